@@ -12,14 +12,14 @@
 //! Every call blocks, and waits for its element instead of failing early. Success means that a person could have
 //! done it and that the input was delivered. Start at [`Desktop`].
 
-#[warn(missing_docs)]
+#[warn(missing_docs, missing_debug_implementations)]
 mod api;
 #[doc(hidden)]
 pub mod cli;
 mod daemon;
 mod no_desktop;
-#[doc(hidden)]
-pub mod platform;
+mod platform;
+mod signals;
 mod stage;
 
 pub use api::*;

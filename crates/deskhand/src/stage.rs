@@ -1,6 +1,8 @@
 //! A desktop with its engine, for the front ends that hold one in their own process.
 
+use deskhand_agent::Desktop;
 use deskhand_engine::Engine;
+use deskhand_flow::Flow;
 use deskhand_model::backend::Browser;
 use deskhand_model::{Caller, Result};
 
@@ -9,7 +11,6 @@ use crate::platform;
 pub struct Stage {
     pub engine: Engine,
     pub caller: Caller,
-
     // Last, so that the desktop outlives what is connected to it.
     _private: Option<Box<dyn Send + Sync>>,
 }
@@ -39,6 +40,16 @@ impl Stage {
         Self { engine, caller: caller.clone(), _private: None }
     }
 
+    /// A flow of hidden web pages alone needs no desktop, and is spared the start of a private one.
+    pub fn for_flow(flow: &Flow, desktop: Desktop, browser: Browser, caller: &Caller) -> Result<Self> {
+        let stage = match desktop {
+            _ if !flow.needs_desktop() && !browser.headed => Self::for_pages(caller),
+            Desktop::Private => Self::private(caller)?,
+            Desktop::Shared => Self::shared(caller)?,
+        };
+        Ok(stage.browsing(browser))
+    }
+
     /// Picks the browser that shows its web pages.
     #[must_use]
     pub fn browsing(self, browser: Browser) -> Self {
@@ -57,7 +68,16 @@ impl Stage {
 
     fn connect(caller: Caller, private: Option<Box<dyn Send + Sync>>) -> Result<Self> {
         let backend = platform::connect(&caller)?;
-
         Ok(Self { engine: platform::engine(backend), caller, _private: private })
+    }
+}
+
+impl deskhand_agent::Stage for Stage {
+    fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    fn caller(&self) -> &Caller {
+        &self.caller
     }
 }

@@ -132,3 +132,12 @@ impl Application {
         self.session.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
+
+impl std::fmt::Debug for Application {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Application")
+            .field("target", &self.target)
+            .field("surface", &self.surface)
+            .finish_non_exhaustive()
+    }
+}

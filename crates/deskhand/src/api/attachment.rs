@@ -77,3 +77,9 @@ impl Drop for Attachment {
         let _ = self.end();
     }
 }
+
+impl std::fmt::Debug for Attachment {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Attachment").field("is_running", &self.is_running()).finish_non_exhaustive()
+    }
+}

@@ -98,3 +98,9 @@ impl Desktop {
         Application::new(self.stage.clone(), target, surface)
     }
 }
+
+impl std::fmt::Debug for Desktop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Desktop").field("display", &self.stage.engine.about().display).finish_non_exhaustive()
+    }
+}

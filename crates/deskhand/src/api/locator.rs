@@ -4,7 +4,7 @@ use deskhand_model::backend::Button;
 use super::{Action, Application, Element, Result};
 
 /// A selector in an application. An action waits until exactly one element matches and a person could use it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Locator {
     application: Application,
     selector: String,

@@ -1,20 +1,21 @@
 //! `deskhand mcp`, `agent` and `guide`.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::sync::mpsc;
 
 use deskhand_agent::chat::{Agent, Answer};
 use deskhand_agent::{Defaults, Desktop, Toolbox, mcp};
-use deskhand_engine::Engine;
+use deskhand_flow::lines::plain;
 use deskhand_model::{Caller, ErrorType, Result, text};
 use serde_json::json;
 
-use super::flows::{Stage, plain};
 use super::options::Options;
 use super::output::{self, Format};
-use super::signals::Signals;
+use super::terminal;
+use crate::signals::Signals;
+use crate::stage::Stage;
 
 const SKILL: &str = include_str!("../../SKILL.md");
 
@@ -48,16 +49,6 @@ pub struct AgentArguments {
     /// Give the agent a private, invisible desktop (Linux)
     #[arg(long)]
     headless: bool,
-}
-
-impl deskhand_agent::Stage for Stage {
-    fn engine(&self) -> &Engine {
-        &self.engine
-    }
-
-    fn caller(&self) -> &Caller {
-        &self.caller
-    }
 }
 
 fn desktop(headless: bool) -> Desktop {
@@ -102,6 +93,8 @@ fn print_config(client: Client, desktop: Desktop, options: &Options) -> Result<E
     let mut arguments = vec!["mcp".to_owned()];
     arguments.extend(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag.to_string()));
     arguments.extend(options.app.iter().map(|app| format!("--app={app}")));
+    arguments.extend(options.pid.map(|pid| format!("--pid={pid}")));
+    arguments.extend(options.window.map(|window| format!("--window={window}")));
     arguments.extend(options.browser.map(|kind| format!("--browser={}", kind.name())));
     arguments.extend(options.timeout.map(|timeout| format!("--timeout={timeout}")));
     let (client, place) = match client {
@@ -135,7 +128,7 @@ pub fn agent(arguments: &AgentArguments, options: &Options) -> Result<ExitCode> 
     }
     let mut status = ExitCode::SUCCESS;
     while signals.exit_status().is_none() {
-        if arguments.goal.is_none() && std::io::stdin().is_terminal() {
+        if arguments.goal.is_none() && terminal::is_attended() {
             let _ = write!(std::io::stderr(), "> ");
         }
         let Ok(Some(goal)) = goals.recv() else { break };
@@ -165,13 +158,13 @@ fn print_answer(answer: &Answer, format: Format) -> Result<ExitCode> {
         output::print_json(&result)?;
     } else {
         output::print(&answer.text.lines().map(plain).collect::<Vec<_>>().join("\n"))?;
-        answer.flow_error.inspect(|kind| output::complain(&output::describe(&kind.because(FAILED))));
+        answer.flow_error.inspect(|kind| output::complain(&kind.because(FAILED).describe()));
     }
     Ok(answer.flow_error.map_or(0, ErrorType::exit_status).into())
 }
 
-pub fn guide(as_skill: bool) -> Result<ExitCode> {
+pub fn guide(as_skill: bool, options: &Options) -> Result<ExitCode> {
     let start = if as_skill { 0 } else { SKILL.find("# ").unwrap_or(0) };
-    output::print(SKILL[start..].trim_end())?;
-    Ok(ExitCode::SUCCESS)
+    let text = SKILL[start..].trim_end();
+    output::done("guide", text, json!({"text": text}), options.format())
 }

@@ -10,8 +10,8 @@ use deskhand_model::{Caller, Result};
 
 use super::options::Options;
 use super::output;
-use super::signals::Signals;
 use crate::platform;
+use crate::signals::Signals;
 
 #[derive(clap::Args)]
 pub struct Arguments {

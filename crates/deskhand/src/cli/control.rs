@@ -1,15 +1,14 @@
 //! The subcommands that control deskhand itself.
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 
 use deskhand_engine::Home;
 use deskhand_engine::guard::kill_switch;
 use deskhand_model::{Caller, ErrorType, Result};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::options::Options;
-use super::output::{self, Format};
+use super::{output, terminal};
 use crate::daemon::{Status, client, server};
 
 #[derive(clap::Subcommand)]
@@ -25,12 +24,15 @@ pub enum Daemon {
 /// It needs neither a desktop nor the daemon, and ignores `--dry-run`: stopping must always work.
 pub fn stop(options: &Options) -> Result<ExitCode> {
     kill_switch::stop(&Home::of(&Caller::current()), "`deskhand stop`")?;
+    if options.dry_run {
+        output::complain("warning: `stop` has no dry run.");
+    }
     let text = "Stopped. Nothing acts until `deskhand reset`; reading still works.";
-    report(options, text, &json!({ "success": true, "action": "stop" }))
+    output::done("stop", text, json!({}), options.format())
 }
 
 pub fn reset(options: &Options) -> Result<ExitCode> {
-    if !std::io::stdin().is_terminal() {
+    if !terminal::is_attended() {
         return Err(ErrorType::NotAllowed
             .because("`deskhand reset` works only at a terminal, so that no script or agent undoes a stop.")
             .with_hint("Ask the person at this machine to run it."));
@@ -39,7 +41,7 @@ pub fn reset(options: &Options) -> Result<ExitCode> {
         kill_switch::reset(&Home::of(&Caller::current()))?;
     }
     let text = if options.dry_run { "Dry run: nothing was reset." } else { "Reset. Actions are allowed." };
-    report(options, text, &json!({ "success": true, "action": "reset" }))
+    output::done("reset", text, json!({}), options.format())
 }
 
 pub fn daemon(verb: Daemon, options: &Options) -> Result<ExitCode> {
@@ -60,14 +62,10 @@ pub fn daemon(verb: Daemon, options: &Options) -> Result<ExitCode> {
             (status.clone(), status.as_ref().map(describe))
         }
     };
-    let json = json!({ "success": true, "action": "daemon", "daemon": running });
-    report(options, text.as_deref().unwrap_or("not running"), &json)
-}
-
-fn report(options: &Options, text: &str, json: &Value) -> Result<ExitCode> {
-    match options.format() {
-        Format::Json => output::print_json(json)?,
-        Format::Text => output::print(text)?,
-    };
-    Ok(ExitCode::SUCCESS)
+    output::done(
+        "daemon",
+        text.as_deref().unwrap_or("not running"),
+        json!({"daemon": running}),
+        options.format(),
+    )
 }

@@ -33,7 +33,7 @@ mod linux {
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
     use super::{Arguments, ExitCode, Result};
-    use crate::cli::signals::Signals;
+    use crate::signals::Signals;
 
     /// After a signal, how long the command has to finish, and write its report, before its desktop goes.
     const PARTING_TIME: Duration = Duration::from_secs(5);

@@ -10,7 +10,7 @@ use deskhand_model::{Caller, Error, ErrorType, Result};
 use serde_json::{Value, json};
 
 use super::options::Options;
-use super::output::{self, Format};
+use super::output;
 
 const FLOW: &str = "first-flow.json";
 /// The flow edits a file of its own, because many editors reopen the user's last document.
@@ -63,17 +63,13 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
 
     let lacking =
         installed.is_none().then(|| format!("No known text editor is installed: install {editor}."));
-    if options.format() == Format::Json {
-        let warnings = Vec::from_iter(lacking);
-        let result = json!({"success": true, "action": "init", "written": written, "kept": kept, "warnings": warnings});
-        return output::print_json(&result).map(|_| ExitCode::SUCCESS);
-    }
+    let members = json!({"written": written, "kept": kept, "warnings": lacking.as_slice()});
     let verb = if options.dry_run { "Would write" } else { "Wrote" };
     let written = written.iter().map(|path| format!("{verb} {path}"));
     let kept = kept.iter().map(|path| format!("Kept {path}, which was there"));
     let next = format!("Next: deskhand run \"{}\"", arguments.folder.join(FLOW).display());
-    output::print(&written.chain(kept).chain(lacking).chain([next]).collect::<Vec<_>>().join("\n"))?;
-    Ok(ExitCode::SUCCESS)
+    let lines: Vec<_> = written.chain(kept).chain(lacking).chain([next]).collect();
+    output::done("init", &lines.join("\n"), members, options.format())
 }
 
 fn first_flow(editor: &str, flags: &[&str], document: &Path) -> Value {

@@ -2,20 +2,20 @@
 
 mod agents;
 mod attach;
+mod catalog;
 mod control;
 mod desktop;
 mod doctor;
 mod flows;
+mod help;
 mod init;
-pub mod options;
-pub mod output;
+mod options;
+mod output;
 mod panel;
-mod perform;
 mod record;
-mod render;
 mod schema;
 mod self_test;
-pub mod signals;
+mod terminal;
 mod timeline;
 mod verbs;
 mod watch;
@@ -25,7 +25,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser};
 use deskhand_model::{ErrorType, Result};
 
-use options::Options;
+use options::{Common, Options};
 
 /// See and operate desktop applications through their accessibility tree.
 #[derive(Parser)]
@@ -49,21 +49,24 @@ enum Subcommand {
     Validate(flows::FlowArguments),
     /// Watch you use one application, and write what you do as a flow
     Record(record::Arguments),
-    /// Keep an application in a folder of files, and act on the rows of its SQLite queue
+    /// Mirror an application in files, and take its actions from an SQLite queue
     Attach(attach::Arguments),
     /// List, show, prune and merge the reports of runs
     Reports(flows::ReportsArguments),
-    /// Run the config's rules on what appears on the desktop, or record the changes of a window
+    /// Answer dialogs by the config's rules as they appear, or record a window's changes
     Watch(watch::Arguments),
     /// List what rules, actions, flows and guards did
     Timeline(timeline::Arguments),
     /// Print the JSON Schema of a file format
-    Schema { format: schema::Format },
+    Schema {
+        /// Which one
+        format: schema::Format,
+    },
     /// Serve a local web page: inspector, flows, rules, timeline, agent and the kill switch
     Panel(panel::Arguments),
     /// Serve deskhand's tools to an MCP client, on standard input and output
     Mcp(agents::McpArguments),
-    /// Let the configured model pursue a goal with those tools, or chat with it
+    /// Let the model in the config pursue a goal on the desktop, or chat with it
     Agent(agents::AgentArguments),
     /// Print a one-page guide for agents that use the command line
     Guide {
@@ -71,11 +74,11 @@ enum Subcommand {
         #[arg(long)]
         skill: bool,
     },
-    /// Stop every action and flow of this user, until `reset`
+    /// The kill switch: stop every action and flow, until `reset`
     Stop,
     /// Allow actions again after a stop. It works only at a terminal
     Reset,
-    /// The background process that keeps trees and refs. It starts and ends by itself
+    /// See or end the background process that keeps trees and refs. It starts by itself
     #[command(subcommand)]
     Daemon(control::Daemon),
     /// Run a command on a private, invisible desktop (Linux)
@@ -90,7 +93,10 @@ enum Subcommand {
     #[command(hide = true)]
     SelfTestWindow { log: std::path::PathBuf },
     /// Print a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// Which one
+        shell: clap_complete::Shell,
+    },
     /// Write the manual pages into a folder
     #[command(hide = true)]
     Manual { folder: std::path::PathBuf },
@@ -104,7 +110,7 @@ impl Subcommand {
             Self::Validate(arguments) => flows::validate(&arguments, options),
             Self::Reports(arguments) => flows::reports(arguments, options),
             Self::Schema { format } => schema::print(format),
-            Self::Verb(verb) => perform::verb(verb, options),
+            Self::Verb(verb) => verbs::perform(verb, options),
             Self::Record(arguments) => record::run(&arguments, options),
             Self::Attach(arguments) => attach::run(arguments, options),
             Self::Watch(arguments) => watch::run(&arguments, options),
@@ -112,17 +118,21 @@ impl Subcommand {
             Self::Panel(arguments) => panel::run(&arguments, options),
             Self::Mcp(arguments) => agents::mcp(&arguments, options),
             Self::Agent(arguments) => agents::agent(&arguments, options),
-            Self::Guide { skill } => agents::guide(skill),
+            Self::Guide { skill } => agents::guide(skill, options),
             Self::Stop => control::stop(options),
             Self::Reset => control::reset(options),
             Self::Daemon(verb) => control::daemon(verb, options),
-            Self::Desktop(arguments) => desktop::run(&arguments),
+            Self::Desktop(arguments) => {
+                options.refuse_dry_run("desktop").and_then(|()| desktop::run(&arguments))
+            }
             Self::Doctor { self_test: false } => doctor::run(options),
-            Self::Doctor { self_test: true } => self_test::run(options),
+            Self::Doctor { self_test: true } => {
+                options.refuse_dry_run("doctor --self-test").and_then(|()| self_test::run(options))
+            }
             Self::SelfTestWindow { log } => self_test::show_window(&log),
-            Self::Completions { shell } => completions(shell),
+            Self::Completions { shell } => help::completions(shell),
             Self::Init(arguments) => init::run(&arguments, options),
-            Self::Manual { folder } => manual(&folder),
+            Self::Manual { folder } => help::manual(&folder),
         }
     }
 }
@@ -130,9 +140,13 @@ impl Subcommand {
 pub fn main() -> ExitCode {
     let mut matches = match Arguments::command().try_get_matches() {
         Ok(matches) => matches,
-        Err(error) => return refuse(&error),
+        Err(error) => return refuse(&help::command().try_get_matches().err().unwrap_or(error)),
     };
     let action = matches.subcommand_name().unwrap_or_default().to_owned();
+    for option in catalog::find(&action).iter().flat_map(|entry| Common::given_in_vain(&matches, entry.uses))
+    {
+        output::complain(&format!("warning: {option} means nothing to `{action}`."));
+    }
     let Arguments { subcommand, options } = match clap::FromArgMatches::from_arg_matches_mut(&mut matches) {
         Ok(arguments) => arguments,
         Err(error) => return refuse(&error),
@@ -161,22 +175,6 @@ fn refuse(error: &clap::Error) -> ExitCode {
         .because(one_line(cause.trim_start_matches("error: ")))
         .with_hint(one_line(advice));
     output::fail("", error, output::Format::Json)
-}
-
-fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
-    // The generator panics on a closed pipe, so it writes to memory.
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "deskhand", &mut script);
-    output::print(String::from_utf8_lossy(&script).trim_end())?;
-    Ok(ExitCode::SUCCESS)
-}
-
-fn manual(folder: &std::path::Path) -> Result<ExitCode> {
-    let written =
-        std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(Arguments::command(), folder));
-    written.map(|()| ExitCode::SUCCESS).map_err(|error| {
-        ErrorType::InvalidParameter.because(format!("Cannot write into {}: {error}.", folder.display()))
-    })
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! The options that every subcommand takes, before or after its arguments.
 
+use clap::ArgMatches;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::parser::ValueSource;
 use deskhand_engine::{Command, Request, RouteChoice, Surface, Target};
 use deskhand_model::backend::{Browser, BrowserKind, WindowId};
 
@@ -9,7 +11,7 @@ use super::output::Format;
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Common options", next_display_order = 100)]
 pub struct Options {
-    /// The application: a process, an application's name or part of a title [default: $DESKHAND_APP]
+    /// The application: its process's name, its own name or part of a title [default: $DESKHAND_APP]
     #[arg(long, global = true, value_name = "NAME")]
     pub app: Option<String>,
 
@@ -21,11 +23,11 @@ pub struct Options {
     #[arg(long, global = true, value_name = "ID", value_parser = window_id)]
     pub window: Option<WindowId>,
 
-    /// Work on a web page in this browser. For `run`: the browser of the flows' web steps [default: chromium]
+    /// Work on a web page in this browser, instead of the desktop. Flows choose the web themselves, and use chromium unless told
     #[arg(long, global = true, value_name = "NAME", value_parser = browser_kind(), ignore_case = true)]
     pub browser: Option<BrowserKind>,
 
-    /// Show the browser's window
+    /// Work on a web page, and show the browser's window
     #[arg(long, global = true)]
     pub headed: bool,
 
@@ -41,12 +43,63 @@ pub struct Options {
     #[arg(long, global = true)]
     pub background: bool,
 
-    /// Resolve and check, and send nothing
+    /// Find and check everything, but change nothing
     #[arg(long, global = true)]
     pub dry_run: bool,
 }
 
+/// The common options, as far as a subcommand uses them together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Common {
+    App,
+    Process,
+    Browser,
+    Json,
+    Timeout,
+    Background,
+    DryRun,
+}
+
+impl Common {
+    const IDS: [(&str, Self); 9] = [
+        ("app", Self::App),
+        ("pid", Self::Process),
+        ("window", Self::Process),
+        ("browser", Self::Browser),
+        ("headed", Self::Browser),
+        ("json", Self::Json),
+        ("timeout", Self::Timeout),
+        ("background", Self::Background),
+        ("dry_run", Self::DryRun),
+    ];
+
+    pub fn of(id: &str) -> Option<Self> {
+        Self::IDS.into_iter().find(|(known, _)| *known == id).map(|(_, common)| common)
+    }
+
+    /// The options that were given and change nothing, where that would surprise. A wrapper may add the others to
+    /// every command.
+    pub fn given_in_vain(matches: &ArgMatches, uses: &[Self]) -> Vec<String> {
+        let is_vain = |&(id, common): &(&str, Self)| {
+            matches!(common, Self::App | Self::Process | Self::Browser)
+                && !uses.contains(&common)
+                && matches.value_source(id) == Some(ValueSource::CommandLine)
+        };
+        Self::IDS.into_iter().filter(is_vain).map(|(id, _)| format!("--{id}")).collect()
+    }
+}
+
 impl Options {
+    /// For a subcommand that would act all the same.
+    pub fn refuse_dry_run(&self, subcommand: &str) -> deskhand_model::Result<()> {
+        if !self.dry_run {
+            return Ok(());
+        }
+        Err(deskhand_model::ErrorType::InvalidParameter
+            .because(format!("`{subcommand}` has no dry run."))
+            .with_hint("Leave out `--dry-run`."))
+    }
+
     pub fn format(&self) -> Format {
         if self.json { Format::Json } else { Format::Text }
     }

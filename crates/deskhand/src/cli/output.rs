@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use deskhand_engine::Outcome;
 use deskhand_model::{Error, ErrorType, Result};
 use serde::Serialize;
+use serde_json::{Value, json};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -37,6 +38,19 @@ pub fn print_json(value: &impl Serialize) -> Result<Reader> {
     print(&json)
 }
 
+/// Says that `action` is done: as `text`, or as a JSON result with these further `members`.
+pub fn done(action: &str, text: &str, members: Value, format: Format) -> Result<ExitCode> {
+    let mut result = json!({"success": true, "action": action});
+    if let (Value::Object(result), Value::Object(members)) = (&mut result, members) {
+        result.extend(members);
+    }
+    match format {
+        Format::Json => print_json(&result)?,
+        Format::Text => print(text)?,
+    };
+    Ok(ExitCode::SUCCESS)
+}
+
 /// Writes a line to standard error.
 pub fn complain(text: &str) {
     // There is nowhere left to report a failure of this.
@@ -47,11 +61,7 @@ pub fn complain(text: &str) {
 pub fn fail(action: &str, error: Error, format: Format) -> ExitCode {
     let status = ExitCode::from(error.kind.exit_status());
     if format == Format::Text || print_json(&Outcome::failure(action, error.clone())).is_err() {
-        complain(&describe(&error));
+        complain(&error.describe());
     }
     status
-}
-
-pub fn describe(error: &Error) -> String {
-    error.describe()
 }

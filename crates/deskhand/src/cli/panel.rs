@@ -1,6 +1,5 @@
 //! `deskhand panel`.
 
-use std::io::IsTerminal;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,12 +12,12 @@ use deskhand_model::{Caller, Result};
 use deskhand_panel::{Handle, Host, Panel, Setup, Starter};
 use serde_json::json;
 
-use super::agents;
-use super::flows::Stage;
 use super::options::Options;
 use super::output::{self, Format};
-use super::signals::Signals;
+use super::{agents, terminal};
 use crate::platform;
+use crate::signals::Signals;
+use crate::stage::Stage;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,17 +37,11 @@ struct Machine {
 
 impl Host for Machine {
     fn connect(&self) -> Result<Engine> {
-        Ok(Engine::new(platform::connect(&self.caller)?))
+        platform::connect(&self.caller).map(platform::engine)
     }
 
     fn stage(&self, flow: &Flow, desktop: Desktop) -> Result<Box<dyn deskhand_agent::Stage>> {
-        let browser = self.options.browser();
-        let stage = match desktop {
-            _ if !flow.needs_desktop() && !browser.headed => Stage::for_pages(&self.caller),
-            Desktop::Private => Stage::private(&self.caller)?,
-            Desktop::Shared => Stage::shared(&self.caller)?,
-        };
-        Ok(Box::new(stage.browsing(browser)))
+        Ok(Box::new(Stage::for_flow(flow, desktop, self.options.browser(), &self.caller)?))
     }
 
     fn toolbox(&self) -> Toolbox {
@@ -59,7 +52,7 @@ impl Host for Machine {
 pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let (caller, format) = (Caller::current(), options.format());
     // The test of `deskhand reset`: else a stopped agent could start a panel and reset through that.
-    let at_terminal = std::io::stdin().is_terminal();
+    let at_terminal = terminal::is_attended();
     let panel = Panel::bind(Setup {
         host: Arc::new(Machine { caller: caller.clone(), options: options.clone() }),
         caller: caller.clone(),
@@ -89,26 +82,14 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
 
 fn announce(handle: &Handle, format: Format) -> Result<String> {
     let link = handle.new_link()?;
-    match format {
-        Format::Json => output::print_json(&json!({"success": true, "action": "panel", "url": link}))?,
-        Format::Text => output::print(&link)?,
-    };
-    Ok(link)
+    output::done("panel", &link, json!({"url": link}), format).map(|_| link)
 }
 
 fn announce_at_each_line(handle: &Handle, format: Format) -> Result<()> {
-    // After `deskhand panel &`, reading the terminal would suspend the process, and the server with it.
-    while is_background_job() {
+    while terminal::is_background_job() {
         std::thread::sleep(Duration::from_secs(1));
     }
     std::io::stdin().lines().map_while(Result::ok).try_for_each(|_| announce(handle, format).map(drop))
-}
-
-/// Whether another process group has the terminal. Only Linux has this file, and Windows has no such jobs.
-fn is_background_job() -> bool {
-    let stat = std::fs::read_to_string("/proc/self/stat").unwrap_or_default();
-    let fields: Vec<_> = stat.rsplit(") ").next().unwrap_or_default().split(' ').collect();
-    matches!(fields[..], [_, _, group, _, _, foreground, ..] if foreground != "-1" && foreground != group)
 }
 
 /// Not `navigate`, which the kill switch refuses just when the panel is wanted for a reset.

@@ -5,15 +5,16 @@ use std::process::ExitCode;
 
 use deskhand_engine::files::write_atomically;
 use deskhand_engine::{Command, DEFAULT_TIMEOUT_MS, Request, Session, Target};
+use deskhand_flow::lines::count;
 use deskhand_flow::record::{self, Event};
 use deskhand_model::text::quote;
 use deskhand_model::{Caller, Error, ErrorType, Result};
 use serde_json::json;
 
-use super::flows::Stage;
 use super::options::Options;
-use super::output::{self, Format};
-use super::signals::Signals;
+use super::output;
+use crate::signals::Signals;
+use crate::stage::Stage;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -32,11 +33,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let path = &arguments.output;
-    if options.dry_run {
-        return Err(ErrorType::InvalidParameter
-            .because("`record` has no dry run.")
-            .with_hint("Leave out `--dry-run`."));
-    }
+    options.refuse_dry_run("record")?;
     check_output(path, arguments.force)?;
     let signals = Signals::catch()?;
     let stage = Stage::shared(&Caller::current())?;
@@ -84,22 +81,13 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     // The work must not be lost with the disk.
     save(flow).inspect_err(|_| output::complain(&record::to_text(flow)))?;
     let steps = flow["steps"].as_array().map_or(0, Vec::len);
-    let summary = format!(
-        "Recording has ended. {} has {steps} step{}.",
-        path.display(),
-        if steps == 1 { "" } else { "s" }
-    );
-    match (recorded.error, options.format()) {
-        (Some(error), _) => {
-            output::complain(&summary);
-            return Err(error);
-        }
-        (None, Format::Text) => output::print(&summary)?,
-        (None, Format::Json) => output::print_json(
-            &json!({"success": true, "action": "record", "path": path, "stepCount": steps, "warnings": recorded.notes}),
-        )?,
-    };
-    Ok(ExitCode::SUCCESS)
+    let summary = format!("Recording has ended. {} has {}.", path.display(), count(steps, "step"));
+    if let Some(error) = recorded.error {
+        output::complain(&summary);
+        return Err(error);
+    }
+    let members = json!({"path": path.to_string_lossy(), "stepCount": steps, "warnings": recorded.notes});
+    output::done("record", &summary, members, options.format())
 }
 
 /// Before the person has done the work.

@@ -26,7 +26,7 @@ fn unavailable() -> deskhand_model::Error {
 
 #[cfg(windows)]
 pub fn run(options: &Options) -> Result<ExitCode> {
-    let signals = super::signals::Signals::catch()?;
+    let signals = crate::signals::Signals::catch()?;
     let checks = trial::run(signals.cancel(), options.timeout)?;
     let status = super::doctor::report(&checks, options.format())?;
     Ok(signals.exit_status().unwrap_or(status))

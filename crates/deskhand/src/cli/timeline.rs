@@ -5,13 +5,13 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use deskhand_engine::Home;
 use deskhand_engine::timeline::{self, Event, Kind, Query};
+use deskhand_engine::{Home, Target};
 use deskhand_model::{Caller, ErrorType, Result};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::options::Options;
-use super::output::{self, Format, Reader};
+use super::output::{self, Reader};
 
 const FOLLOW_POLL: Duration = Duration::from_millis(300);
 
@@ -30,7 +30,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
     limit: u32,
     /// Go on printing events as they come. With --json, one object a line
-    #[arg(long)]
+    #[arg(short, long)]
     follow: bool,
     /// Save the picture of the event with this id
     #[arg(long, value_name = "ID", requires = "output", conflicts_with_all = ["follow", "clear"])]
@@ -49,22 +49,27 @@ fn kind(name: String) -> std::result::Result<Kind, &'static str> {
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let home = Home::of(&Caller::current());
+    let done = |text: &str, members| output::done("timeline", text, members, options.format());
     if arguments.clear {
-        if options.app.is_some() {
-            return Err(
-                ErrorType::InvalidParameter.because("--clear removes all events, so it takes no --app.")
-            );
+        if options.target() != Target::default() {
+            return Err(ErrorType::InvalidParameter
+                .because("--clear removes the events of all applications.")
+                .with_hint("Name no application, or leave out --clear."));
         }
-        let removed = if options.dry_run { 0 } else { timeline::clear(&home)? };
-        return report(options, &format!("Removed {removed} events."), ("removed", json!(removed)));
+        if options.dry_run {
+            return done("Dry run: nothing was removed.", json!({"removed": 0}));
+        }
+        let removed = timeline::clear(&home)?;
+        return done(&format!("Removed {removed} events."), json!({"removed": removed}));
     }
     if let Some((id, path)) = arguments.picture.zip(arguments.output.as_ref()) {
+        options.refuse_dry_run("timeline --picture")?;
         let refusal = |message: String| ErrorType::InvalidParameter.because(message);
         let png =
             timeline::picture(&home, id)?.ok_or_else(|| refusal(format!("Event {id} has no picture.")))?;
         std::fs::write(path, png)
             .map_err(|error| refusal(format!("Cannot write {}: {error}.", path.display())))?;
-        return report(options, &path.display().to_string(), ("path", json!(path.to_string_lossy())));
+        return done(&path.display().to_string(), json!({"path": path.to_string_lossy()}));
     }
     let Arguments { kind, after, limit, .. } = *arguments;
     let mut query =
@@ -75,7 +80,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         if !arguments.follow {
             let lines: Vec<_> = events.iter().map(line).collect();
             let text = if lines.is_empty() { "No events.".into() } else { lines.join("\n") };
-            return report(options, &text, ("events", json!(events)));
+            return done(&text, json!({"events": events}));
         }
         for event in &events {
             let printed = if options.json { output::print_json(event) } else { output::print(&line(event)) };
@@ -91,12 +96,4 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
 
 fn line(event: &Event) -> String {
     format!("{:>5} {}{}", event.id, event.entry, if event.has_picture { " [picture]" } else { "" })
-}
-
-fn report(options: &Options, text: &str, (key, value): (&str, Value)) -> Result<ExitCode> {
-    match options.format() {
-        Format::Json => output::print_json(&json!({ "success": true, "action": "timeline", key: value }))?,
-        Format::Text => output::print(text)?,
-    };
-    Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,6 @@
 //! `deskhand watch`.
 
 use std::collections::VecDeque;
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Arc, mpsc};
@@ -15,8 +14,9 @@ use deskhand_watch::{Answer, Confirmation, News, Subject, Watcher};
 
 use super::options::Options;
 use super::output::{self, Format};
-use super::signals::Signals;
+use super::terminal;
 use crate::platform;
+use crate::signals::Signals;
 
 /// A line that comes this soon after a question was withdrawn may have been meant for that one.
 const CROSSING_TIME: Duration = Duration::from_secs(2);
@@ -101,8 +101,7 @@ fn show(entry: &Entry, format: Format) {
 
 /// Puts the open questions to the person at the terminal, one at a time, until the watcher is to end.
 fn converse(home: &Home, messages: &mpsc::Receiver<Message>, sender: mpsc::Sender<Message>) -> Option<Error> {
-    // A pipe is no person.
-    let mut keyboard = std::io::stdin().is_terminal().then_some(sender);
+    let mut keyboard = terminal::is_attended().then_some(sender);
     let has_terminal = keyboard.is_some();
     let (mut shown, mut is_answered, mut withdrawn_at) = (None::<Confirmation>, false, None::<Instant>);
     let mut early = VecDeque::new();
@@ -129,7 +128,7 @@ fn converse(home: &Home, messages: &mpsc::Receiver<Message>, sender: mpsc::Sende
             }
         }
         let Some(question) = shown.as_ref().filter(|_| !is_answered) else { continue };
-        if !has_terminal || is_background_job() {
+        if !has_terminal || terminal::is_background_job() {
             output::complain("There is no terminal to ask at. Answer in `deskhand panel`.");
             continue;
         }
@@ -142,13 +141,6 @@ fn converse(home: &Home, messages: &mpsc::Receiver<Message>, sender: mpsc::Sende
         }
         output::complain(&format!("Allow {}? [y/N]", question.summary));
     }
-}
-
-/// Reading the terminal would suspend such a job, with all its rules and time limits.
-fn is_background_job() -> bool {
-    let stat = std::fs::read_to_string("/proc/self/stat").ok().filter(|_| cfg!(unix)).unwrap_or_default();
-    let fields: Vec<_> = stat.rsplit(") ").next().unwrap_or_default().split(' ').collect();
-    matches!(fields[..], [_, _, group, _, _, foreground, ..] if foreground != "-1" && foreground != group)
 }
 
 fn listen(sender: &mpsc::Sender<Message>) {

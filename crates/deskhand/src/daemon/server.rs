@@ -13,8 +13,8 @@ use deskhand_model::{Caller, Cancel, ErrorType, Result};
 
 use super::transport::{Listener, Stream};
 use super::wire::{self, Ask, Status};
-use crate::cli::signals::Signals;
 use crate::platform;
+use crate::signals::Signals;
 
 const IDLE_VARIABLE: &str = "DESKHAND_IDLE_SECONDS";
 const DEFAULT_IDLE: Duration = Duration::from_secs(15 * 60);

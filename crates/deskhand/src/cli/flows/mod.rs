@@ -14,8 +14,6 @@ use deskhand_flow::Purpose;
 use deskhand_model::{Caller, Result};
 
 use super::options::Options;
-pub use crate::stage::Stage;
-pub use deskhand_flow::lines::plain;
 use loaded::Sources;
 pub use reports::{ReportsArguments, reports};
 pub use run::{RunArguments, run};

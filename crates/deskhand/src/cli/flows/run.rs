@@ -4,6 +4,7 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use deskhand_agent::Desktop;
 use deskhand_engine::Home;
 use deskhand_engine::guard::config::Config;
 use deskhand_flow::suite::{self, Attempt, Entry, Finished, Plan, Saved, Shard, SuiteFolder, files};
@@ -12,11 +13,10 @@ use deskhand_model::{Caller, Cancel, Error, Result};
 
 use super::export::Export;
 use super::progress::{Audience, Narrator};
-
 use super::{FlowArguments, Sources};
 use crate::cli::options::Options;
 use crate::cli::output::{self, Format};
-use crate::cli::signals::Signals;
+use crate::signals::Signals;
 use crate::stage::Stage;
 
 #[derive(clap::Args)]
@@ -172,14 +172,9 @@ impl Performer<'_> {
 
     fn perform(&self, attempt: &Attempt<'_>) -> Saved {
         let (flow, folder, cancel) = (attempt.entry.flow, &attempt.folder, &self.cancel);
-        let browser = self.options.browser();
-        let stage = match self.arguments.is_private() {
-            _ if !flow.needs_desktop() && !browser.headed => Ok(Stage::for_pages(self.caller)),
-            true => Stage::private(self.caller),
-            false => Stage::shared(self.caller),
-        };
-        let stage = match stage {
-            Ok(stage) => stage.browsing(browser),
+        let desktop = if self.arguments.is_private() { Desktop::Private } else { Desktop::Shared };
+        let stage = match Stage::for_flow(flow, desktop, self.options.browser(), self.caller) {
+            Ok(stage) => stage,
             Err(error) => return attempt.give_up(cancel.check().err().unwrap_or(error)),
         };
         let options = RunOptions {

@@ -29,7 +29,7 @@ pub fn lines(request: &Request, outcome: &Outcome) -> Vec<String> {
             let columns =
                 outcome.columns.iter().flatten().map(|name| Value::from(name.as_str())).collect::<Vec<_>>();
             let header = Some(&columns).filter(|columns| !columns.is_empty());
-            header.into_iter().chain(outcome.rows.iter().flatten()).map(|row| csv_row(row)).collect()
+            header.into_iter().chain(outcome.rows.iter().flatten()).map(|row| super::csv::row(row)).collect()
         }
         Command::Events { .. } => outcome.events.iter().flatten().map(event).collect(),
         Command::Screenshot { .. } => outcome.path.iter().map(|path| path.display().to_string()).collect(),
@@ -113,47 +113,4 @@ fn word(name: &str) -> Cow<'_, str> {
     let is_plain =
         !name.is_empty() && !name.contains(|c: char| c == '"' || c.is_whitespace() || text::is_unsafe(c));
     if is_plain { name.into() } else { text::quote(name).into() }
-}
-
-fn csv_row(cells: &[Value]) -> String {
-    let cells: Vec<String> = cells.iter().map(csv_cell).collect();
-    // Readers skip an empty line, which would lose the row.
-    if cells == [""] { "\"\"".into() } else { cells.join(",") }
-}
-
-/// A spreadsheet would run a cell that begins like a formula, so an apostrophe keeps it text.
-fn csv_cell(cell: &Value) -> String {
-    let text = match cell {
-        Value::Null => return String::new(),
-        Value::String(text) => text,
-        other => return other.to_string(),
-    };
-    let is_number = text.trim().strip_prefix(['-', '+']).is_some_and(|digits| {
-        digits.contains(|c: char| c.is_ascii_digit())
-            && digits.chars().all(|c| c.is_ascii_digit() || ".,%".contains(c))
-    });
-    let is_formula =
-        text.starts_with(['\t', '\r']) || (text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number);
-    let text = if is_formula { format!("'{text}") } else { text.clone() };
-    // Some locales split at semicolons.
-    if text.contains([',', ';', '"', '\n', '\r', '\t']) {
-        format!("\"{}\"", text.replace('"', "\"\""))
-    } else {
-        text
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn cells_that_look_like_formulas_stay_text_and_numbers_stay_numbers() {
-        let row = json!(["=1+1", " @SUM(A1)", "-2+3", "\tx", "-5.5", -7, null, "a,\"b\"\n", "x;=1"]);
-        let wanted = "'=1+1,' @SUM(A1),'-2+3,\"'\tx\",-5.5,-7,,\"a,\"\"b\"\"\n\",\"x;=1\"";
-        assert_eq!(csv_row(row.as_array().unwrap()), wanted);
-        assert_eq!(csv_row(&[Value::Null]), "\"\"");
-    }
 }

@@ -6,14 +6,13 @@ use std::process::ExitCode;
 use deskhand_engine::{Command, Outcome, Request};
 use deskhand_model::{Caller, ErrorType, Result, text};
 
-use super::options::Options;
-use super::output::{self, Format, Reader};
-use super::render;
-use super::verbs::Verb;
+use super::{Verb, render};
+use crate::cli::options::Options;
+use crate::cli::output::{self, Format, Reader};
 use crate::daemon::client;
 
 /// Signals keep their usual effect: this process ends, and the daemon cancels its request.
-pub fn verb(verb: Verb, options: &Options) -> Result<ExitCode> {
+pub fn perform(verb: Verb, options: &Options) -> Result<ExitCode> {
     let follows = matches!(verb, Verb::Events { follow: true, .. });
     // What comes through standard input may be anyone's text.
     let expand_secrets = matches!(&verb, Verb::Fill { text, .. } | Verb::Type { text, .. } if text != "-");
@@ -44,7 +43,7 @@ fn print(request: &Request, outcome: &Outcome) -> Result<()> {
     }
     outcome.warnings.iter().for_each(|warning| output::complain(&format!("warning: {warning}")));
     if let Some(error) = &outcome.error {
-        output::complain(&output::describe(error));
+        output::complain(&error.describe());
     }
     Ok(())
 }

@@ -7,11 +7,13 @@ use anyhow::{Result, ensure};
 use crate::cross::Toolchain;
 use crate::shell::{self, cargo, step};
 use crate::wine::{self, Wine};
-use crate::{javascript, packages, python};
+use crate::{javascript, packages, powershell, python};
 
 const CLIPPY: [&str; 5] = ["--workspace", "--all-targets", "--", "-D", "warnings"];
 /// Tells the Windows tests where Qt Linguist is.
 const LINGUIST: &str = "DESKHAND_TEST_LINGUIST";
+/// Tells the tests of scripts where PowerShell is. Real Windows has its own.
+const POWERSHELL: &str = "DESKHAND_TEST_POWERSHELL";
 /// Tells the Linux tests where the official MCP client is.
 const MCP_CLIENT: &str = "DESKHAND_TEST_MCP_CLIENT";
 /// Tell the panel's tests what drives their browser, and what judges the page's accessibility.
@@ -46,7 +48,7 @@ pub fn run(quick: bool) -> Result<()> {
         return step("tests", || shell::run(&mut test));
     }
     test.env(MCP_CLIENT, python::mcp_client()?);
-    test.env("DESKHAND_TEST_POWERSHELL", crate::powershell::install()?);
+    test.env(POWERSHELL, powershell::install()?);
     test.env(PLAYWRIGHT, python::playwright()?).env(AXE, javascript::axe()?);
     // One run shows what fails on either platform.
     let native = step("tests", || shell::run(&mut test));
@@ -75,12 +77,13 @@ pub fn run_under_wine(options: &WineOptions) -> Result<()> {
     }
     // Built first, so that Wine neither idles out nor is kept from other runs meanwhile.
     step("build for Windows", || shell::run(toolchain.cargo("test").arg("--no-run").args(&selection)))?;
+    let powershell = wine::windows_path(&powershell::install_for_windows()?);
     step("tests under Wine", || {
         let wine = Wine::start()?;
         let mut test = toolchain.cargo("test");
         wine.serve(&mut test);
         // The tests share one desktop.
-        test.env(LINGUIST, linguist).env("RUST_TEST_THREADS", "1");
+        test.env(LINGUIST, linguist).env(POWERSHELL, powershell).env("RUST_TEST_THREADS", "1");
         shell::run(test.arg("--no-fail-fast").args(&selection))
     })
 }

@@ -16,6 +16,8 @@ const DEBIAN_RELEASE: &str = "trixie";
 const PACKAGES: &str = "wine wine64 fonts-dejavu-core libxi6 libxrandr2 libxcursor1 libxfixes3 libxcomposite1 \
                         libxrender1 libxinerama1";
 const RPC_LIBRARY: &str = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/rpcrt4.dll";
+/// No offer to download Gecko, and no entries in the user's menus.
+const OVERRIDES: &str = "mshtml=;winemenubuilder.exe=";
 const SCREEN: &str = "1600x1000";
 
 /// A running Wine desktop, which ends with all its programs when this is dropped.
@@ -73,7 +75,9 @@ impl Wine {
         if self.prefix.exists() {
             fs::remove_dir_all(&self.prefix)?;
         }
-        shell::run(self.quiet(&self.loader).args(["wineboot", "--init"]))?;
+        // No offer to download Mono. Later PowerShell needs that library, though not Mono.
+        let overrides = format!("{OVERRIDES};mscoree=");
+        shell::run(self.quiet(&self.loader).args(["wineboot", "--init"]).env("WINEDLLOVERRIDES", overrides))?;
         // With no window manager, Wine stacks, frames and activates windows itself, as Windows does. Its virtual
         // desktop would too, but echoes the pointer's old place in the middle of a click.
         let unmanaged = ["reg", "add", r"HKCU\Software\Wine\X11 Driver", "/v", "Managed", "/d", "N", "/f"];
@@ -117,8 +121,7 @@ impl Wine {
             .env("FONTCONFIG_FILE", self.font_settings())
             .env("LC_ALL", "C.UTF-8")
             .env("WINEPREFIX", &self.prefix)
-            // No offers to download Mono and Gecko, and no entries in the user's menus.
-            .env("WINEDLLOVERRIDES", "mscoree=;mshtml=;winemenubuilder.exe=")
+            .env("WINEDLLOVERRIDES", OVERRIDES)
             .env("WINEDEBUG", std::env::var_os("WINEDEBUG").unwrap_or_else(|| "-all".into()));
     }
 }

@@ -38,6 +38,17 @@ fn bad_input_is_named_and_exits_2_as_text_and_as_json() {
         (&["snapshot", "--window", "main"], "window id"),
         (&["ocr", "--region", "0,0,0,5"], "four whole numbers"),
         (&["scroll", "sideways"], "sideways"),
+        (&["scroll", "up", "--amount", "-3"], "from 1 up"),
+        (&["run", "a.json", "-j", "0"], "from 1 up"),
+        (&["run", "a.json", "--retries", "999"], "too large"),
+        (&["assert", "A", "--text", ""], "always pass"),
+        (&["wait", "--title", ""], "always pass"),
+        (&["init", "new.json"], "no folder"),
+        (&["reports", "prune", "--keep", "0", "--app", "a"], "all applications"),
+        (&["timeline", "--clear", "--pid", "1"], "all applications"),
+        (&["reports", "merge", "a", "--dry-run"], "no dry run"),
+        (&["desktop", "--dry-run", "--", "true"], "no dry run"),
+        (&["doctor", "--self-test", "--dry-run"], "no dry run"),
     ] {
         let text = deskhand(&home, arguments).output().unwrap();
         assert_eq!((text.status.code(), text.stdout.len()), (Some(2), 0), "{text:?}");
@@ -57,6 +68,65 @@ fn text_on_standard_input_has_a_limit_and_must_be_utf_8() {
         let result = json(&child.wait_with_output().unwrap(), 2);
         assert!(result["errorMessage"].as_str().unwrap().contains(cause), "{result}");
     }
+}
+
+#[test]
+fn the_usual_slips_get_their_fix() {
+    let home = tempfile::tempdir().unwrap();
+    for (arguments, action, fix) in [
+        (&["close", "mousepad"][..], "close", "`--app mousepad`"),
+        (&["fill", "Name", "Ada", "Lovelace"], "fill", "quotes"),
+        (&["type", "Name", "Ada"], "type", "--into"),
+        (&["click", "Save", "As"], "click", "quotes around a selector"),
+        (&["screenshot", "out.png"], "screenshot", "`-o FILE.png`"),
+        (&["open", "mousepad"], "", "`deskhand launch`"),
+    ] {
+        let text = deskhand(&home, arguments).output().unwrap();
+        assert!(String::from_utf8_lossy(&text.stderr).contains(fix), "{text:?}");
+        let result = json(&deskhand(&home, &["--json"]).args(arguments).output().unwrap(), 2);
+        assert!(result["action"] == action && result["hint"].as_str().unwrap().contains(fix), "{result}");
+    }
+}
+
+#[test]
+fn every_result_has_success_action_and_warnings() {
+    let home = tempfile::tempdir().unwrap();
+    for line in [
+        "init",
+        "validate first-flow.json",
+        "reports",
+        "reports prune --keep 1",
+        "timeline",
+        "daemon status",
+        "guide",
+        "stop",
+        "clik",
+    ] {
+        let output = deskhand(&home, &["--json"]).args(line.split(' ')).current_dir(&home).output().unwrap();
+        let result: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(result["success"], output.status.success(), "{line}: {result}");
+        assert!(result["action"].is_string() && result["warnings"].is_array(), "{line}: {result}");
+    }
+}
+
+#[test]
+fn help_shows_only_the_options_that_count_and_others_get_a_warning() {
+    let home = tempfile::tempdir().unwrap();
+    let help =
+        |arguments: &[&str]| String::from_utf8(deskhand(&home, arguments).output().unwrap().stdout).unwrap();
+    assert!(help(&["--help"]).contains("Flows:\n  run "));
+    assert!(
+        help(&["help", "click"]).contains("--app <NAME>") && help(&["click", "-h"]).contains("Examples:")
+    );
+    assert!(
+        help(&["reports", "list", "--help"]).contains("--json")
+            && !help(&["reports", "list", "--help"]).contains("--app")
+    );
+
+    let output =
+        deskhand(&home, &["--browser", "firefox", "reports", "--timeout", "5", "--json"]).output().unwrap();
+    assert_eq!(json(&output, 0)["action"], "reports");
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "warning: --browser means nothing to `reports`.\n");
 }
 
 #[test]

@@ -14,6 +14,7 @@ use serde_json::json;
 use super::options::Options;
 use super::output::{self, Format};
 use super::terminal;
+use crate::cli::usage::at_least;
 use crate::signals::Signals;
 use crate::stage::Stage;
 
@@ -43,7 +44,7 @@ pub struct AgentArguments {
     goal: Option<String>,
 
     /// The most tool calls for one goal
-    #[arg(long, value_name = "N", default_value_t = 40, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 40, value_parser = at_least::<u32>(1), allow_negative_numbers = true)]
     max_steps: u32,
 
     /// Give the agent a private, invisible desktop (Linux)

@@ -19,7 +19,7 @@ pub struct Arguments {
     #[arg(long, value_name = "FOLDER", default_value = "ds_profiles")]
     dir: PathBuf,
 
-    /// Show no snap frame
+    /// Show no frame to drop on a window: --app, or a client, picks the application
     #[arg(long)]
     no_frame: bool,
 }

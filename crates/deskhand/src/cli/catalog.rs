@@ -10,6 +10,12 @@ pub struct Entry {
     pub examples: &'static [&'static str],
 }
 
+impl Entry {
+    pub fn takes_an_application(&self) -> bool {
+        self.uses.contains(&App)
+    }
+}
+
 const LOOKS: &[Common] = &[App, Process, Browser, Json, Timeout];
 const ALL: &[Common] = &[App, Process, Browser, Json, Timeout, Background, DryRun];
 const ON_THE_DESKTOP: &[Common] = &[App, Process, Json, Timeout, Background, DryRun];

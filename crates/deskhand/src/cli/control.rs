@@ -25,7 +25,7 @@ pub enum Daemon {
 pub fn stop(options: &Options) -> Result<ExitCode> {
     kill_switch::stop(&Home::of(&Caller::current()), "`deskhand stop`")?;
     if options.dry_run {
-        output::complain("warning: `stop` has no dry run.");
+        output::complain("warning: `stop` has no dry run, so that it always works.");
     }
     let text = "Stopped. Nothing acts until `deskhand reset`; reading still works.";
     output::done("stop", text, json!({}), options.format())
@@ -34,7 +34,7 @@ pub fn stop(options: &Options) -> Result<ExitCode> {
 pub fn reset(options: &Options) -> Result<ExitCode> {
     if !terminal::is_attended() {
         return Err(ErrorType::NotAllowed
-            .because("`deskhand reset` works only at a terminal, so that no script or agent undoes a stop.")
+            .because("`deskhand reset` works only at a terminal: undoing a stop is for a person to decide.")
             .with_hint("Ask the person at this machine to run it."));
     }
     if !options.dry_run {
@@ -46,6 +46,7 @@ pub fn reset(options: &Options) -> Result<ExitCode> {
 
 pub fn daemon(verb: Daemon, options: &Options) -> Result<ExitCode> {
     let caller = Caller::current();
+    let is_dry_stop = options.dry_run && matches!(verb, Daemon::Stop);
     let (running, text) = match verb {
         Daemon::Serve { words } => match server::serve(&words)? {},
         Daemon::Stop if !options.dry_run => {
@@ -62,6 +63,9 @@ pub fn daemon(verb: Daemon, options: &Options) -> Result<ExitCode> {
             (status.clone(), status.as_ref().map(describe))
         }
     };
+    if is_dry_stop {
+        output::complain("Dry run: nothing was ended.");
+    }
     output::done(
         "daemon",
         text.as_deref().unwrap_or("not running"),

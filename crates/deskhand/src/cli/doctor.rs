@@ -22,6 +22,7 @@ pub fn run(options: &Options) -> Result<ExitCode> {
     let languages = Tesseract::detect(&caller).languages().map(|languages| languages.join(", "));
     checks.extend([
         Check::of("tesseract", CheckStatus::Warning, languages),
+        Check::of("state folder", CheckStatus::Failed, Ok(home.state().display().to_string())),
         Check::of("configuration", CheckStatus::Failed, configuration(&home)),
         Check::of(
             "kill switch",
@@ -46,9 +47,9 @@ pub fn run(options: &Options) -> Result<ExitCode> {
 pub(super) fn report(checks: &[Check], format: Format) -> Result<ExitCode> {
     let success = checks.iter().all(|check| check.status != CheckStatus::Failed);
     match format {
-        Format::Json => {
-            output::print_json(&json!({ "success": success, "action": "doctor", "checks": checks }))?
-        }
+        Format::Json => output::print_json(
+            &json!({ "success": success, "action": "doctor", "warnings": [], "checks": checks }),
+        )?,
         Format::Text => output::print(table(checks).trim_end())?,
     };
     Ok(if success { ExitCode::SUCCESS } else { ErrorType::NoDesktop.exit_status().into() })

@@ -34,7 +34,7 @@ pub fn command() -> Command {
         sections(&command),
         heading("Options")
     );
-    command.help_template(template).after_help(ending)
+    command.help_template(template).after_help(for_this_system(&ending))
 }
 
 fn explained(subcommand: Command, entry: &Entry) -> Command {
@@ -43,7 +43,7 @@ fn explained(subcommand: Command, entry: &Entry) -> Command {
         return subcommand;
     }
     let lines: String = entry.examples.iter().map(|line| format!("\n  deskhand {line}")).collect();
-    subcommand.after_help(heading("Examples") + &lines)
+    subcommand.after_help(heading("Examples") + &for_this_system(&lines))
 }
 
 fn without_unused(subcommand: Command, entry: &Entry) -> Command {
@@ -68,6 +68,14 @@ fn sections(command: &Command) -> String {
         text.push('\n');
     }
     text
+}
+
+fn for_this_system(examples: &str) -> String {
+    if cfg!(windows) {
+        examples.replace("mousepad", "notepad").replace("galculator", "calculator")
+    } else {
+        examples.to_owned()
+    }
 }
 
 fn heading(title: &str) -> String {

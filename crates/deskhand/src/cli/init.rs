@@ -40,6 +40,14 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let caller = Caller::current();
+    if arguments.folder.extension().is_some_and(|ending| ending == "json") && !arguments.folder.is_dir() {
+        return Err(ErrorType::InvalidParameter
+            .because(format!(
+                "{} is no folder, and the flow is always named {FLOW}.",
+                arguments.folder.display()
+            ))
+            .with_hint("Name the folder for it, and rename it afterwards."));
+    }
     let folder =
         std::path::absolute(&arguments.folder).map_err(|error| failure(&arguments.folder, &error))?;
     let installed = EDITORS.iter().find(|(editor, _)| is_installed(editor, &caller));
@@ -67,7 +75,10 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let verb = if options.dry_run { "Would write" } else { "Wrote" };
     let written = written.iter().map(|path| format!("{verb} {path}"));
     let kept = kept.iter().map(|path| format!("Kept {path}, which was there"));
-    let next = format!("Next: deskhand run \"{}\"", arguments.folder.join(FLOW).display());
+    let has_desktop =
+        cfg!(windows) || caller.variable("DISPLAY").is_some() && caller.variable("WAYLAND_DISPLAY").is_none();
+    let headless = if has_desktop { "" } else { " --headless" };
+    let next = format!("Next: deskhand run{headless} \"{}\"", arguments.folder.join(FLOW).display());
     let lines: Vec<_> = written.chain(kept).chain(lacking).chain([next]).collect();
     output::done("init", &lines.join("\n"), members, options.format())
 }

@@ -17,13 +17,14 @@ mod schema;
 mod self_test;
 mod terminal;
 mod timeline;
+mod usage;
 mod verbs;
 mod watch;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use deskhand_model::{ErrorType, Result};
+use deskhand_model::Result;
 
 use options::{Common, Options};
 
@@ -48,6 +49,8 @@ enum Subcommand {
     /// Check JSON flows without a desktop, and list every fault
     Validate(flows::FlowArguments),
     /// Watch you use one application, and write what you do as a flow
+    ///
+    /// Ctrl-C here, or closing the application, ends the recording.
     Record(record::Arguments),
     /// Mirror an application in files, and take its actions from an SQLite queue
     Attach(attach::Arguments),
@@ -68,7 +71,7 @@ enum Subcommand {
     Mcp(agents::McpArguments),
     /// Let the model in the config pursue a goal on the desktop, or chat with it
     Agent(agents::AgentArguments),
-    /// Print a one-page guide for agents that use the command line
+    /// Print a one-page guide to the verbs, selectors and flows, for people and agents
     Guide {
         /// As a SKILL.md, with its front matter
         #[arg(long)]
@@ -76,12 +79,14 @@ enum Subcommand {
     },
     /// The kill switch: stop every action and flow, until `reset`
     Stop,
-    /// Allow actions again after a stop. It works only at a terminal
+    /// Allow actions again after the kill switch. It works only at a terminal
     Reset,
     /// See or end the background process that keeps trees and refs. It starts by itself
     #[command(subcommand)]
     Daemon(control::Daemon),
     /// Run a command on a private, invisible desktop (Linux)
+    ///
+    /// The desktop and all that runs on it end with that command. For several commands, start a shell or a script.
     Desktop(desktop::Arguments),
     /// Check what works on this machine, and say how to mend the rest
     Doctor {
@@ -140,7 +145,7 @@ impl Subcommand {
 pub fn main() -> ExitCode {
     let mut matches = match Arguments::command().try_get_matches() {
         Ok(matches) => matches,
-        Err(error) => return refuse(&help::command().try_get_matches().err().unwrap_or(error)),
+        Err(error) => return usage::refuse(help::command().try_get_matches().err().unwrap_or(error)),
     };
     let action = matches.subcommand_name().unwrap_or_default().to_owned();
     for option in catalog::find(&action).iter().flat_map(|entry| Common::given_in_vain(&matches, entry.uses))
@@ -149,7 +154,7 @@ pub fn main() -> ExitCode {
     }
     let Arguments { subcommand, options } = match clap::FromArgMatches::from_arg_matches_mut(&mut matches) {
         Ok(arguments) => arguments,
-        Err(error) => return refuse(&error),
+        Err(error) => return usage::refuse(error),
     };
     let status =
         subcommand.run(&options).unwrap_or_else(|error| output::fail(&action, error, options.format()));
@@ -160,21 +165,6 @@ pub fn main() -> ExitCode {
 /// Parses a command line, the program's name included, and runs nothing.
 pub fn check_arguments<'a>(words: impl IntoIterator<Item = &'a String>) -> Result<(), clap::Error> {
     Arguments::try_parse_from(words).map(drop)
-}
-
-/// A program that asked for JSON gets JSON, even when its arguments do not parse.
-fn refuse(error: &clap::Error) -> ExitCode {
-    let wants_json = std::env::args_os().take_while(|word| word != "--").any(|word| word == "--json");
-    if !(error.use_stderr() && wants_json) {
-        error.exit();
-    }
-    let text = error.to_string();
-    let (cause, advice) = text.split_once("\n\n").unwrap_or((&text, ""));
-    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let error = ErrorType::InvalidParameter
-        .because(one_line(cause.trim_start_matches("error: ")))
-        .with_hint(one_line(advice));
-    output::fail("", error, output::Format::Json)
 }
 
 #[cfg(test)]

@@ -5,8 +5,10 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
 use deskhand_engine::{Command, Request, RouteChoice, Surface, Target};
 use deskhand_model::backend::{Browser, BrowserKind, WindowId};
+use deskhand_model::{ErrorType, Result};
 
 use super::output::Format;
+use crate::cli::usage::at_least;
 
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Common options", next_display_order = 100)]
@@ -36,7 +38,7 @@ pub struct Options {
     pub json: bool,
 
     /// How long to wait, in milliseconds [default: 5000; 30000 for launch and navigate]
-    #[arg(long, global = true, value_name = "MS")]
+    #[arg(long, global = true, value_name = "MS", value_parser = at_least::<u64>(0), allow_negative_numbers = true)]
     pub timeout: Option<u64>,
 
     /// Use accessibility actions only: never move the pointer or take the focus
@@ -91,13 +93,21 @@ impl Common {
 
 impl Options {
     /// For a subcommand that would act all the same.
-    pub fn refuse_dry_run(&self, subcommand: &str) -> deskhand_model::Result<()> {
+    pub fn refuse_dry_run(&self, subcommand: &str) -> Result<()> {
         if !self.dry_run {
             return Ok(());
         }
-        Err(deskhand_model::ErrorType::InvalidParameter
+        Err(ErrorType::InvalidParameter
             .because(format!("`{subcommand}` has no dry run."))
             .with_hint("Leave out `--dry-run`."))
+    }
+
+    /// For a subcommand that deletes more than someone who names an application has in mind.
+    pub fn refuse_target(&self, reason: &str) -> Result<()> {
+        if self.target() == Target::default() {
+            return Ok(());
+        }
+        Err(ErrorType::InvalidParameter.because(reason).with_hint("Name none, if that is what you mean."))
     }
 
     pub fn format(&self) -> Format {

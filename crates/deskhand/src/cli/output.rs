@@ -40,7 +40,7 @@ pub fn print_json(value: &impl Serialize) -> Result<Reader> {
 
 /// Says that `action` is done: as `text`, or as a JSON result with these further `members`.
 pub fn done(action: &str, text: &str, members: Value, format: Format) -> Result<ExitCode> {
-    let mut result = json!({"success": true, "action": action});
+    let mut result = json!({"success": true, "action": action, "warnings": []});
     if let (Value::Object(result), Value::Object(members)) = (&mut result, members) {
         result.extend(members);
     }

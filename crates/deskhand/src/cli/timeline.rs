@@ -5,13 +5,14 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use deskhand_engine::Home;
 use deskhand_engine::timeline::{self, Event, Kind, Query};
-use deskhand_engine::{Home, Target};
 use deskhand_model::{Caller, ErrorType, Result};
 use serde_json::json;
 
 use super::options::Options;
 use super::output::{self, Reader};
+use crate::cli::usage::at_least;
 
 const FOLLOW_POLL: Duration = Duration::from_millis(300);
 
@@ -26,8 +27,8 @@ pub struct Arguments {
     /// Start after the event with this id
     #[arg(long, value_name = "ID")]
     after: Option<i64>,
-    /// How many events: the newest, or with --after the next
-    #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..))]
+    /// How many events: the newest, or with --after the next; 0 is all
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = at_least::<u32>(0), allow_negative_numbers = true)]
     limit: u32,
     /// Go on printing events as they come. With --json, one object a line
     #[arg(short, long)]
@@ -51,13 +52,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let home = Home::of(&Caller::current());
     let done = |text: &str, members| output::done("timeline", text, members, options.format());
     if arguments.clear {
-        if options.target() != Target::default() {
-            return Err(ErrorType::InvalidParameter
-                .because("--clear removes the events of all applications.")
-                .with_hint("Name no application, or leave out --clear."));
-        }
+        options.refuse_target("--clear removes the events of all applications.")?;
         if options.dry_run {
-            return done("Dry run: nothing was removed.", json!({"removed": 0}));
+            return done("Dry run: nothing was removed.", json!({"removed": 0, "dryRun": true}));
         }
         let removed = timeline::clear(&home)?;
         return done(&format!("Removed {removed} events."), json!({"removed": removed}));
@@ -65,13 +62,16 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     if let Some((id, path)) = arguments.picture.zip(arguments.output.as_ref()) {
         options.refuse_dry_run("timeline --picture")?;
         let refusal = |message: String| ErrorType::InvalidParameter.because(message);
-        let png =
-            timeline::picture(&home, id)?.ok_or_else(|| refusal(format!("Event {id} has no picture.")))?;
+        let png = timeline::picture(&home, id)?.ok_or_else(|| {
+            refusal(format!("There is no event {id} with a picture."))
+                .with_hint("`deskhand timeline` marks those that have one with [picture].")
+        })?;
         std::fs::write(path, png)
             .map_err(|error| refusal(format!("Cannot write {}: {error}.", path.display())))?;
         return done(&path.display().to_string(), json!({"path": path.to_string_lossy()}));
     }
     let Arguments { kind, after, limit, .. } = *arguments;
+    let limit = if limit == 0 { u32::MAX } else { limit };
     let mut query =
         Query { kind, after, limit, app: options.app.clone(), text: arguments.text.clone(), before: None };
     loop {

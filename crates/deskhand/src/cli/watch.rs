@@ -62,7 +62,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         return Err(ErrorType::InvalidParameter
             .because(format!("There is no config at {}.", path.display()))
             .with_hint(
-                r#"Write one, such as {"rules": [{"targetApp": "mousepad", "matchText": "Don't Save"}]}."#,
+                r#"Write one, such as {"rules": [{"targetApp": "mousepad", "matchText": "Don't Save"}]}. To record an application's changes, use --changes."#,
             ));
     }
     let engine = Arc::new(Engine::new(platform::connect(&caller)?));

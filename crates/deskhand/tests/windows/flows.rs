@@ -72,3 +72,15 @@ fn headless_says_that_it_is_unavailable() {
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(said.contains("--headless is unavailable"), "{said}");
 }
+
+/// Wine's Notepad has no tree, so the flow cannot run to its end there.
+#[test]
+fn init_writes_a_valid_flow_for_notepad() {
+    let desk = Desk::take();
+    assert_eq!(desk.ok(&["init", "my flows"])["written"].as_array().unwrap().len(), 3);
+    assert_eq!(desk.ok(&["validate", "my flows"])["files"][0]["faults"], json!([]));
+    let flow: serde_json::Value =
+        fs::read_to_string(desk.path("my flows/first-flow.json")).unwrap().parse().unwrap();
+    assert_eq!(flow["steps"][0]["processPath"], "notepad");
+    assert!(fs::exists(flow["steps"][0]["args"][0].as_str().unwrap()).unwrap());
+}

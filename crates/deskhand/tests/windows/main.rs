@@ -7,6 +7,7 @@ mod flows;
 mod frame;
 mod guards;
 mod harness;
+mod library;
 mod panel;
 #[path = "../support/panel_http.rs"]
 mod panel_http;

@@ -10,10 +10,13 @@ struct Watch(Child);
 impl Watch {
     /// Polling is too rare to find the window: its opening must be heard.
     fn start(desk: &Desk, rules: Value) -> Self {
-        let settings = json!({"pollingIntervalMs": 3_600_000, "pluginsEnabled": true});
+        let settings = json!({"pollingIntervalMs": 3_600_000, "pluginsEnabled": true, "scriptingEnabled": true, "defaultScriptTimeoutMs": 600_000});
         desk.write("config.json", &json!({"settings": settings, "rules": rules}));
         let output = File::create(desk.path("watch.log")).unwrap();
         let mut command = desk.deskhand(&["watch", "--timeout", TIMEOUT]);
+        if let Ok(powershell) = std::env::var("DESKHAND_TEST_POWERSHELL") {
+            command.env("PATH", format!("{powershell};{}", std::env::var("PATH").unwrap()));
+        }
         let watch = Self(command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap());
         printed(desk, "started");
         watch
@@ -95,4 +98,49 @@ fn a_plugin_gets_the_match_and_is_ended_with_its_child() {
     desk.ok(&["stop"]);
     printed(&desk, "failed");
     eventually("the child's end", || File::open(&held).ok());
+}
+
+#[test]
+fn scripts_get_text_as_data_and_report_their_failure() {
+    const NAME: &str = r#"'; $(ni escaped) "& %PATH% Grüße 世界"#;
+    let desk = Desk::take();
+    fs::write(
+        desk.path("my script.ps1"),
+        "[IO.File]::WriteAllText(\"$PSScriptRoot/file.txt\", $RuleName); 'Grüße'",
+    )
+    .unwrap();
+    let csharp = "File.WriteAllText(\"csharp.txt\", WindowTitle + MatchedText);";
+    let rules = [
+        json!({"name": NAME, "action": "RunScript", "script": "my script.ps1"}),
+        json!({"name": "csharp", "action": "RunScript", "script": csharp, "scriptLanguage": "csharp"}),
+        json!({"name": "throws", "action": "RunScript", "script": "throw \"no $MatchedText\""}),
+    ];
+    let _watch = Watch::start(&desk, json!(rules.map(once)));
+    let _window = desk.fixture("log");
+    ["| Grüße", "no Press", "failed"].into_iter().for_each(|part| printed(&desk, part));
+    let written = |name: &str| {
+        eventually(name, || fs::read_to_string(desk.path(name)).ok().filter(|text| !text.is_empty()))
+    };
+    assert_eq!(written("file.txt"), NAME);
+    assert_eq!(written("csharp.txt"), "deskhand self-testPress");
+    assert!(!desk.path("escaped").exists());
+}
+
+#[test]
+fn a_change_is_recorded_with_its_picture() {
+    let desk = Desk::take();
+    let window = desk.fixture("log");
+    let output = File::create(desk.path("watch.log")).unwrap();
+    let mut command = desk.deskhand(&["watch", "--changes", "--pid", &window.pid, "--timeout", TIMEOUT]);
+    let _watch = Watch(command.stdout(output.try_clone().unwrap()).stderr(output).spawn().unwrap());
+    printed(&desk, "started");
+    desk.ok(&["click", "Button#Press", "--pid", &window.pid]);
+    window.await_line("pressed 1");
+    let id = eventually("the event", || {
+        let events = desk.ok(&["timeline", "--kind", "change"])["events"].take();
+        let is_it = |event: &&Value| event.to_string().contains("Presses: 1");
+        Some(events.as_array()?.iter().find(is_it)?["id"].to_string())
+    });
+    desk.ok(&["timeline", "--picture", &id, "-o", "change.png"]);
+    assert!(fs::read(desk.path("change.png")).unwrap().starts_with(b"\x89PNG"));
 }

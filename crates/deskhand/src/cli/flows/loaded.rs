@@ -139,7 +139,9 @@ impl Loaded {
             self.lines().filter(|(fault, _)| fault.is_error()).map(|(_, line)| line).collect();
         if format == Format::Json {
             let file = |file: &FlowFile| json!({"path": file.path, "valid": file.flow.is_some(), "faults": file.faults});
-            let mut verdict = json!({"success": errors.is_empty(), "action": action});
+            let warnings: Vec<_> =
+                self.lines().filter(|(fault, _)| !fault.is_error()).map(|(_, line)| line).collect();
+            let mut verdict = json!({"success": errors.is_empty(), "action": action, "warnings": warnings});
             if !errors.is_empty() {
                 verdict["errorType"] = ErrorType::InvalidParameter.name().into();
                 verdict["errorMessage"] = errors.join("\n").into();

@@ -16,12 +16,14 @@ use super::export::Export;
 use crate::cli::options::Options;
 use crate::cli::output::{self, Format};
 
-const LISTED: usize = 20;
-
 #[derive(clap::Args)]
 pub struct ReportsArguments {
     #[command(subcommand)]
     verb: Option<Verb>,
+
+    /// How many runs to list; 0 is all
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    limit: usize,
 
     /// The folder of reports [default: reports/ in deskhand's state folder]
     #[arg(long, global = true, value_name = "FOLDER")]
@@ -32,9 +34,9 @@ pub struct ReportsArguments {
 enum Verb {
     /// List the runs, newest first. This is the default
     List {
-        /// How many; 0 is all
-        #[arg(long, value_name = "N", default_value_t = LISTED)]
-        limit: usize,
+        /// How many; 0 is all [default: 20]
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
     },
     /// Print one run, or write it as HTML or JUnit XML
     Show {
@@ -67,8 +69,22 @@ pub fn reports(arguments: ReportsArguments, options: &Options) -> Result<ExitCod
     let caller = Caller::current();
     let folder =
         arguments.report_dir.map_or_else(|| Home::of(&caller).reports(), |folder| caller.resolve(&folder));
-    match arguments.verb.unwrap_or(Verb::List { limit: LISTED }) {
-        Verb::List { limit } => list(&folder, limit, options.format())?,
+    if folder.exists() && !folder.is_dir() {
+        return Err(ErrorType::InvalidParameter
+            .because(format!("{} is not a folder.", folder.display()))
+            .with_hint("Give --report-dir the folder that holds the runs."));
+    }
+    let verb = arguments.verb.unwrap_or(Verb::List { limit: None });
+    match &verb {
+        Verb::Merge { .. } => options.refuse_dry_run("reports merge")?,
+        Verb::Show { .. } => options.refuse_dry_run("reports show")?,
+        Verb::Prune { .. } => {
+            options.refuse_target("`reports prune` deletes the runs of all applications.")?
+        }
+        Verb::List { .. } => {}
+    }
+    match verb {
+        Verb::List { limit } => list(&folder, limit.unwrap_or(arguments.limit), options.format())?,
         Verb::Show { report, export } => show(&folder, report.as_deref(), &export, options.format())?,
         Verb::Prune { keep, older_than } => {
             return prune(&folder, &Keep { newest: keep.unwrap_or(0), younger_than: older_than }, options);
@@ -82,7 +98,7 @@ fn list(folder: &Path, limit: usize, format: Format) -> Result<()> {
     let runs = store::list(folder, if limit == 0 { usize::MAX } else { limit });
     if format == Format::Json {
         let runs = serde_json::to_value(runs).unwrap_or_default();
-        return output::print_json(&json!({"success": true, "action": "reports", "reports": runs})).map(drop);
+        return output::done("reports", "", json!({"reports": runs}), format).map(drop);
     }
     if runs.is_empty() {
         output::complain(&format!("There are no reports in {}.", folder.display()));
@@ -132,6 +148,7 @@ fn prune(folder: &Path, keep: &Keep, options: &Options) -> Result<ExitCode> {
         let result = json!({
             "success": failures.is_empty(),
             "action": "reports",
+            "warnings": [],
             "dryRun": options.dry_run,
             "deleted": deleted,
             "foldersLeft": folders_left,

@@ -1,6 +1,5 @@
 //! `deskhand run`: each flow with its report, and several of them with a suite's.
 
-use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -16,6 +15,7 @@ use super::progress::{Audience, Narrator};
 use super::{FlowArguments, Sources};
 use crate::cli::options::Options;
 use crate::cli::output::{self, Format};
+use crate::cli::usage::at_least;
 use crate::signals::Signals;
 use crate::stage::Stage;
 
@@ -29,10 +29,10 @@ pub struct RunArguments {
     headless: bool,
 
     /// Run N flows at a time. Above 1 it implies --headless
-    #[arg(long, short, value_name = "N", default_value = "1")]
-    jobs: NonZeroU16,
+    #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = at_least::<u16>(1), allow_negative_numbers = true)]
+    jobs: u16,
 
-    /// Run only the Ith of N parts of the suite, which is split the same way on every machine
+    /// Run only the Ith of N parts (shards) of the suite, which is split the same way on every machine
     #[arg(long, value_name = "I/N")]
     shard: Option<Shard>,
 
@@ -41,7 +41,7 @@ pub struct RunArguments {
     filters: Vec<String>,
 
     /// Try a failed flow up to N more times. One that then passes is marked as flaky
-    #[arg(long, value_name = "N", default_value_t = 0)]
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = at_least::<u8>(0), allow_negative_numbers = true)]
     retries: u8,
 
     /// Print a line of JSON as each flow starts and each step ends
@@ -52,7 +52,7 @@ pub struct RunArguments {
     #[arg(long, value_name = "WHICH", default_value = "auto")]
     pictures: PictureChoice,
 
-    /// Where each run's folder goes [default: reports/ in deskhand's state folder]
+    /// Where each run's folder goes [default: reports/ in deskhand's state folder, which `doctor` names]
     #[arg(long, value_name = "FOLDER")]
     report_dir: Option<PathBuf>,
 
@@ -62,7 +62,7 @@ pub struct RunArguments {
 
 impl RunArguments {
     fn is_private(&self) -> bool {
-        self.headless || self.jobs.get() > 1
+        self.headless || self.jobs > 1
     }
 }
 
@@ -97,7 +97,7 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
         loaded.pool_secrets();
     }
     let Some(entries) = loaded.entries() else { return loaded.print_verdict("run", format) };
-    if arguments.jobs.get() > 1 && entries.iter().any(|entry| entry.flow.needs_desktop()) {
+    if arguments.jobs > 1 && entries.iter().any(|entry| entry.flow.needs_desktop()) {
         Stage::check_parallel()?;
     }
     loaded.complain();
@@ -118,7 +118,7 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
         (false, Format::Json) => Audience::Program,
         (false, Format::Text) => Audience::Person,
     };
-    let narrator = Narrator::start(audience, &entries, arguments.jobs.get(), is_suite);
+    let narrator = Narrator::start(audience, &entries, arguments.jobs, is_suite);
     let performer = Performer { arguments, options, caller: &caller, cancel: signals.cancel() };
     let Finished { mut report, halt, has_unsaved } =
         performer.run(&entries, folder.as_ref().map_or(&reports, SuiteFolder::path), &narrator);
@@ -162,7 +162,7 @@ impl Performer<'_> {
                 PictureChoice::None => Pictures::None,
             },
             is_private: self.arguments.is_private(),
-            jobs: self.arguments.jobs.get().into(),
+            jobs: self.arguments.jobs.into(),
             retries: self.arguments.retries.into(),
             cancel: &self.cancel,
             observe: &|attempt, event| narrator.observe(attempt, event),

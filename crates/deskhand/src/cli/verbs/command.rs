@@ -93,6 +93,11 @@ impl Verb {
 
 impl Until {
     fn into_condition(self) -> Result<Condition> {
+        if !self.exact && [&self.text, &self.title].into_iter().flatten().any(String::is_empty) {
+            return Err(ErrorType::InvalidParameter
+                .because("Every text holds the empty one, so this would always pass.")
+                .with_hint("Add --exact to check that it is empty."));
+        }
         let extent = if self.exact { TextExtent::Whole } else { TextExtent::Part };
         Ok(match (self.selector.map(checked).transpose()?, self.text.or(self.title)) {
             (Some(selector), Some(expected)) => Condition::Text { selector, expected, extent },

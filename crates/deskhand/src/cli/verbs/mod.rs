@@ -7,6 +7,7 @@ mod render;
 
 use std::path::PathBuf;
 
+use crate::cli::usage::at_least;
 use clap::ValueEnum;
 use deskhand_model::Rect;
 pub use perform::perform;
@@ -41,7 +42,7 @@ pub enum Verb {
     /// Ask the window to close, as its close button would
     Close,
 
-    /// Print what is on screen, one element a line, with refs
+    /// Print what is on screen, one element a line, each with a ref that names it
     Snapshot {
         /// Only this element and what is inside it
         selector: Option<String>,
@@ -55,7 +56,7 @@ pub enum Verb {
         #[arg(long)]
         fresh: bool,
         /// The most characters to print [default: 24000]
-        #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(100..))]
+        #[arg(long, value_name = "N", value_parser = at_least::<u32>(100), allow_negative_numbers = true)]
         max_chars: Option<u32>,
     },
     /// List the elements that match, each with a selector that picks it alone
@@ -108,7 +109,7 @@ pub enum Verb {
     },
     /// Wait until something is there, is gone or shows a text
     Wait(Until),
-    /// Like wait, but a failure gives its reason in place of `timeout`
+    /// Check the same things, and on failure give the reason instead of `timeout`
     Assert(Until),
 
     /// Click an element
@@ -137,7 +138,7 @@ pub enum Verb {
     Expand(Element),
     /// Close a tree item, a section or a drop-down list
     Collapse(Element),
-    /// Scroll until an element is on screen, in virtual lists too
+    /// Scroll until an element is on screen, also where rows are made as they come into view
     Reveal(Element),
     /// Replace the value of a field, a slider or a spinner
     Fill {
@@ -183,7 +184,7 @@ pub enum Verb {
         /// The element to scroll [default: the window]
         selector: Option<String>,
         /// How many notches
-        #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
+        #[arg(long, value_name = "N", default_value_t = 3, value_parser = at_least::<u32>(1), allow_negative_numbers = true)]
         amount: u32,
     },
     /// Drag one element onto another
@@ -207,19 +208,19 @@ pub struct Element {
 pub struct Until {
     #[arg(help = SELECTOR)]
     selector: Option<String>,
-    /// Until nothing matches
+    /// Nothing matches the selector. For a window that closes, give one such as "Window#Save As"
     #[arg(long, conflicts_with_all = ["text", "title", "process"])]
     gone: bool,
-    /// Until its value, or else its name, holds this text in any case
+    /// Its value, or else its name, holds this text in any case
     #[arg(long, conflicts_with = "process", allow_negative_numbers = true)]
     text: Option<String>,
-    /// Until a window's title holds this text in any case
+    /// A window's title holds this text in any case
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
     /// The text or the title must be the whole of it
     #[arg(long, requires = "words")]
     exact: bool,
-    /// Until a process of this name runs
+    /// A process of this name runs
     #[arg(long, value_name = "NAME")]
     process: Option<String>,
 }
@@ -255,6 +256,6 @@ fn region(text: &str) -> Result<Rect, &'static str> {
     let numbers: Result<Vec<i32>, _> = text.split(',').map(|number| number.trim().parse()).collect();
     match numbers.as_deref() {
         Ok(&[x, y, width, height]) if width > 0 && height > 0 => Ok(Rect::new(x, y, width, height)),
-        _ => Err("a region is four whole numbers, such as 0,0,800,600"),
+        _ => Err("a region is four whole numbers with a width and a height above 0, such as 0,0,800,600"),
     }
 }

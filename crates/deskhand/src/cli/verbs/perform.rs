@@ -21,13 +21,14 @@ pub fn perform(verb: Verb, options: &Options) -> Result<ExitCode> {
     if follows {
         return follow(request, &caller, options.format());
     }
-    let outcome = client::execute(&request, &caller)?;
+    let mut outcome = client::execute(&request, &caller)?;
+    let has_findings =
+        request.command == Command::A11yCheck && outcome.elements.iter().flatten().next().is_some();
+    outcome.success &= !has_findings;
     match options.format() {
         Format::Json => drop(output::print_json(&outcome)?),
         Format::Text => print(&request, &outcome)?,
     }
-    let has_findings =
-        request.command == Command::A11yCheck && outcome.elements.iter().flatten().next().is_some();
     Ok(outcome.error.map_or(u8::from(has_findings), |error| error.kind.exit_status()).into())
 }
 

@@ -44,6 +44,7 @@ impl Signals {
     }
 
     /// The number of the signal that has come.
+    #[cfg(target_os = "linux")]
     pub fn number(&self) -> Option<u8> {
         self.status.get().map(|status| status - 128)
     }

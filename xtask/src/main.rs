@@ -10,6 +10,7 @@ mod powershell;
 mod python;
 mod schemas;
 mod shell;
+mod system;
 mod test;
 mod wine;
 

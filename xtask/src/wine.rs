@@ -8,11 +8,9 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{packages, shell};
+use crate::{shell, system};
 
 const OLDEST_VERSION: u32 = 10;
-/// The first Debian release with that version.
-const DEBIAN_RELEASE: &str = "trixie";
 const PACKAGES: &str = "wine wine64 fonts-dejavu-core libxi6 libxrandr2 libxcursor1 libxfixes3 libxcomposite1 \
                         libxrender1 libxinerama1";
 const RPC_LIBRARY: &str = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/rpcrt4.dll";
@@ -142,20 +140,10 @@ fn installed_version() -> Option<u32> {
     banner.strip_prefix("wine-")?.split('.').next()?.parse().ok()
 }
 
-/// Installs a minimal Debian system with Wine into `system`, leaving this machine's own alone.
-fn install(system: &Path) -> Result<()> {
-    let mirror = packages::debian_mirror()?;
-    // debootstrap cannot resume. Its mounts are in a namespace of its own, so none is in the way.
-    shell::run(shell::as_root("rm")?.args(["-rf", "--one-file-system"]).arg(system))?;
-    let script = format!(
-        r#"debootstrap --variant=minbase {DEBIAN_RELEASE} "$1" "$2"
-           mount -t proc proc "$1/proc"
-           mount --rbind /dev "$1/dev"
-           chroot "$1" apt-get install -y -qq --no-install-recommends {PACKAGES}
-           chroot "$1" apt-get clean"#
-    );
-    let mut unshare = shell::as_root("unshare")?;
-    shell::read(unshare.args(["--mount", "sh", "-ec", &script, "sh"]).arg(system).arg(mirror)).map(drop)
+fn install(folder: &Path) -> Result<()> {
+    system::create(folder)?;
+    let script = format!("apt-get install -y -qq --no-install-recommends {PACKAGES}; apt-get clean");
+    shell::read(system::enter(folder)?.args(["sh", "-ec", &script])).map(drop)
 }
 
 /// The words that run `program` of that system, with the folders that tests use at their usual paths.

@@ -130,6 +130,16 @@ fn help_shows_only_the_options_that_count_and_others_get_a_warning() {
 }
 
 #[test]
+fn each_command_has_a_manual_page_and_help_has_none() {
+    let home = tempfile::tempdir().unwrap();
+    assert!(deskhand(&home, &["manual", "man"]).current_dir(&home).status().unwrap().success());
+    let page = |name: &str| std::fs::read_to_string(home.path().join("man").join(name));
+    assert!(page("deskhand.1").unwrap().contains("Exit status") && page("deskhand-reports-prune.1").is_ok());
+    assert!(page("deskhand-fill.1").unwrap().contains("deskhand fill e12"));
+    assert!(page("deskhand-help.1").is_err() && page("deskhand-daemon-serve.1").is_err());
+}
+
+#[test]
 fn completions_are_printed_and_a_closed_pipe_is_no_error() {
     let home = tempfile::tempdir().unwrap();
     let script = deskhand(&home, &["completions", "bash"]).output().unwrap();

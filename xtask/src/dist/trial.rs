@@ -7,9 +7,9 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use super::{Downloads, VERSION};
-use crate::packages;
 use crate::shell::{self, step};
 use crate::wine::Wine;
+use crate::{packages, system};
 
 /// `nobody`, who stands in for an ordinary user when this runs as root.
 const NOBODY: &str = "65534";
@@ -29,13 +29,10 @@ pub fn run() -> Result<()> {
         )?;
         does_the_main_job(&root.join("deskhand"))
     })?;
-    step("the .deb", || {
-        // apt resolves its dependencies without changing this machine.
-        shell::read(Command::new("apt-get").args(["install", "--simulate"]).arg(&deb))?;
-        let root = place("deb")?;
-        shell::run(Command::new("dpkg-deb").arg("--extract").arg(&deb).arg(&root))?;
-        ensure!(root.join("usr/share/man/man1/deskhand.1.gz").exists(), "it has no manual page");
-        does_the_main_job(&root.join("usr/bin/deskhand"))
+    step("the .deb, on a new system", || {
+        let root = scratch.path().join("system");
+        let tried = system::create(&root).and_then(|()| installs_with_all_it_needs(&deb, &root));
+        system::remove(&root).and(tried)
     })?;
     step("the zip, under Wine", || {
         // Wine's own system may not see the scratch folder.
@@ -57,6 +54,20 @@ pub fn run() -> Result<()> {
         install_packages(&root)?;
         does_the_main_job(&root.join("bin/deskhand"))
     })
+}
+
+/// Only the editor is asked for by name: all else must come from the package's own fields.
+fn installs_with_all_it_needs(deb: &Path, root: &Path) -> Result<()> {
+    fs::copy(deb, root.join("tmp/deskhand.deb"))?;
+    let script = "apt-get install -y -qq /tmp/deskhand.deb
+                  apt-get install -y -qq --no-install-recommends mousepad
+                  test -f /usr/share/man/man1/deskhand.1.gz -a -f /usr/share/bash-completion/completions/deskhand
+                  useradd --create-home newcomer";
+    shell::read(system::enter(root)?.args(["sh", "-ec", script]))?;
+    let job =
+        "deskhand init && deskhand run --headless first-flow.json && deskhand desktop -- deskhand doctor";
+    shell::run(system::enter(root)?.args(["su", "--login", "newcomer", "-c", job]))?;
+    is_greeting(&shell::read(system::enter(root)?.args(["cat", "/home/newcomer/first-flow.txt"]))?)
 }
 
 fn crates() -> Result<Vec<String>> {
@@ -114,7 +125,10 @@ fn does_the_main_job(program: &Path) -> Result<()> {
         command.env_clear().env("PATH", "/usr/bin:/bin").env("LANG", "C.UTF-8").env("HOME", &home);
         shell::run(command.arg(program).args(arguments).current_dir(&home))?;
     }
-    let saved = fs::read_to_string(home.join("first-flow.txt")).context("the editor saved nothing")?;
+    is_greeting(&fs::read_to_string(home.join("first-flow.txt")).context("the editor saved nothing")?)
+}
+
+fn is_greeting(saved: &str) -> Result<()> {
     ensure!(saved.trim() == "Hello from deskhand.", "the editor saved {saved:?}");
     Ok(())
 }

@@ -22,7 +22,10 @@ const STATUSES: &str =
 
 /// It takes longer to build than parsing does, so only those who print it ask for it.
 pub fn command() -> Command {
-    let mut command = Arguments::command().disable_help_subcommand(false);
+    for_readers(Arguments::command())
+}
+
+fn for_readers(mut command: Command) -> Command {
     // Gives each subcommand its copy of the common options.
     command.build();
     for entry in catalog::entries() {
@@ -92,7 +95,9 @@ pub fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
 }
 
 pub fn manual(folder: &Path) -> Result<ExitCode> {
-    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command(), folder));
+    // `help` would get a page for each page.
+    let command = for_readers(Arguments::command().disable_help_subcommand(true));
+    let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder));
     written.map(|()| ExitCode::SUCCESS).map_err(|error| {
         ErrorType::InvalidParameter.because(format!("Cannot write into {}: {error}.", folder.display()))
     })

@@ -21,8 +21,11 @@ pub fn create(folder: &Path) -> Result<()> {
 
 /// A command that runs its arguments in that system, as root. What they leave running ends with them.
 pub fn enter(folder: &Path) -> Result<Command> {
-    const SCRIPT: &str =
-        r#"mount -t proc proc "$0/proc"; mount --rbind /dev "$0/dev"; exec chroot "$0" "$@""#;
+    // The kernel is this machine's, and a package's script would apply its own settings to it.
+    const SCRIPT: &str = r#"mount -t proc proc "$0/proc"
+                            mount --bind -o ro "$0/proc/sys" "$0/proc/sys"
+                            mount --rbind /dev "$0/dev"
+                            exec env container=xtask chroot "$0" "$@""#;
     let mut command = with_own_mounts()?;
     command.args(["--pid", "--fork", "sh", "-ec", SCRIPT]).arg(folder);
     Ok(command)

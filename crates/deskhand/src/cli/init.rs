@@ -16,6 +16,8 @@ const FLOW: &str = "first-flow.json";
 /// The flow edits a file of its own, because many editors reopen the user's last document.
 const DOCUMENT: &str = "first-flow.txt";
 const GREETING: &str = "Hello from deskhand.";
+/// Some editors on Linux show a search field too.
+const TEXT_AREA: &str = if cfg!(windows) { "Edit#*" } else { "Edit#*[multiline]" };
 /// Editors with their arguments, the best tested first.
 const EDITORS: &[(&str, &[&str])] = if cfg!(windows) {
     &[("notepad", &[])]
@@ -94,8 +96,8 @@ fn first_flow(editor: &str, flags: &[&str], document: &Path) -> Value {
         "steps": [
             {"action": "launch", "processPath": editor, "args": args},
             {"action": "assert_window", "contains": "first-flow"},
-            {"action": "fill", "selector": "Edit#*", "text": GREETING},
-            {"action": "assert_text", "selector": "Edit#*", "contains": GREETING},
+            {"action": "fill", "selector": TEXT_AREA, "text": GREETING},
+            {"action": "assert_text", "selector": TEXT_AREA, "contains": GREETING},
             {"action": "send_keys", "keys": "Ctrl+S"},
             {"action": "screenshot"},
             {"action": "close"},

@@ -28,6 +28,13 @@ impl Caller {
         (!value.is_empty()).then_some(value.as_str())
     }
 
+    /// Where `program` may be on its `PATH`. A relative folder there would run whatever lies in the directory.
+    pub fn places_of(&self, program: &str) -> impl Iterator<Item = PathBuf> + use<'_> {
+        let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+        let folders = std::env::split_paths(self.variable("PATH").unwrap_or_default());
+        folders.filter(|folder| folder.is_absolute()).map(move |folder| folder.join(&file))
+    }
+
     pub fn resolve(&self, path: &Path) -> PathBuf {
         self.directory.join(path)
     }

@@ -65,6 +65,11 @@ error_types! {
 }
 
 impl ErrorType {
+    /// Whether a guard refused, after which nothing more may be tried.
+    pub const fn is_guard(self) -> bool {
+        self.exit_status() == 3
+    }
+
     /// An error of this type. `message` is one sentence that names the cause.
     pub fn because(self, message: impl Into<String>) -> Error {
         let mut message = message.into();
@@ -132,6 +137,15 @@ pub struct ErrorDetails {
 pub struct Error(Box<ErrorDetails>);
 
 impl Error {
+    pub fn element_gone() -> Self {
+        ErrorType::ElementStale.because("The element is gone.").with_hint("Take a new snapshot.")
+    }
+
+    /// For what should never happen, and no user can mend.
+    pub fn bug(message: impl Into<String>) -> Self {
+        ErrorType::InternalError.because(message).with_hint("This is a bug in deskhand. Please report it.")
+    }
+
     #[must_use]
     pub fn with_hint(mut self, hint: impl Into<String>) -> Self {
         self.hint = Some(hint.into());

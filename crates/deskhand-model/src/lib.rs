@@ -21,6 +21,7 @@ pub mod selector;
 pub mod shown;
 pub mod syntax;
 pub mod text;
+mod threads;
 mod tree;
 
 pub use caller::Caller;
@@ -28,6 +29,7 @@ pub use element::{Element, NodeId, Patterns, Range, States};
 pub use error::{Candidate, Error, ErrorDetails, ErrorType, Result};
 pub use geometry::{Point, Rect};
 pub use origins::{Origin, Origins};
-pub use progress::{Cancel, LogEntry, LogLevel, Progress};
+pub use progress::{Cancel, LogEntry, LogLevel, Progress, millis};
 pub use role::Role;
+pub use threads::{lock, spawn};
 pub use tree::{Children, Detail, Node, Presence, Surroundings, Tree, TreeBuilder};

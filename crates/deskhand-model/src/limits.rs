@@ -4,7 +4,7 @@ use std::time::Duration;
 
 pub const FILE_BYTES: usize = 16 * 1024 * 1024;
 pub const FLOW_STEPS: usize = 10_000;
-pub const JSON_DEPTH: usize = 128;
+pub(crate) const JSON_DEPTH: usize = 128;
 pub const SELECTOR_BYTES: usize = 4 * 1024;
 pub const TEXT_BYTES: usize = 1024 * 1024;
 pub const SQL_TIME: Duration = Duration::from_secs(2);

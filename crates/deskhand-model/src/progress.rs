@@ -1,12 +1,12 @@
 //! The one value that goes through every call: its deadline, its cancellation and its call log.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, ErrorType, Result};
+use crate::{Error, ErrorType, Result, lock};
 
 /// However little time is left, an application may be silent at least this long before it counts as frozen.
 const GRACE: Duration = Duration::from_secs(1);
@@ -15,6 +15,11 @@ const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
 const LOG_ENTRIES: usize = 200;
 
 type Tripwire = Arc<dyn Fn() -> Result<()> + Send + Sync>;
+
+/// A duration as results and requests give it.
+pub fn millis(duration: Duration) -> u64 {
+    duration.as_millis().try_into().unwrap_or(u64::MAX)
+}
 
 /// Ends work from another thread. Clones share one switch.
 #[derive(Clone, Default)]
@@ -139,7 +144,7 @@ impl Progress {
     }
 
     pub fn call_log(&self) -> Vec<LogEntry> {
-        let log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        let log = lock(&self.log);
         let with_count = |(entry, count): &(LogEntry, u32)| match count {
             1 => entry.clone(),
             _ => LogEntry { message: format!("{} ({count}×)", entry.message), ..entry.clone() },
@@ -148,7 +153,7 @@ impl Progress {
     }
 
     fn record(&self, level: LogLevel, message: String) {
-        let mut log = self.log.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut log = lock(&self.log);
         // A retry writes the same few lines again, so a repeat need not be the very last line.
         if let Some((entry, count)) = log.iter_mut().rev().take(4).find(|(entry, _)| entry.message == message)
         {
@@ -158,8 +163,7 @@ impl Progress {
         if log.len() == LOG_ENTRIES {
             log.remove(LOG_ENTRIES / 2);
         }
-        let timestamp_ms = u64::try_from(self.elapsed().as_millis()).unwrap_or(u64::MAX);
-        log.push((LogEntry { timestamp_ms, message, level }, 1));
+        log.push((LogEntry { timestamp_ms: millis(self.elapsed()), message, level }, 1));
     }
 }
 

@@ -116,12 +116,25 @@ pub fn quote(text: &str) -> String {
     quoted
 }
 
+/// The first `max_chars` characters.
+pub fn cut(text: &str, max_chars: usize) -> &str {
+    text.char_indices().nth(max_chars).map_or(text, |(end, _)| &text[..end])
+}
+
 /// At most `max_chars` characters, quoted. An ellipsis after the closing quote says that there is more.
 pub fn excerpt(text: &str, max_chars: usize) -> String {
-    match text.char_indices().nth(max_chars) {
-        Some((end, _)) => quote(&text[..end]) + "…",
-        None => quote(text),
-    }
+    let start = cut(text, max_chars);
+    quote(start) + if start.len() < text.len() { "…" } else { "" }
+}
+
+/// With a space for each character that `is_unsafe`.
+pub fn one_line(text: &str) -> String {
+    text.replace(is_unsafe, " ")
+}
+
+/// `1 step`, `2 steps`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[cfg(test)]

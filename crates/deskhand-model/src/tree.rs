@@ -85,6 +85,16 @@ impl Tree {
         })
     }
 
+    /// The node itself, and then its ancestors.
+    pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
+        self.get(id).map(|node| (id, node)).into_iter().chain(self.ancestors(id))
+    }
+
+    /// Whether it lies in a document, such as a web page.
+    pub fn is_in_document(&self, id: NodeId) -> bool {
+        self.ancestors(id).any(|(_, above)| above.element.role == Role::Document)
+    }
+
     /// From the parent up to the root.
     pub fn ancestors(&self, id: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
         let parent_of = |node: &Node| node.parent.and_then(|parent| Some((parent, self.get(parent)?)));
@@ -146,7 +156,7 @@ impl Tree {
     }
 
     /// Works out every node's `presence` and `visible`.
-    pub fn place_all(&mut self) {
+    fn place_all(&mut self) {
         let mut stack: Vec<_> = self.roots.iter().map(|&root| (root, Surroundings::OF_ROOT)).collect();
         while let Some((id, around)) = stack.pop() {
             let Some(node) = self.nodes.get_mut(&id) else { continue };
@@ -179,6 +189,14 @@ impl Node {
     pub fn new(element: Element, detail: Detail, parent: Option<NodeId>) -> Self {
         let (children, listed) = (Vec::new(), Children::All);
         Self { element, detail, parent, children, listed, presence: Presence::OnScreen, visible: None }
+    }
+
+    /// Its element's states, with `OFFSCREEN` and `HIDDEN` by `presence`, since toolkits differ on those.
+    pub fn states(&self) -> States {
+        let mut states = self.element.states;
+        states.set(States::OFFSCREEN, self.presence != Presence::OnScreen);
+        states.set(States::HIDDEN, self.presence == Presence::Hidden);
+        states
     }
 
     /// Sets `presence` and `visible`, and gives the surroundings of its children.
@@ -226,7 +244,7 @@ impl Node {
     }
 }
 
-/// Writes small literal trees, for tests of logic that needs no application.
+/// Builds a tree from the top down, where no application is read.
 #[derive(Default)]
 pub struct TreeBuilder {
     tree: Tree,

@@ -16,6 +16,8 @@ mod windows;
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 pub use accessibility::{Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, Watch};
 pub use capture::{Capture, Image, OcrLine, OcrWord, Recognized, TextRecognizer};
 pub use input::{Button, Direction, Hotkey, Input, Keystroke};
@@ -23,11 +25,11 @@ pub use key_hook::{KeyHook, Stroke, StrokeHandler};
 pub use overlay::{Aside, Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting};
 pub use pages::{Browser, BrowserKind, Incident, OpenBrowser, Pages};
 pub use person::{Deed, DeedSink, Gesture, PersonWatch, accented};
-pub use processes::{Launch, Launched, Process, Processes};
-use serde::{Deserialize, Serialize};
+pub use processes::{Launch, Launched, Process, Processes, same_program};
+
 pub use windows::{Monitor, Window, WindowId, WindowKind, Windows};
 
-use crate::{Progress, Result};
+use crate::{Error, ErrorType, Progress, Result};
 
 /// One desktop, or one browser. A capability that it lacks is an error that says why and what to do.
 pub trait Backend: Send + Sync {
@@ -54,34 +56,38 @@ pub trait Backend: Send + Sync {
 
     /// Tells `sink` when any window opens, closes, is renamed or gets the focus, until the result is dropped.
     fn watch_windows(&self, _sink: ChangeSink) -> Result<Subscription> {
-        Err(crate::ErrorType::PatternNotSupported.because("This backend does not announce windows."))
+        Err(lacking(ErrorType::PatternNotSupported, "follow its windows"))
     }
 
     fn toast(&self, _toast: &Toast, _progress: &Progress) -> Result<()> {
-        Err(crate::ErrorType::PatternNotSupported.because("This backend shows no toasts."))
+        Err(lacking(ErrorType::PatternNotSupported, "show a notification"))
     }
 
     /// Opens a window for the snap frame, on the calling thread.
     fn overlay(&self) -> Result<Box<dyn Overlay>> {
-        Err(crate::ErrorType::PatternNotSupported.because("This desktop cannot show the frame."))
+        Err(lacking(ErrorType::PatternNotSupported, "show the frame"))
     }
 
     /// Hands each key that a person presses in that window to `handler`, on a thread of its own and in order.
     /// Keys that deskhand sends pass unseen.
     fn hook_keys(&self, _window: WindowId, _handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
-        Err(crate::ErrorType::PatternNotSupported.because("This desktop does not let keys be filtered."))
+        Err(lacking(ErrorType::PatternNotSupported, "filter keys"))
     }
 
     /// Reports what a person does in one process's windows, until the result is dropped. Keys that go elsewhere
     /// are not even looked up.
     fn watch_person(&self, _pid: u32, _sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
-        Err(crate::ErrorType::InputUnavailable
-            .because("This desktop does not let a person's input be watched."))
+        Err(lacking(ErrorType::InputUnavailable, "watch a person's input"))
     }
 
     /// Opens one process's tree, wakes it if it sleeps, and reports its changes to `sink` until the result
     /// is dropped. `accessibility_off` if it offers none (yet); `elevated_target` if it may not be driven.
     fn attach(&self, pid: u32, sink: ChangeSink, progress: &Progress) -> Result<Arc<dyn Accessibility>>;
+}
+
+fn lacking(kind: ErrorType, ability: &str) -> Error {
+    kind.because(format!("This desktop does not let deskhand {ability}."))
+        .with_hint("That needs an X11 session or Windows. `deskhand doctor` says what works here.")
 }
 
 pub type Subscription = Box<dyn Send>;

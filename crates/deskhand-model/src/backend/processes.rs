@@ -33,6 +33,15 @@ pub struct Process {
     pub start_time: u64,
 }
 
+/// Whether `wanted` is the program `name`, in any letter case, with or without `.exe`.
+pub fn same_program(wanted: &str, name: &str) -> bool {
+    let plain = |name: &str| {
+        let name = name.trim().to_lowercase();
+        name.strip_suffix(".exe").map(str::to_owned).unwrap_or(name)
+    };
+    !name.is_empty() && plain(wanted) == plain(name)
+}
+
 pub struct Launch<'a> {
     /// From `Processes::locate`.
     pub program: &'a Path,

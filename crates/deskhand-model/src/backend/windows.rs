@@ -68,6 +68,13 @@ pub struct Window {
     pub modal: bool,
 }
 
+impl Window {
+    /// A main window or a dialog: what a person would call one of an application's windows.
+    pub const fn is_top_level(&self) -> bool {
+        matches!(self.kind, WindowKind::Normal | WindowKind::Dialog)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Monitor {
     pub bounds: Rect,

@@ -81,7 +81,7 @@ fn measure(source: &Source<'_>) -> Option<()> {
         if open.len() > limits::JSON_DEPTH {
             return refuse(
                 format!("The JSON is nested deeper than the limit of {}.", limits::JSON_DEPTH),
-                "",
+                "Check that each bracket is closed.",
             );
         }
     }
@@ -121,8 +121,8 @@ fn explain(error: &ParseError, source: &Source<'_>) {
                 rest.split(|c: char| c.is_whitespace() || ",]}".contains(c)).next().unwrap_or_default();
             let hint = "Put text in double quotes; true, false and null are lower case.";
             // A word without its quotes may be a password.
-            let start: std::string::String = word.chars().take(1).collect();
-            (format!("What starts here with {} is not JSON.", excerpt(&start)), hint)
+            let start = crate::text::cut(word, 1);
+            (format!("What starts here with {} is not JSON.", excerpt(start)), hint)
         }
         other => (format!("{other}."), "Check the brackets, commas and quotes here and just before."),
     };

@@ -52,6 +52,11 @@ impl<'t> Value<'t> {
         self.report(Severity::Error, self.node.start(), message.into(), hint.into());
     }
 
+    /// Reports the error that came of parsing this value's text.
+    pub fn refuse(&self, error: &crate::Error) {
+        self.error(error.message.as_str(), error.hint.as_deref().unwrap_or_default());
+    }
+
     pub fn warn(&self, message: impl Into<String>, hint: impl Into<String>) {
         self.report(Severity::Warning, self.node.start(), message.into(), hint.into());
     }
@@ -202,7 +207,7 @@ impl<'t> Value<'t> {
             ast::Value::StringLit(string) => excerpt(&string.value),
             ast::Value::Object(_) => "an object".into(),
             ast::Value::Array(_) => "a list".into(),
-            other => other.text(self.source.text).chars().take(30).collect(),
+            other => crate::text::cut(other.text(self.source.text), 30).into(),
         };
         self.error(format!("{} holds {found}.", self.subject()), format!("It must be {expected}."));
         None

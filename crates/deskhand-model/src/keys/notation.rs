@@ -67,7 +67,9 @@ const LONGEST_NAME: usize = 32;
 /// Reads chords that commas separate. Where a key is expected, `+` and `,` are themselves keys.
 pub fn parse_chords(source: &str) -> Result<Vec<Chord>> {
     if source.len() > limits::TEXT_BYTES {
-        return Err(ErrorType::InvalidParameter.because("The keys are longer than the limit of 1 MB."));
+        return Err(ErrorType::InvalidParameter
+            .because("The keys are longer than the limit of 1 MB.")
+            .with_hint("Send them in parts."));
     }
     let fault = |rest: &str, problem: &str, advice: &str| -> Error {
         syntax::error_at("keys", source, source.len() - rest.len(), problem, advice)
@@ -151,7 +153,7 @@ impl Key {
         editing.into_iter().chain(moving).chain((1..=24).map(Function))
     }
 
-    pub const fn is_modifier(self) -> bool {
+    const fn is_modifier(self) -> bool {
         matches!(self, Self::Ctrl | Self::Alt | Self::Shift | Self::Win | Self::RightWin)
     }
 }

@@ -86,8 +86,7 @@ fn window_of(tree: &Tree, root: NodeId) -> WindowId {
 }
 
 fn short(name: &str) -> &str {
-    let name = name.trim();
-    name.char_indices().nth(NAME_CHARS).map_or(name, |(end, _)| &name[..end])
+    text::cut(name.trim(), NAME_CHARS)
 }
 
 fn only(mut ids: impl Iterator<Item = NodeId>) -> Option<NodeId> {

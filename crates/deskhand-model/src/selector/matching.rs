@@ -135,8 +135,8 @@ impl Index<'_> {
             Filter::Nth(n) => return self.nth(&hits, n - 1).into_iter().collect(),
             Filter::Has(name) => return self.having(&hits, name),
             Filter::Near(name) => return self.near(hits, name),
-            Filter::With(state) => hits.retain(|hit| self.states(hit.at).contains(*state)),
-            Filter::Without(state) => hits.retain(|hit| !self.states(hit.at).contains(*state)),
+            Filter::With(state) => hits.retain(|hit| self.entries[hit.at].node.states().contains(*state)),
+            Filter::Without(state) => hits.retain(|hit| !self.entries[hit.at].node.states().contains(*state)),
             Filter::Equals(Property::Name, name) => {
                 hits.retain(|hit| name.is_spelling_of(shown_name(self.element(hit.at)), &mut buffer));
             }
@@ -153,13 +153,6 @@ impl Index<'_> {
             }
         }
         hits
-    }
-
-    /// Toolkits differ on whether they flag what is scrolled away, so the tree's own judgement counts.
-    fn states(&self, at: usize) -> States {
-        let mut states = self.element(at).states;
-        states.set(States::OFFSCREEN, self.is_away(at));
-        states
     }
 
     fn nth(&self, hits: &[Hit], place: usize) -> Option<Hit> {

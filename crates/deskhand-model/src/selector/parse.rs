@@ -15,7 +15,8 @@ const REGEX_BYTES: usize = 4 * 1024 * 1024;
 pub fn locator(source: &str) -> Result<Locator> {
     if source.len() > limits::SELECTOR_BYTES {
         return Err(ErrorType::InvalidParameter
-            .because(format!("The selector has {} bytes, and the limit is 4 KB.", source.len())));
+            .because(format!("The selector has {} bytes, and the limit is 4 KB.", source.len()))
+            .with_hint("Name the element by a part of its text, as in [name~=\"^First words\"]."));
     }
     let mut parser = Parser { source, rest: source.trim_start() };
     if let Some(number) = ref_digits(source.trim()) {

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use deskhand_model::backend::{Browser, OpenBrowser};
 use deskhand_model::selector::Locator;
-use deskhand_model::{ErrorType, Result};
+use deskhand_model::{Error, Result};
 
 use crate::guard::config::Config;
 use crate::{Engine, Home, Outcome, Request, Session, Surface, lock};
@@ -54,12 +54,12 @@ impl Engine {
         self.backend.pages().is_some_and(|pages| pages.pid().is_some())
     }
 
-    /// `None` if the request is for the desktop.
-    pub(crate) fn execute_on_page(&self, request: &Request, session: &mut Session) -> Option<Outcome> {
-        let engine = match self.engine_for(request) {
-            Ok(engine) => engine?,
-            Err(error) => return Some(Outcome::failure(request.command.verb(), error)),
-        };
+    pub(crate) fn execute_on_page(
+        &self,
+        browser: &Self,
+        request: &Request,
+        session: &mut Session,
+    ) -> Outcome {
         // The kill switch's hotkey is the desktop's, also while a page is driven.
         let home = Home::of(&session.caller);
         if let Ok(config) = Config::load(&home) {
@@ -69,12 +69,13 @@ impl Engine {
             session.surface = Surface::Web(None);
         }
         session.swap_surfaces();
-        let outcome = engine.conduct(request, session, |job| job.run_on_page());
+        let outcome = browser.execute_here(request, session);
         session.swap_surfaces();
-        Some(outcome)
+        outcome
     }
 
-    fn engine_for(&self, request: &Request) -> Result<Option<Arc<Engine>>> {
+    /// `None` if the request is for the desktop.
+    pub(crate) fn browser_for(&self, request: &Request) -> Result<Option<Arc<Engine>>> {
         let mut engines = lock(&self.browsers.engines);
         let Surface::Web(browser) = request.surface else {
             // A ref names its own application, and so its own browser.
@@ -92,7 +93,7 @@ impl Engine {
         if let Some((_, engine)) = engines.iter().find(|(known, _)| known.kind == browser.kind) {
             return Ok(Some(engine.clone()));
         }
-        let lacking = || ErrorType::BrowserUnavailable.because("This engine was set up without browsers.");
+        let lacking = || Error::bug("This engine was set up without browsers.");
         let engine = Arc::new(Engine::new(self.browsers.open.ok_or_else(lacking)?(browser)));
         engines.push((browser, engine.clone()));
         Ok(Some(engine))

@@ -279,6 +279,36 @@ impl Command {
         }
     }
 
+    /// The one that names its element, or the first of two.
+    pub(crate) fn selector(&self) -> Option<&str> {
+        use Condition::{Exists, Gone, Text};
+        match self {
+            Self::Find { selector }
+            | Self::Text { selector }
+            | Self::Table { selector, .. }
+            | Self::Click { selector, .. }
+            | Self::Hover { selector }
+            | Self::Focus { selector }
+            | Self::Check { selector }
+            | Self::Uncheck { selector }
+            | Self::Expand { selector }
+            | Self::Collapse { selector }
+            | Self::Reveal { selector }
+            | Self::Fill { selector, .. }
+            | Self::Select { selector, .. }
+            | Self::Drag { from: selector, .. }
+            | Self::Ocr { area: OcrArea::Element(selector), .. }
+            | Self::Wait(Exists { selector } | Gone { selector } | Text { selector, .. })
+            | Self::Assert(Exists { selector } | Gone { selector } | Text { selector, .. }) => Some(selector),
+            Self::Snapshot { selector, .. }
+            | Self::Screenshot { selector, .. }
+            | Self::Type { selector, .. }
+            | Self::Press { selector, .. }
+            | Self::Scroll { selector, .. } => selector.as_deref(),
+            _ => None,
+        }
+    }
+
     /// Large programs take longer to show a window than any element takes to appear.
     pub const fn default_timeout_ms(&self) -> u64 {
         if matches!(self, Self::Launch { .. } | Self::Navigate { .. }) { 30_000 } else { DEFAULT_TIMEOUT_MS }

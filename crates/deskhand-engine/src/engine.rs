@@ -6,15 +6,16 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use deskhand_model::backend::{About, Backend, Process, Window};
-use deskhand_model::{Caller, Cancel, LogLevel, Progress, Result};
+use deskhand_model::{Caller, Cancel, Error, LogLevel, Progress, Result, millis};
 
 use crate::application::Application;
 use crate::browsers::Browsers;
 use crate::guard::config::Config;
-use crate::guard::kill_switch::{self, HotkeyOwner};
-use crate::pipeline::Job;
+use crate::guard::hotkey::HotkeyOwner;
+use crate::guard::kill_switch;
+use crate::pipeline::{Attempt, Halt, Job};
 use crate::refs::Numbers;
-use crate::{Diagnostics, Home, Outcome, Request, Session, lock};
+use crate::{Diagnostics, Home, Outcome, Request, Session, lock, timeline};
 
 const REMEMBERED_WINDOWS: usize = 128;
 
@@ -52,11 +53,31 @@ impl Engine {
     /// The one way to a backend.
     pub fn execute(&self, request: &Request, session: &mut Session) -> Outcome {
         session.surface = request.surface;
-        let outcome = self
-            .execute_on_page(request, session)
-            .unwrap_or_else(|| self.conduct(request, session, |job| job.run()));
-        crate::timeline::record_action(request, &outcome, session);
+        match self.browser_for(request) {
+            Ok(Some(browser)) => self.execute_on_page(&browser, request, session),
+            Ok(None) => self.execute_here(request, session),
+            Err(error) => Outcome::failure(request.command.verb(), error),
+        }
+    }
+
+    pub(crate) fn execute_here(&self, request: &Request, session: &mut Session) -> Outcome {
+        let outcome = self.conduct(request, session, |job| job.run());
+        timeline::record_action(request, &outcome, session);
         outcome
+    }
+
+    /// Like `conduct`, for work whose answer is no `Outcome`. `request` is the command that it counts as.
+    pub(crate) fn inquire<T>(
+        &self,
+        request: &Request,
+        session: &mut Session,
+        work: impl FnOnce(&Job<'_>) -> Attempt<T>,
+    ) -> Result<T> {
+        let mut answer = None;
+        let outcome = self.conduct(request, session, |job| {
+            work(job).map(|found| answer = Some(found)).or_else(Halt::into_result)
+        });
+        answer.ok_or_else(|| outcome.error.unwrap_or_else(|| Error::bug("A dry run has no answer.")))
     }
 
     /// Gives `work` a job with the guards in place, and makes an outcome of what it reports.
@@ -90,7 +111,7 @@ impl Engine {
         let call_log = progress.call_log();
         let warnings = call_log.iter().filter(|entry| entry.level == LogLevel::Warning);
         outcome.warnings = warnings.map(|entry| entry.message.clone()).collect();
-        let duration_ms = u64::try_from(progress.elapsed().as_millis()).unwrap_or(u64::MAX);
+        let duration_ms = millis(progress.elapsed());
         outcome.diagnostics = Diagnostics { duration_ms, call_log, ..outcome.diagnostics };
         self.pool_secrets(session);
         session.secrets.mask_outcome(outcome)
@@ -170,7 +191,7 @@ impl Engine {
 impl Drop for Engine {
     /// A program that uses the library may end right after.
     fn drop(&mut self) {
-        crate::timeline::flush();
+        timeline::flush();
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use deskhand_model::limits;
 
@@ -22,9 +23,42 @@ pub fn private_options() -> OpenOptions {
     options
 }
 
-/// Readers see the whole file or none of it, on a full disk too.
+/// Readers see the whole file or none of it, on a full disk too. It is for this user alone.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let draft = path.with_added_extension(format!("{}.part", std::process::id()));
-    let written = private_options().truncate(true).open(&draft).and_then(|mut file| file.write_all(bytes));
+    replace(path, &mut private_options(), |mut file| file.write_all(bytes))
+}
+
+/// Has `write` fill a draft beside `path`, which then takes its place.
+pub(crate) fn replace(
+    path: &Path,
+    options: &mut OpenOptions,
+    write: impl FnOnce(File) -> io::Result<()>,
+) -> io::Result<()> {
+    // Two threads may write the same file, and a name that is nearly too long leaves no room for an ending.
+    static DRAFTS: AtomicU32 = AtomicU32::new(0);
+    let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
+    let draft = path.with_file_name(format!(".deskhand-{}-{number}.part", std::process::id()));
+    let written = options.truncate(true).open(&draft).and_then(write);
     written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_that_write_one_file_leave_it_whole_and_no_draft() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = &folder.path().join("n".repeat(255));
+        std::thread::scope(|scope| {
+            for byte in 1..=4 {
+                scope.spawn(move || {
+                    (0..50).for_each(|_| write_atomically(path, &vec![byte; byte.into()]).unwrap())
+                });
+            }
+        });
+        let bytes = fs::read(path).unwrap();
+        assert_eq!(bytes, vec![bytes[0]; bytes[0].into()]);
+        assert_eq!(folder.path().read_dir().unwrap().count(), 1);
+    }
 }

@@ -13,6 +13,9 @@ pub struct Home {
 }
 
 impl Home {
+    /// The hint for a file of its own that cannot be written.
+    pub const UNWRITABLE: &str = "Free some space, or set DESKHAND_HOME to a folder that you can write to.";
+
     pub fn of(caller: &Caller) -> Self {
         let folder = |name: &str| caller.variable(name).map(|path| caller.resolve(Path::new(path)));
         if let Some(home) = folder("DESKHAND_HOME") {
@@ -61,7 +64,7 @@ impl Home {
         builder.recursive(true).create(folder).map_err(|error| {
             ErrorType::InternalError
                 .because(format!("Cannot create the folder {}: {error}.", folder.display()))
-                .with_hint("Free some space, or set DESKHAND_HOME to a folder that you can write to.")
+                .with_hint(Self::UNWRITABLE)
         })
     }
 }

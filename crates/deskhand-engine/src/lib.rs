@@ -32,7 +32,4 @@ pub use outcome::*;
 pub use pipeline::{Imminent, blocking_dialog};
 pub use session::Session;
 
-/// What is under the engine's locks stays whole if a thread panics, so poisoning means nothing.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+use deskhand_model::lock;

@@ -4,12 +4,12 @@ use std::hash::{Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Process, Watch, Window};
-use deskhand_model::{ErrorType, NodeId, Result, Tree};
+use deskhand_model::{NodeId, Result, Tree, millis};
 use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::guard::secrets::Secrets;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, is_top_level};
+use crate::pipeline::{Attempt, Driver, window_closed};
 use crate::{Command, DEFAULT_TIMEOUT_MS, Engine, Request, Session, Target, lock};
 
 /// A browser may show a change in its tree this long after it has painted it, with no event.
@@ -60,15 +60,12 @@ impl Engine {
     /// passes the same guards as a snapshot. A target without a window is `window_not_found` at once.
     pub fn observe(&self, observe: &Observe, session: &mut Session) -> Result<Option<Observation>> {
         let mut request = Request::new(Command::Events { after: None }, observe.target.clone());
-        let wait_ms = u64::try_from(observe.wait.as_millis()).unwrap_or(u64::MAX);
-        request.timeout_ms = DEFAULT_TIMEOUT_MS.saturating_add(wait_ms);
-        let mut observation = None;
-        let outcome = self.conduct(&request, session, |job| {
+
+        request.timeout_ms = DEFAULT_TIMEOUT_MS.saturating_add(millis(observe.wait));
+        self.inquire(&request, session, |job| {
             let target = job.target(&[])?.ok_or_else(|| job.no_target())?;
-            let seen = job.aim_once(&target).and_then(|driver| driver.observe(observe));
-            seen.map(|seen| observation = seen).or_else(Halt::into_result)
-        });
-        outcome.error.map_or(Ok(observation), Err)
+            job.aim_once(&target)?.observe(observe)
+        })
     }
 }
 
@@ -81,8 +78,8 @@ impl Driver<'_> {
         loop {
             let (seen, look_started) = (inbox.count(), Instant::now());
             let windows = self.windows()?;
-            if !windows.iter().any(|window| is_top_level(window) || window.id == self.main.id) {
-                return Err(ErrorType::WindowNotFound.because("The application has no window left.").into());
+            if !windows.iter().any(|window| window.is_top_level() || window.id == self.main.id) {
+                return Err(window_closed().into());
             }
             let live = match observe.since {
                 None => self.whole_look(observe.scope, trust)?,

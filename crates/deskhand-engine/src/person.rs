@@ -1,11 +1,11 @@
 //! Watching a person use one application, for recording.
 
+use deskhand_model::Result;
 use deskhand_model::backend::{DeedSink, PersonWatch, Process};
 use deskhand_model::text::quote;
-use deskhand_model::{ErrorType, Result};
 
 use crate::guard::audit;
-use crate::pipeline::Halt;
+
 use crate::{Command, Engine, Request, Session, Target};
 
 impl Engine {
@@ -19,20 +19,15 @@ impl Engine {
         session: &mut Session,
     ) -> Result<(Process, Box<dyn PersonWatch>)> {
         let request = Request { timeout_ms, ..Request::new(Command::Events { after: None }, target) };
-        let mut watching = None;
-        let outcome = self.conduct(&request, session, |job| {
-            let begun = job.aim(&[]).and_then(|driver| {
-                // An application joins the bus a moment after its window shows.
-                driver.until(|_| driver.borrow().map(drop))?;
-                let process = driver.application.process.clone();
-                let watch = job.backend.watch_person(process.pid, sink)?;
-                let what = format!("recording the input to {} (pid {})", quote(&process.name), process.pid);
-                job.audit(audit::RECORDING, &what);
-                Ok((process, watch))
-            });
-            begun.map(|begun| watching = Some(begun)).or_else(Halt::into_result)
-        });
-        let unexplained = || ErrorType::InternalError.because("The watch did not start.");
-        watching.ok_or_else(|| outcome.error.unwrap_or_else(unexplained))
+        self.inquire(&request, session, |job| {
+            let driver = job.aim(&[])?;
+            // An application joins the bus a moment after its window shows.
+            driver.until(|_| driver.borrow().map(drop))?;
+            let process = driver.application.process.clone();
+            let watch = job.backend.watch_person(process.pid, sink)?;
+            let what = format!("recording the input to {} (pid {})", quote(&process.name), process.pid);
+            job.audit(audit::RECORDING, &what);
+            Ok((process, watch))
+        })
     }
 }

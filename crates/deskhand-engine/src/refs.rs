@@ -145,7 +145,7 @@ impl Likeness {
     fn of(tree: &Tree, id: NodeId) -> Self {
         let mut lineage = FxHasher::default();
         let mut row = None;
-        for (above, node) in tree.get(id).map(|node| (id, node)).into_iter().chain(tree.ancestors(id)) {
+        for (above, node) in tree.lineage(id) {
             node.element.role.hash(&mut lineage);
             if node.parent.is_some() || above == id {
                 node.element.name.hash(&mut lineage);

@@ -3,11 +3,11 @@
 use deskhand_model::backend::{Image, Process, WindowId};
 use deskhand_model::{Caller, Cancel, Rect, Result};
 
-use crate::Surface;
 use crate::guard::config::Config;
 use crate::guard::secrets::Secrets;
+use crate::{Imminent, Surface};
 
-type Vet = Box<dyn Fn(&crate::Imminent<'_>) -> Result<()> + Send + Sync>;
+type Vet = Box<dyn Fn(&Imminent<'_>) -> Result<()> + Send + Sync>;
 
 pub struct Session {
     pub(crate) caller: Caller,
@@ -120,7 +120,7 @@ impl Session {
     }
 
     /// Has `vet` approve each side effect on an application, just before it. Its error is the command's.
-    pub fn vet_effects(&mut self, vet: impl Fn(&crate::Imminent<'_>) -> Result<()> + Send + Sync + 'static) {
+    pub fn vet_effects(&mut self, vet: impl Fn(&Imminent<'_>) -> Result<()> + Send + Sync + 'static) {
         self.vet = Some(Box::new(vet));
     }
 

@@ -33,6 +33,18 @@ impl Cancel {
         self.reason.get_or_init(|| reason.into());
     }
 
+    /// Cancels when the result is dropped, as it is with the future of a caller that has gone.
+    #[must_use]
+    pub fn on_drop(&self, reason: &'static str) -> impl Send + use<> {
+        struct Guard(Cancel, &'static str);
+        impl Drop for Guard {
+            fn drop(&mut self) {
+                self.0.cancel(self.1);
+            }
+        }
+        Guard(self.clone(), reason)
+    }
+
     pub fn check(&self) -> Result<()> {
         self.reason.get().map_or(Ok(()), |reason| Err(ErrorType::Stopped.because(reason)))
     }

@@ -132,6 +132,12 @@ pub fn one_line(text: &str) -> String {
     text.replace(is_unsafe, " ")
 }
 
+/// Sixteen hex digits that are the same in every process and every build (FNV-1a). It keeps nothing secret.
+pub fn digest(bytes: impl IntoIterator<Item = u8>) -> String {
+    let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
+    format!("{:016x}", bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step))
+}
+
 /// `1 step`, `2 steps`.
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

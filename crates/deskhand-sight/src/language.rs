@@ -42,7 +42,7 @@ fn missing(tag: &str, installed: &[String]) -> deskhand_model::Error {
         _ => "its .traineddata file".to_owned(),
     };
     ErrorType::LanguageNotSupported
-        .because(format!("tesseract does not have the language {tag:?}."))
+        .because(format!("The OCR engine tesseract does not have the language {tag:?}."))
         .with_hint(format!("Add it with {remedy}, or use one that is installed: {}.", installed.join(", ")))
 }
 

@@ -3,6 +3,7 @@
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 
 mod find;
+mod http;
 mod language;
 mod lines;
 mod model;
@@ -10,5 +11,6 @@ mod prepare;
 mod tesseract;
 
 pub use find::find_text;
+pub use http::http_agent;
 pub use model::{AgentSettings, ApiKey, Model, Sighting, Skill, fit_png};
 pub use tesseract::Tesseract;

@@ -1,13 +1,13 @@
 //! OCR by the `tesseract` program, if it is installed.
 
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Image, OcrWord, Recognized, TextRecognizer};
-use deskhand_model::{Caller, Cancel, Error, ErrorType, Progress, Rect, Result};
+use deskhand_model::{Caller, Cancel, Error, ErrorType, Progress, Rect, Result, spawn};
 
 use crate::{language, lines, prepare};
 
@@ -25,11 +25,10 @@ pub struct Tesseract {
 impl Tesseract {
     /// Looks for it on the caller's `PATH`, and where its Windows installer puts it. It runs nothing.
     pub fn detect(caller: &Caller) -> Self {
-        let on_path = std::env::split_paths(caller.variable("PATH").unwrap_or_default());
-        let installed = caller.variable("ProgramFiles").map(|folder| Path::new(folder).join("Tesseract-OCR"));
-        let name = format!("tesseract{}", std::env::consts::EXE_SUFFIX);
-        let mut places =
-            on_path.chain(installed).filter(|folder| folder.is_absolute()).map(|folder| folder.join(&name));
+        let installed = caller
+            .variable("ProgramFiles")
+            .map(|folder| Path::new(folder).join(r"Tesseract-OCR\tesseract.exe"));
+        let mut places = caller.places_of("tesseract").chain(installed.filter(|path| path.is_absolute()));
         Self { program: places.find(|path| path.is_file()), caller: caller.clone() }
     }
 
@@ -97,9 +96,9 @@ fn converse(child: &mut Child, input: Vec<u8>, progress: &Progress) -> Result<(S
         return Err(failed("it has no pipes"));
     };
     let (sender, finished) = mpsc::channel();
-    std::thread::spawn(move || stdin.write_all(&input));
-    let errors = std::thread::spawn(move || read_text(stderr));
-    std::thread::spawn(move || sender.send((read_text(stdout), errors.join().unwrap_or_default())));
+    spawn("ocr", move || stdin.write_all(&input))?;
+    let errors = spawn("ocr", move || read_text(stderr))?;
+    spawn("ocr", move || sender.send((read_text(stdout), errors.join().unwrap_or_default())))?;
     let started = Instant::now();
     loop {
         if let Ok(texts) = finished.recv_timeout(Progress::CHECK_INTERVAL) {
@@ -107,7 +106,7 @@ fn converse(child: &mut Child, input: Vec<u8>, progress: &Progress) -> Result<(S
         }
         progress.check()?;
         if started.elapsed() > LONGEST_RUN {
-            return Err(failed(&io::Error::from(io::ErrorKind::TimedOut).to_string()));
+            return Err(failed(&format!("it did not finish within {} s", LONGEST_RUN.as_secs())));
         }
     }
 }
@@ -142,13 +141,15 @@ fn not_installed() -> Error {
         if cfg!(windows) {
             "Add a language pack in Windows' settings, or install tesseract."
         } else {
-            "Run `sudo apt-get install tesseract-ocr`, or install your system's like package."
+            "Run `sudo apt-get install tesseract-ocr`, or install tesseract as your system does."
         },
     )
 }
 
 fn failed(cause: &str) -> Error {
-    ErrorType::InternalError.because(format!("tesseract failed: {}.", cause.trim_end_matches('.')))
+    ErrorType::InternalError
+        .because(format!("The OCR engine tesseract failed: {}.", cause.trim_end_matches('.')))
+        .with_hint("Run `tesseract --list-langs` in a terminal to see whether it works.")
 }
 
 #[cfg(test)]

@@ -28,7 +28,11 @@ export function cssTest(selector) {
     const alternatives = parse(selector);
     return (element) => fitsAny(element, alternatives);
   } catch {
-    throw new Refusal("invalid_parameter", `${JSON.stringify(selector)} is not a valid CSS selector.`);
+    throw new Refusal(
+      "invalid_parameter",
+      `${JSON.stringify(selector)} is not a valid CSS selector.`,
+      "Check its brackets, quotes and pseudo-classes.",
+    );
   }
 }
 

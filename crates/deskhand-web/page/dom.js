@@ -2,10 +2,11 @@
 
 /** A failure that deskhand reports under this `errorType`. */
 export class Refusal extends Error {
-  /** @param {string} kind @param {string} message */
-  constructor(kind, message) {
+  /** @param {string} kind @param {string} message @param {string} [hint] */
+  constructor(kind, message, hint) {
     super(message);
     this.kind = kind;
+    this.hint = hint;
   }
 }
 

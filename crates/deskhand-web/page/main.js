@@ -20,8 +20,8 @@ async function call(method, argument) {
   try {
     answer = { value: (await methods[method](JSON.parse(argument))) ?? null };
   } catch (error) {
-    const errorType = error instanceof Refusal ? error.kind : "internal_error";
-    answer = { error: { errorType, errorMessage: /** @type {Error} */ (error).message } };
+    const { kind, hint } = error instanceof Refusal ? error : { kind: "internal_error", hint: undefined };
+    answer = { error: { errorType: kind, errorMessage: /** @type {Error} */ (error).message, hint } };
   }
   // Half of a surrogate pair is no text to the reader.
   return JSON.stringify(answer).replace(/\\\\|\\ud[89a-f][0-9a-f]{2}/g, (found) =>

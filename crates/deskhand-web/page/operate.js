@@ -45,7 +45,8 @@ function setText(element, text) {
     set(before);
     throw new Refusal(
       "invalid_parameter",
-      `That is not in the form that a field of the type ${element.type} takes.`,
+      `The text is not in the form that a field of the type ${element.type} takes.`,
+      "Write a date like 2030-12-31, a time like 23:59, both like 2030-12-31T23:59, and a number like 2.5.",
     );
   }
   announceInput(element);
@@ -55,7 +56,8 @@ function setText(element, text) {
 function select(element) {
   const list = is(element, "option") ? element.closest("select") : null;
   if (!list || !is(element, "option")) return press(element);
-  if (element.matches(":disabled")) throw new Refusal("element_disabled", "The option is disabled.");
+  if (element.matches(":disabled"))
+    throw new Refusal("element_disabled", "The option is disabled.", "Choose another option.");
   list.selectedIndex = element.index;
   announceInput(list);
 }
@@ -98,7 +100,7 @@ export function operate({ id, operation, text = "", by = [0, 0] }) {
 export function prepareForFiles({ id, count }) {
   const input = /** @type {HTMLInputElement} */ (elementOf(id));
   if (count > 1 && !input.multiple)
-    throw new Refusal("invalid_parameter", "The file input takes only one file.");
+    throw new Refusal("invalid_parameter", "The file input takes only one file.", "Give it one path.");
   input.value = "";
   if (count === 0) announceInput(input);
 }

@@ -5,14 +5,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use deskhand_model::backend::{
-    About, Accessibility, Backend, Browser, Capture, ChangeSink, Incident, Input, Launch, Launched, Monitor,
-    Pages, Process, Processes, Window, WindowId, WindowKind, Windows,
+    About, Accessibility, Backend, Browser, Capture, ChangeSink, Incident, Input, Launch, Launched, Pages,
+    Process, Processes, WindowId, Windows,
 };
 use deskhand_model::selector::Query;
-use deskhand_model::{Caller, Error, ErrorType, NodeId, Origins, Point, Progress, Rect, Result};
+use deskhand_model::{Caller, Error, ErrorType, NodeId, Origins, Progress, Result};
 use serde_json::Value;
 
-use crate::dialog::{Answer, Dialog};
 use crate::hub::{Fault, browser_ended};
 use crate::protocol::{Ability, Frame};
 use crate::running::Running;
@@ -41,6 +40,12 @@ impl Web {
         lock(&self.running).clone().ok_or_else(browser_ended)
     }
 
+    /// Ends the browser, if one was started.
+    pub fn end(&self) {
+        let running = lock(&self.running).take();
+        running.inspect(|running| running.end());
+    }
+
     fn alive(&self) -> Option<Arc<Running>> {
         self.running().ok().filter(|running| running.front().is_ok())
     }
@@ -56,7 +61,7 @@ impl Web {
             }
             running.hub.update(|state| state.tabs.retain(|tab| Some(tab.number) != crashed));
         }
-        lock(&self.running).take().inspect(|old| old.end());
+        self.end();
         let origins = lock(&self.origins).clone();
         let running = Arc::new(launch::start(self.browser, origins, caller, self.start_display, progress)?);
         Ok(lock(&self.running).insert(running).clone())
@@ -65,51 +70,7 @@ impl Web {
 
 impl Drop for Web {
     fn drop(&mut self) {
-        self.running().iter().for_each(|running| running.end());
-    }
-}
-
-impl Running {
-    pub fn viewport(&self) -> Rect {
-        self.hub.state().tabs.last().map(|tab| tab.viewport).unwrap_or_default()
-    }
-
-    /// The front tab's dialog and then the tabs, from the front. All but the front one count as minimised.
-    pub fn windows(&self) -> Vec<Window> {
-        let state = self.hub.state();
-        let first = state.tabs.iter().map(|tab| WindowId(tab.number)).min();
-        let mut windows = Vec::new();
-        for (place, tab) in state.tabs.iter().rev().enumerate().filter(|_| state.ended.is_none()) {
-            let id = WindowId(tab.number);
-            let window = Window {
-                id,
-                title: tab.title.clone(),
-                pid: self.process.pid,
-                app: self.process.name.clone(),
-                // Every later tab was opened from the first, at some remove.
-                owner: first.filter(|first| *first != id),
-                bounds: tab.viewport,
-                client: tab.viewport,
-                minimized: place > 0,
-                ..Window::default()
-            };
-            windows.extend(tab.dialog.as_ref().filter(|_| place == 0).map(|dialog| Window {
-                id: WindowId(dialog.number),
-                title: dialog.title.to_owned(),
-                kind: WindowKind::Dialog,
-                owner: Some(id),
-                bounds: Dialog::BOUNDS,
-                client: Dialog::BOUNDS,
-                modal: true,
-                ..window.clone()
-            }));
-            windows.push(window);
-        }
-        windows
-    }
-
-    fn tab_of(&self, window: WindowId) -> Option<String> {
-        self.hub.state().tabs.iter().find(|tab| tab.number == window.0).map(|tab| tab.id.clone())
+        self.end();
     }
 }
 
@@ -234,50 +195,6 @@ impl Pages for Web {
     }
 }
 
-impl Windows for Web {
-    fn list(&self) -> Result<Vec<Window>> {
-        Ok(self.running().map(|running| running.windows()).unwrap_or_default())
-    }
-
-    fn at(&self, point: Point) -> Result<Option<Window>> {
-        Ok(Windows::list(self)?.into_iter().find(|window| !window.minimized && window.bounds.contains(point)))
-    }
-
-    fn focused(&self) -> Result<Option<Window>> {
-        Ok(Windows::list(self)?.into_iter().next())
-    }
-
-    fn activate(&self, id: WindowId, progress: &Progress) -> Result<()> {
-        let running = self.running()?;
-        let Some(tab) = running.tab_of(id).filter(|tab| running.front().as_ref() != Ok(tab)) else {
-            return Ok(());
-        };
-        running.hub.update(|state| state.tabs.sort_by_key(|other| other.id == tab));
-        running.hub.announce();
-        Ok(running.hub.reply(running.protocol.activate(&tab), None, progress).map(drop)?)
-    }
-
-    fn close(&self, id: WindowId, progress: &Progress) -> Result<()> {
-        let running = self.running()?;
-        let Some(tab) = running.tab_of(id) else { return running.answer_dialog(Answer::Dismiss) };
-        if running.hub.state().tabs.len() == 1 {
-            lock(&self.running).take();
-            running.end();
-            return Ok(());
-        }
-        running.hub.reply(running.protocol.close(&tab), None, progress)?;
-        running.hub.update(|state| state.close_tab(&tab));
-        running.hub.discard(running.protocol.activate(&running.front()?));
-        Ok(())
-    }
-
-    fn monitors(&self) -> Result<Vec<Monitor>> {
-        Ok(Vec::from_iter(
-            self.running().map(|running| Monitor { bounds: running.viewport(), primary: true }),
-        ))
-    }
-}
-
 impl Processes for Web {
     fn list(&self) -> Result<Vec<Process>> {
         Ok(Vec::from_iter(self.alive().map(|running| running.process.clone())))
@@ -303,5 +220,5 @@ impl Processes for Web {
 fn starts_no_programs() -> Error {
     ErrorType::InvalidParameter
         .because("`launch` starts a program on the desktop, not in a browser.")
-        .with_hint("Leave out `--browser`, or open a page with `navigate`.")
+        .with_hint("Open a page with `navigate`, or for a program leave out `--browser`.")
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use deskhand_model::backend::{Capture, Image, WindowId};
-use deskhand_model::{Cancel, ErrorType, Progress, Rect, Result};
+use deskhand_model::{Cancel, Error, ErrorType, Progress, Rect, Result};
 
 use crate::backend::Web;
 use crate::mirror::Look;
@@ -30,11 +30,14 @@ impl Web {
         let tab = running.front()?;
         running.hub.check_ready(&tab)?;
         let viewport = running.viewport();
-        let outside = || ErrorType::InvalidParameter.because("The area lies outside the page's viewport.");
+        let outside = || {
+            ErrorType::InvalidParameter
+                .because("The area lies outside the page's viewport.")
+                .with_hint(format!("Give a part of {viewport}, or scroll to it first."))
+        };
         let area = area.unwrap_or(viewport).intersection(viewport).ok_or_else(outside)?;
         let encoded = running.protocol.screenshot(&tab, progress)?;
-        let unreadable =
-            || ErrorType::InternalError.because("The browser's screenshot is not a PNG picture.");
+        let unreadable = || Error::bug("The browser's screenshot is not a PNG picture.");
         cut(&encoded, viewport, area).ok_or_else(unreadable)
     }
 }

@@ -5,6 +5,7 @@
 
 use deskhand_model::backend::{Keystroke, Reading, WindowId};
 use deskhand_model::keys::Key;
+use deskhand_model::text::cut;
 use deskhand_model::{Children, Detail, Element, NodeId, Patterns, Point, Rect, Role, States, limits};
 
 use crate::row::node_id;
@@ -49,7 +50,7 @@ impl Dialog {
         Self {
             number,
             title,
-            message: message.chars().take(limits::VALUE_CHARS).collect(),
+            message: cut(message, limits::VALUE_CHARS).to_owned(),
             text: matches!(title, "Prompt" | "Dialog").then(|| default.to_owned()),
             is_selected: true,
             can_cancel: kind != "alert",

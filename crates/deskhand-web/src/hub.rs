@@ -6,7 +6,7 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Change, ChangeSink, Incident};
-use deskhand_model::text::excerpt;
+use deskhand_model::text::{cut, excerpt};
 use deskhand_model::{Error, ErrorType, Origins, Progress, Rect};
 use serde_json::Value;
 
@@ -130,7 +130,7 @@ impl State {
 
     pub fn begin_request(&mut self, tab: &str, request: &str, url: &str) {
         if let Some(tab) = self.tab(tab).filter(|tab| tab.requests.len() < KEPT_REQUESTS) {
-            let url = url.chars().take(NOTE_CHARS + 1).collect();
+            let url = cut(url, NOTE_CHARS + 1).to_owned();
             tab.requests.insert(request.to_owned(), (url, Instant::now()));
         }
     }

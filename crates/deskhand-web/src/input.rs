@@ -126,9 +126,9 @@ impl Running {
             (Operation::Invoke, Some(answer)) => self.answer_dialog(answer)?,
             (Operation::SetText(text), None) => drop(self.change_dialog(|dialog| dialog.set_text(text))),
             _ => {
-                return Err(
-                    ErrorType::PatternNotSupported.because("The element is part of a browser's dialog.")
-                );
+                return Err(ErrorType::PatternNotSupported
+                    .because("The element is part of a browser's dialog, which takes only an answer.")
+                    .with_hint("Click its Button#OK or Button#Cancel, or fill its Edit."));
             }
         }
         self.await_input(progress)
@@ -161,8 +161,8 @@ impl Input for Web {
         }
         if button != Button::Left && !running.protocol.has(Ability::OtherButtons) {
             return Err(ErrorType::PatternNotSupported
-                .because("This browser's driver can click only with the left button.")
-                .with_hint("Use chromium or firefox."));
+                .because("WebKit's driver can click only with the left button.")
+                .with_hint("Use `--browser chromium` or `--browser firefox`."));
         }
         let mut sent = lock(&running.sent);
         (sent.pointer, sent.has_moved) = (at, false);

@@ -17,12 +17,13 @@ mod protocol;
 mod row;
 mod running;
 mod script;
+mod tabs;
 mod tree;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use deskhand_model::backend::{Backend, Browser};
-use deskhand_model::{Caller, Result};
+use deskhand_model::{Caller, Result, lock};
 
 pub use launch::locate;
 
@@ -33,9 +34,4 @@ pub type StartDisplay = fn(&Caller) -> Result<(Caller, Box<dyn Send>)>;
 /// The browser starts with the first navigation, and ends when this is dropped.
 pub fn open(browser: Browser, start_display: StartDisplay) -> Arc<dyn Backend> {
     Arc::new(backend::Web::new(browser, start_display))
-}
-
-/// What is under these locks stays whole if a thread panics, so poisoning means nothing.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

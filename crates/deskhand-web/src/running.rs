@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use deskhand_model::backend::Process;
+use deskhand_model::text::excerpt;
 use deskhand_model::{Error, ErrorType, Point, Progress, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -75,7 +76,7 @@ impl Running {
         ) {
             Ok(Answer::Value(value)) => Ok(value),
             Ok(Answer::Error(error)) => Err(explain(error).into()),
-            Err(error) => Err(explain(ErrorType::InternalError.because(error.to_string())).into()),
+            Err(error) => Err(unreadable(&error.to_string()).into()),
         }
     }
 
@@ -98,16 +99,15 @@ impl Running {
     }
 }
 
-fn explain(mut error: Error) -> Error {
+/// The scripts word their own refusals. What they throw besides is the browser's wording.
+fn explain(error: Error) -> Error {
     match error.kind {
-        ErrorType::InternalError => {
-            error.message = format!(
-                "The page could not be read: {}.",
-                deskhand_model::text::excerpt(&error.message, 300)
-            );
-            error.with_hint("This is a bug in deskhand.")
-        }
-        ErrorType::ElementStale => error.with_hint("Take a new snapshot."),
+        ErrorType::InternalError => unreadable(&error.message),
+        ErrorType::ElementStale => Error::element_gone(),
         _ => error,
     }
+}
+
+fn unreadable(cause: &str) -> Error {
+    Error::bug(format!("The page could not be read: {}.", excerpt(cause, 300)))
 }

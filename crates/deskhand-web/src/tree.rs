@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use deskhand_model::backend::{Accessibility, Direction, GridSize, Operation, Reach, Reading, Watch};
+use deskhand_model::backend::{Accessibility, Direction, Operation, Reach, Reading, Watch};
 use deskhand_model::selector::Query;
 use deskhand_model::{Detail, Error, ErrorType, NodeId, Point, Progress, Result};
 use serde_json::{Value, json};
@@ -22,9 +22,8 @@ impl Running {
         // A tab's window stands for its document.
         let of_window = || mirror.documents.first().filter(|_| mirror.roots().first() == Some(&id));
         let home = mirror.home_of(id).or_else(|| Some((of_window()?, DOCUMENT)));
-        let gone =
-            || ErrorType::ElementStale.because("The element is gone.").with_hint("Take a new snapshot.");
-        home.map(|(document, local)| (document.frame.clone(), local)).ok_or_else(gone)
+
+        home.map(|(document, local)| (document.frame.clone(), local)).ok_or_else(Error::element_gone)
     }
 
     fn is_in_dialog(&self, id: NodeId) -> bool {
@@ -48,9 +47,6 @@ impl Running {
                 Err(Fault::Gone(_)) => {
                     lock(&self.mirror).gap = Some("a document was replaced while it was searched".to_owned());
                     continue;
-                }
-                Err(Fault::Failed(error)) if error.is(ErrorType::InvalidParameter) => {
-                    return Err(error.with_hint("Check its brackets, quotes and pseudo-classes."));
                 }
                 found => found?,
             };
@@ -181,24 +177,4 @@ impl Accessibility for Running {
             Err(fault) => Err(fault.into()),
         }
     }
-
-    fn grid_size(&self, _: NodeId, _: &Progress) -> Result<GridSize> {
-        Err(all_in_tree())
-    }
-
-    fn grid_cells(&self, _: NodeId, _: &[(u32, u32)], _: &Progress) -> Result<Vec<Option<NodeId>>> {
-        Err(all_in_tree())
-    }
-
-    fn column_headers(&self, _: NodeId, _: &Progress) -> Result<Vec<String>> {
-        Err(all_in_tree())
-    }
-
-    fn find_item(&self, _: NodeId, _: &str, _: &Progress) -> Result<Option<NodeId>> {
-        Err(all_in_tree())
-    }
-}
-
-fn all_in_tree() -> Error {
-    ErrorType::PatternNotSupported.because("A page has no rows but those in its tree.")
 }

@@ -7,7 +7,9 @@ use deskhand_model::selector::Locator;
 use deskhand_model::text::excerpt;
 use deskhand_model::{Element, ErrorType, Patterns, Range, Role, States};
 
-use super::keyboard::{Caret, keystrokes, plain_lines, wrong_text};
+use super::field::{plain_lines, wrong_text};
+use super::focus::Caret;
+use super::keyboard::keystrokes;
 use crate::pipeline::{Attempt, Driver, Finder, Need, Spot};
 
 /// A longer text is set in one call where the field allows it, as a person would paste it.
@@ -39,8 +41,8 @@ impl Driver<'_> {
                 }
                 if !self.try_operation(&spot, &Operation::SetText(text.clone()))? {
                     return Err(spot.cannot(
-                        "takes no text as it is",
-                        "Open its editor first, or name the field in it.",
+                        "takes no text until it is being edited",
+                        "Start the edit first, often by a double click or F2, or name the field in it.",
                     ));
                 }
                 self.confirm_text(&spot, text)
@@ -84,30 +86,18 @@ impl Driver<'_> {
                     "Replace the tabs, or use `type`.",
                 ));
             }
-            hands.keys(&window, &[Keystroke::Chord(Chord::new(&[Key::Ctrl], Key::Char('a')))])?;
+            hands.press(&window, Chord::new(&[Key::Ctrl], Key::Char('a')))?;
             hands.keys(&window, &keystrokes(text))?;
             // This clears the field for an empty text, and else drops a completion that it has added.
             let has_extra = |now: &Element| {
                 now.value.as_ref().is_some_and(|value| value.len() > text.len() && value.starts_with(text))
             };
             if text.is_empty() || self.read_now(spot.id)?.is_some_and(|now| has_extra(&now)) {
-                hands.keys(&window, &[Keystroke::Chord(Key::Delete.into())])?;
+                hands.press(&window, Key::Delete)?;
             }
         }
         drop(hands);
         self.confirm_text(&spot, text)
-    }
-
-    pub(super) fn confirm_text(&self, field: &Spot, text: &str) -> Attempt<()> {
-        if field.element.is(States::PASSWORD)
-            || self.content(field.id, &field.element).is_ok_and(|content| content.is_none())
-        {
-            return Ok(());
-        }
-        // Rich text ends in a line break of its own.
-        let is_same = |now: &str| now == text || now.strip_suffix('\n') == Some(text);
-        let holds = |now: &Element| Ok(self.content(field.id, now)?.is_some_and(|now| is_same(&now)));
-        self.confirm(field, holds, |now| wrong_text(field, text, now))
     }
 
     /// A spreadsheet's cell takes what is typed while it is selected.
@@ -188,7 +178,7 @@ impl Driver<'_> {
 
     fn key_in_number(&self, finder: Finder<'_>, text: &str, current: f64, wanted: f64) -> Attempt<()> {
         let Caret { hands, window, spot, .. } = self.give_focus(finder)?;
-        let press = |chord: Chord| hands.keys(&window, &[Keystroke::Chord(chord)]);
+        let press = |chord: Chord| hands.press(&window, chord);
         if spot.element.role == Role::Spinner {
             press(Chord::new(&[Key::Ctrl], Key::Char('a')))?;
             hands.keys(&window, &keystrokes(text))?;

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use deskhand_model::ErrorType;
-use deskhand_model::backend::{Launch, Launched, Process, Window};
+use deskhand_model::backend::{Launch, Launched, Process, Window, same_program};
 use deskhand_model::text::{excerpt, quote};
 
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Job, is_top_level, names_process, stem};
+use crate::pipeline::{Attempt, Driver, Halt, Job, stem};
 use crate::{Command, Route};
 
 /// A program that has shown a window and offers no tree by then has none.
@@ -21,9 +21,7 @@ impl Job<'_> {
     pub fn launch(&self, program: &str, args: &[String]) -> Attempt<()> {
         let caller = self.session.borrow().caller.clone();
         let path = self.backend.processes().locate(program, &caller)?;
-        if !self.config.allows_program(&path) {
-            return Err(self.blocked(&format!("The program {}", quote(program))).into());
-        }
+        self.check_program(&path)?;
         let before = self.backend.windows().list()?;
         let running: Vec<u32> = self.backend.processes().list()?.iter().map(|process| process.pid).collect();
         self.before_effect(None)?;
@@ -94,7 +92,7 @@ impl Job<'_> {
         let opens_anything = matches!(self.request.command, Command::Navigate { browser: None, .. });
         self.retry(None, &self.progress, |_| {
             let status = child.exit_status();
-            let windows = self.backend.windows().list()?.into_iter().filter(is_top_level);
+            let windows = self.backend.windows().list()?.into_iter().filter(Window::is_top_level);
             let mut windows: Vec<_> =
                 windows.filter_map(|window| Some((processes.get(window.pid)?, window))).collect();
             let is_new = |window: &Window| before.iter().all(|old| old.id != window.id);
@@ -104,7 +102,7 @@ impl Job<'_> {
                 line.take(GENERATIONS).any(|ancestor| ancestor.pid == child.pid())
             };
             let is_named = |process: &Process, window: &Window| {
-                [&process.name, stem(&process.name), &window.app].iter().any(|own| names_process(name, own))
+                [&process.name, stem(&process.name), &window.app].iter().any(|own| same_program(name, own))
             };
             let has_waited = status == Some(0)
                 && handover.get_or_insert_with(std::time::Instant::now).elapsed() >= HANDOVER_TIME;
@@ -128,7 +126,9 @@ impl Job<'_> {
             }
             let hint = "Run it in a terminal to see what it says.";
             let failure = |what: String| {
-                ErrorType::WindowNotFound.because(format!("{} {what}.", quote(name))).with_hint(hint)
+                ErrorType::WindowNotFound
+                    .because(format!("The program {} {what}.", quote(name)))
+                    .with_hint(hint)
             };
             Err(match status {
                 None => Halt::NotYet(failure("is running and has shown no window".to_owned())),

@@ -1,20 +1,18 @@
 //! `menu "File > Save As"`.
 
 use deskhand_model::backend::Operation;
-use deskhand_model::text::{excerpt, quote};
-use deskhand_model::{ErrorType, NodeId, Presence, Result, Role, States, Tree, selector};
+use deskhand_model::text::excerpt;
+use deskhand_model::{ErrorType, NodeId, Presence, Result, Role, States, Tree, limits};
 
 use super::toggle::Openness;
 use crate::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn, named_within};
-
-const LISTED_ITEMS: usize = 25;
+use crate::pipeline::{Attempt, Driver, Need, Spot, Turn, named_within, not_among, one_of_several};
 
 pub(crate) fn menu_path(path: &str) -> Result<Vec<String>> {
     let separator = if path.contains(" > ") { " > " } else { ">" };
     let names: Vec<String> = path.split(separator).map(|name| name.trim().to_owned()).collect();
-    if names.iter().any(String::is_empty) || path.len() > deskhand_model::limits::SELECTOR_BYTES {
+    if names.iter().any(String::is_empty) || path.len() > limits::SELECTOR_BYTES {
         let message = format!("{} is not a menu path.", excerpt(path, 80));
         return Err(ErrorType::InvalidParameter
             .because(message)
@@ -68,11 +66,7 @@ impl Driver<'_> {
                     live.read_now(id, &self.progress)?.is_some_and(|now| !now.is(States::DISABLED));
                 spot = Spot::of(live.tree(), id).unwrap_or(spot);
                 if !is_enabled {
-                    return Err(spot.not_yet(
-                        ErrorType::ElementDisabled,
-                        "is disabled",
-                        "Do what enables it first.",
-                    ));
+                    return Err(spot.disabled());
                 }
             }
             self.report_element(&live, spot.id)?;
@@ -124,23 +118,9 @@ fn item(tree: &Tree, opener: Option<NodeId>, name: &str, worst: Presence) -> Att
         [] => {
             let menu = menus.iter().copied().find(shows_items);
             let others = menu.into_iter().flat_map(|menu| tree.subtree(menu));
-            let others = others.filter(|(id, node)| {
-                is_item(node.element.role) && usable(id) && !node.element.name.is_empty()
-            });
-            let others: Vec<_> =
-                others.take(LISTED_ITEMS).map(|(_, node)| excerpt(&node.element.name, 40)).collect();
-            let hint = if others.is_empty() {
-                "No menu shows any items.".to_owned()
-            } else {
-                format!("The menu has {}.", others.join(", "))
-            };
-            let error = ErrorType::ElementNotFound.because(format!("There is no menu item {}.", quote(name)));
-            Err(Halt::NotYet(error.with_mismatch(name, others.join(", ")).with_hint(hint)))
+            let others = others.filter(|(id, node)| is_item(node.element.role) && usable(id));
+            Err(not_among("menu item", name, "The menu", others.map(|(_, node)| node)))
         }
-        _ => Err(ErrorType::MultipleMatches
-            .because(format!("{} menu items are named {}.", found.len(), quote(name)))
-            .with_candidates(selector::candidates(tree, &found))
-            .with_hint("Pick the window with `--window`, or click a candidate.")
-            .into()),
+        _ => Err(one_of_several("menu item", name, tree, &found)),
     }
 }

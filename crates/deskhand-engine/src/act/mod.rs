@@ -1,6 +1,8 @@
 //! The verbs that change something. Each finds its element, checks it, acts, and reads the effect back.
 
+mod field;
 mod fill;
+mod focus;
 mod keyboard;
 mod launch;
 mod menu;

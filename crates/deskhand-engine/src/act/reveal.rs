@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deskhand_model::backend::{Direction, Operation};
 use deskhand_model::selector::{Locator, Selector};
-use deskhand_model::{Error, ErrorType, NodeId, Patterns, Presence, Role, Tree};
+use deskhand_model::{Error, ErrorType, Node, NodeId, Patterns, Presence, Progress, Role, Tree};
 
 use super::seek::{Bearing, scroller_of, towards_element, towards_name};
 use crate::live::{Scope, Trust};
@@ -17,6 +17,8 @@ const ARRIVAL_TIME: Duration = Duration::from_millis(900);
 const JUMPS: usize = 40;
 const FIRST_NOTCHES: u32 = 2;
 const MOST_NOTCHES: f64 = 5_000.0;
+/// Less than a page in the usual toolkits.
+const BLIND_NOTCHES: f64 = 3.0;
 
 impl Driver<'_> {
     pub fn reveal(&self, locator: &Locator) -> Attempt<()> {
@@ -40,15 +42,15 @@ impl Driver<'_> {
         self.progress.log("scrolling into view");
         let is_in_view =
             |tree: &Tree| tree.get(spot.id).is_none_or(|node| node.presence == Presence::OnScreen);
-        let look = |trust: Trust| -> Attempt<_> {
+        let look = || -> Attempt<_> {
             let mut live = self.borrow()?;
             live.doubt(spot.id);
-            self.refresh(&mut live, Scope::OnScreen, trust)?;
+            self.refresh(&mut live, Scope::OnScreen, Trust::Changes)?;
             Ok(live)
         };
         if self.try_operation(spot, &Operation::ScrollIntoView)? {
             let arrived = self.until_by(&self.progress.with_timeout(ARRIVAL_TIME), |_| {
-                match is_in_view(look(Trust::Changes)?.tree()) {
+                match is_in_view(look()?.tree()) {
                     true => Ok(()),
                     false => Err(Halt::NotYet(exhausted(&spot.described))),
                 }
@@ -59,21 +61,22 @@ impl Driver<'_> {
         }
         // Each pass brings one more of the nested scrollers into view.
         for _ in 0..4 {
-            let live = look(Trust::Changes)?;
+            let live = look()?;
             let area = scroller_of(live.tree(), spot.id).and_then(|scroller| Spot::of(live.tree(), scroller));
             let Some(area) = area.filter(|_| !is_in_view(live.tree())) else { break };
             drop(live);
-            self.jump(&area, &|| {
-                let live = look(Trust::Changes)?;
-                let is_done = is_in_view(live.tree()) || scroller_of(live.tree(), spot.id) != Some(area.id);
-                Ok(if is_done { None } else { towards_element(live.tree(), area.id, spot.id) })
-            })?;
+            let is_done = || -> Attempt<bool> {
+                let live = look()?;
+                Ok(is_in_view(live.tree()) || scroller_of(live.tree(), spot.id) != Some(area.id))
+            };
+            let bearing = || -> Attempt<_> { Ok(towards_element(self.borrow()?.tree(), area.id, spot.id)) };
+            self.jump(&area, &|| if is_done()? { Ok(None) } else { bearing() })?;
+            // Blank space gives no bearing to an element that has no bounds.
+            if !is_done()? && bearing()?.is_none() && !self.sweep(&area, &is_done, &self.searching())? {
+                break;
+            }
         }
-        if is_in_view(look(Trust::Changes)?.tree()) {
-            Ok(())
-        } else {
-            Err(Halt::NotYet(exhausted(&spot.described)))
-        }
+        if is_in_view(look()?.tree()) { Ok(()) } else { Err(Halt::NotYet(exhausted(&spot.described))) }
     }
 
     /// Scrolls each list until the selector matches something.
@@ -93,7 +96,7 @@ impl Driver<'_> {
         if areas.is_empty() {
             return Err(self.not_found(&mut self.borrow()?, selector, turn));
         }
-        let searching = self.progress.with_timeout(self.progress.remaining().max(SEARCH_TIME));
+        let searching = self.searching();
         for area in &areas {
             let bearing = || match is_found()? {
                 true => Ok(None),
@@ -105,6 +108,10 @@ impl Driver<'_> {
             }
         }
         Err(exhausted(&selector.to_string()).into())
+    }
+
+    fn searching(&self) -> Progress {
+        self.progress.with_timeout(self.progress.remaining().max(SEARCH_TIME))
     }
 
     /// Scrolls by the bearing until there is none, measuring what a notch is worth as it goes. It tells whether
@@ -137,7 +144,7 @@ impl Driver<'_> {
         &self,
         area: &Spot,
         is_found: &dyn Fn() -> Attempt<bool>,
-        searching: &deskhand_model::Progress,
+        searching: &Progress,
     ) -> Attempt<bool> {
         let names = || -> Attempt<Vec<String>> {
             let live = self.borrow()?;
@@ -165,7 +172,9 @@ impl Driver<'_> {
                 let after = names()?;
                 let new_share = after.iter().filter(|name| !before.contains(name)).count() as f64
                     / after.len().max(1) as f64;
-                notches = (f64::from(notches) * (0.8 / new_share).min(3.0)).clamp(1.0, 50.0) as u32;
+                // Blank space does not show how far a step went.
+                let most = if after.is_empty() { BLIND_NOTCHES } else { 50.0 };
+                notches = (f64::from(notches) * (0.8 / new_share).min(3.0)).clamp(1.0, most) as u32;
             }
         }
         Ok(false)
@@ -176,11 +185,11 @@ impl Driver<'_> {
 fn lists(tree: &Tree) -> Vec<Spot> {
     const TRIED: usize = 3;
     let shown = tree.iter().filter(|(_, node)| node.visible.is_some());
-    let rank = |(id, node): (NodeId, &deskhand_model::Node)| {
+    let rank = |(id, node): (NodeId, &Node)| {
         let rows = tree.children(id).filter(|(_, child)| child.presence == Presence::OnScreen).count();
-        let in_page = || tree.ancestors(id).any(|(_, above)| above.element.role == Role::Document);
-        let is_list =
-            node.element.role.holds_items() || (node.element.role == Role::Group && rows >= 6 && in_page());
+
+        let is_list = node.element.role.holds_items()
+            || (node.element.role == Role::Group && rows >= 6 && tree.is_in_document(id));
         (is_list || node.element.supports(Patterns::Scroll))
             .then_some((std::cmp::Reverse((is_list, rows)), id))
     };

@@ -132,8 +132,7 @@ impl Driver<'_> {
 
 /// The nearest scroller around an element, with the scroll bars beside it.
 fn surroundings(tree: &Tree, id: NodeId) -> NodeId {
-    let mut lineage = tree.get(id).map(|node| (id, node)).into_iter().chain(tree.ancestors(id));
-    let scroller = lineage.find(|(_, node)| node.element.supports(Patterns::Scroll));
+    let scroller = tree.lineage(id).find(|(_, node)| node.element.supports(Patterns::Scroll));
     scroller.map_or_else(|| tree.root_of(id), |(scroller, node)| node.parent.unwrap_or(scroller))
 }
 
@@ -168,7 +167,11 @@ fn main_scroller(tree: &Tree) -> Attempt<NodeId> {
         .copied()
         .find(|root| tree.get(*root).is_some_and(|node| node.visible.is_some()));
     let top = top.ok_or_else(|| {
-        Halt::NotYet(ErrorType::WindowNotFound.because("No window of the application is on screen."))
+        Halt::NotYet(
+            ErrorType::WindowNotFound
+                .because("No window of the application is on screen.")
+                .with_hint("Show it with `activate`."),
+        )
     })?;
     let scrollers = tree.subtree(top).filter(|(_, node)| node.element.supports(Patterns::Scroll));
     Ok(scrollers.filter_map(|(id, node)| Some((node.visible?.area(), id))).max().map_or(top, |(_, id)| id))

@@ -4,18 +4,17 @@ use std::time::Duration;
 
 use deskhand_model::backend::{Button, Keystroke, Operation, WindowKind};
 use deskhand_model::keys::Key;
-use deskhand_model::selector::{self, Locator};
+use deskhand_model::selector::Locator;
 use deskhand_model::text::{excerpt, quote, same_name};
-use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Role, States, Tree};
+use deskhand_model::{Element, ErrorType, NodeId, Presence, Role, States, Tree};
 
 use super::toggle::{Openness, wrong_state};
 use crate::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn, named_within};
+use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn, named_within, not_among, one_of_several};
 
 /// An open list that has shown no items in the tree by then has none there.
 const LIST_TIME: Duration = Duration::from_secs(1);
-const LISTED_OPTIONS: usize = 15;
 
 fn is_option(role: Role) -> bool {
     role.is_item() || matches!(role, Role::MenuItem | Role::TabItem | Role::RadioButton | Role::CheckBox)
@@ -221,27 +220,10 @@ fn options(tree: &Tree, top: NodeId, name: &str) -> Vec<NodeId> {
 fn only(tree: &Tree, top: NodeId, found: Vec<NodeId>, name: &str) -> Attempt<NodeId> {
     match found[..] {
         [one] => Ok(one),
-        [] => Err(Halt::NotYet(no_option(tree, top, name))),
-        _ => Err(ErrorType::MultipleMatches
-            .because(format!("{} options are named {}.", found.len(), quote(name)))
-            .with_candidates(selector::candidates(tree, &found[..found.len().min(LISTED_OPTIONS)]))
-            .with_hint("Click the one that is meant, by its candidate's selector.")
-            .into()),
+        [] => {
+            let others = tree.subtree(top).map(|(_, node)| node).filter(|node| is_option(node.element.role));
+            Err(not_among("option", name, "It", others))
+        }
+        _ => Err(one_of_several("option", name, tree, &found)),
     }
-}
-
-fn no_option(tree: &Tree, top: NodeId, name: &str) -> Error {
-    let others =
-        tree.subtree(top).filter(|(_, node)| is_option(node.element.role) && !node.element.name.is_empty());
-    let others: Vec<_> =
-        others.take(LISTED_OPTIONS).map(|(_, node)| excerpt(&node.element.name, 40)).collect();
-    let hint = if others.is_empty() {
-        "It shows no options.".to_owned()
-    } else {
-        format!("It has {}.", others.join(", "))
-    };
-    ErrorType::ElementNotFound
-        .because(format!("There is no option {}.", quote(name)))
-        .with_mismatch(name, others.join(", "))
-        .with_hint(hint)
 }

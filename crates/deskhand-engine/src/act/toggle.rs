@@ -1,6 +1,6 @@
 //! `check`, `uncheck`, `expand` and `collapse`. None sends anything when it is already so.
 
-use deskhand_model::backend::{Button, Keystroke, Operation, Window, WindowKind};
+use deskhand_model::backend::{Button, Operation, Window, WindowKind};
 use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
 use deskhand_model::{Element, Error, ErrorType, Patterns, Presence, Rect, Role, States};
@@ -61,7 +61,7 @@ impl Driver<'_> {
             return Ok(());
         }
         if element.role == Role::RadioButton && wanted == Tick::Off {
-            return Err(spot.cannot("cannot be unchecked", "Check another button of its group."));
+            return Err(spot.cannot("cannot be unchecked", "Check another radio button of its group."));
         }
         let operation = if element.role == Role::RadioButton { Operation::Select } else { Operation::Toggle };
         let mismatch = |now: &Element| wrong_state(&spot, wanted.word(), Tick::of(now).word());
@@ -121,7 +121,7 @@ impl Driver<'_> {
             if !self.try_operation(&spot, &operation)? {
                 hands.click(&aim, Button::Left, 1)?;
                 let key = if wanted == Openness::Open { Key::Right } else { Key::Left };
-                hands.keys(&hands.take_focus(spot.window)?, &[Keystroke::Chord(key.into())])?;
+                hands.press(&hands.take_focus(spot.window)?, key)?;
             }
         } else {
             self.open_by_click(&spot)?;
@@ -189,7 +189,7 @@ impl Driver<'_> {
 
     pub(super) fn press_escape(&self) -> Attempt<()> {
         let hands = self.hands()?;
-        hands.keys(&hands.take_focus(None)?, &[Keystroke::Chord(Key::Escape.into())])
+        hands.press(&hands.take_focus(None)?, Key::Escape)
     }
 }
 
@@ -197,5 +197,5 @@ pub(super) fn wrong_state(spot: &Spot, wanted: &str, found: &str) -> Error {
     ErrorType::NotApplied
         .because(format!("{} is still {found}.", spot.described))
         .with_mismatch(wanted, found)
-        .with_hint("The input was delivered, and the application did not take it or undid it.")
+        .with_hint("The application got the input, and ignored or undid it. Take a snapshot to see why.")
 }

@@ -4,7 +4,7 @@ use deskhand_model::ErrorType;
 use deskhand_model::backend::{Window, WindowKind};
 
 use crate::Route;
-use crate::pipeline::{Attempt, Driver, Halt, describe_window, is_top_level};
+use crate::pipeline::{Attempt, Driver, Halt, describe_window};
 
 impl Driver<'_> {
     pub fn activate(&self) -> Attempt<()> {
@@ -25,7 +25,7 @@ impl Driver<'_> {
         self.retry(None, &self.progress, |_| {
             let now = self.windows()?;
             let is_new =
-                |window: &&Window| is_top_level(window) && before.iter().all(|old| old.id != window.id);
+                |window: &&Window| window.is_top_level() && before.iter().all(|old| old.id != window.id);
             if now.iter().all(|window| window.id != self.main.id) {
                 self.confirmed();
             } else if let Some(prompt) =

@@ -8,13 +8,13 @@ use crate::Home;
 use crate::files::private_options;
 use crate::timeline::{self, Entry, Kind};
 
-pub const KILL_SWITCH: &str = "KillSwitch";
-pub const ALLOWLIST: &str = "ProcessAllowlist";
-pub const ORIGINS: &str = "AllowedOrigins";
-pub const TARGET_LOCK: &str = "TargetLock";
+pub(crate) const KILL_SWITCH: &str = "KillSwitch";
+pub(crate) const ALLOWLIST: &str = "ProcessAllowlist";
+pub(crate) const ORIGINS: &str = "AllowedOrigins";
+pub(crate) const TARGET_LOCK: &str = "TargetLock";
 pub const VISION: &str = "VisionFallback";
-pub const RECORDING: &str = "Recording";
-pub const FOCUS: &str = "FocusLost";
+pub(crate) const RECORDING: &str = "Recording";
+pub(crate) const FOCUS: &str = "FocusLost";
 
 const MESSAGE_CHARS: usize = 2_000;
 
@@ -30,7 +30,9 @@ pub fn record(home: &Home, category: &str, message: &str) -> Result<()> {
     let written =
         private_options().append(true).open(&path).and_then(|mut file| file.write_all(line.as_bytes()));
     written.map_err(|error| {
-        ErrorType::InternalError.because(format!("Cannot write the audit log {}: {error}.", path.display()))
+        ErrorType::InternalError
+            .because(format!("Cannot write the audit log {}: {error}.", path.display()))
+            .with_hint(Home::UNWRITABLE)
     })
 }
 

@@ -9,7 +9,7 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use deskhand_model::backend::{Backend, Hotkey};
-use deskhand_model::{ErrorType, Result, keys};
+use deskhand_model::{Error, Result, keys, spawn};
 use serde::{Deserialize, Serialize};
 
 use super::config::Config;
@@ -44,7 +44,7 @@ impl HotkeyStatus {
 }
 
 /// Holds the hotkey, or stands by to take it over, until it is dropped.
-pub struct HotkeyOwner {
+pub(crate) struct HotkeyOwner {
     running: Option<(Sender<()>, JoinHandle<()>)>,
     notices: Mutex<Receiver<String>>,
 }
@@ -54,7 +54,7 @@ impl HotkeyOwner {
         let wanted = config.kill_switch_hotkey.clone().unwrap_or_else(|| CHORDS[0].into());
         let (alive, dropped) = mpsc::channel();
         let (notify, notices) = mpsc::sync_channel(1);
-        let thread = std::thread::Builder::new().name("hotkey".into()).spawn(move || {
+        let thread = spawn("hotkey", move || {
             serve(&*backend, &home, &wanted, &dropped, &notify);
             // This fails, as it should, while another engine has files there.
             let _ = fs::remove_dir(lock_file::folder());
@@ -138,8 +138,7 @@ fn register_any(
 
 fn register(backend: &dyn Backend, home: Home, display: String, chord: &str) -> Result<Box<dyn Hotkey>> {
     let source = format!("the hotkey {chord}");
-    let chord =
-        keys::parse_chords(chord)?.pop().ok_or_else(|| ErrorType::InvalidParameter.because("No chord."))?;
+    let chord = keys::parse_chords(chord)?.pop().ok_or_else(|| Error::bug("The hotkey has no chord."))?;
     let pressed = move || {
         if kill_switch::stop(&home, &source).is_err() {
             kill_switch::stop_this_process();

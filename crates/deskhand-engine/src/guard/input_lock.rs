@@ -17,12 +17,12 @@ pub struct InputLock {
     _lock: LockFile,
 }
 
-pub fn acquire(_home: &crate::Home, display: &str, progress: &Progress) -> Result<InputLock> {
+pub fn acquire(display: &str, progress: &Progress) -> Result<InputLock> {
     let (next_path, input_path) = (lock_file::path(display, "next"), lock_file::path(display, "input"));
     let attempt = |path| {
         LockFile::try_acquire(path).map_err(|error| {
             ErrorType::InternalError
-                .because(format!("Cannot take the input lock {}: {error}.", input_path.display()))
+                .because(format!("Cannot take the input lock {}: {error}.", input_path.display())).with_hint("Its folder must be writable, and open to this user alone. Remove it to have it made anew.")
         })
     };
     let (started, patience) = (Instant::now(), progress.remaining().max(LEAST_PATIENCE));
@@ -45,7 +45,7 @@ pub fn acquire(_home: &crate::Home, display: &str, progress: &Progress) -> Resul
                     "Another deskhand has held the pointer and keyboard for {} s.",
                     patience.as_secs()
                 ))
-                .with_hint("Let it finish or end it, or use --background."));
+                .with_hint("Let it finish or end it, or use `--background`."));
         }
         if !std::mem::replace(&mut announced, true) {
             progress.log("waiting for another caller's input to end");
@@ -61,11 +61,10 @@ mod tests {
     use deskhand_model::Cancel;
 
     use super::*;
-    use crate::Home;
 
     fn take(test: &str, cancel: Cancel) -> Result<InputLock> {
         let display = format!("{test}-{}", std::process::id());
-        acquire(&Home::at(test.into()), &display, &Progress::new(Duration::ZERO, cancel))
+        acquire(&display, &Progress::new(Duration::ZERO, cancel))
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use deskhand_model::{Error, ErrorType, Result};
 
 use super::audit;
-pub use super::hotkey::{HotkeyOwner, HotkeyStatus};
+pub use super::hotkey::HotkeyStatus;
 use crate::Home;
 use crate::files::private_options;
 
@@ -89,6 +89,7 @@ fn failure(verb: &str, home: &Home, error: &io::Error) -> Error {
     let latch = latch(home);
     ErrorType::InternalError
         .because(format!("Cannot {verb} the kill switch's latch {}: {error}.", latch.display()))
+        .with_hint(format!("Make {} readable and writable.", home.state().display()))
 }
 
 #[cfg(test)]

@@ -3,9 +3,9 @@
 mod allowlist;
 pub mod audit;
 pub mod config;
-mod hotkey;
+pub(crate) mod hotkey;
 pub mod input_lock;
-mod key_map;
+
 pub mod kill_switch;
 mod lock_file;
 pub mod secrets;

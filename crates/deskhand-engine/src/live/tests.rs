@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use deskhand_model::backend::{Change, GridSize, Operation, Reading};
+use deskhand_model::backend::{Change, Operation, Reading};
 use deskhand_model::{Cancel, Children, Patterns, Point, Role, States, limits};
 
 use rustc_hash::FxHashMap;
@@ -53,18 +53,6 @@ impl Accessibility for Script {
         unreachable!()
     }
     fn perform(&self, _: NodeId, _: &Operation, _: &Progress) -> Result<()> {
-        unreachable!()
-    }
-    fn grid_size(&self, _: NodeId, _: &Progress) -> Result<GridSize> {
-        unreachable!()
-    }
-    fn grid_cells(&self, _: NodeId, _: &[(u32, u32)], _: &Progress) -> Result<Vec<Option<NodeId>>> {
-        unreachable!()
-    }
-    fn column_headers(&self, _: NodeId, _: &Progress) -> Result<Vec<String>> {
-        unreachable!()
-    }
-    fn find_item(&self, _: NodeId, _: &str, _: &Progress) -> Result<Option<NodeId>> {
         unreachable!()
     }
 }

@@ -166,8 +166,7 @@ impl Driver<'_> {
 
     pub fn a11y_check(&self) -> Attempt<()> {
         let live = self.whole_look(Scope::Present, Trust::Changes)?;
-        let (ids, faults): (Vec<NodeId>, Vec<String>) =
-            view::audit::a11y_findings(live.tree()).into_iter().unzip();
+        let (ids, faults): (Vec<NodeId>, Vec<String>) = view::a11y::findings(live.tree()).into_iter().unzip();
         let line = |id: NodeId, number: u64| {
             live.tree().element(id).map(|element| shown::describe(element, number)).unwrap_or_default()
         };

@@ -4,12 +4,13 @@ use std::time::Instant;
 
 use deskhand_model::backend::{Image, Recognized, TextRecognizer, Window, WindowKind};
 use deskhand_model::selector::Locator;
-use deskhand_model::text::{excerpt, quote};
-use deskhand_model::{Candidate, ErrorType, Point, Rect, Result, Role};
+use deskhand_model::text::{counted, excerpt, quote};
+use deskhand_model::{Candidate, ErrorType, Rect, Result, Role, millis};
 use deskhand_sight::{Tesseract, find_text};
 
-use super::picture::keep_only;
-use crate::pipeline::{Aim, Attempt, Driver, Halt, Hands, Job, describe_window};
+use super::picture::{GREY, keep_only};
+use super::wait::WAIT_HINT;
+use crate::pipeline::{Aim, Attempt, Driver, Halt, Hands, Job};
 use crate::{ElementInfo, OcrArea, OcrDetails};
 
 const WARNING_CODE: &str = "OcrFallbackUsed";
@@ -70,9 +71,9 @@ impl Job<'_> {
             OcrArea::Monitor(index) => {
                 let monitors = self.backend.windows().monitors()?;
                 let missing = || {
-                    ErrorType::InvalidParameter
-                        .because(format!("There is no monitor {index}."))
-                        .with_hint(format!("Count from 0. There are {}.", monitors.len()))
+                    ErrorType::InvalidParameter.because(format!("There is no monitor {index}.")).with_hint(
+                        format!("Count from 0. This desktop has {}.", counted(monitors.len(), "monitor")),
+                    )
                 };
                 self.capture(monitors.get(*index).ok_or_else(missing)?.bounds)?
             }
@@ -87,7 +88,7 @@ impl Job<'_> {
                 .into());
         }
         let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
-        let duration_ms = u64::try_from(started.elapsed().as_millis()).unwrap_or(u64::MAX);
+        let duration_ms = millis(started.elapsed());
         let details =
             OcrDetails { lines, engine: recognizer.engine().name().to_owned(), language, duration_ms };
         self.report(|outcome| (outcome.text, outcome.ocr) = (Some(text), Some(details)));
@@ -112,16 +113,17 @@ impl Driver<'_> {
     }
 
     pub(super) fn text_is_absent(&self, text: &str) -> Attempt<()> {
-        let found = match self.find_text(text) {
-            Err(halt) if halt.is(ErrorType::NoTextFound) && self.warn_if_covered(self.area_of(None)?)? => {
-                "a covered window"
-            }
+        let (state, found, hint) = match self.find_text(text) {
+            Err(halt) if halt.is(ErrorType::NoTextFound) && self.warn_if_covered(self.area_of(None)?)? => (
+                "may be behind another window",
+                "a covered window",
+                "Bring its window to the front with `activate`.",
+            ),
             Err(halt) if halt.is(ErrorType::NoTextFound) => return Ok(()),
-            other => other.map(|_| "the text")?,
+            other => other.map(|_| ("is still there", "the text", WAIT_HINT))?,
         };
-        let error = ErrorType::NotApplied
-            .because(format!("{} is not known to be gone: there is {found}.", quote(text)));
-        Err(Halt::NotYet(error.with_mismatch("no such text", found)))
+        let error = ErrorType::NotApplied.because(format!("The text {} {state}.", quote(text)));
+        Err(Halt::NotYet(error.with_mismatch("no such text", found).with_hint(hint)))
     }
 
     pub fn reach_text(&self, text: &str) -> Attempt<(Hands<'_>, Aim)> {
@@ -168,7 +170,7 @@ impl Driver<'_> {
                     ..Candidate::default()
                 };
                 let error = ErrorType::MultipleMatches.because(format!(
-                    "{} stands in {} places.",
+                    "The text {} stands in {} places.",
                     quote(text),
                     found.len()
                 ));
@@ -182,26 +184,6 @@ impl Driver<'_> {
             self.report(|outcome| outcome.element = Some(info));
             Ok((hands, self.aim_in_window(point)?))
         })
-    }
-
-    /// With no element to test, the point must at least lie in a window of the target.
-    pub fn aim_in_window(&self, point: Point) -> Attempt<Aim> {
-        match self.backend.windows().at(point)? {
-            Some(window) if self.owns(&window) => Ok(Aim { point, window }),
-            other => {
-                let is_readable = |window: &Window| {
-                    self.backend.processes().get(window.pid).is_some_and(|owner| self.config.allows(&owner))
-                };
-                let cover = other
-                    .filter(is_readable)
-                    .map_or("another window".to_owned(), |window| describe_window(&window));
-                Err(Halt::NotYet(
-                    ErrorType::ElementCovered
-                        .because(format!("The point {point} is covered by {cover}."))
-                        .with_hint("Close or move what covers it."),
-                ))
-            }
-        }
     }
 
     fn find_text_in(&self, text: &str, windows: &[Window]) -> Attempt<Vec<ElementInfo>> {
@@ -236,7 +218,7 @@ impl Driver<'_> {
     pub(super) fn own_pixels(&self, area: Rect) -> Result<Image> {
         let mut image = self.backend.capture()?.screen(area)?;
         self.warn_if_covered(area)?;
-        keep_only(&mut image, &self.backend.windows().list()?, |window| self.owns(window));
+        keep_only(&mut image, &self.backend.windows().list()?, |window| self.owns(window), GREY);
         Ok(image)
     }
 }
@@ -244,7 +226,5 @@ impl Driver<'_> {
 fn no_text(text: &str, read: &Recognized) -> Halt {
     let all = read.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
     let error = ErrorType::NoTextFound.because(format!("OCR does not find {}.", quote(text)));
-    Halt::NotYet(
-        error.with_mismatch(text, excerpt(&all, 500)).with_hint("Run `deskhand ocr` to see what it reads."),
-    )
+    Halt::NotYet(error.with_mismatch(text, excerpt(&all, 500)).with_hint("Use `ocr` to see what it reads."))
 }

@@ -10,6 +10,9 @@ use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, Job, Need};
 use crate::view::picture::{annotate, save_png};
 
+/// What stands in a picture for that which may not be shown.
+pub(super) const GREY: [u8; 4] = [128, 128, 128, 255];
+
 impl Job<'_> {
     pub fn screenshot(&self, locator: Option<&Locator>, path: &Path, with_refs: bool) -> Attempt<()> {
         let locators: Vec<_> = locator.into_iter().collect();
@@ -39,10 +42,7 @@ impl Job<'_> {
     pub(super) fn capture(&self, area: Rect) -> Result<Image> {
         let mut image = self.backend.capture()?.screen(area)?;
         if self.config.has_allowlist() {
-            let is_allowed = |window: &Window| {
-                self.backend.processes().get(window.pid).is_some_and(|process| self.config.allows(&process))
-            };
-            keep_only(&mut image, &self.backend.windows().list()?, is_allowed);
+            keep_only(&mut image, &self.backend.windows().list()?, |window| self.may_read(window), GREY);
         }
         Ok(image)
     }
@@ -105,27 +105,15 @@ impl Driver<'_> {
 }
 
 /// Blanks every pixel whose topmost window is not one to keep. `windows` are topmost first.
-pub(super) fn keep_only(image: &mut Image, windows: &[Window], keep: impl Fn(&Window) -> bool) {
-    const GREY: [u8; 4] = [128, 128, 128, 255];
-    blank_others(image, windows, keep, GREY);
-}
-
-pub(super) fn blank_others(
+pub(super) fn keep_only(
     image: &mut Image,
     windows: &[Window],
     keep: impl Fn(&Window) -> bool,
     blank: [u8; 4],
 ) {
-    let area = image.area;
-    let width = usize::try_from(area.width).unwrap_or(0);
-    let mut kept = vec![false; image.pixels.len() / 4];
+    let seen = image.clone();
+    image.fill(seen.area, blank);
     for window in windows.iter().rev().filter(|window| !window.minimized) {
-        let Some(part) = window.bounds.intersection(area) else { continue };
-        let (part, is_kept) = (part.moved_by(-area.x, -area.y), keep(window));
-        for row in kept.chunks_mut(width).skip(part.y as usize).take(part.height as usize) {
-            row.iter_mut().skip(part.x as usize).take(part.width as usize).for_each(|pixel| *pixel = is_kept);
-        }
+        if keep(window) { image.paste(&seen, window.bounds) } else { image.fill(window.bounds, blank) }
     }
-    let blanked = image.pixels.chunks_exact_mut(4).zip(kept).filter(|(_, is_kept)| !is_kept);
-    blanked.for_each(|(pixel, _)| pixel.copy_from_slice(&blank));
 }

@@ -3,8 +3,8 @@
 use deskhand_model::Result;
 use deskhand_model::backend::Image;
 
-use super::picture::blank_others;
-use crate::pipeline::{Attempt, Driver, Halt};
+use super::picture::keep_only;
+use crate::pipeline::{Attempt, Driver};
 use crate::{Command, Engine, Request, Session, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,13 +20,7 @@ impl Engine {
     pub fn portrait(&self, target: &Target, session: &mut Session) -> Result<Portrait> {
         let command = Command::Screenshot { selector: None, path: Default::default(), annotate: false };
         let request = Request { timeout_ms: 0, ..Request::new(command, target.clone()) };
-        let mut portrait = None;
-        let outcome = self.conduct(&request, session, |job| {
-            let taken = job.aim(&[]).and_then(|driver| driver.portrait());
-            taken.map(|taken| portrait = Some(taken)).or_else(Halt::into_result)
-        });
-        let missing = || deskhand_model::ErrorType::InternalError.because("No picture was taken.");
-        portrait.ok_or_else(|| outcome.error.unwrap_or_else(missing))
+        self.inquire(&request, session, |job| job.aim(&[])?.portrait())
     }
 }
 
@@ -36,31 +30,19 @@ impl Driver<'_> {
         let mut windows = self.backend.windows().list()?;
         let mut is_covered = self.warn_if_covered(image.area)?;
         if is_covered || windows.iter().filter(|window| self.owns(window)).count() > 1 {
-            blank_others(&mut image, &windows, |window| self.owns(window), [0; 4]);
+            keep_only(&mut image, &windows, |window| self.owns(window), [0; 4]);
         }
         if is_covered {
             is_covered = false;
             windows.retain(|window| self.owns(window) && !window.minimized);
             for window in windows.iter().rev() {
                 match self.backend.capture()?.kept_pixels(window.id, &self.progress) {
-                    Ok(Some(kept)) => paste(&mut image, &kept),
+                    Ok(Some(kept)) => image.paste(&kept, kept.area),
                     // The window may have closed just now.
                     Ok(None) | Err(_) => is_covered = true,
                 }
             }
         }
         Ok(Portrait { image, is_covered })
-    }
-}
-
-fn paste(image: &mut Image, part: &Image) {
-    let Some(shared) = image.area.intersection(part.area) else { return };
-    let row = |of: &Image, y: i32| {
-        let start = ((y - of.area.y) as usize * of.area.width as usize + (shared.x - of.area.x) as usize) * 4;
-        start..start + shared.width as usize * 4
-    };
-    for y in shared.y..shared.bottom() {
-        let place = row(image, y);
-        image.pixels[place].copy_from_slice(&part.pixels[row(part, y)]);
     }
 }

@@ -1,6 +1,6 @@
 //! `locate`, and vision as the last resort of a step whose selector finds nothing.
 
-use deskhand_model::backend::{Button, Image, Window};
+use deskhand_model::backend::{Button, Window};
 use deskhand_model::text::{excerpt, is_blank, quote};
 use deskhand_model::{Error, ErrorType, Rect, States, limits};
 use deskhand_sight::{Model, Sighting, Skill};
@@ -62,7 +62,7 @@ impl Job<'_> {
             (
                 Err(Halt::Failed(why) | Halt::NotYet(why)),
                 Halt::Failed(mut error) | Halt::NotYet(mut error),
-            ) if why.kind.exit_status() != 3 && !self.has_sent() => {
+            ) if !why.kind.is_guard() && !self.has_sent() => {
                 error.message += &format!(" Vision did not help: {why}");
                 Err(error.into())
             }
@@ -121,7 +121,7 @@ impl Driver<'_> {
         let private = self.private_areas()?;
         let (windows, all) = (self.windows()?, self.backend.windows().list()?);
         let mut image = self.own_pixels(self.content_area(&windows)?)?;
-        private.into_iter().for_each(|area| blank(&mut image, area));
+        private.into_iter().for_each(|area| image.fill(area, [0, 0, 0, 255]));
 
         let (process, wanted) = (quote(&self.application.process.name), excerpt(&description, 200));
         self.audit(
@@ -186,13 +186,4 @@ fn missed(cause: String) -> Error {
     ErrorType::ElementNotFound
         .because(cause)
         .with_hint("Describe it by its look and place, or use a selector.")
-}
-
-fn blank(image: &mut Image, area: Rect) {
-    let Some(part) = area.intersection(image.area) else { return };
-    let part = part.moved_by(-image.area.x, -image.area.y);
-    let rows = image.pixels.as_chunks_mut::<4>().0.chunks_mut(image.area.width as usize);
-    for row in rows.skip(part.y as usize).take(part.height as usize) {
-        row[part.x as usize..part.right() as usize].fill([0, 0, 0, 255]);
-    }
 }

@@ -1,13 +1,16 @@
 //! `wait`, and a flow's assertions.
 
+use deskhand_model::backend::{Window, same_program};
 use deskhand_model::selector::{self, Locator};
-use deskhand_model::text::{excerpt, fold, quote};
+use deskhand_model::text::{cut, excerpt, fold, quote};
 use deskhand_model::{Children, Error, ErrorType, Node, Presence};
 
+use crate::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Turn, is_top_level, names_process};
+use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Turn, describe};
 use crate::{Condition, TextExtent};
 
+pub(super) const WAIT_HINT: &str = "Check that what leads to it was done, or give a longer timeout.";
 const LISTED: usize = 8;
 
 impl Job<'_> {
@@ -39,7 +42,7 @@ impl Job<'_> {
             Condition::WindowTitle { expected, extent } => self.await_title(expected, *extent),
             Condition::ProcessRunning { name } => self.retry(None, &self.progress, |_| {
                 let processes = self.backend.processes().list()?;
-                match processes.iter().find(|process| names_process(name, &process.name)) {
+                match processes.iter().find(|process| same_program(name, &process.name)) {
                     Some(process) => Ok(self.check_allowed(process)?),
                     None => Err(unmet(
                         ErrorType::NotApplied.because(format!("No process is named {}.", quote(name))),
@@ -70,7 +73,7 @@ impl Job<'_> {
             Err(_)
                 if self.progress.check().is_ok()
                     && !self.on_page()
-                    && !driver.windows()?.iter().any(is_top_level) =>
+                    && !driver.windows()?.iter().any(Window::is_top_level) =>
             {
                 Ok(())
             }
@@ -91,7 +94,7 @@ impl Job<'_> {
                 .map(|driver| driver.application.process.pid);
             self.read_titles()?;
             let mut windows = self.allowed_windows()?;
-            windows.retain(|(window, _)| is_top_level(window) && pid.is_none_or(|pid| pid == window.pid));
+            windows.retain(|(window, _)| window.is_top_level() && pid.is_none_or(|pid| pid == window.pid));
             if let Some((window, process)) =
                 windows.iter().find(|(window, _)| fits(&window.title, expected, extent))
             {
@@ -120,19 +123,11 @@ impl Driver<'_> {
             self.report(|outcome| outcome.element = Some(found));
             return Ok(());
         }
-        let first = |live: &mut crate::application::Loan<'_>, turn: Turn| {
+        let first = |live: &mut Loan<'_>, turn: Turn| {
             let first = self.matches(live, locator, turn)?.best.first().copied();
             first.ok_or_else(|| self.missing(live, locator, turn))
         };
-        let spot = self.examine(&first, Need::Exists, turn)?;
-        match spot.presence {
-            Presence::Hidden => Err(spot.not_yet(
-                ErrorType::ElementNotFound,
-                "is hidden",
-                "Open the menu, tab or section that holds it.",
-            )),
-            _ => Ok(()),
-        }
+        self.examine(&first, Need::Exists, turn)?.check_not_hidden()
     }
 
     fn is_absent(&self, locator: &Locator, turn: Turn) -> Attempt<()> {
@@ -149,7 +144,7 @@ impl Driver<'_> {
             let mut found = self.matches(&mut live, locator, turn)?.all;
             found.retain(|id| live.tree().get(*id).is_some_and(|node| node.presence != Presence::Hidden));
             if let Some(first) = found.first().and_then(|id| live.tree().element(*id)) {
-                let described = crate::pipeline::describe(first);
+                let described = describe(first);
                 let error = ErrorType::NotApplied.because(format!("{described} is still there."));
                 let candidates = if turn == Turn::Last {
                     selector::candidates(live.tree(), &found[..found.len().min(LISTED)])
@@ -189,13 +184,7 @@ impl Driver<'_> {
             Locator::Ocr(text) => (self.line_with(text)?, "The line".to_owned()),
             _ => {
                 let spot = self.examine(&self.finder(locator), Need::Exists, turn)?;
-                if spot.presence == Presence::Hidden {
-                    return Err(spot.not_yet(
-                        ErrorType::ElementNotFound,
-                        "is hidden",
-                        "Open the menu, tab or section that holds it.",
-                    ));
-                }
+                spot.check_not_hidden()?;
                 (self.text_of(spot.id)?, spot.described)
             }
         };
@@ -206,20 +195,12 @@ impl Driver<'_> {
         let wanted = if extent == TextExtent::Whole { "is not" } else { "does not contain" };
         let message =
             format!("{described} shows {}, which {wanted} {}.", excerpt(&text, 200), excerpt(expected, 200));
-        Err(unmet(
-            ErrorType::NotApplied.because(message),
-            expected,
-            &text.chars().take(2_000).collect::<String>(),
-        ))
+        Err(unmet(ErrorType::NotApplied.because(message), expected, cut(&text, 2_000)))
     }
 }
 
 fn unmet(error: Error, expected: &str, found: &str) -> Halt {
-    Halt::NotYet(
-        error
-            .with_mismatch(expected, found)
-            .with_hint("Check the steps before this one, or give a longer timeout."),
-    )
+    Halt::NotYet(error.with_mismatch(expected, found).with_hint(WAIT_HINT))
 }
 
 fn fits(text: &str, expected: &str, extent: TextExtent) -> bool {

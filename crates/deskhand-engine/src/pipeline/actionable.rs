@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Watch, WindowId};
-use deskhand_model::{Element, ErrorType, NodeId, Presence, Rect, Role, States, Tree};
+use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Rect, Role, States, Tree};
 
 use super::{Attempt, Driver, Finder, Halt, Turn, describe};
-use crate::live::Scope;
+use crate::live::{Scope, Trust};
 
 /// An area that has not been painted for this long holds nothing that moves.
 const UNPAINTED: Duration = Duration::from_millis(70);
@@ -54,6 +54,25 @@ impl Spot {
         Halt::NotYet(kind.because(format!("{} {state}.", self.described)).with_hint(hint))
     }
 
+    pub fn check_not_hidden(&self) -> Attempt<()> {
+        match self.presence {
+            Presence::Hidden => Err(self.not_yet(
+                ErrorType::ElementNotFound,
+                "is hidden",
+                "Open the menu, tab or section that holds it.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn disabled(&self) -> Halt {
+        self.not_yet(
+            ErrorType::ElementDisabled,
+            "is disabled",
+            "Do what enables it first, or give a longer timeout.",
+        )
+    }
+
     pub fn cannot(&self, state: &str, hint: &str) -> Halt {
         ErrorType::PatternNotSupported.because(format!("{} {state}.", self.described)).with_hint(hint).into()
     }
@@ -71,24 +90,17 @@ impl Driver<'_> {
         let mut id = finder(&mut live, turn)?;
         let now = live.read_now(id, &self.progress)?;
         if now.as_ref() != live.tree().element(id) {
-            self.refresh(&mut live, Scope::OnScreen, crate::live::Trust::Changes)?;
+            self.refresh(&mut live, Scope::OnScreen, Trust::Changes)?;
             id = finder(&mut live, turn)?;
         }
         let tree = live.tree();
-        let spot = Spot::of(tree, id)
-            .ok_or_else(|| Halt::NotYet(ErrorType::ElementStale.because("The element is gone.")))?;
+        let spot = Spot::of(tree, id).ok_or_else(|| Halt::NotYet(Error::element_gone()))?;
         self.progress.log(format!("resolved to {}", spot.described));
         self.report_element(&live, id)?;
         // What a page showed before its dialog opened cannot be read again, so it is no answer.
         let is_unreadable = self.on_page() && blocking_dialog(tree, spot.root).is_some();
         if need >= Need::Reachable || is_unreadable {
-            if spot.presence == Presence::Hidden {
-                return Err(spot.not_yet(
-                    ErrorType::ElementNotFound,
-                    "is hidden",
-                    "Open the menu, tab or section that holds it.",
-                ));
-            }
+            spot.check_not_hidden()?;
             if !self.in_background()
                 && tree.element(spot.root).is_some_and(|root| is_still_opening(root, turn))
                 && self.backend.input().is_ok()
@@ -109,11 +121,7 @@ impl Driver<'_> {
             }
         }
         if need >= Need::Enabled && spot.element.is(States::DISABLED) {
-            return Err(spot.not_yet(
-                ErrorType::ElementDisabled,
-                "is disabled",
-                "Do what enables it first, or give a longer timeout.",
-            ));
+            return Err(spot.disabled());
         }
         Ok(spot)
     }

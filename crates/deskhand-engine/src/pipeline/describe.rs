@@ -3,7 +3,7 @@
 use deskhand_model::backend::{Monitor, Process, Window};
 use deskhand_model::selector::{self, ElementId};
 use deskhand_model::text::excerpt;
-use deskhand_model::{Element, NodeId, Presence, Rect, Result, States};
+use deskhand_model::{Element, NodeId, Rect, Result, States};
 
 use super::{Driver, Job};
 use crate::live::LiveTree;
@@ -34,9 +34,7 @@ impl Driver<'_> {
         let info = |((&id, number), selector): ((&NodeId, u64), String)| {
             let node = tree.get(id)?;
             let element = &node.element;
-            let mut states = element.states - States::OFFSCREEN - States::HIDDEN;
-            states.set(States::OFFSCREEN, node.presence != Presence::OnScreen);
-            states.set(States::HIDDEN, node.presence == Presence::Hidden);
+
             Some(ElementInfo {
                 reference: format!("e{number}"),
                 selector,
@@ -46,7 +44,7 @@ impl Driver<'_> {
                 name: element.name.clone(),
                 automation_id: element.automation_id.clone(),
                 value: element.value.clone(),
-                states: state_names(states),
+                states: state_names(node.states()),
                 supported_patterns: element.patterns.names(),
                 ..ElementInfo::placed(element.bounds, &monitors)
             })
@@ -63,6 +61,13 @@ impl Driver<'_> {
 }
 
 impl Job<'_> {
+    /// A window that is in the way, named only if the allowlist lets it be read.
+    pub fn describe_cover(&self, window: Option<&Window>) -> String {
+        window
+            .filter(|window| self.may_read(window))
+            .map_or_else(|| "another window".to_owned(), describe_window)
+    }
+
     pub fn window_info(&self, window: Window, process: &Process) -> WindowInfo {
         let focused =
             self.backend.windows().focused().ok().flatten().is_some_and(|focused| focused.id == window.id);

@@ -11,7 +11,12 @@ use crate::act::{Openness, Tick};
 
 impl Job<'_> {
     pub fn run(&self) -> Result<()> {
-        self.dispatch().or_else(|halt| self.fall_back_on_vision(halt)).or_else(Halt::into_result)
+        let run =
+            || self.dispatch().or_else(|halt| self.fall_back_on_vision(halt)).or_else(Halt::into_result);
+        match self.backend.pages() {
+            Some(pages) => self.within_origins(pages, run),
+            None => run(),
+        }
     }
 
     fn dispatch(&self) -> Attempt<()> {

@@ -1,5 +1,7 @@
 //! The guard stage: the allowlist and the target lock. The kill switch rides on `Progress`.
 
+use std::path::Path;
+
 use deskhand_model::backend::{Process, Window, WindowKind};
 use deskhand_model::text::{excerpt, quote};
 use deskhand_model::{Error, ErrorType, Result};
@@ -20,7 +22,20 @@ impl Job<'_> {
         }
     }
 
-    pub fn blocked(&self, what: &str) -> Error {
+    pub fn check_program(&self, program: &Path) -> Result<()> {
+        if self.config.allows_program(program) {
+            Ok(())
+        } else {
+            Err(self.blocked(&format!("The program {}", quote(&program.to_string_lossy()))))
+        }
+    }
+
+    /// Whether its title and its pixels may be shown.
+    pub fn may_read(&self, window: &Window) -> bool {
+        self.backend.processes().get(window.pid).is_some_and(|owner| self.config.allows(&owner))
+    }
+
+    fn blocked(&self, what: &str) -> Error {
         let error = ErrorType::NotAllowed.because(format!("{what} is not on the allowlist.")).with_hint(
             format!("Add it to settings.allowedProcesses in {}.", self.home.config_file().display()),
         );
@@ -45,7 +60,7 @@ impl Job<'_> {
             Some(pin) if !self.moves_lock() && !is_same(&pin.process, process) => {
                 let (held, other) = (&pin.process, quote(&process.name));
                 return Err(self.violation(&format!(
-                    "it holds pid {}, and this step is for {other} (pid {})",
+                    "the lock holds pid {}, and this step is for {other} (pid {})",
                     held.pid, process.pid
                 )));
             }
@@ -97,13 +112,11 @@ impl Job<'_> {
     fn check_pin(&self, receiver: Option<&Window>) -> Result<()> {
         let Some(pin) = self.session.borrow().pin.clone() else { return Ok(()) };
         if !self.engine.is_running(&pin.process) {
-            return Err(
-                self.violation(&format!("the process that it holds (pid {}) has ended", pin.process.pid))
-            );
+            return Err(self.violation(&format!("the locked process (pid {}) has ended", pin.process.pid)));
         }
         let windows = self.backend.windows().list()?;
         if !windows.iter().any(|window| window.id == pin.window && window.pid == pin.process.pid) {
-            return Err(self.violation("the window that it holds has closed"));
+            return Err(self.violation("the locked window has closed"));
         }
         let Some(receiver) = receiver else { return Ok(()) };
         // Menus and many dialogs name no owner. Another main window is another document.

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use deskhand_model::backend::{Button, Direction, Input, Keystroke, Operation, Window, WindowId, WindowKind};
-use deskhand_model::{ErrorType, Point, Rect, Result};
+use deskhand_model::keys::Chord;
+use deskhand_model::{Element, ErrorType, Point, Rect, Result, States};
 
 use super::hit_test::{Reception, points_in};
-use super::{Attempt, Driver, Finder, Halt, Need, Spot, describe_window, is_top_level};
+use super::{Attempt, Driver, Finder, Halt, Need, Spot, describe_window, window_closed};
 use crate::Route;
 use crate::guard::audit;
 use crate::guard::input_lock::{self, InputLock};
@@ -43,7 +44,7 @@ impl Driver<'_> {
                 .into());
         }
         let input = self.backend.input()?;
-        let lock = input_lock::acquire(&self.home, &self.backend.about().display, &self.progress)?;
+        let lock = input_lock::acquire(&self.backend.about().display, &self.progress)?;
         Ok(Hands { driver: self, input, rest: Cell::new(None), _lock: lock })
     }
 
@@ -64,9 +65,9 @@ impl Driver<'_> {
             // LibreOffice only then learns where its own window is.
             hands.approach(&aim)?;
             self.picture_aim(visible);
-            let is_unchanged = |now: &deskhand_model::Element| {
+            let is_unchanged = |now: &Element| {
                 (now.bounds, &now.name) == (spot.element.bounds, &spot.element.name)
-                    && (need < Need::Enabled || !now.is(deskhand_model::States::DISABLED))
+                    && (need < Need::Enabled || !now.is(States::DISABLED))
             };
             if !self.read_now(spot.id)?.is_some_and(|now| is_unchanged(&now)) {
                 return Err(spot.not_yet(ErrorType::Timeout, "is still changing", "Give a longer timeout."));
@@ -82,8 +83,8 @@ impl Driver<'_> {
     /// Asks for a window to have the focus, and waits until it or a dialog of its application has.
     pub fn bring_forward(&self, id: WindowId) -> Attempt<Window> {
         let windows = self.windows()?;
-        let gone = || ErrorType::WindowNotFound.because("The window has closed.");
-        let window = windows.iter().find(|window| window.id == id).ok_or_else(gone)?;
+
+        let window = windows.iter().find(|window| window.id == id).ok_or_else(window_closed)?;
         self.before_effect(Some(window))?;
         self.backend.windows().activate(id, &self.progress)?;
         self.progress.log(format!("activating {}", describe_window(window)));
@@ -109,15 +110,15 @@ impl Hands<'_> {
     fn raise(&self, spot: &Spot, point: Point) -> Attempt<()> {
         let driver = self.driver;
         let windows = driver.windows()?;
-        let own = windows.iter().find(|window| Some(window.id) == spot.window && is_top_level(window));
+        let own = windows.iter().find(|window| Some(window.id) == spot.window && window.is_top_level());
         let focused = driver.backend.windows().focused()?;
         // Giving the focus again would close an open menu.
         let is_in_use = focused.is_some_and(|focused| {
-            Some(focused.id) == spot.window || (driver.owns(&focused) && !is_top_level(&focused))
+            Some(focused.id) == spot.window || (driver.owns(&focused) && !focused.is_top_level())
         });
         let is_under = |own: &Window| -> Result<bool> {
             let top = driver.backend.windows().at(point)?;
-            Ok(top.is_some_and(|top| top.id != own.id && is_top_level(&top)))
+            Ok(top.is_some_and(|top| top.id != own.id && top.is_top_level()))
         };
         if let Some(own) = own
             && (!is_in_use || is_under(own)?)
@@ -212,23 +213,27 @@ impl Hands<'_> {
         let driver = self.driver;
         let windows = driver.windows()?;
         let wanted =
-            wanted.filter(|id| windows.iter().any(|window| window.id == *id && is_top_level(window)));
+            wanted.filter(|id| windows.iter().any(|window| window.id == *id && window.is_top_level()));
         let focused = driver.backend.windows().focused()?.filter(|focused| driver.owns(focused));
         // A list of completions comes and goes while keys are sent. Keys for its window reach it all the same.
         if focused.as_ref().is_some_and(|focused| focused.kind == WindowKind::Popup)
             && let Some(under) =
-                windows.iter().find(|window| is_top_level(window) && wanted.is_none_or(|id| id == window.id))
+                windows.iter().find(|window| window.is_top_level() && wanted.is_none_or(|id| id == window.id))
         {
             return Ok(under.clone());
         }
         if let Some(focused) =
-            focused.filter(|focused| wanted.is_none_or(|id| id == focused.id) || !is_top_level(focused))
+            focused.filter(|focused| wanted.is_none_or(|id| id == focused.id) || !focused.is_top_level())
         {
             return Ok(focused);
         }
         let on_top =
-            windows.iter().find(|window| is_top_level(window)).map_or(driver.main.id, |window| window.id);
+            windows.iter().find(|window| window.is_top_level()).map_or(driver.main.id, |window| window.id);
         driver.bring_forward(wanted.unwrap_or(on_top))
+    }
+
+    pub fn press(&self, window: &Window, chord: impl Into<Chord>) -> Attempt<()> {
+        self.keys(window, &[Keystroke::Chord(chord.into())])
     }
 
     /// In small batches, each only while `window` has the focus.

@@ -3,7 +3,7 @@
 use deskhand_model::backend::{Window, WindowKind};
 use deskhand_model::{ErrorType, Node, NodeId, Point, Presence, Rect, Role, States, Tree};
 
-use super::{Attempt, Driver, Spot, describe, describe_window};
+use super::{Aim, Attempt, Driver, Halt, Spot, describe};
 
 /// Where a person would try, as eighths of the width and height: the middle first.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
@@ -24,6 +24,21 @@ pub(crate) fn points_in(area: Rect) -> impl Iterator<Item = Point> {
 }
 
 impl Driver<'_> {
+    /// With no element to test, the point must at least lie in a window of the target.
+    pub fn aim_in_window(&self, point: Point) -> Attempt<Aim> {
+        match self.backend.windows().at(point)? {
+            Some(window) if self.owns(&window) => Ok(Aim { point, window }),
+            other => {
+                let cover = self.describe_cover(other.as_ref());
+                Err(Halt::NotYet(
+                    ErrorType::ElementCovered
+                        .because(format!("The point {point} is covered by {cover}."))
+                        .with_hint("Close or move what covers it."),
+                ))
+            }
+        }
+    }
+
     pub(super) fn reception(&self, spot: &Spot, point: Point) -> Attempt<Reception> {
         let Some(window) = self.backend.windows().at(point)? else {
             return Ok(Reception::Covered("the edge of the screen".to_owned()));
@@ -33,20 +48,14 @@ impl Driver<'_> {
         let holds_it =
             is_popup && spot.visible.is_some_and(|visible| window.bounds.contains(visible.center()));
         if window.pid != self.application.process.pid || !(is_its_own || holds_it) {
-            let is_readable =
-                self.backend.processes().get(window.pid).is_some_and(|owner| self.config.allows(&owner));
-            return Ok(Reception::Covered(if is_readable {
-                describe_window(&window)
-            } else {
-                "another window".to_owned()
-            }));
+            return Ok(Reception::Covered(self.describe_cover(Some(&window))));
         }
 
         let live = self.borrow()?;
         let tree = live.tree();
         if let Some(menu) = open_menu_elsewhere(tree, spot.id).filter(|_| !self.on_page()) {
             return Ok(Reception::Covered(format!(
-                "the open {}, which would take the click",
+                "{}, which is open and would take the click",
                 describe(&menu.element)
             )));
         }
@@ -54,7 +63,7 @@ impl Driver<'_> {
         if !is_its_own || is_popup {
             let by_layer = in_menu(tree, spot.id) || is_its_own || window.kind == WindowKind::ToolTip;
             let encloses = spot.visible.is_some_and(|visible| window.bounds.encloses(visible));
-            let in_page = tree.ancestors(spot.id).any(|(_, above)| above.element.role == Role::Document);
+            let in_page = tree.is_in_document(spot.id);
             return Ok(match by_layer || (encloses && !in_page) {
                 true => Reception::By(window),
                 false => Reception::Covered("a pop-up".to_owned()),
@@ -74,9 +83,9 @@ impl Driver<'_> {
 }
 
 fn in_menu(tree: &Tree, id: NodeId) -> bool {
-    let mut lineage = tree.get(id).into_iter().chain(tree.ancestors(id).map(|(_, node)| node));
-    lineage
-        .any(|node| matches!(node.element.role, Role::Menu | Role::MenuBar | Role::MenuItem | Role::ComboBox))
+    tree.lineage(id).any(|(_, node)| {
+        matches!(node.element.role, Role::Menu | Role::MenuBar | Role::MenuItem | Role::ComboBox)
+    })
 }
 
 /// An open menu holds the pointer: a click outside it only closes it.
@@ -95,7 +104,7 @@ fn cover_among(tree: &Tree, spot: &Spot, hits: &[NodeId]) -> Option<String> {
         return Some(describe(&node.element));
     }
     // Toolkits' hit tests stop at containers. A page's is exact, but names the container of what it leaves out.
-    let in_page = tree.ancestors(spot.id).any(|(_, above)| above.element.role == Role::Document);
+    let in_page = tree.is_in_document(spot.id);
     let is_in_its_label = matches!(spot.element.role, Role::CheckBox | Role::RadioButton)
         && tree
             .get(spot.id)

@@ -8,10 +8,10 @@ use deskhand_model::text::{excerpt, quote};
 use deskhand_model::{Error, ErrorType, NodeId, Presence, Result};
 
 use super::{Attempt, Driver, Job, Spot};
+use crate::Route;
 use crate::application::Loan;
 use crate::guard::audit;
 use crate::live::{Scope, Trust};
-use crate::{Command, Route};
 
 const URL_CHARS: usize = 200;
 
@@ -20,12 +20,12 @@ impl Job<'_> {
         self.backend.pages().is_some()
     }
 
-    pub fn run_on_page(&self) -> Result<()> {
-        let Some(pages) = self.backend.pages() else { return self.run() };
+    /// Fails a command that led a tab outside the allowed origins.
+    pub(super) fn within_origins(&self, pages: &dyn Pages, run: impl FnOnce() -> Result<()>) -> Result<()> {
         pages.confine(&self.config.origins, &self.progress)?;
         // What the page did by itself since the last command is no fault of this one.
         self.log_incidents(pages).inspect(|url| self.progress.warn(refusal(url)));
-        let ran = self.run();
+        let ran = run();
         match self.log_incidents(pages) {
             Some(url) if !ran.as_ref().is_err_and(|error| error.is(ErrorType::Stopped)) => {
                 Err(self.outside_origins(&url))
@@ -71,13 +71,7 @@ impl Job<'_> {
         let caller = self.session.borrow().caller.clone();
         match pages.pid().and_then(|pid| self.backend.processes().get(pid)) {
             Some(process) => self.check_allowed(&process)?,
-            None => {
-                let program = pages.program(&caller)?;
-                if !self.config.allows_program(&program) {
-                    let what = format!("The program {}", quote(&program.to_string_lossy()));
-                    return Err(self.blocked(&what).into());
-                }
-            }
+            None => self.check_program(&pages.program(&caller)?)?,
         }
         self.before_effect(None)?;
         pages.navigate(url, &caller, &self.progress)?;
@@ -100,10 +94,11 @@ impl Driver<'_> {
     /// A match in the page itself beats those in its frames. A hidden one is given only to say that it is hidden.
     pub(super) fn query(&self, live: &mut Loan<'_>, query: &Query) -> Attempt<Matches> {
         let Some(pages) = self.backend.pages() else {
-            let message = format!("{query} is a selector for a web page, and this is for the desktop.");
+            let message =
+                format!("The selector {query} is for a web page, and the target is on the desktop.");
             return Err(ErrorType::InvalidParameter
                 .because(message)
-                .with_hint("Add `--browser`, or \"backend\": \"web\" in a flow. For a name, put # before it.")
+                .with_hint("For a page, give `--browser`, or \"backend\": \"web\" in a step. For a name, put # before it.")
                 .into());
         };
         let groups = pages.query(query, &self.progress)?;
@@ -144,38 +139,6 @@ impl Driver<'_> {
             self.confirmed();
         }
         Ok(())
-    }
-}
-
-impl Command {
-    /// The one that names its element, or the first of two.
-    pub(crate) fn selector(&self) -> Option<&str> {
-        use crate::Condition::{Exists, Gone, Text};
-        match self {
-            Self::Find { selector }
-            | Self::Text { selector }
-            | Self::Table { selector, .. }
-            | Self::Click { selector, .. }
-            | Self::Hover { selector }
-            | Self::Focus { selector }
-            | Self::Check { selector }
-            | Self::Uncheck { selector }
-            | Self::Expand { selector }
-            | Self::Collapse { selector }
-            | Self::Reveal { selector }
-            | Self::Fill { selector, .. }
-            | Self::Select { selector, .. }
-            | Self::Drag { from: selector, .. }
-            | Self::Ocr { area: crate::OcrArea::Element(selector), .. }
-            | Self::Wait(Exists { selector } | Gone { selector } | Text { selector, .. })
-            | Self::Assert(Exists { selector } | Gone { selector } | Text { selector, .. }) => Some(selector),
-            Self::Snapshot { selector, .. }
-            | Self::Screenshot { selector, .. }
-            | Self::Type { selector, .. }
-            | Self::Press { selector, .. }
-            | Self::Scroll { selector, .. } => selector.as_deref(),
-            _ => None,
-        }
     }
 }
 

@@ -4,8 +4,8 @@ use std::fmt::Display;
 
 use deskhand_model::cell::Address;
 use deskhand_model::selector::{self, Locator, Matches, Selector};
-use deskhand_model::text::{quote, same_name};
-use deskhand_model::{Children, Error, ErrorType, NodeId, Presence, Role, Tree};
+use deskhand_model::text::{excerpt, quote, same_name};
+use deskhand_model::{Children, Error, ErrorType, Node, NodeId, Presence, Role, Tree};
 
 use super::target::unknown_ref;
 use super::{Attempt, Driver, Halt, Turn};
@@ -14,6 +14,7 @@ use crate::live::{Scope, Trust};
 use crate::lock;
 
 const LISTED_TIES: usize = 10;
+const LISTED_CHOICES: usize = 25;
 
 /// Picks an element from a tree whose on-screen part is current.
 pub(crate) type Finder<'f> = &'f dyn Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId>;
@@ -145,7 +146,9 @@ impl Driver<'_> {
                 "Take a snapshot to see what is there. For a row of a long list, use `reveal`; for text that is \
  drawn but in no element, `ocr:TEXT`."
             }
-            false => "Names match whole. Use a candidate's selector if one of them is meant.",
+            false => {
+                "A name must match as a whole. If a candidate is the one that you mean, use its selector."
+            }
         };
         Halt::NotYet(
             error
@@ -159,10 +162,7 @@ impl Driver<'_> {
     pub fn the(&self, id: NodeId) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> {
         move |live, _| match live.tree().get(id) {
             Some(_) => Ok(id),
-            None => Err(ErrorType::ElementStale
-                .because("The element is gone.")
-                .with_hint("Take a new snapshot.")
-                .into()),
+            None => Err(Error::element_gone().into()),
         }
     }
 
@@ -195,18 +195,44 @@ pub(crate) fn named_within(
     found
 }
 
+/// For a menu or a list that lacks the `wanted` item. `holder` starts a sentence.
+pub(crate) fn not_among<'t>(
+    what: &str,
+    wanted: &str,
+    holder: &str,
+    others: impl Iterator<Item = &'t Node>,
+) -> Halt {
+    let names = others.map(|node| &node.element.name).filter(|name| !name.is_empty());
+    let names = names.take(LISTED_CHOICES).map(|name| excerpt(name, 40)).collect::<Vec<_>>().join(", ");
+    let hint = match names.is_empty() {
+        true => format!("No {what} is shown at all. Take a snapshot to see what is there."),
+        false => format!("{holder} has {names}."),
+    };
+    let error = ErrorType::ElementNotFound.because(format!("There is no {what} {}.", quote(wanted)));
+    Halt::NotYet(error.with_mismatch(wanted, names).with_hint(hint))
+}
+
+/// For several items of one name.
+pub(crate) fn one_of_several(what: &str, name: &str, tree: &Tree, found: &[NodeId]) -> Halt {
+    ErrorType::MultipleMatches
+        .because(format!("{} {what}s are named {}.", found.len(), quote(name)))
+        .with_candidates(selector::candidates(tree, &found[..found.len().min(LISTED_TIES)]))
+        .with_hint("Click the one that you mean, by its candidate's selector.")
+        .into()
+}
+
 fn tie(selector: &dyn Display, count: usize) -> Error {
     ErrorType::MultipleMatches
         .because(format!("{count} elements match {selector} equally well."))
         .with_hint("Use a candidate's selector, or narrow it with `>>`, `[has=…]`, `[near=…]` or `[nth=…]`.")
 }
 
-pub(crate) fn stale(locator: &Locator) -> Error {
+fn stale(locator: &Locator) -> Error {
     match locator {
         Locator::Ref(number) => unknown_ref(*number),
         Locator::ElementId(id) => ErrorType::ElementStale
             .because(format!("The element id {} names no element now.", quote(&id.to_string())))
             .with_hint("Find the element again."),
-        _ => ErrorType::ElementStale.because("The element is gone."),
+        _ => Error::element_gone(),
     }
 }

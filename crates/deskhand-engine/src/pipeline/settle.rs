@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use deskhand_model::backend::Window;
 use deskhand_model::diff::View;
+use deskhand_model::text::quote;
 use deskhand_model::{Element, Error, ErrorType, NodeId, Tree};
 
-use super::{Attempt, Driver, Halt, Spot, is_top_level};
+use super::{Attempt, Driver, Halt, Spot};
 use crate::live::{Scope, Trust};
 use crate::{Event, lock};
 
@@ -114,9 +116,9 @@ impl Driver<'_> {
 
     /// The action was delivered, so what keeps the tree from being read afterwards does not undo its success.
     fn changes_without_tree(&self, halt: &Halt) -> Vec<String> {
-        let has_closed = self.windows().is_ok_and(|windows| !windows.iter().any(is_top_level));
+        let has_closed = self.windows().is_ok_and(|windows| !windows.iter().any(Window::is_top_level));
         if has_closed || halt.is(ErrorType::WindowNotFound) {
-            return vec![format!("- Window {}", deskhand_model::text::quote(&self.main.title))];
+            return vec![format!("- Window {}", quote(&self.main.title))];
         }
         if let Halt::Failed(error) | Halt::NotYet(error) = halt {
             self.progress.warn(format!("What changed could not be read: {error}"));

@@ -1,6 +1,6 @@
 //! Finds the application that a command is for.
 
-use deskhand_model::backend::{Process, Window, WindowId, WindowKind};
+use deskhand_model::backend::{Process, Window, WindowId, WindowKind, same_program};
 use deskhand_model::selector::Locator;
 use deskhand_model::text::{excerpt, fold, quote};
 use deskhand_model::{Error, ErrorType, Result};
@@ -51,7 +51,7 @@ impl Job<'_> {
                     let windows = self.backend.windows().list()?;
                     let window = windows.iter().find(|window| window.id == id.window).ok_or_else(|| {
                         ErrorType::ElementStale
-                            .because("The window of that element id is gone.")
+                            .because("The window of that element id has closed.")
                             .with_hint("Find the element again.")
                     })?;
                     target.pid = Some(window.pid);
@@ -75,7 +75,8 @@ impl Job<'_> {
         }
         let windows = self.backend.windows().list()?;
         let mut fits: Vec<(Fit, &Window, Process)> = Vec::new();
-        for window in windows.iter().filter(|window| is_top_level(window) || Some(window.id) == target.window)
+        for window in
+            windows.iter().filter(|window| window.is_top_level() || Some(window.id) == target.window)
         {
             let Some(process) = self.backend.processes().get(window.pid) else { continue };
             fits.extend(self.fit(target, window, &process).map(|fit| (fit, window, process)));
@@ -94,7 +95,7 @@ impl Job<'_> {
             return Err(Halt::Failed(
                 ErrorType::MultipleMatches
                     .because(format!("Several applications fit {}: {}.", wording(target), listed.join(", ")))
-                    .with_hint("Pick one with `--pid` or `--window`, or by a part of its title."),
+                    .with_hint("Pick one by its pid, or by a part of its title."),
             ));
         }
 
@@ -119,7 +120,7 @@ impl Job<'_> {
             self.backend.windows().activate(main.id, &self.progress)?;
         }
         own.iter()
-            .filter(|window| is_top_level(window))
+            .filter(|window| window.is_top_level())
             .for_each(|window| self.engine.remember(window, process));
         Ok(Driver::new(self, self.engine.application(process), main.clone(), excluded))
     }
@@ -142,9 +143,9 @@ impl Job<'_> {
             return Some(if current.is_some() { Fit::Current } else { Fit::Name });
         };
         let fit_of = |name: &str| {
-            let launched_as = current.is_some_and(|current| names_process(name, &current.launched_as));
-            let is_name = names_process(name, &process.name) || names_process(name, &window.app);
-            match (is_name, names_process(name, stem(&process.name))) {
+            let launched_as = current.is_some_and(|current| same_program(name, &current.launched_as));
+            let is_name = same_program(name, &process.name) || same_program(name, &window.app);
+            match (is_name, same_program(name, stem(&process.name))) {
                 _ if launched_as => Some(Fit::Current),
                 (true, _) | (_, true) if current.is_some() => Some(Fit::Current),
                 (true, _) => Some(Fit::Name),
@@ -164,7 +165,7 @@ impl Job<'_> {
         let is_launched = |process: &Process| {
             let is_current =
                 session.current.as_ref().is_some_and(|current| is_same(&current.process, process));
-            is_current && target.app.as_deref().is_some_and(|name| names_process(name, launched_as))
+            is_current && target.app.as_deref().is_some_and(|name| same_program(name, launched_as))
         };
         let by_title = Target { app: None, ..target.clone() };
         self.engine.has_driven(|window, process| {
@@ -179,19 +180,18 @@ impl Job<'_> {
     }
 
     pub fn no_target(&self) -> Error {
+        let open = match self.engine.has_open_pages() {
+            true => "For the web page that is open, give `--browser`.".to_owned(),
+            false => self.open_windows(),
+        };
         ErrorType::InvalidParameter
-            .because(
-                "No application is named: give `--app`, `--pid` or `--window`, or `targetApp` in a flow.",
-            )
-            .with_hint(match self.engine.has_open_pages() {
-                true => "For the web page that is open, give `--browser`.".to_owned(),
-                false => self.open_windows(),
-            })
+            .because("No application is named.")
+            .with_hint(format!("Name one with `--app`, or with `app` in a step or a tool call. {open}"))
     }
 
     fn open_windows(&self) -> String {
         let windows = self.allowed_windows().unwrap_or_default();
-        let listed = windows.iter().filter(|(window, _)| is_top_level(window)).take(LISTED_WINDOWS);
+        let listed = windows.iter().filter(|(window, _)| window.is_top_level()).take(LISTED_WINDOWS);
         let listed: Vec<_> = listed.map(|(window, process)| line(window, process)).collect();
         if listed.is_empty() {
             "No window is open. Start the application with `launch`.".to_owned()
@@ -199,19 +199,6 @@ impl Job<'_> {
             format!("Open windows: {}.", listed.join(", "))
         }
     }
-}
-
-pub(crate) fn is_top_level(window: &Window) -> bool {
-    matches!(window.kind, WindowKind::Normal | WindowKind::Dialog)
-}
-
-/// In any letter case, with or without `.exe`.
-pub(crate) fn names_process(wanted: &str, name: &str) -> bool {
-    let plain = |name: &str| {
-        let name = name.trim().to_lowercase();
-        name.strip_suffix(".exe").map(str::to_owned).unwrap_or(name)
-    };
-    !name.is_empty() && plain(wanted) == plain(name)
 }
 
 pub(crate) fn stem(name: &str) -> &str {
@@ -222,6 +209,12 @@ pub(crate) fn stem(name: &str) -> &str {
 pub(super) fn owners<'w>(window: &'w Window, all: &'w [Window]) -> impl Iterator<Item = &'w Window> {
     let owner = |window: &&'w Window| all.iter().find(|other| Some(other.id) == window.owner);
     std::iter::successors(Some(window), owner).take(all.len().max(1))
+}
+
+pub(crate) fn window_closed() -> Error {
+    ErrorType::WindowNotFound
+        .because("The application's window has closed.")
+        .with_hint("List the open windows, or start it again with `launch`.")
 }
 
 pub(super) fn unknown_ref(number: u64) -> Error {

@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use deskhand_model::Error;
+use deskhand_model::{Error, spawn};
 
 use super::store::Store;
 use super::{Entry, Settings};
@@ -29,7 +29,7 @@ enum Message {
 pub(super) fn queue(home: &Home, settings: Option<Settings>, entry: Entry) {
     let queue = QUEUE.get_or_init(|| {
         let (queue, messages) = mpsc::sync_channel(QUEUED);
-        let _ = std::thread::Builder::new().name("timeline".into()).spawn(move || serve(&messages));
+        *lock(&FAILURE) = spawn("timeline", move || serve(&messages)).err();
         queue
     });
     let _ = queue.try_send(Message::Record(home.clone(), settings, entry.into()));

@@ -1,6 +1,6 @@
 //! Ways to look at a tree. None of them talks to an application.
 
-pub mod audit;
+pub(crate) mod a11y;
 pub mod picture;
 pub mod snapshot;
-pub mod sql;
+pub(crate) mod sql;

@@ -3,10 +3,11 @@
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::Path;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use deskhand_model::backend::Image;
 use deskhand_model::{ErrorType, Rect, Result};
+
+use crate::files;
 
 /// The digits and then `e`, five dots wide and seven high. Drawing them needs no font on the machine.
 const GLYPHS: [[u8; 7]; 11] = [
@@ -23,14 +24,15 @@ const GLYPHS: [[u8; 7]; 11] = [
     [0x00, 0x00, 0x0e, 0x11, 0x1f, 0x10, 0x0e],
 ];
 /// Neighbours get different colours, which tie each tag to its box. White reads well on all of them.
-const COLOURS: [[u8; 3]; 5] = [[200, 20, 50], [0, 90, 200], [0, 115, 60], [140, 40, 180], [175, 80, 0]];
-const WHITE: [u8; 3] = [255; 3];
+const COLOURS: [[u8; 4]; 5] =
+    [[200, 20, 50, 255], [0, 90, 200, 255], [0, 115, 60, 255], [140, 40, 180, 255], [175, 80, 0, 255]];
+const WHITE: [u8; 4] = [255; 4];
 /// From one glyph to the next, in pixels.
 const ADVANCE: i32 = 8;
 const TAG_HEIGHT: i32 = 13;
 
 /// Draws a box around each rectangle, given in desktop pixels, and tags it with its ref.
-pub fn annotate(image: &mut Image, marks: &[(u64, Rect)]) {
+pub(crate) fn annotate(image: &mut Image, marks: &[(u64, Rect)]) {
     let area = image.area;
     let visible =
         marks.iter().filter_map(|&(reference, bounds)| Some((reference, bounds.intersection(area)?)));
@@ -43,7 +45,7 @@ pub fn annotate(image: &mut Image, marks: &[(u64, Rect)]) {
             Rect::new(x, y, 1, height),
             Rect::new(bounds.right() - 1, y, 1, height),
         ] {
-            fill(image, edge, colour);
+            image.fill(edge, colour);
         }
     }
     let mut tags: Vec<Rect> = Vec::new();
@@ -52,7 +54,7 @@ pub fn annotate(image: &mut Image, marks: &[(u64, Rect)]) {
         let glyphs: Vec<usize> =
             std::iter::once(10).chain(digits.bytes().map(|b| usize::from(b - b'0'))).collect();
         let tag = place_tag(bounds, ADVANCE * glyphs.len() as i32 + 2, area, &tags);
-        fill(image, tag, colour);
+        image.fill(tag, colour);
         for (glyph, left) in glyphs.into_iter().zip((tag.x + 2..).step_by(ADVANCE as usize)) {
             draw_glyph(image, GLYPHS[glyph], left, tag.y + 2);
         }
@@ -78,33 +80,19 @@ fn place_tag(bounds: Rect, width: i32, area: Rect, taken: &[Rect]) -> Rect {
 fn draw_glyph(image: &mut Image, rows: [u8; 7], left: i32, top: i32) {
     for (y, row) in (top..).zip([0, 1, 1, 2, 3, 4, 5, 5, 6]) {
         for column in (0..5).filter(|column| rows[row] & (0x10 >> column) != 0) {
-            fill(image, Rect::new(left + column, y, 2, 1), WHITE);
+            image.fill(Rect::new(left + column, y, 2, 1), WHITE);
         }
-    }
-}
-
-fn fill(image: &mut Image, rect: Rect, colour: [u8; 3]) {
-    let area = image.area;
-    let Some(rect) = rect.intersection(area) else { return };
-    for y in rect.y..rect.bottom() {
-        let start = ((y - area.y) as usize * area.width as usize + (rect.x - area.x) as usize) * 4;
-        let row = image.pixels.get_mut(start..start + rect.width as usize * 4).unwrap_or_default();
-        row.chunks_exact_mut(4).for_each(|pixel| pixel[..3].copy_from_slice(&colour));
     }
 }
 
 /// The file appears whole or not at all, and an older one stays until then.
 pub fn save_png(image: &Image, path: &Path) -> Result<()> {
-    static SAVES: AtomicU32 = AtomicU32::new(0);
     // Renaming would replace a link or a device such as /dev/null, and not write to it.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let saved = if target.metadata().is_ok_and(|target| !target.is_file()) {
         File::create(&target).and_then(|file| encode(image, file))
     } else {
-        let save = SAVES.fetch_add(1, Ordering::Relaxed);
-        let partial = target.with_file_name(format!(".deskhand-{}-{save}.png", std::process::id()));
-        let written = File::create(&partial).and_then(|file| encode(image, file));
-        written.and_then(|()| fs::rename(&partial, &target)).inspect_err(|_| drop(fs::remove_file(&partial)))
+        files::replace(&target, File::options().create(true).write(true), |file| encode(image, file))
     };
     saved.map_err(|error| {
         use io::ErrorKind::*;
@@ -120,7 +108,15 @@ pub fn save_png(image: &Image, path: &Path) -> Result<()> {
     })
 }
 
-fn encode(image: &Image, file: File) -> io::Result<()> {
+/// What the image shows of `part`. `None` if that is nothing.
+pub fn png_of(image: &Image, part: Rect) -> Option<Vec<u8>> {
+    let area = part.intersection(image.area)?;
+    let (mut cropped, mut png) = (Image { area, pixels: vec![0; area.area() as usize * 4] }, Vec::new());
+    cropped.paste(image, area);
+    encode(&cropped, &mut png).ok().map(|()| png)
+}
+
+fn encode(image: &Image, file: impl io::Write) -> io::Result<()> {
     let mut out = BufWriter::new(file);
     let mut encoder = png::Encoder::new(&mut out, image.area.width as u32, image.area.height as u32);
     encoder.set_color(png::ColorType::Rgba);
@@ -147,9 +143,9 @@ mod tests {
             &mut image,
             &[(7, Rect::new(-90, 80, 100, 40)), (u64::MAX, wild), (9, Rect::new(0, 0, 5, 5))],
         );
-        let pixel = |x: usize, y: usize| &image.pixels[(y * 200 + x) * 4..][..3];
+        let pixel = |x: usize, y: usize| &image.pixels[(y * 200 + x) * 4..][..4];
         assert_eq!(pixel(10, 50), COLOURS[0]);
-        assert_eq!(pixel(11, 50), [0; 3]);
+        assert_eq!(pixel(11, 50), [0, 0, 0, 255]);
         assert!((92..110).any(|x| pixel(x, 30) == WHITE));
     }
 

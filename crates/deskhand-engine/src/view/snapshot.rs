@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use deskhand_model::shown::{self, Line};
+use deskhand_model::text::counted;
 use deskhand_model::{Children, Node, NodeId, Presence, Role, States, Tree, text};
 use rustc_hash::FxHashSet;
 
@@ -100,7 +101,6 @@ fn notes(tree: &Tree, top: Option<NodeId>, view: SnapshotView, lines: &[Line<'_>
             partial.insert(node.element.role);
         }
     }
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let mut notes = Vec::new();
     if view != SnapshotView::All {
         if empty_cells > 0 {
@@ -120,7 +120,7 @@ fn notes(tree: &Tree, top: Option<NodeId>, view: SnapshotView, lines: &[Line<'_>
         notes.push("… the tree is cut at its size limit, so elements are missing".into());
     }
     if top.is_none() && has_blank_window(tree, lines) {
-        notes.push("… a window shows no accessible content: read it with `deskhand ocr`".into());
+        notes.push("… a window shows no accessible content: read it with `ocr`".into());
     }
     notes
 }
@@ -307,7 +307,7 @@ mod tests {
         );
         assert!(!text.contains("ocr"));
         for blank in ["", "Window|xterm\n Pane\n TitleBar\n  Button|Close"] {
-            assert!(snapshot(&tree(blank), SnapshotView::OnScreen, None).ends_with("`deskhand ocr`"));
+            assert!(snapshot(&tree(blank), SnapshotView::OnScreen, None).ends_with("`ocr`"));
         }
     }
 }

@@ -22,6 +22,7 @@ const SCHEMA: &str = "
     )";
 const COLUMNS: &str = "The table `elements` has id, parent_id, depth, role, name, value, automation_id, \
                        enabled, offscreen, x, y, w, h, ref, label and states.";
+const NARROW: &str = "Narrow it with WHERE, or add a LIMIT.";
 const RESULT_BYTES: usize = 32 * 1024 * 1024;
 /// The clock cannot interrupt one function call, so its arguments are kept small.
 const STRING_BYTES: i32 = 1024 * 1024;
@@ -36,10 +37,12 @@ pub fn query(
     progress: &Progress,
 ) -> Result<(Vec<String>, Vec<Vec<Value>>)> {
     if query.len() > limits::TEXT_BYTES {
-        return Err(refusal("The query is longer than the limit of 1 MB."));
+        return Err(refusal("The query is longer than the limit of 1 MB.").with_hint("Shorten it."));
     }
     let database = load(tree, refs).and_then(|database| confine(database, progress)).map_err(|error| {
-        ErrorType::InternalError.because(format!("Cannot copy the tree for SQL: {error}."))
+        ErrorType::InternalError
+            .because(format!("Cannot copy the tree for SQL: {error}."))
+            .with_hint("Free some memory, or use `find`.")
     })?;
     let explain = |error| progress.check().err().unwrap_or_else(|| explain(error, query));
     let mut statement = database.prepare(query).map_err(explain)?;
@@ -56,9 +59,7 @@ pub fn query(
         bytes +=
             cells.iter().map(|cell| size_of::<Value>() + cell.as_str().map_or(0, str::len)).sum::<usize>();
         if bytes > RESULT_BYTES {
-            return Err(
-                refusal("The query's result is larger than the limit of 32 MB.").with_hint("Add a LIMIT.")
-            );
+            return Err(refusal("The query's result is larger than the limit of 32 MB.").with_hint(NARROW));
         }
         rows.push(cells);
     }
@@ -75,9 +76,7 @@ fn load(tree: &Tree, refs: &mut dyn FnMut(NodeId) -> u64) -> rusqlite::Result<Co
     for ((id, node), row) in tree.iter().zip(1_i64..) {
         while open.pop_if(|(above, _)| Some(*above) != node.parent).is_some() {}
         let element = &node.element;
-        let mut states = element.states;
-        states.set(States::OFFSCREEN, node.presence != Presence::OnScreen);
-        states.set(States::HIDDEN, node.presence == Presence::Hidden);
+
         let bounds = element.bounds.filter(|bounds| !bounds.is_empty());
         insert.execute(params![
             row,
@@ -95,7 +94,7 @@ fn load(tree: &Tree, refs: &mut dyn FnMut(NodeId) -> u64) -> rusqlite::Result<Co
             bounds.map(|bounds| bounds.height),
             format!("e{}", refs(id)),
             unless_empty(element.label.trim()),
-            states.names().join(" "),
+            node.states().names().join(" "),
         ])?;
         open.push((id, row));
     }
@@ -151,26 +150,27 @@ fn only_select() -> Error {
 }
 
 fn explain(error: rusqlite::Error, query: &str) -> Error {
-    let one_line = |message: &str| message.replace(text::is_unsafe, " ");
     match (error.sqlite_error_code(), error) {
         (_, rusqlite::Error::SqlInputError { msg, sql, offset, .. }) => {
             let offset = query.len().saturating_sub(sql.len()) + usize::try_from(offset).unwrap_or(0);
-            syntax::error_at("query", query, offset, &one_line(&msg), COLUMNS)
+            syntax::error_at("query", query, offset, &text::one_line(&msg), COLUMNS)
         }
         (Some(ErrorCode::AuthorizationForStatementDenied), _) | (_, rusqlite::Error::MultipleStatement) => {
             only_select()
         }
         (Some(ErrorCode::OperationInterrupted), _) => {
-            refusal("The query ran for longer than the limit of 2 s.").with_hint("Narrow it, or add a LIMIT.")
+            refusal("The query ran for longer than the limit of 2 s.").with_hint(NARROW)
         }
-        (Some(ErrorCode::OutOfMemory), _) => refusal("The query needs more memory than the limit of 256 MB."),
-        (Some(ErrorCode::TooBig), _) => refusal("The query makes a value larger than the limit of 1 MB."),
+        (Some(ErrorCode::OutOfMemory), _) => {
+            refusal("The query needs more memory than the limit of 256 MB.").with_hint(NARROW)
+        }
+        (Some(ErrorCode::TooBig), _) => refusal("The query makes a value larger than the limit of 1 MB.")
+            .with_hint("Cut it with substr()."),
         (_, error) if error.to_string() == "incomplete input" => {
             syntax::error_at("query", query, query.len(), "it ends too early", COLUMNS)
         }
-        (_, error) => {
-            refusal(format!("Cannot run the query: {}.", one_line(&error.to_string()))).with_hint(COLUMNS)
-        }
+        (_, error) => refusal(format!("Cannot run the query: {}.", text::one_line(&error.to_string())))
+            .with_hint(COLUMNS),
     }
 }
 

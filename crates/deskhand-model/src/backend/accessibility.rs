@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use super::Direction;
-use crate::{Children, Detail, Element, NodeId, Point, Progress, Rect, Result};
+use crate::{Children, Detail, Element, Error, ErrorType, NodeId, Point, Progress, Rect, Result};
 
 /// One application's accessibility tree.
 ///
@@ -54,20 +54,33 @@ pub trait Accessibility: Send + Sync {
     /// if the application then blocks in a dialog. Success does not prove an effect.
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()>;
 
-    fn grid_size(&self, grid: NodeId, progress: &Progress) -> Result<GridSize>;
+    /// This and the rest are for containers that hold more than they list.
+    fn grid_size(&self, _grid: NodeId, _progress: &Progress) -> Result<GridSize> {
+        Err(lists_all())
+    }
 
     /// The cells at these (row, column) places, counted from 0, whether in view or not.
     fn grid_cells(
         &self,
-        grid: NodeId,
-        places: &[(u32, u32)],
-        progress: &Progress,
-    ) -> Result<Vec<Option<NodeId>>>;
+        _grid: NodeId,
+        _places: &[(u32, u32)],
+        _progress: &Progress,
+    ) -> Result<Vec<Option<NodeId>>> {
+        Err(lists_all())
+    }
 
-    fn column_headers(&self, grid: NodeId, progress: &Progress) -> Result<Vec<String>>;
+    fn column_headers(&self, _grid: NodeId, _progress: &Progress) -> Result<Vec<String>> {
+        Err(lists_all())
+    }
 
     /// Asks a virtual container for the item of this name, and makes it real.
-    fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>>;
+    fn find_item(&self, _container: NodeId, _name: &str, _progress: &Progress) -> Result<Option<NodeId>> {
+        Err(lists_all())
+    }
+}
+
+fn lists_all() -> Error {
+    ErrorType::PatternNotSupported.because("The element has no rows but those in the tree.")
 }
 
 /// What the engine will ask for next, so that a backend can fetch it in one request.

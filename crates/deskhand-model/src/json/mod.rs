@@ -46,6 +46,13 @@ pub fn read<T>(bytes: &[u8], interpret: impl FnOnce(Value<'_>) -> Option<T>) -> 
     Reading { value: value.filter(|_| !faults.has_errors()), faults: faults.locate(&text) }
 }
 
+/// The text of a file, in whichever encoding `read` finds. `None` where that would be a fault.
+pub fn decode(bytes: &[u8]) -> Option<String> {
+    let faults = Faults::default();
+    let text = decode::text(bytes, &faults);
+    (!faults.has_errors()).then(|| text.into_owned())
+}
+
 /// A name without what people vary in it: `Assert-Text` and `assert_text` both give `asserttext`.
 pub fn fold(name: &str) -> String {
     crate::text::fold(name).replace(['_', '-', ' '], "")

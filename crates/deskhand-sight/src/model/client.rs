@@ -1,16 +1,16 @@
 //! Chat completions, with back-off, a time limit and cancellation.
 
-use std::net::IpAddr;
 use std::path::Path;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use deskhand_model::text::excerpt;
-use deskhand_model::{Caller, Element, Error, ErrorType, Progress, Result};
+use deskhand_model::{Caller, Element, Error, ErrorType, Progress, Result, spawn};
 use serde_json::{Value, json};
 use ureq::http::Uri;
 
 use super::{AgentSettings, ApiKey, Skill};
+use crate::http::{http_agent, is_local};
 
 const ATTEMPTS: u32 = 5;
 /// Each of these costs the whole time limit.
@@ -50,33 +50,21 @@ impl Model {
         };
         let endpoint =
             settings.endpoint.as_deref().ok_or_else(|| unusable("No model endpoint is configured."))?;
-        let url = completions_url(endpoint)
-            .ok_or_else(|| unusable("agentSettings.endpoint is not an http:// or https:// address."))?;
+        let url = completions_url(endpoint).ok_or_else(|| {
+            unusable("The config's agentSettings.endpoint is not an http:// or https:// address.")
+        })?;
         let id = settings
             .vision_model_id
             .as_ref()
             .filter(|_| skill == Skill::Vision)
             .or(settings.model_id.as_ref());
-        let id = id.ok_or_else(|| unusable("agentSettings.modelId is not set."))?.clone();
+        let id = id.ok_or_else(|| unusable("The config's agentSettings.modelId is not set."))?.clone();
         let key = ApiKey::find(settings.api_key.as_ref(), caller, progress)?;
 
-        #[allow(
-            deprecated,
-            reason = "ring has no post-quantum key exchange, but aws-lc is a far larger build"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let mut http = ureq::Agent::config_builder()
-            .tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
-            .http_status_as_error(false)
-            // The key and the pictures go to the configured address and nowhere else.
-            .max_redirects(0)
-            .timeout_global(Some(settings.timeout));
-        if is_local(&url) {
-            http = http.proxy(None);
-        } else if key.is_some() && url.scheme_str() == Some("http") {
+        if !is_local(&url) && key.is_some() && url.scheme_str() == Some("http") {
             progress.warn("The endpoint is not https, so the key travels unencrypted.");
         }
-        Ok(Self { http: http.build().into(), url, id, key, settings: settings.clone() })
+        Ok(Self { http: http_agent(&url, settings.timeout), url, id, key, settings: settings.clone() })
     }
 
     pub fn key(&self) -> Option<&ApiKey> {
@@ -158,8 +146,7 @@ impl Model {
                 body,
             })
         };
-        let thread = std::thread::Builder::new().spawn(move || drop(sender.send(exchange())));
-        thread.map_err(|error| self.failure(&format!("cannot be asked: {error}")))?;
+        spawn("model", move || drop(sender.send(exchange())))?;
         loop {
             match receiver.recv_timeout(Progress::CHECK_INTERVAL) {
                 Ok(answer) => return Ok(answer),
@@ -199,11 +186,6 @@ fn completions_url(endpoint: &str) -> Option<Uri> {
     let base = base.trim_end_matches('/').trim_end_matches("/chat/completions");
     let url: Uri = format!("{base}/chat/completions{query}").parse().ok()?;
     matches!(url.scheme_str(), Some("http" | "https")).then_some(url)
-}
-
-fn is_local(url: &Uri) -> bool {
-    let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse::<IpAddr>().is_ok_and(|address| address.is_loopback())
 }
 
 fn was_dropped(error: &std::io::Error) -> bool {

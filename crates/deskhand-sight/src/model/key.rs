@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use deskhand_model::{Caller, Progress, Result};
-
-const VARIABLE: &str = "DESKHAND_API_KEY";
+use deskhand_model::{Caller, Element, Progress, Result};
 
 /// It prints as dots.
 #[derive(Clone, PartialEq, Eq)]
 pub struct ApiKey(String);
 
 impl ApiKey {
+    /// The environment variable that holds it.
+    pub const VARIABLE: &str = "DESKHAND_API_KEY";
+
     /// `None` for a blank one.
     pub fn new(key: &str) -> Option<Self> {
         Some(key.trim()).filter(|key| !key.is_empty()).map(|key| Self(key.to_owned()))
@@ -28,10 +29,11 @@ impl ApiKey {
     ) -> Result<Option<Self>> {
         if in_config.is_some() {
             progress.warn(format!(
-                "agentSettings.apiKey keeps the key in a plain file. Move it to {VARIABLE} or the credential store."
+                "agentSettings.apiKey keeps the key in a plain file. Move it to {} or the credential store.",
+                Self::VARIABLE
             ));
         }
-        let key = caller.variable(VARIABLE).and_then(Self::new);
+        let key = caller.variable(Self::VARIABLE).and_then(Self::new);
         let key = key.or_else(|| Self::new(&stored(caller, progress)?)).or_else(|| in_config.cloned());
         progress.check().map(|()| key)
     }
@@ -39,7 +41,7 @@ impl ApiKey {
 
 impl fmt::Debug for ApiKey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("••••••••")
+        f.write_str(Element::MASK)
     }
 }
 

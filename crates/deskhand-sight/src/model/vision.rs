@@ -88,7 +88,7 @@ fn encode(image: &Image) -> Result<Vec<u8>> {
 }
 
 fn unusable(cause: impl std::fmt::Display) -> Error {
-    ErrorType::InternalError.because(format!("Cannot prepare the picture: {cause}."))
+    Error::bug(format!("Cannot prepare the picture: {cause}."))
 }
 
 /// Models wrap their JSON in prose and fences, and quote its numbers.

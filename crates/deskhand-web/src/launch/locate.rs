@@ -79,11 +79,8 @@ pub fn snap_folder(program: &Path, caller: &Caller) -> Option<PathBuf> {
 /// The program that is started for this kind of browser.
 pub fn locate(kind: BrowserKind, caller: &Caller) -> Result<PathBuf> {
     let (family, variable) = (family(kind), variable(kind));
-    let on_path = |program: &str| {
-        let file = format!("{}{}", program.trim_end_matches(".exe"), std::env::consts::EXE_SUFFIX);
-        let folders = std::env::split_paths(caller.variable("PATH")?).filter(|folder| folder.is_absolute());
-        folders.map(|folder| folder.join(&file)).find(|path| path.is_file())
-    };
+    let on_path =
+        |program: &str| caller.places_of(program.trim_end_matches(".exe")).find(|path| path.is_file());
     if let Some(chosen) = caller.variable(&variable) {
         let found = match chosen.contains(std::path::is_separator) {
             true => Some(caller.resolve(chosen.as_ref())).filter(|path| path.is_file()),
@@ -91,7 +88,10 @@ pub fn locate(kind: BrowserKind, caller: &Caller) -> Result<PathBuf> {
         };
         return found.ok_or_else(|| {
             ErrorType::BrowserUnavailable
-                .because(format!("{variable} names {}, and there is no such program.", quote(chosen)))
+                .because(format!(
+                    "The variable {variable} names {}, and there is no such program.",
+                    quote(chosen)
+                ))
                 .with_hint("Correct it, or unset it.")
         });
     }

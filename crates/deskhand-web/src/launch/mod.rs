@@ -14,7 +14,7 @@ use std::time::{Duration, SystemTime};
 
 use deskhand_model::backend::{Browser, BrowserKind, Process};
 use deskhand_model::text::excerpt;
-use deskhand_model::{Caller, Error, ErrorType, Origins, Progress, Result};
+use deskhand_model::{Caller, Error, ErrorType, Origins, Progress, Result, millis};
 use serde_json::{Value, json};
 
 pub use self::locate::locate;
@@ -60,7 +60,7 @@ pub fn start(
     {
         return Err(ErrorType::NoDesktop
             .because("`--headed` needs a display, and DISPLAY is not set.")
-            .with_hint("Leave it out."));
+            .with_hint("Leave out `--headed`, or start deskhand from a desktop session."));
     }
     let needs_display = browser.kind == BrowserKind::WebKit && !browser.headed;
     let (on_display, display) = needs_display.then(|| start_display(caller)).transpose()?.unzip();
@@ -92,7 +92,7 @@ pub fn start(
         parent_pid: std::process::id(),
         name: name.strip_suffix(".exe").unwrap_or(&name).to_owned(),
         path: Some(program.clone()),
-        start_time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as u64),
+        start_time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, millis),
     };
     progress.log(format!("started {} (pid {})", program.display(), process.pid));
     let (mirror, sent, started) = (Mutex::default(), Mutex::default(), Mutex::new(Some(started)));
@@ -250,7 +250,7 @@ impl Launcher<'_> {
             locate::variable(self.browser.kind)
         );
         ErrorType::BrowserUnavailable
-            .because(format!("{} did not start. {error}{said}", self.program.display()))
+            .because(format!("The browser {} did not start. {error}{said}", self.program.display()))
             .with_hint(hint)
     }
 }

@@ -5,7 +5,7 @@ use std::net::{Ipv4Addr, TcpStream};
 use std::process::{ChildStdin, ChildStdout};
 use std::sync::{Arc, mpsc};
 
-use deskhand_model::{ErrorType, Result};
+use deskhand_model::{Result, spawn};
 use serde_json::Value;
 use tungstenite::protocol::{Role, WebSocketConfig};
 use tungstenite::{Message, WebSocket};
@@ -74,11 +74,8 @@ impl Channel {
             }
             own.hub.end(browser_ended());
         };
-        let thread = || std::thread::Builder::new().name("browser".into());
-        thread()
-            .spawn(move || outgoing.into_iter().try_for_each(write))
-            .and_then(|_| thread().spawn(listen))
-            .map_err(|error| ErrorType::InternalError.because(format!("Cannot start a thread: {error}.")))?;
+        spawn("browser", move || outgoing.into_iter().try_for_each(write))?;
+        spawn("browser", listen)?;
         Ok(channel)
     }
 

@@ -45,7 +45,7 @@ const SIGNS: &[(char, char, &str, u32)] = &[
     (']', '}', "BracketRight", 221), ('\'', '"', "Quote", 222), (' ', ' ', "Space", 32),
 ];
 
-pub struct WebKey {
+pub(super) struct WebKey {
     pub key: String,
     pub code: String,
     pub windows_code: u32,
@@ -53,7 +53,7 @@ pub struct WebKey {
 }
 
 /// `None` for a key that no page can be sent.
-pub fn describe(key: Key) -> Option<WebKey> {
+pub(super) fn describe(key: Key) -> Option<WebKey> {
     let web_key = |key: String, code: String, windows_code, webdriver| {
         Some(WebKey { key, code, windows_code, webdriver })
     };
@@ -94,7 +94,7 @@ pub fn of_chord(chord: &Chord) -> Result<Vec<Key>> {
     let keys: Vec<Key> = chord.modifiers.iter().copied().chain([last]).collect();
     match keys.iter().find(|key| describe(**key).is_none()) {
         Some(key) => Err(ErrorType::InvalidParameter
-            .because(format!("The key {key:?} cannot be sent to a page."))
+            .because(format!("The key {key} cannot be sent to a page."))
             .with_hint("Send it to the browser's window on the desktop, with `--headed`.")),
         None => Ok(keys),
     }

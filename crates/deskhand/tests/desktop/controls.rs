@@ -142,3 +142,14 @@ fn a_form_is_filled_in_the_background_while_another_window_keeps_the_focus() {
     assert_eq!(form.desktop.display.focused().unwrap().unwrap().id, other.window.id);
     assert_eq!(other.log().iter().filter(|line| line.starts_with("key")).count(), 0);
 }
+
+#[test]
+fn blank_space_is_scrolled_through_and_a_window_s_own_buttons_are_no_fault() {
+    let form = Controls::start("sparse.py", &[]);
+    form.logs("shows nothing");
+    form.confirms(&["--background", "reveal", "Lower"], "shows Lower");
+    form.confirms(&["--background", "reveal", "Upper"], "shows Upper");
+
+    let findings = form.desktop.run(&["a11y-check", "--pid", &form.app.id()]).exits(1).stdout;
+    assert!(findings.lines().count() == 1 && findings.contains("Mouse only"), "{findings}");
+}

@@ -5,7 +5,7 @@ mod client;
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use deskhand_model::{ErrorType, Progress};
+use deskhand_model::{Progress, spawn};
 use serde_json::{Value, json};
 
 use self::client::{Client, ELEMENT, Outcome};
@@ -43,8 +43,7 @@ impl WebDriver {
                 client.hub.update(|state| state.answer(ticket, outcome));
             }
         };
-        let no_thread = |error| ErrorType::InternalError.because(format!("Cannot start a thread: {error}."));
-        std::thread::Builder::new().name("browser".into()).spawn(work).map_err(no_thread)?;
+        spawn("browser", work)?;
 
         let capabilities = json!({"capabilities": {"alwaysMatch": {
             // With any other strategy, a page that never loads holds up every later command.

@@ -27,7 +27,7 @@ pub struct PageServer {
 }
 
 impl PageServer {
-    /// Each page is a path such as `/form` and its HTML.
+    /// Each page is a path such as `/form` and its HTML, or `Location: ` and the address that it redirects to.
     pub fn start(pages: &[(&str, &str)]) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let pages = pages.iter().map(|&(path, html)| (path.to_owned(), html.to_owned())).collect();
@@ -88,6 +88,9 @@ fn answer(mut stream: &TcpStream, site: &Weak<Site>) -> io::Result<()> {
     let given = site.pages.iter().find(|(known, _)| known == page).map(|(_, html)| html.clone());
     let file = || fs::read_to_string(fixture_path(page.trim_start_matches('/'))).ok();
     match given.or_else(|| (!page.contains("..")).then(file).flatten()) {
+        Some(header) if header.starts_with("Location: ") => {
+            write!(stream, "HTTP/1.1 302 Found\r\n{header}\r\nContent-Length: 0\r\nConnection: close\r\n\r\n")
+        }
         Some(html) => write!(
             stream,
             "HTTP/1.1 200 OK\r\nContent-Type: text/html; charset=utf-8\r\nContent-Length: {}\r\n\

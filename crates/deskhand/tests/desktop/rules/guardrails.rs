@@ -186,7 +186,7 @@ fn a_click_goes_only_to_what_passed_the_guardrails() {
         ),
     ];
     for (title, change, logged, held) in turns {
-        let lock = input_lock::acquire(&scene.home(), display, &progress()).unwrap();
+        let lock = input_lock::acquire(display, &progress()).unwrap();
         scene.order(&[plain(title, "Go on?")]);
         watch.awaiting("a click that waits", || std::fs::metadata(&queue).ok());
         scene.order(&change);

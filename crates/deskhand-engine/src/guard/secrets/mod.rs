@@ -1,11 +1,14 @@
 //! Text that must appear in nothing that deskhand writes.
 
+mod placeholder;
+
 use std::fmt;
 use std::ops::Range;
 
-use deskhand_model::{Caller, Element, ErrorType, Result, text};
+use deskhand_model::{Caller, Element, Error, ErrorType, Result, limits, text};
 use serde_json::Value;
 
+pub use self::placeholder::{Placeholder, is_name, placeholders};
 use crate::Outcome;
 
 /// This much of a secret's start or end is masked wherever it stands.
@@ -18,33 +21,6 @@ const OWN_WORDS: &[&str] = &[
     "action", "errorType", "route", "effect", "warningCode", "ref", "controlType", "states", "supportedPatterns",
     "kind", "level", "timestamp", "path", "engine", "language",
 ];
-
-/// `{{name}}` or `{{secret:NAME}}` in a text.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Placeholder<'t> {
-    pub range: Range<usize>,
-    pub name: &'t str,
-    pub is_secret: bool,
-}
-
-/// Braces around anything but a name are ordinary text.
-pub fn placeholders(text: &str) -> impl Iterator<Item = Placeholder<'_>> {
-    let mut searched = 0;
-    text.match_indices("}}").filter_map(move |(close, _)| {
-        let from = std::mem::replace(&mut searched, close);
-        let open = from + text[from..close].rfind("{{")?;
-        let (is_secret, name) = match text[open + 2..close].split_once(':') {
-            Some((kind, name)) => (kind.trim().eq_ignore_ascii_case("secret").then_some(true)?, name.trim()),
-            None => (false, text[open + 2..close].trim()),
-        };
-        is_name(name).then_some(Placeholder { range: open..close + 2, name, is_secret })
-    })
-}
-
-pub fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
-}
 
 #[derive(Clone, Default)]
 pub struct Secrets {
@@ -132,9 +108,10 @@ impl Secrets {
                     .because(format!("The secret {name} has no value."))
                     .with_hint(format!("Set the environment variable {name}."))
             })?;
-            if expanded.len() > deskhand_model::limits::TEXT_BYTES {
+            if expanded.len() > limits::TEXT_BYTES {
                 return Err(ErrorType::InvalidParameter
-                    .because("With its secrets the text is over the limit of 1 MB."));
+                    .because("With its secrets the text is over the limit of 1 MB.")
+                    .with_hint("Send it in parts."));
             }
             self.add(secret);
             expanded.extend([&text[copied..range.start], secret]);
@@ -170,8 +147,7 @@ impl Secrets {
             serde_json::from_value(json)
         });
         masked.unwrap_or_else(|_| {
-            let error =
-                ErrorType::InternalError.because("The result is withheld: its secrets could not be masked.");
+            let error = Error::bug("The result is withheld: its secrets could not be masked.");
             Outcome::failure(&outcome.action, error)
         })
     }

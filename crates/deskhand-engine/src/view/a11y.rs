@@ -3,8 +3,11 @@
 use deskhand_model::{Node, NodeId, Presence, Role, States, Tree, text};
 use rustc_hash::FxHashSet;
 
+/// How far a window's own buttons are from its corner at most, which may be that of its shadow.
+const CORNER: u32 = 64;
+
 /// Each fault as a phrase, in tree order. Hidden elements are not judged.
-pub fn a11y_findings(tree: &Tree) -> Vec<(NodeId, String)> {
+pub fn findings(tree: &Tree) -> Vec<(NodeId, String)> {
     let mut findings = Vec::new();
     let mut ids = FxHashSet::default();
     for (id, node) in tree.iter().filter(|(_, node)| node.presence != Presence::Hidden) {
@@ -14,7 +17,10 @@ pub fn a11y_findings(tree: &Tree) -> Vec<(NodeId, String)> {
             if !has_name(tree, id, node) {
                 findings.push((id, "has no name".into()));
             }
-            if !element.is(States::DISABLED) && !keyboard_reaches(tree, id, node) {
+            if !element.is(States::DISABLED)
+                && !keyboard_reaches(tree, id, node)
+                && !is_window_button(tree, node)
+            {
                 findings.push((id, "cannot be reached by the keyboard".into()));
             }
         }
@@ -32,6 +38,28 @@ fn is_part_of_control(tree: &Tree, id: NodeId) -> bool {
     let is_compound =
         |role| matches!(role, ComboBox | Spinner | SplitButton | Slider | ScrollBar | TitleBar | Button);
     tree.ancestors(id).any(|(_, above)| is_compound(above.element.role))
+}
+
+/// Minimise, maximise and close in a header bar, which have the window manager's shortcuts. Toolkits give them no
+/// role of their own and translate their names, so they are known by their place: a small box in a top corner.
+fn is_window_button(tree: &Tree, node: &Node) -> bool {
+    let placed = |id: NodeId| tree.element(id).and_then(|element| Some((element.role, element.bounds?)));
+    let Some(parent) = node.parent.filter(|_| node.element.role == Role::Button) else { return false };
+    let (Some((Role::Group | Role::Pane, group)), Some((_, window))) =
+        (placed(parent), placed(tree.root_of(parent)))
+    else {
+        return false;
+    };
+    let is_near = |one: i32, other: i32| one.abs_diff(other) <= CORNER;
+    let fits = |part: &Node| {
+        matches!(part.element.role, Role::Button | Role::Separator | Role::Image)
+            && !part.element.is(States::FOCUSABLE)
+            && part.element.bounds.is_none_or(|bounds| bounds.width <= group.height)
+    };
+    is_near(group.y, window.y)
+        && (is_near(group.x, window.x) || is_near(group.right(), window.right()))
+        && tree.children(parent).filter(|(_, part)| part.element.role == Role::Button).count() <= 3
+        && tree.children(parent).all(|(_, part)| fits(part))
 }
 
 /// A screen reader reads the text inside an unnamed button, but a field's content is no name.
@@ -89,14 +117,14 @@ mod tests {
                  Group||id=b
                    Text|Inner|id=b",
         );
-        let findings: Vec<_> =
-            a11y_findings(&window).into_iter().map(|(id, fault)| format!("{} {fault}", id.0)).collect();
+        let found: Vec<_> =
+            findings(&window).into_iter().map(|(id, fault)| format!("{} {fault}", id.0)).collect();
         let wanted = [
             "2 has no name",
             "5 repeats the id \"a\"",
             "6 cannot be reached by the keyboard",
             "15 repeats the id \"b\"",
         ];
-        assert_eq!(findings, wanted);
+        assert_eq!(found, wanted);
     }
 }

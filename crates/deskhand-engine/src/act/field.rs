@@ -1,0 +1,105 @@
+//! What `type` and `fill` share: finding the field, keeping its secrets, and reading its text back.
+
+use deskhand_model::selector::Locator;
+use deskhand_model::text::{cut, excerpt};
+use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Role, States, limits};
+
+use crate::Command;
+use crate::application::Loan;
+use crate::pipeline::{Attempt, Driver, Spot, Turn};
+
+impl Driver<'_> {
+    /// Finds what takes the text: the element, or the field inside a combo box. It waits while that is read-only.
+    pub(super) fn field_finder<'f>(
+        &'f self,
+        locator: &'f Locator,
+    ) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> + 'f {
+        move |live, turn| {
+            let id = self.one(live, locator, turn)?;
+            let tree = live.tree();
+            let is_combo = tree.element(id).is_some_and(|element| element.role == Role::ComboBox);
+            let inner = tree.subtree(id).find(|(_, node)| {
+                is_combo && node.element.role == Role::Edit && node.presence != Presence::Hidden
+            });
+            let id = inner.map_or(id, |(inner, _)| inner);
+            if let (Some(field), Command::Fill { text, .. } | Command::Type { text, .. }) =
+                (Spot::of(tree, id), &self.request.command)
+            {
+                self.guard_secret(&field, text);
+            }
+            match Spot::of(tree, id).filter(|spot| {
+                spot.element.is(States::READONLY)
+                    && spot.element.role != Role::ComboBox
+                    && !spot.element.role.is_item()
+            }) {
+                Some(spot) if !spot.element.is(States::DISABLED) => Err(spot.not_yet(
+                    ErrorType::ElementDisabled,
+                    "is read-only",
+                    "Do what makes it editable first.",
+                )),
+                _ => Ok(id),
+            }
+        }
+    }
+
+    /// All of a field's text, of which the element holds only the start.
+    pub(super) fn content(&self, id: NodeId, element: &Element) -> Attempt<Option<String>> {
+        let is_whole =
+            |value: &&String| value.chars().count() < limits::VALUE_CHARS && !element.is(States::MULTILINE);
+        let text = match element.value.as_ref().filter(is_whole) {
+            Some(value) => Some(value.clone()),
+            None => self.source()?.text(id, &self.progress)?.or_else(|| element.value.clone()),
+        };
+        Ok(text.as_deref().map(plain_lines))
+    }
+
+    pub(super) fn confirm_text(&self, field: &Spot, text: &str) -> Attempt<()> {
+        if field.element.is(States::PASSWORD)
+            || self.content(field.id, &field.element).is_ok_and(|content| content.is_none())
+        {
+            return Ok(());
+        }
+        // Rich text ends in a line break of its own.
+        let is_same = |now: &str| now == text || now.strip_suffix('\n') == Some(text);
+        let holds = |now: &Element| Ok(self.content(field.id, now)?.is_some_and(|now| is_same(&now)));
+        self.confirm(field, holds, |now| wrong_text(field, text, now))
+    }
+
+    /// A tab may lead on to a password field, so where there is one, all that follows a tab is a secret.
+    pub(super) fn guard_later_fields(&self, text: &str) -> Attempt<()> {
+        let has_password = match self.borrow() {
+            Err(halt) if halt.is(ErrorType::AccessibilityOff) => false,
+            other => other?
+                .tree()
+                .iter()
+                .any(|(_, node)| node.element.is(States::PASSWORD) && node.presence != Presence::Hidden),
+        };
+        let later = text.split_once('\t').map_or("", |(_, later)| later).split(['\t', '\n']);
+        later
+            .filter(|piece| has_password && !piece.is_empty())
+            .for_each(|piece| self.session.borrow_mut().secrets.add(piece));
+        Ok(())
+    }
+
+    pub(super) fn guard_secret(&self, field: &Spot, text: &str) {
+        if field.element.is(States::PASSWORD) {
+            self.session.borrow_mut().secrets.add(text);
+        }
+    }
+}
+
+pub(super) fn wrong_text(field: &Spot, wanted: &str, now: &Element) -> Error {
+    const SHOWN: usize = 200;
+
+    let (sent, held) = (excerpt(wanted, SHOWN), excerpt(now.text(), SHOWN));
+    ErrorType::NotApplied
+        .because(format!("{} holds {held} after {sent} was sent.", field.described))
+        .with_mismatch(cut(wanted, SHOWN), cut(now.text(), SHOWN))
+        .with_hint("The field may limit or reformat what it takes. For keys that are commands, as in a calculator, use \
+ `press`. Nothing was sent twice.")
+}
+
+/// CRLF and CR are one line break each.
+pub(super) fn plain_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}

@@ -1,0 +1,132 @@
+//! `focus`, and giving an element the focus before keys are sent to it.
+
+use std::time::Duration;
+
+use deskhand_model::backend::{Button, Operation, Window};
+use deskhand_model::selector::Locator;
+use deskhand_model::{Element, ErrorType, NodeId, Presence, Role, States, Tree};
+
+use crate::Route;
+use crate::live::{Scope, Trust};
+use crate::pipeline::{Attempt, Driver, Finder, Hands, Need, Spot};
+
+/// An application that has not moved its focus by then is not going to.
+const FOCUS_TIME: Duration = Duration::from_millis(1_500);
+
+/// An element that has the keyboard focus, and the right to type.
+pub(super) struct Caret<'a> {
+    pub hands: Hands<'a>,
+    pub window: Window,
+    pub spot: Spot,
+    pub had_focus: bool,
+}
+
+impl Driver<'_> {
+    pub fn focus(&self, locator: &Locator) -> Attempt<()> {
+        let caret = self.give_focus(&self.finder(locator))?;
+        if caret.had_focus {
+            self.already_so();
+        } else if self.has_focus(&caret.spot, Trust::Changes)? {
+            self.report(|outcome| outcome.route = outcome.route.or(Some(Route::Accessibility)));
+            self.confirmed();
+        }
+        Ok(())
+    }
+
+    /// Waits for the element, and gives it the focus in a focused window.
+    pub(super) fn give_focus(&self, finder: Finder<'_>) -> Attempt<Caret<'_>> {
+        let spot = self.find(finder, Need::Enabled)?;
+        let hands = self.hands()?;
+        let window = hands.take_focus(spot.window)?;
+        if self.has_focus(&spot, Trust::Changes)? {
+            return Ok(Caret { hands, window, spot, had_focus: true });
+        }
+        drop(hands);
+        let (hands, spot, aim) = self.reach(finder, Need::Enabled)?;
+        let window = hands.take_focus(spot.window)?;
+        if !(self.try_operation(&spot, &Operation::Focus)? && self.await_focus(&spot)?) {
+            // Clicking anything else would press it.
+            if !matches!(
+                spot.element.role,
+                Role::Edit | Role::Document | Role::Spinner | Role::DataItem | Role::Custom | Role::Pane
+            ) {
+                return Err(spot.cannot(
+                    "does not take the focus on request",
+                    "Reach it with `press Tab`, or click it.",
+                ));
+            }
+            hands.click(&aim, Button::Left, 1)?;
+            if !self.await_focus(&spot)? {
+                self.check_nothing_else_has_focus(&spot)?;
+            }
+        }
+        Ok(Caret { hands, window, spot, had_focus: false })
+    }
+
+    pub(super) fn focus_window(&self) -> Attempt<(Hands<'_>, Window)> {
+        let hands = self.hands()?;
+        let window = hands.take_focus(None)?;
+        Ok((hands, window))
+    }
+
+    fn has_focus(&self, spot: &Spot, trust: Trust) -> Attempt<bool> {
+        let mut live = self.look(Scope::OnScreen, trust)?;
+        let is_focused = |element: &Element| element.is(States::FOCUSED);
+        let inside = live.tree().subtree(spot.id).skip(1).any(|(_, node)| is_focused(&node.element));
+        Ok(inside || live.read_now(spot.id, &self.progress)?.is_some_and(|now| is_focused(&now)))
+    }
+
+    fn await_focus(&self, spot: &Spot) -> Attempt<bool> {
+        let waited = self.until_by(&self.progress.with_timeout(FOCUS_TIME), |_| {
+            match self.has_focus(spot, Trust::Changes)? {
+                true => Ok(()),
+                false => Err(spot.not_yet(ErrorType::NotApplied, "does not have the focus", "")),
+            }
+        });
+        match waited {
+            Err(halt) if halt.is(ErrorType::NotApplied) => Ok(false),
+            other => other.map(|()| true),
+        }
+    }
+
+    /// Some toolkits never say what has the focus. Keys are held back only if another field is known to have it.
+    fn check_nothing_else_has_focus(&self, spot: &Spot) -> Attempt<()> {
+        let live = self.look(Scope::OnScreen, Trust::OffScreen)?;
+        if focused_in(live.tree(), spot.root).is_some_and(|other| !live.tree().is_within(spot.id, other)) {
+            let message = format!("{} did not take the focus, so no key was sent.", spot.described);
+            return Err(ErrorType::NotApplied
+                .because(message)
+                .with_hint("Take a snapshot to see what has it.")
+                .into());
+        }
+        self.progress.log("the application does not say what has the focus");
+        Ok(())
+    }
+
+    pub(super) fn focused_field(&self, window: &Window) -> Attempt<Option<Spot>> {
+        let live = match self.look(Scope::OnScreen, Trust::Changes) {
+            Err(halt) if halt.is(ErrorType::AccessibilityOff) => return Ok(None),
+            other => other?,
+        };
+        let tree = live.tree();
+        let root = tree
+            .roots()
+            .iter()
+            .find(|root| tree.element(**root).is_some_and(|root| root.window == Some(window.id)));
+        let Some(id) = root.and_then(|root| focused_in(tree, *root)) else { return Ok(None) };
+        self.report_element(&live, id)?;
+        Ok(Spot::of(tree, id))
+    }
+}
+
+/// The innermost operable element that has the focus.
+fn focused_in(tree: &Tree, root: NodeId) -> Option<NodeId> {
+    let takes_keys = |element: &Element| element.role.is_operable() || element.is(States::EDITABLE);
+    let focused = tree.subtree(root).filter(|(_, node)| {
+        node.presence != Presence::Hidden
+            && node.element.is(States::FOCUSED)
+            && takes_keys(&node.element)
+            && node.element.role != Role::TabItem
+    });
+    focused.map(|(id, _)| id).last()
+}

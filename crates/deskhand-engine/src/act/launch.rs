@@ -124,7 +124,12 @@ impl Job<'_> {
                 let (process, window) = windows.swap_remove(index);
                 return Ok((window, process));
             }
-            let hint = "Run it in a terminal to see what it says.";
+            let hint = match self.backend.capture() {
+                Err(_) if status.is_none() => {
+                    "On Wayland only a program that offers a tree is seen. Try it in `deskhand desktop`."
+                }
+                _ => "Run it in a terminal to see what it says.",
+            };
             let failure = |what: String| {
                 ErrorType::WindowNotFound
                     .because(format!("The program {} {what}.", quote(name)))

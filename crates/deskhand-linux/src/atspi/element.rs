@@ -33,7 +33,10 @@ impl Draft {
             element.patterns |= Patterns::Scroll;
         }
         element.automation_id = if dom_id.is_empty() { self.accessible_id.clone() } else { dom_id };
-        element.bounds = self.extents.and_then(|extents| placement.to_desktop(extents));
+        element.bounds = self.extents.and_then(|extents| match self.parent {
+            Some(_) => placement.to_desktop(extents),
+            None => placement.own_to_desktop(extents),
+        });
         if self.extents.is_some()
             && element.bounds.is_none()
             && self.parent.is_some()

@@ -22,6 +22,8 @@ pub(super) struct Placement {
     pub is_modal: bool,
     scale: f64,
     offset: Point,
+    /// By how much the window's own bounds are not in step with those of what it holds.
+    own_shift: i32,
 }
 
 impl Default for Placement {
@@ -33,6 +35,7 @@ impl Default for Placement {
             is_modal: false,
             scale: 1.0,
             offset: Point::default(),
+            own_shift: 0,
         }
     }
 }
@@ -52,7 +55,12 @@ impl Placement {
         if window_relative {
             // What is left over is a border, equal on all sides.
             let border = (window.client.width - placement.scaled(extents.width)).clamp(0, 64) / 2;
+            // GTK 4.18 counts its border in instead. It gives the window's place as minus that width, and then
+            // takes the width off all that is inside too.
+            let inset = placement.scaled(-extents.x.clamp(-32, 0));
+            let border = border + 2 * inset;
             placement.offset = Point::new(window.client.x + border, window.client.y + border);
+            placement.own_shift = -inset;
         }
         placement
     }
@@ -71,6 +79,11 @@ impl Placement {
         let scaled = Rect::new(self.scaled(x), self.scaled(y), self.scaled(width), self.scaled(height));
         (x > NOWHERE && y > NOWHERE && width >= 0 && height >= 0)
             .then(|| scaled.moved_by(self.offset.x, self.offset.y))
+    }
+
+    /// For the window itself.
+    pub fn own_to_desktop(&self, extents: Rect) -> Option<Rect> {
+        self.to_desktop(extents).map(|bounds| bounds.moved_by(self.own_shift, self.own_shift))
     }
 
     pub fn to_toolkit(&self, point: Point) -> (i32, i32) {
@@ -165,7 +178,7 @@ fn pair(frames: &[Frame], windows: &[Window], window_relative: bool) -> Vec<Opti
             let is_popup = matches!(window.kind, WindowKind::Popup | WindowKind::ToolTip);
             let same_title = !frame.name.is_empty() && frame.name == window.title && !is_popup;
             let Some(bounds) =
-                Placement::of(frame.extents, window, window_relative).to_desktop(frame.extents)
+                Placement::of(frame.extents, window, window_relative).own_to_desktop(frame.extents)
             else {
                 continue;
             };
@@ -206,6 +219,14 @@ mod tests {
         let placement = Placement::of(Rect::new(0, 0, 590, 390), &window(Rect::new(100, 50, 600, 400)), true);
         assert_eq!(placement.to_desktop(Rect::new(10, 10, 20, 20)), Some(Rect::new(115, 65, 20, 20)));
         assert_eq!(placement.to_toolkit(Point::new(115, 65)), (10, 10));
+    }
+
+    #[test]
+    fn a_border_that_is_counted_in_is_put_back() {
+        let (own, client) = (Rect::new(-5, -5, 600, 400), Rect::new(100, 50, 600, 400));
+        let placement = Placement::of(own, &window(client), true);
+        assert_eq!(placement.own_to_desktop(own), Some(client));
+        assert_eq!(placement.to_desktop(Rect::new(5, 5, 20, 20)), Some(Rect::new(115, 65, 20, 20)));
     }
 
     #[test]

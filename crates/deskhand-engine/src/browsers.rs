@@ -69,8 +69,18 @@ impl Engine {
             session.surface = Surface::Web(None);
         }
         session.swap_surfaces();
-        let outcome = browser.execute_here(request, session);
+        let mut outcome = browser.execute_here(request, session);
         session.swap_surfaces();
+        let is_hidden =
+            |(known, engine): &(Browser, Arc<Self>)| !known.headed && std::ptr::eq(&**engine, browser);
+        if matches!(request.surface, Surface::Web(Some(Browser { headed: true, .. })))
+            && lock(&self.browsers.engines).iter().any(is_hidden)
+        {
+            outcome.warnings.push(
+                "The browser is already running without a window. To see it, `close` it and navigate again."
+                    .to_owned(),
+            );
+        }
         outcome
     }
 

@@ -7,6 +7,7 @@ pub const FLOW_STEPS: usize = 10_000;
 pub(crate) const JSON_DEPTH: usize = 128;
 pub const SELECTOR_BYTES: usize = 4 * 1024;
 pub const TEXT_BYTES: usize = 1024 * 1024;
+pub const SCROLL_NOTCHES: u32 = 10_000;
 pub const SQL_TIME: Duration = Duration::from_secs(2);
 pub const TREE_ELEMENTS: usize = 500_000;
 pub const TREE_DEPTH: usize = 2_000;

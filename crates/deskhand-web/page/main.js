@@ -32,5 +32,5 @@ async function call(method, argument) {
 /** @param {(() => void) | null} announce */
 export function install(announce) {
   announceTo(announce);
-  return { call, elementOf };
+  return { call, document, elementOf };
 }

@@ -21,7 +21,8 @@ const MODULES: [&str; 11] = [
 pub const WORLD: &str = "deskhand";
 
 /// Takes a method's name and its argument. It gives the answer, or nothing if `INSTALL` has yet to run.
-pub const CALL: &str = "(method, argument) => globalThis.__deskhand?.call(method, argument) ?? null";
+/// A new window's first page takes over the global object of the blank one before it, so the document is compared.
+pub const CALL: &str = "(method, argument) => globalThis.__deskhand?.document === document ? __deskhand.call(method, argument) : null";
 
 /// Takes an element's number, and gives the element.
 pub const ELEMENT: &str = "(id) => globalThis.__deskhand.elementOf(id)";
@@ -29,7 +30,9 @@ pub const ELEMENT: &str = "(id) => globalThis.__deskhand.elementOf(id)";
 /// Takes the function that announces a change.
 pub static INSTALL: LazyLock<String> = LazyLock::new(|| {
     let body = MODULES.map(without_links).join("\n");
-    format!("(listener) => {{\n{body}\nglobalThis.__deskhand ??= install(listener);\n}}")
+    format!(
+        "(listener) => {{\n{body}\nif (globalThis.__deskhand?.document !== document) globalThis.__deskhand = install(listener);\n}}"
+    )
 });
 
 /// A module's imports are at its top, and its exports are declarations.

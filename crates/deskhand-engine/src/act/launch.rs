@@ -20,7 +20,14 @@ const GENERATIONS: usize = 16;
 impl Job<'_> {
     pub fn launch(&self, program: &str, args: &[String]) -> Attempt<()> {
         let caller = self.session.borrow().caller.clone();
-        let path = self.backend.processes().locate(program, &caller)?;
+        let path = self.backend.processes().locate(program, &caller).map_err(|error| {
+            let first = program.split_once(' ').map(|(first, _)| first);
+            match first.filter(|first| self.backend.processes().locate(first, &caller).is_ok()) {
+                Some(first) => error
+                    .with_hint(format!("To start {}, give its arguments apart from its name.", quote(first))),
+                None => error,
+            }
+        })?;
         self.check_program(&path)?;
         let before = self.backend.windows().list()?;
         let running: Vec<u32> = self.backend.processes().list()?.iter().map(|process| process.pid).collect();
@@ -62,10 +69,16 @@ impl Job<'_> {
             .any(|scheme| url.to_lowercase().starts_with(scheme))
         {
             let message = format!("{} is not a web address.", excerpt(url, 80));
-            return Err(ErrorType::InvalidParameter
-                .because(message)
-                .with_hint("Start it with https://, http:// or file://.")
-                .into());
+            let file = std::path::absolute(self.session.borrow().caller.resolve(url.as_ref()))
+                .ok()
+                .filter(|file| file.is_file());
+            let hint = file.map_or("Start it with https://, http:// or file://.".to_owned(), |file| {
+                format!(
+                    "For that file, write file:///{}",
+                    file.to_string_lossy().replace('\\', "/").trim_start_matches('/')
+                )
+            });
+            return Err(ErrorType::InvalidParameter.because(message).with_hint(hint).into());
         }
         if let Some(pages) = self.backend.pages() {
             return self.open_page(pages, url);

@@ -7,16 +7,16 @@ use deskhand_model::{ErrorType, NodeId, Presence, Result, Role, States, Tree, li
 use super::toggle::Openness;
 use crate::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Need, Spot, Turn, named_within, not_among, one_of_several};
+use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn, named_within, not_among, one_of_several};
+
+const FORM: &str = "Write a menu path like \"File > Save As\".";
 
 pub(crate) fn menu_path(path: &str) -> Result<Vec<String>> {
-    let separator = if path.contains(" > ") { " > " } else { ">" };
+    let separator = [" > ", "->"].into_iter().find(|separator| path.contains(separator)).unwrap_or(">");
     let names: Vec<String> = path.split(separator).map(|name| name.trim().to_owned()).collect();
     if names.iter().any(String::is_empty) || path.len() > limits::SELECTOR_BYTES {
         let message = format!("{} is not a menu path.", excerpt(path, 80));
-        return Err(ErrorType::InvalidParameter
-            .because(message)
-            .with_hint("Write it like \"File > Save As\"."));
+        return Err(ErrorType::InvalidParameter.because(message).with_hint(FORM));
     }
     Ok(names)
 }
@@ -26,7 +26,13 @@ impl Driver<'_> {
         if self.in_background() {
             return self.invoke_menu(path);
         }
-        let walked = self.walk_menu(path);
+        let mut walked = self.walk_menu(path);
+        if let (Err(Halt::Failed(error)), [only]) = (&mut walked, path)
+            && error.is(ErrorType::ElementNotFound)
+            && only.contains(['/', '|', '\\'])
+        {
+            error.hint = Some(FORM.to_owned());
+        }
         if walked.is_err() && self.has_sent() {
             // An open menu would swallow whatever is done next.
             for _ in path {

@@ -23,10 +23,13 @@ fn is_option(role: Role) -> bool {
 impl Driver<'_> {
     pub fn select(&self, locator: &Locator, option: &str) -> Attempt<()> {
         let container = self.find(&self.finder(locator), Need::Enabled)?;
-        if container.element.role == Role::ComboBox {
-            self.choose(&container, option)
-        } else {
-            self.pick(locator, option)
+        let is_leaf = self.borrow()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
+        match container.element.role {
+            Role::ComboBox => self.choose(&container, option),
+            Role::Button | Role::Edit | Role::Hyperlink | Role::Text if is_leaf => {
+                Err(container.cannot("has no options", "Name a combo box, a list, a tab or a radio button."))
+            }
+            _ => self.pick(locator, option),
         }
     }
 

@@ -64,7 +64,13 @@ impl Driver<'_> {
             return Err(spot.cannot("cannot be unchecked", "Check another radio button of its group."));
         }
         let operation = if element.role == Role::RadioButton { Operation::Select } else { Operation::Toggle };
-        let mismatch = |now: &Element| wrong_state(&spot, wanted.word(), Tick::of(now).word());
+        let mismatch = |now: &Element| match wrong_state(&spot, wanted.word(), Tick::of(now).word()) {
+            // Some applications make every button a toggle, and let it spring back.
+            error if now.role == Role::Button => {
+                error.with_hint("It was pressed, and did not stay so. For a plain button, use `click`.")
+            }
+            error => error,
+        };
         let Some(before) = self.flip(finder, &operation, wanted)? else {
             self.already_so();
             return Ok(());

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use deskhand_model::backend::{Image, Window};
 use deskhand_model::selector::Locator;
+use deskhand_model::text::quote;
 use deskhand_model::{ErrorType, Rect, Result, shown};
 
 use crate::live::{Scope, Trust};
@@ -15,6 +16,15 @@ pub(super) const GREY: [u8; 4] = [128, 128, 128, 255];
 
 impl Job<'_> {
     pub fn screenshot(&self, locator: Option<&Locator>, path: &Path, with_refs: bool) -> Attempt<()> {
+        if path == "-" || path.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png")) {
+            return Err(ErrorType::InvalidParameter
+                .because(format!(
+                    "A screenshot is a PNG file, and {} is no name for one.",
+                    quote(&path.to_string_lossy())
+                ))
+                .with_hint("End the name in .png.")
+                .into());
+        }
         let locators: Vec<_> = locator.into_iter().collect();
         let image = if locator.is_none() && !with_refs && self.target(&[])?.is_none() {
             self.capture(self.desktop_area()?)?
@@ -27,6 +37,9 @@ impl Job<'_> {
             }
             image
         };
+        if self.request.dry_run {
+            return Err(self.end_dry_run());
+        }
         let path = self.session.borrow().caller.resolve(path);
         save_png(&image, &path)?;
         self.report(|outcome| (outcome.path, outcome.area) = (Some(path), Some(image.area)));

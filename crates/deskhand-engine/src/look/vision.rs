@@ -8,7 +8,7 @@ use deskhand_sight::{Model, Sighting, Skill};
 use crate::guard::audit;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Aim, Attempt, Driver, Halt, Hands, Job};
-use crate::{Command, Condition, ElementInfo, Route};
+use crate::{Command, Condition, ElementInfo};
 
 const WARNING_CODE: &str = "VisionFallbackUsed";
 
@@ -25,8 +25,7 @@ impl Job<'_> {
         let model = self.vision_model(description)?;
         let driver = self.aim(&[])?;
         if self.request.dry_run {
-            self.report(|outcome| outcome.route = Some(Route::None));
-            return Err(Halt::DryRun);
+            return Err(self.end_dry_run());
         }
         driver.sight(&model, description).map(drop)
     }

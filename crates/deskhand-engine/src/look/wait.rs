@@ -69,6 +69,10 @@ impl Job<'_> {
             self.progress.log("the application has no window left");
             return Ok(());
         };
+        self.check_ref_owner(locator, &driver.application.process)?;
+        if let Some(slip) = self.likely_slip() {
+            self.progress.warn(slip);
+        }
         driver.until(|turn| match driver.is_absent(locator, turn) {
             Err(_)
                 if self.progress.check().is_ok()

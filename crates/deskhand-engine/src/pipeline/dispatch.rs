@@ -1,10 +1,10 @@
 //! Sends each command to its verb. What the user wrote is parsed first, so bad input touches nothing.
 
-use deskhand_model::cell::CellRange;
+use deskhand_model::Result;
 use deskhand_model::keys::parse_chords;
 use deskhand_model::selector::Locator;
-use deskhand_model::{ErrorType, Result, limits};
 
+use super::input_check::check_text;
 use super::{Attempt, Driver, Halt, Job};
 use crate::Command;
 use crate::act::{Openness, Tick};
@@ -20,6 +20,7 @@ impl Job<'_> {
     }
 
     fn dispatch(&self) -> Attempt<()> {
+        self.request.command.check_text()?;
         let optional = |selector: &Option<String>| selector.as_deref().map(Locator::parse).transpose();
         let on = |selector: &str, verb: &dyn Fn(&Driver<'_>, &Locator) -> Attempt<()>| {
             let locator = Locator::parse(selector)?;
@@ -115,35 +116,5 @@ impl Job<'_> {
     fn drive(&self, locators: &[&Locator], verb: &dyn Fn(&Driver<'_>) -> Attempt<()>) -> Attempt<()> {
         let driver = self.aim(locators)?;
         if self.request.command.only_reads() { verb(&driver) } else { driver.acting(|| verb(&driver)) }
-    }
-}
-
-impl Command {
-    /// What is wrong with its text, path or range, for a flow to learn before its first step.
-    pub fn check_text(&self) -> Result<()> {
-        match self {
-            Self::Fill { text, .. } | Self::Type { text, .. } => check_text(text),
-            Self::Menu { path } => crate::act::menu_path(path).map(drop),
-            Self::Table { range: Some(range), .. } => range.parse::<CellRange>().map(drop),
-            _ => Ok(()),
-        }
-    }
-}
-
-fn check_text(text: &str) -> Result<()> {
-    if text.len() > limits::TEXT_BYTES {
-        let message = format!("The text is {} bytes long, past the limit of 1 MB.", text.len());
-        return Err(ErrorType::InvalidParameter
-            .because(message)
-            .with_hint("Send it in parts, or open it as a file."));
-    }
-    match text.chars().find(|character| character.is_control() && !matches!(character, '\n' | '\r' | '\t')) {
-        Some(control) => Err(ErrorType::InvalidParameter
-            .because(format!(
-                "The text holds the control character U+{:04X}, which no key types.",
-                u32::from(control)
-            ))
-            .with_hint("Use `press` for keys such as Escape and Backspace.")),
-        None => Ok(()),
     }
 }

@@ -102,11 +102,15 @@ impl Job<'_> {
             self.check_pin(window)?;
         }
         if self.request.dry_run {
-            self.progress.log("dry run: nothing sent");
-            self.report(|outcome| outcome.route = Some(Route::None));
-            return Err(Halt::DryRun);
+            return Err(self.end_dry_run());
         }
         Ok(())
+    }
+
+    pub fn end_dry_run(&self) -> Halt {
+        self.progress.log("dry run: nothing sent");
+        self.report(|outcome| outcome.route = Some(Route::None));
+        Halt::DryRun
     }
 
     fn check_pin(&self, receiver: Option<&Window>) -> Result<()> {

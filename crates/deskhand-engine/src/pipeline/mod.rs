@@ -7,6 +7,7 @@ mod driver;
 mod guards;
 mod hands;
 mod hit_test;
+mod input_check;
 mod page;
 mod resolve;
 mod retry;

@@ -24,49 +24,48 @@ impl Job<'_> {
     pub(super) fn within_origins(&self, pages: &dyn Pages, run: impl FnOnce() -> Result<()>) -> Result<()> {
         pages.confine(&self.config.origins, &self.progress)?;
         // What the page did by itself since the last command is no fault of this one.
-        self.log_incidents(pages).inspect(|url| self.progress.warn(refusal(url)));
+        self.log_incidents(pages).inspect(|refusal| self.progress.warn(refusal));
         let ran = run();
         match self.log_incidents(pages) {
-            Some(url) if !ran.as_ref().is_err_and(|error| error.is(ErrorType::Stopped)) => {
-                Err(self.outside_origins(&url))
+            Some(refusal) if !ran.as_ref().is_err_and(|error| error.is(ErrorType::Stopped)) => {
+                Err(self.outside_origins(refusal))
             }
             _ => ran,
         }
     }
 
-    /// Gives the address that a tab was kept from, if any.
+    /// Says where a tab was kept from going, if one was.
     fn log_incidents(&self, pages: &dyn Pages) -> Option<String> {
         let mut refused = None;
         for incident in pages.take_incidents() {
             match incident {
                 Incident::Note(note) => self.progress.log(note),
                 Incident::RefusedInFrame(url) => {
-                    self.audit_refusal(&url);
-                    self.progress.log(format!("frame left empty: {}", refusal(&url)));
+                    self.progress.log(format!("frame left empty: {}", self.refuse(&url, "is")))
                 }
-                Incident::Refused(url) => {
-                    self.audit_refusal(&url);
-                    refused = Some(url);
-                }
+                Incident::Refused(url) => refused = Some(self.refuse(&url, "is")),
+                Incident::RefusedRedirect(url) => refused = Some(self.refuse(&url, "redirects to one")),
             }
         }
         refused
     }
 
-    fn audit_refusal(&self, url: &str) {
-        self.audit(audit::ORIGINS, &format!("{} refused: {}", self.request.command.verb(), refusal(url)));
+    /// Words a refusal, and audits it.
+    fn refuse(&self, url: &str, verb: &str) -> String {
+        let refusal = format!("The address {} {verb} outside the allowed origins.", excerpt(url, URL_CHARS));
+        self.audit(audit::ORIGINS, &format!("{} refused: {refusal}", self.request.command.verb()));
+        refusal
     }
 
-    fn outside_origins(&self, url: &str) -> Error {
+    fn outside_origins(&self, refusal: String) -> Error {
         let config = self.home.config_file();
         let hint = format!("Add its origin to settings.allowedOrigins in {}.", config.display());
-        ErrorType::NotAllowed.because(refusal(url)).with_hint(hint)
+        ErrorType::NotAllowed.because(refusal).with_hint(hint)
     }
 
     pub fn open_page(&self, pages: &dyn Pages, url: &str) -> Attempt<()> {
         if !self.config.origins.allows(url) {
-            self.audit_refusal(url);
-            return Err(self.outside_origins(url).into());
+            return Err(self.outside_origins(self.refuse(url, "is")).into());
         }
         let caller = self.session.borrow().caller.clone();
         match pages.pid().and_then(|pid| self.backend.processes().get(pid)) {
@@ -149,8 +148,4 @@ pub(super) fn no_page(pages: &dyn Pages) -> Error {
     ErrorType::WindowNotFound
         .because("No page is open in this browser.")
         .with_hint("Open one with `navigate`.")
-}
-
-fn refusal(url: &str) -> String {
-    format!("The address {} is outside the allowed origins.", excerpt(url, URL_CHARS))
 }

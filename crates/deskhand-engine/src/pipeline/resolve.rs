@@ -8,7 +8,7 @@ use deskhand_model::text::{excerpt, quote, same_name};
 use deskhand_model::{Children, Error, ErrorType, Node, NodeId, Presence, Role, Tree};
 
 use super::target::unknown_ref;
-use super::{Attempt, Driver, Halt, Turn};
+use super::{Attempt, Driver, Halt, Job, Turn};
 use crate::application::Loan;
 use crate::live::{Scope, Trust};
 use crate::lock;
@@ -18,6 +18,12 @@ const LISTED_CHOICES: usize = 25;
 
 /// Picks an element from a tree whose on-screen part is current.
 pub(crate) type Finder<'f> = &'f dyn Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId>;
+
+impl Job<'_> {
+    pub fn likely_slip(&self) -> Option<String> {
+        selector::likely_slip(self.request.command.selector()?)
+    }
+}
 
 impl Driver<'_> {
     pub fn one(&self, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<NodeId> {
@@ -154,7 +160,7 @@ impl Driver<'_> {
             error
                 .with_mismatch(selector.to_string(), "no such element")
                 .with_candidates(candidates)
-                .with_hint(hint),
+                .with_hint(self.likely_slip().unwrap_or_else(|| hint.to_owned())),
         )
     }
 

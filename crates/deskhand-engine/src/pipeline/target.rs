@@ -2,7 +2,7 @@
 
 use deskhand_model::backend::{Process, Window, WindowId, WindowKind, same_program};
 use deskhand_model::selector::Locator;
-use deskhand_model::text::{excerpt, fold, quote};
+use deskhand_model::text::{excerpt, fold, is_blank, quote};
 use deskhand_model::{Error, ErrorType, Result};
 
 use super::{Attempt, Driver, Halt, Job};
@@ -26,17 +26,42 @@ impl Job<'_> {
     /// Waits for the target's window. A ref or an element id among `locators` names its own application.
     pub fn aim(&self, locators: &[&Locator]) -> Attempt<Driver<'_>> {
         let target = self.target(locators)?.ok_or_else(|| self.no_target())?;
-        self.retry(None, &self.progress, |_| self.aim_once(&target))
+        let driver = self.retry(None, &self.progress, |_| self.aim_once(&target))?;
+        locators.iter().try_for_each(|locator| self.check_ref_owner(locator, &driver.application.process))?;
+        Ok(driver)
+    }
+
+    /// A ref of another application would pass for one whose element is gone.
+    pub fn check_ref_owner(&self, locator: &Locator, target: &Process) -> Result<()> {
+        let Locator::Ref(number) = locator else { return Ok(()) };
+        let Some(owner) = self.engine.owner_of_ref(*number).filter(|owner| !is_same(owner, target)) else {
+            return Ok(());
+        };
+        Err(ErrorType::InvalidParameter
+            .because(format!(
+                "The ref e{number} is of {} (pid {}), and the target is {} (pid {}).",
+                quote(&owner.name),
+                owner.pid,
+                quote(&target.name),
+                target.pid
+            ))
+            .with_hint("A ref names its own application, so name none beside it."))
     }
 
     /// The target with its stand-ins, or `None` if nothing names one.
     pub fn target(&self, locators: &[&Locator]) -> Result<Option<Target>> {
         let mut target = self.request.target.clone();
+        if target.app.as_deref().is_some_and(is_blank) {
+            let error = ErrorType::InvalidParameter.because("The application's name is empty.");
+            return Err(error.with_hint(self.open_windows()));
+        }
         if let Some(pages) = self.backend.pages() {
-            return Ok(Some(Target {
-                pid: Some(pages.pid().ok_or_else(|| super::page::no_page(pages))?),
-                ..target
-            }));
+            let pid = pages.pid().ok_or_else(|| super::page::no_page(pages))?;
+            if let Some(other) = target.pid.replace(pid).filter(|&other| other != pid) {
+                self.progress
+                    .warn(format!("The pid {other} is ignored: this is for the browser, pid {pid}."));
+            }
+            return Ok(Some(target));
         }
         if target.app.is_some() || target.pid.is_some() || target.window.is_some() {
             return Ok(Some(target));
@@ -220,7 +245,7 @@ pub(crate) fn window_closed() -> Error {
 pub(super) fn unknown_ref(number: u64) -> Error {
     ErrorType::ElementStale
         .because(format!("The ref e{number} names no element now."))
-        .with_hint(format!("Take a new snapshot. For an element that is named so, write `#E{number}`."))
+        .with_hint(format!("It is gone, or deskhand has restarted. Take a new snapshot. For an element of that name, write `#E{number}`."))
 }
 
 fn line(window: &Window, process: &Process) -> String {

@@ -97,4 +97,6 @@ pub enum Incident {
     Refused(String),
     /// A frame was.
     RefusedInFrame(String),
+    /// A tab was kept from where this address redirects to, which the browser does not tell.
+    RefusedRedirect(String),
 }

@@ -136,6 +136,9 @@ fn key_named(word: &str) -> Option<Key> {
 }
 
 fn advice_for(word: &str) -> String {
+    if ["cmd", "command"].iter().any(|name| word.eq_ignore_ascii_case(name)) {
+        return "What is Cmd on a Mac is mostly Ctrl here. The key with the logo is Win.".to_owned();
+    }
     let names = NAMES.iter().flat_map(|(_, names)| names.iter().copied()).filter(|name| name.len() > 1);
     match Some(word).filter(|word| word.len() <= LONGEST_NAME).and_then(|word| syntax::likeliest(word, names))
     {

@@ -10,6 +10,7 @@ mod parse;
 mod query;
 mod ranking;
 mod roles;
+mod slip;
 #[cfg(test)]
 mod tests;
 mod unique;
@@ -21,6 +22,7 @@ pub use mend::{Mend, MendKind};
 pub use query::{Query, QueryKind};
 use regex::Regex;
 pub use roles::{fit as role_fit, spellings as role_spellings};
+pub use slip::likely_slip;
 pub use unique::{candidate, candidates, unique, unique_many};
 
 use crate::{NodeId, Result, Role, States, Tree, text};

@@ -196,7 +196,8 @@ impl Parser<'_> {
         match key.as_str() {
             "nth" => match value.parse() {
                 Ok(n @ 1..) => Ok(Filter::Nth(n)),
-                _ => Err(start.fault("nth takes a whole number", "It counts from 1: [nth=1] is the first.")),
+                _ => Err(start
+                    .fault("nth takes a whole number above 0", "It counts from 1: [nth=1] is the first.")),
             },
             "name" | "value" => Ok(Filter::Equals(property, Name::new(&value))),
             _ if text::is_blank(&value) => Err(start.fault("the text is missing", FILTERS)),

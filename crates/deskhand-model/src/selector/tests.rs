@@ -74,7 +74,7 @@ fn a_fault_is_pointed_at() {
         ("#\"C:\\dir\"", "2: this is not a JSON string", "backslash"),
         ("A[chekced]", "3: there is no such filter", "Did you mean checked?"),
         ("Item [1]", "7: there is no such filter", "in quotes"),
-        ("A[nth=0]", "7: nth takes a whole number", "from 1"),
+        ("A[nth=0]", "7: nth takes a whole number above 0", "from 1"),
         ("A[checked", "10: expected ]", ""),
         ("A[checked] B", "12: expected a filter, >> or the end", ""),
         ("A[name~=\"(\"]", "9: the regular expression is not valid (unclosed group)", ""),

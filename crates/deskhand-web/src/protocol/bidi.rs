@@ -188,6 +188,10 @@ fn take(channel: &Channel, Contexts { tabs, navigations }: &mut Contexts, event:
             || matches!(text(&asked["destination"]), "document" | "iframe" | "frame");
         let is_admitted =
             !is_document || channel.hub.update(|state| state.admits(text(&asked["url"]), tab == context));
+        // Nothing announces the end of a navigation that is answered from here.
+        if !is_admitted && tab == context {
+            channel.hub.update(|state| state.change_tab(tab, |tab| tab.loading = None));
+        }
         // An empty answer leaves the page as it was, where a failure would show an error.
         let answer = match is_admitted {
             true => request("network.continueRequest", json!({"request": asked["request"]})),

@@ -153,3 +153,28 @@ fn blank_space_is_scrolled_through_and_a_window_s_own_buttons_are_no_fault() {
     let findings = form.desktop.run(&["a11y-check", "--pid", &form.app.id()]).exits(1).stdout;
     assert!(findings.lines().count() == 1 && findings.contains("Mouse only"), "{findings}");
 }
+
+#[test]
+fn a_slip_is_named_and_nothing_is_sent_or_saved() {
+    let form = Controls::start("sparse.py", &[]);
+    form.logs("shows nothing");
+    let before = form.app.log();
+    let hint = |args: &[&str], error_type| form.fails(args, error_type)["hint"].as_str().unwrap().to_owned();
+    assert!(hint(&["click", "Button \"Close\""], "element_not_found").ends_with("write Button#Close."));
+    assert!(
+        form.run(&["assert", "Button:Close", "--gone"])["warnings"][0].to_string().contains("Button#Close")
+    );
+    assert!(hint(&["select", "Button#Close", "x"], "pattern_not_supported").contains("combo box"));
+    assert!(hint(&["assert", "Button#Close", "--text", " "], "invalid_parameter").contains("exact"));
+    form.fails(&["scroll", "down", "--amount", "10001"], "invalid_parameter");
+    form.fails(&["screenshot", "-o", "flow.json"], "invalid_parameter");
+    form.run(&["screenshot", "-o", "dry.png", "--dry-run"]);
+    assert!(!form.desktop.path("flow.json").exists() && !form.desktop.path("dry.png").exists());
+
+    let close = form.run(&["find", "Button#Close"])["elements"][0]["ref"].as_str().unwrap().to_owned();
+    let other = form.desktop.fixture("input_log.py", &["Other"]);
+    form.desktop.fails(&["assert", &close, "--gone", "--pid", &other.id()], "invalid_parameter");
+    form.desktop.fails(&["text", &close, "--pid", &other.id()], "invalid_parameter");
+    form.desktop.fails(&["snapshot", "--app", ""], "invalid_parameter");
+    assert_eq!(form.app.log(), before);
+}

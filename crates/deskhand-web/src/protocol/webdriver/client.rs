@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use deskhand_model::backend::Incident;
 use serde_json::{Value, json};
 
 use crate::hub::{Hub, browser_ended, crashed};
@@ -12,6 +13,11 @@ const DIALOG_IS_OPEN: &str = "unexpected alert open";
 const FOCUSED_FRAME: &str = "let focused = document.activeElement;
     while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
     return focused?.contentWindow ? focused : null";
+
+/// True once for each of WebKit's own pages that say so.
+const NEWLY_BLOCKED: &str =
+    "if (top !== self || location.href !== 'about:blank' || document.__deskhandNoted) return false;
+    return document.__deskhandNoted = /content blocker/.test(document.body?.textContent)";
 
 pub type Outcome = Result<Value, String>;
 
@@ -72,16 +78,18 @@ impl Client {
         Err(if message.is_empty() { kind.to_owned() } else { format!("{kind}: {message}") })
     }
 
-    /// The content filter tells nobody what it has stopped, but the tab keeps that address.
+    /// The content filter tells nobody what it has stopped, but the tab keeps the address that was first asked for.
     pub fn note_refusal(&mut self) {
         if self.tab.is_empty() || self.hub.state().origins.is_unlimited() {
             return;
         }
-        if let Ok(Value::String(url)) = self.get("/url")
-            && !url.is_empty()
-            && std::mem::replace(&mut self.url, url.clone()) != url
-        {
+        let Ok(Value::String(url)) = self.get("/url") else { return };
+        let is_new = !url.is_empty() && std::mem::replace(&mut self.url, url.clone()) != url;
+        let is_allowed = self.hub.state().origins.allows(&url);
+        if is_new && !is_allowed {
             self.hub.state().admits(&url, true);
+        } else if is_allowed && self.execute(NEWLY_BLOCKED) == Ok(Value::Bool(true)) {
+            self.hub.state().incidents.push(Incident::RefusedRedirect(url));
         }
     }
 

@@ -53,6 +53,40 @@ fn it_stays_within_its_origins_and_ends_with_deskhand(browser: &'static str) {
     });
 }
 
+in_each_browser!(no_redirect_or_new_tab_leaves_the_origins);
+
+fn no_redirect_or_new_tab_leaves_the_origins(browser: &'static str) {
+    let other = PageServer::start(&[("/away", "<title>Away</title>Elsewhere")]);
+    let away = other.url("/away");
+    let page = format!(
+        "<title>Start</title><a href=/out>Redirect</a> <a href={away} target=_blank>Tab</a> \
+         <a href=/out target=_blank>Both</a> <button onclick=\"window.open('{away}')\">Script</button> \
+         <a href=/in>Within</a>"
+    );
+    let out = format!("Location: {away}");
+    let web = Web::new(browser, &[("/start", &page), ("/out", &out), ("/in", "Location: /sent")]);
+    web.configure(json!({"allowedOrigins": [web.server.url("")]}));
+
+    // WebKit does not tell where a redirect led.
+    let redirected = if browser == "webkit" { "/out\" redirects to one outside" } else { &away };
+    web.fails(&["navigate", &web.server.url("/out")], "not_allowed", redirected);
+    for (selector, words) in [
+        ("Link#Redirect", redirected),
+        ("Link#Tab", &away),
+        ("Link#Both", redirected),
+        ("Button#Script", &away),
+    ] {
+        web.open("/start");
+        let result = web.fails(&["click", selector], "not_allowed", words);
+        assert_eq!(result["warnings"], json!([]), "{selector}");
+    }
+    // This tab began as the blank window of a script.
+    web.open("/start");
+    web.ok(&["click", "Link#Within"]);
+    web.server.await_request("/sent");
+    assert_eq!(other.requests(), []);
+}
+
 #[test]
 fn the_other_guards_hold_too() {
     let web = Web::new(

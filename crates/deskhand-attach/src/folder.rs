@@ -8,9 +8,7 @@ use std::time::Duration;
 
 use deskhand_engine::Home;
 use deskhand_engine::files::{private_options, write_atomically};
-use deskhand_model::{Error, ErrorType, Result, text};
-
-use crate::lock;
+use deskhand_model::{Error, ErrorType, Result, lock, text};
 
 const LOCK: &str = "attach.lock";
 const LOG: &str = "directshell.log";
@@ -86,7 +84,7 @@ impl Folder {
         }
         let now = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S%.3f");
         // A full disk must not stop the queue, and there is nowhere else to say it.
-        let _ = held.log.write_all(format!("[{now}] {}\n", line.replace(text::is_unsafe, " ")).as_bytes());
+        let _ = held.log.write_all(format!("[{now}] {}\n", text::one_line(line)).as_bytes());
     }
 }
 

@@ -2,23 +2,24 @@
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
-use deskhand_engine::Home;
-use deskhand_engine::guard::kill_switch;
-use deskhand_model::backend::{Backend, KeyHook, Stroke, WindowId};
-use deskhand_model::limits::KEY_REPLACEMENT_CHARS;
+use deskhand_model::backend::{KeyHook, Stroke, WindowId};
+use deskhand_model::lock;
 
-use crate::{Companion, Status};
+use crate::Context;
+use crate::folder::Folder;
 
 /// Windows removes a hook that takes 300 ms, and does not say so.
 const PATIENCE: Duration = Duration::from_millis(200);
+/// Between attempts to hook a window that has refused.
+const RETRY: Duration = Duration::from_secs(1);
 
 /// Changes what a person types into the attached window.
 ///
 /// It sees printable characters only. Shortcuts, accents with the key that follows them, and the keys that deskhand
-/// sends never reach it. On X11, keys that another program injects through XTEST count as a person's.
+/// or any other program sends never reach it.
 pub trait KeyFilter: Send + 'static {
     /// The text to type instead, which may be empty, or `None` to leave the key alone. Control characters are left
     /// out of the text, and it is cut at 256 characters.
@@ -62,46 +63,54 @@ impl KeyFilter for TimeLimited {
     }
 }
 
-/// Keeps a filter on whichever window is attached.
+/// Keeps a filter on whichever window is attached, and says so whenever keys pass it by.
 pub(crate) struct Filtering<'a> {
-    backend: Arc<dyn Backend>,
-    home: Home,
-    say: &'a (dyn Fn(&str) + Sync),
+    context: &'a Context<'a>,
+    folder: &'a Folder,
     filter: Arc<Mutex<dyn KeyFilter>>,
     window: Option<WindowId>,
-    hook: Option<Box<dyn KeyHook>>,
+    state: State,
+}
+
+enum State {
+    Off,
+    On(Box<dyn KeyHook>),
+    /// With the time of the last attempt.
+    Refused(Instant),
 }
 
 impl<'a> Filtering<'a> {
-    pub fn new(context: &crate::Context<'a>, filter: impl KeyFilter) -> Self {
-        let (backend, home, say) = (context.backend.clone(), Home::of(&context.caller), context.say);
-        Self { backend, home, say, filter: Arc::new(Mutex::new(filter)), window: None, hook: None }
+    pub fn new(context: &'a Context<'a>, folder: &'a Folder, filter: impl KeyFilter) -> Self {
+        Self { context, folder, filter: Arc::new(Mutex::new(filter)), window: None, state: State::Off }
     }
-}
 
-impl Companion for Filtering<'_> {
-    fn update(&mut self, status: &Status) {
-        let window = status.window.as_ref().map(|window| window.id);
-        if std::mem::replace(&mut self.window, window) == window {
-            return;
+    pub fn keep_on(&mut self, window: Option<WindowId>) {
+        if std::mem::replace(&mut self.window, window) != window {
+            self.state = State::Off;
         }
-        self.hook = None;
         let Some(window) = window else { return };
-        let (filter, home, mut accents) = (self.filter.clone(), self.home.clone(), Accents::default());
-        let handler = move |stroke| {
-            let typed = accents.plain(stroke).filter(|_| kill_switch::check(&home).is_ok())?;
-            let text = filter.lock().unwrap_or_else(PoisonError::into_inner).replace(typed)?;
-            Some(
-                text.chars()
-                    .filter(|character| !character.is_control())
-                    .take(KEY_REPLACEMENT_CHARS)
-                    .collect(),
-            )
-        };
-        match self.backend.hook_keys(window, Box::new(handler)) {
-            Ok(hook) => self.hook = Some(hook),
-            Err(error) => (self.say)(&format!("warning: keys are not filtered. {}", error.message)),
+        match &self.state {
+            State::Off => {}
+            State::On(hook) => {
+                let Some(cause) = hook.failure() else { return };
+                self.report(&format!("warning: keys may have passed the key filter. {cause}"));
+            }
+            State::Refused(when) if when.elapsed() < RETRY => return,
+            State::Refused(_) => {}
         }
+        let (filter, mut accents) = (self.filter.clone(), Accents::default());
+        let handler = move |stroke| lock(&filter).replace(accents.plain(stroke)?);
+        let hooked = self.context.engine.filter_keys(window, Box::new(handler), &mut self.context.session());
+        match (&hooked, &self.state) {
+            (Ok(_), State::Off) | (Err(_), State::Refused(_)) => {}
+            (Ok(_), _) => self.report("keys are filtered again"),
+            (Err(error), _) => self.report(&format!("warning: keys are not filtered. {}", error.message)),
+        }
+        self.state = hooked.map_or_else(|_| State::Refused(Instant::now()), State::On);
+    }
+
+    fn report(&self, line: &str) {
+        self.context.report(self.folder, line);
     }
 }
 

@@ -4,6 +4,7 @@
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 
 mod app_name;
+mod candidates;
 mod companions;
 mod database;
 mod events;
@@ -15,20 +16,16 @@ mod profile;
 mod queue;
 mod requests;
 mod rows;
-mod seam;
 mod supervisor;
 mod views;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
-use deskhand_engine::{Engine, RouteChoice, Target};
-use deskhand_model::backend::Backend;
+use deskhand_engine::{Engine, RouteChoice, Session, Target};
 use deskhand_model::{Caller, Cancel};
 
 pub use folder::MakePrivate;
 pub use key_filter::{KeyFilter, TimeLimited};
-pub use seam::{Companion, FrameEvent, Status};
 pub use supervisor::run;
 
 pub struct Settings {
@@ -48,8 +45,6 @@ pub struct Settings {
 /// All that one run of `attach` works with.
 pub struct Context<'a> {
     pub engine: &'a Engine,
-    /// For the frame and the key filter. Everything else goes through the engine.
-    pub backend: Arc<dyn Backend>,
     pub caller: Caller,
     pub settings: Settings,
     pub make_private: MakePrivate,
@@ -59,7 +54,14 @@ pub struct Context<'a> {
     pub say: &'a (dyn Fn(&str) + Sync),
 }
 
-/// What is under these locks stays whole if a thread panics.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+impl Context<'_> {
+    fn session(&self) -> Session {
+        Session::new(self.caller.clone(), self.cancel.clone())
+    }
+
+    /// Tells both the person and the folder's clients.
+    fn report(&self, folder: &folder::Folder, line: &str) {
+        folder.log(line);
+        (self.say)(line);
+    }
 }

@@ -5,13 +5,13 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use deskhand_engine::{Command, Observation, Observe, Request, Scope, Session};
-use deskhand_model::{Error, ErrorType, Rect, Result};
+use deskhand_model::{Error, ErrorType, Rect, Result, lock};
 
 use crate::database::tree::Meta;
 use crate::events::{self, Event};
 use crate::profile::Profile;
 use crate::rows::{Numbering, Rows, Seen};
-use crate::{lock, views};
+use crate::views;
 
 /// After this long without a change, whatever could not be written is tried again.
 const WAIT: Duration = Duration::from_millis(500);
@@ -148,16 +148,15 @@ impl Profile<'_> {
             Ok(None) => return,
             Ok(Some(Observation { main, tree, refs, is_building, fingerprint, .. })) => {
                 mirror.fingerprint = Some(fingerprint);
-                let (seen, warning) = match tree.roots().is_empty() {
-                    true => (Seen::bare(main), "The application's tree is empty."),
-                    false if tree.is_cut() => {
-                        (Seen { window: main, tree, refs, is_building }, "The tree is cut at a limit.")
-                    }
-                    false if is_building => {
-                        (Seen { window: main, tree, refs, is_building }, "A page is still loading.")
-                    }
-                    false => (Seen { window: main, tree, refs, is_building }, ""),
+                let is_empty = tree.roots().is_empty();
+                let warning = match () {
+                    () if is_empty => "The application's tree is empty.",
+                    () if tree.is_cut() => "The tree is cut at a limit.",
+                    () if is_building => "A page is still loading.",
+                    () => "",
                 };
+                let seen =
+                    if is_empty { Seen::bare(main) } else { Seen { window: main, tree, refs, is_building } };
                 mirror.warning = warning.to_owned();
                 return mirror.show(seen, &self.app);
             }

@@ -6,7 +6,7 @@ use std::io::Read;
 use std::time::Duration;
 
 use deskhand_engine::WindowInfo;
-use deskhand_model::backend::WindowKind;
+use deskhand_model::backend::{WindowKind, same_program};
 use deskhand_model::text::excerpt;
 use serde_json::{Value, json};
 
@@ -61,9 +61,7 @@ pub fn answer(folder: &Folder, result: Result<&str, &str>) {
 /// The topmost main window of that `app`, or else of that `exe`.
 pub fn choose<'w>(wanted: &str, windows: &'w [WindowInfo]) -> Result<&'w WindowInfo, String> {
     let lower = wanted.to_lowercase();
-    let is_exe = |info: &WindowInfo| {
-        info.process_name.to_lowercase().trim_end_matches(".exe") == lower.trim_end_matches(".exe")
-    };
+    let is_exe = |info: &WindowInfo| same_program(wanted, &info.process_name);
     let fitting = windows.iter().filter(|info| !lower.is_empty() && (name_of(info) == lower || is_exe(info)));
     fitting.min_by_key(|info| (name_of(info) != lower, info.window.kind != WindowKind::Normal)).ok_or_else(
         || {

@@ -6,14 +6,16 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Command, DEFAULT_TIMEOUT_MS, Observe, Request, Session, Target, WindowInfo};
-use deskhand_model::backend::{WindowId, WindowKind};
+use deskhand_engine::WindowInfo;
+use deskhand_model::Result;
+use deskhand_model::backend::WindowId;
 use deskhand_model::text::excerpt;
-use deskhand_model::{ErrorType, Result};
 
+use crate::companions::{Companions, Status};
 use crate::folder::Folder;
+use crate::frame::FrameEvent;
 use crate::profile::Profile;
-use crate::{Companion, Context, FrameEvent, Status, companions, requests};
+use crate::{Context, candidates, requests};
 
 const TICK: Duration = Duration::from_millis(50);
 /// Clients take deskhand for dead when `is_active` is 10 s old.
@@ -32,10 +34,9 @@ struct Supervisor<'s, 'e> {
     context: &'s Context<'s>,
     folder: &'s Folder,
     scope: &'s Scope<'s, 'e>,
-    companions: Vec<Box<dyn Companion + 's>>,
+    companions: Companions<'s>,
     attachment: Option<Attachment<'s>>,
     frame_hidden: bool,
-    told: Option<Status>,
     /// What `is_active` says, and when it was written.
     active: Option<(String, Instant)>,
 }
@@ -47,12 +48,19 @@ pub fn run(context: &Context<'_>) -> Result<()> {
     requests::drop_old_request(folder);
     folder.write("is_active", "none\n");
     let (sender, events) = mpsc::channel();
-    let ran = first_window(context).and_then(|first| {
-        let companions = companions::start(context, sender.clone())?;
+    let ran = candidates::first(context).and_then(|first| {
         thread::scope(|scope| {
-            let (attachment, told, active) = (None, None, None);
-            Supervisor { context, folder, scope, companions, attachment, frame_hidden: false, told, active }
-                .run(first, &events)
+            let companions = Companions::start(context, folder, scope, sender.clone())?;
+            Supervisor {
+                context,
+                folder,
+                scope,
+                companions,
+                attachment: None,
+                frame_hidden: false,
+                active: None,
+            }
+            .run(first, &events)
         })
     });
     folder.write("is_active", "none\n");
@@ -64,9 +72,15 @@ impl Supervisor<'_, '_> {
     fn run(&mut self, first: Option<WindowInfo>, events: &Receiver<FrameEvent>) -> Result<()> {
         match first {
             Some(first) => self.attach(&first),
-            None => (self.context.say)(
-                "Nothing is attached yet: drop the frame on a window, or write snap_request.",
-            ),
+            None => (self.context.say)(match self.context.settings.show_frame {
+                true => {
+                    "Nothing is attached yet: drop the frame on a window, or start again with --app NAME."
+                }
+                false => {
+                    "Nothing is attached yet: start again with --app NAME, or write a name from windows.json into \
+                          the file snap_request."
+                }
+            }),
         }
         while self.context.cancel.check().is_ok() {
             self.frame_hidden = requests::frame_is_hidden(self.folder).unwrap_or(self.frame_hidden);
@@ -74,7 +88,8 @@ impl Supervisor<'_, '_> {
                 self.snap_on_request(&wanted);
             }
             self.let_go_if_ended();
-            self.tell_companions();
+            let window = self.attachment.as_ref().map(|attachment| attachment.profile.window.id);
+            self.companions.follow(Status { window, frame_hidden: self.frame_hidden });
             self.beat()?;
             let Ok(event) = events.recv_timeout(TICK) else { continue };
             match event {
@@ -82,22 +97,20 @@ impl Supervisor<'_, '_> {
                 FrameEvent::Snapped(id) => self.snap_to(id),
                 FrameEvent::Unsnapped => self.detach("The frame was taken off the window."),
             }
-            self.told = None;
         }
         Ok(())
     }
 
     fn snap_to(&mut self, id: WindowId) {
-        let target = Target { window: Some(id), ..Target::default() };
-        match windows(self.context, target, &mut session(self.context)).as_deref() {
-            Ok([window, ..]) => self.attach(window),
-            Ok([]) => self.report("not attached: that window has closed, or is not on the allowlist"),
+        match candidates::by_id(self.context, id) {
+            Ok(Some(window)) => self.attach(&window),
+            Ok(None) => self.report("not attached: that window has closed, or is not on the allowlist"),
             Err(error) => self.report(&format!("not attached: {error}")),
         }
     }
 
     fn snap_on_request(&mut self, wanted: &str) {
-        let listed = self.listed().map_err(|error| error.to_string());
+        let listed = candidates::all(self.context).map_err(|error| error.to_string());
         match listed.and_then(|listed| requests::choose(wanted, &listed).cloned()) {
             Ok(window) => {
                 self.attach(&window);
@@ -150,15 +163,6 @@ impl Supervisor<'_, '_> {
         self.report(&format!("detached from {}: {reason}", profile.app));
     }
 
-    fn tell_companions(&mut self) {
-        let window = self.attachment.as_ref().map(|attachment| attachment.profile.window.clone());
-        let status = Status { window, frame_hidden: self.frame_hidden };
-        if self.told.as_ref() != Some(&status) {
-            self.companions.iter_mut().for_each(|companion| companion.update(&status));
-            self.told = Some(status);
-        }
-    }
-
     /// `is_active` names an application only once its files are there.
     fn beat(&mut self) -> Result<()> {
         let profile = self.attachment.as_ref().map(|attachment| &attachment.profile);
@@ -173,7 +177,7 @@ impl Supervisor<'_, '_> {
         });
         if self.active.as_ref().is_none_or(|(said, when)| *said != active || when.elapsed() >= HEARTBEAT) {
             self.folder.keep()?;
-            match self.listed() {
+            match candidates::all(self.context) {
                 Ok(listed) => requests::write_windows(self.folder, &listed),
                 Err(error) if !self.context.engine.desktop_is_alive() => return Err(error),
                 Err(error) => self.folder.log(&format!("cannot list the windows: {error}")),
@@ -190,16 +194,8 @@ impl Supervisor<'_, '_> {
         Ok(())
     }
 
-    fn listed(&self) -> Result<Vec<WindowInfo>> {
-        // A session without `DESKHAND_APP`, which would narrow the list.
-        let mut caller = self.context.caller.clone();
-        caller.variables.retain(|name, _| !name.eq_ignore_ascii_case("DESKHAND_APP"));
-        windows(self.context, Target::default(), &mut Session::new(caller, self.context.cancel.clone()))
-    }
-
     fn report(&self, line: &str) {
-        self.folder.log(line);
-        (self.context.say)(line);
+        self.context.report(self.folder, line);
     }
 }
 
@@ -207,48 +203,4 @@ impl Drop for Supervisor<'_, '_> {
     fn drop(&mut self) {
         self.detach("deskhand attach was closed.");
     }
-}
-
-fn session(context: &Context<'_>) -> Session {
-    Session::new(context.caller.clone(), context.cancel.clone())
-}
-
-/// Those that can be attached and that the allowlist permits, topmost first.
-fn windows(context: &Context<'_>, target: Target, session: &mut Session) -> Result<Vec<WindowInfo>> {
-    let outcome = context.engine.execute(&Request::new(Command::Windows, target), session);
-    let mut windows = outcome.windows.unwrap_or_default();
-    windows.retain(|info| {
-        matches!(info.window.kind, WindowKind::Normal | WindowKind::Dialog)
-            && info.window.pid != std::process::id()
-    });
-    outcome.error.map_or(Ok(windows), Err)
-}
-
-/// The window that the options name. It is waited for, as by any verb.
-fn first_window(context: &Context<'_>) -> Result<Option<WindowInfo>> {
-    let target = context.settings.target.clone();
-    if target == Target::default() && context.caller.variable("DESKHAND_APP").is_none() {
-        return Ok(None);
-    }
-    let (started, mut session) = (Instant::now(), session(context));
-    let patience = Duration::from_millis(context.settings.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
-    let look = Observe { since: Some(0), ..Observe::new(target.clone(), deskhand_engine::Scope::OnScreen) };
-    let main = loop {
-        match context.engine.observe(&look, &mut session) {
-            Ok(seen) => break seen.map(|seen| seen.main.id),
-            Err(error) if error.is(ErrorType::WindowNotFound) && started.elapsed() < patience => {
-                thread::sleep(TICK)
-            }
-            Err(error) if error.is(ErrorType::AccessibilityOff) || error.is(ErrorType::AppUnresponsive) => {
-                break None;
-            }
-            Err(error) => return Err(error),
-        }
-    };
-    // With no tree, the session still knows which application the engine chose.
-    let process = session.application().map(str::to_owned);
-    let mut fitting = windows(context, Target { window: main.or(target.window), ..target }, &mut session)?;
-    fitting.retain(|info| process.as_ref().is_none_or(|process| *process == info.process_name));
-    let first = fitting.into_iter().min_by_key(|info| info.window.kind != WindowKind::Normal);
-    first.map(Some).ok_or_else(|| ErrorType::WindowNotFound.because("The window has closed."))
 }

@@ -54,7 +54,7 @@ pub fn printed(name: &str) -> String {
 
 /// Screen text that can neither break its line nor pass for one of the markers that clients look for.
 fn one_line(words: &str) -> String {
-    let mut line = words.replace('\u{fffc}', "").replace(text::is_unsafe, " ");
+    let mut line = text::one_line(&words.replace('\u{fffc}', ""));
     while line.contains("##") {
         line = line.replace("##", "# #");
     }
@@ -98,8 +98,7 @@ fn line(row: &Row) -> String {
 }
 
 fn value(row: &Row, longest: usize) -> String {
-    let start: String = row.value.chars().take(longest).collect();
-    printed(&start.replace("\r\n", "\n").replace(['\r', '\n'], "\\n"))
+    printed(&text::cut(&row.value, longest).replace("\r\n", "\n").replace(['\r', '\n'], "\\n"))
 }
 
 fn with_value(row: &Row, longest: usize) -> String {

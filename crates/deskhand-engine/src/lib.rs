@@ -7,6 +7,7 @@ mod application;
 mod attend;
 mod browsers;
 mod command;
+mod companions;
 mod engine;
 pub mod files;
 pub mod guard;
@@ -23,6 +24,7 @@ pub mod timeline;
 pub mod view;
 
 pub use command::*;
+pub use companions::FrameWindow;
 pub use engine::Engine;
 pub use home::Home;
 pub use live::Scope;

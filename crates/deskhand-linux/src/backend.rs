@@ -42,12 +42,6 @@ struct Desktop {
     bus_address: OnceLock<String>,
 }
 
-impl Desktop {
-    fn find_bus(&self, progress: &Progress) -> Result<String> {
-        bus::accessibility_address(&self.caller, self.display.root_text_property("AT_SPI_BUS"), progress)
-    }
-}
-
 impl Backend for Desktop {
     fn about(&self) -> About {
         about(self.display.name())
@@ -94,7 +88,7 @@ impl Backend for Desktop {
         let address = match self.bus_address.get() {
             Some(address) => address,
             None => {
-                let found = self.find_bus(progress)?;
+                let found = bus::accessibility_address(&self.caller, Some(&self.display), progress)?;
                 self.bus_address.get_or_init(|| found)
             }
         };

@@ -1,13 +1,9 @@
 //! What `deskhand doctor` finds out about a Linux machine.
 
-use std::time::Duration;
-
 use deskhand_model::backend::{Capture, Check, CheckStatus, Input, Windows};
-use deskhand_model::{Caller, Cancel, ErrorType, Progress, Rect, Result};
+use deskhand_model::{Caller, ErrorType, Rect, Result};
 
 use crate::{Display, PrivateDesktop, bus, wayland};
-
-const BUS_PATIENCE: Duration = Duration::from_secs(20);
 
 pub fn checks(caller: &Caller) -> Vec<Check> {
     let display = Display::open(caller);
@@ -37,9 +33,8 @@ fn desktop(display: &Display) -> Result<String> {
 }
 
 fn accessibility(caller: &Caller, display: Option<&Display>) -> Result<String> {
-    let progress = Progress::new(BUS_PATIENCE, Cancel::default());
-    let on_display = display.and_then(|display| display.root_text_property("AT_SPI_BUS"));
-    let address = bus::accessibility_address(caller, on_display, &progress)?;
+    let progress = bus::starting();
+    let address = bus::accessibility_address(caller, display, &progress)?;
     bus::Connection::to_bus(&address, &progress)?;
     Ok("the AT-SPI bus answers".to_owned())
 }

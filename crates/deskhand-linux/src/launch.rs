@@ -66,6 +66,9 @@ pub(crate) fn launch(launch: &Launch<'_>) -> Result<Box<dyn Launched>> {
     let failed = |error: io::Error| {
         ErrorType::InvalidParameter
             .because(format!("{:?} cannot be started: {error}.", launch.program.display()))
+            .with_hint(
+                "Check that it is a program for this machine, or a script whose interpreter is installed.",
+            )
     };
     let mut child = detach(&mut command).spawn().map_err(failed)?;
     let started = Started { pid: child.id(), status: Arc::default() };

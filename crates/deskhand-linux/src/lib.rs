@@ -13,7 +13,6 @@ mod wayland;
 mod x11;
 
 pub use backend::connect;
-pub use bus::enable_accessibility;
 pub use desktop::PrivateDesktop;
 pub use doctor::checks;
 pub use launch::{detach, locate, status_number};

@@ -1,20 +1,17 @@
 //! A Wayland desktop. Its compositor shows a client neither other windows nor the screen, and takes no input from
 //! it, so all that is left is AT-SPI.
 
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
 
 use deskhand_model::backend::{
     About, Accessibility, Backend, Capture, ChangeSink, Input, Monitor, Processes, Window, WindowId, Windows,
 };
-use deskhand_model::{Caller, Cancel, Error, ErrorType, Point, Progress, Result};
+use deskhand_model::{Caller, Error, ErrorType, Point, Progress, Result, lock};
 
 use crate::atspi::{Application, Census, Listed};
 use crate::processes::Proc;
 use crate::{Display, bus};
 
-/// The bus and its registry start on demand.
-const BUS_PATIENCE: Duration = Duration::from_secs(20);
 const PRIVATE_DESKTOP: &str = "run the application on a private desktop: `deskhand desktop`";
 
 /// Whether the caller's desktop is a Wayland one. `display` is what came of opening its `DISPLAY`: a real X server
@@ -34,19 +31,15 @@ pub(crate) struct Desktop {
 
 impl Desktop {
     pub fn open(caller: &Caller) -> Result<Self> {
-        let bus_address = bus::accessibility_address(caller, None, &progress())?;
-        let census = Mutex::new(Census::open(&bus_address, &progress())?);
+        let bus_address = bus::accessibility_address(caller, None, &bus::starting())?;
+        let census = Mutex::new(Census::open(&bus_address, &bus::starting())?);
         let name = caller.variable("WAYLAND_DISPLAY").or(caller.variable("DISPLAY")).unwrap_or_default();
         Ok(Self { name: name.to_owned(), bus_address, census })
     }
 
     fn census(&self) -> Result<Vec<Listed>> {
-        self.census.lock().unwrap_or_else(PoisonError::into_inner).list(&progress())
+        lock(&self.census).list(&bus::starting())
     }
-}
-
-fn progress() -> Progress {
-    Progress::new(BUS_PATIENCE, Cancel::default())
 }
 
 pub(crate) fn no_input() -> Error {
@@ -112,6 +105,6 @@ impl Windows for Desktop {
 
     /// Bounds are relative to their window, so they lie on no monitor. An error means that the desktop has gone.
     fn monitors(&self) -> Result<Vec<Monitor>> {
-        self.census.lock().unwrap_or_else(PoisonError::into_inner).check_bus(&progress()).map(|()| Vec::new())
+        lock(&self.census).check_bus(&bus::starting()).map(|()| Vec::new())
     }
 }

@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use deskhand_model::backend::{Capture, Image, WindowId};
+use deskhand_model::backend::{Capture, Image};
 use deskhand_model::{Cancel, Error, ErrorType, Progress, Rect, Result};
 
 use crate::backend::Web;
@@ -14,16 +14,7 @@ const PICTURE_TIME: Duration = Duration::from_secs(10);
 
 impl Capture for Web {
     fn screen(&self, area: Rect) -> Result<Image> {
-        self.picture(Some(area), &Progress::new(PICTURE_TIME, Cancel::default()))
-    }
-
-    fn window(&self, _: WindowId, progress: &Progress) -> Result<Image> {
-        self.picture(None, progress)
-    }
-}
-
-impl Web {
-    fn picture(&self, area: Option<Rect>, progress: &Progress) -> Result<Image> {
+        let progress = &Progress::new(PICTURE_TIME, Cancel::default());
         let running = self.running()?;
         // This refuses a page that may not be read, and learns the size of one that may.
         drop(running.look(Look::Usual, progress)?);
@@ -35,7 +26,7 @@ impl Web {
                 .because("The area lies outside the page's viewport.")
                 .with_hint(format!("Give a part of {viewport}, or scroll to it first."))
         };
-        let area = area.unwrap_or(viewport).intersection(viewport).ok_or_else(outside)?;
+        let area = area.intersection(viewport).ok_or_else(outside)?;
         let encoded = running.protocol.screenshot(&tab, progress)?;
         let unreadable = || Error::bug("The browser's screenshot is not a PNG picture.");
         cut(&encoded, viewport, area).ok_or_else(unreadable)

@@ -36,7 +36,7 @@ impl Stage {
 
     /// The caller's desktop if there is one, for web pages, which need none.
     pub fn for_pages(caller: &Caller) -> Self {
-        let engine = platform::engine(platform::connect_if_there(caller));
+        let engine = platform::with_browsers(platform::connect_if_there(caller));
         Self { engine, caller: caller.clone(), _private: None }
     }
 
@@ -67,8 +67,7 @@ impl Stage {
     }
 
     fn connect(caller: Caller, private: Option<Box<dyn Send + Sync>>) -> Result<Self> {
-        let backend = platform::connect(&caller)?;
-        Ok(Self { engine: platform::engine(backend), caller, _private: private })
+        Ok(Self { engine: platform::with_browsers(platform::connect(&caller)?), caller, _private: private })
     }
 }
 

@@ -3,14 +3,15 @@
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Overlay, OverlayEvent, Sighting, WindowId, Windows};
-use deskhand_model::{Cancel, Point, Progress, Rect, Result};
+use deskhand_engine::FrameWindow;
+use deskhand_model::backend::{OverlayEvent, WindowId};
+use deskhand_model::{Point, Rect, Result};
 
 use super::gesture::{End, Gesture};
 use super::layout::{Layout, Mode, scaled};
 use super::paint::{self, Light};
-use super::snap;
-use crate::{FrameEvent, Status};
+use super::{FrameEvent, snap};
+use crate::companions::Status;
 
 /// Where it starts, and its size while it is free, at 96 dots to the inch.
 const FREE: Rect = Rect::new(200, 200, 500, 350);
@@ -22,8 +23,7 @@ const HIDDEN_INTERVAL: Duration = Duration::from_secs(3600);
 const LONGEST_BURST: usize = 256;
 
 pub struct Driver<'a> {
-    overlay: Box<dyn Overlay>,
-    windows: &'a dyn Windows,
+    window: FrameWindow<'a>,
     events: Sender<FrameEvent>,
     target: Option<WindowId>,
     is_wanted: bool,
@@ -42,10 +42,9 @@ pub struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(overlay: Box<dyn Overlay>, windows: &'a dyn Windows, events: Sender<FrameEvent>) -> Self {
+    pub fn new(window: FrameWindow<'a>, events: Sender<FrameEvent>) -> Self {
         let mut driver = Self {
-            overlay,
-            windows,
+            window,
             events,
             target: None,
             is_wanted: false,
@@ -68,13 +67,13 @@ impl<'a> Driver<'a> {
         loop {
             for status in statuses.try_iter() {
                 let Some(status) = status else { return };
-                self.obey(&status);
+                self.obey(status);
             }
             // A window may vanish between any two calls. The next event or tick finds that out.
             let _ = self.catch_up();
             let mut time = self.next_tick.saturating_duration_since(Instant::now());
             for _ in 0..LONGEST_BURST {
-                match self.overlay.next_event(std::mem::take(&mut time)) {
+                match self.window.next_event(std::mem::take(&mut time)) {
                     Ok(Some(event)) => self.handle(event),
                     Ok(None) => break,
                     Err(_) => return,
@@ -83,9 +82,9 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn obey(&mut self, status: &Status) {
+    fn obey(&mut self, status: Status) {
         self.is_wanted = !status.frame_hidden;
-        self.aim_at(status.window.as_ref().map(|window| window.id));
+        self.aim_at(status.window);
     }
 
     fn aim_at(&mut self, target: Option<WindowId>) {
@@ -99,12 +98,12 @@ impl<'a> Driver<'a> {
     }
 
     fn come_free(&mut self) {
-        let monitors = self.windows.monitors().unwrap_or_default();
+        let monitors = self.window.monitors().unwrap_or_default();
         self.bounds = snap::onto_a_monitor(self.free_bounds(), &monitors);
     }
 
     fn free_bounds(&self) -> Rect {
-        let [width, height] = [FREE.width, FREE.height].map(|length| scaled(length, self.overlay.medium()));
+        let [width, height] = [FREE.width, FREE.height].map(|length| scaled(length, self.window.medium()));
         Rect { width, height, ..self.bounds }
     }
 
@@ -119,7 +118,7 @@ impl<'a> Driver<'a> {
                     self.drawn.as_ref().map(|layout| Gesture::begin(at, self.bounds, layout.button));
                 // As a press on the window's own title bar would.
                 if let Some(id) = self.target.filter(|_| self.gesture.is_some_and(|it| !it.is_on_button())) {
-                    let _ = self.windows.activate(id, &Progress::new(FOLLOW_INTERVAL, Cancel::default()));
+                    let _ = self.window.activate(id);
                 }
             }
             OverlayEvent::Dragged(at) => {
@@ -152,7 +151,7 @@ impl<'a> Driver<'a> {
     fn drop_at(&mut self, corner: Point) {
         self.drag_to(corner);
         if self.target.is_none()
-            && let Some(window) = snap::choose(self.bounds, &self.windows.list().unwrap_or_default())
+            && let Some(window) = snap::choose(self.bounds, &self.window.outlines().unwrap_or_default())
         {
             self.tell(FrameEvent::Snapped(window.id));
         }
@@ -169,50 +168,47 @@ impl<'a> Driver<'a> {
         self.next_tick = if is_due { now + interval } else { self.next_tick.min(now + interval) };
 
         if let (Some(id), Some(corner)) = (self.target, self.target_corner.take()) {
-            self.overlay.move_window(id, corner)?;
+            // The kill switch refuses this, and the frame must go on following all the same.
+            let _ = self.window.move_window(id, corner);
         }
         if std::mem::take(&mut self.must_place) || (is_due && self.target.is_some()) {
             self.place()?;
         }
         if let (Some(layout), Some(light), true) = (&self.drawn, &mut self.light, is_due) {
             let next = Light::after(self.started.elapsed(), layout);
-            self.overlay.touch_up(&paint::move_light(layout, std::mem::replace(light, next), next))?;
+            self.window.touch_up(&paint::move_light(layout, std::mem::replace(light, next), next))?;
         }
         Ok(())
     }
 
     fn place(&mut self) -> Result<()> {
-        let Some(mode) = self.locate()? else {
+        let Some(mode) = self.locate() else {
             self.drawn = None;
-            return self.overlay.hide();
+            return self.window.hide();
         };
-        let layout = Layout::new(self.bounds.width, self.bounds.height, mode, self.overlay.medium());
+        let layout = Layout::new(self.bounds.width, self.bounds.height, mode, self.window.medium());
         if !std::mem::take(&mut self.must_draw) && self.drawn.as_ref() == Some(&layout) {
-            return self.overlay.show(self.bounds, self.target, None);
+            return self.window.show(self.bounds, self.target, None);
         }
         self.light = layout.is_free.then(|| Light::after(self.started.elapsed(), &layout));
         self.drawn = None;
-        self.overlay.show(self.bounds, self.target, Some(&paint::picture(&layout, self.light)))?;
+        self.window.show(self.bounds, self.target, Some(&paint::picture(&layout, self.light)))?;
         self.drawn = Some(layout);
         Ok(())
     }
 
     /// Sets `bounds`. `None` if nothing is to be shown.
-    fn locate(&mut self) -> Result<Option<Mode>> {
+    fn locate(&mut self) -> Option<Mode> {
         if !self.is_wanted {
-            return Ok(None);
+            return None;
         }
         let Some(id) = self.target else {
             self.bounds = self.free_bounds();
-            return Ok(Some(Mode::Free));
+            return Some(Mode::Free);
         };
-        match self.overlay.follow(id)? {
-            Sighting::Shown(window) => {
-                self.bounds = window.bounds;
-                Ok(Some(Mode::Snapped(self.overlay.caption(&window)?)))
-            }
-            // The main loop notices a closed window too, and says what is attached then.
-            Sighting::Unseen | Sighting::Gone => Ok(None),
-        }
+        // The main loop too notices a window that is closed or refused, and says what is attached then.
+        let (bounds, caption) = self.window.follow(id).ok()??;
+        self.bounds = bounds;
+        Some(Mode::Snapped(caption))
     }
 }

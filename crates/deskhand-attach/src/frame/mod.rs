@@ -6,40 +6,56 @@ mod layout;
 mod paint;
 mod snap;
 
-use std::sync::Arc;
 use std::sync::mpsc::{self, Sender};
-use std::thread::{self, JoinHandle};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
-use deskhand_model::backend::Backend;
-use deskhand_model::{ErrorType, Result};
+use deskhand_model::backend::WindowId;
+use deskhand_model::{Error, Result};
 
 use self::driver::Driver;
-use crate::{Companion, FrameEvent, Status};
+use crate::Context;
+use crate::companions::Status;
 
-pub struct Frame {
+/// What a person did with the frame. The frame changes only once the main loop has given it a new `Status`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FrameEvent {
+    Snapped(WindowId),
+    Unsnapped,
+    /// The frame's close button, which ends `attach`.
+    Closed,
+}
+
+pub struct Frame<'s> {
     /// `None` ends the thread.
     statuses: Sender<Option<Status>>,
     wake: Box<dyn Fn() + Send>,
-    thread: Option<JoinHandle<()>>,
+    thread: Option<ScopedJoinHandle<'s, ()>>,
 }
 
-impl Frame {
+impl<'s> Frame<'s> {
     /// It shows at the first `update`.
-    pub fn open(backend: Arc<dyn Backend>, events: Sender<FrameEvent>) -> Result<Self> {
+    pub fn open(
+        context: &'s Context<'s>,
+        scope: &'s Scope<'s, '_>,
+        events: Sender<FrameEvent>,
+    ) -> Result<Self> {
         let ((statuses, inbox), (report, opened)) = (mpsc::channel(), mpsc::channel());
-        let run = move || match backend.overlay() {
-            Ok(overlay) => {
-                let _ = report.send(Ok(overlay.waker()));
-                Driver::new(overlay, backend.windows(), events).run(&inbox);
+        let run = move || match context.engine.open_frame(context.session()) {
+            Ok(window) => {
+                let _ = report.send(Ok(window.waker()));
+                Driver::new(window, events).run(&inbox);
             }
             Err(error) => drop(report.send(Err(error))),
         };
-        let failed =
-            |cause: String| ErrorType::InternalError.because(format!("The frame did not start: {cause}."));
-        let thread = thread::Builder::new().name("deskhand-frame".into()).spawn(run);
+        let failed = |cause: String| Error::bug(format!("The frame did not start: {cause}."));
+        let thread = thread::Builder::new().name("deskhand-frame".into()).spawn_scoped(scope, run);
         let thread = thread.map_err(|cause| failed(cause.to_string()))?;
         let wake = opened.recv().map_err(|cause| failed(cause.to_string()))??;
         Ok(Self { statuses, wake, thread: Some(thread) })
+    }
+
+    pub fn update(&self, status: Status) {
+        self.tell(Some(status));
     }
 
     fn tell(&self, status: Option<Status>) {
@@ -48,15 +64,9 @@ impl Frame {
     }
 }
 
-impl Companion for Frame {
-    fn update(&mut self, status: &Status) {
-        self.tell(Some(status.clone()));
-    }
-}
-
-impl Drop for Frame {
+impl Drop for Frame<'_> {
     fn drop(&mut self) {
         self.tell(None);
-        let _ = self.thread.take().map(JoinHandle::join);
+        let _ = self.thread.take().map(ScopedJoinHandle::join);
     }
 }

@@ -1,15 +1,14 @@
 //! Which window a frame snaps to, and where a free one may lie.
 
 use deskhand_model::Rect;
-use deskhand_model::backend::{Monitor, Window, WindowKind};
+use deskhand_model::backend::{Monitor, Window};
 
 /// Of the frame, or of a window that is smaller.
 const LEAST_OVERLAP_PERCENT: i64 = 20;
 
 /// The window under the frame's middle, or else the topmost that it overlaps enough. `windows` are topmost first.
 pub fn choose(frame: Rect, windows: &[Window]) -> Option<&Window> {
-    let is_application = |window: &&Window| matches!(window.kind, WindowKind::Normal | WindowKind::Dialog);
-    let mut candidates = windows.iter().filter(|window| !window.minimized).filter(is_application);
+    let mut candidates = windows.iter().filter(|window| !window.minimized && window.is_top_level());
     let overlaps = |window: &&Window| {
         let common = window.bounds.intersection(frame).map_or(0, Rect::area);
         common > 0 && common * 100 >= LEAST_OVERLAP_PERCENT * frame.area().min(window.bounds.area())
@@ -31,6 +30,8 @@ pub fn onto_a_monitor(frame: Rect, monitors: &[Monitor]) -> Rect {
 
 #[cfg(test)]
 mod tests {
+    use deskhand_model::backend::WindowKind;
+
     use super::*;
 
     const FRAME: Rect = Rect::new(0, 0, 500, 350);

@@ -93,7 +93,10 @@ impl Action {
         match verb {
             Verb::Menu | Verb::Activate | Verb::Close => target.clear(),
             Verb::Text | Verb::Type | Verb::Key | Verb::Scroll => {}
-            _ if target.is_empty() => return Err(refuse(format!("The action {name} needs a target."))),
+            _ if target.is_empty() => {
+                return Err(refuse(format!("The action {name} needs a target."))
+                    .with_hint("Put a name from the .snap file, a selector or a ref in the column target."));
+            }
             Verb::Drag if text.trim().is_empty() => {
                 return Err(refuse("The action drag needs the element to drop on as its text.".into()));
             }

@@ -8,15 +8,14 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_model::States;
 use deskhand_model::keys::{Key, parse_chords};
 use deskhand_model::text::excerpt;
+use deskhand_model::{States, lock};
 
 use self::action::{Action, Verb};
 use self::target::Wanted;
 use crate::database::Open;
 use crate::database::inject::{Ending, Order};
-use crate::lock;
 use crate::profile::Profile;
 
 /// SQLite tells no other process of a commit. One look costs some microseconds.
@@ -74,7 +73,6 @@ impl Profile<'_> {
         }
 
         let secrets = session.secrets_mut();
-
         let is_secret = holds_secret(order, secrets);
         self.persist(|| {
             let finish = |open: &mut Open| {

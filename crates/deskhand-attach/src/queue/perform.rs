@@ -4,12 +4,11 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use deskhand_engine::{Command, Effect, Request, Route, RouteChoice, Session};
-use deskhand_model::{Element, ErrorType, Result, Role, States};
+use deskhand_model::{Element, ErrorType, Result, Role, States, lock, millis};
 
 use super::action::{Action, Verb};
 use super::target::{self, Aim, Wanted};
 use crate::database::inject::Ending;
-use crate::lock;
 use crate::profile::Profile;
 
 /// Clients give a row 5 s in all.
@@ -155,8 +154,7 @@ impl Run<'_, '_> {
     fn send(&mut self, command: Command, route: RouteChoice) -> Result<()> {
         let (engine, settings) = (self.profile.context.engine, &self.profile.context.settings);
         // The row's later commands have no element to wait for, only an application.
-        let timeout_ms =
-            (self.left().as_millis() as u64).max(if self.has_sent { ELEMENT_WAIT_MS } else { 0 });
+        let timeout_ms = millis(self.left()).max(if self.has_sent { ELEMENT_WAIT_MS } else { 0 });
         let request = Request {
             timeout_ms,
             route,

@@ -1,64 +1,17 @@
-//! One element while it is being read: what to ask next, and where each answer goes.
+//! One element while it is being read: the answers so far, and what they say of its role and visibility.
 
-use std::collections::HashMap;
+use deskhand_model::{Detail, NodeId, Rect, Role, States};
 
-use deskhand_model::cell::Address;
-use deskhand_model::{Detail, Element, NodeId, Point, Rect, Role, States, limits};
-use zbus::{DeserializeDict, Type};
-
-use super::objects::{ACCESSIBLE, COMPONENT, Known, Object, Reference, SELECTION, TEXT, VALUE};
+use super::objects::{Known, Object};
 use super::roles::{NativeRole, NativeStates};
-use super::roots::rect;
 use super::toolkit::Toolkit;
-use crate::bus::{Call, Reply};
 
 /// Past this many children, a container that makes them on demand is read by what is in view.
-const ON_DEMAND_CHILDREN: i32 = 400;
+pub(super) const ON_DEMAND_CHILDREN: i32 = 400;
 /// Past this many, one answer that lists them would come near the bus's limit on a message.
 pub(super) const LISTED_CHILDREN: i32 = 200_000;
-const LABELLED_BY: u32 = 2;
 /// Stands for a child in its container's text.
 pub(super) const EMBEDDED: char = '\u{FFFC}';
-
-#[derive(Clone, Debug)]
-pub(super) enum Question {
-    Role,
-    State,
-    Properties,
-    Name,
-    ChildCount,
-    Description,
-    Id,
-    Children,
-    /// Asked for each child in order, where `Children` would not do.
-    Child(i32),
-    Extents,
-    Attributes,
-    Relations,
-    Interfaces,
-    /// Up to this character, or -1 for all.
-    Text(i32),
-    CharacterCount,
-    Number(usize),
-    Label(Object),
-    Chosen(Object),
-    ChosenName(Object),
-    /// Whether it holds this point, its middle, which GTK 4 denies for a widget that is not mapped.
-    Reachable(Point),
-    /// The size of its only child.
-    Content(Object),
-}
-
-const NUMBERS: [&str; 3] = ["MinimumValue", "MaximumValue", "CurrentValue"];
-
-#[derive(Default, DeserializeDict, Type)]
-#[zbus(signature = "dict", rename_all = "PascalCase")]
-struct Properties {
-    name: Option<String>,
-    description: Option<String>,
-    child_count: Option<i32>,
-    accessible_id: Option<String>,
-}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Parent {
@@ -86,7 +39,7 @@ pub(super) struct Draft {
     pub label: String,
     pub text: Option<String>,
     pub numbers: [Option<f64>; 3],
-    unreachable: bool,
+    pub unreachable: bool,
     pub overflows: bool,
 }
 
@@ -118,7 +71,7 @@ impl Draft {
         self.native.is_some() && self.states.is_some_and(|states| !states.has(NativeStates::DEFUNCT))
     }
 
-    fn has(&self, state: u32) -> bool {
+    pub fn has(&self, state: u32) -> bool {
         self.states.is_some_and(|states| states.has(state))
     }
 
@@ -174,223 +127,6 @@ impl Draft {
             States::OFFSCREEN
         } else {
             States::HIDDEN | States::OFFSCREEN
-        }
-    }
-
-    pub fn first_questions(&self, toolkit: Toolkit) -> Vec<Question> {
-        if self.states.is_some() {
-            return Vec::new();
-        }
-        let mut questions = vec![Question::State];
-        questions.extend(self.native.is_none().then_some(Question::Role));
-        match toolkit.gives_all_properties() {
-            true => questions.push(Question::Properties),
-            false => questions.extend([Question::Name, Question::ChildCount]),
-        }
-        questions
-    }
-
-    /// What is drawn is always read in full, since the engine would ask for that next.
-    pub fn further_questions(&mut self, detail: Detail, toolkit: Toolkit, from_cache: bool) -> Vec<Question> {
-        let mut questions = Vec::new();
-        if !self.is_alive() {
-            return questions;
-        }
-        let listable = !self.makes_children_on_demand() && (1..=LISTED_CHILDREN).contains(&self.child_count);
-        if listable && toolkit.skips_pages_in_child_lists() && self.child_count <= ON_DEMAND_CHILDREN {
-            questions.extend((0..self.child_count).map(Question::Child));
-        } else if listable && self.children.is_none() {
-            questions.push(Question::Children);
-        }
-        let visibility = self.visibility(toolkit);
-        if detail == Detail::Outline && !visibility.is_empty() {
-            return questions;
-        }
-        self.detail = Detail::Full;
-        let (role, native) = (self.role(), self.native.unwrap_or_default());
-        let unnamed = toolkit.shown_name(&self.name, role).is_empty();
-        let is_field = matches!(role, Role::Edit | Role::ComboBox | Role::Spinner | Role::Slider);
-        let mut ask = |wanted: bool, question: Question| questions.extend(wanted.then_some(question));
-
-        let placed = visibility == States::OFFSCREEN && toolkit.places_what_is_not_showing();
-        ask(visibility.is_empty() || placed, Question::Extents);
-        let may_have_id = toolkit.is_browser() && native != NativeRole::STATIC;
-        ask(
-            (may_have_id || (role == Role::Edit && unnamed)) && self.attributes.is_none(),
-            Question::Attributes,
-        );
-        ask(!toolkit.is_browser() && (from_cache || !toolkit.gives_all_properties()), Question::Id);
-        ask(!toolkit.gives_all_properties() && unnamed && role.is_operable(), Question::Description);
-        let may_be_labelled =
-            role == Role::ComboBox || (unnamed && (is_field || role.holds_items() || role == Role::CheckBox));
-        ask(!toolkit.is_browser() && may_be_labelled, Question::Relations);
-        if native == NativeRole::PASSWORD_TEXT {
-            ask(true, Question::CharacterCount);
-        } else if role == Role::Edit
-            || native == NativeRole::TERMINAL
-            || (native.is_text_block() && toolkit.keeps_text_in_blocks())
-        {
-            ask(true, self.text_question(toolkit));
-        } else {
-            // Calling an interface that an object lacks makes its application print a warning.
-            let is_address = native == NativeRole::TABLE_CELL
-                && self.child_count == 0
-                && Address::parse(&self.name).is_some();
-            let has_range =
-                matches!(role, Role::Slider | Role::Spinner | Role::ProgressBar | Role::ScrollBar);
-            let has_choice = role == Role::ComboBox && !toolkit.names_combo_by_choice();
-            let is_prose =
-                native.is_text_block() && unnamed && toolkit == Toolkit::Atk && self.child_count == 0;
-            ask(is_address || has_range || has_choice || is_prose, Question::Interfaces);
-        }
-        questions
-    }
-
-    pub fn call(&self, question: &Question, toolkit: Toolkit) -> Call {
-        let object = &self.object;
-        match question {
-            Question::Role => object.call(ACCESSIBLE, "GetRole", &()),
-            Question::State => object.call(ACCESSIBLE, "GetState", &()),
-            Question::Properties => object.get_all(ACCESSIBLE),
-            Question::Name => object.get(ACCESSIBLE, "Name"),
-            Question::ChildCount => object.get(ACCESSIBLE, "ChildCount"),
-            Question::Description => object.get(ACCESSIBLE, "Description"),
-            Question::Id => object.get(ACCESSIBLE, "AccessibleId"),
-            Question::Children => object.call(ACCESSIBLE, "GetChildren", &()),
-            Question::Child(index) => object.call(ACCESSIBLE, "GetChildAtIndex", index),
-            Question::Extents => object.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
-            Question::Content(child) => child.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
-            Question::Attributes => object.call(ACCESSIBLE, "GetAttributes", &()),
-            Question::Relations => object.call(ACCESSIBLE, "GetRelationSet", &()),
-            Question::Interfaces => object.call(ACCESSIBLE, "GetInterfaces", &()),
-            Question::Text(end) => object.call(TEXT, "GetText", &(0, end)),
-            Question::CharacterCount => object.get(TEXT, "CharacterCount"),
-            Question::Number(index) => object.get(VALUE, NUMBERS[*index]),
-            Question::Label(other) | Question::ChosenName(other) => other.get(ACCESSIBLE, "Name"),
-            Question::Chosen(list) => list.call(SELECTION, "GetSelectedChild", &0),
-            Question::Reachable(Point { x, y }) => {
-                object.call(COMPONENT, "Contains", &(x, y, toolkit.coordinates()))
-            }
-        }
-    }
-
-    /// Takes an answer, and adds the questions that follow from it to `next`.
-    pub fn take(&mut self, question: &Question, reply: &Reply, toolkit: Toolkit, next: &mut Vec<Question>) {
-        match question {
-            Question::Role => self.native = reply.value().map(NativeRole),
-            Question::State => {
-                self.states = reply.value::<Vec<u32>>().map(|words| NativeStates::from_words(&words))
-            }
-            Question::Properties => match reply.value::<Properties>() {
-                Some(properties) => {
-                    self.name = properties.name.unwrap_or_default();
-                    self.description = properties.description.unwrap_or_default();
-                    self.child_count = properties.child_count.unwrap_or_default();
-                    self.accessible_id = properties.accessible_id.unwrap_or_default();
-                }
-                None => next.extend([Question::Name, Question::ChildCount]),
-            },
-            Question::Name => self.name = reply.property().unwrap_or_default(),
-            Question::ChildCount => self.child_count = reply.property().unwrap_or_default(),
-            Question::Description => self.description = reply.property().unwrap_or_default(),
-            Question::Id => self.accessible_id = reply.property().unwrap_or_default(),
-            Question::Children => {
-                let follow = |children: Vec<Reference>| {
-                    children.into_iter().filter_map(|child| self.object.follow(child)).collect()
-                };
-                self.children = reply.value().map(follow);
-            }
-            Question::Child(_) => {
-                let child = reply.reference().and_then(|child| self.object.follow(child));
-                self.children.get_or_insert_default().extend(child);
-            }
-            Question::Extents => {
-                self.extents = reply.value().map(rect);
-                // A page that a GTK 4 stack no longer shows keeps its bounds and states.
-                let is_page = self.parent.is_some_and(|parent| parent.placeless);
-                let area = self.extents.filter(|extents| is_page && !extents.is_empty());
-                next.extend(area.map(|area| Question::Reachable(area.center())));
-                if let Some([only]) = self
-                    .children
-                    .as_deref()
-                    .filter(|_| toolkit.omits_viewports() && self.role() == Role::Pane)
-                {
-                    next.push(Question::Content(only.clone()));
-                }
-            }
-            Question::Content(_) => {
-                let sizes = reply.value().map(rect).zip(self.extents);
-                self.overflows = sizes
-                    .is_some_and(|(content, own)| content.height > own.height || content.width > own.width);
-            }
-            Question::Reachable(_) => {
-                self.unreachable = reply.value() == Some(false);
-            }
-            Question::Attributes => {
-                let mut attributes: HashMap<String, String> = reply.value().unwrap_or_default();
-                let mut take = |key: &str| attributes.remove(key);
-                let placeholder = take("placeholder-text").or_else(|| take("placeholder"));
-                self.attributes =
-                    Some(Box::new((take("id").unwrap_or_default(), placeholder.unwrap_or_default())));
-            }
-            Question::Relations => {
-                let relations: Vec<(u32, Vec<Reference>)> = reply.value().unwrap_or_default();
-                let labels =
-                    relations.into_iter().filter(|(kind, _)| *kind == LABELLED_BY).flat_map(|(_, to)| to);
-                next.extend(
-                    labels.filter_map(|label| self.object.follow(label)).take(1).map(Question::Label),
-                );
-            }
-            Question::Label(_) => self.label = reply.property().unwrap_or_default(),
-            Question::Interfaces => {
-                self.ask_for_value(&reply.value::<Vec<String>>().unwrap_or_default(), toolkit, next)
-            }
-            Question::Text(_) => self.text = reply.value(),
-            Question::CharacterCount if self.native != Some(NativeRole::PASSWORD_TEXT) => {
-                match reply.property::<i32>() {
-                    Some(0) => self.text = Some(String::new()),
-                    count => {
-                        next.extend(count.map(|count| Question::Text(count.min(limits::VALUE_CHARS as i32))))
-                    }
-                }
-            }
-            Question::CharacterCount => {
-                let is_empty = reply.property::<i32>() == Some(0);
-                self.text = Some(if is_empty { "" } else { Element::MASK }.to_owned());
-            }
-            Question::Number(index) => {
-                self.numbers[*index] = reply.property().filter(|number: &f64| number.is_finite())
-            }
-            Question::Chosen(_) => {
-                next.extend(
-                    reply.reference().and_then(|item| self.object.follow(item)).map(Question::ChosenName),
-                );
-            }
-            Question::ChosenName(_) => self.text = reply.property(),
-        }
-    }
-
-    /// A document's text may be huge, so its length comes first.
-    fn text_question(&self, toolkit: Toolkit) -> Question {
-        let may_be_long = self.has(NativeStates::MULTI_LINE) || self.native == Some(NativeRole::TERMINAL);
-        if may_be_long || toolkit.needs_text_length() { Question::CharacterCount } else { Question::Text(-1) }
-    }
-
-    fn ask_for_value(&self, interfaces: &[String], toolkit: Toolkit, next: &mut Vec<Question>) {
-        let offers = |interface: &str| interfaces.iter().any(|offered| offered == interface);
-        let role = self.role();
-        if role == Role::ComboBox && !self.has(NativeStates::EDITABLE) {
-            let list = self.children.as_ref().and_then(|children| children.first());
-            next.extend(
-                if offers(SELECTION) { Some(&self.object) } else { list }.cloned().map(Question::Chosen),
-            );
-            return;
-        }
-        if offers(VALUE) && role != Role::DataItem {
-            next.extend((0..NUMBERS.len()).map(Question::Number));
-        }
-        if offers(TEXT) && !matches!(role, Role::Slider | Role::ProgressBar | Role::ScrollBar) {
-            next.push(self.text_question(toolkit));
         }
     }
 }

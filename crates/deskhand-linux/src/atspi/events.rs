@@ -7,12 +7,11 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
 use deskhand_model::backend::{Change, ChangeSink};
-use deskhand_model::{Progress, Result};
+use deskhand_model::{Progress, Result, lock, spawn};
 use zbus::Message;
 use zbus::message::Type;
 
 use super::link::{REGISTRY, has_ended};
-use super::lock;
 use super::objects::{ACCESSIBLE, Object, Objects};
 use crate::bus::{Call, Connection, Socket, lost, unresponsive};
 
@@ -80,8 +79,7 @@ impl Events {
         let stream = socket.handle().map_err(|error| lost(&error))?;
         let shared = Arc::<(Mutex<Shared>, Condvar)>::default();
         let listener = Listener { root: root.clone(), objects, sink, shared: shared.clone() };
-        let thread = std::thread::Builder::new().name("atspi-events".to_owned());
-        thread.spawn(move || listener.run(socket)).map_err(|error| lost(&error))?;
+        spawn("atspi-events", move || listener.run(socket))?;
         Ok(Self { stream, root: root.clone(), shared })
     }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use deskhand_model::backend::GridSize;
 use deskhand_model::cell::Address;
-use deskhand_model::{NodeId, Progress, Rect, Result, text};
+use deskhand_model::{NodeId, Progress, Rect, Result, lock, text};
 
 use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference, TABLE};
 use super::operations::{cannot, require};
-use super::{Application, State, lock};
+use super::{Application, State};
 use crate::bus::Call;
 
 /// Less than any row is high, and than any column that could show something is wide.
@@ -147,7 +147,7 @@ impl Application {
         progress: &Progress,
     ) -> Result<Vec<NodeId>> {
         let grid = &self.object(id)?;
-        if !state.link.interfaces(grid, progress).unwrap_or_default().iter().any(|offered| offered == TABLE) {
+        if !state.link.offers(grid, TABLE, progress).unwrap_or(false) {
             return Ok(Vec::new());
         }
         let mut rows = Vec::new();

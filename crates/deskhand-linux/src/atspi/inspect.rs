@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use deskhand_model::{Element, NodeId, Point, Progress, Result};
+use deskhand_model::{Element, NodeId, Point, Progress, Result, lock};
 
 use super::draft::EMBEDDED;
 use super::objects::{ACCESSIBLE, COMPONENT, Object, TEXT};
 use super::operations::cannot;
 use super::roles::NativeRole;
-use super::{Application, State, lock};
+use super::{Application, State};
 
 /// Deeper than any real window, and an end to an application's cycles.
 const DEPTH: usize = 128;
@@ -76,7 +76,7 @@ impl Application {
         depth: usize,
         progress: &Progress,
     ) -> Result<Option<String>> {
-        if !state.link.interfaces(object, progress)?.iter().any(|offered| offered == TEXT) {
+        if !state.link.offers(object, TEXT, progress)? {
             return Ok(None);
         }
         let role = state.link.ask_one(object, object.call(ACCESSIBLE, "GetRole", &()), progress)?;

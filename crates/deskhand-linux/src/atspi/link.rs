@@ -87,9 +87,10 @@ impl Link {
         Ok(children.into_iter().filter_map(|child| object.follow(child)).collect())
     }
 
-    pub fn interfaces(&mut self, object: &Object, progress: &Progress) -> Result<Vec<String>> {
+    pub fn offers(&mut self, object: &Object, interface: &str, progress: &Progress) -> Result<bool> {
         let reply = self.ask_one(object, object.call(ACCESSIBLE, "GetInterfaces", &()), progress)?;
-        reply.value().ok_or_else(is_gone)
+        let offered: Vec<String> = reply.value().ok_or_else(Error::element_gone)?;
+        Ok(offered.iter().any(|offer| offer == interface))
     }
 }
 
@@ -123,8 +124,4 @@ fn not_on_bus(pid: u32) -> Error {
 
 pub(super) fn has_ended() -> Error {
     ErrorType::WindowNotFound.because("The application has ended.").with_hint("Start it again with `launch`.")
-}
-
-pub(super) fn is_gone() -> Error {
-    ErrorType::ElementStale.because("The element is gone.").with_hint("Take a new snapshot.")
 }

@@ -10,6 +10,7 @@ mod inspect;
 mod link;
 mod objects;
 mod operations;
+mod questions;
 mod read;
 mod roles;
 mod roots;
@@ -17,16 +18,16 @@ mod sheet;
 mod toolkit;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Accessibility, ChangeSink, GridSize, Operation, Reach, Reading, Watch};
-use deskhand_model::{Detail, NodeId, Point, Progress, Result};
+use deskhand_model::{Detail, Error, NodeId, Point, Progress, Result, lock};
 use rustc_hash::FxHashMap;
 
 use self::events::Events;
 pub(crate) use self::frames::{Census, Listed};
-use self::link::{Link, is_gone};
+use self::link::Link;
 use self::objects::{Object, Objects};
 use self::roots::Placement;
 use self::toolkit::Toolkit;
@@ -90,7 +91,7 @@ impl Application {
     }
 
     fn object(&self, id: NodeId) -> Result<Object> {
-        lock(&self.objects).get(id).map(|known| known.object.clone()).ok_or_else(is_gone)
+        lock(&self.objects).get(id).map(|known| known.object.clone()).ok_or_else(Error::element_gone)
     }
 }
 
@@ -170,9 +171,4 @@ impl Accessibility for Application {
     fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>> {
         self.search(&mut lock(&self.state), container, name, progress)
     }
-}
-
-/// What is under these locks stays whole if a thread panics, so poisoning means nothing.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

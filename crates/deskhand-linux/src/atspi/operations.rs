@@ -3,13 +3,12 @@
 use std::time::Duration;
 
 use deskhand_model::backend::{Direction, Operation};
-use deskhand_model::{Error, ErrorType, NodeId, Progress, Result, Role};
+use deskhand_model::{Error, ErrorType, NodeId, Progress, Result, Role, lock};
 
-use super::link::is_gone;
 use super::objects::{ACCESSIBLE, ACTION, COMPONENT, EDITABLE_TEXT, Known, Object, SELECTION, VALUE};
 use super::roles::{NativeRole, NativeStates};
 use super::roots::rect;
-use super::{Application, State, lock};
+use super::{Application, State};
 use crate::bus::Call;
 
 /// Action names by preference, in lower case. `GetName` gives them untranslated.
@@ -92,7 +91,7 @@ impl Application {
         let is_combo = |role: Option<NativeRole>| role.is_some_and(|role| role.role() == Role::ComboBox);
         let combo = above.iter().find(|known| is_combo(known.role));
         for container in combo.into_iter().chain(above.first()).map(|known| &known.object) {
-            if state.link.interfaces(container, progress)?.iter().any(|offered| offered == SELECTION) {
+            if state.link.offers(container, SELECTION, progress)? {
                 let index =
                     state.link.ask_one(item, item.call(ACCESSIBLE, "GetIndexInParent", &()), progress)?;
                 let call = container.call(SELECTION, "SelectChild", &index.value::<i32>().unwrap_or(-1));
@@ -216,7 +215,7 @@ fn act(state: &mut State, object: &Object, names: &[&str], progress: &Progress) 
     // Over the bus, so that an answer that comes late is in no read's way.
     match state.link.bus().call_within(&object.call(ACTION, "DoAction", &index), ACTION_PATIENCE, progress)? {
         Some(reply) if reply.value() == Some(false) => Err(cannot("refused the action")),
-        Some(reply) if !reply.is_ok() && !reply.peer_is_gone() => Err(is_gone()),
+        Some(reply) if !reply.is_ok() && !reply.peer_is_gone() => Err(Error::element_gone()),
         _ => Ok(()),
     }
 }
@@ -244,8 +243,7 @@ pub(super) fn require(
     lack: &str,
     progress: &Progress,
 ) -> Result<()> {
-    let offered = state.link.interfaces(object, progress)?;
-    if offered.iter().any(|offer| offer == interface) { Ok(()) } else { Err(cannot(lack)) }
+    if state.link.offers(object, interface, progress)? { Ok(()) } else { Err(cannot(lack)) }
 }
 
 pub(super) fn cannot(what: &str) -> Error {

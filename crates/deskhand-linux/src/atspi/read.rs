@@ -4,15 +4,16 @@ use std::borrow::Cow;
 use std::sync::atomic::Ordering;
 
 use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{Children, Detail, NodeId, Point, Progress, Rect, Result, States};
+use deskhand_model::{Children, Detail, NodeId, Point, Progress, Rect, Result, States, lock};
 
 use super::cache::Outlines;
-use super::draft::{Draft, LISTED_CHILDREN, Parent, Question};
+use super::draft::{Draft, LISTED_CHILDREN, Parent};
 use super::grid::follow_all;
 use super::objects::ACCESSIBLE;
+use super::questions::Question;
 use super::roles::{NativeRole, NativeStates};
 use super::roots::Placement;
-use super::{Application, State, lock};
+use super::{Application, State};
 
 /// Bounds the memory that answers take, and is long enough that the gaps between rounds do not count.
 const CHUNK: usize = 2_000;

@@ -1,12 +1,12 @@
 //! An application's windows: which X window shows each, and how its coordinates become desktop pixels.
 
 use deskhand_model::backend::{Window, WindowId, WindowKind, Windows};
-use deskhand_model::{NodeId, Point, Progress, Rect, Result};
+use deskhand_model::{NodeId, Point, Progress, Rect, Result, lock};
 
 use super::frames::Frame;
 use super::objects::{ACCESSIBLE, Object};
 use super::roles::{NativeRole, NativeStates};
-use super::{Application, State, lock};
+use super::{Application, State};
 
 /// Toolkits put what has no place at `i32::MIN`, give or take an offset.
 const NOWHERE: i32 = i32::MIN / 2;
@@ -54,7 +54,7 @@ impl Placement {
         };
         if window_relative {
             // What is left over is a border, equal on all sides.
-            let border = (window.client.width - placement.scaled(extents.width)).clamp(0, 64) / 2;
+            let border = window.client.width.saturating_sub(placement.scaled(extents.width)).clamp(0, 64) / 2;
             // GTK 4.18 counts its border in instead. It gives the window's place as minus that width, and then
             // takes the width off all that is inside too.
             let inset = placement.scaled(-extents.x.clamp(-32, 0));

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use deskhand_model::backend::{Capture, Image, Windows};
 use deskhand_model::cell::Address;
-use deskhand_model::{NodeId, Progress, Rect, Result};
+use deskhand_model::{NodeId, Progress, Rect, Result, lock};
 
 use super::grid::{across, down, follow_all};
 use super::objects::{ACCESSIBLE, COMPONENT, Object, TABLE};
 use super::roots::rect;
-use super::{Application, State, lock};
+use super::{Application, State};
 
 /// Grid lines and the cell cursor reach this far into a cell.
 const MARGIN: i32 = 3;

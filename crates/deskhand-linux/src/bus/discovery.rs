@@ -5,24 +5,31 @@ use std::time::Duration;
 use deskhand_model::{Caller, Cancel, Error, ErrorType, Progress, Result};
 
 use super::{Call, Connection};
+use crate::Display;
 
 const LAUNCHER: &str = "org.a11y.Bus";
 const LAUNCHER_PATH: &str = "/org/a11y/bus";
 /// The launcher and the bus start on demand, which is slow on a loaded machine.
 const START_TIME: Duration = Duration::from_secs(20);
 
-/// Tells applications that start from now on to offer their trees, and gives the accessibility bus's address.
-pub fn enable_accessibility(caller: &Caller) -> Result<String> {
-    ask_launcher(caller, &Progress::new(START_TIME, Cancel::default()))
+/// For a first call on the bus, outside any command.
+pub(crate) fn starting() -> Progress {
+    Progress::new(START_TIME, Cancel::default())
 }
 
-/// The addresses to try, best first. `on_display` is the X root window's `AT_SPI_BUS` property, which is right
-/// even for a caller that has lost its session's variables.
+/// Tells applications that start from now on to offer their trees.
+pub(crate) fn enable_accessibility(caller: &Caller) -> Result<()> {
+    ask_launcher(caller, &starting()).map(drop)
+}
+
+/// The addresses to try, best first. The one on the X display is right even for a caller that has lost its
+/// session's variables.
 pub(crate) fn accessibility_address(
     caller: &Caller,
-    on_display: Option<String>,
+    display: Option<&Display>,
     progress: &Progress,
 ) -> Result<String> {
+    let on_display = display.and_then(|display| display.root_text_property("AT_SPI_BUS"));
     let known = caller.variable("AT_SPI_BUS_ADDRESS").map(str::to_owned).into_iter().chain(on_display);
     let known: Vec<String> = known.collect();
     match ask_launcher(caller, progress) {

@@ -8,6 +8,5 @@ mod discovery;
 mod socket;
 
 pub(crate) use connection::{Call, Connection, Reply, lost, unresponsive};
-pub use discovery::enable_accessibility;
-pub(crate) use discovery::{accessibility_address, session_address};
+pub(crate) use discovery::{accessibility_address, enable_accessibility, session_address, starting};
 pub(crate) use socket::Socket;

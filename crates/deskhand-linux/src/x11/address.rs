@@ -82,8 +82,8 @@ pub(crate) fn authority_file(display: u16, cookie: &[u8; 16]) -> Vec<u8> {
 
 pub(super) fn no_desktop(message: impl Into<String>) -> Error {
     ErrorType::NoDesktop.because(message).with_hint(
-        "Run it in a desktop session, or on a private desktop: `deskhand desktop -- COMMAND` or \
-         `deskhand run --headless FLOW`.",
+        "Run it in a desktop session, or in a shell on a private desktop: `deskhand desktop -- bash`. That desktop \
+         ends with its command. A flow gets one from `deskhand run --headless FLOW`.",
     )
 }
 

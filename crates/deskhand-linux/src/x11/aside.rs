@@ -12,10 +12,11 @@ use x11rb::protocol::Event;
 use x11rb::protocol::damage::{ConnectionExt as _, ReportLevel};
 use x11rb::protocol::shape::{ConnectionExt as _, SK, SO};
 use x11rb::protocol::xproto::{
-    Atom, ClipOrdering, ConnectionExt as _, CreateWindowAux, EventMask, GetWindowAttributesReply, MapState,
+    ClipOrdering, ConnectionExt as _, CreateWindowAux, EventMask, GetWindowAttributesReply, MapState,
     Rectangle, Window, WindowClass,
 };
 
+use super::compositor;
 use super::describe::Owner;
 use super::link::{Exchange, Link, numbers, unless_gone, x_window};
 
@@ -160,20 +161,10 @@ pub(super) fn set_shape(link: &Link, window: Window, kind: SK, parts: &[Rect]) -
     Ok(())
 }
 
-/// The selection that a compositor owns.
-pub(super) fn compositor_selection(link: &Link) -> Exchange<Atom> {
-    let screen = link.setup().roots.iter().position(|screen| screen.root == link.root).unwrap_or(0);
-    Ok(link.intern_atom(false, format!("_NET_WM_CM_S{screen}").as_bytes())?.reply()?.atom)
-}
-
-pub(super) fn has_compositor(link: &Link) -> Exchange<bool> {
-    Ok(link.get_selection_owner(compositor_selection(link)?)?.reply()?.owner != x11rb::NONE)
-}
-
 /// By its shape, because compositors fade a window that is unmapped. With no compositor the server fills the gap
 /// at once, from the pixels that the frame has it keep.
 fn take_off_screen(link: &Link, frame: Window) -> Exchange<()> {
-    if !link.has.damage || !has_compositor(link)? {
+    if !link.has.damage || !compositor::is_running(link)? {
         return set_shape(link, frame, SK::BOUNDING, &[]);
     }
     link.damage_query_version(1, 1)?.reply()?;

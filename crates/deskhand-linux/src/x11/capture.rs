@@ -4,46 +4,28 @@ use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt as _, ImageFormat, ImageOrder};
 
 use super::link::{Exchange, Link};
-use super::{Display, aside, windows};
+use super::{Display, aside, compositor, windows};
 
 impl Capture for Display {
     fn screen(&self, area: Rect) -> Result<Image> {
-        self.with_link(|link| copy(link, area))
-    }
-
-    fn window(&self, id: WindowId, _: &Progress) -> Result<Image> {
-        self.with_link(|link| {
-            let window = windows::by_id(link, id)?;
-            if window.minimized {
-                let error = ErrorType::WindowNotFound
-                    .because(format!("Window {id} is minimised, and shows nothing."));
-                return Err(error.with_hint("Bring it back with `deskhand activate`.").into());
-            }
-            copy(link, window.bounds)
-        })
+        self.with_link(|link| copy(link, link.root, Point::new(0, 0), area))
     }
 
     /// X keeps what is covered only while a compositing manager runs.
     fn kept_pixels(&self, id: WindowId, _: &Progress) -> Result<Option<Image>> {
         self.with_link(|link| {
-            let screen = link.setup().roots.iter().position(|screen| screen.root == link.root).unwrap_or(0);
-            let manager = link.intern_atom(false, format!("_NET_WM_CM_S{screen}").as_bytes())?.reply()?.atom;
-            if link.get_selection_owner(manager)?.reply()?.owner == x11rb::NONE {
+            if !compositor::is_running(link)? {
                 return Ok(None);
             }
             let (client, window) = (windows::by_id(link, id)?.client, id.0 as u32);
             let origin = link.translate_coordinates(window, link.root, 0, 0)?.reply()?;
-            copy_from(link, window, Point::new(origin.dst_x.into(), origin.dst_y.into()), client).map(Some)
+            copy(link, window, Point::new(origin.dst_x.into(), origin.dst_y.into()), client).map(Some)
         })
     }
 }
 
-fn copy(link: &Link, wanted: Rect) -> Exchange<Image> {
-    copy_from(link, link.root, Point::new(0, 0), wanted)
-}
-
 /// `origin` is where `window` lies on the screen.
-fn copy_from(link: &Link, window: u32, origin: Point, wanted: Rect) -> Exchange<Image> {
+fn copy(link: &Link, window: u32, origin: Point, wanted: Rect) -> Exchange<Image> {
     let screen = windows::screen_area(link)?;
     let area = wanted.intersection(screen).ok_or_else(|| {
         ErrorType::InvalidParameter
@@ -71,6 +53,7 @@ fn copy_from(link: &Link, window: u32, origin: Point, wanted: Rect) -> Exchange<
         layout.filter(|layout| layout.bytes >= 2 && !layout.masks.contains(&0)).ok_or_else(|| {
             ErrorType::PatternNotSupported
                 .because("The screen uses a colour palette, which cannot be captured.")
+                .with_hint("Start the X server with a depth of 24.")
         })?;
     Ok(Image { area, pixels: layout.to_rgba(&reply.data, width.into(), height.into()) })
 }

@@ -4,15 +4,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::WindowId;
-use deskhand_model::{ErrorType, Progress};
+use deskhand_model::{Cancel, ErrorType, Progress};
 use x11rb::protocol::Event;
-use x11rb::protocol::xproto::{
-    AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, EventMask, Window,
-};
+use x11rb::protocol::xproto::{AtomEnum, ClientMessageEvent, ConnectionExt as _, EventMask, Window};
 use x11rb::wrapper::ConnectionExt as _;
 
 use super::describe::Owner;
-use super::link::{Exchange, Link, numbers, unless_gone, x_window};
+use super::link::{Exchange, Fault, Link, numbers, unless_gone, x_window};
 use crate::processes;
 
 /// A process counts as having emptied its queue once it has slept, unwoken, through this many looks.
@@ -44,14 +42,22 @@ pub(super) fn await_taken(link: &Link, id: WindowId, progress: &Progress) -> Exc
     await_sleep(link, pid, progress)
 }
 
+/// Like `await_taken`, for a wait that is shorter than any command's patience.
+pub(super) fn is_taken_within(link: &Link, id: WindowId, time: Duration) -> Exchange<bool> {
+    let until = Instant::now() + time;
+    let in_time = move || if Instant::now() < until { Ok(()) } else { Err(unresponsive()) };
+    match await_taken(link, id, &Progress::new(time, Cancel::default()).with_tripwire(in_time)) {
+        Err(Fault::Other(_)) => Ok(false),
+        taken => taken.map(|()| true),
+    }
+}
+
 /// GTK, Qt and Chromium answer a ping in its turn among their input events. The answer goes to the root.
 fn ping(link: &Link, window: Window, progress: &Progress) -> Exchange<()> {
-    let listen =
-        |mask| link.change_window_attributes(link.root, &ChangeWindowAttributesAux::new().event_mask(mask));
     // GTK and Chromium address it to the first of these, and Qt to the second.
-    listen(EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY)?;
+    link.listen(link.root, EventMask::SUBSTRUCTURE_NOTIFY | EventMask::STRUCTURE_NOTIFY)?;
     let outcome = exchange_ping(link, window, progress);
-    listen(EventMask::NO_EVENT)?;
+    link.listen(link.root, EventMask::NO_EVENT)?;
     link.sync()?;
     outcome
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use deskhand_model::backend::Hotkey;
 use deskhand_model::keys::Chord;
-use deskhand_model::{ErrorType, Result};
+use deskhand_model::{ErrorType, Result, spawn};
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;
 use x11rb::protocol::Event;
@@ -45,7 +45,7 @@ pub(super) fn register(
     link.wait_for_ever();
     let (listener, chord) = (Arc::clone(&link), chord.clone());
     // Listening ends with the connection.
-    super::spawn("x11-hotkey", move || drop(listen(&listener, &chord, binding, &*pressed)))?;
+    spawn("x11-hotkey", move || drop(listen(&listener, &chord, binding, &*pressed)))?;
     Ok(Box::new(Registered(link)))
 }
 
@@ -83,8 +83,8 @@ fn listen(link: &Link, chord: &Chord, mut binding: Binding, pressed: &dyn Fn()) 
 }
 
 fn resolve(link: &Link, chord: &Chord) -> Exchange<Option<Binding>> {
-    let (keymap, state) = (Keymap::ask(link)?, link.xkb_get_state(core_keyboard())?);
-    let (keymap, now) = (Keymap::new(keymap.reply()?), locks(&state.reply()?));
+    let state = link.xkb_get_state(core_keyboard())?;
+    let (keymap, now) = (Keymap::read(link)?, locks(&state.reply()?));
     let Some(fingering) = keymap.find(symbol_of_key(chord.key), now) else { return Ok(None) };
     let mut modifiers = fingering.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key));
     for &modifier in &chord.modifiers {

@@ -2,11 +2,11 @@ use std::time::Duration;
 
 use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, WindowId};
 use deskhand_model::keys::Chord;
-use deskhand_model::{ErrorType, Point, Progress, Result};
+use deskhand_model::{ErrorType, Point, Progress, Result, lock};
 
 use super::link::{Exchange, Link};
 use super::pointer::Click;
-use super::{Display, delivery, hotkey, keyboard, lock, pointer};
+use super::{Display, delivery, hotkey, keyboard, pointer};
 
 impl Input for Display {
     fn pointer(&self) -> Result<Point> {
@@ -59,7 +59,7 @@ impl Display {
         self.with_link(work)
     }
 
-    pub fn require_input(&self) -> Result<()> {
+    pub(crate) fn require_input(&self) -> Result<()> {
         if self.has.input {
             return Ok(());
         }

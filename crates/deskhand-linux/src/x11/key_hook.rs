@@ -5,61 +5,84 @@
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{KeyHook, Stroke, StrokeHandler, WindowId};
-use deskhand_model::{Cancel, ErrorType, Progress, Result};
+use deskhand_model::{ErrorType, Progress, Result, spawn};
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    Allow, ConnectionExt as _, CreateWindowAux, EventMask, Grab, GrabMode, KeyPressEvent, ModMask, Window,
-    WindowClass,
+    Allow, ConnectionExt as _, CreateWindowAux, EventMask, Grab, GrabMode, KeyPressEvent, Keycode, ModMask,
+    Window, WindowClass,
 };
 use x11rb::wrapper::ConnectionExt as _;
 use xkeysym::Keysym;
 
-use super::keyboard::Loan;
+use super::key_source::KeySource;
 use super::keymap::{Keymap, symbol_of_char};
-use super::link::{Exchange, Fault, Link, x_window};
+use super::link::{Exchange, Link, SERVER_PATIENCE, x_window};
 use super::retype::{self, Batch, Waiting, shortcut_modifiers};
-use super::{Display, aside, delivery};
+use super::{Display, aside, delivery, loan};
 
-/// How long the keyboard waits for the application to read a borrowed key code, or for Ctrl to be let go.
+/// How long the keyboard waits for the application to read borrowed key codes. After that they stay borrowed.
+const READING_TIME: Duration = Duration::from_millis(250);
+/// How often an application that has not read them is asked again.
+const REMINDER: Duration = Duration::from_secs(1);
+/// How long a replacement waits for a key code, when all the spare ones are borrowed.
+const BORROWING_TIME: Duration = Duration::from_secs(1);
+/// How long a replacement waits for Ctrl to be let go.
 const PATIENCE: Duration = Duration::from_secs(5);
 
-struct Hooked(Arc<Link>);
+struct Hooked {
+    link: Arc<Link>,
+    /// Gives the reason, once the thread has ended and left the keyboard as it was.
+    ended: mpsc::Receiver<String>,
+}
 
-impl KeyHook for Hooked {}
+impl KeyHook for Hooked {
+    fn failure(&self) -> Option<String> {
+        self.ended.try_recv().ok()
+    }
+}
 
 impl Drop for Hooked {
     fn drop(&mut self) {
-        self.0.hang_up();
+        self.link.hang_up();
+        let _ = self.ended.recv_timeout(SERVER_PATIENCE);
     }
 }
 
 impl Display {
-    pub fn hook_keys(&self, id: WindowId, handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
+    pub(crate) fn hook_keys(&self, id: WindowId, handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
         self.require_input()?;
-        let (link, waiter) = (Arc::new(Link::connect(&self.address)?), Link::connect(&self.address)?);
+        let (link, display) = (Arc::new(Link::connect(&self.address)?), self.name().to_owned());
         let mut filter = Filter {
             link: link.clone(),
-            waiter,
+            waiter: Link::connect(&self.address)?,
             id,
             window: x_window(id)?,
             handler,
+            source: KeySource::follow(&link).map_err(|fault| fault.on(&display))?,
+            borrowed: Vec::new(),
             leases: Vec::new(),
             put_off: VecDeque::new(),
         };
-        filter.begin().map_err(|fault| fault.on(self.name()))?;
+        filter.begin().map_err(|fault| fault.on(&display))?;
         link.wait_for_ever();
-        super::spawn("x11-key-hook", move || {
-            let _ = catch_unwind(AssertUnwindSafe(|| filter.listen()));
+        let (report, ended) = mpsc::channel();
+        spawn("x11-key-hook", move || {
+            let cause = match catch_unwind(AssertUnwindSafe(|| filter.listen())) {
+                Ok(Err(fault)) => fault.on(&display).message.clone(),
+                _ => "It met a fault of its own.".to_owned(),
+            };
             // However it ended, the server now lets go of the keyboard.
             filter.link.hang_up();
+            let _ = filter.repay().and_then(|()| loan::give_back(&filter.waiter, &filter.borrowed));
+            let _ = report.send(cause);
         })?;
-        Ok(Box::new(Hooked(link)))
+        Ok(Box::new(Hooked { link, ended }))
     }
 }
 
@@ -70,6 +93,9 @@ struct Filter {
     id: WindowId,
     window: Window,
     handler: StrokeHandler,
+    source: KeySource,
+    /// Key codes of keys that the application may not have read yet.
+    borrowed: Vec<Keycode>,
     /// Of those who are sending keys.
     leases: Vec<Window>,
     /// Other events that came during a replacement.
@@ -130,8 +156,9 @@ impl Filter {
                 unanswered.drain(..).try_for_each(|lease| self.link.map_window(lease).map(drop))?;
                 continue;
             }
-            match event.map_or_else(|| self.link.wait_for_event(), Ok)? {
+            match event.map_or_else(|| self.await_event(), Ok)? {
                 Event::KeyPress(press) => self.judge(press)?,
+                Event::XinputDeviceChanged(change) => self.source.note(&change),
                 Event::CreateNotify(lease) => {
                     self.leases.push(lease.window);
                     unanswered.push(lease.window);
@@ -148,11 +175,25 @@ impl Filter {
         }
     }
 
+    fn await_event(&mut self) -> Exchange<Event> {
+        // Whoever holds a lease may be typing with the borrowed codes too.
+        while !self.borrowed.is_empty() && self.leases.is_empty() {
+            match self.link.event_within(REMINDER)? {
+                Some(event) => return Ok(event),
+                None => self.repay()?,
+            }
+        }
+        Ok(self.link.wait_for_event()?)
+    }
+
+    fn replacement(&mut self, stroke: Stroke) -> Option<String> {
+        if self.source.is_a_person() { (self.handler)(stroke) } else { None }
+    }
+
     fn judge(&mut self, press: KeyPressEvent) -> Exchange<()> {
-        let keymap = Keymap::new(Keymap::ask(&self.link)?.reply()?);
-        let Some(text) =
-            keymap.symbol_in(press.detail, press.state.into()).and_then(stroke).and_then(&mut self.handler)
-        else {
+        let keymap = Keymap::read(&self.link)?;
+        let stroke = keymap.symbol_in(press.detail, press.state.into()).and_then(stroke);
+        let Some(text) = stroke.and_then(|stroke| self.replacement(stroke)) else {
             self.link.allow_events(Allow::REPLAY_KEYBOARD, x11rb::CURRENT_TIME)?;
             return Ok(());
         };
@@ -168,16 +209,24 @@ impl Filter {
 
     /// It ends with the keyboard held, and with every key that came here either sent or given up.
     fn replace(&mut self, mut waiting: VecDeque<Waiting>, keymap: &Keymap) -> Exchange<()> {
-        let mut give_up = Instant::now() + PATIENCE;
+        let mut last_sent = Instant::now();
         while !waiting.is_empty() {
             let mut event = None;
             match retype::send(&self.link, self.id, &mut waiting)? {
-                Batch::Sent(loan) => match self.repay(loan) {
-                    Ok(()) => give_up = Instant::now() + PATIENCE,
-                    Err(lost @ Fault::Lost(_)) => return Err(lost),
-                    Err(_) => give_up = Instant::now(),
-                },
+                Batch::Sent(loan) => {
+                    // An application that is behind already is not waited for again.
+                    let is_behind = !self.borrowed.is_empty();
+                    self.borrowed.extend(loan.borrowed());
+                    if !is_behind {
+                        self.link.sync()?;
+                        self.repay()?;
+                    }
+                    last_sent = Instant::now();
+                }
                 Batch::ModifierHeld => event = self.link.event_within(Progress::CHECK_INTERVAL)?,
+                Batch::Impossible if !self.borrowed.is_empty() && last_sent.elapsed() < BORROWING_TIME => {
+                    self.repay()?;
+                }
                 Batch::Impossible => drop(waiting.pop_front()),
             }
             retype::hold_keyboard(&self.link, self.id, GrabMode::SYNC)?;
@@ -187,11 +236,12 @@ impl Filter {
             {
                 match event {
                     Event::KeyPress(press) => waiting.extend(self.meaning(press, keymap)),
+                    Event::XinputDeviceChanged(change) => self.source.note(&change),
                     Event::CreateNotify(_) | Event::DestroyNotify(_) => self.put_off.push_back(event),
                     _ => {}
                 }
             }
-            if Instant::now() >= give_up {
+            if last_sent.elapsed() >= PATIENCE {
                 break;
             }
         }
@@ -208,22 +258,21 @@ impl Filter {
             Some(stroke) => stroke,
         };
         let shift = if stroke == Stroke::Other { state & u16::from(ModMask::SHIFT) } else { 0 };
-        match (self.handler)(stroke) {
+        match self.replacement(stroke) {
             Some(text) => typed(&text).collect(),
             None => vec![Waiting { symbol, modifiers: shortcut | shift }],
         }
     }
 
-    /// Qt asks which modifiers are down whenever it rereads the keymap, so later keys wait until it has.
-    fn repay(&self, loan: Loan) -> Exchange<()> {
-        if loan.is_empty() {
-            return Ok(());
+    /// Gives the borrowed codes back if the application has read all that it was sent, or soon does.
+    fn repay(&mut self) -> Exchange<()> {
+        let has_read = || delivery::is_taken_within(&self.waiter, self.id, READING_TIME);
+        if !self.borrowed.is_empty() && has_read()? {
+            loan::give_back(&self.waiter, &std::mem::take(&mut self.borrowed))?;
+            // Qt asks which modifiers are down whenever it rereads the keymap, so later keys wait until it has.
+            has_read()?;
         }
-        self.link.sync()?;
-        let progress = Progress::new(PATIENCE, Cancel::default());
-        let outcome = (loan.repay(&self.waiter, self.id, &progress))
-            .and_then(|()| delivery::await_taken(&self.waiter, self.id, &progress));
-        self.waiter.discard_events().and(outcome)
+        self.waiter.discard_events()
     }
 }
 

@@ -1,25 +1,23 @@
 //! Sends batches of keys through XTEST, on whatever layout is live, and leaves the keyboard as it was.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use deskhand_model::backend::{Keystroke, Window, WindowId, WindowKind};
 use deskhand_model::keys::Key;
-use deskhand_model::{Cancel, Error, ErrorType, Progress};
+use deskhand_model::{Error, ErrorType, Progress};
+use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply};
 use x11rb::protocol::xproto::{
     ConnectionExt as _, GrabMode, GrabStatus, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode, ModMask,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::wrapper::ConnectionExt as _;
-use xkeysym::Keysym;
 
 use super::describe::Owner;
 use super::keymap::{Fingering, Keymap, Locks, core_keyboard, symbol_of_char, symbol_of_key};
 use super::link::{Exchange, Fault, Link, x_window};
-use super::{aside, delivery, windows};
-
-/// After a stop, how long the receiver still has to read keys whose codes were borrowed.
-const PARTING_WAIT: Duration = Duration::from_millis(40);
+use super::loan::Loan;
+use super::{aside, windows};
 
 pub(super) fn send(
     link: &Link,
@@ -66,17 +64,13 @@ enum Attempt {
 
 fn send_while_alone(link: &Link, keys: &[Keystroke], focus: WindowId, loan: &mut Loan) -> Exchange<Attempt> {
     confirm_focus(link, focus)?;
-    // Each keyboard has its own map, and the core keyboard takes on that of the last one used. Releasing a key
-    // that is not down reaches no program, and makes that the XTEST keyboard.
-    send_key(link, KEY_RELEASE_EVENT, x11rb::connection::Connection::setup(&**link).min_keycode)?;
-    let (keymap, state) = (Keymap::ask(link)?, link.xkb_get_state(core_keyboard())?);
-    let (keymap, state) = (Keymap::new(keymap.reply()?), state.reply()?);
+    let (keymap, state) = take_keyboard(link)?;
     if u16::from(state.base_mods) != 0 && !release_modifiers(link, &keymap)? {
         return Ok(Attempt::ModifierHeld);
     }
 
     let mut resting = locks(&state);
-    loan.spare = keymap.spare_keys();
+    *loan = Loan::of(&keymap);
     let plan: Vec<_> = keys.iter().map_while(|key| finger(key, &keymap, resting, loan)).collect();
     if plan.is_empty() {
         let error = ErrorType::InputUnavailable.because(
@@ -98,9 +92,7 @@ fn send_while_alone(link: &Link, keys: &[Keystroke], focus: WindowId, loan: &mut
             set_locks(link, needed)?;
             current = needed;
         }
-        let down = || fingering.held.iter().chain([&fingering.key]);
-        down().try_for_each(|&key| send_key(link, KEY_PRESS_EVENT, key))?;
-        down().rev().try_for_each(|&key| send_key(link, KEY_RELEASE_EVENT, key))?;
+        strike(link, fingering)?;
         if is_lock_key {
             resting = locks(&link.xkb_get_state(core_keyboard())?.reply()?);
             current = resting;
@@ -160,8 +152,8 @@ fn focus_lost(taker: Option<&Window>) -> Error {
 
 /// Frees those that a program left down. Those under a person's fingers stay down, and then this is false.
 fn release_modifiers(link: &Link, keymap: &Keymap) -> Exchange<bool> {
-    let down = link.query_keymap()?.reply()?.keys;
-    for key in keymap.modifier_keys().filter(|key| down[usize::from(key / 8)] & 1 << (key % 8) != 0) {
+    let down = keys_down(link)?;
+    for key in keymap.modifier_keys().filter(|key| down.contains(key)) {
         send_key(link, KEY_RELEASE_EVENT, key)?;
     }
     Ok(u16::from(link.xkb_get_state(core_keyboard())?.reply()?.base_mods) == 0)
@@ -187,70 +179,28 @@ pub(super) fn set_locks(link: &Link, locks: Locks) -> Exchange<()> {
     Ok(())
 }
 
-pub(super) fn send_key(link: &Link, event: u8, key: Keycode) -> Exchange<()> {
+/// The map and state that keys from XTEST will have.
+pub(super) fn take_keyboard(link: &Link) -> Exchange<(Keymap, GetStateReply)> {
+    // Each keyboard has its own map, and the core keyboard takes on that of the last one used. Releasing a key
+    // that is not down reaches no program, and makes that the XTEST keyboard.
+    send_key(link, KEY_RELEASE_EVENT, link.setup().min_keycode)?;
+    let state = link.xkb_get_state(core_keyboard())?;
+    Ok((Keymap::read(link)?, state.reply()?))
+}
+
+pub(super) fn keys_down(link: &Link) -> Exchange<Vec<Keycode>> {
+    let bits = link.query_keymap()?.reply()?.keys;
+    Ok((0..=Keycode::MAX).filter(|key| bits[usize::from(key / 8)] & 1 << (key % 8) != 0).collect())
+}
+
+/// Presses its keys, and lets them go in reverse.
+pub(super) fn strike(link: &Link, fingering: &Fingering) -> Exchange<()> {
+    let keys = || fingering.held.iter().chain([&fingering.key]);
+    keys().try_for_each(|&key| send_key(link, KEY_PRESS_EVENT, key))?;
+    keys().rev().try_for_each(|&key| send_key(link, KEY_RELEASE_EVENT, key))
+}
+
+fn send_key(link: &Link, event: u8, key: Keycode) -> Exchange<()> {
     link.xtest_fake_input(event, key, 0, x11rb::NONE, 0, 0, 0)?;
     Ok(())
-}
-
-/// Spare key codes that stand, for one batch, for symbols that the layout lacks.
-#[derive(Default)]
-pub(super) struct Loan {
-    spare: Vec<Keycode>,
-    /// First one for each spare key, and then a second one for each, with Shift.
-    symbols: Vec<Keysym>,
-}
-
-impl Loan {
-    pub fn of(keymap: &Keymap) -> Self {
-        Self { spare: keymap.spare_keys(), symbols: Vec::new() }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.symbols.is_empty()
-    }
-
-    pub fn lend(&mut self, symbol: Keysym, keymap: &Keymap, now: Locks) -> Option<Fingering> {
-        let index = self.symbols.iter().position(|&lent| lent == symbol).unwrap_or(self.symbols.len());
-        let held = match index.checked_div(self.spare.len())? {
-            0 => Vec::new(),
-            // Shift would change what a key such as F20 means.
-            1 if symbol.key_char().is_some() => vec![keymap.modifier(Keysym::Shift_L)?.0],
-            _ => return None,
-        };
-        if index == self.symbols.len() {
-            self.symbols.push(symbol);
-        }
-        let locks = Locks { modifiers: now.modifiers & !u16::from(ModMask::LOCK), ..now };
-        Some(Fingering { key: self.spare[index % self.spare.len()], held, locks })
-    }
-
-    pub fn take(&self, link: &Link) -> Exchange<()> {
-        for (index, (&key, plain)) in self.spare.iter().zip(&self.symbols).enumerate() {
-            // Given one symbol alone, the server would make a letter's two cases of it.
-            let shifted = self.symbols.get(self.spare.len() + index).unwrap_or(plain);
-            link.change_keyboard_mapping(1, key, 2, &[plain.raw(), shifted.raw()])?;
-        }
-        Ok(())
-    }
-
-    /// A program looks a key code up only when it gets to the event, so the codes must last until then.
-    pub fn repay(self, link: &Link, receiver: WindowId, progress: &Progress) -> Exchange<()> {
-        if self.symbols.is_empty() {
-            return Ok(());
-        }
-        let mut outcome = delivery::await_taken(link, receiver, progress);
-        if matches!(&outcome, Err(Fault::Other(error)) if error.is(ErrorType::Stopped)) {
-            let until = Instant::now() + PARTING_WAIT;
-            let in_time =
-                move || if Instant::now() < until { Ok(()) } else { Err(ErrorType::Timeout.because("")) };
-            let parting = Progress::new(PARTING_WAIT, Cancel::default()).with_tripwire(in_time);
-            // Once they are taken the batch counts as sent, and the caller meets the stop before its next one.
-            outcome = delivery::await_taken(link, receiver, &parting).or(outcome);
-        }
-        for &key in self.spare.iter().take(self.symbols.len()) {
-            link.change_keyboard_mapping(1, key, 1, &[x11rb::NO_SYMBOL])?;
-        }
-        link.sync()?;
-        outcome
-    }
 }

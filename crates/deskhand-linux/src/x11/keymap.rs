@@ -1,11 +1,11 @@
 //! The live XKB map: which key, in which group and with which modifiers, gives a symbol.
 
 use deskhand_model::keys::Key;
-use x11rb::protocol::xkb::{ConnectionExt as _, GetMapReply, ID, KeySymMap, KeyType, MapPart};
+use x11rb::protocol::xkb::{ConnectionExt as _, ID, KeySymMap, KeyType, MapPart};
 use x11rb::protocol::xproto::{Keycode, ModMask};
 use xkeysym::Keysym;
 
-use super::link::{Exchange, Link, Pending};
+use super::link::{Exchange, Link};
 
 /// Keys from this code up are missing from many keyboards, and programs that go by key code may not know them.
 const FIRST_RARE_KEY: Keycode = 94;
@@ -43,10 +43,10 @@ pub(super) struct Keymap {
 }
 
 impl Keymap {
-    pub fn ask(link: &Link) -> Exchange<Pending<'_, GetMapReply>> {
+    pub fn read(link: &Link) -> Exchange<Self> {
         let parts = MapPart::KEY_TYPES | MapPart::KEY_SYMS | MapPart::MODIFIER_MAP;
         let (no_parts, no_mods) = (0u16.into(), 0u16.into());
-        Ok(link.xkb_get_map(
+        let asked = link.xkb_get_map(
             core_keyboard(),
             parts,
             no_parts,
@@ -65,17 +65,15 @@ impl Keymap {
             0,
             0,
             0,
-        )?)
-    }
-
-    pub fn new(reply: GetMapReply) -> Self {
+        )?;
+        let reply = asked.reply()?;
         let modifier_keys = reply.map.modmap_rtrn.unwrap_or_default();
-        Self {
+        Ok(Self {
             first_key: reply.first_key_sym,
             keys: reply.map.syms_rtrn.unwrap_or_default(),
             types: reply.map.types_rtrn.unwrap_or_default(),
             modifier_keys: modifier_keys.iter().map(|key| (key.keycode, key.mods.into())).collect(),
-        }
+        })
     }
 
     /// The plainest way to produce `wanted`, with Caps Lock off, in the present group if that has it.

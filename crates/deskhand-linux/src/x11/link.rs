@@ -13,8 +13,8 @@ use x11rb::cookie::Cookie;
 use x11rb::errors::{ConnectError, ConnectionError, ReplyError, ReplyOrIdError};
 use x11rb::protocol::xkb::ConnectionExt as _;
 use x11rb::protocol::xproto::{
-    Atom, AtomEnum, ConnectionExt as _, CreateWindowAux, EventMask, GetPropertyReply, PropMode, Window,
-    WindowClass,
+    Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, CreateWindowAux,
+    EventMask, GetPropertyReply, PropMode, Window, WindowClass,
 };
 use x11rb::protocol::{Event, damage, randr, res, xkb, xtest};
 use x11rb::rust_connection::{DefaultStream, PollMode, RustConnection, Stream};
@@ -87,9 +87,7 @@ impl From<ReplyOrIdError> for Fault {
     fn from(error: ReplyOrIdError) -> Self {
         match error {
             ReplyOrIdError::ConnectionError(error) => Self::Lost(error),
-            other => {
-                ErrorType::InternalError.because(format!("The X server refused a request: {other}.")).into()
-            }
+            other => Error::bug(format!("The X server refused a request: {other}.")).into(),
         }
     }
 }
@@ -213,6 +211,19 @@ impl Link {
 
     pub fn property(&self, window: Window, name: impl Into<Atom>) -> Exchange<Pending<'_, GetPropertyReply>> {
         Ok(self.get_property(false, window, name, AtomEnum::ANY, 0, LONGEST_PROPERTY)?)
+    }
+
+    /// Replaces the events that this connection gets of a window.
+    pub fn listen(&self, window: Window, mask: EventMask) -> Exchange<()> {
+        self.change_window_attributes(window, &ChangeWindowAttributesAux::new().event_mask(mask))?;
+        Ok(())
+    }
+
+    /// Sends this connection a `ClientMessage` that holds `number`, behind the events that it has had so far.
+    pub fn tell_itself(&self, number: u32) -> Exchange<()> {
+        let message = ClientMessageEvent::new(32, self.own_window, AtomEnum::INTEGER, [number, 0, 0, 0, 0]);
+        self.send_event(false, self.own_window, EventMask::NO_EVENT, message)?;
+        Ok(self.flush()?)
     }
 
     pub fn discard_events(&self) -> Exchange<()> {

@@ -4,14 +4,17 @@ pub(crate) mod address;
 mod aside;
 mod caption;
 mod capture;
+mod compositor;
 mod delivery;
 mod describe;
 mod hotkey;
 mod input;
 mod key_hook;
+mod key_source;
 mod keyboard;
 mod keymap;
 mod link;
+mod loan;
 mod overlay;
 mod person;
 mod pointer;
@@ -20,10 +23,10 @@ mod stack;
 mod watch;
 mod windows;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use deskhand_model::backend::{ChangeSink, WindowId};
-use deskhand_model::{Caller, Point, Result};
+use deskhand_model::{Caller, Point, Result, lock};
 use x11rb::protocol::xproto::ConnectionExt as _;
 
 use self::address::Address;
@@ -59,7 +62,7 @@ impl Display {
     }
 
     /// Whether `watch` reports painting, which needs the server's DAMAGE extension.
-    pub fn reports_painting(&self) -> bool {
+    pub(crate) fn reports_painting(&self) -> bool {
         self.has.damage
     }
 
@@ -92,7 +95,7 @@ impl Display {
     }
 
     /// Reports changes to the windows of every process, and no painting.
-    pub fn watch_all(&self, sink: ChangeSink) -> Result<WindowWatch> {
+    pub(crate) fn watch_all(&self, sink: ChangeSink) -> Result<WindowWatch> {
         WindowWatch::start(&self.address, None, sink)
     }
 
@@ -107,15 +110,4 @@ impl Display {
         }
         outcome.map_err(|fault| fault.on(self.name()))
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let thread = std::thread::Builder::new().name(name.to_owned()).spawn(work);
-    let failed =
-        |error| deskhand_model::ErrorType::InternalError.because(format!("No thread to be had: {error}."));
-    thread.map(drop).map_err(failed)
 }

@@ -10,26 +10,21 @@ use deskhand_model::{ErrorType, Point, Rect, Result};
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::Event;
 use x11rb::protocol::shape::{self, SK};
-use x11rb::protocol::xfixes::{self, ConnectionExt as _, SelectionEventMask};
 use x11rb::protocol::xproto::{
-    AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ColormapAlloc, ConfigureWindowAux,
-    ConnectionExt as _, CreateGCAux, CreateWindowAux, EventMask, Gcontext, Gravity, ImageFormat, ImageOrder,
-    MapState, PropMode, StackMode, VisualClass, Window, WindowClass,
+    AtomEnum, ColormapAlloc, ConfigureWindowAux, ConnectionExt as _, CreateGCAux, CreateWindowAux, EventMask,
+    Gcontext, ImageFormat, ImageOrder, MapState, PropMode, StackMode, VisualClass, Window, WindowClass,
 };
 use x11rb::wrapper::ConnectionExt as _;
 
-use super::link::{Exchange, Fault, Link, numbers, text, unless_gone, x_window};
+use super::link::{Exchange, Fault, Link, text, unless_gone, x_window};
 use super::stack::frames_of;
-use super::{Display, aside, caption, pointer, windows};
+use super::{Display, aside, caption, compositor, pointer, windows};
 
 const NAME: &str = "deskhand frame";
 const PRIMARY_BUTTON: u8 = 1;
-/// Requests of the Composite extension.
-const REDIRECT_SUBWINDOWS: u8 = 2;
-const UNREDIRECT_SUBWINDOWS: u8 = 4;
 
 impl Display {
-    pub fn overlay(&self) -> Result<Box<dyn Overlay>> {
+    pub(crate) fn overlay(&self) -> Result<Box<dyn Overlay>> {
         if self.has.xwayland {
             return Err(ErrorType::PatternNotSupported.because("A Wayland desktop cannot show the frame."));
         }
@@ -99,14 +94,8 @@ impl Shaped {
         link.change_property32(PropMode::REPLACE, window, atoms._NET_WM_WINDOW_TYPE, AtomEnum::ATOM, &kind)?;
         link.change_property32(PropMode::REPLACE, window, atoms._COMPTON_SHADOW, AtomEnum::CARDINAL, &[0])?;
 
-        listen(&link, root, EventMask::SUBSTRUCTURE_NOTIFY)?;
-        if link.extension_information(xfixes::X11_EXTENSION_NAME)?.is_some() {
-            link.xfixes_query_version(1, 0)?.reply()?;
-            let changes = SelectionEventMask::SET_SELECTION_OWNER
-                | SelectionEventMask::SELECTION_WINDOW_DESTROY
-                | SelectionEventMask::SELECTION_CLIENT_CLOSE;
-            link.xfixes_select_selection_input(window, aside::compositor_selection(&link)?, changes)?;
-        }
+        link.listen(root, EventMask::SUBSTRUCTURE_NOTIFY)?;
+        compositor::watch(&link)?;
         Ok(Self {
             medium: medium(&link, depth)?,
             link,
@@ -173,17 +162,10 @@ impl Shaped {
     }
 
     /// With no compositor, the server forgets what the frame covers. Applications would have to paint it again
-    /// whenever the frame moves, and a screenshot could not tell when they have. So it is asked to keep every
-    /// window's pixels, as a compositor does, for as long as this connection lives.
+    /// whenever the frame moves, and a screenshot could not tell when they have.
     fn keep_covered_pixels(&mut self, keeps: bool) -> Exchange<()> {
-        if std::mem::replace(&mut self.keeps_covered_pixels, keeps) != keeps
-            && let Some(composite) = self.link.extension_information("Composite")?
-        {
-            let request = if keeps { REDIRECT_SUBWINDOWS } else { UNREDIRECT_SUBWINDOWS };
-            // Three words long. The last is 0 for "automatic": the server itself puts the pixels on the screen.
-            let head = [composite.major_opcode, request];
-            let bytes = [&head[..], &3u16.to_ne_bytes(), &self.link.root.to_ne_bytes(), &[0; 4]].concat();
-            self.link.send_request_without_reply(&[std::io::IoSlice::new(&bytes)], Vec::new())?;
+        if std::mem::replace(&mut self.keeps_covered_pixels, keeps) != keeps {
+            compositor::keep_covered_pixels(&self.link, keeps)?;
         }
         Ok(())
     }
@@ -291,9 +273,9 @@ impl Shaped {
         let window = x_window(id)?;
         if self.followed != Some(window) {
             if let Some(former) = self.followed.replace(window) {
-                listen(&self.link, former, EventMask::NO_EVENT)?;
+                self.link.listen(former, EventMask::NO_EVENT)?;
             }
-            listen(&self.link, window, EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE)?;
+            self.link.listen(window, EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE)?;
         }
         let Some(attributes) = unless_gone(self.link.get_window_attributes(window)?)? else {
             return Ok(Sighting::Gone);
@@ -338,12 +320,7 @@ impl Overlay for Shaped {
 
     fn waker(&self) -> Box<dyn Fn() + Send> {
         let link = Arc::clone(&self.link);
-        Box::new(move || {
-            let message = ClientMessageEvent::new(32, link.own_window, AtomEnum::INTEGER, [0; 5]);
-            let _ = link
-                .send_event(false, link.own_window, EventMask::NO_EVENT, message)
-                .and_then(|_| link.flush());
-        })
+        Box::new(move || drop(link.tell_itself(0)))
     }
 
     fn follow(&mut self, id: WindowId) -> Result<Sighting> {
@@ -356,7 +333,7 @@ impl Overlay for Shaped {
     }
 
     fn move_window(&self, id: WindowId, to: Point) -> Result<()> {
-        self.told(move_window(&self.link, x_window(id)?, to))
+        self.told(windows::move_to(&self.link, x_window(id)?, to))
     }
 }
 
@@ -366,34 +343,8 @@ impl Drop for Shaped {
     }
 }
 
-fn listen(link: &Link, window: Window, mask: EventMask) -> Exchange<()> {
-    link.change_window_attributes(window, &ChangeWindowAttributesAux::new().event_mask(mask))?;
-    Ok(())
-}
-
 fn medium(link: &Link, depth: u8) -> Exchange<Medium> {
     let resources = text(link.property(link.root, AtomEnum::RESOURCE_MANAGER)?)?.unwrap_or_default();
     let dpi = resources.lines().find_map(|line| line.strip_prefix("Xft.dpi:")?.trim().parse::<f32>().ok());
-    Ok(Medium { blends: depth == 32 && aside::has_compositor(link)?, scale: dpi.unwrap_or(96.0) / 96.0 })
-}
-
-fn move_window(link: &Link, window: Window, to: Point) -> Exchange<()> {
-    const X_AND_Y: u32 = 0b11 << 8;
-    // The window manager places its own frame, or else the shadow that the application draws.
-    let (x, y) = match numbers(link.property(window, link.atoms._GTK_FRAME_EXTENTS)?)?[..] {
-        [left, _, top, _] => (to.x.saturating_sub_unsigned(left), to.y.saturating_sub_unsigned(top)),
-        _ => (to.x, to.y),
-    };
-    let request = link.atoms._NET_MOVERESIZE_WINDOW;
-    if windows::manager_supports(link, request)? {
-        let flags = u32::from(Gravity::NORTH_WEST) | X_AND_Y | windows::FROM_A_PAGER << 12;
-        return windows::ask_manager(
-            link,
-            window,
-            request,
-            [flags, x.cast_unsigned(), y.cast_unsigned(), 0, 0],
-        );
-    }
-    link.configure_window(window, &ConfigureWindowAux::new().x(x).y(y))?;
-    Ok(())
+    Ok(Medium { blends: depth == 32 && compositor::is_running(link)?, scale: dpi.unwrap_or(96.0) / 96.0 })
 }

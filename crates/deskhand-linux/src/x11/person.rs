@@ -11,9 +11,10 @@ use deskhand_model::backend::{
     Button, Deed, DeedSink, Direction, Gesture, PersonWatch, Window, WindowKind, Windows,
 };
 use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{ErrorType, Point, Result};
+use deskhand_model::{ErrorType, Point, Result, spawn};
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::record::{self, CS, ConnectionExt as _, ExtRange, Range, Range8, Range16};
+use x11rb::protocol::xinput::{self, XI_GRAB_DEVICE_REQUEST, XI_UNGRAB_DEVICE_REQUEST};
 use x11rb::protocol::xproto::{
     self, ConnectionExt as _, FocusInEvent, KeyPressEvent, Keycode, ModMask, NotifyDetail, NotifyMode,
 };
@@ -29,9 +30,6 @@ const FROM_SERVER: u8 = 0;
 const FROM_CLIENT: u8 = 1;
 const CLIENT_DIED: u8 = 3;
 const START_OF_DATA: u8 = 4;
-/// XInput 2's requests, which toolkits use in place of the core ones.
-const XI_GRAB_DEVICE: u8 = 51;
-const XI_UNGRAB_DEVICE: u8 = 52;
 const FIRST_EXTENSION: u8 = 128;
 const EVENT_BYTES: usize = 32;
 /// On-screen keyboards and xdotool lend a key code to a character for a moment. A later change of the whole
@@ -70,7 +68,7 @@ impl Drop for Watching {
 }
 
 impl Display {
-    pub fn watch_person(self: &Arc<Self>, pid: u32, sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
+    pub(crate) fn watch_person(self: &Arc<Self>, pid: u32, sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
         self.require_input()?;
         let (control, data) = (Link::connect(&self.address)?, Arc::new(Link::connect(&self.address)?));
         let (context, time) = create_context(&control).map_err(|fault| fault.on(self.name()))?;
@@ -88,11 +86,13 @@ impl Display {
         };
         let ((started, reading), link) = (mpsc::channel(), data.clone());
         data.wait_for_ever();
-        super::spawn("x11-person", move || drop(reader.read(&link, context, &started)))?;
+        spawn("x11-person", move || drop(reader.read(&link, context, &started)))?;
         let watching = Watching { control, data, context, reading };
         match watching.reading.recv_timeout(SERVER_PATIENCE) {
             Ok(()) => Ok(Box::new(watching)),
-            Err(_) => Err(ErrorType::InputUnavailable.because("The X server did not start to record.")),
+            Err(_) => Err(ErrorType::InputUnavailable
+                .because("The X server did not start to record.")
+                .with_hint("It may be busy: try again.")),
         }
     }
 }
@@ -117,9 +117,10 @@ fn create_context(link: &Link) -> Exchange<(record::Context, u32)> {
     ranges[0].device_events = Range8 { first: xproto::KEY_PRESS_EVENT, last: xproto::BUTTON_RELEASE_EVENT };
     ranges[0].delivered_events = Range8 { first: xproto::FOCUS_IN_EVENT, last: xproto::FOCUS_OUT_EVENT };
     ranges[0].client_died = true;
-    if let Some(input) = link.extension_information("XInputExtension")? {
+    // Toolkits grab the keyboard through XInput 2.
+    if let Some(input) = link.extension_information(xinput::X11_EXTENSION_NAME)? {
         let major = Range8 { first: input.major_opcode, last: input.major_opcode };
-        let minor = Range16 { first: XI_GRAB_DEVICE.into(), last: XI_UNGRAB_DEVICE.into() };
+        let minor = Range16 { first: XI_GRAB_DEVICE_REQUEST.into(), last: XI_UNGRAB_DEVICE_REQUEST.into() };
         ranges[0].ext_requests = ExtRange { major, minor };
     }
     let context = link.generate_id()?;
@@ -180,7 +181,7 @@ impl Reader {
                     self.shown.remove(&window);
                     self.grabs.retain(|_, grabbed| *grabbed != window);
                 }
-                (xproto::GRAB_KEYBOARD_REQUEST, _) | (FIRST_EXTENSION.., XI_GRAB_DEVICE) => {
+                (xproto::GRAB_KEYBOARD_REQUEST, _) | (FIRST_EXTENSION.., XI_GRAB_DEVICE_REQUEST) => {
                     self.grabs.insert(client, window);
                 }
                 (xproto::UNGRAB_KEYBOARD_REQUEST | FIRST_EXTENSION.., _) => drop(self.grabs.remove(&client)),
@@ -287,7 +288,7 @@ impl Reader {
     }
 
     fn key(&self, code: Keycode, state: u16) -> Result<Option<Gesture>> {
-        let keymap = self.display.with_link(|link| Ok(Keymap::new(Keymap::ask(link)?.reply()?)))?;
+        let keymap = self.display.with_link(Keymap::read)?;
         let is_held = |mask: ModMask| state & u16::from(mask) != 0;
         let loan = self.loans.get(&code).filter(|(_, when)| when.elapsed() < LOAN_TIME);
         let lent = loan.and_then(|(symbols, _)| {

@@ -7,15 +7,13 @@ use std::collections::VecDeque;
 
 use deskhand_model::backend::WindowId;
 use x11rb::connection::Connection;
-use x11rb::protocol::xkb::ConnectionExt as _;
-use x11rb::protocol::xproto::{
-    ConnectionExt as _, GrabMode, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode, ModMask,
-};
+use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, ModMask};
 use xkeysym::Keysym;
 
-use super::keyboard::{Loan, locks, send_key, set_locks};
-use super::keymap::{Fingering, Keymap, core_keyboard};
+use super::keyboard::{keys_down, locks, set_locks, strike, take_keyboard};
+use super::keymap::Fingering;
 use super::link::{Exchange, Link, x_window};
+use super::loan::Loan;
 use super::windows;
 
 /// Ctrl, Alt and Super.
@@ -60,11 +58,8 @@ fn send_while_alone(link: &Link, id: WindowId, waiting: &mut VecDeque<Waiting>) 
     }
     // Emptying the server's queue also brings the keyboard's state up to the present.
     hold_keyboard(link, id, GrabMode::ASYNC)?;
-    // This makes the XTEST keyboard's map the live one, and reaches no program.
-    send_key(link, KEY_RELEASE_EVENT, link.setup().min_keycode)?;
-    let keymap = Keymap::new(Keymap::ask(link)?.reply()?);
-    let (state, down) = (link.xkb_get_state(core_keyboard())?, link.query_keymap()?);
-    let (state, down) = (state.reply()?, down.reply()?.keys);
+    let (keymap, state) = take_keyboard(link)?;
+    let down = keys_down(link)?;
     let (resting, held) = (locks(&state), u16::from(state.base_mods));
     if held & shortcut_modifiers() != 0 {
         return Ok(Batch::ModifierHeld);
@@ -72,9 +67,9 @@ fn send_while_alone(link: &Link, id: WindowId, waiting: &mut VecDeque<Waiting>) 
 
     // What is under the person's fingers can be neither lifted nor pressed again. A borrowed key code gives its
     // symbol whatever is held.
-    let is_down = |key: Keycode| down[usize::from(key / 8)] & 1 << (key % 8) != 0;
     let suits = |way: &Fingering| {
-        !is_down(way.key) && held & !way.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key)) == 0
+        !down.contains(&way.key)
+            && held & !way.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key)) == 0
     };
     let (mut loan, mut spare) = (Loan::of(&keymap), keymap.spare_keys().len());
     let finger = |key: &Waiting| {
@@ -99,9 +94,7 @@ fn send_while_alone(link: &Link, id: WindowId, waiting: &mut VecDeque<Waiting>) 
         if std::mem::replace(&mut current, way.locks) != way.locks {
             set_locks(link, way.locks)?;
         }
-        let keys = || way.held.iter().chain([&way.key]);
-        keys().try_for_each(|&key| send_key(link, KEY_PRESS_EVENT, key))?;
-        keys().rev().try_for_each(|&key| send_key(link, KEY_RELEASE_EVENT, key))?;
+        strike(link, way)?;
     }
     if current != resting {
         set_locks(link, resting)?;

@@ -4,18 +4,16 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
 use deskhand_model::backend::{Change, ChangeSink, Window, WindowId};
-use deskhand_model::{Rect, Result};
+use deskhand_model::{Rect, Result, lock, spawn};
 use rustc_hash::FxHashSet;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::damage::{ConnectionExt as _, ReportLevel};
-use x11rb::protocol::xproto::{
-    self, Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, EventMask,
-};
+use x11rb::protocol::xproto::{self, Atom, AtomEnum, EventMask};
 
 use super::address::{Address, no_desktop};
-use super::link::{Exchange, Fault, Link, SERVER_PATIENCE, x_window};
-use super::{lock, windows};
+use super::link::{Exchange, Link, SERVER_PATIENCE, x_window};
+use super::windows;
 
 /// More painted areas than this in one burst are reported as the one that holds them all.
 const MOST_AREAS: usize = 16;
@@ -44,7 +42,7 @@ impl WindowWatch {
         link.wait_for_ever();
         let shared = Arc::new(Shared { link, reached: Mutex::new(Some(0)), progressed: Condvar::new() });
         let theirs = Arc::clone(&shared);
-        super::spawn("x11-watch", move || {
+        spawn("x11-watch", move || {
             while watcher.report_burst(&theirs, &sink).is_ok() {}
             let was_dropped = lock(&theirs.reached).take().is_none();
             theirs.progressed.notify_all();
@@ -59,10 +57,7 @@ impl WindowWatch {
     pub fn flush(&self) -> Result<()> {
         let Shared { link, reached, progressed } = &*self.shared;
         let barrier = self.barriers_sent.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
-        let message = ClientMessageEvent::new(32, link.own_window, AtomEnum::INTEGER, [barrier, 0, 0, 0, 0]);
-        let sent =
-            link.send_event(false, link.own_window, EventMask::NO_EVENT, message).and_then(|_| link.flush());
-        sent.map_err(|error| Fault::Lost(error).on(&self.display))?;
+        link.tell_itself(barrier).map_err(|fault| fault.on(&self.display))?;
 
         let is_behind = |reached: &mut Option<u32>| reached.is_some_and(|reached| is_later(barrier, reached));
         let waited = progressed.wait_timeout_while(lock(reached), SERVER_PATIENCE, is_behind);
@@ -98,7 +93,7 @@ impl Watcher {
         if link.has.damage {
             link.damage_query_version(1, 1)?.reply()?;
         }
-        listen(link, link.root, EventMask::SUBSTRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE)?;
+        link.listen(link.root, EventMask::SUBSTRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE)?;
         self.look(link).map(drop)
     }
 
@@ -170,8 +165,7 @@ impl Watcher {
         if !self.followed.insert(window) {
             return Ok(());
         }
-        listen(
-            link,
+        link.listen(
             window,
             EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE | EventMask::FOCUS_CHANGE,
         )?;
@@ -181,11 +175,6 @@ impl Watcher {
         }
         Ok(())
     }
-}
-
-fn listen(link: &Link, window: xproto::Window, mask: EventMask) -> Exchange<()> {
-    link.change_window_attributes(window, &ChangeWindowAttributesAux::new().event_mask(mask))?;
-    Ok(())
 }
 
 fn describes_a_window(link: &Link, property: Atom) -> bool {

@@ -2,7 +2,8 @@ use deskhand_model::backend::{Monitor, Window, WindowId, WindowKind, Windows};
 use deskhand_model::{ErrorType, Point, Progress, Rect, Result};
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::xproto::{
-    self, Atom, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask, InputFocus, StackMode,
+    self, Atom, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask, Gravity, InputFocus,
+    StackMode,
 };
 use x11rb::wrapper::ConnectionExt as _;
 
@@ -12,7 +13,7 @@ use super::stack::{Standing, TopLevel, focused_frame, has_window_manager, top_le
 use super::{Display, aside};
 
 /// Marks a request as a person's own, made through a task bar, which focus-stealing prevention lets pass.
-pub(super) const FROM_A_PAGER: u32 = 2;
+const FROM_A_PAGER: u32 = 2;
 
 impl Windows for Display {
     fn list(&self) -> Result<Vec<Window>> {
@@ -139,18 +140,30 @@ fn find(link: &Link, id: WindowId) -> Exchange<TopLevel> {
     Ok(top_levels(link)?.into_iter().find(|top| top.client == client).ok_or_else(|| window_gone(id))?)
 }
 
-pub(super) fn manager_supports(link: &Link, request: Atom) -> Exchange<bool> {
+fn manager_supports(link: &Link, request: Atom) -> Exchange<bool> {
     let supported = link.property(link.root, link.atoms._NET_SUPPORTED)?;
     Ok(has_window_manager(link)? && numbers(supported)?.contains(&request))
 }
 
-pub(super) fn ask_manager(
-    link: &Link,
-    window: xproto::Window,
-    request: Atom,
-    data: [u32; 5],
-) -> Exchange<()> {
+fn ask_manager(link: &Link, window: xproto::Window, request: Atom, data: [u32; 5]) -> Exchange<()> {
     let mask = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
     link.send_event(false, link.root, mask, ClientMessageEvent::new(32, window, request, data))?;
     Ok(link.sync()?)
+}
+
+/// Asks for the top left corner of its `bounds` to be there.
+pub(super) fn move_to(link: &Link, window: xproto::Window, to: Point) -> Exchange<()> {
+    const X_AND_Y: u32 = 0b11 << 8;
+    // The window manager places its own frame, or else the shadow that the application draws.
+    let (x, y) = match numbers(link.property(window, link.atoms._GTK_FRAME_EXTENTS)?)?[..] {
+        [left, _, top, _] => (to.x.saturating_sub_unsigned(left), to.y.saturating_sub_unsigned(top)),
+        _ => (to.x, to.y),
+    };
+    let request = link.atoms._NET_MOVERESIZE_WINDOW;
+    if manager_supports(link, request)? {
+        let flags = u32::from(Gravity::NORTH_WEST) | X_AND_Y | FROM_A_PAGER << 12;
+        return ask_manager(link, window, request, [flags, x.cast_unsigned(), y.cast_unsigned(), 0, 0]);
+    }
+    link.configure_window(window, &ConfigureWindowAux::new().x(x).y(y))?;
+    Ok(())
 }

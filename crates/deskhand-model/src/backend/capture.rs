@@ -9,9 +9,6 @@ pub trait Capture: Send + Sync {
     /// What the screen shows there, clipped to the monitors.
     fn screen(&self, area: Rect) -> Result<Image>;
 
-    /// A window's own pixels where the platform keeps them, and else what the screen shows in its place.
-    fn window(&self, id: WindowId, progress: &Progress) -> Result<Image>;
-
     /// A window's own pixels, whatever covers it. `None` where the platform does not keep them.
     fn kept_pixels(&self, _id: WindowId, _progress: &Progress) -> Result<Option<Image>> {
         Ok(None)

@@ -17,4 +17,7 @@ pub enum Stroke {
 pub type StrokeHandler = Box<dyn FnMut(Stroke) -> Option<String> + Send>;
 
 /// Dropping it gives the keys back.
-pub trait KeyHook: Send {}
+pub trait KeyHook: Send {
+    /// Why keys may no longer come to it, if so. Only a new hook mends that.
+    fn failure(&self) -> Option<String>;
+}

@@ -69,7 +69,7 @@ pub trait Backend: Send + Sync {
     }
 
     /// Hands each key that a person presses in that window to `handler`, on a thread of its own and in order.
-    /// Keys that deskhand sends pass unseen.
+    /// Keys that a program sends pass unseen.
     fn hook_keys(&self, _window: WindowId, _handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
         Err(lacking(ErrorType::PatternNotSupported, "filter keys"))
     }

@@ -48,7 +48,7 @@ pub struct Medium {
 pub struct Picture {
     /// Nothing shows outside these.
     pub shape: Vec<Rect>,
-    /// What takes clicks. Where a platform has no input shape, all of `shape` does.
+    /// What takes clicks. The rest of `shape` lets them through.
     pub grips: Vec<Rect>,
     pub patches: Vec<Patch>,
 }

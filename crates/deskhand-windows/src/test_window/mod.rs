@@ -13,7 +13,7 @@ use std::fs::File;
 use std::path::Path;
 use std::sync::{Mutex, OnceLock};
 
-use deskhand_model::{Point, Result};
+use deskhand_model::{Point, Result, lock};
 use windows::Win32::Foundation::{HWND, LPARAM, LRESULT, RECT, WPARAM};
 use windows::Win32::System::Com::{COINIT_APARTMENTTHREADED, CoInitializeEx};
 use windows::Win32::System::LibraryLoader::GetModuleHandleW;
@@ -24,7 +24,7 @@ use windows::core::{HSTRING, w};
 
 use self::form::Form;
 use crate::win32::window::Handle;
-use crate::win32::{failure, lock, session};
+use crate::win32::{failure, session};
 
 pub const TITLE: &str = "deskhand self-test";
 const LOG_CHECK_MS: u32 = 500;

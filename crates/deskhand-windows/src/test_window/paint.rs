@@ -1,13 +1,13 @@
 //! Draws the self-test window.
 
-use deskhand_model::{Rect, Role};
-use windows::Win32::Foundation::{COLORREF, HWND, RECT};
+use deskhand_model::{Rect, Role, lock};
+use windows::Win32::Foundation::{COLORREF, HWND};
 use windows::Win32::Graphics::Gdi::*;
 use windows::core::{Owned, w};
 
 use super::form::{Control, HEIGHT, View, WIDTH};
 use super::{FORM, WINDOW};
-use crate::win32::lock;
+use crate::win32::from_rect;
 
 // Blue, green, red.
 const PAPER: COLORREF = COLORREF(0xF3F3F3);
@@ -86,7 +86,7 @@ impl Canvas {
 
     fn fill(&self, place: Rect, colour: COLORREF) {
         // SAFETY: the rectangle and the brush outlive the call.
-        unsafe { FillRect(self.0, &edges(place), *Owned::new(CreateSolidBrush(colour))) };
+        unsafe { FillRect(self.0, &from_rect(place), *Owned::new(CreateSolidBrush(colour))) };
     }
 
     fn text(&self, place: Rect, text: &str, colour: COLORREF, alignment: DRAW_TEXT_FORMAT) {
@@ -98,7 +98,7 @@ impl Canvas {
                 DrawTextW(
                     self.0,
                     &mut units,
-                    &mut edges(place),
+                    &mut from_rect(place),
                     alignment | DT_VCENTER | DT_SINGLELINE | DT_NOPREFIX,
                 );
             }
@@ -108,8 +108,4 @@ impl Canvas {
 
 fn inset(place: Rect, by: i32) -> Rect {
     Rect::new(place.x + by, place.y + by, place.width - 2 * by, place.height - 2 * by)
-}
-
-fn edges(place: Rect) -> RECT {
-    RECT { left: place.x, top: place.y, right: place.right(), bottom: place.bottom() }
 }

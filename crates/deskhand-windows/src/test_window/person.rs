@@ -6,6 +6,7 @@ use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
 use crate::win32::key_hook::AS_A_PERSON;
+use crate::win32::overlay::GRIPS_TITLE;
 use crate::win32::session::PhysicalPixels;
 use crate::win32::window::Handle;
 use crate::win32::{aside, capture, input};
@@ -36,13 +37,18 @@ pub fn press_keys(keys: &[(u8, bool)]) {
     input::inject(&keys.iter().map(event).collect::<Vec<_>>());
 }
 
-/// The frame, while it is shown.
+/// The part of the frame that takes clicks, while it is shown.
 pub fn frame() -> Option<WindowId> {
-    aside::frames().into_iter().find(|frame| frame.is_shown()).map(Handle::id)
+    aside::frames().into_iter().find(|frame| frame.is_shown() && frame.title() == GRIPS_TITLE).map(Handle::id)
 }
 
 pub fn bounds(id: WindowId) -> Option<Rect> {
     Some(Handle::find(id).ok()?.visible_bounds(&PhysicalPixels::enter()))
+}
+
+/// The rest of a snapped frame, while it is shown.
+pub fn tint() -> Option<WindowId> {
+    aside::frames().into_iter().find(|frame| frame.is_shown() && frame.title() != GRIPS_TITLE).map(Handle::id)
 }
 
 /// The shown windows, topmost first.

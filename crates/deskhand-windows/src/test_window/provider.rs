@@ -3,7 +3,7 @@
 // The bindings' constants are matched under their own names.
 #![allow(non_upper_case_globals)]
 
-use deskhand_model::{Point, Rect, Role};
+use deskhand_model::{Point, Rect, Role, lock};
 use windows::Win32::Foundation::{E_INVALIDARG, S_OK};
 use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Ole::{SafeArrayCreateVector, SafeArrayPutElement};
@@ -17,7 +17,6 @@ use super::form::{Control, View};
 use super::interfaces::*;
 use super::{FORM, WINDOW, update};
 use crate::logic::hresult;
-use crate::win32::lock;
 use crate::win32::session::PhysicalPixels;
 use crate::win32::window::Handle;
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Change, ChangeSink};
-use deskhand_model::{ErrorType, NodeId, Result};
+use deskhand_model::{ErrorType, NodeId, Result, lock};
 use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Variant::VARIANT;
 use windows::Win32::UI::Accessibility::*;
@@ -14,7 +14,6 @@ use super::client::Client;
 use super::element::{UiElement, com};
 use super::registry::{self, Identities};
 use crate::logic::properties::*;
-use crate::win32::lock;
 use crate::win32::window::Handle;
 
 /// What an event puts in doubt.

@@ -19,7 +19,7 @@ use std::sync::{Arc, Mutex};
 use deskhand_model::backend::{
     Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, Watch,
 };
-use deskhand_model::{Detail, ErrorType, NodeId, Point, Progress, Result};
+use deskhand_model::{Detail, ErrorType, NodeId, Point, Progress, Result, lock};
 
 use self::client::Client;
 pub use self::client::abilities;
@@ -29,7 +29,7 @@ use self::registry::Identities;
 use self::worker::{Call, Worker};
 use crate::win32::message_thread::MessageThread;
 use crate::win32::window::Handle;
-use crate::win32::{input, lock, window_list};
+use crate::win32::{input, window_list};
 
 pub struct Application {
     pid: u32,

@@ -1,11 +1,10 @@
 //! Control patterns: doing things to an element with no pointer or keys, and what only a pattern can tell.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Direction, Operation};
-use deskhand_model::{ErrorType, Progress, Result};
+use deskhand_model::{ErrorType, Progress, Result, spawn};
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{BSTR, HSTRING};
 
@@ -164,10 +163,7 @@ fn deliver(request: Request, call: &Call) -> Result<()> {
         let _ = report.send((request.0)());
     };
     call.permit()?;
-    thread::Builder::new()
-        .name("deskhand-pattern".into())
-        .spawn(body)
-        .map_err(|cause| failure("start a thread", cause))?;
+    spawn("deskhand-pattern", body)?;
     let sent = Instant::now();
     while sent.elapsed() < BLOCKING_REQUEST {
         match answer.recv_timeout(Progress::CHECK_INTERVAL) {

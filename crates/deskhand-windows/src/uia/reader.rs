@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use deskhand_model::backend::{Reach, Reading};
 use deskhand_model::{
-    Children, Detail, Element, Error, ErrorType, NodeId, Patterns, Point, Result, Role, States, limits,
+    Children, Detail, Element, Error, ErrorType, NodeId, Patterns, Point, Result, Role, States, limits, lock,
 };
 use rustc_hash::FxHashSet;
 
@@ -15,7 +15,6 @@ use super::patterns;
 use super::registry::{self, Identities, Place, Registry};
 use super::worker::Call;
 use crate::logic::properties::{self, Value};
-use crate::win32::lock;
 use crate::win32::session::PhysicalPixels;
 use crate::win32::window::Handle;
 

@@ -2,12 +2,11 @@
 
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::{ErrorType, NodeId, Result, Role};
+use deskhand_model::{Error, NodeId, Result, Role, lock};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::element::UiElement;
 use crate::logic::properties::{self, Value};
-use crate::win32::lock;
 use crate::win32::window::Handle;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,7 +69,7 @@ impl Registry {
 
     pub fn entry(&self, id: NodeId) -> Result<&Entry> {
         let entry = self.entries.get(&id).filter(|entry| entry.window.exists());
-        entry.ok_or_else(|| ErrorType::ElementStale.because("The element is gone."))
+        entry.ok_or_else(Error::element_gone)
     }
 
     pub fn element(&self, id: NodeId) -> Result<UiElement> {

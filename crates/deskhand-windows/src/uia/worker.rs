@@ -5,10 +5,9 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::{Duration, Instant};
 
-use deskhand_model::{ErrorType, Progress, Result};
+use deskhand_model::{ErrorType, Progress, Result, spawn};
 use windows::Win32::System::Com::{COINIT_MULTITHREADED, CoInitializeEx, CoUninitialize};
 
 use super::client::TRANSACTION_TIMEOUT;
@@ -71,12 +70,8 @@ impl<S: 'static> Worker<S> {
                 Err(error) => drop(report.send(Err(error))),
             }
         };
-        let not_started = |cause: &dyn std::fmt::Display| failure("start the UI Automation thread", cause);
-        thread::Builder::new()
-            .name(format!("deskhand-uia-{pid}"))
-            .spawn(body)
-            .map_err(|cause| not_started(&cause))?;
-        started.recv().map_err(|cause| not_started(&cause))??;
+        spawn(&format!("deskhand-uia-{pid}"), body)?;
+        started.recv().map_err(|cause| failure("start the UI Automation thread", cause))??;
         Ok(Self { pid, jobs, steps: Arc::default() })
     }
 

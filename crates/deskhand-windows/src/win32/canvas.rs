@@ -1,4 +1,4 @@
-//! The pixels of a layered window.
+//! A bitmap that both GDI and deskhand can reach, for screenshots and layered windows.
 
 use deskhand_model::Rect;
 use deskhand_model::backend::Patch;
@@ -36,20 +36,19 @@ impl Canvas {
     }
 
     pub fn paint(&mut self, patches: &[Patch]) {
-        // SAFETY: the bitmap holds four bytes for each pixel of `area`, and GDI never draws on it.
-        let all = unsafe { std::slice::from_raw_parts_mut(self.pixels, self.area.area() as usize) };
+        let whole = self.area;
         for Patch { area, pixels } in
-            patches.iter().filter(|it| !it.area.is_empty() && self.area.encloses(it.area))
+            patches.iter().filter(|it| !it.area.is_empty() && whole.encloses(it.area))
         {
-            let rows = all.chunks_exact_mut(self.area.width as usize).skip(area.y as usize);
+            let rows = self.pixels().chunks_exact_mut(whole.width as usize).skip(area.y as usize);
             for (row, new) in rows.zip(pixels.chunks_exact(area.width as usize)) {
                 row[area.x as usize..][..new.len()].copy_from_slice(new);
             }
         }
     }
 
-    /// Gives the window these pixels, their size and that place, all at once.
-    pub fn present(&self, window: Handle, x: i32, y: i32) -> Result<()> {
+    /// Gives a layered window these pixels, their size and that place, all at once.
+    pub fn present(&mut self, window: Handle, x: i32, y: i32) -> Result<()> {
         let (place, size) = (POINT { x, y }, SIZE { cx: self.area.width, cy: self.area.height });
         let blend = BLENDFUNCTION {
             BlendOp: AC_SRC_OVER as u8,
@@ -57,25 +56,41 @@ impl Canvas {
             SourceConstantAlpha: u8::MAX,
             AlphaFormat: AC_SRC_ALPHA as u8,
         };
-        // SAFETY: all that is pointed to outlives the call, and the bitmap leaves the context before that is freed.
-        unsafe {
-            let context = CreateCompatibleDC(None);
-            let before = SelectObject(context, (*self.bitmap).into());
-            let (corner, no_key) = (POINT::default(), COLORREF(0));
-            let outcome = UpdateLayeredWindow(
-                window.raw(),
+        let (corner, no_key) = (POINT::default(), COLORREF(0));
+        // SAFETY: all that is pointed to outlives the call.
+        self.with_context(|context| unsafe {
+            let (window, context, blend) = (window.raw(), Some(context), Some(&raw const blend));
+            UpdateLayeredWindow(
+                window,
                 None,
                 Some(&place),
                 Some(&size),
-                Some(context),
+                context,
                 Some(&corner),
                 no_key,
-                Some(&blend),
+                blend,
                 ULW_ALPHA,
-            );
+            )
+        })
+    }
+
+    /// Lets GDI read it or draw on it.
+    pub fn with_context<T>(&mut self, work: impl FnOnce(HDC) -> T) -> T {
+        // SAFETY: the bitmap leaves the context before that is freed, and GDI has finished with it by then.
+        unsafe {
+            let context = CreateCompatibleDC(None);
+            let before = SelectObject(context, (*self.bitmap).into());
+            let outcome = work(context);
+            let _ = GdiFlush();
             SelectObject(context, before);
             let _ = DeleteDC(context);
             outcome
         }
+    }
+
+    /// Blue, green, red and alpha, row after row from the top.
+    pub fn pixels(&mut self) -> &mut [[u8; 4]] {
+        // SAFETY: the bitmap holds four bytes for each pixel of `area`, and GDI uses it only in `with_context`.
+        unsafe { std::slice::from_raw_parts_mut(self.pixels, self.area.area() as usize) }
     }
 }

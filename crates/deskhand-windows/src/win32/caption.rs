@@ -13,15 +13,14 @@ use super::{aside, to_rect};
 pub fn measure(handle: Handle, window: &Window, pixels: &PhysicalPixels) -> Caption {
     let mut info = TITLEBARINFO { cbSize: size_of::<TITLEBARINFO>() as u32, ..Default::default() };
     // SAFETY: `info` states its size.
-    let (known, style, button) = unsafe {
+    let (known, button) = unsafe {
         (
             GetTitleBarInfo(handle.raw(), &mut info).is_ok(),
-            WINDOW_STYLE(GetWindowLongW(handle.raw(), GWL_STYLE) as u32),
             GetSystemMetricsForDpi(SM_CXSIZE, GetDpiForWindow(handle.raw())),
         )
     };
     // Browsers and their like keep the style, and stretch their own part over the bar.
-    let bar = to_rect(info.rcTitleBar);
+    let (bar, style) = (to_rect(info.rcTitleBar), handle.style());
     let has_bar = known && style.contains(WS_CAPTION) && window.client.y >= bar.center().y;
 
     // These count from the corner of the invisible border.

@@ -1,17 +1,16 @@
 //! Screenshots, through GDI.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Instant;
 
 use deskhand_model::backend::{Capture, Image, WindowId};
-use deskhand_model::{ErrorType, Progress, Rect, Result};
+use deskhand_model::{ErrorType, Progress, Rect, Result, spawn};
 use windows::Win32::Graphics::Gdi::*;
 use windows::Win32::Storage::Xps::{PRINT_WINDOW_FLAGS, PrintWindow};
 use windows::Win32::UI::HiDpi::*;
 use windows::Win32::UI::WindowsAndMessaging::PW_RENDERFULLCONTENT;
-use windows::core::Owned;
 
+use super::canvas::Canvas;
 use super::session::{self, PhysicalPixels};
 use super::window::{Handle, PING};
 use super::{aside, failure};
@@ -32,23 +31,6 @@ impl Capture for GdiCapture {
         })?;
         let _aside = aside::from_sight(area)?;
         copy_screen(area)
-    }
-
-    fn window(&self, id: WindowId, progress: &Progress) -> Result<Image> {
-        let window = Handle::find(id)?;
-        if window.is_minimized() {
-            return Err(ErrorType::WindowNotFound
-                .because(format!("Window {id} is minimised, so it has no picture."))
-                .with_hint("Restore it with `deskhand activate`."));
-        }
-        let bounds = window.visible_bounds(&PhysicalPixels::enter());
-        match own_pixels(window, progress)?.and_then(|image| pixels::crop(&image, bounds)) {
-            Some(image) => Ok(image),
-            None => {
-                progress.log("the window gives no picture of its own: copied the screen in its place");
-                self.screen(bounds)
-            }
-        }
     }
 
     fn kept_pixels(&self, id: WindowId, progress: &Progress) -> Result<Option<Image>> {
@@ -96,7 +78,7 @@ fn own_pixels(window: Handle, progress: &Progress) -> Result<Option<Image>> {
         let print = |canvas| unsafe { PrintWindow(window.raw(), canvas, flags) }.ok();
         let _ = report.send(draw(area, print));
     };
-    thread::Builder::new().spawn(print).map_err(|cause| failure("start a thread", cause))?;
+    spawn("deskhand-print", print)?;
     let give_up = Instant::now() + progress.patience();
     loop {
         match printed.recv_timeout(Progress::CHECK_INTERVAL) {
@@ -126,31 +108,9 @@ fn is_stretched(window: Handle) -> bool {
 
 /// What `paint` draws on a black canvas of `area`'s size.
 fn draw(area: Rect, paint: impl FnOnce(HDC) -> windows::core::Result<()>) -> windows::core::Result<Image> {
-    let header = BITMAPINFOHEADER {
-        biSize: size_of::<BITMAPINFOHEADER>() as u32,
-        biWidth: area.width,
-        // Negative puts the top row first.
-        biHeight: -area.height,
-        biPlanes: 1,
-        biBitCount: 32,
-        biCompression: BI_RGB.0,
-        ..Default::default()
-    };
-    let info = BITMAPINFO { bmiHeader: header, ..Default::default() };
-    let mut bits = std::ptr::null_mut();
-    // SAFETY: the bitmap holds four bytes for each pixel of `area`, which are read after `GdiFlush` and before
-    // it is freed. It is out of the context by then.
-    let mut pixels = unsafe {
-        let bitmap = Owned::new(CreateDIBSection(None, &info, DIB_RGB_COLORS, &mut bits, None, 0)?);
-        let canvas = CreateCompatibleDC(None);
-        let before = SelectObject(canvas, (*bitmap).into());
-        let painted = paint(canvas);
-        let _ = GdiFlush();
-        SelectObject(canvas, before);
-        let _ = DeleteDC(canvas);
-        painted?;
-        std::slice::from_raw_parts(bits.cast::<u8>(), area.area() as usize * 4).to_vec()
-    };
+    let mut canvas = Canvas::new(area.width, area.height)?;
+    canvas.with_context(paint)?;
+    let mut pixels = canvas.pixels().as_flattened().to_vec();
     pixels::swap_red_and_blue(&mut pixels);
     Ok(Image { area, pixels })
 }

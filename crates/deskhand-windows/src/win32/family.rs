@@ -1,41 +1,15 @@
 //! A child process in a job object, so that it can be ended with all that it has started.
 
-use std::ffi::c_void;
 use std::io;
-use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle, RawHandle};
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::os::windows::process::CommandExt;
 use std::process::{Child, Command};
 
+use windows::Win32::Foundation::HANDLE;
 use windows::Win32::System::Diagnostics::ToolHelp::*;
+use windows::Win32::System::JobObjects::*;
 use windows::Win32::System::Threading::*;
 use windows::core::Owned;
-
-#[link(name = "kernel32")]
-unsafe extern "system" {
-    fn CreateJobObjectW(attributes: *const c_void, name: *const u16) -> RawHandle;
-    fn AssignProcessToJobObject(job: RawHandle, process: RawHandle) -> i32;
-    fn TerminateJobObject(job: RawHandle, status: u32) -> i32;
-    fn SetInformationJobObject(job: RawHandle, class: i32, information: *const Limits, size: u32) -> i32;
-}
-
-const EXTENDED_LIMIT_INFORMATION: i32 = 9;
-/// The daemon, and what `launch` starts, ask to leave their job.
-const BREAKAWAY_OK: u32 = 0x800;
-const KILL_ON_JOB_CLOSE: u32 = 0x2000;
-
-/// `JOBOBJECT_EXTENDED_LIMIT_INFORMATION`, of which only the flags are used.
-#[repr(C)]
-#[derive(Default)]
-struct Limits {
-    times: [i64; 2],
-    flags: u32,
-    working_set: [usize; 2],
-    processes: u32,
-    affinity: usize,
-    classes: [u32; 2],
-    io_counters: [u64; 6],
-    memory: [usize; 4],
-}
 
 /// Unless it is released, its processes end with it, even if this process is killed.
 pub struct Family {
@@ -45,43 +19,40 @@ pub struct Family {
 impl Family {
     /// The child has no console window, and runs no code before it is in the job.
     pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
-        // SAFETY: both pointers may be null.
-        let job = unsafe { CreateJobObjectW(std::ptr::null(), std::ptr::null()) };
-        if job.is_null() {
-            return Err(io::Error::last_os_error());
-        }
-        // SAFETY: the handle is new, and nothing else closes it.
-        let job = unsafe { OwnedHandle::from_raw_handle(job) };
-        set_flags(&job, BREAKAWAY_OK | KILL_ON_JOB_CLOSE)?;
+        // SAFETY: takes no pointer. The handle is new, and nothing else closes it.
+        let family = Self { job: unsafe { OwnedHandle::from_raw_handle(CreateJobObjectW(None, None)?.0) } };
+        family.limit(JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;
         let mut child = command.creation_flags((CREATE_SUSPENDED | CREATE_NO_WINDOW).0).spawn()?;
         // SAFETY: both handles outlive the call.
-        let started = match unsafe { AssignProcessToJobObject(job.as_raw_handle(), child.as_raw_handle()) } {
-            0 => Err(io::Error::last_os_error()),
-            _ => resume(child.id()),
-        };
+        let assigned = unsafe { AssignProcessToJobObject(family.handle(), HANDLE(child.as_raw_handle())) };
+        let started = assigned.map_err(io::Error::from).and_then(|()| resume(child.id()));
         if started.is_err() {
             let _ = child.kill();
         }
-        started.map(|()| (child, Self { job }))
+        started.map(|()| (child, family))
     }
 
     /// Lets what is still running live on.
     pub fn release(self) {
-        let _ = set_flags(&self.job, BREAKAWAY_OK);
+        let _ = self.limit(JOB_OBJECT_LIMIT::default());
     }
 
     pub fn end(&self) {
         // SAFETY: the handle outlives the call.
-        unsafe { TerminateJobObject(self.job.as_raw_handle(), 1) };
+        let _ = unsafe { TerminateJobObject(self.handle(), 1) };
     }
-}
 
-fn set_flags(job: &OwnedHandle, flags: u32) -> io::Result<()> {
-    let (limits, size) = (Limits { flags, ..Limits::default() }, size_of::<Limits>() as u32);
-    // SAFETY: the handle and `limits` outlive the call, which reads `size` bytes.
-    match unsafe { SetInformationJobObject(job.as_raw_handle(), EXTENDED_LIMIT_INFORMATION, &limits, size) } {
-        0 => Err(io::Error::last_os_error()),
-        _ => Ok(()),
+    fn handle(&self) -> HANDLE {
+        HANDLE(self.job.as_raw_handle())
+    }
+
+    fn limit(&self, flags: JOB_OBJECT_LIMIT) -> windows::core::Result<()> {
+        let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
+        // The daemon, and what `launch` starts, ask to leave their job.
+        limits.BasicLimitInformation.LimitFlags = flags | JOB_OBJECT_LIMIT_BREAKAWAY_OK;
+        let (class, size) = (JobObjectExtendedLimitInformation, size_of_val(&limits) as u32);
+        // SAFETY: the handle and `limits` outlive the call, which reads `size` bytes.
+        unsafe { SetInformationJobObject(self.handle(), class, (&raw const limits).cast(), size) }
     }
 }
 

@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, WindowId, WindowKind};
 use deskhand_model::keys::Chord;
-use deskhand_model::{Error, ErrorType, Point, Progress, Result};
+use deskhand_model::{Error, ErrorType, Point, Progress, Result, lock};
 use windows::Win32::Foundation::POINT;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
 use super::session::PhysicalPixels;
 use super::window::Handle;
-use super::{aside, hotkey, lock, security, window_list};
+use super::{aside, hotkey, security, window_list};
 use crate::logic::coordinates::normalize;
 use crate::logic::keymap::{self, KeyEvent, Layout};
 

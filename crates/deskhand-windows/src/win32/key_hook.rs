@@ -3,16 +3,18 @@
 //! A replacement is sent from inside the hook. Windows holds the next key until that returns, which keeps the order.
 
 use std::cell::RefCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::catch_unwind;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use deskhand_model::Result;
 use deskhand_model::backend::{KeyHook, Stroke, StrokeHandler, WindowId};
 use windows::Win32::Foundation::{LPARAM, LRESULT, WPARAM};
-use windows::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::Owned;
 
+use super::hooks::{self, Typed};
 use super::input::{self, is_down};
 use super::message_thread::MessageThread;
 use super::window::Handle;
@@ -20,8 +22,8 @@ use super::{failure, security};
 
 /// The extra information of an injected key that counts as a person's. Tests have no other way to press one.
 pub const AS_A_PERSON: usize = 0xDE5C_0001;
-/// Since Windows 10 version 1607. Without it, looking a key up would use up a pending accent.
-pub(super) const KEEP_KEYBOARD_STATE: u32 = 1 << 2;
+/// Windows removes a hook that takes 300 ms, and does not say so.
+const RISKY_DELAY: Duration = Duration::from_millis(250);
 #[rustfmt::skip]
 const MODIFIERS: [VIRTUAL_KEY; 14] = [
     VK_SHIFT, VK_LSHIFT, VK_RSHIFT, VK_CONTROL, VK_LCONTROL, VK_RCONTROL, VK_MENU, VK_LMENU, VK_RMENU, VK_LWIN,
@@ -33,6 +35,7 @@ struct Filter {
     handler: StrokeHandler,
     /// Keys that are down, and whose press was replaced.
     swallowed: Vec<u32>,
+    was_slow: Arc<AtomicBool>,
 }
 
 thread_local! {
@@ -40,25 +43,32 @@ thread_local! {
     static FILTER: RefCell<Option<Filter>> = const { RefCell::new(None) };
 }
 
-impl KeyHook for MessageThread {}
+struct Hooked {
+    _thread: MessageThread,
+    was_slow: Arc<AtomicBool>,
+}
+
+impl KeyHook for Hooked {
+    fn failure(&self) -> Option<String> {
+        let cause = "It took so long over a key that Windows may have removed its hook.";
+        self.was_slow.load(Ordering::Relaxed).then(|| cause.to_owned())
+    }
+}
 
 pub fn hook(id: WindowId, handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
     let window = Handle::find(id)?;
     security::require_drivable(window.pid())?;
+    let was_slow = Arc::<AtomicBool>::default();
+    let filter = Filter { window, handler, swallowed: Vec::new(), was_slow: was_slow.clone() };
     let thread = MessageThread::start("deskhand-key-hook", move || {
-        FILTER.set(Some(Filter { window, handler, swallowed: Vec::new() }));
-        // SAFETY: the callback is a plain function, and the hook is removed once, on this thread.
-        let hook = unsafe {
-            GetModuleHandleW(None)
-                .and_then(|module| SetWindowsHookExW(WH_KEYBOARD_LL, Some(heard), Some(module.into()), 0))
-                .map(|hook| Owned::new(hook))
-        };
-        let hook = hook.map_err(|cause| failure("hook the keyboard", cause))?;
+        FILTER.set(Some(filter));
+        let hook =
+            hooks::set(WH_KEYBOARD_LL, Some(heard)).map_err(|cause| failure("hook the keyboard", cause))?;
         Ok(move |_: &MSG| {
             let _kept = &hook;
         })
     })?;
-    Ok(Box::new(thread))
+    Ok(Box::new(Hooked { _thread: thread, was_slow }))
 }
 
 extern "system" fn heard(code: i32, wparam: WPARAM, lparam: LPARAM) -> LRESULT {
@@ -66,17 +76,27 @@ extern "system" fn heard(code: i32, wparam: WPARAM, lparam: LPARAM) -> LRESULT {
         // SAFETY: with this code, `lparam` points to the key's description for the length of the call.
         let key = unsafe { *(lparam.0 as *const KBDLLHOOKSTRUCT) };
         let is_a_person_s = !key.flags.contains(LLKHF_INJECTED) || key.dwExtraInfo == AS_A_PERSON;
-        let judge = || FILTER.with(|it| it.try_borrow_mut().ok()?.as_mut()?.replacement(&key));
-        if is_a_person_s && let Ok(Some(text)) = catch_unwind(AssertUnwindSafe(judge)) {
-            // This calls the hook again, so the filter is no longer borrowed.
-            let was_sent = input::type_text(&text);
-            if was_sent || text.is_empty() {
-                return LRESULT(1);
-            }
+        if is_a_person_s && matches!(catch_unwind(|| is_replaced(&key)), Ok(true)) {
+            return LRESULT(1);
         }
     }
     // SAFETY: passes on the call's own parameters.
     unsafe { CallNextHookEx(None, code, wparam, lparam) }
+}
+
+fn is_replaced(key: &KBDLLHOOKSTRUCT) -> bool {
+    let started = Instant::now();
+    let text = with_filter(|filter| filter.replacement(key)).flatten();
+    // This calls the hook again, so the filter is no longer borrowed.
+    let is_replaced = text.is_some_and(|text| text.is_empty() || input::type_text(&text));
+    if started.elapsed() > RISKY_DELAY {
+        with_filter(|filter| filter.was_slow.store(true, Ordering::Relaxed));
+    }
+    is_replaced
+}
+
+fn with_filter<T>(work: impl FnOnce(&mut Filter) -> T) -> Option<T> {
+    FILTER.with(|filter| filter.try_borrow_mut().ok()?.as_mut().map(work))
 }
 
 impl Filter {
@@ -105,27 +125,17 @@ impl Filter {
 }
 
 /// What a key that is going down means on the layout of `thread`. `None` for a modifier.
-pub(super) fn stroke(key: &KBDLLHOOKSTRUCT, thread: u32) -> Option<Stroke> {
+fn stroke(key: &KBDLLHOOKSTRUCT, thread: u32) -> Option<Stroke> {
     if MODIFIERS.iter().any(|modifier| u32::from(modifier.0) == key.vkCode) {
         return None;
     }
-    // AltGr arrives as the left Ctrl and the right Alt.
-    let is_alt_gr = is_down(VK_RMENU) && is_down(VK_LCONTROL);
-    if is_down(VK_LWIN) || is_down(VK_RWIN) || (!is_alt_gr && (is_down(VK_CONTROL) || is_down(VK_MENU))) {
+    if !hooks::shortcut_modifiers().is_empty() {
         return Some(Stroke::Other);
     }
-    let mut state = [0; 256];
-    for modifier in [VK_SHIFT, VK_CONTROL, VK_MENU] {
-        state[usize::from(modifier.0)] = if is_down(modifier) { 0x80 } else { 0 };
-    }
-    let mut units = [0; 8];
-    // SAFETY: the binding passes the buffers' lengths.
-    let count = unsafe {
-        state[usize::from(VK_CAPITAL.0)] = (GetKeyState(VK_CAPITAL.0.into()) & 1) as u8;
-        let layout = Some(GetKeyboardLayout(thread));
-        ToUnicodeEx(key.vkCode, key.scanCode, &state, &mut units, KEEP_KEYBOARD_STATE, layout)
-    };
-    let Ok(count) = usize::try_from(count) else { return Some(Stroke::Dead) };
-    let text = String::from_utf16(units.get(..count).unwrap_or_default()).unwrap_or_default();
-    Some(text.parse().ok().filter(|typed: &char| !typed.is_control()).map_or(Stroke::Other, Stroke::Char))
+    Some(match hooks::typed(key, thread) {
+        Typed { is_dead: true, .. } => Stroke::Dead,
+        Typed { text, .. } => {
+            text.parse().ok().filter(|typed: &char| !typed.is_control()).map_or(Stroke::Other, Stroke::Char)
+        }
+    })
 }

@@ -1,9 +1,9 @@
 //! A thread with a message loop, which hotkeys and WinEvent hooks need.
 
 use std::sync::mpsc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
-use deskhand_model::Result;
+use deskhand_model::{Result, spawn};
 use windows::Win32::Foundation::{LPARAM, WPARAM};
 use windows::Win32::System::Threading::GetCurrentThreadId;
 use windows::Win32::UI::WindowsAndMessaging::*;
@@ -40,8 +40,7 @@ impl MessageThread {
                 handler(&message);
             }
         };
-        let thread = thread::Builder::new().name(name.into()).spawn(body);
-        let thread = thread.map_err(|cause| failure("start a thread", cause))?;
+        let thread = spawn(name, body)?;
         let id = started.recv().map_err(|cause| failure("start a thread", cause))??;
         Ok(Self { id, thread: Some(thread) })
     }

@@ -5,12 +5,14 @@ mod canvas;
 mod caption;
 pub mod capture;
 pub mod family;
-pub mod hotkey;
+mod hooks;
+mod hotkey;
 pub mod input;
 pub mod key_hook;
 pub mod launch;
 pub mod message_thread;
 pub mod overlay;
+mod pane;
 pub mod person;
 pub mod processes;
 pub mod security;
@@ -18,8 +20,6 @@ pub mod session;
 pub mod toast;
 pub mod window;
 pub mod window_list;
-
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use deskhand_model::{Error, ErrorType, Rect};
 use windows::Win32::Foundation::RECT;
@@ -40,9 +40,4 @@ pub fn to_rect(rect: RECT) -> Rect {
 
 pub fn from_rect(rect: Rect) -> RECT {
     RECT { left: rect.x, top: rect.y, right: rect.right(), bottom: rect.bottom() }
-}
-
-/// Nothing here leaves its data half changed, so a panic elsewhere need not spread.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

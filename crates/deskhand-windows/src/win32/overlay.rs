@@ -1,7 +1,5 @@
-//! The snap frame's window: layered, and never activated.
-//!
-//! It is not owned by the window that it follows. That would join the two threads' input queues, so that a frozen
-//! application would freeze it, and would destroy it with its owner.
+//! The snap frame, as two layered windows that show parts of one picture. Windows has no input shape: all that a
+//! window shows takes clicks, or none of it does. So one holds the grips, and the other the tint and the rim.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -12,21 +10,20 @@ use deskhand_model::backend::{
 };
 use deskhand_model::{Point, Rect, Result};
 use windows::Win32::Foundation::{HWND, LPARAM, LRESULT, WPARAM};
-use windows::Win32::Graphics::Dwm::{DWMWA_TRANSITIONS_FORCEDISABLED, DwmSetWindowAttribute};
-use windows::Win32::Graphics::Gdi::{CombineRgn, CreateRectRgn, DeleteObject, RGN_OR, SetWindowRgn};
-use windows::Win32::System::LibraryLoader::GetModuleHandleW;
+use windows::Win32::Graphics::Gdi::{RGN_AND, RGN_DIFF};
 use windows::Win32::UI::Accessibility::{HWINEVENTHOOK, SetWinEventHook};
 use windows::Win32::UI::HiDpi::GetDpiForWindow;
 use windows::Win32::UI::Input::KeyboardAndMouse::{ReleaseCapture, SetCapture};
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::{BOOL, HSTRING, Owned, PCWSTR, w};
+use windows::core::Owned;
 
 use super::canvas::Canvas;
+use super::pane::Pane;
 use super::session::PhysicalPixels;
 use super::window::Handle;
 use super::{aside, caption, failure, input};
-use crate::logic::window_kind::FRAME_CLASS;
 
+pub const GRIPS_TITLE: &str = "deskhand frame";
 /// A window in the background is not promised the pointer's messages once the pointer leaves it.
 const DRAG_INTERVAL: Duration = Duration::from_millis(15);
 const LINGERING_TIMER: usize = 1;
@@ -42,11 +39,15 @@ const FOLLOWED_EVENTS: [(u32, u32); 4] = [
 thread_local! {
     static EVENTS: RefCell<VecDeque<OverlayEvent>> = RefCell::default();
     static LINGERING: RefCell<Lingering> = RefCell::default();
-    static IS_WANTED: Cell<bool> = const { Cell::new(false) };
+    /// The grips and the tint, and whether each is to be shown.
+    static WANTED: Cell<Option<[(Pane, bool); 2]>> = const { Cell::new(None) };
 }
 
 pub struct Layered {
-    window: Handle,
+    grips: Pane,
+    tint: Pane,
+    /// A free frame is all grips.
+    has_tint: bool,
     pixels: PhysicalPixels,
     canvas: Option<Canvas>,
     bounds: Rect,
@@ -60,48 +61,36 @@ pub struct Layered {
 impl Layered {
     pub fn open() -> Result<Self> {
         let pixels = PhysicalPixels::enter();
-        let window = create().map_err(|cause| failure("open the frame", cause))?;
-        let (bounds, border) = Default::default();
-        Ok(Self { window, pixels, canvas: None, bounds, followed: None, dragged: None, border })
+        let create =
+            |title| Pane::create(title, Some(procedure)).map_err(|cause| failure("open the frame", cause));
+        let grips = create(GRIPS_TITLE)?;
+        let tint = create("").inspect_err(|_| grips.destroy())?;
+        tint.let_clicks_through(true);
+        let (has_tint, canvas, bounds, followed, dragged, border) = Default::default();
+        let layered = Self { grips, tint, has_tint, pixels, canvas, bounds, followed, dragged, border };
+        layered.want(false);
+        Ok(layered)
     }
 
-    /// Asks for nothing while it stands right.
-    fn restack(&self, above: Option<Handle>) {
-        let put = |after| {
-            let flags = SWP_NOMOVE | SWP_NOSIZE | SWP_NOACTIVATE | SWP_NOOWNERZORDER;
-            // SAFETY: takes no pointer.
-            let _ = unsafe { SetWindowPos(self.window.raw(), Some(after), 0, 0, 0, 0, flags) };
-        };
-        let Some(base) = above else {
-            if !is_topmost(self.window) {
-                put(HWND_TOPMOST);
-            }
-            return;
-        };
-        // SAFETY: takes no pointer.
-        let over = |window: &Handle| Handle::new(unsafe { GetWindow(window.raw(), GW_HWNDPREV) }.ok()?);
-        let counts =
-            |window: &Handle| *window == self.window || (window.is_shown() && window.class() != FRAME_CLASS);
-        let next = std::iter::successors(over(&base), over).take(4096).find(counts);
-        match over(&base) {
-            _ if next == Some(self.window) && is_topmost(self.window) == is_topmost(base) => {}
-            Some(next) if next != self.window && is_topmost(next) == is_topmost(base) => put(next.raw()),
-            // `HWND_TOP` is refused to a process that is not in the foreground.
-            _ => {
-                put(HWND_TOPMOST);
-                if !is_topmost(base) {
-                    put(HWND_NOTOPMOST);
-                }
-            }
-        }
+    /// The panes that have something to show.
+    fn panes(&self) -> impl Iterator<Item = Pane> + use<> {
+        [self.grips].into_iter().chain(self.has_tint.then_some(self.tint))
     }
 
     fn present(&mut self, patches: &[Patch]) -> Result<()> {
+        let (mut panes, Rect { x, y, .. }) = (self.panes(), self.bounds);
         let Some(canvas) = &mut self.canvas else { return Ok(()) };
         canvas.paint(patches);
-        canvas
-            .present(self.window, self.bounds.x, self.bounds.y)
+        panes
+            .try_for_each(|pane| canvas.present(pane.0, x, y))
             .map_err(|cause| failure("draw the frame", cause))
+    }
+
+    fn want(&self, is_shown: bool) {
+        let wanted = Some([(self.grips, is_shown), (self.tint, is_shown && self.has_tint)]);
+        if WANTED.replace(wanted) != wanted {
+            settle(0);
+        }
     }
 
     fn take_messages(&mut self) {
@@ -134,7 +123,7 @@ impl Layered {
         }
         self.dragged = Some(at);
         // SAFETY: takes no pointer.
-        unsafe { SetCapture(self.window.raw()) };
+        unsafe { SetCapture(self.grips.0.raw()) };
         report(OverlayEvent::Pressed(at));
     }
 
@@ -150,7 +139,7 @@ impl Layered {
 impl Overlay for Layered {
     fn medium(&self) -> Medium {
         // SAFETY: takes no pointer.
-        let dpi = unsafe { GetDpiForWindow(self.window.raw()) };
+        let dpi = unsafe { GetDpiForWindow(self.grips.0.raw()) };
         Medium { blends: aside::is_composited(), scale: dpi as f32 / 96.0 }
     }
 
@@ -159,17 +148,17 @@ impl Overlay for Layered {
         if let Some(picture) = picture {
             let canvas = Canvas::new(bounds.width, bounds.height);
             self.canvas = Some(canvas.map_err(|cause| failure("draw the frame", cause))?);
-            set_shape(self.window, &picture.shape);
+            self.has_tint =
+                !picture.shape.iter().all(|&part| picture.grips.iter().any(|grip| grip.encloses(part)));
+            self.grips.set_shape(&picture.shape, RGN_AND, &picture.grips);
+            self.tint.set_shape(if self.has_tint { &picture.shape } else { &[] }, RGN_DIFF, &picture.grips);
             self.present(&picture.patches)?;
         } else if has_moved {
-            let flags = SWP_NOSIZE | SWP_NOZORDER | SWP_NOACTIVATE;
-            // SAFETY: takes no pointer.
-            let _ = unsafe { SetWindowPos(self.window.raw(), None, bounds.x, bounds.y, 0, 0, flags) };
+            self.panes().for_each(|pane| pane.move_to(bounds.x, bounds.y));
         }
-        self.restack(above.map(Handle::find).transpose()?);
-        if !IS_WANTED.replace(true) {
-            settle(self.window, 0);
-        }
+        let above = above.map(Handle::find).transpose()?;
+        self.panes().for_each(|pane| pane.restack(above));
+        self.want(true);
         Ok(())
     }
 
@@ -178,9 +167,7 @@ impl Overlay for Layered {
     }
 
     fn hide(&mut self) -> Result<()> {
-        if IS_WANTED.replace(false) {
-            settle(self.window, 0);
-        }
+        self.want(false);
         Ok(())
     }
 
@@ -196,7 +183,7 @@ impl Overlay for Layered {
     }
 
     fn waker(&self) -> Box<dyn Fn() + Send> {
-        let window = self.window;
+        let window = self.grips.0;
         // SAFETY: the parameters are plain numbers.
         Box::new(move || drop(unsafe { PostMessageW(Some(window.raw()), WM_NULL, WPARAM(0), LPARAM(0)) }))
     }
@@ -238,90 +225,29 @@ impl Overlay for Layered {
 
 impl Drop for Layered {
     fn drop(&mut self) {
-        // SAFETY: takes no pointer, and this is the window's thread, which the value cannot leave.
-        let _ = unsafe { DestroyWindow(self.window.raw()) };
+        WANTED.set(None);
+        [self.grips, self.tint].into_iter().for_each(Pane::destroy);
     }
 }
 
-fn create() -> windows::core::Result<Handle> {
-    let (name, yes) = (HSTRING::from(FRAME_CLASS), BOOL::from(true));
-    let extended = WS_EX_LAYERED | WS_EX_TOOLWINDOW | WS_EX_NOACTIVATE | WS_EX_TOPMOST;
-    // SAFETY: all that is pointed to outlives its call. Registering again fails, and does no harm.
-    unsafe {
-        let class = WNDCLASSW {
-            lpfnWndProc: Some(procedure),
-            hInstance: GetModuleHandleW(None)?.into(),
-            hCursor: LoadCursorW(None, IDC_ARROW)?,
-            lpszClassName: PCWSTR(name.as_ptr()),
-            ..Default::default()
-        };
-        RegisterClassW(&class);
-        let (title, instance) = (w!("deskhand frame"), Some(class.hInstance));
-        let window =
-            CreateWindowExW(extended, &name, title, WS_POPUP, 0, 0, 1, 1, None, None, instance, None)?;
-        // It must be gone at once for a screenshot, also for that of a deskhand that is not elevated.
-        let size = size_of::<BOOL>() as u32;
-        let _ = DwmSetWindowAttribute(window, DWMWA_TRANSITIONS_FORCEDISABLED, (&raw const yes).cast(), size);
-        let _ = ChangeWindowMessageFilterEx(window, aside::STEP_ASIDE, MSGFLT_ALLOW, None);
-        Handle::new(window).ok_or_else(windows::core::Error::from_thread)
-    }
-}
-
-fn set_shape(window: Handle, parts: &[Rect]) {
-    // SAFETY: takes no pointer. The system owns the region once it has accepted it.
-    unsafe {
-        let region = CreateRectRgn(0, 0, 0, 0);
-        for part in parts {
-            // Wine drops a part that lies within one byte of its mask. Clear pixels stay clear all the same.
-            let more = (9 - part.width).max(0);
-            let part = Owned::new(CreateRectRgn(part.x - more, part.y, part.right() + more, part.bottom()));
-            CombineRgn(Some(region), Some(region), Some(*part), RGN_OR);
-        }
-        if SetWindowRgn(window.raw(), Some(region), true) == 0 {
-            let _ = DeleteObject(region.into());
-        }
-    }
-}
-
-fn extended_style(window: Handle) -> WINDOW_EX_STYLE {
-    // SAFETY: takes no pointer.
-    WINDOW_EX_STYLE(unsafe { GetWindowLongW(window.raw(), GWL_EXSTYLE) } as u32)
-}
-
-fn is_topmost(window: Handle) -> bool {
-    extended_style(window).contains(WS_EX_TOPMOST)
-}
-
-/// Shows, hides or lets the pointer through, as its owner and the leases want it now.
-fn settle(window: Handle, told: isize) {
+/// Shows, hides or lets the pointer through, as the frame's owner and the leases want it now.
+fn settle(told: isize) {
+    let Some(panes @ [(grips, _), _]) = WANTED.get() else { return };
     let pointer = input::pointer(&PhysicalPixels::enter()).ok();
-    let pointer = pointer.filter(|at| aside::reaches(window, Rect::new(at.x, at.y, 1, 1)));
+    let pointer = pointer.filter(|at| aside::reaches(grips.0, Rect::new(at.x, at.y, 1, 1)));
     let owed =
         LINGERING.with_borrow_mut(|lingering| lingering.update(aside::asked(told), pointer, Instant::now()));
-    let before = extended_style(window);
-    let style = if owed.from_pointer { before | WS_EX_TRANSPARENT } else { before & !WS_EX_TRANSPARENT };
-    let (window, is_shown) = (window.raw(), IS_WANTED.get() && !owed.from_sight);
+    grips.let_clicks_through(owed.from_pointer);
+    for (pane, is_wanted) in panes {
+        pane.set_visible(is_wanted && !owed.from_sight);
+    }
+    let window = Some(grips.0.raw());
     // SAFETY: takes no pointer.
     unsafe {
-        if style != before {
-            SetWindowLongW(window, GWL_EXSTYLE, style.0 as i32);
-        }
-        if IsWindowVisible(window).as_bool() != is_shown {
-            let change = if is_shown { SWP_SHOWWINDOW } else { SWP_HIDEWINDOW };
-            let _ = SetWindowPos(
-                window,
-                None,
-                0,
-                0,
-                0,
-                0,
-                change | SWP_NOMOVE | SWP_NOSIZE | SWP_NOZORDER | SWP_NOACTIVATE,
-            );
-        }
         if owed.from_pointer || owed.from_sight {
-            SetTimer(Some(window), LINGERING_TIMER, Lingering::INTERVAL.as_millis() as u32, None);
+            SetTimer(window, LINGERING_TIMER, Lingering::INTERVAL.as_millis() as u32, None);
         } else {
-            let _ = KillTimer(Some(window), LINGERING_TIMER);
+            let _ = KillTimer(window, LINGERING_TIMER);
         }
     }
 }
@@ -335,12 +261,12 @@ fn report(event: OverlayEvent) {
 }
 
 extern "system" fn procedure(window: HWND, message: u32, wparam: WPARAM, lparam: LPARAM) -> LRESULT {
-    match (message, Handle::new(window)) {
-        (aside::STEP_ASIDE, Some(window)) => settle(window, lparam.0),
-        (WM_TIMER, Some(window)) => settle(window, 0),
-        (WM_MOUSEACTIVATE, _) => return LRESULT(MA_NOACTIVATE as isize),
-        (WM_DPICHANGED, _) => report(OverlayEvent::Spoilt),
-        (WM_CLOSE, _) => report(OverlayEvent::Closed),
+    match message {
+        aside::STEP_ASIDE => settle(lparam.0),
+        WM_TIMER => settle(0),
+        WM_MOUSEACTIVATE => return LRESULT(MA_NOACTIVATE as isize),
+        WM_DPICHANGED => report(OverlayEvent::Spoilt),
+        WM_CLOSE => report(OverlayEvent::Closed),
         // SAFETY: passes on the message's own parameters.
         _ => return unsafe { DefWindowProcW(window, message, wparam, lparam) },
     }

@@ -11,13 +11,11 @@ use deskhand_model::backend::{Button, Deed, DeedSink, Direction, Gesture, Person
 use deskhand_model::keys::{Chord, Key};
 use deskhand_model::{Point, Result};
 use windows::Win32::Foundation::{LPARAM, LRESULT, WPARAM};
-use windows::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::Owned;
 
+use super::hooks::{self, Typed};
 use super::input::is_down;
-use super::key_hook::KEEP_KEYBOARD_STATE;
 use super::message_thread::MessageThread;
 use super::session::PhysicalPixels;
 use super::window::Handle;
@@ -44,12 +42,8 @@ pub fn watch(pid: u32, sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
     security::require_drivable(pid)?;
     let thread = MessageThread::start("deskhand-person", move || {
         WATCHER.set(Some(Watcher { pid, sink, half: None, turned: 0 }));
-        // SAFETY: the callbacks are plain functions, and each hook is removed once, on this thread.
-        let hook = |kind, callback| unsafe {
-            GetModuleHandleW(None)
-                .and_then(|module| SetWindowsHookExW(kind, callback, Some(module.into()), 0))
-                .map(|hook| Owned::new(hook))
-                .map_err(|cause| failure("watch the pointer and the keys", cause))
+        let hook = |kind, callback| {
+            hooks::set(kind, callback).map_err(|cause| failure("watch the pointer and the keys", cause))
         };
         let hooks = (hook(WH_KEYBOARD_LL, Some(heard_key))?, hook(WH_MOUSE_LL, Some(heard_mouse))?);
         Ok(move |_: &MSG| {
@@ -148,18 +142,13 @@ impl Watcher {
                 .inspect_err(|half| self.half = Some(half.unpaired_surrogate()));
             return character.ok().filter(|character| !character.is_control()).map(Gesture::Char);
         }
-        // AltGr arrives as the left Ctrl and the right Alt.
-        let is_alt_gr = is_down(VK_RMENU) && is_down(VK_LCONTROL);
-        let held = [(VK_CONTROL, Key::Ctrl), (VK_MENU, Key::Alt), (VK_LWIN, Key::Win), (VK_RWIN, Key::Win)];
-        let mut modifiers: Vec<Key> =
-            held.into_iter().filter(|(code, _)| !is_alt_gr && is_down(*code)).map(|(_, key)| key).collect();
-        modifiers.dedup();
+        let mut modifiers = hooks::shortcut_modifiers();
         let is_shortcut = !modifiers.is_empty();
         modifiers.extend(is_down(VK_SHIFT).then_some(Key::Shift));
         let named = Key::silent().find(|key| keymap::named_key(*key).is_some_and(|known| known.code == code));
         let key = match named {
             Some(named) => named,
-            None if !is_shortcut => return typed(key, thread, &[VK_SHIFT, VK_CONTROL, VK_MENU]),
+            None if !is_shortcut => return as_gesture(hooks::typed(key, thread)),
             None if code == VK_SPACE.0 => Key::Space,
             // Accelerators name letters and digits by virtual key, in any layout.
             None if u8::try_from(code)
@@ -167,7 +156,7 @@ impl Watcher {
             {
                 Key::Char(char::from(code as u8).to_ascii_lowercase())
             }
-            None => match typed(key, thread, &[])? {
+            None => match as_gesture(hooks::typed_alone(key, thread))? {
                 Gesture::Char(character) | Gesture::Accent(character) => Key::Char(character),
                 _ => return None,
             },
@@ -176,21 +165,7 @@ impl Watcher {
     }
 }
 
-/// What the key types, with those of `modifiers` that are down.
-fn typed(key: &KBDLLHOOKSTRUCT, thread: u32, modifiers: &[VIRTUAL_KEY]) -> Option<Gesture> {
-    let (mut state, mut units) = ([0; 256], [0; 8]);
-    for &modifier in modifiers.iter().filter(|&&modifier| is_down(modifier)) {
-        state[usize::from(modifier.0)] = 0x80;
-    }
-    // SAFETY: the binding passes the buffers' lengths.
-    let count = unsafe {
-        state[usize::from(VK_CAPITAL.0)] =
-            u8::from(!modifiers.is_empty() && GetKeyState(VK_CAPITAL.0.into()) & 1 != 0);
-        let layout = Some(GetKeyboardLayout(thread));
-        ToUnicodeEx(key.vkCode, key.scanCode, &state, &mut units, KEEP_KEYBOARD_STATE, layout)
-    };
-    // After an accent that does not fit it, a character comes second.
-    let text = String::from_utf16(units.get(..count.unsigned_abs() as usize)?).ok()?;
+fn as_gesture(Typed { text, is_dead }: Typed) -> Option<Gesture> {
     let character = text.chars().last().filter(|character| !character.is_control())?;
-    Some(if count < 0 { Gesture::Accent(character) } else { Gesture::Char(character) })
+    Some(if is_dead { Gesture::Accent(character) } else { Gesture::Char(character) })
 }

@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use deskhand_model::backend::{Launch, Launched, Process, Processes};
-use deskhand_model::{Caller, Result};
+use deskhand_model::{Caller, Result, lock};
 use rustc_hash::FxHashMap;
 use windows::Win32::Foundation::{FILETIME, HANDLE, WAIT_OBJECT_0};
 use windows::Win32::System::Diagnostics::ToolHelp::*;
 use windows::Win32::System::Threading::*;
 use windows::core::{Owned, PWSTR};
 
-use super::{failure, from_wide, launch, lock};
+use super::{failure, from_wide, launch};
 
 #[derive(Default)]
 pub struct ProcessList {

@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
-use deskhand_model::Result;
 use deskhand_model::backend::Toast;
+use deskhand_model::{Result, spawn};
 use windows::Win32::UI::Shell::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::w;
@@ -29,7 +29,7 @@ pub fn show(toast: &Toast) -> Result<()> {
         std::thread::sleep(SHOWN);
         drop(owner);
     };
-    std::thread::Builder::new().spawn(linger).map(drop).map_err(|cause| failure("start a thread", cause))
+    spawn("deskhand-toast-timer", linger).map(drop)
 }
 
 struct Icon(NOTIFYICONDATAW);

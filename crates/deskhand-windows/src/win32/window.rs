@@ -2,11 +2,10 @@
 //! stall it.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::thread;
 use std::time::Duration;
 
 use deskhand_model::backend::{Window, WindowId};
-use deskhand_model::{Error, ErrorType, Progress, Rect, Result};
+use deskhand_model::{Error, ErrorType, Progress, Rect, Result, spawn};
 use windows::Win32::Foundation::{HWND, LPARAM, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Dwm::{
     DWMWA_CLOAKED, DWMWA_EXTENDED_FRAME_BOUNDS, DWMWINDOWATTRIBUTE, DwmGetWindowAttribute,
@@ -17,7 +16,7 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::BOOL;
 
 use super::session::PhysicalPixels;
-use super::{failure, from_wide, to_rect};
+use super::{from_wide, to_rect};
 use crate::logic::window_kind::{Traits, classify};
 
 /// Store applications draw in a child of a window of this class, which belongs to ApplicationFrameHost.
@@ -42,7 +41,11 @@ impl Handle {
     /// The window of that id, if it exists.
     pub fn find(id: WindowId) -> Result<Self> {
         let handle = u32::try_from(id.0).ok().map(Self).filter(|handle| handle.exists());
-        handle.ok_or_else(|| ErrorType::WindowNotFound.because(format!("Window {id} is gone.")))
+        handle.ok_or_else(|| {
+            ErrorType::WindowNotFound
+                .because(format!("Window {id} is gone."))
+                .with_hint("`deskhand windows` lists those that are open.")
+        })
     }
 
     pub fn raw(self) -> HWND {
@@ -97,6 +100,16 @@ impl Handle {
     pub fn is_enabled(self) -> bool {
         // SAFETY: takes no pointer.
         unsafe { IsWindowEnabled(self.raw()) }.as_bool()
+    }
+
+    pub fn style(self) -> WINDOW_STYLE {
+        // SAFETY: takes no pointer.
+        WINDOW_STYLE(unsafe { GetWindowLongW(self.raw(), GWL_STYLE) } as u32)
+    }
+
+    pub fn extended_style(self) -> WINDOW_EX_STYLE {
+        // SAFETY: takes no pointer.
+        WINDOW_EX_STYLE(unsafe { GetWindowLongW(self.raw(), GWL_EXSTYLE) } as u32)
     }
 
     /// The top-level window that it lies in.
@@ -188,13 +201,10 @@ impl Handle {
         // Some frameworks own their main window by a hidden or empty one.
         let owner = self.owner().filter(|owner| owner.is_shown() && !owner.outer_bounds(pixels).is_empty());
         let is_modal = owner.is_some_and(|owner| !owner.is_enabled());
-        // SAFETY: takes no pointer.
-        let [style, extended_style] =
-            [GWL_STYLE, GWL_EXSTYLE].map(|index| unsafe { GetWindowLongW(self.raw(), index) } as u32);
         let kind = classify(&Traits {
             class: &self.class(),
-            style,
-            extended_style,
+            style: self.style().0,
+            extended_style: self.extended_style().0,
             is_owned: owner.is_some(),
             is_modal,
         })?;
@@ -235,7 +245,7 @@ impl Handle {
         // gets a thread that can be left behind.
         let (patience, (report, answer)) = (progress.patience(), mpsc::channel());
         let ask = move || report.send(self.answers_within(patience));
-        thread::Builder::new().spawn(ask).map_err(|cause| failure("start a thread", cause))?;
+        spawn("deskhand-ping", ask)?;
         loop {
             match answer.recv_timeout(Progress::CHECK_INTERVAL) {
                 Err(RecvTimeoutError::Timeout) => progress.check()?,

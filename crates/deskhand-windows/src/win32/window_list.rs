@@ -93,10 +93,8 @@ pub fn window_at(point: Point, pixels: &PhysicalPixels) -> Option<Handle> {
 }
 
 fn swallows_clicks(window: Handle, point: Point, pixels: &PhysicalPixels) -> bool {
-    // SAFETY: takes no pointer.
-    let is_click_through =
-        unsafe { GetWindowLongW(window.raw(), GWL_EXSTYLE) } as u32 & WS_EX_TRANSPARENT.0 != 0;
-    !is_click_through && window.describe(pixels).is_some_and(|window| window.bounds.contains(point))
+    !window.extended_style().contains(WS_EX_TRANSPARENT)
+        && window.describe(pixels).is_some_and(|window| window.bounds.contains(point))
 }
 
 fn blocking_dialog(window: Handle) -> Option<Handle> {

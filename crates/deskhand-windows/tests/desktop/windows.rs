@@ -52,7 +52,7 @@ fn pictures_have_the_right_colour_in_the_right_place() {
         (capture.screen(around).unwrap().pixels == [paper, paper, paper, accent].concat()).then_some(())
     });
 
-    let picture = capture.window(fixture.window.id, &progress()).unwrap();
+    let picture = capture.screen(fixture.window.bounds).unwrap();
     assert_eq!(picture.area, fixture.window.bounds);
     let at = ((corner.y - picture.area.y) * picture.area.width + corner.x - picture.area.x) as usize * 4;
     assert_eq!(picture.pixels[at - 4..at + 4], [paper, accent].concat());
@@ -64,7 +64,7 @@ fn ocr_reads_the_window_or_says_why_it_cannot() {
     let desk = Desk::take();
     let fixture = desk.fixture();
     let ocr = desk.backend.text_recognizer().unwrap();
-    let picture = || desk.backend.capture().unwrap().window(fixture.window.id, &progress()).unwrap();
+    let picture = || desk.backend.capture().unwrap().screen(fixture.window.bounds).unwrap();
     let refusal = ocr.recognize(&picture(), Some("tlh"), &progress()).unwrap_err();
     assert_eq!(refusal.kind, ErrorType::LanguageNotSupported);
     match ocr.languages() {

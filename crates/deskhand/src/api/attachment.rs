@@ -25,7 +25,6 @@ impl Attachment {
         folder: PathBuf,
         key_filter: Option<TimeLimited>,
     ) -> Result<Self> {
-        let backend = platform::connect(&stage.caller).map_err(Error::new)?;
         let settings = Settings {
             folder,
             target,
@@ -39,15 +38,7 @@ impl Attachment {
         let own_cancel = cancel.clone();
         let serve = move || {
             let (engine, caller) = (&stage.engine, stage.caller.clone());
-            deskhand_attach::run(&Context {
-                engine,
-                backend,
-                caller,
-                settings,
-                make_private,
-                cancel,
-                say: &|_| {},
-            })
+            deskhand_attach::run(&Context { engine, caller, settings, make_private, cancel, say: &|_| {} })
         };
         let worker = thread::Builder::new().name("attach".to_owned()).spawn(serve).map_err(|error| {
             Error::new(ErrorType::InternalError.because(format!("No thread to be had: {error}.")))

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use deskhand_attach::{Context, Settings};
+use deskhand_engine::Home;
 use deskhand_engine::guard::config::Config;
-use deskhand_engine::{Engine, Home};
 use deskhand_model::{Caller, Result};
 
 use super::options::Options;
@@ -31,8 +31,7 @@ pub fn run(arguments: Arguments, options: &Options) -> Result<ExitCode> {
     if !Config::load(&Home::of(&caller))?.key_filter.is_empty() {
         Signals::refuse_suspension();
     }
-    let backend = platform::connect(&caller)?;
-    let engine = Engine::new(backend.clone());
+    let engine = platform::connect(&caller)?;
     let settings = Settings {
         folder: arguments.dir,
         target: options.target(),
@@ -43,14 +42,6 @@ pub fn run(arguments: Arguments, options: &Options) -> Result<ExitCode> {
         dry_run: options.dry_run,
     };
     let (cancel, say, make_private) = (signals.cancel(), &output::complain, platform::make_private);
-    let ran = deskhand_attach::run(&Context {
-        engine: &engine,
-        backend,
-        caller,
-        settings,
-        make_private,
-        cancel,
-        say,
-    });
+    let ran = deskhand_attach::run(&Context { engine: &engine, caller, settings, make_private, cancel, say });
     signals.exit_status().map_or_else(|| ran.map(|()| ExitCode::SUCCESS), Ok)
 }

@@ -7,7 +7,6 @@ use std::time::Duration;
 use deskhand_agent::{Desktop, Toolbox};
 use deskhand_engine::Engine;
 use deskhand_flow::Flow;
-use deskhand_model::backend::Launch;
 use deskhand_model::{Caller, Result};
 use deskhand_panel::{Handle, Host, Panel, Setup, Starter};
 use serde_json::json;
@@ -37,7 +36,7 @@ struct Machine {
 
 impl Host for Machine {
     fn connect(&self) -> Result<Engine> {
-        platform::connect(&self.caller).map(platform::engine)
+        platform::connect(&self.caller).map(platform::with_browsers)
     }
 
     fn stage(&self, flow: &Flow, desktop: Desktop) -> Result<Box<dyn deskhand_agent::Stage>> {
@@ -71,7 +70,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         );
         std::thread::spawn(move || announce_at_each_line(&handle, format));
         if !arguments.no_open
-            && let Err(error) = open(link, &caller)
+            && let Err(error) = platform::open_link(link, &caller)
         {
             output::complain(&format!("Open the link yourself. {error}"));
         }
@@ -90,13 +89,4 @@ fn announce_at_each_line(handle: &Handle, format: Format) -> Result<()> {
         std::thread::sleep(Duration::from_secs(1));
     }
     std::io::stdin().lines().map_while(Result::ok).try_for_each(|_| announce(handle, format).map(drop))
-}
-
-/// Not `navigate`, which the kill switch refuses just when the panel is wanted for a reset.
-fn open(link: String, caller: &Caller) -> Result<()> {
-    let backend = platform::connect(caller)?;
-    let processes = backend.processes();
-    let (program, mut args) = processes.url_opener();
-    args.push(link);
-    processes.launch(&Launch { program: &processes.locate(&program, caller)?, args: &args, caller }).map(drop)
 }

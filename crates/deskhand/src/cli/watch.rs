@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use deskhand_engine::guard::audit::one_line;
 use deskhand_engine::timeline::Entry;
-use deskhand_engine::{DEFAULT_TIMEOUT_MS, Engine, Home, Target};
+use deskhand_engine::{DEFAULT_TIMEOUT_MS, Home, Target};
 use deskhand_model::{Caller, Error, ErrorType, Result};
 use deskhand_watch::{Answer, Confirmation, News, Subject, Watcher};
 
@@ -49,7 +49,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
             true => Subject { target: Target { app: named, ..target }, selector: None, timeout_ms },
             false => Subject { target, selector: named, timeout_ms },
         };
-        let engine = Engine::new(platform::connect(&caller)?);
+        let engine = platform::connect(&caller)?;
         deskhand_watch::record_changes(&engine, &caller, &subject, &signals.cancel(), &|entry| {
             show(entry, format)
         })?;
@@ -65,7 +65,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
                 r#"Write one, such as {"rules": [{"targetApp": "mousepad", "matchText": "Don't Save"}]}. To record an application's changes, use --changes."#,
             ));
     }
-    let engine = Arc::new(Engine::new(platform::connect(&caller)?));
+    let engine = Arc::new(platform::connect(&caller)?);
     let settings = deskhand_watch::Options {
         caller,
         config: Some(path),

@@ -201,7 +201,7 @@ impl Daemon {
             (_, Some(old)) if old.has_open_pages() => platform::connect_if_there(caller),
             _ => platform::connect(caller)?,
         };
-        let engine = old.iter().fold(platform::engine(desktop), |new, old| new.with_browsers_of(old));
+        let engine = old.iter().fold(platform::with_browsers(desktop), |new, old| new.with_browsers_of(old));
         Ok(slot.insert(Arc::new(engine)).clone())
     }
 }

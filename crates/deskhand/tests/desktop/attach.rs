@@ -4,9 +4,10 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Child;
 
+use deskhand_model::backend::Input;
 use serde_json::{Value, json};
 
-use crate::harness::{Desktop, PYTHON, Run, TIMEOUT, eventually, fixture_path, signal};
+use crate::harness::{App, Desktop, PYTHON, Run, TIMEOUT, eventually, fixture_path, is_running, signal};
 
 const DB: &str = "rest_less.db";
 
@@ -35,16 +36,27 @@ fn client(desktop: &Desktop, args: &[&str]) -> Run {
 
 #[track_caller]
 fn sql(desktop: &Desktop, statement: &str) -> Value {
-    client(desktop, &["sql", DB, statement]).exits(0).json()
+    sql_in(desktop, DB, statement)
+}
+
+#[track_caller]
+fn sql_in(desktop: &Desktop, database: &str, statement: &str) -> Value {
+    client(desktop, &["sql", database, statement]).exits(0).json()
 }
 
 /// Inserts rows of `(action, text, target)` at once, and gives these columns of them when all have ended.
 #[track_caller]
 fn send(desktop: &Desktop, rows: &str, columns: &str) -> Value {
-    let ids = sql(desktop, &format!("INSERT INTO inject (action, text, target) VALUES {rows} RETURNING id"));
+    send_to(desktop, DB, rows, columns)
+}
+
+#[track_caller]
+fn send_to(desktop: &Desktop, database: &str, rows: &str, columns: &str) -> Value {
+    let sql = |statement: &str| sql_in(desktop, database, statement);
+    let ids = sql(&format!("INSERT INTO inject (action, text, target) VALUES {rows} RETURNING id"));
     let ended = format!("SELECT {columns} FROM inject WHERE id >= {} AND done > 0", ids[0][0]);
     let count = |rows: &Value| rows.as_array().unwrap().len();
-    eventually("the rows to end", || Some(sql(desktop, &ended)).filter(|ended| count(ended) == count(&ids)))
+    eventually("the rows to end", || Some(sql(&ended)).filter(|ended| count(ended) == count(&ids)))
 }
 
 #[test]
@@ -54,6 +66,70 @@ fn a_client_with_only_sqlite_and_the_files_writes_and_saves_in_mousepad() {
     let attach = start(&desktop, &["--timeout", TIMEOUT]);
     client(&desktop, &["mousepad"]).ok();
     assert_eq!(fs::read_to_string(desktop.path("note.txt")).unwrap(), "Grüße\nfrom SQL\tand\n世界!");
+    end(attach);
+}
+
+/// Attaches to a fixture, and gives what runs rows on it. Each must succeed.
+fn queue_of<'d>(desktop: &'d Desktop, app: &App) -> (Child, impl Fn(&str) + use<'d>) {
+    let attach = start(desktop, &["--pid", &app.id(), "--timeout", TIMEOUT]);
+    let named = || read(desktop, "is_active").lines().next().filter(|app| *app != "none").map(str::to_owned);
+    let database = eventually("is_active", named) + ".db";
+    let run = move |rows: &str| {
+        let ended = send_to(desktop, &database, rows, "status, error");
+        assert!(ended.as_array().unwrap().iter().all(|row| row[0] == "ok"), "{rows}: {ended}");
+    };
+    (attach, run)
+}
+
+#[test]
+fn the_other_verbs_work_controls() {
+    let desktop = Desktop::start();
+    let app = desktop.fixture("controls_gtk.py", &[]);
+    let (attach, run) = queue_of(&desktop, &app);
+    for (rows, line) in [
+        ("('focus', '', 'Edit#Name'), ('type', 'Ann', '')", "name Ann"),
+        ("('wait', 'nn', 'Edit#Name'), ('wait', '', 'Agree'), ('check', '', 'Agree')", "agree True"),
+        ("('check', '', 'Agree'), ('uncheck', '', 'Agree')", "agree False"),
+        ("('select', 'Blue', 'ComboBox#Colour')", "colour Blue"),
+        ("('fill', '42', 'Slider#Volume')", "volume 42"),
+        ("('expand', '', 'Fruit')", "expanded"),
+        ("('collapse', '', 'Fruit')", "collapsed"),
+        ("('menu', 'View > Zoom > Larger', '')", "larger"),
+        ("('drag', 'Tray', 'Card')", "dropped card"),
+        ("('reveal', '', 'Row 4321'), ('click', '', 'Row 4321')", "Rows Row 4321"),
+    ] {
+        run(rows);
+        app.await_log(line, |log| log.last().is_some_and(|last| last == line));
+    }
+    end(attach);
+}
+
+#[test]
+fn the_other_verbs_work_the_pointer_and_the_window() {
+    let desktop = Desktop::start();
+    let (app, other) =
+        (desktop.fixture("input_log.py", &["Input"]), desktop.fixture("input_log.py", &["Other"]));
+    let id = other.window.id.0.to_string();
+    desktop.tool("xdotool", &["windowmove", "--sync", &id, "900", "600", "windowactivate", "--sync", &id]);
+    let (attach, run) = queue_of(&desktop, &app);
+    run("('activate', '', '')");
+    desktop.await_focus(&app.window);
+    run("('hover', '', 'Lower half')");
+    let (area, pointer) =
+        (desktop.window(|it| it.id == app.window.id).client, desktop.display.pointer().unwrap());
+    assert!(area.contains(pointer) && pointer.y > area.center().y, "{pointer} in {area}");
+
+    run("('double-click', '', 'Lower half'), ('right_click', '', 'Lower half'), \
+         ('scroll', 'down 2', 'Lower half'), ('press', 'F6, F7', '')");
+    let log = app.await_line("key F7");
+    let deeds: Vec<_> = log.iter().filter_map(|line| line.split(" at ").next()).collect();
+    let wanted =
+        ["press 1", "press 1", "double 1", "press 3", "wheel down", "wheel down", "key F6", "key F7"];
+    assert_eq!(deeds, wanted);
+
+    run("('close', '', '')");
+    eventually("the application to end", || (!is_running(app.pid)).then_some(()));
+    assert!(is_running(other.pid) && other.log().is_empty());
     end(attach);
 }
 

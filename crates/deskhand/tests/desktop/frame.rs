@@ -163,8 +163,12 @@ fn it_snaps_to_mousepad_follows_it_and_lets_go() {
     fs::write(desktop.path("ds_profiles/overlay_mode"), "human").unwrap();
     scene.await_snapped(&mousepad, |_| true);
 
+    // Under the kill switch it moves no window, so it comes free where it was.
+    desktop.ok(&["stop"]);
+    scene.drag(Point::new(tab.x + 8, tab.center().y), 50, 50);
     scene.click(tab.right() - 8, tab.center().y);
     scene.await_free_at(START.moved_by(100, 100));
+    assert_eq!(scene.bounds(scene.decorated(&mousepad)).x, 300);
     await_active("none");
     scene.drag(Point::new(400, 310), 10, 10);
     scene.await_snapped(&mousepad, |it| (it.x, it.y) == (300, 300));

@@ -2,11 +2,25 @@
 
 use std::fs;
 
+use deskhand_engine::guard::kill_switch::HotkeyStatus;
 use serde_json::json;
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::ConnectionExt as _;
 
 use crate::harness::{App, Desktop, Run, TIMEOUT, code, eventually, signal};
 
-const APOSTROPHE: u8 = 48;
+/// Presses these keys together and lets them go.
+fn chord(codes: &[u8]) -> Vec<(u8, bool)> {
+    codes.iter().map(|&code| (code, true)).chain(codes.iter().rev().map(|&code| (code, false))).collect()
+}
+
+fn keys_of(text: &str) -> Vec<(u8, bool)> {
+    let keys = |character: char| match code::of(character.to_ascii_lowercase()) {
+        key if character.is_uppercase() => chord(&[code::SHIFT, key]),
+        key => chord(&[key]),
+    };
+    text.chars().flat_map(keys).collect()
+}
 
 struct Editor<'a> {
     desktop: &'a Desktop,
@@ -44,7 +58,7 @@ impl<'a> Editor<'a> {
     }
 
     fn person_types(&self, text: &str) {
-        self.desktop.tool("xdotool", &["type", "--delay", "0", text]);
+        self.desktop.press_by_hand(&keys_of(text));
     }
 
     #[track_caller]
@@ -57,7 +71,7 @@ impl<'a> Editor<'a> {
     /// Ctrl+S is a shortcut, though `s` is dropped.
     #[track_caller]
     fn holds(&self, wanted: &str) {
-        self.desktop.tool("xdotool", &["key", "ctrl+s"]);
+        self.desktop.press_by_hand(&chord(&[code::CTRL, code::of('s')]));
         let saved = || fs::read_to_string(self.desktop.path(self.file)).ok().filter(|text| !text.is_empty());
         assert_eq!(eventually("the saved file", saved).trim_end(), wanted);
     }
@@ -76,17 +90,18 @@ fn it_replaces_a_person_s_keys_in_order_and_only_in_the_attached_window() {
 
     editor.person_types(&"bAsaqC\r".repeat(10));
     // Keys that queue behind a replacement keep their modifiers: this selects the 4, and cuts it.
-    desktop.tool("xdotool", &["key", "--delay", "0", "a", "shift+Left", "ctrl+x"]);
-    desktop.tool("xdotool", &["keydown", "Shift_L", "key", "38", "38", "56", "keyup", "Shift_L"]);
+    let cut = [keys_of("a"), chord(&[code::SHIFT, code::LEFT]), chord(&[code::CTRL, code::of('x')])];
+    desktop.press_by_hand(&cut.concat());
+    desktop.press_by_hand(&[vec![(code::SHIFT, true)], keys_of("aab")].concat());
+    editor.await_end("HaHaB");
+    desktop.press_by_hand(&[(code::SHIFT, false)]);
+    // Another program's keys are left alone, and so are deskhand's.
+    desktop.tool("xdotool", &["type", "--delay", "0", "Asaq "]);
     desktop.ok(&["type", "as Aq é ", "--pid", &editor.app.id(), "--timeout", TIMEOUT]);
-    desktop.strike(&[code::CAPS_LOCK]);
-    desktop.strike(&[code::A]);
-    desktop.strike(&[code::CAPS_LOCK]);
+    desktop.press_by_hand(&[code::CAPS_LOCK, code::A, code::CAPS_LOCK].map(|key| chord(&[key])).concat());
     desktop.ok(&["type", " ", "--pid", &editor.app.id(), "--timeout", TIMEOUT]);
     desktop.tool("setxkbmap", &["us", "-variant", "intl"]);
-    for key in [APOSTROPHE, code::A, code::A] {
-        desktop.strike(&[key]);
-    }
+    editor.person_types("'aa");
     desktop.ok(&["type", " ", "--pid", &editor.app.id(), "--timeout", TIMEOUT]);
 
     focus(&other);
@@ -105,7 +120,52 @@ fn it_replaces_a_person_s_keys_in_order_and_only_in_the_attached_window() {
     Run::finish(attach);
     eventually("the frame to go", || (!editor.has_frame()).then_some(()));
     editor.person_types("q");
-    editor.holds(&format!("{}HaHaBas Aq é Ha á4 asq", "bHa4→жC\n".repeat(10)));
+    editor.holds(&format!("{}HaHaBAsaq as Aq é Ha á4 asq", "bHa4→жC\n".repeat(10)));
+}
+
+#[test]
+fn a_frozen_application_loses_no_key_and_leaves_the_kill_switch_its_hotkey() {
+    let desktop = Desktop::start();
+    let editor = Editor::open(&desktop, "mousepad", "note.txt");
+    let attach = editor.attach();
+    let has_borrowed = || {
+        let client = desktop.x_client();
+        let symbols = client.get_keyboard_mapping(8, 248).unwrap().reply().unwrap().keysyms;
+        symbols.contains(&(0x0100_0000 | u32::from('ж')))
+    };
+    let state = desktop.sandbox.state();
+    eventually("the hotkey", || HotkeyStatus::read(desktop.display.name())?.chord);
+
+    signal(editor.app.pid, "STOP");
+    desktop.press_by_hand(&[keys_of("qbqAq"), chord(&[code::CTRL, code::ALT, code::ESCAPE])].concat());
+    eventually("the kill switch", || state.join("kill_switch.stopped").exists().then_some(()));
+    assert!(has_borrowed());
+    signal(editor.app.pid, "CONT");
+    editor.holds("→жb→жHa→ж");
+    eventually("the key codes to be given back", || (!has_borrowed()).then_some(()));
+    signal(attach.id(), "TERM");
+    Run::finish(attach);
+}
+
+#[test]
+fn a_filter_that_ends_says_so_and_starts_again() {
+    const FILTER_MARK: u32 = 0xDE5C_F117;
+    let desktop = Desktop::start();
+    let editor = Editor::open(&desktop, "mousepad", "note.txt");
+    let attach = editor.attach();
+    let client = desktop.x_client();
+    let mut windows = client.query_tree(client.setup().roots[0].root).unwrap().reply().unwrap().children;
+    let attributes = |window| client.get_window_attributes(window).unwrap().reply();
+    windows.retain(|&window| attributes(window).is_ok_and(|it| it.backing_pixel == FILTER_MARK));
+    client.kill_client(windows[0]).unwrap().check().unwrap();
+
+    let log = || fs::read_to_string(desktop.path("ds_profiles/directshell.log")).ok();
+    eventually("a new filter", || log().filter(|log| log.contains("keys are filtered again")));
+    editor.person_types("ab");
+    editor.holds("4b");
+    signal(attach.id(), "TERM");
+    let ended = Run::finish(attach);
+    assert!(ended.stderr.contains("warning: keys may have passed the key filter."), "{ended}");
 }
 
 #[test]

@@ -163,10 +163,6 @@ fn a_watch_reports_its_own_process_and_what_it_paints_can_be_captured() {
     desktop.window(|window| window.kind == WindowKind::Popup);
     assert!(taken().contains(&Change::Windows));
 
-    assert_eq!(
-        Capture::window(&desktop.display, app.window.id, &progress()).unwrap().area,
-        app.window.bounds
-    );
     let whole = desktop.display.screen(Rect::new(-50, -50, 5000, 5000)).unwrap();
     assert_eq!(whole.area, desktop.display.monitors().unwrap()[0].bounds);
     drop(watch);

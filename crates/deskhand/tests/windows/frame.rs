@@ -40,8 +40,11 @@ fn await_frame(what: &str, wanted: impl Fn() -> Option<Rect>) -> (WindowId, Rect
 fn await_snapped(window: WindowId) -> Point {
     eventually("the frame on the window", || {
         let (frame, bounds) = await_frame("the window's bounds", || person::bounds(window));
-        person::stack().windows(2).find(|pair| *pair == [frame, window])?;
-        let mut along_bar = (bounds.x..bounds.right() - 10).rev().map(|x| Point::new(x, bounds.y + 10));
+        let tint = person::tint().filter(|&tint| person::bounds(tint) == Some(bounds))?;
+        let is_in_order =
+            |three: &&[WindowId]| [[frame, tint, window], [tint, frame, window]].iter().any(|it| it == three);
+        person::stack().windows(3).find(is_in_order)?;
+        let mut along_bar = (bounds.x..bounds.right()).rev().map(|x| Point::new(x, bounds.y + 10));
         along_bar.find(|&point| person::window_at(point) == Some(frame))
     })
 }
@@ -93,11 +96,20 @@ fn the_frame_snaps_follows_and_lets_go() {
     desk.ok(&["activate", "--pid", &other.pid]);
     await_snapped(window);
     person::minimize(window);
-    eventually("no frame", || person::frame().is_none().then_some(()));
+    eventually("no frame", || person::frame().or_else(person::tint).is_none().then_some(()));
     desk.ok(&["activate", "--pid", &fixture.pid]);
     let button = await_snapped(window);
 
     let before = person::bounds(window).unwrap();
+    // The rim is drawn, and leaves the window its edges.
+    let rim = Point::new(before.x + 1, before.center().y);
+    let is_rim_colour = |pixel: &[u8]| (85..=115).contains(&pixel[0]) && pixel[2] > pixel[0] + 10;
+    eventually("the rim", || {
+        person::look(Rect::new(rim.x, rim.y, 1, 1)).filter(|it| is_rim_colour(&it.pixels))
+    });
+    for edge in [rim, Point::new(before.x + 100, before.y + 1), Point::new(before.right() - 1, before.y)] {
+        assert_eq!(person::window_at(edge), Some(window), "{edge}");
+    }
     drag(Point::new(button.x - 45, button.y), -100, -50);
     let moved = before.moved_by(-100, -50);
     assert_eq!(person::bounds(window), Some(moved));

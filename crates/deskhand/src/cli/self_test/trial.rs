@@ -17,7 +17,7 @@ const STEP_TIME_MS: u64 = 15_000;
 
 pub fn run(cancel: Cancel, timeout_ms: Option<u64>) -> Result<Vec<Check>> {
     let caller = Caller::current();
-    let engine = Engine::new(crate::platform::connect(&caller)?);
+    let engine = crate::platform::connect(&caller)?;
     // The window closes when its log goes with this folder, however the test ends.
     let folder = tempfile::tempdir().map_err(io_failure)?;
     let log = folder.path().join("window.log");

@@ -30,6 +30,21 @@ pub fn find_text(recognized: &Recognized, wanted: &str) -> Vec<Rect> {
     if alone.is_empty() { among_others } else { alone }
 }
 
+/// Whether `wanted` is a whole caption in `area`, such as a menu item's. A wide gap sets a tick or a shortcut apart.
+pub fn has_caption(recognized: &Recognized, area: Rect, wanted: &str) -> bool {
+    let all = recognized.lines.iter().flat_map(|line| &line.words);
+    let mut words: Vec<_> = all.filter(|word| area.contains(word.bounding_rect.center())).collect();
+    words.sort_by_key(|word| word.bounding_rect.x);
+    let height = words.iter().map(|word| word.bounding_rect.height).max().unwrap_or(0);
+    let bare = |text: &str| squeezed(text).trim_matches(|c: char| !c.is_alphanumeric()).to_owned();
+    let mut captions =
+        words.chunk_by(|left, right| right.bounding_rect.x - left.bounding_rect.right() < height);
+    has_substance(wanted)
+        && captions.any(|caption| {
+            bare(&caption.iter().map(|word| word.text.as_str()).collect::<String>()) == bare(wanted)
+        })
+}
+
 /// Engines add and lose spaces, and put them between Chinese characters.
 fn squeezed(text: &str) -> String {
     fold(text).replace(' ', "")
@@ -96,6 +111,23 @@ mod tests {
         assert_eq!(found(&["File | Save As… Quit", "Save", "As"], "save as"), [(0, 2, 2)]);
         assert_eq!(found(&["Don’t Save"], "Don't save"), [(0, 0, 2)]);
         assert_eq!(found(&["世 界"], "世界"), [(0, 0, 2)]);
+    }
+
+    #[test]
+    fn a_caption_matches_whole_and_without_its_shortcut() {
+        let word = |(text, x): (&str, i32)| OcrWord {
+            text: text.into(),
+            bounding_rect: Rect::new(x, 0, 30, 10),
+            confidence: None,
+        };
+        let words = [("Save", 0), ("As...", 34), ("Ctrl+S", 120)].map(word).into();
+        let read =
+            Recognized { lines: vec![OcrLine { words, ..OcrLine::default() }], ..Recognized::default() };
+        let has = |y, wanted| has_caption(&read, Rect::new(0, y, 200, 20), wanted);
+        assert_eq!(
+            [has(0, "save as"), has(0, "Save As…"), has(0, "Save"), has(20, "Save As")],
+            [true, true, false, false]
+        );
     }
 
     #[test]

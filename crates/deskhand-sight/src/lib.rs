@@ -10,7 +10,7 @@ mod model;
 mod prepare;
 mod tesseract;
 
-pub use find::find_text;
+pub use find::{find_text, has_caption};
 pub use http::http_agent;
 pub use model::{AgentSettings, ApiKey, Model, Sighting, Skill, fit_png};
 pub use tesseract::Tesseract;

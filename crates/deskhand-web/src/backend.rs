@@ -170,6 +170,14 @@ impl Pages for Web {
         progress.check()
     }
 
+    fn check_for_crash(&self) -> Result<()> {
+        let Ok(running) = self.running() else { return Ok(()) };
+        let state = running.hub.state();
+        let has_crashed = state.tabs.last().is_some_and(|tab| tab.has_crashed)
+            || state.ended.as_ref().is_some_and(|cause| cause.is(ErrorType::PageCrashed));
+        if has_crashed { Err(crate::hub::crashed()) } else { Ok(()) }
+    }
+
     fn query(&self, query: &Query, progress: &Progress) -> Result<[Vec<NodeId>; 2]> {
         self.running()?.query(query, progress)
     }

@@ -8,6 +8,9 @@ use deskhand_model::{Caller, Result};
 
 use crate::no_desktop::NoDesktop;
 
+#[cfg(not(any(target_os = "linux", windows)))]
+compile_error!("deskhand runs on Linux and Windows. It has no backend for this system.");
+
 #[cfg(target_os = "linux")]
 pub use deskhand_linux::checks;
 #[cfg(target_os = "linux")]
@@ -52,18 +55,6 @@ fn invisible_display(caller: &Caller) -> Result<(Caller, Box<dyn Send>)> {
 fn invisible_display(_: &Caller) -> Result<(Caller, Box<dyn Send>)> {
     let message = "This browser has no headless mode, and an invisible display exists only on Linux.";
     Err(deskhand_model::ErrorType::BrowserUnavailable.because(message).with_hint("Add `--headed`."))
-}
-
-#[cfg(not(any(target_os = "linux", windows)))]
-fn backend(_: &Caller) -> Result<Arc<dyn deskhand_model::backend::Backend>> {
-    let message = format!("deskhand has no backend for {}.", std::env::consts::OS);
-    Err(deskhand_model::ErrorType::NoDesktop.because(message))
-}
-
-#[cfg(not(any(target_os = "linux", windows)))]
-pub fn checks(caller: &deskhand_model::Caller) -> Vec<deskhand_model::backend::Check> {
-    use deskhand_model::backend::{Check, CheckStatus};
-    vec![Check::of("desktop", CheckStatus::Failed, connect(caller).map(|_| String::new()))]
 }
 
 #[cfg(windows)]

@@ -1,8 +1,9 @@
 //! `menu "File > Save As"`.
 
-use deskhand_model::backend::Operation;
-use deskhand_model::text::excerpt;
-use deskhand_model::{ErrorType, NodeId, Presence, Result, Role, States, Tree, limits};
+use deskhand_model::backend::{Operation, WindowKind};
+use deskhand_model::text::{excerpt, quote};
+use deskhand_model::{ErrorType, NodeId, Presence, Rect, Result, Role, States, Tree, limits};
+use deskhand_sight::has_caption;
 
 use super::toggle::Openness;
 use crate::application::Loan;
@@ -47,8 +48,18 @@ impl Driver<'_> {
     fn walk_menu(&self, path: &[String]) -> Attempt<()> {
         let mut opener: Option<NodeId> = None;
         for (index, name) in path.iter().enumerate() {
-            let finder =
+            let by_name =
                 &|live: &mut Loan<'_>, _: Turn| item(live.tree(), opener, name, Presence::ScrolledAway);
+            let seen = self.until(|turn| match self.examine(by_name, Need::Exists, turn) {
+                Err(halt) if halt.is(ErrorType::ElementNotFound) => {
+                    self.item_by_sight(opener, name)?.map(Some).ok_or(halt)
+                }
+                other => other.map(|_| None),
+            })?;
+            let finder = &|live: &mut Loan<'_>, turn: Turn| match seen {
+                Some(id) => self.the(id)(live, turn),
+                None => by_name(live, turn),
+            };
             let spot = self.find(finder, Need::Enabled)?;
             // A second click would close it again.
             if index + 1 == path.len() || self.openness(&spot, &spot.element)? == Openness::Closed {
@@ -57,6 +68,32 @@ impl Driver<'_> {
             opener = Some(spot.id);
         }
         Ok(())
+    }
+
+    /// GTK 4.18 gives the items of its menus no name. `None` if the open menu's have names, or nothing can read them.
+    fn item_by_sight(&self, opener: Option<NodeId>, name: &str) -> Attempt<Option<NodeId>> {
+        let nameless = nameless_items(self.borrow()?.tree(), opener);
+        let mut popups = self.windows()?;
+        popups.retain(|window| window.kind == WindowKind::Popup);
+        if nameless.is_empty() || popups.is_empty() || self.recognizer().engine().languages().is_err() {
+            return Ok(None);
+        }
+        let read = self.read_windows(&popups)?;
+        let found: Vec<_> =
+            nameless.iter().filter(|(_, area)| has_caption(&read, *area, name)).map(|(id, _)| *id).collect();
+        match found[..] {
+            [one] => Ok(Some(one)),
+            [] => {
+                let lines: Vec<_> = read.lines.iter().map(|line| excerpt(&line.text, 40)).collect();
+                let error =
+                    ErrorType::ElementNotFound.because(format!("OCR finds no menu item {}.", quote(name)));
+                Err(Halt::NotYet(
+                    error
+                        .with_hint(format!("The menu's items have no names. It reads {}.", lines.join(", "))),
+                ))
+            }
+            _ => Err(one_of_several("menu item", name, self.borrow()?.tree(), &found)),
+        }
     }
 
     /// Without opening anything, which needs a toolkit that lists the items of closed menus.
@@ -80,6 +117,18 @@ impl Driver<'_> {
         })?;
         self.invoke(&spot)
     }
+}
+
+/// Those of the open menu, with their bounds, if none of its items has a name.
+fn nameless_items(tree: &Tree, opener: Option<NodeId>) -> Vec<(NodeId, Rect)> {
+    let inside = tree.active_layer().or(opener).into_iter().flat_map(|menu| tree.subtree(menu).skip(1));
+    let items: Vec<_> = inside
+        .filter(|(_, node)| node.element.role == Role::MenuItem && node.presence == Presence::OnScreen)
+        .collect();
+    if items.iter().any(|(_, node)| !node.element.name.is_empty()) {
+        return Vec::new();
+    }
+    items.into_iter().filter_map(|(id, node)| Some((id, node.element.bounds?))).collect()
 }
 
 /// The item in the menu that `opener` opens; with none, in an open menu, a menu bar, or a button that opens one.

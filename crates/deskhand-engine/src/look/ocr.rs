@@ -199,7 +199,7 @@ impl Driver<'_> {
         if found.is_empty() { Err(no_text(text, &read)) } else { Ok(found) }
     }
 
-    fn read_windows(&self, windows: &[Window]) -> Attempt<Recognized> {
+    pub fn read_windows(&self, windows: &[Window]) -> Attempt<Recognized> {
         let image = self.own_pixels(self.content_area(windows)?)?;
         let read = self.recognizer().engine().recognize(&image, None, &self.progress)?;
         self.progress.warn("The text was looked for by OCR, which can misread.");

@@ -108,6 +108,7 @@ impl Job<'_> {
                 });
                 return Ok(());
             }
+            self.backend.pages().map_or(Ok(()), |pages| pages.check_for_crash())?;
             let titles: Vec<_> =
                 windows.iter().take(LISTED).map(|(window, _)| excerpt(&window.title, 80)).collect();
             let error = ErrorType::WindowNotFound.because(format!(

@@ -69,6 +69,9 @@ pub trait Pages: Send + Sync {
     /// Brings the titles of `Windows::list` up to date.
     fn read_titles(&self, progress: &Progress) -> Result<()>;
 
+    /// Fails if the front tab has crashed, whether or not it took the browser along.
+    fn check_for_crash(&self) -> Result<()>;
+
     /// The matches in the front tab's own document, and those in its frames, hidden ones included.
     fn query(&self, query: &Query, progress: &Progress) -> Result<[Vec<NodeId>; 2]>;
 

@@ -125,7 +125,7 @@ impl Index<'_> {
             _ if !within.is_control() => Meant::Outer,
             (ComboBox, ListItem | MenuItem) => Meant::Either,
             (ComboBox | Spinner | SplitButton | Edit, _) => Meant::Outer,
-            (Button | Hyperlink | DataItem | ListItem | TreeItem | HeaderItem, _) => Meant::Inner,
+            (Button | CheckBox | Hyperlink | DataItem | ListItem | TreeItem | HeaderItem, _) => Meant::Inner,
             _ => Meant::Either,
         }
     }

@@ -148,7 +148,9 @@ fn a_control_and_its_own_words_are_no_tie() {
             TreeItem|src
           Text|Title
             Text|Title
-          Document|Page|editable";
+          Document|Page|editable
+          CheckBox|Wrap
+            CheckBox|Wrap";
     let cases: &[(&str, &[u64])] = &[
         ("Send", &[2]),
         ("Text#Send", &[3]),
@@ -161,6 +163,7 @@ fn a_control_and_its_own_words_are_no_tie() {
         ("src", &[11, 12]),
         ("Title", &[13]),
         ("Edit#Page", &[15]),
+        ("Wrap", &[17]),
     ];
     expect(window, cases);
 }

@@ -1,10 +1,10 @@
 use std::path::Path;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use deskhand_attach::{KeyFilter, TimeLimited};
+use deskhand_attach::{KeyFilter, Settings, TimeLimited};
 use deskhand_engine::{Command, Outcome, Request, RouteChoice, Session, SnapshotView, Surface, Target};
-use deskhand_model::Cancel;
+use deskhand_model::{Cancel, lock, millis};
 
 use super::{Action, Attachment, Error, Locator, Result};
 use crate::stage::Stage;
@@ -115,7 +115,7 @@ impl Application {
         let mut request = Request::new(command, self.target.clone());
         (request.surface, request.route) = (self.surface, self.route);
         if let Some(timeout) = self.timeout {
-            request.timeout_ms = u64::try_from(timeout.as_millis()).unwrap_or(u64::MAX);
+            request.timeout_ms = millis(timeout);
         }
         // A copy, so that one thread's wait does not hold up another's action.
         let mut session = self.session().continued(self.stage.caller.clone(), Cancel::default());
@@ -124,12 +124,21 @@ impl Application {
         outcome.error.take().map_or(Ok(outcome), |error| Err(Error::new(error)))
     }
 
-    fn attach(&self, folder: &Path, filter: Option<TimeLimited>) -> Result<Attachment> {
-        Attachment::start(self.stage.clone(), self.target.clone(), self.route, folder.to_owned(), filter)
+    fn attach(&self, folder: &Path, key_filter: Option<TimeLimited>) -> Result<Attachment> {
+        let settings = Settings {
+            folder: folder.to_owned(),
+            target: self.target.clone(),
+            show_frame: false,
+            key_filter,
+            timeout_ms: self.timeout.map(millis),
+            route: self.route,
+            dry_run: false,
+        };
+        Attachment::start(self.stage.clone(), settings)
     }
 
     fn session(&self) -> MutexGuard<'_, Session> {
-        self.session.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.session)
     }
 }
 

@@ -1,10 +1,8 @@
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 
-use deskhand_attach::{Context, Settings, TimeLimited};
-use deskhand_engine::{RouteChoice, Target};
-use deskhand_model::{Cancel, ErrorType};
+use deskhand_attach::{Context, Settings};
+use deskhand_model::{Cancel, spawn};
 
 use super::{Error, Result};
 use crate::platform;
@@ -18,31 +16,14 @@ pub struct Attachment {
 }
 
 impl Attachment {
-    pub(super) fn start(
-        stage: Arc<Stage>,
-        target: Target,
-        route: RouteChoice,
-        folder: PathBuf,
-        key_filter: Option<TimeLimited>,
-    ) -> Result<Self> {
-        let settings = Settings {
-            folder,
-            target,
-            show_frame: false,
-            key_filter,
-            timeout_ms: None,
-            route,
-            dry_run: false,
-        };
+    pub(super) fn start(stage: Arc<Stage>, settings: Settings) -> Result<Self> {
         let (cancel, make_private) = (Cancel::default(), platform::make_private);
         let own_cancel = cancel.clone();
         let serve = move || {
             let (engine, caller) = (&stage.engine, stage.caller.clone());
             deskhand_attach::run(&Context { engine, caller, settings, make_private, cancel, say: &|_| {} })
         };
-        let worker = thread::Builder::new().name("attach".to_owned()).spawn(serve).map_err(|error| {
-            Error::new(ErrorType::InternalError.because(format!("No thread to be had: {error}.")))
-        })?;
+        let worker = spawn("attach", serve).map_err(Error::new)?;
         Ok(Self { cancel: own_cancel, worker: Some(worker) })
     }
 
@@ -58,7 +39,7 @@ impl Attachment {
 
     fn end(&mut self) -> Result<()> {
         self.cancel.cancel("The attachment was stopped.");
-        let failed = |_| Err(ErrorType::InternalError.because("deskhand failed inside."));
+        let failed = |_| Err(deskhand_model::Error::bug("The attachment's thread failed."));
         self.worker.take().map_or(Ok(()), |worker| worker.join().unwrap_or_else(failed)).map_err(Error::new)
     }
 }

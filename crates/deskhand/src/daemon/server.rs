@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::io::{self, BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use deskhand_engine::{Engine, Outcome, Request, Session, Surface};
-use deskhand_model::{Caller, Cancel, ErrorType, Result};
+use deskhand_model::{Caller, Cancel, ErrorType, Result, lock, millis};
 
 use super::transport::{Listener, Stream};
 use super::wire::{self, Ask, Status};
@@ -70,10 +70,6 @@ pub fn serve(words: &[String]) -> Result<Infallible> {
     drop(lock(&daemon.engine).take());
     deskhand_engine::timeline::finish();
     std::process::exit(0)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Daemon {
@@ -140,7 +136,7 @@ impl Daemon {
         Some(Status {
             pid: std::process::id(),
             address: self.listener.address(),
-            uptime_ms: u64::try_from(self.started.elapsed().as_millis()).unwrap_or(u64::MAX),
+            uptime_ms: millis(self.started.elapsed()),
             active_requests: state.clients.len() - 1,
         })
     }

@@ -4,7 +4,7 @@ use deskhand_model::Rect;
 use deskhand_model::backend::{Capture, TextRecognizer};
 use deskhand_sight::{Tesseract, find_text};
 
-use crate::harness::{Desktop, eventually, progress};
+use crate::harness::{Desktop, TIMEOUT, eventually, progress};
 
 #[test]
 fn light_dark_and_faint_text_in_one_window_is_read_and_placed() {
@@ -25,4 +25,17 @@ fn light_dark_and_faint_text_in_one_window_is_read_and_placed() {
             "{label} at {found}, not {cell}"
         );
     }
+}
+
+#[test]
+fn a_menu_whose_items_have_no_names_is_read_and_still_checked() {
+    let desktop = Desktop::start();
+    let app = desktop.fixture("nameless_menu.py", &[]);
+    let menu = |path: &str, timeout: &str| {
+        desktop.run(&["menu", path, "--pid", &app.id(), "--timeout", timeout, "--json"])
+    };
+    assert_eq!(menu("Main Menu > Save", TIMEOUT).exits(0).json()["warningCode"], "OcrFallbackUsed");
+    menu("Main Menu > Save As", TIMEOUT).exits(0);
+    assert_eq!(menu("Main Menu > Discard", "20000").exits(1).json()["errorType"], "element_disabled");
+    assert_eq!(app.log(), ["Save", "Save As…"]);
 }

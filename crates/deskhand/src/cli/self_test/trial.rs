@@ -36,8 +36,7 @@ pub fn run(cancel: Cancel, timeout_ms: Option<u64>) -> Result<Vec<Check>> {
     let mut checks = Vec::new();
     for (name, if_not, step) in STEPS {
         let outcome = step(&trial);
-        let is_hopeless =
-            outcome.as_ref().is_err_and(|error| checks.is_empty() || error.kind.exit_status() == 3);
+        let is_hopeless = outcome.as_ref().is_err_and(|error| checks.is_empty() || error.kind.is_guard());
         checks.push(Check::of(name, if_not, outcome));
         if is_hopeless {
             break;

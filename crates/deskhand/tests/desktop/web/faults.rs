@@ -85,6 +85,7 @@ fn each_fault_has_its_own_error(browser: &'static str) {
         );
     }
     web.fails(&["wait", "Button#Never"], "page_crashed", "The tab has crashed");
+    web.fails(&["assert", "--title", "Never"], "page_crashed", "The tab has crashed");
     web.open("/web/frame.html?again");
     web.ok(&["click", "Send again"]);
     assert_eq!(web.told().last().unwrap(), "127.0.0.1  true");

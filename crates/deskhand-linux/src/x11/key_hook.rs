@@ -212,7 +212,7 @@ impl Filter {
         let mut last_sent = Instant::now();
         while !waiting.is_empty() {
             let mut event = None;
-            match retype::send(&self.link, self.id, &mut waiting)? {
+            match retype::send(&self.link, self.id, &mut waiting, &self.borrowed)? {
                 Batch::Sent(loan) => {
                     // An application that is behind already is not waited for again.
                     let is_behind = !self.borrowed.is_empty();

@@ -26,6 +26,12 @@ pub(super) struct Locks {
     pub modifiers: u16,
 }
 
+impl Locks {
+    pub fn without_caps_lock(self) -> Self {
+        Self { modifiers: self.modifiers & !u16::from(ModMask::LOCK), ..self }
+    }
+}
+
 /// One way to produce a symbol.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Fingering {
@@ -78,7 +84,7 @@ impl Keymap {
 
     /// The plainest way to produce `wanted`, with Caps Lock off, in the present group if that has it.
     pub fn find(&self, wanted: Keysym, now: Locks) -> Option<Fingering> {
-        let locked = now.modifiers & !u16::from(ModMask::LOCK);
+        let locked = now.without_caps_lock().modifiers;
         let mut lock_choices = vec![locked];
         if wanted.is_keypad_key() {
             lock_choices.push(locked | self.modifier_mask(Keysym::Num_Lock));

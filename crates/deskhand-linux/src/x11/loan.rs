@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deskhand_model::backend::WindowId;
 use deskhand_model::{ErrorType, Progress};
-use x11rb::protocol::xproto::{ConnectionExt as _, Keycode, ModMask};
+use x11rb::protocol::xproto::{ConnectionExt as _, Keycode};
 use x11rb::wrapper::ConnectionExt as _;
 use xkeysym::Keysym;
 
@@ -32,6 +32,22 @@ impl Loan {
         &self.spare[..self.symbols.len().min(self.spare.len())]
     }
 
+    /// Like `lend`, but only a code that gives its symbol whether or not Shift is held. One of `earlier`, which
+    /// other batches have borrowed and not given back, is used again if it has the symbol.
+    pub fn lend_whole(
+        &mut self,
+        symbol: Keysym,
+        earlier: &[Keycode],
+        keymap: &Keymap,
+        now: Locks,
+    ) -> Option<Fingering> {
+        if let Some(&key) = earlier.iter().find(|&&key| keymap.symbol_in(key, 0) == Some(symbol)) {
+            return Some(Fingering { key, held: Vec::new(), locks: now.without_caps_lock() });
+        }
+        let has_room = self.symbols.contains(&symbol) || self.symbols.len() < self.spare.len();
+        has_room.then(|| self.lend(symbol, keymap, now))?
+    }
+
     pub fn lend(&mut self, symbol: Keysym, keymap: &Keymap, now: Locks) -> Option<Fingering> {
         let index = self.symbols.iter().position(|&lent| lent == symbol).unwrap_or(self.symbols.len());
         let held = match index.checked_div(self.spare.len())? {
@@ -43,8 +59,7 @@ impl Loan {
         if index == self.symbols.len() {
             self.symbols.push(symbol);
         }
-        let locks = Locks { modifiers: now.modifiers & !u16::from(ModMask::LOCK), ..now };
-        Some(Fingering { key: self.spare[index % self.spare.len()], held, locks })
+        Some(Fingering { key: self.spare[index % self.spare.len()], held, locks: now.without_caps_lock() })
     }
 
     pub fn take(&self, link: &Link) -> Exchange<()> {

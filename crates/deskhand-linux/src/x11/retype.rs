@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 
 use deskhand_model::backend::WindowId;
 use x11rb::connection::Connection;
-use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, ModMask};
+use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, Keycode, ModMask};
 use xkeysym::Keysym;
 
 use super::keyboard::{keys_down, locks, set_locks, strike, take_keyboard};
@@ -43,16 +43,26 @@ pub(super) fn hold_keyboard(link: &Link, id: WindowId, mode: GrabMode) -> Exchan
     Ok(())
 }
 
-/// Sends as many from the front of `waiting` as it can.
-pub(super) fn send(link: &Link, id: WindowId, waiting: &mut VecDeque<Waiting>) -> Exchange<Batch> {
+/// Sends as many from the front of `waiting` as it can. `borrowed` are the key codes that earlier batches still hold.
+pub(super) fn send(
+    link: &Link,
+    id: WindowId,
+    waiting: &mut VecDeque<Waiting>,
+    borrowed: &[Keycode],
+) -> Exchange<Batch> {
     link.grab_server()?;
-    let batch = send_while_alone(link, id, waiting);
+    let batch = send_while_alone(link, id, waiting, borrowed);
     link.ungrab_server()?;
     link.flush()?;
     batch
 }
 
-fn send_while_alone(link: &Link, id: WindowId, waiting: &mut VecDeque<Waiting>) -> Exchange<Batch> {
+fn send_while_alone(
+    link: &Link,
+    id: WindowId,
+    waiting: &mut VecDeque<Waiting>,
+    borrowed: &[Keycode],
+) -> Exchange<Batch> {
     if windows::focused(link)?.is_none_or(|window| window.id != id) {
         return Ok(Batch::Impossible);
     }
@@ -71,12 +81,10 @@ fn send_while_alone(link: &Link, id: WindowId, waiting: &mut VecDeque<Waiting>) 
         !down.contains(&way.key)
             && held & !way.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key)) == 0
     };
-    let (mut loan, mut spare) = (Loan::of(&keymap), keymap.spare_keys().len());
+    let mut loan = Loan::of(&keymap);
     let finger = |key: &Waiting| {
-        let mut way = keymap.find(key.symbol, resting).filter(suits).or_else(|| {
-            spare = spare.checked_sub(1)?;
-            loan.lend(key.symbol, &keymap, resting)
-        })?;
+        let own = keymap.find(key.symbol, resting).filter(suits);
+        let mut way = own.or_else(|| loan.lend_whole(key.symbol, borrowed, &keymap, resting))?;
         way.held.retain(|&modifier| held & keymap.mask_of(modifier) == 0);
         way.locks.modifiers |= key.modifiers;
         Some(way)

@@ -39,7 +39,7 @@ impl<'a> Editor<'a> {
 
     /// Runs until the filter is in force.
     fn attach(&self) -> std::process::Child {
-        let map = json!({"a": "4", "A": "Ha", "s": "", "q": "→ж"});
+        let map = json!({"a": "4", "A": "Ha", "s": "", "q": "→ж", "Z": "ю"});
         fs::create_dir_all(self.desktop.sandbox.state()).unwrap();
         fs::write(
             self.desktop.sandbox.state().join("config.json"),
@@ -55,6 +55,13 @@ impl<'a> Editor<'a> {
     fn has_frame(&self) -> bool {
         let search = ["search", "--onlyvisible", "--name", "deskhand frame"];
         Run::of(self.desktop.command("xdotool").args(search)).status == 0
+    }
+
+    /// Whether some key code stands for a character that the layout lacks.
+    fn has_borrowed(&self, character: char) -> bool {
+        let client = self.desktop.x_client();
+        let symbols = client.get_keyboard_mapping(8, 248).unwrap().reply().unwrap().keysyms;
+        symbols.contains(&(0x0100_0000 | u32::from(character)))
     }
 
     fn person_types(&self, text: &str) {
@@ -128,21 +135,32 @@ fn a_frozen_application_loses_no_key_and_leaves_the_kill_switch_its_hotkey() {
     let desktop = Desktop::start();
     let editor = Editor::open(&desktop, "mousepad", "note.txt");
     let attach = editor.attach();
-    let has_borrowed = || {
-        let client = desktop.x_client();
-        let symbols = client.get_keyboard_mapping(8, 248).unwrap().reply().unwrap().keysyms;
-        symbols.contains(&(0x0100_0000 | u32::from('ж')))
-    };
     let state = desktop.sandbox.state();
     eventually("the hotkey", || HotkeyStatus::read(desktop.display.name())?.chord);
 
     signal(editor.app.pid, "STOP");
     desktop.press_by_hand(&[keys_of("qbqAq"), chord(&[code::CTRL, code::ALT, code::ESCAPE])].concat());
     eventually("the kill switch", || state.join("kill_switch.stopped").exists().then_some(()));
-    assert!(has_borrowed());
+    assert!(editor.has_borrowed('ж'));
     signal(editor.app.pid, "CONT");
     editor.holds("→жb→жHa→ж");
-    eventually("the key codes to be given back", || (!has_borrowed()).then_some(()));
+    eventually("the key codes to be given back", || (!editor.has_borrowed('ж')).then_some(()));
+    signal(attach.id(), "TERM");
+    Run::finish(attach);
+}
+
+#[test]
+fn the_spare_key_codes_last_while_shift_is_held_over_a_frozen_application() {
+    let desktop = Desktop::start();
+    let editor = Editor::open(&desktop, "mousepad", "note.txt");
+    let attach = editor.attach();
+    signal(editor.app.pid, "STOP");
+    // Under Shift, even the small letter of "Ha" needs a borrowed code.
+    desktop.press_by_hand(&[vec![(code::SHIFT, true)], keys_of(&"a".repeat(250)), keys_of("z")].concat());
+    eventually("the last key", || editor.has_borrowed('ю').then_some(()));
+    desktop.press_by_hand(&[(code::SHIFT, false)]);
+    signal(editor.app.pid, "CONT");
+    editor.holds(&("Ha".repeat(250) + "ю"));
     signal(attach.id(), "TERM");
     Run::finish(attach);
 }
@@ -179,6 +197,22 @@ fn qt_takes_the_replacements_too() {
     // Qt lets a shortcut overtake the keys that came with it.
     editor.await_end(".");
     editor.holds("bHa4→жC.");
+    signal(attach.id(), "TERM");
+    Run::finish(attach);
+}
+
+#[test]
+fn so_does_chromium() {
+    let desktop = Desktop::start();
+    let field = r#"<input autofocus onfocus="document.title = 'Ready'" oninput="document.title = value">"#;
+    let page = desktop.sandbox.write("page.html", field);
+    let app = desktop.chromium(&format!("file://{}", page.display()));
+    desktop.await_focus(&desktop.window(|window| window.title.starts_with("Ready")));
+    let browser = Editor { desktop: &desktop, app, file: "" };
+    let attach = browser.attach();
+    browser.person_types("bAsaqC.");
+    let title = desktop.window(|window| window.title.contains(". - ")).title;
+    assert!(title.starts_with("bHa4→жC. - "), "{title}");
     signal(attach.id(), "TERM");
     Run::finish(attach);
 }

@@ -23,6 +23,8 @@ pub(super) struct Parent {
 pub(super) struct Draft {
     pub id: NodeId,
     pub object: Object,
+    /// `Known::changes`, from before the first question.
+    pub changes: u64,
     /// `None` for a root.
     pub parent: Option<Parent>,
     pub native: Option<NativeRole>,
@@ -45,18 +47,20 @@ pub(super) struct Draft {
 
 impl Draft {
     pub fn new(id: NodeId, known: &Known, parent: Option<Parent>) -> Self {
+        let is_current = known.read_at == known.changes;
         Self {
             id,
+            changes: known.changes,
             object: known.object.clone(),
             parent,
-            native: known.role,
+            native: known.role.filter(|_| is_current),
             states: None,
             name: String::new(),
             description: String::new(),
             child_count: 0,
             children: None,
             extents: None,
-            attributes: known.attributes.clone(),
+            attributes: known.attributes.clone().filter(|_| is_current),
             detail: Detail::Outline,
             accessible_id: String::new(),
             label: String::new(),

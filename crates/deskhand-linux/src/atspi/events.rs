@@ -180,8 +180,7 @@ impl Listener {
         if let Some(known) =
             objects.get_mut(id).filter(|_| matches!(member, "PropertyChange" | "AttributesChanged"))
         {
-            known.role = None;
-            known.attributes = None;
+            known.changes += 1;
         }
         Some(if SWEEPING.contains(&member) { Change::Subtree(id) } else { Change::Element(id) })
     }

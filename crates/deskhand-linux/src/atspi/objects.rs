@@ -70,6 +70,10 @@ pub(super) struct Known {
     pub role: Option<NativeRole>,
     /// Its DOM id and placeholder, which take a slow call to read.
     pub attributes: Option<Box<(String, String)>>,
+    /// Counts the signals that put `role` and `attributes` in doubt. One may come while they are being read.
+    pub changes: u64,
+    /// What `changes` was when their last reading began.
+    pub read_at: u64,
     pub disabled: bool,
     /// It has no bounds of its own, as a page of a GTK 4 stack.
     pub placeless: bool,
@@ -147,6 +151,8 @@ impl Objects {
             parent,
             role: None,
             attributes: None,
+            changes: 0,
+            read_at: 0,
             extents: None,
             disabled,
             placeless,

@@ -135,6 +135,7 @@ impl Application {
         let mut objects = lock(&self.objects);
 
         if let Some(known) = objects.get_mut(draft.id) {
+            known.read_at = draft.changes;
             known.role = draft.native;
             known.extents = draft.extents;
             known.is_sheet = draft.is_sheet();

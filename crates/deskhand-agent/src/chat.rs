@@ -6,7 +6,8 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use deskhand_engine::guard::config::Config;
 use deskhand_engine::guard::{audit, kill_switch};
-use deskhand_model::text::excerpt;
+use deskhand_model::json::fold;
+use deskhand_model::text::{cut, excerpt};
 use deskhand_model::{Cancel, ErrorType, LogLevel, Progress, Result};
 use deskhand_sight::{Model, Skill};
 use serde_json::{Value, json};
@@ -16,8 +17,12 @@ use crate::tools::{Reply, TOOLS, Tool, Toolbox};
 const TASK: &str = "Do what the user asks with the tools. For a test, work in this loop: validate_flow, run_flow, read \
                     the report, patch the flow, retry. End with a short answer that says what you saw happen and what \
                     failed.";
+/// Tool calls for one goal.
+pub const USUAL_BUDGET: u32 = 40;
 /// About 50,000 tokens. Past it the oldest tool replies go.
 const HISTORY_BYTES: usize = 160_000;
+/// Of a call's arguments.
+const SHOWN_CHARS: usize = 300;
 
 pub struct Agent<'a> {
     toolbox: Toolbox,
@@ -122,9 +127,8 @@ impl<'a> Agent<'a> {
         let mut shown =
             arguments.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(arguments.clone());
         hide_typed_text(&mut shown);
-        let shown: String =
-            self.toolbox.session().secrets_mut().mask(&shown.to_string()).chars().take(300).collect();
-        show(&format!("[{number}] {name} {shown}"));
+        let shown = self.toolbox.session().secrets_mut().mask(&shown.to_string());
+        show(&format!("[{number}] {name} {}", cut(&shown, SHOWN_CHARS)));
         let reply = match Tool::named(name) {
             Some(tool) => self.toolbox.call(tool, arguments.clone(), &self.cancel, &mut |_, _, words| {
                 show(&format!("    {words}"))
@@ -181,7 +185,7 @@ fn within(budget: u32, calls: u32) -> Result<()> {
     }
     Err(ErrorType::Timeout
         .because(format!("The agent used up its budget of {budget} tool calls."))
-        .with_hint("Raise --max-steps, or give a smaller goal."))
+        .with_hint("Give a smaller goal. For `deskhand agent`, --max-steps raises the budget."))
 }
 
 fn show_warnings(progress: &Progress, show: &dyn Fn(&str)) {
@@ -208,12 +212,11 @@ fn hide_typed_text(value: &mut Value) {
         },
         Value::Array(items) => items.iter_mut().for_each(hide_typed_text),
         Value::Object(members) => {
-            let is_typing = |value: &Value| {
-                value.as_str().is_some_and(|word| ["type", "fill"].contains(&&*word.to_lowercase()))
-            };
+            let is_typing =
+                |value: &Value| value.as_str().is_some_and(|word| ["type", "fill"].contains(&&*fold(word)));
             let types = members.values().any(is_typing);
             for (key, member) in members {
-                match key.to_lowercase().as_str() {
+                match fold(key).as_str() {
                     "text" if types => *member = "…".into(),
                     "variables" => *member = "…".into(),
                     _ => hide_typed_text(member),

@@ -1,5 +1,6 @@
 //! A flow that has been read: its variables filled in, its steps in order and translated into commands.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use deskhand_engine::guard::secrets::Secrets;
@@ -14,6 +15,10 @@ pub struct Flow {
     pub(crate) timeout: Option<Duration>,
     pub(crate) steps: Vec<Step>,
     pub(crate) secrets: Secrets,
+    /// The names of those that it uses.
+    pub(crate) variables: BTreeSet<String>,
+    /// What reading it warned of.
+    pub(crate) warnings: Vec<String>,
 }
 
 impl Flow {
@@ -31,6 +36,10 @@ impl Flow {
         let mut all = Secrets::default();
         flows.iter().for_each(|flow| all.adopt(&flow.secrets));
         flows.iter_mut().for_each(|flow| flow.secrets.adopt(&all));
+    }
+
+    pub fn uses_variable(&self, name: &str) -> bool {
+        self.variables.contains(name)
     }
 
     pub fn step_count(&self) -> usize {
@@ -72,6 +81,18 @@ impl Work {
     pub fn condition(&self) -> Option<&Condition> {
         match self {
             Self::Command(Command::Wait(condition) | Command::Assert(condition)) => Some(condition),
+            _ => None,
+        }
+    }
+
+    /// Whether it starts an application or loads a page, which later steps then go to.
+    pub fn opens_window(&self) -> bool {
+        matches!(self, Self::Launch { .. } | Self::Command(Command::Navigate { .. }))
+    }
+
+    pub fn typed_text(&self) -> Option<&str> {
+        match self {
+            Self::Command(Command::Type { text, .. } | Command::Fill { text, .. }) => Some(text),
             _ => None,
         }
     }

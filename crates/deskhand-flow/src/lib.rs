@@ -1,12 +1,15 @@
-//! Validates and runs deskhand's JSON flows (TestFlow v1), and writes their reports (ExecutionReport v1).
-//!
-//! [`validate`] needs no desktop and is a stable interface. The rest is internal to deskhand.
+//! Validates deskhand's JSON flows (TestFlow v1), with no desktop.
 //!
 //! ```
 //! let faults = deskhand_flow::validate(br#"{"steps": [{"action": "clik", "selector": "Save"}]}"#);
-//! assert_eq!((faults[0].line, faults[0].hint.as_str()), (1, "Did you mean \"click\"?"));
+//! assert!(faults[0].is_error());
+//! assert_eq!((faults[0].line(), faults[0].hint()), (1, Some("Did you mean \"click\"?")));
 //! ```
+//!
+//! [`validate`] and [`Fault`] are the whole stable interface. What the documentation hides (running, recording,
+//! suites and reports) is internal to deskhand and may change in any release. To run a flow, use the `deskhand` crate.
 
+mod command_line;
 mod flow;
 mod read;
 #[doc(hidden)]
@@ -16,22 +19,14 @@ mod run;
 #[doc(hidden)]
 pub mod suite;
 mod timeline;
+#[warn(missing_docs)]
+mod validation;
 
-pub use deskhand_model::json::{Fault, Severity};
+pub use validation::{Fault, validate};
 #[doc(hidden)]
 pub use {
     flow::Flow,
     read::{Inputs, Purpose, action_names, assertion_names, read, schema::flow_schema},
-    report::{
-        FlowResult, Pictures, Report, ReportFolder, StepReport, StepStatus, html, junit, lines, prune,
-        report_schema, store,
-    },
+    report::{Pictures, Report, ReportFolder, StepReport, html, junit, lines, prune, report_schema, store},
     run::{RunOptions, not_started, run, run_step},
 };
-
-/// Every fault of a flow, in the order of their places. It can run if none of them is an error.
-pub fn validate(flow: &[u8]) -> Vec<Fault> {
-    let (variables, caller) = Default::default();
-    read(flow, &Inputs { name: "flow", variables: &variables, caller: &caller, purpose: Purpose::Validate })
-        .faults
-}

@@ -62,7 +62,7 @@ async function post(name, body, signal) {
 }
 
 /**
- * Throws a `Failure` for an error, and for a command's result that holds one.
+ * Throws a `Failure` for an error.
  * @template T
  * @param {string} name
  * @param {unknown} [question]
@@ -72,7 +72,6 @@ async function post(name, body, signal) {
 export async function ask(name, question = null, signal = undefined) {
   const answer = await (await post(name, JSON.stringify(question), signal)).json();
   signal?.throwIfAborted();
-  if (answer?.success === false) throw new Failure(answer);
   return answer;
 }
 

@@ -142,6 +142,7 @@
  * @property {string} startedAt
  * @property {number} passedCount
  * @property {boolean} flaky
+ * @property {string[]} warnings
  * @property {Step[]} steps
  */
 

@@ -3,11 +3,9 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use deskhand_model::{Cancel, ErrorType, Result};
+use deskhand_model::{Cancel, ErrorType, Result, lock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-use crate::lock;
 
 /// Also the longest that a request whose page has gone can delay the panel's end.
 const WAIT: Duration = Duration::from_secs(1);

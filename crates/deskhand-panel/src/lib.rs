@@ -10,8 +10,3 @@ mod http;
 
 pub use host::{Host, Setup, Starter};
 pub use http::{Handle, Panel};
-
-/// What is under the panel's locks stays whole if a thread panics, so poisoning means nothing.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -8,11 +8,10 @@ use std::time::Duration;
 
 use deskhand_engine::Home;
 use deskhand_engine::files::{private_options, write_atomically};
+use deskhand_model::text::digest;
 use deskhand_model::{Error, ErrorType, Result, Role};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-
-use crate::digest;
 
 pub const VERSION: u32 = 1;
 /// Whoever asks whether a watcher lives holds its lock for a moment.
@@ -101,7 +100,9 @@ pub fn answer(home: &Home, confirmation: &str, answer: Answer) -> Result<()> {
 /// The watcher takes it up within a moment.
 pub fn set_paused(home: &Home, watcher: &str, paused: bool) -> Result<()> {
     if !watchers(home).iter().any(|state| state.id == watcher) {
-        return Err(ErrorType::InvalidParameter.because("That watcher is not running."));
+        return Err(ErrorType::InvalidParameter
+            .because("That watcher is no longer running.")
+            .with_hint("Start another with `deskhand watch`."));
     }
     leave(&folder(home).join(format!("{watcher}.pause")), paused)
 }
@@ -116,7 +117,7 @@ pub struct Board {
 impl Board {
     pub fn id_of(config: &Path, display: &str) -> String {
         let config = config.canonicalize().unwrap_or(config.to_owned());
-        digest(format!("{display} {}", config.display()).as_bytes())
+        digest(format!("{display} {}", config.display()).bytes())
     }
 
     /// Two watchers of one config would each act on every match.
@@ -191,5 +192,7 @@ fn leave(path: &Path, yes: bool) -> Result<()> {
 }
 
 fn failure(path: &Path, error: &std::io::Error) -> Error {
-    ErrorType::InternalError.because(format!("Cannot write {}: {error}.", path.display()))
+    ErrorType::InternalError
+        .because(format!("Cannot write {}: {error}.", path.display()))
+        .with_hint(Home::UNWRITABLE)
 }

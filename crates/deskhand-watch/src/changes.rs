@@ -1,15 +1,20 @@
 //! `watch --changes`: puts each change of a window or an element into the timeline, with a picture.
 
-use std::fs;
+use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use deskhand_engine::guard::config::Config;
+use deskhand_engine::guard::secrets::Secrets;
 use deskhand_engine::timeline::{self, Entry, Kind};
-use deskhand_engine::{Command, Engine, Home, Observation, Observe, Request, Scope, Session, Target};
+use deskhand_engine::view::picture::png_of;
+use deskhand_engine::{
+    Command, Engine, Home, Observation, Observe, Request, Scope, Session, SnapshotView, Target,
+};
 use deskhand_model::diff::View;
 use deskhand_model::selector::{Locator, Selector};
 use deskhand_model::text::excerpt;
-use deskhand_model::{Caller, Cancel, ErrorType, NodeId, Result};
+use deskhand_model::{Caller, Cancel, Element, ErrorType, NodeId, Result, States};
+use deskhand_sight::ApiKey;
 use serde_json::json;
 
 /// A burst of changes is one event. It ends after this much quiet, and at the latest after `LONGEST_BURST`.
@@ -35,7 +40,8 @@ pub fn record_changes(
     tell: &dyn Fn(&Entry),
 ) -> Result<()> {
     let home = Home::of(caller);
-    if !Config::load(&home)?.timeline.is_enabled() {
+    let config = Config::load(&home)?;
+    if !config.timeline.is_enabled() {
         return Err(ErrorType::InvalidParameter
             .because("The timeline is switched off, so there is nowhere to record changes.")
             .with_hint("Set settings.timelineEnabled to true."));
@@ -45,14 +51,25 @@ pub fn record_changes(
         Some(Locator::Selector(selector)) => Some(selector),
         Some(_) => {
             let hint = "Name the element by its role and name, such as Text#Status.";
-            return Err(ErrorType::InvalidParameter.because("--changes takes a selector.").with_hint(hint));
+            return Err(ErrorType::InvalidParameter
+                .because("--changes cannot follow a ref, or text in pixels.")
+                .with_hint(hint));
         }
     };
-    Home::create_private(&home.runtime())?;
-    let session = Session::new(caller.clone(), cancel.clone());
-    let target = subject.target.clone();
-    let mut recorder = Recorder { engine, home, session, target, selector, element: None, tell };
+    let mut session = Session::new(caller.clone(), cancel.clone());
+    // An editor or a terminal may show the model's key.
+    let keys = [config.agent.api_key.as_ref().map(ApiKey::expose), caller.variable(ApiKey::VARIABLE)];
+    keys.into_iter().flatten().for_each(|key| learn(&mut session, key));
+    let (target, passwords) = (subject.target.clone(), HashSet::new());
+    let mut recorder = Recorder { engine, home, session, target, selector, element: None, passwords, tell };
     recorder.run(subject).or_else(|error| if cancel.check().is_err() { Ok(()) } else { Err(error) })
+}
+
+/// Masks it wherever it shows, unless it is so short that this would wreck every line.
+fn learn(session: &mut Session, secret: &str) {
+    let mut learnt = Secrets::default();
+    learnt.add(secret);
+    session.secrets_mut().adopt(&learnt);
 }
 
 struct Recorder<'a> {
@@ -63,15 +80,21 @@ struct Recorder<'a> {
     selector: Option<Selector>,
     /// It is followed while it lives, even if its name changes so that the selector no longer fits.
     element: Option<NodeId>,
+    /// Every field that has been a password field: an application may show one's text on request.
+    passwords: HashSet<NodeId>,
     tell: &'a dyn Fn(&Entry),
 }
 
 impl Recorder<'_> {
     fn run(&mut self, subject: &Subject) -> Result<()> {
         // This waits for the subject, and explains a selector that finds nothing or too much.
-        self.picture(subject.selector.clone(), subject.timeout_ms)?;
+        let (selector, view) = (subject.selector.clone(), SnapshotView::OnScreen);
+        let command = Command::Snapshot { selector, view, fresh: false, max_chars: None };
+        let request =
+            Request { timeout_ms: subject.timeout_ms, ..Request::new(command, self.target.clone()) };
+        self.engine.execute(&request, &mut self.session).error.map_or(Ok(()), Err)?;
         let observe = Observe::new(self.target.clone(), Scope::OnScreen);
-        let Some(mut seen) = self.engine.observe(&observe, &mut self.session)? else { return Ok(()) };
+        let Some(mut seen) = self.look(&observe)? else { return Ok(()) };
         // A title may change, so from here on the window is named by its id, or the application by its pid.
         let is_by_title = |part: &String| seen.main.title.to_lowercase().contains(&part.to_lowercase());
         let is_named = |app: &String| seen.process.name.to_lowercase().starts_with(&app.to_lowercase());
@@ -111,11 +134,24 @@ impl Recorder<'_> {
         }
     }
 
+    fn look(&mut self, observe: &Observe) -> Result<Option<Observation>> {
+        let Some(mut seen) = self.engine.observe(observe, &mut self.session)? else { return Ok(None) };
+        let fields = seen.tree.iter().filter(|(_, node)| node.element.is(States::PASSWORD));
+        self.passwords.extend(fields.map(|(id, _)| id));
+        for &id in &self.passwords {
+            let value = seen.tree.get_mut(id).and_then(|node| node.element.value.as_mut());
+            if let Some(shown) = value.filter(|value| !value.is_empty() && *value != Element::MASK) {
+                learn(&mut self.session, &std::mem::replace(shown, Element::MASK.into()));
+            }
+        }
+        Ok(Some(seen))
+    }
+
     fn after_next_burst(&mut self, since: u64) -> Result<Observation> {
         let mut observe =
             Observe { since: Some(since), wait: POLL, ..Observe::new(self.target.clone(), Scope::OnScreen) };
         let mut seen = loop {
-            match self.engine.observe(&observe, &mut self.session)? {
+            match self.look(&observe)? {
                 Some(seen) => break seen,
                 None => observe.recheck = true,
             }
@@ -123,7 +159,7 @@ impl Recorder<'_> {
         let started = Instant::now();
         while started.elapsed() < LONGEST_BURST {
             (observe.since, observe.wait, observe.recheck) = (Some(seen.fingerprint), QUIET, false);
-            let Some(newer) = self.engine.observe(&observe, &mut self.session)? else { break };
+            let Some(newer) = self.look(&observe)? else { break };
             seen = newer;
         }
         Ok(seen)
@@ -148,11 +184,14 @@ impl Recorder<'_> {
         summary: String,
         lines: Vec<String>,
     ) -> Result<()> {
-        let reference = self.element.and_then(|id| seen.refs.get(&id)).map(|number| format!("e{number}"));
+        // The engine has masked the tree, but not with what was learnt from this very one.
+        let secrets = self.session.secrets_mut();
+        let lines: Vec<_> = lines.iter().map(|line| secrets.mask(line)).collect();
+        let (summary, title) = (secrets.mask(&summary), secrets.mask(&seen.main.title));
         let entry = Entry {
             app: seen.process.name.clone(),
-            detail: json!({ "windowTitle": seen.main.title, "changes": lines }),
-            picture: (result != "closed").then(|| self.picture(reference, 0).ok()?).flatten(),
+            detail: json!({ "windowTitle": title, "changes": lines }),
+            picture: (result != "closed").then(|| self.picture(seen)).flatten(),
             ..Entry::new(Kind::Change, result, summary)
         };
         timeline::record(&self.home, entry.clone());
@@ -162,18 +201,22 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    /// `None` while another application covers it: the picture would be of that one.
-    fn picture(&mut self, selector: Option<String>, timeout_ms: u64) -> Result<Option<Vec<u8>>> {
-        let path = self.home.runtime().join(format!("change-{}.png", std::process::id()));
-        let command = Command::Screenshot { selector, path: path.clone(), annotate: false };
-        let request = Request { timeout_ms, ..Request::new(command, self.target.clone()) };
-        let outcome = self.engine.execute(&request, &mut self.session);
-        outcome.error.map_or(Ok(()), Err)?;
-        let is_covered = outcome.warnings.iter().any(|warning| warning.starts_with("Another window covers"));
-        let png =
-            fs::read(&path).and_then(|png| fs::remove_file(&path).map(|()| (!is_covered).then_some(png)));
-        png.map_err(|error| {
-            ErrorType::InternalError.because(format!("Cannot read {}: {error}.", path.display()))
-        })
+    /// `None` where it would show a secret, or another application that covers the target.
+    fn picture(&mut self, seen: &Observation) -> Option<Vec<u8>> {
+        let is_masked = |text: &str| text.contains(Element::MASK);
+        let shows_secret = |element: &Element| {
+            !element.is(States::PASSWORD)
+                && (is_masked(&element.name) || element.value.as_deref().is_some_and(is_masked))
+        };
+        if seen.tree.iter().any(|(_, node)| node.visible.is_some() && shows_secret(&node.element)) {
+            return None;
+        }
+        let portrait =
+            self.engine.portrait(&self.target, &mut self.session).ok().filter(|it| !it.is_covered)?;
+        let part = match self.element {
+            Some(id) => seen.tree.get(id)?.visible?,
+            None => portrait.image.area,
+        };
+        png_of(&portrait.image, part)
     }
 }

@@ -1,12 +1,11 @@
 //! Which elements a rule is about.
 
 use deskhand_engine::{Observation, Scope, WindowInfo, blocking_dialog};
-use deskhand_model::backend::{Window, WindowKind};
-use deskhand_model::text::{fold, same_name};
+use deskhand_model::backend::{Window, same_program};
+use deskhand_model::text::{digest, fold, same_name};
 use deskhand_model::{Element, Node, NodeId, Presence, Rect, States, Tree, selector};
 
 use crate::config::{Names, Rule};
-use crate::digest;
 use crate::guardrails::texts_near;
 
 /// What a rule would act on in one window.
@@ -42,17 +41,15 @@ pub fn scope_for<'r>(mut rules: impl Iterator<Item = &'r Rule>) -> Scope {
 impl Rule {
     /// Whether this window is a reason to follow its application.
     pub fn is_for(&self, info: &WindowInfo) -> bool {
-        matches!(info.window.kind, WindowKind::Normal | WindowKind::Dialog)
+        info.window.is_top_level()
             && self.names_app(&info.process_name, &info.window.app)
             && (!self.apps.is_empty() || self.fits_title(&info.window.title))
     }
 
     /// Titles do not count, unlike in `--app`: any web page can choose its own.
     pub fn names_app(&self, process: &str, application: &str) -> bool {
-        let plain = |name: &str| name.to_lowercase().trim_end_matches(".exe").to_owned();
         let stem = process.split(['-', '.']).next().unwrap_or_default();
-        let is_named =
-            |app: &String| [process, application, stem].iter().any(|name| plain(name) == plain(app));
+        let is_named = |app: &String| [process, application, stem].iter().any(|name| same_program(app, name));
         self.apps.is_empty() || self.apps.iter().any(is_named)
     }
 
@@ -94,7 +91,7 @@ impl Rule {
             peers: fitting.iter().filter(|(_, node, _)| can_act(node)).map(|(id, ..)| *id).collect(),
             window: window.cloned(),
             title: title.to_owned(),
-            matter: self.confirm.then(|| digest(format!("{:?}", (title, texts_near(tree, *id))).as_bytes())),
+            matter: self.confirm.then(|| digest(format!("{:?}", (title, texts_near(tree, *id))).bytes())),
         })
     }
 

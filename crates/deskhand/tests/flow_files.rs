@@ -92,6 +92,17 @@ fn one_invalid_flow_keeps_all_from_running_and_names_every_fault() {
 }
 
 #[test]
+fn a_report_holds_its_flows_warnings_and_an_unused_variable_is_named() {
+    let flow = r#"{"backend": "web", "steps": [{"action": "wait", "timeoutMs": 0, "url": "a"}]}"#;
+    let ran =
+        Folder::with(&[("flow.json", flow)]).deskhand(&["run", "flow.json", "--json", "--var", "nme=x"]);
+    ran.expect(0, &["No flow has {{nme}}", "1 warnings"]);
+    let report = ran.json();
+    assert_eq!((&report["success"], &report["result"]), (&true.into(), &"passed_with_warnings".into()));
+    assert!(report["warnings"][0].as_str().unwrap().contains("ignores \"url\""), "{report}");
+}
+
+#[test]
 fn a_folder_gives_its_flows_in_order() {
     let files = [
         ("s/b.json", WAIT),

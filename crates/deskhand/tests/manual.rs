@@ -40,7 +40,7 @@ fn every_flow_and_config_is_valid() {
                 .unwrap_or_else(|error| panic!("{}: {error}\n{}", page.name, block.text));
             if json["steps"].is_array() && json["result"].is_null() {
                 let mut faults = deskhand_flow::validate(block.text.as_bytes());
-                faults.retain(|fault| fault.is_error() || !fault.message.contains("no value"));
+                faults.retain(|fault| fault.is_error() || !fault.message().contains("no value"));
                 assert!(faults.is_empty(), "{}: {faults:?}", page.name);
                 flows += 1;
             } else if ["settings", "agentSettings", "rules"].iter().any(|key| !json[key].is_null()) {

@@ -1,83 +1,36 @@
 //! The MCP server's protocol, on both platforms. On Linux it runs with no display.
 
-use std::fs;
-use std::io::{BufRead, BufReader, Lines, Write};
-use std::process::{Child, ChildStdout, Command, Stdio};
+#[path = "support/mcp.rs"]
+mod mcp;
+#[path = "support/pages.rs"]
+mod pages;
 
+use std::fs;
+use std::process::Command;
+
+use mcp::Server;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-struct Server {
-    child: Child,
-    output: Lines<BufReader<ChildStdout>>,
-    folder: TempDir,
-}
-
-impl Server {
-    /// Starts it as `--print-config` says to.
-    fn start(flags: &[&str]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let mut print = Command::new(env!("CARGO_BIN_EXE_deskhand"));
-        print
-            .args(["mcp", "--print-config", "vscode"])
-            .args(flags)
-            .env("DESKHAND_HOME", folder.path())
-            .env_remove("DISPLAY");
-        let printed: Value = serde_json::from_slice(&print.output().unwrap().stdout).unwrap();
-        let entry = &printed["servers"]["deskhand"];
-        let mut command = Command::new(entry["command"].as_str().unwrap());
-        command
-            .args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()))
-            .env_remove("DISPLAY");
-        command.envs(
-            entry["env"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap())),
-        );
-        let mut child =
-            command.current_dir(&folder).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut server = Self { output: BufReader::new(child.stdout.take().unwrap()).lines(), child, folder };
-        let ready = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
-        // Out of order, which must not end it.
-        server.send(&ready);
-        let client = json!({"name": "test", "version": "1"});
-        server.ask(
-            "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
-        );
-        server.send(&ready);
-        server
-    }
-
-    fn send(&mut self, line: impl std::fmt::Display) {
-        writeln!(self.child.stdin.as_mut().unwrap(), "{line}").unwrap();
-    }
-
-    fn next(&mut self) -> Value {
-        serde_json::from_str(&self.output.next().expect("the server has ended").unwrap()).unwrap()
-    }
-
-    fn ask(&mut self, method: &str, params: Value) -> Value {
-        self.send(json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-        self.next()
-    }
-
-    fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        let result = self.ask("tools/call", json!({"name": tool, "arguments": arguments}))["result"].take();
-        let reply: Value = serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap();
-        assert_eq!(
-            result["isError"] == true,
-            reply["errorType"].is_string() && reply["hint"].is_string(),
-            "{result}"
-        );
-        reply
-    }
-}
-
-impl Drop for Server {
-    fn drop(&mut self) {
-        drop(self.child.stdin.take());
-        let status = self.child.wait().unwrap();
-        assert!(status.success() || std::thread::panicking());
-    }
+/// Starts it as `--print-config` says to. The folder is its home and where it works.
+fn start(flags: &[&str]) -> (TempDir, Server) {
+    let folder = tempfile::tempdir().unwrap();
+    let mut print = Command::new(env!("CARGO_BIN_EXE_deskhand"));
+    print
+        .args(["mcp", "--print-config", "vscode"])
+        .args(flags)
+        .env("DESKHAND_HOME", folder.path())
+        .env_remove("DISPLAY");
+    let printed: Value = serde_json::from_slice(&print.output().unwrap().stdout).unwrap();
+    let entry = &printed["servers"]["deskhand"];
+    let mut command = Command::new(entry["command"].as_str().unwrap());
+    command
+        .args(entry["args"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()))
+        .env_remove("DISPLAY");
+    command
+        .envs(entry["env"].as_object().unwrap().iter().map(|(name, value)| (name, value.as_str().unwrap())));
+    let server = Server::start(command.current_dir(&folder));
+    (folder, server)
 }
 
 fn check_schema(schema: &Value) {
@@ -92,7 +45,8 @@ fn check_schema(schema: &Value) {
 
 #[test]
 fn the_tool_list_is_small_and_has_only_schemas_that_every_client_takes() {
-    let tools = Server::start(&[]).ask("tools/list", json!({}))["result"]["tools"].take();
+    let (_folder, mut server) = start(&[]);
+    let tools = server.ask("tools/list", json!({}))["result"]["tools"].take();
     // Tokenisers take JSON like this at over three bytes a token.
     assert!(tools.to_string().len() < 3 * 4_000, "{} bytes", tools.to_string().len());
     let tools = tools.as_array().unwrap();
@@ -105,8 +59,23 @@ fn the_tool_list_is_small_and_has_only_schemas_that_every_client_takes() {
 }
 
 #[test]
+fn the_manual_lists_every_tool_with_its_arguments() {
+    let (_folder, mut server) = start(&[]);
+    let page = pages::Page::all().into_iter().find(|page| page.name == "docs/agents.md").unwrap();
+    for tool in server.ask("tools/list", json!({}))["result"]["tools"].as_array().unwrap() {
+        let start = format!("| `{}` |", tool["name"].as_str().unwrap());
+        let row = page.text.lines().find_map(|line| line.strip_prefix(&start)).expect(&start);
+        let listed: Vec<_> = row.split('|').next().unwrap().split('`').skip(1).step_by(2).collect();
+        let names = tool["inputSchema"]["properties"].as_object().unwrap().keys();
+        let own: Vec<_> =
+            names.filter(|name| !["app", "pid", "timeoutMs"].contains(&name.as_str())).collect();
+        assert_eq!(listed, own, "{start}");
+    }
+}
+
+#[test]
 fn bad_input_is_named_and_the_server_lives_on() {
-    let mut server = Server::start(&[]);
+    let (_folder, mut server) = start(&[]);
     for (line, code) in [("{\"jsonrpc\": ", -32700), ("[1]", -32600), (r#"{"id": 7}"#, -32600)] {
         server.send(line);
         assert_eq!(server.next()["error"]["code"], code, "{line}");
@@ -132,8 +101,8 @@ fn bad_input_is_named_and_the_server_lives_on() {
 
 #[test]
 fn save_flow_replaces_nothing_but_a_flow_and_only_when_told_to() {
-    let mut server = Server::start(&[]);
-    let other = server.folder.path().join("package.json");
+    let (folder, mut server) = start(&[]);
+    let other = folder.path().join("package.json");
     fs::write(&other, "{}").unwrap();
     let mut save = |path: &str, overwrite: bool| {
         let flow = json!({"steps": [{"action": "close"}]});
@@ -148,7 +117,7 @@ fn save_flow_replaces_nothing_but_a_flow_and_only_when_told_to() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_cancelled_call_ends_and_the_kill_switch_holds() {
-    let mut server = Server::start(&["--headless"]);
+    let (folder, mut server) = start(&["--headless"]);
     let steps = json!([{"action": "windows"}, {"action": "wait", "timeoutMs": 3_600_000}]);
     let params = json!({"name": "act", "arguments": {"steps": steps}, "_meta": {"progressToken": "p"}});
     server.send(json!({"jsonrpc": "2.0", "id": "long", "method": "tools/call", "params": params}));
@@ -160,10 +129,10 @@ fn a_cancelled_call_ends_and_the_kill_switch_holds() {
     assert_eq!(server.call("list_windows", json!({}))["windows"], json!([]));
 
     let mut stop = Command::new(env!("CARGO_BIN_EXE_deskhand"));
-    assert!(stop.arg("stop").env("DESKHAND_HOME", server.folder.path()).output().unwrap().status.success());
+    assert!(stop.arg("stop").env("DESKHAND_HOME", folder.path()).output().unwrap().status.success());
     let launch = json!({"steps": [{"action": "launch", "processPath": "touch launched"}]});
     assert_eq!(server.call("act", launch.clone())["errorType"], "stopped");
     assert_eq!(server.call("run_flow", json!({"flow": launch}))["errorType"], "stopped");
     assert_eq!(server.call("get_capabilities", json!({}))["stopped"], true);
-    assert!(!server.folder.path().join("launched").exists());
+    assert!(!folder.path().join("launched").exists());
 }

@@ -7,7 +7,7 @@ use std::sync::mpsc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use deskhand_model::{Cancel, ErrorType, Progress, Result};
+use deskhand_model::{Cancel, ErrorType, Progress, Result, spawn};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,
@@ -39,19 +39,14 @@ struct Server {
     input_closed: Cancel,
 }
 
-/// A call that nobody waits for any more must not go on.
-struct CancelOnDrop(Cancel);
-
-impl Drop for CancelOnDrop {
-    fn drop(&mut self) {
-        self.0.cancel("The client cancelled the call, or left.");
-    }
-}
+const LEFT: &str = "The client cancelled the call, or left.";
 
 /// Serves standard input and output until the client closes them, or `signal` trips.
 pub fn serve(mut toolbox: Toolbox, signal: Cancel) -> Result<()> {
     let failed = |error: std::io::Error| {
-        ErrorType::InternalError.because(format!("Cannot start the server: {error}."))
+        ErrorType::InternalError
+            .because(format!("Cannot start the server: {error}."))
+            .with_hint("Close some programs, and start it again.")
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(failed)?;
     let (jobs, queue) = mpsc::channel();
@@ -72,7 +67,7 @@ pub fn serve(mut toolbox: Toolbox, signal: Cancel) -> Result<()> {
             let _ = writing.await;
         });
     };
-    std::thread::Builder::new().name("mcp".into()).spawn(speak).map_err(failed)?;
+    spawn("mcp", speak)?;
     for Job { tool, arguments, cancel, news } in queue {
         let mut on_progress = |done, total, words| drop(news.send(News::Progress(done, total, words)));
         let reply = toolbox.call(tool, arguments, &cancel, &mut on_progress);
@@ -111,14 +106,16 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = Tool::named(&request.name)
             .ok_or_else(|| ErrorData::invalid_params(Tool::unknown(&request.name), None))?;
-        let (call, (news, mut inbox)) = (CancelOnDrop(Cancel::default()), unbounded_channel());
+        let (call, (news, mut inbox)) = (Cancel::default(), unbounded_channel());
+        // A call that nobody waits for any more must not go on.
+        let _abandon = call.on_drop(LEFT);
         let arguments = request.arguments.unwrap_or_default().into();
-        let _ = self.jobs.send(Job { tool, arguments, cancel: call.0.clone(), news });
+        let _ = self.jobs.send(Job { tool, arguments, cancel: call.clone(), news });
         loop {
             // With its input closed the server still answers what only reads, for a few seconds.
             let has_left = tool.reach == Reach::Changes && self.input_closed.check().is_err();
             if context.ct.is_cancelled() || has_left || self.signal.check().is_err() {
-                call.0.cancel("The client cancelled the call, or left.");
+                call.cancel(LEFT);
             }
             match tokio::time::timeout(Progress::CHECK_INTERVAL, inbox.recv()).await {
                 Ok(Some(News::Done(reply))) => return Ok(result(reply).into()),
@@ -131,7 +128,7 @@ impl ServerHandler for Server {
                         let _ = tokio::time::timeout(Progress::CHECK_INTERVAL * 10, sent).await;
                     }
                 }
-                Ok(None) => return Err(ErrorData::internal_error("The tools have ended.", None)),
+                Ok(None) => return Err(ErrorData::internal_error("The server is shutting down.", None)),
                 Err(_) => {}
             }
         }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use deskhand_engine::{Command, Request, Surface, Target};
 use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions};
 use deskhand_model::Result;
+use deskhand_model::json::{Fault, fold};
 use serde_json::{Value, json};
 
 use super::flows::{describe_progress, refusal};
@@ -35,7 +36,7 @@ impl Toolbox {
         let (whole, warnings) = self.read_steps(&steps)?;
         let (stage, scratch) = (self.stage()?, scratch_folder()?);
         let folder = ReportFolder::create(scratch.path(), &whole)?;
-        let options = self.options(&*stage, call, call.cancel);
+        let options = self.options(&*stage, call);
         let (mut reply, mut done, mut pictures) = (json!({}), Vec::new(), Vec::new());
         let mut selectors = Selectors::new();
         for (index, step) in steps.iter().enumerate() {
@@ -77,8 +78,8 @@ impl Toolbox {
         let mut is_web = self.surface(call) != Surface::Desktop;
         for step in steps.iter_mut().filter_map(Value::as_object_mut) {
             let given = |key: &str| {
-                let (_, value) = step.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?;
-                value.as_str().filter(|text| !text.is_empty()).map(str::to_lowercase)
+                let (_, value) = step.iter().find(|(name, _)| fold(name) == key)?;
+                value.as_str().filter(|text| !text.is_empty()).map(fold)
             };
             match given("backend") {
                 Some(backend) => is_web = !backend.starts_with("desktop"),
@@ -102,8 +103,8 @@ impl Toolbox {
         };
         let reading = deskhand_flow::read(flow.as_bytes(), &inputs);
         // Their lines and columns are of a text that the model never saw.
-        let word = |fault: &deskhand_flow::Fault| format!("{}: {} {}", fault.part, fault.message, fault.hint);
-        let flow = reading.value.ok_or_else(|| refusal(&reading.faults, word))?;
+        let word = |fault: &Fault| format!("{}: {} {}", fault.part, fault.message, fault.hint);
+        let flow = reading.value.ok_or_else(|| refusal(reading.faults.iter().map(word)))?;
         Ok((flow, reading.faults.iter().map(word).collect()))
     }
 

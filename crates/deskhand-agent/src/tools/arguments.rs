@@ -23,9 +23,8 @@ impl Arguments {
             };
         let mut checked = Map::new();
         for (name, value) in given {
-            let plain = name.replace('_', "");
             let Some(parameter) =
-                tool.parameters.iter().find(|known| known.name.eq_ignore_ascii_case(&plain))
+                tool.parameters.iter().find(|known| json::fold(known.name) == json::fold(&name))
             else {
                 let near = json::nearest(&name, names.iter().copied());
                 let near = near.map(|near| format!(" Did you mean \"{near}\"?")).unwrap_or_default();

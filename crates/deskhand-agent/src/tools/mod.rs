@@ -7,13 +7,15 @@ mod flows;
 mod look;
 mod recording;
 mod reply;
+mod reports;
+mod save;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
 use deskhand_engine::{Command, Engine, Home, Outcome, Request, RouteChoice, Session, Surface, Target};
 use deskhand_flow::RunOptions;
-use deskhand_model::{Caller, Cancel, ErrorType, Result};
+use deskhand_model::{Caller, Cancel, Error, ErrorType, Result};
 use serde_json::Value;
 
 use self::arguments::Arguments;
@@ -89,9 +91,7 @@ impl Toolbox {
             let arguments = Arguments::check(tool, given)?;
             (tool.run)(self, &mut Call { arguments, cancel, on_progress })
         };
-        let crashed = |_| {
-            Err(ErrorType::InternalError.because("The tool crashed. deskhand's standard error says where."))
-        };
+        let crashed = |_| Err(Error::bug("The tool crashed. deskhand's standard error says where."));
         catch_unwind(AssertUnwindSafe(run))
             .unwrap_or_else(crashed)
             .unwrap_or_else(|error| Reply::failure(&error))
@@ -126,12 +126,12 @@ impl Toolbox {
         if is_named { self.defaults.surface } else { self.surface }
     }
 
-    fn options<'a>(&self, stage: &'a dyn Stage, call: &Call<'_>, cancel: &'a Cancel) -> RunOptions<'a> {
+    fn options<'a, 'c: 'a>(&self, stage: &'a dyn Stage, call: &Call<'c>) -> RunOptions<'a> {
         let pid = call.arguments.count("pid").filter(|&pid| pid > 0);
         let named = Target { app: call.arguments.text("app"), pid, ..Target::default() };
         RunOptions {
             caller: stage.caller(),
-            cancel,
+            cancel: call.cancel,
             target: if named == Target::default() { self.defaults.target.clone() } else { named },
             timeout_ms: call.arguments.count("timeoutMs").map(u64::from).or(self.defaults.timeout_ms),
             route: self.defaults.route,
@@ -141,7 +141,7 @@ impl Toolbox {
 
     fn execute(&mut self, command: Command, call: &Call<'_>) -> Result<Outcome> {
         let stage = self.stage()?;
-        let RunOptions { target, timeout_ms, route, dry_run, .. } = self.options(&*stage, call, call.cancel);
+        let RunOptions { target, timeout_ms, route, dry_run, .. } = self.options(&*stage, call);
         let timeout_ms = timeout_ms.unwrap_or(command.default_timeout_ms());
         let request = Request {
             surface: self.surface(call),

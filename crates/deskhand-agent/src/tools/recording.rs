@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use deskhand_engine::Session;
 use deskhand_engine::guard::secrets::placeholders;
+use deskhand_engine::{Session, Surface};
 use deskhand_flow::RunOptions;
+use deskhand_model::json::fold;
 use deskhand_model::selector::Locator;
 use serde_json::{Value, json};
 
@@ -37,8 +38,8 @@ impl Recording {
         }
         let mut step = json!({"action": action});
         for (key, value) in given.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-            // Flows read keys in any case, and this looks for a few of them.
-            match key.to_lowercase().as_str() {
+            // Flows read keys in any spelling, and this looks for a few of them.
+            match fold(key).as_str() {
                 "action" | "order" => {}
                 "app" if value == "" => {}
                 plain @ ("app" | "text") => step[plain] = value.clone(),
@@ -63,7 +64,7 @@ impl Recording {
         }
         if step["app"].is_null()
             && !STARTS.contains(&action)
-            && session.surface() == deskhand_engine::Surface::Desktop
+            && session.surface() == Surface::Desktop
             && let Some(app) = options.target.app.as_deref().or(session.application())
         {
             step["app"] = app.into();
@@ -126,8 +127,7 @@ fn for_each_ref(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
         Value::Array(items) => items.iter_mut().for_each(|item| for_each_ref(item, visit)),
         Value::Object(members) => {
             for (key, member) in members {
-                let names_element =
-                    ["selector", "to", "value"].iter().any(|known| key.eq_ignore_ascii_case(known));
+                let names_element = ["selector", "to", "value"].contains(&fold(key).as_str());
                 match member {
                     Value::String(text) if names_element => {
                         if matches!(Locator::parse(text), Ok(Locator::Ref(_) | Locator::ElementId(_))) {

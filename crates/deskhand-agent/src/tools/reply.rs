@@ -18,12 +18,8 @@ impl Reply {
     /// `members` is an object. It is a failure if it has an `errorType`.
     pub fn json(mut members: Value) -> Self {
         let error: Option<ErrorType> = serde_json::from_value(members["errorType"].clone()).ok();
-        if error.is_some() && members["hint"].is_null() {
-            members["hint"] = match error {
-                Some(ErrorType::Stopped) => "Tell the user. Only they can let it go on.",
-                _ => "Look at the application again with inspect_window.",
-            }
-            .into();
+        if let Some(kind) = error.filter(|_| members["hint"].is_null()) {
+            members["hint"] = usual_hint(kind).into();
         }
         let mut reply = json!({"success": error.is_none(), "untrusted": UNTRUSTED});
         for (key, value) in
@@ -49,6 +45,16 @@ impl Reply {
         let kept = &lines[..lines.floor_char_boundary(REPLY_BYTES)];
         let cut = if kept.len() < lines.len() { "\n… cut. Give a selector." } else { "" };
         Self { text: format!("[untrusted: {UNTRUSTED}]\n{kept}{cut}"), pictures: Vec::new(), error: None }
+    }
+}
+
+/// For an error that brings none.
+fn usual_hint(kind: ErrorType) -> &'static str {
+    match kind.exit_status() {
+        1 => "Look at the application again with inspect_window.",
+        2 => "Mend the call, and make it again.",
+        _ if kind.is_guard() => "Tell the user. Only they can let it go on.",
+        _ => "Tell the user. `deskhand doctor` says what this machine lacks.",
     }
 }
 

@@ -2,10 +2,11 @@
 
 use deskhand_engine::{Command, Condition, OcrArea, SnapshotView, TextExtent};
 use deskhand_model::backend::{Button, Direction};
+use deskhand_model::limits;
 
 use super::fields::Fields;
+use crate::command_line;
 use crate::flow::Work;
-use crate::run::command_line;
 
 const DEFAULT_SCROLL_AMOUNT: u32 = 3;
 pub(super) const BUTTONS: &[(&str, Button)] =
@@ -29,6 +30,7 @@ pub(super) const OWN_KEYS: &[&str] = &[
     "direction",
     "to",
     "button",
+    "clickCount",
     "gone",
 ];
 
@@ -51,7 +53,7 @@ const SELECTOR: &[&str] = &["selector"];
 const SELECTOR_AND_TEXT: &[&str] = &["selector", "text"];
 
 pub(super) const ACTIONS: &[Action] = &[
-    action("click", &["selector", "button"], click),
+    action("click", &["selector", "button", "clickCount"], click),
     action("hover", SELECTOR, |given| given.on_element(|selector| Command::Hover { selector })),
     action("type", SELECTOR_AND_TEXT, |given| {
         command(Command::Type { selector: given.selector.clone(), text: given.content("text", "hello")? })
@@ -203,7 +205,10 @@ fn wait(given: &Given<'_>) -> Option<Work> {
     let (text_key, gone) = (given.either("contains", "text"), given.fields.boolean("gone") == Some(true));
     command(Command::Wait(match (given.fields.get(text_key), gone) {
         (Some(text), true) => {
-            text.error("A step waits either for a text or until its element is gone.", "Keep one.");
+            text.error(
+                "A step waits either for a text or until its element is gone.",
+                format!("Remove \"{text_key}\" or \"gone\"."),
+            );
             return None;
         }
         (Some(_), false) => given.shows(text_key)?,
@@ -222,14 +227,15 @@ fn assert_window(given: &Given<'_>) -> Option<Work> {
 }
 
 fn scroll(given: &Given<'_>) -> Option<Work> {
-    let amount = given.fields.integer("scrollAmount", 1..=10_000).unwrap_or(DEFAULT_SCROLL_AMOUNT);
+    let amount =
+        given.fields.integer("scrollAmount", 1..=limits::SCROLL_NOTCHES).unwrap_or(DEFAULT_SCROLL_AMOUNT);
     let direction = given.required(given.fields.choice("direction", DIRECTIONS), "direction", "down")?;
     command(Command::Scroll { selector: given.selector.clone(), direction, amount })
 }
 
 fn focus_window(given: &Given<'_>) -> Option<Work> {
     let target = given.app.as_ref().or(given.window_title.as_ref());
-    given.required(target, given.either("app", "windowTitle"), "notepad")?;
+    given.required(target, given.either("app", "windowTitle"), "the name of its process")?;
     command(Command::Activate)
 }
 
@@ -248,7 +254,7 @@ fn launch(given: &Given<'_>) -> Option<Work> {
         Some(args) if !args.is_list() => given.fields.path("args").and_then(|text| words("args", &text)),
         _ => Some(given.fields.texts("args")),
     };
-    let command_line = given.required(given.fields.path("processPath"), "processPath", "notepad")?;
+    let command_line = given.required(given.fields.path("processPath"), "processPath", "the program")?;
     words("processPath", &command_line)?;
     Some(Work::Launch { command_line, args: args? })
 }

@@ -5,7 +5,7 @@ use deskhand_model::json::{Keys, Value};
 
 use super::action::{expected_text, extent};
 use super::fields::{Context, Fields};
-use super::{GUARDS, selector};
+use super::{GUARDS, selector, slips};
 use crate::flow::Assertion;
 
 pub(super) const ASSERTION: Keys =
@@ -37,7 +37,7 @@ pub(super) fn read(
     surface: Surface,
     context: &Context<'_>,
 ) -> Option<Assertion> {
-    let fields = Fields::new(value.object(&ASSERTION)?, context);
+    let fields = Fields::new(value, &ASSERTION, slips::IN_AN_ASSERTION, context)?;
     let named = fields.choice("type", &KINDS.map(|named| (named.0, named)));
     let (timeout_ms, description) = (fields.integer("timeoutMs", 0..=u32::MAX), fields.label("description"));
     let selector = selector::plain(&fields, "selector", surface).or_else(|| step_selector.map(str::to_owned));
@@ -56,7 +56,7 @@ pub(super) fn read(
         Kind::TextContains => shows(extent)?,
         Kind::TextEquals => shows(TextExtent::Whole)?,
         Kind::WindowTitle => Condition::WindowTitle { expected: expected("part of the title")?, extent },
-        Kind::ProcessRunning => Condition::ProcessRunning { name: expected("notepad")? },
+        Kind::ProcessRunning => Condition::ProcessRunning { name: expected("the name of the process")? },
     };
     Some(Assertion { kind: name, condition, timeout_ms, description })
 }

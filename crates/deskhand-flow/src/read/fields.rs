@@ -1,19 +1,22 @@
 //! An object's members as a flow uses them: with variables and secrets filled in, and their syntax checked.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use deskhand_engine::guard::secrets::{Placeholder, Secrets, placeholders};
-use deskhand_model::json::{self, Object, Value};
+use deskhand_model::json::{self, Keys, Object, Value};
 use deskhand_model::selector::Locator;
 use deskhand_model::{Result, keys, limits};
 
+use super::slips::{self, Words};
 use super::{Inputs, Purpose};
 
 /// What the whole flow shares while it is read.
 pub(super) struct Context<'a> {
     pub inputs: &'a Inputs<'a>,
     secrets: RefCell<Secrets>,
+    variables: RefCell<BTreeSet<String>>,
     /// A long value in many places could make a small file fill the memory.
     inserted_bytes: Cell<usize>,
 }
@@ -27,11 +30,20 @@ struct Filled {
 
 impl<'a> Context<'a> {
     pub fn new(inputs: &'a Inputs<'a>) -> Self {
-        Self { inputs, secrets: RefCell::default(), inserted_bytes: Cell::new(0) }
+        Self {
+            inputs,
+            secrets: RefCell::default(),
+            variables: RefCell::default(),
+            inserted_bytes: Cell::new(0),
+        }
     }
 
     pub fn secrets(&self) -> Secrets {
         self.secrets.borrow().clone()
+    }
+
+    pub fn variables(&self) -> BTreeSet<String> {
+        self.variables.borrow().clone()
     }
 
     fn cannot_run(&self, place: &Value<'_>, message: String, hint: String) {
@@ -50,7 +62,10 @@ impl<'a> Context<'a> {
             };
             self.inserted_bytes.set(self.inserted_bytes.get().saturating_add(value.len()));
             if self.inserted_bytes.get() > limits::FILE_BYTES {
-                place.error("With its variables the flow is over the limit of 16 MB.", "Split it.");
+                place.error(
+                    "With its variables the flow is over the limit of 16 MB.",
+                    "Split it into several flows.",
+                );
                 return None;
             }
             filled.text.extend([&template[copied..placeholder.range.start], value]);
@@ -71,7 +86,10 @@ impl<'a> Context<'a> {
         let (name, variables) = (placeholder.name, self.inputs.variables);
         let value = match placeholder.is_secret {
             true => self.inputs.caller.variable(name).inspect(|secret| self.secrets.borrow_mut().add(secret)),
-            false => variables.get(name).map(String::as_str),
+            false => {
+                self.variables.borrow_mut().insert(name.to_owned());
+                variables.get(name).map(String::as_str)
+            }
         };
         if value.is_none() {
             let near = json::nearest(name, variables.keys().map(String::as_str));
@@ -95,8 +113,9 @@ pub(super) struct Fields<'t> {
 }
 
 impl<'t> Fields<'t> {
-    pub fn new(object: Object<'t>, context: &'t Context<'t>) -> Self {
-        Self { object, context }
+    pub fn new(value: &Value<'t>, keys: &Keys, words: Words, context: &'t Context<'t>) -> Option<Self> {
+        let object = value.strict_object(keys, &|name| slips::explain(name, keys, words))?;
+        Some(Self { object, context })
     }
 
     /// Programs that save flows write `""` for what is unused, so a blank text is absent too.
@@ -182,10 +201,15 @@ impl<'t> Fields<'t> {
     fn checked(&self, key: &str, check: impl Fn(&str) -> Result<()>) -> Option<String> {
         let value = self.get(key)?;
         let filled = self.context.fill(&value, value.string()?)?;
+        // An empty title, for one, would fit every window.
+        if filled.text.trim().is_empty() {
+            value.error(format!("With its variables \"{key}\" is empty."), "Give them a value.");
+            return None;
+        }
         if !filled.has_gaps
             && let Err(error) = check(&filled.text)
         {
-            value.error(error.message.as_str(), error.hint.as_deref().unwrap_or_default());
+            value.refuse(&error);
             return None;
         }
         Some(filled.text)

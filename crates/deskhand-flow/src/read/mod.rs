@@ -5,6 +5,7 @@ mod assertion;
 mod fields;
 pub mod schema;
 mod selector;
+mod slips;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -19,7 +20,7 @@ use deskhand_model::json::{self, Keys, Reading, Value};
 use crate::flow::Flow;
 use fields::{Context, Fields};
 
-const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
+pub(crate) const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 
 /// A flow with one of these in the wrong place would run with less care than its author meant.
 const GUARDS: &[(&str, &str)] = &[
@@ -84,6 +85,9 @@ pub fn read(bytes: &[u8], inputs: &Inputs<'_>) -> Reading<Flow> {
     for fault in &mut reading.faults {
         (fault.message, fault.hint) = (secrets.mask(&fault.message), secrets.mask(&fault.hint));
     }
+    if let Some(flow) = &mut reading.value {
+        flow.warnings = reading.faults.iter().map(ToString::to_string).collect();
+    }
     reading
 }
 
@@ -92,11 +96,20 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
         root.error("The file holds a list, and a flow is an object.", "Wrap it: {\"steps\": [ … ]}.");
         return None;
     }
-    let fields = Fields::new(root.object(&FLOW)?, context);
+    let keys: Vec<_> = root.entries()?.iter().map(|(name, _)| json::fold(name)).collect();
+    let has = |key: &str| keys.contains(&json::fold(key));
+    if !has("steps") && ["settings", "agentSettings", "rules"].into_iter().any(has) {
+        root.error("This is a config, and not a flow.", "`deskhand doctor` checks your config.json.");
+        return None;
+    }
+    let fields = Fields::new(root, &FLOW, slips::IN_A_FLOW, context)?;
     if let Some(version) = fields.get("schemaVersion")
         && let Some(number) = version.integer(0..=u32::MAX).filter(|&number| number != 1)
     {
-        version.error(format!("There is no schemaVersion {number} in this deskhand."), "It reads version 1.");
+        version.error(
+            format!("The flow is of version {number}, and this deskhand reads version 1."),
+            "Set \"schemaVersion\" to 1, or update deskhand.",
+        );
     }
     let surface = fields.choice("backend", BACKENDS).unwrap_or_default();
 
@@ -119,5 +132,7 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
         timeout: (seconds > 0).then(|| Duration::from_secs(seconds.into())),
         steps,
         secrets: context.secrets(),
+        variables: context.variables(),
+        warnings: Vec::new(),
     })
 }

@@ -44,7 +44,7 @@ fn step() -> Value {
         ("windowTitle", text(), "Part of the title of one of its windows."),
         ("processPath", text(), "The program to start, with its arguments. No shell reads it."),
         ("direction", names(DIRECTIONS), "Which way to scroll."),
-        ("scrollAmount", integer(1..=10_000), "Notches of the wheel. By default, 3."),
+        ("scrollAmount", integer(1..=limits::SCROLL_NOTCHES), "Notches of the wheel. By default, 3."),
         (
             "timeoutMs",
             integer(ANY),

@@ -29,7 +29,7 @@ pub(super) fn plain(fields: &Fields<'_>, key: &str, surface: Surface) -> Option<
 }
 
 pub(super) fn typed(value: &Value<'_>, surface: Surface, context: &Context<'_>) -> Option<String> {
-    let fields = Fields::new(value.object(&TYPED_SELECTOR)?, context);
+    let fields = Fields::new(value, &TYPED_SELECTOR, &[], context)?;
     let exact = fields.boolean("exactMatch").unwrap_or(false);
     let Some(kind) = fields.choice("kind", KINDS).flatten() else {
         return fields.required(plain(&fields, "value", surface), "A typedSelector", "value", "Button#Save");
@@ -41,7 +41,7 @@ pub(super) fn typed(value: &Value<'_>, surface: Surface, context: &Context<'_>) 
     let is_finished = !value.contains("{{");
     let selector = Query { kind, value, name, exact }.to_string();
     if let Some(error) = Locator::parse(&selector).err().filter(|_| is_finished) {
-        fields.get("value")?.error(error.message.as_str(), error.hint.as_deref().unwrap_or_default());
+        fields.get("value")?.refuse(&error);
     }
     Some(selector)
 }

@@ -1,11 +1,11 @@
 //! What all steps have in common.
 
 use deskhand_engine::{Command, Surface};
-use deskhand_model::json::{Keys, Value};
+use deskhand_model::json::{Keys, Value, fold};
 
 use super::action::{ACTIONS, Action, Given, OWN_KEYS};
 use super::fields::{Context, Fields};
-use super::{BACKENDS, GUARDS, assertion, selector};
+use super::{BACKENDS, GUARDS, assertion, selector, slips};
 use crate::flow::{Step, Work};
 
 #[rustfmt::skip]
@@ -21,9 +21,8 @@ pub(super) const STEP: Keys = Keys {
 pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Context<'_>) -> Option<Step> {
     let part = format!("step {position}");
     let source = value.to_json().to_string();
-    let fields = Fields::new(value.in_part(&part).object(&STEP)?, context);
-    let choices: Vec<_> = ACTIONS.iter().map(|action| (action.name, action)).collect();
-    let action = fields.required(fields.choice("action", &choices), "A step", "action", "click");
+    let fields = Fields::new(&value.in_part(&part), &STEP, slips::IN_A_STEP, context)?;
+    let action = action_of(&fields);
 
     // Only a desktop has programs to start.
     let is_launch = action.is_some_and(|action| action.name == "launch");
@@ -57,7 +56,10 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
         && !is_unfinished_range(command)
         && let Err(error) = command.check_text()
     {
-        place.error(error.message.as_str(), error.hint.as_deref().unwrap_or_default());
+        place.refuse(&error);
+    }
+    if work == Work::Sleep {
+        check_sleep(&given);
     }
     let Given { action, selector, app, window_title, .. } = given;
     Some(Step {
@@ -76,6 +78,29 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
     })
 }
 
+fn action_of(fields: &Fields<'_>) -> Option<&'static Action> {
+    let given = fields.required(fields.get("action"), "A step", "action", "click")?;
+    // The command line's one verb for all of these.
+    if fold(given.string()?) == "assert" {
+        let hint = "Use assert_exists, assert_not_exists, assert_text or assert_window.";
+        given.error("\"assert\" does not say what to check.", hint);
+        return None;
+    }
+    given.choice(&ACTIONS.iter().map(|action| (action.name, action)).collect::<Vec<_>>())
+}
+
+/// A `wait` that names nothing only sleeps, and so always passes.
+fn check_sleep(given: &Given<'_>) {
+    let step = given.fields.whole();
+    let is_unknown = |name: &str| !STEP.known.iter().any(|key| fold(key) == fold(name));
+    if step.entries().unwrap_or_default().iter().any(|(name, _)| is_unknown(name)) {
+        let hint = "Give it a \"selector\" to wait for. To sleep, remove that key.";
+        step.error("This wait has an unknown key and no selector, so it could never fail.", hint);
+    } else if let Some(title) = given.fields.get("windowTitle") {
+        title.warn("A wait with no selector only sleeps.", "To wait for a window, use assert_window.");
+    }
+}
+
 /// A range whose variable has no value yet cannot be judged.
 fn is_unfinished_range(command: &Command) -> bool {
     matches!(command, Command::Table { range: Some(range), .. } if range.contains("{{"))
@@ -84,7 +109,8 @@ fn is_unfinished_range(command: &Command) -> bool {
 fn warn_of_unused(fields: &Fields<'_>, action: &Action) {
     for value in OWN_KEYS.iter().filter(|key| !action.uses.contains(key)).filter_map(|key| fields.get(key)) {
         let uses: Vec<_> = action.uses.iter().map(|key| format!("\"{key}\"")).collect();
-        let hint = if uses.is_empty() { String::new() } else { format!("It uses {}.", uses.join(", ")) };
+        let hint =
+            if uses.is_empty() { "Remove it.".to_owned() } else { format!("It uses {}.", uses.join(", ")) };
         value.warn(format!("{} ignores \"{}\".", action.name, value.key()), hint);
     }
 }

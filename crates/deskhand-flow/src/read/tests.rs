@@ -5,7 +5,9 @@ use super::*;
 use crate::flow::Work;
 
 fn reading(json: &str, purpose: Purpose) -> Reading<Flow> {
-    let variables = [("name".into(), "Ada".into()), ("loop".into(), "{{name}}".into())].into();
+    let variables =
+        [("name".into(), "Ada".into()), ("none".into(), "".into()), ("loop".into(), "{{name}}".into())]
+            .into();
     let caller = Caller { variables: [("PW".into(), "hunter2[".into())].into(), ..Caller::default() };
     read(json.as_bytes(), &Inputs { name: "file", variables: &variables, caller: &caller, purpose })
 }
@@ -129,6 +131,38 @@ fn every_fault_is_named_at_once() {
     for (fault, (start, words)) in found.iter().zip(expected) {
         assert!(fault.starts_with(start) && fault.contains(words), "{fault}");
     }
+}
+
+#[test]
+fn a_slip_that_would_drop_a_check_or_change_a_step_is_an_error() {
+    for (step, words) in [
+        (r#""action": "close", "asertions": []"#, "mean \"assertions\"?"),
+        (r#""action": "wait", "selector": "A", "gonee": true"#, "mean \"gone\"?"),
+        (r#""action": "wait", "title": "A""#, "assert_window"),
+        (r#""action": "wait", "until": "A""#, "could never fail"),
+        (r#""action": "type", "text": "a", "Into": "A""#, "mean \"selector\"?"),
+        (r#""action": "click", "selector": "A", "double": true"#, "clickCount"),
+        (r#""action": "assert", "selector": "A""#, "assert_exists"),
+        (r#""action": "assert_window", "contains": "{{none}}""#, "is empty"),
+        (r#""action": "close", "assertions": {"type": "window_title", "expected": "{{none}}"}"#, "is empty"),
+        (
+            r#""action": "focus", "selector": "A", "assertions": {"type": "exists", "selecter": "B"}"#,
+            "mean \"selector\"?",
+        ),
+    ] {
+        let found = faults(&format!(r#"{{"steps": [{{{step}}}]}}"#), Purpose::Validate);
+        assert!(
+            found.iter().any(|fault| fault.contains("error") && fault.contains(words)),
+            "{step}: {found:?}"
+        );
+    }
+    let found = faults(r#"{"settings": {}, "rules": []}"#, Purpose::Validate);
+    assert!(found.len() == 1 && found[0].contains("is a config"), "{found:?}");
+    let harmless = reading(r#"{"steps": [{"action": "close", "comment": "A"}]}"#, Purpose::Run);
+    assert_eq!(
+        harmless.value.unwrap().warnings,
+        [r#"1:32: warning: step 1: Unknown key "comment" is ignored."#]
+    );
 }
 
 #[test]

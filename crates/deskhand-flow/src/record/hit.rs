@@ -37,7 +37,7 @@ pub fn innermost(tree: &Tree, window: &Window, at: Point) -> Option<NodeId> {
 
 /// The element, or the control that it is the picture or caption of.
 pub fn control_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
-    for (above, node) in tree.get(id).map(|node| (id, node)).into_iter().chain(tree.ancestors(id)) {
+    for (above, node) in tree.lineage(id) {
         // GTK hangs a tab's whole page under the tab.
         let is_around = node.element.role != Role::TabItem || above == id || encloses(tree, above, id);
         match node.element.role {
@@ -56,13 +56,11 @@ fn encloses(tree: &Tree, outer: NodeId, inner: NodeId) -> bool {
 
 /// The element itself, or the nearest above it, of that role.
 pub fn enclosing(tree: &Tree, id: NodeId, role: Role) -> Option<NodeId> {
-    let mut lineage = tree.get(id).map(|node| (id, node)).into_iter().chain(tree.ancestors(id));
-    lineage.find(|(_, node)| node.element.role == role).map(|(id, _)| id)
+    tree.lineage(id).find(|(_, node)| node.element.role == role).map(|(id, _)| id)
 }
 
 pub fn scroller(tree: &Tree, id: NodeId) -> Option<NodeId> {
-    let mut lineage = tree.get(id).map(|node| (id, node)).into_iter().chain(tree.ancestors(id));
-    lineage.find(|(_, node)| node.element.supports(Patterns::Scroll)).map(|(id, _)| id)
+    tree.lineage(id).find(|(_, node)| node.element.supports(Patterns::Scroll)).map(|(id, _)| id)
 }
 
 pub fn has_open_menu(tree: &Tree) -> bool {
@@ -76,7 +74,7 @@ pub fn opens_menu(node: &Node) -> bool {
 
 /// Such as `File > Save As`, for an item that other items lead to. A person opens most submenus with no click.
 pub fn menu_path(tree: &Tree, item: NodeId) -> Option<String> {
-    if enclosing(tree, item, Role::Document).is_some() {
+    if tree.is_in_document(item) {
         return None;
     }
     let is_item = |node: &Node| node.element.role == Role::MenuItem;

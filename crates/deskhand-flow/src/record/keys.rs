@@ -2,106 +2,20 @@
 
 use std::time::Instant;
 
+use deskhand_model::NodeId;
 use deskhand_model::backend::{Deed, Window, WindowKind, accented};
 use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{NodeId, Presence, States};
 
 use super::hit;
 use super::looks::{Look, Looks};
 use super::scribe::Scribe;
 use super::steps::{Spot, Step};
+use super::typing::{Typing, is_focused, value};
 
 const SECRET_NAME_CHARS: usize = 32;
 /// A shorter text may turn up in some other field by chance.
 const TELLING_CHARS: usize = 3;
 const TELLING_STEPS: usize = 8;
-
-/// Characters in a row, with no other key or click between them.
-pub struct Typing {
-    text: String,
-    window: Option<Window>,
-    pub started: Instant,
-    last: Instant,
-}
-
-fn is_focused(look: &Look, id: NodeId) -> bool {
-    look.tree.element(id).is_some_and(|element| element.is(States::FOCUSED))
-}
-
-fn value(look: &Look, id: NodeId) -> Option<&str> {
-    look.tree.element(id)?.value.as_deref()
-}
-
-impl Typing {
-    /// The field, other than a password's, whose value came to hold `text` once more. The tree may tell of the
-    /// focus late, but a text that it shows is no secret.
-    fn receiver<'l>(&self, text: &str, looks: &'l Looks) -> Option<(NodeId, &'l Look)> {
-        let before = looks.before(self.started)?;
-        looks.since(self.started).find_map(|look| {
-            let has_gained = |id: NodeId| {
-                let (was, now) = (value(before, id).unwrap_or_default(), value(look, id).unwrap_or_default());
-                now.matches(text).count() > was.matches(text).count() || (now == text && was != text)
-            };
-            let fields = look.tree.iter().filter(|(id, node)| {
-                node.element.is(States::EDITABLE)
-                    && node.presence != Presence::Hidden
-                    && !looks.is_password(*id)
-            });
-            let field =
-                fields.map(|(id, _)| id).filter(|&id| has_gained(id)).max_by_key(|&id| is_focused(look, id));
-            field.map(|id| (id, look))
-        })
-    }
-
-    /// The password field that had the focus at the last key, or else got it next.
-    fn password_field<'l>(&self, looks: &'l Looks) -> Option<(NodeId, &'l Look)> {
-        let focused =
-            |look: &'l Look| looks.passwords_in(look).find(|&id| is_focused(look, id)).map(|id| (id, look));
-        looks.since(self.last).chain(looks.since(self.started)).find_map(focused)
-    }
-
-    /// Whether the trees rule out that a password field got it.
-    fn is_surely_plain(&self, looks: &Looks) -> bool {
-        // A tree that cannot name the control with the focus may not hold the password field either.
-        let shows_window = |look: &Look| {
-            let id = self
-                .window
-                .as_ref()
-                .filter(|window| window.kind != WindowKind::Popup)
-                .map(|window| window.id);
-            let is_here = |node| {
-                id.is_none()
-                    || look.tree.element(look.tree.root_of(node)).is_some_and(|root| root.window == id)
-            };
-            let mut controls = look.tree.iter().filter(|(_, node)| node.element.is_control());
-            hit::has_open_menu(&look.tree)
-                || controls.any(|(node, _)| is_focused(look, node) && is_here(node))
-        };
-        let is_clear = |look: &Look| {
-            !look.is_building && !look.tree.is_cut() && looks.passwords_in(look).next().is_none()
-        };
-        !looks.was_blind_since(self.started)
-            && looks.since(self.started).any(shows_window)
-            && looks.since(self.started).all(is_clear)
-    }
-
-    /// The ordinary field that had the focus and now shows something else, with what it shows. A mask, an input
-    /// method or a completion may have made that of the keys.
-    fn reworded<'l>(&self, looks: &'l Looks) -> Option<(NodeId, &'l Look, &'l str)> {
-        let (before, during) = (looks.before(self.started)?, looks.before(self.last)?);
-        let fields = during.tree.iter().filter(|(id, node)| {
-            node.element.is(States::EDITABLE | States::FOCUSED) && !looks.is_password(*id)
-        });
-        let (id, _) = fields.last()?;
-        let was = value(before, id)?;
-        let now = looks
-            .since(self.last + super::EFFECT_TIME)
-            .filter_map(|look| value(look, id))
-            .find(|now| *now != was)?;
-        let is_whole = now.chars().count() < deskhand_model::limits::VALUE_CHARS;
-        (is_whole && !looks.has_closed).then_some((id, before, now))
-    }
-}
 
 impl Scribe {
     pub(super) fn character(&mut self, deed: &Deed, character: char, looks: &Looks) {
@@ -239,7 +153,7 @@ impl Scribe {
     fn secret(&mut self, field: Option<(NodeId, &Look)>) {
         let into = field.map(|(id, look)| Spot::of(&look.tree, id));
         if into.is_none() {
-            self.note("Typed text is a secret here, because the tree did not rule out a password field.");
+            self.note("The typed text is not saved, because it may have gone into a password field. If it is no secret, write it into the step.");
         }
         let selector = into
             .as_ref()

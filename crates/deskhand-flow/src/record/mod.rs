@@ -2,6 +2,7 @@
 //!
 //! Each deed is read a moment after it happened, when the trees from before and after it are both at hand.
 
+mod file;
 mod hit;
 mod keys;
 mod looks;
@@ -10,22 +11,26 @@ mod scribe;
 mod steps;
 #[cfg(test)]
 mod tests;
+mod typing;
 
 use std::collections::VecDeque;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Command, Engine, Observe, Request, Scope, Session, Target};
-use deskhand_model::backend::{Deed, Process};
+use deskhand_engine::{Command, Engine, Observation, Observe, Request, Scope, Session, Target};
+use deskhand_model::backend::{Deed, Gesture, Process};
 use deskhand_model::{Caller, Cancel, Error, ErrorType, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
+pub use self::file::to_text;
 use self::looks::Looks;
 use self::scribe::Scribe;
 
 /// By then an application's tree shows what a deed did. Browsers take half a second.
 const EFFECT_TIME: Duration = Duration::from_millis(900);
+/// For a change of the tree, before the deeds and the stop are looked at again.
 const WAIT: Duration = Duration::from_millis(200);
+/// How long a running application may have no window.
 const WINDOW_GAP: Duration = Duration::from_secs(15);
 const BREATHER: Duration = Duration::from_millis(10);
 
@@ -44,6 +49,8 @@ pub struct Options<'a> {
 pub enum Event<'a> {
     /// From now on nothing is missed.
     Started(&'a Process),
+    /// What the person does next is read against this tree.
+    Saw(&'a Observation),
     /// The flow so far, which has changed.
     Grew(&'a Value),
 }
@@ -70,14 +77,18 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
     session.stop_reads_too();
     let mut observe = Observe::new(Target { pid: Some(process.pid), ..Target::default() }, Scope::Present);
     let mut looks = Looks::default();
-    let mut look = |looks: &mut Looks| {
+    let mut look = |looks: &mut Looks, tell: &mut dyn FnMut(Event<'_>)| {
         let seen = engine.observe(&observe, &mut session)?;
         observe.wait = WAIT;
         observe.since = seen.as_ref().map(|seen| seen.fingerprint).or(observe.since);
-        seen.into_iter().for_each(|seen| looks.add(seen, Instant::now()));
+        if let Some(seen) = seen {
+            let when = Instant::now();
+            tell(Event::Saw(&seen));
+            looks.add(seen, when);
+        }
         Ok::<(), Error>(())
     };
-    look(&mut looks)?;
+    look(&mut looks, tell)?;
     arrivals.try_iter().for_each(drop);
     tell(Event::Started(&process));
 
@@ -88,7 +99,7 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
             stopped = Some(Instant::now());
         }
         let started = Instant::now();
-        match look(&mut looks) {
+        match look(&mut looks, tell) {
             Ok(()) => had_window = started,
             // A splash or a login window may close before the main one shows.
             Err(error)
@@ -110,7 +121,10 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
         match arrivals.try_recv() {
             Ok(deed) => deeds.push_back(deed),
             Err(mpsc::TryRecvError::Disconnected) if watch.is_some() => {
-                break Some(ErrorType::InputUnavailable.because("The desktop has stopped reporting input."));
+                let lost = ErrorType::InputUnavailable.because("The desktop has stopped reporting input.");
+                break Some(
+                    lost.with_hint("Record the rest anew. If it happens again, run `deskhand doctor`."),
+                );
             }
             Err(_) => {}
         }
@@ -122,7 +136,7 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
         if stopped.is_some_and(|stopped| stopped <= ripe) {
             break None;
         }
-        let flow = flow(&scribe, &process, options);
+        let flow = file::flow(&scribe.steps, &process, options);
         // A first click may yet be taken back, and must not replace a file.
         if flow != told && scribe.steps.0.len() > 1 {
             flow.iter().for_each(|flow| tell(Event::Grew(flow)));
@@ -137,54 +151,15 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
     if error.is_some() {
         looks.go_blind(Instant::now());
         // The kill switch's own chord is no part of the flow.
-        deeds.pop_back_if(|deed| matches!(deed.gesture, deskhand_model::backend::Gesture::Chord(_)));
+        deeds.pop_back_if(|deed| matches!(deed.gesture, Gesture::Chord(_)));
     }
     deeds.iter().for_each(|deed| scribe.take(deed, &looks));
     scribe.finish(&looks);
-    Ok(Recording { flow: flow(&scribe, &process, options), notes: scribe.notes(), error })
+    Ok(Recording { flow: file::flow(&scribe.steps, &process, options), notes: scribe.notes(), error })
 }
 
 fn is_running(engine: &Engine, process: &Process, options: &Options<'_>) -> bool {
     let mut session = Session::new(options.caller.clone(), Cancel::default());
     let listed = engine.execute(&Request::new(Command::Processes, Target::default()), &mut session);
     listed.processes.iter().flatten().any(|running| running.pid == process.pid)
-}
-
-fn flow(scribe: &Scribe, process: &Process, options: &Options<'_>) -> Option<Value> {
-    let mut steps = Some(scribe.steps.to_json()).filter(|steps| !steps.is_empty())?;
-    if let [program, args @ ..] = options.launched {
-        let program =
-            if program.contains(char::is_whitespace) { format!("\"{program}\"") } else { program.clone() };
-        let mut launch = json!({"action": "launch", "processPath": program});
-        if !args.is_empty() {
-            launch["args"] = args.into();
-        }
-        steps.insert(0, launch);
-    }
-    let mut flow = json!({"schemaVersion": 1, "testName": options.name, "targetApp": process.name});
-    // The usual deadline suits a flow of some dozens of steps.
-    if steps.len() > 60 {
-        flow["timeoutSeconds"] = (2 * steps.len()).into();
-    }
-    flow["steps"] = steps.into();
-    Some(flow)
-}
-
-/// The flow as a file, with each step on a line.
-pub fn to_text(flow: &Value) -> String {
-    let line = |step: &Value| {
-        let members =
-            step.as_object().into_iter().flatten().map(|(key, value)| format!("\"{key}\": {value}"));
-        format!("    {{ {} }}", members.collect::<Vec<_>>().join(", "))
-    };
-    let member = |(key, value): (&String, &Value)| match value.as_array() {
-        Some(steps) => {
-            format!("  \"{key}\": [\n{}\n  ]", steps.iter().map(line).collect::<Vec<_>>().join(",\n"))
-        }
-        None => format!("  \"{key}\": {value}"),
-    };
-    format!(
-        "{{\n{}\n}}\n",
-        flow.as_object().into_iter().flatten().map(member).collect::<Vec<_>>().join(",\n")
-    )
 }

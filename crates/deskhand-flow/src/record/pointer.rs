@@ -180,7 +180,7 @@ impl Scribe {
         let tree = place.tree();
         let Some((id, node)) = place.element.and_then(|id| Some((id, tree.get(id)?))) else {
             if !(place.window.kind == WindowKind::Popup && self.select_by_result(when, looks)) {
-                self.note("A click is left out: the tree showed nothing at that place.");
+                self.note("A click is left out: the application described no element at that place.");
             }
             return;
         };
@@ -272,7 +272,7 @@ impl Scribe {
             Some(onto) => {
                 self.steps.add(Step::Drag { from: Spot::of(from.tree(), id), to: Spot::of(to.tree(), onto) })
             }
-            None => self.note("A drag is left out: the tree showed nothing where it ended."),
+            None => self.note("A drag is left out: the application described no element where it ended."),
         }
     }
 

@@ -5,10 +5,10 @@ use std::time::{Duration, Instant};
 use deskhand_model::backend::{Deed, Gesture, Window, WindowKind};
 use deskhand_model::text::{fold, is_blank};
 
-use super::keys::Typing;
 use super::looks::{Look, Looks, window_of};
 use super::pointer::{LastClick, Pressed};
 use super::steps::{Step, Steps};
+use super::typing::Typing;
 
 /// Typing is written down this often, so that few trees need be kept. The parts are merged.
 const LONGEST_TYPING: Duration = Duration::from_secs(5);
@@ -95,7 +95,7 @@ impl Scribe {
 
     /// Writes down a change of window, so that a replay waits for it before it sends keys.
     pub(super) fn enter(&mut self, window: &Window, when: Instant, looks: &Looks) {
-        if !matches!(window.kind, WindowKind::Normal | WindowKind::Dialog) {
+        if !window.is_top_level() {
             return;
         }
         let last = self.window.replace(window.clone());

@@ -3,7 +3,7 @@
 use deskhand_engine::guard::secrets::placeholders;
 use deskhand_model::backend::{Button, Direction};
 use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{NodeId, Role, Tree, selector};
+use deskhand_model::{NodeId, Role, Tree, limits, selector};
 use serde_json::{Value, json};
 
 /// An element, by the selector that picked it when it was first used.
@@ -141,7 +141,7 @@ impl Steps {
             (
                 Some(Step::Scroll { area, direction, notches }),
                 Step::Scroll { area: same, direction: way, notches: more },
-            ) if is_same(area, same) && direction == way => {
+            ) if is_same(area, same) && direction == way && *notches < limits::SCROLL_NOTCHES => {
                 *notches += more;
             }
             _ => return false,

@@ -138,6 +138,13 @@ fn a_field_that_rewords_its_text_is_filled_with_what_it_shows() {
 }
 
 #[test]
+fn a_text_that_shows_only_in_part_is_not_cut_short() {
+    let form = |name: &str| format!("Edit|Name|editable|focused|value={name}");
+    let scene = Scene::showing(&form("old")).types("note.txt").shows(&form("note.tx")).presses("Enter");
+    assert_eq!(scene.shows("Text|Saved").steps(), ["type|note.txt", "send_keys|Enter"]);
+}
+
+#[test]
 fn clicks_that_make_no_step_leave_the_last_one_alone() {
     let scene = Scene::showing(
         "CheckBox|Agree|at=0,0,90,20\nScrollBar||at=0,50,9,90\nButton|{{secret:HOME}}|at=0,200,90,20",

@@ -81,6 +81,17 @@ impl ReportFolder {
 
 /// A new folder in `reports`, named after `title` and the time.
 pub(crate) fn create_folder(reports: &Path, title: &str) -> Result<PathBuf> {
+    let refusal = |cause: String| {
+        ErrorType::InvalidParameter
+            .because(format!("Reports cannot go to {}: {cause}.", reports.display()))
+            .with_hint("Pass --report-dir with another folder.")
+    };
+    if reports.to_str().is_none() {
+        return Err(refusal("its path is not Unicode".into()));
+    }
+    if let Some(file) = reports.ancestors().find(|above| above.exists()).filter(|above| !above.is_dir()) {
+        return Err(refusal(format!("{} is a file", file.display())));
+    }
     let hint = "Free some space, or pass --report-dir with a folder that you can write to.";
     Home::create_private(reports).map_err(|error| error.with_hint(hint))?;
     let name = format!("{}_{}", safe(title), jiff::ZonedDateTime::now().strftime("%Y%m%d_%H%M%S"));
@@ -124,6 +135,22 @@ fn safe(name: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_file_in_the_place_of_a_folder_is_bad_input() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let error = create_folder(&file.path().join("reports"), "flow").unwrap_err();
+        assert!(error.is(ErrorType::InvalidParameter) && error.message.ends_with("is a file."), "{error}");
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_folder_that_json_cannot_name_is_refused_before_any_step() {
+        let (parent, name) = (tempfile::tempdir().unwrap(), b"caf\xe9");
+        let reports = parent.path().join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name));
+        assert!(create_folder(&reports, "flow").unwrap_err().message.contains("not Unicode"));
+        assert!(!reports.exists());
+    }
 
     #[test]
     fn a_name_cannot_leave_the_folder() {

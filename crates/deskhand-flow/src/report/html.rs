@@ -6,11 +6,11 @@ use std::path::Path;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use deskhand_model::{Rect, Result};
+use deskhand_model::{Rect, Result, millis};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Moment, Picture, Report, StepReport, VERSION, milliseconds, template};
+use super::{Moment, Picture, Report, StepReport, VERSION, template};
 use crate::suite::SuiteReport;
 
 /// Browsers and CI servers still open a page with this much in pictures.
@@ -141,7 +141,7 @@ impl Album {
         let needed = step.picture.as_ref().and_then(|picture| size(&picture.path));
         let fitting = needed.filter(|needed| needed <= room).inspect(|needed| *room -= needed);
         let bar = step.start_time.map(|start| {
-            let offset = milliseconds(start.duration_since(report.started_at).unsigned_abs());
+            let offset = millis(start.duration_since(report.started_at).unsigned_abs());
             let share = |ms: u64| hundredths(ms as f64, report.total_time_ms as f64);
             Frame { left: share(offset), top: 0.0, width: share(step.time_ms), height: 100.0 }
         });

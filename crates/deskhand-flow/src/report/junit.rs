@@ -1,6 +1,6 @@
 //! JUnit XML, with a test case for each flow. Retries are written as Maven Surefire writes them.
 
-use deskhand_model::Result;
+use deskhand_model::{Result, text};
 use serde_json::{Value, json};
 
 use super::{FlowResult, Report, lines, template};
@@ -57,7 +57,7 @@ fn attempt(report: &Report) -> Value {
     json!({
         "tag": tag,
         "type": report.error_type,
-        "message": report.error_message.as_deref().map(lines::plain).map(inert),
+        "message": report.error_message.as_deref().map(text::one_line).map(inert),
         "detail": inert(detail.join("\n")),
         "output": inert(lines::flow(report)),
         "screenshots": report.screenshots,

@@ -1,20 +1,11 @@
 //! A run as lines of text.
 
-use deskhand_model::text;
+use deskhand_model::text::{counted, one_line};
 
 use super::{Report, StepReport, StepStatus};
 use crate::suite::{FlowStatus, SuiteReport};
 
 pub(crate) const DRY_RUN: &str = " (dry run: nothing was sent)";
-
-/// On one line, with nothing in it that commands a terminal.
-pub fn plain(text: &str) -> String {
-    text.chars().map(|c| if text::is_unsafe(c) { ' ' } else { c }).collect()
-}
-
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
 
 pub fn duration(ms: u64) -> String {
     match ms {
@@ -26,7 +17,7 @@ pub fn duration(ms: u64) -> String {
 
 pub fn heading(name: &str, steps: usize, retry: u32) -> String {
     let retry = if retry > 0 { format!(", retry {retry}") } else { String::new() };
-    format!("{} ({}{retry})", plain(name), count(steps, "step"))
+    format!("{} ({}{retry})", one_line(name), counted(steps, "step"))
 }
 
 /// One line, and under a failed step what is needed to mend it.
@@ -62,20 +53,21 @@ pub fn step(step: &StepReport) -> String {
     }
     details
         .extend(step.diagnostics.iter().flat_map(|notes| notes.lines()).map(|note| format!("note: {note}")));
-    details.iter().fold(plain(&line), |lines, detail| format!("{lines}\n       {}", plain(detail)))
+    details.iter().fold(one_line(&line), |lines, detail| format!("{lines}\n       {}", one_line(detail)))
 }
 
 pub fn result(report: &Report) -> String {
     let dry_run = if report.dry_run { DRY_RUN } else { "" };
-    let (name, counts) = (plain(&report.test_name), report.counts());
+    let (name, counts) = (one_line(&report.test_name), report.counts());
     format!("{} {name}: {counts} in {} ms{dry_run}", report.label(), report.total_time_ms)
 }
 
 /// All of the above, for a flow that has ended.
 pub fn flow(report: &Report) -> String {
     let mut lines = vec![heading(&report.test_name, report.steps.len(), report.retry)];
+    lines.extend(report.warnings.iter().map(|warning| one_line(warning)));
     lines.extend(report.steps.iter().map(step));
-    lines.extend(cause(report).iter().flat_map(|cause| cause.lines()).map(plain));
+    lines.extend(cause(report).iter().flat_map(|cause| cause.lines()).map(one_line));
     lines.push(result(report));
     lines.join("\n")
 }
@@ -88,10 +80,10 @@ pub fn suite(suite: &SuiteReport) -> String {
     {
         let label = suite.attempts(flow).last().map_or("FAILED", Report::label);
         let cause = suite.attempts(flow).filter_map(|report| report.error_message.as_deref()).last();
-        lines.push(plain(&format!("{label:<7} {}: {}", flow.path, cause.unwrap_or_default())));
+        lines.push(one_line(&format!("{label:<7} {}: {}", flow.path, cause.unwrap_or_default())));
     }
     lines.extend(suite.gap().map(|gap| format!("INCOMPLETE: {gap}")));
-    lines.push(format!("{}: {}", count(suite.flows.len(), "flow"), suite.counts()));
+    lines.push(format!("{}: {}", counted(suite.flows.len(), "flow"), suite.counts()));
     lines.join("\n")
 }
 

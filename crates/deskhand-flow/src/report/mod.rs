@@ -14,20 +14,20 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_model::ErrorType;
+use deskhand_model::{ErrorType, millis};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::flow::Flow;
-use crate::run::{RunRecord, StepRecord};
+use crate::run::{RunRecord, StepRecord, is_failure};
 pub use folder::{Pictures, ReportFolder};
 pub(crate) use folder::{create_folder, save_file, save_json};
 pub use step::{Moment, Picture, StepReport, StepStatus};
 
-pub const REPORT_FILE: &str = "report.json";
-pub const SUITE_FILE: &str = "suite-report.json";
-pub const HTML_FILE: &str = "report.html";
+pub(crate) const REPORT_FILE: &str = "report.json";
+pub(crate) const SUITE_FILE: &str = "suite-report.json";
+pub(crate) const HTML_FILE: &str = "report.html";
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -64,6 +64,9 @@ pub struct Report {
     pub test_name: String,
     /// The flow's file, if it came from one.
     pub flow_path: Option<String>,
+    /// The result is `passed` or `passed_with_warnings`.
+    #[serde(default)]
+    pub success: bool,
     pub result: FlowResult,
     /// How many failed attempts came before this one.
     #[serde(default)]
@@ -90,7 +93,11 @@ pub struct Report {
     /// Steps with the status `error` too.
     pub failed_count: usize,
     pub skipped_count: usize,
+    /// Steps with the status `warning`.
     pub warning_count: usize,
+    /// About the flow's own text, such as a key that was ignored.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     pub steps: Vec<StepReport>,
     pub screenshots: Vec<PathBuf>,
     pub report_path: PathBuf,
@@ -105,12 +112,12 @@ impl Report {
         let count = |status| steps.iter().filter(|step| step.status == status).count();
 
         let errors = record.steps.iter().filter_map(StepRecord::error);
-        let error = record.halt.as_ref().or_else(|| errors.min_by_key(|error| error.kind.exit_status() == 1));
+        let error = record.halt.as_ref().or_else(|| errors.min_by_key(|error| is_failure(error.kind)));
         let result = match error.map(|error| error.kind) {
             Some(ErrorType::Stopped) => FlowResult::Aborted,
-            Some(kind) if kind.exit_status() == 1 => FlowResult::Failed,
+            Some(kind) if is_failure(kind) => FlowResult::Failed,
             Some(_) => FlowResult::Error,
-            None if count(StepStatus::Warning) > 0 => FlowResult::PassedWithWarnings,
+            None if count(StepStatus::Warning) + flow.warnings.len() > 0 => FlowResult::PassedWithWarnings,
             None => FlowResult::Passed,
         };
         let time = record.started.elapsed();
@@ -119,6 +126,7 @@ impl Report {
             schema_version: 1,
             test_name: secrets.mask(&flow.name),
             flow_path: None,
+            success: error.is_none(),
             result,
             retry: 0,
             flaky: false,
@@ -127,7 +135,7 @@ impl Report {
             error_message: error.map(|error| secrets.mask(&error.message)),
             hint: error.and_then(|error| error.hint.as_deref()).map(|hint| secrets.mask(hint)),
             dry_run: record.dry_run,
-            total_time_ms: milliseconds(time),
+            total_time_ms: millis(time),
             started_at,
             finished_at,
             backend_used: backend.to_owned(),
@@ -138,6 +146,7 @@ impl Report {
             failed_count: count(StepStatus::Failed) + count(StepStatus::Error),
             skipped_count: count(StepStatus::Skipped),
             warning_count: count(StepStatus::Warning),
+            warnings: flow.warnings.iter().map(|warning| secrets.mask(warning)).collect(),
             screenshots: steps.iter().filter_map(|step| step.screenshot.clone()).collect(),
             steps,
             report_path: folder.report_file(),
@@ -168,7 +177,8 @@ impl Report {
     }
 
     pub fn counts(&self) -> String {
-        let Self { passed_count, failed_count, warning_count, skipped_count, .. } = self;
+        let Self { passed_count, failed_count, skipped_count, .. } = self;
+        let warning_count = self.warning_count.saturating_add(self.warnings.len());
         format!(
             "{passed_count} passed, {failed_count} failed, {warning_count} warnings, {skipped_count} skipped"
         )
@@ -208,12 +218,8 @@ pub fn report_schema() -> serde_json::Value {
     settings.into_generator().into_root_schema_for::<Either>().to_value()
 }
 
-pub(crate) fn milliseconds(time: Duration) -> u64 {
-    time.as_millis().try_into().unwrap_or(u64::MAX)
-}
-
 /// A start and an end in whole milliseconds, because not every reader of dates takes nanoseconds.
 pub(crate) fn span(start: Timestamp, time: Duration) -> (Timestamp, Timestamp) {
     let start = Timestamp::from_millisecond(start.as_millisecond()).unwrap_or(start);
-    (start, start.checked_add(Duration::from_millis(milliseconds(time))).unwrap_or(start))
+    (start, start.checked_add(Duration::from_millis(millis(time))).unwrap_or(start))
 }

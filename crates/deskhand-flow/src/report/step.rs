@@ -4,16 +4,17 @@ use std::path::PathBuf;
 
 use deskhand_engine::guard::secrets::Secrets;
 use deskhand_engine::{Command, Condition, Effect, ElementInfo, Outcome, Route};
-use deskhand_model::{Candidate, ErrorType, LogEntry, Rect, Role};
+use deskhand_model::{Candidate, ErrorType, LogEntry, Rect, Role, millis};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::span;
 use super::suggestion::Suggestion;
-use super::{milliseconds, span};
+use crate::command_line;
 use crate::flow::{Assertion, Step, Work};
-use crate::run::{StepRecord, command_line};
+use crate::run::{StepRecord, is_failure};
 
 /// The members of a command's result that a reading step passes on.
 const OUTPUT: &[&str] = &["text", "elements", "windows", "processes", "columns", "rows", "events", "lines"];
@@ -121,7 +122,7 @@ impl StepReport {
         let error = decisive.error.as_ref();
         let warning_code = masked.iter().find_map(|outcome| outcome.warning_code.clone());
         let status = match error {
-            Some(error) if error.kind.exit_status() == 1 => StepStatus::Failed,
+            Some(error) if is_failure(error.kind) => StepStatus::Failed,
             Some(_) => StepStatus::Error,
             None if record.time.is_none() => StepStatus::Skipped,
             None if warning_code.is_some() => StepStatus::Warning,
@@ -142,7 +143,7 @@ impl StepReport {
             argument: argument(&step.work).as_ref().map(mask),
             description: step.description.as_ref().map(mask),
             status,
-            time_ms: record.time.map_or(0, |(_, time)| milliseconds(time)),
+            time_ms: record.time.map_or(0, |(_, time)| millis(time)),
             start_time: times.map(|(start, _)| start),
             end_time: times.map(|(_, end)| end),
             error_type: error.map(|error| error.kind),
@@ -226,10 +227,10 @@ fn expectation(condition: &Condition) -> String {
 }
 
 fn intention(step: &Step) -> String {
-    match (&step.work, &step.selector) {
-        (Work::Launch { .. } | Work::Command(Command::Navigate { .. }), _) => "a new window".into(),
-        (_, Some(selector)) => format!("one {selector}, ready for {}", step.action),
-        (_, None) => format!("the application, ready for {}", step.action),
+    match &step.selector {
+        _ if step.work.opens_window() => "a new window".into(),
+        Some(selector) => format!("one {selector}, ready for {}", step.action),
+        None => format!("the application, ready for {}", step.action),
     }
 }
 

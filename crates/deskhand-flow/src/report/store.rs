@@ -52,6 +52,9 @@ impl Stored {
     pub fn load(path: &Path) -> Result<Self> {
         let file = std::path::absolute(report_file_in(path).unwrap_or_else(|| path.to_owned()));
         let file = file.map_err(|error| unusable(path, &error.to_string()))?;
+        if file.to_str().is_none() {
+            return Err(unusable(&file, "its path is not Unicode").with_hint("Move it to another folder."));
+        }
         if file.exists() && !file.is_file() {
             return Err(unusable(path, &format!("it holds no {REPORT_FILE} and no {SUITE_FILE}")));
         }

@@ -53,7 +53,7 @@ impl Suggestion {
             None => drop(holder.as_object_mut()?.insert(key.into(), mend.selector.as_str().into())),
         }
 
-        let types = matches!(step.work, Work::Command(Command::Type { .. } | Command::Fill { .. }));
+        let types = step.work.typed_text().is_some();
         let text_left_out = types && !member(&mut mended, "text")?.as_str().is_some_and(is_only_placeholders);
         mask(&mut mended, secrets);
         let Value::Object(mut step) = mended else { return None };

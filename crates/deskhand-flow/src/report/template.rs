@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use deskhand_model::{ErrorType, Result, text};
+use deskhand_model::{Error, Result, text};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Value, escape_formatter};
@@ -21,7 +21,7 @@ const TEMPLATES: [(&str, &str); 6] = [
 
 pub(super) fn render(name: &str, context: &impl Serialize) -> Result<String> {
     let rendered = environment().and_then(|engine| engine.get_template(name)?.render(Serde(context)));
-    rendered.map_err(|error| ErrorType::InternalError.because(format!("Cannot make the report: {error}.")))
+    rendered.map_err(|error| Error::bug(format!("Cannot make the report: {error}.")))
 }
 
 fn environment() -> Result<Environment<'static>, minijinja::Error> {
@@ -38,7 +38,7 @@ fn environment() -> Result<Environment<'static>, minijinja::Error> {
         }
     });
     engine.add_filter("duration", lines::duration);
-    engine.add_filter("counted", lines::count);
+    engine.add_filter("counted", text::counted);
     engine.add_filter("seconds", |ms: u64| format!("{}.{:03}", ms / 1_000, ms % 1_000));
     // 2026-01-02T03:04:05.678Z gives 2026-01-02T03:04:05.
     engine.add_filter("whole_seconds", |time: &str| time.get(..19).unwrap_or(time).to_owned());

@@ -1,6 +1,5 @@
 //! Runs a flow. Steps become requests here; everything else, the guards included, is the engine's.
 
-pub(crate) mod command_line;
 mod deadline;
 mod pictures;
 mod record;
@@ -11,7 +10,7 @@ use deskhand_model::{Caller, Cancel, Error};
 
 use crate::flow::Flow;
 use crate::report::{Report, ReportFolder, StepReport};
-pub(crate) use record::{RunRecord, StepRecord};
+pub(crate) use record::{RunRecord, StepRecord, is_failure};
 
 pub struct RunOptions<'a> {
     pub caller: &'a Caller,

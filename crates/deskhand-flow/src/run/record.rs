@@ -4,12 +4,17 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use deskhand_engine::{Outcome, Surface};
-use deskhand_model::Error;
 use deskhand_model::backend::About;
+use deskhand_model::{Error, ErrorType};
 use jiff::Timestamp;
 
 use crate::flow::Step;
 use crate::report::Picture;
+
+/// Whether the application did not do or show it. That makes a step `failed`, and any other kind an `error`.
+pub(crate) fn is_failure(kind: ErrorType) -> bool {
+    kind.exit_status() == 1
+}
 
 pub(crate) struct RunRecord {
     pub about: About,
@@ -69,7 +74,7 @@ impl StepRecord {
     pub fn decisive(&self) -> Option<(usize, &Error)> {
         let errors =
             self.outcomes().enumerate().filter_map(|(at, outcome)| Some((at, outcome.error.as_ref()?)));
-        errors.min_by_key(|(_, error)| error.kind.exit_status() == 1)
+        errors.min_by_key(|(_, error)| is_failure(error.kind))
     }
 
     pub fn error(&self) -> Option<&Error> {

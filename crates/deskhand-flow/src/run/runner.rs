@@ -8,11 +8,12 @@ use deskhand_engine::guard::secrets::Secrets;
 use deskhand_engine::{
     Command, Condition, DEFAULT_TIMEOUT_MS, Engine, Home, Outcome, Request, Session, Surface, Target,
 };
-use deskhand_model::{Error, ErrorType, Progress, Result};
+use deskhand_model::{Error, ErrorType, Progress, Result, millis};
 use jiff::Timestamp;
 
 use super::deadline::Deadline;
-use super::{RunOptions, StepRecord, command_line, pictures};
+use super::{RunOptions, StepRecord, is_failure, pictures};
+use crate::command_line;
 use crate::flow::{Flow, Step, Work};
 use crate::report::ReportFolder;
 
@@ -108,7 +109,7 @@ impl<'a> Runner<'a> {
     pub fn ends_the_flow(&self, error: &Error) -> bool {
         let out_of_time = error.is(ErrorType::Timeout) && self.deadline.overrun().is_some();
         out_of_time
-            || error.kind.exit_status() == 3
+            || error.kind.is_guard()
             || matches!(error.kind, ErrorType::NoDesktop | ErrorType::BrowserUnavailable)
     }
 
@@ -128,9 +129,8 @@ impl<'a> Runner<'a> {
             Some(_) if self.withheld > Withheld::Nothing => record.notes.push(DRY_RUN_NOTE.into()),
             Some(_) => {}
             None if self.options.dry_run && !step.work.only_reads() => {
-                let starts =
-                    matches!(step.work, Work::Launch { .. } | Work::Command(Command::Navigate { .. }));
-                self.withheld = self.withheld.max(if starts { Withheld::Launch } else { Withheld::Input });
+                let withheld = if step.work.opens_window() { Withheld::Launch } else { Withheld::Input };
+                self.withheld = self.withheld.max(withheld);
             }
             None => self.follow_up(step, &mut record),
         }
@@ -166,18 +166,17 @@ impl<'a> Runner<'a> {
                 return Outcome { success: error.is_none(), error, ..Outcome::default() };
             }
         };
-        let target = match command {
-            Command::Launch { .. } | Command::Navigate { .. } => Target::default(),
-            _ => self.target_of(step),
-        };
+        let target = if step.work.opens_window() { Target::default() } else { self.target_of(step) };
         let mut outcome = self.execute(command, target, step.timeout_ms, step.description.clone());
         if step.work == Work::Command(Command::A11yCheck)
             && outcome.elements.as_ref().is_some_and(|found| !found.is_empty())
         {
-            let error = ErrorType::PatternNotSupported.because("The application has accessibility faults.");
+            let error = ErrorType::PatternNotSupported
+                .because("The application has accessibility faults.")
+                .with_hint("Mend those that are listed. `deskhand a11y-check` shows them again.");
             outcome.error = Some(error.with_mismatch("no faults", outcome.text.clone().unwrap_or_default()));
         }
-        if let Work::Command(Command::Type { text, .. } | Command::Fill { text, .. }) = &step.work
+        if let Some(text) = step.work.typed_text()
             && outcome
                 .element
                 .as_ref()
@@ -223,7 +222,7 @@ impl<'a> Runner<'a> {
 
     /// Without the step's window, which the step may have closed.
     fn application_of(&self, step: &Step) -> Target {
-        let moves_on = matches!(step.work, Work::Launch { .. } | Work::Command(Command::Navigate { .. }))
+        let moves_on = step.work.opens_window()
             || (step.work == Work::Command(Command::Activate) && step.window_title.is_some());
         match &step.app {
             Some(app) => Target { app: Some(app.clone()), ..Target::default() },
@@ -251,7 +250,7 @@ impl<'a> Runner<'a> {
         }
         let timeout = self.deadline.shorten(self.timeout(timeout_ms, command.default_timeout_ms()));
         let request = Request {
-            timeout_ms: timeout.as_millis().try_into().unwrap_or(u64::MAX),
+            timeout_ms: millis(timeout),
             surface: self.surface,
             route: self.options.route,
             dry_run: self.options.dry_run,
@@ -266,8 +265,7 @@ impl<'a> Runner<'a> {
 
     /// What the deadline cut short is the flow's `timeout`, and keeps what it had found by then.
     fn blame_deadline(&self, mut error: Error) -> Error {
-        let cut_short =
-            error.kind.exit_status() == 1 || (error.is(ErrorType::Stopped) && self.check_stop().is_ok());
+        let cut_short = is_failure(error.kind) || (error.is(ErrorType::Stopped) && self.check_stop().is_ok());
         if let Some(overrun) = self.deadline.overrun().filter(|_| cut_short) {
             error.message = format!("{overrun} {error}");
             (error.kind, error.hint) = (overrun.kind, overrun.hint.clone());
@@ -298,8 +296,11 @@ impl<'a> Runner<'a> {
         // Past the deadline the flow's own session is cancelled.
         let mut onlooker = self.session.continued(caller.clone(), cancel.clone());
         let mut shot = has_application.then(|| self.engine.execute(&request(target), &mut onlooker));
-        let has_no_window =
-            |shot: &Outcome| shot.error.as_ref().is_some_and(|error| error.kind.exit_status() <= 2);
+        let has_no_window = |shot: &Outcome| {
+            shot.error
+                .as_ref()
+                .is_some_and(|error| is_failure(error.kind) || error.is(ErrorType::InvalidParameter))
+        };
         if shot.as_ref().is_none_or(has_no_window) && self.folder.pictures_desktop(caller) {
             let mut stranger = Session::new(caller.clone(), cancel.clone());
             shot = Some(self.engine.execute(&request(Target::default()), &mut stranger));

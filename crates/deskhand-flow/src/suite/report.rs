@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use deskhand_model::Result;
+use deskhand_model::{Result, millis};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Shards;
 use crate::report::lines::DRY_RUN;
-use crate::report::{HTML_FILE, Report, SUITE_FILE, html, milliseconds, save_file, save_json};
+use crate::report::{HTML_FILE, Report, SUITE_FILE, html, save_file, save_json};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -123,7 +123,7 @@ impl SuiteReport {
                 reports.extract_if(.., |report| report.flow_path.as_ref() == Some(&flow.path)).collect();
             Tried { path: flow.path, test_name: flow.test_name, attempts }
         };
-        let time = milliseconds(last.duration_since(self.started_at).unsigned_abs());
+        let time = millis(last.duration_since(self.started_at).unsigned_abs());
         let caught_up = Self::new(self.flows.into_iter().map(tried).collect(), (self.started_at, last), time);
         Self {
             success: false,

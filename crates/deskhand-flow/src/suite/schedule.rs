@@ -5,13 +5,13 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use deskhand_model::{Cancel, Error};
+use deskhand_model::{Cancel, Error, lock, millis};
 use jiff::Timestamp;
 
 use super::SuiteReport;
 use super::report::Tried;
 use crate::flow::Flow;
-use crate::report::{FlowResult, Pictures, Report, ReportFolder, StepReport, milliseconds, span};
+use crate::report::{FlowResult, Pictures, Report, ReportFolder, StepReport, span};
 
 pub struct Entry<'a> {
     /// See `files::portable`.
@@ -114,7 +114,7 @@ pub fn run(plan: &Plan<'_>, perform: &(dyn Fn(&Attempt<'_>) -> Saved + Sync)) ->
     });
     let (tried, time) = (queue.tried.into_inner().unwrap_or_else(PoisonError::into_inner), started.elapsed());
     Finished {
-        report: SuiteReport::new(tried, span(started_at, time), milliseconds(time)),
+        report: SuiteReport::new(tried, span(started_at, time), millis(time)),
         halt: queue.halt.into_inner(),
         has_unsaved: queue.has_unsaved.into_inner(),
     }
@@ -143,7 +143,7 @@ impl Queue<'_> {
             // The first flow starts in any case, so that its report says why it did nothing.
             let Some(entry) = self.plan.entries.get(at).filter(|_| at == 0 || self.goes_on()) else { return };
             let attempts = self.try_flow(entry);
-            self.tried.lock().unwrap_or_else(PoisonError::into_inner)[at].attempts = attempts;
+            lock(&self.tried)[at].attempts = attempts;
         }
     }
 

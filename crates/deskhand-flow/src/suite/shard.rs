@@ -3,6 +3,7 @@
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
+use deskhand_model::text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -51,16 +52,12 @@ impl Shard {
     }
 }
 
-/// FNV-1a, which unlike the standard library's hash stays the same. The folders that all paths share are left
-/// out, since each machine may have its checkout elsewhere.
+/// The folders that all paths share are left out, since each machine may have its checkout elsewhere.
 fn fingerprint(sorted: &[&str]) -> String {
     let (first, last) = (sorted.first().unwrap_or(&""), sorted.last().unwrap_or(&""));
     let folders = first.match_indices('/').map(|(at, _)| &first[..=at]);
     let shared = folders.take_while(|folder| last.starts_with(folder)).last().map_or(0, str::len);
-    let bytes = sorted.iter().flat_map(|path| path[shared..].bytes().chain([0]));
-    let hash = bytes
-        .fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    format!("{hash:016x}")
+    text::digest(sorted.iter().flat_map(|path| path[shared..].bytes().chain([0])))
 }
 
 #[cfg(test)]

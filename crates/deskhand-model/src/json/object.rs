@@ -21,7 +21,12 @@ pub struct Object<'t> {
 }
 
 impl<'t> Object<'t> {
-    pub(super) fn new(value: Value<'t>, object: &'t ast::Object<'t>, keys: &Keys) -> Self {
+    pub(super) fn new(
+        value: Value<'t>,
+        object: &'t ast::Object<'t>,
+        keys: &Keys,
+        objection: &dyn Fn(&str) -> Option<String>,
+    ) -> Self {
         let mut this = Self { value, members: Vec::new() };
         for property in &object.properties {
             let (name, offset) = (property.name.as_str(), property.name.start());
@@ -32,6 +37,11 @@ impl<'t> Object<'t> {
                     this.value.report(Severity::Error, offset, message, "Keep one.".into());
                 }
                 Some(key) => this.members.push((key, &property.value)),
+                None if let Some(hint) = objection(name) => {
+                    let message =
+                        format!("Unknown key {}: ignoring it could change the result.", excerpt(name));
+                    this.value.report(Severity::Error, offset, message, hint);
+                }
                 None => this.report_unknown(name, offset, keys),
             }
         }

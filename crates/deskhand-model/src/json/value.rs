@@ -66,8 +66,17 @@ impl<'t> Value<'t> {
     }
 
     pub fn object(&self, keys: &Keys) -> Option<Object<'t>> {
+        self.strict_object(keys, &|_| None)
+    }
+
+    /// An unknown key for which `objection` gives a hint is an error.
+    pub fn strict_object(
+        &self,
+        keys: &Keys,
+        objection: &dyn Fn(&str) -> Option<String>,
+    ) -> Option<Object<'t>> {
         match self.node {
-            ast::Value::Object(object) => Some(Object::new(self.clone(), object, keys)),
+            ast::Value::Object(object) => Some(Object::new(self.clone(), object, keys, objection)),
             _ => self.mismatch("an object, { … }"),
         }
     }

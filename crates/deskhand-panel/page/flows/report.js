@@ -48,7 +48,9 @@ export function reportHeadline({ testName, result, steps, passedCount, errorType
   ];
   const isUnexplained = errorType && errorMessage && !steps.some((step) => step.error === errorMessage);
   const cause = isUnexplained && problemView({ errorType, errorMessage, hint });
-  return headline(testName, resultBadge(report.flaky ? "flaky" : result), facts.filter(Boolean).join(" · "), cause);
+  const state = resultBadge(report.flaky ? "flaky" : result);
+  const warnings = report.warnings.map((warning) => h("p", { class: "warning" }, warning));
+  return headline(testName, state, facts.filter(Boolean).join(" · "), cause, ...warnings);
 }
 
 /** @param {Step} step */

@@ -1,8 +1,8 @@
 // What the inspector's panes share: the application, its tree, and the elements that are singled out.
 
-import { ask } from "../api.js";
+import { Failure, ask } from "../api.js";
 
-/** @import { Outcome, Outline, Rect, Row, Target } from "../types.js" */
+/** @import { Outcome, Outline, Problem, Rect, Row, Target } from "../types.js" */
 
 /**
  * @typedef {Row & { parent: Item | null, children: number, place: number }} Item A row with its place in the tree.
@@ -99,13 +99,17 @@ export class Inspection {
   }
 
   /**
+   * Throws a `Failure` for a result that holds an error.
    * @param {unknown} command One of the engine's.
    * @param {{ background?: boolean, atOnce?: boolean }} options
    * @param {AbortSignal} [signal]
    * @returns {Promise<Outcome>}
    */
-  execute(command, options, signal) {
-    return ask("command", { command, target: this.target, ...options }, signal);
+  async execute(command, options, signal) {
+    /** @type {Outcome & Problem & { success: boolean }} */
+    const outcome = await ask("command", { command, target: this.target, ...options }, signal);
+    if (!outcome.success) throw new Failure(outcome);
+    return outcome;
   }
 
   /**

@@ -4,17 +4,15 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use deskhand_agent::chat::{Agent, Answer};
-use deskhand_model::{ErrorType, Result, text};
+use deskhand_agent::chat::{Agent, Answer, USUAL_BUDGET};
+use deskhand_model::{ErrorType, Result, lock, spawn, text};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{App, Call, Reply, spawn};
+use super::{App, Call, Reply};
+use crate::Host;
 use crate::activity::{Activity, Running};
-use crate::{Host, lock};
 
-/// Tool calls for one message, as on the command line.
-const BUDGET: u32 = 40;
 const BUSY: &str = "The agent is still working.";
 
 #[derive(Default)]
@@ -48,7 +46,9 @@ struct Message {
 pub fn send(app: &App, call: &Call) -> Result<Reply> {
     let Message { text } = call.arguments()?;
     if text::is_blank(&text) {
-        return Err(ErrorType::InvalidParameter.because("The message is empty."));
+        return Err(ErrorType::InvalidParameter
+            .because("The message is empty.")
+            .with_hint("Say what the agent should do."));
     }
     let activity = &app.chat.activity;
     let running = activity.begin(BUSY)?;
@@ -63,7 +63,11 @@ pub fn send(app: &App, call: &Call) -> Result<Reply> {
     };
     activity.tell(json!({"said": text}));
     let sent = kept.insert(worker).goals.send((text, running));
-    sent.map(|()| Reply::DONE).map_err(|_| ErrorType::InternalError.because("The agent has crashed."))
+    sent.map(|()| Reply::DONE).map_err(|_| {
+        ErrorType::InternalError
+            .because("The agent has crashed.")
+            .with_hint("Send it again, to start a new chat.")
+    })
 }
 
 pub fn clear(app: &App, _: &Call) -> Result<Reply> {
@@ -81,7 +85,7 @@ fn converse(host: &dyn Host, activity: &Activity, goals: &Receiver<(String, Runn
         let answer = agent.and_then(|agent| {
             let agent = kept.insert(agent);
             agent.renew(running.cancel.clone());
-            agent.pursue(&goal, BUDGET)
+            agent.pursue(&goal, USUAL_BUDGET)
         });
         activity.tell(match answer {
             Ok(Answer { text, flow_error, .. }) => json!({"answered": text, "flowError": flow_error}),

@@ -6,12 +6,13 @@ use std::path::Path;
 
 use deskhand_agent::Desktop;
 use deskhand_engine::guard::kill_switch;
-use deskhand_flow::{Fault, Flow, Inputs, Purpose, ReportFolder, RunOptions};
-use deskhand_model::Result;
+use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions, StepReport};
+use deskhand_model::json::Fault;
+use deskhand_model::{Result, spawn};
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{App, Call, Reply, spawn};
+use super::{App, Call, Reply};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -62,22 +63,17 @@ pub fn run(app: &App, call: &Call) -> Result<Reply> {
             Ok(stage) => {
                 let (caller, cancel, target) = (stage.caller(), &running.cancel, Default::default());
                 let options = RunOptions { caller, cancel, target, timeout_ms, route, dry_run };
-                let on_step = &mut |step: &_| activity.tell(json!({"step": as_json(step)}));
+                let on_step = &mut |step: &StepReport| activity.tell(json!({"step": step}));
                 deskhand_flow::run(&flow, stage.engine(), &options, &folder, on_step)
             }
             Err(error) => deskhand_flow::not_started(&flow, error.clone(), &folder),
         };
         let unsaved = folder.save(&report).err();
         let name = report.report_path.parent().and_then(Path::file_name).map(OsStr::to_string_lossy);
-        activity.tell(json!({"ended": {"name": name, "report": as_json(&report), "unsaved": unsaved}}));
+        activity.tell(json!({"ended": {"name": name, "report": report, "unsaved": unsaved}}));
         // The panel waits for this before it ends, so a private desktop must be gone by then.
         drop(stage);
         drop(running);
     })?;
     Ok(reply)
-}
-
-/// `json!` would panic at a path that is not Unicode.
-fn as_json(value: &impl serde::Serialize) -> Value {
-    serde_json::to_value(value).unwrap_or_default()
 }

@@ -39,9 +39,9 @@ struct Order {
 pub fn command(app: &App, call: &Call) -> Result<Reply> {
     let Order { command, target, background, at_once } = call.arguments()?;
     if !is_offered(&command) {
-        return Err(
-            ErrorType::NotAllowed.because(format!("The inspector does not offer `{}`.", command.verb()))
-        );
+        return Err(ErrorType::NotAllowed
+            .because(format!("The inspector does not offer `{}`.", command.verb()))
+            .with_hint("Make it a step of a flow."));
     }
     let defaults = &app.setup.defaults;
     let timeout_ms = defaults.timeout_ms.unwrap_or(command.default_timeout_ms());

@@ -14,14 +14,14 @@ mod watch;
 use std::sync::{Arc, Mutex};
 
 use deskhand_engine::{Engine, Home, Session};
-use deskhand_model::{Cancel, ErrorType, Result};
+use deskhand_model::{Cancel, Error, ErrorType, Result, lock};
 use hyper::body::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::activity::Activity;
-use crate::{Setup, Starter, lock};
+use crate::{Setup, Starter};
 
 const PNG: &str = "image/png";
 
@@ -177,16 +177,8 @@ impl Reply {
     const DONE: Self = Self::Json(Value::Null);
 
     fn json(value: &impl Serialize) -> Result<Self> {
-        let json = serde_json::to_vec(value)
-            .map_err(|error| ErrorType::InternalError.because(format!("Cannot write JSON: {error}.")))?;
+        let json =
+            serde_json::to_vec(value).map_err(|error| Error::bug(format!("Cannot write JSON: {error}.")))?;
         Ok(Self::Bytes("application/json", json))
     }
-}
-
-fn spawn<T: Send + 'static>(
-    name: &str,
-    work: impl FnOnce() -> T + Send + 'static,
-) -> Result<std::thread::JoinHandle<T>> {
-    let spawned = std::thread::Builder::new().name(name.to_owned()).spawn(work);
-    spawned.map_err(|error| ErrorType::InternalError.because(format!("Cannot start a thread: {error}.")))
 }

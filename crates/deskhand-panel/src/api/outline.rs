@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use deskhand_engine::{Observation, Observe, Scope, Target};
 use deskhand_model::backend::{Window, WindowId};
+use deskhand_model::text::cut;
 use deskhand_model::{Node, NodeId, Presence, Rect, Result, Role, shown};
 use serde::{Deserialize, Serialize};
 
@@ -106,9 +107,9 @@ fn row<'a>(seen: &Observation, id: NodeId, node: &'a Node, depth: usize) -> Opti
         reference: *seen.refs.get(&id)?,
         depth,
         role: element.role,
-        name: start_of(element.name.trim()),
-        label: start_of(element.label.trim()),
-        value: shown::telling_value(element).map(start_of),
+        name: cut(element.name.trim(), ROW_CHARS),
+        label: cut(element.label.trim(), ROW_CHARS),
+        value: shown::telling_value(element).map(|value| cut(value, ROW_CHARS)),
         states: shown::telling_states(element).names(),
         rect: node.visible,
         away: match node.presence {
@@ -118,8 +119,4 @@ fn row<'a>(seen: &Observation, id: NodeId, node: &'a Node, depth: usize) -> Opti
         },
         window: element.window,
     })
-}
-
-fn start_of(text: &str) -> &str {
-    text.char_indices().nth(ROW_CHARS).map_or(text, |(end, _)| &text[..end])
 }

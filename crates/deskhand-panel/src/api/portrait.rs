@@ -3,11 +3,10 @@
 use std::sync::Mutex;
 
 use deskhand_engine::{Portrait, Target};
-use deskhand_model::Result;
+use deskhand_model::{Result, lock};
 use serde::Deserialize;
 
 use super::{App, Call, Reply};
-use crate::lock;
 
 /// The last picture with its number, so that an unchanged one is not sent again.
 #[derive(Default)]

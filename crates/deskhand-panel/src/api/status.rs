@@ -3,11 +3,11 @@
 use deskhand_engine::RouteChoice;
 use deskhand_engine::guard::config::Config;
 use deskhand_engine::guard::kill_switch::{self, HotkeyStatus};
-use deskhand_model::Result;
+use deskhand_model::{Result, lock};
 use serde_json::json;
 
 use super::{App, Call, Reply, watch};
-use crate::{Starter, lock};
+use crate::Starter;
 
 /// Of the config it gives single facts and never the file, which may hold the API key.
 pub fn get(app: &App, _: &Call) -> Result<Reply> {

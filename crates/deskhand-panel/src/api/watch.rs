@@ -3,13 +3,12 @@
 use std::sync::{Arc, Mutex};
 
 use deskhand_engine::{DEFAULT_TIMEOUT_MS, RouteChoice};
-use deskhand_model::{Error, Result};
+use deskhand_model::{Error, Result, lock};
 use deskhand_watch::{Answer, News, Options, State, Watcher};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{App, Call, Reply};
-use crate::lock;
 
 #[derive(Default)]
 pub struct Own {

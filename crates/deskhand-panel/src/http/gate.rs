@@ -6,14 +6,13 @@
 
 use std::sync::Mutex;
 
-use deskhand_model::{ErrorType, Result};
+use deskhand_model::{ErrorType, Result, lock};
 use hyper::header::{AUTHORIZATION, HOST, HeaderName, ORIGIN};
 use hyper::{HeaderMap, StatusCode};
 use subtle::ConstantTimeEq;
 
 use super::peer;
 use super::response::Refusal;
-use crate::lock;
 
 pub struct Gate {
     port: u16,
@@ -37,7 +36,10 @@ impl Gate {
     }
 
     pub fn check_user(&self, peer_port: u16) -> Result<(), Refusal> {
-        let refusal = Refusal(StatusCode::FORBIDDEN, "This panel is another user's.");
+        let refusal = Refusal(
+            StatusCode::FORBIDDEN,
+            "This panel is another user's. Start your own with `deskhand panel`.",
+        );
         if peer::is_another_user(self.port, peer_port) { Err(refusal) } else { Ok(()) }
     }
 
@@ -46,9 +48,10 @@ impl Gate {
         let host = only(headers, HOST).unwrap_or_default();
         let (name, port) = host.split_once(':').unwrap_or((host, "80"));
         let is_own = matches!(name, "127.0.0.1" | "localhost") && port == self.port.to_string();
-        is_own
-            .then_some(())
-            .ok_or(Refusal(StatusCode::FORBIDDEN, "The panel answers only to its own address."))
+        is_own.then_some(()).ok_or(Refusal(
+            StatusCode::FORBIDDEN,
+            "The panel answers only as 127.0.0.1 or localhost, on the port that it printed.",
+        ))
     }
 
     /// For a request whose host has passed.

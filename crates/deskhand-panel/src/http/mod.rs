@@ -133,9 +133,10 @@ async fn answer(request: Request<Incoming>, peer_port: u16, site: Arc<Site>) -> 
     site.gate.check_token(&head.headers)?;
     let handler = api::route(name).ok_or(missing)?;
     let call = Call::new(read(body, BODY_BYTES).await?, Cancel::default());
-    let _abandon = Abandon(call.cancel.clone());
+    // A request's future is dropped when its page stops waiting, and its work must end with it.
+    let _abandon = call.cancel.on_drop("The page stopped waiting.");
     let replied = tokio::task::spawn_blocking(move || handler(&site.app, &call)).await;
-    let crashed = |_| Err(ErrorType::InternalError.because("The request crashed. The terminal says where."));
+    let crashed = |_| Err(Error::bug("The request crashed. The panel's terminal says where."));
     Ok(response::of(replied.unwrap_or_else(crashed)))
 }
 
@@ -144,15 +145,8 @@ async fn read(body: Incoming, limit: usize) -> Result<Bytes, Refusal> {
     Ok(Limited::new(body, limit).collect().await.map_err(|_| refusal)?.to_bytes())
 }
 
-/// A request's future is dropped when its page stops waiting, and its work must end with it.
-struct Abandon(Cancel);
-
-impl Drop for Abandon {
-    fn drop(&mut self) {
-        self.0.cancel("The page stopped waiting.");
-    }
-}
-
 fn failure(error: std::io::Error) -> Error {
-    ErrorType::InternalError.because(format!("Cannot serve the panel: {error}."))
+    ErrorType::InternalError
+        .because(format!("Cannot serve the panel: {error}."))
+        .with_hint("Close some programs, and start it again.")
 }

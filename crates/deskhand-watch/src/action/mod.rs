@@ -1,5 +1,7 @@
 //! What a rule does besides input: scripts, plugins and notifications. Screen text reaches each only as data.
 
+#[cfg(unix)]
+mod family;
 pub mod notify;
 pub mod plugin;
 mod process;
@@ -7,7 +9,7 @@ pub mod script;
 
 use deskhand_engine::Observation;
 use deskhand_model::backend::WindowId;
-use deskhand_model::text::excerpt;
+use deskhand_model::text::{self, excerpt};
 use deskhand_model::{Rect, Role};
 use serde::Serialize;
 
@@ -15,6 +17,7 @@ pub use self::process::Runner;
 use crate::config::Rule;
 use crate::matching::{Found, name_of};
 
+const RAISE_LIMIT: &str = "To allow longer, raise its own \"timeoutMs\" or settings.defaultScriptTimeoutMs.";
 /// Of any one text from the screen.
 const TEXT_CHARS: usize = 4_096;
 
@@ -40,7 +43,7 @@ pub struct Facts {
 
 impl Facts {
     pub fn of(rule: &Rule, found: &Found, seen: &Observation) -> Self {
-        let cut = |text: &str| text.chars().take(TEXT_CHARS).collect();
+        let cut = |whole: &str| text::cut(whole, TEXT_CHARS).to_owned();
         Self {
             schema_version: 1,
             rule_id: rule.key.clone(),

@@ -1,13 +1,12 @@
 //! Notifications by toast, webhook and script.
 
-use std::net::IpAddr;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use deskhand_engine::Engine;
 use deskhand_model::backend::Toast;
-use deskhand_model::text::is_unsafe;
-use deskhand_model::{Error, ErrorType, Progress, Result};
+use deskhand_model::text::{cut, one_line};
+use deskhand_model::{Error, ErrorType, Progress, Result, spawn};
 use serde_json::{Value, json};
 use ureq::http::Uri;
 
@@ -34,9 +33,9 @@ pub fn send(
     let result = if failure.is_some() { "failed" } else { "fired" };
     match &notification.channel {
         Channel::Toast => engine.toast(&toast(&title, &message), &runner.progress.with_timeout(limit)),
-        Channel::Script(_) if !settings.scripting_enabled => {
-            Err(ErrorType::NotAllowed.because("settings.scriptingEnabled is not true."))
-        }
+        Channel::Script(_) if !settings.scripting_enabled => Err(ErrorType::NotAllowed
+            .because("Scripts are switched off.")
+            .with_hint("Set settings.scriptingEnabled to true.")),
         Channel::Script(code) => {
             let own = [("Title", &*title), ("Message", &message), ("Result", result)];
             script::run(code, &[&facts.named()[..], &own].concat(), limit, runner)
@@ -49,16 +48,18 @@ pub fn send(
                 body.as_object_mut().map(|body| body.shift_remove("triggerTime"));
             }
             let url = url.as_ref().or(settings.default_webhook.as_ref()).and_then(|url| url.parse().ok());
-            let url =
-                url.ok_or_else(|| ErrorType::InvalidParameter.because("The webhook has no address."))?;
+            let url = url.ok_or_else(|| {
+                ErrorType::InvalidParameter
+                    .because("The webhook has no address.")
+                    .with_hint("Give it a \"url\".")
+            })?;
             post(url, &body, limit, runner.progress)
         }
     }
 }
 
 pub fn toast(title: &str, body: &str) -> Toast {
-    let plain =
-        |text: &str| text.chars().take(TOAST_CHARS).map(|c| if is_unsafe(c) { ' ' } else { c }).collect();
+    let plain = |text: &str| one_line(cut(text, TOAST_CHARS));
     Toast { title: plain(title), body: plain(body), is_urgent: false }
 }
 
@@ -66,23 +67,12 @@ pub fn toast(title: &str, body: &str) -> Toast {
 fn post(url: Uri, body: &Value, limit: Duration, progress: &Progress) -> Result<()> {
     progress.check()?;
     let host = url.host().unwrap_or_default().to_owned();
-    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc is a far larger build")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let mut http = ureq::Agent::config_builder()
-        .tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(provider).build())
-        .http_status_as_error(false)
-        // Screen text goes to the configured address and nowhere else.
-        .max_redirects(0)
-        .timeout_global(Some(limit));
-    if host == "localhost" || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback()) {
-        http = http.proxy(None);
-    }
-    let (http, body) = (ureq::Agent::from(http.build()), body.to_string());
+    let (http, body) = (deskhand_sight::http_agent(&url, limit), body.to_string());
     let (sender, answer) = mpsc::channel();
-    let _ = std::thread::Builder::new().spawn(move || {
+    spawn("webhook", move || {
         let status = http.post(url).content_type("application/json").send(body).map(|answer| answer.status());
         drop(sender.send(status));
-    });
+    })?;
     let (kind, cause) = loop {
         match answer.recv_timeout(Progress::CHECK_INTERVAL) {
             Ok(Ok(status)) if status.is_success() => return Ok(()),
@@ -97,5 +87,7 @@ fn post(url: Uri, body: &Value, limit: Duration, progress: &Progress) -> Result<
             _ => break (ErrorType::NotApplied, "cannot be reached".to_owned()),
         }
     };
-    Err(kind.because(format!("The webhook at {host} {cause}.")))
+    let hint =
+        if kind == ErrorType::Timeout { super::RAISE_LIMIT } else { "Check its address in the config." };
+    Err(kind.because(format!("The webhook at {host} {cause}.")).with_hint(hint))
 }

@@ -38,12 +38,15 @@ impl Plugin {
             faults.extend(errors.map(|fault| format!(" {}:{fault}", path.display())));
         }
         let (id, plugins) = (quote(id), plugins.display());
-        let message = match fitting.len() {
+        let (message, hint) = match fitting.len() {
             1 => return Ok(fitting.remove(0)),
-            0 => format!("No usable plugin in {plugins} has the id {id}.{}", faults.concat()),
-            _ => format!("Several plugins in {plugins} have the id {id}."),
+            0 => (
+                format!("No usable plugin in {plugins} has the id {id}.{}", faults.concat()),
+                "A plugin is a folder there, with a plugin.json that gives its \"id\" and \"command\".",
+            ),
+            _ => (format!("Several plugins in {plugins} have the id {id}."), "Give each its own."),
         };
-        Err(ErrorType::InvalidParameter.because(message))
+        Err(ErrorType::InvalidParameter.because(message).with_hint(hint))
     }
 
     fn read(root: &Value<'_>, folder: &Path) -> Option<Self> {

@@ -6,13 +6,13 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use deskhand_model::{Caller, Error, ErrorType, Progress, Result};
+use deskhand_model::{Caller, Error, ErrorType, Progress, Result, lock};
+use deskhand_sight::ApiKey;
 #[cfg(windows)]
 use deskhand_windows::Family;
 
 #[cfg(unix)]
-use self::unix::Family;
-use crate::lock;
+use super::family::Family;
 
 const KEPT_OUTPUT: usize = 16 * 1024;
 /// A program that it left running may hold its output open for ever.
@@ -31,11 +31,7 @@ pub struct Runner<'a> {
 impl Runner<'_> {
     pub fn command(&self, program: &Path, directory: &Path) -> Command {
         let mut command = Command::new(program);
-        command
-            .env_clear()
-            .envs(&self.caller.variables)
-            .env_remove("DESKHAND_API_KEY")
-            .current_dir(directory);
+        command.env_clear().envs(&self.caller.variables).env_remove(ApiKey::VARIABLE).current_dir(directory);
         command
     }
 
@@ -44,7 +40,9 @@ impl Runner<'_> {
         self.progress.check()?;
         let progress = self.progress.with_timeout(limit);
         let unstartable = |error: io::Error| -> Error {
-            ErrorType::InvalidParameter.because(format!("{what} cannot be started: {error}."))
+            ErrorType::InvalidParameter
+                .because(format!("{what} cannot be started: {error}."))
+                .with_hint("Check that its program is installed, and that this user may run it.")
         };
         let (reader, writer) = io::pipe().map_err(unstartable)?;
         command.stdin(Stdio::piped()).stdout(writer.try_clone().map_err(unstartable)?).stderr(writer);
@@ -66,11 +64,11 @@ impl Runner<'_> {
                 Ok(None) if progress.is_overdue() => {
                     let message =
                         format!("{what} ran past its limit of {} ms, and was ended.", limit.as_millis());
-                    break Err(ErrorType::Timeout.because(message));
+                    break Err(ErrorType::Timeout.because(message).with_hint(super::RAISE_LIMIT));
                 }
                 Ok(None) => {}
                 Err(error) => {
-                    break Err(ErrorType::InternalError.because(format!("{what} was lost: {error}.")));
+                    break Err(Error::bug(format!("{what} cannot be waited for: {error}.")));
                 }
             }
             if let Err(stop) = progress.pause(Progress::CHECK_INTERVAL) {
@@ -81,6 +79,7 @@ impl Runner<'_> {
             family.end();
             let _ = child.kill().and_then(|()| child.wait());
         }
+        // What a program that ended in time has opened, such as an editor, may hold the person's work.
         family.release();
         let _ = has_ended.recv_timeout(OUTPUT_GRACE);
         String::from_utf8_lossy(&lock(&output))
@@ -89,7 +88,9 @@ impl Runner<'_> {
             .for_each(self.show);
         match ended? {
             status if status.success() => Ok(()),
-            status => Err(ErrorType::NotApplied.because(format!("{what} failed ({status})."))),
+            status => Err(ErrorType::NotApplied
+                .because(format!("{what} failed ({status})."))
+                .with_hint("`deskhand watch` shows what it printed.")),
         }
     }
 }
@@ -101,69 +102,5 @@ fn keep_start(mut reader: impl Read, kept: &Mutex<Vec<u8>>) {
         let mut kept = lock(kept);
         let room = KEPT_OUTPUT - kept.len();
         kept.extend(&buffer[..count.min(room)]);
-    }
-}
-
-#[cfg(unix)]
-mod unix {
-    use std::os::unix::process::CommandExt;
-    use std::process::{Child, Command, Stdio};
-    use std::sync::atomic::{AtomicU64, Ordering};
-    use std::{fs, io};
-
-    use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-
-    use crate::RUN_VARIABLE as VARIABLE;
-
-    /// It ends its process group when its input closes, as it does if this process is killed.
-    const WARDEN: &str = "read line; kill -s KILL 0";
-    const SWEEPS: usize = 8;
-
-    /// A process group, and a variable that gives away those who have left the group.
-    pub struct Family {
-        leader: Pid,
-        mark: String,
-        warden: Option<Child>,
-    }
-
-    impl Family {
-        pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
-            static RUNS: AtomicU64 = AtomicU64::new(0);
-            let (run, now) = (RUNS.fetch_add(1, Ordering::Relaxed), jiff::Timestamp::now().as_millisecond());
-            let value = format!("{}-{run}-{now}", std::process::id());
-            let child = command.process_group(0).env(VARIABLE, &value).spawn()?;
-            let leader = Pid::from_child(&child);
-            let mut warden = Command::new("/bin/sh");
-            warden.args(["-c", WARDEN]).env_clear().process_group(leader.as_raw_nonzero().get());
-            let warden =
-                warden.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
-            Ok((child, Self { leader, mark: format!("{VARIABLE}={value}"), warden }))
-        }
-
-        /// Lets what is still running live on.
-        pub fn release(self) {
-            let Some(mut warden) = self.warden else { return };
-            // Before `wait` closes its input.
-            let _ = warden.kill().and_then(|()| warden.wait());
-        }
-
-        /// Call it before the leader is waited for, so that its number cannot have passed to another.
-        pub fn end(&self) {
-            let _ = kill_process_group(self.leader, Signal::KILL);
-            for _ in 0..SWEEPS {
-                let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
-                let marked = processes.filter_map(|entry| {
-                    let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
-                    let environment = fs::read(entry.path().join("environ")).ok()?;
-                    environment
-                        .split(|&byte| byte == 0)
-                        .any(|pair| pair == self.mark.as_bytes())
-                        .then_some(pid)
-                });
-                if marked.filter(|&pid| kill_process(pid, Signal::KILL).is_ok()).count() == 0 {
-                    break;
-                }
-            }
-        }
     }
 }

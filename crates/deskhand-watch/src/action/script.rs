@@ -29,6 +29,7 @@ pub fn run(script: &Script, variables: &[(&str, &str)], limit: Duration, runner:
             let bytes = File::open(&path).and_then(read_capped).map_err(|error| {
                 ErrorType::InvalidParameter
                     .because(format!("Cannot read the script {}: {error}.", path.display()))
+                    .with_hint("A relative path starts at the config's folder.")
             })?;
             match language {
                 Language::PowerShell => ("file", path.to_string_lossy().into_owned()),
@@ -55,12 +56,10 @@ pub fn run(script: &Script, variables: &[(&str, &str)], limit: Duration, runner:
 }
 
 fn powershell(caller: &Caller) -> Result<PathBuf> {
-    let folders: Vec<_> = std::env::split_paths(caller.variable("PATH").unwrap_or_default()).collect();
-    let names: &[&str] = if cfg!(windows) { &["pwsh.exe", "powershell.exe"] } else { &["pwsh"] };
-    let places = names.iter().flat_map(|name| folders.iter().map(move |folder| folder.join(name)));
+    let names: &[&str] = if cfg!(windows) { &["pwsh", "powershell"] } else { &["pwsh"] };
     // A Store application's alias is a link that only starting it can follow.
     let exists = |path: &Path| path.is_file() || (cfg!(windows) && path.symlink_metadata().is_ok());
-    places.into_iter().find(|path| path.is_absolute() && exists(path)).ok_or_else(|| {
+    names.iter().flat_map(|name| caller.places_of(name)).find(|path| exists(path)).ok_or_else(|| {
         ErrorType::InvalidParameter
             .because("Scripts need PowerShell, and there is no `pwsh` on the PATH.")
             .with_hint("Install PowerShell 7, or use a plugin.")

@@ -8,16 +8,17 @@ use deskhand_engine::Home;
 use deskhand_engine::files::write_atomically;
 use deskhand_engine::guard::config::{NOTIFICATION, REGION, RULE, RuleSection};
 use deskhand_model::json::{self, Fault};
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_model::text::digest;
+use deskhand_model::{Error, ErrorType, Result, lock};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstObjectProp, CstRootNode};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Rule, RuleSet, read_file};
-use crate::{digest, lock};
 
 const NEW_FILE: &str = "{\n  \"rules\": []\n}\n";
+const RELOAD: &str = "Look at the rules as they are now, and try again.";
 const BOM: &str = "\u{FEFF}";
 
 #[derive(Clone, Debug, Serialize)]
@@ -68,7 +69,12 @@ pub(crate) fn read_rule(rule: &Value) -> json::Reading<Rule> {
 
 /// A file that is missing has no rules. One with faults is listed as far as it can be read.
 pub fn list_rules(path: &Path) -> Result<RuleList> {
-    Ok(list(&read_file(path)?.unwrap_or(NEW_FILE.into()), path))
+    let bytes = read_file(path)?.unwrap_or(NEW_FILE.into());
+    // A watcher also reads the JSON inside a Markdown code block, whose rules must not seem absent.
+    if RuleSet::read(&bytes, path).value.is_some() {
+        editable(&bytes, path)?;
+    }
+    Ok(list(&bytes, path))
 }
 
 /// Refuses an edit that leaves an error in its rule or adds one elsewhere, and then writes nothing.
@@ -78,11 +84,9 @@ pub fn edit_rules(path: &Path, revision: &str, edit: &Edit) -> Result<RuleList> 
     let bytes = read_file(path)?.unwrap_or(NEW_FILE.into());
     let before = list(&bytes, path);
     if before.revision != revision {
-        return Err(refusal("The config has changed since it was listed.").with_hint("List the rules again."));
+        return Err(refusal("The config has changed since this page read it, so nothing was saved.", RELOAD));
     }
-    let root = parse(&bytes).ok_or_else(|| {
-        refusal(&format!("{} is not a JSON object.", path.display())).with_hint("Mend it in an editor.")
-    })?;
+    let root = editable(&bytes, path)?;
     let touched = apply(&root, edit)?;
     let mark = if bytes.starts_with(BOM.as_bytes()) { BOM } else { "" };
     let text = format!("{mark}{root}");
@@ -92,10 +96,20 @@ pub fn edit_rules(path: &Path, revision: &str, edit: &Edit) -> Result<RuleList> 
         touched.and_then(|index| after.rules.get(index)).map(|rule| &rule.faults[..]).unwrap_or_default();
     let added = errors(&after).last().filter(|_| errors(&after).count() > errors(&before).count());
     if let Some(fault) = own.iter().find(|fault| fault.is_error()).or(added) {
-        return Err(refusal(&format!("The change was not saved. {}", fault.message)).with_hint(&fault.hint));
+        return Err(refusal(&format!("The change was not saved. {}", fault.message), &fault.hint));
     }
     save(path, &text)?;
     Ok(after)
+}
+
+fn editable(bytes: &[u8], path: &Path) -> Result<CstRootNode> {
+    parse(bytes).ok_or_else(|| {
+        let message = format!(
+            "{} is not one JSON object and nothing else, so its rules cannot be edited here.",
+            path.display()
+        );
+        refusal(&message, "Mend it in an editor, and remove any text around the outer { … }.")
+    })
 }
 
 fn errors(list: &RuleList) -> impl Iterator<Item = &Fault> {
@@ -115,20 +129,14 @@ fn list(bytes: &[u8], path: &Path) -> RuleList {
         ListedRule { index, key, rule, faults: faults.extract_if(.., |fault| fault.part == part).collect() }
     };
     let rules = root.iter().flat_map(rule_nodes).enumerate().map(listed).collect();
-    RuleList { revision: digest(bytes), rules, faults }
+    RuleList { revision: digest(bytes.iter().copied()), rules, faults }
 }
 
 /// Windows PowerShell saves UTF-16. Such a file is written back as UTF-8.
 fn parse(bytes: &[u8]) -> Option<CstRootNode> {
     // The lenient reader enforces the limits on size and depth.
     json::read(bytes, |_| Some(())).value?;
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => {
-            let units: Vec<_> = rest.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
-            String::from_utf16(&units).ok()?
-        }
-        _ => str::from_utf8(bytes).ok()?.trim_start_matches(BOM).to_owned(),
-    };
+    let text = json::decode(bytes)?;
     CstRootNode::parse(&text, &ParseOptions::default()).ok().filter(|root| root.object_value().is_some())
 }
 
@@ -143,15 +151,17 @@ fn rule_nodes(root: &CstRootNode) -> Vec<CstNode> {
 fn apply(root: &CstRootNode, edit: &Edit) -> Result<Option<usize>> {
     let (top, nodes) = (root.object_value_or_set(), rule_nodes(root));
     let node = |index: usize| {
-        nodes.get(index).ok_or_else(|| refusal(&format!("There is no rule {}.", index.saturating_add(1))))
+        nodes
+            .get(index)
+            .ok_or_else(|| refusal(&format!("There is no rule {}.", index.saturating_add(1)), RELOAD))
     };
-    let not_an_object = || refusal("A rule is an object, { … }.");
+    let not_an_object = || refusal("The rule is not an object.", "Write it as { … }, in an editor.");
     match edit {
         Edit::Add { rule } => {
             let fields = rule.as_object().ok_or_else(not_an_object)?;
             let rules = property(&top, "rules").unwrap_or_else(|| top.append("rules", CstInputValue::Null));
             if rules.object_value().is_some() {
-                return Err(refusal("\"rules\" is not a list.").with_hint("Put [ and ] around its one rule."));
+                return Err(refusal("\"rules\" is not a list.", "Put [ and ] around its one rule."));
             }
             rules.array_value_or_set().append(input(&fields.clone().into()));
             Ok(Some(nodes.len()))
@@ -194,8 +204,7 @@ fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
 }
 
 fn is_key(written: &str, key: &str) -> bool {
-    let plain = |name: &str| name.replace(['_', '-', ' '], "").to_lowercase();
-    plain(written) == plain(key)
+    json::fold(written) == json::fold(key)
 }
 
 fn respelt(value: Value, known: &[&str]) -> Value {
@@ -229,16 +238,18 @@ fn save(path: &Path, text: &str) -> Result<()> {
     path.parent().map_or(Ok(()), Home::create_private)?;
     let rights = fs::metadata(&path).map(|file| file.permissions()).ok();
     if rights.as_ref().is_some_and(fs::Permissions::readonly) {
-        return Err(refusal(&format!("The config {} is read-only.", path.display())));
+        return Err(refusal(&format!("The config {} is read-only.", path.display()), "Make it writable."));
     }
     let written = write_atomically(&path, text.as_bytes());
     written.and_then(|()| rights.map_or(Ok(()), |rights| fs::set_permissions(&path, rights))).map_err(
         |error| {
-            ErrorType::InternalError.because(format!("Cannot write the config {}: {error}.", path.display()))
+            ErrorType::InternalError
+                .because(format!("Cannot write the config {}: {error}.", path.display()))
+                .with_hint("Check that the disk has room, and that this user may write there.")
         },
     )
 }
 
-fn refusal(message: &str) -> Error {
-    ErrorType::InvalidParameter.because(message)
+fn refusal(message: &str, hint: &str) -> Error {
+    ErrorType::InvalidParameter.because(message).with_hint(hint)
 }

@@ -82,7 +82,10 @@ pub fn address(value: &Value<'_>) -> Option<String> {
     }
     let is_web = |uri: Uri| matches!(uri.scheme_str(), Some("http" | "https")) && uri.host().is_some();
     if !url.parse().is_ok_and(is_web) {
-        value.error(format!("\"{}\" is not an http:// or https:// address.", value.key()), "");
+        value.error(
+            format!("\"{}\" is not an http:// or https:// address.", value.key()),
+            "Write it like https://example.com/hook.",
+        );
         return None;
     }
     Some(url.to_owned())

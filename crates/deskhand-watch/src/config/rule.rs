@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use deskhand_engine::guard::config::RuleSection;
 use deskhand_model::json::{Object, Value};
-use deskhand_model::text::{excerpt, fold};
+use deskhand_model::text::{digest, excerpt, fold};
 use deskhand_model::{Role, keys, selector};
 use jiff::Timestamp;
 use regex::{Regex, RegexBuilder};
@@ -23,7 +23,8 @@ pub(super) const LANGUAGES: [(&str, Language); 4] = [
 
 #[derive(Clone, Debug)]
 pub struct Rule {
-    /// Its id, else its name, else a digest of what it looks for and does: what its counts are kept under when the file is edited.
+    /// What its counts are kept under when the file is edited: its id, else its name, else a digest of what it looks
+    /// for and does.
     pub key: String,
     pub name: String,
     pub is_on: bool,
@@ -135,7 +136,7 @@ impl Rule {
         };
         if rule.key.is_empty() {
             let essence = (&rule.apps, &rule.title, rule.role, &rule.names, rule.action.name());
-            rule.key = crate::digest(format!("{essence:?}").as_bytes());
+            rule.key = digest(format!("{essence:?}").bytes());
         }
         if let Some(apps) = object.get("targetApp").filter(|apps| apps.list().is_empty()) {
             apps.error("\"targetApp\" holds no name.", "Give one, or remove it.");
@@ -144,7 +145,10 @@ impl Rule {
             object.whole().warn("The rule applies to every application.", "Give \"targetApp\" to narrow it.");
         }
         if let Some(cause) = settings.and_then(|settings| settings.forbids(&rule.action)).filter(|_| is_on) {
-            object.whole().warn(format!("The rule will not act: {cause}."), "");
+            object.whole().warn(
+                format!("The rule will not act: {cause}."),
+                "Change that setting, or the rule's action.",
+            );
         }
         Some(rule)
     }
@@ -166,7 +170,7 @@ impl Action {
             "SendKeys" => {
                 let keys = needed("keys", "Give chords, such as \"Tab, Enter\".");
                 if let (Some(value), Err(error)) = (given(object, "keys"), keys::parse_chords(&keys)) {
-                    value.error(error.message.as_str(), error.hint.as_deref().unwrap_or_default());
+                    value.refuse(&error);
                 }
                 Self::SendKeys(keys)
             }
@@ -232,7 +236,10 @@ fn names(object: &Object<'_>, is_regex: bool) -> Option<Names> {
     let explain = |error: &regex::Error| {
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        value.error(format!("\"matchText\" is not a regular expression: {cause}."), "");
+        value.error(
+            format!("\"matchText\" is not a regular expression: {cause}."),
+            "Mend it, or remove \"useRegex\" to match plain names.",
+        );
     };
     pattern.inspect_err(explain).ok().map(Names::Pattern)
 }
@@ -263,7 +270,8 @@ fn time_window(value: &Value<'_>) -> Option<TimeWindow> {
     let window = TimeWindow::parse(text);
     if window.is_none() {
         let hint = "Write two different times as HH:mm-HH:mm, such as 09:00-17:00 or 22:00-06:00.";
-        value.error(format!("\"timeWindow\" holds {}.", excerpt(text, 40)), hint);
+        value
+            .error(format!("\"timeWindow\" holds {}, which is not a span of time.", excerpt(text, 40)), hint);
     }
     window
 }
@@ -275,7 +283,10 @@ fn moment(value: &Value<'_>) -> Option<Timestamp> {
         || text.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(jiff::tz::TimeZone::system()).ok();
     let moment = text.parse().ok().or_else(|| Some(local()?.timestamp()));
     if moment.is_none() {
-        value.warn("\"lastTriggered\" is not a time, and is ignored.", "");
+        value.warn(
+            "\"lastTriggered\" is not a time, and is ignored.",
+            "Write it like 2026-03-02T10:15:00Z, or remove it.",
+        );
     }
     moment
 }

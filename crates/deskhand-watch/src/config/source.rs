@@ -39,8 +39,10 @@ impl Source {
             Some(bytes) => bytes,
             None if is_homes && !self.has_existed => return RuleSet::parse(b"{}", &self.path),
             None => {
-                let message = format!("There is no config at {}.", self.path.display());
-                return Err(ErrorType::InvalidParameter.because(message));
+                let example = r#"{"rules": [{"targetApp": "mousepad", "matchText": "Don't Save"}]}"#;
+                return Err(ErrorType::InvalidParameter
+                    .because(format!("There is no config at {}.", self.path.display()))
+                    .with_hint(format!("Write one, such as {example}.")));
             }
         };
         self.has_existed = true;
@@ -51,7 +53,7 @@ impl Source {
         let apps = set.running().flat_map(|rule| rule.apps.iter().map(move |app| (rule, app)));
         let barred = apps.filter(|(_, app)| !set.guards.allows_program(Path::new(app))).map(|(rule, app)| {
             let (rule, app) = (quote(&rule.name), quote(app));
-            format!("The rule {rule} is for {app}, which the allowlist does not name. It sees only allowed processes.")
+            format!("The rule {rule} is for {app}, which the allowlist does not name. Add it to settings.allowedProcesses.")
         });
         let barred: Vec<_> = barred.collect();
         set.warnings.extend(barred);
@@ -70,6 +72,7 @@ pub fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
         Ok(bytes) => Ok(Some(bytes)),
         Err(error) if error.kind() == ErrorKind::NotFound && fs::symlink_metadata(path).is_err() => Ok(None),
         Err(error) => Err(ErrorType::InvalidParameter
-            .because(format!("Cannot read the config {}: {error}.", path.display()))),
+            .because(format!("Cannot read the config {}: {error}.", path.display()))
+            .with_hint("Check that it is a file, and that this user may read it.")),
     }
 }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use deskhand_engine::{Command, Outcome, Request, Route, RouteChoice, Session, Target};
 use deskhand_model::backend::{Button, Toast};
 use deskhand_model::text::excerpt;
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_model::{Error, ErrorType, Result, lock};
 use serde_json::json;
 
 use super::News;
@@ -15,9 +15,9 @@ use super::shared::{Orders, Shared};
 use crate::action::notify::{self, USUAL_MESSAGE, USUAL_TITLE};
 use crate::action::plugin::Plugin;
 use crate::action::{Facts, Runner, script};
-use crate::config::{Action, Rule};
+use crate::config::{Action, Notification, Rule};
 use crate::guardrails::{Guardrail, Hold};
-use crate::lock;
+use crate::in_full;
 use crate::matching::Found;
 
 #[derive(Clone)]
@@ -60,7 +60,7 @@ impl Firing {
             self.fire();
         } else if let Err(error) = shared.aside(move || self.fire()) {
             lock(&shared.ledger).settle(&rule, Charge::Cooldown);
-            shared.warn(&error.message);
+            shared.warn(&in_full(&error));
         }
     }
 
@@ -91,7 +91,7 @@ impl Firing {
             None => self.shared.report(&self.facts, "fired", "", json!({ "route": trace.route })),
             Some(_) if had_failed && charge == Charge::Cooldown => return,
             Some(error) => {
-                self.shared.report(&self.facts, "failed", &error.message, json!({ "errorType": error.kind }))
+                self.shared.report(&self.facts, "failed", &in_full(error), json!({ "errorType": error.kind }))
             }
         }
         if self.rule.notification.is_some() || self.orders.set.settings.toast_on_match {
@@ -175,7 +175,7 @@ impl Firing {
 
     fn notify(&self, failure: Option<&Error>) {
         let settings = &self.orders.set.settings;
-        let is_wanted = |wanted: &&crate::config::Notification| {
+        let is_wanted = |wanted: &&Notification| {
             if failure.is_some() { wanted.on_failure } else { wanted.on_success }
         };
         let has_shown_one = matches!(self.rule.action, Action::ShowNotification(_) | Action::Alert(_));
@@ -191,7 +191,12 @@ impl Firing {
         match sent {
             Ok(()) => self.shared.report(&self.facts, "notified", "", json!({})),
             Err(error) => {
-                self.shared.report(&self.facts, "unsent", &error.message, json!({ "errorType": error.kind }));
+                self.shared.report(
+                    &self.facts,
+                    "unsent",
+                    &in_full(&error),
+                    json!({ "errorType": error.kind }),
+                );
             }
         }
     }

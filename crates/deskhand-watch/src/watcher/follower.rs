@@ -1,21 +1,22 @@
 //! Follows one application, and decides what its rules do about it.
 
 use std::collections::HashMap;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use deskhand_engine::{Observation, Observe, Target};
-use deskhand_model::{Cancel, Error, ErrorType, NodeId, Result};
+use deskhand_model::{Cancel, Error, ErrorType, NodeId, Result, lock};
 use serde_json::json;
 
 use super::firing::Firing;
+use super::leash::{Leash, Question};
 use super::shared::{Orders, Shared};
 use crate::action::Facts;
 use crate::board::Answer;
 use crate::config::Rule;
 use crate::guardrails::{Circumstances, Guardrail, Hold};
-use crate::lock;
+use crate::in_full;
 use crate::matching::{Found, name_of, scope_for};
 
 /// Whatever the cooldown, an element that is still there is left alone for this long: it may be on its way out.
@@ -29,48 +30,6 @@ const TROUBLE_TIME: Duration = Duration::from_secs(5);
 /// After this many changes in quick succession, an application is looked at only every `BUSY_GAP`.
 const BUSY_STREAK: u32 = 20;
 const BUSY_GAP: Duration = Duration::from_millis(150);
-
-/// The supervisor's hold on a follower.
-#[derive(Default)]
-pub struct Leash {
-    /// Cancelled to end the follower's wait.
-    bell: Mutex<Cancel>,
-    rung: Condvar,
-    is_released: AtomicBool,
-    awaits_windows: AtomicBool,
-    answers: Mutex<HashMap<String, Option<Answer>>>,
-}
-
-impl Leash {
-    pub fn tug(&self) {
-        lock(&self.bell).cancel("");
-        self.rung.notify_all();
-    }
-
-    pub fn release(&self) {
-        self.is_released.store(true, Ordering::SeqCst);
-        self.tug();
-    }
-
-    pub fn awaits_windows(&self) -> bool {
-        self.awaits_windows.load(Ordering::SeqCst)
-    }
-
-    /// Fetches the answers to its open questions, and tells whether one is new.
-    pub fn has_answer(&self, shared: &Shared) -> bool {
-        let mut answers = lock(&self.answers);
-        let mut is_new = false;
-        for (question, answer) in answers.iter_mut().filter(|(_, answer)| answer.is_none()) {
-            *answer = shared.board.take_answer(question);
-            is_new |= answer.is_some();
-        }
-        is_new
-    }
-
-    fn sleep(&self, longest: Duration) {
-        drop(self.rung.wait_timeout_while(lock(&self.bell), longest, |bell| bell.check().is_ok()));
-    }
-}
 
 /// What is known about one rule and one element, for as long as they match.
 #[derive(Default)]
@@ -91,20 +50,6 @@ enum Consent {
     /// Good for one firing, until then.
     Given(Instant),
     Refused,
-}
-
-/// Open until it is dropped.
-struct Question {
-    id: String,
-    shared: Arc<Shared>,
-    leash: Arc<Leash>,
-}
-
-impl Drop for Question {
-    fn drop(&mut self) {
-        lock(&self.leash.answers).remove(&self.id);
-        self.shared.withdraw(&self.id);
-    }
 }
 
 struct Follower {
@@ -143,11 +88,11 @@ impl Follower {
         let (mut changed_at, mut next_poll) = (Instant::now(), Instant::now());
         let mut trouble = None::<(Instant, bool)>;
         loop {
-            let bell = Cancel::default();
-            if std::mem::replace(&mut *lock(&self.leash.bell), bell.clone()).check().is_err() {
+            let (bell, was_rung) = self.leash.renew_bell();
+            if was_rung {
                 self.due = Instant::now();
             }
-            if self.leash.is_released.load(Ordering::SeqCst) {
+            if self.leash.is_released() {
                 return;
             }
             if self.orders.term.check().is_err() {
@@ -210,12 +155,13 @@ impl Follower {
     /// Waits for as long again as the trouble has lasted, and tells of it once.
     fn endure(&mut self, error: &Error, (since, is_told): &mut (Instant, bool)) {
         let has_closed = error.is(ErrorType::WindowNotFound);
-        self.leash.awaits_windows.store(has_closed, Ordering::SeqCst);
+        self.leash.await_windows(has_closed);
         // Nobody can tell any more whether a question is still about what is on the screen.
         self.marks.retain(|_, mark| !matches!(mark.consent, Consent::Asked(..) | Consent::Given(_)));
         if !has_closed && since.elapsed() >= TROUBLE_TIME && !std::mem::replace(is_told, true) {
             let pid = self.target.pid.unwrap_or_default();
-            self.shared.warn(&format!("No rule can see into pid {pid}. {error}"));
+            self.shared
+                .warn(&format!("The rules cannot read the application with pid {pid}. {}", in_full(error)));
         }
         self.leash.sleep(since.elapsed().clamp(FIRST_RETRY, self.orders.set.settings.poll.max(FIRST_RETRY)));
     }
@@ -223,7 +169,7 @@ impl Follower {
     fn judge_all(&mut self, seen: &Observation) {
         let set = self.orders.set.clone();
         self.due = Instant::now() + Duration::from_secs(3_600);
-        self.leash.awaits_windows.store(false, Ordering::SeqCst);
+        self.leash.await_windows(false);
         self.touched.retain(|_, when| when.elapsed() < REST);
         let mut older = std::mem::take(&mut self.marks);
         let is_paused = self.orders.is_paused;
@@ -328,7 +274,7 @@ impl Follower {
 
     fn has_focus(&self, found: &Found) -> bool {
         // First, so that a change just after the question is heard.
-        self.leash.awaits_windows.store(true, Ordering::SeqCst);
+        self.leash.await_windows(true);
         let window = found.window.as_ref().map(|window| window.id);
         let windows = self.shared.windows(&self.orders.set, self.target.clone()).unwrap_or_default();
         windows.iter().any(|info| info.focused && Some(info.window.id) == window)
@@ -338,18 +284,14 @@ impl Follower {
         let patience = self.orders.set.settings.confirm_timeout;
         let remark = format!("no answer within {} s means no", patience.as_secs());
         self.shared.report(facts, "asked", &remark, json!({}));
-        let id = self.shared.ask(facts, patience);
-        lock(&self.leash.answers).insert(id.clone(), None);
-        let question = Question { id, shared: self.shared.clone(), leash: self.leash.clone() };
+        let question = Question::ask(&self.shared, &self.leash, facts, patience);
         mark.consent = Consent::Asked(question, Instant::now() + patience);
         self.look_again_in(patience);
     }
 
     fn hear_answer(&mut self, facts: &Facts, mark: &mut Mark) {
         let (answer, deadline) = match &mark.consent {
-            Consent::Asked(question, deadline) => {
-                (lock(&self.leash.answers).get(&question.id).copied().flatten(), *deadline)
-            }
+            Consent::Asked(question, deadline) => (question.answer(), *deadline),
             Consent::Given(until) if *until <= Instant::now() => return mark.consent = Consent::Unasked,
             _ => return,
         };

@@ -5,6 +5,7 @@
 
 mod firing;
 mod follower;
+mod leash;
 mod ledger;
 mod shared;
 mod supervisor;
@@ -15,11 +16,11 @@ use std::thread::JoinHandle;
 
 use deskhand_engine::timeline::Entry;
 use deskhand_engine::{DEFAULT_TIMEOUT_MS, Engine, Target};
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_model::{Caller, Error, Result, spawn};
 
 use self::shared::Shared;
 use self::supervisor::{Signal, Supervisor};
-use crate::board::{Confirmation, State};
+use crate::board::Confirmation;
 
 pub struct Options {
     pub caller: Caller,
@@ -74,10 +75,6 @@ impl Watcher {
         let supervisor = spawn("rules", move || supervisor.run(&inbox))?;
         Ok(Self { shared, signals, supervisor: Some(supervisor) })
     }
-
-    pub fn state(&self) -> State {
-        self.shared.state()
-    }
 }
 
 impl Drop for Watcher {
@@ -94,9 +91,4 @@ pub(crate) fn without_default_app(caller: &Caller) -> Caller {
     let mut caller = caller.clone();
     caller.variables.retain(|name, _| !name.eq_ignore_ascii_case("DESKHAND_APP"));
     caller
-}
-
-fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
-    let thread = std::thread::Builder::new().name(name.into()).spawn(work);
-    thread.map_err(|error| ErrorType::InternalError.because(format!("No thread to be had: {error}.")))
 }

@@ -9,16 +9,16 @@ use std::time::Duration;
 use deskhand_engine::guard::kill_switch;
 use deskhand_engine::timeline::{self, Entry, Kind};
 use deskhand_engine::{Command, Engine, Home, Request, Session, Target, WindowInfo};
-use deskhand_model::{Cancel, Progress, Result};
+use deskhand_model::{Cancel, Progress, Result, lock, spawn};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::ledger::Ledger;
-use super::{News, Options, spawn, without_default_app};
+use super::{News, Options, without_default_app};
 use crate::action::Facts;
 use crate::board::{self, Board, Confirmation, State};
 use crate::config::{RuleSet, Source};
-use crate::lock;
+use crate::in_full;
 
 type Tell = Box<dyn Fn(News<'_>) + Send + Sync>;
 
@@ -180,7 +180,7 @@ impl Shared {
         self.board.take_answer(question);
     }
 
-    pub fn state(&self) -> State {
+    fn state(&self) -> State {
         let orders = self.orders();
         let rules = orders.set.rules.iter().map(|rule| lock(&self.ledger).state(rule)).collect();
         let config_error = lock(&self.config_error).clone();
@@ -202,7 +202,7 @@ impl Shared {
         let mut published = lock(&self.published);
         let state = self.state();
         if let Err(error) = self.board.show(&state) {
-            self.warn(&error.message);
+            self.warn(&in_full(&error));
         }
         if *published != state.confirmations {
             *published = state.confirmations;

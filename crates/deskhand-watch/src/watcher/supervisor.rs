@@ -7,14 +7,16 @@ use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::Hotkey;
-use deskhand_model::{ErrorType, Result, keys};
+use deskhand_model::text::counted;
+use deskhand_model::{ErrorType, Result, keys, lock};
 
 use super::News;
-use super::follower::{self, Leash};
+use super::follower;
+use super::leash::Leash;
 use super::shared::Shared;
 use crate::action::plugin::Plugin;
 use crate::config::{Action, RuleSet};
-use crate::lock;
+use crate::in_full;
 
 /// How often the config, the latch and the board are looked at: a few `stat` calls.
 const TICK: Duration = Duration::from_millis(250);
@@ -104,7 +106,7 @@ impl Supervisor {
         self.reload();
         if let Some(error) = deskhand_engine::timeline::take_failure().filter(|_| !self.has_lost_events) {
             self.has_lost_events = true;
-            shared.warn(&error.message);
+            shared.warn(&in_full(&error));
         }
         if let Some(paused) = shared.board.take_pause() {
             self.pause(paused, "request");
@@ -137,7 +139,7 @@ impl Supervisor {
                     (self.broken, *lock(&shared.config_error)) = (None, None);
                     self.adopt("reloaded");
                 }
-                Err(error) => self.broken = Some((error.message.clone(), Instant::now())),
+                Err(error) => self.broken = Some((in_full(&error), Instant::now())),
             }
         } else if let Some((fault, _)) = self.broken.take_if(|(_, since)| since.elapsed() >= SAVE_TIME) {
             drop(source);
@@ -156,12 +158,18 @@ impl Supervisor {
             if let Action::Plugin(id) = &rule.action
                 && let Err(error) = Plugin::find(id, &set.folder)
             {
-                self.shared.warn(&error.message);
+                self.shared.warn(&in_full(&error));
             }
         }
         self.bind_toggle(set);
         let (count, path) = (set.running().count(), self.shared.path.display());
-        let mut summary = format!("{count} rule{} of {path}", if count == 1 { "" } else { "s" });
+        if count == 0 {
+            self.shared.warn(&format!(
+                "{path} has no rule that is switched on, so nothing will happen. Add one there or in `deskhand panel`: \
+                 it is taken up at once."
+            ));
+        }
+        let mut summary = format!("{} of {path}", counted(count, "rule"));
         summary.extend(orders.is_paused.then_some(", paused"));
         summary.extend(self.shared.options.dry_run.then_some(", as a dry run"));
         summary.extend(self.was_stopped.then_some(", stopped by the kill switch"));
@@ -183,12 +191,14 @@ impl Supervisor {
         let signals = self.signals.clone();
         let hotkey = chord_of(wanted)
             .filter(|chord| Some(chord) != kill_switch.as_ref())
-            .ok_or_else(|| ErrorType::InvalidParameter.because("It is the kill switch's."))
+            .ok_or_else(|| ErrorType::InvalidParameter.because("The kill switch has the same keys."))
             .and_then(|chord| {
                 self.shared.engine.hotkey(&chord, Box::new(move || drop(signals.send(Signal::Toggle))))
             });
         if let Err(error) = &hotkey {
-            self.shared.warn(&format!("The toggle hotkey {wanted} is not available. {error}"));
+            self.shared.warn(&format!(
+                "The hotkey {wanted} cannot pause the rules. {error} Choose another in settings.toggleHotkey."
+            ));
         }
         self.toggle = Some((wanted.clone(), hotkey.ok()));
     }

@@ -5,9 +5,8 @@ use std::process::ExitCode;
 use std::rc::Rc;
 use std::sync::mpsc;
 
-use deskhand_agent::chat::{Agent, Answer};
+use deskhand_agent::chat::{Agent, Answer, USUAL_BUDGET};
 use deskhand_agent::{Defaults, Desktop, Toolbox, mcp};
-use deskhand_flow::lines::plain;
 use deskhand_model::{Caller, ErrorType, Result, text};
 use serde_json::json;
 
@@ -44,7 +43,7 @@ pub struct AgentArguments {
     goal: Option<String>,
 
     /// The most tool calls for one goal
-    #[arg(long, value_name = "N", default_value_t = 40, value_parser = at_least::<u32>(1), allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", default_value_t = USUAL_BUDGET, value_parser = at_least::<u32>(1), allow_negative_numbers = true)]
     max_steps: u32,
 
     /// Give the agent a private, invisible desktop (Linux)
@@ -113,7 +112,7 @@ pub fn agent(arguments: &AgentArguments, options: &Options) -> Result<ExitCode> 
     let (sender, goals) = mpsc::channel();
     let on_signal = sender.clone();
     let signals = Signals::catch_then(move || drop(on_signal.send(None)))?;
-    let show = |line: &str| output::complain(&plain(line));
+    let show = |line: &str| output::complain(&text::one_line(line));
     let mut agent = Agent::new(toolbox(desktop(arguments.headless), options), signals.cancel(), &show)?;
     match &arguments.goal {
         Some(goal) if text::is_blank(goal) => {
@@ -158,7 +157,7 @@ fn print_answer(answer: &Answer, format: Format) -> Result<ExitCode> {
         }
         output::print_json(&result)?;
     } else {
-        output::print(&answer.text.lines().map(plain).collect::<Vec<_>>().join("\n"))?;
+        output::print(&answer.text.lines().map(text::one_line).collect::<Vec<_>>().join("\n"))?;
         answer.flow_error.inspect(|kind| output::complain(&kind.because(FAILED).describe()));
     }
     Ok(answer.flow_error.map_or(0, ErrorType::exit_status).into())

@@ -5,9 +5,8 @@ use std::process::ExitCode;
 
 use deskhand_engine::files::write_atomically;
 use deskhand_engine::{Command, DEFAULT_TIMEOUT_MS, Request, Session, Target};
-use deskhand_flow::lines::count;
 use deskhand_flow::record::{self, Event};
-use deskhand_model::text::quote;
+use deskhand_model::text::{counted, quote};
 use deskhand_model::{Caller, Error, ErrorType, Result};
 use serde_json::json;
 
@@ -67,6 +66,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
             quote(&process.name),
             process.pid
         )),
+        Event::Saw(_) => {}
         // So that a crash loses little. If this fails, so will the last one, which says why.
         Event::Grew(flow) => drop(write_atomically(path, record::to_text(flow).as_bytes())),
     })?;
@@ -81,7 +81,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     // The work must not be lost with the disk.
     save(flow).inspect_err(|_| output::complain(&record::to_text(flow)))?;
     let steps = flow["steps"].as_array().map_or(0, Vec::len);
-    let summary = format!("Recording has ended. {} has {}.", path.display(), count(steps, "step"));
+    let summary = format!("Recording has ended. {} has {}.", path.display(), counted(steps, "step"));
     if let Some(error) = recorded.error {
         output::complain(&summary);
         return Err(error);

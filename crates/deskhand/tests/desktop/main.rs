@@ -18,6 +18,8 @@ mod key_filter;
 mod library;
 mod live_tree;
 mod manual;
+#[path = "../support/mcp.rs"]
+mod mcp;
 mod observe;
 mod panel;
 #[path = "../support/panel_http.rs"]

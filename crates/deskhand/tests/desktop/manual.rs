@@ -1,4 +1,5 @@
 //! Runs each session that the manual shows, a block of lines that start with `$ `, and compares what it prints.
+//! Likewise each `mcp` block of tool calls and replies.
 
 #[path = "../support/pages.rs"]
 mod pages;
@@ -6,8 +7,10 @@ mod pages;
 use std::collections::HashMap;
 
 use pages::Page;
+use serde_json::Value;
 
-use crate::harness::{DESKHAND, Desktop, Run, TIMEOUT};
+use crate::harness::{DESKHAND, Desktop, Run, Sandbox, TIMEOUT};
+use crate::mcp::Server;
 
 #[test]
 fn every_session_prints_what_the_manual_shows() {
@@ -40,6 +43,50 @@ fn every_session_prints_what_the_manual_shows() {
         }
     }
     assert!(sessions >= 2, "only {sessions} sessions were found");
+}
+
+#[test]
+fn every_tool_call_gets_the_reply_that_the_manual_shows() {
+    let blocks: Vec<_> =
+        Page::all().iter().flat_map(Page::blocks).filter(|block| block.language == "mcp").collect();
+    assert!(blocks.len() >= 3, "only {} examples were found", blocks.len());
+    for block in blocks {
+        let sandbox = Sandbox::new();
+        let mut server =
+            Server::start(sandbox.command(DESKHAND).args(["mcp", "--headless", "--timeout", TIMEOUT]));
+        let mut refs = HashMap::new();
+        for exchange in format!("\n{}", block.text).split("\n→ ").skip(1) {
+            let (call, shown) = exchange.split_once("\n← ").unwrap_or((exchange, r#"{"success": true}"#));
+            let call: Vec<_> =
+                call.split('"').map(|part| refs.get(part).map_or(part, String::as_str)).collect();
+            let call = call.join("\"");
+            let (tool, arguments) = call.split_once(' ').unwrap();
+            let reply = server.call(tool, arguments.parse().unwrap());
+            println!("{tool}: {reply}");
+            let is_true = match reply.as_str() {
+                Some(snapshot) => {
+                    let mut printed = snapshot.lines().map(str::trim);
+                    let mut lines = shown.lines().map(str::trim).filter(|line| *line != "…");
+                    lines.all(|line| printed.any(|real| agrees(line, real, &mut refs)))
+                }
+                None => is_part(&shown.parse().unwrap(), &reply, &mut refs),
+            };
+            assert!(is_true, "for {call}\nthe manual shows {shown}\nbut the reply is {reply:#}");
+        }
+    }
+}
+
+/// A page may leave out members and items.
+fn is_part(shown: &Value, real: &Value, refs: &mut HashMap<String, String>) -> bool {
+    match (shown, real) {
+        (Value::Object(members), _) => members.iter().all(|(key, member)| is_part(member, &real[key], refs)),
+        (Value::Array(items), Value::Array(real)) => {
+            let mut real = real.iter();
+            items.iter().all(|item| real.any(|real| is_part(item, real, refs)))
+        }
+        (Value::String(shown), Value::String(real)) => agrees(shown, real, refs),
+        _ => shown == real,
+    }
 }
 
 /// The numbers of refs vary from one machine to the next, so each that a page shows stands for a real one.

@@ -1,16 +1,22 @@
-//! `deskhand record`, with xdotool as the person. Each flow is replayed on another desktop, in another place.
+//! Recording, with xdotool as the person. Each flow is replayed on another desktop or in another window.
+//!
+//! A person is slower than any tree. Instead of pausing, this one waits until the recorder has seen what it is about
+//! to press, and to tell that the recorder runs in the test's own process.
 
 use std::fs::{self, File};
-use std::process::Child;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
 
+use deskhand_engine::{Engine, Observation, Target};
+use deskhand_flow::record::{self, Event, Recording};
+use deskhand_model::backend::{Window, WindowKind, Windows};
+use deskhand_model::selector::Locator;
+use deskhand_model::{Cancel, Point, Rect};
 use serde_json::Value;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, GrabStatus};
 
 use crate::harness::{App, Desktop, PageServer, Run, TIMEOUT, eventually, signal};
-
-/// How long a person looks at something before pressing it, in seconds.
-const GLANCE: &str = "0.7";
 
 const FORM: &str = r#"<!doctype html><meta charset="utf-8"><title>Join</title><form action="/sent">
     <p><label>Name <input name="name" value="old"></label>
@@ -22,22 +28,50 @@ const FORM: &str = r#"<!doctype html><meta charset="utf-8"><title>Join</title><f
         <li>Gold <button type="button" onclick="plan.value = 'gold'">Choose</button></ul>
     <input type="hidden" name="plan"><p style="margin-top: 1200px"><button><b>Send</b></button></form>"#;
 
+/// What the recorder has last told.
+#[derive(Default)]
+struct Told {
+    has_started: bool,
+    seen: Option<Observation>,
+    steps: Vec<String>,
+}
+
 struct Person<'a> {
     desktop: &'a Desktop,
     app: App,
-    recorder: Child,
+    told: Arc<Mutex<Told>>,
+    stop: Cancel,
+    recorder: JoinHandle<Recording>,
 }
 
 impl<'a> Person<'a> {
     fn records(desktop: &'a Desktop, app: App) -> Self {
-        let mut command =
-            desktop.deskhand(&["record", "-o", "flow.json", "--pid", &app.id(), "--timeout", TIMEOUT]);
-        let said = File::create(desktop.path("said")).unwrap();
-        let recorder = command.stdout(said.try_clone().unwrap()).stderr(said).spawn().unwrap();
-        let said =
-            eventually("its first line", || Some(read(desktop, "said")).filter(|said| said.ends_with('\n')));
-        assert!(said.starts_with("Recording your clicks and keys in"), "{said}");
-        Self { desktop, app, recorder }
+        let (told, stop) = (Arc::new(Mutex::new(Told::default())), Cancel::default());
+        let (caller, news, stopping) = (desktop.caller().clone(), told.clone(), stop.clone());
+        let target = Target { pid: Some(app.pid), ..Target::default() };
+        let recorder = std::thread::spawn(move || {
+            let engine = Engine::new(deskhand_linux::connect(&caller).unwrap());
+            let (timeout_ms, caller) = (TIMEOUT.parse().unwrap(), &caller);
+            let options =
+                record::Options { name: "flow", target, timeout_ms, launched: &[], caller, stop: stopping };
+            let tell = &mut |event: Event<'_>| match event {
+                Event::Started(_) => news.lock().unwrap().has_started = true,
+                Event::Saw(seen) => news.lock().unwrap().seen = Some(seen.clone()),
+                Event::Grew(flow) => news.lock().unwrap().steps = steps_of(flow),
+            };
+            record::record(&engine, &options, tell).unwrap()
+        });
+        let person = Self { desktop, app, told, stop, recorder };
+        person.awaits("the start", |told| told.has_started.then_some(()));
+        person
+    }
+
+    #[track_caller]
+    fn awaits<T>(&self, what: &str, probe: impl Fn(&Told) -> Option<T>) -> T {
+        eventually(what, || {
+            assert!(!self.recorder.is_finished(), "the recorder ended before {what}");
+            probe(&self.told.lock().unwrap())
+        })
     }
 
     fn does(&self, words: &[&str]) {
@@ -49,36 +83,62 @@ impl<'a> Person<'a> {
         self.desktop.json(&[words, &["--pid", &self.app.id(), "--timeout", TIMEOUT]].concat())
     }
 
+    /// Waits until the recorder has the element, and the application's windows where they are now.
+    #[track_caller]
+    fn finds(&self, selector: &str) -> Rect {
+        let Ok(Locator::Selector(parsed)) = Locator::parse(selector) else { panic!("{selector}") };
+        let places = |windows: &[Window]| -> Vec<_> {
+            let own = windows.iter().filter(|it| it.pid == self.app.pid && it.kind != WindowKind::ToolTip);
+            own.map(|window| (window.id, window.bounds)).collect()
+        };
+        self.awaits(selector, |told| {
+            let seen = told.seen.as_ref()?;
+            let is_current = places(&seen.windows) == places(&self.desktop.display.list().unwrap());
+            seen.tree.get(*parsed.matches(&seen.tree).best.first()?)?.visible.filter(|_| is_current)
+        })
+    }
+
+    fn moves_to(&self, Point { x, y }: Point) {
+        self.does(&["mousemove", &x.to_string(), &y.to_string()]);
+    }
+
     #[track_caller]
     fn points_at(&self, selector: &str) {
-        self.sees(&["wait", selector]);
-        let found = self.sees(&["find", selector]);
-        let number = |key: &str| found["elements"][0]["boundingRect"][key].as_i64().unwrap();
-        let [x, y] =
-            [("x", "width"), ("y", "height")].map(|(at, size)| (number(at) + number(size) / 2).to_string());
-        self.does(&["mousemove", &x, &y, "sleep", GLANCE]);
+        self.moves_to(self.finds(selector).center());
     }
 
     #[track_caller]
     fn clicks(&self, selector: &str) {
         self.points_at(selector);
-        self.does(&["mousedown", "1", "sleep", "0.08", "mouseup", "1"]);
+        self.does(&["click", "1"]);
     }
 
     fn types(&self, text: &str) {
         self.does(&["type", "--delay", "60", text]);
     }
 
-    /// The flow's steps, each as its values joined by `|`.
-    fn finishes(mut self) -> Vec<String> {
-        signal(self.recorder.id(), "INT");
-        assert!(self.recorder.wait().unwrap().success(), "{}", read(self.desktop, "said"));
-        println!("{}{}", read(self.desktop, "said"), read(self.desktop, "flow.json"));
-        let flow: Value = serde_json::from_str(&read(self.desktop, "flow.json")).unwrap();
-        let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
-        let line = |step: &Value| step.as_object().unwrap().values().map(word).collect::<Vec<_>>().join("|");
-        flow["steps"].as_array().unwrap().iter().map(line).collect()
+    /// Waits until the flow so far has this step.
+    #[track_caller]
+    fn has_made(&self, step: &str) {
+        self.awaits(step, |told| told.steps.iter().any(|made| made.contains(step)).then_some(()));
     }
+
+    /// Writes `flow.json`, and gives its steps.
+    fn finishes(self) -> Vec<String> {
+        self.stop.cancel("The person has finished.");
+        let Recording { flow, notes, error } = self.recorder.join().unwrap();
+        println!("{notes:#?}");
+        assert!(error.is_none(), "{error:?}");
+        self.desktop.sandbox.write("flow.json", record::to_text(flow.as_ref().unwrap()));
+        steps_of(&read(self.desktop, "flow.json").parse().unwrap())
+    }
+}
+
+/// Each as its values joined by `|`.
+fn steps_of(flow: &Value) -> Vec<String> {
+    let word = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    let line = |step: &Value| step.as_object().unwrap().values().map(word).collect::<Vec<_>>().join("|");
+    flow["steps"].as_array().unwrap().iter().map(line).collect()
 }
 
 fn read(desktop: &Desktop, name: &str) -> String {
@@ -128,10 +188,15 @@ fn a_recording_in_mousepad_replays_with_its_menus_and_its_dialog() {
     person.clicks("MenuItem#To Uppercase");
     person.clicks("MenuItem#File");
     person.clicks("MenuItem#Save As...");
-    person.sees(&["wait", "Edit#Name:[focused]"]);
-    person.does(&["sleep", GLANCE, "key", "ctrl+a"]);
+    person.finds("Edit#Name:[focused]");
+    person.does(&["key", "ctrl+a"]);
     person.types("~/note.txt");
-    person.clicks("Button#Save");
+    // A list of completions would keep the click for itself.
+    person.finds(r#"Edit#Name:[value="~/note.txt"]"#);
+    person.awaits("the completions to close", |told| {
+        told.seen.as_ref()?.windows.iter().all(|window| window.kind != WindowKind::Popup).then_some(())
+    });
+    person.clicks("Button#Save[enabled]");
     person.sees(&["wait", "--gone", "Window#Save As"]);
     let note = |desktop: &Desktop| fs::read_to_string(desktop.sandbox.root().join("home/note.txt")).ok();
     let saved = eventually("the person's file", || note(&desktop).filter(|text| !text.is_empty()));
@@ -150,8 +215,6 @@ fn a_recording_in_mousepad_replays_with_its_menus_and_its_dialog() {
         "assert_not_exists|Window#\"Save As\"",
     ];
     assert_eq!(steps, wanted);
-    let exists = desktop.fails(&["record", "-o", "flow.json", "--app", "mousepad"], "invalid_parameter");
-    assert_eq!(exists["errorMessage"], "flow.json exists.");
 
     let (flow, fresh) = (read(&desktop, "flow.json"), Desktop::start());
     drop(desktop);
@@ -170,15 +233,18 @@ fn a_recording_in_a_chromium_form_replays_and_holds_no_password() {
     let person = Person::records(&desktop, browser);
     person.clicks("Edit#Name");
     person.does(&["key", "ctrl+a"]);
-    person.types("Ann\thunter2\tone");
+    for (text, next) in [("Ann\t", "Edit#Password[focused]"), ("hunter2\t", "Edit#Bio[focused]")] {
+        person.types(text);
+        person.finds(next);
+    }
+    person.types("one");
     person.does(&["key", "Return", "t", "w", "o"]);
     person.clicks("CheckBox#Agree");
     person.clicks("ComboBox#Colour");
     person.clicks("Blue");
     person.clicks("Button#Choose[nth=2]");
     person.does(&["click", "--repeat", "15", "--delay", "30", "5"]);
-    person.sees(&["wait", "Button#Send[!offscreen]"]);
-    eventually("the scroll", || read(&desktop, "flow.json").contains("\"scrollAmount\": 15").then_some(()));
+    person.has_made("down|15");
     person.clicks("Button#Send");
     assert_eq!(server.await_request("/sent").path, sent("hunter2"));
 
@@ -195,11 +261,6 @@ fn a_recording_in_a_chromium_form_replays_and_holds_no_password() {
         "click|Button#Send",
     ];
     assert_eq!(steps, wanted);
-    let search = Run::of(
-        desktop.command("grep").args(["-r", "hunter", "flow.json", "said"]).arg(desktop.sandbox.state()),
-    );
-    search.exits(1);
-    assert!(read(&desktop, "said").contains("Set the environment variable PASSWORD"));
 
     let flow = read(&desktop, "flow.json");
     drop(desktop);
@@ -211,8 +272,9 @@ fn a_recording_in_a_chromium_form_replays_and_holds_no_password() {
 #[test]
 fn each_kind_of_control_gets_its_own_step() {
     let desktop = Desktop::start();
-    let person = Person::records(&desktop, desktop.fixture("controls_gtk.py", &[]));
+    let person = Person::records(&desktop, desktop.fixture("controls_gtk.py", &["--log-drags"]));
     person.clicks("MenuItem#View");
+    person.finds("MenuItem#Zoom");
     person.clicks("Button#Save");
     person.clicks("ComboBox#Colour");
     for selector in ["MenuItem#Blue", "RadioButton#Large", "TabItem#Second"] {
@@ -222,9 +284,11 @@ fn each_kind_of_control_gets_its_own_step() {
     person.points_at("Row 2");
     person.does(&["click", "--repeat", "2", "--delay", "60", "1"]);
     person.points_at("Button#Card");
-    person.does(&["mousedown", "1", "mousemove_relative", "15", "10", "sleep", GLANCE]);
+    person.does(&["mousedown", "1", "mousemove_relative", "15", "10"]);
+    person.app.await_line("lifted card");
     person.points_at("Button#Tray");
-    person.does(&["mousemove_relative", "1", "1", "sleep", GLANCE, "mouseup", "1"]);
+    person.app.await_line("over tray");
+    person.does(&["mouseup", "1"]);
     let log = person.app.await_line("dropped card");
     let volume = log.iter().rev().find_map(|line| line.strip_prefix("volume ")).unwrap();
     assert!(!log.contains(&"save".to_owned()), "the click only closed the menu");
@@ -245,4 +309,67 @@ fn each_kind_of_control_gets_its_own_step() {
     for line in ["colour Blue", "large True", "page 1", &format!("volume {volume}"), "Rows Row 2"] {
         assert!(replayed.iter().any(|logged| logged == line), "{line}: {replayed:?}");
     }
+}
+
+#[test]
+fn a_right_click_a_change_of_window_and_a_close_button_replay() {
+    let desktop = Desktop::start();
+    let person = Person::records(&desktop, desktop.fixture("two_windows.py", &[]));
+    let [_, second] = ["First", "Second"].map(|title| desktop.window(|window| window.title == title));
+    person.points_at("Button#Note");
+    person.does(&["click", "3"]);
+    person.clicks("MenuItem#Archive");
+    person.app.await_line("archived");
+    person.clicks("Button#Done");
+    person.app.await_line("clicked Done");
+    // The close button is a square at the end of the title bar.
+    let half = (second.client.y - second.bounds.y) / 2;
+    person.moves_to(Point::new(second.bounds.right() - half, second.bounds.y + half));
+    person.does(&["click", "1"]);
+    person.app.await_line("closed Second");
+    person.has_made("close");
+
+    let wanted = [
+        "focus_window|First",
+        "click|Button#Note|right",
+        "click|MenuItem#Archive",
+        "focus_window|Second",
+        "click|Button#Done",
+        "close|Second",
+    ];
+    assert_eq!(person.finishes(), wanted);
+    let fresh = Desktop::start();
+    let again = fresh.fixture("two_windows.py", &[]);
+    fresh.sandbox.write("flow.json", read(&desktop, "flow.json"));
+    fresh.ok(&["run", "flow.json", "--timeout", TIMEOUT]);
+    let mut log = again.await_line("closed Second");
+    log.retain(|line| line != "pointer down");
+    assert_eq!(log, ["archived", "clicked Done", "closed Second"]);
+}
+
+#[test]
+fn the_command_writes_a_flow_at_ctrl_c_and_no_password_anywhere() {
+    let desktop = Desktop::start();
+    let app = desktop.fixture("canvas.py", &[]);
+    desktop.ok(&["wait", "Edit#Password[focused]", "--pid", &app.id(), "--timeout", TIMEOUT]);
+    let record = ["record", "-o", "flow.json", "--pid", &app.id(), "--timeout", TIMEOUT];
+    let said = File::create(desktop.path("said")).unwrap();
+    let mut recorder =
+        desktop.deskhand(&record).stdout(said.try_clone().unwrap()).stderr(said).spawn().unwrap();
+    let said =
+        eventually("its first line", || Some(read(&desktop, "said")).filter(|said| said.ends_with('\n')));
+    assert!(said.starts_with("Recording your clicks and keys in"), "{said}");
+    desktop.tool("xdotool", &["type", "hunter2"]);
+    desktop.tool("xdotool", &["key", "Tab", "Return"]);
+    app.await_line("sent");
+    eventually("the file so far", || read(&desktop, "flow.json").contains("Enter").then_some(()));
+    signal(recorder.id(), "INT");
+    assert!(recorder.wait().unwrap().success(), "{}", read(&desktop, "said"));
+
+    let steps = steps_of(&read(&desktop, "flow.json").parse().unwrap());
+    assert_eq!(steps, ["fill|Edit#Password|{{secret:PASSWORD}}", "send_keys|Tab, Enter"]);
+    assert!(read(&desktop, "said").contains("Set the environment variable PASSWORD"));
+    Run::of(desktop.command("grep").args(["-r", "hunter", "flow.json", "said"]).arg(desktop.sandbox.state()))
+        .exits(1);
+    assert_eq!(desktop.fails(&record, "invalid_parameter")["errorMessage"], "flow.json exists.");
 }

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use deskhand_flow::lines::{count, plain};
 use deskhand_flow::suite::{Entry, Shard, Shards, files};
-use deskhand_flow::{Fault, Flow, Inputs, Purpose};
-use deskhand_model::json::Reading;
-use deskhand_model::text::{fold, quote};
+use deskhand_flow::{Flow, Inputs, Purpose};
+use deskhand_model::json::{Fault, Reading};
+use deskhand_model::text::{counted, fold, one_line, quote};
 use deskhand_model::{Caller, ErrorType, Result};
 use serde_json::json;
 
@@ -52,7 +51,24 @@ impl<'c> Sources<'c> {
             Ok(Source { bytes: files::read(&file)?, portable, file })
         };
         let files = files::expand(&arguments.flows)?.into_iter().map(read).collect::<Result<_>>()?;
-        Ok(Self { files, variables: arguments.variables.iter().cloned().collect(), caller })
+        let sources = Self { files, variables: arguments.variables.iter().cloned().collect(), caller };
+        sources.warn_of_unused_variables();
+        Ok(sources)
+    }
+
+    /// Before any filter, since all shards are given the same variables.
+    fn warn_of_unused_variables(&self) {
+        let mut unused: Vec<_> = self.variables.keys().collect();
+        for file in &self.files {
+            if unused.is_empty() {
+                return;
+            }
+            let flow = self.interpret(file, Purpose::Validate).value;
+            unused.retain(|name| flow.as_ref().is_some_and(|flow| !flow.uses_variable(name)));
+        }
+        for name in unused {
+            output::complain(&format!("warning: No flow has {{{{{name}}}}}, so --var {name} does nothing."));
+        }
     }
 
     pub fn paths(&self) -> Vec<&Path> {
@@ -153,12 +169,12 @@ impl Loaded {
             for FlowFile { path, flow, faults, .. } in &self.files {
                 let warnings = faults.iter().filter(|fault| !fault.is_error()).count();
                 let verdict = match flow {
-                    Some(flow) => format!("valid, {}", count(flow.step_count(), "step")),
-                    None => format!("invalid, {}", count(faults.len() - warnings, "error")),
+                    Some(flow) => format!("valid, {}", counted(flow.step_count(), "step")),
+                    None => format!("invalid, {}", counted(faults.len() - warnings, "error")),
                 };
                 let warnings =
-                    if warnings > 0 { format!(", {}", count(warnings, "warning")) } else { String::new() };
-                output::print(&plain(&format!("{path}: {verdict}{warnings}")))?;
+                    if warnings > 0 { format!(", {}", counted(warnings, "warning")) } else { String::new() };
+                output::print(&one_line(&format!("{path}: {verdict}{warnings}")))?;
             }
         }
         Ok(if errors.is_empty() {
@@ -170,7 +186,7 @@ impl Loaded {
 
     fn lines(&self) -> impl Iterator<Item = (&Fault, String)> {
         self.files.iter().flat_map(|file| {
-            file.faults.iter().map(|fault| (fault, plain(&format!("{}:{fault}", file.path))))
+            file.faults.iter().map(|fault| (fault, one_line(&format!("{}:{fault}", file.path))))
         })
     }
 }

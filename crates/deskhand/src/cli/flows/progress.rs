@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use deskhand_flow::suite::{Attempt, Entry, Event, SuiteReport};
 use deskhand_flow::{Report, lines};
+use deskhand_model::text::one_line;
 use deskhand_model::{Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
@@ -161,7 +162,7 @@ impl Tally {
         match event {
             Event::Started => {
                 self.running
-                    .insert(entry.path.to_owned(), (lines::plain(&entry.name()), 0, entry.flow.step_count()));
+                    .insert(entry.path.to_owned(), (one_line(&entry.name()), 0, entry.flow.step_count()));
             }
             Event::Step(_) => {
                 self.running.get_mut(entry.path).into_iter().for_each(|(_, done, _)| *done += 1)

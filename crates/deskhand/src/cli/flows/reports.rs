@@ -9,6 +9,7 @@ use deskhand_flow::prune::{self, Keep, Pruned};
 use deskhand_flow::store::{self, Stored, Summary};
 use deskhand_flow::suite::{self, files};
 use deskhand_flow::{html, junit, lines};
+use deskhand_model::text::{counted, one_line};
 use deskhand_model::{Caller, ErrorType, Result};
 use serde_json::json;
 
@@ -107,7 +108,7 @@ fn list(folder: &Path, limit: usize, format: Format) -> Result<()> {
     for Summary { name, result, flaky, counts, total_time_ms, .. } in &runs {
         let label = if *flaky { "FLAKY" } else { result.label().split(' ').next().unwrap_or_default() };
         let time = lines::duration(*total_time_ms);
-        output::print(&lines::plain(&format!("{label:<7} {name:<width$}  {time:>11}  {counts}")))?;
+        output::print(&one_line(&format!("{label:<7} {name:<width$}  {time:>11}  {counts}")))?;
     }
     Ok(())
 }
@@ -162,11 +163,11 @@ fn prune(folder: &Path, keep: &Keep, options: &Options) -> Result<ExitCode> {
         } else {
             ""
         };
-        output::print(&lines::plain(&format!("{name}{note}")))?;
+        output::print(&one_line(&format!("{name}{note}")))?;
     }
     failures.iter().for_each(|error| output::complain(&error.describe()));
     let verb = if options.dry_run { "Would delete" } else { "Deleted" };
-    output::print(&format!("{verb} {}.", lines::count(deleted.len(), "run"))).map(|_| status)
+    output::print(&format!("{verb} {}.", counted(deleted.len(), "run"))).map(|_| status)
 }
 
 fn merge(folder: &Path, arguments: &[PathBuf], export: &Export, format: Format) -> Result<ExitCode> {

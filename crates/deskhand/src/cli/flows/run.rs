@@ -7,7 +7,8 @@ use deskhand_agent::Desktop;
 use deskhand_engine::Home;
 use deskhand_engine::guard::config::Config;
 use deskhand_flow::suite::{self, Attempt, Entry, Finished, Plan, Saved, Shard, SuiteFolder, files};
-use deskhand_flow::{Pictures, Purpose, RunOptions, junit, lines};
+use deskhand_flow::{Pictures, Purpose, RunOptions, junit};
+use deskhand_model::text::one_line;
 use deskhand_model::{Caller, Cancel, Error, Result};
 
 use super::export::Export;
@@ -102,7 +103,7 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
     }
     loaded.complain();
     let home = Home::of(&caller);
-    Config::load(&home)?.warnings.iter().for_each(|warning| output::complain(&lines::plain(warning)));
+    Config::load(&home)?.warnings.iter().for_each(|warning| output::complain(&one_line(warning)));
 
     let signals = Signals::catch()?;
     let reports =

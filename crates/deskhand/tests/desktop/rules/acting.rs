@@ -139,11 +139,11 @@ fn a_rule_can_be_tried_and_run_in_process() {
         (&*found.window_title, held_by),
         ("tried", vec![Guardrail::AlertIfContains, Guardrail::ConfirmBeforeAction])
     );
-    assert!(watcher.state().paused && scene.app.log().is_empty());
+    assert!(watchers(&scene.home())[0].paused && scene.app.log().is_empty());
 
-    set_paused(&scene.home(), &watcher.state().id, false).unwrap();
+    set_paused(&scene.home(), &watchers(&scene.home())[0].id, false).unwrap();
     scene.app.await_line("clicked tried");
-    eventually("the count", || (watcher.state().rules[0].executions == 1).then_some(()));
+    eventually("the count", || (watchers(&scene.home())[0].rules[0].executions == 1).then_some(()));
     drop(watcher);
     assert!(watchers(&scene.home()).is_empty());
 }

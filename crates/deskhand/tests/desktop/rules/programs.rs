@@ -7,7 +7,7 @@ use deskhand_engine::guard::kill_switch;
 use serde_json::{Value, json};
 
 use super::{Scene, Watch};
-use crate::harness::{Desktop, PYTHON, PageServer, eventually, is_running};
+use crate::harness::{Desktop, PYTHON, PageServer, eventually, is_running, signal};
 
 /// Each part would make the file `escaped`, or break the message, if it were spliced into its language.
 const HOSTILE: &str = r#"'; New-Item escaped; ' $(touch escaped) `touch escaped` "); File.Create("escaped"); // \", "result": "x <b>&amp; {RuleName} %PATH% Grüße ’世界’ 😀"#;
@@ -153,6 +153,26 @@ fn the_time_limit_and_the_kill_switch_end_a_program_with_its_children() {
     // This kills the watcher.
     drop(watch);
     has_ended(running);
+}
+
+#[test]
+fn what_a_program_opens_outlives_it_and_a_failure_says_its_fix() {
+    let scene = Scene::new();
+    let manifest =
+        json!({"id": "opens", "command": ["sh", "-c", "sleep 600 & echo $! >pids"], "timeoutMs": 600_000});
+    write(&scene, "plugins/opens/plugin.json", &manifest.to_string());
+    write(&scene, "plugins/lost/plugin.json", r#"{"id": "lost", "command": ["./missing"]}"#);
+    let rules = ["opens", "lost"].map(|id| once(id, json!({"action": "Plugin", "pluginId": id})));
+    scene.configure(json!({"pluginsEnabled": true}), &rules);
+    let watch = scene.watch(&[]);
+    scene.show("any", "Go");
+    watch.event("failed", "Check that its program is installed");
+    // Although what it opened still holds its output.
+    watch.event("fired", "\"opens\":");
+    let opened = family(&scene, &watch, "plugins/opens/pids", 1)[0];
+    watch.end();
+    assert!(is_running(opened));
+    signal(opened, "KILL");
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::harness::{Run, TIMEOUT, eventually};
+use crate::harness::{Desktop, Run, TIMEOUT, eventually};
 
 fn events(scene: &Scene, args: &[&str]) -> Vec<Value> {
     scene.desktop.json(&[&["timeline"], args].concat())["events"].as_array().unwrap().clone()
@@ -103,4 +103,26 @@ fn changes_of_a_window_or_an_element_come_with_pictures() {
 
     crate::harness::signal(scene.app.pid, "TERM");
     whole.event("closed", "");
+}
+
+#[test]
+fn changes_hold_neither_a_password_that_is_shown_nor_the_api_key() {
+    const PASSWORD: &str = "hunter2-hunter2";
+    const KEY: &str = "sk-test-0123456789";
+    let scene = Scene::on(Desktop::with_variables(&[("DESKHAND_API_KEY", KEY)]));
+    scene.order(&[json!({"note": "", "hidden": true}), json!({"title": "Status", "button": "OK"})]);
+    scene.desktop.window(|window| window.title == "Status");
+    let watch = scene.watch(&["--changes", "prompts"]);
+    for (stage, note, text, has_picture) in [
+        ("Hidden", json!({"note": PASSWORD, "hidden": true}), "", true),
+        ("Shown", json!({"note": PASSWORD}), PASSWORD, false),
+        ("Keyed", json!({"note": ""}), KEY, false),
+    ] {
+        scene.order(&[note, json!({"title": "Status", "text": format!("{stage} {text}")})]);
+        let is_it = |event: &Value| event["detail"]["changes"].to_string().contains(stage);
+        let event = watch.awaiting(stage, || events(&scene, &["--kind", "change"]).into_iter().find(is_it));
+        assert_eq!(event["hasPicture"], has_picture, "{event}");
+    }
+    let told = format!("{} {:?}", watch.printed(), events(&scene, &[]));
+    assert!(told.contains("Shown ••••") && !told.contains("hunter") && !told.contains("sk-test"), "{told}");
 }

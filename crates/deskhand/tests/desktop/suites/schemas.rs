@@ -1,6 +1,7 @@
 //! The schemas are current, real files satisfy them, and they say what the readers do.
 
-use deskhand_flow::Fault;
+use deskhand_flow::{Inputs, Purpose};
+use deskhand_model::json::Fault;
 
 use super::*;
 
@@ -122,7 +123,9 @@ fn each_type_range_and_choice_is_the_readers() {
             .map(|step| json!({"backend": "web", "steps": [step]}))
     };
     let flows: Vec<_> = deskhand_flow::action_names().flat_map(flow).collect();
-    assert_agrees("flow", &flows, |flow| deskhand_flow::validate(flow.to_string().as_bytes()));
+    let (variables, caller) = Default::default();
+    let inputs = Inputs { name: "flow", variables: &variables, caller: &caller, purpose: Purpose::Validate };
+    assert_agrees("flow", &flows, |flow| deskhand_flow::read(flow.to_string().as_bytes(), &inputs).faults);
 
     let config = |(action, channel)| {
         let rule =

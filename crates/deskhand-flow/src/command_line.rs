@@ -28,7 +28,7 @@ pub(crate) fn words(text: &str) -> Option<Vec<String>> {
 }
 
 /// The program is the longest start of `text` that is a file's path, or else its first word.
-pub(super) fn split(text: &str, caller: &Caller) -> (String, Vec<String>) {
+pub(crate) fn split(text: &str, caller: &Caller) -> (String, Vec<String>) {
     const LONGEST_PATH: usize = 4096;
     let text = text.trim();
     let is_program = |path: &str| {

@@ -1,0 +1,76 @@
+//! Reports, cut down to what a model needs.
+
+use std::path::Path;
+
+use deskhand_flow::Report;
+use deskhand_flow::store::{self, Stored, Summary};
+use deskhand_flow::suite::SuiteReport;
+use deskhand_model::Result;
+use deskhand_model::text::excerpt;
+use serde_json::{Value, json};
+
+use super::arguments::invalid;
+use super::reply::pick;
+use super::{Call, Reply, Toolbox};
+
+#[rustfmt::skip]
+const OF_A_REPORT: &[&str] = &[
+    "testName", "result", "failedStep", "errorType", "errorMessage", "hint", "passedCount", "failedCount",
+    "warningCount", "warnings", "skippedCount", "totalTimeMs", "dryRun", "reportPath",
+];
+#[rustfmt::skip]
+const OF_A_TROUBLED_STEP: &[&str] = &[
+    "step", "action", "selector", "status", "errorType", "error", "expected", "found", "candidates", "suggestion",
+    "changes", "assertionResults", "warningCode", "diagnostics", "screenshot",
+];
+/// A longer flow's plain steps are only counted.
+const LISTED_STEPS: usize = 30;
+
+impl Toolbox {
+    pub(super) fn list_reports(&mut self, call: &mut Call<'_>) -> Result<Reply> {
+        let reports = self.home().reports();
+        if let Some(wanted) = call.arguments.text("name") {
+            let stored = Stored::load_named(&reports, &wanted).map_err(|_| {
+                invalid(
+                    format!("No report has the \"name\" {}.", excerpt(&wanted, 80)),
+                    "Leave it out to list them.",
+                )
+            })?;
+            let report = match stored {
+                Stored::Flow(report) => digest(&report),
+                Stored::Suite(suite) => suite_digest(&suite, &wanted),
+            };
+            return Ok(Reply::json(json!({"report": report})));
+        }
+        let limit = call.arguments.count("limit").filter(|&limit| limit > 0).unwrap_or(10) as usize;
+        let line = |run: &Summary| pick(&json!(run), &["name", "testName", "result", "counts", "startedAt"]);
+        Ok(Reply::json(json!({"reports": store::list(&reports, limit).iter().map(line).collect::<Vec<_>>()})))
+    }
+}
+
+/// What it takes to mend the flow. The whole report is in its file.
+pub(super) fn digest(report: &Report) -> Value {
+    let report = &json!(report);
+    let steps = report["steps"].as_array().map(Vec::as_slice).unwrap_or_default();
+    let shape = |step: &Value| match step["status"].as_str() {
+        Some("passed" | "skipped") if steps.len() > LISTED_STEPS && step["output"].is_null() => None,
+        Some("passed" | "skipped") => Some(pick(step, &["step", "action", "status", "output", "screenshot"])),
+        _ => Some(pick(step, OF_A_TROUBLED_STEP)),
+    };
+    let mut digest = pick(report, OF_A_REPORT);
+    digest["steps"] = steps.iter().filter_map(shape).collect();
+    digest
+}
+
+/// The counts, and a name to ask for of each run that failed.
+fn suite_digest(suite: &SuiteReport, name: &str) -> Value {
+    let line = |report: &Report| {
+        let mut line =
+            pick(&json!(report), &["testName", "flowPath", "result", "failedStep", "errorMessage"]);
+        let folder = report.report_path.parent().and_then(Path::file_name).unwrap_or_default();
+        line["name"] = format!("{name}/{}", folder.display()).into();
+        line
+    };
+    let failed: Vec<_> = suite.reports.iter().filter(|report| report.exit_status() != 0).map(line).collect();
+    json!({"success": suite.success, "counts": suite.counts(), "failedRuns": failed})
+}

@@ -1,0 +1,89 @@
+//! `save_flow`, the one tool that writes a file where a model says.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use deskhand_flow::Fault;
+use deskhand_model::Result;
+use serde_json::{Value, json};
+
+use super::arguments::invalid;
+use super::flows::{read_file, refusal};
+use super::recording::Recording;
+use super::{Call, Reply, Toolbox};
+
+impl Toolbox {
+    pub(super) fn save_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
+        let path = call.arguments.text("path").map(|path| self.caller.resolve(Path::new(&path)));
+        let name = call
+            .arguments
+            .text("testName")
+            .or_else(|| Some(path.as_ref()?.file_stem()?.to_str()?.to_owned()));
+        let nothing = || {
+            invalid(
+                "No step has worked yet, so there is nothing to save.",
+                "Call act first, or give \"flow\".",
+            )
+        };
+        let (text, recorded, notes) = match call.arguments.text("flow") {
+            Some(text) => (
+                serde_json::from_str::<Value>(&text).map_or(text, |flow| format!("{flow:#}\n")),
+                None,
+                Vec::new(),
+            ),
+            None => {
+                let (flow, notes) =
+                    self.recording.flow(name.as_deref().unwrap_or("Recorded flow")).ok_or_else(nothing)?;
+                (format!("{flow:#}\n"), Some(flow), notes)
+            }
+        };
+        let faults = deskhand_flow::validate(text.as_bytes());
+        if faults.iter().any(Fault::is_error) {
+            return Err(refusal(&faults));
+        }
+        let path = path.filter(|_| !self.defaults.dry_run);
+        if let Some(path) = &path {
+            self.write_flow(path, &text, call.arguments.flag("overwrite"))?;
+        }
+        if call.arguments.flag("clear") {
+            self.recording = Recording::default();
+        }
+        let path = path.map(|path| path.display().to_string());
+        Ok(Reply::json(json!({"path": path, "flow": recorded, "notes": notes})))
+    }
+
+    /// It makes a new `.json` file or replaces a flow, and so can harm no other file.
+    fn write_flow(&self, path: &Path, text: &str, overwrite: bool) -> Result<()> {
+        let refuse = |cause: &str, hint: &str| {
+            invalid(format!("Cannot save to the \"path\" {}: {cause}.", path.display()), hint)
+        };
+        let failed = |error: std::io::Error| {
+            refuse(&error.to_string(), "Name a file in a folder that exists and has room.")
+        };
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return Err(refuse("it does not end in .json", "Name a .json file."));
+        }
+        let folder = fs::canonicalize(path.parent().unwrap_or(path)).map_err(failed)?;
+        let config = self.home().config_file();
+        let is_config = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("config.json"))
+            && config.parent().and_then(|own| own.canonicalize().ok()).is_some_and(|own| own == folder);
+        if is_config {
+            return Err(refuse("it is deskhand's own config", "Choose another name."));
+        }
+        let is_flow = |bytes: Vec<u8>| !deskhand_flow::validate(&bytes).iter().any(Fault::is_error);
+        match path.symlink_metadata() {
+            Ok(_) if !overwrite => {
+                return Err(refuse("it exists", "Choose another name, or set \"overwrite\"."));
+            }
+            Ok(old) if !old.is_file() || !read_file(path).is_ok_and(is_flow) => {
+                return Err(refuse("what is there is not a valid flow", "Choose another name."));
+            }
+            _ => {}
+        }
+        let mut draft = tempfile::NamedTempFile::new_in(&folder).map_err(failed)?;
+        draft.write_all(text.as_bytes()).map_err(failed)?;
+        let saved = if overwrite { draft.persist(path) } else { draft.persist_noclobber(path) };
+        saved.map(drop).map_err(|error| failed(error.error))
+    }
+}

@@ -1,0 +1,45 @@
+//! Unknown keys that are errors: with one ignored, a flow would do something else, or pass without its check.
+
+use deskhand_model::json::{Keys, fold, nearest};
+
+/// What a step checks, and where.
+#[rustfmt::skip]
+const WEIGHTY: &[&str] = &[
+    "assertions", "contains", "expected", "exact", "exactMatch", "gone", "selector", "typedSelector", "windowTitle",
+];
+
+/// The command line's words, and the keys of a flow's other parts, folded, each with what to write there.
+pub(super) type Words = &'static [(&'static [&'static str], &'static str)];
+
+pub(super) const IN_A_FLOW: Words =
+    &[(&["app"], r#"Did you mean "targetApp"?"#), (&["assertions"], "Assertions belong in a step.")];
+
+pub(super) const IN_A_STEP: Words = &[
+    (&["amount"], r#"Did you mean "scrollAmount"?"#),
+    (&["double"], r#"Write "clickCount": 2."#),
+    (&["right", "middle"], r#"Write "button": "right", or "middle"."#),
+    (&["into", "from"], r#"Did you mean "selector"?"#),
+    (&["option", "query", "range"], r#"Did you mean "text"?"#),
+    (&["path"], r#"A menu's path goes in "text", and a program's in "processPath"."#),
+    (&["program"], r#"Did you mean "processPath"?"#),
+    (&["title"], r#"assert_window waits for a "windowTitle". Words for people go in "description"."#),
+    (&["process"], r#"Did you mean "app"? To check for a process, add a process_running assertion."#),
+    (&["targetapp"], r#"Did you mean "app"?"#),
+    (&["expected"], r#"Did you mean "contains"?"#),
+];
+
+pub(super) const IN_AN_ASSERTION: Words = &[
+    (&["contains", "text", "title"], r#"Did you mean "expected"?"#),
+    (&["gone"], r#"Write "type": "not_exists"."#),
+];
+
+/// The hint for such a key, in an object that knows `keys`.
+pub(super) fn explain(name: &str, keys: &Keys, words: Words) -> Option<String> {
+    let folded = fold(name);
+    if let Some((_, hint)) = words.iter().find(|(words, _)| words.contains(&folded.as_str())) {
+        return Some((*hint).to_owned());
+    }
+    let known = || keys.known.iter().copied();
+    let meant = nearest(name, known().filter(|key| WEIGHTY.contains(key)))?;
+    (nearest(name, known()) == Some(meant)).then(|| format!("Did you mean \"{meant}\"?"))
+}

@@ -6,7 +6,7 @@ use deskhand_model::backend::{Direction, Operation};
 use deskhand_model::selector::{Locator, Selector};
 use deskhand_model::{Error, ErrorType, Node, NodeId, Patterns, Presence, Progress, Role, Tree};
 
-use super::seek::{Bearing, scroller_of, towards_element, towards_name};
+use super::seek::{Bearing, scroller_of, towards_element, towards_middle, towards_name};
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn};
 
@@ -15,6 +15,7 @@ const SEARCH_TIME: Duration = Duration::from_secs(120);
 /// An element that has not come into view by then was not scrolled to.
 const ARRIVAL_TIME: Duration = Duration::from_millis(900);
 const JUMPS: usize = 40;
+const NUDGES: usize = 3;
 const FIRST_NOTCHES: u32 = 2;
 const MOST_NOTCHES: f64 = 5_000.0;
 /// Less than a page in the usual toolkits.
@@ -77,6 +78,31 @@ impl Driver<'_> {
             }
         }
         if is_in_view(look()?.tree()) { Ok(()) } else { Err(Halt::NotYet(exhausted(&spot.described))) }
+    }
+
+    /// Scrolls on where less than half of a row or a tile shows, and tells whether it did. That edge is often blank,
+    /// and GTK 4.18 places it some pixels from where it is.
+    pub fn show_middle(&self, spot: &Spot) -> Attempt<bool> {
+        if !spot.element.role.is_item() || self.on_page() || self.in_background() {
+            return Ok(false);
+        }
+        let mut has_scrolled = false;
+        for _ in 0..NUDGES {
+            let live = self.borrow()?;
+            let area = scroller_of(live.tree(), spot.id).and_then(|scroller| Spot::of(live.tree(), scroller));
+            let Some((direction, area)) =
+                area.and_then(|area| Some((towards_middle(live.tree(), area.id, spot.id)?, area)))
+            else {
+                break;
+            };
+            drop(live);
+            self.progress.log("scrolling its middle into view");
+            if !self.scroll_step(&area, direction, 1)? {
+                break;
+            }
+            has_scrolled = true;
+        }
+        Ok(has_scrolled)
     }
 
     /// Scrolls each list until the selector matches something.
@@ -187,7 +213,6 @@ fn lists(tree: &Tree) -> Vec<Spot> {
     let shown = tree.iter().filter(|(_, node)| node.visible.is_some());
     let rank = |(id, node): (NodeId, &Node)| {
         let rows = tree.children(id).filter(|(_, child)| child.presence == Presence::OnScreen).count();
-
         let is_list = node.element.role.holds_items()
             || (node.element.role == Role::Group && rows >= 6 && tree.is_in_document(id));
         (is_list || node.element.supports(Patterns::Scroll))

@@ -44,6 +44,18 @@ pub(super) fn scroller_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
     found.map(|(above, ..)| above)
 }
 
+/// For an element that shows in part, without its middle, and would fit the view twice.
+pub(super) fn towards_middle(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Direction> {
+    let (node, view) = (tree.get(id)?, tree.get(scroller)?.visible?);
+    let place =
+        node.element.bounds.filter(|place| node.visible.is_some() && place.height <= view.height / 2)?;
+    match place.center().y {
+        middle if middle < view.y => Some(Direction::Up),
+        middle if middle >= view.bottom() => Some(Direction::Down),
+        _ => None,
+    }
+}
+
 /// For an element that is in the tree.
 pub(super) fn towards_element(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Bearing> {
     let element = tree.element(id)?;

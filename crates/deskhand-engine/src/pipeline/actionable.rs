@@ -133,6 +133,9 @@ impl Driver<'_> {
             self.scroll_into_view(&spot)?;
             spot = self.examine(finder, need, Turn::Prompted)?;
         }
+        if self.show_middle(&spot)? {
+            spot = self.examine(finder, need, Turn::Prompted)?;
+        }
         let Some(visible) = spot.visible else {
             return Err(spot.not_yet(
                 ErrorType::ElementCovered,

@@ -178,3 +178,13 @@ fn a_slip_is_named_and_nothing_is_sent_or_saved() {
     form.desktop.fails(&["snapshot", "--app", ""], "invalid_parameter");
     assert_eq!(form.app.log(), before);
 }
+
+#[test]
+fn a_row_that_shows_only_its_edge_is_scrolled_further_before_the_click() {
+    let desktop = Desktop::start();
+    let app = desktop.fixture("tiles.py", &[]);
+    desktop.ok(&["click", "Tile 3", "--pid", &app.id(), "--timeout", TIMEOUT]);
+    let press = crate::harness::eventually("the press", || app.log().pop());
+    let (row, depth) = press.split_once(' ').unwrap();
+    assert!(row == "3" && depth.parse::<u32>().unwrap() >= 30, "{press}");
+}

@@ -63,6 +63,17 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// For `A11yCheck`, where a front end passes or fails instead of only listing what was found.
+    pub fn fail_on_findings(&mut self) {
+        if self.elements.as_ref().is_some_and(|found| !found.is_empty()) {
+            let error = deskhand_model::ErrorType::PatternNotSupported
+                .because("The application has accessibility faults.")
+                .with_hint("Mend those that are listed. `deskhand a11y-check` shows them again.");
+            (self.success, self.error) =
+                (false, Some(error.with_mismatch("no faults", self.text.clone().unwrap_or_default())));
+        }
+    }
+
     pub fn failure(action: &str, error: Error) -> Self {
         Self { action: action.to_owned(), error: Some(error), ..Self::default() }
     }

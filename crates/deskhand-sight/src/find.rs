@@ -30,19 +30,19 @@ pub fn find_text(recognized: &Recognized, wanted: &str) -> Vec<Rect> {
     if alone.is_empty() { among_others } else { alone }
 }
 
-/// Whether `wanted` is a whole caption in `area`, such as a menu item's. A wide gap sets a tick or a shortcut apart.
+/// Whether `wanted` is the whole caption in `area`, such as a menu item's. A wide gap sets a tick or a shortcut apart.
 pub fn has_caption(recognized: &Recognized, area: Rect, wanted: &str) -> bool {
     let all = recognized.lines.iter().flat_map(|line| &line.words);
     let mut words: Vec<_> = all.filter(|word| area.contains(word.bounding_rect.center())).collect();
     words.sort_by_key(|word| word.bounding_rect.x);
     let height = words.iter().map(|word| word.bounding_rect.height).max().unwrap_or(0);
-    let bare = |text: &str| squeezed(text).trim_matches(|c: char| !c.is_alphanumeric()).to_owned();
-    let mut captions =
-        words.chunk_by(|left, right| right.bounding_rect.x - left.bounding_rect.right() < height);
-    has_substance(wanted)
-        && captions.any(|caption| {
-            bare(&caption.iter().map(|word| word.text.as_str()).collect::<String>()) == bare(wanted)
-        })
+    let bare = |text: &str| squeezed(text).trim_end_matches(['.', ':']).to_owned();
+    let pieces = words.chunk_by(|left, right| right.bounding_rect.x - left.bounding_rect.right() < height);
+    let mut pieces =
+        pieces.map(|piece| bare(&piece.iter().map(|word| word.text.as_str()).collect::<String>()));
+    // An engine reads a tick or an icon as a single character.
+    let wanted = bare(wanted);
+    !wanted.is_empty() && pieces.find(|piece| piece.chars().count() > 1 || *piece == wanted) == Some(wanted)
 }
 
 /// Engines add and lose spaces, and put them between Chinese characters.
@@ -120,7 +120,7 @@ mod tests {
             bounding_rect: Rect::new(x, 0, 30, 10),
             confidence: None,
         };
-        let words = [("Save", 0), ("As...", 34), ("Ctrl+S", 120)].map(word).into();
+        let words = [("v", 0), ("Save", 50), ("As...", 84), ("Delete", 160)].map(word).into();
         let read =
             Recognized { lines: vec![OcrLine { words, ..OcrLine::default() }], ..Recognized::default() };
         let has = |y, wanted| has_caption(&read, Rect::new(0, y, 200, 20), wanted);
@@ -128,6 +128,7 @@ mod tests {
             [has(0, "save as"), has(0, "Save As…"), has(0, "Save"), has(20, "Save As")],
             [true, true, false, false]
         );
+        assert!(!has(0, "Delete") && !has(0, "Save As+"));
     }
 
     #[test]

@@ -21,6 +21,7 @@ use serde_json::json;
 const QUIET: Duration = Duration::from_millis(150);
 const LONGEST_BURST: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_secs(5);
+const SHORTEST_SECRET: usize = 9;
 const LINES: usize = 40;
 
 pub struct Subject {
@@ -65,8 +66,11 @@ pub fn record_changes(
     recorder.run(subject).or_else(|error| if cancel.check().is_err() { Ok(()) } else { Err(error) })
 }
 
-/// Masks it wherever it shows, unless it is so short that this would wreck every line.
+/// Masks it wherever it shows, unless it is so short that it may be a word: a stand-in for a key, or a password half typed.
 fn learn(session: &mut Session, secret: &str) {
+    if secret.chars().count() < SHORTEST_SECRET {
+        return;
+    }
     let mut learnt = Secrets::default();
     learnt.add(secret);
     session.secrets_mut().adopt(&learnt);

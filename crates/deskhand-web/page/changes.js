@@ -83,7 +83,9 @@ export function nextFrame() {
 export function changesSince({ known, afresh, placement }) {
   watch(document);
   const isWhole = known !== `${token}.${revision}`;
-  const isAnimated = document.getAnimations().some((animation) => animation.playState === "running");
+  const running = document.getAnimations().filter((animation) => animation.playState === "running");
+  const isAnimated = running.length > 0;
+  const isStarting = running.some((animation) => animation.pending || animation.currentTime === 0);
   const isDoubtful = hasChanged || observer.takeRecords().length > 0 || performance.now() > trustedUntil;
   /** @type {import("./walk.js").Row[]} */
   let rows = [];
@@ -103,7 +105,7 @@ export function changesSince({ known, afresh, placement }) {
     revision += 1;
   }
   const { frames } = last;
-  return { version: `${token}.${revision}`, isWhole, rows, gone, frames, about: about() };
+  return { version: `${token}.${revision}`, isWhole, isStarting, rows, gone, frames, about: about() };
 }
 
 export function about() {

@@ -17,6 +17,8 @@ use crate::running::Running;
 const LONGEST_UNREST: Duration = Duration::from_millis(280);
 /// What a timer moves stands still for some frames between its steps.
 const BETWEEN_STEPS: Duration = Duration::from_millis(130);
+/// Some pages are always starting an animation.
+const LONGEST_START: Duration = Duration::from_secs(1);
 /// For a browser that does not say when a page has loaded.
 const LOAD_POLL: Duration = Duration::from_millis(15);
 
@@ -123,7 +125,7 @@ impl Running {
     /// Frames that were waited for since it came to its place count, so an element that has long been there
     /// costs no wait.
     pub fn is_still(&self, id: NodeId, progress: &Progress) -> Result<bool> {
-        let mut mirror = lock(&self.mirror);
+        let (mut mirror, began) = (lock(&self.mirror), Instant::now());
         let Some(edges) = mirror.entries.get(&id).map(|entry| entry.edges) else { return Ok(true) };
         loop {
             let Some(entry) = mirror.entries.get(&id).filter(|entry| entry.edges == edges) else {
@@ -132,7 +134,10 @@ impl Running {
             let (placed_at, placed_in_frame) = entry.placed;
             let was_under_way =
                 entry.moved_before.is_some_and(|before| placed_at - before < 4 * BETWEEN_STEPS);
-            if mirror.frames > placed_in_frame && !(was_under_way && placed_at.elapsed() < BETWEEN_STEPS) {
+            let is_between_steps = was_under_way && placed_at.elapsed() < BETWEEN_STEPS;
+            // On a busy machine an animation holds its first place for several frames.
+            let may_set_off = mirror.is_starting && began.elapsed() < LONGEST_START;
+            if mirror.frames > placed_in_frame && !is_between_steps && !may_set_off {
                 return Ok(true);
             }
             progress.check()?;

@@ -64,6 +64,8 @@ pub struct Mirror {
     windows: Vec<Reading>,
     /// How many frames have been waited for.
     pub frames: u64,
+    /// Whether the last read met an animation that had yet to move anything.
+    pub is_starting: bool,
     /// How many changes have been found.
     pub changes: u64,
     /// When it was last read, and the count of `Hub::stirs` before that.
@@ -138,7 +140,7 @@ impl Mirror {
         let tab = running.front()?;
         self.behind.append(&mut self.documents);
         let embedded = std::mem::take(&mut self.embedded);
-        self.gap = None;
+        (self.gap, self.is_starting) = (None, false);
         self.stuck.retain(|_, since| since.elapsed() < LEFT_OUT_FOR);
         let read = self.read_frame(running, Frame::of_tab(&tab), Placement::OF_TAB, look, progress);
 
@@ -184,6 +186,7 @@ impl Mirror {
             Some(document) => (document.number, document.arrived, document.handles),
             None => (running.hub.state().next_number(), Instant::now(), FxHashMap::default()),
         };
+        self.is_starting |= changes.is_starting;
         let (frames, version, about) =
             (std::mem::take(&mut changes.frames), changes.version.clone(), changes.about.clone());
         self.take_in(running, number, changes);

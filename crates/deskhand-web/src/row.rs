@@ -40,6 +40,8 @@ pub struct Changes {
     pub version: String,
     /// `rows` are all that there are.
     pub is_whole: bool,
+    /// An animation has been set going, and has not taken its first step.
+    pub is_starting: bool,
     pub rows: Vec<Row>,
     pub gone: Vec<u32>,
     pub frames: Vec<Embedded>,

@@ -42,7 +42,7 @@ fn bad_input_is_named_and_exits_2_as_text_and_as_json() {
         (&["run", "a.json", "-j", "0"], "from 1 up"),
         (&["run", "a.json", "--retries", "999"], "too large"),
         (&["assert", "A", "--text", ""], "always pass"),
-        (&["wait", "--title", ""], "always pass"),
+        (&["wait", "--title", " "], "always pass"),
         (&["init", "new.json"], "no folder"),
         (&["reports", "prune", "--keep", "0", "--app", "a"], "all applications"),
         (&["timeline", "--clear", "--pid", "1"], "all applications"),

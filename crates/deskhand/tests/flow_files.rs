@@ -80,7 +80,7 @@ fn one_invalid_flow_keeps_all_from_running_and_names_every_fault() {
     let folder = Folder::with(&[("good.json", WAIT), ("bad.json", bad)]);
     let faults = [
         "bad.json:2:12: error: step 1: \"clik\" is not a known action. Did you mean \"click\"?",
-        "bad.json:3:28: error: step 2: The variable who has no value. Pass --var who=VALUE.",
+        "bad.json:3:28: error: step 2: The variable who has no value. Give it one; on the command line, --var who=VALUE.",
     ];
     folder.deskhand(&["run", "good.json", "bad.json"]).expect(2, &faults);
     assert!(!folder.has_reports());
@@ -96,9 +96,9 @@ fn a_report_holds_its_flows_warnings_and_an_unused_variable_is_named() {
     let flow = r#"{"backend": "web", "steps": [{"action": "wait", "timeoutMs": 0, "url": "a"}]}"#;
     let ran =
         Folder::with(&[("flow.json", flow)]).deskhand(&["run", "flow.json", "--json", "--var", "nme=x"]);
-    ran.expect(0, &["No flow has {{nme}}", "1 warnings"]);
+    ran.expect(0, &["No flow has {{nme}}", "1 warning about the flow's text"]);
     let report = ran.json();
-    assert_eq!((&report["success"], &report["result"]), (&true.into(), &"passed_with_warnings".into()));
+    assert_eq!((&report["success"], &report["result"]), (&true.into(), &"passed".into()));
     assert!(report["warnings"][0].as_str().unwrap().contains("ignores \"url\""), "{report}");
 }
 

@@ -147,7 +147,8 @@ impl Toolbox {
             surface: self.surface(call),
             timeout_ms,
             route,
-            dry_run,
+            // A tool's screenshot is a scratch file, which its reply is made from.
+            dry_run: dry_run && !matches!(command, Command::Screenshot { .. }),
             ..Request::new(command, target)
         };
         self.session = self.session.continued(stage.caller().clone(), call.cancel.clone());

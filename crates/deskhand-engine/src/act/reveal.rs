@@ -7,6 +7,7 @@ use deskhand_model::selector::{Locator, Selector};
 use deskhand_model::{Error, ErrorType, Node, NodeId, Patterns, Presence, Progress, Role, Tree};
 
 use super::seek::{Bearing, scroller_of, towards_element, towards_middle, towards_name};
+use crate::Command;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn};
 
@@ -83,7 +84,10 @@ impl Driver<'_> {
     /// Scrolls on where less than half of a row or a tile shows, and tells whether it did. That edge is often blank,
     /// and GTK 4.18 places it some pixels from where it is.
     pub fn show_middle(&self, spot: &Spot) -> Attempt<bool> {
-        if !spot.element.role.is_item() || self.on_page() || self.in_background() {
+        // A drag needs both its ends in view, a scroll has its own amount, and a rule says itself whether to scroll.
+        let must_stay = matches!(self.request.command, Command::Drag { .. } | Command::Scroll { .. })
+            || self.session.borrow().vet.is_some();
+        if must_stay || !spot.element.role.is_item() || self.on_page() || self.in_background() {
             return Ok(false);
         }
         let mut has_scrolled = false;
@@ -136,8 +140,11 @@ impl Driver<'_> {
         Err(exhausted(&selector.to_string()).into())
     }
 
+    /// Only `reveal` may outlast its timeout.
     fn searching(&self) -> Progress {
-        self.progress.with_timeout(self.progress.remaining().max(SEARCH_TIME))
+        let least =
+            if matches!(self.request.command, Command::Reveal { .. }) { SEARCH_TIME } else { Duration::ZERO };
+        self.progress.with_timeout(self.progress.remaining().max(least))
     }
 
     /// Scrolls by the bearing until there is none, measuring what a notch is worth as it goes. It tells whether

@@ -44,7 +44,11 @@ fn is_part_of_control(tree: &Tree, id: NodeId) -> bool {
 /// role of their own and translate their names, so they are known by their place: a small box in a top corner.
 fn is_window_button(tree: &Tree, node: &Node) -> bool {
     let placed = |id: NodeId| tree.element(id).and_then(|element| Some((element.role, element.bounds?)));
-    let Some(parent) = node.parent.filter(|_| node.element.role == Role::Button) else { return false };
+    let Some(parent) =
+        node.parent.filter(|&parent| node.element.role == Role::Button && !tree.is_in_document(parent))
+    else {
+        return false;
+    };
     let (Some((Role::Group | Role::Pane, group)), Some((_, window))) =
         (placed(parent), placed(tree.root_of(parent)))
     else {

@@ -95,10 +95,15 @@ impl<'a> Context<'a> {
             let near = json::nearest(name, variables.keys().map(String::as_str));
             let (kind, hint) = match (placeholder.is_secret, near) {
                 (true, _) => ("secret", format!("Set the environment variable {name}.")),
-                (false, Some(near)) => {
-                    ("variable", format!("Did you mean {near}? Or pass --var {name}=VALUE."))
+                (false, Some(near)) => (
+                    "variable",
+                    format!(
+                        "Did you mean {near}? Or add the variable; on the command line, --var {name}=VALUE."
+                    ),
+                ),
+                (false, None) => {
+                    ("variable", format!("Give it one; on the command line, --var {name}=VALUE."))
                 }
-                (false, None) => ("variable", format!("Pass --var {name}=VALUE.")),
             };
             self.cannot_run(place, format!("The {kind} {name} has no value."), hint);
         }
@@ -114,7 +119,7 @@ pub(super) struct Fields<'t> {
 
 impl<'t> Fields<'t> {
     pub fn new(value: &Value<'t>, keys: &Keys, words: Words, context: &'t Context<'t>) -> Option<Self> {
-        let object = value.strict_object(keys, &|name| slips::explain(name, keys, words))?;
+        let object = value.advised_object(keys, &|name| slips::explain(name, words))?;
         Some(Self { object, context })
     }
 
@@ -168,6 +173,12 @@ impl<'t> Fields<'t> {
             self.get(key)?.error(format!("\"{key}\" holds an empty name."), "Name an application.");
         }
         (!names.is_empty()).then(|| names.join(","))
+    }
+
+    /// For an optional key, which a variable may leave empty.
+    pub fn text_unless_empty(&self, key: &str) -> Option<String> {
+        let value = self.get(key)?;
+        Some(self.context.fill(&value, value.string()?)?.text).filter(|text| !text.trim().is_empty())
     }
 
     pub fn path(&self, key: &str) -> Option<String> {

@@ -35,7 +35,7 @@ pub(super) fn typed(value: &Value<'_>, surface: Surface, context: &Context<'_>) 
         return fields.required(plain(&fields, "value", surface), "A typedSelector", "value", "Button#Save");
     };
     check_surface(&fields.get("kind")?, surface);
-    let name = fields.text("extra").filter(|_| kind == QueryKind::Role);
+    let name = fields.text_unless_empty("extra").filter(|_| kind == QueryKind::Role);
     let value = fields.required(fields.text("value"), "A typedSelector", "value", "what to look for")?;
     // A variable that has no value yet cannot be judged.
     let is_finished = !value.contains("{{");

@@ -1,12 +1,6 @@
-//! Unknown keys that are errors: with one ignored, a flow would do something else, or pass without its check.
+//! Unknown keys that are no misspelling, but another word for a known one.
 
-use deskhand_model::json::{Keys, fold, nearest};
-
-/// What a step checks, and where.
-#[rustfmt::skip]
-const WEIGHTY: &[&str] = &[
-    "assertions", "contains", "expected", "exact", "exactMatch", "gone", "selector", "typedSelector", "windowTitle",
-];
+use deskhand_model::json::fold;
 
 /// The command line's words, and the keys of a flow's other parts, folded, each with what to write there.
 pub(super) type Words = &'static [(&'static [&'static str], &'static str)];
@@ -33,13 +27,7 @@ pub(super) const IN_AN_ASSERTION: Words = &[
     (&["gone"], r#"Write "type": "not_exists"."#),
 ];
 
-/// The hint for such a key, in an object that knows `keys`.
-pub(super) fn explain(name: &str, keys: &Keys, words: Words) -> Option<String> {
+pub(super) fn explain(name: &str, words: Words) -> Option<String> {
     let folded = fold(name);
-    if let Some((_, hint)) = words.iter().find(|(words, _)| words.contains(&folded.as_str())) {
-        return Some((*hint).to_owned());
-    }
-    let known = || keys.known.iter().copied();
-    let meant = nearest(name, known().filter(|key| WEIGHTY.contains(key)))?;
-    (nearest(name, known()) == Some(meant)).then(|| format!("Did you mean \"{meant}\"?"))
+    words.iter().find(|(words, _)| words.contains(&folded.as_str())).map(|(_, hint)| (*hint).to_owned())
 }

@@ -91,12 +91,7 @@ fn action_of(fields: &Fields<'_>) -> Option<&'static Action> {
 
 /// A `wait` that names nothing only sleeps, and so always passes.
 fn check_sleep(given: &Given<'_>) {
-    let step = given.fields.whole();
-    let is_unknown = |name: &str| !STEP.known.iter().any(|key| fold(key) == fold(name));
-    if step.entries().unwrap_or_default().iter().any(|(name, _)| is_unknown(name)) {
-        let hint = "Give it a \"selector\" to wait for. To sleep, remove that key.";
-        step.error("This wait has an unknown key and no selector, so it could never fail.", hint);
-    } else if let Some(title) = given.fields.get("windowTitle") {
+    if let Some(title) = given.fields.get("windowTitle") {
         title.warn("A wait with no selector only sleeps.", "To wait for a window, use assert_window.");
     }
 }

@@ -134,12 +134,11 @@ fn every_fault_is_named_at_once() {
 }
 
 #[test]
-fn a_slip_that_would_drop_a_check_or_change_a_step_is_an_error() {
+fn a_slip_gets_its_fix_and_is_an_error_only_where_a_check_could_not_fail() {
     for (step, words) in [
         (r#""action": "close", "asertions": []"#, "mean \"assertions\"?"),
         (r#""action": "wait", "selector": "A", "gonee": true"#, "mean \"gone\"?"),
         (r#""action": "wait", "title": "A""#, "assert_window"),
-        (r#""action": "wait", "until": "A""#, "could never fail"),
         (r#""action": "type", "text": "a", "Into": "A""#, "mean \"selector\"?"),
         (r#""action": "click", "selector": "A", "double": true"#, "clickCount"),
         (r#""action": "assert", "selector": "A""#, "assert_exists"),
@@ -151,8 +150,9 @@ fn a_slip_that_would_drop_a_check_or_change_a_step_is_an_error() {
         ),
     ] {
         let found = faults(&format!(r#"{{"steps": [{{{step}}}]}}"#), Purpose::Validate);
+        let severity = if ["assert_exists", "is empty"].contains(&words) { "error" } else { "warning" };
         assert!(
-            found.iter().any(|fault| fault.contains("error") && fault.contains(words)),
+            found.len() == 1 && found[0].contains(severity) && found[0].contains(words),
             "{step}: {found:?}"
         );
     }

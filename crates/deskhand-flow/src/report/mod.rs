@@ -117,7 +117,7 @@ impl Report {
             Some(ErrorType::Stopped) => FlowResult::Aborted,
             Some(kind) if is_failure(kind) => FlowResult::Failed,
             Some(_) => FlowResult::Error,
-            None if count(StepStatus::Warning) + flow.warnings.len() > 0 => FlowResult::PassedWithWarnings,
+            None if count(StepStatus::Warning) > 0 => FlowResult::PassedWithWarnings,
             None => FlowResult::Passed,
         };
         let time = record.started.elapsed();
@@ -177,10 +177,15 @@ impl Report {
     }
 
     pub fn counts(&self) -> String {
-        let Self { passed_count, failed_count, skipped_count, .. } = self;
-        let warning_count = self.warning_count.saturating_add(self.warnings.len());
+        let Self { passed_count, failed_count, warning_count, skipped_count, .. } = self;
+        let of_text = match self.warnings.len() {
+            0 => String::new(),
+            count => {
+                format!(" (and {} about the flow's text)", deskhand_model::text::counted(count, "warning"))
+            }
+        };
         format!(
-            "{passed_count} passed, {failed_count} failed, {warning_count} warnings, {skipped_count} skipped"
+            "{passed_count} passed, {failed_count} failed, {warning_count} warnings, {skipped_count} skipped{of_text}"
         )
     }
 

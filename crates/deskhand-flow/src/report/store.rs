@@ -238,6 +238,7 @@ pub(crate) fn relocate(report: &mut Report, folder: &Path) {
     }
     report.screenshots = report.steps.iter().filter_map(|step| step.screenshot.clone()).collect();
     report.report_path = folder.join(REPORT_FILE);
+    report.success = report.exit_status() == 0;
 }
 
 /// Counted from the end of a path of either platform.

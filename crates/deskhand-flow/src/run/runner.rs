@@ -168,13 +168,8 @@ impl<'a> Runner<'a> {
         };
         let target = if step.work.opens_window() { Target::default() } else { self.target_of(step) };
         let mut outcome = self.execute(command, target, step.timeout_ms, step.description.clone());
-        if step.work == Work::Command(Command::A11yCheck)
-            && outcome.elements.as_ref().is_some_and(|found| !found.is_empty())
-        {
-            let error = ErrorType::PatternNotSupported
-                .because("The application has accessibility faults.")
-                .with_hint("Mend those that are listed. `deskhand a11y-check` shows them again.");
-            outcome.error = Some(error.with_mismatch("no faults", outcome.text.clone().unwrap_or_default()));
+        if step.work == Work::Command(Command::A11yCheck) {
+            outcome.fail_on_findings();
         }
         if let Some(text) = step.work.typed_text()
             && outcome

@@ -25,7 +25,7 @@ impl<'t> Object<'t> {
         value: Value<'t>,
         object: &'t ast::Object<'t>,
         keys: &Keys,
-        objection: &dyn Fn(&str) -> Option<String>,
+        advice: &dyn Fn(&str) -> Option<String>,
     ) -> Self {
         let mut this = Self { value, members: Vec::new() };
         for property in &object.properties {
@@ -37,12 +37,7 @@ impl<'t> Object<'t> {
                     this.value.report(Severity::Error, offset, message, "Keep one.".into());
                 }
                 Some(key) => this.members.push((key, &property.value)),
-                None if let Some(hint) = objection(name) => {
-                    let message =
-                        format!("Unknown key {}: ignoring it could change the result.", excerpt(name));
-                    this.value.report(Severity::Error, offset, message, hint);
-                }
-                None => this.report_unknown(name, offset, keys),
+                None => this.report_unknown(name, offset, keys, advice),
             }
         }
         this
@@ -59,14 +54,20 @@ impl<'t> Object<'t> {
         &self.value
     }
 
-    fn report_unknown(&self, name: &str, offset: usize, keys: &Keys) {
+    fn report_unknown(
+        &self,
+        name: &str,
+        offset: usize,
+        keys: &Keys,
+        advice: &dyn Fn(&str) -> Option<String>,
+    ) {
         let guards = keys.guards.iter().map(|&(guard, _)| guard);
         let near_a_guard = nearest(name, guards.clone()).is_some();
         if !near_a_guard && !self.value.source.faults.lists_more_warnings() {
             return;
         }
         let meant = nearest(name, guards.chain(keys.known.iter().copied()));
-        let name = excerpt(name);
+        let (advice, name) = (advice(name), excerpt(name));
         let (severity, message, hint) = match keys.guards.iter().find(|&&(guard, _)| Some(guard) == meant) {
             Some(&(guard, place)) => {
                 let hint = match keys.known.contains(&guard) {
@@ -76,7 +77,7 @@ impl<'t> Object<'t> {
                 (Severity::Error, format!("Unknown key {name}: ignoring it could turn a guard off."), hint)
             }
             None => {
-                let hint = meant.map(|key| format!("Did you mean \"{key}\"?")).unwrap_or_default();
+                let hint = advice.or(meant.map(|key| format!("Did you mean \"{key}\"?"))).unwrap_or_default();
                 (Severity::Warning, format!("Unknown key {name} is ignored."), hint)
             }
         };

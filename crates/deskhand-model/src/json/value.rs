@@ -66,17 +66,13 @@ impl<'t> Value<'t> {
     }
 
     pub fn object(&self, keys: &Keys) -> Option<Object<'t>> {
-        self.strict_object(keys, &|_| None)
+        self.advised_object(keys, &|_| None)
     }
 
-    /// An unknown key for which `objection` gives a hint is an error.
-    pub fn strict_object(
-        &self,
-        keys: &Keys,
-        objection: &dyn Fn(&str) -> Option<String>,
-    ) -> Option<Object<'t>> {
+    /// `advice` gives the hint for an unknown key, where the nearest known one would not help.
+    pub fn advised_object(&self, keys: &Keys, advice: &dyn Fn(&str) -> Option<String>) -> Option<Object<'t>> {
         match self.node {
-            ast::Value::Object(object) => Some(Object::new(self.clone(), object, keys, objection)),
+            ast::Value::Object(object) => Some(Object::new(self.clone(), object, keys, advice)),
             _ => self.mismatch("an object, { … }"),
         }
     }

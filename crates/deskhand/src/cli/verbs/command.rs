@@ -5,7 +5,7 @@ use std::io::Read;
 use deskhand_engine::{Command, Condition, OcrArea, SnapshotView, TextExtent};
 use deskhand_model::backend::{Button, Direction};
 use deskhand_model::selector::Locator;
-use deskhand_model::{ErrorType, Result, keys, limits};
+use deskhand_model::{ErrorType, Result, keys, limits, text};
 
 use super::{Ocr, Until, Verb, Way};
 
@@ -93,7 +93,8 @@ impl Verb {
 
 impl Until {
     fn into_condition(self) -> Result<Condition> {
-        if !self.exact && [&self.text, &self.title].into_iter().flatten().any(String::is_empty) {
+        if !self.exact && [&self.text, &self.title].into_iter().flatten().any(|wanted| text::is_blank(wanted))
+        {
             return Err(ErrorType::InvalidParameter
                 .because("Every text holds the empty one, so this would always pass.")
                 .with_hint("Add --exact to check that it is empty."));

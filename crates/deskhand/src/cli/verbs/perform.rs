@@ -22,14 +22,17 @@ pub fn perform(verb: Verb, options: &Options) -> Result<ExitCode> {
         return follow(request, &caller, options.format());
     }
     let mut outcome = client::execute(&request, &caller)?;
-    let has_findings =
-        request.command == Command::A11yCheck && outcome.elements.iter().flatten().next().is_some();
-    outcome.success &= !has_findings;
-    match options.format() {
-        Format::Json => drop(output::print_json(&outcome)?),
-        Format::Text => print(&request, &outcome)?,
+    if options.format() == Format::Text {
+        print(&request, &outcome)?;
     }
-    Ok(outcome.error.map_or(u8::from(has_findings), |error| error.kind.exit_status()).into())
+    // As text, the list says it all.
+    if request.command == Command::A11yCheck {
+        outcome.fail_on_findings();
+    }
+    if options.format() == Format::Json {
+        output::print_json(&outcome)?;
+    }
+    Ok(outcome.error.map_or(0, |error| error.kind.exit_status()).into())
 }
 
 fn print(request: &Request, outcome: &Outcome) -> Result<()> {

@@ -113,6 +113,14 @@ impl<'a> Person<'a> {
         self.does(&["click", "1"]);
     }
 
+    /// An open menu or list would keep the next click for itself.
+    #[track_caller]
+    fn sees_no_popup(&self) {
+        self.awaits("the pop-ups to close", |told| {
+            told.seen.as_ref()?.windows.iter().all(|window| window.kind != WindowKind::Popup).then_some(())
+        });
+    }
+
     fn types(&self, text: &str) {
         self.does(&["type", "--delay", "60", text]);
     }
@@ -186,16 +194,14 @@ fn a_recording_in_mousepad_replays_with_its_menus_and_its_dialog() {
     person.clicks("MenuItem#Edit");
     person.points_at("MenuItem#Convert");
     person.clicks("MenuItem#To Uppercase");
+    person.sees_no_popup();
     person.clicks("MenuItem#File");
     person.clicks("MenuItem#Save As...");
     person.finds("Edit#Name:[focused]");
     person.does(&["key", "ctrl+a"]);
     person.types("~/note.txt");
-    // A list of completions would keep the click for itself.
     person.finds(r#"Edit#Name:[value="~/note.txt"]"#);
-    person.awaits("the completions to close", |told| {
-        told.seen.as_ref()?.windows.iter().all(|window| window.kind != WindowKind::Popup).then_some(())
-    });
+    person.sees_no_popup();
     person.clicks("Button#Save[enabled]");
     person.sees(&["wait", "--gone", "Window#Save As"]);
     let note = |desktop: &Desktop| fs::read_to_string(desktop.sandbox.root().join("home/note.txt")).ok();
@@ -242,6 +248,7 @@ fn a_recording_in_a_chromium_form_replays_and_holds_no_password() {
     person.clicks("CheckBox#Agree");
     person.clicks("ComboBox#Colour");
     person.clicks("Blue");
+    person.sees_no_popup();
     person.clicks("Button#Choose[nth=2]");
     person.does(&["click", "--repeat", "15", "--delay", "30", "5"]);
     person.has_made("down|15");
@@ -275,12 +282,16 @@ fn each_kind_of_control_gets_its_own_step() {
     let person = Person::records(&desktop, desktop.fixture("controls_gtk.py", &["--log-drags"]));
     person.clicks("MenuItem#View");
     person.finds("MenuItem#Zoom");
+    // By the events' own times, GTK 3 keeps a menu open for 500 ms, whatever is clicked outside it.
+    person.does(&["sleep", "0.51"]);
     person.clicks("Button#Save");
+    person.sees_no_popup();
     person.clicks("ComboBox#Colour");
-    for selector in ["MenuItem#Blue", "RadioButton#Large", "TabItem#Second"] {
+    person.clicks("MenuItem#Blue");
+    person.sees_no_popup();
+    for selector in ["RadioButton#Large", "TabItem#Second", "Slider#Volume"] {
         person.clicks(selector);
     }
-    person.clicks("Slider#Volume");
     person.points_at("Row 2");
     person.does(&["click", "--repeat", "2", "--delay", "60", "1"]);
     person.points_at("Button#Card");

@@ -65,6 +65,17 @@ pub fn fixture_path(name: &str) -> PathBuf {
 /// Sends a signal, by a name such as `STOP`, to a process that the test started.
 pub fn signal(pid: u32, name: &str) {
     Run::of(Command::new("sh").args(["-c", r#"kill -s "$0" "$1""#, name, &pid.to_string()])).ok();
+    // One thread takes the signal, and the others run on until that one gets the processor.
+    if name == "STOP" {
+        eventually("every thread to stop", || is_stopped(pid).then_some(()));
+    }
+}
+
+fn is_stopped(pid: u32) -> bool {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).unwrap().flatten();
+    threads
+        .flat_map(|thread| fs::read_to_string(thread.path().join("stat")))
+        .all(|stat| stat.contains(") T "))
 }
 
 /// False for a zombie too.

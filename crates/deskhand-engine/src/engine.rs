@@ -108,6 +108,7 @@ impl Engine {
             progress.warn(notice);
         }
         outcome.success = outcome.error.is_none();
+        outcome.dry_run = request.dry_run;
         let call_log = progress.call_log();
         let warnings = call_log.iter().filter(|entry| entry.level == LogLevel::Warning);
         outcome.warnings = warnings.map(|entry| entry.message.clone()).collect();

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 pub struct Outcome {
     pub success: bool,
     pub action: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub dry_run: bool,
     #[serde(flatten)]
     pub error: Option<Error>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -145,7 +147,7 @@ pub struct WindowInfo {
 pub struct Event {
     /// Counts up within one application.
     pub id: u64,
-    pub timestamp: jiff::Timestamp,
+    pub time: jiff::Timestamp,
     /// A line that starts with `+`, `-` or `~`.
     pub change: String,
 }

@@ -66,11 +66,13 @@ error_types! {
 
 impl ErrorType {
     /// Whether a guard refused, after which nothing more may be tried.
+    #[doc(hidden)]
     pub const fn is_guard(self) -> bool {
         self.exit_status() == 3
     }
 
     /// An error of this type. `message` is one sentence that names the cause.
+    #[doc(hidden)]
     pub fn because(self, message: impl Into<String>) -> Error {
         let mut message = message.into();
         // Descriptions such as "an unnamed Edit" are written for the middle of a sentence.

@@ -103,6 +103,37 @@ fn a_report_holds_its_flows_warnings_and_an_unused_variable_is_named() {
 }
 
 #[test]
+fn a_newer_flow_is_not_judged_by_this_version() {
+    let folder = Folder::with(&[("flow.json", r#"{"schemaVersion": 2, "steps": [{"action": "teleport"}]}"#)]);
+    let ran = folder.deskhand(&["validate", "flow.json"]);
+    ran.expect(2, &["version 2", "Update deskhand."]);
+    assert!(!(ran.stdout + &ran.stderr).contains("teleport"));
+}
+
+#[test]
+fn a_report_that_cannot_be_read_never_goes_unmentioned() {
+    let folder = Folder::with(&[("flow.json", WAIT)]);
+    let older = folder.deskhand(&["run", "--json", "flow.json"]).json();
+    let newer = folder.0.path().join("home/reports/newer_20200101_000000");
+    fs::create_dir(&newer).unwrap();
+    for (key, value, said) in [
+        ("schemaVersion", Value::from(2), "version 2"),
+        ("errorType", "disk_full".into(), "a newer deskhand"),
+    ] {
+        let mut report = older.clone();
+        report[key] = value;
+        fs::write(newer.join("report.json"), report.to_string()).unwrap();
+        folder.deskhand(&["reports", "show", "newer_20200101_000000"]).expect(2, &[said, "Update deskhand."]);
+        folder.deskhand(&["reports", "show"]).expect(0, &["warning:", said]);
+        let listed = folder.deskhand(&["reports", "list", "--json"]).json();
+        assert!(listed["warnings"][0].as_str().unwrap().contains(said), "{listed}");
+        assert_eq!(listed["reports"].as_array().unwrap().len(), 1);
+    }
+    folder.deskhand(&["reports", "prune", "--keep", "0"]).expect(0, &[]);
+    assert!(newer.join("report.json").exists());
+}
+
+#[test]
 fn a_folder_gives_its_flows_in_order() {
     let files = [
         ("s/b.json", WAIT),

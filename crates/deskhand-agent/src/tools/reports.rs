@@ -1,9 +1,9 @@
 //! Reports, cut down to what a model needs.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use deskhand_flow::Report;
-use deskhand_flow::store::{self, Stored, Summary};
+use deskhand_flow::store::{self, Listing, Stored, Summary};
 use deskhand_flow::suite::SuiteReport;
 use deskhand_model::Result;
 use deskhand_model::text::excerpt;
@@ -30,7 +30,12 @@ impl Toolbox {
     pub(super) fn list_reports(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let reports = self.home().reports();
         if let Some(wanted) = call.arguments.text("name") {
-            let stored = Stored::load_named(&reports, &wanted).map_err(|_| {
+            let stored = Stored::load_named(&reports, &wanted).map_err(|error| {
+                let is_plain =
+                    Path::new(&wanted).components().all(|part| matches!(part, Component::Normal(_)));
+                if is_plain && reports.join(&wanted).is_dir() {
+                    return error;
+                }
                 invalid(
                     format!("No report has the \"name\" {}.", excerpt(&wanted, 80)),
                     "Leave it out to list them.",
@@ -43,8 +48,10 @@ impl Toolbox {
             return Ok(Reply::json(json!({"report": report})));
         }
         let limit = call.arguments.count("limit").filter(|&limit| limit > 0).unwrap_or(10) as usize;
-        let line = |run: &Summary| pick(&json!(run), &["name", "testName", "result", "counts", "startedAt"]);
-        Ok(Reply::json(json!({"reports": store::list(&reports, limit).iter().map(line).collect::<Vec<_>>()})))
+        let line = |run: &Summary| pick(&json!(run), &["name", "testName", "result", "summary", "startedAt"]);
+        let Listing { runs, warnings } = store::list(&reports, limit);
+        let warnings = Some(warnings).filter(|warnings| !warnings.is_empty());
+        Ok(Reply::json(json!({"reports": runs.iter().map(line).collect::<Vec<_>>(), "warnings": warnings})))
     }
 }
 
@@ -72,5 +79,5 @@ fn suite_digest(suite: &SuiteReport, name: &str) -> Value {
         line
     };
     let failed: Vec<_> = suite.reports.iter().filter(|report| report.exit_status() != 0).map(line).collect();
-    json!({"success": suite.success, "counts": suite.counts(), "failedRuns": failed})
+    json!({"success": suite.success, "summary": suite.counts(), "failedRuns": failed})
 }

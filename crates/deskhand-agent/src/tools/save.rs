@@ -50,7 +50,7 @@ impl Toolbox {
             self.recording = Recording::default();
         }
         let path = path.map(|path| path.display().to_string());
-        Ok(Reply::json(json!({"path": path, "flow": recorded, "notes": notes})))
+        Ok(Reply::json(json!({"path": path, "flow": recorded, "warnings": notes})))
     }
 
     /// It makes a new `.json` file or replaces a flow, and so can harm no other file.

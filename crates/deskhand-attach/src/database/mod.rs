@@ -32,6 +32,8 @@ enum Fault {
     Damaged(String),
     /// It is sound, and somebody else's.
     Foreign(String),
+    /// A later deskhand wrote it, in this version of the format.
+    Newer(i64),
     Other(String),
 }
 
@@ -95,6 +97,11 @@ impl<'a> Database<'a> {
                 let name = &self.name;
                 self.refusal =
                     Some(format!("{name} is not deskhand's ({reason}). Move it, or give another `--dir`."));
+            }
+            Fault::Newer(version) => {
+                let name = &self.name;
+                self.refusal =
+                    Some(format!("{name} is of version {version}, from a newer deskhand. Update deskhand."));
             }
             Fault::Other(reason) => {
                 self.folder.log(&format!("cannot use {}: {reason}; trying again", self.name));

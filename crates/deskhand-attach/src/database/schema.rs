@@ -57,7 +57,7 @@ pub(super) fn prepare(connection: &mut Connection) -> Result<Origin, Fault> {
     let number = |query: &str| connection.query_row(query, [], |row| row.get::<_, i64>(0));
     let version = number("PRAGMA user_version")?;
     if version > VERSION {
-        return Err(Fault::Foreign("it is of a newer format".into()));
+        return Err(Fault::Newer(version));
     }
     if number("SELECT coalesce(max(name IN ('inject', 'elements')), 1) FROM sqlite_master")? == 0 {
         return Err(Fault::Foreign("it has other tables".into()));

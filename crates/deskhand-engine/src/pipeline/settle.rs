@@ -136,7 +136,7 @@ impl Driver<'_> {
                 let id = history.events.back().map_or(1, |last| last.id + 1);
                 history.events.push_back(Event {
                     id,
-                    timestamp: jiff::Timestamp::now(),
+                    time: jiff::Timestamp::now(),
                     change: secrets.mask(&change),
                 });
             }

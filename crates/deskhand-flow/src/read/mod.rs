@@ -106,10 +106,13 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
     if let Some(version) = fields.get("schemaVersion")
         && let Some(number) = version.integer(0..=u32::MAX).filter(|&number| number != 1)
     {
-        version.error(
-            format!("The flow is of version {number}, and this deskhand reads version 1."),
-            "Set \"schemaVersion\" to 1, or update deskhand.",
-        );
+        let message = format!("The flow is of version {number}, and this deskhand reads version 1.");
+        if number > 1 {
+            // Its steps cannot be judged by this version's rules.
+            version.error(message, "Update deskhand.");
+            return None;
+        }
+        version.error(message, "Set \"schemaVersion\" to 1.");
     }
     let surface = fields.choice("backend", BACKENDS).unwrap_or_default();
 

@@ -34,7 +34,7 @@ pub fn prune(reports: &Path, keep: &Keep, dry_run: bool) -> Pruned {
     let is_old = |time: Timestamp| {
         keep.younger_than.is_none_or(|age| now.checked_sub(age).is_ok_and(|then| time < then))
     };
-    let mut runs = store::list(reports, usize::MAX);
+    let mut runs = store::list(reports, usize::MAX).runs;
     runs.retain(|run| !SuiteFolder::is_in_use(&reports.join(&run.name)));
     let doomed: Vec<_> = runs.into_iter().skip(keep.newest).filter(|run| is_old(run.finished_at)).collect();
     // What a killed flow has left goes with the runs of its time.

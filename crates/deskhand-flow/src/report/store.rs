@@ -39,12 +39,18 @@ pub struct Summary {
     pub test_name: String,
     pub result: FlowResult,
     pub flaky: bool,
-    /// Of steps, or of flows, in words.
-    pub counts: String,
+    /// How many steps or flows passed and failed, in words.
+    pub summary: String,
     pub started_at: Timestamp,
     pub finished_at: Timestamp,
     pub total_time_ms: u64,
     pub report_path: PathBuf,
+}
+
+pub struct Listing {
+    pub runs: Vec<Summary>,
+    /// Why other reports of their time could not be read.
+    pub warnings: Vec<String>,
 }
 
 impl Stored {
@@ -59,8 +65,13 @@ impl Stored {
             return Err(unusable(path, &format!("it holds no {REPORT_FILE} and no {SUITE_FILE}")));
         }
         let bytes = fs::read(&file).map_err(|error| unusable(&file, &error.to_string()))?;
-        let not_a_report = |error: serde_json::Error| {
-            unusable(&file, &format!("it is not a report of deskhand's ({error})"))
+        let not_a_report = |error: serde_json::Error| match error.to_string().split_once(", expected") {
+            // Error types and other names may be added within a version.
+            Some((cause, _)) if cause.starts_with("unknown variant") => {
+                unusable(&file, &format!("a newer deskhand may have written it ({cause})"))
+                    .with_hint("Update deskhand.")
+            }
+            _ => unusable(&file, &format!("it is not a report of deskhand's ({error})")),
         };
         let json: Value = serde_json::from_slice(&bytes).map_err(not_a_report)?;
         if let Some(version) = json["schemaVersion"].as_u64().filter(|&version| version > 1) {
@@ -143,7 +154,7 @@ impl Stored {
                 test_name: report.test_name.clone(),
                 result: report.result,
                 flaky: report.flaky,
-                counts: report.counts() + if report.dry_run { lines::DRY_RUN } else { "" },
+                summary: report.counts() + if report.dry_run { lines::DRY_RUN } else { "" },
                 started_at: report.started_at,
                 finished_at: report.finished_at,
                 total_time_ms: report.total_time_ms,
@@ -159,7 +170,7 @@ impl Stored {
                     (true, false) => FlowResult::Failed,
                 },
                 flaky: suite.success && suite.flaky_count > 0,
-                counts: suite.counts(),
+                summary: suite.counts(),
                 started_at: suite.started_at,
                 finished_at: suite.finished_at,
                 total_time_ms: suite.total_time_ms,
@@ -170,25 +181,31 @@ impl Stored {
 }
 
 /// The runs in `reports`, up to `limit`, the last to end first. A suite is one run.
-pub fn list(reports: &Path, limit: usize) -> Vec<Summary> {
+pub fn list(reports: &Path, limit: usize) -> Listing {
     // A folder last changes when its run ends, to within the file system's precision. So few reports need be read.
     let changed =
         |folder: &Path| Timestamp::try_from(folder.metadata().ok()?.modified().ok()? + CLOCK_SLACK).ok();
     let mut folders: Vec<_> =
         run_folders(reports).map(|(name, folder)| (changed(&folder), name, folder)).collect();
     folders.sort_by_key(|&(changed, ..)| Reverse(changed));
-    let mut summaries: Vec<Summary> = Vec::new();
+    let (mut summaries, mut warnings) = (Vec::<Summary>::new(), Vec::new());
     for (changed, name, folder) in folders {
         if summaries.len() >= limit && summaries.last().is_none_or(|last| changed < Some(last.finished_at)) {
             break;
         }
-        let Ok(stored) = Stored::load(&folder) else { continue };
-        let summary = stored.summary(name);
+        let summary = match Stored::load(&folder) {
+            Ok(stored) => stored.summary(name),
+            Err(error) => {
+                // A flow that is running, or was killed, has no report.
+                warnings.extend(report_file_in(&folder).map(|_| error.message.clone()));
+                continue;
+            }
+        };
         summaries
             .insert(summaries.partition_point(|newer| newer.finished_at >= summary.finished_at), summary);
         summaries.truncate(limit);
     }
-    summaries
+    Listing { runs: summaries, warnings }
 }
 
 /// The reports that `paths` name or hold. A suite's own flows do not count again.

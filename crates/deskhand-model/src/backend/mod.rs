@@ -117,7 +117,7 @@ pub struct Check {
     pub status: CheckStatus,
     pub detail: String,
     /// The command or step that mends it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "hint", default, skip_serializing_if = "Option::is_none")]
     pub remedy: Option<String>,
 }
 

@@ -30,6 +30,7 @@ pub struct Process {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
     /// In the platform's own units. With `pid`, which is reused, it names one process for good.
+    #[serde(rename = "startToken")]
     pub start_time: u64,
 }
 

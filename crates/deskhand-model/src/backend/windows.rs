@@ -56,6 +56,7 @@ pub struct Window {
     /// The process that draws its content, not a frame host.
     pub pid: u32,
     /// The application's own name, such as the X class. It may be empty.
+    #[serde(rename = "appName")]
     pub app: String,
     pub kind: WindowKind,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -11,7 +11,7 @@ import { flowView, headline, reportHeadline, resultBadge, stepView } from "./rep
 /** @import { Problem, Report, Step, Suite } from "../types.js" */
 
 /**
- * @typedef {{ name: string, testName: string, result: string, flaky: boolean, counts: string, startedAt: string }} Listed
+ * @typedef {{ name: string, testName: string, result: string, flaky: boolean, summary: string, startedAt: string }} Listed
  * @typedef {object} RunEvent
  * @property {{ name: string, steps: number }} [began]
  * @property {Step} [step]
@@ -59,12 +59,12 @@ export function results(onBusy) {
   }
 
   /** @param {Listed} listed */
-  async function open({ name, testName, result, counts, startedAt }) {
+  async function open({ name, testName, result, summary, startedAt }) {
     /** @type {Report | Suite} */
     const stored = await ask("reports/get", { name });
     if ("steps" in stored) return show(name, reportHeadline(stored), stored.steps.map(stepView));
     const flows = stored.flows.map((flow) => flowView(flow, stored.reports[flow.attempts.at(-1) ?? -1]));
-    show(name, headline(testName, resultBadge(result), `${counts} · ${moment(startedAt)}`), flows);
+    show(name, headline(testName, resultBadge(result), `${summary} · ${moment(startedAt)}`), flows);
   }
 
   /** @param {RunEvent} event */

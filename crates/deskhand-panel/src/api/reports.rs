@@ -25,7 +25,7 @@ struct Picture {
 }
 
 pub fn list(app: &App, _: &Call) -> Result<Reply> {
-    Reply::json(&store::list(&app.home.reports(), LISTED))
+    Reply::json(&store::list(&app.home.reports(), LISTED).runs)
 }
 
 pub fn get(app: &App, call: &Call) -> Result<Reply> {

@@ -6,7 +6,7 @@ use std::sync::Mutex;
 
 use deskhand_engine::Home;
 use deskhand_engine::files::write_atomically;
-use deskhand_engine::guard::config::{NOTIFICATION, REGION, RULE, RuleSection};
+use deskhand_engine::guard::config::{NOTIFICATION, REGION, RULE, RuleSection, TOO_NEW};
 use deskhand_model::json::{self, Fault};
 use deskhand_model::text::digest;
 use deskhand_model::{Error, ErrorType, Result, lock};
@@ -17,7 +17,7 @@ use serde_json::{Map, Value};
 
 use super::{Rule, RuleSet, read_file};
 
-const NEW_FILE: &str = "{\n  \"rules\": []\n}\n";
+const NEW_FILE: &str = "{\n  \"schemaVersion\": 1,\n  \"rules\": []\n}\n";
 const RELOAD: &str = "Look at the rules as they are now, and try again.";
 const BOM: &str = "\u{FEFF}";
 
@@ -85,6 +85,9 @@ pub fn edit_rules(path: &Path, revision: &str, edit: &Edit) -> Result<RuleList> 
     let before = list(&bytes, path);
     if before.revision != revision {
         return Err(refusal("The config has changed since this page read it, so nothing was saved.", RELOAD));
+    }
+    if before.faults.iter().any(|fault| fault.message == TOO_NEW) {
+        return Err(refusal(&format!("The change was not saved. {TOO_NEW}"), "Update deskhand."));
     }
     let root = editable(&bytes, path)?;
     let touched = apply(&root, edit)?;

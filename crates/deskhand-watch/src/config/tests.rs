@@ -127,8 +127,20 @@ fn the_first_rule_makes_the_file() {
     edit_rules(&path, &list_rules(&path).unwrap().revision, &Edit::Add { rule: with(json!({})) }).unwrap();
     assert_eq!(
         serde_json::from_slice::<Value>(&fs::read(path).unwrap()).unwrap(),
-        json!({"rules": [with(json!({}))]})
+        json!({"schemaVersion": 1, "rules": [with(json!({}))]})
     );
+}
+
+#[test]
+fn a_newer_config_is_not_edited() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let newer = json!({"schemaVersion": 2, "rules": [with(json!({}))]}).to_string();
+    fs::write(&file, &newer).unwrap();
+    let revision = list_rules(file.path()).unwrap().revision;
+    for edit in [Edit::Add { rule: with(json!({})) }, Edit::Remove { index: 0 }] {
+        assert!(edit_rules(file.path(), &revision, &edit).unwrap_err().message.contains("newer deskhand"));
+    }
+    assert_eq!(fs::read_to_string(&file).unwrap(), newer);
 }
 
 #[test]

@@ -150,8 +150,8 @@ fn print_answer(answer: &Answer, format: Format) -> Result<ExitCode> {
     const FAILED: &str = "The last flow that the agent ran did not pass.";
     if format == Format::Json {
         let success = answer.flow_error.is_none();
-        let mut result =
-            json!({"success": success, "action": "agent", "text": answer.text, "toolCalls": answer.calls});
+        let mut result = json!({"success": success, "action": "agent", "warnings": [], "text": answer.text});
+        result["toolCalls"] = json!(answer.calls);
         if let Some(kind) = answer.flow_error {
             (result["errorType"], result["errorMessage"]) = (kind.name().into(), FAILED.into());
         }

@@ -21,6 +21,8 @@ use crate::Home;
 use crate::files::read_capped;
 use crate::timeline;
 
+pub const TOO_NEW: &str = "This config is for a newer deskhand; this one reads version 1.";
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
     /// A process must be on each.
@@ -93,8 +95,7 @@ impl Config {
         if let Some(version) = top.get("schemaVersion")
             && version.integer(0..=u32::MAX).is_some_and(|version| version > 1)
         {
-            version
-                .error("This config is for a newer deskhand; this one reads version 1.", "Update deskhand.");
+            version.error(TOO_NEW, "Update deskhand.");
         }
         if let Some(settings) = top.get("settings").and_then(|settings| settings.object(&SETTINGS)) {
             config.allowlists.extend(settings.get("allowedProcesses").map(|list| allowlist(&list)));

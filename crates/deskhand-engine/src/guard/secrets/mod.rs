@@ -19,7 +19,7 @@ const PARTIAL_CHARS: usize = 4;
 #[rustfmt::skip]
 const OWN_WORDS: &[&str] = &[
     "action", "errorType", "route", "effect", "warningCode", "ref", "controlType", "states", "supportedPatterns",
-    "kind", "level", "timestamp", "path", "engine", "language",
+    "kind", "level", "time", "path", "engine", "language",
 ];
 
 #[derive(Clone, Default)]
@@ -279,6 +279,16 @@ mod tests {
         let (error, element) = (outcome.error.unwrap(), outcome.element.unwrap());
         assert_eq!((error.kind, element.reference.as_str()), (ErrorType::ElementCovered, "e1"));
         assert_eq!([&error.message, &error.candidates[0].name, &element.value.unwrap()], [Element::MASK; 3]);
+    }
+
+    #[test]
+    fn a_digit_as_a_secret_leaves_an_event_its_time() {
+        let mut secrets = Secrets::default();
+        secrets.add("7");
+        let event =
+            |change: &str| crate::Event { id: 7, time: jiff::Timestamp::UNIX_EPOCH, change: change.into() };
+        let outcome = secrets.mask_outcome(Outcome { events: Some(vec![event("7")]), ..Outcome::default() });
+        assert_eq!(outcome.events, Some(vec![event(Element::MASK)]));
     }
 
     #[test]

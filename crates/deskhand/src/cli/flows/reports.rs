@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use deskhand_engine::Home;
 use deskhand_flow::prune::{self, Keep, Pruned};
-use deskhand_flow::store::{self, Stored, Summary};
+use deskhand_flow::store::{self, Listing, Stored, Summary};
 use deskhand_flow::suite::{self, files};
 use deskhand_flow::{html, junit, lines};
 use deskhand_model::text::{counted, one_line};
@@ -96,35 +96,44 @@ pub fn reports(arguments: ReportsArguments, options: &Options) -> Result<ExitCod
 }
 
 fn list(folder: &Path, limit: usize, format: Format) -> Result<()> {
-    let runs = store::list(folder, if limit == 0 { usize::MAX } else { limit });
+    let Listing { runs, warnings } = store::list(folder, if limit == 0 { usize::MAX } else { limit });
     if format == Format::Json {
         let runs = serde_json::to_value(runs).unwrap_or_default();
-        return output::done("reports", "", json!({"reports": runs}), format).map(drop);
+        return output::done("reports", "", json!({"reports": runs, "warnings": warnings}), format).map(drop);
     }
+    warn_of(&warnings);
     if runs.is_empty() {
         output::complain(&format!("There are no reports in {}.", folder.display()));
     }
     let width = runs.iter().map(|run| run.name.chars().count()).max().unwrap_or(0);
-    for Summary { name, result, flaky, counts, total_time_ms, .. } in &runs {
+    for Summary { name, result, flaky, summary, total_time_ms, .. } in &runs {
         let label = if *flaky { "FLAKY" } else { result.label().split(' ').next().unwrap_or_default() };
         let time = lines::duration(*total_time_ms);
-        output::print(&one_line(&format!("{label:<7} {name:<width$}  {time:>11}  {counts}")))?;
+        output::print(&one_line(&format!("{label:<7} {name:<width$}  {time:>11}  {summary}")))?;
     }
     Ok(())
+}
+
+fn warn_of(unreadable: &[String]) {
+    unreadable.iter().for_each(|warning| output::complain(&one_line(&format!("warning: {warning}"))));
+}
+
+fn newest(folder: &Path) -> Result<Stored> {
+    let Listing { runs, warnings } = store::list(folder, 1);
+    warn_of(&warnings);
+    let none = || {
+        ErrorType::InvalidParameter
+            .because(format!("There are no reports in {}.", folder.display()))
+            .with_hint("Run a flow first, or pass --report-dir.")
+    };
+    Stored::load(&runs.first().ok_or_else(none)?.report_path)
 }
 
 fn show(folder: &Path, report: Option<&Path>, export: &Export, format: Format) -> Result<()> {
     let stored = match report {
         Some(path) if path.exists() => Stored::load(path)?,
         Some(name) => Stored::load(&folder.join(name))?,
-        None => match store::list(folder, 1).first() {
-            Some(newest) => Stored::load(&newest.report_path)?,
-            None => {
-                return Err(ErrorType::InvalidParameter
-                    .because(format!("There are no reports in {}.", folder.display()))
-                    .with_hint("Run a flow first, or pass --report-dir."));
-            }
-        },
+        None => newest(folder)?,
     };
     export.prepare(&[stored.file()])?;
     export.write(|| stored.html(), || junit::of_suite(&stored.clone().into_suite()))?;
@@ -146,7 +155,7 @@ fn prune(folder: &Path, keep: &Keep, options: &Options) -> Result<ExitCode> {
     let Pruned { deleted, folders_left, failures } = prune::prune(folder, keep, options.dry_run);
     let status = failures.first().map_or(0, |error| error.kind.exit_status()).into();
     if options.format() == Format::Json {
-        let result = json!({
+        let mut result = json!({
             "success": failures.is_empty(),
             "action": "reports",
             "warnings": [],
@@ -155,6 +164,9 @@ fn prune(folder: &Path, keep: &Keep, options: &Options) -> Result<ExitCode> {
             "foldersLeft": folders_left,
             "failures": failures,
         });
+        if let Some(first) = failures.first() {
+            (result["errorType"], result["errorMessage"]) = (first.kind.name().into(), json!(first.message));
+        }
         return output::print_json(&result).map(|_| status);
     }
     for name in &deleted {

@@ -105,7 +105,7 @@ fn window(info: &WindowInfo) -> String {
 }
 
 pub fn event(event: &Event) -> String {
-    format!("{} {:.3} {}", event.id, event.timestamp, event.change)
+    format!("{} {:.3} {}", event.id, event.time, event.change)
 }
 
 /// A process chooses its own name.

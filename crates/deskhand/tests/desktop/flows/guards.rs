@@ -153,7 +153,9 @@ fn a_dry_run_resolves_and_checks_and_sends_nothing() {
     let report = dry_run(json!([wait("Save"), briefly(click("Button#Load"))]), 1);
     assert_eq!(endings(&report), ["passed", "element_not_found"]);
 
-    desktop.ok(&["click", "Button#Save", "--dry-run", "--pid", &app.id(), "--timeout", TIMEOUT]);
+    let clicked =
+        desktop.json(&["click", "Button#Save", "--dry-run", "--pid", &app.id(), "--timeout", TIMEOUT]);
+    assert_eq!((&clicked["dryRun"], &clicked["route"]), (&json!(true), &json!("none")));
     assert_untouched(&desktop, &app);
     assert!(!desktop.path("started").exists());
 }

@@ -1,6 +1,6 @@
 //! Reports, cut down to what a model needs.
 
-use std::path::{Component, Path};
+use std::path::Path;
 
 use deskhand_flow::Report;
 use deskhand_flow::store::{self, Listing, Stored, Summary};
@@ -30,18 +30,13 @@ impl Toolbox {
     pub(super) fn list_reports(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let reports = self.home().reports();
         if let Some(wanted) = call.arguments.text("name") {
-            let stored = Stored::load_named(&reports, &wanted).map_err(|error| {
-                let is_plain =
-                    Path::new(&wanted).components().all(|part| matches!(part, Component::Normal(_)));
-                if is_plain && reports.join(&wanted).is_dir() {
-                    return error;
-                }
+            let folder = store::named(&reports, &wanted).ok_or_else(|| {
                 invalid(
                     format!("No report has the \"name\" {}.", excerpt(&wanted, 80)),
                     "Leave it out to list them.",
                 )
             })?;
-            let report = match stored {
+            let report = match Stored::load(&folder)? {
                 Stored::Flow(report) => digest(&report),
                 Stored::Suite(suite) => suite_digest(&suite, &wanted),
             };

@@ -100,12 +100,11 @@ impl Stored {
         Ok(Self::Suite(suite.into()))
     }
 
-    /// By a `Summary`'s name, or by `suite/flow` for a flow of a suite. It cannot lead out of `reports`.
+    /// By a name that `named` takes.
     pub fn load_named(reports: &Path, name: &str) -> Result<Self> {
-        if !name.split('/').all(is_plain) {
-            return Err(unusable(Path::new(name), "that is no report's name"));
-        }
-        Self::load(&name.split('/').fold(reports.to_owned(), |path, part| path.join(part)))
+        Self::load(
+            &named(reports, name).ok_or_else(|| unusable(Path::new(name), "that is no report's name"))?,
+        )
     }
 
     /// One page that needs no script and no other file. Its pictures are `data:` addresses, and its styles inline.
@@ -178,6 +177,12 @@ impl Stored {
             },
         }
     }
+}
+
+/// The place of a `Summary`'s name, or of `suite/flow` for a flow of a suite. It cannot lead out of `reports`.
+pub fn named(reports: &Path, name: &str) -> Option<PathBuf> {
+    let descend = |path: PathBuf, part: &str| is_plain(part).then(|| path.join(part));
+    name.split('/').try_fold(reports.to_owned(), descend).filter(|path| path.exists())
 }
 
 /// The runs in `reports`, up to `limit`, the last to end first. A suite is one run.

@@ -25,7 +25,7 @@ pub enum Daemon {
 pub fn stop(options: &Options) -> Result<ExitCode> {
     kill_switch::stop(&Home::of(&Caller::current()), "`deskhand stop`")?;
     if options.dry_run {
-        output::complain("warning: `stop` has no dry run, so that it always works.");
+        output::warn("`stop` has no dry run, so that it always works.");
     }
     let text = "Stopped. Nothing acts until `deskhand reset`; reading still works.";
     output::done("stop", text, json!({}), options.format())

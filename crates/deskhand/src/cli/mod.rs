@@ -150,7 +150,7 @@ pub fn main() -> ExitCode {
     let action = matches.subcommand_name().unwrap_or_default().to_owned();
     for option in catalog::find(&action).iter().flat_map(|entry| Common::given_in_vain(&matches, entry.uses))
     {
-        output::complain(&format!("warning: {option} means nothing to `{action}`."));
+        output::warn(&format!("{option} means nothing to `{action}`."));
     }
     let Arguments { subcommand, options } = match clap::FromArgMatches::from_arg_matches_mut(&mut matches) {
         Ok(arguments) => arguments,

@@ -57,6 +57,10 @@ pub fn complain(text: &str) {
     let _ = writeln!(io::stderr().lock(), "{text}");
 }
 
+pub fn warn(text: &str) {
+    complain(&format!("warning: {text}"));
+}
+
 /// Prints `error` and gives its exit status. JSON goes to standard output, and text to standard error.
 pub fn fail(action: &str, error: Error, format: Format) -> ExitCode {
     let status = ExitCode::from(error.kind.exit_status());

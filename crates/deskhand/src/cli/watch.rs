@@ -90,7 +90,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
 /// A config's faults say themselves how grave they are.
 fn warn(line: &str) {
     let is_labelled = line.contains(": warning: ") || line.contains(": error: ");
-    output::complain(&format!("{}{}", if is_labelled { "" } else { "warning: " }, one_line(line)));
+    if is_labelled { output::complain(&one_line(line)) } else { output::warn(&one_line(line)) }
 }
 
 fn show(entry: &Entry, format: Format) {

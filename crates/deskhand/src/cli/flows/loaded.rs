@@ -67,7 +67,7 @@ impl<'c> Sources<'c> {
             unused.retain(|name| flow.as_ref().is_some_and(|flow| !flow.uses_variable(name)));
         }
         for name in unused {
-            output::complain(&format!("warning: No flow has {{{{{name}}}}}, so --var {name} does nothing."));
+            output::warn(&format!("No flow has {{{{{name}}}}}, so --var {name} does nothing."));
         }
     }
 

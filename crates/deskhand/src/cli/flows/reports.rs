@@ -115,7 +115,7 @@ fn list(folder: &Path, limit: usize, format: Format) -> Result<()> {
 }
 
 fn warn_of(unreadable: &[String]) {
-    unreadable.iter().for_each(|warning| output::complain(&one_line(&format!("warning: {warning}"))));
+    unreadable.iter().for_each(|warning| output::warn(&one_line(warning)));
 }
 
 fn newest(folder: &Path) -> Result<Stored> {

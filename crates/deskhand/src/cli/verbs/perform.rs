@@ -45,7 +45,7 @@ fn print(request: &Request, outcome: &Outcome) -> Result<()> {
     if !lines.is_empty() {
         output::print(&lines)?;
     }
-    outcome.warnings.iter().for_each(|warning| output::complain(&format!("warning: {warning}")));
+    outcome.warnings.iter().for_each(|warning| output::warn(warning));
     if let Some(error) = &outcome.error {
         output::complain(&error.describe());
     }

@@ -24,11 +24,16 @@ pub enum Reader {
 /// Writes `text` and a line break to standard output. A reader that has had enough, like `head`, is no error.
 pub fn print(text: &str) -> Result<Reader> {
     let mut out = io::stdout().lock();
-    match writeln!(out, "{text}").and_then(|()| out.flush()) {
+    match write_line(&mut out, text).and_then(|()| out.flush()) {
         Ok(()) => Ok(Reader::Listening),
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Reader::Gone),
         Err(error) => Err(ErrorType::InternalError.because(format!("Cannot write the output: {error}."))),
     }
+}
+
+/// In one write, or another thread's line on the other stream could come before the line break.
+fn write_line(stream: &mut impl Write, text: &str) -> io::Result<()> {
+    stream.write_all(format!("{text}\n").as_bytes())
 }
 
 /// One line of JSON.
@@ -54,7 +59,7 @@ pub fn done(action: &str, text: &str, members: Value, format: Format) -> Result<
 /// Writes a line to standard error.
 pub fn complain(text: &str) {
     // There is nowhere left to report a failure of this.
-    let _ = writeln!(io::stderr().lock(), "{text}");
+    let _ = write_line(&mut io::stderr().lock(), text);
 }
 
 pub fn warn(text: &str) {

@@ -8,7 +8,7 @@ use deskhand_model::{ErrorType, Result, spawn};
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;
 use x11rb::protocol::Event;
-use x11rb::protocol::xkb::{ConnectionExt as _, EventType, MapPart, SelectEventsAux};
+use x11rb::protocol::xkb::{ConnectionExt as _, EventType, MapPart, PerClientFlag, SelectEventsAux};
 use x11rb::protocol::xproto::{ConnectionExt as _, Grab, GrabMode, Keycode, ModMask};
 use xkeysym::Keysym;
 
@@ -52,6 +52,9 @@ pub(super) fn register(
 fn bind(link: &Link, chord: &Chord) -> Exchange<Binding> {
     let (events, parts) = (EventType::NEW_KEYBOARD_NOTIFY | EventType::MAP_NOTIFY, MapPart::KEY_SYMS);
     link.xkb_select_events(core_keyboard(), 0u16.into(), events, parts, parts, &SelectEventsAux::new())?;
+    // Otherwise a held key repeats as a release and a press, and looks just like a quick second press.
+    let (flag, none) = (PerClientFlag::DETECTABLE_AUTO_REPEAT, 0u32.into());
+    link.xkb_per_client_flags(core_keyboard(), flag, flag, none, none, none)?.reply()?;
     let binding = resolve(link, chord)?
         .ok_or_else(|| ErrorType::NotAllowed.because("The keyboard layout has no keys for the hotkey."))?;
     if !grab(link, binding)? {
@@ -61,14 +64,15 @@ fn bind(link: &Link, chord: &Chord) -> Exchange<Binding> {
 }
 
 fn listen(link: &Link, chord: &Chord, mut binding: Binding, pressed: &dyn Fn()) -> Exchange<()> {
-    // A key that is held down repeats, as a release and a press at the same moment.
-    let mut released_at = None;
+    let mut held = None;
     loop {
         match link.wait_for_event()? {
-            Event::KeyRelease(event) if event.detail == binding.key => released_at = Some(event.time),
-            Event::KeyPress(event) if released_at == Some(event.time) => {}
-            // While the hotkey is down, every other key comes here too.
-            Event::KeyPress(event) if event.detail == binding.key => pressed(),
+            Event::KeyRelease(event) if held == Some(event.detail) => held = None,
+            // While the hotkey is down, its repeats and every other key come here too.
+            Event::KeyPress(event) if event.detail == binding.key && held != Some(event.detail) => {
+                held = Some(event.detail);
+                pressed();
+            }
             Event::XkbNewKeyboardNotify(_) | Event::XkbMapNotify(_) => {
                 if let Some(moved) = resolve(link, chord)?.filter(|&moved| moved != binding) {
                     link.ungrab_key(Grab::ANY, link.root, ModMask::ANY)?;

@@ -206,3 +206,23 @@ fn a_hotkey_has_one_owner_and_ignores_the_lock_keys() {
     drop(hotkey);
     eventually("the hotkey to be free", || second().ok());
 }
+
+#[test]
+fn a_hotkey_fires_once_for_each_press_however_quick_or_long() {
+    let desktop = Desktop::start();
+    let chord = Chord::new(&[Key::Ctrl, Key::Alt], Key::Escape);
+    // The server repeats a key after 660 ms.
+    for held_ms in [&[0; 20][..], &[1000, 0]] {
+        let (sender, presses) = mpsc::channel();
+        let hotkey = eventually("the hotkey to be free", || {
+            let sender = sender.clone();
+            desktop.display.hotkey(&chord, Box::new(move || sender.send(()).unwrap())).ok()
+        });
+        desktop.strike_and_hold(&[code::CTRL, code::ALT, code::ESCAPE], held_ms);
+        for press in 1..=held_ms.len() {
+            assert_eq!(presses.recv_timeout(PATIENCE), Ok(()), "press {press} of {held_ms:?}");
+        }
+        drop((hotkey, sender));
+        assert_eq!(presses.iter().count(), 0, "too many for {held_ms:?}");
+    }
+}

@@ -44,10 +44,20 @@ impl Desktop {
 
     /// Presses these keys together and lets them go.
     pub fn strike(&self, codes: &[u8]) {
+        self.strike_and_hold(codes, &[0]);
+    }
+
+    /// Presses these keys together once for each of the times, with no pause between.
+    pub fn strike_and_hold(&self, codes: &[u8], held_ms: &[u32]) {
         let client = self.x_client();
-        let down = codes.iter().map(|code| (KEY_PRESS_EVENT, code));
-        for (event, &code) in down.chain(codes.iter().rev().map(|code| (KEY_RELEASE_EVENT, code))) {
-            client.xtest_fake_input(event, code, 0, x11rb::NONE, 0, 0, 0).unwrap();
+        for mut delay in held_ms.iter().copied() {
+            for &code in codes {
+                client.xtest_fake_input(KEY_PRESS_EVENT, code, 0, x11rb::NONE, 0, 0, 0).unwrap();
+            }
+            for &code in codes.iter().rev() {
+                let delay = std::mem::take(&mut delay);
+                client.xtest_fake_input(KEY_RELEASE_EVENT, code, delay, x11rb::NONE, 0, 0, 0).unwrap();
+            }
         }
         client.sync().unwrap();
     }

@@ -128,6 +128,7 @@ fn a_report_that_cannot_be_read_never_goes_unmentioned() {
         let listed = folder.deskhand(&["reports", "list", "--json"]).json();
         assert!(listed["warnings"][0].as_str().unwrap().contains(said), "{listed}");
         assert_eq!(listed["reports"].as_array().unwrap().len(), 1);
+        assert!(listed["reports"][0]["summary"].is_string(), "{listed}");
     }
     folder.deskhand(&["reports", "prune", "--keep", "0"]).expect(0, &[]);
     assert!(newer.join("report.json").exists());

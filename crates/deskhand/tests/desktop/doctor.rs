@@ -36,7 +36,11 @@ fn each_thing_that_is_missing_comes_with_its_remedy() {
         "failed configuration",
         "warning browsers",
     ];
-    assert_eq!(troubles(&doctor(&["doctor", "--json"]).json()), expected);
+    let result = doctor(&["doctor", "--json"]).json();
+    assert_eq!(troubles(&result), expected);
+    let checks = result["checks"].as_array().unwrap();
+    let tesseract = checks.iter().find(|check| check["name"] == "tesseract").unwrap();
+    assert!(tesseract["hint"].as_str().unwrap().contains("tesseract-ocr"), "{tesseract}");
     let text = doctor(&["doctor"]).stdout;
     for part in ["DISPLAY is not set", "apt-get install xvfb dbus openbox", "apt-get install tesseract-ocr"] {
         assert!(text.contains(part), "{text}");

@@ -3,6 +3,8 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader};
 
+use serde_json::Value;
+
 use crate::desk::{Desk, assert_has};
 use crate::harness::{Desktop, PYTHON, Run, TIMEOUT, eventually, fixture_path};
 
@@ -157,6 +159,25 @@ fn waits_diffs_and_events_follow_what_a_person_does() {
     desk.ok(&["check", "Loud"]);
     let ended = Run::finish(follower).exits(0);
     assert_eq!(ended.stderr, "");
+}
+
+#[test]
+fn windows_processes_and_events_have_the_fields_that_programs_read() {
+    let desk = Desk::open();
+    desk.ok(&["check", "Loud"]);
+    for (verb, fields) in [
+        ("windows", "id title pid processName appName kind bounds client minimized modal focused"),
+        ("processes", "pid parentPid name path startToken"),
+        ("events", "id time change"),
+    ] {
+        let listed = desk.json(&[verb])[verb].take();
+        // Another user's process has no `path`.
+        let is_ours = |item: &&Value| item["pid"].as_u64().is_none_or(|pid| pid.to_string() == desk.app.id());
+        let item = listed.as_array().unwrap().iter().find(is_ours).expect(verb);
+        for field in fields.split(' ') {
+            assert!(!item[field].is_null(), "{verb} gives no {field}: {item}");
+        }
+    }
 }
 
 #[test]

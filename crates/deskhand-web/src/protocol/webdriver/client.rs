@@ -83,12 +83,14 @@ impl Client {
         if self.tab.is_empty() || self.hub.state().origins.is_unlimited() {
             return;
         }
+        // In this order, or the address could still be that of the page before.
+        let is_blocked = self.execute(NEWLY_BLOCKED) == Ok(Value::Bool(true));
         let Ok(Value::String(url)) = self.get("/url") else { return };
         let is_new = !url.is_empty() && std::mem::replace(&mut self.url, url.clone()) != url;
         let is_allowed = self.hub.state().origins.allows(&url);
         if is_new && !is_allowed {
             self.hub.state().admits(&url, true);
-        } else if is_allowed && self.execute(NEWLY_BLOCKED) == Ok(Value::Bool(true)) {
+        } else if is_allowed && is_blocked {
             self.hub.state().incidents.push(Incident::RefusedRedirect(url));
         }
     }

@@ -1,6 +1,6 @@
 //! For front ends that keep running: news of the desktop, and word to the person. None of it reaches an application.
 
-use deskhand_model::backend::{ChangeSink, Hotkey, Subscription, Toast};
+use deskhand_model::backend::{ChangeSink, Hotkey, Press, Subscription, Toast};
 use deskhand_model::keys::Chord;
 use deskhand_model::{Progress, Result};
 
@@ -12,7 +12,7 @@ impl Engine {
         self.backend.watch_windows(sink)
     }
 
-    pub fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn() + Send>) -> Result<Box<dyn Hotkey>> {
+    pub fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
         self.backend.input()?.hotkey(chord, pressed)
     }
 

@@ -1,6 +1,6 @@
 //! Pointer and key input, which the browser delivers to the page as trusted events.
 
-use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, Operation, WindowId};
+use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, Operation, Press, WindowId};
 use deskhand_model::keys::{Chord, Key};
 use deskhand_model::text::excerpt;
 use deskhand_model::{ErrorType, NodeId, Point, Progress, Result};
@@ -216,7 +216,7 @@ impl Input for Web {
         self.running()?.await_input(progress)
     }
 
-    fn hotkey(&self, _: &Chord, _: Box<dyn Fn() + Send>) -> Result<Box<dyn Hotkey>> {
+    fn hotkey(&self, _: &Chord, _: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
         Err(ErrorType::InputUnavailable.because("A page has no global hotkeys."))
     }
 }

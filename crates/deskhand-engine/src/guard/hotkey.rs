@@ -139,7 +139,7 @@ fn register_any(
 fn register(backend: &dyn Backend, home: Home, display: String, chord: &str) -> Result<Box<dyn Hotkey>> {
     let source = format!("the hotkey {chord}");
     let chord = keys::parse_chords(chord)?.pop().ok_or_else(|| Error::bug("The hotkey has no chord."))?;
-    let pressed = move || {
+    let pressed = move |_| {
         if kill_switch::stop(&home, &source).is_err() {
             kill_switch::stop_this_process();
         }

@@ -1,15 +1,18 @@
-//! A global hotkey, by a passive grab on the root window.
+//! A global hotkey, by a passive grab on the root window. That grab is deaf while a menu holds the keyboard or no
+//! window has the focus, so raw key events are heard too.
 
 use std::sync::Arc;
 
-use deskhand_model::backend::Hotkey;
+use deskhand_model::backend::{Hotkey, Press};
 use deskhand_model::keys::Chord;
 use deskhand_model::{ErrorType, Result, spawn};
-use x11rb::connection::Connection;
+use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::ReplyError;
 use x11rb::protocol::Event;
+use x11rb::protocol::xinput::{self, ConnectionExt as _, Device, EventMask, XIEventMask};
 use x11rb::protocol::xkb::{ConnectionExt as _, EventType, MapPart, PerClientFlag, SelectEventsAux};
 use x11rb::protocol::xproto::{ConnectionExt as _, Grab, GrabMode, Keycode, ModMask};
+use x11rb::wrapper::ConnectionExt as _;
 use xkeysym::Keysym;
 
 use super::address::Address;
@@ -35,22 +38,30 @@ struct Binding {
     ignored: u16,
 }
 
+impl Binding {
+    fn is_struck(self, key: u32, modifiers: ModMask) -> bool {
+        key == u32::from(self.key) && u16::from(modifiers) & !self.ignored == self.modifiers
+    }
+}
+
 pub(super) fn register(
     address: &Address,
     chord: &Chord,
-    pressed: Box<dyn Fn() + Send>,
+    pressed: Box<dyn Fn(Press) + Send>,
 ) -> Result<Box<dyn Hotkey>> {
     let link = Arc::new(Link::connect(address)?);
-    let binding = bind(&link, chord).map_err(|fault| fault.on(&address.name))?;
+    let (binding, modifiers) = bind(&link, chord).map_err(|fault| fault.on(&address.name))?;
     link.wait_for_ever();
     let (listener, chord) = (Arc::clone(&link), chord.clone());
     // Listening ends with the connection.
-    spawn("x11-hotkey", move || drop(listen(&listener, &chord, binding, &*pressed)))?;
+    spawn("x11-hotkey", move || drop(listen(&listener, &chord, binding, modifiers, &*pressed)))?;
     Ok(Box::new(Registered(link)))
 }
 
-fn bind(link: &Link, chord: &Chord) -> Exchange<Binding> {
-    let (events, parts) = (EventType::NEW_KEYBOARD_NOTIFY | EventType::MAP_NOTIFY, MapPart::KEY_SYMS);
+/// Also gives the modifiers that are in effect, which raw events do not tell.
+fn bind(link: &Link, chord: &Chord) -> Exchange<(Binding, ModMask)> {
+    let events = EventType::NEW_KEYBOARD_NOTIFY | EventType::MAP_NOTIFY | EventType::STATE_NOTIFY;
+    let parts = MapPart::KEY_SYMS;
     link.xkb_select_events(core_keyboard(), 0u16.into(), events, parts, parts, &SelectEventsAux::new())?;
     // Otherwise a held key repeats as a release and a press, and looks just like a quick second press.
     let (flag, none) = (PerClientFlag::DETECTABLE_AUTO_REPEAT, 0u32.into());
@@ -60,18 +71,45 @@ fn bind(link: &Link, chord: &Chord) -> Exchange<Binding> {
     if !grab(link, binding)? {
         return Err(ErrorType::NotAllowed.because("Another program has taken the hotkey.").into());
     }
-    Ok(binding)
+    if link.extension_information(xinput::X11_EXTENSION_NAME)?.is_some()
+        // Before version 2.1, raw events stop during a grab too.
+        && link.xinput_xi_query_version(2, 1)?.reply().is_ok()
+    {
+        let keys = EventMask { deviceid: Device::ALL_MASTER.into(), mask: vec![XIEventMask::RAW_KEY_PRESS] };
+        link.xinput_xi_select_events(link.root, &[keys])?;
+    }
+    Ok((binding, link.xkb_get_state(core_keyboard())?.reply()?.mods))
 }
 
-fn listen(link: &Link, chord: &Chord, mut binding: Binding, pressed: &dyn Fn()) -> Exchange<()> {
-    let mut held = None;
+fn listen(
+    link: &Link,
+    chord: &Chord,
+    mut binding: Binding,
+    mut modifiers: ModMask,
+    pressed: &dyn Fn(Press),
+) -> Exchange<()> {
+    let (mut held, mut is_overheard) = (None, false);
     loop {
-        match link.wait_for_event()? {
+        let event = if is_overheard { link.poll_for_event()? } else { Some(link.wait_for_event()?) };
+        let Some(event) = event else {
+            is_overheard = false;
+            pressed(Press::Overheard);
+            continue;
+        };
+        match event {
+            Event::XkbStateNotify(state) => modifiers = state.mods,
+            Event::XinputRawKeyPress(event)
+                if held.is_none() && binding.is_struck(event.detail, modifiers) =>
+            {
+                // If the grab gets this press, its event is here after one round trip.
+                link.sync()?;
+                is_overheard = true;
+            }
             Event::KeyRelease(event) if held == Some(event.detail) => held = None,
             // While the hotkey is down, its repeats and every other key come here too.
             Event::KeyPress(event) if event.detail == binding.key && held != Some(event.detail) => {
-                held = Some(event.detail);
-                pressed();
+                (held, is_overheard) = (Some(event.detail), false);
+                pressed(Press::Received);
             }
             Event::XkbNewKeyboardNotify(_) | Event::XkbMapNotify(_) => {
                 if let Some(moved) = resolve(link, chord)?.filter(|&moved| moved != binding) {

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, WindowId};
+use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, Press, WindowId};
 use deskhand_model::keys::Chord;
 use deskhand_model::{ErrorType, Point, Progress, Result, lock};
 
@@ -47,7 +47,7 @@ impl Input for Display {
         self.with_link(|link| delivery::await_taken(link, window, progress))
     }
 
-    fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn() + Send>) -> Result<Box<dyn Hotkey>> {
+    fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
         self.require_input()?;
         hotkey::register(&self.address, chord, pressed)
     }

@@ -39,7 +39,15 @@ pub trait Input: Send + Sync {
 
     /// Calls `pressed` on a thread of its own whenever a person presses the chord, until the result is dropped.
     /// `not_allowed` if another program has taken it.
-    fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn() + Send>) -> Result<Box<dyn Hotkey>>;
+    fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>>;
+}
+
+/// How a hotkey's press came.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Press {
+    Received,
+    /// The keys went elsewhere: to a menu, a lock screen or nobody. It may stop things, and must not start any.
+    Overheard,
 }
 
 /// A registered global hotkey.

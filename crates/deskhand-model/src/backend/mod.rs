@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 
 pub use accessibility::{Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, Watch};
 pub use capture::{Capture, Image, OcrLine, OcrWord, Recognized, TextRecognizer};
-pub use input::{Button, Direction, Hotkey, Input, Keystroke};
+pub use input::{Button, Direction, Hotkey, Input, Keystroke, Press};
 pub use key_hook::{KeyHook, Stroke, StrokeHandler};
 pub use overlay::{Aside, Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting};
 pub use pages::{Browser, BrowserKind, Incident, OpenBrowser, Pages};

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::Hotkey;
+use deskhand_model::backend::{Hotkey, Press};
 use deskhand_model::text::counted;
 use deskhand_model::{ErrorType, Result, keys, lock};
 
@@ -27,7 +27,7 @@ const SAVE_TIME: Duration = Duration::from_millis(200);
 
 pub enum Signal {
     Windows,
-    Toggle,
+    Toggle(Press),
 }
 
 pub struct Supervisor {
@@ -92,8 +92,8 @@ impl Supervisor {
                 std::thread::sleep(SCAN_GAP);
             }
             let wait = TICK.min(next_scan.saturating_duration_since(Instant::now()));
-            if let Ok(Signal::Toggle) = inbox.recv_timeout(wait) {
-                self.pause(!shared.orders().is_paused, "the hotkey");
+            if let Ok(Signal::Toggle(press)) = inbox.recv_timeout(wait) {
+                self.pause(press == Press::Overheard || !shared.orders().is_paused, "the hotkey");
                 next_scan = Instant::now();
             }
         }
@@ -193,7 +193,9 @@ impl Supervisor {
             .filter(|chord| Some(chord) != kill_switch.as_ref())
             .ok_or_else(|| ErrorType::InvalidParameter.because("The kill switch has the same keys."))
             .and_then(|chord| {
-                self.shared.engine.hotkey(&chord, Box::new(move || drop(signals.send(Signal::Toggle))))
+                self.shared
+                    .engine
+                    .hotkey(&chord, Box::new(move |press| drop(signals.send(Signal::Toggle(press)))))
             });
         if let Err(error) = &hotkey {
             self.shared.warn(&format!(

@@ -1,6 +1,6 @@
 //! A global hotkey.
 
-use deskhand_model::backend::Hotkey;
+use deskhand_model::backend::{Hotkey, Press};
 use deskhand_model::{ErrorType, Result};
 use windows::Win32::Foundation::ERROR_HOTKEY_ALREADY_REGISTERED;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
@@ -16,7 +16,7 @@ const ID: i32 = 1;
 impl Hotkey for MessageThread {}
 
 /// `keys` are the modifiers, then the key.
-pub fn register(keys: &[VirtualKey], pressed: Box<dyn Fn() + Send>) -> Result<Box<dyn Hotkey>> {
+pub fn register(keys: &[VirtualKey], pressed: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
     let invalid =
         || ErrorType::InvalidParameter.because("A hotkey is one key, with Ctrl, Alt, Shift or Win.");
     let (&key, held) = keys.split_last().ok_or_else(invalid)?;
@@ -38,7 +38,7 @@ pub fn register(keys: &[VirtualKey], pressed: Box<dyn Fn() + Send>) -> Result<Bo
         Ok(move |message: &MSG| {
             let _kept = &registration;
             if message.message == WM_HOTKEY {
-                pressed();
+                pressed(Press::Received);
             }
         })
     })?;

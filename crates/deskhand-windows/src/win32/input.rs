@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, WindowId, WindowKind};
+use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, Press, WindowId, WindowKind};
 use deskhand_model::keys::Chord;
 use deskhand_model::{Error, ErrorType, Point, Progress, Result, lock};
 use windows::Win32::Foundation::POINT;
@@ -142,7 +142,7 @@ impl Input for RealInput {
         Ok(())
     }
 
-    fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn() + Send>) -> Result<Box<dyn Hotkey>> {
+    fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
         // SAFETY: takes no pointer.
         let keyboard = unsafe { GetKeyboardLayout(0) };
         let keys = with_layout(keyboard, |layout| {

@@ -178,13 +178,13 @@ fn a_hotkey_fires_has_one_owner_and_is_given_back() {
     let _fixture = desk.fixture();
     let chord = Chord::new(&[Key::Ctrl, Key::Alt], Key::Function(9));
     let (report, pressed) = mpsc::channel();
-    let hotkey = desk.input().hotkey(&chord, Box::new(move || report.send(()).unwrap())).unwrap();
-    assert_eq!(desk.input().hotkey(&chord, Box::new(|| ())).err().unwrap().kind, ErrorType::NotAllowed);
+    let hotkey = desk.input().hotkey(&chord, Box::new(move |_| report.send(()).unwrap())).unwrap();
+    assert_eq!(desk.input().hotkey(&chord, Box::new(drop)).err().unwrap().kind, ErrorType::NotAllowed);
 
     let keys = [VK_CONTROL, VK_MENU, VK_F9];
     keys.into_iter().for_each(|key| person(key, KEYBD_EVENT_FLAGS(0)));
     keys.into_iter().rev().for_each(|key| person(key, KEYEVENTF_KEYUP));
     pressed.recv_timeout(Duration::from_secs(60)).unwrap();
     drop(hotkey);
-    desk.input().hotkey(&chord, Box::new(|| ())).unwrap();
+    desk.input().hotkey(&chord, Box::new(drop)).unwrap();
 }

@@ -1,13 +1,16 @@
 //! The key filter, judged by what real editors save.
 
 use std::fs;
+use std::sync::mpsc;
 
 use deskhand_engine::guard::kill_switch::HotkeyStatus;
+use deskhand_model::backend::{Input, Press};
+use deskhand_model::keys::{Chord, Key};
 use serde_json::json;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::ConnectionExt as _;
 
-use crate::harness::{App, Desktop, Run, TIMEOUT, code, eventually, signal};
+use crate::harness::{App, Desktop, PATIENCE, Run, TIMEOUT, code, eventually, signal};
 
 /// Presses these keys together and lets them go.
 fn chord(codes: &[u8]) -> Vec<(u8, bool)> {
@@ -138,12 +141,19 @@ fn a_frozen_application_loses_no_key_and_leaves_the_kill_switch_its_hotkey() {
     let state = desktop.sandbox.state();
     eventually("the hotkey", || HotkeyStatus::read(desktop.display.name())?.chord);
 
+    let (sender, marks) = mpsc::channel();
+    let mark = Chord::new(&[Key::Ctrl, Key::Alt], Key::Char('m'));
+    let _mark = desktop.display.hotkey(&mark, Box::new(move |press| sender.send(press).unwrap())).unwrap();
+
     signal(editor.app.pid, "STOP");
-    desktop.press_by_hand(&[keys_of("qbqAq"), chord(&[code::CTRL, code::ALT, code::ESCAPE])].concat());
+    // The kill switch lifts the filter from the keys that still wait, so these go first.
+    desktop.press_by_hand(&[keys_of("qbqAq"), chord(&[code::CTRL, code::ALT, code::of('m')])].concat());
+    while marks.recv_timeout(PATIENCE).unwrap() != Press::Received {}
+    desktop.press_by_hand(&[keys_of("qb"), chord(&[code::CTRL, code::ALT, code::ESCAPE])].concat());
     eventually("the kill switch", || state.join("kill_switch.stopped").exists().then_some(()));
     assert!(editor.has_borrowed('ж'));
     signal(editor.app.pid, "CONT");
-    editor.holds("→жb→жHa→ж");
+    editor.holds("→жb→жHa→ж→жb");
     eventually("the key codes to be given back", || (!editor.has_borrowed('ж')).then_some(()));
     signal(attach.id(), "TERM");
     Run::finish(attach);

@@ -4,11 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Input, Keystroke, Window, WindowKind, Windows};
+use deskhand_model::backend::{Button, Input, Keystroke, Press, Window, WindowKind, Windows};
 use deskhand_model::keys::{Chord, Key};
 use deskhand_model::{ErrorType, Result};
+use x11rb::protocol::xproto::{ConnectionExt as _, InputFocus};
 
-use crate::harness::{App, Desktop, PATIENCE, PageServer, code, eventually, progress, signal};
+use crate::harness::{
+    App, Desktop, PATIENCE, PageServer, code, eventually, progress, signal, strike_through,
+};
 
 const TEXT: &str = "Hello, World! yz QAZ 0189 @{}[]\\|~^`'\"<>#$€ Grüße Éé çÇ Привет Ёж 世界 🙂 aa";
 
@@ -195,13 +198,13 @@ fn a_hotkey_has_one_owner_and_ignores_the_lock_keys() {
     let desktop = Desktop::start();
     let chord = Chord::new(&[Key::Ctrl, Key::Alt], Key::Escape);
     let (sender, presses) = mpsc::channel();
-    let hotkey = desktop.display.hotkey(&chord, Box::new(move || sender.send(()).unwrap())).unwrap();
+    let hotkey = desktop.display.hotkey(&chord, Box::new(move |press| sender.send(press).unwrap())).unwrap();
     for lock in [code::CAPS_LOCK, code::NUM_LOCK, code::CAPS_LOCK, code::NUM_LOCK] {
         desktop.strike(&[lock]);
         desktop.strike(&[code::CTRL, code::ALT, code::ESCAPE]);
-        presses.recv_timeout(PATIENCE).unwrap();
+        assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Received));
     }
-    let second = || desktop.display.hotkey(&chord, Box::new(|| {}));
+    let second = || desktop.display.hotkey(&chord, Box::new(drop));
     assert_eq!(second().err().unwrap().kind, ErrorType::NotAllowed);
     drop(hotkey);
     eventually("the hotkey to be free", || second().ok());
@@ -216,13 +219,49 @@ fn a_hotkey_fires_once_for_each_press_however_quick_or_long() {
         let (sender, presses) = mpsc::channel();
         let hotkey = eventually("the hotkey to be free", || {
             let sender = sender.clone();
-            desktop.display.hotkey(&chord, Box::new(move || sender.send(()).unwrap())).ok()
+            desktop.display.hotkey(&chord, Box::new(move |press| sender.send(press).unwrap())).ok()
         });
         desktop.strike_and_hold(&[code::CTRL, code::ALT, code::ESCAPE], held_ms);
         for press in 1..=held_ms.len() {
-            assert_eq!(presses.recv_timeout(PATIENCE), Ok(()), "press {press} of {held_ms:?}");
+            assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Received), "press {press} of {held_ms:?}");
         }
         drop((hotkey, sender));
         assert_eq!(presses.iter().count(), 0, "too many for {held_ms:?}");
     }
+}
+
+#[test]
+fn a_hotkey_is_overheard_with_no_focus_and_in_a_menu() {
+    let desktop = Desktop::start();
+    let chord = Chord::new(&[Key::Ctrl, Key::Alt], Key::Char('a'));
+    let (sender, presses) = mpsc::channel();
+    let _hotkey = desktop.display.hotkey(&chord, Box::new(move |press| sender.send(press).unwrap())).unwrap();
+    let owner = focused_fixture(&desktop, "Owner");
+
+    // The window manager cannot give the focus back while the server is held.
+    let client = desktop.x_client();
+    client.grab_server().unwrap();
+    client.set_input_focus(InputFocus::NONE, x11rb::NONE, x11rb::CURRENT_TIME).unwrap();
+    strike_through(&client, &[code::CTRL, code::ALT, code::A], &[0]);
+    client.set_input_focus(InputFocus::PARENT, owner.window.id.0 as u32, x11rb::CURRENT_TIME).unwrap();
+    client.ungrab_server().unwrap().check().unwrap();
+    assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Overheard));
+
+    desktop.await_focus(&owner.window);
+    press(&desktop, &owner.window, &[], Key::Function(2)).unwrap();
+    desktop.window(|window| window.kind == WindowKind::Popup);
+    desktop.strike(&[code::CAPS_LOCK]);
+    desktop.strike(&[code::CTRL, code::ALT, code::A]);
+    assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Overheard));
+
+    desktop.strike(&[code::CTRL, code::A]);
+    desktop.strike(&[code::CTRL, code::ALT, code::SHIFT, code::A]);
+    desktop.strike(&[code::ESCAPE]);
+    eventually("the menu to close", || {
+        let windows = desktop.display.list().unwrap();
+        windows.iter().all(|window| window.kind != WindowKind::Popup).then_some(())
+    });
+    desktop.display.await_delivery(owner.window.id, &progress()).unwrap();
+    desktop.strike(&[code::CTRL, code::ALT, code::A]);
+    assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Received), "other chords must not count");
 }

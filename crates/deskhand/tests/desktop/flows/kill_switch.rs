@@ -84,7 +84,7 @@ fn the_hotkey_passes_on_and_stops_every_home_on_its_display() {
 fn where_the_desktop_has_the_hotkey_another_serves_and_the_run_says_which() {
     let desktop = Desktop::start();
     let _taken =
-        desktop.display.hotkey(&parse_chords("Ctrl+Alt+Escape").unwrap()[0], Box::new(|| ())).unwrap();
+        desktop.display.hotkey(&parse_chords("Ctrl+Alt+Escape").unwrap()[0], Box::new(drop)).unwrap();
     let flow = begin_waiting(&desktop, "home");
     let chord = hotkey_of(&desktop, &flow).chord.unwrap();
     desktop.tool("xdotool", &["key", &chord]);

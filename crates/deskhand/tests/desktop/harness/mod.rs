@@ -24,7 +24,7 @@ pub use self::app::App;
 pub use self::model::{Answer, ModelServer};
 #[allow(unused_imports)]
 pub use self::pages::{PageServer, Request};
-pub use self::person::code;
+pub use self::person::{code, strike_through};
 pub use self::run::Run;
 
 pub const DESKHAND: &str = env!("CARGO_BIN_EXE_deskhand");

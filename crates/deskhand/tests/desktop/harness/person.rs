@@ -31,6 +31,19 @@ pub mod code {
     }
 }
 
+pub fn strike_through(client: &RustConnection, codes: &[u8], held_ms: &[u32]) {
+    for mut delay in held_ms.iter().copied() {
+        for &code in codes {
+            client.xtest_fake_input(KEY_PRESS_EVENT, code, 0, x11rb::NONE, 0, 0, 0).unwrap();
+        }
+        for &code in codes.iter().rev() {
+            let delay = std::mem::take(&mut delay);
+            client.xtest_fake_input(KEY_RELEASE_EVENT, code, delay, x11rb::NONE, 0, 0, 0).unwrap();
+        }
+    }
+    client.sync().unwrap();
+}
+
 impl Desktop {
     /// Another client of its X server.
     pub fn x_client(&self) -> RustConnection {
@@ -49,17 +62,7 @@ impl Desktop {
 
     /// Presses these keys together once for each of the times, with no pause between.
     pub fn strike_and_hold(&self, codes: &[u8], held_ms: &[u32]) {
-        let client = self.x_client();
-        for mut delay in held_ms.iter().copied() {
-            for &code in codes {
-                client.xtest_fake_input(KEY_PRESS_EVENT, code, 0, x11rb::NONE, 0, 0, 0).unwrap();
-            }
-            for &code in codes.iter().rev() {
-                let delay = std::mem::take(&mut delay);
-                client.xtest_fake_input(KEY_RELEASE_EVENT, code, delay, x11rb::NONE, 0, 0, 0).unwrap();
-            }
-        }
-        client.sync().unwrap();
+        strike_through(&self.x_client(), codes, held_ms);
     }
 
     /// Moves keys of the server's own keyboard, which stands where a real one would. `true` is down.

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use deskhand_engine::guard::kill_switch;
 use deskhand_watch::{Guardrail, Options, Watcher, set_paused, try_rule, watchers};
 use serde_json::json;
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, GrabStatus};
 
 use super::Scene;
 use crate::harness::{TIMEOUT, code, eventually};
@@ -102,6 +104,26 @@ fn edits_pauses_and_the_kill_switch_reach_a_running_watcher() {
             .to_string()
             .contains("timeWindow")
     );
+}
+
+#[test]
+fn at_a_lock_screen_the_hotkey_pauses_and_does_not_resume() {
+    let scene = Scene::new();
+    scene.configure(json!({"toggleHotkey": "Ctrl+Alt+A"}), &[]);
+    let watch = scene.watch(&[]);
+    let toggle = || scene.desktop.strike(&[code::CTRL, code::ALT, code::A]);
+    let locker = scene.desktop.x_client();
+    let (root, now) = (locker.setup().roots[0].root, x11rb::CURRENT_TIME);
+    let grab = locker.grab_keyboard(false, root, now, GrabMode::ASYNC, GrabMode::ASYNC).unwrap();
+    assert_eq!(grab.reply().unwrap().status, GrabStatus::SUCCESS);
+    toggle();
+    watch.event("paused", "hotkey");
+    toggle();
+    locker.ungrab_keyboard(now).unwrap().check().unwrap();
+
+    toggle();
+    scene.answered("unlocked", "Sentinel");
+    assert_eq!(["paused", "resumed"].map(|result| watch.events(result, "hotkey").len()), [1, 1]);
 }
 
 #[test]

@@ -54,6 +54,8 @@ fn reserve_block(home: &Home) -> io::Result<u64> {
 struct Likeness {
     /// Its role and name, and those of its ancestors but for the window's name, which changes with the document.
     lineage: u64,
+    role: Role,
+    name: u64,
     automation_id: u64,
     /// The text of the row that it is in.
     row: Option<u64>,
@@ -64,8 +66,23 @@ struct Likeness {
 struct Entry {
     id: NodeId,
     likeness: Likeness,
+    parent: Option<NodeId>,
     /// The newest element that there was then. One that replaces it is newer.
     newest: NodeId,
+}
+
+impl Entry {
+    /// Whether the node of its id is still that element. Toolkits hand an id on to a new element, and a row to
+    /// new content. An element may be renamed or moved, but not both at once, and it keeps its role.
+    fn is_still(&self, tree: &Tree, now: Likeness) -> bool {
+        // A block is a text only while it holds words, and has no role until it is read.
+        let is_block = |role: Role| matches!(role, Role::Group | Role::Text | Role::Unknown);
+        let before = self.likeness;
+        let has_moved = tree.get(self.id).is_some_and(|node| node.parent != self.parent);
+        before.row_title == now.row_title
+            && (before.role == now.role || (is_block(before.role) && is_block(now.role)))
+            && (!has_moved || before.name == now.name)
+    }
 }
 
 /// The refs of one application.
@@ -96,8 +113,7 @@ impl Refs {
         move |id| {
             let likeness = tree.get(id).map(|_| Likeness::of(tree, id));
             let is_still_it = |number: &u64| {
-                let before = self.entries.get(number).map(|entry| entry.likeness);
-                before.zip(likeness).is_none_or(|(before, now)| before.row_title == now.row_title)
+                self.entries.get(number).zip(likeness).is_none_or(|(entry, now)| entry.is_still(tree, now))
             };
             let number = self
                 .numbers
@@ -108,7 +124,8 @@ impl Refs {
             if let Some(recycled) = self.numbers.insert(id, number).filter(|old| *old != number) {
                 self.entries.remove(&recycled);
             }
-            self.entries.extend(likeness.map(|likeness| (number, Entry { id, likeness, newest })));
+            let parent = tree.get(id).and_then(|node| node.parent);
+            self.entries.extend(likeness.map(|likeness| (number, Entry { id, likeness, parent, newest })));
             number
         }
     }
@@ -117,14 +134,14 @@ impl Refs {
     pub fn resolve(&mut self, number: u64, tree: &Tree) -> Option<NodeId> {
         let entry = self.entries.get_mut(&number)?;
         if tree.get(entry.id).is_some() {
-            return (Likeness::of(tree, entry.id).row_title == entry.likeness.row_title).then_some(entry.id);
+            return entry.is_still(tree, Likeness::of(tree, entry.id)).then_some(entry.id);
         }
         let twins = tree.iter().filter(|(id, node)| *id > entry.newest && node.presence != Presence::Hidden);
         let mut twins = twins.map(|(id, _)| id).filter(|&id| Likeness::of(tree, id) == entry.likeness);
         let twin = twins.next().filter(|_| twins.next().is_none())?;
         self.numbers.remove(&entry.id);
         self.numbers.entry(twin).or_insert(number);
-        (entry.id, entry.newest) = (twin, tree.newest());
+        (entry.id, entry.parent, entry.newest) = (twin, tree.get(twin)?.parent, tree.newest());
         Some(twin)
     }
 
@@ -163,8 +180,15 @@ impl Likeness {
                 hash(&names.take(count).collect::<Vec<_>>())
             })
         };
-        let automation_id = hash(&tree.element(id).map(|element| &element.automation_id));
-        Self { lineage: lineage.finish(), automation_id, row: row_text(ROW_TEXTS), row_title: row_text(1) }
+        let element = tree.element(id);
+        Self {
+            lineage: lineage.finish(),
+            role: element.map(|element| element.role).unwrap_or_default(),
+            name: hash(&element.map(|element| &element.name)),
+            automation_id: hash(&element.map(|element| &element.automation_id)),
+            row: row_text(ROW_TEXTS),
+            row_title: row_text(1),
+        }
     }
 }
 
@@ -176,6 +200,7 @@ fn hash(value: &impl Hash) -> u64 {
 
 #[cfg(test)]
 mod tests {
+    use deskhand_model::literal::tree;
     use deskhand_model::{Element, TreeBuilder};
 
     use super::*;
@@ -221,6 +246,22 @@ mod tests {
         assert_eq!(refs.resolve(of_ann, &recycled), None);
         assert_ne!(refs.issuer(&recycled, &numbers, &home)(buttons[0]), of_ann);
         assert_eq!(refs.resolve(of_ann, &recycled), None);
+    }
+
+    #[test]
+    fn a_ref_does_not_follow_its_id_to_another_element() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = Home::at(folder.path().to_owned());
+        let (mut refs, numbers) = (Refs::default(), Mutex::default());
+        let number = refs.issuer(&tree("Window\n Group\n  Button|OK"), &numbers, &home)(NodeId(3));
+        for (lines, is_it) in [
+            ("Window\n Group\n  Button|Done", true),
+            ("Window\n Group\n Button|OK", true),
+            ("Window\n Group\n Button|Delete", false),
+            ("Window\n Group\n  Text|OK", false),
+        ] {
+            assert_eq!(refs.resolve(number, &tree(lines)).is_some(), is_it, "{lines}");
+        }
     }
 
     #[test]

@@ -113,6 +113,16 @@ impl Element {
         self.states.contains(states)
     }
 
+    /// Qt's item views and GTK 4 mark only the container as disabled. A dialog is exempt, since it is what
+    /// disables its owner. Tells whether the state was added.
+    pub(crate) fn inherit_disabled(&mut self, parent_is_disabled: bool) -> bool {
+        let inherits = parent_is_disabled && self.role != Role::Window && !self.is(States::DISABLED);
+        if inherits {
+            self.states |= States::DISABLED;
+        }
+        inherits
+    }
+
     pub fn supports(&self, patterns: Patterns) -> bool {
         self.patterns.contains(patterns)
     }

@@ -1,12 +1,18 @@
 //! Open pop-ups and modal dialogs: the parts of a tree that take input before the rest.
 
-use crate::{Node, NodeId, Presence, Role, States, Tree};
+use crate::{Node, NodeId, Presence, Rect, Role, States, Tree};
 
 impl Tree {
     /// The open pop-up menu, else the modal dialog. Where a toolkit hangs a menu's items directly under the
     /// item that opens it, this is that item.
     pub fn active_layer(&self) -> Option<NodeId> {
         self.layers().pop()
+    }
+
+    /// The element that fills the pop-up window with these bounds, where the backend knows it.
+    pub fn content_of_popup(&self, window: Rect) -> Option<NodeId> {
+        let fills = |node: &Node| node.presence == Presence::OnScreen && node.element.clip == Some(window);
+        self.iter().find(|(_, node)| fills(node)).map(|(id, _)| id)
     }
 
     /// Modal dialogs and then pop-ups, each from the bottom to the top.

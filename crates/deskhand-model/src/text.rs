@@ -41,6 +41,21 @@ pub(crate) fn fold_into(text: &str, folded: &mut String) {
     folded.truncate(folded.trim_end().len());
 }
 
+/// Whether two texts differ at most as `fold` allows, and have the same spaces and line breaks.
+pub fn same_text(one: &str, other: &str) -> bool {
+    let parts = |text: &str| -> Vec<(String, Option<char>)> {
+        let kind = |space: char| match space {
+            '\n' | '\r' | '\u{b}' | '\u{c}' | '\u{85}' | '\u{2028}' | '\u{2029}' => '\n',
+            '\t' => '\t',
+            _ => ' ',
+        };
+        let part = |word: &str| (fold(word), word.chars().last().filter(|c| c.is_whitespace()).map(kind));
+        let text = text.replace("\r\n", "\n").replace(is_invisible, "");
+        text.split_inclusive(char::is_whitespace).map(part).collect()
+    };
+    parts(one) == parts(other)
+}
+
 /// Whether `name` is what a person who says `wanted` means: the whole name, which may go on with a shortcut
 /// such as `(Ctrl+S)`, an ellipsis or a colon.
 pub fn same_name(wanted: &str, name: &str) -> bool {
@@ -167,6 +182,14 @@ mod tests {
         }
         assert!(same_name("Save As...", "Save As…\tCtrl+Shift+S"));
         assert!(!same_name("", "..."));
+    }
+
+    #[test]
+    fn the_same_text_has_the_same_white_space() {
+        assert!(same_text("One\u{a0}two…\r\nthree\u{200b}", "one two...\nthree"));
+        for other in ["a b", "a  b", "a\n\nb", "a\tb", "a\nb\n", " a\nb", "ab"] {
+            assert!(!same_text("a\nb", other), "{other:?}");
+        }
     }
 
     #[test]

@@ -43,6 +43,8 @@ pub struct Node {
     pub presence: Presence,
     /// The part of its bounds that its scrolling ancestors let through.
     pub visible: Option<Rect>,
+    /// `element` has `DISABLED` only because an ancestor has.
+    inherits_disabled: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -125,6 +127,12 @@ impl Tree {
         })
     }
 
+    /// Adds what `id` inherits from its ancestors to a reading of it alone.
+    pub fn inherit(&self, id: NodeId, element: &mut Element) {
+        let parent = self.ancestors(id).next();
+        element.inherit_disabled(parent.is_some_and(|(_, parent)| parent.element.is(States::DISABLED)));
+    }
+
     /// The highest id. Backends count up, so an element with a higher one came later.
     pub fn newest(&self) -> NodeId {
         self.nodes.keys().copied().max().unwrap_or(NodeId(0))
@@ -171,6 +179,7 @@ impl Tree {
 pub struct Surroundings {
     is_root: bool,
     hidden: bool,
+    disabled: bool,
     /// Whether something here that is not drawn could be scrolled to.
     scrolls: bool,
     /// `None` is no limit.
@@ -178,7 +187,8 @@ pub struct Surroundings {
 }
 
 impl Surroundings {
-    pub const OF_ROOT: Self = Self { is_root: true, hidden: false, scrolls: false, clip: None };
+    pub const OF_ROOT: Self =
+        Self { is_root: true, hidden: false, disabled: false, scrolls: false, clip: None };
 
     pub fn is_hidden(self) -> bool {
         self.hidden
@@ -188,7 +198,13 @@ impl Surroundings {
 impl Node {
     pub fn new(element: Element, detail: Detail, parent: Option<NodeId>) -> Self {
         let (children, listed) = (Vec::new(), Children::All);
-        Self { element, detail, parent, children, listed, presence: Presence::OnScreen, visible: None }
+        let (presence, visible) = (Presence::OnScreen, None);
+        Self { element, detail, parent, children, listed, presence, visible, inherits_disabled: false }
+    }
+
+    /// Takes what the application now says of it. `place` then adds what it inherits.
+    pub fn set_element(&mut self, element: Element) {
+        (self.element, self.inherits_disabled) = (element, false);
     }
 
     /// Its element's states, with `OFFSCREEN` and `HIDDEN` by `presence`, since toolkits differ on those.
@@ -199,10 +215,14 @@ impl Node {
         states
     }
 
-    /// Sets `presence` and `visible`, and gives the surroundings of its children.
+    /// Sets `presence`, `visible` and the inherited `DISABLED`, and gives the surroundings of its children.
     ///
     /// Toolkits use one flag both for what is scrolled away and for what is closed, so the ancestors decide.
     pub fn place(&mut self, around: Surroundings) -> Surroundings {
+        self.element
+            .states
+            .set(States::DISABLED, self.element.is(States::DISABLED) && !self.inherits_disabled);
+        self.inherits_disabled = self.element.inherit_disabled(around.disabled);
         let element = &self.element;
         // A menu or a drop-down list is a window of its own, though it hangs under its opener.
         let pops_up = around.is_root || matches!(element.role, Role::Menu | Role::ToolTip);
@@ -233,6 +253,7 @@ impl Node {
         Surroundings {
             is_root: false,
             hidden: self.presence == Presence::Hidden,
+            disabled: element.is(States::DISABLED),
             scrolls: !closed && (scrolls || element.role.holds_items() || (around.scrolls && !pops_up)),
             clip: match bounds {
                 _ if opens => None,

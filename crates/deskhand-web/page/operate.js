@@ -79,7 +79,9 @@ export function operate({ id, operation, text = "", by = [0, 0] }) {
     case "reveal": {
       const drawn =
         [element, ...labelsOf(element)].find((one) => one.getBoundingClientRect().width > 1) ?? element;
-      return drawn.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
+      // The middle of an open item is one of the items in it.
+      const block = drawn.querySelector(":scope:is(li, [role=treeitem]) :is(li, [role=treeitem])") ? "start" : "center";
+      return drawn.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
     }
     case "scroll":
       return (nodeOf(id) === document ? window : element).scrollBy({
@@ -108,11 +110,10 @@ export function prepareForFiles({ id, count }) {
 /** Its value, or else the text that it draws. @param {{id: number}} ask */
 export function textIn({ id }) {
   const node = nodeOf(id);
-  if (isText(node)) return node.data;
   const element = elementOf(id);
   return (
-    fieldValue(element, ariaRole(element)) ??
-    drawnText(element)
+    (isText(node) ? undefined : fieldValue(element, ariaRole(element))) ??
+    drawnText(isText(node) ? node : element)
       .replace(/ *\n[ \n]*/g, "\n")
       .replace(/ +/g, " ")
       .trim()

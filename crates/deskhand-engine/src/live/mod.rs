@@ -129,7 +129,10 @@ impl LiveTree {
 
     /// What the application says about one element now, or `None` if it is gone.
     pub fn read_now(&mut self, id: NodeId, progress: &Progress) -> Result<Option<Element>> {
-        let element = self.source.read_now(id, progress)?.map(|reading| reading.element);
+        let mut element = self.source.read_now(id, progress)?.map(|reading| reading.element);
+        if let Some(element) = &mut element {
+            self.tree.inherit(id, element);
+        }
         if self.tree.get(id).is_some_and(|node| Some(&node.element) != element.as_ref()) {
             self.doubt(id);
         }

@@ -256,13 +256,14 @@ impl LiveTree {
             }
         }
         let Some(node) = self.tree.get_mut(id) else {
-            let node = Node::new(reading.element, reading.detail, None);
-            self.tree.insert(id, Node { children: reading.children, listed: reading.listed, ..node });
+            let mut node = Node::new(reading.element, reading.detail, None);
+            (node.children, node.listed) = (reading.children, reading.listed);
+            self.tree.insert(id, node);
             return false;
         };
         let moved = has_moved(node, &reading);
-        (node.element, node.detail) = (reading.element, reading.detail);
-        (node.children, node.listed) = (reading.children, reading.listed);
+        node.set_element(reading.element);
+        (node.detail, node.children, node.listed) = (reading.detail, reading.children, reading.listed);
         moved
     }
 }

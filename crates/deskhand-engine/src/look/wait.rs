@@ -2,7 +2,7 @@
 
 use deskhand_model::backend::{Window, same_program};
 use deskhand_model::selector::{self, Locator};
-use deskhand_model::text::{cut, excerpt, fold, quote};
+use deskhand_model::text::{cut, excerpt, fold, quote, same_text};
 use deskhand_model::{Children, Error, ErrorType, Node, Presence};
 
 use crate::application::Loan;
@@ -211,7 +211,7 @@ fn unmet(error: Error, expected: &str, found: &str) -> Halt {
 fn fits(text: &str, expected: &str, extent: TextExtent) -> bool {
     match extent {
         TextExtent::Part => fold(text).contains(&fold(expected)),
-        TextExtent::Whole => fold(text) == fold(expected),
+        TextExtent::Whole => same_text(text, expected),
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Watch, WindowId};
+use deskhand_model::backend::{Operation, Watch, WindowId};
 use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Rect, Role, States, Tree};
 
+use super::click_points::own_row;
 use super::{Attempt, Driver, Finder, Halt, Turn, describe};
 use crate::live::{Scope, Trust};
 
@@ -133,7 +134,7 @@ impl Driver<'_> {
             self.scroll_into_view(&spot)?;
             spot = self.examine(finder, need, Turn::Prompted)?;
         }
-        if self.show_middle(&spot)? {
+        if self.show_middle(&spot)? || self.show_caption(&spot)? {
             spot = self.examine(finder, need, Turn::Prompted)?;
         }
         let Some(visible) = spot.visible else {
@@ -144,6 +145,13 @@ impl Driver<'_> {
             ));
         };
         Ok((spot, visible))
+    }
+
+    /// Scrolls to the top of an open item of which only nested items show, and tells whether it did.
+    fn show_caption(&self, spot: &Spot) -> Attempt<bool> {
+        let Some(visible) = spot.visible else { return Ok(false) };
+        let is_shown = own_row(self.borrow()?.tree(), spot.id, visible).is_some();
+        Ok(!is_shown && self.try_operation(spot, &Operation::ScrollIntoView)?)
     }
 
     pub fn check_stable(&self, spot: &Spot, visible: Rect) -> Attempt<()> {

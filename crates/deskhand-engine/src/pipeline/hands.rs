@@ -7,7 +7,7 @@ use deskhand_model::backend::{Button, Direction, Input, Keystroke, Operation, Wi
 use deskhand_model::keys::Chord;
 use deskhand_model::{Element, ErrorType, Point, Rect, Result, States};
 
-use super::hit_test::{Reception, points_in};
+use super::hit_test::Reception;
 use super::{Attempt, Driver, Finder, Halt, Need, Spot, describe_window, window_closed};
 use crate::Route;
 use crate::guard::audit;
@@ -143,7 +143,7 @@ impl Hands<'_> {
     pub fn aim_at(&self, spot: &Spot, visible: Rect) -> Attempt<Aim> {
         let driver = self.driver;
         self.raise(spot, visible.center())?;
-        let mut points: Vec<Point> = points_in(visible).collect();
+        let mut points = driver.points_on(spot, visible)?;
         points.sort_by_key(|point| !self.input.double_click_wait(*point).is_zero());
         let mut first_cover = None;
         for point in points {

@@ -3,7 +3,9 @@
 use deskhand_model::backend::{Window, WindowKind};
 use deskhand_model::{ErrorType, Node, NodeId, Point, Presence, Rect, Role, States, Tree};
 
+use super::click_points::{click_points, inner_targets};
 use super::{Aim, Attempt, Driver, Halt, Spot, describe};
+use crate::Command;
 
 /// Where a person would try, as eighths of the width and height: the middle first.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
@@ -39,6 +41,26 @@ impl Driver<'_> {
         }
     }
 
+    /// The points of `visible` that belong to the element itself, the best first. There is at least one.
+    pub(super) fn points_on(&self, spot: &Spot, visible: Rect) -> Attempt<Vec<Point>> {
+        let points = click_points(self.borrow()?.tree(), spot.id, visible);
+        match points.is_empty() {
+            false => Ok(points),
+            true if self.may_aim_at_a_part(spot) => Ok(points_in(visible).collect()),
+            true => Err(spot.not_yet(
+                ErrorType::ElementCovered,
+                "shows only the items or controls in it, which would take the click",
+                "Name one of those, scroll to its caption, or use `--background`.",
+            )),
+        }
+    }
+
+    /// The pointer is over a container, and drops into it, wherever it is inside.
+    fn may_aim_at_a_part(&self, spot: &Spot) -> bool {
+        !spot.element.role.is_item()
+            && matches!(self.request.command, Command::Hover { .. } | Command::Drag { .. })
+    }
+
     pub(super) fn reception(&self, spot: &Spot, point: Point) -> Attempt<Reception> {
         let Some(window) = self.backend.windows().at(point)? else {
             return Ok(Reception::Covered("the edge of the screen".to_owned()));
@@ -64,13 +86,18 @@ impl Driver<'_> {
             let by_layer = in_menu(tree, spot.id) || is_its_own || window.kind == WindowKind::ToolTip;
             let encloses = spot.visible.is_some_and(|visible| window.bounds.encloses(visible));
             let in_page = tree.is_in_document(spot.id);
-            return Ok(match by_layer || (encloses && !in_page) {
+            let in_content =
+                tree.content_of_popup(window.bounds).map(|content| tree.is_within(spot.id, content));
+            return Ok(match in_content.unwrap_or(by_layer || (encloses && !in_page)) {
                 true => Reception::By(window),
                 false => Reception::Covered("a pop-up".to_owned()),
             });
         }
         let cover = match live.source().element_at(spot.root, point, &self.progress) {
-            Ok(hits) if self.on_page() => cover_on_page(tree, spot, &hits),
+            Ok(hits) if hits.contains(&spot.id) => {
+                part_among(tree, spot, &hits).filter(|_| !self.may_aim_at_a_part(spot))
+            }
+            Ok(hits) if self.on_page() => Some(cover_on_page(tree, &hits)),
             Ok(hits) => cover_among(tree, spot, &hits),
             Err(error) if error.is(ErrorType::PatternNotSupported) => {
                 self.progress.log("no element hit test here: judged by window stacking and geometry");
@@ -94,11 +121,15 @@ fn open_menu_elsewhere(tree: &Tree, id: NodeId) -> Option<&Node> {
     tree.get(layer).filter(|node| matches!(node.element.role, Role::Menu | Role::MenuItem))
 }
 
-/// `hits` is what the application names at the point, and then its ancestors.
+/// The item or control inside the element that the hit lies in. Bounds leave out a link's other lines.
+fn part_among(tree: &Tree, spot: &Spot, hits: &[NodeId]) -> Option<String> {
+    let parts = inner_targets(tree, spot.id);
+    let part = hits.iter().take_while(|hit| **hit != spot.id).find(|hit| parts.contains(hit))?;
+    tree.element(*part).map(|part| format!("{} inside it", describe(part)))
+}
+
+/// `hits` is what the application names at the point, and then its ancestors. The element is not among them.
 fn cover_among(tree: &Tree, spot: &Spot, hits: &[NodeId]) -> Option<String> {
-    if hits.contains(&spot.id) {
-        return None;
-    }
     let (hit, node) = hits.iter().find_map(|&hit| Some((hit, tree.get(hit)?)))?;
     if !tree.is_within(spot.id, hit) {
         return Some(describe(&node.element));
@@ -116,9 +147,9 @@ fn cover_among(tree: &Tree, spot: &Spot, hits: &[NodeId]) -> Option<String> {
 }
 
 /// A page names exactly what would get the event, and then all that the event would bubble through.
-fn cover_on_page(tree: &Tree, spot: &Spot, hits: &[NodeId]) -> Option<String> {
+fn cover_on_page(tree: &Tree, hits: &[NodeId]) -> String {
     let hit = hits.iter().find_map(|&hit| tree.element(hit));
-    (!hits.contains(&spot.id)).then(|| hit.map_or_else(|| "the edge of the page".to_owned(), describe))
+    hit.map_or_else(|| "the edge of the page".to_owned(), describe)
 }
 
 /// What comes later in the tree is drawn over what comes before. A container counts only by what it holds.

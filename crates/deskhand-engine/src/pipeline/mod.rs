@@ -1,6 +1,7 @@
 //! The one pipeline: guard, resolve, check, act, confirm, diff.
 
 mod actionable;
+mod click_points;
 mod describe;
 mod dispatch;
 mod driver;

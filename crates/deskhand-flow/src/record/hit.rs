@@ -21,8 +21,12 @@ pub fn innermost(tree: &Tree, window: &Window, at: Point) -> Option<NodeId> {
             || (node.visible.is_some_and(|area| window.bounds.contains(area.center()))
                 && (is_in_layer(id) || is_listed()))
     };
-    let belongs =
-        |id, node| if window.kind == WindowKind::Popup { is_in_popup(id, node) } else { is_its_own(id) };
+    let content = tree.content_of_popup(window.bounds);
+    let belongs = |id, node| match (window.kind, content) {
+        (WindowKind::Popup, Some(content)) => tree.is_within(id, content),
+        (WindowKind::Popup, None) => is_in_popup(id, node),
+        _ => is_its_own(id),
+    };
     let there: Vec<(NodeId, &Node)> =
         tree.iter().filter(|&(id, node)| is_there(node) && belongs(id, node)).collect();
     let holds_next =

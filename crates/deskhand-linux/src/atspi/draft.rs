@@ -16,7 +16,6 @@ pub(super) const EMBEDDED: char = '\u{FFFC}';
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Parent {
     pub role: Option<NativeRole>,
-    pub disabled: bool,
     pub placeless: bool,
 }
 
@@ -43,6 +42,10 @@ pub(super) struct Draft {
     pub numbers: [Option<f64>; 3],
     pub unreachable: bool,
     pub overflows: bool,
+    pub is_popover: bool,
+    pub has_disabled_header: bool,
+    /// A field that shows dots, though its role is not a password's.
+    pub hides_text: bool,
 }
 
 impl Draft {
@@ -68,6 +71,9 @@ impl Draft {
             numbers: [None; 3],
             unreachable: false,
             overflows: false,
+            is_popover: false,
+            has_disabled_header: false,
+            hides_text: false,
         }
     }
 
@@ -116,7 +122,9 @@ impl Draft {
         let showing = self.has(NativeStates::SHOWING);
         let in_combo =
             self.parent.and_then(|parent| parent.role).is_some_and(|role| role.role() == Role::ComboBox);
-        if in_combo && has_no_size && self.role() == Role::List {
+        if toolkit.lists_hidden_cells() && self.role().is_item() && has_no_size && !showing {
+            States::HIDDEN | States::OFFSCREEN
+        } else if in_combo && has_no_size && self.role() == Role::List {
             // Qt calls the list of a closed combo box showing.
             States::HIDDEN | States::OFFSCREEN
         } else if !toolkit.reports_showing() {

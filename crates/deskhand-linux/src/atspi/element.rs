@@ -14,8 +14,11 @@ impl Draft {
         let (dom_id, placeholder) = self.attributes.as_deref().cloned().unwrap_or_default();
         let mut element = Element::new(role, toolkit.shown_name(&self.name, role));
         element.states = native_states.states(native, role) | self.visibility(toolkit);
-        if toolkit.omits_inherited_states() && self.parent.is_some_and(|parent| parent.disabled) {
+        if self.has_disabled_header {
             element.states |= States::DISABLED;
+        }
+        if self.hides_text {
+            element.states |= States::PASSWORD;
         }
         if role == Role::TabItem && toolkit.marks_current_tab_focused() && element.is(States::FOCUSED) {
             element.states = (element.states - States::FOCUSED) | States::SELECTED;
@@ -37,6 +40,8 @@ impl Draft {
             Some(_) => placement.to_desktop(extents),
             None => placement.own_to_desktop(extents),
         });
+        // No scrolling ancestor clips it.
+        element.clip = placement.popup.filter(|_| self.is_popover);
         if self.extents.is_some()
             && element.bounds.is_none()
             && self.parent.is_some()

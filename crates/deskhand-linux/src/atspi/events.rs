@@ -177,6 +177,12 @@ impl Listener {
             }
             return appeared.then_some(Change::Unknown);
         };
+        if (member, detail, number) == ("StateChanged", "showing", 1) && objects.may_be_reused(&source) {
+            // It gets a new id. If it is the same element, its ref finds it again by its likeness.
+            objects.forget(id);
+            drop(objects);
+            return self.change(source, member, detail, number);
+        }
         if let Some(known) =
             objects.get_mut(id).filter(|_| matches!(member, "PropertyChange" | "AttributesChanged"))
         {

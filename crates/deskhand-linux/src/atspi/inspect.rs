@@ -7,7 +7,8 @@ use deskhand_model::{Element, NodeId, Point, Progress, Result, lock};
 use super::draft::EMBEDDED;
 use super::objects::{ACCESSIBLE, COMPONENT, Object, TEXT};
 use super::operations::cannot;
-use super::roles::NativeRole;
+use super::questions::{LINE, masks};
+use super::roles::{NativeRole, NativeStates};
 use super::{Application, State};
 
 /// Deeper than any real window, and an end to an application's cycles.
@@ -89,6 +90,9 @@ impl Application {
         let text =
             state.link.ask_one(object, object.call(TEXT, "GetText", &(0, end)), progress)?.value::<String>();
         let Some(text) = text else { return Ok(None) };
+        if self.toolkit.gives_hidden_text() && self.hides(state, object, &text, progress)? {
+            return Ok(Some(Element::MASK.to_owned()));
+        }
         let mut whole = String::new();
         let mut links = 0..;
         for character in text.chars() {
@@ -109,6 +113,22 @@ impl Application {
             }
         }
         Ok(Some(whole))
+    }
+
+    /// Whether it is a field of one line that draws dots for `text`.
+    pub(super) fn hides(
+        &self,
+        state: &mut State,
+        object: &Object,
+        text: &str,
+        progress: &Progress,
+    ) -> Result<bool> {
+        let calls =
+            [object.call(ACCESSIBLE, "GetState", &()), object.call(TEXT, "GetStringAtOffset", &(0, LINE))];
+        let answers = state.link.ask(object, calls, progress)?;
+        let states = NativeStates::from_words(&answers[0].value::<Vec<u32>>().unwrap_or_default());
+        let drawn = answers[1].value::<(String, i32, i32)>();
+        Ok(!states.has(NativeStates::MULTI_LINE) && drawn.is_some_and(|(drawn, ..)| masks(&drawn, text)))
     }
 
     /// The child that the `index`th placeholder in a container's text stands for.

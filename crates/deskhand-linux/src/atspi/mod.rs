@@ -15,6 +15,7 @@ mod read;
 mod roles;
 mod roots;
 mod sheet;
+mod shifts;
 mod toolkit;
 
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -56,8 +57,8 @@ struct State {
     outlines: cache::Outlines,
     /// By root.
     placements: FxHashMap<NodeId, Placement>,
-    /// By root pane: how far off the bounds in it are.
-    shifts: FxHashMap<NodeId, Point>,
+    /// By root pane or pop-over: how far off the bounds in it are.
+    shifts: FxHashMap<NodeId, shifts::Shift>,
 }
 
 impl Application {
@@ -69,7 +70,7 @@ impl Application {
         progress: &Progress,
     ) -> Result<Self> {
         let (mut link, toolkit) = Link::open(address, pid, progress)?;
-        let objects = Arc::<Mutex<Objects>>::default();
+        let objects = Arc::new(Mutex::new(Objects::new(toolkit.reuses_newest_address())));
         let events = Events::listen(address, &link.root, objects.clone(), sink.clone(), progress)?;
         let paint = display.as_ref().map(|display| display.watch(pid, sink)).transpose()?;
         if toolkit.has_useful_cache() {

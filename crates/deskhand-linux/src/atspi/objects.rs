@@ -45,6 +45,10 @@ impl Object {
         (path != NULL_PATH).then(|| Self { peer, path: path.into() })
     }
 
+    fn number(&self) -> Option<u64> {
+        self.path.rsplit('/').next()?.parse().ok()
+    }
+
     pub fn follow(&self, (peer, path): Reference) -> Option<Self> {
         self.refer(&peer, path.as_str())
     }
@@ -74,7 +78,6 @@ pub(super) struct Known {
     pub changes: u64,
     /// What `changes` was when their last reading began.
     pub read_at: u64,
-    pub disabled: bool,
     /// It has no bounds of its own, as a page of a GTK 4 stack.
     pub placeless: bool,
     pub is_sheet: bool,
@@ -89,9 +92,20 @@ pub(super) struct Objects {
     known: FxHashMap<NodeId, Known>,
     cells: FxHashMap<(NodeId, Address), NodeId>,
     last_id: u64,
+    /// The highest number that an address has ended in, if the toolkit gives that one out again.
+    newest_address: Option<u64>,
 }
 
 impl Objects {
+    pub fn new(reuses_newest_address: bool) -> Self {
+        Self { newest_address: reuses_newest_address.then_some(0), ..Self::default() }
+    }
+
+    /// Whether another object may have been made at this one's address.
+    pub fn may_be_reused(&self, object: &Object) -> bool {
+        self.newest_address.is_some() && object.number() == self.newest_address
+    }
+
     pub fn find(&self, object: &Object) -> Option<NodeId> {
         self.ids.get(object).copied()
     }
@@ -145,7 +159,8 @@ impl Objects {
 
     fn add(&mut self, object: Object, parent: Option<NodeId>, cell: Option<Address>) -> NodeId {
         self.last_id += 1;
-        let (disabled, placeless, is_sheet) = (false, false, false);
+        self.newest_address = self.newest_address.map(|newest| newest.max(object.number().unwrap_or(0)));
+        let (placeless, is_sheet) = (false, false);
         let known = Known {
             object,
             parent,
@@ -154,7 +169,6 @@ impl Objects {
             changes: 0,
             read_at: 0,
             extents: None,
-            disabled,
             placeless,
             is_sheet,
             cell,

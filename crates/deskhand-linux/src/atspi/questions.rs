@@ -15,6 +15,8 @@ use crate::bus::{Call, Reply};
 
 /// An `AtspiRelationType`.
 const LABELLED_BY: u32 = 2;
+/// An `AtspiTextGranularity`.
+pub(super) const LINE: u32 = 3;
 
 #[derive(Clone, Debug)]
 pub(super) enum Question {
@@ -43,6 +45,13 @@ pub(super) enum Question {
     Reachable(Point),
     /// The size of its only child.
     Content(Object),
+    /// The name of its only child, by which a pop-over is known.
+    ContentName(Object),
+    /// The child at this place, which is a header.
+    Header(i32),
+    HeaderState(Object),
+    /// The text that it draws.
+    DrawnLine,
 }
 
 const NUMBERS: [&str; 3] = ["MinimumValue", "MaximumValue", "CurrentValue"];
@@ -81,6 +90,12 @@ impl Draft {
             questions.extend((0..self.child_count).map(Question::Child));
         } else if listable && self.children.is_none() {
             questions.push(Question::Children);
+        }
+        match self.native.filter(|_| toolkit.disables_only_headers()) {
+            // A table's first child is the corner between its headers.
+            Some(NativeRole::TABLE) if self.child_count > 1 => questions.push(Question::Header(1)),
+            Some(NativeRole::TREE) if self.child_count > 0 => questions.push(Question::Header(0)),
+            _ => {}
         }
         let visibility = self.visibility(toolkit);
         if detail == Detail::Outline && !visibility.is_empty() {
@@ -121,7 +136,8 @@ impl Draft {
             let has_choice = role == Role::ComboBox && !toolkit.names_combo_by_choice();
             let is_prose =
                 native.is_text_block() && unnamed && toolkit == Toolkit::Atk && self.child_count == 0;
-            ask(is_address || has_range || has_choice || is_prose, Question::Interfaces);
+            let is_page = native == NativeRole::PAGE && !toolkit.is_browser();
+            ask(is_address || has_range || has_choice || is_prose || is_page, Question::Interfaces);
         }
         questions
     }
@@ -137,7 +153,11 @@ impl Draft {
             Question::Description => object.get(ACCESSIBLE, "Description"),
             Question::Id => object.get(ACCESSIBLE, "AccessibleId"),
             Question::Children => object.call(ACCESSIBLE, "GetChildren", &()),
-            Question::Child(index) => object.call(ACCESSIBLE, "GetChildAtIndex", index),
+            Question::HeaderState(header) => header.call(ACCESSIBLE, "GetState", &()),
+            Question::DrawnLine => object.call(TEXT, "GetStringAtOffset", &(0, LINE)),
+            Question::Child(index) | Question::Header(index) => {
+                object.call(ACCESSIBLE, "GetChildAtIndex", index)
+            }
             Question::Extents => object.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
             Question::Content(child) => child.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
             Question::Attributes => object.call(ACCESSIBLE, "GetAttributes", &()),
@@ -146,7 +166,9 @@ impl Draft {
             Question::Text(end) => object.call(TEXT, "GetText", &(0, end)),
             Question::CharacterCount => object.get(TEXT, "CharacterCount"),
             Question::Number(index) => object.get(VALUE, NUMBERS[*index]),
-            Question::Label(other) | Question::ChosenName(other) => other.get(ACCESSIBLE, "Name"),
+            Question::Label(other) | Question::ChosenName(other) | Question::ContentName(other) => {
+                other.get(ACCESSIBLE, "Name")
+            }
             Question::Chosen(list) => list.call(SELECTION, "GetSelectedChild", &0),
             Question::Reachable(Point { x, y }) => {
                 object.call(COMPONENT, "Contains", &(x, y, toolkit.coordinates()))
@@ -197,6 +219,30 @@ impl Draft {
                 {
                     next.push(Question::Content(only.clone()));
                 }
+                if toolkit.misplaces_popovers() && self.parent.is_some() {
+                    self.is_popover = self.native == Some(NativeRole::MENU);
+                    if let (Some(NativeRole::FILLER), Some([only])) = (self.native, self.children.as_deref())
+                    {
+                        next.push(Question::ContentName(only.clone()));
+                    }
+                }
+            }
+            Question::ContentName(_) => {
+                self.is_popover = reply.property::<String>().is_some_and(|name| name == "GtkPopoverContent")
+            }
+            Question::Header(_) => next
+                .extend(reply.reference().and_then(|at| self.object.follow(at)).map(Question::HeaderState)),
+            Question::HeaderState(_) => {
+                let states = reply.value::<Vec<u32>>().map(|words| NativeStates::from_words(&words));
+                self.has_disabled_header = states.is_some_and(|states| !states.has(NativeStates::ENABLED));
+            }
+            Question::DrawnLine => {
+                let drawn = reply.value::<(String, i32, i32)>();
+                self.hides_text =
+                    self.text.as_ref().zip(drawn).is_some_and(|(text, (drawn, ..))| masks(&drawn, text));
+                if self.hides_text {
+                    self.text = Some(Element::MASK.to_owned());
+                }
             }
             Question::Content(_) => {
                 let sizes = reply.value().map(rect).zip(self.extents);
@@ -225,7 +271,11 @@ impl Draft {
             Question::Interfaces => {
                 self.ask_for_value(&reply.value::<Vec<String>>().unwrap_or_default(), toolkit, next)
             }
-            Question::Text(_) => self.text = reply.value(),
+            Question::Text(_) => {
+                self.text = reply.value();
+                let is_entry = self.role() == Role::Edit && !self.has(NativeStates::MULTI_LINE);
+                next.extend((is_entry && toolkit.gives_hidden_text()).then_some(Question::DrawnLine));
+            }
             Question::CharacterCount if self.native != Some(NativeRole::PASSWORD_TEXT) => {
                 match reply.property::<i32>() {
                     Some(0) => self.text = Some(String::new()),
@@ -252,7 +302,8 @@ impl Draft {
 
     /// A document's text may be huge, so its length comes first.
     fn text_question(&self, toolkit: Toolkit) -> Question {
-        let may_be_long = self.has(NativeStates::MULTI_LINE) || self.native == Some(NativeRole::TERMINAL);
+        let may_be_long = self.has(NativeStates::MULTI_LINE)
+            || matches!(self.native, Some(NativeRole::TERMINAL | NativeRole::PAGE));
         if may_be_long || toolkit.needs_text_length() { Question::CharacterCount } else { Question::Text(-1) }
     }
 
@@ -273,4 +324,11 @@ impl Draft {
             next.push(self.text_question(toolkit));
         }
     }
+}
+
+/// Whether a field that holds `text` draws one sign over and over in its place, or nothing.
+pub(super) fn masks(drawn: &str, text: &str) -> bool {
+    let sign = drawn.chars().next();
+    !text.starts_with(drawn) && drawn.chars().all(|other| Some(other) == sign)
+        || (drawn.is_empty() && !text.is_empty() && !text.starts_with('\n'))
 }

@@ -1,10 +1,9 @@
 //! Reads many elements at once, in a few rounds of pipelined questions.
 
-use std::borrow::Cow;
 use std::sync::atomic::Ordering;
 
 use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{Children, Detail, NodeId, Point, Progress, Rect, Result, States, lock};
+use deskhand_model::{Children, Detail, NodeId, Progress, Result, lock};
 
 use super::cache::Outlines;
 use super::draft::{Draft, LISTED_CHILDREN, Parent};
@@ -12,7 +11,6 @@ use super::grid::follow_all;
 use super::objects::ACCESSIBLE;
 use super::questions::Question;
 use super::roles::{NativeRole, NativeStates};
-use super::roots::Placement;
 use super::{Application, State};
 
 /// Bounds the memory that answers take, and is long enough that the gaps between rounds do not count.
@@ -29,8 +27,10 @@ impl Application {
     ) -> Result<Vec<Reading>> {
         self.renew_cells(state, ids, progress)?;
         // A shift ends unannounced, so it is measured again each time.
-        let ids: Vec<NodeId> =
-            state.shifts.keys().filter(|pane| !ids.contains(pane)).chain(ids).copied().collect();
+        let mut shifted: Vec<NodeId> = state.shifts.keys().copied().collect();
+        shifted.sort_unstable();
+        let others = ids.iter().filter(|id| !state.shifts.contains_key(id));
+        let ids: Vec<NodeId> = shifted.iter().chain(others).copied().collect();
         // A look at what is on screen leaves out most of a large tree, and is done before the cache would answer.
         let wants_all = reach == Reach::Descendants && detail == Detail::Full;
         if !wants_all {
@@ -79,11 +79,10 @@ impl Application {
         let objects = lock(&self.objects);
         let draft = |&id: &NodeId| {
             let known = objects.get(id)?;
-            let parent = known.parent.and_then(|parent| objects.get(parent)).map(|parent| Parent {
-                role: parent.role,
-                disabled: parent.disabled,
-                placeless: parent.placeless,
-            });
+            let parent = known
+                .parent
+                .and_then(|parent| objects.get(parent))
+                .map(|parent| Parent { role: parent.role, placeless: parent.placeless });
             let is_root = state.placements.contains_key(&id);
             let mut draft = Draft::new(id, known, (!is_root).then(|| parent.unwrap_or_default()));
             if reach == Reach::Descendants {
@@ -122,9 +121,7 @@ impl Application {
     }
 
     fn finish(&self, state: &mut State, draft: &mut Draft, progress: &Progress) -> Result<Reading> {
-        if draft.native == Some(NativeRole::ROOT_PANE) {
-            self.measure_shift(state, draft);
-        }
+        self.measure_shift(state, draft)?;
         let (children, listed) = self.children_of(state, draft, progress)?;
         let placement = self.placement(state, draft.id);
         let element = draft.element(self.toolkit, &placement);
@@ -140,7 +137,6 @@ impl Application {
             known.extents = draft.extents;
             known.is_sheet = draft.is_sheet();
             known.attributes = draft.attributes.take();
-            known.disabled = element.is(States::DISABLED);
             let visible = draft.states.is_some_and(|states| states.has(NativeStates::VISIBLE));
             known.placeless = !self.toolkit.reports_showing() && visible && draft.extents.is_none();
         }
@@ -176,38 +172,5 @@ impl Application {
         };
         let mut objects = lock(&self.objects);
         Ok((children.into_iter().map(|child| objects.intern(child, Some(draft.id))).collect(), listed))
-    }
-
-    /// Until the pointer first enters it, LibreOffice places its content as if there were no menu bar above.
-    /// The GTK box that its root pane fills gives the truth.
-    fn measure_shift(&self, state: &mut State, pane: &Draft) {
-        let objects = lock(&self.objects);
-        let around = objects.get(pane.id).and_then(|known| objects.get(known.parent?)?.extents);
-        let is_off = |(own, around): &(Rect, Rect)| {
-            (own.width, own.height) == (around.width, around.height) && own != around
-        };
-        match pane
-            .extents
-            .zip(around)
-            .filter(is_off)
-            .filter(|(own, around)| own.intersection(*around).is_some())
-        {
-            Some((own, around)) => {
-                state.shifts.insert(pane.id, Point::new(around.x - own.x, around.y - own.y))
-            }
-            None => state.shifts.remove(&pane.id),
-        };
-    }
-
-    /// That of the window that the element is in.
-    pub(super) fn placement<'a>(&self, state: &'a State, id: NodeId) -> Cow<'a, Placement> {
-        let mut shift = None;
-        for above in lock(&self.objects).lineage(id) {
-            shift = shift.or(state.shifts.get(&above));
-            if let Some(placement) = state.placements.get(&above) {
-                return shift.map_or(Cow::Borrowed(placement), |shift| Cow::Owned(placement.shifted(*shift)));
-            }
-        }
-        Cow::default()
     }
 }

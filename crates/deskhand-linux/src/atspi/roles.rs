@@ -17,12 +17,15 @@ impl NativeRole {
     pub const RADIO_MENU_ITEM: Self = Self(45);
     pub const ROOT_PANE: Self = Self(46);
     pub const SCROLL_PANE: Self = Self(49);
+    pub const TABLE: Self = Self(55);
     pub const TABLE_CELL: Self = Self(56);
     pub const TERMINAL: Self = Self(60);
     pub const TOGGLE_BUTTON: Self = Self(62);
     pub const TOOL_TIP: Self = Self(64);
+    pub const TREE: Self = Self(65);
     pub const VIEWPORT: Self = Self(68);
     pub const WINDOW: Self = Self(69);
+    pub const PAGE: Self = Self(84);
     pub const DOCUMENT_SPREADSHEET: Self = Self(92);
     pub const DOCUMENT_WEB: Self = Self(95);
     pub const STATIC: Self = Self(116);

@@ -6,6 +6,7 @@ use deskhand_model::{NodeId, Point, Progress, Rect, Result, lock};
 use super::frames::Frame;
 use super::objects::{ACCESSIBLE, Object};
 use super::roles::{NativeRole, NativeStates};
+use super::shifts::Shift;
 use super::{Application, State};
 
 /// Toolkits put what has no place at `i32::MIN`, give or take an offset.
@@ -20,8 +21,11 @@ pub(super) struct Placement {
     pub is_ghost: bool,
     /// Qt tells only the window manager.
     pub is_modal: bool,
+    /// The bounds of the pop-up window that shows this part of it.
+    pub popup: Option<Rect>,
     scale: f64,
     offset: Point,
+    shift: Point,
     /// By how much the window's own bounds are not in step with those of what it holds.
     own_shift: i32,
 }
@@ -33,7 +37,9 @@ impl Default for Placement {
             title: String::new(),
             is_ghost: false,
             is_modal: false,
+            popup: None,
             scale: 1.0,
+            shift: Point::default(),
             offset: Point::default(),
             own_shift: 0,
         }
@@ -65,9 +71,12 @@ impl Placement {
         placement
     }
 
-    pub fn shifted(&self, by: Point) -> Self {
-        let offset = Point::new(self.offset.x + self.scaled(by.x), self.offset.y + self.scaled(by.y));
-        Self { offset, ..self.clone() }
+    pub fn shifted(&self, shift: Shift) -> Self {
+        Self { shift: shift.by, popup: shift.popup, ..self.clone() }
+    }
+
+    pub fn unshifted(&self) -> Self {
+        self.shifted(Shift::default())
     }
 
     fn scaled(&self, length: i32) -> i32 {
@@ -78,7 +87,7 @@ impl Placement {
         let Rect { x, y, width, height } = extents;
         let scaled = Rect::new(self.scaled(x), self.scaled(y), self.scaled(width), self.scaled(height));
         (x > NOWHERE && y > NOWHERE && width >= 0 && height >= 0)
-            .then(|| scaled.moved_by(self.offset.x, self.offset.y))
+            .then(|| scaled.moved_by(self.offset.x, self.offset.y).moved_by(self.shift.x, self.shift.y))
     }
 
     /// For the window itself.
@@ -89,7 +98,8 @@ impl Placement {
     pub fn to_toolkit(&self, point: Point) -> (i32, i32) {
         let unscaled =
             |place: i32, offset: i32| (f64::from(place.saturating_sub(offset)) / self.scale) as i32;
-        (unscaled(point.x, self.offset.x), unscaled(point.y, self.offset.y))
+        let (x, y) = (point.x.saturating_sub(self.shift.x), point.y.saturating_sub(self.shift.y));
+        (unscaled(x, self.offset.x), unscaled(y, self.offset.y))
     }
 }
 
@@ -131,6 +141,13 @@ impl Application {
         let mut roots = Vec::new();
         let mut placements = rustc_hash::FxHashMap::default();
         for (frame, window) in frames.into_iter().zip(shown_in) {
+            if window.is_none() && self.toolkit.lists_bubbles_twice() {
+                let parent =
+                    state.link.follow(&frame.object, frame.object.get(ACCESSIBLE, "Parent"), progress)?;
+                if parent.is_some_and(|parent| parent != application) {
+                    continue;
+                }
+            }
             let known = lock(&self.objects).find(&frame.object);
             if known.is_none() && self.toolkit.sleeps() {
                 self.wake(state, &frame.object, progress)?;

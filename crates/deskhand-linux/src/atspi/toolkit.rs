@@ -90,14 +90,40 @@ impl Toolkit {
         self == Self::Qt
     }
 
-    /// Qt does not list a context menu among the application's windows.
-    pub fn omits_popups(self) -> bool {
+    /// Qt gives a cell of a hidden row or column the states of one that is scrolled away, and no size.
+    pub fn lists_hidden_cells(self) -> bool {
         self == Self::Qt
     }
 
-    /// GTK 4 leaves the children of an insensitive widget sensitive.
-    pub fn omits_inherited_states(self) -> bool {
+    /// Qt 5 calls every table and tree enabled. Only their headers, shown or not, say otherwise.
+    pub fn disables_only_headers(self) -> bool {
+        self == Self::Qt
+    }
+
+    /// When the newest of its objects is deleted, Qt gives that address to the next one, and announces only
+    /// that this is shown.
+    pub fn reuses_newest_address(self) -> bool {
+        self == Self::Qt
+    }
+
+    /// Chromium lists a bubble both under its window and among the windows, though it may have none of its own.
+    pub fn lists_bubbles_twice(self) -> bool {
+        self == Self::Chromium
+    }
+
+    /// GTK 4.8 places a pop-over as if its window began at the corner of the widget that opens it.
+    pub fn misplaces_popovers(self) -> bool {
         self == Self::Gtk4
+    }
+
+    /// GTK 4.8 gives the text of an entry that shows dots, and the dots only when it is asked for a line.
+    pub fn gives_hidden_text(self) -> bool {
+        self == Self::Gtk4
+    }
+
+    /// Qt does not list a context menu among the application's windows.
+    pub fn omits_popups(self) -> bool {
+        self == Self::Qt
     }
 
     /// GTK 4 gives window-relative bounds whatever is asked for.

@@ -81,11 +81,14 @@ impl Index<'_> {
             && (role.is_some() || shown_name(&node.element).trim_end().ends_with([':', '：']));
         let words = may_label.then(|| fit(node, None, Some(name))).flatten();
         let Some(words) = words.filter(|words| words.source == Source::Name) else { return Vec::new() };
+        let fields: Vec<usize> = self.fields_beside(label).collect();
+        let is_taken = fields.iter().any(|&at| fit(self.entries[at].node, None, Some(name)).is_some());
+        let source = if is_taken { Source::BesideAnother } else { Source::Beside };
         let labelled = |at: usize| {
-            let fit = Fit { role: roles::fit(role, self.entries[at].node)?, source: Source::Beside, ..words };
+            let fit = Fit { role: roles::fit(role, self.entries[at].node)?, source, ..words };
             Some(Hit { rests_on_away: self.is_away(label), ..self.hit(at, role, fit) })
         };
-        self.fields_beside(label).filter_map(labelled).collect()
+        fields.into_iter().filter_map(labelled).collect()
     }
 
     /// The hits under any of `scopes`, each marked by the nearest.
@@ -156,7 +159,7 @@ impl Index<'_> {
     }
 
     fn nth(&self, hits: &[Hit], place: usize) -> Option<Hit> {
-        let (best, peers) = self.standings(hits);
+        let (best, peers) = self.counted_standings(hits);
         best.get(place).copied().or_else(|| peers.get(place).map(|&hit| Hit { rests_on_away: true, ..hit }))
     }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::index::Index;
-use super::roles::RoleFit;
+use super::roles::{self, RoleFit};
 use crate::{Detail, Role, States};
 
 /// Where the wanted name was found. The better comes first.
@@ -14,6 +14,8 @@ pub enum Source {
     Label,
     /// In a text beside it.
     Beside,
+    /// In a text beside it that is the name or label of another field there.
+    BesideAnother,
     /// No name was asked for.
     Unasked,
 }
@@ -62,10 +64,34 @@ impl Index<'_> {
 
     /// The equally best, and those together with what would be as good if it were on screen.
     pub fn standings(&self, hits: &[Hit]) -> (Vec<Hit>, Vec<Hit>) {
+        self.standings_by(hits, |hit| self.rank(hit))
+    }
+
+    /// The same for `[nth=…]`, where a match keeps its place while it or another is disabled.
+    pub fn counted_standings(&self, hits: &[Hit]) -> (Vec<Hit>, Vec<Hit>) {
+        self.standings_by(hits, |hit| Rank { disabled: false, ..self.rank(hit) })
+    }
+
+    fn standings_by(&self, hits: &[Hit], rank: impl Fn(&Hit) -> Rank) -> (Vec<Hit>, Vec<Hit>) {
         let mut peers = self.without_duplicates(hits);
-        let Some(top) = peers.iter().map(|hit| self.rank(hit)).min() else { return Default::default() };
-        peers.retain(|hit| Rank { away: top.away, ..self.rank(hit) } == top);
-        (peers.iter().filter(|hit| self.rank(hit) == top).copied().collect(), peers)
+        let Some(top) = peers.iter().map(&rank).min() else { return Default::default() };
+        let top_is_field = peers.iter().any(|hit| rank(hit) == top && self.is_captioned_field(hit));
+        peers.retain(|hit| {
+            let mut own = Rank { away: top.away, ..rank(hit) };
+            // A person cannot see how a toolkit ties a caption to its field, so that decides nothing.
+            if top_is_field && self.is_captioned_field(hit) {
+                (own.fit.source, own.fit.shortened) = (top.fit.source, top.fit.shortened);
+            }
+            own == top
+        });
+        (peers.iter().filter(|hit| rank(hit).away == top.away).copied().collect(), peers)
+    }
+
+    fn is_captioned_field(&self, hit: &Hit) -> bool {
+        let element = self.element(hit.at);
+        matches!(hit.fit.source, Source::Name | Source::Label | Source::Beside)
+            && element.is_control()
+            && (roles::is_field(element) || element.role == Role::CheckBox)
     }
 
     /// Whether reading the scrolled-away elements in full could not bring a rival to `best`.

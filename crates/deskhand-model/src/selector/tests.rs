@@ -113,6 +113,9 @@ fn preferences_come_in_order() {
         ("save as", &[2]),
         ("Open", &[5]),
         ("Open[!enabled]", &[4]),
+        ("Open[nth=1]", &[4]),
+        ("Open[nth=2]", &[5]),
+        ("Open[enabled][nth=1]", &[5]),
         ("Go", &[7]),
         ("ok", &[9]),
         ("Twin", &[10, 11]),
@@ -196,6 +199,35 @@ fn a_field_is_named_by_the_text_beside_it() {
     ];
     expect(form, cases);
     assert_eq!(unique(&tree(form), NodeId(5)), "Edit#Last");
+}
+
+#[test]
+fn fields_with_one_caption_tie_however_it_is_attached() {
+    let form = "
+        Window|Form|at=0,0,900,600
+          Text|H:|at=10,10,20,20
+          Spinner||at=40,8,100,24
+          Text|H:|at=10,200,20,20
+          Spinner||label=H:|at=40,198,100,24
+          Spinner|H:|at=500,400,100,24
+          Text|W:|at=10,300,20,20
+          Spinner||label=W:|at=40,298,100,24
+          Spinner||at=10,326,100,24
+          Button|Find|at=500,10,60,24
+          Edit||label=Find|at=600,10,60,24";
+    expect(form, &[("H:", &[3, 5, 6]), ("H:[nth=2]", &[5]), ("W:", &[8]), ("Find", &[10])]);
+}
+
+#[test]
+fn all_under_a_disabled_element_is_disabled_but_for_a_dialog() {
+    let window = "
+        Window|Main
+          Tree|Folders|disabled
+            TreeItem|Work
+              TreeItem|Old
+            Window|Ask
+              Button|Yes";
+    expect(window, &[("Old[enabled]", &[]), ("Old[!enabled]", &[4]), ("Yes[enabled]", &[6])]);
 }
 
 /// Five rows are on screen. Row N starts on line 4N, and its button is three lines on.

@@ -61,8 +61,11 @@ pub fn candidates(tree: &Tree, ids: &[NodeId]) -> Vec<Candidate> {
     ids.iter().zip(unique_many(tree, ids)).map(describe).collect()
 }
 
-/// What a selector finds: the equally best, and those with their scrolled-away peers.
+/// What a selector finds.
 struct Standing {
+    /// Its only match, however the window is scrolled.
+    sole: Option<usize>,
+    /// What `[nth=…]` counts: the equally best, and those with their scrolled-away peers.
     best: Vec<usize>,
     peers: Vec<usize>,
 }
@@ -151,9 +154,14 @@ impl Writer<'_> {
         let selector = Selector { steps };
         let written = selector.to_string();
         let standing = self.standings.entry(written.clone()).or_insert_with(|| {
-            let (best, peers) = self.index.standings(&self.index.evaluate(&selector.steps));
+            let hits = self.index.evaluate(&selector.steps);
+            let sole = match self.index.standings(&hits).1[..] {
+                [only] => Some(only.at),
+                _ => None,
+            };
+            let (best, peers) = self.index.counted_standings(&hits);
             let [best, peers] = [best, peers].map(|hits| hits.into_iter().map(|hit| hit.at).collect());
-            Standing { best, peers }
+            Standing { sole, best, peers }
         });
         (written, standing)
     }
@@ -161,14 +169,14 @@ impl Writer<'_> {
     /// The selector, if it picks the element however the window is scrolled.
     fn if_sole(&mut self, at: usize, steps: Vec<Step>) -> Option<String> {
         let (written, standing) = self.standing(steps);
-        (standing.peers == [at]).then_some(written)
+        (standing.sole == Some(at)).then_some(written)
     }
 
     fn counted(&mut self, at: usize, steps: Vec<Step>) -> Option<String> {
-        let (written, Standing { best, peers }) = self.standing(steps);
+        let (written, Standing { sole, best, peers }) = self.standing(steps);
         let beyond = || peers.binary_search(&at).ok().filter(|&place| place >= best.len());
         let place = best.binary_search(&at).ok().or_else(beyond)?;
-        Some(if peers.len() == 1 { written } else { format!("{written}{}", Filter::Nth(place + 1)) })
+        Some(if *sole == Some(at) { written } else { format!("{written}{}", Filter::Nth(place + 1)) })
     }
 }
 

@@ -89,11 +89,28 @@ impl Channel {
 }
 
 /// A page's text may hold half of a surrogate pair, which is JSON to a browser and not to Rust.
-fn parse(bytes: &[u8]) -> Option<Value> {
-    serde_json::from_slice(bytes).ok().or_else(|| {
-        serde_json::from_str(&String::from_utf8_lossy(bytes).replace("\\ud", "\\u0").replace("\\uD", "\\u0"))
-            .ok()
-    })
+pub fn parse(bytes: &[u8]) -> Option<Value> {
+    serde_json::from_slice(bytes)
+        .ok()
+        .or_else(|| serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(bytes))).ok())
+}
+
+/// JSON with U+FFFD for each escaped half of a pair that lacks its other half.
+fn without_lone_surrogates(json: &str) -> String {
+    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
+    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
+    while let Some(start) = rest.find('\\') {
+        let (before, escape) = rest.split_at(start);
+        mended += before;
+        let (length, is_lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (12, false),
+            (Some(0xd800..=0xdfff), _) => (6, true),
+            _ => (if escape.starts_with("\\\\") { 2 } else { 1 }, false),
+        };
+        mended += if is_lone { "\\ufffd" } else { &escape[..length] };
+        rest = &escape[length..];
+    }
+    mended + rest
 }
 
 fn outcome(message: &mut Value) -> Result<Value, String> {
@@ -103,5 +120,16 @@ fn outcome(message: &mut Value) -> Result<Value, String> {
             Err(Some(text(&message["message"])).filter(|said| !said.is_empty()).unwrap_or(kind).to_owned())
         }
         error => Err(text(&error["message"]).to_owned()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_lone_surrogate_is_replaced() {
+        let parsed = parse(br#""\ud83d \ud83d\ude00 \ud55c \uDE00\uD83D\uD83D\uDE00 \\ud83d\n""#);
+        assert_eq!(parsed.unwrap(), "\u{fffd} 😀 한 \u{fffd}\u{fffd}😀 \\ud83d\n");
     }
 }

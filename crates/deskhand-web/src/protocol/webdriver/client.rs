@@ -60,8 +60,7 @@ impl Client {
             response.and_then(|mut response| response.body_mut().with_config().limit(u64::MAX).read_to_vec());
         let bytes =
             bytes.inspect_err(|_| self.hub.end(browser_ended())).map_err(|error| error.to_string())?;
-        let value =
-            serde_json::from_slice::<Value>(&bytes).map_err(|error| error.to_string())?["value"].take();
+        let value = crate::protocol::channel::parse(&bytes).ok_or("the answer is not JSON")?["value"].take();
         let Some(kind) = value["error"].as_str() else { return Ok(value) };
         let message = text(&value["message"]);
         match kind {

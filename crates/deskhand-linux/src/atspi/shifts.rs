@@ -1,0 +1,110 @@
+//! Corrects the bounds under an element that its toolkit puts in the wrong place.
+
+use std::borrow::Cow;
+
+use deskhand_model::backend::{WindowKind, Windows};
+use deskhand_model::{NodeId, Point, Rect, Result, lock};
+
+use super::draft::Draft;
+use super::roles::NativeRole;
+use super::roots::Placement;
+use super::{Application, State};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Shift {
+    /// In desktop pixels.
+    pub by: Point,
+    /// The bounds of the pop-up window that shows it.
+    pub popup: Option<Rect>,
+}
+
+impl Application {
+    pub(super) fn measure_shift(&self, state: &mut State, draft: &Draft) -> Result<()> {
+        if !draft.is_popover && draft.native != Some(NativeRole::ROOT_PANE) {
+            return Ok(());
+        }
+        state.shifts.remove(&draft.id);
+        let placement = self.placement(state, draft.id).unshifted();
+        let objects = lock(&self.objects);
+        state.shifts.retain(|id, _| objects.get(*id).is_some());
+        let around = objects.get(draft.id).and_then(|known| objects.get(known.parent?)?.extents);
+        let [own, around] = [draft.extents, around].map(|extents| placement.to_desktop(extents?));
+        let taken: Vec<Rect> =
+            objects.lineage(draft.id).filter_map(|id| state.shifts.get(&id)?.popup).collect();
+        drop(objects);
+
+        let shift = if draft.is_popover {
+            let windows = self.display.as_deref().map_or(Ok(Vec::new()), Windows::list)?;
+            let popups =
+                windows.iter().filter(|window| window.pid == self.pid && window.kind == WindowKind::Popup);
+            let free: Vec<Rect> =
+                popups.map(|window| window.bounds).filter(|area| !taken.contains(area)).collect();
+            // One whose window is not there yet is kept too, so that it is measured again.
+            Some(own.and_then(|own| of_popover(own, around.unwrap_or(own), &free)).unwrap_or_default())
+        } else {
+            own.zip(around).and_then(|(own, around)| of_root_pane(own, around))
+        };
+        state.shifts.extend(shift.map(|shift| (draft.id, shift)));
+        Ok(())
+    }
+
+    /// That of the window that the element is in.
+    pub(super) fn placement<'a>(&self, state: &'a State, id: NodeId) -> Cow<'a, Placement> {
+        let mut shift = None;
+        for above in lock(&self.objects).lineage(id) {
+            shift = shift.or(state.shifts.get(&above));
+            if let Some(placement) = state.placements.get(&above) {
+                return shift.map_or(Cow::Borrowed(placement), |shift| Cow::Owned(placement.shifted(*shift)));
+            }
+        }
+        Cow::default()
+    }
+}
+
+/// Until the pointer first enters it, LibreOffice places its content as if there were no menu bar above.
+/// The GTK box that its root pane fills gives the truth.
+fn of_root_pane(own: Rect, around: Rect) -> Option<Shift> {
+    let is_off = (own.width, own.height) == (around.width, around.height) && own != around;
+    (is_off && own.intersection(around).is_some())
+        .then(|| Shift { by: Point::new(around.x - own.x, around.y - own.y), popup: None })
+}
+
+/// A pop-over's window has its size, but for its margins. `popups` are topmost first, and of equals the lowest
+/// is taken, since a menu opens before its submenus.
+fn of_popover(own: Rect, opener: Rect, popups: &[Rect]) -> Option<Shift> {
+    let spare =
+        |window: &Rect| (window.width.saturating_sub(own.width), window.height.saturating_sub(own.height));
+    let misfit =
+        |window: &&Rect| spare(window).0.saturating_abs().saturating_add(spare(window).1.saturating_abs());
+    let window = *popups.iter().rev().filter(|_| !own.is_empty()).min_by_key(misfit)?;
+    let (across, down) = spare(&window);
+    // Its distance from its opener's corner is its margin. A toolkit that places it rightly leaves none to add.
+    let by = |window: i32, own: i32, opener: i32, spare: i32| {
+        let margins = 0..=spare.max(0);
+        let margin = [own.saturating_sub(opener), own.saturating_sub(window)]
+            .into_iter()
+            .find(|at| margins.contains(at));
+        window.saturating_add(margin.unwrap_or(spare / 2)).saturating_sub(own)
+    };
+    let by = Point::new(by(window.x, own.x, opener.x, across), by(window.y, own.y, opener.y, down));
+    Some(Shift { by, popup: Some(window) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_popover_is_moved_into_the_window_of_its_size() {
+        let (opener, own) = (Rect::new(100, 200, 300, 34), Rect::new(100, 206, 306, 120));
+        let popups = [Rect::new(400, 260, 90, 60), Rect::new(97, 234, 306, 126)];
+        let shift = of_popover(own, opener, &popups).unwrap();
+        assert_eq!((shift.by, shift.popup), (Point::new(-3, 34), Some(popups[1])));
+    }
+
+    #[test]
+    fn one_that_is_in_its_place_stays() {
+        let (opener, own) = (Rect::new(100, 200, 300, 34), Rect::new(97, 240, 306, 120));
+        assert_eq!(of_popover(own, opener, &[Rect::new(97, 234, 306, 126)]).unwrap().by, Point::default());
+    }
+}

@@ -13,7 +13,7 @@ const TOOLS: [&str; 2] = ["@biomejs/biome@2.6.11", "typescript@7.1.2"];
 const TYPE_CHECK: &str = "--allowJs --checkJs --noEmit --strict --skipLibCheck --target es2023 \
                           --lib es2023,dom,dom.iterable --module preserve";
 
-/// Lints every script. Those of the product, which run in browsers, are also checked against their JSDoc types.
+/// Lints every script. Those of the product and the gallery are also checked against their JSDoc types.
 pub fn check() -> Result<()> {
     let modules = install(&TOOLS)?;
     let tool = |path: &str| {
@@ -30,8 +30,8 @@ pub fn check() -> Result<()> {
 
     // The scripts of one folder share their globals.
     let mut folders: BTreeMap<&Path, Vec<&PathBuf>> = BTreeMap::new();
-    let is_product = |path: &&PathBuf| path.starts_with("crates") && !path.iter().any(|part| part == "tests");
-    for script in scripts.iter().filter(is_product) {
+    let is_typed = |path: &&PathBuf| !path.iter().any(|part| part == "tests" || part == "bench");
+    for script in scripts.iter().filter(is_typed) {
         folders.entry(script.parent().unwrap_or(script)).or_default().push(script);
     }
     let check = |files| shell::run(tool("typescript/bin/tsc").args(TYPE_CHECK.split(' ')).args(files));

@@ -12,6 +12,7 @@ mod schemas;
 mod shell;
 mod system;
 mod test;
+mod truth;
 mod wine;
 
 use std::process::ExitCode;
@@ -37,6 +38,8 @@ enum Task {
         #[arg(long)]
         quick: bool,
     },
+    /// Send random commands to galleries of widgets, and check each claim against their state (Linux)
+    Truth(truth::Options),
     /// Install deskhand in each way, and run a flow with each copy as an ordinary user (Linux)
     TryInstall,
     /// Run only the Windows build's checks, under Wine
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
         Task::Schemas => schemas::write(),
         Task::Test { quick } => test::run(quick),
         Task::Dist => dist::run(),
+        Task::Truth(options) => truth::run(&options),
         Task::TryInstall => dist::trial::run(),
         Task::Wine(options) => test::run_under_wine(&options),
     };

@@ -8,7 +8,9 @@ use anyhow::Result;
 
 use crate::shell;
 
+const INTERPRETER: &str = if cfg!(windows) { "python" } else { "python3" };
 const RUFF: &str = "0.17.8";
+const MYPY: &str = "2.5.0";
 const MCP: &str = "2.4.1";
 const PLAYWRIGHT: &str = "1.66.1";
 const PYSIDE: &str = "6.7.3";
@@ -17,6 +19,16 @@ pub fn ruff() -> Result<Command> {
     let dir = shell::cached(&format!("ruff-{RUFF}"), |dir| unpack(dir, &[&format!("ruff=={RUFF}")]))?;
     let mut command = Command::new(dir.join("bin").join(format!("ruff{}", env::consts::EXE_SUFFIX)));
     command.current_dir(shell::root()).env("RUFF_NO_CACHE", "true");
+    Ok(command)
+}
+
+/// Strict, but blind to the toolkits' bindings, so that what a machine has installed makes no difference.
+pub fn mypy() -> Result<Command> {
+    let dir = shell::cached(&format!("mypy-{MYPY}"), |dir| install(dir, &[&format!("mypy=={MYPY}")]))?;
+    let mut command = Command::new(INTERPRETER);
+    command.args(["-m", "mypy", "--strict", "--no-site-packages", "--ignore-missing-imports"]);
+    command.args(["--allow-subclassing-any", "--cache-dir"]).arg(shell::target_dir().join("mypy"));
+    command.current_dir(shell::root()).env("PYTHONPATH", dir);
     Ok(command)
 }
 
@@ -54,7 +66,7 @@ pub fn unpack(dir: &Path, arguments: &[&str]) -> Result<()> {
 }
 
 fn install(dir: &Path, arguments: &[&str]) -> Result<()> {
-    let mut pip = Command::new(if cfg!(windows) { "python" } else { "python3" });
+    let mut pip = Command::new(INTERPRETER);
     pip.args(["-m", "pip", "install", "--upgrade", "--only-binary", ":all:"]);
     shell::read(pip.arg("--target").arg(dir).args(arguments)).map(drop)
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::cross::Toolchain;
 use crate::shell::{self, cargo, step};
 use crate::wine::{self, Wine};
-use crate::{javascript, packages, powershell, python};
+use crate::{javascript, packages, powershell, python, truth};
 
 const CLIPPY: [&str; 5] = ["--workspace", "--all-targets", "--", "-D", "warnings"];
 /// Tells the Windows tests where Qt Linguist is.
@@ -34,6 +34,7 @@ pub fn run(quick: bool) -> Result<()> {
     packages::install(if quick { &["lint"] } else { &["lint", "demo", "test", "wine"] })?;
     step("rustfmt", || shell::run(cargo().args(["fmt", "--all", "--check"])))?;
     step("ruff", || shell::run(python::ruff()?.arg("check")))?;
+    step("mypy", || shell::run(python::mypy()?.arg(truth::galleries())))?;
     step("JavaScript", javascript::check)?;
     step("clippy", || shell::run(cargo().arg("clippy").args(CLIPPY)))?;
 
@@ -52,11 +53,12 @@ pub fn run(quick: bool) -> Result<()> {
     test.env(PLAYWRIGHT, python::playwright()?).env(AXE, javascript::axe()?);
     // One run shows what fails on either platform.
     let native = step("tests", || shell::run(&mut test));
+    let truth = step("truth", truth::run_briefly);
     let windows = run_under_wine(&WineOptions::default());
-    if let (Err(_), Err(error)) = (&native, &windows) {
-        eprintln!("xtask: {error:#}");
-    }
-    native.and(windows)
+    let mut errors = [native, truth, windows].into_iter().filter_map(Result::err);
+    let first = errors.next();
+    errors.for_each(|error| eprintln!("xtask: {error:#}"));
+    first.map_or(Ok(()), Err)
 }
 
 pub fn run_under_wine(options: &WineOptions) -> Result<()> {

@@ -1,0 +1,140 @@
+//! Starts a gallery, and asks it for dumps.
+//!
+//! The first message to a gallery is the widgets as JSON, and each later one is empty. It answers each with a
+//! dump, once it has caught up with its input. Messages are lines on its standard input and output, or for
+//! the page those of a WebSocket.
+
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Context, Result};
+use tungstenite::WebSocket;
+
+use super::deskhand::Deskhand;
+use super::widget::{Dump, Kind, Widget};
+use crate::shell;
+
+/// Debian's own, which has the bindings.
+const PYTHON: &str = "/usr/bin/python3";
+const PATIENCE: Duration = Duration::from_secs(60);
+
+pub struct Toolkit {
+    pub name: &'static str,
+    /// In `galleries/`.
+    file: &'static str,
+    /// The kinds of widget that it does not build.
+    pub lacks: &'static [Kind],
+}
+
+pub const TOOLKITS: &[Toolkit] = &[
+    Toolkit { name: "gtk3", file: "gtk3.py", lacks: &[] },
+    Toolkit { name: "gtk4", file: "gtk4.py", lacks: &[] },
+    Toolkit { name: "qt", file: "qt.py", lacks: &[Kind::Switch, Kind::Expander] },
+    Toolkit { name: "web", file: "web.html", lacks: &[] },
+];
+
+pub fn folder() -> PathBuf {
+    shell::root().join("xtask/src/truth/galleries")
+}
+
+pub struct Gallery<'a> {
+    pub deskhand: Deskhand<'a>,
+    channel: Channel,
+}
+
+enum Channel {
+    Pipes(Child, Receiver<String>),
+    Socket(Box<WebSocket<TcpStream>>),
+}
+
+impl<'a> Gallery<'a> {
+    /// Returns once deskhand sees the window.
+    pub fn start(toolkit: &Toolkit, widgets: &[Widget], binary: &'a Path) -> Result<Self> {
+        let mut gallery = match toolkit.file.ends_with(".html") {
+            true => Self::open_page(toolkit.file, binary)?,
+            false => Self::run_script(toolkit.file, binary)?,
+        };
+        gallery.ask(&serde_json::to_string(widgets)?)?;
+        gallery.deskhand.require(&["activate"])?;
+        gallery.deskhand.require(&["wait", "Button#Open dialog"])?;
+        Ok(gallery)
+    }
+
+    pub fn dump(&mut self) -> Result<Dump> {
+        self.ask("")
+    }
+
+    fn run_script(file: &str, binary: &'a Path) -> Result<Self> {
+        let mut python = Command::new(PYTHON);
+        python.arg("-B").arg(folder().join(file)).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = python.spawn().context("cannot start Python")?;
+        let output = BufReader::new(child.stdout.take().context("no pipe")?);
+        let (sender, lines) = mpsc::channel();
+        thread::spawn(move || {
+            output.lines().map_while(io::Result::ok).try_for_each(|line| sender.send(line))
+        });
+        let deskhand = Deskhand { binary, aim: ["--pid".into(), child.id().to_string()] };
+        Ok(Self { deskhand, channel: Channel::Pipes(child, lines) })
+    }
+
+    fn open_page(file: &str, binary: &'a Path) -> Result<Self> {
+        let (sockets, files) = (TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?);
+        let address = format!("http://{}/{file}?port={}", files.local_addr()?, sockets.local_addr()?.port());
+        thread::spawn(move || {
+            for stream in files.incoming().flatten() {
+                thread::spawn(move || serve(&stream));
+            }
+        });
+        let (sender, connections) = mpsc::channel();
+        thread::spawn(move || sender.send(sockets.accept()));
+        let deskhand = Deskhand { binary, aim: ["--browser".into(), "chromium".into()] };
+        deskhand.require(&["navigate", &address])?;
+        let (stream, _) = connections.recv_timeout(PATIENCE).context("the page did not connect")??;
+        stream.set_read_timeout(Some(PATIENCE))?;
+        stream.set_nodelay(true)?;
+        Ok(Self { deskhand, channel: Channel::Socket(Box::new(tungstenite::accept(stream)?)) })
+    }
+
+    fn ask(&mut self, message: &str) -> Result<Dump> {
+        let answer = match &mut self.channel {
+            Channel::Pipes(child, lines) => {
+                writeln!(child.stdin.as_ref().context("no pipe")?, "{message}")
+                    .context("the gallery has ended")?;
+                lines.recv_timeout(PATIENCE).context("the gallery gave no dump")?
+            }
+            Channel::Socket(socket) => {
+                socket.send(message.into())?;
+                socket.read().context("the page gave no dump")?.to_text()?.to_owned()
+            }
+        };
+        serde_json::from_str(&answer).with_context(|| format!("this is no dump: {answer}"))
+    }
+}
+
+impl Drop for Channel {
+    fn drop(&mut self) {
+        if let Self::Pipes(child, _) = self {
+            let _ = child.kill();
+            let _ = child.wait();
+        }
+    }
+}
+
+/// Answers one request for a file of `galleries/`.
+fn serve(mut stream: &TcpStream) -> io::Result<()> {
+    let lines = BufReader::new(stream).lines().map_while(io::Result::ok);
+    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+    let name = head.first().and_then(|line| line.split(['/', '?', ' ']).nth(2)).unwrap_or_default();
+    let kind = if name.ends_with(".js") { "javascript" } else { "html" };
+    let (status, body) = match fs::read_to_string(folder().join(name)) {
+        Ok(body) => ("200 OK", body),
+        Err(_) => ("404 Not Found", String::new()),
+    };
+    let head = format!("HTTP/1.1 {status}\r\nContent-Type: text/{kind}; charset=utf-8\r\nConnection: close");
+    stream.write_all(format!("{head}\r\nContent-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
+}

@@ -1,0 +1,155 @@
+//! `cargo xtask truth`: random commands to galleries of widgets, each judged by the gallery's own dump.
+//! docs/truth.md has the method.
+
+mod catalog;
+mod command;
+mod deskhand;
+mod desktop;
+mod gallery;
+mod generate;
+mod oracle;
+mod random;
+mod report;
+mod round;
+mod scene;
+#[cfg(test)]
+mod tests;
+mod verdict;
+mod widget;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, mpsc};
+use std::time::Instant;
+use std::{fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use self::desktop::Desktop;
+use self::gallery::TOOLKITS;
+use self::report::Report;
+use self::round::Round;
+use crate::{packages, shell};
+
+pub use self::gallery::folder as galleries;
+
+#[derive(Parser)]
+pub struct Options {
+    /// Only these galleries
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(TOOLKITS.iter().map(|toolkit| toolkit.name)))]
+    galleries: Vec<String>,
+    /// How many commands to send, shared among the galleries
+    #[arg(long, default_value_t = 480, value_parser = clap::value_parser!(u32).range(1..))]
+    commands: u32,
+    /// Decides the windows and the commands
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Play only this round, and list its commands
+    #[arg(long)]
+    round: Option<u32>,
+    /// List every command with its verdict
+    #[arg(long)]
+    verbose: bool,
+    /// Save the window as the round leaves it
+    #[arg(long, value_name = "FILE.png")]
+    picture: Option<PathBuf>,
+    /// How many desktops work at once [default: three for each processor]
+    #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
+    jobs: Option<u32>,
+    /// Test this deskhand instead of a new debug build
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
+    /// Set in the copy on a private desktop
+    #[arg(long, hide = true, requires = "binary")]
+    serve: bool,
+}
+
+/// The short run that is part of the tests.
+pub fn run_briefly() -> Result<()> {
+    run(&Options::parse_from(["truth"]))
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    ensure!(cfg!(target_os = "linux"), "the truth test runs only on Linux");
+    let picture = options.picture.as_ref().map(std::path::absolute).transpose()?;
+    if let (true, Some(binary)) = (options.serve, &options.binary) {
+        return desktop::serve(binary, picture.as_deref());
+    }
+    packages::install(&["demo", "truth"])?;
+    let binary = match &options.binary {
+        Some(path) => path.canonicalize().with_context(|| format!("there is no {}", path.display()))?,
+        None => {
+            shell::step("build deskhand", || {
+                shell::run(shell::cargo().args(["build", "--package", "deskhand"]))
+            })?;
+            shell::target_dir().join("debug/deskhand")
+        }
+    };
+    // Commands mostly wait, so there are more desktops than processors.
+    let jobs = options.jobs.map_or(3 * thread::available_parallelism()?.get(), |jobs| jobs as usize);
+    let started = Instant::now();
+    let report = play(plan(options), jobs, &binary, picture.as_deref())?;
+    if options.verbose || options.round.is_some() {
+        report.print_commands();
+    }
+    report.print();
+    println!("\nSeed {}, {} s.", options.seed, started.elapsed().as_secs());
+    report.check()
+}
+
+fn plan(options: &Options) -> Vec<Round> {
+    let is_chosen =
+        |name: &&str| options.galleries.is_empty() || options.galleries.iter().any(|it| it == name);
+    let galleries: Vec<_> = TOOLKITS.iter().map(|toolkit| toolkit.name).filter(is_chosen).collect();
+    let each = options.commands.div_ceil(galleries.len() as u32);
+    let lengths: Vec<(u32, u32)> = match options.round {
+        Some(number) => vec![(number, each.min(round::COMMANDS))],
+        None => {
+            let starts = (0..each).step_by(round::COMMANDS as usize);
+            (1..).zip(starts.map(|start| (each - start).min(round::COMMANDS))).collect()
+        }
+    };
+    let mut rounds = Vec::new();
+    for gallery in galleries {
+        let round =
+            |&(number, commands)| Round { gallery: gallery.into(), seed: options.seed, number, commands };
+        rounds.extend(lengths.iter().map(round));
+    }
+    rounds
+}
+
+/// Each desktop takes the next round when it is free.
+fn play(rounds: Vec<Round>, jobs: usize, binary: &Path, picture: Option<&Path>) -> Result<Report> {
+    let log_file = shell::target_dir().join("truth.log");
+    fs::create_dir_all(shell::target_dir())?;
+    let (log, total) = (fs::File::create(&log_file)?, rounds.len());
+    let queue = Mutex::new(rounds.into_iter());
+    let next = || queue.lock().ok()?.next();
+    let (sender, results) = mpsc::channel();
+    let mut report = Report::default();
+    thread::scope(|scope| {
+        for _ in 0..jobs.min(total) {
+            let (mut desktop, sender) = (Desktop::start(binary, picture, &log)?, sender.clone());
+            scope.spawn(move || {
+                std::iter::from_fn(next).try_for_each(|round| sender.send((desktop.play(&round), round)).ok())
+            });
+        }
+        drop(sender);
+        for (done, (played, round)) in (1..).zip(results) {
+            match played {
+                Ok(records) => report.rounds.push((round, records)),
+                Err(error) => report.errors.push(format!(
+                    "{error:#}\n      log:    {}\n      replay: {}",
+                    log_file.display(),
+                    report::replay(&round, round.commands)
+                )),
+            }
+            if done % 10 == 0 {
+                eprintln!("    {done} of {total} rounds");
+            }
+        }
+        anyhow::Ok(())
+    })?;
+    report.rounds.sort_by_key(|(round, _)| (round.gallery.clone(), round.number));
+    Ok(report)
+}

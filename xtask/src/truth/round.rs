@@ -1,0 +1,123 @@
+//! One round: a new window, and a run of commands to it. The seed and its number decide all that it sends.
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use super::command::Command;
+use super::deskhand::Claim;
+use super::gallery::{Gallery, TOOLKITS};
+use super::oracle::{self, Outlook};
+use super::random::Random;
+use super::scene::Scene;
+use super::verdict::{self, Verdict};
+use super::widget::{self, Kind, Widget};
+use super::{catalog, generate};
+
+pub const COMMANDS: u32 = 40;
+const TIMEOUT_MS: u32 = 5000;
+/// For a command that may wait in vain.
+const SHORT_TIMEOUT_MS: u32 = 500;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Round {
+    pub gallery: String,
+    pub seed: u64,
+    pub number: u32,
+    pub commands: u32,
+}
+
+/// One command and its verdict.
+#[derive(Serialize, Deserialize)]
+pub struct Record {
+    /// Its place in the round, from 1.
+    pub step: u32,
+    pub verdict: Verdict,
+    /// What findings are grouped by: the verb, the kind of widget, the route and the claim.
+    pub group: String,
+    pub command: String,
+    /// What the target lies in.
+    pub place: String,
+    pub claim: String,
+    pub difference: String,
+    pub milliseconds: u128,
+}
+
+impl Round {
+    /// `picture` is a file for the window as the last command leaves it.
+    pub fn play(&self, binary: &Path, picture: Option<&Path>) -> Result<Vec<Record>> {
+        let toolkit =
+            TOOLKITS.iter().find(|toolkit| toolkit.name == self.gallery).context("no such gallery")?;
+        let mut random = Random::new(self.seed, toolkit.name, self.number);
+        let widgets = catalog::deal(&mut random, toolkit.lacks);
+        let mut records = Vec::new();
+        while records.len() < self.commands as usize {
+            let mut gallery = Gallery::start(toolkit, &widgets, binary)?;
+            let mut scene = first_scene(&mut gallery, &widgets)?;
+            while records.len() < self.commands as usize {
+                let command = generate::next(&mut random, &scene);
+                let step = records.len() as u32 + 1;
+                let record = send(&command, step, &mut gallery, &mut scene);
+                records.push(record.with_context(|| format!("command {step}, {}", command.line()))?);
+                // Either would be blamed on later commands, so the window starts anew.
+                let is_unfinished = scene.dump.states.values().any(|state| state.unfinished);
+                let is_stuck = command.target.widget.kind == Kind::Close
+                    && records.last().is_some_and(|record| record.verdict < Verdict::Refusal);
+                if is_unfinished || is_stuck {
+                    break;
+                }
+            }
+            if let Some(picture) = picture {
+                gallery.deskhand.require(&["screenshot", "-o", &picture.to_string_lossy()])?;
+            }
+        }
+        Ok(records)
+    }
+}
+
+/// Checks that the gallery has built what it was told to.
+fn first_scene<'a>(gallery: &mut Gallery, widgets: &'a [Widget]) -> Result<Scene<'a>> {
+    let scene = Scene { widgets: widget::flatten(widgets), dump: gallery.dump()? };
+    for Widget { id, state, .. } in scene.widgets.iter().map(|placed| placed.widget) {
+        let found = scene.dump.states.get(id).with_context(|| format!("the dump lacks {id}"))?;
+        ensure!(found == state, "at the start, {}", verdict::describe(id, state, found, "should be"));
+    }
+    Ok(scene)
+}
+
+fn send(command: &Command, step: u32, gallery: &mut Gallery, scene: &mut Scene) -> Result<Record> {
+    let expected = oracle::expect(command, scene);
+    let timeout = match expected.outlook {
+        Outlook::Succeeds | Outlook::Limited if expected.may_close.is_none() => TIMEOUT_MS,
+        _ => SHORT_TIMEOUT_MS,
+    };
+    let (started, mut claim) = (Instant::now(), Claim::default());
+    for call in command.calls() {
+        claim = gallery.deskhand.call(&call, timeout)?;
+        if !claim.success {
+            break;
+        }
+    }
+    let milliseconds = started.elapsed().as_millis();
+    let after = gallery.dump()?;
+    let (verdict, difference) = verdict::judge(&expected, &claim, command.background, &scene.dump, &after);
+
+    let verb = command.calls().iter().map(|call| call[0].as_str()).collect::<Vec<_>>().join(", ");
+    let route = if command.background { " in the background" } else { "" };
+    let container = command.target.ancestors.iter().rfind(|above| above.kind != Kind::Group);
+    let container = container.map_or("the window".into(), |container| format!("{:?}", container.kind));
+    let record = Record {
+        step,
+        verdict,
+        group: format!("{verb} on {:?}{route}: {}", command.target.widget.kind, claim.summary()),
+        command: command.line(),
+        place: format!("in {container}, {:?}", scene.access(&command.target)),
+        claim: format!("{} {}", claim.summary(), claim.error_message).trim().into(),
+        difference: difference.trim().into(),
+        milliseconds,
+    };
+    scene.dump = after;
+    Ok(record)
+}

@@ -54,7 +54,9 @@ impl<'a> Profile<'a> {
     }
 
     pub fn session(&self) -> Session {
-        Session::new(self.context.caller.clone(), self.cancel.clone())
+        let mut session = Session::new(self.context.caller.clone(), self.cancel.clone());
+        session.let_keys_follow_dialogs();
+        session
     }
 
     pub fn is_ready(&self) -> bool {

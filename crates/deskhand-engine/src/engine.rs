@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex, Once, OnceLock};
 use std::time::Duration;
 
 use deskhand_model::backend::{About, Backend, Process, Window};
@@ -12,7 +12,7 @@ use crate::application::Application;
 use crate::browsers::Browsers;
 use crate::guard::config::Config;
 use crate::guard::hotkey::HotkeyOwner;
-use crate::guard::kill_switch;
+use crate::guard::{input_lock, kill_switch};
 use crate::pipeline::{Attempt, Halt, Job};
 use crate::refs::Numbers;
 use crate::{Diagnostics, Home, Outcome, Request, Session, lock, timeline};
@@ -27,6 +27,7 @@ pub struct Engine {
     /// Windows that commands have met, so that a wait for something to go can tell a closed one from a typo.
     driven: Mutex<VecDeque<(Window, Process)>>,
     hotkey: OnceLock<HotkeyOwner>,
+    recovery: Once,
     pub(crate) browsers: Arc<Browsers>,
 }
 
@@ -38,6 +39,7 @@ impl Engine {
             applications: Mutex::default(),
             driven: Mutex::default(),
             hotkey: OnceLock::new(),
+            recovery: Once::new(),
             browsers: Arc::default(),
         }
     }
@@ -141,10 +143,23 @@ impl Engine {
         let config = session.borrow().config.clone().map_or_else(|| Config::load(&home), Ok)?;
         config.warnings.iter().for_each(|warning| progress.warn(warning.to_string()));
         self.hold_hotkey(&home, &config);
+        if !request.dry_run {
+            self.recovery.call_once(|| self.recover_input());
+        }
         progress.check()?;
         self.drop_ended();
         let (backend, progress) = (&*self.backend, progress.clone());
         work(&Job { engine: self, backend, request, home, config, progress, session, outcome })
+    }
+
+    /// A button that a killed deskhand left down is in a person's way too, so this does not wait for an action.
+    /// Each action tries again, and reports a failure.
+    fn recover_input(&self) {
+        if let Ok(input) = self.backend.input()
+            && let Some(_lock) = input_lock::try_acquire(&self.backend.about().display)
+        {
+            let _ = input.restore();
+        }
     }
 
     pub(crate) fn hold_hotkey(&self, home: &Home, config: &Config) {

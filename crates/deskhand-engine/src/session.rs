@@ -25,6 +25,7 @@ pub struct Session {
     pub(crate) config: Option<Config>,
     pub(crate) vet: Option<Vet>,
     pub(crate) is_off_timeline: bool,
+    pub(crate) keys_follow_dialogs: bool,
 }
 
 /// The application that was last launched, activated or used.
@@ -60,6 +61,7 @@ impl Session {
             config: None,
             vet: None,
             is_off_timeline: false,
+            keys_follow_dialogs: false,
         }
     }
 
@@ -127,6 +129,11 @@ impl Session {
     /// For a caller that records what it does in its own words.
     pub fn keep_off_timeline(&mut self) {
         self.is_off_timeline = true;
+    }
+
+    /// For a caller whose target stands for a window with all its dialogs: keys go to the one that is modal.
+    pub fn let_keys_follow_dialogs(&mut self) {
+        self.keys_follow_dialogs = true;
     }
 
     /// Lets the kill switch end this session's waits and reads too, as a running flow needs.

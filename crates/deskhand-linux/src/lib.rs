@@ -8,6 +8,8 @@ mod desktop;
 mod doctor;
 mod launch;
 mod processes;
+mod socket_queue;
+mod suspension;
 mod toast;
 mod wayland;
 mod x11;

@@ -110,7 +110,7 @@ fn script<'a>(arguments: &[&'a str]) -> Option<&'a str> {
 pub(crate) struct Activity {
     pub is_asleep: bool,
     pub is_stopped: bool,
-    times_slept: u64,
+    pub times_slept: u64,
 }
 
 pub(crate) fn activity(pid: u32) -> Option<Activity> {

@@ -17,6 +17,11 @@ pub struct InputLock {
     _lock: LockFile,
 }
 
+/// `None` while another caller holds it.
+pub fn try_acquire(display: &str) -> Option<InputLock> {
+    LockFile::try_acquire(&lock_file::path(display, "input")).ok()?.map(|lock| InputLock { _lock: lock })
+}
+
 pub fn acquire(display: &str, progress: &Progress) -> Result<InputLock> {
     let (next_path, input_path) = (lock_file::path(display, "next"), lock_file::path(display, "input"));
     let attempt = |path| {

@@ -17,6 +17,8 @@ use crate::guard::input_lock::{self, InputLock};
 const BATCH: usize = 16;
 /// A window manager that has not given the focus by then has refused.
 const FOCUS_TIME: Duration = Duration::from_secs(3);
+/// What a modal dialog that has just been answered is given to go.
+const CLOSING_TIME: Duration = Duration::from_secs(2);
 const DRAG_STEPS: i32 = 12;
 
 /// A point that reaches an element, in the window that will get it.
@@ -45,6 +47,10 @@ impl Driver<'_> {
         }
         let input = self.backend.input()?;
         let lock = input_lock::acquire(&self.backend.about().display, &self.progress)?;
+        if !self.request.dry_run {
+            input.restore()?;
+            input.await_ready(&self.progress)?;
+        }
         Ok(Hands { driver: self, input, rest: Cell::new(None), _lock: lock })
     }
 
@@ -209,7 +215,15 @@ impl Hands<'_> {
     }
 
     /// Gives the window that keys go to: `wanted`, or else the target's own that has the focus or is on top.
+    /// It is never one that a modal dialog blocks.
     pub fn take_focus(&self, wanted: Option<WindowId>) -> Attempt<Window> {
+        let driver = self.driver;
+        let patience = driver.progress.with_timeout(driver.progress.remaining().min(CLOSING_TIME));
+        let wanted = driver.retry(None, &patience, |_| driver.unblocked_receiver(wanted))?;
+        self.focus(wanted)
+    }
+
+    fn focus(&self, wanted: Option<WindowId>) -> Attempt<Window> {
         let driver = self.driver;
         let windows = driver.windows()?;
         let wanted =
@@ -236,13 +250,24 @@ impl Hands<'_> {
         self.keys(window, &[Keystroke::Chord(chord.into())])
     }
 
-    /// In small batches, each only while `window` has the focus.
+    /// In small batches, each only while `window` has the focus and no modal dialog blocks it.
     pub fn keys(&self, window: &Window, keys: &[Keystroke]) -> Attempt<()> {
+        self.send_batches(window, keys).inspect_err(|halt| {
+            // The failure to report is the first. The next input tries this again.
+            if !matches!(halt, Halt::DryRun) {
+                let _ = self.input.restore();
+            }
+        })
+    }
+
+    fn send_batches(&self, window: &Window, keys: &[Keystroke]) -> Attempt<()> {
         let driver = self.driver;
         let mut count = 0;
         for batch in keys.chunks(BATCH) {
             let sent = driver.before_effect(Some(window)).and_then(|()| {
-                self.input.send_keys(batch, window.id, &driver.progress)?;
+                driver.check_not_blocked(window)?;
+                let later = &keys[count + batch.len()..];
+                self.input.send_keys_before(batch, later, window.id, &driver.progress)?;
                 // They are out, even if the application is slow to take them.
                 count += batch.len();
                 driver.sent(Route::Keyboard);

@@ -9,6 +9,7 @@ mod guards;
 mod hands;
 mod hit_test;
 mod input_check;
+mod modal;
 mod page;
 mod resolve;
 mod retry;

@@ -149,6 +149,10 @@ pub(super) fn from_keys<'a>(link: &'a Link, focus: WindowId, progress: &Progress
     Ok(leases)
 }
 
+pub(super) fn has_key_filter(link: &Link) -> Exchange<bool> {
+    Ok(!marked(link, KEY_FILTER_MARK)?.is_empty())
+}
+
 pub(super) fn set_shape(link: &Link, window: Window, kind: SK, parts: &[Rect]) -> Exchange<()> {
     let rectangle = |part: &Rect| Rectangle {
         x: part.x as i16,

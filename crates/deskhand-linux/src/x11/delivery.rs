@@ -5,21 +5,25 @@ use std::time::{Duration, Instant};
 
 use deskhand_model::backend::WindowId;
 use deskhand_model::{Cancel, ErrorType, Progress};
+use x11rb::connection::Connection;
 use x11rb::protocol::Event;
-use x11rb::protocol::xproto::{AtomEnum, ClientMessageEvent, ConnectionExt as _, EventMask, Window};
+use x11rb::protocol::xproto::{
+    AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, CreateWindowAux, EventMask, Window,
+    WindowClass,
+};
 use x11rb::wrapper::ConnectionExt as _;
 
 use super::describe::Owner;
 use super::link::{Exchange, Fault, Link, numbers, unless_gone, x_window};
-use crate::processes;
+use crate::{processes, socket_queue};
 
 /// A process counts as having emptied its queue once it has slept, unwoken, through this many looks.
 const QUIET_LOOKS: u32 = 3;
 const BETWEEN_LOOKS: Duration = Duration::from_millis(3);
-/// The most that is waited for a process that never sleeps.
-const BUSY_LIMIT: Duration = Duration::from_secs(1);
-/// What a program on another machine is given.
-const BLIND_WAIT: Duration = Duration::from_millis(100);
+/// What a process that never rests is given to act on what it has read.
+const BUSY_TIME: Duration = Duration::from_secs(1);
+/// A short timeout is meant for the application.
+const MANAGER_PATIENCE: Duration = Duration::from_secs(5);
 
 pub(super) fn await_taken(link: &Link, id: WindowId, progress: &Progress) -> Exchange<()> {
     let window = x_window(id)?;
@@ -39,7 +43,7 @@ pub(super) fn await_taken(link: &Link, id: WindowId, progress: &Progress) -> Exc
     {
         return ping(link, owner, progress);
     }
-    await_sleep(link, pid, progress)
+    await_read(link, window, pid, progress)
 }
 
 /// Like `await_taken`, for a wait that is shorter than any command's patience.
@@ -95,27 +99,64 @@ fn exchange_ping(link: &Link, window: Window, progress: &Progress) -> Exchange<(
     }
 }
 
-/// For programs that answer no pings, such as xterm. Events wake a process, so one that sleeps on has none left.
-fn await_sleep(link: &Link, pid: u32, progress: &Progress) -> Exchange<()> {
-    let started = Instant::now();
-    let (mut quiet_looks, mut last) = (0, None);
-    while quiet_looks < QUIET_LOOKS {
-        // It may be asleep waiting for the server, which has answered it by the time that it answers us.
-        link.sync()?;
-        let Some(activity) = processes::activity(pid) else {
-            return if last.is_some() { Ok(()) } else { Ok(progress.pause(BLIND_WAIT)?) };
-        };
-        if activity.is_stopped && started.elapsed() >= progress.patience() {
+/// For programs that answer no pings, such as xterm. Events wake a process, so one that sleeps on has none left,
+/// unless it sleeps on something else and has not read them. One that never rests has taken what it has read.
+fn await_read(link: &Link, window: Window, pid: u32, progress: &Progress) -> Exchange<()> {
+    let (started, patience) = (Instant::now(), progress.patience());
+    let connections = socket_queue::x_connections(pid);
+    let (mut quiet_looks, mut has_read, mut first, mut last) = (0, false, None, None);
+    // A program may be asleep waiting for the server, which has answered it by the time that it answers this.
+    while unless_gone(link.get_window_attributes(window)?)?.is_some() {
+        let activity = processes::activity(pid);
+        if let Some(now) = activity.filter(|now| !now.is_stopped) {
+            quiet_looks = if now.is_asleep && last == activity { quiet_looks + 1 } else { 0 };
+            // A library may have a connection of its own, which it never reads.
+            has_read |= connections.iter().any(|&inode| socket_queue::unread_bytes(inode) == Some(0));
+            let is_turning = now.times_slept >= first.get_or_insert(now).times_slept + u64::from(QUIET_LOOKS);
+            let is_at_rest = quiet_looks >= QUIET_LOOKS;
+            let has_taken = if connections.is_empty() { is_at_rest || is_turning } else { has_read };
+            if has_taken && (is_at_rest || started.elapsed() >= BUSY_TIME) {
+                break;
+            }
+        }
+        if started.elapsed() >= patience.max(2 * BUSY_TIME) {
             return Err(unresponsive().into());
         }
-        if !activity.is_stopped && started.elapsed() >= BUSY_LIMIT {
-            break;
-        }
-        quiet_looks = if activity.is_asleep && last == Some(activity) { quiet_looks + 1 } else { 0 };
-        last = Some(activity);
+        last = activity;
         progress.pause(BETWEEN_LOOKS)?;
     }
     Ok(())
+}
+
+/// Waits until the window manager has dealt with all that has happened so far. It gets each click first, and would
+/// pass it on late. Every window manager grants a request to resize a window that is not shown, in its turn.
+pub(super) fn await_manager(link: &Link, progress: &Progress) -> Exchange<()> {
+    let (probe, options) =
+        (link.generate_id()?, CreateWindowAux::new().event_mask(EventMask::STRUCTURE_NOTIFY));
+    link.create_window(0, probe, link.root, 0, 0, 1, 1, 0, WindowClass::INPUT_OUTPUT, 0, &options)?;
+    link.configure_window(probe, &ConfigureWindowAux::new().width(2))?;
+    let mut asked = Instant::now();
+    let deadline = asked + progress.patience().max(MANAGER_PATIENCE);
+    let mut wait = || loop {
+        match link.event_within(Progress::CHECK_INTERVAL)? {
+            Some(Event::ConfigureNotify(granted)) if granted.window == probe => return Ok(()),
+            Some(_) => continue,
+            None => progress.check()?,
+        }
+        if Instant::now() >= deadline {
+            let error = ErrorType::InputUnavailable.because("The window manager does not answer.");
+            return Err(error.with_hint("Try again when it has recovered, or use --background.").into());
+        }
+        // A window manager that ends takes the request with it.
+        if asked.elapsed() >= BUSY_TIME {
+            link.configure_window(probe, &ConfigureWindowAux::new().width(2))?;
+            asked = Instant::now();
+        }
+    };
+    let outcome = wait();
+    link.destroy_window(probe)?;
+    link.flush()?;
+    outcome
 }
 
 fn unresponsive() -> deskhand_model::Error {

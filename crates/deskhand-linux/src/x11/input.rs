@@ -6,7 +6,8 @@ use deskhand_model::{ErrorType, Point, Progress, Result, lock};
 
 use super::link::{Exchange, Link};
 use super::pointer::Click;
-use super::{Display, delivery, hotkey, keyboard, pointer};
+use super::{Display, delivery, hotkey, keyboard, pointer, recovery};
+use crate::suspension::Deferred;
 
 impl Input for Display {
     fn pointer(&self) -> Result<Point> {
@@ -28,10 +29,14 @@ impl Input for Display {
     }
 
     fn press_button(&self, button: Button) -> Result<()> {
-        self.with_input(|link| pointer::press(link, button))
+        let suspension = Deferred::begin();
+        self.with_input(|link| pointer::press(link, button))?;
+        *lock(&self.dragging) = Some(suspension);
+        Ok(())
     }
 
     fn release_button(&self, button: Button) -> Result<()> {
+        let _suspension = lock(&self.dragging).take();
         self.with_input(|link| pointer::release(link, button))
     }
 
@@ -40,7 +45,25 @@ impl Input for Display {
     }
 
     fn send_keys(&self, keys: &[Keystroke], focus: WindowId, progress: &Progress) -> Result<()> {
-        self.with_input(|link| keyboard::send(link, keys, focus, progress))
+        self.send_keys_before(keys, &[], focus, progress)
+    }
+
+    fn send_keys_before(
+        &self,
+        keys: &[Keystroke],
+        later: &[Keystroke],
+        focus: WindowId,
+        progress: &Progress,
+    ) -> Result<()> {
+        self.with_input(|link| keyboard::send(link, keys, later, focus, progress))
+    }
+
+    fn restore(&self) -> Result<()> {
+        self.with_input(recovery::restore)
+    }
+
+    fn await_ready(&self, progress: &Progress) -> Result<()> {
+        self.with_link(|link| delivery::await_manager(link, progress))
     }
 
     fn await_delivery(&self, window: WindowId, progress: &Progress) -> Result<()> {

@@ -1,6 +1,6 @@
 //! Sends batches of keys through XTEST, on whatever layout is live, and leaves the keyboard as it was.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Keystroke, Window, WindowId, WindowKind};
 use deskhand_model::keys::Key;
@@ -11,80 +11,140 @@ use x11rb::protocol::xproto::{
     ConnectionExt as _, GrabMode, GrabStatus, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode, ModMask,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
-use x11rb::wrapper::ConnectionExt as _;
 
 use super::describe::Owner;
-use super::keymap::{Fingering, Keymap, Locks, core_keyboard, symbol_of_char, symbol_of_key};
+use super::keymap::{Fingering, Keymap, Locks, core_keyboard, symbol_of_key, symbol_of_stroke};
 use super::link::{Exchange, Fault, Link, x_window};
-use super::loan::Loan;
-use super::{aside, windows};
+use super::{aside, delivery, recovery, server_grab, spare_keys, windows};
 
+/// After a stop, how long the receiver still has to read keys whose codes were borrowed.
+const PARTING_WAIT: Duration = Duration::from_millis(40);
+
+/// Key codes that it borrows serve the `later` keys too, and stay borrowed until the last batch or a failure.
 pub(super) fn send(
     link: &Link,
-    mut keys: &[Keystroke],
+    keys: &[Keystroke],
+    later: &[Keystroke],
     focus: WindowId,
     progress: &Progress,
 ) -> Exchange<()> {
-    let (total, deadline) = (keys.len(), Instant::now() + progress.patience());
     let _aside = aside::from_keys(link, focus, progress)?;
-    while !keys.is_empty() {
-        progress.check()?;
-        let mut loan = Loan::default();
-        // No other client is served meanwhile, so none can take the focus between the check and the last key.
-        link.grab_server()?;
-        let attempt = send_while_alone(link, keys, focus, &mut loan);
-        link.ungrab_server()?;
-        link.sync()?;
-        loan.repay(link, focus, progress)?;
-        match attempt {
-            Ok(Attempt::Sent(count)) => keys = &keys[count..],
-            Ok(Attempt::ModifierHeld) if Instant::now() < deadline => {
-                progress.log("waiting for a modifier key to be let go");
-                progress.pause(Progress::CHECK_INTERVAL)?;
-            }
-            Ok(Attempt::ModifierHeld) => {
-                let error = ErrorType::InputUnavailable.because("A modifier key is being held down.");
-                return Err(error.with_hint("Let go of it, or use --background.").into());
-            }
-            Err(Fault::Other(mut error)) if keys.len() < total => {
-                error.message += &format!(" {} keys of the last batch had gone out.", total - keys.len());
-                return Err(error.into());
-            }
-            Err(fault) => return Err(fault),
+    let mut batch = Batch { link, keys, later, focus, has_borrowed: false };
+    let sent = batch.send(progress);
+    if batch.has_borrowed && (later.is_empty() || sent.is_err()) {
+        recovery::give_back_keys(link)?;
+        // The keys have arrived either way, and the next input waits for the window manager too.
+        if sent.is_ok() && delivery::await_manager(link, progress).is_err() {
+            progress.log("the window manager has not caught up with the keyboard map");
         }
     }
-    Ok(())
+    sent
+}
+
+struct Batch<'a> {
+    link: &'a Link,
+    /// Those that are yet to be sent.
+    keys: &'a [Keystroke],
+    later: &'a [Keystroke],
+    focus: WindowId,
+    has_borrowed: bool,
 }
 
 enum Attempt {
-    /// Fewer than all only if they need more spare key codes than there are.
+    /// Fewer than all if the next needs a key code that the receiver may still have to look up.
     Sent(usize),
+    /// The map has changed, and nothing was sent.
+    Borrowed,
     ModifierHeld,
 }
 
-fn send_while_alone(link: &Link, keys: &[Keystroke], focus: WindowId, loan: &mut Loan) -> Exchange<Attempt> {
-    confirm_focus(link, focus)?;
-    let (keymap, state) = take_keyboard(link)?;
-    if u16::from(state.base_mods) != 0 && !release_modifiers(link, &keymap)? {
-        return Ok(Attempt::ModifierHeld);
+impl Batch<'_> {
+    fn send(&mut self, progress: &Progress) -> Exchange<()> {
+        let (link, total) = (self.link, self.keys.len());
+        let (deadline, mut may_borrow) = (Instant::now() + progress.patience(), true);
+        while !self.keys.is_empty() {
+            progress.check()?;
+            // No other client is served meanwhile, so none can take the focus between the check and the last key.
+            match server_grab::during(link, || self.attempt(may_borrow)) {
+                Ok(Attempt::Sent(count)) => {
+                    (self.keys, may_borrow) = (&self.keys[count..], true);
+                    self.await_lookup(progress)?;
+                }
+                Ok(Attempt::Borrowed) => {
+                    may_borrow = false;
+                    delivery::await_manager(link, progress)?;
+                }
+                Ok(Attempt::ModifierHeld) if Instant::now() < deadline => {
+                    progress.log("waiting for a modifier key to be let go");
+                    progress.pause(Progress::CHECK_INTERVAL)?;
+                }
+                Ok(Attempt::ModifierHeld) => {
+                    let error = ErrorType::InputUnavailable.because("A modifier key is being held down.");
+                    return Err(error.with_hint("Let go of it, or use --background.").into());
+                }
+                Err(Fault::Other(mut error)) if self.keys.len() < total => {
+                    error.message +=
+                        &format!(" {} keys of the last batch had gone out.", total - self.keys.len());
+                    return Err(error.into());
+                }
+                Err(fault) => return Err(fault),
+            }
+        }
+        Ok(())
     }
 
-    let mut resting = locks(&state);
-    *loan = Loan::of(&keymap);
-    let plan: Vec<_> = keys.iter().map_while(|key| finger(key, &keymap, resting, loan)).collect();
-    if plan.is_empty() {
-        let error = ErrorType::InputUnavailable.because(
-            "The keyboard layout lacks a key that is needed, and has no spare key code to stand for it.",
-        );
-        return Err(error.with_hint("Use --background, or a layout that has the key.").into());
+    /// A program looks a key code up only when it gets to the event, so borrowed codes must last until then.
+    fn await_lookup(&self, progress: &Progress) -> Exchange<()> {
+        if !self.has_borrowed {
+            return Ok(());
+        }
+        match delivery::await_taken(self.link, self.focus, progress) {
+            // Once they are taken the batch counts as sent, and the caller meets the stop before its next one.
+            Err(Fault::Other(error))
+                if error.is(ErrorType::Stopped)
+                    && delivery::is_taken_within(self.link, self.focus, PARTING_WAIT)? =>
+            {
+                Ok(())
+            }
+            outcome => outcome,
+        }
     }
-    loan.take(link)?;
 
+    fn attempt(&mut self, may_borrow: bool) -> Exchange<Attempt> {
+        let (link, list) = (self.link, self.link.atoms._DESKHAND_KEYS);
+        confirm_focus(link, self.focus)?;
+        let (keymap, state) = take_keyboard(link)?;
+        if u16::from(state.base_mods) != 0 && !release_modifiers(link, &keymap)? {
+            return Ok(Attempt::ModifierHeld);
+        }
+        let (resting, borrowed) = (locks(&state), recovery::borrowed(link, list, &keymap)?);
+        self.has_borrowed |= !borrowed.is_empty();
+        let plan: Vec<_> = self.keys.iter().map_while(|key| finger(key, &keymap, resting)).collect();
+        if !plan.is_empty() {
+            recovery::note_locks(link, resting)?;
+            strike_all(link, self.keys, &plan, &state)?;
+            recovery::forget(link, link.atoms._DESKHAND_LOCKS)?;
+            return Ok(Attempt::Sent(plan.len()));
+        }
+        if !may_borrow {
+            return Err(spare_keys::no_spare_key().into());
+        }
+        let assignment = spare_keys::assign(self.keys.iter().chain(self.later), &keymap, &borrowed, resting);
+        let firsts = assignment.iter().filter_map(|(key, symbols)| Some((*key, *symbols.first()?)));
+        self.has_borrowed = true;
+        recovery::note_keys(link, list, firsts)?;
+        spare_keys::set(link, &keymap, &assignment)?;
+        Ok(Attempt::Borrowed)
+    }
+}
+
+fn strike_all(link: &Link, keys: &[Keystroke], plan: &[Fingering], state: &GetStateReply) -> Exchange<()> {
+    let mut resting = locks(state);
     let mut current = resting;
     if u16::from(state.latched_mods) != 0 {
         set_locks(link, current)?;
     }
-    for (key, fingering) in keys.iter().zip(&plan) {
+    for (key, fingering) in keys.iter().zip(plan) {
         let is_lock_key =
             matches!(key, Keystroke::Chord(chord) if matches!(chord.key, Key::CapsLock | Key::NumLock));
         let needed = if is_lock_key { resting } else { fingering.locks };
@@ -102,19 +162,19 @@ fn send_while_alone(link: &Link, keys: &[Keystroke], focus: WindowId, loan: &mut
     if current != resting {
         set_locks(link, resting)?;
     }
-    Ok(Attempt::Sent(plan.len()))
+    Ok(())
 }
 
-fn finger(key: &Keystroke, keymap: &Keymap, now: Locks, loan: &mut Loan) -> Option<Fingering> {
-    let (symbol, modifiers) = match key {
-        Keystroke::Char(character) => (symbol_of_char(*character), &[][..]),
-        Keystroke::Chord(chord) => (symbol_of_key(chord.key), &chord.modifiers[..]),
+fn finger(key: &Keystroke, keymap: &Keymap, now: Locks) -> Option<Fingering> {
+    let modifiers = match key {
+        Keystroke::Char(_) => &[][..],
+        Keystroke::Chord(chord) => &chord.modifiers[..],
     };
     let mut held = Vec::new();
     for &modifier in modifiers {
         held.push(keymap.find(symbol_of_key(modifier), now)?.key);
     }
-    let mut fingering = keymap.find(symbol, now).or_else(|| loan.lend(symbol, keymap, now))?;
+    let mut fingering = keymap.find(symbol_of_stroke(key), now)?;
     fingering.held.retain(|key| !held.contains(key));
     fingering.held.splice(..0, held);
     Some(fingering)
@@ -200,7 +260,7 @@ pub(super) fn strike(link: &Link, fingering: &Fingering) -> Exchange<()> {
     keys().rev().try_for_each(|&key| send_key(link, KEY_RELEASE_EVENT, key))
 }
 
-fn send_key(link: &Link, event: u8, key: Keycode) -> Exchange<()> {
+pub(super) fn send_key(link: &Link, event: u8, key: Keycode) -> Exchange<()> {
     link.xtest_fake_input(event, key, 0, x11rb::NONE, 0, 0, 0)?;
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! The live XKB map: which key, in which group and with which modifiers, gives a symbol.
 
+use deskhand_model::backend::Keystroke;
 use deskhand_model::keys::Key;
 use x11rb::protocol::xkb::{ConnectionExt as _, ID, KeySymMap, KeyType, MapPart};
 use x11rb::protocol::xproto::{Keycode, ModMask};
@@ -42,6 +43,8 @@ pub(super) struct Fingering {
 }
 
 pub(super) struct Keymap {
+    /// The master keyboard.
+    pub device: u8,
     first_key: Keycode,
     keys: Vec<KeySymMap>,
     types: Vec<KeyType>,
@@ -75,6 +78,7 @@ impl Keymap {
         let reply = asked.reply()?;
         let modifier_keys = reply.map.modmap_rtrn.unwrap_or_default();
         Ok(Self {
+            device: reply.device_id,
             first_key: reply.first_key_sym,
             keys: reply.map.syms_rtrn.unwrap_or_default(),
             types: reply.map.types_rtrn.unwrap_or_default(),
@@ -114,8 +118,25 @@ impl Keymap {
 
     /// What a key gives in the `state` of its event.
     pub fn symbol_in(&self, key: Keycode, state: u16) -> Option<Keysym> {
-        let symbols = self.keys.get(usize::from(key.checked_sub(self.first_key)?))?;
-        self.symbol(symbols, (state >> GROUP_SHIFT & 3) as u8, state & 0xff)
+        self.symbol(self.entry(key)?, (state >> GROUP_SHIFT & 3) as u8, state & 0xff)
+    }
+
+    pub fn entry(&self, key: Keycode) -> Option<&KeySymMap> {
+        self.keys.get(usize::from(key.checked_sub(self.first_key)?))
+    }
+
+    /// The key type with the most levels that Shift and its kin all reach, and how many it has.
+    pub fn roomiest_type(&self) -> (u8, usize) {
+        let choices = self.shift_choices();
+        let all = choices.iter().fold(0, |all, (_, mask)| all | mask);
+        let suits = |kind: &KeyType| {
+            u16::from(kind.mods_mask) & !all == 0
+                && (0..kind.num_levels)
+                    .all(|wanted| choices.iter().any(|&(_, mask)| level(kind, mask) == wanted))
+        };
+        let suitable = (0..=u8::MAX).zip(&self.types).filter(|(_, kind)| suits(kind));
+        let best = suitable.min_by_key(|(_, kind)| std::cmp::Reverse(kind.num_levels));
+        best.map_or((0, 1), |(index, kind)| (index, kind.num_levels.into()))
     }
 
     /// Key codes that give nothing.
@@ -172,11 +193,15 @@ impl Keymap {
             _ => group % (last + 1),
         });
         let kind = self.types.get(usize::from(*key.kt_index.get(group)?))?;
-        let relevant = modifiers & u16::from(kind.mods_mask);
-        let entry = kind.map.iter().find(|entry| entry.active && u16::from(entry.mods_mask) == relevant);
-        let level = usize::from(entry.map_or(0, |entry| entry.level));
+        let level = usize::from(level(kind, modifiers));
         key.syms.get(group * usize::from(key.width) + level).map(|&symbol| symbol.into())
     }
+}
+
+fn level(kind: &KeyType, modifiers: u16) -> u8 {
+    let relevant = modifiers & u16::from(kind.mods_mask);
+    let entry = kind.map.iter().find(|entry| entry.active && u16::from(entry.mods_mask) == relevant);
+    entry.map_or(0, |entry| entry.level)
 }
 
 fn group_count(key: &KeySymMap) -> u8 {
@@ -186,6 +211,13 @@ fn group_count(key: &KeySymMap) -> u8 {
 /// Layouts spell one character in several ways: `Cyrillic_a` or `U0430`. The keypad's are keys of their own.
 fn printed(symbol: Keysym) -> Option<char> {
     symbol.key_char().filter(|character| !character.is_control() && !symbol.is_keypad_key())
+}
+
+pub(super) fn symbol_of_stroke(stroke: &Keystroke) -> Keysym {
+    match stroke {
+        Keystroke::Char(character) => symbol_of_char(*character),
+        Keystroke::Chord(chord) => symbol_of_key(chord.key),
+    }
 }
 
 pub(super) fn symbol_of_char(character: char) -> Keysym {

@@ -16,7 +16,7 @@ use x11rb::protocol::xproto::{
     Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, CreateWindowAux,
     EventMask, GetPropertyReply, PropMode, Window, WindowClass,
 };
-use x11rb::protocol::{Event, damage, randr, res, xkb, xtest};
+use x11rb::protocol::{Event, damage, randr, res, xinput, xkb, xtest};
 use x11rb::rust_connection::{DefaultStream, PollMode, RustConnection, Stream};
 use x11rb::utils::RawFdContainer;
 use x11rb::wrapper::ConnectionExt as _;
@@ -35,7 +35,11 @@ x11rb::atom_manager! {
         WM_PROTOCOLS,
         WM_STATE,
         _COMPTON_SHADOW,
+        _DESKHAND_BUTTON,
+        _DESKHAND_FILTER_KEYS,
         _DESKHAND_GRIPS,
+        _DESKHAND_KEYS,
+        _DESKHAND_LOCKS,
         _GTK_FRAME_EXTENTS,
         _NET_ACTIVE_WINDOW,
         _NET_CLIENT_LIST,
@@ -112,6 +116,7 @@ pub(super) struct Extensions {
     pub damage: bool,
     pub randr: bool,
     pub resource: bool,
+    pub xinput: bool,
     /// XTEST and XKB.
     pub input: bool,
     /// The server only serves the X programs of a Wayland desktop.
@@ -163,6 +168,7 @@ impl Link {
             damage::X11_EXTENSION_NAME,
             randr::X11_EXTENSION_NAME,
             res::X11_EXTENSION_NAME,
+            xinput::X11_EXTENSION_NAME,
             xkb::X11_EXTENSION_NAME,
             xtest::X11_EXTENSION_NAME,
         ];
@@ -177,6 +183,7 @@ impl Link {
             xwayland: offers("XWAYLAND")?
                 || (offers(randr::X11_EXTENSION_NAME)? && has_xwayland_output(&connection, root)?),
             resource: offers(res::X11_EXTENSION_NAME)?,
+            xinput: offers(xinput::X11_EXTENSION_NAME)?,
             input: offers(xtest::X11_EXTENSION_NAME)?
                 && offers(xkb::X11_EXTENSION_NAME)?
                 && connection.xkb_use_extension(1, 0)?.reply()?.supported,

@@ -18,7 +18,10 @@ mod loan;
 mod overlay;
 mod person;
 mod pointer;
+mod recovery;
 mod retype;
+mod server_grab;
+mod spare_keys;
 mod stack;
 mod watch;
 mod windows;
@@ -32,6 +35,7 @@ use x11rb::protocol::xproto::ConnectionExt as _;
 use self::address::Address;
 use self::link::{Exchange, Extensions, Fault, Link};
 pub use self::watch::WindowWatch;
+use crate::suspension::Deferred;
 
 const MOST_IDLE_LINKS: usize = 4;
 
@@ -42,6 +46,8 @@ pub struct Display {
     idle_links: Mutex<Vec<Link>>,
     has: Extensions,
     last_click: Mutex<Option<pointer::Click>>,
+    /// While a button is down, which takes the pointer from every other program.
+    dragging: Mutex<Option<Deferred>>,
 }
 
 impl Display {
@@ -49,7 +55,13 @@ impl Display {
     pub fn open(caller: &Caller) -> Result<Self> {
         let address = Address::of(caller)?;
         let link = Link::connect(&address)?;
-        Ok(Self { address, has: link.has, idle_links: Mutex::new(vec![link]), last_click: Mutex::default() })
+        Ok(Self {
+            address,
+            has: link.has,
+            idle_links: Mutex::new(vec![link]),
+            last_click: Mutex::default(),
+            dragging: Mutex::default(),
+        })
     }
 
     /// Such as `:0`.

@@ -19,6 +19,7 @@ use x11rb::wrapper::ConnectionExt as _;
 use super::link::{Exchange, Fault, Link, text, unless_gone, x_window};
 use super::stack::frames_of;
 use super::{Display, aside, caption, compositor, pointer, windows};
+use crate::suspension::Deferred;
 
 const NAME: &str = "deskhand frame";
 const PRIMARY_BUTTON: u8 = 1;
@@ -209,6 +210,7 @@ impl Shaped {
 
     fn reshape(&mut self) -> Exchange<()> {
         // No lease may come between the look at them and the new shapes.
+        let _suspension = Deferred::begin();
         self.link.grab_server()?;
         let outcome = self.owed(Aside::default()).and_then(|owed| {
             self.aside = owed;

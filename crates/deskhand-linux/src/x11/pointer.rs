@@ -2,16 +2,16 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::Point;
 use deskhand_model::backend::{Button, Direction};
+use deskhand_model::{ErrorType, Point};
 use x11rb::protocol::xproto::{
     BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt as _, KeyButMask, MOTION_NOTIFY_EVENT,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::wrapper::ConnectionExt as _;
 
-use super::aside;
 use super::link::{Exchange, Link};
+use super::{aside, recovery};
 
 /// The longest of the toolkits' defaults, Chromium's, and a little.
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(510);
@@ -19,6 +19,8 @@ const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(510);
 const DOUBLE_CLICK_REACH: u32 = 10;
 /// How long a window manager may hold a click back.
 const REPLAY_PATIENCE: Duration = Duration::from_secs(5);
+/// The pointer's state has no bits for the others.
+const LAST_BUTTON_IN_STATE: u8 = 5;
 
 #[derive(Clone, Copy)]
 pub(super) struct Click {
@@ -50,20 +52,34 @@ pub(super) fn move_to(link: &Link, to: Point) -> Exchange<()> {
 }
 
 pub(super) fn click(link: &Link, at: Point, button: Button, count: u8) -> Exchange<()> {
+    free_button(link, number(button))?;
     let _aside = aside::from_pointer(link, at)?;
-    tap(link, at, number(button), count.into())?;
-    await_replay(link, button)
+    tap(link, at, number(button), count.into())
 }
 
 pub(super) fn press(link: &Link, button: Button) -> Exchange<()> {
-    let _aside = aside::from_pointer(link, position(link)?)?;
-    send_button(link, BUTTON_PRESS_EVENT, physical(link, number(button))?)?;
+    free_button(link, number(button))?;
+    let (at, button) = (position(link)?, physical(link, number(button))?);
+    let _aside = aside::from_pointer(link, at)?;
+    recovery::note_button(link, button, at)?;
+    send_button(link, BUTTON_PRESS_EVENT, button)?;
     Ok(link.sync()?)
 }
 
 pub(super) fn release(link: &Link, button: Button) -> Exchange<()> {
     send_button(link, BUTTON_RELEASE_EVENT, physical(link, number(button))?)?;
-    await_replay(link, button)
+    recovery::forget(link, link.atoms._DESKHAND_BUTTON)?;
+    await_replay(link, number(button))
+}
+
+/// Releases a physical button, if any is still down.
+pub(super) fn release_at(link: &Link, button: u8, at: Point) -> Exchange<()> {
+    if (1..=LAST_BUTTON_IN_STATE)
+        .try_fold(false, |any, button| is_down(link, button).map(|down| any || down))?
+    {
+        send_motion(link, at)?;
+    }
+    send_button(link, BUTTON_RELEASE_EVENT, button)
 }
 
 pub(super) fn wheel(link: &Link, at: Point, direction: Direction, notches: u32) -> Exchange<()> {
@@ -74,31 +90,62 @@ pub(super) fn wheel(link: &Link, at: Point, direction: Direction, notches: u32) 
         Direction::Right => 7,
     };
     let _aside = aside::from_pointer(link, at)?;
-    tap(link, at, button, notches)?;
-    Ok(link.sync()?)
+    tap(link, at, button, notches)
 }
 
-fn tap(link: &Link, at: Point, button: u8, times: u32) -> Exchange<()> {
-    let button = physical(link, button)?;
+fn tap(link: &Link, at: Point, meant: u8, times: u32) -> Exchange<()> {
+    let button = physical(link, meant)?;
     send_motion(link, at)?;
+    recovery::note_button(link, button, at)?;
     for _ in 0..times {
         send_button(link, BUTTON_PRESS_EVENT, button)?;
         send_button(link, BUTTON_RELEASE_EVENT, button)?;
     }
-    Ok(())
+    recovery::forget(link, link.atoms._DESKHAND_BUTTON)?;
+    await_replay(link, meant)
+}
+
+/// The server drops the press of a button that is down. One that a program left so can be released, and a person's not.
+fn free_button(link: &Link, button: u8) -> Exchange<()> {
+    if !is_down(link, button)? {
+        return Ok(());
+    }
+    send_button(link, BUTTON_RELEASE_EVENT, physical(link, button)?)?;
+    if comes_up(link, button)? {
+        return Ok(());
+    }
+    let error = ErrorType::InputUnavailable.because("A button of the pointer is being held down.");
+    Err(error.with_hint("Let go of it, or use --background.").into())
 }
 
 /// A click-to-focus window manager freezes the pointer at a press and passes the click on later, so keys and
 /// pings could overtake it. The release queues behind the press, and the button reads as down until then.
-fn await_replay(link: &Link, button: Button) -> Exchange<()> {
-    let down = KeyButMask::from(u16::from(KeyButMask::BUTTON1) << (number(button) - 1));
+fn await_replay(link: &Link, button: u8) -> Exchange<()> {
+    if comes_up(link, button)? {
+        return Ok(());
+    }
+    Err(ErrorType::InputUnavailable
+        .because("The click was sent, and the window manager or another program has not passed it on.")
+        .with_hint("It may still arrive: look before you send it again.")
+        .into())
+}
+
+fn comes_up(link: &Link, button: u8) -> Exchange<bool> {
     let started = Instant::now();
-    while link.query_pointer(link.root)?.reply()?.mask.contains(down) && started.elapsed() < REPLAY_PATIENCE {
+    while is_down(link, button)? {
+        if started.elapsed() >= REPLAY_PATIENCE {
+            return Ok(false);
+        }
         std::thread::sleep(
             (started.elapsed() / 4).clamp(Duration::from_micros(100), Duration::from_millis(10)),
         );
     }
-    Ok(())
+    Ok(true)
+}
+
+fn is_down(link: &Link, button: u8) -> Exchange<bool> {
+    let state = u16::from(link.query_pointer(link.root)?.reply()?.mask);
+    Ok(button <= LAST_BUTTON_IN_STATE && state & u16::from(KeyButMask::BUTTON1) << (button - 1) != 0)
 }
 
 fn number(button: Button) -> u8 {

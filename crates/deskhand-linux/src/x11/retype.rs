@@ -6,7 +6,6 @@
 use std::collections::VecDeque;
 
 use deskhand_model::backend::WindowId;
-use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, Keycode, ModMask};
 use xkeysym::Keysym;
 
@@ -14,7 +13,7 @@ use super::keyboard::{keys_down, locks, set_locks, strike, take_keyboard};
 use super::keymap::Fingering;
 use super::link::{Exchange, Link, x_window};
 use super::loan::Loan;
-use super::windows;
+use super::{server_grab, windows};
 
 /// Ctrl, Alt and Super.
 pub(super) fn shortcut_modifiers() -> u16 {
@@ -50,11 +49,7 @@ pub(super) fn send(
     waiting: &mut VecDeque<Waiting>,
     borrowed: &[Keycode],
 ) -> Exchange<Batch> {
-    link.grab_server()?;
-    let batch = send_while_alone(link, id, waiting, borrowed);
-    link.ungrab_server()?;
-    link.flush()?;
-    batch
+    server_grab::during(link, || send_while_alone(link, id, waiting, borrowed))
 }
 
 fn send_while_alone(
@@ -84,7 +79,7 @@ fn send_while_alone(
     let mut loan = Loan::of(&keymap);
     let finger = |key: &Waiting| {
         let own = keymap.find(key.symbol, resting).filter(suits);
-        let mut way = own.or_else(|| loan.lend_whole(key.symbol, borrowed, &keymap, resting))?;
+        let mut way = own.or_else(|| loan.lend(key.symbol, borrowed, &keymap, resting))?;
         way.held.retain(|&modifier| held & keymap.mask_of(modifier) == 0);
         way.locks.modifiers |= key.modifiers;
         Some(way)

@@ -33,7 +33,30 @@ pub trait Input: Send + Sync {
     /// focused window, or one of its process's pop-ups, it sends nothing and fails with `focus_lost`.
     fn send_keys(&self, keys: &[Keystroke], focus: WindowId, progress: &Progress) -> Result<()>;
 
-    /// Waits until the window's application has taken the input sent so far, as far as the platform can tell.
+    /// `send_keys` for a batch that the `later` keys follow. It may keep the keyboard changed for them, so a caller
+    /// that stops before the last batch must call `restore`.
+    fn send_keys_before(
+        &self,
+        keys: &[Keystroke],
+        _later: &[Keystroke],
+        focus: WindowId,
+        progress: &Progress,
+    ) -> Result<()> {
+        self.send_keys(keys, focus, progress)
+    }
+
+    /// Releases the buttons and keys, and gives back the key codes, that any deskhand has left: a killed one too.
+    /// The caller must hold the input lock.
+    fn restore(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Waits until input that is sent now would be passed on at once.
+    fn await_ready(&self, _progress: &Progress) -> Result<()> {
+        Ok(())
+    }
+
+    /// Waits until the window's application has taken the input sent so far, and fails if that was not seen.
     /// A window that is gone has taken it.
     fn await_delivery(&self, window: WindowId, progress: &Progress) -> Result<()>;
 

@@ -21,6 +21,11 @@ pub trait Windows: Send + Sync {
     /// Asks it to close, as its close button would.
     fn close(&self, id: WindowId, progress: &Progress) -> Result<()>;
 
+    /// Whether it takes input. `None` where the system does not say, and only its modal dialogs tell.
+    fn is_enabled(&self, _id: WindowId) -> Option<bool> {
+        None
+    }
+
     fn monitors(&self) -> Result<Vec<Monitor>>;
 }
 

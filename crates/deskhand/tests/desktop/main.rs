@@ -13,6 +13,7 @@ mod doctor;
 mod first_flow;
 mod flows;
 mod frame;
+mod input_delivery;
 mod jobs;
 mod key_filter;
 mod library;
@@ -20,6 +21,7 @@ mod live_tree;
 mod manual;
 #[path = "../support/mcp.rs"]
 mod mcp;
+mod modal_dialogs;
 mod observe;
 mod panel;
 #[path = "../support/panel_http.rs"]

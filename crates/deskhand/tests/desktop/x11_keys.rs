@@ -13,7 +13,9 @@ use crate::harness::{
     App, Desktop, PATIENCE, PageServer, code, eventually, progress, signal, strike_through,
 };
 
-const TEXT: &str = "Hello, World! yz QAZ 0189 @{}[]\\|~^`'\"<>#$€ Grüße Éé çÇ Привет Ёж 世界 🙂 aa";
+/// It has enough strange characters to need every level of the spare keys.
+const TEXT: &str = "Hello, World! yz QAZ 0189 @{}[]\\|~^`'\"<>#$€ Grüße Éé çÇ Привет Ёж 世界 🙂 aa \
+    αβγδεζηθικλμνξοπρστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ 다람쥐헌쳇바퀴에타고파 天地玄黃宇宙洪荒";
 
 fn characters(text: &str) -> Vec<Keystroke> {
     text.chars().map(Keystroke::Char).collect()
@@ -24,9 +26,7 @@ fn press(desktop: &Desktop, window: &Window, modifiers: &[Key], key: Key) -> Res
 }
 
 fn type_line(desktop: &Desktop, window: &Window, text: &str) {
-    for batch in characters(text).chunks(32) {
-        desktop.display.send_keys(batch, window.id, &progress()).unwrap();
-    }
+    desktop.display.send_keys(&characters(text), window.id, &progress()).unwrap();
     press(desktop, window, &[], Key::Enter).unwrap();
     desktop.display.await_delivery(window.id, &progress()).unwrap();
 }

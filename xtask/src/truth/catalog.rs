@@ -61,6 +61,7 @@ fn catalog() -> Vec<Widget> {
         field(Lines, "Log", &log.join("\n")),
         Widget { read_only: true, ..field(Lines, "Licence", "Use it\nas you like") },
         rich("Letter", "Dear Ada,", " thank you.\nYours, Charles"),
+        rich("Minutes", "Повестка", ": 会议 at noon"),
         number(Spinner, "Quantity", 3.0, (-50.0, 5000.0), 0),
         number(Spinner, "Amount", 25000.0, (0.0, 99_999_999.0), 2),
         Widget { block_ms: 60, ..number(Spinner, "Weight", 1.5, (0.0, 100.0), 1) },

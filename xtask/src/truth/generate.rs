@@ -82,20 +82,33 @@ pub fn next<'a>(random: &mut Random, scene: &Scene<'a>) -> Command<'a> {
     Command { target, item, verb, background }
 }
 
-/// Mostly a widget that can be used, and often the one that has the focus.
+/// Mostly a widget that can be used, and often the field that has the caret.
 fn target<'a>(random: &mut Random, scene: &Scene<'a>) -> Placed<'a> {
     let is_free = |placed: &&Placed| scene.access(placed) == Access::Free;
-    if let Some(focused) = scene.widgets.iter().filter(is_free).find(|placed| scene.has_focus(placed.widget))
-        && random.percent(20)
+    let focused = scene.widgets.iter().filter(is_free).find(|placed| scene.has_focus(placed.widget));
+    if let Some(field) = focused.filter(|_| scene.dump.selection.is_some())
+        && random.percent(25)
     {
-        return focused.clone();
+        return field.clone();
     }
     // One layer at a time: toolkits do not agree on what a second one does to the first.
     let may_open = scene.open_layer().is_none();
     let all = scene.widgets.iter().filter(|placed| may_open || !placed.widget.kind.is_layer());
     let wants_free = random.percent(85);
-    let candidates: Vec<_> = all.filter(|placed| is_free(placed) == wants_free).collect();
-    (*random.pick(&candidates)).clone()
+    let candidates = all.filter(|placed| is_free(placed) == wants_free);
+    let lots: Vec<_> = candidates.flat_map(|placed| vec![placed; weight(placed.widget)]).collect();
+    (*random.pick(&lots)).clone()
+}
+
+/// How often a widget is picked: the more can be done to it, the more often.
+fn weight(widget: &Widget) -> usize {
+    match widget.kind {
+        Kind::Rich | Kind::Tree | Kind::EditableCombo => 8,
+        Kind::Lines | Kind::Spinner | Kind::Table | Kind::List | Kind::Combo | Kind::Radios => 5,
+        _ if widget.late_ms > 0 => 5,
+        Kind::Entry | Kind::Password | Kind::Slider | Kind::Tabs | Kind::Expander => 3,
+        _ => 2,
+    }
 }
 
 fn option(random: &mut Random, widget: &Widget, absent: &str) -> String {

@@ -53,7 +53,7 @@ pub struct Options {
     /// Save the window as the round leaves it
     #[arg(long, value_name = "FILE.png")]
     picture: Option<PathBuf>,
-    /// How many desktops work at once [default: three for each processor]
+    /// How many desktops work at once [default: four for each processor]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     jobs: Option<u32>,
     /// Test this deskhand instead of a new debug build
@@ -86,7 +86,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
     };
     // Commands mostly wait, so there are more desktops than processors.
-    let jobs = options.jobs.map_or(3 * thread::available_parallelism()?.get(), |jobs| jobs as usize);
+    let jobs = options.jobs.map_or(4 * thread::available_parallelism()?.get(), |jobs| jobs as usize);
     let started = Instant::now();
     let report = play(plan(options), jobs, &binary, picture.as_deref())?;
     if options.verbose || options.round.is_some() {

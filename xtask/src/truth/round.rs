@@ -17,9 +17,6 @@ use super::widget::{self, Kind, Widget};
 use super::{catalog, generate};
 
 pub const COMMANDS: u32 = 40;
-const TIMEOUT_MS: u32 = 5000;
-/// For a command that may wait in vain.
-const SHORT_TIMEOUT_MS: u32 = 500;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Round {
@@ -89,13 +86,15 @@ fn first_scene<'a>(gallery: &mut Gallery, widgets: &'a [Widget]) -> Result<Scene
 
 fn send(command: &Command, step: u32, gallery: &mut Gallery, scene: &mut Scene) -> Result<Record> {
     let expected = oracle::expect(command, scene);
-    let timeout = match expected.outlook {
-        Outlook::Succeeds | Outlook::Limited if expected.may_close.is_none() => TIMEOUT_MS,
-        _ => SHORT_TIMEOUT_MS,
+    let timeout_ms = match expected.outlook {
+        Outlook::Succeeds => 5000,
+        // The others may wait in vain, so they get just the time to do what they should not.
+        Outlook::Limited => 1500,
+        Outlook::Either | Outlook::Fails(_) => 500,
     };
     let (started, mut claim) = (Instant::now(), Claim::default());
     for call in command.calls() {
-        claim = gallery.deskhand.call(&call, timeout)?;
+        claim = gallery.deskhand.call(&call, timeout_ms)?;
         if !claim.success {
             break;
         }

@@ -5,6 +5,7 @@ widget.rs explains the fields, and gallery.rs the channel.
 
 import json
 import os
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -110,6 +111,11 @@ class Gallery:
         self.pending += 1
         self.timer(milliseconds, run)
 
+    def wait_until(self, condition: Callable[[], bool], tries: int = 1000) -> None:
+        """Holds dumps back until the condition holds, or for about ten seconds."""
+        if tries and not condition():
+            self.later(10, lambda: self.wait_until(condition, tries - 1))
+
     def follow_clicks(self, spec: Spec, show: Callable[[str], None]) -> Callable[[], None]:
         """Gives the click handler of a box whose state the application decides, at once or late."""
         order = ["off", "mixed", "on"] if spec.three_states else ["off", "on"]
@@ -136,9 +142,9 @@ class Gallery:
         states = {id: part.read() for id, part in self.parts.items() if id}
         focus = next((id for id, part in self.parts.items() if id and self.has_focus(part.control)), None)
         selection = self.parts[focus].selection if focus else None
-        print(
-            json.dumps({"states": states, "focus": focus, "selection": selection and selection()}), flush=True
-        )
+        dump = {"states": states, "focus": focus, "selection": selection and selection()}
+        # A length limit can cut a surrogate pair in two.
+        print(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(dump, ensure_ascii=False)), flush=True)
 
 
 def read_columns() -> list[Spec]:

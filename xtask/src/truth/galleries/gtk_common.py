@@ -252,6 +252,7 @@ def dialog(spec: Spec, content: Any) -> Part:
     def on_click() -> None:
         window.set_transient_for(opener.get_ancestor(Gtk.Window))
         window.present()
+        gallery.wait_until(window.is_active)
 
     opener = push_button(spec, on_click)
     return Part(opener, lambda: {"open": window.get_visible()})

@@ -291,6 +291,7 @@ def layer(spec: Spec, content: Any) -> Part:
         window.move(opener.mapToGlobal(opener.rect().bottomLeft()))
         window.show()
         window.activateWindow()
+        gallery.wait_until(window.windowHandle().isExposed)
 
     opener = push_button(spec, on_click)
     if spec.kind == "dialog":

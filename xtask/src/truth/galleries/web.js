@@ -298,6 +298,11 @@ function grid(spec) {
   const cells = spec.state.rows.map((row) =>
     row.map((text) => make("td", { contentEditable: "plaintext-only" }, text)),
   );
+  for (const cell of cells.flat()) {
+    // An editable element's content is its value, and not its name.
+    cell.ariaLabel = cell.textContent;
+    cell.oninput = () => Object.assign(cell, { ariaLabel: cell.textContent });
+  }
   const rows = [spec.options.map((title) => make("th", {}, title)), ...cells];
   for (const row of rows) row[row.length - 1].hidden = true;
   const inner = make("table", { role: "grid" }, ...rows.map((row) => make("tr", {}, ...row)));
@@ -445,5 +450,8 @@ async function dump() {
 const channel = new WebSocket(`ws://127.0.0.1:${new URLSearchParams(location.search).get("port")}`);
 channel.onmessage = async ({ data }) => {
   if (data) document.body.append(.../** @type {Spec[]} */ (JSON.parse(data)).map(build));
-  channel.send(JSON.stringify(await dump()));
+  // A length limit can cut a surrogate pair in two.
+  /** @type {(key: string, value: unknown) => unknown} */
+  const mend = (_, value) => (typeof value === "string" ? value.replace(/\p{Cs}/gu, "\ufffd") : value);
+  channel.send(JSON.stringify(await dump(), mend));
 };

@@ -38,6 +38,7 @@ pub(crate) struct History {
     /// What `events` are counted from.
     pub journaled: Option<View>,
     pub events: VecDeque<Event>,
+    pub last_input: Option<Instant>,
 }
 
 /// The live tree, for one thread at a time.

@@ -53,6 +53,7 @@ bitflags! {
         const VirtualizedItem = 1 << 13;
         const Window = 1 << 14;
         const LegacyIAccessible = 1 << 15;
+        const GridItem = 1 << 16;
     }
 }
 

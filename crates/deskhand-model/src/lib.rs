@@ -15,6 +15,7 @@ mod layers;
 pub mod limits;
 pub mod literal;
 mod origins;
+mod paragraphs;
 mod progress;
 mod role;
 pub mod selector;

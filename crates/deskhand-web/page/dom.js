@@ -10,6 +10,11 @@ export class Refusal extends Error {
   }
 }
 
+/** @param {string} state */
+export function unable(state) {
+  return new Refusal("pattern_not_supported", `The element ${state}.`);
+}
+
 const UNDRAWN = new Set(["head", "script", "style", "template", "noscript", "link", "meta", "datalist"]);
 
 /** @param {Node} node @returns {node is HTMLElement} */

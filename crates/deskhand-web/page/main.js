@@ -2,6 +2,7 @@
 
 import { about, announceTo, changesSince, nextFrame } from "./changes.js";
 import { Refusal } from "./dom.js";
+import { selectionIn } from "./editing.js";
 import { elementOf } from "./ids.js";
 import { operate, prepareForFiles, textIn } from "./operate.js";
 import { find, hitsAt } from "./query.js";
@@ -12,7 +13,7 @@ async function changesAfterFrame(ask) {
   return changesSince(ask);
 }
 
-const methods = { about, changesAfterFrame, changesSince, find, hitsAt, operate, prepareForFiles, textIn };
+const methods = { about, changesAfterFrame, changesSince, find, hitsAt, operate, prepareForFiles, selectionIn, textIn };
 
 /** @param {keyof typeof methods} method @param {string} argument As JSON, and so is the answer. */
 async function call(method, argument) {

@@ -7,50 +7,14 @@ import {
   drawnChildren,
   is,
   isElement,
-  isField,
   isRendered,
   isText,
   labelsOf,
   parentOrHost,
+  unable,
 } from "./dom.js";
+import { announceInput, appendText, selectText, setText } from "./editing.js";
 import { elementOf, nodeOf } from "./ids.js";
-
-/** @param {string} state */
-function unable(state) {
-  return new Refusal("pattern_not_supported", `The element ${state}.`);
-}
-
-/** @param {HTMLElement} element */
-function announceInput(element) {
-  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
-  element.dispatchEvent(new Event("change", { bubbles: true }));
-}
-
-/** @param {HTMLElement} element @param {string} text */
-function setText(element, text) {
-  if (isEditingHost(element)) {
-    element.focus();
-    getSelection()?.selectAllChildren(element);
-    document.execCommand(text ? "insertText" : "delete", false, text);
-    return;
-  }
-  if (!isField(element) || (is(element, "input") && text.includes("\n"))) throw unable("takes no such text");
-  // Frameworks put a setter of their own on the element, and ignore an event for a value that went through it.
-  const { prototype } = is(element, "input") ? HTMLInputElement : HTMLTextAreaElement;
-  const set = (/** @type {string} */ value) =>
-    Object.getOwnPropertyDescriptor(prototype, "value")?.set?.call(element, value);
-  const before = element.value;
-  set(text);
-  if (text && !element.value) {
-    set(before);
-    throw new Refusal(
-      "invalid_parameter",
-      `The text is not in the form that a field of the type ${element.type} takes.`,
-      "Write a date like 2030-12-31, a time like 23:59, both like 2030-12-31T23:59, and a number like 2.5.",
-    );
-  }
-  announceInput(element);
-}
 
 /** @param {HTMLElement} element */
 function select(element) {
@@ -91,6 +55,12 @@ export function operate({ id, operation, text = "", by = [0, 0] }) {
       });
     case "setText":
       return setText(element, text);
+    case "appendText":
+      return appendText(element, text);
+    case "selectText":
+      return selectText(element, "all");
+    case "moveCaretToEnd":
+      return selectText(element, "end");
     case "select":
       return select(element);
     default:

@@ -125,6 +125,11 @@ impl Running {
         match (operation, self.dialog().and_then(|dialog| dialog.press(id))) {
             (Operation::Invoke, Some(answer)) => self.answer_dialog(answer)?,
             (Operation::SetText(text), None) => drop(self.change_dialog(|dialog| dialog.set_text(text))),
+            (Operation::AppendText(text), None) => {
+                self.change_dialog(|dialog| {
+                    dialog.set_text(&(dialog.text.clone().unwrap_or_default() + text))
+                });
+            }
             _ => {
                 return Err(ErrorType::PatternNotSupported
                     .because("The element is part of a browser's dialog, which takes only an answer.")

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 /// Each comes after those that it imports. No two declare the same name.
-const MODULES: [&str; 11] = [
+const MODULES: [&str; 12] = [
     include_str!("../page/dom.js"),
     include_str!("../page/aria.js"),
     include_str!("../page/describe.js"),
@@ -13,6 +13,7 @@ const MODULES: [&str; 11] = [
     include_str!("../page/changes.js"),
     include_str!("../page/css.js"),
     include_str!("../page/query.js"),
+    include_str!("../page/editing.js"),
     include_str!("../page/operate.js"),
     include_str!("../page/main.js"),
 ];

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use deskhand_model::backend::{Accessibility, Direction, Operation, Reach, Reading, Watch};
+use deskhand_model::backend::{Accessibility, Direction, Operation, Reach, Reading, TextSelection, Watch};
 use deskhand_model::selector::Query;
 use deskhand_model::{Detail, Error, ErrorType, NodeId, Point, Progress, Result};
 use serde_json::{Value, json};
@@ -141,6 +141,14 @@ impl Accessibility for Running {
         Ok(self.call(&frame, "textIn", &json!({"id": local}), progress)?)
     }
 
+    fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
+        if self.is_in_dialog(id) {
+            return Ok(None);
+        }
+        let (frame, local) = self.address(id)?;
+        Ok(self.call(&frame, "selectionIn", &json!({"id": local}), progress)?)
+    }
+
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
         if self.is_in_dialog(id) {
             return self.operate_dialog(id, operation, progress);
@@ -163,6 +171,9 @@ impl Accessibility for Running {
             Operation::Focus => json!({"operation": "focus"}),
             Operation::ScrollIntoView => json!({"operation": "reveal"}),
             Operation::SetText(text) => json!({"operation": "setText", "text": text}),
+            Operation::AppendText(text) => json!({"operation": "appendText", "text": text}),
+            Operation::SelectText => json!({"operation": "selectText"}),
+            Operation::MoveCaretToEnd => json!({"operation": "moveCaretToEnd"}),
             Operation::SetNumber(number) => json!({"operation": "setText", "text": number.to_string()}),
             Operation::Scroll(direction, notches) => {
                 json!({"operation": "scroll", "by": by(direction, notches)})

@@ -4,9 +4,10 @@ use deskhand_model::selector::Locator;
 use deskhand_model::text::{cut, excerpt};
 use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Role, States, limits};
 
+use super::typed::is_same;
 use crate::Command;
 use crate::application::Loan;
-use crate::pipeline::{Attempt, Driver, Spot, Turn};
+use crate::pipeline::{Attempt, Driver, Spot, Turn, Verdict};
 
 impl Driver<'_> {
     /// Finds what takes the text: the element, or the field inside a combo box. It waits while that is read-only.
@@ -59,10 +60,14 @@ impl Driver<'_> {
         {
             return Ok(());
         }
-        // Rich text ends in a line break of its own.
-        let is_same = |now: &str| now == text || now.strip_suffix('\n') == Some(text);
-        let holds = |now: &Element| Ok(self.content(field.id, now)?.is_some_and(|now| is_same(&now)));
-        self.confirm(field, holds, |now| wrong_text(field, text, now))
+        self.read_back(field, |now| {
+            let now = self.content(field.id, now)?.unwrap_or_default();
+            Ok(if is_same(&now, text) {
+                Verdict::Exact
+            } else {
+                Verdict::Wrong(wrong_text(field, text, &now))
+            })
+        })
     }
 
     /// A tab may lead on to a password field, so where there is one, all that follows a tab is a secret.
@@ -88,13 +93,13 @@ impl Driver<'_> {
     }
 }
 
-pub(super) fn wrong_text(field: &Spot, wanted: &str, now: &Element) -> Error {
+pub(super) fn wrong_text(field: &Spot, wanted: &str, now: &str) -> Error {
     const SHOWN: usize = 200;
 
-    let (sent, held) = (excerpt(wanted, SHOWN), excerpt(now.text(), SHOWN));
+    let (sent, held) = (excerpt(wanted, SHOWN), excerpt(now, SHOWN));
     ErrorType::NotApplied
         .because(format!("{} holds {held} after {sent} was sent.", field.described))
-        .with_mismatch(cut(wanted, SHOWN), cut(now.text(), SHOWN))
+        .with_mismatch(cut(wanted, SHOWN), cut(now, SHOWN))
         .with_hint("The field may limit or reformat what it takes. For keys that are commands, as in a calculator, use \
  `press`. Nothing was sent twice.")
 }

@@ -2,20 +2,18 @@
 
 use deskhand_model::backend::{Button, Keystroke, Operation};
 use deskhand_model::cell::Address;
-use deskhand_model::keys::{Chord, Key};
+use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
-use deskhand_model::text::excerpt;
-use deskhand_model::{Element, ErrorType, Patterns, Range, Role, States};
+use deskhand_model::{Element, ErrorType, Patterns, Role, States};
 
+use super::caret::is_cell;
 use super::field::{plain_lines, wrong_text};
-use super::focus::Caret;
+use super::focus::Focused;
 use super::keyboard::keystrokes;
-use crate::pipeline::{Attempt, Driver, Finder, Need, Spot};
+use crate::pipeline::{Attempt, Driver, Finder, Halt, Need, Spot, Verdict};
 
 /// A longer text is set in one call where the field allows it, as a person would paste it.
 const TYPED_CHARS: usize = 1_000;
-/// More arrow keys than a person would press to set a slider.
-const ARROW_KEYS: usize = 1_000;
 
 impl Driver<'_> {
     pub fn fill(&self, locator: &Locator, text: &str) -> Attempt<()> {
@@ -27,33 +25,49 @@ impl Driver<'_> {
         if let Some(pages) = self.backend.pages().filter(|_| takes_files) {
             return self.upload(pages, &spot, text);
         }
-        let is_sheet_cell = spot.element.is(States::EDITABLE) && Address::parse(&spot.element.name).is_some();
+        if !self.paragraphs(spot.id)?.is_empty() {
+            return self.fill_paragraphs(finder, &spot, text);
+        }
+        let is_editable = spot.element.is(States::EDITABLE);
+        let is_sheet_cell = is_editable && Address::parse(&spot.element.name).is_some();
+        let is_cell = !self.on_page() && is_cell(self.borrow()?.tree(), spot.id);
         match spot.element.role {
             Role::Slider | Role::ScrollBar | Role::Spinner if spot.element.range.is_some() => {
                 self.fill_number(finder, &spot, text)
             }
-            Role::ComboBox if !spot.element.is(States::EDITABLE) => self.select(locator, text),
-            Role::DataItem if is_sheet_cell && !self.in_background() => self.fill_cell(finder, text),
-            // Keys would go to its list, where they search, delete and open.
-            Role::DataItem => {
-                if !self.in_background() {
-                    self.reach(finder, Need::Enabled)?;
-                }
-                if !self.try_operation(&spot, &Operation::SetText(text.clone()))? {
-                    return Err(spot.cannot(
-                        "takes no text until it is being edited",
-                        "Start the edit first, often by a double click or F2, or name the field in it.",
-                    ));
-                }
-                self.confirm_text(&spot, text)
-            }
+            Role::ComboBox if !is_editable => self.select(locator, text),
+            Role::DataItem if is_sheet_cell && !self.in_background() => self.fill_sheet_cell(finder, text),
+            Role::DataItem => self.fill_cell(finder, &spot, text),
+            _ if is_cell && is_editable => self.fill_cell(finder, &spot, text),
             Role::Edit | Role::Spinner => self.fill_text(finder, &spot, text),
-            _ if spot.element.is(States::EDITABLE) => self.fill_text(finder, &spot, text),
+            _ if is_editable => self.fill_text(finder, &spot, text),
             _ => Err(spot.cannot("takes no text", "Name the field itself, as in `Edit#Name`.")),
         }
     }
 
-    fn fill_text(&self, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
+    /// Keys would go to its grid, where they search, select every row and delete them.
+    fn fill_cell(&self, finder: Finder<'_>, cell: &Spot, text: &str) -> Attempt<()> {
+        if !self.in_background() {
+            self.reach(finder, Need::Enabled)?;
+        }
+        if !self.try_operation(cell, &Operation::SetText(text.to_owned()))? {
+            return Err(cell.cannot(
+                "takes no text until it is being edited",
+                "Start the edit first, often by a double click or F2, or name the field in it.",
+            ));
+        }
+        self.read_back(cell, |now| {
+            Ok(match now.text() {
+                shown if shown == text => Verdict::Exact,
+                // On Windows an empty cell has no value, and a name that need not be its text.
+                _ if text.is_empty() && now.value.is_none() && cell.element.value.is_some() => Verdict::Exact,
+                _ if text.is_empty() && now.value.is_none() => Verdict::Plausible(None),
+                shown => Verdict::Wrong(wrong_text(cell, text, shown)),
+            })
+        })
+    }
+
+    pub(super) fn fill_text(&self, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
         if text.contains('\n')
             && !spot.element.is(States::MULTILINE)
             && spot.element.role != Role::Document
@@ -74,34 +88,47 @@ impl Driver<'_> {
             self.operate(spot, &Operation::SetText(text.to_owned()))?;
             return self.confirm_text(spot, text);
         }
-        let Caret { hands, window, spot, .. } = self.give_focus(finder)?;
+        let focused = self.give_focus(finder)?;
+        let spot = focused.spot.clone();
+        let set = || self.try_operation(&spot, &Operation::SetText(text.to_owned()));
         // Typed, a tab would move the focus, and an editor would indent after a line break.
         // A page's date or colour is picked in parts, in an order that depends on the language.
         let is_picked = self.on_page() && !spot.element.supports(Patterns::Text);
         let is_typable = !is_picked && !text.contains(['\t', '\n']) && text.chars().count() <= TYPED_CHARS;
-        if is_typable || !self.try_operation(&spot, &Operation::SetText(text.to_owned()))? {
+        if is_typable || !set()? {
             if text.contains('\t') {
                 return Err(spot.cannot(
                     "takes text only from the keyboard, where a tab would leave it",
                     "Replace the tabs, or use `type`.",
                 ));
             }
-            hands.press(&window, Chord::new(&[Key::Ctrl], Key::Char('a')))?;
-            hands.keys(&window, &keystrokes(text))?;
-            // This clears the field for an empty text, and else drops a completion that it has added.
-            let has_extra = |now: &Element| {
-                now.value.as_ref().is_some_and(|value| value.len() > text.len() && value.starts_with(text))
-            };
-            if text.is_empty() || self.read_now(spot.id)?.is_some_and(|now| has_extra(&now)) {
-                hands.press(&window, Key::Delete)?;
+            if self.select_all(&focused)? {
+                self.type_over_selection(&focused, text)?;
+            } else if !set()? {
+                return Err(cannot_select(&spot));
             }
         }
-        drop(hands);
+        drop(focused);
         self.confirm_text(&spot, text)
     }
 
+    fn type_over_selection(
+        &self,
+        Focused { hands, window, spot, .. }: &Focused<'_>,
+        text: &str,
+    ) -> Attempt<()> {
+        hands.keys(window, &keystrokes(text))?;
+        let has_completion = |now: &Element| {
+            now.value.as_ref().is_some_and(|value| value.len() > text.len() && value.starts_with(text))
+        };
+        if text.is_empty() || self.read_now(spot.id)?.is_some_and(|now| has_completion(&now)) {
+            hands.press(window, Key::Delete)?;
+        }
+        Ok(())
+    }
+
     /// A spreadsheet's cell takes what is typed while it is selected.
-    fn fill_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
+    fn fill_sheet_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
         if text.contains(['\t', '\n']) {
             let message = "A tab or a line break would leave the cell.";
             return Err(ErrorType::InvalidParameter
@@ -126,7 +153,6 @@ impl Driver<'_> {
         keys.extend((!text.is_empty()).then_some(Keystroke::Chord(Key::Enter.into())));
         hands.keys(&window, &keys)?;
         drop(hands);
-        let shows_it = |now: &Element| now.text() == text;
         // A formula shows its result, and a number its format: then only a change can be seen.
         let is_reworded =
             text.starts_with('=') || text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
@@ -136,64 +162,19 @@ impl Driver<'_> {
             let may_stay = text.starts_with('=') || digits(now.text()) == digits(text);
             is_reworded && !now.text().is_empty() && (may_stay || now.value != cell.element.value)
         };
-        self.confirm(&cell, |now| Ok(shows_it(now) || may_be_it(now)), |now| wrong_text(&cell, text, now))?;
-        if !self.read_now(cell.id)?.is_some_and(|now| shows_it(&now)) {
-            self.sent(crate::Route::Keyboard);
-        }
-        Ok(())
+        self.read_back(&cell, |now| {
+            Ok(match now.text() {
+                shown if shown == text => Verdict::Exact,
+                _ if may_be_it(now) => Verdict::Plausible(None),
+                shown => Verdict::Wrong(wrong_text(&cell, text, shown)),
+            })
+        })
     }
+}
 
-    fn fill_number(&self, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
-        let Range { minimum, maximum, current } = spot.element.range.unwrap_or_default();
-        let is_in_range =
-            |number: &f64| number.is_finite() && (minimum >= maximum || (minimum..=maximum).contains(number));
-        let Some(wanted) = text.trim().parse::<f64>().ok().filter(is_in_range) else {
-            let span =
-                if minimum < maximum { format!(" from {minimum} to {maximum}") } else { String::new() };
-            let message = format!("{} takes a number{span}, not {}.", spot.described, excerpt(text, 40));
-            return Err(ErrorType::InvalidParameter
-                .because(message)
-                .with_hint("Write it with a decimal point, such as 2.5.")
-                .into());
-        };
-        // Toolkits keep these in single precision.
-        let is_it = |now: &Element| {
-            now.range.is_some_and(|range| (range.current - wanted).abs() <= 1e-6 * wanted.abs().max(1.0))
-        };
-        if is_it(&spot.element) && spot.element.value.as_ref().is_none_or(|shown| !shown.is_empty()) {
-            self.already_so();
-            return Ok(());
-        }
-        if self.in_background() {
-            self.operate(spot, &Operation::SetNumber(wanted))?;
-        } else {
-            // No drag is as exact as asking, but it must be within a person's reach all the same.
-            drop(self.reach(finder, Need::Enabled)?);
-            if !self.try_operation(spot, &Operation::SetNumber(wanted))? {
-                self.key_in_number(finder, text.trim(), current, wanted)?;
-            }
-        }
-        self.confirm(spot, |now| Ok(is_it(now)), |now| wrong_text(spot, text, now))
-    }
-
-    fn key_in_number(&self, finder: Finder<'_>, text: &str, current: f64, wanted: f64) -> Attempt<()> {
-        let Caret { hands, window, spot, .. } = self.give_focus(finder)?;
-        let press = |chord: Chord| hands.press(&window, chord);
-        if spot.element.role == Role::Spinner {
-            press(Chord::new(&[Key::Ctrl], Key::Char('a')))?;
-            hands.keys(&window, &keystrokes(text))?;
-            // A spinner takes its text when the focus leaves it.
-            return press(Key::Tab.into());
-        }
-        let mut last = current;
-        for _ in 0..ARROW_KEYS {
-            press(if wanted > current { Key::Right } else { Key::Left }.into())?;
-            let now = self.read_now(spot.id)?.and_then(|now| now.range).map_or(last, |range| range.current);
-            if now == last || (wanted - now) * (wanted - current) <= 0.0 {
-                break;
-            }
-            last = now;
-        }
-        Ok(())
-    }
+pub(super) fn cannot_select(spot: &Spot) -> Halt {
+    spot.cannot(
+        "gives no way to select its text and nothing else, so nothing was replaced",
+        "Select the text with a click or `press`, and then use `type`.",
+    )
 }

@@ -8,25 +8,33 @@ use deskhand_model::{Element, ErrorType, NodeId, Presence, Role, States, Tree};
 
 use crate::Route;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Finder, Hands, Need, Spot};
+use crate::pipeline::{Attempt, Driver, Finder, Halt, Hands, Need, Spot};
 
 /// An application that has not moved its focus by then is not going to.
 const FOCUS_TIME: Duration = Duration::from_millis(1_500);
 
 /// An element that has the keyboard focus, and the right to type.
-pub(super) struct Caret<'a> {
+pub(super) struct Focused<'a> {
     pub hands: Hands<'a>,
     pub window: Window,
     pub spot: Spot,
     pub had_focus: bool,
+    /// The application says so. Else it was clicked, and nothing else is known to have the focus.
+    pub is_proven: bool,
 }
 
 impl Driver<'_> {
     pub fn focus(&self, locator: &Locator) -> Attempt<()> {
-        let caret = self.give_focus(&self.finder(locator))?;
-        if caret.had_focus {
-            self.already_so();
-        } else if self.has_focus(&caret.spot, Trust::Changes)? {
+        let finder = &self.finder(locator);
+        let (spot, had_focus, mut is_proven) =
+            self.give_focus(finder).map(|focused| (focused.spot, focused.had_focus, focused.is_proven))?;
+        if had_focus {
+            if self.is_already(&spot, |_| self.has_focus(&spot))? {
+                return Ok(());
+            }
+            is_proven = self.give_focus(finder)?.is_proven;
+        }
+        if is_proven {
             self.report(|outcome| outcome.route = outcome.route.or(Some(Route::Accessibility)));
             self.confirmed();
         }
@@ -34,17 +42,24 @@ impl Driver<'_> {
     }
 
     /// Waits for the element, and gives it the focus in a focused window.
-    pub(super) fn give_focus(&self, finder: Finder<'_>) -> Attempt<Caret<'_>> {
+    pub(super) fn give_focus(&self, finder: Finder<'_>) -> Attempt<Focused<'_>> {
         let spot = self.find(finder, Need::Enabled)?;
+        if let Some(paragraph) = self.paragraph_for_keys(&spot)? {
+            let focused = self.focus_paragraph(&paragraph)?;
+            self.report_element(&*self.borrow()?, spot.id)?;
+            return Ok(focused);
+        }
         let hands = self.hands()?;
         let window = hands.take_focus(spot.window)?;
-        if self.has_focus(&spot, Trust::Changes)? {
-            return Ok(Caret { hands, window, spot, had_focus: true });
+        if self.has_focus(&spot)? {
+            return Ok(Focused { hands, window, spot, had_focus: true, is_proven: true });
         }
         drop(hands);
         let (hands, spot, aim) = self.reach(finder, Need::Enabled)?;
         let window = hands.take_focus(spot.window)?;
-        if !(self.try_operation(&spot, &Operation::Focus)? && self.await_focus(&spot)?) {
+        let has_focus = &|| self.has_focus(&spot);
+        let mut is_proven = self.try_operation(&spot, &Operation::Focus)? && self.await_focus(has_focus)?;
+        if !is_proven {
             // Clicking anything else would press it.
             if !matches!(
                 spot.element.role,
@@ -56,11 +71,28 @@ impl Driver<'_> {
                 ));
             }
             hands.click(&aim, Button::Left, 1)?;
-            if !self.await_focus(&spot)? {
+            is_proven = self.await_focus(has_focus)?;
+            if !is_proven {
                 self.check_nothing_else_has_focus(&spot)?;
             }
         }
-        Ok(Caret { hands, window, spot, had_focus: false })
+        Ok(Focused { hands, window, spot, had_focus: false, is_proven })
+    }
+
+    /// Of the paragraphs that an element is or holds, the one with the caret, or else the last.
+    fn paragraph_for_keys(&self, spot: &Spot) -> Attempt<Option<Spot>> {
+        let mut paragraphs = self.paragraphs(spot.id)?;
+        if paragraphs.len() > 1 {
+            // A document that has the focus keeps its selection, for keys such as Ctrl+B.
+            if spot.element.role == Role::Document && self.has_focus(spot)? {
+                return Ok(None);
+            }
+            let caret = self.caret_paragraph(spot.id)?;
+            if caret.as_ref().is_some_and(|caret| paragraphs.iter().any(|own| own.id == caret.id)) {
+                return Ok(caret);
+            }
+        }
+        Ok(paragraphs.pop())
     }
 
     pub(super) fn focus_window(&self) -> Attempt<(Hands<'_>, Window)> {
@@ -69,19 +101,17 @@ impl Driver<'_> {
         Ok((hands, window))
     }
 
-    fn has_focus(&self, spot: &Spot, trust: Trust) -> Attempt<bool> {
-        let mut live = self.look(Scope::OnScreen, trust)?;
+    fn has_focus(&self, spot: &Spot) -> Attempt<bool> {
+        let mut live = self.look(Scope::OnScreen, Trust::Changes)?;
         let is_focused = |element: &Element| element.is(States::FOCUSED);
         let inside = live.tree().subtree(spot.id).skip(1).any(|(_, node)| is_focused(&node.element));
         Ok(inside || live.read_now(spot.id, &self.progress)?.is_some_and(|now| is_focused(&now)))
     }
 
-    fn await_focus(&self, spot: &Spot) -> Attempt<bool> {
-        let waited = self.until_by(&self.progress.with_timeout(FOCUS_TIME), |_| {
-            match self.has_focus(spot, Trust::Changes)? {
-                true => Ok(()),
-                false => Err(spot.not_yet(ErrorType::NotApplied, "does not have the focus", "")),
-            }
+    pub(super) fn await_focus(&self, has_focus: &dyn Fn() -> Attempt<bool>) -> Attempt<bool> {
+        let waited = self.until_by(&self.progress.with_timeout(FOCUS_TIME), |_| match has_focus()? {
+            true => Ok(()),
+            false => Err(Halt::NotYet(ErrorType::NotApplied.because("It does not have the focus."))),
         });
         match waited {
             Err(halt) if halt.is(ErrorType::NotApplied) => Ok(false),
@@ -93,11 +123,7 @@ impl Driver<'_> {
     fn check_nothing_else_has_focus(&self, spot: &Spot) -> Attempt<()> {
         let live = self.look(Scope::OnScreen, Trust::OffScreen)?;
         if focused_in(live.tree(), spot.root).is_some_and(|other| !live.tree().is_within(spot.id, other)) {
-            let message = format!("{} did not take the focus, so no key was sent.", spot.described);
-            return Err(ErrorType::NotApplied
-                .because(message)
-                .with_hint("Take a snapshot to see what has it.")
-                .into());
+            return Err(not_focused(spot));
         }
         self.progress.log("the application does not say what has the focus");
         Ok(())
@@ -117,6 +143,13 @@ impl Driver<'_> {
         self.report_element(&live, id)?;
         Ok(Spot::of(tree, id))
     }
+}
+
+pub(super) fn not_focused(spot: &Spot) -> Halt {
+    ErrorType::NotApplied
+        .because(format!("{} did not take the focus, so no key was sent.", spot.described))
+        .with_hint("Take a snapshot to see what has it.")
+        .into()
 }
 
 /// The innermost operable element that has the focus.

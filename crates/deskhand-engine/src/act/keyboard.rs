@@ -1,19 +1,22 @@
 //! `type` and `press`.
 
-use deskhand_model::backend::{Button, Keystroke, Operation};
+use deskhand_model::backend::{Button, Keystroke, Operation, TextSelection};
 use deskhand_model::keys::{Chord, Key};
 use deskhand_model::selector::Locator;
-use deskhand_model::{Element, ErrorType, Role, States};
+use deskhand_model::text::excerpt;
+use deskhand_model::{ErrorType, Role, States};
 
+use super::caret::is_cell;
 use super::field::{plain_lines, wrong_text};
-use super::focus::Caret;
-use crate::pipeline::{Attempt, Driver, Halt, Need, Spot};
+use super::focus::Focused;
+use super::typed::{Typed, compare};
+use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Verdict};
 
 impl Driver<'_> {
     pub fn press(&self, locator: Option<&Locator>, chords: &[Chord]) -> Attempt<()> {
         let (hands, mut window) = match locator {
             Some(locator) => {
-                self.give_focus(&self.finder(locator)).map(|caret| (caret.hands, caret.window))?
+                self.give_focus(&self.finder(locator)).map(|focused| (focused.hands, focused.window))?
             }
             None => self.focus_window()?,
         };
@@ -51,63 +54,92 @@ impl Driver<'_> {
                 (hands, window, None)
             }
             Some(locator) => {
-                let Caret { hands, window, spot, had_focus } =
-                    self.give_focus(&self.field_finder(locator))?;
-                if !had_focus && spot.element.is(States::EDITABLE) {
-                    // Taking the focus selects a field's text, and a click lands in the middle of it.
-                    let to_the_end = if spot.element.is(States::MULTILINE) { &[Key::Ctrl][..] } else { &[] };
-                    hands.press(&window, Chord::new(to_the_end, Key::End))?;
+                let focused = self.give_focus(&self.field_finder(locator))?;
+                if !focused.had_focus && self.is_text_field(&focused.spot)? {
+                    self.move_caret_to_end(&focused)?;
                 }
-                (hands, window, Some(spot))
+                (focused.hands, focused.window, Some(focused.spot))
             }
         };
-        let field =
-            field.filter(|spot| spot.element.is(States::EDITABLE) && spot.element.role != Role::DataItem);
-        field.iter().for_each(|field| self.guard_secret(field, text));
-        let before = field.as_ref().map(|spot| self.content(spot.id, &spot.element));
-        let before = before.transpose()?.flatten();
         if text.contains('\t') {
             self.guard_later_fields(text)?;
         }
-        hands.keys(&window, &keystrokes(text))?;
-        drop(hands);
-        match field.zip(before) {
-            Some((field, before)) if !field.element.is(States::PASSWORD) && !text.is_empty() => {
-                self.confirm_typed(&field, &before, text)
+        match field {
+            Some(field) if self.is_text_field(&field)? && !text.is_empty() => {
+                let spot = self.caret_paragraph(field.id)?.unwrap_or(field);
+                self.type_into(Focused { hands, window, spot, had_focus: true, is_proven: true }, text)
             }
-            _ => Ok(()),
+            _ => hands.keys(&window, &keystrokes(text)),
         }
     }
 
-    fn confirm_typed(&self, field: &Spot, before: &str, text: &str) -> Attempt<()> {
-        let has_arrived = |now: &str| now.matches(text).count() > before.matches(text).count();
-        // Tab and Enter move the focus, submit and indent, and a selection may be replaced by the same text.
-        if text.contains('\t')
-            || (text.contains('\n') && !field.element.is(States::MULTILINE))
-            || before.contains(text)
-        {
+    /// Keys for a cell go to its grid, which opens an editor of its own.
+    fn is_text_field(&self, spot: &Spot) -> Attempt<bool> {
+        let takes_text = spot.element.is(States::EDITABLE) || spot.element.role == Role::Spinner;
+        Ok(takes_text && !is_cell(self.borrow()?.tree(), spot.id))
+    }
+
+    fn type_into(&self, focused: Focused<'_>, text: &str) -> Attempt<()> {
+        let field = &focused.spot.clone();
+        self.guard_secret(field, text);
+        let send = || focused.hands.keys(&focused.window, &keystrokes(text));
+        let old = self.read_now(field.id)?.map(|now| self.content(field.id, &now)).transpose()?.flatten();
+        // Tab moves the focus, and Enter submits a field of one line.
+        let leaves = text.contains('\t') || (text.contains('\n') && !field.element.is(States::MULTILINE));
+        let Some(old) = old.filter(|_| !field.element.is(States::PASSWORD)) else { return send() };
+        let selection = self.selection(field.id)?.filter(|it| it.replaced_by(&it.selected) == old);
+        if leaves {
+            send()?;
             let now =
                 self.read_now(field.id).ok().flatten().and_then(|now| self.content(field.id, &now).ok()?);
-            if now.is_some_and(|now| has_arrived(&now)) {
+            if now.is_some_and(|now| compare(&old, selection.as_ref(), text, &now) == Typed::Exactly) {
                 self.confirmed();
             }
             return Ok(());
         }
-        let without_indents = |text: &str| text.lines().map(str::trim).collect::<Vec<_>>().join("\n");
-        let holds = |now: &Element| {
-            let now = self.content(field.id, now)?.unwrap_or_default();
-            let only_indented = now != before
-                && text.contains('\n')
-                && without_indents(&now).contains(&without_indents(text));
-            if only_indented && !has_arrived(&now) {
-                self.progress.warn("The application changed the indentation of the typed lines.");
-            }
-            Ok(has_arrived(&now) || only_indented)
-        };
-        self.confirm(field, holds, |now| wrong_text(field, text, now))
+        if self.paragraphs(field.id)?.iter().any(|paragraph| paragraph.id == field.id) {
+            return self.check_neighbours(field, text, || {
+                send()?;
+                self.confirm_typed_lines(field, &old, selection.as_ref(), text)
+            });
+        }
+        send()?;
+        if field.element.role != Role::Spinner || field.element.range.is_none() {
+            drop(focused);
+            return self.confirm_typed(field, &old, selection.as_ref(), text);
+        }
+        let shown = self.confirm_typed(field, &old, selection.as_ref(), text);
+        shown.and_then(|()| self.commit_digits(focused))
     }
 
-    /// Typing with no keys: the text goes to the end of the value.
+    fn confirm_typed(
+        &self,
+        field: &Spot,
+        old: &str,
+        selection: Option<&TextSelection>,
+        text: &str,
+    ) -> Attempt<()> {
+        self.read_back(field, |now| {
+            let now = self.content(field.id, now)?.unwrap_or_default();
+            // A terminal scrolls and adds its output, and a chat's box is emptied when Enter sends its text.
+            let is_consumed = match field.element.role {
+                Role::Document => now != old && text.lines().all(|line| now.contains(line)),
+                _ => now.is_empty() && text.ends_with('\n'),
+            };
+            Ok(match compare(old, selection, text, &now) {
+                Typed::Exactly => Verdict::Exact,
+                Typed::Unproven => Verdict::Plausible(None),
+                _ if is_consumed => Verdict::Plausible(None),
+                Typed::WithAdditions => Verdict::Plausible(Some(format!(
+                    "The application added to the typed text. It holds {}.",
+                    excerpt(&now, 200)
+                ))),
+                Typed::Not => Verdict::Wrong(wrong_text(field, text, &now)),
+            })
+        })
+    }
+
+    /// Typing with no keys: the text is inserted at the end.
     fn append(&self, locator: Option<&Locator>, text: &str) -> Attempt<()> {
         let unnamed = || {
             ErrorType::InvalidParameter
@@ -115,12 +147,22 @@ impl Driver<'_> {
                 .with_hint("Name the field with `--into`, or with `selector` in a step.")
         };
         let field = self.find(&self.field_finder(locator.ok_or_else(unnamed)?), Need::Enabled)?;
-        let before = self.content(field.id, &field.element)?.unwrap_or_default();
-        if field.element.is(States::PASSWORD) && !before.is_empty() {
-            return Err(field.cannot("holds a password, which cannot be read to add to it", "Use `fill`."));
+        if field.element.role == Role::Spinner && field.element.range.is_some() {
+            return self.append_digits(&field, text);
         }
-        self.operate(&field, &Operation::SetText(format!("{before}{text}")))?;
-        self.confirm_text(&field, &format!("{before}{text}"))
+        let paragraph = self.paragraphs(field.id)?.pop();
+        if paragraph.is_some() && field.element.role == Role::Document {
+            return Err(field.cannot("lists only the paragraphs in view", "Name the paragraph to add to."));
+        }
+        let target = paragraph.as_ref().unwrap_or(&field);
+        let wanted = self.content(target.id, &target.element)?.unwrap_or_default() + text;
+        self.check_neighbours(target, text, || {
+            self.operate(target, &Operation::AppendText(text.to_owned()))?;
+            match paragraph {
+                Some(_) => self.confirm_paragraph(target, &wanted),
+                None => self.confirm_text(target, &wanted),
+            }
+        })
     }
 }
 

@@ -29,11 +29,14 @@ impl Driver<'_> {
             self.until(|turn| self.search(locator, selector, turn))?;
         }
         let waiting = self.progress.with_timeout(self.progress.remaining().max(ARRIVAL_TIME));
-        let was_in_view = self.examine(finder, Need::Reachable, Turn::Poll)?.visible.is_some();
+        let found = self.examine(finder, Need::Reachable, Turn::Poll)?;
         self.until_by(&waiting, |turn| self.examine_in_view(finder, Need::Reachable, turn))?;
-        if was_in_view && !self.has_sent() {
-            self.already_so();
-        } else {
+        let is_in_view = |_: &_| {
+            let live = self.look(Scope::OnScreen, Trust::Changes)?;
+            Ok(live.tree().get(found.id).is_some_and(|node| node.visible.is_some()))
+        };
+        if found.visible.is_none() || self.has_sent() || !self.is_already(&found, is_in_view)? {
+            self.until_by(&waiting, |turn| self.examine_in_view(finder, Need::Reachable, turn))?;
             self.report(|outcome| outcome.route = outcome.route.or(Some(crate::Route::Accessibility)));
             self.confirmed();
         }

@@ -49,8 +49,7 @@ impl Driver<'_> {
             only(live.tree(), top, options(live.tree(), top, option), option)
         };
         let item = self.find(finder, Need::Exists)?;
-        if self.is_chosen(&item, &item.element)? {
-            self.already_so();
+        if self.is_already(&item, |now| self.is_chosen(&item, now))? {
             return Ok(());
         }
         let item = self.push(finder, &Operation::Select)?;
@@ -81,8 +80,11 @@ impl Driver<'_> {
     }
 
     fn choose(&self, combo: &Spot, option: &str) -> Attempt<()> {
-        if self.choice(combo, &combo.element)?.is_some_and(|chosen| same_name(option, &chosen)) {
-            self.already_so();
+        let shows_it =
+            |now: &Element| Ok(self.choice(combo, now)?.is_some_and(|chosen| same_name(option, &chosen)));
+        // Text that was typed into its field is no choice: a form may drop it when the focus leaves.
+        let is_typed = self.has_field(combo)? && shows_it(&combo.element)?;
+        if !is_typed && self.is_already(combo, shows_it)? {
             return Ok(());
         }
         // Most toolkits list the options while the box is closed, so a wrong one need open nothing.
@@ -113,19 +115,41 @@ impl Driver<'_> {
                     combo.cannot("lists its options only while it is open", "Leave out `--background`.")
                 );
             }
-            (_, false) => self.choose_by_hand(combo, listed.as_ref(), option)?,
+            (_, false) => {
+                if is_typed && listed.is_none() {
+                    self.bring_up_suggestions(combo)?;
+                }
+                self.choose_by_hand(combo, listed.as_ref(), option)?;
+            }
         }
         self.report_element(&*self.borrow()?, combo.id)?;
         if self.choice(combo, &combo.element)?.is_none() {
             return Ok(());
         }
-        let holds =
-            |now: &Element| Ok(self.choice(combo, now)?.is_some_and(|chosen| same_name(option, &chosen)));
+        let holds = |now: &Element| Ok(shows_it(now)? && !(is_typed && now.is(States::EXPANDED)));
         self.confirm(combo, holds, |now| wrong_state(combo, &quote(option), &excerpt(now.text(), 60)))
     }
 
+    fn has_field(&self, combo: &Spot) -> Attempt<bool> {
+        Ok(self.borrow()?.tree().subtree(combo.id).any(|(_, node)| {
+            node.element.is(States::EDITABLE)
+                && node.presence != Presence::Hidden
+                && !is_option(node.element.role)
+        }))
+    }
+
+    /// A field that suggests as one types has no list to open, so its text is typed again.
+    fn bring_up_suggestions(&self, combo: &Spot) -> Attempt<()> {
+        let is_closed = |now: &Element| Ok(self.openness(combo, now)? == Openness::Closed);
+        if combo.element.is(States::EDITABLE) && self.holds_until_caught_up(combo, is_closed)? {
+            self.fill_text(&self.the(combo.id), combo, combo.element.text())?;
+        }
+        Ok(())
+    }
+
     fn choose_by_hand(&self, combo: &Spot, listed: Option<&Spot>, option: &str) -> Attempt<()> {
-        if self.openness(combo, &combo.element)? == Openness::Closed {
+        let now = self.read_now(combo.id)?;
+        if self.openness(combo, now.as_ref().unwrap_or(&combo.element))? == Openness::Closed {
             self.open_by_click(combo)?;
         }
         let finder = &|live: &mut Loan<'_>, _: Turn| {

@@ -5,7 +5,6 @@ use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
 use deskhand_model::{Element, Error, ErrorType, Patterns, Presence, Rect, Role, States};
 
-use crate::Effect;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, Finder, Need, Spot};
 
@@ -56,8 +55,14 @@ impl Driver<'_> {
         if !(has_tick || element.supports(Patterns::Toggle) || element.is(States::CHECKED)) {
             return Err(spot.cannot("cannot be checked", "Name the check box itself, or use `click`."));
         }
-        if Tick::of(element) == wanted {
-            self.already_so();
+        // A toolbar shows a state that is kept elsewhere, and a click turns that one over, whatever the button shows.
+        let mut spot = spot.clone();
+        if self.borrow()?.tree().ancestors(spot.id).any(|(_, node)| node.element.role == Role::ToolBar)
+            && !self.holds_until_caught_up(&spot, |now| Ok(Tick::of(now) == Tick::of(element)))?
+        {
+            spot = self.find(finder, Need::Exists)?;
+        }
+        if self.is_already(&spot, |now| Ok(Tick::of(now) == wanted))? {
             return Ok(());
         }
         if element.role == Role::RadioButton && wanted == Tick::Off {
@@ -71,24 +76,21 @@ impl Driver<'_> {
             }
             error => error,
         };
-        let Some(before) = self.flip(finder, &operation, wanted)? else {
-            self.already_so();
-            return Ok(());
-        };
+        let Some(before) = self.flip(finder, &operation, wanted)? else { return self.tick(locator, wanted) };
         // A box with three states may pass through the third.
         let is_third = |now: &Element| Tick::of(now) != wanted && Tick::of(now) != Tick::of(&before.element);
         self.confirm(&before, |now| Ok(Tick::of(now) == wanted || is_third(now)), mismatch)?;
         if self.read_now(before.id).ok().flatten().is_some_and(|now| is_third(&now)) {
             self.flip(finder, &operation, wanted)?;
         }
-        self.report(|outcome| outcome.effect = Some(Effect::Unconfirmed));
         self.confirm(&before, |now| Ok(Tick::of(now) == wanted), mismatch)
     }
 
     /// Clicks it and gives it as it was, unless it has become what is wanted during the wait.
     fn flip(&self, finder: Finder<'_>, operation: &Operation, wanted: Tick) -> Attempt<Option<Spot>> {
         if self.in_background() {
-            return self.push(finder, operation).map(Some);
+            let is_wanted = Tick::of(&self.find(finder, Need::Enabled)?.element) == wanted;
+            return (!is_wanted).then(|| self.push(finder, operation)).transpose();
         }
         let (hands, spot, aim) = self.reach(finder, Need::Enabled)?;
         if Tick::of(&spot.element) == wanted {
@@ -112,8 +114,7 @@ impl Driver<'_> {
                 "Name a tree item, combo box, menu or expander.",
             ));
         }
-        if self.openness(&spot, &spot.element)? == wanted {
-            self.already_so();
+        if self.is_already(&spot, |now| Ok(self.openness(&spot, now)? == wanted))? {
             return Ok(());
         }
         let operation = if wanted == Openness::Open { Operation::Expand } else { Operation::Collapse };

@@ -29,6 +29,7 @@ struct Contents {
     painted: VecDeque<(Rect, Instant)>,
     count: u64,
     watched_since: Option<Instant>,
+    last_event: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -51,6 +52,9 @@ impl Inbox {
             Change::Unknown => contents.pending.unknown = true,
             Change::Painted(area) => contents.add_paint(area),
         }
+        if !matches!(change, Change::Painted(_)) {
+            contents.last_event = Some(Instant::now());
+        }
         contents.count += 1;
         drop(contents);
         self.arrived.notify_all();
@@ -59,6 +63,11 @@ impl Inbox {
     /// How many changes have ever come.
     pub fn count(&self) -> u64 {
         self.lock().count
+    }
+
+    /// When the application last announced a change. Painting does not count, since a caret blinks for ever.
+    pub fn last_event(&self) -> Option<Instant> {
+        self.lock().last_event
     }
 
     /// Sleeps until more than `seen` changes have come, and tells whether they have.

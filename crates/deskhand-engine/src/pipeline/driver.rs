@@ -1,10 +1,11 @@
 //! A job that has found its application.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Deref;
 use std::sync::Arc;
 
 use deskhand_model::backend::{Accessibility, Operation, Window, WindowId};
+use deskhand_model::diff::View;
 use deskhand_model::{Element, ErrorType, NodeId, Progress, Rect, Result, Tree};
 
 use super::{Attempt, Halt, Job, Spot, Turn};
@@ -19,6 +20,8 @@ pub(crate) struct Driver<'a> {
     pub main: Window,
     /// The application's other main windows, and what they own.
     excluded: Vec<WindowId>,
+    /// What was on screen before an action.
+    pub(super) view_before: OnceCell<View>,
     /// Searching a virtual container is slow, so a command does it once for a name.
     pub sought_items: RefCell<Vec<String>>,
     pub met_unsearchable_list: Cell<bool>,
@@ -44,6 +47,7 @@ impl<'a> Driver<'a> {
             application,
             main,
             excluded,
+            view_before: OnceCell::new(),
             sought_items: RefCell::default(),
             met_unsearchable_list: Cell::new(false),
         }
@@ -124,7 +128,8 @@ impl<'a> Driver<'a> {
             }
             error
         })?;
-        if !matches!(operation, Operation::Focus | Operation::ScrollIntoView) {
+        use Operation::{Focus, MoveCaretToEnd, ScrollIntoView, SelectText};
+        if !matches!(operation, Focus | ScrollIntoView | SelectText | MoveCaretToEnd) {
             self.progress.log("accessibility action sent");
             self.sent(Route::Accessibility);
         }

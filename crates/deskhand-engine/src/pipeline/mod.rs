@@ -5,11 +5,13 @@ mod click_points;
 mod describe;
 mod dispatch;
 mod driver;
+mod evidence;
 mod guards;
 mod hands;
 mod hit_test;
 mod input_check;
 mod modal;
+mod neighbours;
 mod page;
 mod resolve;
 mod retry;
@@ -26,6 +28,7 @@ pub use self::actionable::blocking_dialog;
 pub(crate) use self::actionable::{Need, Spot};
 pub(crate) use self::describe::{describe, describe_window};
 pub(crate) use self::driver::Driver;
+pub(crate) use self::evidence::Verdict;
 pub(crate) use self::hands::{Aim, Hands};
 pub(crate) use self::hit_test::points_in;
 pub(crate) use self::resolve::{Finder, named_within, not_among, one_of_several};
@@ -61,11 +64,6 @@ impl Job<'_> {
     pub fn confirmed(&self) {
         self.progress.log("effect read back");
         self.report(|outcome| outcome.effect = Some(Effect::Confirmed));
-    }
-
-    pub fn already_so(&self) {
-        self.progress.log("already so: nothing sent");
-        self.report(|outcome| (outcome.route, outcome.effect) = (Some(Route::None), Some(Effect::Confirmed)));
     }
 
     pub fn has_sent(&self) -> bool {

@@ -1,15 +1,15 @@
-//! After acting: reads the effect back, waits for the screen to settle, and says what changed.
+//! After acting: waits for the screen to settle, and says what changed.
 
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::Window;
 use deskhand_model::diff::View;
 use deskhand_model::text::quote;
-use deskhand_model::{Element, Error, ErrorType, NodeId, Tree};
+use deskhand_model::{ErrorType, Tree};
 
-use super::{Attempt, Driver, Halt, Spot};
+use super::{Attempt, Driver, Halt, Job};
 use crate::live::{Scope, Trust};
-use crate::{Event, lock};
+use crate::{Event, Route, lock};
 
 /// The screen has settled when it has shown the same for this long.
 const QUIET: Duration = Duration::from_millis(30);
@@ -17,66 +17,45 @@ const QUIET: Duration = Duration::from_millis(30);
 const SILENT: Duration = Duration::from_millis(120);
 /// Browsers hold their updates back for 150 ms, and an animation never ends.
 const LONGEST: Duration = Duration::from_millis(280);
-/// However little of the timeout is left, an effect gets this long to show.
-const EFFECT_TIME: Duration = Duration::from_secs(2);
 const CHANGE_LINES: usize = 40;
 const KEPT_EVENTS: usize = 500;
 
 impl Driver<'_> {
     /// Runs an action, and reports what changed on screen, also when it fails after sending something.
     pub fn acting(&self, action: impl FnOnce() -> Attempt<()>) -> Attempt<()> {
-        let before = match self.look(Scope::OnScreen, Trust::Changes) {
-            Ok(live) => Some(self.journal(live.tree())),
-            Err(halt) if halt.is(ErrorType::AccessibilityOff) => None,
+        match self.look(Scope::OnScreen, Trust::Changes) {
+            Ok(live) => _ = self.view_before.set(self.journal(live.tree())),
+            Err(halt) if halt.is(ErrorType::AccessibilityOff) => {}
             Err(halt) => return Err(halt),
-        };
+        }
         let acted = action();
-        let may_look = !acted
+        if !acted
             .as_ref()
-            .is_err_and(|halt| halt.is(ErrorType::AppUnresponsive) || halt.is(ErrorType::Stopped));
-        if let Some(before) = before.filter(|_| self.has_sent() && may_look) {
-            let changes = self.settle(&before).unwrap_or_else(|halt| self.changes_without_tree(&halt));
-            self.report(|outcome| outcome.changes = Some(changes));
+            .is_err_and(|halt| halt.is(ErrorType::AppUnresponsive) || halt.is(ErrorType::Stopped))
+        {
+            self.settle();
         }
         acted
     }
 
-    /// Waits until `holds` for what the application says about the element. `mismatch` words the failure.
-    /// An element that is gone has nothing to read back, which is no failure.
-    pub fn confirm(
-        &self,
-        spot: &Spot,
-        holds: impl Fn(&Element) -> Attempt<bool>,
-        mismatch: impl Fn(&Element) -> Error,
-    ) -> Attempt<()> {
-        let progress = self.progress.with_timeout(self.progress.remaining().max(EFFECT_TIME));
-        let number = lock(&self.application.refs).number_of(spot.id);
-        self.until_by(&progress, |_| match self.read_back(spot.id, number) {
-            Ok(Some(now)) if holds(&now)? => {
-                self.confirmed();
-                self.report(|outcome| outcome.element.iter_mut().for_each(|info| info.update(&now)));
-                Ok(())
-            }
-            Ok(Some(now)) => Err(Halt::NotYet(mismatch(&now))),
-            Err(halt) if !halt.is(ErrorType::WindowNotFound) => Err(halt),
-            _ => {
-                self.progress.log("the element is gone, so nothing can be read back");
-                Ok(())
-            }
-        })
+    /// Lets the screen settle and reports what changed, unless that was done since the last input. It tells whether
+    /// it did.
+    pub(super) fn settle(&self) -> bool {
+        let is_due = self.has_sent() && self.outcome.borrow().changes.is_none();
+        let Some(before) = self.view_before.get().filter(|_| is_due) else { return false };
+        let changes = self.await_rest(before).unwrap_or_else(|halt| self.changes_without_tree(&halt));
+        self.report(|outcome| outcome.changes = Some(changes));
+        true
     }
 
-    /// The element, or the one that the toolkit has rebuilt it as.
-    fn read_back(&self, id: NodeId, number: Option<u64>) -> Attempt<Option<Element>> {
-        if let Some(now) = self.read_now(id)? {
-            return Ok(Some(now));
-        }
-        let mut live = self.look(Scope::OnScreen, Trust::Changes)?;
-        let twin = number.and_then(|number| lock(&self.application.refs).resolve(number, live.tree()));
-        Ok(twin.map(|twin| live.read_now(twin, &self.progress)).transpose()?.flatten())
+    /// Notes that something was sent, with no effect read back yet.
+    pub fn sent(&self, route: Route) {
+        lock(&self.application.history).last_input = Some(Instant::now());
+        self.report(|outcome| outcome.changes = None);
+        Job::sent(self, route);
     }
 
-    fn settle(&self, before: &View) -> Attempt<Vec<String>> {
+    fn await_rest(&self, before: &View) -> Attempt<Vec<String>> {
         let inbox = &self.application.inbox;
         if let Some(pages) = self.backend.pages() {
             // A page knows when it has come to rest.

@@ -2,6 +2,7 @@
 
 mod cache;
 mod draft;
+mod editing;
 mod element;
 mod events;
 mod frames;
@@ -22,7 +23,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Accessibility, ChangeSink, GridSize, Operation, Reach, Reading, Watch};
+use deskhand_model::backend::{
+    Accessibility, ChangeSink, GridSize, Operation, Reach, Reading, TextSelection, Watch,
+};
 use deskhand_model::{Detail, Error, NodeId, Point, Progress, Result, lock};
 use rustc_hash::FxHashMap;
 
@@ -146,6 +149,10 @@ impl Accessibility for Application {
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {
         self.whole_text(&mut lock(&self.state), &self.object(id)?, 0, progress)
+    }
+
+    fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
+        self.read_selection(&mut lock(&self.state), &self.object(id)?, progress)
     }
 
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {

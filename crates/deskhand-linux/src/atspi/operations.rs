@@ -65,7 +65,6 @@ impl Application {
             Operation::ScrollIntoView => self.scroll_to(state, id, object, progress),
             Operation::SetText(text) => {
                 require(state, object, EDITABLE_TEXT, "takes text only from the keyboard", progress)?;
-                // `InsertText` takes a length that toolkits count differently. This call takes none.
                 request(
                     state,
                     object,
@@ -74,6 +73,9 @@ impl Application {
                     progress,
                 )
             }
+            Operation::AppendText(text) => self.append_text(state, object, text, progress),
+            Operation::SelectText => self.select_text(state, object, progress),
+            Operation::MoveCaretToEnd => self.move_caret_to_end(state, object, progress),
             Operation::SetNumber(number) => {
                 require(state, object, VALUE, "has no number to set", progress)?;
                 set_number(state, object, *number, progress)
@@ -228,7 +230,13 @@ fn set_number(state: &mut State, object: &Object, number: f64, progress: &Progre
 }
 
 /// For a method that answers whether it did it.
-fn request(state: &mut State, object: &Object, call: Call, what: &str, progress: &Progress) -> Result<()> {
+pub(super) fn request(
+    state: &mut State,
+    object: &Object,
+    call: Call,
+    what: &str,
+    progress: &Progress,
+) -> Result<()> {
     progress.check()?;
     match state.link.ask_one(object, call, progress)?.value() {
         Some(true) => Ok(()),

@@ -67,6 +67,12 @@ impl Toolkit {
         self == Self::Gtk4
     }
 
+    /// The length that `InsertText` takes. Qt counts UTF-16 units and pads a shorter text from its memory.
+    pub fn inserted_length(self, text: &str) -> i32 {
+        let length = if self == Self::Qt { text.encode_utf16().count() } else { text.len() };
+        length.try_into().unwrap_or(i32::MAX)
+    }
+
     pub fn blocks_in_menu_actions(self) -> bool {
         self == Self::Atk
     }

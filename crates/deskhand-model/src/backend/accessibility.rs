@@ -1,5 +1,7 @@
 use std::sync::Arc;
 
+use serde::Deserialize;
+
 use super::Direction;
 use crate::{Children, Detail, Element, Error, ErrorType, NodeId, Point, Progress, Rect, Result};
 
@@ -49,6 +51,12 @@ pub trait Accessibility: Send + Sync {
 
     /// All of an element's text or value, masked for a password. `None` if it has neither.
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>>;
+
+    /// An element's own text around its selection or caret, with a password's parts masked. `None` if the caret is
+    /// elsewhere, or the application does not say exactly where it is.
+    fn selection(&self, _id: NodeId, _progress: &Progress) -> Result<Option<TextSelection>> {
+        Ok(None)
+    }
 
     /// Asks the application to do it, with no pointer or keys. It returns once the request is delivered, even
     /// if the application then blocks in a dialog. Success does not prove an effect.
@@ -140,9 +148,41 @@ pub enum Operation {
     Focus,
     ScrollIntoView,
     SetText(String),
+    /// Inserts at the end, and keeps the text and formatting that are there.
+    AppendText(String),
+    /// Selects the element's own text and nothing else.
+    SelectText,
+    /// Puts the caret after the element's text, with nothing selected.
+    MoveCaretToEnd,
     SetNumber(f64),
     /// Scrolls a container by about as much as this many notches of a wheel.
     Scroll(Direction, u32),
+}
+
+/// Three texts and no offsets, because toolkits count characters differently.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct TextSelection {
+    pub before: String,
+    /// Empty for a caret.
+    pub selected: String,
+    pub after: String,
+}
+
+impl TextSelection {
+    /// A caret after `text`.
+    pub fn at_end_of(text: &str) -> Self {
+        Self { before: text.to_owned(), ..Self::default() }
+    }
+
+    /// The whole text, with `text` in place of the selection.
+    pub fn replaced_by(&self, text: &str) -> String {
+        [&self.before, text, &self.after].concat()
+    }
+
+    #[must_use]
+    pub fn map(self, change: impl Fn(&str) -> String) -> Self {
+        Self { before: change(&self.before), selected: change(&self.selected), after: change(&self.after) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -18,7 +18,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use accessibility::{Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, Watch};
+pub use accessibility::{
+    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, TextSelection, Watch,
+};
 pub use capture::{Capture, Image, OcrLine, OcrWord, Recognized, TextRecognizer};
 pub use input::{Button, Direction, Hotkey, Input, Keystroke, Press};
 pub use key_hook::{KeyHook, Stroke, StrokeHandler};

@@ -49,6 +49,7 @@ pub const HAS_FOCUS: i32 = 30008;
 pub const IS_FOCUSABLE: i32 = 30009;
 pub const IS_ENABLED: i32 = 30010;
 pub const AUTOMATION_ID: i32 = 30011;
+pub const CLASS_NAME: i32 = 30012;
 pub const HELP_TEXT: i32 = 30013;
 pub const LABELED_BY: i32 = 30018;
 pub const IS_PASSWORD: i32 = 30019;
@@ -74,8 +75,9 @@ pub const LEGACY_STATE: i32 = 30096;
 pub const ARIA: i32 = 30102;
 
 /// Each pattern's `Is…PatternAvailable` property.
-pub const PATTERNS: [(i32, Patterns); 16] = [
+pub const PATTERNS: [(i32, Patterns); 17] = [
     (30028, Patterns::ExpandCollapse),
+    (30029, Patterns::GridItem),
     (HAS_GRID, Patterns::Grid),
     (30031, Patterns::Invoke),
     (30033, Patterns::RangeValue),

@@ -1,6 +1,7 @@
 //! One application's tree, through UI Automation.
 
 mod client;
+mod editing;
 mod element;
 mod events;
 mod grid;
@@ -17,7 +18,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use deskhand_model::backend::{
-    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, Watch,
+    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, TextSelection, Watch,
 };
 use deskhand_model::{Detail, ErrorType, NodeId, Point, Progress, Result, lock};
 
@@ -158,6 +159,10 @@ impl Accessibility for Application {
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {
         self.ask(progress, move |reader, _| reader.text(id))
+    }
+
+    fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
+        self.ask(progress, move |reader, _| editing::selection(&reader.registry.element(id)?))
     }
 
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {

@@ -8,6 +8,7 @@ use deskhand_model::{ErrorType, Progress, Result, spawn};
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{BSTR, HSTRING};
 
+use super::editing;
 use super::element::{UiElement, com, decode, if_supported, optional};
 use super::worker::{Apartment, Call};
 use crate::logic::properties;
@@ -44,6 +45,9 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
         Operation::ScrollIntoView => return scroll_into_view(element, call),
         Operation::Scroll(direction, notches) => return scroll(element, *direction, *notches, call),
         Operation::SetText(text) => return deliver(require(set_text(element, text)?, "Value")?, call),
+        Operation::AppendText(text) => return append_text(element, text, call),
+        Operation::SelectText => return editing::select_text(element, call),
+        Operation::MoveCaretToEnd => return editing::move_caret_to_end(element, call),
         Operation::SetNumber(number) => {
             return deliver(require(set_number(element, *number)?, "RangeValue")?, call);
         }
@@ -141,6 +145,14 @@ fn set_text(element: &UiElement, text: &str) -> Result<Option<Request>> {
         "set its value",
         SetValue(&text)
     ))
+}
+
+fn append_text(element: &UiElement, text: &str, call: &Call) -> Result<()> {
+    if let Some(control) = editing::edit_control(element)? {
+        call.permit()?;
+        return control.append(text, &call.progress);
+    }
+    deliver(require(set_text(element, &(editing::plain_value(element)? + text))?, "Value")?, call)
 }
 
 fn set_number(element: &UiElement, number: f64) -> Result<Option<Request>> {

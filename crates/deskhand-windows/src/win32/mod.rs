@@ -4,6 +4,7 @@ pub mod aside;
 mod canvas;
 mod caption;
 pub mod capture;
+pub mod edit_control;
 pub mod family;
 mod hooks;
 mod hotkey;

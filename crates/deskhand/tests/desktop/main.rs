@@ -10,6 +10,8 @@ mod controls;
 mod daemon;
 mod desk;
 mod doctor;
+mod documents;
+mod editing;
 mod first_flow;
 mod flows;
 mod frame;

@@ -1,12 +1,12 @@
 //! The client's control patterns over a `Node`. Each action is noted there.
 
 use windows::Win32::Foundation::{E_INVALIDARG, POINT};
-use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Variant::VARIANT;
 use windows::Win32::UI::Accessibility::*;
-use windows::core::{BOOL, BSTR, IUnknownImpl, PCWSTR, Ref, Result, implement};
+use windows::core::{BOOL, BSTR, PCWSTR, Ref, Result, implement};
 
 use super::fake_element::{array, element, or_null};
+use super::fake_range::{FakeRange, FakeRanges};
 use super::node::Node;
 use crate::logic::properties::Value;
 use crate::uia::element::decode;
@@ -17,7 +17,6 @@ use crate::uia::element::decode;
     IUIAutomationValuePattern,
     IUIAutomationRangeValuePattern,
     IUIAutomationTextPattern,
-    IUIAutomationTextRange,
     IUIAutomationSelectionPattern,
     IUIAutomationSelectionItemPattern,
     IUIAutomationExpandCollapsePattern,
@@ -92,46 +91,21 @@ impl IUIAutomationRangeValuePattern_Impl for FakePatterns_Impl {
 
 impl IUIAutomationTextPattern_Impl for FakePatterns_Impl {
     fn DocumentRange(&self) -> Result<IUIAutomationTextRange> {
-        Ok(self.to_interface())
+        let length = self.node.state().document.0.encode_utf16().count();
+        Ok(FakeRange::new(&self.node, (0, length)).into())
+    }
+
+    fn GetSelection(&self) -> Result<IUIAutomationTextRangeArray> {
+        let selection = self.node.state().selection;
+        Ok(FakeRanges(selection.map(|span| FakeRange::new(&self.node, span).into()).into_iter().collect())
+            .into())
     }
 
     never_called! {
         (&POINT) -> IUIAutomationTextRange: RangeFromPoint;
         (Ref<IUIAutomationElement>) -> IUIAutomationTextRange: RangeFromChild;
-        () -> IUIAutomationTextRangeArray: GetSelection GetVisibleRanges;
+        () -> IUIAutomationTextRangeArray: GetVisibleRanges;
         () -> SupportedTextSelection: SupportedTextSelection;
-    }
-}
-
-impl IUIAutomationTextRange_Impl for FakePatterns_Impl {
-    fn GetText(&self, most: i32) -> Result<BSTR> {
-        self.node.note(format!("GetText {most}"));
-        let units: Vec<_> = self.node.state().document.0.encode_utf16().take(most as usize).collect();
-        Ok(BSTR::from_wide(&units))
-    }
-
-    fn GetAttributeValue(&self, attribute: UIA_TEXTATTRIBUTE_ID) -> Result<VARIANT> {
-        assert_eq!(attribute, UIA_IsReadOnlyAttributeId);
-        Ok(self.node.state().document.1.into())
-    }
-
-    never_called! {
-        () -> IUIAutomationTextRange: Clone;
-        (Ref<IUIAutomationTextRange>) -> BOOL: Compare;
-        (TextPatternRangeEndpoint, Ref<IUIAutomationTextRange>, TextPatternRangeEndpoint) -> i32:
-            CompareEndpoints;
-        (TextUnit) -> (): ExpandToEnclosingUnit;
-        (UIA_TEXTATTRIBUTE_ID, &VARIANT, BOOL) -> IUIAutomationTextRange: FindAttribute;
-        (&BSTR, BOOL, BOOL) -> IUIAutomationTextRange: FindText;
-        () -> *mut SAFEARRAY: GetBoundingRectangles;
-        () -> IUIAutomationElement: GetEnclosingElement;
-        (TextUnit, i32) -> i32: Move;
-        (TextPatternRangeEndpoint, TextUnit, i32) -> i32: MoveEndpointByUnit;
-        (TextPatternRangeEndpoint, Ref<IUIAutomationTextRange>, TextPatternRangeEndpoint) -> ():
-            MoveEndpointByRange;
-        () -> (): Select AddToSelection RemoveFromSelection;
-        (BOOL) -> (): ScrollIntoView;
-        () -> IUIAutomationElementArray: GetChildren;
     }
 }
 

@@ -15,10 +15,12 @@ macro_rules! never_called {
     };
 }
 
+mod editing;
 mod events;
 mod fake_automation;
 mod fake_element;
 mod fake_patterns;
+mod fake_range;
 mod node;
 mod patterns;
 mod reading;

@@ -12,7 +12,8 @@ use crate::logic::hresult;
 use crate::logic::properties::{self, Value};
 
 /// Microsoft's own constants, so that a slip in deskhand's table shows.
-pub const PATTERN_IDS: [(Patterns, UIA_PATTERN_ID, UIA_PROPERTY_ID); 16] = [
+pub const PATTERN_IDS: [(Patterns, UIA_PATTERN_ID, UIA_PROPERTY_ID); 17] = [
+    (Patterns::GridItem, UIA_GridItemPatternId, UIA_IsGridItemPatternAvailablePropertyId),
     (Patterns::Invoke, UIA_InvokePatternId, UIA_IsInvokePatternAvailablePropertyId),
     (Patterns::Toggle, UIA_TogglePatternId, UIA_IsTogglePatternAvailablePropertyId),
     (Patterns::Value, UIA_ValuePatternId, UIA_IsValuePatternAvailablePropertyId),
@@ -51,6 +52,8 @@ pub struct State {
     pub label: Option<Node>,
     /// The Text pattern's text, and whether it is read-only.
     pub document: (String, bool),
+    /// In UTF-16 units of that text.
+    pub selection: Option<(usize, usize)>,
     /// Items, headers or a selection that are not among its children.
     pub related: Vec<Node>,
     pub cell: Option<fn(i32, i32) -> Node>,

@@ -1,5 +1,6 @@
 //! The web backend, in real browsers with no desktop. What happened is judged by what the page's server received.
 
+mod editing;
 mod faults;
 mod flows;
 mod guards;

@@ -1,0 +1,152 @@
+//! Sliders and spinners, whose number counts and not their text.
+
+use deskhand_model::backend::Operation;
+use deskhand_model::keys::Key;
+use deskhand_model::text::excerpt;
+use deskhand_model::{Element, ErrorType, Range, Role};
+
+use super::field::wrong_text;
+use super::focus::Focused;
+use super::keyboard::keystrokes;
+use crate::pipeline::{Attempt, Driver, Finder, Need, Spot, Verdict};
+
+/// More arrow keys than a person would press to set a slider.
+const ARROW_KEYS: usize = 1_000;
+
+impl Driver<'_> {
+    pub(super) fn fill_number(&self, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
+        let wanted = number_for(spot, text)?;
+        // Text that was typed and not committed would replace the number later.
+        let shows_it = |now: &Element| now.role != Role::Spinner || shown_number(now) == Some(wanted);
+        if self.is_already(spot, |now| Ok(has_number(now, wanted) && shows_it(now)))? {
+            return Ok(());
+        }
+        if self.in_background() {
+            self.operate(spot, &Operation::SetNumber(wanted))?;
+        } else {
+            // No drag is as exact as asking, but it must be within a person's reach all the same.
+            drop(self.reach(finder, Need::Enabled)?);
+            if !self.try_operation(spot, &Operation::SetNumber(wanted))? {
+                self.key_in_number(finder, text.trim(), wanted)?;
+            }
+        }
+        self.confirm_number(spot, wanted)
+    }
+
+    /// `type --background`: the digits go after those that a spinner shows.
+    pub(super) fn append_digits(&self, spot: &Spot, text: &str) -> Attempt<()> {
+        if !shows_own_number(&spot.element) {
+            return Err(spot.cannot("shows its number in a form of its own", "Use `fill`."));
+        }
+        let wanted = number_for(spot, &format!("{}{text}", spot.element.text()))?;
+        self.operate(spot, &Operation::SetNumber(wanted))?;
+        self.confirm_number(spot, wanted)
+    }
+
+    /// A spinner shows typed text at once, and most take it as their number only when the focus leaves.
+    pub(super) fn commit_digits(&self, focused: Focused<'_>) -> Attempt<()> {
+        let spot = &focused.spot;
+        let Some(now) = self.read_now(spot.id)? else { return Ok(()) };
+        let Some(typed) = shown_number(&now).filter(|_| shows_own_number(&spot.element)) else {
+            if now.range == spot.element.range {
+                focused.hands.press(&focused.window, Key::Tab)?;
+            }
+            return self.read_back(spot, |_| Ok(Verdict::Plausible(None)));
+        };
+        if !has_number(&now, typed) {
+            if self.try_operation(spot, &Operation::SetNumber(typed))? {
+                self.try_operation(spot, &Operation::MoveCaretToEnd)?;
+                self.sent(crate::Route::Keyboard);
+            } else {
+                focused.hands.press(&focused.window, Key::Tab)?;
+            }
+        }
+        drop(focused.hands);
+        self.confirm_number(spot, typed)
+    }
+
+    fn confirm_number(&self, spot: &Spot, wanted: f64) -> Attempt<()> {
+        // GTK holds more decimals than a spinner shows, until the focus passes through it.
+        let is_rounded = |now: &Element| {
+            now.role == Role::Spinner
+                && shown_number(now).is_some_and(|shown| shown != wanted && (shown - wanted).abs() < 1.0)
+        };
+        self.confirm(
+            spot,
+            |now| Ok(has_number(now, wanted) && !is_rounded(now)),
+            |now| wrong_text(spot, &wanted.to_string(), now.text()),
+        )
+    }
+
+    fn key_in_number(&self, finder: Finder<'_>, text: &str, wanted: f64) -> Attempt<()> {
+        let focused = self.give_focus(finder)?;
+        let Focused { hands, window, spot, .. } = &focused;
+        if spot.element.role == Role::Spinner {
+            if !self.select_all(&focused)? {
+                return Err(super::fill::cannot_select(spot));
+            }
+            hands.keys(window, &keystrokes(text))?;
+            return hands.press(window, Key::Tab);
+        }
+        let start = spot.element.range.unwrap_or_default().current;
+        let mut last = start;
+        for _ in 0..ARROW_KEYS {
+            hands.press(window, if wanted > start { Key::Right } else { Key::Left })?;
+            let now = self.read_now(spot.id)?.and_then(|now| now.range).map_or(last, |range| range.current);
+            if now == last || (wanted - now) * (wanted - start) <= 0.0 {
+                break;
+            }
+            last = now;
+        }
+        Ok(())
+    }
+}
+
+fn number_for(spot: &Spot, text: &str) -> Attempt<f64> {
+    let Range { minimum, maximum, .. } = spot.element.range.unwrap_or_default();
+    let is_in_range =
+        |number: &f64| number.is_finite() && (minimum >= maximum || (minimum..=maximum).contains(number));
+    text.trim().parse::<f64>().ok().filter(is_in_range).ok_or_else(|| {
+        let span = if minimum < maximum { format!(" from {minimum} to {maximum}") } else { String::new() };
+        ErrorType::InvalidParameter
+            .because(format!("{} takes a number{span}, not {}.", spot.described, excerpt(text, 40)))
+            .with_hint("Write it with a decimal point, such as 2.5.")
+            .into()
+    })
+}
+
+fn shown_number(element: &Element) -> Option<f64> {
+    element.value.as_ref()?.trim().parse().ok().filter(|number: &f64| number.is_finite())
+}
+
+/// Whether its text is its number, with no unit, scale or other base.
+fn shows_own_number(element: &Element) -> bool {
+    shown_number(element).is_some_and(|shown| has_number(element, shown))
+}
+
+fn has_number(element: &Element, wanted: f64) -> bool {
+    element.range.is_some_and(|range| is_same_number(range.current, wanted))
+}
+
+/// Whether `held` is how a program would store `wanted`, in double or in single precision.
+fn is_same_number(held: f64, wanted: f64) -> bool {
+    // Adding up steps leaves an error in the last few of a double's 17 digits.
+    let as_double = format!("{held:.14e}").parse() == Ok(wanted) || held == wanted;
+    let single = held as f32;
+    as_double || (f64::from(single) == held && single.to_string().parse() == Ok(wanted))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_same_number;
+
+    #[test]
+    fn a_near_number_is_another_number() {
+        assert!(is_same_number(0.1 + 0.2, 0.3) && is_same_number(0.3_f32.into(), 0.3));
+        for (held, wanted) in
+            [(25_000.0, 25_000.02), (16_777_216.0, 16_777_217.0), (0.0, 1e-7), (1e9, 1e9 + 0.01)]
+        {
+            assert!(!is_same_number(held, wanted), "{held} for {wanted}");
+        }
+    }
+}

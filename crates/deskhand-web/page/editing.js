@@ -1,0 +1,119 @@
+// A field's selection, and changing its text without keys.
+
+import { isEditingHost } from "./describe.js";
+import { Refusal, focusedElement, is, isField, lineage, unable } from "./dom.js";
+import { elementOf } from "./ids.js";
+
+/** Nobody can read a field that is smaller than this many pixels. */
+const LEGIBLE = 4;
+
+/** @param {HTMLElement} element */
+export function announceInput(element) {
+  element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
+  element.dispatchEvent(new Event("change", { bubbles: true }));
+}
+
+/**
+ * Whether it is the unseen text area through which a code editor takes keys. Its value is not the editor's text.
+ * @param {HTMLElement} element
+ */
+export function isKeyCatcher(element) {
+  if (!is(element, "textarea")) return false;
+  const style = getComputedStyle(element);
+  const isTiny = (/** @type {HTMLElement} */ box) =>
+    Math.min(box.offsetWidth, box.offsetHeight) < LEGIBLE &&
+    (box === element || getComputedStyle(box).overflow === "hidden");
+  return style.opacity === "0" || Number(style.zIndex) < 0 || lineage(element).slice(0, 2).some(isTiny);
+}
+
+/** An editor that draws only the lines in view keeps the place of the rest with empty blocks. @param {HTMLElement} host */
+function drawsOnlyPart(host) {
+  const line = 2 * Number.parseFloat(getComputedStyle(host).fontSize);
+  const isSpacer = (/** @type {Element} */ child) =>
+    is(child, "div") && !child.firstChild && child.getBoundingClientRect().height > line;
+  return [...host.children].some(isSpacer);
+}
+
+/** @param {HTMLElement} element */
+function checkHoldsItsText(element) {
+  if (isKeyCatcher(element) || (isEditingHost(element) && drawsOnlyPart(element)))
+    throw unable("is an editor that keeps its text out of the page, and takes it only from the keyboard");
+}
+
+/** @param {HTMLElement} element @param {string} text */
+export function setText(element, text) {
+  checkHoldsItsText(element);
+  if (isEditingHost(element)) {
+    element.focus();
+    getSelection()?.selectAllChildren(element);
+    document.execCommand(text ? "insertText" : "delete", false, text);
+    return;
+  }
+  if (!isField(element) || (is(element, "input") && text.includes("\n"))) throw unable("takes no such text");
+  // The browser holds only keys to the limit, and ignores it for numbers and dates.
+  if (element.maxLength >= 0 && text.length > element.maxLength && /^(text|search|url|tel|email|password)/.test(element.type)) {
+    const message = `The field takes at most ${element.maxLength} characters.`;
+    throw new Refusal("not_applied", message, "Shorten the text. Nothing was changed.");
+  }
+  // Frameworks put a setter of their own on the element, and ignore an event for a value that went through it.
+  const { prototype } = is(element, "input") ? HTMLInputElement : HTMLTextAreaElement;
+  const set = (/** @type {string} */ value) =>
+    Object.getOwnPropertyDescriptor(prototype, "value")?.set?.call(element, value);
+  const before = element.value;
+  set(text);
+  if (text && !element.value) {
+    set(before);
+    throw new Refusal(
+      "invalid_parameter",
+      `The text is not in the form that a field of the type ${element.type} takes.`,
+      "Write a date like 2030-12-31, a time like 23:59, both like 2030-12-31T23:59, and a number like 2.5.",
+    );
+  }
+  announceInput(element);
+}
+
+/** @param {HTMLElement} element @param {string} text */
+export function appendText(element, text) {
+  checkHoldsItsText(element);
+  // A form field's value is all of its content, and is plain.
+  if (isField(element)) return setText(element, element.value + text);
+  if (!isEditingHost(element)) throw unable("takes no text");
+  element.focus();
+  getSelection()?.selectAllChildren(element);
+  getSelection()?.collapseToEnd();
+  document.execCommand("insertText", false, text);
+}
+
+/**
+ * Only in an `input`: anything larger may be an editor, whose own keys reach more than it draws.
+ * @param {HTMLElement} element @param {"all" | "end"} extent
+ */
+export function selectText(element, extent) {
+  if (!is(element, "input") || element.selectionStart === null)
+    throw unable("takes a selection only from the keyboard");
+  element.setSelectionRange(extent === "all" ? 0 : element.value.length, element.value.length);
+}
+
+/** Its text around the selection. @param {{id: number}} ask */
+export function selectionIn({ id }) {
+  const element = elementOf(id);
+  if (isField(element)) {
+    const { selectionStart: start, selectionEnd: end, value } = element;
+    if (start === null || end === null || isKeyCatcher(element)) return null;
+    const shown = (/** @type {string} */ part) => (element.type === "password" && part ? "•" : part);
+    const [before, selected, after] = [value.slice(0, start), value.slice(start, end), value.slice(end)].map(shown);
+    return { before, selected, after };
+  }
+  const selection = getSelection();
+  // The document's selection does not lead into a shadow root.
+  if (!selection?.rangeCount || element.getRootNode() !== document || focusedElement() !== element) return null;
+  const range = selection.getRangeAt(0);
+  const [before, after] = [new Range(), new Range()];
+  for (const side of [before, after]) side.selectNodeContents(element);
+  // One that reaches outside is reported as no selection of this element.
+  if (!element.contains(range.commonAncestorContainer)) return { before: `${before}`, selected: "", after: "" };
+  before.setEnd(range.startContainer, range.startOffset);
+  after.setStart(range.endContainer, range.endOffset);
+  const plain = (/** @type {Range} */ part) => `${part}`.replaceAll("\u00a0", " ");
+  return { before: plain(before), selected: plain(range), after: plain(after) };
+}

@@ -54,6 +54,9 @@ pub struct Outcome {
     pub area: Option<Rect>,
     #[serde(flatten)]
     pub ocr: Option<OcrDetails>,
+    /// What was read is only a part of what was asked for. A warning says what is missing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partial: bool,
     pub warnings: Vec<String>,
     /// Set when the element was found by less than the tree: `OcrFallbackUsed` or `VisionFallbackUsed`.
     #[serde(skip_serializing_if = "Option::is_none")]

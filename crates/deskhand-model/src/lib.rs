@@ -16,6 +16,7 @@ pub mod limits;
 pub mod literal;
 mod origins;
 mod paragraphs;
+mod partial;
 mod progress;
 mod role;
 pub mod selector;

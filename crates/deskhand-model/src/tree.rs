@@ -16,7 +16,7 @@ pub enum Detail {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Children {
     All,
-    /// A virtual list or a huge grid: only the items in view are listed.
+    /// A virtual list, a huge grid, or a document or editor that gives only what is in view.
     InView,
     /// A limit was reached.
     Cut,

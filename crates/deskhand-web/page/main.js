@@ -6,6 +6,7 @@ import { selectionIn } from "./editing.js";
 import { elementOf } from "./ids.js";
 import { operate, prepareForFiles, textIn } from "./operate.js";
 import { find, hitsAt } from "./query.js";
+import { scrollPosition, setScrollOffset } from "./virtual.js";
 
 /** @param {Parameters<typeof changesSince>[0]} ask */
 async function changesAfterFrame(ask) {
@@ -13,7 +14,19 @@ async function changesAfterFrame(ask) {
   return changesSince(ask);
 }
 
-const methods = { about, changesAfterFrame, changesSince, find, hitsAt, operate, prepareForFiles, selectionIn, textIn };
+const methods = {
+  about,
+  changesAfterFrame,
+  changesSince,
+  find,
+  hitsAt,
+  operate,
+  prepareForFiles,
+  scrollPosition,
+  selectionIn,
+  setScrollOffset,
+  textIn,
+};
 
 /** @param {keyof typeof methods} method @param {string} argument As JSON, and so is the answer. */
 async function call(method, argument) {

@@ -26,12 +26,13 @@ import {
   viewport,
 } from "./geometry.js";
 import { idOf } from "./ids.js";
+import { measureContent } from "./virtual.js";
 
 /**
  * @typedef {import("./geometry.js").Box} Box
  * @typedef {import("./geometry.js").Placement} Placement
  * @typedef {import("./describe.js").Description &
- *   {id: number, automationId?: string, bounds?: Box, clip?: Box, children: number[]}} Row
+ *   {id: number, automationId?: string, bounds?: Box, clip?: Box, isVirtual?: boolean, children: number[]}} Row
  */
 
 /**
@@ -165,6 +166,7 @@ function readElement(element, around, walk) {
 
   const isDrawn = clip && !isClosed && !isInvisible;
   if (isDrawn && !isEmpty(box)) [row.bounds, row.clip] = [box, clip];
+  if (isDrawn) measureContent(element, style, row, children, box, walk.placement);
   // A span in a sentence has no row for its text, which may be all that it draws.
   const holdsText = isDrawn && style.display === "contents" && isSpokenFor;
   settlePresence(element, row, children, around, walk, Boolean(holdsText));

@@ -34,6 +34,7 @@ pub enum Look {
 pub struct Entry {
     element: Element,
     children: Vec<NodeId>,
+    listed: Children,
     pub edges: Option<Edges>,
     /// When it was first seen at these edges, and the count of frames then.
     pub placed: (Instant, u64),
@@ -95,7 +96,7 @@ impl Mirror {
             element: entry.element.clone(),
             detail: Detail::Full,
             children,
-            listed: Children::All,
+            listed: entry.listed,
         })
     }
 
@@ -276,8 +277,11 @@ impl Mirror {
                 }
                 None => ((now, self.frames + 1), None, false),
             };
-            self.entries
-                .insert(own, Entry { element: row.into(), children, edges, placed, moved_before, has_moved });
+            let listed = if row.is_virtual { Children::InView } else { Children::All };
+            self.entries.insert(
+                own,
+                Entry { element: row.into(), children, listed, edges, placed, moved_before, has_moved },
+            );
             self.report(running, Change::Element(own));
         }
     }

@@ -87,6 +87,8 @@ pub struct Row {
     pub id: u32,
     pub children: Vec<u32>,
     pub bounds: Option<Edges>,
+    /// It draws only the rows or lines in view.
+    pub is_virtual: bool,
     role: Role,
     name: String,
     states: Vec<String>,
@@ -98,12 +100,13 @@ pub struct Row {
     range: Option<[f64; 3]>,
 }
 
+pub fn rect(edges: Edges) -> Rect {
+    let [left, top, right, bottom] = edges.map(|edge| edge.round().clamp(-1e9, 1e9) as i32);
+    Rect::from_edges(left, top, right.max(left), bottom.max(top))
+}
+
 impl From<Row> for Element {
     fn from(row: Row) -> Self {
-        let rect = |edges: Edges| {
-            let [left, top, right, bottom] = edges.map(|edge| edge.round().clamp(-1e9, 1e9) as i32);
-            Rect::from_edges(left, top, right.max(left), bottom.max(top))
-        };
         Self {
             role: row.role,
             name: row.name,

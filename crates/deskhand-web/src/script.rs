@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 /// Each comes after those that it imports. No two declare the same name.
-const MODULES: [&str; 12] = [
+const MODULES: [&str; 13] = [
     include_str!("../page/dom.js"),
     include_str!("../page/aria.js"),
     include_str!("../page/describe.js"),
     include_str!("../page/geometry.js"),
     include_str!("../page/ids.js"),
+    include_str!("../page/virtual.js"),
     include_str!("../page/walk.js"),
     include_str!("../page/changes.js"),
     include_str!("../page/css.js"),

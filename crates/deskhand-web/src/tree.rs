@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use deskhand_model::backend::{Accessibility, Direction, Operation, Reach, Reading, TextSelection, Watch};
+use deskhand_model::backend::{
+    Accessibility, Direction, Operation, Reach, Reading, ScrollPosition, TextSelection, Watch,
+};
 use deskhand_model::selector::Query;
 use deskhand_model::{Detail, Error, ErrorType, NodeId, Point, Progress, Result};
 use serde_json::{Value, json};
@@ -12,7 +14,7 @@ use crate::input::scroll_distance;
 use crate::lock;
 use crate::mirror::Look;
 use crate::protocol::{Ability, Frame};
-use crate::row::{DOCUMENT, node_id, owner_and_local};
+use crate::row::{DOCUMENT, Edges, node_id, owner_and_local, rect};
 use crate::running::Running;
 
 impl Running {
@@ -147,6 +149,22 @@ impl Accessibility for Running {
         }
         let (frame, local) = self.address(id)?;
         Ok(self.call(&frame, "selectionIn", &json!({"id": local}), progress)?)
+    }
+
+    fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
+        let (frame, local) = self.address(container)?;
+        let placement = lock(&self.mirror).home_of(container).map(|(document, _)| document.placement);
+        let (offset, end, view): (f64, f64, Edges) =
+            self.call(&frame, "scrollPosition", &json!({"id": local, "placement": placement}), progress)?;
+        Ok(ScrollPosition { offset, end, view: rect(view) })
+    }
+
+    fn set_scroll_offset(&self, container: NodeId, offset: f64, progress: &Progress) -> Result<()> {
+        let (frame, local) = self.address(container)?;
+        let placement = lock(&self.mirror).home_of(container).map(|(document, _)| document.placement);
+        let ask = json!({"id": local, "offset": offset, "placement": placement});
+        self.call::<Value>(&frame, "setScrollOffset", &ask, progress)?;
+        self.look(Look::Afresh, progress).map(drop)
     }
 
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {

@@ -147,6 +147,11 @@ impl LiveTree {
         self.stale.extend(self.tree.ancestors(id).map(|(above, _)| above).chain([id]));
     }
 
+    /// Has the next refresh read all that it reaches under an element again.
+    pub fn doubt_subtree(&mut self, top: NodeId) {
+        self.stale.extend(self.tree.subtree(top).map(|(id, _)| id));
+    }
+
     /// Keeps `item` under `container`, until later ones push it out.
     pub fn graft(&mut self, container: NodeId, item: NodeId) {
         const KEPT: usize = 8;

@@ -1,10 +1,11 @@
-//! `snapshot`, `find`, `text`, `sql`, `events` and `a11y-check`.
+//! `snapshot`, `find`, `sql`, `events` and `a11y-check`.
 
 use std::time::Duration;
 
 use deskhand_model::selector::Locator;
-use deskhand_model::{ErrorType, NodeId, Presence, Role, States, Tree, shown};
+use deskhand_model::{Element, ErrorType, NodeId, shown};
 
+use super::unlisted::unlisted_matches;
 use crate::application::Loan;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, Halt, Need, Turn};
@@ -14,6 +15,8 @@ use crate::{SnapshotView, lock, view};
 const TREE_TIME: Duration = Duration::from_millis(500);
 /// A browser that has just been woken gets this long to fill its tree.
 const CONTENT_TIME: Duration = Duration::from_secs(3);
+/// A virtual list with more cells than this would hold up every query for seconds.
+const SQL_ITEMS: usize = 10_000;
 const DIFF_LINES: usize = 200;
 
 impl Driver<'_> {
@@ -96,57 +99,29 @@ impl Driver<'_> {
                 self.refresh(&mut live, Scope::Present, Trust::Changes)?;
                 found = self.matches(&mut live, locator, turn)?.all;
             }
-            let infos = self.infos(&live, &found)?;
+            let mut infos = self.infos(&live, &found)?;
+            for (info, &id) in infos.iter_mut().zip(&found) {
+                if info.value.is_some() && live.tree().element(id).is_some_and(Element::may_be_cut) {
+                    info.value = live.source().text(id, &self.progress)?.or(info.value.take());
+                }
+            }
             self.report(|outcome| outcome.elements = Some(infos));
+            self.report_lack(unlisted_matches(live.tree(), locator, &found));
             Ok(())
         })
     }
 
-    pub fn text(&self, locator: &Locator) -> Attempt<()> {
-        let text = match locator {
-            Locator::Ocr(text) => self.until(|_| self.find_text(text))?.swap_remove(0).name,
-            _ => {
-                self.until(|turn| self.text_of(self.examine(&self.finder(locator), Need::Exists, turn)?.id))?
-            }
-        };
-        self.report(|outcome| outcome.text = Some(text));
-        Ok(())
-    }
-
-    /// Its value, else its name, else the text of all that it holds.
-    pub fn text_of(&self, id: NodeId) -> Attempt<String> {
-        let mut live = self.borrow()?;
-        let Some(element) = live.tree().element(id).cloned() else { return Ok(String::new()) };
-        let is_field = matches!(element.role, Role::Edit | Role::Document)
-            && element.states.intersects(States::EDITABLE | States::READONLY);
-        if is_field && let Some(text) = live.source().text(id, &self.progress)? {
-            return Ok(text);
-        }
-        // A page's prose has all its white space, and its end, only in the page.
-        if self.on_page()
-            && element.role == Role::Text
-            && let Some(text) = live.source().text(id, &self.progress)?.filter(|text| !text.is_empty())
-        {
-            return Ok(text);
-        }
-        if element.value.is_some() || !(element.name.is_empty() || element.role == Role::Document) {
-            return Ok(element.text().to_owned());
-        }
-        if self.on_page() {
-            return Ok(live.source().text(id, &self.progress)?.unwrap_or_default());
-        }
-        self.refresh(&mut live, Scope::Present, Trust::Changes)?;
-        Ok(inner_text(live.tree(), id))
-    }
-
     pub fn sql(&self, query: &str) -> Attempt<()> {
         let live = self.whole_look(Scope::All, Trust::Changes)?;
-        if live.tree().is_cut() {
-            self.progress.warn("The tree is cut at a limit, so the table lacks some elements.");
-        }
-        let (columns, rows) =
-            self.with_refs(live.tree(), |refs| view::sql::query(live.tree(), refs, query, &self.progress))?;
+        let (tree, lack) = self.whole_tree(&live, None, SQL_ITEMS)?;
+        let lack = lack.or_else(|| self.backend.pages()?.doubt());
+        let (columns, rows) = self.with_refs(live.tree(), |refs| {
+            // What was read for this query alone is not kept, so no ref could name it.
+            let mut kept = |id: NodeId| live.tree().get(id).map(|_| refs(id));
+            view::sql::query(&tree, &mut kept, query, &self.progress)
+        })?;
         self.report(|outcome| (outcome.columns, outcome.rows) = (Some(columns), Some(rows)));
+        self.report_lack(lack);
         Ok(())
     }
 
@@ -177,33 +152,4 @@ impl Driver<'_> {
         self.report(|outcome| (outcome.elements, outcome.text) = (Some(infos), Some(lines.join("\n"))));
         Ok(())
     }
-}
-
-/// What a container shows, a line for each run of elements that sit side by side.
-pub(super) fn inner_text(tree: &Tree, top: NodeId) -> String {
-    let mut text = String::new();
-    let mut last_place: Option<deskhand_model::Rect> = None;
-    let mut stack: Vec<_> = tree.children(top).rev().collect();
-    while let Some((id, node)) = stack.pop() {
-        let element = &node.element;
-        if node.presence == Presence::Hidden || element.role == Role::ScrollBar {
-            continue;
-        }
-        if element.value.is_none()
-            && !node.children.is_empty()
-            && (element.name.is_empty() || !element.is_control())
-        {
-            stack.extend(tree.children(id).rev());
-        } else if !element.text().trim().is_empty() {
-            let is_beside = last_place
-                .zip(element.bounds)
-                .is_some_and(|(last, next)| next.y < last.center().y && last.y < next.center().y);
-            if !text.is_empty() {
-                text.push(if is_beside { ' ' } else { '\n' });
-            }
-            text += element.text().trim();
-            last_place = element.bounds;
-        }
-    }
-    text
 }

@@ -1,10 +1,14 @@
 //! The verbs that only look.
 
+mod absence;
 mod elements;
 mod lists;
 mod ocr;
+mod paging;
 mod picture;
 pub(crate) mod portrait;
 mod table;
+mod text;
+mod unlisted;
 mod vision;
 mod wait;

@@ -1,14 +1,17 @@
 //! `table`: a grid, or a range of it.
 
-use deskhand_model::backend::{GridSize, Reach};
+use deskhand_model::backend::{GridSize, Reach, ScrollPosition};
 use deskhand_model::cell::{Address, CellRange};
 use deskhand_model::selector::Locator;
-use deskhand_model::{Children, Detail, ErrorType, NodeId, Presence, Role, Tree};
+use deskhand_model::{Children, Detail, Element, ErrorType, Node, NodeId, Presence, Role, States, Tree};
 use rustc_hash::FxHashMap;
 
-use super::elements::inner_text;
+use super::paging::{Paged, Paging, Verdict};
+use super::text::inner_text;
+use super::unlisted::{if_supported, lists_only_its_view};
+use crate::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Need, Spot};
+use crate::pipeline::{Attempt, Driver, Need, describe};
 
 /// Past this many, a grid is a sheet, nearly all of it empty.
 const MOST_CELLS: u64 = 500_000;
@@ -16,44 +19,42 @@ const CELLS_AT_ONCE: usize = 2_000;
 
 type Rows = Vec<Vec<String>>;
 
+pub(super) struct Table {
+    headers: Vec<String>,
+    rows: Rows,
+    /// The columns that `rows` hold, where they are not simply the first ones.
+    columns: Option<Vec<u32>>,
+    /// Why it is only a part.
+    pub lack: Option<String>,
+}
+
+impl Table {
+    /// A line of text for the headers and for each row.
+    pub fn lines(&self) -> impl Iterator<Item = String> {
+        let shown =
+            |column: &usize| self.columns.as_ref().is_none_or(|shown| shown.contains(&(*column as u32)));
+        let headers =
+            (0..self.headers.len()).filter(shown).map(|column| self.headers[column].clone()).collect();
+        let line = |mut cells: Vec<String>| {
+            cells.retain(|cell| !cell.is_empty());
+            Some(cells.join(" ")).filter(|line| !line.is_empty())
+        };
+        std::iter::once(headers).chain(self.rows.iter().cloned()).filter_map(line)
+    }
+}
+
 impl Driver<'_> {
     pub fn table(&self, locator: &Locator, range: Option<CellRange>) -> Attempt<()> {
         let named = self.find(&self.finder(locator), Need::Exists)?;
         let live = self.look(Scope::Present, Trust::Changes)?;
-        let tree = live.tree();
-        let grid = tree
+        let grid = live
+            .tree()
             .subtree(named.id)
             .find(|(_, node)| node.element.role.holds_items() && node.presence != Presence::Hidden);
-        let grid = grid
-            .and_then(|(id, _)| Spot::of(tree, id))
-            .ok_or_else(|| named.cannot("holds no table or list", "Find one with `find \"Table#*\"`."))?;
-        let is_listed = tree.get(grid.id).is_some_and(|node| node.listed == Children::All);
-        let (headers, rows) = listed_rows(tree, grid.id);
-        let used = used_range(tree, grid.id);
-        let has_rows = rows.iter().any(|row| row.len() > 1);
+        let (grid, _) =
+            grid.ok_or_else(|| named.cannot("holds no table or list", "Find one with `find \"Table#*\"`."))?;
         drop(live);
-
-        let size = match self.source()?.grid_size(grid.id, &self.progress) {
-            Err(error) if error.is(ErrorType::PatternNotSupported) => None,
-            other => Some(other?).filter(|_| !(is_listed && has_rows)),
-        };
-        let (headers, rows, range) = match size {
-            Some(size) => {
-                let range = self.range_of(size, range, used)?;
-                let headers = self.source()?.column_headers(grid.id, &self.progress).unwrap_or_default();
-                (
-                    headers,
-                    range.map(|range| self.cells(grid.id, range)).transpose()?.unwrap_or_default(),
-                    range,
-                )
-            }
-            None => {
-                if !is_listed {
-                    self.progress.warn("It lists only the rows in view, and gives no others on request.");
-                }
-                (headers, cut(rows, range), range)
-            }
-        };
+        let Table { headers, rows, columns, lack } = self.read_table(grid, range)?;
         let first = range.map_or(0, |range| range.first.column);
         let width = rows.iter().map(Vec::len).max().unwrap_or(headers.len());
         let header = |column: u32| {
@@ -63,14 +64,103 @@ impl Driver<'_> {
                 .cloned()
                 .unwrap_or_else(|| Address::column_name(column))
         };
-        let columns = (first..).take(width).map(header).collect();
+        let columns = columns.unwrap_or_else(|| (first..).take(width).collect());
+        let (width, columns) = (columns.len(), columns.into_iter().map(header).collect());
         let padded = |row: Vec<String>| {
             row.into_iter().chain(std::iter::repeat(String::new())).take(width).map(Into::into).collect()
         };
         self.report(|outcome| {
             (outcome.columns, outcome.rows) = (Some(columns), Some(rows.into_iter().map(padded).collect()))
         });
+        self.report_lack(lack);
         Ok(())
+    }
+
+    pub(super) fn read_table(&self, grid: NodeId, range: Option<CellRange>) -> Attempt<Table> {
+        let mut live = self.borrow()?;
+        let container = live.tree().virtual_containers(Some(grid)).first().copied();
+        let (headers, listed) = listed_rows(live.tree(), grid);
+        let has_rows = container.is_none() && listed.iter().any(|(_, row)| row.len() > 1);
+        if let Some(size) = if_supported(live.source().grid_size(grid, &self.progress))?.filter(|_| !has_rows)
+        {
+            let (used, other_part) = (used_range(live.tree(), grid), self.other_part(&live, grid)?);
+            drop(live);
+            let is_sheet = range.is_none() && u64::from(size.rows) * u64::from(size.columns) > MOST_CELLS;
+            let lack = is_sheet.then(|| {
+                "it is too large to read whole, and this is what is in view. Give a range for more".to_owned()
+            });
+            let headers = self.source()?.column_headers(grid, &self.progress).unwrap_or_default();
+            let cells = self.range_of(size, range, used)?.map(|range| self.cells(grid, range)).transpose()?;
+            let (columns, rows) = cells.map_or((None, Vec::new()), |(columns, rows)| (Some(columns), rows));
+            return Ok(Table { headers, rows, columns, lack: lack.or(other_part) });
+        }
+        let Some(container) = container else {
+            let (tree, lack) = self.whole_tree(&live, Some(grid), 0)?;
+            let rows = listed_rows(&tree, grid).1.into_iter().map(|(_, row)| row).collect();
+            return Ok(Table { headers, rows: cut(rows, range), columns: None, lack });
+        };
+        let lack = lists_only_its_view(live.tree(), container);
+        let (rows, lack) = match self.rows_by_paging(&mut live, grid, container, range)? {
+            Some(rows) => (rows, None),
+            None => (listed.into_iter().map(|(_, row)| row).collect(), Some(lack)),
+        };
+        Ok(Table { headers, rows: cut(rows, range), columns: None, lack })
+    }
+
+    /// Writer makes a table of each page's rows, and puts the page's number after the name.
+    fn other_part(&self, live: &Loan<'_>, grid: NodeId) -> Attempt<Option<String>> {
+        let stem = |element: &Element| {
+            let (stem, page) = element.name.rsplit_once('-').filter(|_| element.role == Role::Table)?;
+            page.parse::<u32>().is_ok().then(|| stem.to_owned())
+        };
+        let is_paged =
+            |above: &Node| above.listed == Children::InView && above.element.role == Role::Document;
+        let document = live.tree().ancestors(grid).find(|(_, above)| is_paged(above));
+        let Some(((document, _), own)) = document.zip(live.tree().element(grid).and_then(stem)) else {
+            return Ok(None);
+        };
+        let (tree, _) = self.whole_tree(live, Some(document), MOST_CELLS as usize)?;
+        let other = tree
+            .subtree(document)
+            .find(|(id, node)| *id != grid && stem(&node.element).as_ref() == Some(&own));
+        Ok(other.map(|(_, other)| {
+            format!("the table has more rows on another page, in {}", describe(&other.element))
+        }))
+    }
+
+    /// Each page must show the last row of the page before where that was, or the rows could not be joined.
+    fn rows_by_paging(
+        &self,
+        live: &mut Loan<'_>,
+        grid: NodeId,
+        container: NodeId,
+        range: Option<CellRange>,
+    ) -> Attempt<Option<Rows>> {
+        const ROUNDING: f64 = 2.0;
+        let mut rows: Vec<(f64, Vec<String>)> = Vec::new();
+        let reader = &mut |live: &mut Loan<'_>, position: ScrollPosition| {
+            let placed = |(id, row): (NodeId, Vec<String>)| {
+                let place = live.tree().element(id)?.bounds?;
+                let top = position.offset + f64::from(place.y) - f64::from(position.view.y);
+                (place.bottom() > position.view.y && place.y < position.view.bottom()).then_some((top, row))
+            };
+            let mut page: Vec<_> = listed_rows(live.tree(), grid).1.into_iter().filter_map(placed).collect();
+            page.sort_by(|one, other| one.0.total_cmp(&other.0));
+            let known = match rows.last() {
+                Some((top, last)) => page
+                    .iter()
+                    .rposition(|(at, row)| (at - top).abs() <= ROUNDING && row == last)
+                    .map(|at| at + 1),
+                None => Some(0),
+            };
+            let Some(known) = known else { return Ok(Verdict::Unready) };
+            rows.extend(page.drain(known..));
+            let has_range = range.is_some_and(|range| rows.len() > range.last.row as usize);
+            Ok(if has_range { Verdict::Enough } else { Verdict::Next })
+        };
+        let paging = Paging { container, reads_spare_rows: false, time: self.search_time(), reader };
+        let paged = self.page_through(live, paging)?;
+        Ok((paged == Paged::Done && !rows.is_empty()).then(|| rows.into_iter().map(|(_, row)| row).collect()))
     }
 
     /// What to read of a grid: `None` if that is nothing.
@@ -86,10 +176,7 @@ impl Driver<'_> {
         let range = match asked {
             Some(asked) => asked.intersection(whole),
             None if whole.cells() <= MOST_CELLS => Some(whole),
-            None => {
-                self.progress.warn("It is too large to read whole, so this is the part in view that holds something. Give a range for more.");
-                used
-            }
+            None => used,
         };
         if let Some(range) = range.filter(|range| range.cells() > MOST_CELLS) {
             let message = format!("The range has {} cells, past the limit of {MOST_CELLS}.", range.cells());
@@ -98,7 +185,8 @@ impl Driver<'_> {
         Ok(range)
     }
 
-    fn cells(&self, grid: NodeId, range: CellRange) -> Attempt<Rows> {
+    /// The columns and rows of a range, without those that are hidden.
+    fn cells(&self, grid: NodeId, range: CellRange) -> Attempt<(Vec<u32>, Rows)> {
         let columns = range.first.column..=range.last.column;
         let places: Vec<_> = (range.first.row..=range.last.row)
             .flat_map(|row| columns.clone().map(move |column| (row, column)))
@@ -115,31 +203,53 @@ impl Driver<'_> {
                 let readings = live.source().read(&wanted, Detail::Full, Reach::These, &self.progress)?;
                 wanted = readings
                     .iter()
-                    .filter(|cell| cell.element.text().is_empty())
+                    .filter(|cell| cell.element.text().is_empty() || cell.element.is_named_by_place())
                     .flat_map(|cell| cell.children.clone())
                     .collect();
-                read.extend(readings.into_iter().map(|reading| (reading.id, reading)));
+                for mut reading in readings {
+                    if reading.element.may_be_cut() {
+                        reading.element.value =
+                            live.source().text(reading.id, &self.progress)?.or(reading.element.value);
+                    }
+                    read.insert(reading.id, reading);
+                }
             }
             let text = |cell: &NodeId| {
                 let cell = read.get(cell)?;
-                let parts = cell.children.iter().filter_map(|part| read.get(part)).chain([cell]);
-                parts.map(|part| part.element.text()).find(|text| !text.is_empty()).map(str::to_owned)
+                let parts =
+                    cell.children.iter().filter_map(|part| read.get(part)).map(|part| part.element.text());
+                if cell.element.is_named_by_place() && !cell.children.is_empty() {
+                    return Some(parts.collect::<Vec<_>>().join("\n"));
+                }
+                parts.chain([cell.element.text()]).find(|text| !text.is_empty()).map(str::to_owned)
             };
-            texts.extend(cells.iter().map(|cell| cell.as_ref().and_then(text).unwrap_or_default()));
+            let is_hidden =
+                |cell: &NodeId| read.get(cell).is_some_and(|cell| cell.element.is(States::HIDDEN));
+            texts.extend(cells.iter().map(|cell| {
+                (!cell.as_ref().is_some_and(is_hidden))
+                    .then(|| cell.as_ref().and_then(text).unwrap_or_default())
+            }));
             let unlisted: Vec<NodeId> =
                 read.keys().copied().filter(|id| live.tree().get(*id).is_none()).collect();
             live.source().forget(&unlisted);
         }
-        Ok(texts.chunks(columns.count()).map(<[String]>::to_vec).collect())
+        let rows = || texts.chunks(columns.clone().count()).filter(|row| row.iter().any(Option::is_some));
+        let shown: Vec<usize> =
+            (0..columns.clone().count()).filter(|&at| rows().any(|row| row[at].is_some())).collect();
+        let cells =
+            |row: &[Option<String>]| shown.iter().map(|&at| row[at].clone().unwrap_or_default()).collect();
+        Ok((shown.iter().map(|&at| range.first.column + at as u32).collect(), rows().map(cells).collect()))
     }
 }
 
 /// The headers and rows that the tree itself holds.
-fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Rows) {
+fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Vec<(NodeId, Vec<String>)>) {
     let text = |id: NodeId| {
         let holds_field = tree.subtree(id).skip(1).any(|(_, node)| node.element.value.is_some());
-        let own =
-            tree.element(id).map(|element| element.text()).filter(|own| !own.is_empty() && !holds_field);
+        let own = tree
+            .element(id)
+            .map(|element| element.text())
+            .filter(|own| !own.is_empty() && !holds_field && !tree.is_named_by_place(id));
         own.map_or_else(|| inner_text(tree, id), str::to_owned)
     };
     let (mut headers, mut rows) = (Vec::new(), Vec::new());
@@ -162,7 +272,7 @@ fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Rows) {
                 && (cells.is_empty()
                     || node.element.supports(deskhand_model::Patterns::SelectionItem) && cells.len() < 2) =>
             {
-                rows.push(vec![text(id)])
+                rows.push((id, vec![text(id)]))
             }
             role if role.is_item()
                 && !holds_rows
@@ -170,7 +280,7 @@ fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Rows) {
                     !grid.element.supports(deskhand_model::Patterns::Scroll) || cells.len() > 2
                 }) =>
             {
-                rows.push(cells.iter().map(|(cell, _)| text(*cell)).collect());
+                rows.push((id, cells.iter().map(|(cell, _)| text(*cell)).collect()));
             }
             _ => stack.extend(tree.children(id).rev()),
         }

@@ -1,13 +1,13 @@
 //! `wait`, and a flow's assertions.
 
 use deskhand_model::backend::{Window, same_program};
-use deskhand_model::selector::{self, Locator};
+use deskhand_model::selector::Locator;
 use deskhand_model::text::{cut, excerpt, fold, quote, same_text};
-use deskhand_model::{Children, Error, ErrorType, Node, Presence};
+use deskhand_model::{Error, ErrorType};
 
+use super::text::Text;
 use crate::application::Loan;
-use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Turn, describe};
+use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Turn};
 use crate::{Condition, TextExtent};
 
 pub(super) const WAIT_HINT: &str = "Check that what leads to it was done, or give a longer timeout.";
@@ -135,67 +135,28 @@ impl Driver<'_> {
         self.examine(&first, Need::Exists, turn)?.check_not_hidden()
     }
 
-    fn is_absent(&self, locator: &Locator, turn: Turn) -> Attempt<()> {
-        if let Locator::Ocr(text) = locator {
-            return self.text_is_absent(text);
-        }
-        let mut live = self.look(Scope::OnScreen, turn.trust())?;
-        // The live tree may lack what came unannounced, so only a fresh read proves that nothing matches.
-        for is_fresh in [false, true] {
-            if is_fresh {
-                self.refresh(&mut live, Scope::Present, Trust::Nothing)?;
-                self.sought_items.take();
-            }
-            let mut found = self.matches(&mut live, locator, turn)?.all;
-            found.retain(|id| live.tree().get(*id).is_some_and(|node| node.presence != Presence::Hidden));
-            if let Some(first) = found.first().and_then(|id| live.tree().element(*id)) {
-                let described = describe(first);
-                let error = ErrorType::NotApplied.because(format!("{described} is still there."));
-                let candidates = if turn == Turn::Last {
-                    selector::candidates(live.tree(), &found[..found.len().min(LISTED)])
-                } else {
-                    Vec::new()
-                };
-                return Err(unmet(error.with_candidates(candidates), "no such element", &described));
-            }
-        }
-        let of_page = self.backend.pages().and_then(|pages| pages.doubt());
-        let doubt = match () {
-            () if of_page.is_some() => of_page.as_deref().unwrap_or_default(),
-            () if live.tree().is_cut() => "the tree is cut at a limit",
-            () if self.met_unsearchable_list.take() => "a virtual list shows only the rows in view",
-            () if live.is_building() => "the application is still building its tree",
-            () if !live.tree().iter().any(|(_, node)| node.parent.is_some()) => {
-                "the application's tree is empty"
-            }
-            () => {
-                let is_virtual =
-                    |node: &Node| node.listed == Children::InView && node.presence != Presence::Hidden;
-                let may_be_item =
-                    matches!(locator, Locator::Selector(selector) if selector.last_role().is_none());
-                if may_be_item && live.tree().iter().any(|(_, node)| is_virtual(node)) {
-                    self.progress.warn("Rows that a virtual list keeps out of view were not searched. Give the role to search them.");
-                }
-                return Ok(());
-            }
-        };
-        let error =
-            ErrorType::NotApplied.because(format!("Nothing matches, but that proves nothing: {doubt}."));
-        Err(unmet(error, "no such element", doubt))
-    }
-
     fn shows(&self, locator: &Locator, expected: &str, extent: TextExtent, turn: Turn) -> Attempt<()> {
-        let (text, described) = match locator {
-            Locator::Ocr(text) => (self.line_with(text)?, "The line".to_owned()),
+        let (read, described) = match locator {
+            Locator::Ocr(text) => (Text::whole(self.line_with(text)?), "The line".to_owned()),
             _ => {
                 let spot = self.examine(&self.finder(locator), Need::Exists, turn)?;
                 spot.check_not_hidden()?;
-                (self.text_of(spot.id)?, spot.described)
+                let is_enough = |part: &str| extent == TextExtent::Part && fits(part, expected, extent);
+                (self.text_of(spot.id, &is_enough)?, spot.described)
             }
         };
+        let Text { text, lack } = read;
         self.report(|outcome| outcome.text = Some(text.clone()));
-        if fits(&text, expected, extent) {
-            return Ok(());
+        match (fits(&text, expected, extent), lack) {
+            (true, lack) if lack.is_none() || extent == TextExtent::Part => return Ok(()),
+            (_, Some(lack)) => {
+                let message = format!("Only a part of the text of {described} can be read: {lack}.");
+                let error = ErrorType::NotApplied.because(message).with_mismatch(expected, cut(&text, 2_000));
+                return Err(Halt::NotYet(
+                    error.with_hint("Scroll to the words, and check for a part of the text."),
+                ));
+            }
+            _ => {}
         }
         let wanted = if extent == TextExtent::Whole { "is not" } else { "does not contain" };
         let message =
@@ -204,7 +165,7 @@ impl Driver<'_> {
     }
 }
 
-fn unmet(error: Error, expected: &str, found: &str) -> Halt {
+pub(super) fn unmet(error: Error, expected: &str, found: &str) -> Halt {
     Halt::NotYet(error.with_mismatch(expected, found).with_hint(WAIT_HINT))
 }
 

@@ -1,6 +1,6 @@
 //! A job that has found its application.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -24,7 +24,6 @@ pub(crate) struct Driver<'a> {
     pub(super) view_before: OnceCell<View>,
     /// Searching a virtual container is slow, so a command does it once for a name.
     pub sought_items: RefCell<Vec<String>>,
-    pub met_unsearchable_list: Cell<bool>,
 }
 
 impl<'a> Deref for Driver<'a> {
@@ -49,7 +48,6 @@ impl<'a> Driver<'a> {
             excluded,
             view_before: OnceCell::new(),
             sought_items: RefCell::default(),
-            met_unsearchable_list: Cell::new(false),
         }
     }
 

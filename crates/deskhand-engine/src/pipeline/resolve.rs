@@ -5,7 +5,7 @@ use std::fmt::Display;
 use deskhand_model::cell::Address;
 use deskhand_model::selector::{self, Locator, Matches, Selector};
 use deskhand_model::text::{excerpt, quote, same_name};
-use deskhand_model::{Children, Error, ErrorType, Node, NodeId, Presence, Role, Tree};
+use deskhand_model::{Error, ErrorType, Node, NodeId, Presence, Role, Tree};
 
 use super::target::unknown_ref;
 use super::{Attempt, Driver, Halt, Job, Turn};
@@ -49,6 +49,18 @@ impl Driver<'_> {
 
     /// Reads as much more of the tree as it takes to be sure of the best matches.
     pub fn matches(&self, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<Matches> {
+        let matches = self.listed_matches(live, locator)?;
+        let Locator::Selector(selector) = locator else { return Ok(matches) };
+        // A bare word is far more often a button that is late than a row, and rows are slow to search.
+        let may_be_item =
+            |name: &&str| selector.last_role().map_or(Address::parse(name).is_some(), Role::is_item);
+        let item = selector.last_name().filter(may_be_item);
+        let is_given = matches.all.is_empty() && self.ask_containers(live, item, turn)?;
+        Ok(if is_given { selector.matches(live.tree()) } else { matches })
+    }
+
+    /// The same among what containers list without being asked.
+    pub fn listed_matches(&self, live: &mut Loan<'_>, locator: &Locator) -> Attempt<Matches> {
         let single = |id: Option<NodeId>| Matches {
             best: id.into_iter().collect(),
             all: id.into_iter().collect(),
@@ -76,13 +88,6 @@ impl Driver<'_> {
             self.refresh(live, Scope::Present, Trust::Changes)?;
             matches = selector.matches(live.tree());
         }
-        // A bare word is far more often a button that is late than a row, and rows are slow to search.
-        let may_be_item =
-            |name: &&str| selector.last_role().map_or(Address::parse(name).is_some(), Role::is_item);
-        let item = selector.last_name().filter(may_be_item);
-        if matches.all.is_empty() && self.ask_containers(live, item, turn)? {
-            matches = selector.matches(live.tree());
-        }
         if live.tree().is_cut() {
             self.progress.warn("The tree is cut at a limit, so an element beyond it cannot be found.");
         }
@@ -96,11 +101,7 @@ impl Driver<'_> {
         }) else {
             return Ok(false);
         };
-        let containers = live
-            .tree()
-            .iter()
-            .filter(|(_, node)| node.listed == Children::InView && node.presence != Presence::Hidden);
-        for container in containers.map(|(id, _)| id).collect::<Vec<_>>() {
+        for container in live.tree().virtual_containers(None) {
             self.sought_items.borrow_mut().push(name.to_owned());
             match live.source().find_item(container, name, &self.progress) {
                 Ok(Some(item)) => {
@@ -113,7 +114,6 @@ impl Driver<'_> {
                 Err(error)
                     if error.is(ErrorType::PatternNotSupported) || error.is(ErrorType::ElementStale) =>
                 {
-                    self.met_unsearchable_list.set(true);
                     self.progress.log("a virtual list cannot be searched: only its items in view were seen");
                 }
                 Err(error) => return Err(error.into()),

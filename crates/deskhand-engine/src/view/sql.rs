@@ -32,7 +32,7 @@ const STEPS_BETWEEN_CHECKS: i32 = 100;
 /// The names of the columns, and the rows.
 pub fn query(
     tree: &Tree,
-    refs: &mut dyn FnMut(NodeId) -> u64,
+    refs: &mut dyn FnMut(NodeId) -> Option<u64>,
     query: &str,
     progress: &Progress,
 ) -> Result<(Vec<String>, Vec<Vec<Value>>)> {
@@ -67,7 +67,7 @@ pub fn query(
 }
 
 /// Rows count from 1 in tree order, and a window's `parent_id` is 0.
-fn load(tree: &Tree, refs: &mut dyn FnMut(NodeId) -> u64) -> rusqlite::Result<Connection> {
+fn load(tree: &Tree, refs: &mut dyn FnMut(NodeId) -> Option<u64>) -> rusqlite::Result<Connection> {
     let database = Connection::open_in_memory()?;
     database.execute_batch(SCHEMA)?;
     let transaction = database.unchecked_transaction()?;
@@ -92,7 +92,7 @@ fn load(tree: &Tree, refs: &mut dyn FnMut(NodeId) -> u64) -> rusqlite::Result<Co
             bounds.map(|bounds| bounds.y),
             bounds.map(|bounds| bounds.width),
             bounds.map(|bounds| bounds.height),
-            format!("e{}", refs(id)),
+            refs(id).map(|number| format!("e{number}")),
             unless_empty(element.label.trim()),
             node.states().names().join(" "),
         ])?;
@@ -187,7 +187,7 @@ mod tests {
     fn ask(sql: &str) -> Result<Value> {
         let tree = tree("Window|Main\n Pane\n  Button|Go'); --|disabled|at=1,2,3,4\n Edit||value=x|hidden");
         let progress = Progress::new(Duration::ZERO, Cancel::default());
-        query(&tree, &mut |id| id.0 + 10, sql, &progress).map(|(_, rows)| json!(rows))
+        query(&tree, &mut |id| Some(id.0 + 10), sql, &progress).map(|(_, rows)| json!(rows))
     }
 
     #[test]

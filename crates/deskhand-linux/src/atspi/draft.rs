@@ -43,6 +43,8 @@ pub(super) struct Draft {
     pub unreachable: bool,
     pub overflows: bool,
     pub is_popover: bool,
+    /// A page's list whose last row tells of more rows than it has.
+    pub lacks_rows: bool,
     pub has_disabled_header: bool,
     /// A field that shows dots, though its role is not a password's.
     pub hides_text: bool,
@@ -72,6 +74,7 @@ impl Draft {
             unreachable: false,
             overflows: false,
             is_popover: false,
+            lacks_rows: false,
             has_disabled_header: false,
             hides_text: false,
         }
@@ -92,6 +95,11 @@ impl Draft {
     pub fn is_sheet(&self) -> bool {
         self.makes_children_on_demand()
             && self.parent.is_some_and(|parent| parent.role == Some(NativeRole::DOCUMENT_SPREADSHEET))
+    }
+
+    pub fn is_recycled_row(&self, toolkit: Toolkit) -> bool {
+        toolkit.recycles_rows()
+            && self.parent.and_then(|parent| parent.role).is_some_and(|role| role.role().holds_items())
     }
 
     pub fn role(&self) -> Role {

@@ -41,7 +41,8 @@ impl Application {
         if start < 0 || end > count {
             return Ok(None);
         }
-        let is_password = answers[3].value().map(NativeRole) == Some(NativeRole::PASSWORD_TEXT);
+        let is_password = answers[3].value().map(NativeRole) == Some(NativeRole::PASSWORD_TEXT)
+            || self.hides_text(state, object, progress)?;
         let mut parts = [const { String::new() }; 3];
         for (part, span) in parts.iter_mut().zip([(0, start), (start, end), (end, count)]) {
             if span.0 == span.1 {

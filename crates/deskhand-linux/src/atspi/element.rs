@@ -32,6 +32,9 @@ impl Draft {
             element.name.clear();
         }
         element.patterns = native_states.patterns(native, role);
+        if self.is_recycled_row(toolkit) && element.is(States::HIDDEN) {
+            element.patterns |= Patterns::VirtualizedItem;
+        }
         if self.overflows {
             element.patterns |= Patterns::Scroll;
         }

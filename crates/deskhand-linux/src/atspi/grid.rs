@@ -18,8 +18,9 @@ const COLUMN_STEP: usize = 20;
 const FAR: i32 = 16_384;
 /// A long list is most often sorted by one of its first columns.
 const SORTED_COLUMNS: u32 = 6;
-/// Looking at more cells than this one by one would take many seconds.
-const SEARCHED_CELLS: u64 = 20_000;
+/// So many cells are looked at one by one for each second that is left, between these bounds.
+const CELLS_A_SECOND: u64 = 5_000;
+const SEARCHED_CELLS: (u64, u64) = (20_000, 200_000);
 const ROWS_AT_ONCE: usize = 500;
 
 /// Points down the left side of an area.
@@ -67,6 +68,22 @@ impl Application {
         Ok(cells.into_iter().map(|cell| cell.map(|cell| self.adopt(id, cell))).collect())
     }
 
+    pub(super) fn all_cells(
+        &self,
+        state: &mut State,
+        id: NodeId,
+        most: usize,
+        progress: &Progress,
+    ) -> Result<Vec<NodeId>> {
+        let GridSize { rows, columns } = self.size_of_grid(state, &self.object(id)?, progress)?;
+        if u64::from(rows) * u64::from(columns) > most as u64 {
+            return Err(cannot("is too large to be read whole"));
+        }
+        let places: Vec<_> =
+            (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))).collect();
+        Ok(self.cells_of(state, id, &places, progress)?.into_iter().flatten().collect())
+    }
+
     pub(super) fn header_names(
         &self,
         state: &mut State,
@@ -104,7 +121,8 @@ impl Application {
                 return Ok(Some(self.adopt(id, cell)));
             }
         }
-        if u64::from(size.rows) * u64::from(size.columns) > SEARCHED_CELLS {
+        let most = progress.remaining().as_secs().saturating_mul(CELLS_A_SECOND);
+        if u64::from(size.rows) * u64::from(size.columns) > most.clamp(SEARCHED_CELLS.0, SEARCHED_CELLS.1) {
             return Err(cannot("is too large to be searched"));
         }
         let (rows, columns) = (size.rows.cast_signed(), size.columns.cast_signed());

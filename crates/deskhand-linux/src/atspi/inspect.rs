@@ -83,16 +83,15 @@ impl Application {
         let role = state.link.ask_one(object, object.call(ACCESSIBLE, "GetRole", &()), progress)?;
         let count =
             state.link.ask_one(object, object.get(TEXT, "CharacterCount"), progress)?.property::<i32>();
-        if role.value().map(NativeRole) == Some(NativeRole::PASSWORD_TEXT) {
+        if role.value().map(NativeRole) == Some(NativeRole::PASSWORD_TEXT)
+            || self.hides_text(state, object, progress)?
+        {
             return Ok(Some(if count == Some(0) { "" } else { Element::MASK }.to_owned()));
         }
         let end = count.filter(|_| self.toolkit.needs_text_length()).unwrap_or(-1);
         let text =
             state.link.ask_one(object, object.call(TEXT, "GetText", &(0, end)), progress)?.value::<String>();
         let Some(text) = text else { return Ok(None) };
-        if self.toolkit.gives_hidden_text() && self.hides(state, object, &text, progress)? {
-            return Ok(Some(Element::MASK.to_owned()));
-        }
         let mut whole = String::new();
         let mut links = 0..;
         for character in text.chars() {
@@ -115,20 +114,23 @@ impl Application {
         Ok(Some(whole))
     }
 
-    /// Whether it is a field of one line that draws dots for `text`.
-    pub(super) fn hides(
-        &self,
-        state: &mut State,
-        object: &Object,
-        text: &str,
-        progress: &Progress,
-    ) -> Result<bool> {
+    /// Whether it is a field of one line that draws dots, though its role is not a password's.
+    pub(super) fn hides_text(&self, state: &mut State, object: &Object, progress: &Progress) -> Result<bool> {
+        if !self.toolkit.gives_hidden_text() {
+            return Ok(false);
+        }
+        let calls = [object.call(ACCESSIBLE, "GetState", &()), object.get(TEXT, "CharacterCount")];
+        let about = state.link.ask(object, calls, progress)?;
+        let states = NativeStates::from_words(&about[0].value::<Vec<u32>>().unwrap_or_default());
+        let count = about[1].property::<i32>().unwrap_or(0);
+        if states.has(NativeStates::MULTI_LINE) || count == 0 {
+            return Ok(false);
+        }
         let calls =
-            [object.call(ACCESSIBLE, "GetState", &()), object.call(TEXT, "GetStringAtOffset", &(0, LINE))];
+            [object.call(TEXT, "GetText", &(0, count)), object.call(TEXT, "GetStringAtOffset", &(0, LINE))];
         let answers = state.link.ask(object, calls, progress)?;
-        let states = NativeStates::from_words(&answers[0].value::<Vec<u32>>().unwrap_or_default());
-        let drawn = answers[1].value::<(String, i32, i32)>();
-        Ok(!states.has(NativeStates::MULTI_LINE) && drawn.is_some_and(|(drawn, ..)| masks(&drawn, text)))
+        let texts = answers[0].value::<String>().zip(answers[1].value::<(String, i32, i32)>());
+        Ok(texts.is_some_and(|(text, (drawn, ..))| masks(&drawn, &text)))
     }
 
     /// The child that the `index`th placeholder in a container's text stands for.

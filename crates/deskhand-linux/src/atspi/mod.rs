@@ -11,10 +11,12 @@ mod inspect;
 mod link;
 mod objects;
 mod operations;
+mod paragraphs;
 mod questions;
 mod read;
 mod roles;
 mod roots;
+mod scrolling;
 mod sheet;
 mod shifts;
 mod toolkit;
@@ -24,7 +26,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{
-    Accessibility, ChangeSink, GridSize, Operation, Reach, Reading, TextSelection, Watch,
+    Accessibility, ChangeSink, GridSize, Operation, Reach, Reading, ScrollPosition, TextSelection, Watch,
 };
 use deskhand_model::{Detail, Error, NodeId, Point, Progress, Result, lock};
 use rustc_hash::FxHashMap;
@@ -33,6 +35,7 @@ use self::events::Events;
 pub(crate) use self::frames::{Census, Listed};
 use self::link::Link;
 use self::objects::{Object, Objects};
+use self::roles::NativeRole;
 use self::roots::Placement;
 use self::toolkit::Toolkit;
 use crate::x11::{Display, WindowWatch};
@@ -178,5 +181,23 @@ impl Accessibility for Application {
 
     fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>> {
         self.search(&mut lock(&self.state), container, name, progress)
+    }
+
+    fn all_items(&self, container: NodeId, most: usize, progress: &Progress) -> Result<Vec<NodeId>> {
+        let role = lock(&self.objects).get(container).and_then(|known| known.role);
+        match role {
+            Some(NativeRole::DOCUMENT_TEXT) => {
+                self.all_paragraphs(&mut lock(&self.state), container, most, progress)
+            }
+            _ => self.all_cells(&mut lock(&self.state), container, most, progress),
+        }
+    }
+
+    fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
+        self.position_of(&mut lock(&self.state), container, progress)
+    }
+
+    fn set_scroll_offset(&self, container: NodeId, offset: f64, progress: &Progress) -> Result<()> {
+        self.set_offset(&mut lock(&self.state), container, offset, progress)
     }
 }

@@ -15,6 +15,10 @@ use crate::bus::{Call, Reply};
 
 /// An `AtspiRelationType`.
 const LABELLED_BY: u32 = 2;
+/// Only a box of a page that is taller than this is searched for room that its rows leave empty.
+const TALL: i32 = 2_000;
+/// A box that is this many times as tall as its rows, going by the last, keeps room for others.
+const ROOMIEST: i32 = 8;
 /// An `AtspiTextGranularity`.
 pub(super) const LINE: u32 = 3;
 
@@ -50,6 +54,11 @@ pub(super) enum Question {
     /// The child at this place, which is a header.
     Header(i32),
     HeaderState(Object),
+    /// The attributes of its last child, which may say how many rows there are.
+    SetSize(Object),
+    /// The role of its last child, and if that is a row, its place. The rows may fill little of their box.
+    LastRole(Object),
+    LastExtents(Object),
     /// The text that it draws.
     DrawnLine,
 }
@@ -154,6 +163,9 @@ impl Draft {
             Question::Id => object.get(ACCESSIBLE, "AccessibleId"),
             Question::Children => object.call(ACCESSIBLE, "GetChildren", &()),
             Question::HeaderState(header) => header.call(ACCESSIBLE, "GetState", &()),
+            Question::SetSize(row) => row.call(ACCESSIBLE, "GetAttributes", &()),
+            Question::LastRole(row) => row.call(ACCESSIBLE, "GetRole", &()),
+            Question::LastExtents(row) => row.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
             Question::DrawnLine => object.call(TEXT, "GetStringAtOffset", &(0, LINE)),
             Question::Child(index) | Question::Header(index) => {
                 object.call(ACCESSIBLE, "GetChildAtIndex", index)
@@ -210,7 +222,9 @@ impl Draft {
                 self.extents = reply.value().map(rect);
                 // A page that a GTK 4 stack no longer shows keeps its bounds and states.
                 let is_page = self.parent.is_some_and(|parent| parent.placeless);
-                let area = self.extents.filter(|extents| is_page && !extents.is_empty());
+                // So does a row that a list no longer shows.
+                let may_be_unmapped = is_page || self.is_recycled_row(toolkit);
+                let area = self.extents.filter(|extents| may_be_unmapped && !extents.is_empty());
                 next.extend(area.map(|area| Question::Reachable(area.center())));
                 if let Some([only]) = self
                     .children
@@ -219,6 +233,11 @@ impl Draft {
                 {
                     next.push(Question::Content(only.clone()));
                 }
+                if let Some([_, _, .., last]) = self.children.as_deref().filter(|_| toolkit.is_browser()) {
+                    next.extend((self.role() == Role::List).then(|| Question::SetSize(last.clone())));
+                    let is_tall = self.extents.is_some_and(|own| own.height > TALL);
+                    next.extend(is_tall.then(|| Question::LastRole(last.clone())));
+                }
                 if toolkit.misplaces_popovers() && self.parent.is_some() {
                     self.is_popover = self.native == Some(NativeRole::MENU);
                     if let (Some(NativeRole::FILLER), Some([only])) = (self.native, self.children.as_deref())
@@ -226,6 +245,22 @@ impl Draft {
                         next.push(Question::ContentName(only.clone()));
                     }
                 }
+            }
+            Question::SetSize(_) => {
+                let attributes: HashMap<String, String> = reply.value().unwrap_or_default();
+                let size = attributes.get("setsize").and_then(|size| size.parse::<i32>().ok());
+                self.lacks_rows |= size.is_some_and(|size| size > self.child_count || size < 0);
+            }
+            Question::LastRole(row) => {
+                let is_row = reply.value().map(NativeRole).is_some_and(|native| native.role().is_item());
+                next.extend(is_row.then(|| Question::LastExtents(row.clone())));
+            }
+            Question::LastExtents(_) => {
+                let sizes = reply.value().map(rect).filter(|row| !row.is_empty()).zip(self.extents);
+                self.lacks_rows |= sizes.is_some_and(|(row, own)| {
+                    own.bottom().saturating_sub(row.bottom()) > TALL / 2
+                        || own.height / ROOMIEST > row.height.saturating_mul(self.child_count)
+                });
             }
             Question::ContentName(_) => {
                 self.is_popover = reply.property::<String>().is_some_and(|name| name == "GtkPopoverContent")
@@ -328,7 +363,6 @@ impl Draft {
 
 /// Whether a field that holds `text` draws one sign over and over in its place, or nothing.
 pub(super) fn masks(drawn: &str, text: &str) -> bool {
-    let sign = drawn.chars().next();
-    !text.starts_with(drawn) && drawn.chars().all(|other| Some(other) == sign)
-        || (drawn.is_empty() && !text.is_empty() && !text.starts_with('\n'))
+    let Some(sign) = drawn.chars().next() else { return text.starts_with(|first| first != '\n') };
+    drawn.chars().all(|other| other == sign) && !text.starts_with(drawn) && !drawn.starts_with(text)
 }

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{Children, Detail, NodeId, Progress, Result, lock};
+use deskhand_model::{Children, Detail, ErrorType, NodeId, Progress, Result, lock};
 
 use super::cache::Outlines;
 use super::draft::{Draft, LISTED_CHILDREN, Parent};
@@ -170,7 +170,23 @@ impl Application {
                 if is_withheld { Children::Cut } else { Children::All },
             )
         };
+        let listed = if self.keeps_items_back(state, draft, progress)? { Children::InView } else { listed };
         let mut objects = lock(&self.objects);
         Ok((children.into_iter().map(|child| objects.intern(child, Some(draft.id))).collect(), listed))
+    }
+
+    /// Whether it lists all the children that it has, and has them only for what is in view.
+    fn keeps_items_back(&self, state: &mut State, draft: &Draft, progress: &Progress) -> Result<bool> {
+        let is_scrolled = draft.parent.is_some_and(|parent| parent.role == Some(NativeRole::SCROLL_PANE));
+        if self.toolkit.recycles_rows() && is_scrolled && draft.role().holds_items() && draft.child_count > 0
+        {
+            return match self.position_of(state, draft.id, progress) {
+                Err(error) if error.is(ErrorType::PatternNotSupported) => Ok(false),
+                position => Ok(position?.end >= 1.0),
+            };
+        }
+        let is_paged =
+            draft.native == Some(NativeRole::DOCUMENT_TEXT) && draft.has(NativeStates::MANAGES_DESCENDANTS);
+        Ok(is_paged || draft.lacks_rows)
     }
 }

@@ -25,8 +25,11 @@ impl NativeRole {
     pub const TREE: Self = Self(65);
     pub const VIEWPORT: Self = Self(68);
     pub const WINDOW: Self = Self(69);
+    pub const PARAGRAPH: Self = Self(73);
+    pub const HEADING: Self = Self(83);
     pub const PAGE: Self = Self(84);
     pub const DOCUMENT_SPREADSHEET: Self = Self(92);
+    pub const DOCUMENT_TEXT: Self = Self(94);
     pub const DOCUMENT_WEB: Self = Self(95);
     pub const STATIC: Self = Self(116);
 

@@ -23,7 +23,7 @@ pub(super) struct Placement {
     pub is_modal: bool,
     /// The bounds of the pop-up window that shows this part of it.
     pub popup: Option<Rect>,
-    scale: f64,
+    pub scale: f64,
     offset: Point,
     shift: Point,
     /// By how much the window's own bounds are not in step with those of what it holds.

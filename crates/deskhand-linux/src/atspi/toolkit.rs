@@ -127,6 +127,11 @@ impl Toolkit {
         self == Self::Gtk4
     }
 
+    /// A GTK 4 list view has some 200 rows, which it hands on to other content, and says nothing of the rest.
+    pub fn recycles_rows(self) -> bool {
+        self == Self::Gtk4
+    }
+
     /// Qt does not list a context menu among the application's windows.
     pub fn omits_popups(self) -> bool {
         self == Self::Qt

@@ -85,6 +85,22 @@ pub trait Accessibility: Send + Sync {
     fn find_item(&self, _container: NodeId, _name: &str, _progress: &Progress) -> Result<Option<NodeId>> {
         Err(lists_all())
     }
+
+    /// Every item of a virtual container in order, in view or not, without scrolling it. `pattern_not_supported`
+    /// too if there are over `most`.
+    fn all_items(&self, _container: NodeId, _most: usize, _progress: &Progress) -> Result<Vec<NodeId>> {
+        Err(lists_all())
+    }
+
+    /// How far a virtual container is scrolled down.
+    fn scroll_position(&self, _container: NodeId, _progress: &Progress) -> Result<ScrollPosition> {
+        Err(lists_all())
+    }
+
+    /// Scrolls it to this `ScrollPosition::offset`, with no animation. Its rows may follow later.
+    fn set_scroll_offset(&self, _container: NodeId, _offset: f64, _progress: &Progress) -> Result<()> {
+        Err(lists_all())
+    }
 }
 
 fn lists_all() -> Error {
@@ -189,4 +205,15 @@ impl TextSelection {
 pub struct GridSize {
     pub rows: u32,
     pub columns: u32,
+}
+
+/// In the surface's pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ScrollPosition {
+    /// 0 with the first row at the top of `view`.
+    pub offset: f64,
+    /// The offset with the last row at the bottom.
+    pub end: f64,
+    /// The area through which the rows show.
+    pub view: Rect,
 }

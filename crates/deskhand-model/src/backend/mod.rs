@@ -19,7 +19,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use accessibility::{
-    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, TextSelection, Watch,
+    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, ScrollPosition, TextSelection,
+    Watch,
 };
 pub use capture::{Capture, Image, OcrLine, OcrWord, Recognized, TextRecognizer};
 pub use input::{Button, Direction, Hotkey, Input, Keystroke, Press};

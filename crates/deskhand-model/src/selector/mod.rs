@@ -14,6 +14,7 @@ mod slip;
 #[cfg(test)]
 mod tests;
 mod unique;
+mod unlisted;
 
 use std::fmt;
 

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use deskhand_model::Rect;
+use deskhand_model::backend::ScrollPosition;
+
 use deskhand_model::Result;
 
 /// `span` gives a row's (or column's) first and last pixel, or `None` where the provider gives it no place.
@@ -27,9 +30,31 @@ pub fn in_view(
     Ok(first_where(start, &|span| span.start >= view.end)?.map(|end| start..end))
 }
 
+/// `percent` is how far a list is scrolled, or -1, and `share` is the percentage of it that `view` shows.
+pub fn scroll_position(view: Rect, percent: f64, share: f64) -> Option<ScrollPosition> {
+    let end = f64::from(view.height) * (100.0 / share - 1.0);
+    ((0.0..=100.0).contains(&percent) && end.is_finite() && end >= 1.0).then(|| ScrollPosition {
+        offset: end * percent / 100.0,
+        end,
+        view,
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn percentages_become_pixels() {
+        let view = Rect::new(0, 0, 100, 200);
+        assert_eq!(
+            scroll_position(view, 25.0, 10.0),
+            Some(ScrollPosition { offset: 450.0, end: 1800.0, view })
+        );
+        for (percent, share) in [(-1.0, 100.0), (0.0, 100.0), (0.0, 0.0), (f64::NAN, 10.0)] {
+            assert_eq!(scroll_position(view, percent, share), None);
+        }
+    }
 
     #[test]
     fn finds_the_rows_in_few_questions() {

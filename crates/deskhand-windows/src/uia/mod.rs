@@ -8,6 +8,7 @@ mod grid;
 mod patterns;
 mod reader;
 mod registry;
+mod scrolling;
 #[cfg(test)]
 mod tests;
 mod wake;
@@ -18,7 +19,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use deskhand_model::backend::{
-    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, TextSelection, Watch,
+    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, ScrollPosition, TextSelection,
+    Watch,
 };
 use deskhand_model::{Detail, ErrorType, NodeId, Point, Progress, Result, lock};
 
@@ -198,5 +200,15 @@ impl Accessibility for Application {
     fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>> {
         let name = name.to_owned();
         self.ask(progress, move |reader, call| reader.find_item(container, &name, call))
+    }
+
+    fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
+        self.ask(progress, move |reader, _| scrolling::position(&reader.registry.element(container)?))
+    }
+
+    fn set_scroll_offset(&self, container: NodeId, offset: f64, progress: &Progress) -> Result<()> {
+        self.ask(progress, move |reader, call| {
+            scrolling::set_offset(&reader.registry.element(container)?, offset, call)
+        })
     }
 }

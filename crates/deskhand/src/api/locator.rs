@@ -1,7 +1,8 @@
-use deskhand_engine::{Command, Condition, TextExtent};
+use deskhand_engine::{Command, Condition, Outcome, TextExtent};
+use deskhand_model::ErrorType;
 use deskhand_model::backend::Button;
 
-use super::{Action, Application, Element, Result};
+use super::{Action, Application, Element, Error, Result};
 
 /// A selector in an application. An action waits until exactly one element matches and a person could use it.
 #[derive(Clone, Debug)]
@@ -15,15 +16,15 @@ impl Locator {
         Self { application, selector }
     }
 
-    /// Every match, as soon as there is one.
+    /// Every match, as soon as there is one. It fails if a virtual list may hold more out of view.
     pub fn elements(&self) -> Result<Vec<Element>> {
-        let found = self.application.run(Command::Find { selector: self.selector.clone() })?;
+        let found = self.read_whole(Command::Find { selector: self.selector.clone() })?;
         Ok(found.elements.into_iter().flatten().map(Element::of).collect())
     }
 
-    /// All of its value, else its name, else the text that it holds.
+    /// All of its value, else its name, else the text that it holds. It fails if only a part can be read.
     pub fn text(&self) -> Result<String> {
-        Ok(self.application.run(Command::Text { selector: self.selector.clone() })?.text.unwrap_or_default())
+        Ok(self.read_whole(Command::Text { selector: self.selector.clone() })?.text.unwrap_or_default())
     }
 
     /// Waits until it is there.
@@ -109,6 +110,16 @@ impl Locator {
     /// Scrolls until it is on screen, in virtual lists too.
     pub fn reveal(&self) -> Result<Action> {
         self.act(|selector| Command::Reveal { selector })
+    }
+
+    /// These results have no room for a warning.
+    fn read_whole(&self, command: Command) -> Result<Outcome> {
+        let outcome = self.application.run(command)?;
+        if !outcome.partial {
+            return Ok(outcome);
+        }
+        let error = ErrorType::PatternNotSupported.because(outcome.warnings.join(" "));
+        Err(Error::new(error.with_hint("Name a smaller part, or wait for the text that you expect.")))
     }
 
     fn act(&self, command: impl FnOnce(String) -> Command) -> Result<Action> {

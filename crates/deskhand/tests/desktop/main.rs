@@ -12,6 +12,7 @@ mod desk;
 mod doctor;
 mod documents;
 mod editing;
+mod finding;
 mod first_flow;
 mod flows;
 mod frame;

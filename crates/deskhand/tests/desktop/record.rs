@@ -384,3 +384,17 @@ fn the_command_writes_a_flow_at_ctrl_c_and_no_password_anywhere() {
         .exits(1);
     assert_eq!(desktop.fails(&record, "invalid_parameter")["errorMessage"], "flow.json exists.");
 }
+
+#[test]
+fn a_click_in_a_gtk4_popover_is_recorded_as_the_item_that_got_it() {
+    let desktop = Desktop::start();
+    let person = Person::records(&desktop, desktop.fixture("widgets_gtk4.py", &[]));
+    person.clicks("MenuItem#File");
+    person.finds("MenuItem#Keep");
+    // The middle one of three, by the window's place and not by the tree's.
+    person.moves_to(desktop.window(|window| window.kind == WindowKind::Popup).bounds.center());
+    person.does(&["click", "1"]);
+    person.app.await_line("chosen Keep");
+    person.has_made("Keep");
+    assert_eq!(person.finishes(), ["click|MenuItem#File", "click|MenuItem#Keep"]);
+}

@@ -2,6 +2,7 @@
 
 mod editing;
 mod faults;
+mod finding;
 mod flows;
 mod guards;
 mod verbs;

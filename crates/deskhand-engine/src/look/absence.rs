@@ -1,0 +1,192 @@
+//! Proves that nothing matches: in the tree, in the ends of long values, and in the rows that are out of view.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use deskhand_model::cell::Address;
+use deskhand_model::selector::{self, Locator, Selector, role_fit};
+use deskhand_model::{Error, ErrorType, NodeId, Presence, Tree};
+
+use super::paging::{Paged, Paging, Verdict};
+use super::unlisted::{containers_to_search, if_supported, lists_only_its_view};
+use super::wait::unmet;
+use crate::application::Loan;
+use crate::live::{Scope, Trust};
+use crate::pipeline::{Attempt, Driver, Halt, Turn, describe};
+
+const LISTED: usize = 8;
+const MOST_ITEMS: usize = 50_000;
+/// For a list that has already denied the name, though perhaps only in that very spelling.
+const SECOND_OPINION: Duration = Duration::from_secs(2);
+const ABSENT: &str = "no such element";
+
+/// What a virtual container holds out of view.
+enum Finding {
+    Nothing,
+    /// A match, described.
+    Match(String),
+    /// Why it cannot be told.
+    Unknown(String),
+}
+
+impl Driver<'_> {
+    pub(super) fn is_absent(&self, locator: &Locator, turn: Turn) -> Attempt<()> {
+        if let Locator::Ocr(text) = locator {
+            return self.text_is_absent(text);
+        }
+        let mut live = self.look(Scope::OnScreen, turn.trust())?;
+        self.check_not_listed(&mut live, locator, turn)?;
+        // The live tree may lack what came unannounced, so only a fresh read proves that nothing matches.
+        self.refresh(&mut live, Scope::Present, Trust::Nothing)?;
+        self.check_not_listed(&mut live, locator, turn)?;
+        if let Some(doubt) = self.doubt_about(&live) {
+            return Err(unmet(unproven(&doubt), ABSENT, &doubt));
+        }
+        if let Locator::Selector(selector) = locator
+            && selector.reads_values()
+        {
+            let mut tree = Cow::Borrowed(live.tree());
+            self.add_whole_values(&live, &mut tree, None)?;
+            if let Some(found) = first_match(&tree, selector) {
+                return Err(unmet(
+                    ErrorType::NotApplied.because(format!("{found} is still there.")),
+                    ABSENT,
+                    &found,
+                ));
+            }
+        }
+        for container in containers_to_search(live.tree(), locator) {
+            let error = match self.search_unlisted(&mut live, locator, container)? {
+                Finding::Nothing => continue,
+                Finding::Match(found) => ErrorType::NotApplied
+                    .because(format!("{found} is still there, out of view."))
+                    .with_mismatch(ABSENT, found)
+                    .with_hint("`reveal` scrolls to it."),
+                Finding::Unknown(doubt) => unproven(&doubt).with_mismatch(ABSENT, doubt).with_hint(
+                    "For what is no row, give its role, or name what holds it with `>>`. \
+                     For a row, filter the list first, or give a longer timeout.",
+                ),
+            };
+            // A search is too slow to be made once more at the deadline.
+            return Err(if self.progress.is_overdue() { Halt::Failed(error) } else { Halt::NotYet(error) });
+        }
+        Ok(())
+    }
+
+    fn check_not_listed(&self, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<()> {
+        let mut found = self.listed_matches(live, locator)?.all;
+        found.retain(|id| live.tree().get(*id).is_some_and(|node| node.presence != Presence::Hidden));
+        let Some(first) = found.first().and_then(|id| live.tree().element(*id)) else { return Ok(()) };
+        let described = describe(first);
+        found.truncate(if turn == Turn::Last { LISTED } else { 0 });
+        let candidates =
+            if found.is_empty() { Vec::new() } else { selector::candidates(live.tree(), &found) };
+        let error = ErrorType::NotApplied.because(format!("{described} is still there."));
+        Err(unmet(error.with_candidates(candidates), ABSENT, &described))
+    }
+
+    /// Why the tree as a whole proves nothing.
+    fn doubt_about(&self, live: &Loan<'_>) -> Option<String> {
+        let own = match () {
+            () if live.tree().is_cut() => Some("the tree is cut at a limit"),
+            () if live.is_building() => Some("the application is still building its tree"),
+            () if !live.tree().iter().any(|(_, node)| node.parent.is_some()) => {
+                Some("the application's tree is empty")
+            }
+            () => None,
+        };
+        self.backend.pages().and_then(|pages| pages.doubt()).or(own.map(str::to_owned))
+    }
+
+    /// By the cheapest way that the container offers: asking for the name, reading every item, or scrolling.
+    fn search_unlisted(&self, live: &mut Loan<'_>, locator: &Locator, container: NodeId) -> Attempt<Finding> {
+        let mut is_denied = false;
+        if let Locator::Selector(selector) = locator {
+            if let Some(name) =
+                selector.last_name().filter(|_| names_its_rows(live.tree(), container, selector))
+            {
+                let searching = self.progress.with_timeout(self.search_time());
+                match if_supported(live.source().find_item(container, name, &searching))? {
+                    Some(Some(item)) => {
+                        live.graft(container, item);
+                        self.refresh(live, Scope::Present, Trust::Changes)?;
+                        if let Some(found) = first_match(live.tree(), selector) {
+                            return Ok(Finding::Match(found));
+                        }
+                        // Other rows may share a name, but no other cell an address.
+                        is_denied = Address::parse(name).is_some()
+                            && live
+                                .tree()
+                                .row_content(container)
+                                .all(|(_, cell)| Address::parse(&cell.element.name).is_some());
+                    }
+                    Some(None) => is_denied = true,
+                    None => {}
+                }
+            }
+            let mut tree = Cow::Borrowed(live.tree());
+            if !is_denied && self.add_unlisted(live, &mut tree, container, MOST_ITEMS)? {
+                return Ok(first_match(&tree, selector).map_or(Finding::Nothing, Finding::Match));
+            }
+        }
+
+        let lack = lists_only_its_view(live.tree(), container);
+        let is_editor = live.tree().element(container).is_some_and(|element| element.value.is_some());
+        if is_editor && matches!(locator, Locator::Selector(_)) {
+            // No one page holds all of its value.
+            return Ok(Finding::Unknown(lack));
+        }
+        let mut found = None;
+        let reader = &mut |live: &mut Loan<'_>, _| {
+            found = match locator {
+                Locator::Selector(selector) => {
+                    first_match(&with_spare_rows(live.tree(), container), selector)
+                }
+                _ => {
+                    let first = self.listed_matches(live, locator)?.all.first().copied();
+                    first.and_then(|id| live.tree().element(id)).map(describe)
+                }
+            };
+            Ok(if found.is_some() { Verdict::Enough } else { Verdict::Next })
+        };
+        let time = if is_denied { SECOND_OPINION } else { self.search_time() };
+        let paged = self.page_through(live, Paging { container, reads_spare_rows: true, time, reader })?;
+        Ok(match (found, paged) {
+            (Some(found), _) => Finding::Match(found),
+            _ if is_denied => Finding::Nothing,
+            (None, Paged::Done) => Finding::Nothing,
+            (None, Paged::TooLong) => Finding::Unknown(format!("{lack}, and is too long to scroll through")),
+            (None, Paged::Impossible) => Finding::Unknown(lack),
+        })
+    }
+}
+
+fn unproven(doubt: &str) -> Error {
+    ErrorType::NotApplied.because(format!("Nothing matches, but that proves nothing: {doubt}."))
+}
+
+fn first_match(tree: &Tree, selector: &Selector) -> Option<String> {
+    selector.matches(tree).all.first().and_then(|id| tree.element(*id)).map(describe)
+}
+
+/// Whether all that the selector could match in the rows in view bears the name of an item, so that asking the
+/// container for an item of that name misses nothing.
+fn names_its_rows(tree: &Tree, container: NodeId, selector: &Selector) -> bool {
+    let mut could_match = tree
+        .row_content(container)
+        .filter(|(_, node)| !node.element.name.is_empty() && role_fit(selector.last_role(), node).is_some());
+    could_match.all(|(id, node)| {
+        let mut holders = tree.lineage(id).take_while(|(above, _)| *above != container);
+        holders.any(|(_, item)| item.element.role.is_item() && item.element.name == node.element.name)
+    })
+}
+
+fn with_spare_rows(tree: &Tree, container: NodeId) -> Cow<'_, Tree> {
+    let mut whole = Cow::Borrowed(tree);
+    for (id, _) in tree.spare_rows(container).into_iter().flat_map(|row| tree.subtree(row)) {
+        if let Some(node) = whole.to_mut().get_mut(id) {
+            node.presence = Presence::ScrolledAway;
+        }
+    }
+    whole
+}

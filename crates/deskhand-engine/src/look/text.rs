@@ -1,0 +1,150 @@
+//! `text`: all that an element shows.
+
+use deskhand_model::selector::Locator;
+use deskhand_model::{Children, NodeId, Presence, Rect, Role, States, Tree};
+
+use super::unlisted::lists_only_its_view;
+use crate::live::{Scope, Trust};
+use crate::pipeline::{Attempt, Driver, Need};
+
+const MOST_ITEMS: usize = 50_000;
+
+pub(super) struct Text {
+    pub text: String,
+    /// Why it is only a part.
+    pub lack: Option<String>,
+}
+
+impl Text {
+    pub fn whole(text: String) -> Self {
+        Self { text, lack: None }
+    }
+}
+
+impl Driver<'_> {
+    pub fn text(&self, locator: &Locator) -> Attempt<()> {
+        let Text { text, lack } = match locator {
+            Locator::Ocr(text) => Text::whole(self.until(|_| self.find_text(text))?.swap_remove(0).name),
+            _ => self.until(|turn| {
+                self.text_of(self.examine(&self.finder(locator), Need::Exists, turn)?.id, &|_| false)
+            })?,
+        };
+        self.report(|outcome| outcome.text = Some(text));
+        self.report_lack(lack);
+        Ok(())
+    }
+
+    /// Its value, else its name, else the text of all that it holds. What is out of view is not fetched if the
+    /// rest `is_enough`.
+    pub(super) fn text_of(&self, id: NodeId, is_enough: &dyn Fn(&str) -> bool) -> Attempt<Text> {
+        let mut live = self.borrow()?;
+        let Some(element) = live.tree().element(id).cloned() else { return Ok(Text::whole(String::new())) };
+        let is_field = matches!(element.role, Role::Edit | Role::Document)
+            && element.states.intersects(States::EDITABLE | States::READONLY);
+        // A page's prose has all its white space only in the page.
+        let is_prose = self.on_page() && element.role == Role::Text;
+        let is_holder = element.name.is_empty()
+            || element.role == Role::Document
+            || element.role.holds_items()
+            || live.tree().is_named_by_place(id);
+        let shows_its_own = element.value.is_some() || !is_holder;
+        let asked = match is_field || is_prose || element.may_be_cut() {
+            true => live.source().text(id, &self.progress)?.filter(|text| is_field || !text.is_empty()),
+            false => None,
+        };
+        if let Some(text) = asked.or_else(|| shows_its_own.then(|| element.text().to_owned())) {
+            let is_part = element.value.is_some() && !live.tree().virtual_containers(Some(id)).is_empty();
+            return Ok(Text { text, lack: is_part.then(|| lists_only_its_view(live.tree(), id)) });
+        }
+
+        self.refresh(&mut live, Scope::Present, Trust::Changes)?;
+        let tree = live.tree();
+        let container = tree.virtual_containers(Some(id)).first().copied();
+        let is_clipped = element.role.holds_items()
+            && tree
+                .ancestors(id)
+                .any(|(_, above)| above.listed == Children::InView && above.element.role == Role::Document);
+        let listed = match self.on_page() {
+            true => live.source().text(id, &self.progress)?.unwrap_or_default(),
+            false => inner_text(tree, id),
+        };
+        if (self.on_page() && container.is_none()) || is_enough(&listed) {
+            return Ok(Text::whole(listed));
+        }
+        if element.role.holds_items() && (container.is_some() || is_clipped) {
+            drop(live);
+            let table = self.read_table(id, None)?;
+            let lines: Vec<String> = table.lines().collect();
+            return Ok(Text { text: lines.join("\n"), lack: table.lack });
+        }
+        if self.on_page() {
+            return Ok(Text {
+                text: listed,
+                lack: container.map(|container| lists_only_its_view(tree, container)),
+            });
+        }
+        let (tree, lack) = self.whole_tree(&live, Some(id), MOST_ITEMS)?;
+        Ok(Text { text: inner_text(&tree, id), lack })
+    }
+}
+
+/// What a container shows, a line for each run of elements that sit side by side.
+pub(super) fn inner_text(tree: &Tree, top: NodeId) -> String {
+    let mut lines: Vec<String> = Vec::new();
+    let mut last_place: Option<Rect> = None;
+    let mut stack: Vec<_> = tree.children(top).rev().collect();
+    while let Some((id, node)) = stack.pop() {
+        let element = &node.element;
+        if node.presence == Presence::Hidden || element.role == Role::ScrollBar {
+            continue;
+        }
+        let is_wrapper = element.name.is_empty() || !element.is_control() || tree.is_named_by_place(id);
+        if element.value.is_none() && !node.children.is_empty() && is_wrapper {
+            stack.extend(tree.children(id).rev());
+            continue;
+        }
+        // A document's paragraph counts with its spaces, and even when it is empty.
+        let is_paragraph = element.role == Role::Edit
+            && element.is(States::MULTILINE)
+            && node
+                .parent
+                .and_then(|parent| tree.element(parent))
+                .is_some_and(|parent| parent.role == Role::Document);
+        let text = if is_paragraph { element.text() } else { element.text().trim() };
+        if text.is_empty() && !is_paragraph {
+            continue;
+        }
+        let is_beside = !is_paragraph
+            && last_place
+                .zip(element.bounds)
+                .is_some_and(|(last, next)| next.y < last.center().y && last.y < next.center().y);
+        match lines.last_mut().filter(|_| is_beside) {
+            Some(line) => line.extend([" ", text]),
+            None => lines.push(text.to_owned()),
+        }
+        last_place = element.bounds;
+    }
+    lines.join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use deskhand_model::literal::tree;
+
+    use super::*;
+
+    #[test]
+    fn a_document_gives_its_cells_contents_and_its_empty_paragraphs() {
+        let document = tree(
+            "Document
+               Edit||value= Dear Ann,|multiline
+               Edit||value=|multiline
+               Table|Prices
+                 DataItem|A1|at=0,40,50,20
+                   Edit||value=Tea|at=0,40,50,20
+                 DataItem|B1|at=50,40,50,20
+                   Edit||value=3|at=50,40,50,20",
+        );
+        assert_eq!(inner_text(&document, NodeId(1)), " Dear Ann,\n\nTea 3");
+    }
+}

@@ -87,7 +87,8 @@ fn first_scene<'a>(gallery: &mut Gallery, widgets: &'a [Widget]) -> Result<Scene
 fn send(command: &Command, step: u32, gallery: &mut Gallery, scene: &mut Scene) -> Result<Record> {
     let expected = oracle::expect(command, scene);
     let timeout_ms = match expected.outlook {
-        Outlook::Succeeds => 5000,
+        // Twice the default, since the desktops compete for the processors.
+        Outlook::Succeeds => 10_000,
         // The others may wait in vain, so they get just the time to do what they should not.
         Outlook::Limited => 1500,
         Outlook::Either | Outlook::Fails(_) => 500,

@@ -204,9 +204,10 @@ def combo(spec: Spec) -> Part:
     widget.currentIndexChanged.connect(lambda: spec.block())
 
     def read() -> State:
-        picked, text = widget.itemText(widget.currentIndex()), widget.currentText()
+        # Qt picks an option that was typed in full, when the focus leaves.
+        text = widget.currentText()
         return {
-            "selected": picked if picked == text else None,
+            "selected": text if text in spec.options else None,
             "text": text if widget.isEditable() else "",
             "unfinished": widget.view().isVisible(),
         }

@@ -1,11 +1,9 @@
 // A field's selection, and changing its text without keys.
 
 import { isEditingHost } from "./describe.js";
-import { Refusal, focusedElement, is, isField, lineage, unable } from "./dom.js";
+import { Refusal, focusedElement, is, isField, unable } from "./dom.js";
 import { elementOf } from "./ids.js";
-
-/** Nobody can read a field that is smaller than this many pixels. */
-const LEGIBLE = 4;
+import { isKeyCatcher } from "./virtual.js";
 
 /** @param {HTMLElement} element */
 export function announceInput(element) {
@@ -13,36 +11,8 @@ export function announceInput(element) {
   element.dispatchEvent(new Event("change", { bubbles: true }));
 }
 
-/**
- * Whether it is the unseen text area through which a code editor takes keys. Its value is not the editor's text.
- * @param {HTMLElement} element
- */
-export function isKeyCatcher(element) {
-  if (!is(element, "textarea")) return false;
-  const style = getComputedStyle(element);
-  const isTiny = (/** @type {HTMLElement} */ box) =>
-    Math.min(box.offsetWidth, box.offsetHeight) < LEGIBLE &&
-    (box === element || getComputedStyle(box).overflow === "hidden");
-  return style.opacity === "0" || Number(style.zIndex) < 0 || lineage(element).slice(0, 2).some(isTiny);
-}
-
-/** An editor that draws only the lines in view keeps the place of the rest with empty blocks. @param {HTMLElement} host */
-function drawsOnlyPart(host) {
-  const line = 2 * Number.parseFloat(getComputedStyle(host).fontSize);
-  const isSpacer = (/** @type {Element} */ child) =>
-    is(child, "div") && !child.firstChild && child.getBoundingClientRect().height > line;
-  return [...host.children].some(isSpacer);
-}
-
-/** @param {HTMLElement} element */
-function checkHoldsItsText(element) {
-  if (isKeyCatcher(element) || (isEditingHost(element) && drawsOnlyPart(element)))
-    throw unable("is an editor that keeps its text out of the page, and takes it only from the keyboard");
-}
-
 /** @param {HTMLElement} element @param {string} text */
 export function setText(element, text) {
-  checkHoldsItsText(element);
   if (isEditingHost(element)) {
     element.focus();
     getSelection()?.selectAllChildren(element);
@@ -74,7 +44,6 @@ export function setText(element, text) {
 
 /** @param {HTMLElement} element @param {string} text */
 export function appendText(element, text) {
-  checkHoldsItsText(element);
   // A form field's value is all of its content, and is plain.
   if (isField(element)) return setText(element, element.value + text);
   if (!isEditingHost(element)) throw unable("takes no text");

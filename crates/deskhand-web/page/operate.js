@@ -1,6 +1,7 @@
 // What deskhand asks of an element without the pointer or keys.
 
 import { ariaRole } from "./aria.js";
+import { nextFrame } from "./changes.js";
 import { fieldValue, isEditingHost } from "./describe.js";
 import {
   Refusal,
@@ -32,6 +33,18 @@ function press(element) {
   element.click();
 }
 
+/** In some trees a click opens a row. In the others it selects the row, and an arrow key opens it. @param {HTMLElement} element */
+async function unfold(element) {
+  const before = element.getAttribute("aria-expanded");
+  press(element);
+  if (!["treeitem", "row"].includes(ariaRole(element))) return;
+  await nextFrame();
+  if (element.getAttribute("aria-expanded") !== before) return;
+  element.focus({ preventScroll: true });
+  const [key, keyCode] = before === "true" ? ["ArrowLeft", 37] : ["ArrowRight", 39];
+  element.dispatchEvent(new KeyboardEvent("keydown", { key, code: key, keyCode, bubbles: true, cancelable: true, composed: true }));
+}
+
 /** @param {{id: number, operation: string, text?: string, by?: number[]}} ask */
 export function operate({ id, operation, text = "", by = [0, 0] }) {
   const element = elementOf(id);
@@ -61,6 +74,8 @@ export function operate({ id, operation, text = "", by = [0, 0] }) {
       return selectText(element, "all");
     case "moveCaretToEnd":
       return selectText(element, "end");
+    case "unfold":
+      return unfold(element);
     case "select":
       return select(element);
     default:

@@ -1,6 +1,6 @@
 // Lists and editors that draw only what is in view: how they are known, and how they are scrolled.
 
-import { Refusal, isText, lineage, matches } from "./dom.js";
+import { Refusal, is, isText, lineage, matches } from "./dom.js";
 import { clipsContent, isEmpty, placed } from "./geometry.js";
 import { elementOf } from "./ids.js";
 
@@ -27,6 +27,8 @@ import { elementOf } from "./ids.js";
 const PARTIAL_FIELDS = ":is(.CodeMirror, .monaco-editor, .ace_editor) :is(textarea, [role=textbox])";
 const SETS = "[role=listbox], [role=list], [role=tree], [role=feed], [role=grid], [role=treegrid], [role=table], ul, ol, table";
 const MEMBERS = "[aria-setsize], [role=row], tr";
+/** Nobody can read a field that is smaller than this many pixels. */
+const LEGIBLE = 4;
 /** Fewer than this are no list. */
 const FEWEST_ROWS = 3;
 
@@ -34,6 +36,20 @@ const FEWEST_ROWS = 3;
 const contents = new WeakMap();
 /** For the element around the rows, the one that keeps room for all of them. @type {WeakMap<Node, HTMLElement>} */
 const rooms = new WeakMap();
+
+/**
+ * Whether it is the unseen text area through which a code editor takes keys. Its value is not the editor's text.
+ * @param {HTMLElement} element
+ */
+export function isKeyCatcher(element) {
+  if (matches(element, PARTIAL_FIELDS)) return true;
+  if (!is(element, "textarea")) return false;
+  const style = getComputedStyle(element);
+  const isTiny = (/** @type {HTMLElement} */ box) =>
+    Math.min(box.offsetWidth, box.offsetHeight) < LEGIBLE &&
+    (box === element || getComputedStyle(box).overflow === "hidden");
+  return style.opacity === "0" || Number(style.zIndex) < 0 || lineage(element).slice(0, 2).some(isTiny);
+}
 
 /**
  * Notes what an element holds, once its children are measured, and marks the rows' parent if some are missing.
@@ -62,7 +78,7 @@ export function measureContent(element, style, row, children, box, placement) {
     own.setSize = Math.max(own.setSize, claimed(element, "aria-setsize"));
   }
   contents.set(row, own);
-  if (row.role === "Edit" && matches(element, PARTIAL_FIELDS)) row.isVirtual = true;
+  if (row.role === "Edit" && isKeyCatcher(element)) row.isVirtual = true;
   if (own.isAccountedFor || own.count < FEWEST_ROWS) return;
 
   const isSet = own.members > 0 && matches(element, SETS);

@@ -182,9 +182,8 @@ impl Accessibility for Running {
         }
         let by = |direction: &Direction, notches: &u32| scroll_distance(*direction, *notches);
         let mut ask = match operation {
-            Operation::Invoke | Operation::Toggle | Operation::Expand | Operation::Collapse => {
-                json!({"operation": "press"})
-            }
+            Operation::Invoke | Operation::Toggle => json!({"operation": "press"}),
+            Operation::Expand | Operation::Collapse => json!({"operation": "unfold"}),
             Operation::Select => json!({"operation": "select"}),
             Operation::Focus => json!({"operation": "focus"}),
             Operation::ScrollIntoView => json!({"operation": "reveal"}),

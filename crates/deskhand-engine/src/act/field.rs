@@ -2,7 +2,7 @@
 
 use deskhand_model::selector::Locator;
 use deskhand_model::text::{cut, excerpt};
-use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Role, States, limits};
+use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Role, States, Tree, limits};
 
 use super::typed::is_same;
 use crate::Command;
@@ -18,11 +18,7 @@ impl Driver<'_> {
         move |live, turn| {
             let id = self.one(live, locator, turn)?;
             let tree = live.tree();
-            let is_combo = tree.element(id).is_some_and(|element| element.role == Role::ComboBox);
-            let inner = tree.subtree(id).find(|(_, node)| {
-                is_combo && node.element.role == Role::Edit && node.presence != Presence::Hidden
-            });
-            let id = inner.map_or(id, |(inner, _)| inner);
+            let id = field_in_combo(tree, id).unwrap_or(id);
             if let (Some(field), Command::Fill { text, .. } | Command::Type { text, .. }) =
                 (Spot::of(tree, id), &self.request.command)
             {
@@ -54,6 +50,20 @@ impl Driver<'_> {
         Ok(text.as_deref().map(plain_lines))
     }
 
+    /// Whether it is an editor that shows only some of its text, and keeps the rest where only its keys reach.
+    pub(super) fn holds_only_part(&self, field: &Spot) -> Attempt<bool> {
+        Ok(!self.borrow()?.tree().virtual_containers(Some(field.id)).is_empty())
+    }
+
+    pub(super) fn check_takes_requests(&self, field: &Spot) -> Attempt<()> {
+        if self.holds_only_part(field)? {
+            let state =
+                "is an editor that shows only a part of its text, and takes changes only from the keyboard";
+            return Err(field.cannot(state, "Leave out `--background`."));
+        }
+        Ok(())
+    }
+
     pub(super) fn confirm_text(&self, field: &Spot, text: &str) -> Attempt<()> {
         if field.element.is(States::PASSWORD)
             || self.content(field.id, &field.element).is_ok_and(|content| content.is_none())
@@ -62,10 +72,10 @@ impl Driver<'_> {
         }
         self.read_back(field, |now| {
             let now = self.content(field.id, now)?.unwrap_or_default();
-            Ok(if is_same(&now, text) {
-                Verdict::Exact
-            } else {
-                Verdict::Wrong(wrong_text(field, text, &now))
+            Ok(match self.holds_only_part(field)? {
+                true if now.lines().all(|line| text.contains(line)) => Verdict::Plausible(None),
+                false if is_same(&now, text) => Verdict::Exact,
+                _ => Verdict::Wrong(wrong_text(field, text, &now)),
             })
         })
     }
@@ -91,6 +101,14 @@ impl Driver<'_> {
             self.session.borrow_mut().secrets.add(text);
         }
     }
+}
+
+pub(super) fn field_in_combo(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    tree.element(id).filter(|element| element.role == Role::ComboBox)?;
+    let field = tree
+        .subtree(id)
+        .find(|(_, node)| node.element.role == Role::Edit && node.presence != Presence::Hidden);
+    field.map(|(field, _)| field)
 }
 
 pub(super) fn wrong_text(field: &Spot, wanted: &str, now: &str) -> Error {

@@ -1,16 +1,16 @@
 //! `fill`: replaces a text, a number or a cell's content.
 
-use deskhand_model::backend::{Button, Keystroke, Operation};
+use deskhand_model::backend::Operation;
 use deskhand_model::cell::Address;
 use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
 use deskhand_model::{Element, ErrorType, Patterns, Role, States};
 
 use super::caret::is_cell;
-use super::field::{plain_lines, wrong_text};
+use super::field::plain_lines;
 use super::focus::Focused;
 use super::keyboard::keystrokes;
-use crate::pipeline::{Attempt, Driver, Finder, Halt, Need, Spot, Verdict};
+use crate::pipeline::{Attempt, Driver, Finder, Halt, Need, Spot};
 
 /// A longer text is set in one call where the field allows it, as a person would paste it.
 const TYPED_CHARS: usize = 1_000;
@@ -45,28 +45,6 @@ impl Driver<'_> {
         }
     }
 
-    /// Keys would go to its grid, where they search, select every row and delete them.
-    fn fill_cell(&self, finder: Finder<'_>, cell: &Spot, text: &str) -> Attempt<()> {
-        if !self.in_background() {
-            self.reach(finder, Need::Enabled)?;
-        }
-        if !self.try_operation(cell, &Operation::SetText(text.to_owned()))? {
-            return Err(cell.cannot(
-                "takes no text until it is being edited",
-                "Start the edit first, often by a double click or F2, or name the field in it.",
-            ));
-        }
-        self.read_back(cell, |now| {
-            Ok(match now.text() {
-                shown if shown == text => Verdict::Exact,
-                // On Windows an empty cell has no value, and a name that need not be its text.
-                _ if text.is_empty() && now.value.is_none() && cell.element.value.is_some() => Verdict::Exact,
-                _ if text.is_empty() && now.value.is_none() => Verdict::Plausible(None),
-                shown => Verdict::Wrong(wrong_text(cell, text, shown)),
-            })
-        })
-    }
-
     pub(super) fn fill_text(&self, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
         if text.contains('\n')
             && !spot.element.is(States::MULTILINE)
@@ -85,12 +63,16 @@ impl Driver<'_> {
             return self.confirm_text(spot, text);
         }
         if self.in_background() {
+            self.check_takes_requests(spot)?;
             self.operate(spot, &Operation::SetText(text.to_owned()))?;
             return self.confirm_text(spot, text);
         }
         let focused = self.give_focus(finder)?;
         let spot = focused.spot.clone();
-        let set = || self.try_operation(&spot, &Operation::SetText(text.to_owned()));
+        let set = || -> Attempt<bool> {
+            Ok(!self.holds_only_part(&spot)?
+                && self.try_operation(&spot, &Operation::SetText(text.to_owned()))?)
+        };
         // Typed, a tab would move the focus, and an editor would indent after a line break.
         // A page's date or colour is picked in parts, in an order that depends on the language.
         let is_picked = self.on_page() && !spot.element.supports(Patterns::Text);
@@ -109,10 +91,11 @@ impl Driver<'_> {
             }
         }
         drop(focused);
+        self.commit_number_field(&spot)?;
         self.confirm_text(&spot, text)
     }
 
-    fn type_over_selection(
+    pub(super) fn type_over_selection(
         &self,
         Focused { hands, window, spot, .. }: &Focused<'_>,
         text: &str,
@@ -125,50 +108,6 @@ impl Driver<'_> {
             hands.press(window, Key::Delete)?;
         }
         Ok(())
-    }
-
-    /// A spreadsheet's cell takes what is typed while it is selected.
-    fn fill_sheet_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
-        if text.contains(['\t', '\n']) {
-            let message = "A tab or a line break would leave the cell.";
-            return Err(ErrorType::InvalidParameter
-                .because(message)
-                .with_hint("Fill one cell at a time, or use `type`.")
-                .into());
-        }
-        let (hands, cell, aim) = self.reach(finder, Need::Enabled)?;
-        hands.click(&aim, Button::Left, 1)?;
-        self.until(|_| match self.read_now(cell.id)? {
-            Some(now) if now.states.intersects(States::SELECTED | States::FOCUSED) => Ok(()),
-            _ => Err(cell.not_yet(
-                ErrorType::NotApplied,
-                "was clicked and is not selected",
-                "Leave the edit that is under way first.",
-            )),
-        })?;
-        let window = hands.take_focus(cell.window)?;
-        let mut keys = keystrokes(text);
-        // Delete empties a selected cell, and drops a completion in one that is being edited.
-        keys.push(Keystroke::Chord(Key::Delete.into()));
-        keys.extend((!text.is_empty()).then_some(Keystroke::Chord(Key::Enter.into())));
-        hands.keys(&window, &keys)?;
-        drop(hands);
-        // A formula shows its result, and a number its format: then only a change can be seen.
-        let is_reworded =
-            text.starts_with('=') || text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
-        let digits =
-            |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "").trim_matches('0').to_owned();
-        let may_be_it = |now: &Element| {
-            let may_stay = text.starts_with('=') || digits(now.text()) == digits(text);
-            is_reworded && !now.text().is_empty() && (may_stay || now.value != cell.element.value)
-        };
-        self.read_back(&cell, |now| {
-            Ok(match now.text() {
-                shown if shown == text => Verdict::Exact,
-                _ if may_be_it(now) => Verdict::Plausible(None),
-                shown => Verdict::Wrong(wrong_text(&cell, text, shown)),
-            })
-        })
     }
 }
 

@@ -3,12 +3,15 @@
 use std::time::Duration;
 
 use deskhand_model::backend::{Button, Operation, Window};
+use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
-use deskhand_model::{Element, ErrorType, NodeId, Presence, Role, States, Tree};
+use deskhand_model::{Element, ErrorType, NodeId, Point, Presence, Role, States, Tree};
 
+use super::field::field_in_combo;
 use crate::Route;
+use crate::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Finder, Halt, Hands, Need, Spot};
+use crate::pipeline::{Aim, Attempt, Driver, Finder, Halt, Hands, Need, Spot, Turn};
 
 /// An application that has not moved its focus by then is not going to.
 const FOCUS_TIME: Duration = Duration::from_millis(1_500);
@@ -43,6 +46,10 @@ impl Driver<'_> {
 
     /// Waits for the element, and gives it the focus in a focused window.
     pub(super) fn give_focus(&self, finder: Finder<'_>) -> Attempt<Focused<'_>> {
+        let finder = &|live: &mut Loan<'_>, turn: Turn| {
+            let id = finder(live, turn)?;
+            Ok(field_in_combo(live.tree(), id).unwrap_or(id))
+        };
         let spot = self.find(finder, Need::Enabled)?;
         if let Some(paragraph) = self.paragraph_for_keys(&spot)? {
             let focused = self.focus_paragraph(&paragraph)?;
@@ -60,17 +67,27 @@ impl Driver<'_> {
         let has_focus = &|| self.has_focus(&spot);
         let mut is_proven = self.try_operation(&spot, &Operation::Focus)? && self.await_focus(has_focus)?;
         if !is_proven {
-            // Clicking anything else would press it.
-            if !matches!(
-                spot.element.role,
-                Role::Edit | Role::Document | Role::Spinner | Role::DataItem | Role::Custom | Role::Pane
-            ) {
-                return Err(spot.cannot(
-                    "does not take the focus on request",
-                    "Reach it with `press Tab`, or click it.",
-                ));
+            match spot.element.role {
+                Role::Edit | Role::Document | Role::Spinner | Role::Custom | Role::Pane => {
+                    hands.click(&aim, Button::Left, 1)?;
+                }
+                role if role.is_item() => hands.click(&aim, Button::Left, 1)?,
+                // It takes the focus when the button goes down, and acts only if that comes up inside it.
+                Role::Button | Role::CheckBox | Role::RadioButton if spot.element.is(States::FOCUSABLE) => {
+                    hands
+                        .drag(&aim, &Aim { point: well_outside(&spot, &aim), window: aim.window.clone() })?;
+                    if !self.await_focus(has_focus)? {
+                        return Err(no_request(&spot));
+                    }
+                }
+                Role::ComboBox if !self.on_page() => {
+                    hands.click(&aim, Button::Left, 1)?;
+                    if self.await_focus(&|| Ok(self.has_open_popup()?))? {
+                        hands.press(&hands.take_focus(None)?, Key::Escape)?;
+                    }
+                }
+                _ => return Err(no_request(&spot)),
             }
-            hands.click(&aim, Button::Left, 1)?;
             is_proven = self.await_focus(has_focus)?;
             if !is_proven {
                 self.check_nothing_else_has_focus(&spot)?;
@@ -143,6 +160,18 @@ impl Driver<'_> {
         self.report_element(&live, id)?;
         Ok(Spot::of(tree, id))
     }
+}
+
+/// Above or below the element, towards the middle of its window. GTK 4's bounds leave out the padding.
+fn well_outside(spot: &Spot, aim: &Aim) -> Point {
+    const CLEARANCE: i32 = 64;
+    let distance = spot.element.bounds.map_or(0, |own| own.height) + CLEARANCE;
+    let sign = if aim.point.y < aim.window.bounds.center().y { 1 } else { -1 };
+    Point::new(aim.point.x, aim.point.y + sign * distance)
+}
+
+fn no_request(spot: &Spot) -> Halt {
+    spot.cannot("does not take the focus on request", "Reach it with `press Tab`, or click it.")
 }
 
 pub(super) fn not_focused(spot: &Spot) -> Halt {

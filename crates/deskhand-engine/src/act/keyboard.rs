@@ -69,8 +69,27 @@ impl Driver<'_> {
                 let spot = self.caret_paragraph(field.id)?.unwrap_or(field);
                 self.type_into(Focused { hands, window, spot, had_focus: true, is_proven: true }, text)
             }
+            Some(field) if field.element.is(States::READONLY) && !text.is_empty() => {
+                // Its window may take the keys as commands, as a calculator's does.
+                hands.keys(&window, &keystrokes(text))?;
+                self.check_something_changed(&field)
+            }
             _ => hands.keys(&window, &keystrokes(text)),
         }
+    }
+
+    fn check_something_changed(&self, field: &Spot) -> Attempt<()> {
+        self.settle();
+        if self.outcome.borrow().changes.as_ref().is_none_or(|changes| !changes.is_empty()) {
+            return Ok(());
+        }
+        Err(ErrorType::ElementDisabled
+            .because(format!(
+                "{} has the focus and is read-only, and the keys changed nothing.",
+                field.described
+            ))
+            .with_hint("Name the field to type into, or do what makes this one editable first.")
+            .into())
     }
 
     /// Keys for a cell go to its grid, which opens an editor of its own.
@@ -106,6 +125,7 @@ impl Driver<'_> {
         send()?;
         if field.element.role != Role::Spinner || field.element.range.is_none() {
             drop(focused);
+            self.commit_number_field(field)?;
             return self.confirm_typed(field, &old, selection.as_ref(), text);
         }
         let shown = self.confirm_typed(field, &old, selection.as_ref(), text);
@@ -127,6 +147,7 @@ impl Driver<'_> {
                 _ => now.is_empty() && text.ends_with('\n'),
             };
             Ok(match compare(old, selection, text, &now) {
+                _ if self.holds_only_part(field)? => Verdict::Plausible(None),
                 Typed::Exactly => Verdict::Exact,
                 Typed::Unproven => Verdict::Plausible(None),
                 _ if is_consumed => Verdict::Plausible(None),
@@ -155,6 +176,7 @@ impl Driver<'_> {
             return Err(field.cannot("lists only the paragraphs in view", "Name the paragraph to add to."));
         }
         let target = paragraph.as_ref().unwrap_or(&field);
+        self.check_takes_requests(target)?;
         let wanted = self.content(target.id, &target.element)?.unwrap_or_default() + text;
         self.check_neighbours(target, text, || {
             self.operate(target, &Operation::AppendText(text.to_owned()))?;

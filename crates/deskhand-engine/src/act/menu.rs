@@ -1,8 +1,8 @@
 //! `menu "File > Save As"`.
 
 use deskhand_model::backend::{Operation, WindowKind};
-use deskhand_model::text::{excerpt, quote};
-use deskhand_model::{ErrorType, NodeId, Presence, Rect, Result, Role, States, Tree, limits};
+use deskhand_model::text::{excerpt, quote, same_name};
+use deskhand_model::{ErrorType, Node, NodeId, Presence, Rect, Result, Role, States, Tree, limits};
 use deskhand_sight::has_caption;
 
 use super::toggle::Openness;
@@ -37,12 +37,23 @@ impl Driver<'_> {
         if walked.is_err() && self.has_sent() {
             // An open menu would swallow whatever is done next.
             for _ in path {
-                if !self.has_open_popup()? || self.press_escape().is_err() {
+                if !self.shows_menu(&path[0])? || self.press_escape().is_err() {
                     break;
                 }
             }
         }
         walked
+    }
+
+    /// A page's menu is no window.
+    fn shows_menu(&self, title: &str) -> Attempt<bool> {
+        let is_open = |node: &Node| {
+            node.element.role == Role::MenuItem
+                && node.element.is(States::EXPANDED)
+                && same_name(title, &node.element.name)
+        };
+        Ok(self.has_open_popup()?
+            || self.look(Scope::OnScreen, Trust::Changes)?.tree().iter().any(|(_, node)| is_open(node)))
     }
 
     fn walk_menu(&self, path: &[String]) -> Attempt<()> {
@@ -119,6 +130,18 @@ impl Driver<'_> {
     }
 }
 
+/// Most pages put a submenu after its item, not inside it.
+fn menu_after(tree: &Tree, item: NodeId) -> Option<NodeId> {
+    let mut later = tree.children(tree.get(item)?.parent?).skip_while(|(id, _)| *id != item);
+    let opens = later.next().is_some_and(|(_, node)| node.element.role == Role::MenuItem);
+    later.next().filter(|(_, node)| opens && node.element.role == Role::Menu).map(|(id, _)| id)
+}
+
+fn is_after_item(tree: &Tree, menu: NodeId) -> bool {
+    let parent = tree.get(menu).filter(|node| node.element.role == Role::Menu).and_then(|node| node.parent);
+    parent.is_some_and(|parent| tree.children(parent).any(|(item, _)| menu_after(tree, item) == Some(menu)))
+}
+
 /// Those of the open menu, with their bounds, if none of its items has a name.
 fn nameless_items(tree: &Tree, opener: Option<NodeId>) -> Vec<(NodeId, Rect)> {
     let inside = tree.active_layer().or(opener).into_iter().flat_map(|menu| tree.subtree(menu).skip(1));
@@ -136,13 +159,21 @@ fn item(tree: &Tree, opener: Option<NodeId>, name: &str, worst: Presence) -> Att
     let is_item = |role: Role| role == Role::MenuItem;
     let usable =
         |id: &NodeId| tree.get(*id).is_some_and(|node| node.presence <= worst) && Some(*id) != opener;
-    let holder =
-        |id: NodeId| tree.ancestors(id).find(|(_, node)| is_item(node.element.role)).map(|(above, _)| above);
+    let holder = |id: NodeId| {
+        tree.ancestors(id)
+            .find(|(above, node)| is_item(node.element.role) || is_after_item(tree, *above))
+            .map(|(above, _)| above)
+    };
     let bars = tree
         .iter()
         .filter(|(_, node)| node.element.role == Role::MenuBar && opener.is_none())
         .map(|(id, _)| id);
-    let menus: Vec<NodeId> = opener.into_iter().chain(tree.active_layer()).chain(bars).collect();
+    let menus: Vec<NodeId> = opener
+        .into_iter()
+        .chain(opener.and_then(|opener| menu_after(tree, opener)))
+        .chain(tree.active_layer())
+        .chain(bars)
+        .collect();
     let own_items = |menu: NodeId| {
         let mut found = named_within(tree, menu, name, is_item);
         found.retain(|id| {

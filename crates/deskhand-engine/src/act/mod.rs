@@ -1,6 +1,7 @@
 //! The verbs that change something. Each finds its element, checks it, acts, and reads the effect back.
 
 mod caret;
+mod cell;
 mod document;
 mod field;
 mod fill;

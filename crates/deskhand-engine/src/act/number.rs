@@ -8,6 +8,7 @@ use deskhand_model::{Element, ErrorType, Range, Role};
 use super::field::wrong_text;
 use super::focus::Focused;
 use super::keyboard::keystrokes;
+use crate::Route;
 use crate::pipeline::{Attempt, Driver, Finder, Need, Spot, Verdict};
 
 /// More arrow keys than a person would press to set a slider.
@@ -56,13 +57,27 @@ impl Driver<'_> {
         if !has_number(&now, typed) {
             if self.try_operation(spot, &Operation::SetNumber(typed))? {
                 self.try_operation(spot, &Operation::MoveCaretToEnd)?;
-                self.sent(crate::Route::Keyboard);
+                self.sent(Route::Keyboard);
             } else {
                 focused.hands.press(&focused.window, Key::Tab)?;
             }
         }
         drop(focused.hands);
         self.confirm_number(spot, typed)
+    }
+
+    /// A page's number field has no range, and tells its page of a change only when the focus leaves.
+    pub(super) fn commit_number_field(&self, spot: &Spot) -> Attempt<()> {
+        let is_typed = self.outcome.borrow().route == Some(Route::Keyboard);
+        if spot.element.role == Role::Spinner
+            && self.on_page()
+            && is_typed
+            && let Some(typed) = self.read_now(spot.id)?.and_then(|now| now.value).filter(|it| !it.is_empty())
+            && self.try_operation(spot, &Operation::SetText(typed))?
+        {
+            self.sent(Route::Keyboard);
+        }
+        Ok(())
     }
 
     fn confirm_number(&self, spot: &Spot, wanted: f64) -> Attempt<()> {

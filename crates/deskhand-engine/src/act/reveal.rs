@@ -129,18 +129,31 @@ impl Driver<'_> {
         if areas.is_empty() {
             return Err(self.not_found(&mut self.borrow()?, selector, turn));
         }
+        if self.scroll_until(&areas, name, &is_found)? {
+            return Ok(());
+        }
+        Err(exhausted(&selector.to_string()).into())
+    }
+
+    /// Scrolls each area in turn for an item of this name, and tells whether it `is_found`.
+    pub(super) fn scroll_until(
+        &self,
+        areas: &[Spot],
+        name: Option<&str>,
+        is_found: &dyn Fn() -> Attempt<bool>,
+    ) -> Attempt<bool> {
         let searching = self.searching();
-        for area in &areas {
+        for area in areas {
             let bearing = || match is_found()? {
                 true => Ok(None),
                 false => Ok(name.and_then(|name| towards_name(self.borrow().ok()?.tree(), area.id, name))),
             };
             let was_guided = self.jump(area, &bearing)?;
-            if is_found()? || (!was_guided && self.sweep(area, &is_found, &searching)?) {
-                return Ok(());
+            if is_found()? || (!was_guided && self.sweep(area, is_found, &searching)?) {
+                return Ok(true);
             }
         }
-        Err(exhausted(&selector.to_string()).into())
+        Ok(false)
     }
 
     /// Only `reveal` may outlast its timeout.

@@ -11,7 +11,9 @@ use deskhand_model::{Element, ErrorType, NodeId, Presence, Role, States, Tree};
 use super::toggle::{Openness, wrong_state};
 use crate::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn, named_within, not_among, one_of_several};
+use crate::pipeline::{
+    Attempt, Driver, Finder, Halt, Need, Spot, Turn, named_within, not_among, one_of_several,
+};
 
 /// An open list that has shown no items in the tree by then has none there.
 const LIST_TIME: Duration = Duration::from_secs(1);
@@ -36,18 +38,14 @@ impl Driver<'_> {
     /// From a container whose options are all there to be clicked.
     fn pick(&self, locator: &Locator, option: &str) -> Attempt<()> {
         let finder = &|live: &mut Loan<'_>, turn: Turn| {
-            let mut top = self.one(live, locator, turn)?;
-            // A radio button stands for its group, and a tab for its row of tabs.
-            let is_member = live
-                .tree()
-                .element(top)
-                .is_some_and(|element| matches!(element.role, Role::RadioButton | Role::TabItem));
-            top = live.tree().get(top).and_then(|node| node.parent).filter(|_| is_member).unwrap_or(top);
+            let named = self.one(live, locator, turn)?;
+            let top = group_of(live.tree(), named).unwrap_or(named);
             if options(live.tree(), top, option).is_empty() {
                 self.ask_containers(live, Some(option), turn)?;
             }
             only(live.tree(), top, options(live.tree(), top, option), option)
         };
+        self.scroll_to_option(locator, finder, option)?;
         let item = self.find(finder, Need::Exists)?;
         if self.is_already(&item, |now| self.is_chosen(&item, now))? {
             return Ok(());
@@ -58,6 +56,20 @@ impl Driver<'_> {
             |now| self.is_chosen(&item, now),
             |_| wrong_state(&item, "selected", "not selected"),
         )
+    }
+
+    /// For a list that holds only the rows in view, and gives no other on request.
+    fn scroll_to_option(&self, list: &Locator, finder: Finder<'_>, option: &str) -> Attempt<()> {
+        let is_found = || match self.examine(finder, Need::Exists, Turn::Prompted) {
+            Err(halt) if halt.is(ErrorType::ElementNotFound) => Ok(false),
+            other => other.map(|_| true),
+        };
+        let top = self.find(&self.finder(list), Need::Exists)?;
+        if self.borrow()?.tree().virtual_containers(Some(top.id)).is_empty() || is_found()? {
+            return Ok(());
+        }
+        let (area, _) = self.until(|turn| self.examine_in_view(&self.finder(list), Need::Enabled, turn))?;
+        self.scroll_until(&[area], Some(option), &is_found).map(drop)
     }
 
     fn is_chosen(&self, item: &Spot, now: &Element) -> Attempt<bool> {
@@ -81,7 +93,7 @@ impl Driver<'_> {
 
     fn choose(&self, combo: &Spot, option: &str) -> Attempt<()> {
         let shows_it =
-            |now: &Element| Ok(self.choice(combo, now)?.is_some_and(|chosen| same_name(option, &chosen)));
+            |now: &Element| Ok(self.choice(combo.id, now)?.is_some_and(|chosen| same_name(option, &chosen)));
         // Text that was typed into its field is no choice: a form may drop it when the focus leaves.
         let is_typed = self.has_field(combo)? && shows_it(&combo.element)?;
         if !is_typed && self.is_already(combo, shows_it)? {
@@ -123,7 +135,7 @@ impl Driver<'_> {
             }
         }
         self.report_element(&*self.borrow()?, combo.id)?;
-        if self.choice(combo, &combo.element)?.is_none() {
+        if self.choice(combo.id, &combo.element)?.is_none() {
             return Ok(());
         }
         let holds = |now: &Element| Ok(shows_it(now)? && !(is_typed && now.is(States::EXPANDED)));
@@ -215,20 +227,38 @@ impl Driver<'_> {
         hands.click(&aim, Button::Left, 1)
     }
 
-    /// What a combo box shows: its value, its field's, or its label.
-    fn choice(&self, combo: &Spot, now: &Element) -> Attempt<Option<String>> {
-        let live = self.look(Scope::OnScreen, Trust::Changes)?;
+    /// What a combo box shows: its field's text, its value, or its label.
+    pub fn choice(&self, combo: NodeId, now: &Element) -> Attempt<Option<String>> {
+        let live = self.look(Scope::Present, Trust::Changes)?;
         let tree = live.tree();
         let in_list = |id: NodeId| {
             tree.ancestors(id)
-                .take_while(|(above, _)| *above != combo.id)
+                .take_while(|(above, _)| *above != combo)
                 .any(|(_, node)| is_option(node.element.role))
         };
-        let mut parts =
-            tree.subtree(combo.id).filter(|(id, node)| node.presence == Presence::OnScreen && !in_list(*id));
-        let shown = parts.find(|(_, node)| matches!(node.element.role, Role::Edit | Role::Text));
-        Ok(shown.map(|(_, node)| node.element.text().to_owned()).or_else(|| now.value.clone()))
+        let part = |role: Role| {
+            let mut parts =
+                tree.subtree(combo).filter(|(id, node)| node.presence != Presence::Hidden && !in_list(*id));
+            parts.find(|(_, node)| node.element.role == role).map(|(_, node)| node.element.text().to_owned())
+        };
+        let value = || now.value.clone();
+        Ok(part(Role::Edit)
+            .or_else(|| value().filter(|it| !it.is_empty()))
+            .or_else(|| part(Role::Text))
+            .or_else(value))
     }
+}
+
+/// A radio button stands for its group, and a tab for its row of tabs. Each may be wrapped, as in its label.
+fn group_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    const WRAPPERS: usize = 3;
+    // GTK 4.8 calls a radio button a check box.
+    let role = tree.element(id).map(|element| element.role);
+    let role = role.filter(|role| matches!(role, Role::RadioButton | Role::TabItem | Role::CheckBox))?;
+    let holds_another =
+        |above: &NodeId| tree.subtree(*above).any(|(other, node)| other != id && node.element.role == role);
+    let above = || tree.ancestors(id).map(|(above, _)| above);
+    above().take(WRAPPERS).find(holds_another).or_else(|| above().next())
 }
 
 fn options(tree: &Tree, top: NodeId, name: &str) -> Vec<NodeId> {

@@ -3,10 +3,11 @@
 use deskhand_model::backend::{Button, Operation, Window, WindowKind};
 use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
-use deskhand_model::{Element, Error, ErrorType, Patterns, Presence, Rect, Role, States};
+use deskhand_model::{Element, Error, ErrorType, NodeId, Patterns, Presence, Rect, Role, States, Tree};
 
+use crate::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Finder, Need, Spot};
+use crate::pipeline::{Attempt, Driver, Finder, Need, Spot, Turn};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tick {
@@ -101,7 +102,10 @@ impl Driver<'_> {
     }
 
     pub fn unfold(&self, locator: &Locator, wanted: Openness) -> Attempt<()> {
-        let finder = &self.finder(locator);
+        let finder = &|live: &mut Loan<'_>, turn: Turn| {
+            let id = self.one(live, locator, turn)?;
+            Ok(expander_in_row(live.tree(), id).unwrap_or(id))
+        };
         let spot = self.find(finder, Need::Exists)?;
         let pops_up = matches!(spot.element.role, Role::ComboBox | Role::MenuItem);
         let has_submenu = self.borrow()?.tree().get(spot.id).is_some_and(|node| !node.children.is_empty());
@@ -117,12 +121,15 @@ impl Driver<'_> {
         if self.is_already(&spot, |now| Ok(self.openness(&spot, now)? == wanted))? {
             return Ok(());
         }
+        let is_row = |id: NodeId, element: &Element| {
+            element.role.is_item() && (id == spot.id || spot.element.role == Role::Group)
+        };
         let operation = if wanted == Openness::Open { Operation::Expand } else { Operation::Collapse };
         if self.in_background() {
             self.operate(&self.find(finder, Need::Enabled)?, &operation)?;
         } else if pops_up && wanted == Openness::Closed {
             self.press_escape()?;
-        } else if spot.element.role.is_item() {
+        } else if self.borrow()?.tree().lineage(spot.id).any(|(id, node)| is_row(id, &node.element)) {
             // A click selects a row. Where its little arrow is, no tree says.
             let (hands, spot, aim) = self.reach(finder, Need::Enabled)?;
             if !self.try_operation(&spot, &operation)? {
@@ -198,6 +205,15 @@ impl Driver<'_> {
         let hands = self.hands()?;
         hands.press(&hands.take_focus(None)?, Key::Escape)
     }
+}
+
+/// GTK 4's row does not expand itself, and holds a group that does.
+fn expander_in_row(tree: &Tree, row: NodeId) -> Option<NodeId> {
+    let opens = |element: &Element| element.supports(Patterns::ExpandCollapse);
+    tree.element(row).filter(|row| row.role.is_item() && !opens(row))?;
+    let expander =
+        tree.subtree(row).find(|(_, node)| node.element.role == Role::Group && opens(&node.element));
+    expander.map(|(id, _)| id)
 }
 
 pub(super) fn wrong_state(spot: &Spot, wanted: &str, found: &str) -> Error {

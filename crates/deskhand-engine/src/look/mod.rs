@@ -12,3 +12,5 @@ mod text;
 mod unlisted;
 mod vision;
 mod wait;
+
+pub(crate) use self::text::inner_text;

@@ -258,6 +258,7 @@ fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Vec<(NodeId, Vec<Stri
         let cells: Vec<_> = tree
             .children(id)
             .filter(|(_, cell)| matches!(cell.element.role, Role::DataItem | Role::HeaderItem))
+            .filter(|(_, cell)| cell.presence != Presence::Hidden)
             .collect();
         let is_header = !cells.is_empty()
             && rows.is_empty()

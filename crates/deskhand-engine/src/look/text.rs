@@ -39,6 +39,10 @@ impl Driver<'_> {
     pub(super) fn text_of(&self, id: NodeId, is_enough: &dyn Fn(&str) -> bool) -> Attempt<Text> {
         let mut live = self.borrow()?;
         let Some(element) = live.tree().element(id).cloned() else { return Ok(Text::whole(String::new())) };
+        if element.role == Role::ComboBox {
+            drop(live);
+            return Ok(Text::whole(self.choice(id, &element)?.unwrap_or(element.name)));
+        }
         let is_field = matches!(element.role, Role::Edit | Role::Document)
             && element.states.intersects(States::EDITABLE | States::READONLY);
         // A page's prose has all its white space only in the page.
@@ -89,7 +93,7 @@ impl Driver<'_> {
 }
 
 /// What a container shows, a line for each run of elements that sit side by side.
-pub(super) fn inner_text(tree: &Tree, top: NodeId) -> String {
+pub(crate) fn inner_text(tree: &Tree, top: NodeId) -> String {
     let mut lines: Vec<String> = Vec::new();
     let mut last_place: Option<Rect> = None;
     let mut stack: Vec<_> = tree.children(top).rev().collect();

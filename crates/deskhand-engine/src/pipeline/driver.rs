@@ -1,6 +1,6 @@
 //! A job that has found its application.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -22,6 +22,8 @@ pub(crate) struct Driver<'a> {
     excluded: Vec<WindowId>,
     /// What was on screen before an action.
     pub(super) view_before: OnceCell<View>,
+    /// A second Escape could close a dialog.
+    pub(super) has_closed_completions: Cell<bool>,
     /// Searching a virtual container is slow, so a command does it once for a name.
     pub sought_items: RefCell<Vec<String>>,
 }
@@ -47,6 +49,7 @@ impl<'a> Driver<'a> {
             main,
             excluded,
             view_before: OnceCell::new(),
+            has_closed_completions: Cell::new(false),
             sought_items: RefCell::default(),
         }
     }

@@ -4,10 +4,11 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use deskhand_model::backend::{Button, Direction, Input, Keystroke, Operation, Window, WindowId, WindowKind};
-use deskhand_model::keys::Chord;
+use deskhand_model::keys::{Chord, Key};
 use deskhand_model::{Element, ErrorType, Point, Rect, Result, States};
 
 use super::hit_test::Reception;
+use super::popups::Popup;
 use super::{Attempt, Driver, Finder, Halt, Need, Spot, describe_window, window_closed};
 use crate::Route;
 use crate::guard::audit;
@@ -146,8 +147,24 @@ impl Hands<'_> {
         self.driver.aim_in_window(point)
     }
 
+    /// Fails while any pop-up would take a click on the element.
+    fn close_completions(&self, spot: &Spot) -> Attempt<()> {
+        let Some(popup) = self.driver.popup_in_the_way(spot, self.input)? else { return Ok(()) };
+        if matches!(popup, Popup::Completions) && !self.driver.has_closed_completions.replace(true) {
+            self.driver.progress.log("closing a list of completions");
+            self.press(&self.take_focus(None)?, Key::Escape)?;
+        }
+        let hint = "Close it first, as with `press Escape`.";
+        Err(spot.not_yet(
+            ErrorType::ElementCovered,
+            "is behind an open pop-up, which would take the click",
+            hint,
+        ))
+    }
+
     pub fn aim_at(&self, spot: &Spot, visible: Rect) -> Attempt<Aim> {
         let driver = self.driver;
+        self.close_completions(spot)?;
         self.raise(spot, visible.center())?;
         let mut points = driver.points_on(spot, visible)?;
         points.sort_by_key(|point| !self.input.double_click_wait(*point).is_zero());

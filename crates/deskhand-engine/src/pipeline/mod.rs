@@ -13,6 +13,7 @@ mod input_check;
 mod modal;
 mod neighbours;
 mod page;
+mod popups;
 mod resolve;
 mod retry;
 mod settle;

@@ -40,7 +40,7 @@ impl Driver<'_> {
 
     /// Lets the screen settle and reports what changed, unless that was done since the last input. It tells whether
     /// it did.
-    pub(super) fn settle(&self) -> bool {
+    pub fn settle(&self) -> bool {
         let is_due = self.has_sent() && self.outcome.borrow().changes.is_none();
         let Some(before) = self.view_before.get().filter(|_| is_due) else { return false };
         let changes = self.await_rest(before).unwrap_or_else(|halt| self.changes_without_tree(&halt));

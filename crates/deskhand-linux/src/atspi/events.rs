@@ -40,6 +40,7 @@ struct Shared {
     closed: bool,
     /// The latest objects that were shown and are in no tree.
     strays: Vec<Object>,
+    last_focused: Option<Object>,
 }
 
 pub(super) struct Events {
@@ -111,6 +112,10 @@ impl Events {
     pub fn strays(&self) -> Vec<Object> {
         lock(&self.shared.0).strays.clone()
     }
+
+    pub fn last_focused(&self) -> Option<Object> {
+        lock(&self.shared.0).last_focused.clone()
+    }
 }
 
 impl Drop for Events {
@@ -158,6 +163,9 @@ impl Listener {
             // Every event starts with a detail and a number, whatever follows them.
             let body = message.body();
             let (detail, number) = body.deserialize_ignore_signature::<(&str, i32)>().unwrap_or_default();
+            if (member.as_str(), detail, number) == ("StateChanged", "focused", 1) {
+                lock(&self.shared.0).last_focused = Some(source.clone());
+            }
             if let Some(change) = self.change(source, member.as_str(), detail, number) {
                 (self.sink)(change);
             }

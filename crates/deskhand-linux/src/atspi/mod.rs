@@ -158,6 +158,12 @@ impl Accessibility for Application {
         self.read_selection(&mut lock(&self.state), &self.object(id)?, progress)
     }
 
+    fn last_focused(&self, near: NodeId, progress: &Progress) -> Result<Option<NodeId>> {
+        self.events.flush(progress)?;
+        let (object, mut objects) = (self.events.last_focused(), lock(&self.objects));
+        Ok(object.map(|object| objects.find(&object).unwrap_or_else(|| objects.intern(object, Some(near)))))
+    }
+
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
         self.operate(&mut lock(&self.state), id, operation, progress)
     }

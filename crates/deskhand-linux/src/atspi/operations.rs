@@ -27,8 +27,17 @@ const INVOKE: &[&str] = &[
 ];
 const TOGGLE: &[&str] = &["toggle", "check", "uncheck", "click", "press", "activate"];
 const SELECT: &[&str] = &["select", "click", "press", "toggle", "check"];
-const EXPAND: &[&str] =
-    &["expand or contract", "expand", "collapse", "open", "showmenu", "press", "click", "activate"];
+const EXPAND: &[&str] = &[
+    "expand or contract",
+    "listitem.toggle-expand",
+    "expand",
+    "collapse",
+    "open",
+    "showmenu",
+    "press",
+    "click",
+    "activate",
+];
 /// Qt answers an action only when the dialog that it opened has closed.
 const ACTION_PATIENCE: Duration = Duration::from_millis(500);
 /// `AtspiScrollType`.
@@ -92,6 +101,9 @@ impl Application {
         };
         let is_combo = |role: Option<NativeRole>| role.is_some_and(|role| role.role() == Role::ComboBox);
         let combo = above.iter().find(|known| is_combo(known.role));
+        if combo.is_some() && self.toolkit.ignores_selection_in_combos() {
+            return Err(cannot("is chosen only with the pointer or keys"));
+        }
         for container in combo.into_iter().chain(above.first()).map(|known| &known.object) {
             if state.link.offers(container, SELECTION, progress)? {
                 let index =

@@ -73,6 +73,11 @@ impl Toolkit {
         length.try_into().unwrap_or(i32::MAX)
     }
 
+    /// Qt selects the item in a combo box's list, and the box keeps its choice.
+    pub fn ignores_selection_in_combos(self) -> bool {
+        self == Self::Qt
+    }
+
     pub fn blocks_in_menu_actions(self) -> bool {
         self == Self::Atk
     }

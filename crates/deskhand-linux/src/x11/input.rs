@@ -28,6 +28,10 @@ impl Input for Display {
         lock(&self.last_click).map_or(Duration::ZERO, |last| last.pairs_with(at))
     }
 
+    fn is_pointer_grabbed(&self) -> Result<bool> {
+        self.with_link(pointer::is_grabbed)
+    }
+
     fn press_button(&self, button: Button) -> Result<()> {
         let suspension = Deferred::begin();
         self.with_input(|link| pointer::press(link, button))?;

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 use deskhand_model::backend::{Button, Direction};
 use deskhand_model::{ErrorType, Point};
 use x11rb::protocol::xproto::{
-    BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt as _, KeyButMask, MOTION_NOTIFY_EVENT,
+    BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt as _, EventMask, GrabMode, GrabStatus,
+    KeyButMask, MOTION_NOTIFY_EVENT,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::wrapper::ConnectionExt as _;
@@ -43,6 +44,22 @@ impl Click {
 pub(super) fn position(link: &Link) -> Exchange<Point> {
     let pointer = link.query_pointer(link.root)?.reply()?;
     Ok(Point::new(pointer.root_x.into(), pointer.root_y.into()))
+}
+
+/// A grab of a window that is not shown always fails, and how it fails tells whether another is in force.
+pub(super) fn is_grabbed(link: &Link) -> Exchange<bool> {
+    let (mode, none) = (GrabMode::ASYNC, x11rb::NONE);
+    let grab = link.grab_pointer(
+        false,
+        link.own_window,
+        EventMask::NO_EVENT,
+        mode,
+        mode,
+        none,
+        none,
+        x11rb::CURRENT_TIME,
+    )?;
+    Ok(grab.reply()?.status == GrabStatus::ALREADY_GRABBED)
 }
 
 pub(super) fn move_to(link: &Link, to: Point) -> Exchange<()> {

@@ -58,6 +58,12 @@ pub trait Accessibility: Send + Sync {
         Ok(None)
     }
 
+    /// The element that last took the focus, in the window of `near`. It may be one that no container lists, such as
+    /// the editor that a grid opens over a cell, and then the caller forgets it afterwards.
+    fn last_focused(&self, _near: NodeId, _progress: &Progress) -> Result<Option<NodeId>> {
+        Ok(None)
+    }
+
     /// Asks the application to do it, with no pointer or keys. It returns once the request is delivered, even
     /// if the application then blocks in a dialog. Success does not prove an effect.
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()>;

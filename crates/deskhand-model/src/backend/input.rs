@@ -21,6 +21,11 @@ pub trait Input: Send + Sync {
         Duration::ZERO
     }
 
+    /// Whether a pop-up holds the pointer, so that a click outside it would only close it.
+    fn is_pointer_grabbed(&self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// For dragging. The engine releases what it pressed.
     fn press_button(&self, button: Button) -> Result<()>;
 

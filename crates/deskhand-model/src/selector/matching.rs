@@ -61,6 +61,7 @@ impl Index<'_> {
         let mut hits: Vec<Hit> = places.iter().filter_map(fitting).collect();
         if let Some(name) = name.filter(|name| !name.folded.is_empty()) {
             hits.extend(places.iter().flat_map(|&label| self.labelled_by(label, role, name)));
+            hits.extend(places.iter().filter_map(|&caption| self.captioned_by(caption, role?, name)));
             hits.sort_by_key(|hit| (hit.at, hit.fit));
             hits.dedup_by_key(|hit| hit.at);
         }
@@ -89,6 +90,18 @@ impl Index<'_> {
             Some(Hit { rests_on_away: self.is_away(label), ..self.hit(at, role, fit) })
         };
         fields.into_iter().filter_map(labelled).collect()
+    }
+
+    /// GTK 4 and WPF's templates leave a row, cell, tab or expander unnamed, with its words in a text inside.
+    fn captioned_by(&self, caption: usize, role: Role, name: &Name) -> Option<Hit> {
+        let node = self.entries[caption].node;
+        let words = fit(node, Some(Role::Text), Some(name)).filter(|words| words.source == Source::Name)?;
+        let owner = self.ancestors(caption).find(|&above| self.element(above).is_control())?;
+        let element = self.element(owner);
+        let has_caption = element.role.is_item() || matches!(element.role, Role::TabItem | Role::Button);
+        let fit =
+            Fit { role: roles::fit(Some(role), self.entries[owner].node)?, source: Source::Beside, ..words };
+        (has_caption && text::is_blank(&element.name)).then(|| self.hit(owner, Some(role), fit))
     }
 
     /// The hits under any of `scopes`, each marked by the nearest.

@@ -379,3 +379,28 @@ proptest! {
         assert_unique_picks_each(&tree(&lines.join("\n")));
     }
 }
+
+#[test]
+fn an_unnamed_row_cell_or_tab_goes_by_the_text_in_it() {
+    expect(
+        "Window
+          Tab
+            TabItem
+              Text|Back
+          Table
+            DataItem
+              DataItem
+                Pane
+                  Text|Tea
+          List
+            ListItem|Order 1
+              Text|Milk",
+        &[
+            ("TabItem#Back", &[3]),
+            ("DataItem#Tea", &[7]),
+            ("Tea", &[9]),
+            ("ListItem#Milk", &[]),
+            ("Button#Tea", &[]),
+        ],
+    );
+}

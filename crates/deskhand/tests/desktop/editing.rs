@@ -1,5 +1,6 @@
 //! `fill` and `type` claim only what a field really took, and keep what it held.
 
+use deskhand_model::backend::WindowKind;
 use serde_json::Value;
 
 use crate::harness::{App, Desktop, TIMEOUT};
@@ -39,6 +40,13 @@ fn check_fields(script: &str, args: &[&str]) {
     desktop.ok(&["click", "Button#Clear", "--pid", &pid, "--timeout", TIMEOUT]);
     let checked = confirms(&["check", "CheckBox#Lagging"], "Lagging True");
     assert_eq!(checked["route"], "pointer");
+
+    confirms(&["fill", "DataItem#Tea", "Чай"], "Cell Чай");
+    confirms(&["focus", "Button#Post"], "Cell Чай");
+    confirms(&["type", "Li", "--into", "Edit#City"], "Cell Чай");
+    desktop.window(|window| window.kind == WindowKind::Popup);
+    desktop.ok(&["click", "Button#Post", "--pid", &pid, "--timeout", TIMEOUT]);
+    assert_last(&app, "Post");
 }
 
 #[track_caller]
@@ -59,4 +67,19 @@ fn gtk4_fields_are_read_back_exactly() {
 #[test]
 fn qt_fields_are_read_back_exactly() {
     check_fields("editing_qt.py", &[]);
+}
+
+#[test]
+fn a_click_that_a_pop_over_would_take_is_refused() {
+    let desktop = Desktop::start();
+    for version in ["3", "4"] {
+        let app = desktop.fixture("editing_gtk.py", &[version]);
+        let run = |args: &[&str]| desktop.ok(&[args, &["--pid", &app.id(), "--timeout", TIMEOUT]].concat());
+        run(&["click", "Button#More"]);
+        run(&["wait", "Button#Inside"]);
+        desktop.fails(&["click", "Button#Post", "--pid", &app.id(), "--timeout", "500"], "element_covered");
+        run(&["press", "Escape"]);
+        run(&["click", "Button#Post"]);
+        assert_eq!(app.log(), ["Post"]);
+    }
 }

@@ -20,6 +20,6 @@ fn editors_lose_nothing_and_claim_nothing_false(browser: &'static str) {
         assert_eq!(web.json(&["select", "ComboBox#Port", "Lima"])["effect"], "confirmed");
     }
     web.ok(&["click", "Button#Tell"]);
-    assert_eq!(web.told(), ["00|Lima|<b>Head</b> and body more|line 1|"]);
+    assert_eq!(web.told(), ["00|Lima|<b>Head</b> and body more|1234|"]);
 }
 in_each_browser!(editors_lose_nothing_and_claim_nothing_false);

@@ -1,0 +1,58 @@
+//! Open pop-ups that would take a click that is meant for something outside them.
+
+use deskhand_model::backend::{Input, WindowKind};
+use deskhand_model::{Node, NodeId, Presence, Role, States, Tree};
+
+use super::{Attempt, Driver, Spot};
+
+pub(super) enum Popup {
+    /// A list of completions under the field that is being typed in. A person clicks it away unthinkingly.
+    Completions,
+    /// One that may hold something that the user has entered.
+    Other,
+}
+
+impl Driver<'_> {
+    /// Menus are left to the hit test.
+    pub(super) fn popup_in_the_way(&self, spot: &Spot, input: &dyn Input) -> Attempt<Option<Popup>> {
+        let mut popups = self.windows()?;
+        popups.retain(|window| window.kind == WindowKind::Popup);
+        let live = self.borrow()?;
+        let tree = live.tree();
+        let layer = tree.active_layer().and_then(|layer| Some((layer, tree.element(layer)?)));
+        if self.on_page() || is_opener(tree, spot.id) {
+            return Ok(None);
+        }
+        match layer {
+            Some((_, menu)) if matches!(menu.role, Role::Menu | Role::MenuItem) => return Ok(None),
+            // GTK 3's pop-over is no window.
+            Some((popover, element)) if element.role != Role::Window && element.is(States::MODAL) => {
+                return Ok((!tree.is_within(spot.id, popover)).then_some(Popup::Other));
+            }
+            _ => {}
+        }
+        let middle = spot.visible.map(|visible| visible.center());
+        let is_outside =
+            !popups.iter().any(|popup| middle.is_some_and(|middle| popup.bounds.contains(middle)));
+        if popups.is_empty() || !is_outside || !input.is_pointer_grabbed()? {
+            return Ok(None);
+        }
+        let is_typing = tree.subtree(spot.root).any(|(_, node)| {
+            let is_in_popup =
+                node.visible.is_some_and(|own| popups.iter().any(|it| it.bounds.contains(own.center())));
+            node.presence == Presence::OnScreen
+                && node.element.is(States::FOCUSED | States::EDITABLE)
+                && !is_in_popup
+        });
+        Ok(Some(if is_typing { Popup::Completions } else { Popup::Other }))
+    }
+}
+
+/// A click on the control that holds a pop-up open is meant to close it.
+fn is_opener(tree: &Tree, id: NodeId) -> bool {
+    let holds_it_open = |node: &Node| match node.element.role {
+        Role::Button | Role::SplitButton | Role::ComboBox => node.element.is(States::EXPANDED),
+        _ => false,
+    };
+    tree.lineage(id).take(2).any(|(_, node)| holds_it_open(node))
+}

@@ -61,7 +61,7 @@ pub enum Surface {
 /// current application or `DESKHAND_APP` stands in.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
-    /// Process names, application names or parts of titles, separated by commas.
+    /// Process names, application names or titles, separated by commas.
     pub app: Option<String>,
     pub pid: Option<u32>,
     pub window: Option<WindowId>,

@@ -1,6 +1,6 @@
 //! The entry to the pipeline, and what it keeps between commands.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, Once, OnceLock};
 use std::time::Duration;
@@ -13,8 +13,10 @@ use crate::browsers::Browsers;
 use crate::guard::config::Config;
 use crate::guard::hotkey::HotkeyOwner;
 use crate::guard::{input_lock, kill_switch};
+use crate::lifetime::Lifetime;
 use crate::pipeline::{Attempt, Halt, Job};
 use crate::refs::Numbers;
+use crate::session::Meanings;
 use crate::{Diagnostics, Home, Outcome, Request, Session, lock, timeline};
 
 const REMEMBERED_WINDOWS: usize = 128;
@@ -25,7 +27,9 @@ pub struct Engine {
     pub(crate) numbers: Mutex<Numbers>,
     applications: Mutex<Vec<Arc<Application>>>,
     /// Windows that commands have met, so that a wait for something to go can tell a closed one from a typo.
-    driven: Mutex<VecDeque<(Window, Process)>>,
+    driven: Mutex<VecDeque<(Window, Arc<Lifetime>)>>,
+    /// The program that each name has meant to any session, so that no title takes its place.
+    pub(crate) meanings: Mutex<Meanings>,
     hotkey: OnceLock<HotkeyOwner>,
     recovery: Once,
     pub(crate) browsers: Arc<Browsers>,
@@ -38,6 +42,7 @@ impl Engine {
             numbers: Mutex::default(),
             applications: Mutex::default(),
             driven: Mutex::default(),
+            meanings: Mutex::default(),
             hotkey: OnceLock::new(),
             recovery: Once::new(),
             browsers: Arc::default(),
@@ -149,7 +154,18 @@ impl Engine {
         progress.check()?;
         self.drop_ended();
         let (backend, progress) = (&*self.backend, progress.clone());
-        work(&Job { engine: self, backend, request, home, config, progress, session, outcome })
+        work(&Job {
+            engine: self,
+            backend,
+            request,
+            home,
+            config,
+            progress,
+            session,
+            outcome,
+            lifetime: RefCell::default(),
+            has_noted_action: Cell::default(),
+        })
     }
 
     /// A button that a killed deskhand left down is in a person's way too, so this does not wait for an action.
@@ -188,15 +204,30 @@ impl Engine {
         self.backend.processes().get(process.pid).is_some_and(|now| is_same(&now, process))
     }
 
-    pub(crate) fn remember(&self, window: &Window, process: &Process) {
+    pub(crate) fn remember(&self, window: &Window, process: &Process) -> Arc<Lifetime> {
         let mut driven = lock(&self.driven);
+        let known =
+            driven.iter().map(|(_, known)| known).find(|known| is_same(&known.process, process)).cloned();
+        let lifetime = known.unwrap_or_else(|| {
+            Arc::new(Lifetime::new(process.clone(), self.backend.processes().watch(process)))
+        });
         driven.retain(|(known, _)| (known.id, &known.title) != (window.id, &window.title));
-        driven.push_front((window.clone(), process.clone()));
+        driven.push_front((window.clone(), lifetime.clone()));
         driven.truncate(REMEMBERED_WINDOWS);
+        lifetime
     }
 
-    pub(crate) fn has_driven(&self, is_meant: impl Fn(&Window, &Process) -> bool) -> bool {
-        lock(&self.driven).iter().any(|(window, process)| is_meant(window, process))
+    /// The application of the latest such window.
+    pub(crate) fn last_driven(&self, is_meant: impl Fn(&Window, &Process) -> bool) -> Option<Arc<Lifetime>> {
+        let driven = lock(&self.driven);
+        driven.iter().find(|(window, known)| is_meant(window, &known.process)).map(|(_, known)| known.clone())
+    }
+
+    pub(crate) fn lifetimes(&self) -> Vec<Arc<Lifetime>> {
+        let mut all: Vec<_> = lock(&self.driven).iter().map(|(_, lifetime)| lifetime.clone()).collect();
+        all.sort_by_key(Arc::as_ptr);
+        all.dedup_by_key(|lifetime| Arc::as_ptr(lifetime));
+        all
     }
 
     fn drop_ended(&self) {

@@ -12,6 +12,7 @@ mod engine;
 pub mod files;
 pub mod guard;
 mod home;
+mod lifetime;
 mod live;
 mod look;
 mod observe;

@@ -1,10 +1,15 @@
 //! What lasts from one command to the next, for one caller: a flow, an agent, or a single verb.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use deskhand_model::backend::{Image, Process, WindowId};
+use deskhand_model::text::fold;
 use deskhand_model::{Caller, Cancel, Rect, Result};
 
 use crate::guard::config::Config;
 use crate::guard::secrets::Secrets;
+use crate::lifetime::Lifetime;
 use crate::{Imminent, Surface};
 
 type Vet = Box<dyn Fn(&Imminent<'_>) -> Result<()> + Send + Sync>;
@@ -13,6 +18,9 @@ pub struct Session {
     pub(crate) caller: Caller,
     pub(crate) cancel: Cancel,
     pub(crate) current: Option<Current>,
+    pub(crate) meanings: Meanings,
+    /// The applications that it has driven, until it has been told of their end.
+    pub(crate) used: Vec<Arc<Lifetime>>,
     pub(crate) target_locked: bool,
     pub(crate) pin: Option<Pin>,
     /// The current application and the pin of the surface that the running command is not for.
@@ -36,6 +44,20 @@ pub(crate) struct Current {
     pub launched_as: String,
 }
 
+/// The program that each name for an application has led to.
+#[derive(Clone, Default)]
+pub(crate) struct Meanings(BTreeMap<String, String>);
+
+impl Meanings {
+    pub fn set(&mut self, name: &str, process: &Process) {
+        self.0.insert(fold(name), process.name.clone());
+    }
+
+    pub fn allow(&self, name: &str, process: &Process) -> bool {
+        self.0.get(&fold(name)).is_none_or(|program| *program == process.name)
+    }
+}
+
 /// What the target lock holds.
 #[derive(Clone)]
 pub(crate) struct Pin {
@@ -51,6 +73,8 @@ impl Session {
             cancel,
             secrets,
             current: None,
+            meanings: Meanings::default(),
+            used: Vec::new(),
             target_locked: false,
             pin: None,
             set_aside: (None, None),
@@ -70,6 +94,8 @@ impl Session {
     pub fn continued(&self, caller: Caller, cancel: Cancel) -> Self {
         Self {
             current: self.current.clone(),
+            meanings: self.meanings.clone(),
+            used: self.used.clone(),
             surface: self.surface,
             secrets: self.secrets.clone(),
             ..Self::new(caller, cancel)

@@ -21,6 +21,7 @@ pub fn connect(caller: &Caller) -> Result<Arc<dyn Backend>> {
     Ok(Arc::new(Desktop {
         caller: caller.clone(),
         display: Arc::new(display?),
+        processes: Proc { desktop: caller.clone() },
         bus_address: OnceLock::new(),
     }))
 }
@@ -38,6 +39,7 @@ pub(crate) fn about(display: &str) -> About {
 struct Desktop {
     caller: Caller,
     display: Arc<Display>,
+    processes: Proc,
     /// Found on first use: windows, input and OCR work without it.
     bus_address: OnceLock<String>,
 }
@@ -52,7 +54,7 @@ impl Backend for Desktop {
     }
 
     fn processes(&self) -> &dyn Processes {
-        &Proc
+        &self.processes
     }
 
     fn input(&self) -> Result<&dyn Input> {

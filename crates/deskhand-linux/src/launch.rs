@@ -1,18 +1,21 @@
 //! Finds and starts programs.
 
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::io;
 use std::os::fd::{BorrowedFd, RawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use deskhand_model::backend::{Launch, Launched};
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_model::{Caller, ErrorType, Result, lock};
 use rustix::fs::Access;
 use rustix::io::FdFlags;
 
 use crate::desktop::mark;
+use crate::error_output;
 
 /// What makes Chromium, Qt and Firefox join the accessibility bus, whatever the desktop's own setting.
 pub(crate) const ACCESSIBILITY_ON: [(&str, &str); 3] =
@@ -28,6 +31,10 @@ const CHROMIUM_RESOURCE: &str = "chrome_100_percent.pak";
 const CHROMIUM_NAMES: [&str; 6] =
     ["chromium", "google-chrome", "microsoft-edge", "brave", "vivaldi", "opera"];
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
+
+pub(crate) type ChildStatus = Arc<OnceLock<ExitStatus>>;
+
+static CHILDREN: Mutex<BTreeMap<u32, ChildStatus>> = Mutex::new(BTreeMap::new());
 
 /// Where the caller's shell would find `program`.
 pub fn locate(program: &str, caller: &Caller) -> Result<PathBuf> {
@@ -70,16 +77,34 @@ pub(crate) fn launch(launch: &Launch<'_>) -> Result<Box<dyn Launched>> {
                 "Check that it is a program for this machine, or a script whose interpreter is installed.",
             )
     };
-    let mut child = detach(&mut command).spawn().map_err(failed)?;
-    let started = Started { pid: child.id(), status: Arc::default() };
-    let status = Arc::clone(&started.status);
-    let reap = move || status.set(child.wait().map_or(-1, status_number));
-    std::thread::Builder::new()
-        .name("reaper".to_owned())
-        .stack_size(64 * 1024)
-        .spawn(reap)
-        .map_err(failed)?;
+    detach(&mut command);
+    // Without room for the file, the program runs all the same.
+    let output = error_output::create(launch.caller).map(Arc::new);
+    if let Some(file) = output.as_ref().and_then(|file| file.try_clone().ok()) {
+        command.stderr(file);
+    }
+    let mut child = command.spawn().map_err(failed)?;
+    let started = Started { pid: child.id(), status: Arc::default(), output };
+    lock(&CHILDREN).insert(started.pid, started.status.clone());
+    let thread = |name: &str| std::thread::Builder::new().name(name.to_owned()).stack_size(64 * 1024);
+    if let Some(file) = started.output.as_ref().map(Arc::downgrade) {
+        thread("stderr").spawn(move || error_output::keep_short(&file)).map_err(failed)?;
+    }
+    let (status, output) = (started.status.clone(), started.output.clone());
+    let reap = move || {
+        if let Ok(ended) = child.wait() {
+            status.get_or_init(|| ended);
+        }
+        lock(&CHILDREN).remove(&child.id());
+        drop(output);
+    };
+    thread("reaper").spawn(reap).map_err(failed)?;
     Ok(Box::new(started))
+}
+
+/// Where the status of a running program that this process launched will be.
+pub(crate) fn status_of_child(pid: u32) -> Option<ChildStatus> {
+    lock(&CHILDREN).get(&pid).cloned()
 }
 
 /// A command in the caller's directory and environment, which ends with the caller's private desktop if any.
@@ -133,7 +158,8 @@ fn is_chromium(program: &Path) -> bool {
 
 struct Started {
     pid: u32,
-    status: Arc<OnceLock<i32>>,
+    status: ChildStatus,
+    output: Option<Arc<File>>,
 }
 
 impl Launched for Started {
@@ -142,7 +168,11 @@ impl Launched for Started {
     }
 
     fn exit_status(&mut self) -> Option<i32> {
-        self.status.get().copied()
+        self.status.get().copied().map(status_number)
+    }
+
+    fn error_output(&self) -> String {
+        self.output.as_deref().map(error_output::tail).unwrap_or_default()
     }
 }
 

@@ -3,10 +3,12 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use deskhand_model::backend::{Launch, Launched, Process, Processes};
+use deskhand_model::backend::{Launch, Launched, Process, ProcessWatch, Processes};
 use deskhand_model::{Caller, ErrorType, Result};
 
+use crate::desktop::membership;
 use crate::launch;
+use crate::process_watch::Watch;
 
 /// Programs that run the script which their command line names. A version may follow the name.
 const INTERPRETERS: &[&str] = &[
@@ -28,27 +30,24 @@ const INTERPRETERS: &[&str] = &[
 const OPTIONS_WITH_VALUE: &[&str] = &["-W", "-X", "-cp", "-classpath", "--class-path"];
 /// Their options after which comes code, and no script.
 const OPTIONS_WITH_CODE: &[&str] = &["-c", "-e", "-ec", "-lc", "-"];
+const EXITING: u64 = 0x4;
 const KERNEL_THREAD: u64 = 0x0020_0000;
 
-pub(crate) struct Proc;
+pub(crate) struct Proc {
+    /// The environment that names this desktop.
+    pub desktop: Caller,
+}
 
 impl Processes for Proc {
     fn list(&self) -> Result<Vec<Process>> {
         let entries = fs::read_dir("/proc")
             .map_err(|error| ErrorType::InternalError.because(format!("/proc cannot be read: {error}.")))?;
-        Ok(entries.filter_map(|entry| self.get(entry.ok()?.file_name().to_str()?.parse().ok()?)).collect())
+        let all = entries.filter_map(|entry| self.get(entry.ok()?.file_name().to_str()?.parse().ok()?));
+        Ok(all.filter(|process| !membership::is_of_another(process.pid, &self.desktop)).collect())
     }
 
     fn get(&self, pid: u32) -> Option<Process> {
-        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
-        let stat = String::from_utf8_lossy(&stat);
-        // The name may itself hold brackets and spaces.
-        let (short_name, fields) = stat.split_once('(')?.1.rsplit_once(") ")?;
-        let fields: Vec<_> = fields.split(' ').collect();
-        let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
-        if matches!(fields[0], "Z" | "X") || number(6)? & KERNEL_THREAD != 0 {
-            return None;
-        }
+        let stat = Stat::of(pid).filter(|stat| !stat.is_dead && !stat.is_kernel_thread)?;
         let path = fs::read_link(format!("/proc/{pid}/exe")).ok().map(|path| {
             // An upgrade replaces the file of a program that keeps running.
             path.to_str().and_then(|text| text.strip_suffix(" (deleted)")).map_or(path.clone(), PathBuf::from)
@@ -57,11 +56,16 @@ impl Processes for Proc {
         let arguments = String::from_utf8_lossy(&arguments);
         Some(Process {
             pid,
-            parent_pid: number(1)?.try_into().ok()?,
-            name: name(path.as_deref(), &arguments.split('\0').collect::<Vec<_>>(), short_name).to_owned(),
+            parent_pid: stat.parent_pid,
+            name: name(path.as_deref(), &arguments.split('\0').collect::<Vec<_>>(), &stat.short_name)
+                .to_owned(),
             path,
-            start_time: number(19)?,
+            start_time: stat.start_time,
         })
+    }
+
+    fn watch(&self, process: &Process) -> Option<Box<dyn ProcessWatch>> {
+        Some(Box::new(Watch::of(process)))
     }
 
     fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf> {
@@ -74,6 +78,38 @@ impl Processes for Proc {
 
     fn url_opener(&self) -> (String, Vec<String>) {
         ("xdg-open".to_owned(), Vec::new())
+    }
+}
+
+/// What `/proc/PID/stat` says.
+pub(crate) struct Stat {
+    short_name: String,
+    is_kernel_thread: bool,
+    pub parent_pid: u32,
+    pub start_time: u64,
+    pub is_exiting: bool,
+    pub is_dead: bool,
+    /// Of a dead one, as `wait` would give it.
+    pub exit_code: Option<i32>,
+}
+
+impl Stat {
+    pub fn of(pid: u32) -> Option<Self> {
+        let stat = fs::read(format!("/proc/{pid}/stat")).ok()?;
+        let stat = String::from_utf8_lossy(&stat);
+        // The name may itself hold brackets and spaces.
+        let (short_name, fields) = stat.split_once('(')?.1.rsplit_once(") ")?;
+        let fields: Vec<_> = fields.trim_end().split(' ').collect();
+        let number = |index: usize| fields.get(index)?.parse::<u64>().ok();
+        Some(Self {
+            short_name: short_name.to_owned(),
+            is_kernel_thread: number(6)? & KERNEL_THREAD != 0,
+            parent_pid: number(1)?.try_into().ok()?,
+            start_time: number(19)?,
+            is_exiting: number(6)? & EXITING != 0,
+            is_dead: matches!(fields[0], "Z" | "X"),
+            exit_code: number(49).and_then(|code| code.try_into().ok()),
+        })
     }
 }
 
@@ -148,8 +184,12 @@ mod tests {
 
     #[test]
     fn this_process_is_listed_with_its_parent() {
-        let listed =
-            Proc.list().unwrap().into_iter().find(|process| process.pid == std::process::id()).unwrap();
+        let listed = Proc { desktop: Caller::current() }
+            .list()
+            .unwrap()
+            .into_iter()
+            .find(|process| process.pid == std::process::id())
+            .unwrap();
         assert_eq!(listed.parent_pid, std::os::unix::process::parent_id());
         assert_eq!(listed.path, std::env::current_exe().ok());
         assert!(listed.start_time > 0);

@@ -24,6 +24,7 @@ pub(crate) fn is_in_use(caller: &Caller, display: &Result<Display>) -> bool {
 }
 
 pub(crate) struct Desktop {
+    processes: Proc,
     name: String,
     bus_address: String,
     census: Mutex<Census>,
@@ -34,7 +35,7 @@ impl Desktop {
         let bus_address = bus::accessibility_address(caller, None, &bus::starting())?;
         let census = Mutex::new(Census::open(&bus_address, &bus::starting())?);
         let name = caller.variable("WAYLAND_DISPLAY").or(caller.variable("DISPLAY")).unwrap_or_default();
-        Ok(Self { name: name.to_owned(), bus_address, census })
+        Ok(Self { processes: Proc { desktop: caller.clone() }, name: name.to_owned(), bus_address, census })
     }
 
     fn census(&self) -> Result<Vec<Listed>> {
@@ -64,7 +65,7 @@ impl Backend for Desktop {
     }
 
     fn processes(&self) -> &dyn Processes {
-        &Proc
+        &self.processes
     }
 
     fn input(&self) -> Result<&dyn Input> {

@@ -47,6 +47,7 @@ error_types! {
     ScrollExhausted "scroll_exhausted" 1,
     WindowNotFound "window_not_found" 1,
     AppUnresponsive "app_unresponsive" 1,
+    AppCrashed "app_crashed" 1,
     NoTextFound "no_text_found" 1,
     NavigationFailed "navigation_failed" 1,
     PageCrashed "page_crashed" 1,

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use deskhand_engine::{Command, Request, Surface, Target};
 use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions};
-use deskhand_model::Result;
 use deskhand_model::json::{Fault, fold};
+use deskhand_model::{ErrorType, Result};
 use serde_json::{Value, json};
 
 use super::flows::{describe_progress, refusal};
@@ -44,9 +44,14 @@ impl Toolbox {
             let ahead = if index == 0 { &steps[..] } else { &steps[index..=index] };
             self.learn_selectors(ahead, &*stage, &options, &mut selectors);
             let (flow, _) = self.read_steps(&steps[index..=index])?;
-            let Some(mut report) =
-                deskhand_flow::run_step(&flow, stage.engine(), &options, &folder, &mut self.session)
-            else {
+            let Some(mut report) = deskhand_flow::run_step(
+                &flow,
+                stage.engine(),
+                &options,
+                &folder,
+                &mut self.session,
+                index + 1 == steps.len(),
+            ) else {
                 continue;
             };
             self.surface = self.session.surface();
@@ -55,6 +60,10 @@ impl Toolbox {
             let full = json!(report);
             done.push(pick(&full, SHOWN));
             if report.error_type.is_some() {
+                // It has opened a prompt, which a saved flow needs for the steps that answer it.
+                if report.action == "close" && report.error_type == Some(ErrorType::NotApplied) {
+                    self.recording.add(step, &report.action, &selectors, &options, &mut self.session);
+                }
                 reply = pick(&full, &["errorType", "hint", "candidates", "expected", "found"]);
                 (reply["errorMessage"], reply["failedStep"]) = (json!(report.error), json!(report.step));
                 reply["skippedCount"] = json!(steps.len() - done.len());

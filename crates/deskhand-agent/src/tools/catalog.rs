@@ -47,8 +47,7 @@ const fn required(parameter: Parameter) -> Parameter {
     Parameter { is_required: true, ..parameter }
 }
 
-const APP: Parameter =
-    optional("app", Kind::Text, "Process name or part of a title. Default: the last one used");
+const APP: Parameter = optional("app", Kind::Text, "Process name or whole title. Default: the last one used");
 const PID: Parameter = optional("pid", Kind::Count, "");
 const SELECTOR: Parameter = optional("selector", Kind::Text, "Such as Button#Save or a ref");
 const TIMEOUT: Parameter = optional("timeoutMs", Kind::Count, "");

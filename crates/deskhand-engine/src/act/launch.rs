@@ -7,6 +7,7 @@ use deskhand_model::ErrorType;
 use deskhand_model::backend::{Launch, Launched, Process, Window, same_program};
 use deskhand_model::text::{excerpt, quote};
 
+use crate::lifetime::last_words;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, Halt, Job, stem};
 use crate::{Command, Route};
@@ -43,10 +44,10 @@ impl Job<'_> {
         let (window, process) = self.await_window(&mut *child, &name, &before, &running)?;
         self.check_allowed(&process)?;
         self.enter(&process, &window, &self.backend.windows().list()?)?;
+        self.bind_name(&name, &process);
         if let Some(current) = &mut self.session.borrow_mut().current {
             current.launched_as = name;
         }
-        self.engine.remember(&window, &process);
         self.confirmed();
         let info = self.window_info(window.clone(), &process);
         self.report(|outcome| outcome.window = Some(info));
@@ -143,9 +144,10 @@ impl Job<'_> {
                 }
                 _ => "Run it in a terminal to see what it says.",
             };
+            let output = if status.is_some() { last_words(&child.error_output()) } else { String::new() };
             let failure = |what: String| {
                 ErrorType::WindowNotFound
-                    .because(format!("The program {} {what}.", quote(name)))
+                    .because(format!("The program {} {what}.{output}", quote(name)))
                     .with_hint(hint)
             };
             Err(match status {

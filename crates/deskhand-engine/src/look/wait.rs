@@ -41,7 +41,11 @@ impl Job<'_> {
             }
             Condition::WindowTitle { expected, extent } => self.await_title(expected, *extent),
             Condition::ProcessRunning { name } => self.retry(None, &self.progress, |_| {
-                let processes = self.backend.processes().list()?;
+                let mut processes = self.backend.processes().list()?;
+                // A window here outweighs an environment that names another desktop.
+                let windows = self.backend.windows().list()?;
+                processes
+                    .extend(windows.iter().filter_map(|window| self.backend.processes().get(window.pid)));
                 match processes.iter().find(|process| same_program(name, &process.name)) {
                     Some(process) => Ok(self.check_allowed(process)?),
                     None => Err(unmet(

@@ -15,7 +15,7 @@ impl Job<'_> {
             || self.dispatch().or_else(|halt| self.fall_back_on_vision(halt)).or_else(Halt::into_result);
         match self.backend.pages() {
             Some(pages) => self.within_origins(pages, run),
-            None => run(),
+            None => self.judge_end(run()),
         }
     }
 

@@ -1,6 +1,7 @@
 //! The guard stage: the allowlist and the target lock. The kill switch rides on `Progress`.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use deskhand_model::backend::{Process, Window, WindowKind};
 use deskhand_model::text::{excerpt, quote};
@@ -77,7 +78,12 @@ impl Job<'_> {
             }
             _ => {}
         }
+        let lifetime = self.engine.remember(main, process);
+        self.follow(lifetime.clone());
         let mut session = self.session.borrow_mut();
+        if !self.on_page() && !session.used.iter().any(|used| Arc::ptr_eq(used, &lifetime)) {
+            session.used.push(lifetime);
+        }
         if !session.current.as_ref().is_some_and(|current| is_same(&current.process, process)) {
             session.current = Some(Current { process: process.clone(), launched_as: String::new() });
         }
@@ -115,6 +121,9 @@ impl Job<'_> {
 
     fn check_pin(&self, receiver: Option<&Window>) -> Result<()> {
         let Some(pin) = self.session.borrow().pin.clone() else { return Ok(()) };
+        if let Some(lifetime) = self.engine.last_driven(|_, process| is_same(process, &pin.process)) {
+            self.lifetime.borrow_mut().get_or_insert(lifetime);
+        }
         if !self.engine.is_running(&pin.process) {
             return Err(self.violation(&format!("the locked process (pid {}) has ended", pin.process.pid)));
         }

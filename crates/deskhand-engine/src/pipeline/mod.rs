@@ -1,7 +1,9 @@
 //! The one pipeline: guard, resolve, check, act, confirm, diff.
 
 mod actionable;
+mod app_name;
 mod click_points;
+mod crash;
 mod describe;
 mod dispatch;
 mod driver;
@@ -20,7 +22,8 @@ mod settle;
 mod target;
 mod vet;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use deskhand_model::Progress;
 use deskhand_model::backend::Backend;
@@ -37,6 +40,7 @@ pub(crate) use self::retry::{Attempt, Halt, Turn};
 pub(crate) use self::target::{stem, window_closed};
 pub use self::vet::Imminent;
 use crate::guard::config::Config;
+use crate::lifetime::Lifetime;
 use crate::{Effect, Engine, Home, Outcome, Request, Route, RouteChoice, Session};
 
 /// One command on its way.
@@ -50,6 +54,9 @@ pub(crate) struct Job<'a> {
     pub session: &'a RefCell<Session>,
     /// Filled as the command goes, so that a failure still says what was found and done.
     pub outcome: &'a RefCell<Outcome>,
+    /// Of the application that the target has led to, or that it last meant.
+    pub lifetime: RefCell<Option<Arc<Lifetime>>>,
+    pub has_noted_action: Cell<bool>,
 }
 
 impl Job<'_> {

@@ -1,13 +1,19 @@
 //! Finds the application that a command is for.
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
 use deskhand_model::backend::{Process, Window, WindowId, WindowKind, same_program};
 use deskhand_model::selector::Locator;
 use deskhand_model::text::{excerpt, fold, is_blank, quote};
 use deskhand_model::{Error, ErrorType, Result};
 
+use super::app_name::title_names;
 use super::{Attempt, Driver, Halt, Job};
-use crate::Target;
 use crate::engine::is_same;
+use crate::lifetime::Lifetime;
+use crate::session::Current;
+use crate::{Target, lock};
 
 const LISTED_WINDOWS: usize = 12;
 
@@ -107,7 +113,7 @@ impl Job<'_> {
             fits.extend(self.fit(target, window, &process).map(|fit| (fit, window, process)));
         }
         let Some(best) = fits.iter().map(|(fit, ..)| *fit).min() else {
-            return Err(Halt::NotYet(self.no_window(target)));
+            return Err(self.halt_without_window(target));
         };
         fits.retain(|(fit, ..)| *fit == best);
         if fits.iter().any(|(.., process)| self.config.allows(process)) {
@@ -120,7 +126,7 @@ impl Job<'_> {
             return Err(Halt::Failed(
                 ErrorType::MultipleMatches
                     .because(format!("Several applications fit {}: {}.", wording(target), listed.join(", ")))
-                    .with_hint("Pick one by its pid, or by a part of its title."),
+                    .with_hint("Pick one by its pid or its window, or with `windowTitle` in a step."),
             ));
         }
 
@@ -144,9 +150,15 @@ impl Job<'_> {
             self.progress.check()?;
             self.backend.windows().activate(main.id, &self.progress)?;
         }
-        own.iter()
-            .filter(|window| window.is_top_level())
-            .for_each(|window| self.engine.remember(window, process));
+        for window in own.iter().filter(|window| window.is_top_level()) {
+            self.engine.remember(window, process);
+        }
+        let current = self.session.borrow().current.clone();
+        for name in target.app.iter().flat_map(|names| each_name(names)) {
+            if self.fit_of_name(name, main, process, current.as_ref()).is_some() {
+                self.bind_name(name, process);
+            }
+        }
         Ok(Driver::new(self, self.engine.application(process), main.clone(), excluded))
     }
 
@@ -167,41 +179,99 @@ impl Job<'_> {
         let Some(names) = &target.app else {
             return Some(if current.is_some() { Fit::Current } else { Fit::Name });
         };
-        let fit_of = |name: &str| {
-            let launched_as = current.is_some_and(|current| same_program(name, &current.launched_as));
-            let is_name = same_program(name, &process.name) || same_program(name, &window.app);
-            match (is_name, same_program(name, stem(&process.name))) {
-                _ if launched_as => Some(Fit::Current),
-                (true, _) | (_, true) if current.is_some() => Some(Fit::Current),
-                (true, _) => Some(Fit::Name),
-                (_, true) => Some(Fit::Stem),
-                _ => (!name.trim().is_empty() && in_title(name)).then_some(Fit::Title),
-            }
-        };
-        names.split(',').chain([names.as_str()]).filter_map(fit_of).min()
+        each_name(names).filter_map(|name| self.fit_of_name(name, window, process, current)).min()
+    }
+
+    fn fit_of_name(
+        &self,
+        name: &str,
+        window: &Window,
+        process: &Process,
+        current: Option<&Current>,
+    ) -> Option<Fit> {
+        if current.is_some_and(|current| same_program(name, &current.launched_as)) {
+            return Some(Fit::Current);
+        }
+        // A page's tabs are all of one program, and have nothing but their titles.
+        if !self.on_page() && !self.session.borrow().meanings.allow(name, process) {
+            return None;
+        }
+        let is_name = same_program(name, &process.name) || same_program(name, &window.app);
+        let is_stem = same_program(name, stem(&process.name)) || same_program(name, stem(&window.app));
+        match (is_name, is_stem) {
+            (true, _) | (_, true) if current.is_some() => Some(Fit::Current),
+            (true, _) => Some(Fit::Name),
+            (_, true) => Some(Fit::Stem),
+            _ => self.is_named_by_title(name, window, process).then_some(Fit::Title),
+        }
+    }
+
+    fn is_named_by_title(&self, name: &str, window: &Window, process: &Process) -> bool {
+        if self.on_page() {
+            return !is_blank(name) && fold(&window.title).contains(&fold(name));
+        }
+        title_names(name, window, process)
+            && lock(&self.engine.meanings).allow(name, process)
+            && self.installed(name).is_none_or(|program| {
+                program.canonicalize().ok() == process.path.as_ref().and_then(|path| path.canonicalize().ok())
+            })
+    }
+
+    /// The program of that name, in any letter case.
+    fn installed(&self, name: &str) -> Option<PathBuf> {
+        let locate = |name: &str| self.backend.processes().locate(name, &self.session.borrow().caller).ok();
+        locate(name.trim()).or_else(|| locate(&name.trim().to_lowercase()))
+    }
+
+    /// From now on `name` leads to no other program.
+    pub fn bind_name(&self, name: &str, process: &Process) {
+        if !self.on_page() {
+            self.session.borrow_mut().meanings.set(name, process);
+            lock(&self.engine.meanings).set(name, process);
+        }
     }
 
     /// Whether the target is an application that was driven before, so that its having no window means that it
     /// has closed, and not that its name is misspelt.
     pub fn was_driven(&self, target: &Target) -> bool {
-        let session = self.session.borrow();
-        let launched_as =
-            session.current.as_ref().map(|current| current.launched_as.as_str()).unwrap_or_default();
-        let is_launched = |process: &Process| {
-            let is_current =
-                session.current.as_ref().is_some_and(|current| is_same(&current.process, process));
-            is_current && target.app.as_deref().is_some_and(|name| same_program(name, launched_as))
+        self.last_meant(target).is_some()
+    }
+
+    fn last_meant(&self, target: &Target) -> Option<Arc<Lifetime>> {
+        let last = |is_wanted: &dyn Fn(&Process) -> bool| {
+            self.engine
+                .last_driven(|window, process| is_wanted(process) && self.is_target(target, window, process))
         };
-        let by_title = Target { app: None, ..target.clone() };
-        self.engine.has_driven(|window, process| {
-            self.is_target(if is_launched(process) { &by_title } else { target }, window, process)
-        })
+        // Other sessions may have driven other instances since.
+        let current = self.session.borrow().current.clone();
+        last(&|process| current.as_ref().is_some_and(|it| is_same(&it.process, process)))
+            .or_else(|| last(&|_| true))
+    }
+
+    /// A window may yet come, unless the very process that is meant has crashed.
+    fn halt_without_window(&self, target: &Target) -> Halt {
+        let Some(lifetime) = self.last_meant(target) else { return Halt::NotYet(self.no_window(target)) };
+        let is_this_one = target.pid.is_some()
+            || self.session.borrow().used.iter().any(|used| Arc::ptr_eq(used, &lifetime));
+        let halt = if is_this_one && lifetime.crash().is_some() { Halt::Failed } else { Halt::NotYet };
+        self.follow(lifetime);
+        halt(self.no_window(target))
     }
 
     fn no_window(&self, target: &Target) -> Error {
+        let in_a_title = |name: &str| {
+            let windows = self.allowed_windows().unwrap_or_default();
+            windows.iter().any(|(window, _)| fold(&window.title).contains(&fold(name)))
+        };
+        let advice = match target.app.as_deref().is_some_and(in_a_title) {
+            true => {
+                " A title holds that name, but not as its program's. To mean that window, give `--window`, or `windowTitle` in a step."
+            }
+            false => "",
+        };
         ErrorType::WindowNotFound
             .because(format!("No window fits {}.", wording(target)))
-            .with_hint(self.open_windows())
+            .with_hint(self.open_windows() + advice)
     }
 
     pub fn no_target(&self) -> Error {
@@ -224,6 +294,11 @@ impl Job<'_> {
             format!("Open windows: {}.", listed.join(", "))
         }
     }
+}
+
+/// A name may itself hold a comma.
+fn each_name(names: &str) -> impl Iterator<Item = &str> {
+    names.split(',').chain([names])
 }
 
 pub(crate) fn stem(name: &str) -> &str {

@@ -18,7 +18,7 @@ pub fn flow_schema() -> Value {
         ("schemaVersion", integer(1..=1), "The version of the format."),
         ("testName", text(), "Names the report. By default, the file's name."),
         ("description", text(), "For people."),
-        ("targetApp", texts(), "Process names, application names or parts of titles, separated by commas."),
+        ("targetApp", texts(), "Process names, application names or titles, separated by commas."),
         ("backend", names(BACKENDS), "What the steps are for: the desktop, by default, or a web page."),
         ("targetLock", boolean(), "Stop if a step would reach another application or window."),
         ("stopOnFailure", boolean(), "Skip the steps after a failed one. By default, true."),

@@ -2,6 +2,7 @@
 
 mod deadline;
 mod pictures;
+mod prompt;
 mod record;
 mod runner;
 
@@ -39,7 +40,11 @@ pub fn run(
             record.halt = runner.check_stop().err();
         }
         let goes_on = record.halt.is_none() && !(flow.stop_on_failure && record.has_failed);
-        let step_record = if goes_on { runner.run_step(index, step) } else { StepRecord::skipped(None) };
+        let step_record = if goes_on {
+            runner.run_step(index, step, index + 1 == flow.steps.len())
+        } else {
+            StepRecord::skipped(None)
+        };
         if let Some(error) = step_record.error() {
             record.has_failed = true;
             record.halt = runner.ends_the_flow(error).then(|| error.clone());
@@ -53,17 +58,19 @@ pub fn run(
     report
 }
 
-/// Runs a flow of one step in an agent's `session`, with no report.
+/// Runs a flow of one step in an agent's `session`, with no report. The agent sees a prompt that `close` meets,
+/// so that is left to its next steps unless this `is_last` of its call.
 pub fn run_step(
     flow: &Flow,
     engine: &Engine,
     options: &RunOptions<'_>,
     folder: &ReportFolder,
     session: &mut Session,
+    is_last: bool,
 ) -> Option<StepReport> {
     let step = flow.steps.first()?;
     let mut runner = runner::Runner::new(flow, engine, options, folder).continuing(session);
-    let record = runner.run_step(0, step);
+    let record = runner.run_step(0, step, is_last);
     let report = StepReport::new(step, &record, engine.backend_name(step.surface), runner.secrets());
     *session = runner.into_session();
     Some(report)

@@ -12,6 +12,7 @@ use deskhand_model::{Error, ErrorType, Progress, Result, millis};
 use jiff::Timestamp;
 
 use super::deadline::Deadline;
+use super::prompt::Prompt;
 use super::{RunOptions, StepRecord, is_failure, pictures};
 use crate::command_line;
 use crate::flow::{Flow, Step, Work};
@@ -35,6 +36,10 @@ pub(super) struct Runner<'a> {
     withheld: Withheld,
     pictures_failures: bool,
     pictures_steps: bool,
+    /// Those that `close` steps have left for later steps to answer.
+    prompts: Vec<Prompt>,
+    /// An agent's session lasts, and a call answers only for its own application.
+    is_whole_flow: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +86,8 @@ impl<'a> Runner<'a> {
             withheld: Withheld::Nothing,
             pictures_failures: folder.pictures_failures(),
             pictures_steps,
+            prompts: Vec::new(),
+            is_whole_flow: true,
         }
     }
 
@@ -90,6 +97,7 @@ impl<'a> Runner<'a> {
         session.stop_reads_too();
         session.secrets_mut().add_all(self.session.secrets_mut());
         (self.session, self.pictures_failures, self.pictures_steps) = (session, false, false);
+        self.is_whole_flow = false;
         self
     }
 
@@ -113,7 +121,7 @@ impl<'a> Runner<'a> {
             || matches!(error.kind, ErrorType::NoDesktop | ErrorType::BrowserUnavailable)
     }
 
-    pub fn run_step(&mut self, index: usize, step: &Step) -> StepRecord {
+    pub fn run_step(&mut self, index: usize, step: &Step, is_last: bool) -> StepRecord {
         self.surface = step.surface;
         let is_a_check = step.work.condition().is_some() || step.work == Work::Sleep;
         if is_a_check && self.withheld > Withheld::Nothing {
@@ -122,6 +130,9 @@ impl<'a> Runner<'a> {
         let (started_at, started) = (Timestamp::now(), Instant::now());
         let mut record = StepRecord { outcome: self.do_work(index, step), ..StepRecord::default() };
         record.screenshot = record.outcome.path.clone();
+        if step.work == Work::Command(Command::Close) && !is_last {
+            self.prompts.extend(Prompt::put_off(index, step.surface, &mut record.outcome));
+        }
         match &record.outcome.error {
             Some(error) if self.withheld == Withheld::Launch && error.is(ErrorType::WindowNotFound) => {
                 return StepRecord::skipped(Some(DRY_RUN_NOTE));
@@ -133,6 +144,12 @@ impl<'a> Runner<'a> {
                 self.withheld = self.withheld.max(withheld);
             }
             None => self.follow_up(step, &mut record),
+        }
+        if self.is_whole_flow
+            && record.error().is_none()
+            && let Err(error) = self.check_aftermath(is_last)
+        {
+            (record.outcome.success, record.outcome.error) = (false, Some(error));
         }
         record.time = Some((started_at, started.elapsed()));
         let aimed = self.session.take_aim_picture();
@@ -148,6 +165,16 @@ impl<'a> Runner<'a> {
             record.picture = pictures::of_step(step, &record, aimed, path, self.engine, &self.session);
         }
         record
+    }
+
+    /// What a step that has passed must also answer for: a crash meanwhile, and at the end a prompt left open.
+    fn check_aftermath(&mut self, is_last: bool) -> Result<()> {
+        if !is_last {
+            return self.engine.check_applications(&mut self.session);
+        }
+        self.engine.check_applications_at_last(&mut self.session)?;
+        let mut stranger = Session::new(self.options.caller.clone(), self.options.cancel.clone());
+        self.prompts.drain(..).try_for_each(|prompt| prompt.check_answered(self.engine, &mut stranger))
     }
 
     fn do_work(&mut self, index: usize, step: &Step) -> Outcome {

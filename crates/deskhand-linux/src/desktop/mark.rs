@@ -15,7 +15,7 @@ pub(super) const VARIABLE: &str = "DESKHAND_DESKTOP";
 /// All marks have 18 digits, so that none is the start of another.
 const SMALLEST: u64 = 10u64.pow(17);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mark(u64);
 
 impl Mark {
@@ -24,7 +24,16 @@ impl Mark {
     }
 
     pub fn of(caller: &Caller) -> Option<Self> {
-        caller.variable(VARIABLE)?.parse().ok().filter(|&number| number >= SMALLEST).map(Self)
+        Self::parse(caller.variable(VARIABLE)?)
+    }
+
+    pub(super) fn in_limits_of(pid: u32) -> Option<Self> {
+        let limits = std::fs::read_to_string(format!("/proc/{pid}/limits")).ok()?;
+        Self::parse(limits.split_once("Max file locks")?.1.split_whitespace().next()?)
+    }
+
+    pub(super) fn parse(text: &str) -> Option<Self> {
+        text.parse().ok().filter(|&number| number >= SMALLEST).map(Self)
     }
 }
 

@@ -3,6 +3,7 @@
 mod environment;
 mod keeper;
 pub(crate) mod mark;
+pub(crate) mod membership;
 mod service;
 
 use std::ffi::OsStr;

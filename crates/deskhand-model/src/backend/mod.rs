@@ -28,7 +28,7 @@ pub use key_hook::{KeyHook, Stroke, StrokeHandler};
 pub use overlay::{Aside, Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting};
 pub use pages::{Browser, BrowserKind, Incident, OpenBrowser, Pages};
 pub use person::{Deed, DeedSink, Gesture, PersonWatch, accented};
-pub use processes::{Launch, Launched, Process, Processes, same_program};
+pub use processes::{Exit, Launch, Launched, Process, ProcessWatch, Processes, same_program};
 
 pub use windows::{Monitor, Window, WindowId, WindowKind, Windows};
 

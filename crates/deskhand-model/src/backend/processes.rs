@@ -5,10 +5,16 @@ use serde::{Deserialize, Serialize};
 use crate::{Caller, Result};
 
 pub trait Processes: Send + Sync {
+    /// Those of this desktop, and those of none.
     fn list(&self) -> Result<Vec<Process>>;
 
     /// `None` once it has ended.
     fn get(&self, pid: u32) -> Option<Process>;
+
+    /// Call it while the process runs, to learn later how it ended. A browser reports its crashes by itself.
+    fn watch(&self, _process: &Process) -> Option<Box<dyn ProcessWatch>> {
+        None
+    }
 
     /// Where the caller's shell would find `program`. `invalid_parameter`, with a hint, if nowhere.
     fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf>;
@@ -56,4 +62,27 @@ pub trait Launched: Send {
 
     /// Its exit status once it has ended; 128 plus the number for a signal.
     fn exit_status(&mut self) -> Option<i32>;
+
+    /// The last of its standard error.
+    fn error_output(&self) -> String;
+}
+
+pub trait ProcessWatch: Send {
+    /// `None` while it runs.
+    fn exit(&self) -> Option<Exit>;
+
+    /// The last of its standard error, if deskhand launched it.
+    fn error_output(&self) -> String;
+}
+
+/// How a process ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Status(i32),
+    /// By a signal from outside, such as `signal 15 (SIGTERM)`.
+    Killed(String),
+    /// By a fault of its own, such as `signal 11 (SIGSEGV)` or `exception 0xC0000005`.
+    Fault(String),
+    /// The system told only its parent.
+    Unknown,
 }

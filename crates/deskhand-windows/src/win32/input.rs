@@ -13,7 +13,7 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 
 use super::session::PhysicalPixels;
 use super::window::Handle;
-use super::{aside, hotkey, security, window_list};
+use super::{aside, held_button, hotkey, security, window_list};
 use crate::logic::coordinates::normalize;
 use crate::logic::keymap::{self, KeyEvent, Layout};
 
@@ -70,11 +70,24 @@ impl Input for RealInput {
     }
 
     fn press_button(&self, button: Button) -> Result<()> {
-        self.send_at(self.pointer()?, &[mouse(button_flags(button).0, 0)])
+        let at = self.pointer()?;
+        held_button::note(button, at);
+        self.send_at(at, &[mouse(button_flags(button).0, 0)])
     }
 
     fn release_button(&self, button: Button) -> Result<()> {
-        self.send(&[mouse(button_flags(button).1, 0)])
+        self.send(&[mouse(button_flags(button).1, 0)]).inspect(|()| held_button::forget())
+    }
+
+    fn restore(&self) -> Result<()> {
+        let Some((button, at)) = held_button::noted() else { return Ok(()) };
+        if !is_down(physical_button(button_flags(button).0)) {
+            held_button::forget();
+            return Ok(());
+        }
+        // Let go half way, a drag would drop onto whatever is there. The place may be on no monitor by now.
+        let _ = self.move_pointer(at);
+        self.release_button(button)
     }
 
     fn wheel(&self, at: Point, direction: Direction, notches: u32) -> Result<()> {
@@ -124,7 +137,8 @@ impl Input for RealInput {
     }
 
     /// Windows gives no receipt for input, and a sent message overtakes it. But each answer shows one more turn
-    /// of the message loop, and prompt answers in a row show a loop with nothing left to do.
+    /// of the message loop, and prompt answers in a row show a loop with nothing left to do. So does a turn
+    /// for each message. A turn that does not come is an error.
     fn await_delivery(&self, window: WindowId, progress: &Progress) -> Result<()> {
         let Ok(window) = Handle::find(window).map(Handle::content) else { return Ok(()) };
         // A key gives a character message too.

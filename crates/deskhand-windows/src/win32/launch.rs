@@ -1,10 +1,12 @@
 //! Finding and starting programs. `std::process` would hand them every inheritable handle, the pipes of
 //! whoever started deskhand included, so this calls `CreateProcess` itself.
 
+use std::fs::File;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use deskhand_model::backend::{Launch, Launched};
+use deskhand_model::backend::{Launch, Launched, ProcessWatch};
 use deskhand_model::{Caller, ErrorType, Result};
 use windows::Win32::Foundation::{CloseHandle, E_ACCESSDENIED, ERROR_ELEVATION_REQUIRED, HANDLE};
 use windows::Win32::System::Registry::{HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE};
@@ -12,7 +14,8 @@ use windows::Win32::System::Threading::*;
 use windows::Win32::UI::Shell::{ASSOCF_IS_PROTOCOL, ASSOCSTR_EXECUTABLE, AssocQueryStringW};
 use windows::core::{HSTRING, PWSTR, w};
 
-use super::{from_wide, processes, session};
+use super::processes::Watch;
+use super::{from_wide, session};
 use crate::logic::command_line;
 
 /// What `CreateProcess` or `cmd.exe` can start, in the order that a shell tries them.
@@ -81,20 +84,21 @@ pub fn url_opener() -> (String, Vec<String>) {
     }
 }
 
-pub fn launch(request: &Launch<'_>) -> Result<Box<dyn Launched>> {
+/// `output` is to be its standard error.
+pub fn launch(request: &Launch<'_>, output: Option<Arc<File>>) -> Result<Box<dyn Launched>> {
     let Launch { program, args, caller } = *request;
     let path = program.to_string_lossy();
     if has_extension(program, &["bat", "cmd"]) {
         let system = std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
         let shell = Path::new(&system).join(r"System32\cmd.exe");
-        return create(&shell, &command_line::for_batch_file(&path, args)?, caller, CREATE_NO_WINDOW);
+        return create(&shell, &command_line::for_batch_file(&path, args)?, caller, CREATE_NO_WINDOW, None);
     }
     let stem = program.file_stem().unwrap_or_default();
     let is_chromium = CHROMIUM_BROWSERS.iter().any(|browser| stem.eq_ignore_ascii_case(browser));
     let args: Vec<_> =
         is_chromium.then(|| CHROMIUM_SWITCH.to_owned()).into_iter().chain(args.iter().cloned()).collect();
     // A console program gets a window of its own. The others ignore this.
-    create(program, &command_line::for_program(&path, &args)?, caller, CREATE_NEW_CONSOLE)
+    create(program, &command_line::for_program(&path, &args)?, caller, CREATE_NEW_CONSOLE, output)
 }
 
 /// Starts a program with neither this process's console nor its handles, in `caller`'s directory and
@@ -103,7 +107,7 @@ pub fn spawn_detached(program: &Path, args: &[String], caller: &Caller) -> Resul
     let line = command_line::for_program(&program.to_string_lossy(), args)?;
     // With no console at all, each console program that it runs would open a window and take the focus.
     // A new process group would make all that it launches ignore Ctrl-C.
-    create(program, &line, caller, CREATE_NO_WINDOW)
+    create(program, &line, caller, CREATE_NO_WINDOW, None)
 }
 
 fn create(
@@ -111,16 +115,26 @@ fn create(
     line: &str,
     caller: &Caller,
     console: PROCESS_CREATION_FLAGS,
+    output: Option<Arc<File>>,
 ) -> Result<Box<dyn Launched>> {
     let environment = command_line::environment_block(&caller.variables);
     let directory = HSTRING::from(caller.resolve(Path::new(".")).as_path());
-    let attempt = |flags| {
+    let attempt = |mut flags: PROCESS_CREATION_FLAGS| {
         let mut line: Vec<u16> = line.encode_utf16().chain([0]).collect();
         // Unless it is given null ones, a child with no console window may get copies of our standard handles.
         let handles =
             if console == CREATE_NEW_CONSOLE { STARTUPINFOW_FLAGS(0) } else { STARTF_USESTDHANDLES };
-        let startup =
+        let plain =
             STARTUPINFOW { cb: size_of::<STARTUPINFOW>() as u32, dwFlags: handles, ..Default::default() };
+        let mut startup = STARTUPINFOEXW { StartupInfo: plain, ..Default::default() };
+        let mut inheritance = output.as_deref().map(Inheritance::of).transpose()?;
+        if let Some(inheritance) = &mut inheritance {
+            let (cb, error) = (size_of::<STARTUPINFOEXW>() as u32, *inheritance.handle);
+            startup.StartupInfo =
+                STARTUPINFOW { cb, dwFlags: STARTF_USESTDHANDLES, hStdError: error, ..plain };
+            startup.lpAttributeList = inheritance.list();
+            flags |= EXTENDED_STARTUPINFO_PRESENT;
+        }
         let mut created = PROCESS_INFORMATION::default();
         // SAFETY: every string is zero-ended and outlives the call, and the line may be written to. Both handles
         // that come back are ours to close.
@@ -132,17 +146,20 @@ fn create(
                 line,
                 None,
                 None,
-                false,
+                inheritance.is_some(),
                 flags,
                 environment,
                 &directory,
-                &startup,
+                (&raw const startup).cast(),
                 &mut created,
             )?;
             let _ = CloseHandle(created.hThread);
             windows::core::Result::Ok(Child {
                 pid: created.dwProcessId,
-                handle: OwnedHandle::from_raw_handle(created.hProcess.0),
+                watch: Watch {
+                    handle: OwnedHandle::from_raw_handle(created.hProcess.0),
+                    output: output.clone(),
+                },
             })
         }
     };
@@ -163,9 +180,57 @@ fn create(
     }
 }
 
+/// What lets a child inherit one handle, and no other of this process's.
+struct Inheritance {
+    list: Vec<usize>,
+    handle: Box<HANDLE>,
+}
+
+impl Inheritance {
+    fn of(file: &File) -> windows::core::Result<Self> {
+        let mut size = 0;
+        // SAFETY: the first call only gives the size. The list is that large, and the handle that it points to
+        // stays in place for as long as the list.
+        unsafe {
+            let _ = InitializeProcThreadAttributeList(None, 1, None, &mut size);
+            let mut list = vec![0usize; size.div_ceil(size_of::<usize>())];
+            InitializeProcThreadAttributeList(
+                Some(LPPROC_THREAD_ATTRIBUTE_LIST(list.as_mut_ptr().cast())),
+                1,
+                None,
+                &mut size,
+            )?;
+            let mut made = Self { list, handle: Box::new(HANDLE(file.as_raw_handle())) };
+            let (attribute, value) =
+                (PROC_THREAD_ATTRIBUTE_HANDLE_LIST as usize, (&raw const *made.handle).cast());
+            UpdateProcThreadAttribute(
+                made.list(),
+                0,
+                attribute,
+                Some(value),
+                size_of::<HANDLE>(),
+                None,
+                None,
+            )?;
+            Ok(made)
+        }
+    }
+
+    fn list(&mut self) -> LPPROC_THREAD_ATTRIBUTE_LIST {
+        LPPROC_THREAD_ATTRIBUTE_LIST(self.list.as_mut_ptr().cast())
+    }
+}
+
+impl Drop for Inheritance {
+    fn drop(&mut self) {
+        // SAFETY: the list was initialised.
+        unsafe { DeleteProcThreadAttributeList(self.list()) };
+    }
+}
+
 struct Child {
     pid: u32,
-    handle: OwnedHandle,
+    watch: Watch,
 }
 
 impl Launched for Child {
@@ -174,9 +239,10 @@ impl Launched for Child {
     }
 
     fn exit_status(&mut self) -> Option<i32> {
-        let (handle, mut status) = (HANDLE(self.handle.as_raw_handle()), 0);
-        // SAFETY: `status` outlives the call.
-        (processes::has_ended(handle) && unsafe { GetExitCodeProcess(handle, &mut status) }.is_ok())
-            .then_some(status as i32)
+        self.watch.exit_code().map(u32::cast_signed)
+    }
+
+    fn error_output(&self) -> String {
+        self.watch.error_output()
     }
 }

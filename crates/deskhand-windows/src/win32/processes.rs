@@ -1,28 +1,42 @@
 //! Running processes.
 
+use std::fs::File;
+use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{Launch, Launched, Process, Processes};
+use deskhand_model::backend::{Exit, Launch, Launched, Process, ProcessWatch, Processes};
 use deskhand_model::{Caller, Result, lock};
 use rustc_hash::FxHashMap;
 use windows::Win32::Foundation::{FILETIME, HANDLE, WAIT_OBJECT_0};
 use windows::Win32::System::Diagnostics::ToolHelp::*;
+use windows::Win32::System::RemoteDesktop::ProcessIdToSessionId;
 use windows::Win32::System::Threading::*;
 use windows::core::{Owned, PWSTR};
 
-use super::{failure, from_wide, launch};
+use super::{error_output, failure, from_wide, launch};
+
+/// Services run there, on no desktop.
+const SERVICE_SESSION: u32 = 0;
+/// An exception's code has the top bit set. The next ones tell it from a small negative status, such as -1.
+const EXCEPTIONS: std::ops::Range<u32> = 0x8000_0000..0xF000_0000;
+const KEPT_OUTPUTS: usize = 16;
 
 #[derive(Default)]
 pub struct ProcessList {
     /// Only a snapshot of all processes tells a parent, so what it told is kept.
     known: Mutex<FxHashMap<u32, Process>>,
+    /// The standard error of the programs that were last launched, by pid.
+    outputs: Mutex<Vec<(u32, Arc<File>)>>,
 }
 
 impl Processes for ProcessList {
     fn list(&self) -> Result<Vec<Process>> {
         let entries = snapshot().map_err(|cause| failure("list the processes", cause))?;
-        Ok(entries.iter().filter(|entry| entry.th32ProcessID != 0).map(describe).collect())
+        let own = session_of(std::process::id());
+        // The session of another user's process cannot be asked for.
+        let is_here = |pid| pid != 0 && [own, Some(SERVICE_SESSION), None].contains(&session_of(pid));
+        Ok(entries.iter().filter(|entry| is_here(entry.th32ProcessID)).map(describe).collect())
     }
 
     fn get(&self, pid: u32) -> Option<Process> {
@@ -42,12 +56,29 @@ impl Processes for ProcessList {
         Some(process)
     }
 
+    fn watch(&self, process: &Process) -> Option<Box<dyn ProcessWatch>> {
+        let opened = open(process.pid).filter(|handle| start_time(**handle) == Some(process.start_time))?;
+        // SAFETY: the handle is open, and passes from one owner to the other.
+        let handle = unsafe { OwnedHandle::from_raw_handle(std::mem::ManuallyDrop::new(opened).0) };
+        let outputs = lock(&self.outputs);
+        let output = outputs.iter().rfind(|(pid, _)| [process.pid, process.parent_pid].contains(pid));
+        Some(Box::new(Watch { handle, output: output.map(|(_, file)| file.clone()) }))
+    }
+
     fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf> {
         launch::locate(program, caller)
     }
 
     fn launch(&self, request: &Launch<'_>) -> Result<Box<dyn Launched>> {
-        launch::launch(request)
+        let output = error_output::create_for(request.program).map(Arc::new);
+        let launched = launch::launch(request, output.clone())?;
+        let mut outputs = lock(&self.outputs);
+        outputs.retain(|(pid, _)| *pid != launched.pid());
+        outputs.extend(output.map(|file| (launched.pid(), file)));
+        if outputs.len() > KEPT_OUTPUTS {
+            outputs.remove(0);
+        }
+        Ok(launched)
     }
 
     fn url_opener(&self) -> (String, Vec<String>) {
@@ -55,7 +86,40 @@ impl Processes for ProcessList {
     }
 }
 
-pub fn has_ended(process: HANDLE) -> bool {
+/// An open handle keeps a process's exit code, whoever started it.
+pub(super) struct Watch {
+    pub handle: OwnedHandle,
+    pub output: Option<Arc<File>>,
+}
+
+impl Watch {
+    pub fn exit_code(&self) -> Option<u32> {
+        let (handle, mut code) = (HANDLE(self.handle.as_raw_handle()), 0);
+        // SAFETY: `code` outlives the call.
+        (has_ended(handle) && unsafe { GetExitCodeProcess(handle, &mut code) }.is_ok()).then_some(code)
+    }
+}
+
+impl ProcessWatch for Watch {
+    fn exit(&self) -> Option<Exit> {
+        Some(match self.exit_code()? {
+            code if EXCEPTIONS.contains(&code) => Exit::Fault(format!("exception {code:#010X}")),
+            code => Exit::Status(code.cast_signed()),
+        })
+    }
+
+    fn error_output(&self) -> String {
+        self.output.as_deref().map(error_output::tail).unwrap_or_default()
+    }
+}
+
+fn session_of(pid: u32) -> Option<u32> {
+    let mut session = 0;
+    // SAFETY: `session` outlives the call.
+    unsafe { ProcessIdToSessionId(pid, &mut session) }.ok().map(|()| session)
+}
+
+fn has_ended(process: HANDLE) -> bool {
     // SAFETY: takes no pointer.
     unsafe { WaitForSingleObject(process, 0) == WAIT_OBJECT_0 }
 }

@@ -67,6 +67,10 @@ impl Windows for WindowList {
             .map_err(|cause| failure("ask the window to close", cause))
     }
 
+    fn is_enabled(&self, id: WindowId) -> Option<bool> {
+        Handle::find(id).ok().map(Handle::is_enabled)
+    }
+
     fn monitors(&self) -> Result<Vec<Monitor>> {
         let _pixels = PhysicalPixels::enter();
         let mut monitors: Vec<Monitor> = Vec::new();

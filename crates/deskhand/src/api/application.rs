@@ -81,7 +81,7 @@ impl Application {
         self.act(Command::Activate)
     }
 
-    /// Asks its window to close. If it asks something first, the action is not confirmed and has a warning.
+    /// Asks its window to close. If it asks something first, that is a `not_applied` error, and the prompt stays open.
     pub fn close(&self) -> Result<Action> {
         self.act(Command::Close)
     }

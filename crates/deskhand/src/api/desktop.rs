@@ -61,7 +61,7 @@ impl Desktop {
             .settle_on(Command::Launch { program: program.into(), args })
     }
 
-    /// Finds a running application by its process, its name or part of a title, and waits up to 5 s for one.
+    /// Finds a running application by its process, its name or its title, and waits up to 5 s for one.
     pub fn attach(&self, name: &str) -> Result<Application> {
         self.find(Target { app: Some(name.to_owned()), ..Target::default() })
     }

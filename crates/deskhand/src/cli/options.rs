@@ -13,7 +13,7 @@ use crate::cli::usage::at_least;
 #[derive(Clone, Debug, clap::Args)]
 #[command(next_help_heading = "Common options", next_display_order = 100)]
 pub struct Options {
-    /// The application: its process's name, its own name or part of a title [default: $DESKHAND_APP]
+    /// The application: its process's name, its own name or its title [default: $DESKHAND_APP]
     #[arg(long, global = true, value_name = "NAME")]
     pub app: Option<String>,
 

@@ -56,9 +56,8 @@ fn mousepad_saves_two_lines_through_its_menu_and_closes_without_saving_a_third()
 
     job.run(&["wait", "--gone", "Window#Save As"]);
     job.confirms(&["type", "\nunsaved"]);
-    let closing = job.run(&["close"]);
-    assert_eq!(closing["effect"], "unconfirmed");
-    assert!(closing["warnings"][0].as_str().unwrap().contains("Save Changes"), "{closing}");
+    let closing = job.desktop.fails(&["close", "--pid", &job.pid, "--timeout", TIMEOUT], "not_applied");
+    assert!(closing["errorMessage"].as_str().unwrap().contains("Save Changes"), "{closing}");
     job.run(&["click", "Button#Don't Save"]);
     eventually("mousepad to end", || (!is_running(job.pid.parse().unwrap())).then_some(()));
     job.await_file("note.txt", |text| text == TWO_LINES);

@@ -90,3 +90,15 @@ fn the_examples_run() {
     let flow = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/linux/galculator.json");
     assert!(Run::of(example("run_a_flow").arg(flow)).ok().contains("report.json"));
 }
+
+#[test]
+fn a_crash_is_an_error() {
+    in_a_sandbox("library::a_crash_is_an_error", || {
+        let (desktop, script) = (Desktop::private().unwrap(), fixture_path("ledger.py"));
+        let ledger =
+            desktop.launch(PYTHON, &[script.to_str().unwrap(), "Ledger"]).unwrap().with_timeout(PATIENCE);
+        let crash = ledger.locate("Button#Crash").click().unwrap_err();
+        assert!(crash.to_string().contains("SIGABRT"), "{crash}");
+        assert_eq!([crash.kind(), ledger.snapshot().unwrap_err().kind()], [ErrorType::AppCrashed; 2]);
+    });
+}

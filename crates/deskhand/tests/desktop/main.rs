@@ -5,8 +5,10 @@
 mod harness;
 
 mod agents;
+mod app_names;
 mod attach;
 mod controls;
+mod crashes;
 mod daemon;
 mod desk;
 mod doctor;

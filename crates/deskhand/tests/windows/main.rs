@@ -3,6 +3,7 @@
 #![cfg(windows)]
 
 mod attach;
+mod crashes;
 mod flows;
 mod frame;
 mod guards;

@@ -48,12 +48,12 @@ fn a_frozen_application_stalls_no_other_and_works_again_when_thawed() {
 }
 
 #[test]
-fn an_application_that_exits_at_a_click_fails_the_next_step() {
+fn an_application_that_exits_at_a_click_fails_that_step() {
     let desktop = Desktop::start();
     let _app = pad(&desktop);
     let report = run(&desktop, &on_pad(json!([click("Crash"), briefly(click("Save"))])), 1);
-    assert_eq!(endings(&report), ["passed", "window_not_found"]);
-    assert_is_picture(&report["steps"][1]["screenshot"]);
+    assert_eq!(endings(&report), ["app_crashed", "skipped"]);
+    assert_is_picture(&report["steps"][0]["screenshot"]);
 }
 
 #[test]
@@ -62,16 +62,13 @@ fn an_application_that_is_killed_mid_text_passes_no_keys_to_the_next() {
     let (next, app) = (other_pad(&desktop), pad(&desktop));
     let typing = begin_typing(&desktop, &app);
     signal(app.pid, "KILL");
-    let run = Run::finish(typing);
-    let status = if run.status == 3 { 3 } else { 1 };
-    let report = report(run, status);
-    assert!(matches!(endings(&report)[..], ["focus_lost" | "window_not_found", "skipped"]), "{report:#}");
+    assert_eq!(endings(&report(Run::finish(typing), 1)), ["app_crashed", "skipped"]);
     assert_no_key_is_down(&desktop);
     assert_untouched(&desktop, &next);
 }
 
 #[test]
-fn an_application_that_is_killed_mid_read_is_not_found() {
+fn an_application_that_is_killed_mid_read_has_crashed() {
     let desktop = Desktop::start();
     let app = pad(&desktop);
     let reads = vec![json!({"action": "snapshot", "timeoutMs": 5000}); 5000];
@@ -80,7 +77,7 @@ fn an_application_that_is_killed_mid_read_is_not_found() {
     let reading = std::thread::spawn(move || Run::of(&mut command));
     app.await_line("clicked Save");
     signal(app.pid, "KILL");
-    assert_eq!(report(reading.join().unwrap(), 1)["errorType"], "window_not_found");
+    assert_eq!(report(reading.join().unwrap(), 1)["errorType"], "app_crashed");
 }
 
 #[test]

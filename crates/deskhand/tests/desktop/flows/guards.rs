@@ -82,8 +82,8 @@ fn the_target_lock_does_not_pass_to_a_twin_when_its_process_ends() {
     let desktop = Desktop::start();
     let (twin, _app) = (other_pad(&desktop), pad(&desktop));
     let steps = [with(click("Crash"), "windowTitle", "Left pad"), click("Button#Save")];
-    let report = run(&desktop, &json!({"targetApp": PAD, "targetLock": true, "steps": steps}), 3);
-    assert_eq!(endings(&report), ["passed", "target_lock_violation"]);
+    let flow = json!({"targetApp": PAD, "targetLock": true, "stopOnFailure": false, "steps": steps});
+    assert_eq!(endings(&run(&desktop, &flow, 3)), ["app_crashed", "target_lock_violation"]);
     assert_untouched(&desktop, &twin);
 }
 

@@ -1,0 +1,44 @@
+//! Tells the processes of other desktops from those of this one, and from those of none.
+
+use std::fs;
+
+use deskhand_model::Caller;
+
+use super::mark::{self, Mark};
+use crate::processes::Stat;
+
+const GENERATIONS: usize = 8;
+
+/// By its displays and its mark. Chromium overwrites its environment, so one that shows neither goes by its parent.
+pub(crate) fn is_of_another(pid: u32, caller: &Caller) -> bool {
+    let line =
+        std::iter::successors(Some(pid), |&pid| Some(Stat::of(pid)?.parent_pid).filter(|&parent| parent > 1));
+    line.take(GENERATIONS).find_map(|pid| differs(pid, caller)).unwrap_or(false)
+}
+
+fn differs(pid: u32, caller: &Caller) -> Option<bool> {
+    let environment = fs::read(format!("/proc/{pid}/environ")).unwrap_or_default();
+    let environment = String::from_utf8_lossy(&environment);
+    let variable = |name: &str| {
+        environment
+            .split('\0')
+            .find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='))
+            .filter(|it| !it.is_empty())
+    };
+    if let Some((theirs, ours)) = variable("DISPLAY").zip(caller.variable("DISPLAY")) {
+        return Some(server(theirs) != server(ours));
+    }
+    if let Some(theirs) = variable(mark::VARIABLE).and_then(Mark::parse).or_else(|| Mark::in_limits_of(pid)) {
+        return Some(Some(theirs) != Mark::of(caller));
+    }
+    match variable("WAYLAND_DISPLAY") {
+        Some(theirs) => Some(Some(theirs) != caller.variable("WAYLAND_DISPLAY")),
+        None => variable("DISPLAY").map(|_| true),
+    }
+}
+
+/// `:0`, `:0.1` and `unix:0` are one server.
+fn server(display: &str) -> (&str, &str) {
+    let (host, number) = display.rsplit_once(':').unwrap_or(("", display));
+    (if host == "unix" { "" } else { host }, number.split('.').next().unwrap_or_default())
+}

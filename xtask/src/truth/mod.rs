@@ -47,7 +47,7 @@ pub struct Options {
     /// Play only this round, and list its commands
     #[arg(long)]
     round: Option<u32>,
-    /// List every command with its verdict
+    /// List every command with its verdict, as each round ends
     #[arg(long)]
     verbose: bool,
     /// Save the window as the round leaves it
@@ -88,10 +88,7 @@ pub fn run(options: &Options) -> Result<()> {
     // Commands mostly wait, so there are more desktops than processors.
     let jobs = options.jobs.map_or(4 * thread::available_parallelism()?.get(), |jobs| jobs as usize);
     let started = Instant::now();
-    let report = play(plan(options), jobs, &binary, picture.as_deref())?;
-    if options.verbose || options.round.is_some() {
-        report.print_commands();
-    }
+    let report = play(options, jobs, &binary, picture.as_deref())?;
     report.print();
     println!("\nSeed {}, {} s.", options.seed, started.elapsed().as_secs());
     report.check()
@@ -119,7 +116,8 @@ fn plan(options: &Options) -> Vec<Round> {
 }
 
 /// Each desktop takes the next round when it is free.
-fn play(rounds: Vec<Round>, jobs: usize, binary: &Path, picture: Option<&Path>) -> Result<Report> {
+fn play(options: &Options, jobs: usize, binary: &Path, picture: Option<&Path>) -> Result<Report> {
+    let rounds = plan(options);
     let log_file = shell::target_dir().join("truth.log");
     fs::create_dir_all(shell::target_dir())?;
     let (log, total) = (fs::File::create(&log_file)?, rounds.len());
@@ -137,7 +135,12 @@ fn play(rounds: Vec<Round>, jobs: usize, binary: &Path, picture: Option<&Path>) 
         drop(sender);
         for (done, (played, round)) in (1..).zip(results) {
             match played {
-                Ok(records) => report.rounds.push((round, records)),
+                Ok(records) => {
+                    if options.verbose || options.round.is_some() {
+                        report::print_commands(&round, &records);
+                    }
+                    report.rounds.push((round, records));
+                }
                 Err(error) => report.errors.push(format!(
                     "{error:#}\n      log:    {}\n      replay: {}",
                     log_file.display(),

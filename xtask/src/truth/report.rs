@@ -34,14 +34,6 @@ impl Report {
         in_gallery.filter(|(_, record)| record.verdict == verdict).count()
     }
 
-    pub fn print_commands(&self) {
-        for (round, record) in self.records() {
-            let Record { step, command, claim, verdict, milliseconds, difference, .. } = record;
-            let place = format!("{} {}.{step}", round.gallery, round.number);
-            println!("{place} {verdict:?} {milliseconds} ms: {command} -> {claim} {difference}");
-        }
-    }
-
     pub fn print(&self) {
         let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (round, record) in self.records().filter(|(_, record)| record.verdict <= Verdict::Refusal) {
@@ -87,4 +79,11 @@ impl Report {
 pub fn replay(round: &Round, commands: u32) -> String {
     let Round { gallery, seed, number, .. } = round;
     format!("cargo xtask truth {gallery} --seed {seed} --round {number} --commands {commands}")
+}
+
+pub fn print_commands(round: &Round, records: &[Record]) {
+    for Record { step, command, claim, verdict, milliseconds, difference, .. } in records {
+        let place = format!("{} {}.{step}", round.gallery, round.number);
+        println!("{place} {verdict:?} {milliseconds} ms: {command} -> {claim} {difference}");
+    }
 }

@@ -25,10 +25,12 @@ import { elementOf } from "./ids.js";
 
 /** These editors take keys in a hidden field, which holds only the text around the caret. */
 const PARTIAL_FIELDS = ":is(.CodeMirror, .monaco-editor, .ace_editor) :is(textarea, [role=textbox])";
-const SETS = "[role=listbox], [role=list], [role=tree], [role=feed], [role=grid], [role=treegrid], [role=table], ul, ol, table";
+const SETS =
+  "[role=listbox], [role=list], [role=tree], [role=feed], [role=grid], [role=treegrid], [role=table], ul, ol, table";
 const MEMBERS = "[aria-setsize], [role=row], tr";
 /** Nobody can read a field that is smaller than this many pixels. */
 const LEGIBLE = 4;
+const PICTURES = new Set(["canvas", "embed", "iframe", "img", "object", "svg", "video"]);
 /** Fewer than this are no list. */
 const FEWEST_ROWS = 3;
 
@@ -59,7 +61,16 @@ export function isKeyCatcher(element) {
  */
 export function measureContent(element, style, row, children, box, placement) {
   /** @type {Content} */
-  const own = { element, children, top: Infinity, bottom: -Infinity, count: 0, members: 0, setSize: 0, isAccountedFor: false };
+  const own = {
+    element,
+    children,
+    top: Infinity,
+    bottom: -Infinity,
+    count: 0,
+    members: 0,
+    setSize: 0,
+    isAccountedFor: false,
+  };
   for (const child of children) {
     const inner = contents.get(child);
     if (!inner) continue;
@@ -68,8 +79,9 @@ export function measureContent(element, style, row, children, box, placement) {
     own.setSize = Math.max(own.setSize, inner.setSize);
     own.isAccountedFor ||= inner.isAccountedFor;
   }
+  const isLabelledLeaf = children.length === 0 && (row.name || row.value !== undefined);
   const hasWords = [...element.childNodes].some((node) => isText(node) && /\S/.test(node.data));
-  if (!isEmpty(box) && (hasWords || (children.length === 0 && (row.name || row.value !== undefined)))) {
+  if (!isEmpty(box) && (hasWords || PICTURES.has(element.localName) || isLabelledLeaf)) {
     [own.top, own.bottom] = [Math.min(own.top, box[1]), Math.max(own.bottom, box[3])];
     own.count += 1;
   }
@@ -115,24 +127,34 @@ function keepsRoom(element, style, content, box, scale) {
   const view = scroller.clientHeight;
   // A page's list may begin below a heading, and so fill less of the view.
   const isOfPage = scroller === document.scrollingElement;
-  return isOfPage ? height - filled > 2 * view && filled > view / 2 : height - filled > view / 2 && filled > view * 0.7;
+  return isOfPage
+    ? height - filled > 2 * view && filled > view / 2
+    : height - filled > view / 2 && filled > view * 0.7;
 }
 
 /** The innermost element that holds most of the content. @param {Row} row @returns {Row} */
 function parentOfRows(row) {
   const count = (/** @type {Row} */ one) => contents.get(one)?.count ?? 0;
-  const most = contents.get(row)?.children.find((child) => count(child) >= FEWEST_ROWS && count(child) > 0.6 * count(row));
+  const most = contents
+    .get(row)
+    ?.children.find((child) => count(child) >= FEWEST_ROWS && count(child) > 0.6 * count(row));
   return most && row.role !== "Edit" ? parentOfRows(most) : row;
 }
 
 /** @param {HTMLElement} element @param {CSSStyleDeclaration} style */
 function scrollsDown(element, style) {
-  return /auto|scroll/.test(style.overflowY) && clipsContent(element, style) && element.scrollHeight > element.clientHeight;
+  return (
+    /auto|scroll/.test(style.overflowY) &&
+    clipsContent(element, style) &&
+    element.scrollHeight > element.clientHeight
+  );
 }
 
 /** @param {HTMLElement} element */
 function scrollerOf(element) {
-  const own = lineage(element).find((one) => one !== document.documentElement && scrollsDown(one, getComputedStyle(one)));
+  const own = lineage(element).find(
+    (one) => one !== document.documentElement && scrollsDown(one, getComputedStyle(one)),
+  );
   return own ?? document.scrollingElement ?? document.documentElement;
 }
 
@@ -143,7 +165,12 @@ function layoutOf(id) {
   const scroller = scrollerOf(room);
   const isOfPage = scroller === document.scrollingElement;
   const { left, top } = isOfPage ? { left: 0, top: 0 } : scroller.getBoundingClientRect();
-  const view = { left, top: top + scroller.clientTop, width: scroller.clientWidth, height: scroller.clientHeight };
+  const view = {
+    left,
+    top: top + scroller.clientTop,
+    width: scroller.clientWidth,
+    height: scroller.clientHeight,
+  };
   const place = room.getBoundingClientRect();
   const start = room === scroller ? 0 : place.top - view.top + scroller.scrollTop;
   const height = room === scroller ? scroller.scrollHeight : Math.max(place.height, room.scrollHeight);

@@ -105,6 +105,10 @@ impl Driver<'_> {
             if let Some(name) =
                 selector.last_name().filter(|_| names_its_rows(live.tree(), container, selector))
             {
+                let is_sheet = is_sheet(live.tree(), container);
+                if is_sheet && Address::parse(name).is_none() {
+                    return Ok(Finding::Nothing);
+                }
                 let searching = self.progress.with_timeout(self.search_time());
                 match if_supported(live.source().find_item(container, name, &searching))? {
                     Some(Some(item)) => {
@@ -114,11 +118,7 @@ impl Driver<'_> {
                             return Ok(Finding::Match(found));
                         }
                         // Other rows may share a name, but no other cell an address.
-                        is_denied = Address::parse(name).is_some()
-                            && live
-                                .tree()
-                                .row_content(container)
-                                .all(|(_, cell)| Address::parse(&cell.element.name).is_some());
+                        is_denied = is_sheet;
                     }
                     Some(None) => is_denied = true,
                     None => {}
@@ -154,7 +154,7 @@ impl Driver<'_> {
         Ok(match (found, paged) {
             (Some(found), _) => Finding::Match(found),
             _ if is_denied => Finding::Nothing,
-            (None, Paged::Done) => Finding::Nothing,
+            (None, Paged::Done | Paged::AllListed) => Finding::Nothing,
             (None, Paged::TooLong) => Finding::Unknown(format!("{lack}, and is too long to scroll through")),
             (None, Paged::Impossible) => Finding::Unknown(lack),
         })
@@ -179,6 +179,15 @@ fn names_its_rows(tree: &Tree, container: NodeId, selector: &Selector) -> bool {
         let mut holders = tree.lineage(id).take_while(|(above, _)| *above != container);
         holders.any(|(_, item)| item.element.role.is_item() && item.element.name == node.element.name)
     })
+}
+
+/// Whether its cells are named by their addresses. A list of codes such as `A1` and `B7` has no other values.
+fn is_sheet(tree: &Tree, container: NodeId) -> bool {
+    let cells =
+        || tree.row_content(container).map(|(_, node)| &node.element).filter(|cell| cell.role.is_item());
+    tree.element(container).is_some_and(|grid| grid.role.holds_items())
+        && cells().any(|cell| cell.value.as_ref().is_some_and(|value| *value != cell.name))
+        && cells().all(|cell| Address::parse(&cell.name).is_some())
 }
 
 fn with_spare_rows(tree: &Tree, container: NodeId) -> Cow<'_, Tree> {

@@ -36,6 +36,8 @@ pub(super) enum Verdict {
 pub(super) enum Paged {
     /// To the end, or until the reader had enough.
     Done,
+    /// Its rows only move, and the room beside them stays empty: the tree had them all.
+    AllListed,
     TooLong,
     Impossible,
 }
@@ -99,9 +101,11 @@ impl Driver<'_> {
     ) -> Attempt<Paged> {
         let (container, started) = (paging.container, Instant::now());
         let (mut step, mut last) = (Step { offset: 0.0, read_to: None }, start);
+        let at_first = marks(live.tree(), container);
         loop {
             let Some((now, filled, verdict)) = self.read_page(live, paging, last, step)? else {
-                return Ok(Paged::Impossible);
+                let has_only_moved = has_only_moved(&at_first, &marks(live.tree(), container));
+                return Ok(if has_only_moved { Paged::AllListed } else { Paged::Impossible });
             };
             if matches!(verdict, Verdict::Enough) || now.offset >= now.end - 1.0 {
                 return Ok(Paged::Done);
@@ -203,7 +207,7 @@ impl Driver<'_> {
 }
 
 fn focus_in(tree: &Tree, container: NodeId) -> Option<(NodeId, &Node)> {
-    tree.subtree(container).find(|(_, node)| node.element.is(States::FOCUSED))
+    tree.subtree(container).skip(1).find(|(_, node)| node.element.is(States::FOCUSED))
 }
 
 /// What the rows say, and where they are.
@@ -211,6 +215,10 @@ fn marks(tree: &Tree, container: NodeId) -> Vec<(String, Option<Rect>)> {
     tree.row_content(container)
         .map(|(_, node)| (node.element.text().to_owned(), node.element.bounds))
         .collect()
+}
+
+fn has_only_moved(before: &[(String, Option<Rect>)], after: &[(String, Option<Rect>)]) -> bool {
+    before != after && before.iter().map(|(text, _)| text).eq(after.iter().map(|(text, _)| text))
 }
 
 fn next_step(tree: &Tree, spare: &[NodeId], position: ScrollPosition, filled: Filled) -> Step {

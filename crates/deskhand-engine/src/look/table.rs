@@ -160,7 +160,12 @@ impl Driver<'_> {
         };
         let paging = Paging { container, reads_spare_rows: false, time: self.search_time(), reader };
         let paged = self.page_through(live, paging)?;
-        Ok((paged == Paged::Done && !rows.is_empty()).then(|| rows.into_iter().map(|(_, row)| row).collect()))
+        let rows: Rows = match paged {
+            Paged::Done => rows.into_iter().map(|(_, row)| row).collect(),
+            Paged::AllListed => listed_rows(live.tree(), grid).1.into_iter().map(|(_, row)| row).collect(),
+            Paged::TooLong | Paged::Impossible => Vec::new(),
+        };
+        Ok(Some(rows).filter(|rows| !rows.is_empty()))
     }
 
     /// What to read of a grid: `None` if that is nothing.

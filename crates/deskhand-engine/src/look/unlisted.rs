@@ -134,7 +134,7 @@ pub(super) fn containers_to_search(tree: &Tree, locator: &Locator) -> Vec<NodeId
     let mut containers = tree.virtual_containers(None);
     containers.retain(|&container| match locator {
         Locator::Selector(selector) => selector.may_match_unlisted(tree, container),
-        Locator::Query(query) => query.may_match_unlisted(),
+        Locator::Query(query) => query.may_match_unlisted(tree, container),
         _ => false,
     });
     containers

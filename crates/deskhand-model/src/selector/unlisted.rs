@@ -20,6 +20,15 @@ const OUTSIDE_ROWS: &[&str] = &[
     "tooltip",
 ];
 
+/// The ARIA roles of controls, which rows may or may not hold.
+const CONTROLS: [(&str, Role); 5] = [
+    ("button", Role::Button),
+    ("checkbox", Role::CheckBox),
+    ("link", Role::Hyperlink),
+    ("progressbar", Role::ProgressBar),
+    ("textbox", Role::Edit),
+];
+
 impl Selector {
     /// Whether it could match by what `container` keeps out of view. Those rows are taken to hold the same
     /// roles as the rows in view, unless a step names the container itself.
@@ -75,9 +84,21 @@ impl Filter {
 }
 
 impl Query {
-    /// Whether it could match in the rows of a list.
-    pub fn may_match_unlisted(&self) -> bool {
-        self.kind != QueryKind::Role || !OUTSIDE_ROWS.contains(&self.value.as_str())
+    /// Whether it could match in what `container` keeps out of view.
+    pub fn may_match_unlisted(&self, tree: &Tree, container: NodeId) -> bool {
+        let Some(node) = tree.get(container) else { return false };
+        let control = CONTROLS.iter().find(|(name, _)| *name == self.value);
+        match (self.kind, control) {
+            // An editor's lines are only text, and its hidden field has none that a page's selector sees.
+            (kind, _) if node.element.role == Role::Edit => {
+                kind == QueryKind::Text && !node.children.is_empty()
+            }
+            (QueryKind::Role, Some((_, role))) => {
+                tree.row_content(container).any(|(_, inner)| inner.element.role == *role)
+            }
+            (QueryKind::Role, None) => !OUTSIDE_ROWS.contains(&self.value.as_str()),
+            _ => true,
+        }
     }
 }
 

@@ -15,6 +15,7 @@ fn lists_are_clicked_and_read_whole(browser: &'static str) {
         web.fails(&["assert", row, "--gone", "--timeout", "0"], "not_applied", "is still there");
     }
     web.ok(&["assert", "Job 100", "--gone"]);
+    web.ok(&["assert", "css=.spinner", "--gone"]);
     let rows: Vec<_> = (0..100).map(|row| [format!("Job {}", row * 37 % 100)]).collect();
     let table = web.json(&["table", "Jobs"]);
     assert_eq!((&table["rows"], &table["partial"]), (&json!(rows), &json!(null)));

@@ -85,7 +85,7 @@ class Part:
 
     widget: Any
     read: Callable[[], State] = dict
-    selection: Callable[[], tuple[int, int]] | None = None
+    selection: Callable[[], tuple[int, int] | None] | None = None
     # The widget that has the name and takes the focus, if it lies inside `widget`.
     inner: Any = None
 

@@ -24,7 +24,9 @@ FRAME_MS = 20
 
 def has_focus(widget: Any) -> bool:
     window = widget.get_root() if IS_GTK4 else widget.get_toplevel()
-    focus = window.get_focus() if isinstance(window, Gtk.Window) and window.is_active() else None
+    # GTK 4 goes on calling a window active after it was hidden.
+    is_active = isinstance(window, Gtk.Window) and window.is_active() and window.get_visible()
+    focus = window.get_focus() if is_active else None
     if focus is None or isinstance(widget, Gtk.Notebook | Gtk.Expander):
         return focus is widget
     # GTK 4 hangs a pop-up under its button.
@@ -229,7 +231,11 @@ def text_combo(spec: Spec) -> Part:
         text = combo.get_child().get_text() if is_editable else ""
         return {"selected": combo.get_active_id(), "text": text, "unfinished": combo.props.popup_shown}
 
-    return Part(combo, read, (lambda: selection_of(combo.get_child())) if is_editable else None)
+    def selection() -> tuple[int, int] | None:
+        # The focus may be on the box's button.
+        return selection_of(combo.get_child()) if is_editable and has_focus(combo.get_child()) else None
+
+    return Part(combo, read, selection)
 
 
 def tabs(spec: Spec, content: Any) -> Part:

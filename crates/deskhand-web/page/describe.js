@@ -1,7 +1,7 @@
 // One element in deskhand's terms: UI Automation's roles, states and patterns.
 
 import { accessibleName, table, words } from "./aria.js";
-import { is, isField, tidy, matches } from "./dom.js";
+import { drawnChildren, is, isElement, isField, tidy, matches } from "./dom.js";
 
 /**
  * @typedef {object} Description
@@ -47,9 +47,45 @@ export function fieldValue(element, role) {
     return element.type === "password" && element.value ? MASK : element.value;
   }
   if (!isEditingHost(element) && role !== "textbox" && role !== "combobox") return undefined;
-  // biome-ignore lint/performance/useDomNodeTextContent: its line breaks are those that are drawn.
-  const text = element.innerText ?? "";
-  return role === "combobox" ? tidy(text) : text.replace(/\u00a0/g, " ").replace(/^\n$/, "");
+  return role === "combobox" ? tidy(editedText(element)) : editedText(element);
+}
+
+/** The lines of an editable element, as its caret steps through them. `innerText` doubles empty ones. @param {HTMLElement} host */
+function editedText(host) {
+  /** @type {string[]} */
+  const lines = [];
+  /** @type {string | null} */
+  let line = null;
+  let owesSpace = false;
+  const endLine = () => {
+    lines.push(line ?? "");
+    [line, owesSpace] = [null, false];
+  };
+  const add = (/** @type {string} */ words) => {
+    if (words) [line, owesSpace] = [(line ?? "") + (owesSpace && line !== null ? " " : "") + words, false];
+  };
+  /** @param {HTMLElement} element */
+  const visit = (element) => {
+    const style = getComputedStyle(element);
+    if (style.display === "none") return;
+    if (is(element, "br")) return endLine();
+    const isBlock = !/^(inline|contents|ruby)/.test(style.display);
+    const keepsSpace = /^(pre$|pre-wrap|break-spaces)/.test(style.whiteSpace);
+    if (isBlock && line !== null) endLine();
+    for (const child of drawnChildren(element)) {
+      if (isElement(child)) visit(child);
+      else
+        (child.textContent ?? "").split(keepsSpace ? "\n" : /[ \t\n\r\f]+/).forEach((piece, at) => {
+          if (at > 0 && keepsSpace) endLine();
+          else owesSpace ||= at > 0;
+          add(piece);
+        });
+    }
+    if (isBlock && line !== null) endLine();
+  };
+  visit(host);
+  if (line !== null) endLine();
+  return lines.join("\n").replaceAll("\u00a0", " ");
 }
 
 /** @param {HTMLElement} element @param {string} role @returns {Description} */

@@ -115,6 +115,15 @@ impl Driver<'_> {
             let mut spot = self.examine(finder, Need::Enabled, turn)?;
             let mut live = self.look(Scope::All, Trust::Changes)?;
             for name in rest {
+                let tree = live.tree();
+                let menus = [spot.id].into_iter().chain(menu_after(tree, spot.id));
+                if !menus
+                    .flat_map(|menu| tree.subtree(menu).skip(1))
+                    .any(|(_, node)| node.element.role == Role::MenuItem)
+                    && turn == Turn::Last
+                {
+                    return Err(spot.cannot("lists no items while it is closed", "Leave out `--background`."));
+                }
                 let id = item(live.tree(), Some(spot.id), name, Presence::Hidden)?;
                 let is_enabled =
                     live.read_now(id, &self.progress)?.is_some_and(|now| !now.is(States::DISABLED));

@@ -6,9 +6,10 @@ use deskhand_model::backend::{Direction, Operation};
 use deskhand_model::selector::{Locator, Selector};
 use deskhand_model::{Error, ErrorType, Node, NodeId, Patterns, Presence, Progress, Role, Tree};
 
-use super::seek::{Bearing, scroller_of, towards_element, towards_middle, towards_name};
+use super::seek::{Bearing, scroller_of, scrollers_of, towards_element, towards_middle, towards_name};
 use crate::Command;
 use crate::live::{Scope, Trust};
+use crate::look::containers_to_search;
 use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn};
 
 /// A list that loads more for ever is given up on after this long, or after the timeout if that is longer.
@@ -16,6 +17,7 @@ const SEARCH_TIME: Duration = Duration::from_secs(120);
 /// An element that has not come into view by then was not scrolled to.
 const ARRIVAL_TIME: Duration = Duration::from_millis(900);
 const JUMPS: usize = 40;
+const NESTED_SCROLLERS: usize = 6;
 const NUDGES: usize = 3;
 const FIRST_NOTCHES: u32 = 2;
 const MOST_NOTCHES: f64 = 5_000.0;
@@ -64,21 +66,31 @@ impl Driver<'_> {
                 return arrived;
             }
         }
-        // Each pass brings one more of the nested scrollers into view.
-        for _ in 0..4 {
+        // Each pass brings one more of the nested scrollers into view. One that is at its end is itself cut off by
+        // the next.
+        let mut at_their_end = Vec::new();
+        for _ in 0..NESTED_SCROLLERS {
+            let next = |tree: &Tree| scrollers_of(tree, spot.id).find(|id| !at_their_end.contains(id));
             let live = look()?;
-            let area = scroller_of(live.tree(), spot.id).and_then(|scroller| Spot::of(live.tree(), scroller));
+            let area = next(live.tree()).and_then(|scroller| Spot::of(live.tree(), scroller));
             let Some(area) = area.filter(|_| !is_in_view(live.tree())) else { break };
             drop(live);
             let is_done = || -> Attempt<bool> {
                 let live = look()?;
-                Ok(is_in_view(live.tree()) || scroller_of(live.tree(), spot.id) != Some(area.id))
+                Ok(is_in_view(live.tree()) || next(live.tree()) != Some(area.id))
             };
             let bearing = || -> Attempt<_> { Ok(towards_element(self.borrow()?.tree(), area.id, spot.id)) };
-            self.jump(&area, &|| if is_done()? { Ok(None) } else { bearing() })?;
+            let has_ended = self.jump(&area, &|| if is_done()? { Ok(None) } else { bearing() })?;
             // Blank space gives no bearing to an element that has no bounds.
             if !is_done()? && bearing()?.is_none() && !self.sweep(&area, &is_done, &self.searching())? {
                 break;
+            }
+            if has_ended {
+                // A list, its viewport and its scroll pane scroll as one.
+                let live = self.borrow()?;
+                let shows_the_same =
+                    |id: &NodeId| live.tree().get(*id).is_some_and(|node| node.visible == area.visible);
+                at_their_end.extend(scrollers_of(live.tree(), spot.id).filter(shows_the_same));
             }
         }
         if is_in_view(look()?.tree()) { Ok(()) } else { Err(Halt::NotYet(exhausted(&spot.described))) }
@@ -133,6 +145,35 @@ impl Driver<'_> {
             return Ok(());
         }
         Err(exhausted(&selector.to_string()).into())
+    }
+
+    /// GTK 4's lists give no row on request, so a selector for one that is out of view scrolls to it.
+    pub fn scroll_to_row(&self, locator: &Locator) -> Attempt<()> {
+        let Locator::Selector(selector) = locator else { return Ok(()) };
+        let may_scroll = !self.request.dry_run && self.session.borrow().vet.is_none();
+        if !may_scroll || !selector.last_role().is_some_and(Role::is_item) {
+            return Ok(());
+        }
+        let is_found = || -> Attempt<bool> {
+            let mut live = self.look(Scope::OnScreen, Trust::Changes)?;
+            Ok(!self.matches(&mut live, locator, Turn::Prompted)?.all.is_empty())
+        };
+        let scrolled = is_found().and_then(|is_there| {
+            let live = self.borrow()?;
+            let mut lists = if is_there { Vec::new() } else { containers_to_search(live.tree(), locator) };
+            lists.retain(|list| !live.tree().spare_rows(*list).is_empty());
+            let lists: Vec<_> = lists.into_iter().filter_map(|list| Spot::of(live.tree(), list)).collect();
+            drop(live);
+            for list in &lists {
+                self.examine_in_view(&self.the(list.id), Need::Reachable, Turn::Prompted)?;
+            }
+            self.scroll_until(&lists, selector.last_name(), &is_found)
+        });
+        match scrolled {
+            // The verb's own wait words the failure.
+            Err(Halt::Failed(error)) if !error.is(ErrorType::Timeout) => Err(error.into()),
+            _ => Ok(()),
+        }
     }
 
     /// Scrolls each area in turn for an item of this name, and tells whether it `is_found`.

@@ -35,10 +35,15 @@ impl Bearing {
 
 /// The nearest ancestor that is on screen and leaves the element out of view. A page does not say what scrolls.
 pub(super) fn scroller_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
-    let place = tree.element(id)?.bounds.filter(|bounds| !bounds.is_empty());
-    let shown = || tree.ancestors(id).filter_map(|(above, node)| Some((above, node, node.visible?)));
-    let clips = |area: Rect| place.is_some_and(|place| area.intersection(place).is_none());
-    let found = shown().find(|(_, node, area)| {
+    scrollers_of(tree, id).next()
+}
+
+/// From the nearest outwards.
+pub(super) fn scrollers_of(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
+    let place = tree.element(id).and_then(|element| element.bounds).filter(|bounds| !bounds.is_empty());
+    let shown = tree.ancestors(id).filter_map(|(above, node)| Some((above, node, node.visible?)));
+    let clips = move |area: Rect| place.is_some_and(|place| area.intersection(place).is_none());
+    let found = shown.filter(move |(_, node, area)| {
         node.element.supports(Patterns::Scroll) || node.element.role.holds_items() || clips(*area)
     });
     found.map(|(above, ..)| above)

@@ -3,7 +3,7 @@
 use deskhand_model::backend::{Button, Operation, Window, WindowKind};
 use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
-use deskhand_model::{Element, Error, ErrorType, NodeId, Patterns, Presence, Rect, Role, States, Tree};
+use deskhand_model::{Element, Error, ErrorType, Node, NodeId, Patterns, Presence, Rect, Role, States, Tree};
 
 use crate::application::Loan;
 use crate::live::{Scope, Trust};
@@ -104,7 +104,7 @@ impl Driver<'_> {
     pub fn unfold(&self, locator: &Locator, wanted: Openness) -> Attempt<()> {
         let finder = &|live: &mut Loan<'_>, turn: Turn| {
             let id = self.one(live, locator, turn)?;
-            Ok(expander_in_row(live.tree(), id).unwrap_or(id))
+            Ok(expander_of(live.tree(), id).unwrap_or(id))
         };
         let spot = self.find(finder, Need::Exists)?;
         let pops_up = matches!(spot.element.role, Role::ComboBox | Role::MenuItem);
@@ -207,13 +207,24 @@ impl Driver<'_> {
     }
 }
 
-/// GTK 4's row does not expand itself, and holds a group that does.
-fn expander_in_row(tree: &Tree, row: NodeId) -> Option<NodeId> {
-    let opens = |element: &Element| element.supports(Patterns::ExpandCollapse);
-    tree.element(row).filter(|row| row.role.is_item() && !opens(row))?;
-    let expander =
-        tree.subtree(row).find(|(_, node)| node.element.role == Role::Group && opens(&node.element));
-    expander.map(|(id, _)| id)
+/// What opens, for a row that holds it or for a text that is its caption, as GTK 4 has them.
+fn expander_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    let opens = |node: &Node| node.element.supports(Patterns::ExpandCollapse);
+    let own = tree.get(id).filter(|node| !opens(node))?;
+    let expander = match own.element.role {
+        Role::Text => tree.ancestors(id).find(|(_, node)| opens(node) || node.element.is_control()),
+        role if role.is_item() => {
+            tree.subtree(id).find(|(_, node)| node.element.role == Role::Group && opens(node))
+        }
+        _ => None,
+    };
+    // A named one may only hold the text, as an open expander holds its content.
+    let is_its_own = |node: &Node| {
+        node.element.name.is_empty()
+            || own.element.role != Role::Text
+            || node.element.name == own.element.name
+    };
+    expander.filter(|(_, node)| opens(node) && is_its_own(node)).map(|(id, _)| id)
 }
 
 pub(super) fn wrong_state(spot: &Spot, wanted: &str, found: &str) -> Error {

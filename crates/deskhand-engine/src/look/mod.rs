@@ -14,3 +14,4 @@ mod vision;
 mod wait;
 
 pub(crate) use self::text::inner_text;
+pub(crate) use self::unlisted::containers_to_search;

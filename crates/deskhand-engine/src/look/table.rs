@@ -273,6 +273,15 @@ fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Vec<(NodeId, Vec<Stri
             .any(|(cell, _)| tree.children(*cell).any(|(_, inner)| inner.element.role == Role::DataItem));
         match node.element.role {
             _ if node.presence == Presence::Hidden => {}
+            // GTK 4's row of titles has no cells, and comes before the list of rows.
+            Role::DataItem
+                if cells.is_empty()
+                    && rows.is_empty()
+                    && stack.last().is_some_and(|(_, next)| next.element.role == Role::List) =>
+            {
+                let titles = tree.children(id).filter(|(_, title)| title.presence != Presence::Hidden);
+                headers = titles.map(|(title, _)| text(title)).collect();
+            }
             _ if is_header => headers = cells.iter().map(|(cell, _)| text(*cell)).collect(),
             role if role.is_item()
                 && (cells.is_empty()

@@ -130,7 +130,7 @@ impl Driver<'_> {
 }
 
 /// The virtual containers whose items out of view could match.
-pub(super) fn containers_to_search(tree: &Tree, locator: &Locator) -> Vec<NodeId> {
+pub(crate) fn containers_to_search(tree: &Tree, locator: &Locator) -> Vec<NodeId> {
     let mut containers = tree.virtual_containers(None);
     containers.retain(|&container| match locator {
         Locator::Selector(selector) => selector.may_match_unlisted(tree, container),

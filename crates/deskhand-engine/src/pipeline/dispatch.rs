@@ -24,7 +24,12 @@ impl Job<'_> {
         let optional = |selector: &Option<String>| selector.as_deref().map(Locator::parse).transpose();
         let on = |selector: &str, verb: &dyn Fn(&Driver<'_>, &Locator) -> Attempt<()>| {
             let locator = Locator::parse(selector)?;
-            self.drive(&[&locator], &|driver| verb(driver, &locator))
+            self.drive(&[&locator], &|driver| {
+                if !matches!(self.request.command, Command::Find { .. } | Command::Reveal { .. }) {
+                    driver.scroll_to_row(&locator)?;
+                }
+                verb(driver, &locator)
+            })
         };
         let maybe_on = |selector: &Option<String>,
                         verb: &dyn Fn(&Driver<'_>, Option<&Locator>) -> Attempt<()>| {

@@ -4,6 +4,7 @@ use deskhand_model::{Detail, NodeId, Rect, Role, States};
 
 use super::objects::{Known, Object};
 use super::roles::{NativeRole, NativeStates};
+use super::roots::NOWHERE;
 use super::toolkit::Toolkit;
 
 /// Past this many children, a container that makes them on demand is read by what is in view.
@@ -17,6 +18,8 @@ pub(super) const EMBEDDED: char = '\u{FFFC}';
 pub(super) struct Parent {
     pub role: Option<NativeRole>,
     pub placeless: bool,
+    /// Only if it is drawn.
+    pub extents: Option<Rect>,
 }
 
 pub(super) struct Draft {
@@ -124,6 +127,16 @@ impl Draft {
         }
     }
 
+    /// Inside a viewport, GTK 3 may call the content of a scroll pane scrolled away, and give it no place, while the
+    /// pane is on screen. This gives the pane's place for such content.
+    pub fn scroll_pane_filled(&self, toolkit: Toolkit) -> Option<Rect> {
+        let pane = self.parent.filter(|parent| parent.role == Some(NativeRole::SCROLL_PANE))?;
+        let is_content = matches!(self.role(), Role::Edit | Role::Table | Role::Tree | Role::List)
+            || self.native == Some(NativeRole::VIEWPORT);
+        let is_denied = !toolkit.places_what_is_not_showing() && !self.has(NativeStates::SHOWING);
+        pane.extents.filter(|extents| is_content && is_denied && extents.x > NOWHERE)
+    }
+
     pub fn visibility(&self, toolkit: Toolkit) -> States {
         let scrolled_item = toolkit.hides_scrolled_items() && self.role().is_item();
         let has_no_size = self.extents.is_some_and(|extents| extents.width == 0 && extents.height == 0);
@@ -138,7 +151,7 @@ impl Draft {
         } else if !toolkit.reports_showing() {
             let hidden = !self.has(NativeStates::VISIBLE) || has_no_size || self.unreachable;
             if hidden { States::HIDDEN | States::OFFSCREEN } else { States::empty() }
-        } else if showing && self.has(NativeStates::VISIBLE) {
+        } else if (showing || self.scroll_pane_filled(toolkit).is_some()) && self.has(NativeStates::VISIBLE) {
             States::empty()
         } else if self.has(NativeStates::VISIBLE)
             || scrolled_item

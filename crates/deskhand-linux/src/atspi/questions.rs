@@ -125,8 +125,9 @@ impl Draft {
         );
         ask(!toolkit.is_browser() && (from_cache || !toolkit.gives_all_properties()), Question::Id);
         ask(!toolkit.gives_all_properties() && unnamed && role.is_operable(), Question::Description);
+        let is_switch = role == Role::CheckBox || native == NativeRole::TOGGLE_BUTTON;
         let may_be_labelled =
-            role == Role::ComboBox || (unnamed && (is_field || role.holds_items() || role == Role::CheckBox));
+            role == Role::ComboBox || (unnamed && (is_field || role.holds_items() || is_switch));
         ask(!toolkit.is_browser() && may_be_labelled, Question::Relations);
         if native == NativeRole::PASSWORD_TEXT {
             ask(true, Question::CharacterCount);
@@ -219,7 +220,7 @@ impl Draft {
                 self.children.get_or_insert_default().extend(child);
             }
             Question::Extents => {
-                self.extents = reply.value().map(rect);
+                self.extents = self.scroll_pane_filled(toolkit).or_else(|| reply.value().map(rect));
                 // A page that a GTK 4 stack no longer shows keeps its bounds and states.
                 let is_page = self.parent.is_some_and(|parent| parent.placeless);
                 // So does a row that a list no longer shows.

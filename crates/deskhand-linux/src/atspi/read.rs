@@ -79,10 +79,11 @@ impl Application {
         let objects = lock(&self.objects);
         let draft = |&id: &NodeId| {
             let known = objects.get(id)?;
-            let parent = known
-                .parent
-                .and_then(|parent| objects.get(parent))
-                .map(|parent| Parent { role: parent.role, placeless: parent.placeless });
+            let parent = known.parent.and_then(|parent| objects.get(parent)).map(|parent| Parent {
+                role: parent.role,
+                placeless: parent.placeless,
+                extents: parent.extents,
+            });
             let is_root = state.placements.contains_key(&id);
             let mut draft = Draft::new(id, known, (!is_root).then(|| parent.unwrap_or_default()));
             if reach == Reach::Descendants {

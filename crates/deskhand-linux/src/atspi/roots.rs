@@ -10,7 +10,7 @@ use super::shifts::Shift;
 use super::{Application, State};
 
 /// Toolkits put what has no place at `i32::MIN`, give or take an offset.
-const NOWHERE: i32 = i32::MIN / 2;
+pub(super) const NOWHERE: i32 = i32::MIN / 2;
 
 /// From a toolkit's coordinates to desktop pixels.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,6 +69,14 @@ impl Placement {
             placement.own_shift = -inset;
         }
         placement
+    }
+
+    /// Qt goes on placing a frameless window at 0,0 after the window manager has put it elsewhere.
+    fn checked_against(mut self, extents: Rect, client: Rect) -> Self {
+        if self.offset == Point::default() && extents == Rect::new(0, 0, client.width, client.height) {
+            self.offset = Point::new(client.x, client.y);
+        }
+        self
     }
 
     pub fn shifted(&self, shift: Shift) -> Self {
@@ -154,7 +162,9 @@ impl Application {
             }
             let id = lock(&self.objects).intern(frame.object, None);
             let place = |index: usize| {
-                Placement::of(frame.extents, &windows[index], self.toolkit.is_window_relative())
+                let placement =
+                    Placement::of(frame.extents, &windows[index], self.toolkit.is_window_relative());
+                placement.checked_against(frame.extents, windows[index].client)
             };
             let may_show_it = |window: &&Window| {
                 window.kind != WindowKind::Popup || window.bounds.intersection(frame.extents).is_some()
@@ -236,6 +246,13 @@ mod tests {
         let placement = Placement::of(Rect::new(0, 0, 590, 390), &window(Rect::new(100, 50, 600, 400)), true);
         assert_eq!(placement.to_desktop(Rect::new(10, 10, 20, 20)), Some(Rect::new(115, 65, 20, 20)));
         assert_eq!(placement.to_toolkit(Point::new(115, 65)), (10, 10));
+    }
+
+    #[test]
+    fn a_window_that_does_not_know_its_place_takes_the_system_s() {
+        let (own, client) = (Rect::new(0, 0, 280, 90), Rect::new(500, 300, 280, 90));
+        let placement = Placement::of(own, &window(client), false).checked_against(own, client);
+        assert_eq!(placement.to_desktop(own), Some(client));
     }
 
     #[test]

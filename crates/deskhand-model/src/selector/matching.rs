@@ -82,7 +82,8 @@ impl Index<'_> {
             && (role.is_some() || shown_name(&node.element).trim_end().ends_with([':', '：']));
         let words = may_label.then(|| fit(node, None, Some(name))).flatten();
         let Some(words) = words.filter(|words| words.source == Source::Name) else { return Vec::new() };
-        let fields: Vec<usize> = self.fields_beside(label).collect();
+        let mut fields: Vec<usize> = self.fields_beside(label).collect();
+        fields.retain(|&at| !self.has_other_caption(at, name));
         let is_taken = fields.iter().any(|&at| fit(self.entries[at].node, None, Some(name)).is_some());
         let source = if is_taken { Source::BesideAnother } else { Source::Beside };
         let labelled = |at: usize| {
@@ -90,6 +91,16 @@ impl Index<'_> {
             Some(Hit { rests_on_away: self.is_away(label), ..self.hit(at, role, fit) })
         };
         fields.into_iter().filter_map(labelled).collect()
+    }
+
+    /// Whether the field's own name or label is another text on the screen, as in a form of two columns.
+    fn has_other_caption(&self, field: usize, name: &Name) -> bool {
+        let (node, element) = (self.entries[field].node, self.element(field));
+        let is_shown = |words: &&String| {
+            let is_caption = |at: usize| self.element(at).role == Role::Text && !self.encloses(field, at);
+            !text::is_blank(words) && self.showing(&Name::new(words)).into_iter().any(is_caption)
+        };
+        fit(node, None, Some(name)).is_none() && [&element.name, &element.label].iter().any(is_shown)
     }
 
     /// GTK 4 and WPF's templates leave a row, cell, tab or expander unnamed, with its words in a text inside.

@@ -404,3 +404,15 @@ fn an_unnamed_row_cell_or_tab_goes_by_the_text_in_it() {
         ],
     );
 }
+
+#[test]
+fn a_text_does_not_label_a_field_that_has_a_caption_of_its_own() {
+    expect(
+        "Window
+          Text|Remark|at=0,30,60,20
+          Edit|Remark|at=0,50,200,20|disabled
+          Text|Postcode|at=220,10,60,20
+          Edit|Postcode|at=220,30,200,20",
+        &[("Edit#Remark", &[3]), ("Edit#Postcode", &[5])],
+    );
+}

@@ -14,6 +14,7 @@ fn editors_lose_nothing_and_claim_nothing_false(browser: &'static str) {
         web.fails(&["type", "--background", "x", "--into", editor], "pattern_not_supported", "keyboard");
         web.fails(&["fill", "--background", editor, "x"], "pattern_not_supported", "keyboard");
     }
+    assert_eq!(web.json(&["fill", "Edit#Lines", "one\n\ntwo "])["effect"], "confirmed");
     web.ok(&["fill", "ComboBox#Port", "Lima"]);
     // The second time the field holds the text, and shows no suggestions.
     for _ in 0..2 {

@@ -53,6 +53,10 @@ impl Meanings {
         self.0.insert(fold(name), process.name.clone());
     }
 
+    pub fn forget(&mut self, name: &str) {
+        self.0.remove(&fold(name));
+    }
+
     pub fn allow(&self, name: &str, process: &Process) -> bool {
         self.0.get(&fold(name)).is_none_or(|program| *program == process.name)
     }

@@ -44,7 +44,7 @@ impl Job<'_> {
         let (window, process) = self.await_window(&mut *child, &name, &before, &running)?;
         self.check_allowed(&process)?;
         self.enter(&process, &window, &self.backend.windows().list()?)?;
-        self.bind_name(&name, &process);
+        self.rebind_name(&name, &window, &process);
         if let Some(current) = &mut self.session.borrow_mut().current {
             current.launched_as = name;
         }

@@ -153,11 +153,8 @@ impl Job<'_> {
         for window in own.iter().filter(|window| window.is_top_level()) {
             self.engine.remember(window, process);
         }
-        let current = self.session.borrow().current.clone();
         for name in target.app.iter().flat_map(|names| each_name(names)) {
-            if self.fit_of_name(name, main, process, current.as_ref()).is_some() {
-                self.bind_name(name, process);
-            }
+            self.bind_name(name, main, process);
         }
         Ok(Driver::new(self, self.engine.application(process), main.clone(), excluded))
     }
@@ -223,12 +220,19 @@ impl Job<'_> {
         locate(name.trim()).or_else(|| locate(&name.trim().to_lowercase()))
     }
 
-    /// From now on `name` leads to no other program.
-    pub fn bind_name(&self, name: &str, process: &Process) {
-        if !self.on_page() {
+    /// If `name` is the program's own or its title, it leads to no other program from now on.
+    fn bind_name(&self, name: &str, window: &Window, process: &Process) {
+        if !self.on_page() && self.fit_of_name(name, window, process, None).is_some() {
             self.session.borrow_mut().meanings.set(name, process);
             lock(&self.engine.meanings).set(name, process);
         }
+    }
+
+    /// For a name that was launched. The window may be a launcher's, which has yet to start the program of that name.
+    pub fn rebind_name(&self, name: &str, window: &Window, process: &Process) {
+        self.session.borrow_mut().meanings.forget(name);
+        lock(&self.engine.meanings).set(name, process);
+        self.bind_name(name, window, process);
     }
 
     /// Whether the target is an application that was driven before, so that its having no window means that it

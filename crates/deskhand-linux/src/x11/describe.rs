@@ -136,6 +136,8 @@ fn kind(atoms: &Atoms, types: &[Atom], standing: Standing, has_owner: bool) -> W
         (atoms._NET_WM_WINDOW_TYPE_DESKTOP, WindowKind::Shell),
         (atoms._NET_WM_WINDOW_TYPE_DOCK, WindowKind::Shell),
         (atoms._NET_WM_WINDOW_TYPE_NOTIFICATION, WindowKind::Popup),
+        // `launch` must wait past it: LibreOffice's is even of another process.
+        (atoms._NET_WM_WINDOW_TYPE_SPLASH, WindowKind::Popup),
         (atoms._NET_WM_WINDOW_TYPE_POPUP_MENU, WindowKind::Popup),
         (atoms._NET_WM_WINDOW_TYPE_DROPDOWN_MENU, WindowKind::Popup),
     ];

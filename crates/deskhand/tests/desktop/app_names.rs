@@ -42,3 +42,15 @@ fn a_title_stands_in_neither_for_an_installed_program_nor_for_one_that_the_name_
     desktop.fails(&["press", "a", "--app", "Accounts", "--timeout", "0"], "window_not_found");
     assert_eq!([impostor.log(), heir.log()], [[""; 0]; 2]);
 }
+
+#[test]
+fn launch_waits_past_a_splash_screen_and_its_name_leads_to_the_program() {
+    let desktop = Desktop::start();
+    let steps = json!([
+        {"action": "launch", "processPath": "libreoffice --writer --norestore"},
+        {"action": "assert_window", "contains": "LibreOffice Writer"},
+    ]);
+    let flow = json!({"targetApp": "libreoffice", "targetLock": true, "timeoutSeconds": 0, "steps": steps});
+    desktop.sandbox.write("flow.json", flow.to_string());
+    desktop.ok(&["run", "--timeout", TIMEOUT, "flow.json"]);
+}

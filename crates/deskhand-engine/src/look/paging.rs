@@ -231,14 +231,22 @@ fn next_step(tree: &Tree, spare: &[NodeId], position: ScrollPosition, filled: Fi
     Step { offset: (read_to - OVERLAP * view).min(position.end), read_to: Some(read_to) }
 }
 
+/// Whether it only takes the room of rows that are not drawn. Some have one empty cell.
+pub(super) fn is_spacer(tree: &Tree, row: NodeId) -> bool {
+    let is_empty = |node: &Node| {
+        node.element.text().is_empty() && node.children.len() < 2 && node.element.role != Role::Image
+    };
+    tree.subtree(row).all(|(_, node)| is_empty(node))
+}
+
 /// `None` if there is no row in view, or one is still loading.
 fn filled(tree: &Tree, container: NodeId, position: ScrollPosition) -> Option<Filled> {
     let view = position.view;
-    // A spacer stands for rows, and holds nothing. An editor's lines have no text of their own.
+    let is_editor = tree.element(container).is_some_and(|own| own.role == Role::Edit);
+    // An editor's lines have no text of their own, and only their size tells them from a spacer.
     let is_row = |id: NodeId, place: Rect| {
         place.intersection(view).is_some()
-            && (place.height < view.height / 2
-                || tree.subtree(id).any(|(_, node)| !node.element.text().is_empty()))
+            && if is_editor { place.height < view.height / 2 } else { !is_spacer(tree, id) }
     };
     let rows = tree
         .children(container)
@@ -297,5 +305,12 @@ mod tests {
         assert!(!drawn(&[40, 60, 80], 80.0, Some(100.0)));
         assert!(!drawn(&[0], 80.0, Some(100.0)));
         assert!(!drawn(&[0, 20, 40, 60], 900.0, Some(980.0)));
+    }
+
+    #[test]
+    fn a_spacer_fills_nothing() {
+        let list = tree("Table\n DataItem|Row|at=0,0,80,20\n DataItem||at=0,20,80,20\n  DataItem");
+        let position = ScrollPosition { offset: 0.0, end: 900.0, view: Rect::new(0, 0, 80, 100) };
+        assert_eq!(filled(&list, NodeId(1), position).unwrap().bottom, 20.0);
     }
 }

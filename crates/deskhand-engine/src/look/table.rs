@@ -6,7 +6,7 @@ use deskhand_model::selector::Locator;
 use deskhand_model::{Children, Detail, Element, ErrorType, Node, NodeId, Presence, Role, States, Tree};
 use rustc_hash::FxHashMap;
 
-use super::paging::{Paged, Paging, Verdict};
+use super::paging::{Paged, Paging, Verdict, is_spacer};
 use super::text::inner_text;
 use super::unlisted::{if_supported, lists_only_its_view};
 use crate::application::Loan;
@@ -140,7 +140,7 @@ impl Driver<'_> {
         let mut rows: Vec<(f64, Vec<String>)> = Vec::new();
         let reader = &mut |live: &mut Loan<'_>, position: ScrollPosition| {
             let placed = |(id, row): (NodeId, Vec<String>)| {
-                let place = live.tree().element(id)?.bounds?;
+                let place = live.tree().element(id)?.bounds.filter(|_| !is_spacer(live.tree(), id))?;
                 let top = position.offset + f64::from(place.y) - f64::from(position.view.y);
                 (place.bottom() > position.view.y && place.y < position.view.bottom()).then_some((top, row))
             };

@@ -103,7 +103,8 @@ impl Draft {
                 element.states |= States::HIDDEN | States::OFFSCREEN;
             }
             element.label.clone_from(&placement.title);
-            element.patterns -= Patterns::Scroll;
+            // A Qt list can be a window by itself, and its rows are then still only scrolled away.
+            element.patterns.set(Patterns::Scroll, native.role().holds_items());
             if element.name.is_empty() && native != NativeRole::WINDOW {
                 element.name.clone_from(&placement.title);
             }

@@ -24,6 +24,16 @@ fn a_long_gtk3_list_and_a_long_text_are_read_to_their_ends() {
 }
 
 #[test]
+fn a_qt_list_that_is_a_window_by_itself_has_rows_out_of_view() {
+    let desktop = Desktop::start();
+    let app = desktop.fixture("states_qt.py", &["alone"]);
+    let window = Target { desktop, app };
+    window.run(&["wait", "Job 0"]);
+    window.is_not_gone("Job 81");
+    window.run(&["assert", "Job 500", "--gone"]);
+}
+
+#[test]
 fn a_gtk4_list_view_is_scrolled_through_and_put_back() {
     let window = Target::fixture("widgets_gtk4.py");
     window.run(&["assert", "Button#OK", "--gone"]);

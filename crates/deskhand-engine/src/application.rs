@@ -39,6 +39,14 @@ pub(crate) struct History {
     pub journaled: Option<View>,
     pub events: VecDeque<Event>,
     pub last_input: Option<Instant>,
+    /// Of the last action, unless its effect was read back.
+    pub unconfirmed: Option<Unconfirmed>,
+}
+
+pub(crate) struct Unconfirmed {
+    /// The ref of its element.
+    pub reference: Option<String>,
+    pub changed_the_screen: bool,
 }
 
 /// The live tree, for one thread at a time.

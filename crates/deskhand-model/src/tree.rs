@@ -184,11 +184,13 @@ pub struct Surroundings {
     scrolls: bool,
     /// `None` is no limit.
     clip: Option<Rect>,
+    /// Under a combo box: its bounds, and the `clip` and `scrolls` that apply to its field and not to its list.
+    combo: Option<(Option<Rect>, Option<Rect>, bool)>,
 }
 
 impl Surroundings {
     pub const OF_ROOT: Self =
-        Self { is_root: true, hidden: false, disabled: false, scrolls: false, clip: None };
+        Self { is_root: true, hidden: false, disabled: false, scrolls: false, clip: None, combo: None };
 
     pub fn is_hidden(self) -> bool {
         self.hidden
@@ -218,12 +220,18 @@ impl Node {
     /// Sets `presence`, `visible` and the inherited `DISABLED`, and gives the surroundings of its children.
     ///
     /// Toolkits use one flag both for what is scrolled away and for what is closed, so the ancestors decide.
-    pub fn place(&mut self, around: Surroundings) -> Surroundings {
+    pub fn place(&mut self, mut around: Surroundings) -> Surroundings {
         self.element
             .states
             .set(States::DISABLED, self.element.is(States::DISABLED) && !self.inherits_disabled);
         self.inherits_disabled = self.element.inherit_disabled(around.disabled);
         let element = &self.element;
+        if let Some((combo, clip, scrolls)) = around.combo
+            && element.role == Role::Edit
+            && element.bounds.zip(combo).is_none_or(|(own, combo)| combo.contains(own.center()))
+        {
+            (around.clip, around.scrolls) = (clip, scrolls);
+        }
         // A menu or a drop-down list is a window of its own, though it hangs under its opener.
         let pops_up = around.is_root || matches!(element.role, Role::Menu | Role::ToolTip);
         let clip = element.clip.or(around.clip.filter(|_| !pops_up));
@@ -252,6 +260,9 @@ impl Node {
         };
         Surroundings {
             is_root: false,
+            combo: (element.role == Role::ComboBox)
+                .then_some((bounds, clip, around.scrolls))
+                .or(around.combo),
             hidden: self.presence == Presence::Hidden,
             disabled: element.is(States::DISABLED),
             scrolls: !closed && (scrolls || element.role.holds_items() || (around.scrolls && !pops_up)),

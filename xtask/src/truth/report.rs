@@ -44,7 +44,7 @@ impl Report {
             // The earliest in its round is the quickest to replay.
             found.sort_by_key(|(round, record)| (record.step, round.number));
             for (round, record) in found.iter().take(if verdict == Verdict::Refusal { 0 } else { EXAMPLES }) {
-                println!("    deskhand {}    ({})", record.command, record.place);
+                println!("    deskhand {}    # {}", record.command, record.place);
                 println!("      claim:  {}\n      truth:  {}", record.claim, record.difference);
                 println!("      replay: {}", replay(round, record.step));
             }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deskhand_model::backend::{Button, Operation, Window};
-use deskhand_model::keys::Key;
+use deskhand_model::keys::{Chord, Key};
 use deskhand_model::selector::Locator;
 use deskhand_model::{Element, ErrorType, NodeId, Point, Presence, Role, States, Tree};
 
@@ -39,6 +39,12 @@ impl Driver<'_> {
         }
         if is_proven {
             self.report(|outcome| outcome.route = outcome.route.or(Some(Route::Accessibility)));
+            // The pointer has gone back since, which can move the focus too.
+            let is_kept =
+                self.await_focus(&|| self.has_focus(&spot))? || !self.paragraphs(spot.id)?.is_empty();
+            if !is_kept {
+                return Err(not_focused(&spot));
+            }
             self.confirmed();
         }
         Ok(())
@@ -67,33 +73,72 @@ impl Driver<'_> {
         let has_focus = &|| self.has_focus(&spot);
         let mut is_proven = self.try_operation(&spot, &Operation::Focus)? && self.await_focus(has_focus)?;
         if !is_proven {
-            match spot.element.role {
-                Role::Edit | Role::Document | Role::Spinner | Role::Custom | Role::Pane => {
-                    hands.click(&aim, Button::Left, 1)?;
+            let was_tried = self.focus_by_pointer(&hands, &spot, &aim)?;
+            is_proven = was_tried && self.await_focus(has_focus)?;
+            let was_clicked = was_tried && !is_focused_by_press(&spot.element);
+            if !is_proven && !was_clicked {
+                is_proven = self.tab_to(&hands, &window, &spot)?;
+                if !is_proven {
+                    return Err(spot.cannot(
+                        "does not take the focus on request",
+                        "Reach it with `press Tab`, or click it.",
+                    ));
                 }
-                role if role.is_item() => hands.click(&aim, Button::Left, 1)?,
-                // It takes the focus when the button goes down, and acts only if that comes up inside it.
-                Role::Button | Role::CheckBox | Role::RadioButton if spot.element.is(States::FOCUSABLE) => {
-                    hands
-                        .drag(&aim, &Aim { point: well_outside(&spot, &aim), window: aim.window.clone() })?;
-                    if !self.await_focus(has_focus)? {
-                        return Err(no_request(&spot));
-                    }
-                }
-                Role::ComboBox if !self.on_page() => {
-                    hands.click(&aim, Button::Left, 1)?;
-                    if self.await_focus(&|| Ok(self.has_open_popup()?))? {
-                        hands.press(&hands.take_focus(None)?, Key::Escape)?;
-                    }
-                }
-                _ => return Err(no_request(&spot)),
             }
-            is_proven = self.await_focus(has_focus)?;
             if !is_proven {
                 self.check_nothing_else_has_focus(&spot)?;
             }
         }
         Ok(Focused { hands, window, spot, had_focus: false, is_proven })
+    }
+
+    /// Tells whether the pointer has a way that sets nothing off.
+    fn focus_by_pointer(&self, hands: &Hands<'_>, spot: &Spot, aim: &Aim) -> Attempt<bool> {
+        match spot.element.role {
+            role if is_focused_by_click(role) => hands.click(aim, Button::Left, 1)?,
+            _ if is_focused_by_press(&spot.element) => {
+                hands.drag(aim, &Aim { point: well_outside(spot, aim), window: aim.window.clone() })?;
+            }
+            Role::ComboBox if !self.on_page() => {
+                let before = self.popups()?;
+                hands.click(aim, Button::Left, 1)?;
+                if self.await_focus(&|| Ok(self.popups()?.len() > before.len()))? {
+                    hands.press(&hands.take_focus(None)?, Key::Escape)?;
+                }
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    /// From the control before or after it, for a slider or a switch, which any press would change. It passes no
+    /// other control, since a list selects the row that the focus enters.
+    fn tab_to(&self, hands: &Hands<'_>, window: &Window, spot: &Spot) -> Attempt<bool> {
+        let live = self.borrow()?;
+        let stops = live.tree().subtree(spot.root).filter(|(_, node)| {
+            node.presence != Presence::Hidden
+                && node.element.is(States::FOCUSABLE)
+                && !node.element.is(States::DISABLED)
+        });
+        let stops: Vec<Spot> = stops.filter_map(|(id, _)| Spot::of(live.tree(), id)).collect();
+        drop(live);
+        let Some(place) = stops.iter().position(|stop| stop.id == spot.id) else { return Ok(false) };
+        for (neighbour, modifiers) in [(place.wrapping_sub(1), &[][..]), (place + 1, &[Key::Shift])] {
+            let Some((stop, visible)) = stops.get(neighbour).and_then(|stop| Some((stop, stop.visible?)))
+            else {
+                continue;
+            };
+            let is_field = stop.element.role == Role::Edit && !stop.element.is(States::MULTILINE);
+            if (is_field || is_focused_by_press(&stop.element))
+                && let Ok(aim) = hands.aim_at(stop, visible)
+                && self.focus_by_pointer(hands, stop, &aim)?
+                && self.await_focus(&|| self.has_focus(stop))?
+            {
+                hands.press(window, Chord::new(modifiers, Key::Tab))?;
+                return self.await_focus(&|| self.has_focus(spot));
+            }
+        }
+        Ok(false)
     }
 
     /// Of the paragraphs that an element is or holds, the one with the caret, or else the last.
@@ -170,8 +215,13 @@ fn well_outside(spot: &Spot, aim: &Aim) -> Point {
     Point::new(aim.point.x, aim.point.y + sign * distance)
 }
 
-fn no_request(spot: &Spot) -> Halt {
-    spot.cannot("does not take the focus on request", "Reach it with `press Tab`, or click it.")
+fn is_focused_by_click(role: Role) -> bool {
+    role.is_item() || matches!(role, Role::Edit | Role::Document | Role::Spinner | Role::Custom | Role::Pane)
+}
+
+/// It takes the focus when the button goes down, and acts only if that comes up inside it.
+fn is_focused_by_press(element: &Element) -> bool {
+    matches!(element.role, Role::Button | Role::CheckBox | Role::RadioButton) && element.is(States::FOCUSABLE)
 }
 
 pub(super) fn not_focused(spot: &Spot) -> Halt {

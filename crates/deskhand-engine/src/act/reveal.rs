@@ -150,7 +150,9 @@ impl Driver<'_> {
     /// GTK 4's lists give no row on request, so a selector for one that is out of view scrolls to it.
     pub fn scroll_to_row(&self, locator: &Locator) -> Attempt<()> {
         let Locator::Selector(selector) = locator else { return Ok(()) };
-        let may_scroll = !self.request.dry_run && self.session.borrow().vet.is_none();
+        // A wait is for a row that is yet to come, most likely where the list is now.
+        let is_wait = matches!(self.request.command, Command::Wait(_));
+        let may_scroll = !is_wait && !self.request.dry_run && self.session.borrow().vet.is_none();
         if !may_scroll || !selector.last_role().is_some_and(Role::is_item) {
             return Ok(());
         }

@@ -94,11 +94,14 @@ pub(super) fn towards_element(tree: &Tree, scroller: NodeId, id: NodeId) -> Opti
 
 /// For a name that is not in the tree, by the numbers in the names that are: "Row 4321" lies far below "Row 12".
 pub(super) fn towards_name(tree: &Tree, scroller: NodeId, name: &str) -> Option<Bearing> {
-    let shown = || {
-        tree.subtree(scroller)
-            .filter(|(_, node)| node.presence == Presence::OnScreen)
-            .map(|(_, node)| node.element.name.as_str())
-    };
+    let mut rows: Vec<_> = tree
+        .subtree(scroller)
+        .map(|(_, node)| node)
+        .filter(|node| node.presence == Presence::OnScreen)
+        .collect();
+    // GTK 4 lists the rows that it has recycled in no order.
+    rows.sort_by_key(|node| node.element.bounds.map(|bounds| bounds.y));
+    let shown = || rows.iter().map(|node| node.element.name.as_str());
     let in_view = shown()
         .filter_map(Address::parse)
         .map(|cell| CellRange { first: cell, last: cell })

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Keystroke, Operation, WindowKind};
+use deskhand_model::backend::{Button, Keystroke, Operation};
 use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
 use deskhand_model::text::{excerpt, quote, same_name};
@@ -178,7 +178,7 @@ impl Driver<'_> {
         let is_shown = |turn| self.examine(finder, Need::Exists, turn).map(drop);
         let shown = self
             .until(|turn| match is_shown(turn) {
-                Err(_) if self.has_open_popup()? => Ok(()),
+                Err(_) if !self.popups_apart_from(combo)?.is_empty() => Ok(()),
                 other => other,
             })
             .and_then(|()| self.until_by(&self.progress.with_timeout(LIST_TIME), is_shown));
@@ -191,12 +191,12 @@ impl Driver<'_> {
             {
                 match listed {
                     Some(item) => self.choose_by_keys(combo, item),
-                    None => self.choose_by_sight(option, halt),
+                    None => self.choose_by_sight(combo, option, halt),
                 }
             }
             Err(halt) => Err(halt),
         };
-        if chosen.is_err() && self.has_open_popup()? {
+        if chosen.is_err() && !self.popups_apart_from(combo)?.is_empty() {
             self.press_escape()?;
         }
         chosen
@@ -217,9 +217,8 @@ impl Driver<'_> {
     }
 
     /// For a list that is drawn and is in no tree.
-    fn choose_by_sight(&self, option: &str, not_found: Halt) -> Attempt<()> {
-        let popups: Vec<_> =
-            self.windows()?.into_iter().filter(|window| window.kind == WindowKind::Popup).collect();
+    fn choose_by_sight(&self, combo: &Spot, option: &str, not_found: Halt) -> Attempt<()> {
+        let popups = self.popups_apart_from(combo)?;
         if popups.is_empty() || self.recognizer().engine().languages().is_err() {
             return Err(not_found);
         }

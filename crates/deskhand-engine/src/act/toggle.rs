@@ -1,6 +1,6 @@
 //! `check`, `uncheck`, `expand` and `collapse`. None sends anything when it is already so.
 
-use deskhand_model::backend::{Button, Operation, Window, WindowKind};
+use deskhand_model::backend::{Button, Operation, Window};
 use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
 use deskhand_model::{Element, Error, ErrorType, Node, NodeId, Patterns, Presence, Rect, Role, States, Tree};
@@ -56,9 +56,9 @@ impl Driver<'_> {
         if !(has_tick || element.supports(Patterns::Toggle) || element.is(States::CHECKED)) {
             return Err(spot.cannot("cannot be checked", "Name the check box itself, or use `click`."));
         }
-        // A toolbar shows a state that is kept elsewhere, and a click turns that one over, whatever the button shows.
+        // A click turns the true state over, whatever the control shows.
         let mut spot = spot.clone();
-        if self.borrow()?.tree().ancestors(spot.id).any(|(_, node)| node.element.role == Role::ToolBar)
+        if self.may_lag(&spot)?
             && !self.holds_until_caught_up(&spot, |now| Ok(Tick::of(now) == Tick::of(element)))?
         {
             spot = self.find(finder, Need::Exists)?;
@@ -164,11 +164,9 @@ impl Driver<'_> {
                     let near = now
                         .bounds
                         .map(|own| Rect::from_edges(own.x, own.y - 8, own.right(), own.bottom() + 8));
-                    let is_its_list = |window: &Window| {
-                        window.kind == WindowKind::Popup
-                            && near.and_then(|near| near.intersection(window.bounds)).is_some()
-                    };
-                    self.windows()?.iter().any(is_its_list)
+                    let is_its_list =
+                        |window: &Window| near.and_then(|near| near.intersection(window.bounds)).is_some();
+                    self.popups_apart_from(spot)?.iter().any(is_its_list)
                 }
                 _ => false,
             };

@@ -31,12 +31,14 @@ impl Job<'_> {
             Condition::Exists { selector } => {
                 let locator = Locator::parse(selector)?;
                 let driver = self.aim(&[&locator])?;
+                driver.scroll_to_row(&locator)?;
                 driver.until(|turn| driver.exists(&locator, turn))
             }
             Condition::Gone { selector } => self.await_gone(&Locator::parse(selector)?),
             Condition::Text { selector, expected, extent } => {
                 let locator = Locator::parse(selector)?;
                 let driver = self.aim(&[&locator])?;
+                driver.scroll_to_row(&locator)?;
                 driver.until(|turn| driver.shows(&locator, expected, *extent, turn))
             }
             Condition::WindowTitle { expected, extent } => self.await_title(expected, *extent),

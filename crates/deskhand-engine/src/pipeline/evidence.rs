@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::{Element, Error, ErrorType, NodeId, Progress};
+use deskhand_model::{Element, Error, ErrorType, NodeId, Progress, Role};
 
 use super::{Attempt, Driver, Halt, Spot};
 use crate::live::{Scope, Trust};
@@ -105,6 +105,20 @@ impl Driver<'_> {
             });
         }
         Ok(is_so)
+    }
+
+    /// Whether the element's state may be about to change from earlier input. A toolbar shows a state that is kept
+    /// elsewhere. Any other control is in doubt after an action on it, or one that has shown no effect yet.
+    pub fn may_lag(&self, spot: &Spot) -> Attempt<bool> {
+        let is_in_toolbar =
+            self.borrow()?.tree().ancestors(spot.id).any(|(_, node)| node.element.role == Role::ToolBar);
+        let own = self.outcome.borrow().element.as_ref().map(|element| element.reference.clone());
+        let history = lock(&self.application.history);
+        Ok(is_in_toolbar
+            || history
+                .unconfirmed
+                .as_ref()
+                .is_some_and(|last| !last.changed_the_screen || last.reference == own))
     }
 
     /// It returns as soon as `holds` fails.

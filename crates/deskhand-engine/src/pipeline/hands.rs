@@ -34,6 +34,8 @@ pub(crate) struct Hands<'a> {
     input: &'a dyn Input,
     /// Where the pointer was before it was first moved.
     rest: Cell<Option<Point>>,
+    /// GTK 4's menu bar takes the focus when the pointer enters it, so the pointer does not go back there.
+    rests_on_menu_bar: Cell<bool>,
     _lock: InputLock,
 }
 
@@ -52,7 +54,13 @@ impl Driver<'_> {
             input.restore()?;
             input.await_ready(&self.progress)?;
         }
-        Ok(Hands { driver: self, input, rest: Cell::new(None), _lock: lock })
+        Ok(Hands {
+            driver: self,
+            input,
+            rest: Cell::new(None),
+            rests_on_menu_bar: Cell::new(false),
+            _lock: lock,
+        })
     }
 
     /// Waits until all six checks hold, and keeps the input lock from the hit test on.
@@ -107,8 +115,12 @@ impl Driver<'_> {
         })
     }
 
+    pub fn popups(&self) -> Result<Vec<Window>> {
+        Ok(self.windows()?.into_iter().filter(|window| window.kind == WindowKind::Popup).collect())
+    }
+
     pub fn has_open_popup(&self) -> Result<bool> {
-        Ok(self.windows()?.iter().any(|window| window.kind == WindowKind::Popup))
+        Ok(!self.popups()?.is_empty())
     }
 }
 
@@ -316,6 +328,7 @@ impl Hands<'_> {
         driver.before_effect(Some(&aim.window))?;
         if self.rest.get().is_none() {
             self.rest.set(Some(self.input.pointer()?));
+            self.rests_on_menu_bar.set(self.rest.get().is_some_and(|rest| driver.is_on_menu_bar(rest)));
         }
         send(self.input)?;
         self.await_delivery(aim.window.id)
@@ -338,7 +351,8 @@ impl Drop for Hands<'_> {
     /// Puts the pointer back, unless that could close what it has opened.
     fn drop(&mut self) {
         // A page's pointer is nobody else's.
-        if let Some(rest) = self.rest.get().filter(|_| !self.driver.on_page())
+        if let Some(rest) =
+            self.rest.get().filter(|_| !self.driver.on_page() && !self.rests_on_menu_bar.get())
             && self.driver.has_open_popup().is_ok_and(|is_open| !is_open)
         {
             let _ = self.input.move_pointer(rest);

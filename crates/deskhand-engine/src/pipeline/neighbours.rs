@@ -75,7 +75,7 @@ impl Driver<'_> {
 /// The text of a paragraph that was emptied, typed over or deleted. A document lists only what is in view, so
 /// scrolling drops paragraphs too, but from the ends, while an edit deletes those next to it.
 fn lost<'p>(before: &'p [Paragraph], after: &[Paragraph], typed: &str, may_scroll: bool) -> Option<&'p str> {
-    let remaining: String = after.iter().map(|paragraph| paragraph.text.as_str()).collect();
+    let remaining = after.iter().map(|paragraph| paragraph.text.as_str()).collect::<Vec<_>>().join("\n");
     let now = |old: &Paragraph| after.iter().find(|new| new.id == old.id);
     let earlier = before.iter().position(|paragraph| paragraph.is_target)?;
     let later = before.iter().rposition(|paragraph| paragraph.is_target)? + 1;

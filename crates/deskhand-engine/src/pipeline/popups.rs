@@ -1,7 +1,7 @@
 //! Open pop-ups that would take a click that is meant for something outside them.
 
-use deskhand_model::backend::{Input, WindowKind};
-use deskhand_model::{Node, NodeId, Presence, Role, States, Tree};
+use deskhand_model::backend::{Input, Window};
+use deskhand_model::{Node, NodeId, Point, Presence, Role, States, Tree};
 
 use super::{Attempt, Driver, Spot};
 
@@ -13,10 +13,28 @@ pub(super) enum Popup {
 }
 
 impl Driver<'_> {
+    pub(super) fn is_on_menu_bar(&self, point: Point) -> bool {
+        let holds_it = |node: &Node| {
+            node.element.role == Role::MenuBar && node.visible.is_some_and(|bar| bar.contains(point))
+        };
+        self.view_before.get().is_some()
+            && self.borrow().is_ok_and(|live| live.tree().iter().any(|(_, node)| holds_it(node)))
+    }
+
+    /// The open pop-ups, less the pop-over that the element itself lies in.
+    pub fn popups_apart_from(&self, spot: &Spot) -> Attempt<Vec<Window>> {
+        let (mut popups, live) = (self.popups()?, self.borrow()?);
+        popups.retain(|popup| {
+            live.tree()
+                .content_of_popup(popup.bounds)
+                .is_none_or(|content| !live.tree().is_within(spot.id, content))
+        });
+        Ok(popups)
+    }
+
     /// Menus are left to the hit test.
     pub(super) fn popup_in_the_way(&self, spot: &Spot, input: &dyn Input) -> Attempt<Option<Popup>> {
-        let mut popups = self.windows()?;
-        popups.retain(|window| window.kind == WindowKind::Popup);
+        let popups = self.popups()?;
         let live = self.borrow()?;
         let tree = live.tree();
         let layer = tree.active_layer().and_then(|layer| Some((layer, tree.element(layer)?)));

@@ -8,8 +8,9 @@ use deskhand_model::text::quote;
 use deskhand_model::{ErrorType, Tree};
 
 use super::{Attempt, Driver, Halt, Job};
+use crate::application::Unconfirmed;
 use crate::live::{Scope, Trust};
-use crate::{Event, Route, lock};
+use crate::{Effect, Event, Route, lock};
 
 /// The screen has settled when it has shown the same for this long.
 const QUIET: Duration = Duration::from_millis(30);
@@ -34,6 +35,15 @@ impl Driver<'_> {
             .is_err_and(|halt| halt.is(ErrorType::AppUnresponsive) || halt.is(ErrorType::Stopped))
         {
             self.settle();
+        }
+        if self.has_sent() {
+            let outcome = self.outcome.borrow();
+            let mut history = lock(&self.application.history);
+            let views = self.view_before.get().zip(history.shown.as_ref());
+            history.unconfirmed = (outcome.effect != Some(Effect::Confirmed)).then_some(Unconfirmed {
+                reference: outcome.element.as_ref().map(|element| element.reference.clone()),
+                changed_the_screen: views.is_some_and(|(before, now)| now.differs_beyond_focus(before)),
+            });
         }
         acted
     }

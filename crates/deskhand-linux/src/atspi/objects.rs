@@ -81,6 +81,8 @@ pub(super) struct Known {
     /// It has no bounds of its own, as a page of a GTK 4 stack.
     pub placeless: bool,
     pub is_sheet: bool,
+    /// It is a button that was once pressed in, which is GTK 4.8's only sign of a toggle.
+    pub toggles: bool,
     pub extents: Option<Rect>,
     /// Its place, if its parent is a sheet.
     pub cell: Option<Address>,
@@ -171,6 +173,7 @@ impl Objects {
             extents: None,
             placeless,
             is_sheet,
+            toggles: false,
             cell,
         };
         self.known.insert(NodeId(self.last_id), known);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use deskhand_model::backend::{Direction, Operation};
 use deskhand_model::{Error, ErrorType, NodeId, Progress, Result, Role, lock};
 
-use super::objects::{ACCESSIBLE, ACTION, COMPONENT, EDITABLE_TEXT, Known, Object, SELECTION, VALUE};
+use super::objects::{ACCESSIBLE, ACTION, COMPONENT, EDITABLE_TEXT, Known, Object, SELECTION, TABLE, VALUE};
 use super::roles::{NativeRole, NativeStates};
 use super::roots::rect;
 use super::{Application, State};
@@ -103,6 +103,14 @@ impl Application {
         let combo = above.iter().find(|known| is_combo(known.role));
         if combo.is_some() && self.toolkit.ignores_selection_in_combos() {
             return Err(cannot("is chosen only with the pointer or keys"));
+        }
+        let tree = above.first().filter(|known| known.role.is_some_and(|role| role.role() == Role::Tree));
+        if let Some(tree) = tree.map(|known| &known.object).filter(|_| self.toolkit.selects_wrong_tree_row())
+        {
+            let index = state.link.ask_one(item, item.call(ACCESSIBLE, "GetIndexInParent", &()), progress)?;
+            let row = tree.call(TABLE, "GetRowAtIndex", &index.value::<i32>().unwrap_or(-1));
+            let row = state.link.ask_one(tree, row, progress)?.value::<i32>().unwrap_or(-1);
+            return request(state, tree, tree.call(TABLE, "AddRowSelection", &row), "select it", progress);
         }
         for container in combo.into_iter().chain(above.first()).map(|known| &known.object) {
             if state.link.offers(container, SELECTION, progress)? {

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{Children, Detail, ErrorType, NodeId, Progress, Result, lock};
+use deskhand_model::{Children, Detail, ErrorType, NodeId, Patterns, Progress, Result, Role, States, lock};
 
 use super::cache::Outlines;
 use super::draft::{Draft, LISTED_CHILDREN, Parent};
@@ -125,7 +125,7 @@ impl Application {
         self.measure_shift(state, draft)?;
         let (children, listed) = self.children_of(state, draft, progress)?;
         let placement = self.placement(state, draft.id);
-        let element = draft.element(self.toolkit, &placement);
+        let mut element = draft.element(self.toolkit, &placement);
         let is_page = draft.native == Some(NativeRole::DOCUMENT_WEB) && draft.child_count > 0;
         if is_page && element.bounds.is_some() && placement.window.is_some() {
             self.has_page.store(true, Ordering::Relaxed);
@@ -133,6 +133,10 @@ impl Application {
         let mut objects = lock(&self.objects);
 
         if let Some(known) = objects.get_mut(draft.id) {
+            known.toggles |= element.role == Role::Button && element.is(States::CHECKED);
+            if known.toggles && element.role == Role::Button {
+                element.patterns |= Patterns::Toggle;
+            }
             known.read_at = draft.changes;
             known.role = draft.native;
             known.extents = draft.extents;

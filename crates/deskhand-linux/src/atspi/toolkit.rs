@@ -78,6 +78,11 @@ impl Toolkit {
         self == Self::Qt
     }
 
+    /// A tree cell's action in Qt takes its row's number among its siblings for one among all rows.
+    pub fn selects_wrong_tree_row(self) -> bool {
+        self == Self::Qt
+    }
+
     pub fn blocks_in_menu_actions(self) -> bool {
         self == Self::Atk
     }

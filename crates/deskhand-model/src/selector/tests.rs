@@ -416,3 +416,9 @@ fn a_text_does_not_label_a_field_that_has_a_caption_of_its_own() {
         &[("Edit#Remark", &[3]), ("Edit#Postcode", &[5])],
     );
 }
+
+#[test]
+fn a_combo_box_s_field_is_scrolled_away_with_it() {
+    let tree = tree("Window\n Pane||Scroll|at=0,0,99,50\n  ComboBox||at=0,80,99,20\n   Edit||at=0,80,80,20");
+    assert_eq!(tree.get(NodeId(4)).unwrap().presence, Presence::ScrolledAway);
+}

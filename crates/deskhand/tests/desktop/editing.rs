@@ -83,3 +83,11 @@ fn a_click_that_a_pop_over_would_take_is_refused() {
         assert_eq!(app.log(), ["Post"]);
     }
 }
+
+#[test]
+fn qt_selects_a_nested_row_in_the_background() {
+    let desktop = Desktop::start();
+    let app = desktop.fixture("editing_qt.py", &[]);
+    desktop.ok(&["select", "--background", "Tree#Places", "Rome", "--pid", &app.id(), "--timeout", TIMEOUT]);
+    assert_eq!(app.log(), ["Places ['Rome']"]);
+}

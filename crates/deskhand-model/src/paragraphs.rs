@@ -16,9 +16,9 @@ impl Tree {
         }
         // A slide's text box has a field's role too, and no text of its own.
         let is_paragraph = |node: &Node| {
-            node.element.role == Role::Edit
-                && node.element.value.is_some()
-                && node.presence != Presence::Hidden
+            let is_heading = node.element.role == Role::Text && node.element.is(States::EDITABLE);
+            let has_text = node.element.role == Role::Edit && node.element.value.is_some();
+            (is_heading || has_text) && node.presence != Presence::Hidden
         };
         self.subtree(id).filter(|(_, node)| is_paragraph(node)).map(|(paragraph, _)| paragraph).collect()
     }

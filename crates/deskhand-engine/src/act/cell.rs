@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use deskhand_model::backend::{Button, Keystroke, Operation, Window};
+use deskhand_model::cell::Address;
 use deskhand_model::keys::Key;
 use deskhand_model::{Element, ErrorType, Node, NodeId, Patterns, Presence, Role, States, Tree};
 
@@ -41,6 +42,10 @@ impl Driver<'_> {
                 shown if now.value.is_none() && shown == text.trim() => Verdict::Plausible(None),
                 // On Windows an empty cell has no value, and a name that need not be its text.
                 _ if text.is_empty() && now.value.is_none() && cell.element.value.is_some() => Verdict::Exact,
+                // Windows Forms gives a word for nothing, such as "(null)", in the user's language.
+                shown if text.is_empty() && shown.starts_with('(') && now.value != cell.element.value => {
+                    Verdict::Plausible(None)
+                }
                 "" => Verdict::Wrong(wrong_text(cell, text, &inner)),
                 shown => Verdict::Wrong(wrong_text(cell, text, shown)),
             })
@@ -121,9 +126,8 @@ impl Driver<'_> {
         Ok(())
     }
 
-    /// A spreadsheet's cell takes what is typed while it is selected.
-    pub(super) fn fill_sheet_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
-        check_one_line(text)?;
+    /// Clicks it, which also ends an edit that is under way.
+    fn select_sheet_cell(&self, finder: Finder<'_>) -> Attempt<(Hands<'_>, Window, Spot)> {
         let (hands, cell, aim) = self.reach(finder, Need::Enabled)?;
         hands.click(&aim, Button::Left, 1)?;
         self.until(|_| match self.read_now(cell.id)? {
@@ -135,10 +139,38 @@ impl Driver<'_> {
             )),
         })?;
         let window = hands.take_focus(cell.window)?;
+        Ok((hands, window, cell))
+    }
+
+    /// `type`. Keys alone would replace what the cell holds, so F2 opens it with the caret at its end.
+    pub(super) fn add_to_sheet_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
+        let (hands, window, cell) = self.select_sheet_cell(finder)?;
+        hands.press(&window, Key::Function(2))?;
+        hands.keys(&window, &keystrokes(text))?;
+        if !text.contains(['\t', '\n']) {
+            hands.press(&window, Key::Enter)?;
+        }
+        drop(hands);
+        let (old, added) = (cell.element.text(), text.split(['\t', '\n']).next().unwrap_or_default());
+        self.read_back(&cell, |now| {
+            Ok(match now.text().strip_prefix(old) {
+                Some(rest) if rest == text => Verdict::Exact,
+                // A formula shows its result, and a number its format.
+                _ if added.is_empty() || now.text() != old => Verdict::Plausible(None),
+                _ => Verdict::Wrong(wrong_text(&cell, text, old)),
+            })
+        })
+    }
+
+    /// A spreadsheet's cell takes what is typed while it is selected.
+    pub(super) fn fill_sheet_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
+        check_one_line(text)?;
+        let (hands, window, cell) = self.select_sheet_cell(finder)?;
         let mut keys = keystrokes(text);
         // Delete empties a selected cell, and drops a completion in one that is being edited.
         keys.push(Keystroke::Chord(Key::Delete.into()));
-        keys.extend((!text.is_empty()).then_some(Keystroke::Chord(Key::Enter.into())));
+        // Calc goes on giving an emptied cell's old text while it is the current one. Enter there would paste.
+        keys.push(Keystroke::Chord(if text.is_empty() { Key::Down } else { Key::Enter }.into()));
         hands.keys(&window, &keys)?;
         drop(hands);
         // A formula shows its result, and a number its format: then only a change can be seen.
@@ -172,6 +204,10 @@ fn listed_editor(tree: &Tree, cell: &Spot) -> Option<NodeId> {
     let (label, _) = tree.subtree(cell.id).skip(1).find(|(_, node)| node.element.is(States::FOCUSABLE))?;
     let hides_text = |node: &Node| node.element.role == Role::Text && node.presence == Presence::Hidden;
     tree.subtree(label).any(|(_, node)| hides_text(node)).then_some(label)
+}
+
+pub(super) fn is_sheet_cell(element: &Element) -> bool {
+    element.role == Role::DataItem && element.is(States::EDITABLE) && Address::parse(&element.name).is_some()
 }
 
 fn check_one_line(text: &str) -> Attempt<()> {

@@ -1,12 +1,12 @@
 //! `fill`: replaces a text, a number or a cell's content.
 
 use deskhand_model::backend::Operation;
-use deskhand_model::cell::Address;
 use deskhand_model::keys::Key;
 use deskhand_model::selector::Locator;
 use deskhand_model::{Element, ErrorType, Patterns, Role, States};
 
 use super::caret::is_cell;
+use super::cell::is_sheet_cell;
 use super::field::plain_lines;
 use super::focus::Focused;
 use super::keyboard::keystrokes;
@@ -29,14 +29,15 @@ impl Driver<'_> {
             return self.fill_paragraphs(finder, &spot, text);
         }
         let is_editable = spot.element.is(States::EDITABLE);
-        let is_sheet_cell = is_editable && Address::parse(&spot.element.name).is_some();
         let is_cell = !self.on_page() && is_cell(self.borrow()?.tree(), spot.id);
         match spot.element.role {
             Role::Slider | Role::ScrollBar | Role::Spinner if spot.element.range.is_some() => {
                 self.fill_number(finder, &spot, text)
             }
             Role::ComboBox if !is_editable => self.select(locator, text),
-            Role::DataItem if is_sheet_cell && !self.in_background() => self.fill_sheet_cell(finder, text),
+            Role::DataItem if is_sheet_cell(&spot.element) && !self.in_background() => {
+                self.fill_sheet_cell(finder, text)
+            }
             Role::DataItem => self.fill_cell(finder, &spot, text),
             _ if is_cell && is_editable => self.fill_cell(finder, &spot, text),
             Role::Edit | Role::Spinner => self.fill_text(finder, &spot, text),

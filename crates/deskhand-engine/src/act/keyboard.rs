@@ -7,6 +7,7 @@ use deskhand_model::text::excerpt;
 use deskhand_model::{ErrorType, Role, States};
 
 use super::caret::is_cell;
+use super::cell::is_sheet_cell;
 use super::field::{plain_lines, wrong_text};
 use super::focus::Focused;
 use super::typed::{Typed, compare};
@@ -54,7 +55,15 @@ impl Driver<'_> {
                 (hands, window, None)
             }
             Some(locator) => {
-                let focused = self.give_focus(&self.field_finder(locator))?;
+                let finder = &self.field_finder(locator);
+                let named = self.find(finder, Need::Enabled)?.element;
+                if is_sheet_cell(&named)
+                    && named.value.is_some_and(|held| !held.is_empty())
+                    && !text.is_empty()
+                {
+                    return self.add_to_sheet_cell(finder, text);
+                }
+                let focused = self.give_focus(finder)?;
                 if !focused.had_focus && self.is_text_field(&focused.spot)? {
                     self.move_caret_to_end(&focused)?;
                 }

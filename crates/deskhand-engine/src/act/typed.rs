@@ -43,9 +43,10 @@ pub(super) fn compare(old: &str, selection: Option<&TextSelection>, typed: &str,
     }
 }
 
-/// Rich text ends in a line break of its own.
+/// Rich text ends in a line break of its own, and a browser keeps a space at a line's end as a no-break space.
 pub(super) fn is_same(now: &str, wanted: &str) -> bool {
-    now == wanted || now.strip_suffix('\n') == Some(wanted)
+    let (now, wanted) = (now.replace('\u{a0}', " "), wanted.replace('\u{a0}', " "));
+    now == wanted || now.strip_suffix('\n') == Some(&wanted)
 }
 
 /// Whether all the letters and digits of `wanted` are in `now`, in order. Autocorrection changes case and

@@ -151,6 +151,12 @@ impl NativeStates {
         if role == Role::Button && self.has(Self::PRESSED) {
             states |= States::CHECKED;
         }
+        // A word processor's heading.
+        if role == Role::Text
+            && [Self::EDITABLE, Self::FOCUSABLE, Self::MULTI_LINE].iter().all(|it| self.has(*it))
+        {
+            states |= States::EDITABLE | States::MULTILINE;
+        }
         if matches!(role, Role::Edit | Role::Document | Role::Spinner | Role::ComboBox | Role::DataItem) {
             let editable = self.has(Self::EDITABLE) && !self.has(Self::READ_ONLY);
             states.set(States::EDITABLE, editable || native == NativeRole::TERMINAL);

@@ -83,7 +83,7 @@ impl Index<'_> {
         let words = may_label.then(|| fit(node, None, Some(name))).flatten();
         let Some(words) = words.filter(|words| words.source == Source::Name) else { return Vec::new() };
         let mut fields: Vec<usize> = self.fields_beside(label).collect();
-        fields.retain(|&at| !self.has_other_caption(at, name));
+        fields.retain(|&at| !self.has_other_caption(at, name) && !self.is_paragraph(at));
         let is_taken = fields.iter().any(|&at| fit(self.entries[at].node, None, Some(name)).is_some());
         let source = if is_taken { Source::BesideAnother } else { Source::Beside };
         let labelled = |at: usize| {
@@ -91,6 +91,12 @@ impl Index<'_> {
             Some(Hit { rests_on_away: self.is_away(label), ..self.hit(at, role, fit) })
         };
         fields.into_iter().filter_map(labelled).collect()
+    }
+
+    /// In an editable document, the text above it is a heading and no label.
+    fn is_paragraph(&self, field: usize) -> bool {
+        let mut around = self.ancestors(field).map(|above| self.element(above));
+        around.any(|above| above.role == Role::Document && above.is(States::EDITABLE))
     }
 
     /// Whether the field's own name or label is another text on the screen, as in a form of two columns.

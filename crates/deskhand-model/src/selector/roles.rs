@@ -47,7 +47,7 @@ fn is_near(wanted: Role, node: &Node) -> bool {
         // GTK 4 gives radio buttons the role of check boxes.
         (RadioButton, CheckBox) => true,
         (CheckBox, Button | MenuItem) => element.supports(Patterns::Toggle),
-        (Edit, Document | ComboBox) => element.is(States::EDITABLE),
+        (Edit, Document | ComboBox | Text) => element.is(States::EDITABLE),
         (Document, Edit) => element.is(States::MULTILINE),
         // A menu's title and its list are one element in some toolkits, and two in others.
         (MenuItem, Menu) => node.parent.is_some(),

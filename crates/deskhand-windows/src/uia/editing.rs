@@ -92,7 +92,7 @@ pub fn plain_value(element: &UiElement) -> Result<String> {
                 || aria(element)?.contains("multiline=false")))
     };
     let is_password = element.current(properties::IS_PASSWORD)? == Value::Flag(true);
-    match element.current(properties::VALUE)?.text().filter(|_| !is_password) {
+    match if is_password { None } else { element.current(properties::VALUE)?.text() } {
         Some(value) if is_plain(&value)? => Ok(value),
         _ => Err(ErrorType::PatternNotSupported
             .because("The element takes no insertion, and setting its whole value could lose some of it.")),

@@ -57,7 +57,7 @@ fn showing(text: &str) -> String {
 
 /// The text of each paragraph in a flat OpenDocument file's body.
 fn paragraphs(file: &str) -> Vec<String> {
-    let body = file.split_once("<office:body>").unwrap().1;
+    let body = file.split_once("<office:body>").unwrap().1.replace("text:h", "text:p");
     let starts = body.split("<text:p").skip(1).filter(|rest| rest.starts_with([' ', '>', '/']));
     let text = |rest: &str| {
         let (tag, rest) = rest.split_once('>').unwrap();
@@ -86,6 +86,7 @@ fn a_flow_edits_a_paragraph_and_a_cell_in_writer_and_types_russian() {
             "or none",
             "Last",
             "Deliver soon",
+            "Terms",
             "End"
         ]
     );
@@ -99,6 +100,7 @@ fn writer_keeps_all_but_the_target_whatever_was_selected() {
     writer.run(&["press", "Ctrl+A"]);
     writer.confirms(&["type", " One\nTwo", "--into", &showing("First paragraph.")]);
     writer.confirms(&["fill", "Edit#*[value~=\"Deliver\"]", "Call first"]);
+    writer.confirms(&["fill", "Edit#Terms", "Условия"]);
     writer.confirms(&["fill", "DataItem#B2", ""]);
     writer.confirms(&["fill", "DataItem#B2", ""]);
     writer.confirms(&["type", "--background", " Я🙂", "--into", "DataItem#A1"]);
@@ -125,6 +127,7 @@ fn writer_keeps_all_but_the_target_whatever_was_selected() {
             "whole",
             "",
             "Call first",
+            "Условия",
             "End"
         ]
     );

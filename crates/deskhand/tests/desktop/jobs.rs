@@ -104,6 +104,10 @@ fn calc_shows_its_filled_cells_and_adds_three_numbers() {
     for (cell, number) in [("#A1", "10"), ("#A2", "20"), ("#A3", "12")] {
         job.confirms(&["fill", cell, number]);
     }
+    job.confirms(&["fill", "#B1", "ban"]);
+    job.confirms(&["type", "ana", "--into", "#B1"]);
+    assert_eq!(job.run(&["text", "#B1"])["text"], "banana");
+    job.confirms(&["fill", "#B1", ""]);
     job.run(&["fill", "#A4", "=SUM(A1:A3)"]);
     assert_eq!(job.run(&["text", "#A4"])["text"], "42");
     let rows = json!([["10", ""], ["20", ""], ["12", ""], ["42", "Total"]]);

@@ -143,9 +143,9 @@ fn on_field(random: &mut Random, widget: &Widget, state: &State, has_focus: bool
     let can_delete = widget.kind == Kind::Entry && state.text.ends_with(|c: char| c.is_ascii_alphanumeric());
     match random.below(100) {
         0..3 => Verb::Fill(state.text.clone()),
-        // deskhand masks a password wherever it shows, so no other field may get the same text.
-        3..35 if widget.kind == Kind::Password => Verb::Fill(format!("{}#7", text(random, false, true))),
-        35..65 if widget.kind == Kind::Password => Verb::Type(format!("{}#7", text(random, false, false))),
+        // deskhand masks a password's start and end wherever they show, so no other field may share them.
+        3..35 if widget.kind == Kind::Password => Verb::Fill(format!("7#{}#7", text(random, false, true))),
+        35..65 if widget.kind == Kind::Password => Verb::Type(format!("7#{}#7", text(random, false, false))),
         3..15 if !widget.options.is_empty() => Verb::Fill(random.pick(&widget.options).clone()),
         3..6 if widget.kind == Kind::Entry => Verb::Fill(text(random, true, true)),
         // A fill takes the formatting with it, which later commands are to keep.

@@ -70,7 +70,7 @@ fn catalog() -> Vec<Widget> {
         ticked(CheckBox, "Insured", Tick::On),
         Widget { three_states: true, ..ticked(CheckBox, "All files", Tick::Mixed) },
         Widget { block_ms: 400, ..ticked(CheckBox, "Reindex", Tick::Off) },
-        Widget { late_ms: 200, ..ticked(CheckBox, "Synced", Tick::Off) },
+        Widget { late_ms: 500, ..ticked(CheckBox, "Synced", Tick::Off) },
         ticked(Switch, "Wireless", Tick::Off),
         ticked(Toggle, "Italic", Tick::Off),
         Widget { late_ms: 200, ..ticked(Toggle, "Bold", Tick::On) },

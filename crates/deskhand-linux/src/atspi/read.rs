@@ -25,6 +25,9 @@ impl Application {
         reach: Reach,
         progress: &Progress,
     ) -> Result<Vec<Reading>> {
+        if state.placements.values().any(|placement| placement.is_provisional) {
+            self.read_roots(state, progress)?;
+        }
         self.renew_cells(state, ids, progress)?;
         // A shift ends unannounced, so it is measured again each time.
         let mut shifted: Vec<NodeId> = state.shifts.keys().copied().collect();

@@ -12,6 +12,9 @@ use super::{Application, State};
 /// Toolkits put what has no place at `i32::MIN`, give or take an offset.
 pub(super) const NOWHERE: i32 = i32::MIN / 2;
 
+/// Both sides of the widest border that a toolkit draws around a window.
+const BORDERS: i32 = 64;
+
 /// From a toolkit's coordinates to desktop pixels.
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Placement {
@@ -21,6 +24,8 @@ pub(super) struct Placement {
     pub is_ghost: bool,
     /// Qt tells only the window manager.
     pub is_modal: bool,
+    /// The toolkit had not yet laid the window out at its size. Nothing announces when it has.
+    pub is_provisional: bool,
     /// The bounds of the pop-up window that shows this part of it.
     pub popup: Option<Rect>,
     pub scale: f64,
@@ -37,6 +42,7 @@ impl Default for Placement {
             title: String::new(),
             is_ghost: false,
             is_modal: false,
+            is_provisional: false,
             popup: None,
             scale: 1.0,
             shift: Point::default(),
@@ -60,7 +66,11 @@ impl Placement {
         };
         if window_relative {
             // What is left over is a border, equal on all sides.
-            let border = window.client.width.saturating_sub(placement.scaled(extents.width)).clamp(0, 64) / 2;
+            let across = window.client.width.saturating_sub(placement.scaled(extents.width));
+            let down = window.client.height.saturating_sub(placement.scaled(extents.height));
+            let is_border = (0..=BORDERS).contains(&across);
+            placement.is_provisional = !is_border || across.abs_diff(down) > 1;
+            let border = if is_border { across / 2 } else { 0 };
             // GTK 4.18 counts its border in instead. It gives the window's place as minus that width, and then
             // takes the width off all that is inside too.
             let inset = placement.scaled(-extents.x.clamp(-32, 0));
@@ -246,6 +256,16 @@ mod tests {
         let placement = Placement::of(Rect::new(0, 0, 590, 390), &window(Rect::new(100, 50, 600, 400)), true);
         assert_eq!(placement.to_desktop(Rect::new(10, 10, 20, 20)), Some(Rect::new(115, 65, 20, 20)));
         assert_eq!(placement.to_toolkit(Point::new(115, 65)), (10, 10));
+    }
+
+    #[test]
+    fn a_window_that_is_not_laid_out_yet_has_no_border_and_is_measured_again() {
+        let shown = window(Rect::new(100, 50, 600, 400));
+        let unsized_yet = Placement::of(Rect::default(), &shown, true);
+        assert_eq!(unsized_yet.to_desktop(Rect::new(10, 10, 20, 20)), Some(Rect::new(110, 60, 20, 20)));
+        assert!(unsized_yet.is_provisional);
+        assert!(Placement::of(Rect::new(0, 0, 560, 400), &shown, true).is_provisional);
+        assert!(!Placement::of(Rect::new(0, 0, 590, 390), &shown, true).is_provisional);
     }
 
     #[test]

@@ -240,5 +240,8 @@ fn focused_in(tree: &Tree, root: NodeId) -> Option<NodeId> {
             && takes_keys(&node.element)
             && node.element.role != Role::TabItem
     });
-    focused.map(|(id, _)| id).last()
+    let focused: Vec<(NodeId, Role)> = focused.map(|(id, node)| (id, node.element.role)).collect();
+    // Qt calls a list's current item focused while the keys go to a field elsewhere.
+    let has_field = focused.iter().any(|(_, role)| *role == Role::Edit);
+    focused.into_iter().rfind(|(_, role)| !(has_field && role.is_item())).map(|(id, _)| id)
 }

@@ -98,6 +98,8 @@ pub struct Element {
     pub clip: Option<Rect>,
     pub patterns: Patterns,
     pub range: Option<Range>,
+    /// It is the part of a paragraph on one page, and the next paragraph is the rest.
+    pub runs_on: bool,
     /// On a root: the window that shows it.
     pub window: Option<WindowId>,
 }

@@ -20,7 +20,29 @@ impl Tree {
             let has_text = node.element.role == Role::Edit && node.element.value.is_some();
             (is_heading || has_text) && node.presence != Presence::Hidden
         };
-        self.subtree(id).filter(|(_, node)| is_paragraph(node)).map(|(paragraph, _)| paragraph).collect()
+        // A comment lies under its paragraph, and is no part of its text.
+        let is_document = self.editable_document(id) == Some(id);
+        let is_comment = |inner: NodeId| {
+            let mut above = self.ancestors(inner).take_while(|(above, _)| self.is_within(*above, id));
+            !is_document && above.any(|(_, node)| is_paragraph(node))
+        };
+        let found = self.subtree(id).filter(|(inner, node)| is_paragraph(node) && !is_comment(*inner));
+        found.map(|(paragraph, _)| paragraph).collect()
+    }
+
+    /// The paragraphs of the same text: those of a cell or a box, or the body without its footnotes and tables.
+    pub fn sibling_paragraphs(&self, id: NodeId) -> Vec<NodeId> {
+        let parent = |id: NodeId| self.get(id)?.parent;
+        let mut all = parent(id).map(|parent| self.paragraphs(parent)).unwrap_or_default();
+        all.retain(|other| parent(*other) == parent(id));
+        all
+    }
+
+    /// The elements in the tree that make up one paragraph with this one, which is among them.
+    pub fn paragraph_parts(&self, id: NodeId) -> Vec<NodeId> {
+        let all = self.sibling_paragraphs(id);
+        let mut whole = all.chunk_by(|part, _| self.element(*part).is_some_and(|part| part.runs_on));
+        whole.find(|parts| parts.contains(&id)).unwrap_or_default().to_vec()
     }
 }
 

@@ -40,15 +40,17 @@ impl Driver<'_> {
 
     /// Puts the caret in a paragraph, with nothing selected outside it.
     pub(super) fn focus_paragraph(&self, paragraph: &Spot) -> Attempt<Focused<'_>> {
-        let has_caret = || -> Attempt<bool> {
-            Ok(self.caret_paragraph(paragraph.id)?.is_some_and(|found| found.id == paragraph.id)
-                && self.selected_outside(paragraph.id)?.is_empty())
+        let (document, whole) = (self.document_of(paragraph.id)?, self.split_text(paragraph)?);
+        let part_with_caret = || -> Attempt<Option<Spot>> {
+            let Some(found) = self.caret_paragraph(document)? else { return Ok(None) };
+            let is_it = found.id == paragraph.id || (whole.is_some() && self.split_text(&found)? == whole);
+            Ok((is_it && self.selected_outside(found.id)?.is_empty()).then_some(found))
         };
-        let had_focus = has_caret()?;
-        if had_focus {
+        let has_caret = || Ok(part_with_caret()?.is_some());
+        if let Some(spot) = part_with_caret()? {
             let hands = self.hands()?;
             let window = hands.take_focus(paragraph.window)?;
-            return Ok(Focused { hands, window, spot: paragraph.clone(), had_focus, is_proven: true });
+            return Ok(Focused { hands, window, spot, had_focus: true, is_proven: true });
         }
         let (hands, spot, aim) = self.reach(&self.the(paragraph.id), Need::Enabled)?;
         let window = hands.take_focus(spot.window)?;
@@ -69,7 +71,24 @@ impl Driver<'_> {
                 return Err(super::focus::not_focused(&spot));
             }
         }
-        Ok(Focused { hands, window, spot, had_focus, is_proven: true })
+        let spot = if whole.is_some() { part_with_caret()?.unwrap_or(spot) } else { spot };
+        Ok(Focused { hands, window, spot, had_focus: false, is_proven: true })
+    }
+
+    fn document_of(&self, paragraph: NodeId) -> Attempt<NodeId> {
+        Ok(self.borrow()?.tree().editable_document(paragraph).unwrap_or(paragraph))
+    }
+
+    /// The text of the whole paragraph, if the element is only one page's part of it.
+    fn split_text(&self, part: &Spot) -> Attempt<Option<String>> {
+        let own = part.element.value.as_ref().filter(|_| !part.element.may_be_cut());
+        let is_more = |whole: &String| own.is_some_and(|own| whole.len() > own.len() && whole.ends_with(own));
+        Ok(self.content(part.id, &part.element)?.filter(|whole| part.element.runs_on || is_more(whole)))
+    }
+
+    fn await_caret(&self, document: NodeId, edited: &Spot) -> Attempt<Spot> {
+        let lost = || edited.not_yet(ErrorType::NotApplied, "lost the caret in the edit", "Take a snapshot.");
+        self.until(|_| self.caret_paragraph(document)?.ok_or_else(lost))
     }
 
     /// `target` is a paragraph, or holds some.
@@ -88,6 +107,7 @@ impl Driver<'_> {
             });
         }
         let mut focused = self.focus_paragraph(&first)?;
+        let target = &if target.id == first.id { &focused.spot } else { target }.clone();
         self.report_element(&*self.borrow()?, target.id)?;
         self.check_neighbours(target, text, || {
             if !is_one {
@@ -99,20 +119,15 @@ impl Driver<'_> {
 
     /// Replaces the focused paragraph with one for each line, and leaves the caret after the last.
     fn write_lines(&self, focused: &mut Focused<'_>, text: &str) -> Attempt<()> {
-        let first = focused.spot.clone();
-        let old = self.content(first.id, &first.element)?.unwrap_or_default();
-        let document = self.borrow()?.tree().editable_document(first.id).unwrap_or(first.id);
+        let old = self.content(focused.spot.id, &focused.spot.element)?.unwrap_or_default();
+        let document = self.document_of(focused.spot.id)?;
         let mut lines = text.split('\n');
         let mut previous = lines.next().unwrap_or_default();
         let marker = self.replace_paragraph(focused, previous)?;
+        let first = focused.spot.clone();
         for line in lines {
             focused.hands.press(&focused.window, Key::Enter)?;
-            let caret = self.until(|_| {
-                let lost = || {
-                    first.not_yet(ErrorType::NotApplied, "lost the caret at a line break", "Take a snapshot.")
-                };
-                self.caret_paragraph(document)?.ok_or_else(lost)
-            })?;
+            let caret = self.await_caret(document, &first)?;
             // Enter has set off autocorrection.
             if let [(above, now), _] = &self.lines_from(caret.id, "\n", Reading::Backwards)?[..]
                 && now != previous
@@ -171,18 +186,27 @@ impl Driver<'_> {
     /// It reaches this paragraph alone, and escapes autocorrection. Writer ignores it where the text begins with a
     /// list's marker, so it tells whether the paragraph took it.
     fn set_paragraph(&self, paragraph: &Spot, text: &str) -> Attempt<bool> {
+        let is_split = self.split_text(paragraph)?.is_some();
         let content = || self.content(paragraph.id, &paragraph.element);
         let old = content()?.unwrap_or_default();
         Ok(self.try_operation(paragraph, &Operation::SetText(text.to_owned()))?
-            && (old == text || content()?.is_some_and(|now| now != old)))
+            && (old == text || is_split || content()?.is_some_and(|now| now != old)))
     }
 
-    /// Leaves the caret after `line`. If it had to be typed, it gives the marker that stayed before it.
-    fn replace_paragraph(&self, focused: &Focused<'_>, line: &str) -> Attempt<Option<String>> {
-        let Focused { hands, window, spot, .. } = focused;
-        if self.set_paragraph(spot, line)? {
-            return self.move_caret_to_end(focused).map(|()| None);
+    /// Leaves the caret after `line`, and gives the list's marker if one stayed before it.
+    fn replace_paragraph(&self, focused: &mut Focused<'_>, line: &str) -> Attempt<Option<String>> {
+        let edited = focused.spot.clone();
+        let (document, is_split) = (self.document_of(edited.id)?, self.split_text(&edited)?.is_some());
+        let old = self.content(edited.id, &edited.element)?.unwrap_or_default();
+        if self.set_paragraph(&edited, line)? {
+            if is_split {
+                focused.spot = self.await_caret(document, &edited)?;
+            }
+            let now = self.content(focused.spot.id, &focused.spot.element)?.unwrap_or_default();
+            self.move_caret_to_end(focused)?;
+            return Ok(now.strip_suffix(line).filter(|start| is_marker(start, &old)).map(str::to_owned));
         }
+        let Focused { hands, window, spot, .. } = focused;
         let is_asked = !line.contains('\t') && self.try_operation(spot, &Operation::SelectText)?;
         let is_confined = is_asked && self.selected_outside(spot.id)?.is_empty();
         let selection =
@@ -199,7 +223,10 @@ impl Driver<'_> {
     pub(super) fn confirm_paragraph(&self, first: &Spot, text: &str) -> Attempt<()> {
         let is_in_box = text_box(self.borrow()?.tree(), first.id).is_some();
         self.read_back(first, |own| {
-            let now = joined(&self.lines_from(first.id, text, Reading::Forwards)?);
+            let now = match text.contains('\n') {
+                true => joined(&self.lines_from(first.id, text, Reading::Forwards)?),
+                false => self.content(first.id, own)?.unwrap_or_default(),
+            };
             Ok(match text.split_once('\n') {
                 _ if now == text => Verdict::Exact,
                 // A text box makes a paragraph of each line, and lists them only after the next key.
@@ -247,8 +274,13 @@ impl Driver<'_> {
 
     /// As many paragraphs as hold the lines of `text`, from `start` on, in the document's order and with their texts.
     fn lines_from(&self, start: NodeId, text: &str, reading: Reading) -> Attempt<Vec<(Spot, String)>> {
-        let Some(document) = self.borrow()?.tree().editable_document(start) else { return Ok(Vec::new()) };
-        let mut paragraphs = self.paragraphs(document)?;
+        let live = self.look(Scope::Present, Trust::Changes)?;
+        let (tree, parts) = (live.tree(), live.tree().paragraph_parts(start));
+        let siblings = tree.sibling_paragraphs(start).into_iter().filter_map(|id| Spot::of(tree, id));
+        // Each part of a paragraph gives the text of all.
+        let mut paragraphs: Vec<Spot> =
+            siblings.filter(|it| it.id == start || !(it.element.runs_on || parts.contains(&it.id))).collect();
+        drop(live);
         if reading == Reading::Backwards {
             paragraphs.reverse();
         }
@@ -272,6 +304,12 @@ impl Driver<'_> {
 enum Reading {
     Forwards,
     Backwards,
+}
+
+/// A bullet or a number, which no edit removes.
+fn is_marker(start: &str, old: &str) -> bool {
+    let word = start.strip_suffix(' ').filter(|word| !word.contains(' '));
+    word.is_some_and(|word| word.ends_with(|last: char| !last.is_alphabetic())) && old.starts_with(start)
 }
 
 fn joined(paragraphs: &[(Spot, String)]) -> String {

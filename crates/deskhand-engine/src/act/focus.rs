@@ -245,3 +245,17 @@ fn focused_in(tree: &Tree, root: NodeId) -> Option<NodeId> {
     let has_field = focused.iter().any(|(_, role)| *role == Role::Edit);
     focused.into_iter().rfind(|(_, role)| !(has_field && role.is_item())).map(|(id, _)| id)
 }
+
+#[cfg(test)]
+mod tests {
+    use deskhand_model::literal::tree;
+
+    use super::*;
+
+    #[test]
+    fn a_focused_field_comes_before_the_current_item_of_a_list() {
+        let window = "Window\n Edit|Name|focused\n List\n  ListItem|Tea|focused";
+        assert_eq!(focused_in(&tree(window), NodeId(1)), Some(NodeId(2)));
+        assert_eq!(focused_in(&tree(&window.replace("Name|focused", "Name")), NodeId(1)), Some(NodeId(4)));
+    }
+}

@@ -16,6 +16,8 @@ use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn};
 const SEARCH_TIME: Duration = Duration::from_secs(120);
 /// An element that has not come into view by then was not scrolled to.
 const ARRIVAL_TIME: Duration = Duration::from_millis(900);
+/// However short the timeout, a scroll to a known place gets this long.
+const SCROLL_TIME: Duration = Duration::from_secs(10);
 const JUMPS: usize = 40;
 const NESTED_SCROLLERS: usize = 6;
 const NUDGES: usize = 3;
@@ -82,7 +84,10 @@ impl Driver<'_> {
             let bearing = || -> Attempt<_> { Ok(towards_element(self.borrow()?.tree(), area.id, spot.id)) };
             let has_ended = self.jump(&area, &|| if is_done()? { Ok(None) } else { bearing() })?;
             // Blank space gives no bearing to an element that has no bounds.
-            if !is_done()? && bearing()?.is_none() && !self.sweep(&area, &is_done, &self.searching())? {
+            if !is_done()?
+                && bearing()?.is_none()
+                && !self.sweep(&area, &is_done, &self.searching(Duration::ZERO))?
+            {
                 break;
             }
             if has_ended {
@@ -137,6 +142,9 @@ impl Driver<'_> {
         if self.ask_containers(&mut self.borrow()?, name, turn)? && is_found()? {
             return Ok(());
         }
+        if self.scroll_to_page(locator, selector)? && is_found()? {
+            return Ok(());
+        }
         let areas = lists(self.borrow()?.tree());
         if areas.is_empty() {
             return Err(self.not_found(&mut self.borrow()?, selector, turn));
@@ -185,7 +193,7 @@ impl Driver<'_> {
         name: Option<&str>,
         is_found: &dyn Fn() -> Attempt<bool>,
     ) -> Attempt<bool> {
-        let searching = self.searching();
+        let searching = self.searching(Duration::ZERO);
         for area in areas {
             let bearing = || match is_found()? {
                 true => Ok(None),
@@ -199,10 +207,9 @@ impl Driver<'_> {
         Ok(false)
     }
 
-    /// Only `reveal` may outlast its timeout.
-    fn searching(&self) -> Progress {
-        let least =
-            if matches!(self.request.command, Command::Reveal { .. }) { SEARCH_TIME } else { Duration::ZERO };
+    /// The rest of the timeout, and no less than `least`. Only `reveal` may outlast that by far.
+    fn searching(&self, least: Duration) -> Progress {
+        let least = if matches!(self.request.command, Command::Reveal { .. }) { SEARCH_TIME } else { least };
         self.progress.with_timeout(self.progress.remaining().max(least))
     }
 
@@ -211,14 +218,17 @@ impl Driver<'_> {
     fn jump(&self, area: &Spot, bearing: &dyn Fn() -> Attempt<Option<Bearing>>) -> Attempt<bool> {
         let mut last: Option<(Bearing, u32)> = None;
         let mut per_notch: Option<f64> = None;
+        let searching = self.searching(SCROLL_TIME);
         for _ in 0..JUMPS {
-            let Some(now) = bearing()? else { break };
+            let Some(now) = bearing()?.filter(|_| !searching.is_overdue()) else { break };
             if let Some((before, notches)) = last {
                 let covered = (before.signed() - now.signed()).abs() / f64::from(notches);
-                // A step that ran into an end says too little, so the longest one counts.
-                let longest = covered.max(per_notch.unwrap_or(0.0));
-                per_notch = Some(longest)
-                    .filter(|longest| *longest > 0.0 && before.is_vertical() == now.is_vertical());
+                // A step that went too far may have run into an end, and says too little. One that fell short shows
+                // that the earlier measure was too long.
+                let earlier = per_notch.unwrap_or(0.0);
+                let least = if before.direction == now.direction { earlier / 8.0 } else { earlier };
+                per_notch = Some(covered.max(least))
+                    .filter(|measured| *measured > 0.0 && before.is_vertical() == now.is_vertical());
             }
             let notches = per_notch.map_or(FIRST_NOTCHES, |per_notch| {
                 (now.distance / per_notch).round().clamp(1.0, MOST_NOTCHES) as u32

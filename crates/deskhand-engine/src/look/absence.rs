@@ -126,7 +126,10 @@ impl Driver<'_> {
             }
             let mut tree = Cow::Borrowed(live.tree());
             if !is_denied && self.add_unlisted(live, &mut tree, container, MOST_ITEMS)? {
-                return Ok(first_match(&tree, selector).map_or(Finding::Nothing, Finding::Match));
+                return match first_match(&tree, selector) {
+                    Some(found) => Ok(Finding::Match(found)),
+                    None => self.search_pages(live, selector, container),
+                };
             }
         }
 
@@ -151,13 +154,28 @@ impl Driver<'_> {
         };
         let time = if is_denied { SECOND_OPINION } else { self.search_time() };
         let paged = self.page_through(live, Paging { container, reads_spare_rows: true, time, reader })?;
-        Ok(match (found, paged) {
-            (Some(found), _) => Finding::Match(found),
-            _ if is_denied => Finding::Nothing,
-            (None, Paged::Done | Paged::AllListed) => Finding::Nothing,
-            (None, Paged::TooLong) => Finding::Unknown(format!("{lack}, and is too long to scroll through")),
-            (None, Paged::Impossible) => Finding::Unknown(lack),
-        })
+        Ok(if is_denied && found.is_none() { Finding::Nothing } else { Finding::of(found, paged, lack) })
+    }
+
+    /// What a document's pages hold beside the paragraphs that it gave.
+    fn search_pages(&self, live: &mut Loan<'_>, selector: &Selector, container: NodeId) -> Attempt<Finding> {
+        let mut found = None;
+        let paged = self.scroll_through_pages(live, container, &mut |tree| {
+            found = first_match(tree, selector);
+            found.is_some()
+        })?;
+        Ok(Finding::of(found, paged, lists_only_its_view(live.tree(), container)))
+    }
+}
+
+impl Finding {
+    fn of(found: Option<String>, paged: Paged, lack: String) -> Self {
+        match (found, paged) {
+            (Some(found), _) => Self::Match(found),
+            (None, Paged::Done | Paged::AllListed) => Self::Nothing,
+            (None, Paged::TooLong) => Self::Unknown(format!("{lack}, and is too long to scroll through")),
+            (None, Paged::Impossible) => Self::Unknown(lack),
+        }
     }
 }
 

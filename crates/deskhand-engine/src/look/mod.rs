@@ -4,6 +4,7 @@ mod absence;
 mod elements;
 mod lists;
 mod ocr;
+mod pages;
 mod paging;
 mod picture;
 pub(crate) mod portrait;

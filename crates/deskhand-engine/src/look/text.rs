@@ -96,6 +96,8 @@ impl Driver<'_> {
 pub(crate) fn inner_text(tree: &Tree, top: NodeId) -> String {
     let mut lines: Vec<String> = Vec::new();
     let mut last_place: Option<Rect> = None;
+    // The line of a paragraph whose rest is to come, after its page's pictures and footnotes, and what holds it.
+    let mut unfinished: Option<(usize, Option<NodeId>)> = None;
     let mut stack: Vec<_> = tree.children(top).rev().collect();
     while let Some((id, node)) = stack.pop() {
         let element = &node.element;
@@ -114,7 +116,7 @@ pub(crate) fn inner_text(tree: &Tree, top: NodeId) -> String {
                 .parent
                 .and_then(|parent| tree.element(parent))
                 .is_some_and(|parent| parent.role == Role::Document);
-        let text = if is_paragraph { element.text() } else { element.text().trim() };
+        let text = if is_paragraph || element.runs_on { element.text() } else { element.text().trim() };
         if text.is_empty() && !is_paragraph {
             continue;
         }
@@ -122,11 +124,16 @@ pub(crate) fn inner_text(tree: &Tree, top: NodeId) -> String {
             && last_place
                 .zip(element.bounds)
                 .is_some_and(|(last, next)| next.y < last.center().y && last.y < next.center().y);
-        match lines.last_mut().filter(|_| is_beside) {
-            Some(line) => line.extend([" ", text]),
-            None => lines.push(text.to_owned()),
+        let rest_of = unfinished.take_if(|(_, holder)| *holder == node.parent && element.role == Role::Edit);
+        match (rest_of, lines.last_mut().filter(|_| is_beside)) {
+            (Some((line, _)), _) => lines[line] += text,
+            (None, Some(line)) => line.extend([" ", text]),
+            (None, None) => lines.push(text.to_owned()),
         }
-        last_place = element.bounds;
+        if element.runs_on {
+            unfinished = rest_of.or(Some((lines.len() - 1, node.parent)));
+        }
+        last_place = element.bounds.filter(|_| !element.runs_on);
     }
     lines.join("\n")
 }

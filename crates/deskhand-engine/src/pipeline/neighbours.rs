@@ -30,10 +30,11 @@ impl Driver<'_> {
         let look = || -> Attempt<_> {
             let live = self.look(Scope::OnScreen, Trust::Changes)?;
             let tree = live.tree();
+            let parts = tree.paragraph_parts(target.id);
             let paragraph = |id: NodeId| Paragraph {
                 id,
                 text: tree.element(id).map(|element| element.text().to_owned()).unwrap_or_default(),
-                is_target: tree.is_within(id, target.id) || selected.contains(&id),
+                is_target: tree.is_within(id, target.id) || selected.contains(&id) || parts.contains(&id),
             };
             Ok((tree.paragraphs(document).into_iter().map(paragraph).collect::<Vec<_>>(), height(tree)))
         };

@@ -14,10 +14,16 @@ pub(super) const LISTED_CHILDREN: i32 = 200_000;
 /// Stands for a child in its container's text.
 pub(super) const EMBEDDED: char = '\u{FFFC}';
 
+/// Writer gives one pixel to what is out of view.
+pub(super) fn is_out_of_view(extents: Rect) -> bool {
+    (extents.width, extents.height) == (1, 1)
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Parent {
     pub role: Option<NativeRole>,
     pub placeless: bool,
+    pub is_on_pages: bool,
     /// Only if it is drawn.
     pub extents: Option<Rect>,
 }
@@ -95,6 +101,11 @@ impl Draft {
         self.has(NativeStates::MANAGES_DESCENDANTS) && !(0..=ON_DEMAND_CHILDREN).contains(&self.child_count)
     }
 
+    /// Whether it is a word processor's document, which lists what is in view.
+    pub fn is_paged(&self) -> bool {
+        self.native == Some(NativeRole::DOCUMENT_TEXT) && self.has(NativeStates::MANAGES_DESCENDANTS)
+    }
+
     pub fn is_sheet(&self) -> bool {
         self.makes_children_on_demand()
             && self.parent.is_some_and(|parent| parent.role == Some(NativeRole::DOCUMENT_SPREADSHEET))
@@ -143,7 +154,11 @@ impl Draft {
         let showing = self.has(NativeStates::SHOWING);
         let in_combo =
             self.parent.and_then(|parent| parent.role).is_some_and(|role| role.role() == Role::ComboBox);
-        if toolkit.lists_hidden_cells() && self.role().is_item() && has_no_size && !showing {
+        if !showing && self.has(NativeStates::VISIBLE) && self.parent.is_some_and(|parent| parent.is_on_pages)
+        {
+            // What Writer made while it was out of view is never called showing. Its place tells.
+            if self.extents.is_some_and(is_out_of_view) { States::OFFSCREEN } else { States::empty() }
+        } else if toolkit.lists_hidden_cells() && self.role().is_item() && has_no_size && !showing {
             States::HIDDEN | States::OFFSCREEN
         } else if in_combo && has_no_size && self.role() == Role::List {
             // Qt calls the list of a closed combo box showing.

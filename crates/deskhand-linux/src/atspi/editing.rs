@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use deskhand_model::backend::TextSelection;
-use deskhand_model::{Element, Progress, Result};
+use deskhand_model::{Element, NodeId, Progress, Result};
 
 use super::draft::EMBEDDED;
 use super::objects::{ACCESSIBLE, EDITABLE_TEXT, Object, TEXT};
 use super::operations::{cannot, request, require};
+use super::paragraph_parts::widen;
 use super::roles::NativeRole;
 use super::{Application, State};
 
@@ -18,9 +19,10 @@ impl Application {
     pub(super) fn read_selection(
         &self,
         state: &mut State,
-        object: &Object,
+        id: NodeId,
         progress: &Progress,
     ) -> Result<Option<TextSelection>> {
+        let object = &self.object(id)?;
         if !state.link.offers(object, TEXT, progress)? {
             return Ok(None);
         }
@@ -43,6 +45,7 @@ impl Application {
         }
         let is_password = answers[3].value().map(NativeRole) == Some(NativeRole::PASSWORD_TEXT)
             || self.hides_text(state, object, progress)?;
+        let is_paragraph = self.document_of_paragraph(id).is_some();
         let mut parts = [const { String::new() }; 3];
         for (part, span) in parts.iter_mut().zip([(0, start), (start, end), (end, count)]) {
             if span.0 == span.1 {
@@ -52,12 +55,46 @@ impl Application {
                 true => Some(Element::MASK.to_owned()),
                 false => state.link.ask_one(object, object.call(TEXT, "GetText", &span), progress)?.value(),
             };
-            // An offset says nothing of a place inside a child.
-            let Some(text) = text.filter(|text: &String| !text.contains(EMBEDDED)) else { return Ok(None) };
-            *part = text;
+            // An offset says nothing of a place inside a child. A paragraph's comments and pictures have no text.
+            let is_exact = |text: &String| is_paragraph || !text.contains(EMBEDDED);
+            let Some(text) = text.filter(is_exact) else { return Ok(None) };
+            *part = text.replace(EMBEDDED, "");
         }
         let [before, selected, after] = parts;
-        Ok(Some(TextSelection { before, selected, after }))
+        let mut selection = TextSelection { before, selected, after };
+        if let Some(parts) = self.parts_if_split(state, id, progress)? {
+            widen(&mut selection, object, &parts);
+        }
+        Ok(Some(selection))
+    }
+
+    pub(super) fn set_text(
+        &self,
+        state: &mut State,
+        id: NodeId,
+        text: &str,
+        progress: &Progress,
+    ) -> Result<()> {
+        let object = &self.object(id)?;
+        require(state, object, EDITABLE_TEXT, "takes text only from the keyboard", progress)?;
+        if let Some(document) = self.document_of_paragraph(id)
+            && self.replace_around_anchors(state, (&document, object), text, progress)?
+        {
+            return Ok(());
+        }
+        request(
+            state,
+            object,
+            object.call(EDITABLE_TEXT, "SetTextContents", &text),
+            "take that text",
+            progress,
+        )
+    }
+
+    /// The element, or the last part of its paragraph.
+    fn text_end(&self, state: &mut State, id: NodeId, progress: &Progress) -> Result<Object> {
+        let last = self.parts_if_split(state, id, progress)?.and_then(|mut parts| parts.pop());
+        last.map_or_else(|| self.object(id), |last| Ok(last.object))
     }
 
     pub(super) fn select_text(&self, state: &mut State, object: &Object, progress: &Progress) -> Result<()> {
@@ -70,12 +107,8 @@ impl Application {
         Ok(())
     }
 
-    pub(super) fn move_caret_to_end(
-        &self,
-        state: &mut State,
-        object: &Object,
-        progress: &Progress,
-    ) -> Result<()> {
+    pub(super) fn move_caret_to_end(&self, state: &mut State, id: NodeId, progress: &Progress) -> Result<()> {
+        let object = &self.text_end(state, id, progress)?;
         let count = self.count_for_selecting(state, object, progress)?;
         // In LibreOffice, moving the caret extends a selection, so that is collapsed first.
         set_selection(state, object, (count, count), progress)?;
@@ -85,10 +118,11 @@ impl Application {
     pub(super) fn append_text(
         &self,
         state: &mut State,
-        object: &Object,
+        id: NodeId,
         text: &str,
         progress: &Progress,
     ) -> Result<()> {
+        let object = &self.text_end(state, id, progress)?;
         require(state, object, EDITABLE_TEXT, "takes text only from the keyboard", progress)?;
         let arguments = (character_count(state, object, progress)?, text, self.toolkit.inserted_length(text));
         let call = object.call(EDITABLE_TEXT, "InsertText", &arguments);

@@ -2,7 +2,7 @@
 
 use deskhand_model::{Detail, Element, Patterns, Range, Role, States, limits};
 
-use super::draft::{Draft, EMBEDDED};
+use super::draft::{Draft, EMBEDDED, is_out_of_view};
 use super::roles::NativeRole;
 use super::roots::Placement;
 use super::toolkit::Toolkit;
@@ -43,6 +43,9 @@ impl Draft {
             Some(_) => placement.to_desktop(extents),
             None => placement.own_to_desktop(extents),
         });
+        if element.is(States::OFFSCREEN) && self.extents.is_some_and(is_out_of_view) {
+            element.bounds = None;
+        }
         // No scrolling ancestor clips it.
         element.clip = placement.popup.filter(|_| self.is_popover);
         if self.extents.is_some()

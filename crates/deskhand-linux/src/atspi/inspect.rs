@@ -94,21 +94,25 @@ impl Application {
         let Some(text) = text else { return Ok(None) };
         let mut whole = String::new();
         let mut links = 0..;
+        let mut follows_block = false;
         for character in text.chars() {
+            if std::mem::take(&mut follows_block) && character != '\n' {
+                end_line(&mut whole);
+            }
             if character != EMBEDDED {
                 whole.push(character);
             } else if let Some(child) =
                 self.embedded(state, object, links.next().filter(|_| depth < DEPTH), progress)?
             {
                 let role = state.link.ask_one(&child, child.call(ACCESSIBLE, "GetRole", &()), progress)?;
-                let is_block = role
-                    .value()
-                    .map(NativeRole)
-                    .is_some_and(|role| role.is_text_block() && role != NativeRole::STATIC);
-                if is_block && !whole.is_empty() && !whole.ends_with('\n') {
-                    whole.push('\n');
+                let is_block = role.value().map(NativeRole).is_some_and(|role| {
+                    (role.is_text_block() && role != NativeRole::STATIC) || role.role().holds_items()
+                });
+                if is_block {
+                    end_line(&mut whole);
                 }
                 whole += &self.whole_text(state, &child, depth + 1, progress)?.unwrap_or_default();
+                follows_block = is_block;
             }
         }
         Ok(Some(whole))
@@ -149,5 +153,11 @@ impl Application {
         )?;
         let Some(link) = link else { return Ok(None) };
         state.link.follow(&link, link.call("org.a11y.atspi.Hyperlink", "GetObject", &0), progress)
+    }
+}
+
+fn end_line(text: &mut String) {
+    if !text.is_empty() && !text.ends_with('\n') {
+        text.push('\n');
     }
 }

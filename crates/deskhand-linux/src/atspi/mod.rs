@@ -1,5 +1,6 @@
 //! One application's tree, over AT-SPI.
 
+mod anchors;
 mod cache;
 mod draft;
 mod editing;
@@ -11,6 +12,7 @@ mod inspect;
 mod link;
 mod objects;
 mod operations;
+mod paragraph_parts;
 mod paragraphs;
 mod questions;
 mod read;
@@ -65,6 +67,7 @@ struct State {
     placements: FxHashMap<NodeId, Placement>,
     /// By root pane or pop-over: how far off the bounds in it are.
     shifts: FxHashMap<NodeId, shifts::Shift>,
+    placeless_paragraphs: Vec<Object>,
 }
 
 impl Application {
@@ -88,6 +91,7 @@ impl Application {
             outlines: Default::default(),
             placements: FxHashMap::default(),
             shifts: FxHashMap::default(),
+            placeless_paragraphs: Vec::new(),
         });
         let (attached, has_page) = (Instant::now(), AtomicBool::new(false));
         let application = Self { pid, toolkit, display, state, objects, events, paint, attached, has_page };
@@ -151,11 +155,15 @@ impl Accessibility for Application {
     }
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {
-        self.whole_text(&mut lock(&self.state), &self.object(id)?, 0, progress)
+        let state = &mut lock(&self.state);
+        match self.parts_if_split(state, id, progress)? {
+            Some(parts) => Ok(Some(paragraph_parts::joined(&parts))),
+            None => self.whole_text(state, &self.object(id)?, 0, progress),
+        }
     }
 
     fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
-        self.read_selection(&mut lock(&self.state), &self.object(id)?, progress)
+        self.read_selection(&mut lock(&self.state), id, progress)
     }
 
     fn last_focused(&self, near: NodeId, progress: &Progress) -> Result<Option<NodeId>> {

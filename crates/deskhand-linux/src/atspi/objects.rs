@@ -80,6 +80,8 @@ pub(super) struct Known {
     pub read_at: u64,
     /// It has no bounds of its own, as a page of a GTK 4 stack.
     pub placeless: bool,
+    /// It is a word processor's document, or lies in one.
+    pub is_on_pages: bool,
     pub is_sheet: bool,
     /// It is a button that was once pressed in, which is GTK 4.8's only sign of a toggle.
     pub toggles: bool,
@@ -162,7 +164,7 @@ impl Objects {
     fn add(&mut self, object: Object, parent: Option<NodeId>, cell: Option<Address>) -> NodeId {
         self.last_id += 1;
         self.newest_address = self.newest_address.map(|newest| newest.max(object.number().unwrap_or(0)));
-        let (placeless, is_sheet) = (false, false);
+        let (placeless, is_on_pages, is_sheet) = (false, false, false);
         let known = Known {
             object,
             parent,
@@ -172,6 +174,7 @@ impl Objects {
             read_at: 0,
             extents: None,
             placeless,
+            is_on_pages,
             is_sheet,
             toggles: false,
             cell,

@@ -5,9 +5,10 @@ use std::time::Duration;
 use deskhand_model::backend::{Direction, Operation};
 use deskhand_model::{Error, ErrorType, NodeId, Progress, Result, Role, lock};
 
-use super::objects::{ACCESSIBLE, ACTION, COMPONENT, EDITABLE_TEXT, Known, Object, SELECTION, TABLE, VALUE};
+use super::objects::{ACCESSIBLE, ACTION, COMPONENT, Known, Object, SELECTION, TABLE, VALUE};
 use super::roles::{NativeRole, NativeStates};
 use super::roots::rect;
+use super::scrolling::step_bar_to;
 use super::{Application, State};
 use crate::bus::Call;
 
@@ -72,22 +73,14 @@ impl Application {
                 request(state, object, object.call(COMPONENT, "GrabFocus", &()), "take the focus", progress)
             }
             Operation::ScrollIntoView => self.scroll_to(state, id, object, progress),
-            Operation::SetText(text) => {
-                require(state, object, EDITABLE_TEXT, "takes text only from the keyboard", progress)?;
-                request(
-                    state,
-                    object,
-                    object.call(EDITABLE_TEXT, "SetTextContents", text),
-                    "take that text",
-                    progress,
-                )
-            }
-            Operation::AppendText(text) => self.append_text(state, object, text, progress),
+            Operation::SetText(text) => self.set_text(state, id, text, progress),
+            Operation::AppendText(text) => self.append_text(state, id, text, progress),
             Operation::SelectText => self.select_text(state, object, progress),
-            Operation::MoveCaretToEnd => self.move_caret_to_end(state, object, progress),
+            Operation::MoveCaretToEnd => self.move_caret_to_end(state, id, progress),
             Operation::SetNumber(number) => {
                 require(state, object, VALUE, "has no number to set", progress)?;
-                set_number(state, object, *number, progress)
+                set_number(state, object, *number, progress)?;
+                step_bar_to(state, object, *number, progress)
             }
             Operation::Scroll(direction, notches) => self.scroll(state, id, *direction, *notches, progress),
         }
@@ -173,6 +166,11 @@ impl Application {
         const STEPS_A_NOTCH: f64 = 3.0;
         let vertical = matches!(direction, Direction::Up | Direction::Down);
         let sign = if matches!(direction, Direction::Up | Direction::Left) { -1.0 } else { 1.0 };
+        if vertical && let Ok(list) = self.position_of(state, id, progress) {
+            // A notch is worth what GTK gives the wheel.
+            let distance = sign * f64::from(list.view.height).powf(2.0 / 3.0) * f64::from(notches);
+            return self.set_offset(state, id, (list.offset + distance).clamp(0.0, list.end), progress);
+        }
         let place = |bar: &Bar| bar.current + sign * STEPS_A_NOTCH * bar.step.max(1.0) * f64::from(notches);
         self.move_bar(state, id, vertical, place, progress)
     }
@@ -205,7 +203,7 @@ impl Application {
     }
 
     /// The scroll bars of the element and its nearest ancestors. Qt wraps each bar in a box.
-    fn scroll_bars_near(&self, id: NodeId) -> Vec<Object> {
+    pub(super) fn scroll_bars_near(&self, id: NodeId) -> Vec<Object> {
         let objects = lock(&self.objects);
         let is_bar = |role: Option<NativeRole>| role.is_some_and(|role| role.role() == Role::ScrollBar);
         let bars: Vec<_> = objects.all().filter(|known| is_bar(known.role)).collect();
@@ -222,7 +220,7 @@ impl Application {
     }
 }
 
-fn act(state: &mut State, object: &Object, names: &[&str], progress: &Progress) -> Result<()> {
+pub(super) fn act(state: &mut State, object: &Object, names: &[&str], progress: &Progress) -> Result<()> {
     require(state, object, ACTION, "offers no action", progress)?;
     let count = state.link.ask_one(object, object.get(ACTION, "NActions"), progress)?.property::<i32>();
     // `GetActions` has crashed older GTK bridges, and translates the names.

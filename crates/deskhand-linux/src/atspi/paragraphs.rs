@@ -3,15 +3,19 @@
 use deskhand_model::{NodeId, Progress, Result, lock};
 use rustc_hash::FxHashSet;
 
+use super::draft::{Draft, is_out_of_view};
 use super::grid::follow_all;
-use super::objects::{ACCESSIBLE, Object, Reference};
+use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference};
 use super::operations::cannot;
 use super::roles::NativeRole;
+use super::roots::rect;
+use super::scrolling::step_and_return;
 use super::{Application, State};
+use crate::bus::Reply;
 
 /// `AtspiRelationType`s.
-const FLOWS_TO: u32 = 10;
-const FLOWS_FROM: u32 = 11;
+pub(super) const FLOWS_TO: u32 = 10;
+pub(super) const FLOWS_FROM: u32 = 11;
 /// A paragraph in a cell of a table in a section lies no deeper.
 const DEPTH: usize = 6;
 
@@ -61,6 +65,37 @@ impl Application {
             .map(|object| objects.find(&object).unwrap_or_else(|| objects.intern(object, Some(id))))
             .collect())
     }
+
+    /// A paragraph that was asked for while it was out of view has no place when it comes into view, until the next
+    /// scroll. So this scrolls by a line and back.
+    pub(super) fn renew_places(
+        &self,
+        state: &mut State,
+        document: &Draft,
+        progress: &Progress,
+    ) -> Result<()> {
+        let children = document.children.as_deref().unwrap_or_default();
+        let calls =
+            children.iter().map(|child| child.call(COMPONENT, "GetExtents", &self.toolkit.coordinates()));
+        let places = state.link.ask(&document.object, calls, progress)?;
+        let is_one_pixel = |place: &Reply| place.value().map(rect).is_some_and(is_out_of_view);
+        let placeless: Vec<Object> = children
+            .iter()
+            .zip(&places)
+            .filter(|(_, place)| is_one_pixel(place))
+            .map(|(it, _)| it.clone())
+            .collect();
+        // What a scroll did not mend is not tried again.
+        if placeless.iter().any(|child| !state.placeless_paragraphs.contains(child)) {
+            for bar in self.scroll_bars_near(document.id) {
+                if step_and_return(state, &bar, progress)? {
+                    break;
+                }
+            }
+        }
+        state.placeless_paragraphs = placeless;
+        Ok(())
+    }
 }
 
 fn first_paragraph(state: &mut State, mut object: Object, progress: &Progress) -> Result<Option<Object>> {
@@ -75,7 +110,12 @@ fn first_paragraph(state: &mut State, mut object: Object, progress: &Progress) -
     Ok(None)
 }
 
-fn related(state: &mut State, object: &Object, relation: u32, progress: &Progress) -> Result<Option<Object>> {
+pub(super) fn related(
+    state: &mut State,
+    object: &Object,
+    relation: u32,
+    progress: &Progress,
+) -> Result<Option<Object>> {
     let reply = state.link.ask_one(object, object.call(ACCESSIBLE, "GetRelationSet", &()), progress)?;
     let relations: Vec<(u32, Vec<Reference>)> =
         reply.value().ok_or_else(|| cannot("changed while it was read"))?;

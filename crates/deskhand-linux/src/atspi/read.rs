@@ -9,6 +9,7 @@ use super::cache::Outlines;
 use super::draft::{Draft, LISTED_CHILDREN, Parent};
 use super::grid::follow_all;
 use super::objects::ACCESSIBLE;
+use super::paragraph_parts::{may_run_on, runs_on};
 use super::questions::Question;
 use super::roles::{NativeRole, NativeStates};
 use super::{Application, State};
@@ -85,6 +86,7 @@ impl Application {
             let parent = known.parent.and_then(|parent| objects.get(parent)).map(|parent| Parent {
                 role: parent.role,
                 placeless: parent.placeless,
+                is_on_pages: parent.is_on_pages,
                 extents: parent.extents,
             });
             let is_root = state.placements.contains_key(&id);
@@ -126,12 +128,20 @@ impl Application {
 
     fn finish(&self, state: &mut State, draft: &mut Draft, progress: &Progress) -> Result<Reading> {
         self.measure_shift(state, draft)?;
+        if draft.is_paged() {
+            self.renew_places(state, draft, progress)?;
+        }
         let (children, listed) = self.children_of(state, draft, progress)?;
         let placement = self.placement(state, draft.id);
         let mut element = draft.element(self.toolkit, &placement);
         let is_page = draft.native == Some(NativeRole::DOCUMENT_WEB) && draft.child_count > 0;
         if is_page && element.bounds.is_some() && placement.window.is_some() {
             self.has_page.store(true, Ordering::Relaxed);
+        }
+        let is_paragraph =
+            draft.native == Some(NativeRole::PARAGRAPH) && draft.parent.is_some_and(|it| it.is_on_pages);
+        if is_paragraph && (element.may_be_cut() || may_run_on(element.text())) {
+            element.runs_on = runs_on(state, &draft.object, progress).unwrap_or(false);
         }
         let mut objects = lock(&self.objects);
 
@@ -143,6 +153,7 @@ impl Application {
             known.read_at = draft.changes;
             known.role = draft.native;
             known.extents = draft.extents;
+            known.is_on_pages = draft.is_paged() || draft.parent.is_some_and(|parent| parent.is_on_pages);
             known.is_sheet = draft.is_sheet();
             known.attributes = draft.attributes.take();
             let visible = draft.states.is_some_and(|states| states.has(NativeStates::VISIBLE));
@@ -193,8 +204,6 @@ impl Application {
                 position => Ok(position?.end >= 1.0),
             };
         }
-        let is_paged =
-            draft.native == Some(NativeRole::DOCUMENT_TEXT) && draft.has(NativeStates::MANAGES_DESCENDANTS);
-        Ok(is_paged || draft.lacks_rows)
+        Ok(draft.is_paged() || draft.lacks_rows)
     }
 }

@@ -87,6 +87,11 @@ impl NativeRole {
         }
     }
 
+    /// A table, header, footer, paragraph, heading, section or footnote, as against what floats over a page.
+    pub const fn is_in_text_flow(self) -> bool {
+        matches!(self.0, 55 | 71..=73 | 83 | 85 | 124)
+    }
+
     /// A paragraph, section, label, heading or the like, which may hold text that no child stands for.
     pub const fn is_text_block(self) -> bool {
         matches!(self.0, 2 | 29 | 32 | 54 | 73 | 81 | 83 | 85 | 101 | 105 | 111 | 116 | 122 | 123)

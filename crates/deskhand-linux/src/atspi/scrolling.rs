@@ -1,10 +1,10 @@
-//! The scroll position of a GTK 4 list view, which is the only sign of the rows that it does not list.
+//! Scroll bars: that of a GTK 4 list view, which is the only sign of the rows that it does not list, and LibreOffice's.
 
 use deskhand_model::backend::ScrollPosition;
-use deskhand_model::{Error, NodeId, Progress, Result, Role, lock};
+use deskhand_model::{Error, ErrorType, NodeId, Progress, Result, Role, lock};
 
 use super::objects::{ACCESSIBLE, COMPONENT, Object, VALUE};
-use super::operations::cannot;
+use super::operations::{act, cannot};
 use super::roles::{NativeRole, NativeStates};
 use super::roots::rect;
 use super::{Application, State};
@@ -74,6 +74,47 @@ impl Application {
         let first = bar.call(ACCESSIBLE, "GetChildAtIndex", &0);
         state.link.follow(bar, first, progress)?.ok_or_else(has_no_bar)
     }
+}
+
+/// LibreOffice's own scroll bars ignore a number, and take steps. This goes by pages and then by lines, to the step
+/// that is nearest.
+pub(super) fn step_bar_to(state: &mut State, bar: &Object, wanted: f64, progress: &Progress) -> Result<()> {
+    let mut now = current(state, bar, progress)?;
+    for unit in ["block", "line"] {
+        let mut length = 0.0;
+        while (wanted - now).abs() > length / 2.0 {
+            let (before, way) = (now, if wanted > now { "increment" } else { "decrement" });
+            now = step(state, bar, &format!("{way}{unit}"), progress)?;
+            if now == before {
+                return Ok(());
+            }
+            length = f64::max(length, (now - before).abs());
+        }
+    }
+    Ok(())
+}
+
+/// Tells whether the bar moved.
+pub(super) fn step_and_return(state: &mut State, bar: &Object, progress: &Progress) -> Result<bool> {
+    let start = current(state, bar, progress)?;
+    for [there, back] in [["decrementline", "incrementline"], ["incrementline", "decrementline"]] {
+        if step(state, bar, there, progress)? != start {
+            return step(state, bar, back, progress).map(|_| true);
+        }
+    }
+    Ok(false)
+}
+
+/// Gives where the bar then is. One that lacks the action stays.
+fn step(state: &mut State, bar: &Object, action: &str, progress: &Progress) -> Result<f64> {
+    match act(state, bar, &[action], progress) {
+        Err(error) if !error.is(ErrorType::PatternNotSupported) => Err(error),
+        _ => current(state, bar, progress),
+    }
+}
+
+fn current(state: &mut State, bar: &Object, progress: &Progress) -> Result<f64> {
+    Ok(state.link.ask_one(bar, bar.get(VALUE, "CurrentValue"), progress)?.property().unwrap_or_default())
 }
 
 fn has_no_bar() -> Error {

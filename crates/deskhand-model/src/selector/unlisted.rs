@@ -5,7 +5,8 @@ use super::{Filter, Property, Query, QueryKind, Selector, Step, roles};
 use crate::{NodeId, Role, States, Tree};
 
 /// What a document holds, whether or not one is in view.
-const IN_DOCUMENTS: [Role; 5] = [Role::Edit, Role::Text, Role::Table, Role::DataItem, Role::Hyperlink];
+const IN_DOCUMENTS: [Role; 6] =
+    [Role::Edit, Role::Image, Role::Text, Role::Table, Role::DataItem, Role::Hyperlink];
 /// The ARIA roles of what stands beside a list or over it, and not in its rows.
 const OUTSIDE_ROWS: &[&str] = &[
     "alert",

@@ -14,8 +14,13 @@ struct Office {
 
 impl Office {
     fn open(file: &'static str, paragraph: &str) -> Self {
+        Self::open_changed(file, paragraph, |text| text)
+    }
+
+    fn open_changed(file: &'static str, paragraph: &str, change: impl Fn(String) -> String) -> Self {
         let office = Self { desktop: Desktop::start(), file };
         prepare(&office.desktop.sandbox, file);
+        office.desktop.sandbox.write(file, change(fs::read_to_string(office.desktop.path(file)).unwrap()));
         office.desktop.app("soffice", &["--norestore", "--nologo", file]);
         office.run(&["wait", &showing(paragraph)]);
         office
@@ -31,6 +36,11 @@ impl Office {
         let result = self.run(args);
         assert_eq!(result["effect"], "confirmed", "{result}");
         result
+    }
+
+    #[track_caller]
+    fn fails(&self, args: &[&str], error_type: &str) -> Value {
+        self.desktop.fails(&[args, &["--app", "soffice"]].concat(), error_type)
     }
 
     fn save(&self) -> String {
@@ -131,6 +141,61 @@ fn writer_keeps_all_but_the_target_whatever_was_selected() {
             "End"
         ]
     );
+}
+
+#[test]
+fn writer_keeps_the_footnote_comment_and_pictures_of_a_filled_paragraph() {
+    let writer = Office::open("anchors.fodt", "End");
+    writer.fails(&["fill", &showing("Tea1 is good."), "Coffee"], "invalid_parameter");
+    writer.confirms(&["fill", &showing("Tea1 is good."), "Coffee1 is good."]);
+    writer.confirms(&["fill", &showing("Milk is fresh."), "Сливки 🙂"]);
+    writer.confirms(&["fill", "--background", &showing("Sugar is sweet."), "Honey"]);
+    writer.confirms(&["fill", "Edit[value~='Salt']", "Pepper"]);
+    let saved = writer.save();
+    for kept in [
+        "From Ceylon",
+        "Check this",
+        "\"Floating\"",
+        "\"Inline\"",
+        "Coffee<",
+        "Сливки 🙂<",
+        "Honey<",
+        "Pepper<",
+    ] {
+        assert!(saved.contains(kept), "{kept} is not in {saved}");
+    }
+    assert!(["Tea", "fresh", "sweet", "is not"].iter().all(|old| !saved.contains(old)), "{saved}");
+}
+
+#[test]
+fn a_footnote_and_a_picture_on_a_later_page_are_not_gone() {
+    let lines = format!("<office:text><text:p>Top</text:p>{}", "<text:p>Line</text:p>".repeat(150));
+    let writer = Office::open_changed("anchors.fodt", "Top", |file| file.replace("<office:text>", &lines));
+    for there in ["Edit[value~='From Ceylon']", "Image#Floating"] {
+        let error = writer.fails(&["assert", there, "--gone"], "not_applied");
+        assert!(error["errorMessage"].as_str().unwrap().contains("is still there"), "{error}");
+    }
+    writer.run(&["assert", "Image#Logo", "--gone"]);
+    writer.run(&["assert", &showing("Top")]);
+    writer.run(&["reveal", &showing("End")]);
+    writer.confirms(&["fill", &showing("End"), "Last"]);
+}
+
+#[test]
+fn a_paragraph_that_runs_over_a_page_break_is_read_and_edited_whole() {
+    let long = (0..200).map(|number| format!("word{number}")).collect::<Vec<_>>().join(" ");
+    let lines = format!("{}<text:p>{long}</text:p><text:p>End", "<text:p>Line</text:p>".repeat(28));
+    let writer = Office::open_changed("order.fodt", "Last", |file| file.replace("<text:p>End", &lines));
+    let part = "Edit[value~='^word0 ']";
+    assert!(writer.run(&["find", part])["elements"][0]["value"].as_str().unwrap().len() < long.len());
+    assert_eq!(writer.run(&["text", part])["text"], long);
+    assert!(
+        writer.run(&["text", "Document#*"])["text"].as_str().unwrap().ends_with(&format!("\n{long}\nEnd"))
+    );
+    writer.confirms(&["type", " more", "--into", part]);
+    assert!(paragraphs(&writer.save()).contains(&format!("{long} more")));
+    writer.confirms(&["fill", "Edit[value~=' more$']", "Short"]);
+    assert!(paragraphs(&writer.save()).ends_with(&["Line".into(), "Short".into(), "End".into()]));
 }
 
 #[test]

@@ -1,0 +1,147 @@
+//! Scrolls through a word processor's pages, for the footnotes, frames and pictures that no paragraph leads to.
+
+use deskhand_model::backend::Operation;
+use deskhand_model::selector::{Locator, Selector};
+use deskhand_model::{NodeId, Range, Role, Tree};
+
+use super::paging::Paged;
+use super::unlisted::{containers_to_search, if_supported};
+use crate::Route;
+use crate::application::Loan;
+use crate::live::{Scope, Trust};
+use crate::pipeline::{Attempt, Driver};
+
+/// The share of a view that one step passes.
+const STEP: f64 = 0.8;
+/// A measuring step passes the first of these shares of the range that moves it by this many pixels.
+const SHARES: [f64; 5] = [1e-4, 1e-3, 1e-2, 0.1, 1.0];
+const MEASURABLE: i32 = 15;
+
+struct Bar {
+    id: NodeId,
+    range: Range,
+}
+
+impl Driver<'_> {
+    /// Scrolls through the pages until `is_enough`, and then back. A dry run and a rule do not scroll, and go by the
+    /// paragraphs alone.
+    pub(super) fn scroll_through_pages(
+        &self,
+        live: &mut Loan<'_>,
+        document: NodeId,
+        is_enough: &mut dyn FnMut(&Tree) -> bool,
+    ) -> Attempt<Paged> {
+        let Some(bar) = self.bar_to_scroll(live.tree(), document) else { return Ok(Paged::AllListed) };
+        let paged = self.read_pages(live, document, &bar, is_enough);
+        let restored = self.show_from(live, document, &bar, bar.range.current);
+        paged.and_then(|paged| restored.map(|_| paged))
+    }
+
+    /// Leaves a document at the first page on which the selector matches, and tells whether there is one.
+    pub fn scroll_to_page(&self, locator: &Locator, selector: &Selector) -> Attempt<bool> {
+        let live = &mut self.borrow()?;
+        let is_there = &mut |tree: &Tree| !selector.matches(tree).all.is_empty();
+        for document in containers_to_search(live.tree(), locator) {
+            if let Some(bar) = self.bar_to_scroll(live.tree(), document) {
+                self.read_pages(live, document, &bar, is_there)?;
+                if is_there(live.tree()) {
+                    self.sent(Route::Accessibility);
+                    return Ok(true);
+                }
+                self.show_from(live, document, &bar, bar.range.current)?;
+            }
+        }
+        Ok(false)
+    }
+
+    fn bar_to_scroll(&self, tree: &Tree, document: NodeId) -> Option<Bar> {
+        let may_scroll = !self.request.dry_run && self.session.borrow().vet.is_none();
+        tree.element(document).filter(|element| may_scroll && element.role == Role::Document)?;
+        vertical_bar(tree, document)
+    }
+
+    fn read_pages(
+        &self,
+        live: &mut Loan<'_>,
+        document: NodeId,
+        bar: &Bar,
+        is_enough: &mut dyn FnMut(&Tree) -> bool,
+    ) -> Attempt<Paged> {
+        self.before_effect(None)?;
+        self.progress.log("scrolling through the pages");
+        let searching = self.progress.with_timeout(self.search_time());
+        let Some(view) = self.measure_view(live, document, bar)? else { return Ok(Paged::Impossible) };
+        let (mut wanted, mut last) = (bar.range.minimum, f64::NEG_INFINITY);
+        while !searching.is_overdue() {
+            let Some(now) = self.show_from(live, document, bar, wanted)? else {
+                return Ok(Paged::Impossible);
+            };
+            if is_enough(live.tree()) || now <= last {
+                return Ok(Paged::Done);
+            }
+            (wanted, last) = ((now + STEP * view).min(bar.range.maximum), now);
+        }
+        Ok(Paged::TooLong)
+    }
+
+    /// The view's height in the bar's units, by how far a step moves what stays in view.
+    fn measure_view(&self, live: &mut Loan<'_>, document: NodeId, bar: &Bar) -> Attempt<Option<f64>> {
+        let Range { minimum, maximum, .. } = bar.range;
+        let height = live.tree().element(document).and_then(|it| it.bounds).map_or(0, |bounds| bounds.height);
+        let Some(top) = self.show_from(live, document, bar, minimum)? else { return Ok(None) };
+        let at_top = edges(live.tree(), document);
+        let mut has_moved = false;
+        for share in SHARES {
+            let step = (maximum - minimum) * share;
+            let Some(now) = self.show_from(live, document, bar, top + step)? else { return Ok(None) };
+            has_moved |= now > top;
+            let shifts = edges(live.tree(), document).into_iter().filter_map(|(id, edges)| {
+                let (_, old) = at_top.iter().find(|(old, _)| *old == id)?;
+                Some((old.0 - edges.0).max(old.1 - edges.1))
+            });
+            // Bounds end at the view's edge, so only an element that lies inside moves the whole way.
+            if let Some(shift) =
+                shifts.max().filter(|shift| *shift >= MEASURABLE || (*shift > 0 && share == 1.0))
+            {
+                return Ok(Some((now - top) * f64::from(height) / f64::from(shift)));
+            }
+        }
+        Ok((!has_moved).then_some(maximum - minimum))
+    }
+
+    /// Gives where the bar then is.
+    fn show_from(
+        &self,
+        live: &mut Loan<'_>,
+        document: NodeId,
+        bar: &Bar,
+        place: f64,
+    ) -> Attempt<Option<f64>> {
+        if if_supported(live.source().perform(bar.id, &Operation::SetNumber(place), &self.progress))?
+            .is_none()
+        {
+            return Ok(None);
+        }
+        live.doubt_subtree(document);
+        self.refresh(live, Scope::Present, Trust::Changes)?;
+        Ok(live.read_now(bar.id, &self.progress)?.and_then(|bar| bar.range).map(|range| range.current))
+    }
+}
+
+/// The nearest one that shows beside the document.
+fn vertical_bar(tree: &Tree, document: NodeId) -> Option<Bar> {
+    tree.ancestors(document).take(2).flat_map(|(above, _)| tree.subtree(above)).find_map(|(id, node)| {
+        let is_upright = node.visible.is_some_and(|area| area.height > area.width);
+        let is_it = node.element.role == Role::ScrollBar && is_upright && !tree.is_within(id, document);
+        node.element
+            .range
+            .filter(|range| is_it && range.minimum < range.maximum)
+            .map(|range| Bar { id, range })
+    })
+}
+
+/// The top and bottom of all that the document shows.
+fn edges(tree: &Tree, document: NodeId) -> Vec<(NodeId, (i32, i32))> {
+    let shown = tree.subtree(document).skip(1).filter(|(_, node)| node.visible.is_some());
+    shown.filter_map(|(id, node)| node.element.bounds.map(|at| (id, (at.y, at.bottom())))).collect()
+}

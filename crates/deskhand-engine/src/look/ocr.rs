@@ -181,6 +181,7 @@ impl Driver<'_> {
             }
             let info = found.swap_remove(0);
             let point = info.bounding_rect.unwrap_or_default().center();
+            self.check_no_popup_takes(point, &popups)?;
             self.report(|outcome| outcome.element = Some(info));
             Ok((hands, self.aim_in_window(point)?))
         })

@@ -7,7 +7,7 @@ use deskhand_model::{Error, ErrorType};
 
 use super::text::Text;
 use crate::application::Loan;
-use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Turn};
+use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Spot, Turn};
 use crate::{Condition, TextExtent};
 
 pub(super) const WAIT_HINT: &str = "Check that what leads to it was done, or give a longer timeout.";
@@ -138,7 +138,14 @@ impl Driver<'_> {
             let first = self.matches(live, locator, turn)?.best.first().copied();
             first.ok_or_else(|| self.missing(live, locator, turn))
         };
-        self.examine(&first, Need::Exists, turn)?.check_not_hidden()
+        let spot = self.examine(&first, Need::Exists, turn)?;
+        spot.check_not_hidden()?;
+        if matches!(locator, Locator::Selector(selector) if selector.reads_state())
+            && self.toolbar_was_behind(&spot)?
+        {
+            return Err(still_changing(&spot));
+        }
+        Ok(())
     }
 
     fn shows(&self, locator: &Locator, expected: &str, extent: TextExtent, turn: Turn) -> Attempt<()> {
@@ -147,6 +154,9 @@ impl Driver<'_> {
             _ => {
                 let spot = self.examine(&self.finder(locator), Need::Exists, turn)?;
                 spot.check_not_hidden()?;
+                if spot.element.value.is_some() && self.toolbar_was_behind(&spot)? {
+                    return Err(still_changing(&spot));
+                }
                 let is_enough = |part: &str| extent == TextExtent::Part && fits(part, expected, extent);
                 (self.text_of(spot.id, &is_enough)?, spot.described)
             }
@@ -169,6 +179,10 @@ impl Driver<'_> {
             format!("{described} shows {}, which {wanted} {}.", excerpt(&text, 200), excerpt(expected, 200));
         Err(unmet(ErrorType::NotApplied.because(message), expected, cut(&text, 2_000)))
     }
+}
+
+fn still_changing(spot: &Spot) -> Halt {
+    spot.not_yet(ErrorType::NotApplied, "changed as the application caught up with the last input", WAIT_HINT)
 }
 
 pub(super) fn unmet(error: Error, expected: &str, found: &str) -> Halt {

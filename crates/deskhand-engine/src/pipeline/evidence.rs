@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::{Element, Error, ErrorType, NodeId, Progress, Role};
+use deskhand_model::{Element, Error, ErrorType, NodeId, Progress, Role, States};
 
 use super::{Attempt, Driver, Halt, Spot};
 use crate::live::{Scope, Trust};
@@ -110,8 +110,7 @@ impl Driver<'_> {
     /// Whether the element's state may be about to change from earlier input. A toolbar shows a state that is kept
     /// elsewhere. Any other control is in doubt after an action on it, or one that has shown no effect yet.
     pub fn may_lag(&self, spot: &Spot) -> Attempt<bool> {
-        let is_in_toolbar =
-            self.borrow()?.tree().ancestors(spot.id).any(|(_, node)| node.element.role == Role::ToolBar);
+        let is_in_toolbar = self.is_in_toolbar(spot)?;
         let own = self.outcome.borrow().element.as_ref().map(|element| element.reference.clone());
         let history = lock(&self.application.history);
         Ok(is_in_toolbar
@@ -119,6 +118,23 @@ impl Driver<'_> {
                 .unconfirmed
                 .as_ref()
                 .is_some_and(|last| !last.changed_the_screen || last.reference == own))
+    }
+
+    /// Whether a toolbar's control changes while the application catches up with deskhand's last input, so that a
+    /// check of it saw the state from before.
+    pub fn toolbar_was_behind(&self, spot: &Spot) -> Attempt<bool> {
+        let is_recent =
+            lock(&self.application.history).last_input.is_some_and(|at| at.elapsed() < LONGEST_LAG);
+        let shown = |element: &Element| (element.states - States::FOCUSED, element.value.clone());
+        let is_same = |now: &Element| Ok(shown(now) == shown(&spot.element));
+        Ok(is_recent
+            && !self.on_page()
+            && self.is_in_toolbar(spot)?
+            && !self.holds_until_caught_up(spot, is_same)?)
+    }
+
+    fn is_in_toolbar(&self, spot: &Spot) -> Attempt<bool> {
+        Ok(self.borrow()?.tree().ancestors(spot.id).any(|(_, node)| node.element.role == Role::ToolBar))
     }
 
     /// It returns as soon as `holds` fails.

@@ -1,9 +1,9 @@
 //! Open pop-ups that would take a click that is meant for something outside them.
 
 use deskhand_model::backend::{Input, Window};
-use deskhand_model::{Node, NodeId, Point, Presence, Role, States, Tree};
+use deskhand_model::{ErrorType, Node, NodeId, Point, Presence, Role, States, Tree};
 
-use super::{Attempt, Driver, Spot};
+use super::{Attempt, Driver, Halt, Spot};
 
 pub(super) enum Popup {
     /// A list of completions under the field that is being typed in. A person clicks it away unthinkingly.
@@ -30,6 +30,19 @@ impl Driver<'_> {
                 .is_none_or(|content| !live.tree().is_within(spot.id, content))
         });
         Ok(popups)
+    }
+
+    /// For a point that is known by its pixels alone.
+    pub fn check_no_popup_takes(&self, point: Point, popups: &[Window]) -> Attempt<()> {
+        let is_outside = !popups.is_empty() && !popups.iter().any(|popup| popup.bounds.contains(point));
+        if is_outside && !self.is_on_menu_bar(point) && self.backend.input()?.is_pointer_grabbed()? {
+            return Err(Halt::NotYet(
+                ErrorType::ElementCovered
+                    .because("The text is behind an open pop-up, which would take the click.")
+                    .with_hint("Close it first, as with `press Escape`."),
+            ));
+        }
+        Ok(())
     }
 
     /// Menus are left to the hit test.

@@ -69,6 +69,12 @@ impl Selector {
         })
     }
 
+    /// Whether a change of a state or a value could change its matches.
+    pub fn reads_state(&self) -> bool {
+        let mut filters = self.steps.iter().flat_map(|step| &step.filters);
+        filters.any(|filter| filter.reads_value() || matches!(filter, Filter::With(_) | Filter::Without(_)))
+    }
+
     /// Whether the end of a long value could change its matches.
     pub fn reads_values(&self) -> bool {
         self.steps

@@ -122,6 +122,8 @@ fn writer_keeps_all_but_the_target_whatever_was_selected() {
     writer.run(&["wait", "Button#Bold[checked]"]);
     writer.run(&["click", &showing("End")]);
     assert_eq!(writer.confirms(&["check", "Button#Bold"])["route"], "pointer");
+    writer.run(&["click", &showing("Milk")]);
+    writer.fails(&["assert", "Button#Bold[checked]"], "element_not_found");
 
     let corrected = "it&apos;s &quot;not&quot; corrected -- ever";
     assert_eq!(

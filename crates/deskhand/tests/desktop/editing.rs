@@ -78,6 +78,10 @@ fn a_click_that_a_pop_over_would_take_is_refused() {
         run(&["click", "Button#More"]);
         run(&["wait", "Button#Inside"]);
         desktop.fails(&["click", "Button#Post", "--pid", &app.id(), "--timeout", "500"], "element_covered");
+        if version == "4" {
+            let by_pixels = ["click", "ocr:Post", "--pid", &app.id(), "--timeout", "500"];
+            desktop.fails(&by_pixels, "element_covered");
+        }
         run(&["press", "Escape"]);
         run(&["click", "Button#Post"]);
         assert_eq!(app.log(), ["Post"]);

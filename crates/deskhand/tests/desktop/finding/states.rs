@@ -82,3 +82,12 @@ fn neither_a_bubble_nor_an_undrawn_row_of_chromium_counts_as_gone() {
     browser.run(&["click", "Button#Done"]);
     browser.run(&["wait", "Button#Done", "--gone"]);
 }
+
+#[test]
+fn a_list_in_chromiums_rich_text_begins_and_ends_a_line() {
+    let page = "<title>Note</title><div contenteditable role=textbox aria-label=Note>Buy<ul style='list-style: none'>\
+                <li>tea<li>milk</ul>today</div>";
+    let (desktop, server) = (Desktop::start(), PageServer::start(&[("/note", page)]));
+    let app = desktop.chromium(&server.url("/note"));
+    assert_eq!(Target { desktop, app }.run(&["text", "Edit#Note"])["text"], "Buy\ntea\nmilk\ntoday");
+}

@@ -70,9 +70,13 @@ fn installs_with_all_it_needs(deb: &Path, root: &Path) -> Result<()> {
     is_greeting(&shell::read(system::enter(root)?.args(["cat", "/home/newcomer/first-flow.txt"]))?)
 }
 
+/// It is not published.
+const TESTS_ONLY: &str = "deskhand-fake";
+
 fn crates() -> Result<Vec<String>> {
     let name = |entry: std::io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
-    fs::read_dir(shell::root().join("crates"))?.map(name).collect()
+    let all: Vec<String> = fs::read_dir(shell::root().join("crates"))?.map(name).collect::<Result<_>>()?;
+    Ok(all.into_iter().filter(|name| name != TESTS_ONLY).collect())
 }
 
 /// It builds in the checkout's target folder, so that the dependencies are compiled once.
@@ -89,6 +93,8 @@ fn install_packages(root: &Path) -> Result<()> {
         "--workspace",
         "--exclude",
         "xtask",
+        "--exclude",
+        TESTS_ONLY,
         "--locked",
         "--no-verify",
         "--allow-dirty",

@@ -1,0 +1,59 @@
+//! Each verb changes its target, and nothing is sent to what a person could not use.
+
+use deskhand_engine::Command;
+use deskhand_model::{ErrorType, States};
+
+use crate::{Setup, check, click, fill, type_into};
+
+#[test]
+fn a_form_is_filled_by_either_route() {
+    for mut setup in Setup::for_each_route() {
+        setup.confirms(type_into("Memo", " и ещё"));
+        assert_eq!(setup.value("Memo"), "old и ещё");
+        setup.confirms(fill("Memo", "new"));
+        setup.confirms(check("Urgent"));
+        setup.confirms(Command::Select { selector: "Fruit".into(), option: "Pear".into() });
+        setup.passes(click("Post"));
+        assert_eq!(setup.value("Memo"), "new");
+        assert!(setup.app.element("Urgent").is(States::CHECKED));
+        assert_eq!(setup.app.log(), ["Urgent", "Pear", "Post"]);
+    }
+}
+
+#[test]
+fn an_empty_text_clears_a_field() {
+    for mut setup in Setup::for_each_route() {
+        setup.confirms(fill("Memo", ""));
+        assert_eq!(setup.value("Memo"), "");
+    }
+}
+
+#[test]
+fn what_is_disabled_read_only_twinned_or_missing_gets_nothing() {
+    for mut setup in Setup::for_each_route() {
+        setup.fails(click("Purge"), ErrorType::ElementDisabled);
+        setup.fails(fill("Serial", "x"), ErrorType::ElementDisabled);
+        setup.fails(click("Twin"), ErrorType::MultipleMatches);
+        setup.fails(click("Nowhere"), ErrorType::ElementNotFound);
+        assert!(setup.app.log().is_empty() && setup.value("Serial") == "SN 1");
+    }
+}
+
+#[test]
+fn input_never_reaches_the_application_in_front() {
+    let mut setup = Setup::new();
+    let other = setup.desktop.open("notes", crate::FORM);
+    setup.passes(Command::Press { selector: None, keys: "Ctrl+S".into() });
+    let another = setup.desktop.open("mail", crate::FORM);
+    setup.passes(click("Post"));
+    assert_eq!(setup.app.log(), ["Ctrl+S", "Post"]);
+    assert!(other.log().is_empty() && another.log().is_empty());
+}
+
+#[test]
+fn an_action_tells_what_it_changed() {
+    let mut setup = Setup::new();
+    setup.app.after_input(|widgets| widgets.element("Post").states |= States::DISABLED);
+    let changes = setup.passes(click("Post")).changes.unwrap();
+    assert!(changes.iter().any(|line| line.contains("Post") && line.contains("disabled")), "{changes:?}");
+}

@@ -1,6 +1,7 @@
 //! `cargo xtask`: sets a machine up, then tests or demonstrates deskhand.
 
 mod bench;
+mod conda;
 mod cross;
 mod demo;
 mod dist;

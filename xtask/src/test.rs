@@ -1,13 +1,14 @@
 //! `cargo xtask test` and `cargo xtask wine`.
 
 use std::ffi::OsString;
+use std::process::Command;
 
 use anyhow::{Result, ensure};
 
 use crate::cross::Toolchain;
 use crate::shell::{self, cargo, step};
 use crate::wine::{self, Wine};
-use crate::{javascript, packages, powershell, python, truth};
+use crate::{conda, javascript, packages, powershell, python, truth};
 
 const CLIPPY: [&str; 5] = ["--workspace", "--all-targets", "--", "-D", "warnings"];
 /// Tells the Windows tests where Qt Linguist is.
@@ -48,6 +49,7 @@ pub fn run(quick: bool) -> Result<()> {
         test.env(LINGUIST, python::linguist()?).env("RUST_TEST_THREADS", "1");
         return step("tests", || shell::run(&mut test));
     }
+    step("licences and duplicates", check_dependencies)?;
     test.env(MCP_CLIENT, python::mcp_client()?);
     test.env(POWERSHELL, powershell::install()?);
     test.env(PLAYWRIGHT, python::playwright()?).env(AXE, javascript::axe()?);
@@ -59,6 +61,11 @@ pub fn run(quick: bool) -> Result<()> {
     let first = errors.next();
     errors.for_each(|error| eprintln!("xtask: {error:#}"));
     first.map_or(Ok(()), Err)
+}
+
+fn check_dependencies() -> Result<()> {
+    let mut deny = Command::new(conda::program("cargo-deny", "cargo-deny", "0.19")?.join("cargo-deny"));
+    shell::run(deny.args(["check", "licenses", "bans"]).current_dir(shell::root()))
 }
 
 pub fn run_under_wine(options: &WineOptions) -> Result<()> {

@@ -57,10 +57,8 @@ impl Toolbox {
                 ));
             }
         };
-        let pair = |pair: &Value| {
-            pair.as_str()?.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()))
-        };
-        let variables = call.arguments.list("variables").iter().filter_map(pair).collect();
+        let pairs = call.arguments.list("variables");
+        let variables = deskhand_flow::variables(pairs.iter().filter_map(Value::as_str))?;
         Ok(deskhand_flow::read(
             &bytes,
             &Inputs { name: &name, variables: &variables, caller: &self.caller, purpose },

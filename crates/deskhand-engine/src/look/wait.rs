@@ -96,7 +96,7 @@ impl Job<'_> {
     fn await_title(&self, expected: &str, extent: TextExtent) -> Attempt<()> {
         // The session's current application does not stand in: the window may be any that a step has opened.
         let target = &self.request.target;
-        let is_named = target.app.is_some() || target.pid.is_some() || target.window.is_some();
+        let is_named = *target != crate::Target::default();
         self.retry(None, &self.progress, |_| {
             let pid = is_named
                 .then(|| self.aim_once(target))

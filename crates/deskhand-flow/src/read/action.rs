@@ -2,9 +2,10 @@
 
 use deskhand_engine::{Command, Condition, OcrArea, SnapshotView, TextExtent};
 use deskhand_model::backend::{Button, Direction};
-use deskhand_model::limits;
+use deskhand_model::{limits, text};
 
 use super::fields::Fields;
+use super::unused;
 use crate::command_line;
 use crate::flow::Work;
 
@@ -18,16 +19,18 @@ pub(super) const DIRECTIONS: &[(&str, Direction)] = &[
     ("right", Direction::Right),
 ];
 
-/// Keys that only some actions use. Elsewhere they are probably a slip.
+/// Keys that only some actions use. Elsewhere they are an error.
 pub(super) const OWN_KEYS: &[&str] = &[
     "selector",
     "text",
     "keys",
     "url",
     "contains",
+    "exact",
     "processPath",
     "args",
     "direction",
+    "scrollAmount",
     "to",
     "button",
     "clickCount",
@@ -59,23 +62,23 @@ pub(super) const ACTIONS: &[Action] = &[
         command(Command::Type { selector: given.selector.clone(), text: given.content("text", "hello")? })
     }),
     action("send_keys", &["selector", "keys"], |given| given.press("keys")),
-    action("wait", &["selector", "contains", "text", "gone"], wait),
+    action("wait", &["selector", "contains", "text", "exact", "gone"], wait),
     action("assert_exists", SELECTOR, |given| {
         given.on_element(|selector| Command::Assert(Condition::Exists { selector }))
     }),
     action("assert_not_exists", SELECTOR, |given| {
         given.on_element(|selector| Command::Assert(Condition::Gone { selector }))
     }),
-    action("assert_text", &["selector", "contains"], |given| {
+    action("assert_text", &["selector", "contains", "exact"], |given| {
         command(Command::Assert(given.shows("contains")?))
     }),
-    action("assert_window", &["contains"], assert_window),
+    action("assert_window", &["contains", "exact"], assert_window),
     action("navigate", &["url"], |given| {
         let url = given.text("url", "https://example.com")?;
         command(Command::Navigate { url, browser: given.app.clone() })
     }),
     action("screenshot", SELECTOR, |_| Some(Work::Screenshot)),
-    action("scroll", &["selector", "direction"], scroll),
+    action("scroll", &["selector", "direction", "scrollAmount"], scroll),
     action("focus_window", &[], focus_window),
     action("launch", &["processPath", "args"], launch),
     // The command line's other verbs.
@@ -91,13 +94,13 @@ pub(super) const ACTIONS: &[Action] = &[
         let (selector, text) = given.element().zip(given.content("text", "hello"))?;
         command(Command::Fill { selector, text })
     }),
-    action("press", &["selector", "keys", "text"], |given| given.press(given.either("keys", "text"))),
+    action("press", &["selector", "keys", "text"], |given| given.press(given.one_of("keys", "text"))),
     action("select", SELECTOR_AND_TEXT, |given| {
-        let (selector, option) = given.element().zip(given.text("text", "the option"))?;
+        let (selector, option) = given.element().zip(given.name("text", "the option"))?;
         command(Command::Select { selector, option })
     }),
     action("menu", SELECTOR_AND_TEXT, |given| {
-        command(Command::Menu { path: given.text(given.either("text", "selector"), "File > Save")? })
+        command(Command::Menu { path: given.name(given.one_of("text", "selector"), "File > Save")? })
     }),
     action("drag", &["selector", "to"], |given| {
         let to = given.required(given.fields.selector("to"), "to", "List#Done");
@@ -149,6 +152,10 @@ impl Given<'_> {
         self.required(self.fields.text(key), key, example)
     }
 
+    fn name(&self, key: &str, example: &str) -> Option<String> {
+        self.required(self.fields.name(key), key, example)
+    }
+
     fn content(&self, key: &str, example: &str) -> Option<String> {
         self.required(self.fields.content(key), key, example)
     }
@@ -156,6 +163,15 @@ impl Given<'_> {
     /// `usual`, unless only `other` is there.
     fn either(&self, usual: &'static str, other: &'static str) -> &'static str {
         if self.fields.get(usual).is_none() && self.fields.get(other).is_some() { other } else { usual }
+    }
+
+    /// As `either`, for two keys that mean the same, of which a step may have only one.
+    fn one_of(&self, usual: &'static str, other: &'static str) -> &'static str {
+        if self.fields.get(usual).is_some() {
+            let owner = format!("With \"{usual}\", {}", self.action);
+            unused::refuse(&self.fields, [other], &owner, "Keep one of the two.");
+        }
+        self.either(usual, other)
     }
 
     fn press(&self, key: &str) -> Option<Work> {
@@ -183,9 +199,11 @@ pub(super) fn expected_text(
     extent: TextExtent,
 ) -> Option<String> {
     let expected = fields.required(fields.content(key), owner, key, "the text to look for")?;
-    if expected.trim().is_empty() && extent == TextExtent::Part && fields.mentions(key) {
+    if extent == TextExtent::Part && text::is_blank(&expected) {
         let hint = "To check that the text is empty, add \"exact\": true.";
         fields.whole().error(format!("\"{key}\" is empty, so this check could never fail."), hint);
+    } else if extent == TextExtent::Part {
+        fields.refuse_empty_variables(key);
     }
     Some(expected)
 }
@@ -202,7 +220,10 @@ fn click(given: &Given<'_>) -> Option<Work> {
 }
 
 fn wait(given: &Given<'_>) -> Option<Work> {
-    let (text_key, gone) = (given.either("contains", "text"), given.fields.boolean("gone") == Some(true));
+    let (text_key, gone) = (given.one_of("contains", "text"), given.fields.boolean("gone") == Some(true));
+    if given.fields.get(text_key).is_none() {
+        unused::refuse(&given.fields, ["exact"], "A wait for no text", "Give the text in \"contains\".");
+    }
     command(Command::Wait(match (given.fields.get(text_key), gone) {
         (Some(text), true) => {
             text.error(
@@ -221,7 +242,7 @@ fn wait(given: &Given<'_>) -> Option<Work> {
 }
 
 fn assert_window(given: &Given<'_>) -> Option<Work> {
-    let expected = given.fields.text("contains").or_else(|| given.window_title.clone());
+    let expected = given.fields.name("contains").or_else(|| given.window_title.clone());
     let expected = given.required(expected, given.either("windowTitle", "contains"), "part of the title");
     command(Command::Assert(Condition::WindowTitle { extent: extent(&given.fields), expected: expected? }))
 }

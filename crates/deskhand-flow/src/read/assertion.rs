@@ -5,7 +5,7 @@ use deskhand_model::json::{Keys, Value};
 
 use super::action::{expected_text, extent};
 use super::fields::{Context, Fields};
-use super::{GUARDS, selector, slips};
+use super::{GUARDS, selector, slips, unused};
 use crate::flow::Assertion;
 
 pub(super) const ASSERTION: Keys =
@@ -44,8 +44,16 @@ pub(super) fn read(
     let extent = extent(&fields);
 
     let (name, kind) = fields.required(named, "An assertion", "type", "exists")?;
+    let (others, hint): (&[&str], _) = match kind {
+        Kind::Exists | Kind::NotExists => {
+            (&["expected", "exact"], "To check a text, use text_contains or text_equals.")
+        }
+        Kind::WindowTitle | Kind::ProcessRunning => (&["selector"], "Remove it, or add an exists assertion."),
+        Kind::TextContains | Kind::TextEquals => (&[], ""),
+    };
+    unused::refuse(&fields, others.iter().copied(), name, hint);
     let element = || fields.required(selector.clone(), name, "selector", "Button#Save");
-    let expected = |example| fields.required(fields.text("expected"), name, "expected", example);
+    let expected = |example| fields.required(fields.name("expected"), name, "expected", example);
     let shows = |extent| {
         let (selector, expected) = element().zip(expected_text(&fields, name, "expected", extent))?;
         Some(Condition::Text { selector, expected, extent })
@@ -58,5 +66,6 @@ pub(super) fn read(
         Kind::WindowTitle => Condition::WindowTitle { expected: expected("part of the title")?, extent },
         Kind::ProcessRunning => Condition::ProcessRunning { name: expected("the name of the process")? },
     };
+    fields.check_can_fail(&condition);
     Some(Assertion { kind: name, condition, timeout_ms, description })
 }

@@ -4,9 +4,12 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
+use deskhand_engine::Condition;
 use deskhand_engine::guard::secrets::{Placeholder, Secrets, placeholders};
-use deskhand_model::json::{self, Keys, Object, Value};
+use deskhand_model::json::{self, Keys, Object, Severity, Value};
 use deskhand_model::selector::Locator;
+use deskhand_model::selector::template::{self, Variable};
+use deskhand_model::text::is_blank;
 use deskhand_model::{Result, keys, limits};
 
 use super::slips::{self, Words};
@@ -22,8 +25,9 @@ pub(super) struct Context<'a> {
 }
 
 /// A text with its variables filled in.
-struct Filled {
+struct Filled<'v> {
     text: String,
+    values: Vec<(Placeholder<'v>, &'v str)>,
     /// A variable had no value, so the syntax cannot be judged.
     has_gaps: bool,
 }
@@ -53,8 +57,33 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn fill(&self, place: &Value<'_>, template: &str) -> Option<Filled> {
-        let (mut filled, mut copied) = (Filled { text: String::new(), has_gaps: false }, 0);
+    /// The selector that `source` means, with its variables as text.
+    pub fn selector(&self, place: &Value<'_>, source: &str) -> Option<String> {
+        let filled = self.fill(place, source)?;
+        if filled.has_gaps {
+            return Some(source.to_owned());
+        }
+        let mut variables = Vec::new();
+        for (placeholder, value) in &filled.values {
+            variables.push(Variable { written: &source[placeholder.range.clone()], value });
+            if placeholder.is_secret {
+                template::escaped_forms(value).iter().for_each(|form| self.secrets.borrow_mut().add(form));
+            }
+        }
+        let selector = match variables.is_empty() {
+            true => Ok(filled.text),
+            false => template::fill(source, &variables),
+        };
+        let checked = selector.and_then(|selector| Locator::parse(&selector).map(|_| selector));
+        checked.inspect_err(|error| place.refuse(error)).ok()
+    }
+
+    fn fill<'v>(&self, place: &Value<'_>, template: &'v str) -> Option<Filled<'v>>
+    where
+        'a: 'v,
+    {
+        let (mut filled, mut copied) =
+            (Filled { text: String::new(), values: Vec::new(), has_gaps: false }, 0);
         for placeholder in placeholders(template) {
             let Some(value) = self.value_of(&placeholder, place) else {
                 filled.has_gaps = true;
@@ -70,6 +99,7 @@ impl<'a> Context<'a> {
             }
             filled.text.extend([&template[copied..placeholder.range.start], value]);
             copied = placeholder.range.end;
+            filled.values.push((placeholder, value));
         }
         filled.text.push_str(&template[copied..]);
         if filled.text.len() > limits::TEXT_BYTES {
@@ -118,19 +148,15 @@ pub(super) struct Fields<'t> {
 }
 
 impl<'t> Fields<'t> {
-    pub fn new(value: &Value<'t>, keys: &Keys, words: Words, context: &'t Context<'t>) -> Option<Self> {
-        let object = value.advised_object(keys, &|name| slips::explain(name, words))?;
+    pub fn new(value: &Value<'t>, keys: &'t Keys, words: Words, context: &'t Context<'t>) -> Option<Self> {
+        let object = value.unchecked_object(keys)?;
+        object.report_unknown(Severity::Error, &|name| slips::explain(name, words));
         Some(Self { object, context })
     }
 
     /// Programs that save flows write `""` for what is unused, so a blank text is absent too.
     pub fn get(&self, key: &str) -> Option<Value<'t>> {
         self.object.get(key).filter(|value| !value.is_blank())
-    }
-
-    /// Whether it is there, blank or not.
-    pub fn mentions(&self, key: &str) -> bool {
-        self.object.get(key).is_some()
     }
 
     pub fn whole(&self) -> &Value<'t> {
@@ -164,6 +190,27 @@ impl<'t> Fields<'t> {
         self.checked(key, |_| Ok(()))
     }
 
+    /// Text that picks something out, such as an option or a title.
+    pub fn name(&self, key: &str) -> Option<String> {
+        self.text(key).inspect(|_| self.refuse_empty_variables(key))
+    }
+
+    /// `Order {{number}}` with no number would fit another order.
+    pub fn refuse_empty_variables(&self, key: &str) {
+        let Some(value) = self.get(key) else { return };
+        let Inputs { variables, caller, .. } = self.context.inputs;
+        for Placeholder { name, is_secret, .. } in placeholders(value.string().unwrap_or_default()) {
+            let given =
+                if is_secret { caller.variable(name) } else { variables.get(name).map(String::as_str) };
+            if given.is_some_and(is_blank) {
+                value.error(
+                    format!("{name} is empty, so \"{key}\" would fit more than is meant."),
+                    "Give it a value.",
+                );
+            }
+        }
+    }
+
     /// Names separated by commas, or a list of them.
     pub fn names(&self, key: &str) -> Option<String> {
         let name =
@@ -173,12 +220,6 @@ impl<'t> Fields<'t> {
             self.get(key)?.error(format!("\"{key}\" holds an empty name."), "Name an application.");
         }
         (!names.is_empty()).then(|| names.join(","))
-    }
-
-    /// For an optional key, which a variable may leave empty.
-    pub fn text_unless_empty(&self, key: &str) -> Option<String> {
-        let value = self.get(key)?;
-        Some(self.context.fill(&value, value.string()?)?.text).filter(|text| !text.trim().is_empty())
     }
 
     pub fn path(&self, key: &str) -> Option<String> {
@@ -192,17 +233,30 @@ impl<'t> Fields<'t> {
     }
 
     pub fn selector(&self, key: &str) -> Option<String> {
-        self.checked(key, |selector| {
-            if let (Locator::Ref(_), Some(value)) = (Locator::parse(selector)?, self.get(key))
-                && self.context.inputs.purpose != Purpose::Explore
-            {
-                let hint = format!(
-                    "Use a selector such as Button#Save, or #{selector} for an element of that name."
-                );
-                value.warn("A ref means something only after a snapshot in the same run.", hint);
-            }
-            Ok(())
-        })
+        let value = self.get(key)?;
+        let selector = self.context.selector(&value, value.string()?)?;
+        if self.is_stray_ref(&selector) {
+            value.warn("A ref means something only after a snapshot in the same run.", ref_hint(&selector));
+        }
+        Some(selector)
+    }
+
+    /// A ref that names nothing is gone from the start.
+    pub fn check_can_fail(&self, condition: &Condition) {
+        if let Condition::Gone { selector } = condition
+            && self.is_stray_ref(selector)
+        {
+            self.whole().error(
+                "A ref from an earlier run is always gone, so this check could never fail.",
+                ref_hint(selector),
+            );
+        }
+    }
+
+    /// Only an agent's own steps follow the snapshot that gave their refs.
+    fn is_stray_ref(&self, selector: &str) -> bool {
+        self.context.inputs.purpose != Purpose::Explore
+            && matches!(Locator::parse(selector), Ok(Locator::Ref(_)))
     }
 
     pub fn chords(&self, key: &str) -> Option<String> {
@@ -213,7 +267,7 @@ impl<'t> Fields<'t> {
         let value = self.get(key)?;
         let filled = self.context.fill(&value, value.string()?)?;
         // An empty title, for one, would fit every window.
-        if filled.text.trim().is_empty() {
+        if is_blank(&filled.text) {
             value.error(format!("With its variables \"{key}\" is empty."), "Give them a value.");
             return None;
         }
@@ -233,4 +287,8 @@ impl<'t> Fields<'t> {
         }
         value
     }
+}
+
+fn ref_hint(reference: &str) -> String {
+    format!("Use a selector such as Button#Save, or #{reference} for an element of that name.")
 }

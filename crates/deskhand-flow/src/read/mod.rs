@@ -9,13 +9,16 @@ mod slips;
 mod step;
 #[cfg(test)]
 mod tests;
+mod unused;
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use deskhand_engine::Surface;
-use deskhand_model::Caller;
+use deskhand_engine::guard::secrets::is_name;
+use deskhand_model::backend::BrowserKind;
 use deskhand_model::json::{self, Keys, Reading, Value};
+use deskhand_model::{Caller, ErrorType, Result};
 
 use crate::flow::Flow;
 use fields::{Context, Fields};
@@ -57,18 +60,33 @@ pub struct Inputs<'a> {
     pub purpose: Purpose,
 }
 
-const WEB: Surface = Surface::Web(None);
-/// All but the first three are how reports name a backend, which agents copy into flows.
 const BACKENDS: &[(&str, Surface)] = &[
     ("desktop", Surface::Desktop),
-    ("web", WEB),
-    ("playwright", WEB),
+    ("web", Surface::Web(None)),
+    ("playwright", Surface::Web(None)),
+    // Reports name the desktop so, and agents copy that into flows.
     ("desktop_uia", Surface::Desktop),
     ("desktop_atspi", Surface::Desktop),
-    ("web_chromium", WEB),
-    ("web_firefox", WEB),
-    ("web_webkit", WEB),
 ];
+
+/// The variables of `NAME=VALUE` pairs. A name that comes twice is refused, since one of its values would be lost.
+pub fn variables<'p>(pairs: impl IntoIterator<Item = &'p str>) -> Result<BTreeMap<String, String>> {
+    let refusal = |message: String, hint: &str| ErrorType::InvalidParameter.because(message).with_hint(hint);
+    let mut variables = BTreeMap::new();
+    for (position, pair) in (1..).zip(pairs) {
+        // The pair is not repeated: it may be a password.
+        let (name, value) = pair.split_once('=').filter(|(name, _)| is_name(name)).ok_or_else(|| {
+            refusal(
+                format!("Variable {position} has no name."),
+                "Write NAME=VALUE, with a name that starts with a letter.",
+            )
+        })?;
+        if variables.insert(name.to_owned(), value.to_owned()).is_some() {
+            return Err(refusal(format!("The variable {name} is given twice."), "Keep one of its values."));
+        }
+    }
+    Ok(variables)
+}
 
 pub fn action_names() -> impl Iterator<Item = &'static str> {
     action::ACTIONS.iter().map(|action| action.name)
@@ -114,7 +132,7 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
         }
         version.error(message, "Set \"schemaVersion\" to 1.");
     }
-    let surface = fields.choice("backend", BACKENDS).unwrap_or_default();
+    let surface = backend(&fields).unwrap_or_default();
 
     let listed = fields.get("steps").map(|steps| steps.list()).unwrap_or_default();
     if listed.is_empty() {
@@ -127,9 +145,10 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
 
     let seconds = fields.integer("timeoutSeconds", 0..=u32::MAX).unwrap_or(DEFAULT_TIMEOUT_SECONDS);
     fields.label("description");
+    let (name, target_app) = (fields.text("testName"), fields.names("targetApp"));
     Some(Flow {
-        name: fields.label("testName").unwrap_or_else(|| context.inputs.name.to_owned()),
-        target_app: fields.names("targetApp"),
+        name: name.map_or_else(|| context.inputs.name.to_owned(), |name| context.secrets().mask(&name)),
+        target_app,
         target_lock: fields.boolean("targetLock").unwrap_or(false),
         stop_on_failure: fields.boolean("stopOnFailure").unwrap_or(true),
         timeout: (seconds > 0).then(|| Duration::from_secs(seconds.into())),
@@ -138,4 +157,18 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
         variables: context.variables(),
         warnings: Vec::new(),
     })
+}
+
+/// Of a flow or a step.
+fn backend(fields: &Fields<'_>) -> Option<Surface> {
+    let value = fields.get("backend")?;
+    let given = json::fold(value.string()?);
+    let is_named = |kind: &BrowserKind| [kind.name(), kind.backend_name()].map(json::fold).contains(&given);
+    if let Some(browser) = BrowserKind::ALL.into_iter().find(is_named) {
+        let hint = format!("Write \"web\", and start deskhand with --browser {}.", browser.name());
+        value.error("\"backend\" does not choose the browser.", hint);
+        // Its steps are judged as web steps, so that this is their only fault.
+        return Some(Surface::Web(None));
+    }
+    value.choice(BACKENDS)
 }

@@ -16,7 +16,7 @@ pub fn flow_schema() -> Value {
     let members = [
         ("$schema", anything(), "Where an editor finds this schema."),
         ("schemaVersion", integer(1..=1), "The version of the format."),
-        ("testName", text(), "Names the report. By default, the file's name."),
+        ("testName", text(), "Names the report, and may hold variables. By default, the file's name."),
         ("description", text(), "For people."),
         ("targetApp", texts(), "Process names, application names or titles, separated by commas."),
         ("backend", names(BACKENDS), "What the steps are for: the desktop, by default, or a web page."),

@@ -4,8 +4,8 @@ use deskhand_engine::Surface;
 use deskhand_model::json::{Keys, Value};
 use deskhand_model::selector::{Locator, Query, QueryKind};
 
-use super::GUARDS;
 use super::fields::{Context, Fields};
+use super::{GUARDS, unused};
 
 pub(super) const TYPED_SELECTOR: Keys =
     Keys { known: &["kind", "value", "extra", "exactMatch"], guards: GUARDS };
@@ -31,19 +31,23 @@ pub(super) fn plain(fields: &Fields<'_>, key: &str, surface: Surface) -> Option<
 pub(super) fn typed(value: &Value<'_>, surface: Surface, context: &Context<'_>) -> Option<String> {
     let fields = Fields::new(value, &TYPED_SELECTOR, &[], context)?;
     let exact = fields.boolean("exactMatch").unwrap_or(false);
-    let Some(kind) = fields.choice("kind", KINDS).flatten() else {
+    let kind = fields.choice("kind", KINDS).flatten();
+    if kind != Some(QueryKind::Role) {
+        unused::refuse(
+            &fields,
+            ["extra"],
+            "This kind of selector",
+            "Only playwright_role takes a name there.",
+        );
+    }
+    let Some(kind) = kind else {
         return fields.required(plain(&fields, "value", surface), "A typedSelector", "value", "Button#Save");
     };
     check_surface(&fields.get("kind")?, surface);
-    let name = fields.text_unless_empty("extra").filter(|_| kind == QueryKind::Role);
-    let value = fields.required(fields.text("value"), "A typedSelector", "value", "what to look for")?;
-    // A variable that has no value yet cannot be judged.
-    let is_finished = !value.contains("{{");
-    let selector = Query { kind, value, name, exact }.to_string();
-    if let Some(error) = Locator::parse(&selector).err().filter(|_| is_finished) {
-        fields.get("value")?.refuse(&error);
-    }
-    Some(selector)
+    let name = fields.get("extra").filter(|_| kind == QueryKind::Role).and_then(|extra| extra.string());
+    let place = fields.required(fields.get("value"), "A typedSelector", "value", "what to look for")?;
+    let template = Query { kind, value: place.string()?.to_owned(), name: name.map(str::to_owned), exact };
+    context.selector(&place, &template.to_string())
 }
 
 fn check_surface(place: &Value<'_>, surface: Surface) {

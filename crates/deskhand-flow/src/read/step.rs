@@ -5,7 +5,7 @@ use deskhand_model::json::{Keys, Value, fold};
 
 use super::action::{ACTIONS, Action, Given, OWN_KEYS};
 use super::fields::{Context, Fields};
-use super::{BACKENDS, GUARDS, assertion, selector, slips};
+use super::{GUARDS, assertion, backend, selector, slips, unused};
 use crate::flow::{Step, Work};
 
 #[rustfmt::skip]
@@ -26,7 +26,7 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
 
     // Only a desktop has programs to start.
     let is_launch = action.is_some_and(|action| action.name == "launch");
-    let own = fields.choice("backend", BACKENDS);
+    let own = backend(&fields);
     if let Some(backend) = fields.get("backend").filter(|_| is_launch && own != Some(Surface::Desktop)) {
         backend.error("launch starts a program on the desktop.", "Open a page with a navigate step.");
     }
@@ -35,7 +35,7 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
     let timeout_ms = fields.integer("timeoutMs", 0..=u32::MAX);
     let delay_after_ms = fields.integer("delayAfterMs", 0..=u32::MAX).unwrap_or(0);
     let description = fields.label("description");
-    let (app, window_title) = (fields.names("app"), fields.text("windowTitle"));
+    let (app, window_title) = (fields.names("app"), fields.name("windowTitle"));
     let selector = match fields.get("typedSelector") {
         Some(typed) => selector::typed(&typed, surface, context),
         None if action.is_some_and(|action| action.name == "menu") => None,
@@ -49,7 +49,7 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
     let assertions = (1..).zip(listed).filter_map(read_assertion).collect();
 
     let action = action?;
-    warn_of_unused(&fields, action);
+    refuse_unused(&fields, action);
     let given = Given { fields, action: action.name, selector, app, window_title };
     let work = (action.translate)(&given)?;
     if let (Work::Command(command), Some(place)) = (&work, given.fields.get("text"))
@@ -58,8 +58,9 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
     {
         place.refuse(&error);
     }
-    if work == Work::Sleep {
-        check_sleep(&given);
+    check_window_title(&given, &work);
+    if let Some(condition) = work.condition() {
+        given.fields.check_can_fail(condition);
     }
     let Given { action, selector, app, window_title, .. } = given;
     Some(Step {
@@ -89,11 +90,14 @@ fn action_of(fields: &Fields<'_>) -> Option<&'static Action> {
     given.choice(&ACTIONS.iter().map(|action| (action.name, action)).collect::<Vec<_>>())
 }
 
-/// A `wait` that names nothing only sleeps, and so always passes.
-fn check_sleep(given: &Given<'_>) {
-    if let Some(title) = given.fields.get("windowTitle") {
-        title.warn("A wait with no selector only sleeps.", "To wait for a window, use assert_window.");
-    }
+/// These go to no window, so a title would check nothing.
+fn check_window_title(given: &Given<'_>, work: &Work) {
+    let owner = match work {
+        Work::Sleep => "A wait with no selector only sleeps, and",
+        _ if work.opens_window() => given.action,
+        _ => return,
+    };
+    unused::refuse(&given.fields, ["windowTitle"], owner, "To wait for a window, add an assert_window step.");
 }
 
 /// A range whose variable has no value yet cannot be judged.
@@ -101,11 +105,11 @@ fn is_unfinished_range(command: &Command) -> bool {
     matches!(command, Command::Table { range: Some(range), .. } if range.contains("{{"))
 }
 
-fn warn_of_unused(fields: &Fields<'_>, action: &Action) {
-    for value in OWN_KEYS.iter().filter(|key| !action.uses.contains(key)).filter_map(|key| fields.get(key)) {
-        let uses: Vec<_> = action.uses.iter().map(|key| format!("\"{key}\"")).collect();
-        let hint =
-            if uses.is_empty() { "Remove it.".to_owned() } else { format!("It uses {}.", uses.join(", ")) };
-        value.warn(format!("{} ignores \"{}\".", action.name, value.key()), hint);
-    }
+fn refuse_unused(fields: &Fields<'_>, action: &Action) {
+    let uses: Vec<_> = action.uses.iter().map(|key| format!("\"{key}\"")).collect();
+    let hint =
+        if uses.is_empty() { "Remove it.".to_owned() } else { format!("It uses {}.", uses.join(", ")) };
+    let is_on_element = action.uses.contains(&"selector") && action.name != "menu";
+    let others = OWN_KEYS.iter().copied().filter(|key| !action.uses.contains(key));
+    unused::refuse(fields, others.chain((!is_on_element).then_some("typedSelector")), action.name, &hint);
 }

@@ -121,7 +121,7 @@ fn every_fault_is_named_at_once() {
         ("4:45: error: step 3: ", "Button"),
         ("4:72: error: step 3: ", "whole number"),
         ("5:45: error: step 4: ", "Entr"),
-        ("5:66: warning: step 4: ", "ignores \"text\""),
+        ("5:66: error: step 4: ", "does not use \"text\""),
         ("6:13: error: step 5: ", "could never fail"),
         ("7:47: error: step 6, assertion 1: ", "needs \"selector\""),
         ("8:40: error: step 7: ", "control character"),
@@ -134,13 +134,48 @@ fn every_fault_is_named_at_once() {
 }
 
 #[test]
-fn a_slip_gets_its_fix_and_is_an_error_only_where_a_check_could_not_fail() {
+fn what_would_be_ignored_is_an_error_with_its_fix() {
     for (step, words) in [
         (r#""action": "close", "asertions": []"#, "mean \"assertions\"?"),
         (r#""action": "wait", "selector": "A", "gonee": true"#, "mean \"gone\"?"),
         (r#""action": "wait", "title": "A""#, "assert_window"),
         (r#""action": "type", "text": "a", "Into": "A""#, "mean \"selector\"?"),
         (r#""action": "click", "selector": "A", "double": true"#, "clickCount"),
+        (r#""action": "close", "enabled": false"#, "cannot be switched off"),
+        (r#""action": "close", "comment": "A""#, "begin it with _"),
+        (r#""action": "close", "typedSelector": {"value": "A"}"#, "does not use \"typedSelector\""),
+        (r#""action": "close", "backend": "web_firefox""#, "--browser firefox"),
+        (r#""action": "close", "backend": "wep""#, "mean \"web\"?"),
+        (r#""action": "click", "selector": "A", "scrollAmount": 5"#, "does not use \"scrollAmount\""),
+        (r#""action": "assert_exists", "selector": "A", "contains": "B""#, "does not use \"contains\""),
+        (r#""action": "assert_exists", "selector": "A", "exact": true"#, "does not use \"exact\""),
+        (r#""action": "wait", "selector": "A", "exact": true"#, "does not use \"exact\""),
+        (r#""action": "wait", "selector": "A", "contains": "B", "text": "C""#, "Keep one"),
+        (r#""action": "press", "keys": "A", "text": "B""#, "Keep one"),
+        (r#""action": "menu", "text": "A", "selector": "B""#, "Keep one"),
+        (r#""action": "wait", "windowTitle": "A""#, "only sleeps"),
+        (r#""action": "launch", "processPath": "a", "windowTitle": "A""#, "assert_window"),
+        (r#""action": "click", "typedSelector": {"value": "A", "extra": "B"}"#, "playwright_role"),
+        (
+            r#""action": "focus", "selector": "A", "assertions": {"type": "exists", "expected": 9}"#,
+            "text_equals",
+        ),
+        (
+            r#""action": "close", "assertions": {"type": "window_title", "expected": "A", "selector": "B"}"#,
+            "does not use \"selector\"",
+        ),
+        (r#""action": "click", "selector": "Button#Delete {{none}}""#, "is empty"),
+        (r#""action": "click", "selector": "{{none}}""#, "a name is missing"),
+        (r#""action": "menu", "text": "Edit > Delete {{none}}""#, "is empty"),
+        (r#""action": "select", "selector": "A", "text": "Plan {{none}}""#, "is empty"),
+        (r#""action": "close", "windowTitle": "Order {{none}}""#, "is empty"),
+        (r#""action": "assert_text", "selector": "A", "contains": "Total: {{none}}""#, "is empty"),
+        (r#""action": "assert_text", "selector": "A", "contains": "\u200b""#, "is empty"),
+        (
+            r#""action": "click", "backend": "web",
+               "typedSelector": {"kind": "playwright_role", "value": "button", "extra": "{{none}}"}"#,
+            "is empty",
+        ),
         (r#""action": "assert", "selector": "A""#, "assert_exists"),
         (r#""action": "assert_window", "contains": "{{none}}""#, "is empty"),
         (r#""action": "close", "assertions": {"type": "window_title", "expected": "{{none}}"}"#, "is empty"),
@@ -150,19 +185,41 @@ fn a_slip_gets_its_fix_and_is_an_error_only_where_a_check_could_not_fail() {
         ),
     ] {
         let found = faults(&format!(r#"{{"steps": [{{{step}}}]}}"#), Purpose::Validate);
-        let severity = if ["assert_exists", "is empty"].contains(&words) { "error" } else { "warning" };
         assert!(
-            found.len() == 1 && found[0].contains(severity) && found[0].contains(words),
+            found.len() == 1 && found[0].contains(": error: ") && found[0].contains(words),
             "{step}: {found:?}"
         );
     }
     let found = faults(r#"{"settings": {}, "rules": []}"#, Purpose::Validate);
     assert!(found.len() == 1 && found[0].contains("is a config"), "{found:?}");
-    let harmless = reading(r#"{"steps": [{"action": "close", "comment": "A"}]}"#, Purpose::Run);
-    assert_eq!(
-        harmless.value.unwrap().warnings,
-        [r#"1:32: warning: step 1: Unknown key "comment" is ignored."#]
+    let stale = r#"{"steps": [{"action": "assert_not_exists", "selector": "e12"}]}"#;
+    assert!(reading(stale, Purpose::Run).value.is_none() && reading(stale, Purpose::Explore).value.is_some());
+}
+
+#[test]
+fn notes_and_values_that_ask_for_nothing_are_accepted() {
+    let flow = flow(
+        r#"{"_steps": 1, "x-owner": "Ann", "steps": [{"action": "type", "text": "a", "_selector": "B",
+            "exact": false, "gone": false, "button": "Left", "clickCount": 1, "scrollAmount": 0, "args": [], "url": "",
+            "assertions": [{"type": "exists", "selector": "A", "expected": "", "exact": false, "_why": ""}]}]}"#,
     );
+    assert_eq!(flow.steps[0].work, Work::Command(Command::Type { selector: None, text: "a".into() }));
+}
+
+#[test]
+fn a_variable_is_text_in_every_selector_and_works_in_the_name() {
+    let flow = flow(
+        r##"{"testName": "For {{name}}, {{secret:PW}}", "steps": [
+            {"action": "drag", "selector": "#{{secret:PW}}", "to": "Row[has={{secret:PW}}]",
+             "assertions": {"type": "exists", "selector": "Text[name~={{secret:PW}}]"}},
+            {"action": "click", "backend": "web", "typedSelector": {"kind": "playwright_text", "value": "{{loop}}"}}]}"##,
+    );
+    assert_eq!(flow.name(), "For Ada, ••••••••");
+    let (from, to) = (r##"#"hunter2[""##.into(), r#"DataItem#*[has="hunter2["]"#.into());
+    assert_eq!(flow.steps[0].work, Work::Command(Command::Drag { from, to }));
+    let Condition::Exists { selector } = &flow.steps[0].assertions[0].condition else { panic!() };
+    assert_eq!(flow.secrets.mask(selector), r#"Text#*[name~="••••••••"]"#);
+    assert_eq!(flow.steps[1].selector.as_deref(), Some("text={{name}}"));
 }
 
 #[test]

@@ -64,7 +64,7 @@ pub(super) struct Faults {
 
 impl Faults {
     pub fn add(&self, severity: Severity, offset: usize, part: &str, message: String, hint: String) {
-        let count = if severity == Severity::Error { &self.errors } else { &self.warnings };
+        let count = self.count(severity);
         let (part, message, hint) = match count.replace(count.get() + 1) {
             ..LISTED => (part, message, hint),
             LISTED => {
@@ -82,8 +82,12 @@ impl Faults {
         self.errors.get() > 0
     }
 
-    pub fn lists_more_warnings(&self) -> bool {
-        self.warnings.get() <= LISTED
+    pub fn lists_more(&self, severity: Severity) -> bool {
+        self.count(severity).get() <= LISTED
+    }
+
+    fn count(&self, severity: Severity) -> &Cell<usize> {
+        if severity == Severity::Error { &self.errors } else { &self.warnings }
     }
 
     pub fn locate(&self, text: &str) -> Vec<Fault> {

@@ -54,8 +54,14 @@ pub fn decode(bytes: &[u8]) -> Option<String> {
 }
 
 /// A name without what people vary in it: `Assert-Text` and `assert_text` both give `asserttext`.
+/// A note stays as it is, so that `_text` is never taken for `text`.
 pub fn fold(name: &str) -> String {
-    crate::text::fold(name).replace(['_', '-', ' '], "")
+    if is_note(name) { name.to_owned() } else { crate::text::fold(name).replace(['_', '-', ' '], "") }
+}
+
+/// Whether a key is the author's own, which any object may hold and no reader looks at.
+fn is_note(key: &str) -> bool {
+    ["_", "x-", "X-"].iter().any(|start| key.starts_with(start))
 }
 
 /// The one of `names` that `given` is most likely a slip for.

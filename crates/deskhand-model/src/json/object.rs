@@ -5,7 +5,9 @@ use jsonc_parser::common::Ranged;
 
 use super::fault::{Severity, excerpt};
 use super::value::Value;
-use super::{fold, nearest};
+use super::{fold, is_note, nearest};
+
+const NOTE_HINT: &str = "Remove it, or begin it with _ to keep it as a note.";
 
 /// What one kind of object may hold.
 pub struct Keys {
@@ -17,18 +19,16 @@ pub struct Keys {
 
 pub struct Object<'t> {
     value: Value<'t>,
+    keys: &'t Keys,
     members: Vec<(&'static str, &'t ast::Value<'t>)>,
+    /// Each name with its offset.
+    unknown: Vec<(&'t str, usize)>,
 }
 
 impl<'t> Object<'t> {
-    pub(super) fn new(
-        value: Value<'t>,
-        object: &'t ast::Object<'t>,
-        keys: &Keys,
-        advice: &dyn Fn(&str) -> Option<String>,
-    ) -> Self {
-        let mut this = Self { value, members: Vec::new() };
-        for property in &object.properties {
+    pub(super) fn new(value: Value<'t>, object: &'t ast::Object<'t>, keys: &'t Keys) -> Self {
+        let mut this = Self { value, keys, members: Vec::new(), unknown: Vec::new() };
+        for property in object.properties.iter().filter(|property| !is_note(property.name.as_str())) {
             let (name, offset) = (property.name.as_str(), property.name.start());
             match find(name, keys.known) {
                 Some(key) if this.members.iter().any(|&(seen, _)| seen == key) => {
@@ -37,7 +37,7 @@ impl<'t> Object<'t> {
                     this.value.report(Severity::Error, offset, message, "Keep one.".into());
                 }
                 Some(key) => this.members.push((key, &property.value)),
-                None => this.report_unknown(name, offset, keys, advice),
+                None => this.unknown.push((name, offset)),
             }
         }
         this
@@ -54,34 +54,35 @@ impl<'t> Object<'t> {
         &self.value
     }
 
-    fn report_unknown(
-        &self,
-        name: &str,
-        offset: usize,
-        keys: &Keys,
-        advice: &dyn Fn(&str) -> Option<String>,
-    ) {
-        let guards = keys.guards.iter().map(|&(guard, _)| guard);
-        let near_a_guard = nearest(name, guards.clone()).is_some();
-        if !near_a_guard && !self.value.source.faults.lists_more_warnings() {
-            return;
+    /// Reports each unknown key with `severity`, and one that is nearly a guard always as an error.
+    /// `advice` gives the hint where the nearest known key would not help.
+    pub fn report_unknown(&self, severity: Severity, advice: &dyn Fn(&str) -> Option<String>) {
+        let Keys { known, guards } = self.keys;
+        let guard_names = || guards.iter().map(|&(guard, _)| guard);
+        for &(name, offset) in &self.unknown {
+            if !self.value.source.faults.lists_more(severity) && nearest(name, guard_names()).is_none() {
+                continue;
+            }
+            let meant = nearest(name, guard_names().chain(known.iter().copied()));
+            let suggestion = meant.map(|key| format!("Did you mean \"{key}\"?"));
+            let quoted = excerpt(name);
+            let (severity, message, hint) = match guards.iter().find(|&&(guard, _)| Some(guard) == meant) {
+                Some(&(guard, place)) => (
+                    Severity::Error,
+                    format!("Unknown key {quoted}: ignoring it could turn a guard off."),
+                    if known.contains(&guard) {
+                        suggestion
+                    } else {
+                        Some(format!("\"{guard}\" belongs {place}."))
+                    },
+                ),
+                None => {
+                    let fate = if severity == Severity::Warning { " is ignored" } else { "" };
+                    (severity, format!("Unknown key {quoted}{fate}."), advice(name).or(suggestion))
+                }
+            };
+            self.value.report(severity, offset, message, hint.unwrap_or_else(|| NOTE_HINT.into()));
         }
-        let meant = nearest(name, guards.chain(keys.known.iter().copied()));
-        let (advice, name) = (advice(name), excerpt(name));
-        let (severity, message, hint) = match keys.guards.iter().find(|&&(guard, _)| Some(guard) == meant) {
-            Some(&(guard, place)) => {
-                let hint = match keys.known.contains(&guard) {
-                    true => format!("Did you mean \"{guard}\"?"),
-                    false => format!("\"{guard}\" belongs {place}."),
-                };
-                (Severity::Error, format!("Unknown key {name}: ignoring it could turn a guard off."), hint)
-            }
-            None => {
-                let hint = advice.or(meant.map(|key| format!("Did you mean \"{key}\"?"))).unwrap_or_default();
-                (Severity::Warning, format!("Unknown key {name} is ignored."), hint)
-            }
-        };
-        self.value.report(severity, offset, message, hint);
     }
 }
 

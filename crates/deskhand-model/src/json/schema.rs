@@ -25,7 +25,12 @@ pub fn object(keys: &Keys, required: &[&str], members: &[Member<'_>]) -> Value {
         (key.to_owned(), described.unwrap_or_else(anything))
     };
     let properties: Map<_, _> = keys.known.iter().map(property).collect();
-    let mut object = json!({"type": "object", "properties": properties, "additionalProperties": false});
+    let mut object = json!({
+        "type": "object",
+        "properties": properties,
+        "patternProperties": {"^(_|[xX]-)": {"description": "A note, which deskhand does not read."}},
+        "additionalProperties": false,
+    });
     if !required.is_empty() {
         object["required"] = json!(required);
     }

@@ -86,12 +86,19 @@ fn broken_syntax_names_its_cause_and_place() {
 fn an_unknown_key_warns_unless_it_is_nearly_a_guard() {
     let reading = sample(r#"{"timeout": 1, "targetAp": "x", "colour": 2}"#);
     assert!(reading.value.is_some());
+    let note = "Remove it, or begin it with _ to keep it as a note.";
     let hints: Vec<_> = reading.faults.iter().map(|fault| fault.hint.as_str()).collect();
-    assert_eq!(hints, ["Did you mean \"timeoutMs\"?", "Did you mean \"targetApp\"?", ""]);
+    assert_eq!(hints, ["Did you mean \"timeoutMs\"?", "Did you mean \"targetApp\"?", note]);
     for key in ["targetLok", "lockTarget", "targetLocked"] {
         assert_refused(format!("{{\"{key}\": true}}"), "1:2", "Did you mean \"targetLock\"?");
     }
     assert_refused(r#"{"dryRun": true}"#, "1:2", "belongs on the command line");
+}
+
+#[test]
+fn a_note_is_never_the_key_that_it_resembles() {
+    let reading = sample(r#"{"_text": "a", "x-why": [1], "X-targetLock": 1, "_": 1, "_": 2}"#);
+    assert_eq!((reading.value, reading.faults), (Some((None, None, None)), vec![]));
 }
 
 #[test]

@@ -65,14 +65,15 @@ impl<'t> Value<'t> {
         self.source.faults.add(severity, self.source.start + offset, &self.part, message, hint);
     }
 
-    pub fn object(&self, keys: &Keys) -> Option<Object<'t>> {
-        self.advised_object(keys, &|_| None)
+    /// An unknown key is a warning, unless it is nearly a guard.
+    pub fn object(&self, keys: &'t Keys) -> Option<Object<'t>> {
+        self.unchecked_object(keys).inspect(|object| object.report_unknown(Severity::Warning, &|_| None))
     }
 
-    /// `advice` gives the hint for an unknown key, where the nearest known one would not help.
-    pub fn advised_object(&self, keys: &Keys, advice: &dyn Fn(&str) -> Option<String>) -> Option<Object<'t>> {
+    /// The caller must call `Object::report_unknown`.
+    pub fn unchecked_object(&self, keys: &'t Keys) -> Option<Object<'t>> {
         match self.node {
-            ast::Value::Object(object) => Some(Object::new(self.clone(), object, keys, advice)),
+            ast::Value::Object(object) => Some(Object::new(self.clone(), object, keys)),
             _ => self.mismatch("an object, { … }"),
         }
     }
@@ -91,6 +92,11 @@ impl<'t> Value<'t> {
     /// Whether it is a text of nothing but white space.
     pub fn is_blank(&self) -> bool {
         matches!(self.node, ast::Value::StringLit(string) if string.value.trim().is_empty())
+    }
+
+    /// Whether it is `word` in any letter case, as a text, a number or a boolean. It reports nothing.
+    pub fn spells(&self, word: &str) -> bool {
+        self.scalar().is_some_and(|text| text.trim().eq_ignore_ascii_case(word))
     }
 
     pub fn is_list(&self) -> bool {

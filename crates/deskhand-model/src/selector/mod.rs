@@ -11,6 +11,7 @@ mod query;
 mod ranking;
 mod roles;
 mod slip;
+pub mod template;
 #[cfg(test)]
 mod tests;
 mod unique;

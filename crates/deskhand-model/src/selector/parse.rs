@@ -2,6 +2,7 @@
 
 use regex::RegexBuilder;
 
+use super::template::Variables;
 use super::{ElementId, Filter, Locator, Name, Property, Query, Selector, Step, roles};
 use crate::{Error, ErrorType, Result, States, limits, syntax, text};
 
@@ -13,29 +14,42 @@ const KEYS: &[&str] = &["nth", "name", "value", "has", "near"];
 const REGEX_BYTES: usize = 4 * 1024 * 1024;
 
 pub fn locator(source: &str) -> Result<Locator> {
+    template(source, Variables::default())
+}
+
+pub fn check_length(source: &str) -> Result<()> {
     if source.len() > limits::SELECTOR_BYTES {
         return Err(ErrorType::InvalidParameter
             .because(format!("The selector has {} bytes, and the limit is 4 KB.", source.len()))
             .with_hint("Name the element by a part of its text, as in [name~=\"^First words\"]."));
     }
-    let mut parser = Parser { source, rest: source.trim_start() };
+    Ok(())
+}
+
+/// The syntax is that of `source` alone. Values go into the texts that it is found to hold.
+pub fn template<'a>(source: &'a str, variables: Variables<'a>) -> Result<Locator> {
+    check_length(source)?;
+    let mut parser = Parser { source, rest: source.trim_start(), variables };
     if let Some(number) = ref_digits(source.trim()) {
         return number.parse().map(Locator::Ref).map_err(|_| parser.fault("no ref is so large", FORMS));
     }
     if parser.take("ocr:") {
-        let words =
-            if parser.rest.starts_with('"') { parser.quoted()? } else { parser.until(parser.rest.len()) };
+        let words = if parser.rest.starts_with('"') {
+            parser.quoted()?
+        } else {
+            variables.in_text(&parser.until(parser.rest.len()))?
+        };
         if !parser.rest.is_empty() || text::is_blank(&words) {
             return Err(parser.fault("ocr: takes the text to look for, and nothing else", "Write ocr:Save."));
         }
         return Ok(Locator::Ocr(words));
     }
-    if let Some(query) = Query::parse(source.trim()) {
+    if let Some(query) = Query::parse(source.trim(), variables) {
         return query.map(Locator::Query);
     }
     if ElementId::is_meant(source.trim()) {
         let advice = "Pass the elementId as it was printed: window:0x1a|path:0.2|name:Save|type:Button.";
-        let id = ElementId::parse(source.trim());
+        let id = ElementId::parse(&variables.in_text(source.trim())?);
         return id
             .map(Locator::ElementId)
             .ok_or_else(|| parser.fault("it is not a whole element id", advice));
@@ -69,6 +83,7 @@ struct Parser<'a> {
     source: &'a str,
     /// A suffix of `source` that does not start with white space.
     rest: &'a str,
+    variables: Variables<'a>,
 }
 
 impl Parser<'_> {
@@ -110,6 +125,7 @@ impl Parser<'_> {
             let advice = "A ref stands alone. For an element of this name, put # before it.";
             return Err(self.fault("a ref cannot be part of a selector", advice));
         }
+        self.variables.check_bare_step(head, after.starts_with('['))?;
         if after.starts_with('[')
             && let Some(role) = if head.is_empty() { Some(None) } else { roles::named(head.trim_end()) }
         {
@@ -117,10 +133,12 @@ impl Parser<'_> {
             return Ok(Step { role, ..step });
         }
         if let Some((word, _)) = head.split_once('#').filter(|_| !head.starts_with('"')) {
+            let (length, variable) = (word.len(), self.variables.whole(word));
+            let word = variable.map_or(word, |variable| variable.value);
             if let Some(role) = if word.is_empty() { Some(None) } else { roles::named(word.trim_end()) } {
                 step.role = role;
-                self.until(word.len() + 1);
-            } else if word.bytes().all(|b| b.is_ascii_alphabetic()) {
+                self.until(length + 1);
+            } else if variable.is_some() || word.bytes().all(|b| b.is_ascii_alphabetic()) {
                 let advice = match syntax::likeliest(word, roles::spellings().map(|(name, _)| name)) {
                     Some(role) => format!("Did you mean {role}?"),
                     None => {
@@ -140,10 +158,10 @@ impl Parser<'_> {
             return Ok(Some(Name::new(&self.quoted()?)));
         }
         match self.until(self.name_end()).as_str() {
-            // An empty variable must not turn `Button#{{name}}` into any button.
+            // A script's empty variable must not turn `Button#$name` into any button.
             "" => Err(self.fault("a name is missing", FORMS)),
             "*" => Ok(None),
-            name => Ok(Some(Name::new(name))),
+            name => Ok(Some(Name::new(&self.variables.in_text(name)?))),
         }
     }
 
@@ -164,6 +182,7 @@ impl Parser<'_> {
     fn quoted(&mut self) -> Result<String> {
         let start = *self;
         let inside = self.between_quotes('"')?.replace('\n', "\\n").replace('\t', "\\t");
+        let inside = self.variables.in_json(&inside)?;
         serde_json::from_str(&format!("\"{inside}\"")).map_err(|_| {
             start.fault("this is not a JSON string", "Inside quotes, write \\\\ for a backslash.")
         })
@@ -172,8 +191,9 @@ impl Parser<'_> {
     fn filter(&mut self) -> Result<Filter> {
         let negated = self.take("!");
         let start = *self;
-        let key = self.until(self.rest.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(self.rest.len()));
-        let key = key.to_ascii_lowercase();
+        let letters = self.rest.find(|c: char| !c.is_ascii_alphabetic()).unwrap_or(self.rest.len());
+        let length = self.variables.leading(self.rest).map_or(letters, |variable| variable.written.len());
+        let key = start.variables.in_text(&self.until(length))?.to_ascii_lowercase();
         if !KEYS.contains(&key.as_str()) {
             return match state_named(&key) {
                 Some((state, present)) if present != negated => Ok(Filter::With(state)),
@@ -192,7 +212,11 @@ impl Parser<'_> {
             return Err(self.fault("expected =", FILTERS));
         }
         let start = *self;
-        let value = if self.rest.starts_with('"') { self.quoted()? } else { self.plain_value()? };
+        let value = if self.rest.starts_with('"') {
+            self.quoted()?
+        } else {
+            start.variables.in_text(&self.plain_value()?)?
+        };
         match key.as_str() {
             "nth" => match value.parse() {
                 Ok(n @ 1..) => Ok(Filter::Nth(n)),
@@ -224,6 +248,7 @@ impl Parser<'_> {
         } else {
             self.plain_value()?
         };
+        let pattern = self.variables.in_pattern(&pattern)?;
         match RegexBuilder::new(&pattern).case_insensitive(true).size_limit(REGEX_BYTES).build() {
             Ok(regex) => Ok(Filter::Pattern(property, regex)),
             Err(error) => {

@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::template::Variables;
 use crate::{ErrorType, Result, syntax, text};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -52,7 +53,7 @@ const ARIA_ROLES: &[&str] = &[
 
 impl Query {
     /// `None` if `source` is some other kind of locator.
-    pub(super) fn parse(source: &str) -> Option<Result<Self>> {
+    pub(super) fn parse(source: &str, variables: Variables<'_>) -> Option<Result<Self>> {
         let after = |(kind, prefix): (QueryKind, &str)| Some((kind, source.strip_prefix(prefix)?.trim()));
         let (kind, rest) = PREFIXES.into_iter().find_map(after)?;
         let fault = |problem: &str, hint: &str| {
@@ -67,27 +68,40 @@ impl Query {
             let hint = "Regular expressions, single quotes and >> are not read here. Put plain text in double quotes.";
             return Some(Err(fault("has a form that deskhand does not read", hint)));
         }
-        Some(match Self::of_kind(kind, rest).filter(|query| !text::is_blank(&query.value)) {
+        let query = Self::of_kind(kind, rest).filter(|query| !text::is_blank(&query.value));
+        Some(match query.map(|query| query.filled(variables)) {
             None => Err(fault("is incomplete", FORMS)),
-            Some(query) if kind == QueryKind::Role && !ARIA_ROLES.contains(&query.value.as_str()) => {
+            Some(Ok(query)) if kind == QueryKind::Role && !ARIA_ROLES.contains(&query.value.as_str()) => {
                 let likeliest = syntax::likeliest(&query.value, ARIA_ROLES.iter().copied());
                 let hint = likeliest.map_or("Roles are like button, link and textbox.".to_owned(), |role| {
                     format!("Did you mean {role}?")
                 });
                 Err(fault("names no ARIA role", &hint))
             }
-            Some(query) => Ok(query),
+            Some(query) => query,
+        })
+    }
+
+    fn filled(self, variables: Variables<'_>) -> Result<Self> {
+        let value = match self.kind {
+            QueryKind::Css => variables.in_css(&self.value)?,
+            QueryKind::Role => variables.in_text(&self.value)?.to_lowercase(),
+            _ => variables.in_text(&self.value)?,
+        };
+        Ok(Self {
+            value,
+            name: self.name.as_deref().map(|name| variables.in_text(name)).transpose()?,
+            ..self
         })
     }
 
     fn of_kind(kind: QueryKind, rest: &str) -> Option<Self> {
         let plain = Self { kind, value: rest.to_owned(), name: None, exact: false };
         match (kind, rest.split_once('[')) {
-            (QueryKind::Css, _) => Some(plain),
-            (QueryKind::Role, None) => Some(Self { value: rest.to_lowercase(), ..plain }),
+            (QueryKind::Css, _) | (QueryKind::Role, None) => Some(plain),
             (QueryKind::Role, Some((role, filter))) => {
                 let (name, exact) = quoted(filter.strip_prefix("name=")?.strip_suffix(']')?)?;
-                let (value, exact) = (role.trim().to_lowercase(), exact.unwrap_or(false));
+                let (value, exact) = (role.trim().to_owned(), exact.unwrap_or(false));
                 Some(Self { kind, value, name: Some(name), exact })
             }
             _ if rest.starts_with('"') => {
@@ -145,7 +159,7 @@ mod tests {
             ("role=button[name=\"a [1]\"s]", "button", true),
             ("role=link[name=\"Next\"]", "link", false),
         ] {
-            let query = Query::parse(source).unwrap().unwrap();
+            let query = Query::parse(source, Variables::default()).unwrap().unwrap();
             assert_eq!((query.value.as_str(), query.exact, query.to_string()), (value, exact, source.into()));
         }
     }
@@ -155,7 +169,7 @@ mod tests {
         for source in
             ["css=", "text=\"open", "role=button[level=2]", "role=buton", "text=/a/i", "text=a >> nth=1"]
         {
-            assert!(Query::parse(source).unwrap().is_err(), "{source}");
+            assert!(Query::parse(source, Variables::default()).unwrap().is_err(), "{source}");
         }
     }
 }

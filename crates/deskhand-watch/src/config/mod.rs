@@ -144,6 +144,22 @@ fn given<'t>(object: &Object<'t>, key: &str) -> Option<Value<'t>> {
     object.get(key).filter(|value| !value.is_blank())
 }
 
+/// Reports those of `keys` that are not for `chosen`, the value of the key `choice`. Each comes with the values that use it.
+///
+/// With no `choice` its author forgot it, and the default would do something else. With one, it is only a warning,
+/// because editors keep the fields of an earlier choice.
+fn report_unused(object: &Object<'_>, choice: &str, chosen: &str, keys: &[(&str, &[&str])]) {
+    for (key, users) in keys.iter().filter(|(_, users)| !users.contains(&chosen)) {
+        let Some(value) = given(object, key) else { continue };
+        let hint = format!("Write \"{choice}\": \"{}\", or remove \"{key}\".", users[0]);
+        match given(object, choice) {
+            Some(_) => value.warn(format!("{chosen} does not use \"{key}\"."), hint),
+            None => value
+                .error(format!("With no \"{choice}\" it is {chosen}, which does not use \"{key}\"."), hint),
+        }
+    }
+}
+
 fn text(object: &Object<'_>, key: &str) -> Option<String> {
     Some(given(object, key)?.string()?.trim().to_owned())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use deskhand_model::json::{Object, Value};
 use ureq::http::Uri;
 
-use super::{Code, LONGEST_MS, Script, Settings, given, text};
+use super::{Code, LONGEST_MS, Script, Settings, given, report_unused, text};
 
 #[derive(Clone, Debug)]
 pub struct Notification {
@@ -60,6 +60,12 @@ impl Notification {
                 Channel::Script(Script::new(Code::File(path.path()?.trim().into()), object))
             }
         };
+        let name = match channel {
+            Channel::Toast => "toast",
+            Channel::Webhook(_) => "webhook",
+            Channel::Script(_) => "script",
+        };
+        report_unused(object, "type", name, &[("url", &["webhook"]), ("scriptPath", &["script"])]);
         let flag = |key: &str, usual| object.get(key).and_then(|value| value.boolean()).unwrap_or(usual);
         let timeout = given(object, "timeoutMs").and_then(|value| value.integer(0..=LONGEST_MS));
         Some(Self {

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use deskhand_engine::guard::config::RuleSection;
-use deskhand_model::json::{Object, Value};
+use deskhand_model::json::{Object, Severity, Value};
 use deskhand_model::text::{digest, excerpt, fold};
 use deskhand_model::{Role, keys, selector};
 use jiff::Timestamp;
 use regex::{Regex, RegexBuilder};
 
 use super::time_window::TimeWindow;
-use super::{Notification, Settings, given, parts, text, texts};
+use super::{Notification, Settings, given, parts, report_unused, text, texts};
 
 pub(super) const YEAR_SECONDS: f64 = 365.0 * 86_400.0;
 pub(super) const LANGUAGES: [(&str, Language); 4] = [
@@ -100,6 +100,7 @@ impl Rule {
         let name = name.or(id).unwrap_or_else(|| format!("rule {}", index + 1));
         let is_on = flag("enabled", true) & flag("isRunning", true);
         // A rule that is switched off may be unfinished.
+        section.report_unknown(if is_on { Severity::Error } else { Severity::Warning });
         let lacks = |key: &str, hint: &str| {
             if is_on {
                 object.whole().error(format!("The rule has no \"{key}\"."), hint);
@@ -110,6 +111,9 @@ impl Rule {
             lacks("matchText", "Give the element's name. For any name, give \".*\" with \"useRegex\": true.");
         }
         let action = Action::read(object, &lacks);
+        if let Some(action) = action.as_ref().filter(|_| is_on) {
+            report_unused(object, "action", action.name(), Action::KEYS);
+        }
         let cooldown = object.get("cooldownSeconds").and_then(|value| value.number(0.0..=YEAR_SECONDS));
         let mut rule = Self {
             key: key.unwrap_or_default(),
@@ -157,6 +161,14 @@ impl Rule {
 impl Action {
     pub(super) const NAMES: [&str; 6] =
         ["Click", "SendKeys", "RunScript", "ShowNotification", "Alert", "Plugin"];
+
+    /// Keys that only some actions use.
+    const KEYS: &[(&str, &[&str])] = &[
+        ("keys", &["SendKeys"]),
+        ("script", &["RunScript"]),
+        ("pluginId", &["Plugin"]),
+        ("notificationMessage", &["ShowNotification", "Alert"]),
+    ];
 
     fn read(object: &Object<'_>, lacks: &dyn Fn(&str, &str)) -> Option<Self> {
         let choices = Self::NAMES.map(|name| (name, name));

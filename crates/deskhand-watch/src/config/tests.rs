@@ -42,6 +42,12 @@ fn what_is_malformed_is_an_error_and_never_a_default() {
         json!({"windowTitel": "Update"}),
         json!({"acton": "Alert"}),
         json!({"isRuning": false}),
+        json!({"app": "mousepad"}),
+        json!({"ask": true}),
+        json!({"notification": {"adress": "http://127.0.0.1/"}}),
+        json!({"keys": "Escape"}),
+        json!({"notificationMessage": "Look!"}),
+        json!({"notification": {"url": "http://127.0.0.1/"}}),
         json!({"action": "Clik"}),
         json!({"action": "SendKeys"}),
         json!({"action": "SendKeys", "keys": "Ctrl+Nothing"}),
@@ -81,6 +87,15 @@ fn a_rule_saved_with_all_its_empty_fields_is_read() {
 }
 
 #[test]
+fn a_key_that_cannot_mislead_is_no_error() {
+    assert_eq!(check_rule(&with(json!({"_why": "a", "x-owner": {}, "_enabled": false}))), []);
+    for fields in [json!({"enabled": false, "colour": "red"}), json!({"action": "Click", "keys": "Tab"})] {
+        let faults = check_rule(&with(fields));
+        assert!(faults.len() == 1 && !faults[0].is_error(), "{faults:?}");
+    }
+}
+
+#[test]
 fn an_edit_keeps_comments_unknown_keys_and_spelling() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("config.json");
@@ -97,6 +112,8 @@ fn an_edit_keeps_comments_unknown_keys_and_spelling() {
     assert_eq!(fs::read_to_string(&path).unwrap(), expected);
 
     assert!(edit_rules(&path, &listed.revision, &change).unwrap_err().message.contains("has changed since"));
+    let switch_on = Edit::Change { index: 0, fields: json!({"enabled": true}) };
+    assert!(edit_rules(&path, &changed.revision, &switch_on).unwrap_err().message.contains("colour"));
     let broken = Edit::Change { index: 0, fields: json!({"timeWindow": "soon"}) };
     assert!(edit_rules(&path, &changed.revision, &broken).unwrap_err().message.contains("timeWindow"));
     assert_eq!(fs::read_to_string(&path).unwrap(), expected);

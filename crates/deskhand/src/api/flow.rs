@@ -30,7 +30,7 @@ impl Flow {
         Self { name: "flow".to_owned(), bytes: json.into(), variables: BTreeMap::new(), reports: None }
     }
 
-    /// Gives `{{name}}` its value.
+    /// Gives `{{name}}` its value, in the place of any that it had.
     #[must_use]
     pub fn with_variable(mut self, name: &str, value: &str) -> Self {
         self.variables.insert(name.to_owned(), value.to_owned());

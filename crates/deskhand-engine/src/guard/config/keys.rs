@@ -41,6 +41,7 @@ pub const SETTINGS: Keys = Keys {
     guards: &[
         ("settings", "at the top"), ALLOWLIST[0], ALLOWLIST[1], ALLOWLIST[2], KILL_SWITCH, AUTOMATION, TARGET_LOCK,
         ("scriptingEnabled", IN_SETTINGS), ("pluginsEnabled", IN_SETTINGS), ("disabledPlugins", IN_SETTINGS),
+        ("timelineEnabled", IN_SETTINGS), ("persistTimeline", IN_SETTINGS),
         ("dryRun", "inside a rule, or on the command line as --dry-run"), ORIGINS,
     ],
 };

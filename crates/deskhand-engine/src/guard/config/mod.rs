@@ -9,7 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use deskhand_model::backend::Process;
-use deskhand_model::json::{self, Object, Value};
+use deskhand_model::json::{self, Object, Severity, Value};
 use deskhand_model::keys::parse_chords;
 use deskhand_model::{ErrorType, Origin, Origins, Result};
 use deskhand_sight::{AgentSettings, ApiKey};
@@ -54,10 +54,17 @@ pub struct RuleSection<'t> {
 
 impl<'t> RuleSection<'t> {
     pub fn of(value: &Value<'t>) -> Option<Self> {
-        let rule = value.object(&RULE)?;
-        let region = rule.get("region").and_then(|region| region.object(&REGION));
-        let notification = rule.get("notification").and_then(|given| given.object(&NOTIFICATION));
+        let rule = value.unchecked_object(&RULE)?;
+        let region = rule.get("region").and_then(|region| region.unchecked_object(&REGION));
+        let notification = rule.get("notification").and_then(|given| given.unchecked_object(&NOTIFICATION));
         Some(Self { rule, region, notification })
+    }
+
+    /// Each reader calls it once. An unknown key matters most to the one that would run the rule.
+    pub fn report_unknown(&self, severity: Severity) {
+        for object in std::iter::once(&self.rule).chain(&self.region).chain(&self.notification) {
+            object.report_unknown(severity, &|_| None);
+        }
     }
 }
 
@@ -78,7 +85,11 @@ impl Config {
     }
 
     fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
-        let reading = json::read(bytes, |root| Some(Self::interpret(root)?.0));
+        let reading = json::read(bytes, |root| {
+            let (config, sections) = Self::interpret(root)?;
+            sections.rules.iter().for_each(|rule| rule.report_unknown(Severity::Warning));
+            Some(config)
+        });
         let placed = |fault: &json::Fault| format!("{}:{fault}", path.display());
         if let Some(config) = reading.value {
             return Ok(Self { warnings: reading.faults.iter().map(placed).collect(), ..config });

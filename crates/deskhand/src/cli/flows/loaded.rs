@@ -43,6 +43,7 @@ const STANDARD_INPUT: &str = "<stdin>";
 
 impl<'c> Sources<'c> {
     pub fn read(arguments: &FlowArguments, caller: &'c Caller) -> Result<Self> {
+        let variables = deskhand_flow::variables(arguments.variables.iter().map(String::as_str))?;
         let read = |file: PathBuf| {
             let portable = match files::is_standard_input(&file) {
                 true => STANDARD_INPUT.into(),
@@ -51,7 +52,7 @@ impl<'c> Sources<'c> {
             Ok(Source { bytes: files::read(&file)?, portable, file })
         };
         let files = files::expand(&arguments.flows)?.into_iter().map(read).collect::<Result<_>>()?;
-        let sources = Self { files, variables: arguments.variables.iter().cloned().collect(), caller };
+        let sources = Self { files, variables, caller };
         sources.warn_of_unused_variables();
         Ok(sources)
     }

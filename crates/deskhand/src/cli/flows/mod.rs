@@ -9,7 +9,6 @@ mod run;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use deskhand_engine::guard::secrets;
 use deskhand_flow::Purpose;
 use deskhand_model::{Caller, Result};
 
@@ -25,19 +24,12 @@ pub struct FlowArguments {
     flows: Vec<PathBuf>,
 
     /// Give {{NAME}} a value; repeat it for each variable
-    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = variable)]
-    variables: Vec<(String, String)>,
+    #[arg(long = "var", value_name = "NAME=VALUE")]
+    variables: Vec<String>,
 }
 
 pub fn validate(arguments: &FlowArguments, options: &Options) -> Result<ExitCode> {
     Sources::read(arguments, &Caller::current())?
         .load(Purpose::Validate)
         .print_verdict("validate", options.format())
-}
-
-fn variable(text: &str) -> Result<(String, String), &'static str> {
-    match text.split_once('=') {
-        Some((name, value)) if secrets::is_name(name) => Ok((name.to_owned(), value.to_owned())),
-        _ => Err("write NAME=VALUE, with a name that starts with a letter"),
-    }
 }

@@ -13,6 +13,9 @@ import {
   tidy,
   matches,
 } from "./dom.js";
+import { descend } from "./recursion.js";
+
+/** @import { Descent } from "./recursion.js" */
 
 /** @param {string} pairs Words such as `nav=navigation`; a word alone stands for itself. */
 export function table(pairs) {
@@ -98,13 +101,13 @@ export function isHiddenFromAria(element) {
 
 /** @param {HTMLElement} element @param {string} role @param {boolean} omitsNested */
 export function accessibleName(element, role, omitsNested = false) {
-  return tidy(nameOf(element, role, { seen: new Set(), isPart: false, omitsNested }));
+  return tidy(descend(nameOf(element, role, { seen: new Set(), isPart: false, omitsNested })));
 }
 
-/** @param {HTMLElement} element @param {string} role @param {Naming} naming @returns {string} */
-function nameOf(element, role, naming) {
+/** @param {HTMLElement} element @param {string} role @param {Naming} naming @returns {Descent<string>} */
+function* nameOf(element, role, naming) {
   const labelling = naming.isReferenced ? [] : referenced(element, "aria-labelledby");
-  const byReference = labelling.map((label) => lentText(label, { ...naming, isReferenced: true })).join(" ");
+  const byReference = labelling.length > 0 ? yield lentText(labelling, { ...naming, isReferenced: true }) : "";
   if (byReference.trim()) return byReference;
   naming.seen.add(element);
   if (naming.isPart && isField(element) && ["textbox", "searchbox", "spinbutton", "slider"].includes(role)) {
@@ -112,30 +115,32 @@ function nameOf(element, role, naming) {
   }
   if (naming.isPart && is(element, "select"))
     return [...element.selectedOptions].map((o) => o.label).join(" ");
-  const own = element.getAttribute("aria-label")?.trim() || nativeName(element, naming).trim();
+  const own = element.getAttribute("aria-label")?.trim() || (yield* nativeName(element, naming)).trim();
   if (own) return own;
   const fromContent = naming.isPart || NAMED_BY_CONTENT.has(role) || is(element, "summary");
-  const content = fromContent ? contentOf(element, naming) : "";
+  const content = fromContent ? yield* contentOf(element, naming) : "";
   if (content.trim()) return content;
   return element.getAttribute("title") || (isField(element) ? element.placeholder : content);
 }
 
-/** @param {HTMLElement} element @param {Naming} naming @returns {string} */
-function lentText(element, naming) {
-  return naming.seen.has(element) ? "" : nameOf(element, ariaRole(element), { ...naming, isPart: true });
+/** @param {HTMLElement[]} elements @param {Naming} naming @returns {Descent<string>} */
+function* lentText(elements, naming) {
+  const texts = [];
+  for (const element of elements) {
+    texts.push(naming.seen.has(element) ? "" : yield nameOf(element, ariaRole(element), { ...naming, isPart: true }));
+  }
+  return texts.join(" ");
 }
 
-/** @param {HTMLElement} element @param {Naming} naming @returns {string} */
-function nativeName(element, naming) {
+/** @param {HTMLElement} element @param {Naming} naming @returns {Descent<string>} */
+function* nativeName(element, naming) {
   if (is(element, "input") && ["button", "submit", "reset"].includes(element.type)) {
     return element.value || { submit: "Submit", reset: "Reset" }[element.type] || "";
   }
   const captionTag = CAPTION_BY_TAG.get(element.localName);
   const caption = captionTag ? element.querySelector(`:scope > ${captionTag}`) : null;
   if (caption) return caption.textContent;
-  const labels = labelsOf(element)
-    .map((label) => lentText(label, naming))
-    .join(" ");
+  const labels = yield* lentText(labelsOf(element), naming);
   if (labels.trim()) return labels;
   if (is(element, "option") || is(element, "optgroup")) return element.label;
   return (
@@ -143,19 +148,20 @@ function nativeName(element, naming) {
   );
 }
 
-/** @param {HTMLElement} element @param {Naming} naming @returns {string} */
-function contentOf(element, naming) {
-  const part = (/** @type {Node} */ child) => {
-    if (isText(child)) return child.data;
-    if (!isElement(child) || (naming.omitsNested && matches(child, "[role=group], [role=menu]"))) return "";
+/** @param {HTMLElement} element @param {Naming} naming @returns {Descent<string>} */
+function* contentOf(element, naming) {
+  let content = "";
+  for (const child of drawnChildren(element)) {
+    if (isText(child)) content += child.data;
+    if (!isElement(child) || (naming.omitsNested && matches(child, "[role=group], [role=menu]"))) continue;
     const style = getComputedStyle(child);
     const isHidden =
       style.display === "none" || style.visibility !== "visible" || child.ariaHidden === "true";
-    if (isHidden && !naming.isReferenced) return "";
-    const text = lentText(child, naming);
-    return ["inline", "contents"].includes(style.display) && !is(child, "br") ? text : ` ${text} `;
-  };
+    if (isHidden && !naming.isReferenced) continue;
+    const text = yield* lentText([child], naming);
+    content += ["inline", "contents"].includes(style.display) && !is(child, "br") ? text : ` ${text} `;
+  }
   const generated = (/** @type {string} */ pseudo) =>
     /^"((?:[^"\\]|\\.)*)"$/.exec(getComputedStyle(element, pseudo).content)?.[1] ?? "";
-  return generated("::before") + drawnChildren(element).map(part).join("") + generated("::after");
+  return generated("::before") + content + generated("::after");
 }

@@ -67,7 +67,7 @@ function parse(selector, anchor) {
       extensions.push(nestedTest(nested[1], source.slice(at + nested[0].length, end)));
       at = end;
     } else if (extension) {
-      extensions.push(extensionTest(extension[1], extension[2]?.slice(1, -1).replace(/\\(.)/g, "$1")));
+      extensions.push(extensionTest(extension[1], extension[2] && unescaped(extension[2].slice(1, -1))));
       at += extension[0].length - 1;
     } else if (character === "\\") {
       const escaped = /^\\(?:[0-9a-f]{1,6} ?|.)/is.exec(source.slice(at))?.[0] ?? character;
@@ -89,6 +89,11 @@ function parse(selector, anchor) {
   }
   if (plain) throw new SyntaxError();
   return alternatives.slice(0, -1);
+}
+
+/** @param {string} text What stands between a CSS string's quotes. */
+function unescaped(text) {
+  return text.replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gi, (_, code, plain) => plain ?? String.fromCodePoint(Number.parseInt(code, 16)));
 }
 
 /** @param {string | undefined} name `undefined` for `:visible`. @param {string | undefined} text @returns {Test} */

@@ -2,6 +2,9 @@
 
 import { accessibleName, table, words } from "./aria.js";
 import { drawnChildren, is, isElement, isField, tidy, matches } from "./dom.js";
+import { descend } from "./recursion.js";
+
+/** @import { Descent } from "./recursion.js" */
 
 /**
  * @typedef {object} Description
@@ -33,6 +36,8 @@ const PICKED = words("color date datetime-local month time week");
 
 /** @param {HTMLElement} element */
 export function isEditingHost(element) {
+  // `isContentEditable` looks at every ancestor, which is slow on a deep page.
+  if (!element.hasAttribute("contenteditable") && element !== document.documentElement) return false;
   return element.isContentEditable === true && !element.parentElement?.isContentEditable;
 }
 
@@ -64,8 +69,8 @@ function editedText(host) {
   const add = (/** @type {string} */ words) => {
     if (words) [line, owesSpace] = [(line ?? "") + (owesSpace && line !== null ? " " : "") + words, false];
   };
-  /** @param {HTMLElement} element */
-  const visit = (element) => {
+  /** @param {HTMLElement} element @returns {Descent<void>} */
+  function* visit(element) {
     const style = getComputedStyle(element);
     if (style.display === "none") return;
     if (is(element, "br")) return endLine();
@@ -73,7 +78,7 @@ function editedText(host) {
     const keepsSpace = /^(pre$|pre-wrap|break-spaces)/.test(style.whiteSpace);
     if (isBlock && line !== null) endLine();
     for (const child of drawnChildren(element)) {
-      if (isElement(child)) visit(child);
+      if (isElement(child)) yield visit(child);
       else
         (child.textContent ?? "").split(keepsSpace ? "\n" : /[ \t\n\r\f]+/).forEach((piece, at) => {
           if (at > 0 && keepsSpace) endLine();
@@ -82,8 +87,8 @@ function editedText(host) {
         });
     }
     if (isBlock && line !== null) endLine();
-  };
-  visit(host);
+  }
+  descend(visit(host));
   if (line !== null) endLine();
   return lines.join("\n").replaceAll("\u00a0", " ");
 }

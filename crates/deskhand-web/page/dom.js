@@ -1,5 +1,9 @@
 // The document as it is drawn: through open shadow roots and slots.
 
+import { descend } from "./recursion.js";
+
+/** @import { Descent } from "./recursion.js" */
+
 /** A failure that deskhand reports under this `errorType`. */
 export class Refusal extends Error {
   /** @param {string} kind @param {string} message @param {string} [hint] */
@@ -124,13 +128,18 @@ export function rangeOf(text) {
 
 /** All the text in it, drawn or not. @param {HTMLElement} element @param {Map<Node, string>} known @returns {string} */
 export function wholeText(element, known) {
+  return known.get(element) ?? descend(gatherText(element, known));
+}
+
+/** @param {HTMLElement} element @param {Map<Node, string>} known @returns {Descent<string>} */
+function* gatherText(element, known) {
   let text = known.get(element);
   if (text !== undefined) return text;
   if (is(element, "input") && ["button", "reset", "submit"].includes(element.type)) return element.value;
   text = "";
   for (const child of [...element.childNodes, ...(element.shadowRoot?.childNodes ?? [])]) {
     if (isText(child)) text += child.data;
-    else if (isElement(child) && !isUndrawn(child)) text += wholeText(child, known);
+    else if (isElement(child) && !isUndrawn(child)) text += yield gatherText(child, known);
   }
   known.set(element, text);
   return text;

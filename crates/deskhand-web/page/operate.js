@@ -16,6 +16,9 @@ import {
 } from "./dom.js";
 import { announceInput, appendText, selectText, setText } from "./editing.js";
 import { elementOf, nodeOf } from "./ids.js";
+import { descend } from "./recursion.js";
+
+/** @import { Descent } from "./recursion.js" */
 
 /** @param {HTMLElement} element */
 function select(element) {
@@ -98,7 +101,7 @@ export function textIn({ id }) {
   const element = elementOf(id);
   return (
     (isText(node) ? undefined : fieldValue(element, ariaRole(element))) ??
-    drawnText(isText(node) ? node : element)
+    descend(drawnText(isText(node) ? node : element))
       .replace(/ *\n[ \n]*/g, "\n")
       .replace(/ +/g, " ")
       .trim()
@@ -106,8 +109,8 @@ export function textIn({ id }) {
   );
 }
 
-/** Unlike `innerText`, it reads shadow roots. @param {Node} node @returns {string} */
-function drawnText(node) {
+/** Unlike `innerText`, it reads shadow roots. @param {Node} node @returns {Descent<string>} */
+function* drawnText(node) {
   if (!isElement(node)) {
     const [text, parent] = [node.textContent ?? "", parentOrHost(node)];
     const keepsSpace = parent && getComputedStyle(parent).whiteSpace.startsWith("pre");
@@ -116,7 +119,8 @@ function drawnText(node) {
   }
   const style = getComputedStyle(node);
   if (!isRendered(node, style) || style.visibility !== "visible") return "";
-  const text = drawnChildren(node).map(drawnText).join("");
+  let text = "";
+  for (const child of drawnChildren(node)) text += yield drawnText(child);
   if (style.display === "table-cell") return `${text} `;
   return /^(inline|contents)/.test(style.display) && !is(node, "br") ? text : `\n${text}\n`;
 }

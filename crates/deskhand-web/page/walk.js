@@ -26,7 +26,10 @@ import {
   viewport,
 } from "./geometry.js";
 import { idOf } from "./ids.js";
+import { descend } from "./recursion.js";
 import { measureContent } from "./virtual.js";
+
+/** @import { Descent } from "./recursion.js" */
 
 /**
  * @typedef {import("./geometry.js").Box} Box
@@ -72,7 +75,7 @@ export function walkDocument(placement) {
   const clips = { flow: view, absolute: view, fixed: view };
   const setting = { clips, isClosed: false, isInvisible: false, isDisabled: false, isSpokenFor: false };
   const root = document.documentElement;
-  const children = root ? readAll(drawnChildren(root), setting, walk) : [];
+  const children = root ? descend(readAll(drawnChildren(root), setting, walk)) : [];
   walk.rows.push({
     id,
     role: "Document",
@@ -86,13 +89,16 @@ export function walkDocument(placement) {
   return walk;
 }
 
-/** @param {Node[]} nodes @param {Setting} setting @param {Walk} walk @returns {Row[]} */
-function readAll(nodes, setting, walk) {
-  return nodes.flatMap((node) => {
-    const row = isElement(node) ? readElement(node, setting, walk) : readText(node, setting, walk);
-    if (row) walk.rows.push(row);
-    return row ?? [];
-  });
+/** @param {Node[]} nodes @param {Setting} setting @param {Walk} walk @returns {Descent<Row[]>} */
+function* readAll(nodes, setting, walk) {
+  const rows = [];
+  for (const node of nodes) {
+    const row = isElement(node) ? yield* readElement(node, setting, walk) : readText(node, setting, walk);
+    if (!row) continue;
+    walk.rows.push(row);
+    rows.push(row);
+  }
+  return rows;
 }
 
 /** @param {Node} node @param {Setting} setting @param {Walk} walk @returns {Row | undefined} */
@@ -121,8 +127,11 @@ function isFoldedAway(node) {
   return parent !== null && is(parent, "details") && !parent.open && !is(node, "summary");
 }
 
-/** @param {HTMLElement} element @param {Setting} around @param {Walk} walk @returns {Row} */
-function readElement(element, around, walk) {
+/**
+ * @param {HTMLElement} element @param {Setting} around @param {Walk} walk
+ * @returns {Generator<Descent<Row[]>, Row, Row[]>}
+ */
+function* readElement(element, around, walk) {
   const [style, role] = [getComputedStyle(element), ariaRole(element)];
   /** @type {Row} */
   const row = {
@@ -149,7 +158,7 @@ function readElement(element, around, walk) {
     around.isSpokenFor || Boolean(prose) || isEditingHost(element) || HOLD_THEIR_TEXT.has(role);
   const isDropDown = is(element, "select") && role === "combobox";
   const clips = isClosed ? around.clips : clipsInside(element, style, box, clip, around.clips);
-  const children = readAll(
+  const children = yield readAll(
     nodes,
     { clips, isClosed: isClosed || isDropDown, isInvisible, isDisabled, isSpokenFor },
     walk,
@@ -223,20 +232,25 @@ function scrolls(element, style) {
 /** Its text, if that is one run of words with nothing to operate in it. @param {Node[]} nodes @param {CSSStyleDeclaration} style */
 function proseOf(nodes, style) {
   if (!nodes.some((node) => isText(node) && /\S/.test(node.data))) return undefined;
-  /** @param {Node} node @returns {string | undefined} */
-  const textOf = (node) => {
-    if (!isElement(node)) return node.textContent ?? "";
-    const [own, role] = [getComputedStyle(node), ariaRole(node)];
-    if (own.display === "none" && !role) return "";
-    const isPlain =
-      own.display === "inline" && own.visibility === style.visibility && own.cursor === style.cursor;
-    if (!isPlain || node.tabIndex >= 0 || node.hasAttribute("onclick") || (role && !ROLES_IN_PROSE.has(role)))
-      return undefined;
-    return is(node, "br") ? " " : joined(drawnChildren(node));
-  };
-  const joined = (/** @type {Node[]} */ parts) => {
-    const texts = parts.map(textOf);
-    return texts.includes(undefined) ? undefined : texts.join("");
-  };
-  return tidy(joined(nodes) ?? "");
+  /** @param {Node[]} parts @returns {Descent<string | undefined>} */
+  function* joined(parts) {
+    let text = "";
+    for (const node of parts) {
+      if (!isElement(node)) {
+        text += node.textContent ?? "";
+        continue;
+      }
+      const [own, role] = [getComputedStyle(node), ariaRole(node)];
+      if (own.display === "none" && !role) continue;
+      const isPlain =
+        own.display === "inline" && own.visibility === style.visibility && own.cursor === style.cursor;
+      if (!isPlain || node.tabIndex >= 0 || node.hasAttribute("onclick") || (role && !ROLES_IN_PROSE.has(role)))
+        return undefined;
+      const inner = is(node, "br") ? " " : yield joined(drawnChildren(node));
+      if (inner === undefined) return undefined;
+      text += inner;
+    }
+    return text;
+  }
+  return tidy(descend(joined(nodes)) ?? "");
 }

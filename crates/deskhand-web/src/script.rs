@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 /// Each comes after those that it imports. No two declare the same name.
-const MODULES: [&str; 13] = [
+const MODULES: [&str; 14] = [
+    include_str!("../page/recursion.js"),
     include_str!("../page/dom.js"),
     include_str!("../page/aria.js"),
     include_str!("../page/describe.js"),

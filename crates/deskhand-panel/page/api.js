@@ -24,6 +24,8 @@ export function problemOf(error) {
   return error instanceof Failure ? error.problem : { errorType: "internal_error", errorMessage: String(error) };
 }
 
+const credentials = () => ({ Authorization: `Bearer ${localStorage.getItem(TOKEN)}` });
+
 let pending = new AbortController();
 
 /** Gives up every open request. A browser has only six connections for a host, and a stop must not queue. */
@@ -38,7 +40,6 @@ export function interrupt() {
  * @param {AbortSignal} [signal]
  */
 async function post(name, body, signal) {
-  const headers = { Authorization: `Bearer ${localStorage.getItem(TOKEN)}` };
   const shared = pending.signal;
   // Only until the answer begins: a body arrives at once.
   const waiting = new AbortController();
@@ -46,7 +47,7 @@ async function post(name, body, signal) {
   if (name !== "stop") shared.addEventListener("abort", giveUp);
   const request = {
     method: "POST",
-    headers,
+    headers: credentials(),
     body,
     signal: AbortSignal.any([waiting.signal, ...(signal ? [signal] : [])]),
   };
@@ -82,6 +83,16 @@ export async function ask(name, question = null, signal = undefined) {
  */
 export function askRaw(name, question, signal) {
   return post(name, JSON.stringify(question), signal);
+}
+
+/**
+ * For a page that is closing. The browser finishes the request, if it is under 64 KB.
+ * @param {string} name
+ * @param {unknown} question
+ */
+export function tellAtLast(name, question) {
+  const request = { method: "POST", headers: credentials(), body: JSON.stringify(question), keepalive: true };
+  fetch(`api/${name}`, request).catch(() => {});
 }
 
 /**

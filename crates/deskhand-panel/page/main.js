@@ -6,6 +6,7 @@ import { flowsView } from "./flows/view.js";
 import { inspectorView } from "./inspector/view.js";
 import { rulesView } from "./rules/view.js";
 import { confirmations } from "./shell/confirmations.js";
+import { draftNotice, loadDrafts } from "./shell/drafts.js";
 import { killSwitch } from "./shell/kill-switch.js";
 import { router } from "./shell/router.js";
 import { followStatus } from "./shell/status.js";
@@ -45,7 +46,7 @@ function start() {
   const { control, banners } = killSwitch();
   const brand = h("span", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), "deskhand");
   const bar = h("div", { class: "bar" }, brand, links, control);
-  document.body.replaceChildren(h("header", {}, bar, banners, confirmations()), main);
+  document.body.replaceChildren(h("header", {}, bar, banners, draftNotice, confirmations()), main);
   followStatus();
 }
 
@@ -57,5 +58,6 @@ if (reason) {
   const title = h("h1", { class: "unseen" }, "deskhand");
   document.body.replaceChildren(h("main", { class: "locked" }, title, empty(reason, advice)));
 } else {
+  await loadDrafts();
   start();
 }

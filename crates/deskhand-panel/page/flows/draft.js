@@ -1,20 +1,15 @@
-// The flow that is being written. It lasts as long as this tab, and the inspector adds steps to it.
+// The flow that is being written. The inspector adds steps to it.
 
-const DRAFT = "deskhand-flow";
+import { draft } from "../shell/drafts.js";
 
-let draft = sessionStorage.getItem(DRAFT) ?? "";
+/** `isSaved` tells whether the text is as it was last opened or saved. Variables are left out: they may be passwords. */
+export const flowDraft = draft("flow", { text: "", fileName: "flow.json", isSaved: true });
 
-export const draftText = () => draft;
+export const draftText = () => flowDraft.get().text;
 
 /** @param {string} text */
 export function keepDraft(text) {
-  draft = text;
-  try {
-    sessionStorage.setItem(DRAFT, text);
-  } catch {
-    // It is too large to keep. An older draft must not come back in its place.
-    sessionStorage.removeItem(DRAFT);
-  }
+  flowDraft.set({ ...flowDraft.get(), text, isSaved: false });
 }
 
 /**
@@ -25,8 +20,8 @@ export function keepDraft(text) {
 export function addStep(step, application) {
   let flow;
   try {
-    flow = draft.trim()
-      ? JSON.parse(draft)
+    flow = draftText().trim()
+      ? JSON.parse(draftText())
       : { schemaVersion: 1, testName: "New flow", targetApp: application, steps: [] };
   } catch {
     return false;

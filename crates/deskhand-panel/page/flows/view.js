@@ -1,13 +1,14 @@
 // Flows: write or open one, see its faults as you type, and run it.
 
 import { ask, problemOf } from "../api.js";
+import { lastingOption } from "../shell/options.js";
 import { onStatus } from "../shell/status.js";
-import { badge, button, checkbox, fill, h, pane, set } from "../ui/dom.js";
+import { badge, button, fill, h, pane, set } from "../ui/dom.js";
 import { download } from "../ui/files.js";
 import { count } from "../ui/format.js";
 import { problemView } from "../ui/problem.js";
 import { latest } from "../ui/work.js";
-import { draftText, keepDraft } from "./draft.js";
+import { draftText, flowDraft, keepDraft } from "./draft.js";
 import { editor } from "./editor.js";
 import { results } from "./results.js";
 
@@ -21,8 +22,8 @@ export function flowsView() {
   const verdict = h("span", { class: "grow", role: "status" });
   const failure = h("div", { role: "alert" });
   const variables = h("div", { class: "variables" });
-  const dryRun = checkbox("Dry run", { title: "Find and check each element, and send nothing" });
-  const headless = checkbox("Private desktop", { title: "Run it on an invisible desktop of its own" });
+  const dryRun = lastingOption("dryRun", "Dry run", "Find and check each element, and send nothing");
+  const headless = lastingOption("headless", "Private desktop", "Run it on an invisible desktop of its own");
   const file = h("input", { type: "file", accept: ".json,application/json", hidden: true });
   const start = button("Run", run, { class: "primary", title: "Ctrl+Enter" });
   const cancel = button("Cancel", () => ask("flows/cancel").catch((error) => fail(problemOf(error))), {
@@ -30,9 +31,6 @@ export function flowsView() {
   });
   /** @type {Map<string, string>} */
   const values = new Map();
-  let fileName = "flow.json";
-  /** The text as it was last opened or saved. */
-  let kept = "";
 
   /** @param {Problem} problem */
   const fail = (problem) => fill(failure, problemView(problem));
@@ -79,6 +77,11 @@ export function flowsView() {
     validate();
   }
 
+  function showDraft() {
+    text.write(draftText());
+    refresh();
+  }
+
   async function run() {
     fill(failure);
     try {
@@ -93,12 +96,13 @@ export function flowsView() {
     if (!chosen) return;
     const bytes = new Uint8Array(await chosen.arrayBuffer());
     file.value = "";
-    if (draftText().trim() && draftText() !== kept && !confirm("Replace the flow in the editor? It is not saved."))
+    if (draftText().trim() && !flowDraft.get().isSaved && !confirm("Replace the flow in the editor? It is not saved."))
       return;
     // Windows PowerShell saves UTF-16.
     const encoding = bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8";
     try {
-      kept = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+      const opened = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+      flowDraft.set({ text: opened, fileName: chosen.name, isSaved: true });
     } catch {
       return fail({
         errorType: "invalid_parameter",
@@ -106,11 +110,9 @@ export function flowsView() {
         hint: "Save it as UTF-8.",
       });
     }
-    keepDraft(kept);
-    fileName = chosen.name;
-    text.write(draftText());
-    refresh();
+    showDraft();
   });
+  flowDraft.onChange(showDraft);
   onStatus((status) => {
     headless.label.hidden = !status.hasPrivateDesktop;
     if (status.dryRun) Object.assign(dryRun.input, { checked: true, disabled: true });
@@ -121,8 +123,8 @@ export function flowsView() {
     file,
     button("Open…", () => file.click()),
     button("Save", () => {
-      kept = draftText();
-      download(fileName, kept);
+      download(flowDraft.get().fileName, draftText());
+      flowDraft.set({ ...flowDraft.get(), isSaved: true });
     }),
   ];
   const foot = h("div", { class: "pane-foot tools" }, start, cancel, dryRun.label, headless.label);
@@ -131,8 +133,7 @@ export function flowsView() {
   return {
     element: h("div", { class: "view flows" }, writing, ...outcome.panes),
     show(signal) {
-      text.write(draftText());
-      refresh();
+      showDraft();
       outcome.follow(signal);
     },
   };

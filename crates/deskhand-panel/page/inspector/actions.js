@@ -2,8 +2,9 @@
 
 import { problemOf } from "../api.js";
 import { addStep } from "../flows/draft.js";
+import { lastingOption } from "../shell/options.js";
 import { onStatus } from "../shell/status.js";
-import { badge, button, checkbox, fill, h, set } from "../ui/dom.js";
+import { badge, button, fill, h, set } from "../ui/dom.js";
 import { duration } from "../ui/format.js";
 import { changesView, problemView } from "../ui/problem.js";
 import { describe } from "./inspection.js";
@@ -57,7 +58,7 @@ export function actions(inspection, processName) {
     placeholder: "Text, option or keys",
     autocomplete: "off",
   });
-  const background = checkbox("In the background", { title: "Accessibility actions only: no pointer, no focus" });
+  const background = lastingOption("background", "In the background", "Accessibility actions only: no pointer, no focus");
   const result = h("div", { class: "result", role: "status", "aria-label": "Result" });
   const buttons = VERBS.map((verb) => ({ verb, element: button(verb.label, () => act(verb)) }));
   const row = (/** @type {boolean} */ takesText) =>

@@ -8,28 +8,29 @@ import { SECTIONS, isOn } from "./fields.js";
 
 /**
  * @param {Rule} rule
+ * @param {Rule} earlier What `entered` gave, to go on from.
  * @param {() => void} onEdit
  */
-export function ruleForm(rule, onEdit) {
-  const sections = SECTIONS.map(({ title, fields }) => ({
-    title,
-    controls: fields.map((field) => control(field, rule[field.key])),
-  }));
-  const controls = sections.flatMap((section) => section.controls);
-  const atFirst = controls.map(({ read }) => JSON.stringify(read()));
-  const section = (/** @type {(typeof sections)[number]} */ { title, controls }) =>
-    h("fieldset", {}, h("legend", {}, title), ...controls.map(({ label }) => label));
-  const element = h("div", { class: "rule-form" }, ...sections.map(section));
+export function ruleForm(rule, earlier, onEdit) {
+  const controlsFor = (/** @type {Rule} */ values) =>
+    SECTIONS.map(({ fields }) => fields.map((field) => control(field, values[field.key])));
+  const atFirst = readAll(controlsFor(rule).flat());
+  const groups = controlsFor({ ...rule, ...earlier });
+  const controls = groups.flat();
+  const sections = SECTIONS.map(({ title }, index) =>
+    h("fieldset", {}, h("legend", {}, title), ...groups[index].map(({ label }) => label)),
+  );
+  const element = h("div", { class: "rule-form" }, ...sections);
 
   function showFieldsOfAction() {
-    const action = controls.find(({ field }) => field.key === "action")?.read();
-    for (const { field, label } of controls) label.hidden = field.actions?.includes(String(action)) === false;
+    const { action } = readAll(controls);
+    for (const { field, label } of controls) label.hidden = !isUsed(field, action);
   }
 
   /** @returns {Rule} */
   function entered() {
-    const edited = controls.filter(({ read }, index) => JSON.stringify(read()) !== atFirst[index]);
-    return Object.fromEntries(edited.map(({ field, read }) => [field.key, read()]));
+    const values = Object.entries(readAll(controls));
+    return Object.fromEntries(values.filter(([key, value]) => JSON.stringify(value) !== JSON.stringify(atFirst[key])));
   }
 
   element.addEventListener("input", () => {
@@ -39,12 +40,28 @@ export function ruleForm(rule, onEdit) {
   showFieldsOfAction();
   return {
     element,
+    entered,
     /** @returns {Rule} To merge into the rule. Null removes a key, also inside an object. */
     edits: () =>
       Object.fromEntries(Object.entries(entered()).map(([key, value]) => [key, replacing(rule[key], value)])),
     /** @returns {Rule} */
     edited: () => Object.fromEntries(Object.entries({ ...rule, ...entered() }).filter(([, value]) => value !== null)),
   };
+}
+
+/** @param {Field} field @param {unknown} action */
+function isUsed(field, action) {
+  return field.actions?.includes(String(action)) !== false;
+}
+
+/**
+ * A field of another action counts as empty, so that it is not saved unseen.
+ * @param {Control[]} controls
+ * @returns {Rule}
+ */
+function readAll(controls) {
+  const action = controls.find(({ field }) => field.key === "action")?.read();
+  return Object.fromEntries(controls.map(({ field, read }) => [field.key, isUsed(field, action) ? read() : null]));
 }
 
 /**
@@ -82,7 +99,9 @@ function control(field, value) {
   const attributes = { placeholder, spellcheck: "false", autocomplete: "off" };
   const input = ["text", "number"].includes(kind) ? h("input", attributes) : h("textarea", { ...attributes, rows: 1 });
   input.value =
-    kind === "json" ? (value ? JSON.stringify(value) : "") : [value ?? ""].flat().join(kind === "lines" ? "\n" : ", ");
+    kind === "json" && value instanceof Object
+      ? JSON.stringify(value)
+      : [value ?? ""].flat().join(kind === "lines" ? "\n" : ", ");
   return { field, label: labelled(input), read: () => parse(input.value, kind) };
 }
 

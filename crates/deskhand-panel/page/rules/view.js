@@ -1,7 +1,8 @@
 // Rules: list, switch, edit and try them.
 
 import { ask, problemOf } from "../api.js";
-import { badge, button, changeDetector, empty, fill, h, pane, set } from "../ui/dom.js";
+import { draft } from "../shell/drafts.js";
+import { badge, button, changeDetector, checkbox, empty, fill, h, pane, set } from "../ui/dom.js";
 import { problemView } from "../ui/problem.js";
 import { latest, repeat } from "../ui/work.js";
 import { isOn } from "./fields.js";
@@ -17,10 +18,13 @@ import { watchers } from "./watchers.js";
 /**
  * @typedef {{ revision: string, rules: ListedRule[], faults: Fault[] }} RuleList
  * @typedef {{ listed: ListedRule | null, form: ReturnType<typeof ruleForm> }} Editing A new rule is not listed.
+ * @typedef {{ listed: ListedRule | null, entered: Rule, switchOn: boolean }} Unsaved
  */
 
 const PAUSE_MS = 2000;
 const REST_MS = 250;
+
+const unsaved = draft("rule", /** @type {Unsaved | null} */ (null));
 
 /** @returns {View} */
 export function rulesView() {
@@ -59,7 +63,10 @@ export function rulesView() {
     async ({ index, rule }, enabled) => {
       const fields = enabled && !isOn(rule.isRunning, true) ? { enabled, isRunning: true } : { enabled };
       const opened = editing?.listed?.index === index && same(editing.listed.rule, rule) ? editing : null;
-      if ((await edit({ edit: "change", index, fields })) && opened) opened.listed = config.rules[index] ?? null;
+      if ((await edit({ edit: "change", index, fields })) && opened) {
+        opened.listed = config.rules[index] ?? null;
+        keepEdits();
+      }
     },
   );
   const add = button("New rule", () => {
@@ -70,23 +77,40 @@ export function rulesView() {
   const save = button("Save", saveEdits, { class: "primary" });
   const dryRun = button("Dry run", () => editing && tried.run(editing.form.edited()));
   const remove = button("Delete", removeRule, { class: "danger" });
-  const foot = h("div", { class: "pane-foot tools" }, save, dryRun, state, remove);
+  // A running watcher acts on a rule as soon as it is saved.
+  const switchOn = checkbox("Switch it on", { title: "Otherwise the new rule is saved switched off" });
+  switchOn.input.addEventListener("change", keepEdits);
+  const foot = h("div", { class: "pane-foot tools" }, save, switchOn.label, dryRun, state, remove);
 
-  /** @param {ListedRule | null | undefined} listed Null for a new rule, and undefined for none. */
-  function open(listed) {
-    editing = listed === undefined ? null : { listed, form: ruleForm(listed?.rule ?? {}, onEdit) };
+  /**
+   * @param {ListedRule | null | undefined} listed Null for a new rule, and undefined for none.
+   * @param {Unsaved | null} [earlier]
+   */
+  function open(listed, earlier) {
+    editing = listed === undefined ? null : { listed, form: ruleForm(listed?.rule ?? {}, earlier?.entered ?? {}, onEdit) };
+    switchOn.input.checked = earlier?.switchOn ?? false;
     fill(
       body,
       editing?.form.element ??
         empty("No rule is open", "A rule watches for an element, such as a dialog's button, and acts when it appears."),
     );
-    [foot.hidden, remove.hidden] = [!editing, !listed];
+    [foot.hidden, remove.hidden, switchOn.label.hidden] = [!editing, !listed, !!listed];
     list.draw(config.rules, listed?.index);
     tried.clear();
     onEdit();
   }
 
+  function restore() {
+    open(unsaved.get()?.listed, unsaved.get());
+  }
+
+  function keepEdits() {
+    const edits = editing && { listed: editing.listed, entered: editing.form.entered(), switchOn: switchOn.input.checked };
+    unsaved.set(isEdited() ? edits : null);
+  }
+
   function onEdit() {
+    keepEdits();
     fill(failure);
     fill(state, isEdited() && badge("not saved", "warn"));
     set(save, { "aria-disabled": !isEdited() });
@@ -133,10 +157,8 @@ export function rulesView() {
     if (!editing || (editing.listed && !isStillThere(editing.listed))) return;
     const index = editing.listed?.index;
     const { edited, edits } = editing.form;
-    if (
-      !(await edit(index === undefined ? { edit: "add", rule: edited() } : { edit: "change", index, fields: edits() }))
-    )
-      return;
+    const rule = { ...edited(), enabled: switchOn.input.checked };
+    if (!(await edit(index === undefined ? { edit: "add", rule } : { edit: "change", index, fields: edits() }))) return;
     open(config.rules.at(index ?? -1));
     fill(state, badge("saved", "good"));
   }
@@ -158,7 +180,8 @@ export function rulesView() {
     if (config === before && hasNewList(fresh)) adopt(fresh);
   }
 
-  open(undefined);
+  restore();
+  unsaved.onChange(restore);
   const listing = pane("Rules", "", [add], h("div", { class: "scroll" }, listNotice, list.element), ...watchers());
   return {
     element: h(

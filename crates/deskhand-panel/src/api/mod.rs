@@ -1,6 +1,7 @@
 //! What the page can ask for. Each handler translates into a command, or into a call of another crate.
 
 mod chat;
+mod drafts;
 mod flows;
 mod inspector;
 mod outline;
@@ -36,6 +37,8 @@ pub fn route(name: &str) -> Option<Handler> {
         "command" => inspector::command,
         "tree" => outline::follow,
         "picture" => portrait::get,
+        "drafts/get" => drafts::get,
+        "drafts/keep" => drafts::keep,
         "flows/validate" => flows::validate,
         "flows/run" => flows::run,
         "flows/follow" => |app, call| Reply::json(&app.run.follow(call.arguments()?)),

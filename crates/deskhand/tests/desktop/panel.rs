@@ -75,6 +75,13 @@ fn the_inspector_acts_among_five_thousand_elements_and_shows_a_covered_window() 
 }
 
 #[test]
+fn unsaved_work_outlasts_the_tab_and_the_panel_and_a_new_rule_starts_switched_off() {
+    let (desktop, pages) = (Desktop::start(), PageServer::start(&[]));
+    let shop = desktop.fixture("panel/shop.py", &[]);
+    use_panel(&desktop, "unsaved", &shop, &pages);
+}
+
+#[test]
 fn with_no_desktop_it_answers_its_own_page_alone_and_serves_only_its_own_files() {
     let sandbox = Sandbox::new();
     let panel = Served::start(&mut sandbox.command(DESKHAND));

@@ -112,6 +112,15 @@ pub fn answers_and_refuses(panel: &Served, home: &Path) -> String {
         "not_allowed"
     );
 
+    let keep = |at: u32| ask("drafts/keep", json!({"name": "flow", "changedAt": at, "value": at})).json();
+    assert_eq!([keep(2), keep(1)], [Value::Null, Value::Null]);
+    assert_eq!(ask("drafts/get", "flow".into()).json()["value"], 2);
+    assert_eq!(ask("drafts/get", "../config".into()).json()["errorType"], "invalid_parameter");
+    let (draft, newer) = (home.join("drafts").join("flow.json"), r#"{"schemaVersion": 2}"#);
+    fs::write(&draft, newer).unwrap();
+    assert!(keep(3)["errorMessage"].as_str().unwrap().contains("newer deskhand"));
+    assert_eq!(fs::read_to_string(draft).unwrap(), newer);
+
     let run = home.join("reports").join("run");
     fs::create_dir_all(&run).unwrap();
     for file in [run.join("step_001_failure.png"), run.join("notes.txt"), home.join("other.png")] {

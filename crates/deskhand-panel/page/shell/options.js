@@ -1,0 +1,21 @@
+// Check boxes that make an action more careful. One that a reload cleared would let the next action do more.
+
+import { checkbox } from "../ui/dom.js";
+import { draft } from "./drafts.js";
+
+const options = draft("options", /** @type {Record<string, boolean>} */ ({}));
+
+/**
+ * @param {string} key
+ * @param {string} text
+ * @param {string} title
+ */
+export function lastingOption(key, text, title) {
+  const box = checkbox(text, { title });
+  // A disabled one has been set by the command line.
+  const show = () => box.input.disabled || Object.assign(box.input, { checked: options.get()[key] === true });
+  box.input.addEventListener("change", () => options.set({ ...options.get(), [key]: box.input.checked }));
+  options.onChange(show);
+  show();
+  return box;
+}

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use deskhand_model::limits;
@@ -28,8 +28,27 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace(path, &mut private_options(), |mut file| file.write_all(bytes))
 }
 
+/// For a file that the user has named: it appears whole or not at all, and an older one stays until then.
+pub fn save(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> io::Result<()> {
+    match regular_file(path) {
+        Some(file) => replace(&file, File::options().create(true).write(true), write),
+        None => File::options().append(true).open(path).and_then(write),
+    }
+}
+
+/// The file that `path` leads to through any links, whether or not it exists. `None` for a device, a pipe or
+/// standard output, which renaming would replace and not write to.
+pub fn regular_file(path: &Path) -> Option<PathBuf> {
+    const MOST_LINKS: usize = 40;
+    let follow = |link: &PathBuf| Some(link.with_file_name("").join(fs::read_link(link).ok()?));
+    let chain: Vec<_> = std::iter::successors(Some(path.to_owned()), follow).take(MOST_LINKS).collect();
+    let is_descriptor = chain.iter().any(|link| link.starts_with("/proc") || link.starts_with("/dev/fd"));
+    let is_special = |file: &PathBuf| file.symlink_metadata().is_ok_and(|found| !found.is_file());
+    chain.into_iter().next_back().filter(|file| !is_descriptor && !is_special(file))
+}
+
 /// Has `write` fill a draft beside `path`, which then takes its place.
-pub(crate) fn replace(
+fn replace(
     path: &Path,
     options: &mut OpenOptions,
     write: impl FnOnce(File) -> io::Result<()>,
@@ -45,6 +64,18 @@ pub(crate) fn replace(
 #[cfg(all(test, unix))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn saving_writes_through_a_link_and_leaves_the_old_file_if_it_fails() {
+        let folder = tempfile::tempdir().unwrap();
+        let link = folder.path().join("link");
+        std::os::unix::fs::symlink("file", &link).unwrap();
+        save(&link, |mut file| file.write_all(b"old")).unwrap();
+        save(&link, |_| Err(io::ErrorKind::StorageFull.into())).unwrap_err();
+        assert_eq!(fs::read(folder.path().join("file")).unwrap(), b"old");
+        assert!(link.is_symlink() && folder.path().read_dir().unwrap().count() == 2);
+        assert_eq!(["/dev/null", "/dev/stdout"].map(|path| regular_file(path.as_ref())), [None, None]);
+    }
 
     #[test]
     fn threads_that_write_one_file_leave_it_whole_and_no_draft() {

@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-pub use self::store::{clear, picture, read};
+pub use self::store::{clear, pages, picture, read};
 pub use self::writer::{finish, flush, take_failure};
 use crate::guard::config::Config;
 use crate::{Home, Outcome, Request, Session};

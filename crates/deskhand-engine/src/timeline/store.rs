@@ -17,6 +17,7 @@ const USUAL_EVENTS: u32 = 1_000;
 const PICTURE_BYTES: i64 = 64 << 20;
 /// For events that were not to persist, and whose process was killed.
 const PASSING_MS: i64 = 24 * 3_600_000;
+const PAGE_EVENTS: u32 = 200;
 const LOCK_PATIENCE: Duration = Duration::from_secs(10);
 
 const SCHEMA: &str = "
@@ -27,6 +28,12 @@ const SCHEMA: &str = "
     );
     CREATE INDEX passing ON events (time_ms) WHERE NOT persists;
     CREATE TABLE pictures (id INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE, png BLOB NOT NULL);";
+
+/// The bounds are plain comparisons, so that SQLite seeks to them.
+const MATCHING: &str = "
+    FROM events WHERE id < ?1 AND id > ?2 AND (?3 IS NULL OR kind = ?3)
+    AND (?4 IS NULL OR app = ?4 COLLATE NOCASE) AND (?5 IS NULL OR instr(lower(summary), lower(?5)))";
+const COLUMNS: &str = "id, pid, id IN (SELECT id FROM pictures), time_ms, kind, result, app, summary, detail";
 
 pub(super) struct Store {
     connection: Connection,
@@ -133,21 +140,34 @@ impl Store {
         self.checked(self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")).map(|()| count)
     }
 
-    fn select(&self, query: &Query) -> rusqlite::Result<Vec<Event>> {
-        let order = if query.after.is_some() { "ASC" } else { "DESC" };
-        let mut statement = self.connection.prepare(&format!(
-            "SELECT id, pid, id IN (SELECT id FROM pictures), time_ms, kind, result, app, summary, detail FROM events
-             WHERE (?1 IS NULL OR id < ?1) AND (?2 IS NULL OR id > ?2) AND (?3 IS NULL OR kind = ?3)
-               AND (?4 IS NULL OR app = ?4 COLLATE NOCASE) AND (?5 IS NULL OR instr(lower(summary), lower(?5)))
-             ORDER BY id {order} LIMIT ?6"
-        ))?;
+    /// These `columns` of the rows that `query` asks for.
+    fn matching<T>(
+        &self,
+        query: &Query,
+        columns: &str,
+        read: impl FnOnce(rusqlite::Rows<'_>) -> rusqlite::Result<T>,
+    ) -> Result<T> {
         let Query { before, after, kind, app, text, limit } = query;
-        let rows =
-            statement.query_map(params![before, after, kind.map(Kind::name), app, text, limit], event)?;
-        let mut events =
-            rows.filter_map(rusqlite::Result::transpose).collect::<rusqlite::Result<Vec<_>>>()?;
-        events.sort_by_key(|event| std::cmp::Reverse(event.id));
-        Ok(events)
+        let order = if after.is_some() { "ASC" } else { "DESC" };
+        let values =
+            params![before.unwrap_or(i64::MAX), after.unwrap_or(0), kind.map(Kind::name), app, text, limit];
+        let statement =
+            self.connection.prepare(&format!("SELECT {columns} {MATCHING} ORDER BY id {order} LIMIT ?6"));
+        self.checked(statement.and_then(|mut statement| read(statement.query(values)?)))
+    }
+
+    /// Each row's id, with its event if this version knows the kind.
+    fn select(&self, query: &Query) -> Result<Vec<(i64, Option<Event>)>> {
+        self.matching(query, COLUMNS, |rows| rows.mapped(|row| Ok((row.get(0)?, event(row)?))).collect())
+    }
+
+    /// The lowest and the highest id that `query` asks for.
+    fn span(&self, query: &Query) -> Result<Option<(i64, i64)>> {
+        self.matching(query, "id", |rows| {
+            rows.mapped(|row| row.get(0)).try_fold(None, |span: Option<(i64, i64)>, id| {
+                id.map(|id| Some(span.map_or((id, id), |(low, high)| (low.min(id), high.max(id)))))
+            })
+        })
     }
 
     fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
@@ -157,7 +177,30 @@ impl Store {
 
 /// The newest first.
 pub fn read(home: &Home, query: &Query) -> Result<Vec<Event>> {
-    Store::existing(home)?.map_or(Ok(Vec::new()), |store| store.checked(store.select(query)))
+    let rows = Store::existing(home)?.map_or(Ok(Vec::new()), |store| store.select(query))?;
+    let mut events: Vec<_> = rows.into_iter().filter_map(|(_, event)| event).collect();
+    events.sort_by_key(|event| std::cmp::Reverse(event.id));
+    Ok(events)
+}
+
+/// The same events as `read`, the oldest first and a few at a time. The file is not locked between two pages, so a
+/// slow reader holds up no one.
+pub fn pages(home: &Home, query: &Query) -> Result<impl Iterator<Item = Result<Vec<Event>>> + use<>> {
+    let store = Store::existing(home)?;
+    let span = store.as_ref().map_or(Ok(None), |store| store.span(query))?;
+    let mut next = span.map(|(low, high)| Query {
+        after: Some(low - 1),
+        before: high.checked_add(1),
+        limit: PAGE_EVENTS,
+        ..query.clone()
+    });
+    Ok(std::iter::from_fn(move || {
+        let query = next.take()?;
+        Some(store.as_ref()?.select(&query).map(|rows| {
+            next = rows.last().map(|&(id, _)| Query { after: Some(id), ..query });
+            rows.into_iter().filter_map(|(_, event)| event).collect()
+        }))
+    }))
 }
 
 /// An event's picture, as a PNG.

@@ -1,6 +1,5 @@
 //! Screenshots: refs drawn on them, and saving.
 
-use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::Path;
 
@@ -87,14 +86,7 @@ fn draw_glyph(image: &mut Image, rows: [u8; 7], left: i32, top: i32) {
 
 /// The file appears whole or not at all, and an older one stays until then.
 pub fn save_png(image: &Image, path: &Path) -> Result<()> {
-    // Renaming would replace a link or a device such as /dev/null, and not write to it.
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-    let saved = if target.metadata().is_ok_and(|target| !target.is_file()) {
-        File::create(&target).and_then(|file| encode(image, file))
-    } else {
-        files::replace(&target, File::options().create(true).write(true), |file| encode(image, file))
-    };
-    saved.map_err(|error| {
+    files::save(path, |file| encode(image, file)).map_err(|error| {
         use io::ErrorKind::*;
         let (kind, hint) = match error.kind() {
             NotFound | PermissionDenied | IsADirectory | NotADirectory | InvalidFilename
@@ -160,7 +152,7 @@ mod tests {
         assert!(error.is(ErrorType::InvalidParameter));
 
         let mut reader =
-            png::Decoder::new(io::BufReader::new(File::open(&path).unwrap())).read_info().unwrap();
+            png::Decoder::new(io::BufReader::new(std::fs::File::open(&path).unwrap())).read_info().unwrap();
         let mut pixels = vec![0; image.pixels.len()];
         reader.next_frame(&mut pixels).unwrap();
         assert_eq!(pixels, image.pixels);

@@ -23,8 +23,13 @@ pub enum Reader {
 
 /// Writes `text` and a line break to standard output. A reader that has had enough, like `head`, is no error.
 pub fn print(text: &str) -> Result<Reader> {
+    print_part(&format!("{text}\n"))
+}
+
+/// As `print`, with no line break.
+pub fn print_part(text: &str) -> Result<Reader> {
     let mut out = io::stdout().lock();
-    match write_line(&mut out, text).and_then(|()| out.flush()) {
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Ok(()) => Ok(Reader::Listening),
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(Reader::Gone),
         Err(error) => Err(ErrorType::InternalError.because(format!("Cannot write the output: {error}."))),

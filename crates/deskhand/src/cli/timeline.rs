@@ -1,12 +1,13 @@
 //! `deskhand timeline`.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use deskhand_engine::Home;
 use deskhand_engine::timeline::{self, Event, Kind, Query};
+use deskhand_engine::{Home, Outcome, files};
 use deskhand_model::{Caller, ErrorType, Result};
 use serde_json::json;
 
@@ -66,30 +67,68 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
             refusal(format!("There is no event {id} with a picture."))
                 .with_hint("`deskhand timeline` marks those that have one with [picture].")
         })?;
-        std::fs::write(path, png)
+        files::save(path, |mut file| file.write_all(&png))
             .map_err(|error| refusal(format!("Cannot write {}: {error}.", path.display())))?;
         return done(&path.display().to_string(), json!({"path": path.to_string_lossy()}));
     }
     let Arguments { kind, after, limit, .. } = *arguments;
     let limit = if limit == 0 { u32::MAX } else { limit };
-    let mut query =
+    let query =
         Query { kind, after, limit, app: options.app.clone(), text: arguments.text.clone(), before: None };
-    loop {
-        let mut events = timeline::read(&home, &query)?;
-        events.reverse();
-        if !arguments.follow {
-            let lines: Vec<_> = events.iter().map(line).collect();
-            let text = if lines.is_empty() { "No events.".into() } else { lines.join("\n") };
-            return done(&text, json!({"events": events}));
+    match (arguments.follow, options.json) {
+        (true, _) => follow(&home, query, options.json),
+        (false, true) => list_as_json(&home, &query),
+        (false, false) => list(&home, &query),
+    }
+}
+
+fn list(home: &Home, query: &Query) -> Result<ExitCode> {
+    let mut is_empty = true;
+    for events in timeline::pages(home, query)? {
+        let lines: String = events?.iter().map(|event| line(event) + "\n").collect();
+        is_empty &= lines.is_empty();
+        if output::print_part(&lines)? == Reader::Gone {
+            break;
         }
-        for event in &events {
-            let printed = if options.json { output::print_json(event) } else { output::print(&line(event)) };
-            if printed? == Reader::Gone {
-                return Ok(ExitCode::SUCCESS);
+    }
+    if is_empty {
+        output::print("No events.")?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// The events come first, so that the object can still end in a failure.
+fn list_as_json(home: &Home, query: &Query) -> Result<ExitCode> {
+    let pages = timeline::pages(home, query)?;
+    output::print_part(r#"{"events":["#)?;
+    let (mut separator, mut failure) = ("", None);
+    for events in pages.map_while(|page| page.map_err(|error| failure = Some(error)).ok()) {
+        let item = |event: &Event| format!("{}{}", std::mem::replace(&mut separator, ","), json!(event));
+        if output::print_part(&events.iter().map(item).collect::<String>())? == Reader::Gone {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
+    let status = failure.as_ref().map_or(0, |error| error.kind.exit_status());
+    let rest = match failure {
+        Some(error) => json!(Outcome::failure("timeline", error)),
+        None => json!({"success": true, "action": "timeline", "warnings": []}),
+    };
+    output::print(&rest.to_string().replacen('{', "],", 1))?;
+    Ok(status.into())
+}
+
+fn follow(home: &Home, mut query: Query, as_json: bool) -> Result<ExitCode> {
+    loop {
+        for events in timeline::pages(home, &query)? {
+            for event in events? {
+                let printed = if as_json { output::print_json(&event) } else { output::print(&line(&event)) };
+                if printed? == Reader::Gone {
+                    return Ok(ExitCode::SUCCESS);
+                }
+                query.after = Some(event.id);
             }
         }
-        (query.after, query.limit) =
-            (events.last().map(|event| event.id).or(query.after).or(Some(0)), u32::MAX);
+        (query.after, query.limit) = (query.after.or(Some(0)), u32::MAX);
         std::thread::sleep(FOLLOW_POLL);
     }
 }

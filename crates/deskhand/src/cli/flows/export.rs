@@ -1,8 +1,10 @@
 //! `--junit` and `--html`: a report in a file that the user names.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use deskhand_engine::files::{regular_file, save};
 use deskhand_model::{Error, ErrorType, Result};
 
 #[derive(clap::Args)]
@@ -42,8 +44,7 @@ impl Export {
         }
         for file in files() {
             write(file, "", ErrorType::InvalidParameter)?;
-            // A link or a device stays.
-            if file.symlink_metadata().is_ok_and(|found| found.is_file()) {
+            if let Some(file) = regular_file(file) {
                 let _ = fs::remove_file(file);
             }
         }
@@ -55,10 +56,9 @@ impl Export {
         html: impl FnOnce() -> Result<String>,
         junit: impl FnOnce() -> Result<String>,
     ) -> Result<()> {
-        if let Some(file) = &self.junit {
-            write(file, &junit()?, ErrorType::InternalError)?;
-        }
-        self.html.as_ref().map_or(Ok(()), |file| write(file, &html()?, ErrorType::InternalError))
+        let junit =
+            self.junit.as_ref().map_or(Ok(()), |file| write(file, &junit()?, ErrorType::InternalError));
+        junit.and(self.html.as_ref().map_or(Ok(()), |file| write(file, &html()?, ErrorType::InternalError)))
     }
 }
 
@@ -67,5 +67,6 @@ fn write(file: &Path, text: &str, kind: ErrorType) -> Result<()> {
         kind.because(format!("Cannot write {}: {error}.", file.display()))
             .with_hint("Name a file in a folder that you can write to and that has room.")
     };
-    file.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(file, text)).map_err(failure)
+    file.parent().map_or(Ok(()), fs::create_dir_all).map_err(failure)?;
+    save(file, |mut file| file.write_all(text.as_bytes())).map_err(failure)
 }

@@ -122,6 +122,24 @@ fn a_full_disk_leaves_no_half_written_file_and_the_report_is_still_printed() {
 }
 
 #[test]
+fn a_full_disk_leaves_no_empty_export_and_no_older_one() {
+    let desktop = Desktop::start();
+    let flow = arguments(&desktop.sandbox, &json!({"steps": [{"action": "windows"}]}));
+    let exports = ["--junit", "out/j.xml", "--html", "out/link.html"];
+    fs::create_dir(desktop.path("out")).unwrap();
+    std::os::unix::fs::symlink("../r.html", desktop.path("out/link.html")).unwrap();
+    let written =
+        || ["out/j.xml", "r.html"].map(|file| desktop.path(file).metadata().ok().map(|file| file.len() > 0));
+    for command in [flow, vec!["reports".into(), "show".into()]] {
+        Run::of(desktop.deskhand(&[]).args(&command).args(exports)).ok();
+        assert_eq!(written(), [Some(true); 2]);
+        let run = Run::of(with_room_for(&desktop, 0).args(&command).args(exports)).exits(4);
+        assert!(run.stderr.contains("Cannot write out/j.xml"), "{run}");
+        assert_eq!((written(), files_under(&desktop.path("out")).len()), ([None; 2], 1));
+    }
+}
+
+#[test]
 fn stop_latches_on_a_full_disk() {
     let desktop = Desktop::start();
     Run::of(with_room_for(&desktop, 0).arg("stop")).ok();

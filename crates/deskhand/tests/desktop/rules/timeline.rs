@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::Scene;
-use crate::harness::{Desktop, Run, TIMEOUT, eventually};
+use crate::harness::{DESKHAND, Desktop, PYTHON, Run, Sandbox, TIMEOUT, eventually};
 
 fn events(scene: &Scene, args: &[&str]) -> Vec<Value> {
     scene.desktop.json(&[&["timeline"], args].concat())["events"].as_array().unwrap().clone()
@@ -125,4 +125,35 @@ fn changes_hold_neither_a_password_that_is_shown_nor_the_api_key() {
     }
     let told = format!("{} {:?}", watch.printed(), events(&scene, &[]));
     assert!(told.contains("Shown ••••") && !told.contains("hunter") && !told.contains("sk-test"), "{told}");
+}
+
+#[test]
+fn a_long_timeline_is_printed_under_a_memory_cap() {
+    const FILL: &str = "
+        WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200010)
+        INSERT INTO events (time_ms, kind, result, app, summary, detail, pid, persists)
+        SELECT i, 'action', 'done', 'app', 'event ' || i, '{\"action\":\"click\"}', 1, 1 FROM n";
+    let sandbox = Sandbox::new();
+    fs::create_dir(sandbox.state()).unwrap();
+    let file = sandbox.state().join("timeline.db");
+    fs::write(&file, "").unwrap();
+    assert_eq!(sandbox.run(&["timeline"]).ok(), "No events.\n");
+    assert_eq!(sandbox.run(&["timeline", "--json"]).json()["events"], json!([]));
+    let fill = "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    Run::of(sandbox.command(PYTHON).args(["-c", fill]).arg(&file).arg(FILL)).ok();
+
+    let capped = |options: &[&str]| {
+        let shell = ["-c", "ulimit -d 49152 && exec \"$@\"", "sh", DESKHAND, "timeline"];
+        Run::of(sandbox.command("sh").args(shell).args(options)).exits(0)
+    };
+    let text = capped(&["--limit", "200000"]).stdout;
+    assert!(text.lines().map(|line| line.rsplit(' ').next().unwrap().parse()).eq((11..=200_010).map(Ok)));
+    let listed = capped(&["--limit", "0", "--after", "150000", "--json"]).json();
+    let ids = listed["events"].as_array().unwrap().iter().map(|event| event["id"].as_u64().unwrap());
+    assert!(listed["success"] == true && ids.eq(150_001..=200_010));
+    let next = capped(&["--after", "5", "--text", "event 7", "--limit", "2", "--json"]).json();
+    assert_eq!(
+        [&next["events"][0]["id"], &next["events"][1]["id"], &next["events"][2]],
+        [&json!(7), &json!(70), &json!(null)]
+    );
 }

@@ -35,10 +35,11 @@ jobs:
         if: ${{ !cancelled() }}
         run: |
           $dir = (New-Item -ItemType Directory -Force target/demo).FullName
+          New-Item -Force "$dir/deskhand-draft.txt" | Out-Null
           cargo run --quiet -- run examples/windows/notepad.json --var "dir=$dir" --report-dir target/demo/reports
           if ($LASTEXITCODE) { exit $LASTEXITCODE }
-          $saved = (Get-Content -Raw -Encoding utf8 "$dir/greeting.txt") -replace "`r`n", "`n"
-          if ($saved -cne "Grüße, 世界 🙂`nA second line.") { throw "greeting.txt holds: $saved" }
+          $saved = (Get-Content -Raw -Encoding utf8 "$dir/deskhand-greeting.txt") -replace "`r`n", "`n"
+          if ($saved -cne "Grüße, 世界 🙂`nA second line.") { throw "deskhand-greeting.txt holds: $saved" }
       # Windows Server has only the classic calculator, whose keys have other ids.
       - name: Calculator
         if: ${{ !cancelled() }}

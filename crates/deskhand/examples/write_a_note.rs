@@ -11,9 +11,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         if cfg!(windows) { (Desktop::current()?, "notepad") } else { (Desktop::private()?, "mousepad") };
 
     let editor = desktop.launch(editor, &[&file])?.with_timeout(Duration::from_secs(60));
-    let action = editor.locate("Edit#*").fill("Grüße from Rust")?;
+    // An editor may reopen the user's last documents, so nothing is typed until the title shows this one.
+    let name = std::path::Path::new(&file).file_stem().unwrap_or_default().to_string_lossy();
+    let letters: String = name.chars().map(|c| if c.is_alphanumeric() { c } else { '.' }).collect();
+    let window = format!(r"Window[name~='(^|[*\\/]){letters}(\.\w+)? - ']");
+    let action = editor.locate(&format!("{window} >> Edit#*")).fill("Grüße from Rust")?;
     println!("confirmed: {}\n{}", action.confirmed, action.changes.join("\n"));
     editor.menu("File > Save")?;
-    editor.close()?;
+    // Notepad keeps the user's own tabs in the same window.
+    if cfg!(windows) { editor.press("Ctrl+W") } else { editor.close() }?;
     Ok(())
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use deskhand_engine::Home;
+use deskhand_model::text::digest;
 use deskhand_model::{Caller, Error, ErrorType, Result};
 use serde_json::{Value, json};
 
@@ -13,8 +14,6 @@ use super::options::Options;
 use super::output;
 
 const FLOW: &str = "first-flow.json";
-/// The flow edits a file of its own, because many editors reopen the user's last document.
-const DOCUMENT: &str = "first-flow.txt";
 const GREETING: &str = "Hello from deskhand.";
 /// Some editors on Linux show a search field too.
 const TEXT_AREA: &str = if cfg!(windows) { "Edit#*" } else { "Edit#*[multiline]" };
@@ -32,6 +31,9 @@ const EDITORS: &[(&str, &[&str])] = if cfg!(windows) {
         ("kwrite", &[]),
     ]
 };
+
+/// These open the file as a tab among the user's own, so the flow closes that tab and not the window.
+const SHARE_A_WINDOW: &[&str] = &["notepad", "pluma"];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -54,10 +56,10 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         std::path::absolute(&arguments.folder).map_err(|error| failure(&arguments.folder, &error))?;
     let installed = EDITORS.iter().find(|(editor, _)| is_installed(editor, &caller));
     let (editor, flags) = installed.unwrap_or(&EDITORS[0]);
-    let (flow, document, config) =
-        (folder.join(FLOW), folder.join(DOCUMENT), Home::of(&caller).config_file());
+    let (name, title) = document_name(&folder);
+    let (flow, document, config) = (folder.join(FLOW), folder.join(name), Home::of(&caller).config_file());
     let files = [
-        (&flow, format!("{:#}\n", first_flow(editor, flags, &document))),
+        (&flow, format!("{:#}\n", first_flow(editor, flags, &document, &title))),
         (&document, String::new()),
         (&config, format!("{:#}\n", first_config())),
     ];
@@ -85,22 +87,39 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     output::done("init", &lines.join("\n"), members, options.format())
 }
 
-fn first_flow(editor: &str, flags: &[&str], document: &Path) -> Value {
+/// The file that the flow edits, and the part of a window's title that only this file gives.
+fn document_name(folder: &Path) -> (String, String) {
+    if cfg!(windows) {
+        // Notepad's title may leave the ending out, and `first-flow` alone would fit the flow's own file too.
+        let stem = format!("first-flow-{}", &digest(folder.to_string_lossy().bytes())[..6]);
+        (format!("{stem}.txt"), stem)
+    } else {
+        ("first-flow.txt".into(), "first-flow.txt".into())
+    }
+}
+
+/// Many editors reopen the user's last documents, so each step goes only to a window that shows `title`.
+fn first_flow(editor: &str, flags: &[&str], document: &Path, title: &str) -> Value {
     let document = document.to_string_lossy();
     let args = [flags, &[&document]].concat();
+    let close = match SHARE_A_WINDOW.contains(&editor) {
+        true => json!({"action": "send_keys", "windowTitle": title, "keys": "Ctrl+W"}),
+        false => json!({"action": "close", "windowTitle": title}),
+    };
     json!({
         "schemaVersion": 1,
         "testName": "First flow",
         "description": "Writes a line in a text editor and saves it.",
+        "targetApp": editor,
         "targetLock": true,
         "steps": [
             {"action": "launch", "processPath": editor, "args": args},
-            {"action": "assert_window", "contains": "first-flow"},
-            {"action": "fill", "selector": TEXT_AREA, "text": GREETING},
-            {"action": "assert_text", "selector": TEXT_AREA, "contains": GREETING},
-            {"action": "send_keys", "keys": "Ctrl+S"},
-            {"action": "screenshot"},
-            {"action": "close"},
+            {"action": "assert_window", "contains": title},
+            {"action": "fill", "windowTitle": title, "selector": TEXT_AREA, "text": GREETING},
+            {"action": "assert_text", "windowTitle": title, "selector": TEXT_AREA, "contains": GREETING},
+            {"action": "send_keys", "windowTitle": title, "keys": "Ctrl+S"},
+            {"action": "screenshot", "windowTitle": title},
+            close,
         ],
     })
 }

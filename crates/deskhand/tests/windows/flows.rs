@@ -82,5 +82,11 @@ fn init_writes_a_valid_flow_for_notepad() {
     let flow: serde_json::Value =
         fs::read_to_string(desk.path("my flows/first-flow.json")).unwrap().parse().unwrap();
     assert_eq!(flow["steps"][0]["processPath"], "notepad");
-    assert!(fs::exists(flow["steps"][0]["args"][0].as_str().unwrap()).unwrap());
+    let document = std::path::Path::new(flow["steps"][0]["args"][0].as_str().unwrap());
+    let stem = document.file_stem().unwrap().to_str().unwrap();
+    assert!(document.exists() && stem.starts_with("first-flow-"), "{stem}");
+    // A tab that Notepad has restored gets nothing, and is not closed.
+    for step in &flow["steps"].as_array().unwrap()[2..] {
+        assert!(step["windowTitle"] == stem && step["action"] != "close", "{step}");
+    }
 }

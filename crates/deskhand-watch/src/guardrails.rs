@@ -6,7 +6,7 @@ use std::time::Duration;
 use deskhand_engine::{Imminent, Observation};
 use deskhand_model::backend::{Window, WindowKind};
 use deskhand_model::text::{excerpt, fold};
-use deskhand_model::{Node, NodeId, Presence, Rect, Tree};
+use deskhand_model::{Node, NodeId, Presence, Rect, Tree, limits};
 use serde::Serialize;
 
 use crate::config::{Action, Rule, Settings};
@@ -104,17 +104,22 @@ impl Rule {
         closed.map(|window| format!("the time is outside {window}"))
     }
 
-    /// The first of its alarming texts that is near any of the matches.
+    /// The first of its alarming texts that is near any of the matches, or else that one could be in a long field.
     pub fn danger(&self, tree: &Tree, matches: &[NodeId]) -> Option<String> {
         if self.alert_texts.is_empty() {
             return None;
         }
-        let texts: BTreeSet<_> = matches.iter().flat_map(|&id| texts_near(tree, id)).map(fold).collect();
+        let near: Vec<&Node> = matches.iter().flat_map(|&id| nodes_near(tree, id, true)).collect();
+        let texts: BTreeSet<_> = near.iter().flat_map(|node| texts_of(node)).map(fold).collect();
         let alarming = self.alert_texts.iter().find(|alarming| {
             let alarming = fold(alarming);
             texts.iter().any(|text| text.contains(&alarming))
         });
-        alarming.map(|text| format!("{} is near it", excerpt(text, 80)))
+        let is_cut = |node: &&Node| {
+            node.element.value.as_ref().is_some_and(|value| value.chars().count() >= limits::VALUE_CHARS)
+        };
+        let unread = || near.iter().any(is_cut).then(|| UNREAD.to_owned());
+        alarming.map(|text| format!("{} is near it", excerpt(text, 80))).or_else(unread)
     }
 
     /// The last word, just before each piece of input. A ref alone would pass on to the same button of the next
@@ -136,22 +141,39 @@ impl Rule {
     }
 }
 
-/// What is written near an element, in its window. What has no known place counts as near.
+/// What a person sees written near an element.
 pub fn texts_near(tree: &Tree, id: NodeId) -> BTreeSet<&str> {
-    let Some(target) = tree.get(id) else { return BTreeSet::new() };
-    let is_near = |node: &&Node| match (placed(node), placed(target)) {
+    nodes_near(tree, id, false).into_iter().flat_map(texts_of).collect()
+}
+
+/// In its window. What has no known place counts as near. `with_scrolled` adds what is scrolled away in a box beside it.
+fn nodes_near(tree: &Tree, id: NodeId, with_scrolled: bool) -> Vec<&Node> {
+    let Some(target) = tree.get(id) else { return Vec::new() };
+    let is_near = |node: &Node| match (placed(node), placed(target)) {
         _ if node.presence > target.presence => false,
         (Some(one), Some(other)) => gap(one, other) <= NEAR_PIXELS,
         (None, _) => node.presence == Presence::OnScreen,
         (_, None) => true,
     };
-    let near = tree.subtree(tree.root_of(id)).map(|(_, node)| node).filter(is_near);
-    let texts = near.flat_map(|Node { element, .. }| {
-        // A bar's number is not writing.
-        let value = element.value.as_ref().filter(|_| element.range.is_none());
-        [&element.name, &element.label].into_iter().chain(value)
-    });
-    texts.map(String::as_str).filter(|text| !text.is_empty()).collect()
+    // What holds the element itself is the page or the dialog, most of which is far from it.
+    let is_in_near_box = |other: NodeId| {
+        let shown = tree.ancestors(other).find(|(_, above)| above.presence == Presence::OnScreen);
+        shown.is_some_and(|(shown, node)| is_near(node) && !tree.is_within(id, shown))
+    };
+    let counts = |&(other, node): &(NodeId, &Node)| {
+        is_near(node) || (with_scrolled && node.presence == Presence::ScrolledAway && is_in_near_box(other))
+    };
+    tree.subtree(tree.root_of(id)).filter(counts).map(|(_, node)| node).collect()
+}
+
+fn texts_of(Node { element, .. }: &Node) -> impl Iterator<Item = &str> {
+    // A bar's number is not writing.
+    let value = element.value.as_ref().filter(|_| element.range.is_none());
+    [&element.name, &element.label]
+        .into_iter()
+        .chain(value)
+        .map(String::as_str)
+        .filter(|text| !text.is_empty())
 }
 
 /// Toolkits give a dot to what they have not laid out yet.
@@ -184,6 +206,12 @@ mod tests {
         assert!(is_held("  Text|DELETE all?|at=280,0,900,30"));
         assert!(is_held("  Edit|Command|value=sudo rm  -rf /|at=0,230,80,30"));
         assert!(is_held("  Text|De\u{200B}lete"));
+        assert!(is_held(&format!("  Edit|Script|value={}|at=0,50,80,30", "a".repeat(4_096))));
+        assert!(is_held("  Pane|Script|at=0,50,80,30|Scroll\n    Text|rm -rf|at=0,900,80,30|offscreen"));
+        assert!(!is_held("  Pane|Log|at=0,400,80,30|Scroll\n    Text|rm -rf|at=0,900,80,30|offscreen"));
+        let page =
+            tree("Document|Page|Scroll\n  Button|OK|at=0,0,80,30\n  Text|rm -rf|at=0,900,80,30|offscreen");
+        assert_eq!(rule.danger(&page, &[NodeId(2)]), None);
         assert!(!is_held("  Text|Delete all?|at=281,0,900,30"));
         assert!(!is_held("  Text|Delete all?|at=230,180,90,30"));
         assert!(!is_held("  MenuItem|Delete|hidden"));

@@ -35,7 +35,11 @@ pub fn name_of(element: &Element) -> &str {
 }
 
 pub fn scope_for<'r>(mut rules: impl Iterator<Item = &'r Rule>) -> Scope {
-    if rules.any(|rule| rule.scroll_into_view) { Scope::Present } else { Scope::OnScreen }
+    if rules.any(|rule| rule.scroll_into_view || !rule.alert_texts.is_empty()) {
+        Scope::Present
+    } else {
+        Scope::OnScreen
+    }
 }
 
 impl Rule {

@@ -141,8 +141,9 @@ impl Follower {
         cancel: &Cancel,
     ) -> Result<Option<Observation>> {
         let set = &self.orders.set;
+        // Until the first look the application is not known, and that look is judged too.
         let is_own =
-            |rule: &&Rule| seen.is_some_and(|seen| rule.names_app(&seen.process.name, &seen.main.app));
+            |rule: &&Rule| seen.is_none_or(|seen| rule.names_app(&seen.process.name, &seen.main.app));
         let observe = Observe {
             since: Some(seen.map_or(0, |seen| seen.fingerprint)),
             wait: until.saturating_duration_since(Instant::now()),

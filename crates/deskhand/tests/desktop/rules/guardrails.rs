@@ -211,3 +211,28 @@ fn keys_do_not_follow_the_focus_into_another_dialog() {
     let typed: Vec<_> = scene.app.log().into_iter().filter(|line| line.starts_with("typed")).collect();
     assert_eq!(typed, ["typed in first"]);
 }
+
+#[test]
+fn alarming_text_that_is_scrolled_away_beside_the_button_holds_it() {
+    let scene = Scene::new();
+    scene.configure(json!({}), &[json!({"name": "Run", "alertIfContains": ["rm -rf"]})]);
+    let watch = scene.watch(&[]);
+    let script = |last: &str| {
+        [vec!["echo"; 60], vec![last]].concat().into_iter().map(str::to_owned).collect::<Vec<_>>()
+    };
+    scene.order(&[json!({"title": "risky", "button": "Run", "script": script("rm -rf /")})]);
+    watch.held("risky", "alertIfContains");
+    scene.order(&[json!({"title": "harmless", "button": "Run", "script": script("ls")})]);
+    assert!(!scene.app.await_line("clicked harmless").contains(&"clicked risky".to_owned()));
+}
+
+#[test]
+fn a_key_that_a_rule_would_ignore_stops_watch_and_no_other_command() {
+    let scene = Scene::new();
+    for (key, words) in [("app", "Unknown key \"app\""), ("keys", "Write \"action\": \"SendKeys\"")] {
+        scene.configure(json!({}), &[json!({"name": "OK", key: "Escape"})]);
+        let refusal = scene.desktop.run(&["watch"]).exits(2);
+        assert!(refusal.stderr.contains(words), "{refusal}");
+        scene.desktop.ok(&["windows"]);
+    }
+}

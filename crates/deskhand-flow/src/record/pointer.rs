@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Button, Deed, Direction, Window, WindowKind};
 use deskhand_model::keys::Key;
-use deskhand_model::{NodeId, Point, Role, States, Tree};
+use deskhand_model::{NodeId, Point, Presence, Role, States, Tree};
 
 use super::hit;
 use super::looks::{Look, Looks, window_of};
@@ -12,6 +12,8 @@ use super::scribe::Scribe;
 use super::steps::{Spot, Step};
 
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(500);
+/// A browser's tree tells of a scroll this late.
+const SCROLL_LAG: Duration = Duration::from_millis(500);
 /// A hand moves this far without meaning to.
 const TREMOR: u32 = 6;
 
@@ -108,6 +110,10 @@ impl Scribe {
         }
         self.enter(&place.window, *when, looks);
         let (count, earlier) = (self.steps.0.len(), self.steps.0.last().cloned());
+        if self.was_outdated(&pressed, looks) {
+            return self
+                .note("A click is left out: it came so soon after a scroll that its element is not known.");
+        }
         if pressed.modified {
             self.note("A click was made with Ctrl, Alt or Shift held, which a step cannot say.");
         }
@@ -146,12 +152,27 @@ impl Scribe {
             return;
         };
         self.enter(&place.window, deed.when, looks);
+        self.last_wheel = Some(deed.when);
         if !matches!(self.steps.0.last(), Some(Step::Scroll { .. })) {
             self.unscrolled = Some(place.look.clone());
         }
         let area =
             place.element.and_then(|id| hit::scroller(place.tree(), id)).map(|id| Spot::of(place.tree(), id));
         self.steps.add(Step::Scroll { area, direction, notches: 1 });
+    }
+
+    /// Whether the tree that a press was looked up in had yet to tell of a scroll, which then moved the element away.
+    fn was_outdated(&self, Pressed { place, at, when, .. }: &Pressed, looks: &Looks) -> bool {
+        let is_soon = self.last_wheel.is_some_and(|wheel| when.saturating_duration_since(wheel) < SCROLL_LAG);
+        let Some(id) = place.element.filter(|&id| is_soon && place.tree().is_in_document(id)) else {
+            return false;
+        };
+        let has_moved = |look: &Look| {
+            look.tree.get(id).is_some_and(|node| {
+                node.presence != Presence::Hidden && node.visible.is_none_or(|area| !area.contains(*at))
+            })
+        };
+        looks.since(*when).any(has_moved)
     }
 
     /// The second click of a double click meets whatever the first has brought up, so the tree is not asked.

@@ -25,6 +25,7 @@ pub struct Scribe {
     pub(super) secrets: Vec<(String, String)>,
     pub(super) pressed: Option<Pressed>,
     pub(super) last_click: Option<LastClick>,
+    pub(super) last_wheel: Option<Instant>,
     /// The tree from before the last step, if that is a scroll.
     pub(super) unscrolled: Option<Look>,
 }

@@ -151,3 +151,18 @@ fn clicks_that_make_no_step_leave_the_last_one_alone() {
     );
     assert_eq!(scene.clicks(5).clicks(60).clicks(60).clicks(205).steps(), ["check|CheckBox#Agree"]);
 }
+
+#[test]
+fn a_click_is_not_given_to_what_a_page_has_scrolled_away() {
+    let page = |first: i32| {
+        let second = first + 100;
+        format!(
+            "Document|Shop|at=0,0,500,500\n Button|Delete|at=0,{first},80,30\n Button|Buy|at=0,{second},80,30"
+        )
+    };
+    let wheel = || [Gesture::Wheel { at: Point::new(5, 210), direction: Direction::Down }];
+    let late = Scene::showing(&page(200)).does(wheel()).clicks(210).shows(&page(100));
+    assert_eq!(late.steps(), ["scroll|down|1"]);
+    let in_time = Scene::showing(&page(200)).does(wheel()).shows(&page(100)).clicks(210).shows(&page(100));
+    assert_eq!(in_time.steps(), ["click|Button#Buy"]);
+}

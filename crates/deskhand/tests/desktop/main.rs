@@ -36,6 +36,7 @@ mod record;
 mod rules;
 mod sight;
 mod suites;
+mod upgrade;
 mod verbs;
 mod vision;
 mod wayland;

@@ -29,6 +29,7 @@ pub struct Session {
     pub(crate) stops_reads: bool,
     pub(crate) secrets: Secrets,
     pub(crate) pictures_aims: bool,
+    pub(crate) pictures_only_target: bool,
     pub(crate) aim_picture: Option<(Image, Rect)>,
     pub(crate) config: Option<Config>,
     pub(crate) vet: Option<Vet>,
@@ -85,6 +86,7 @@ impl Session {
             surface: Surface::Desktop,
             stops_reads: false,
             pictures_aims: false,
+            pictures_only_target: false,
             aim_picture: None,
             config: None,
             vet: None,
@@ -101,6 +103,7 @@ impl Session {
             meanings: self.meanings.clone(),
             used: self.used.clone(),
             surface: self.surface,
+            pictures_only_target: self.pictures_only_target,
             secrets: self.secrets.clone(),
             ..Self::new(caller, cancel)
         }
@@ -141,7 +144,12 @@ impl Session {
         self.pictures_aims = true;
     }
 
-    /// The last such picture, with the element's place.
+    /// From now on, a picture of an application is blank wherever the screen shows something else.
+    pub fn picture_only_target(&mut self) {
+        self.pictures_only_target = true;
+    }
+
+    /// The last picture that `picture_aims` has kept, with the element's place.
     pub fn take_aim_picture(&mut self) -> Option<(Image, Rect)> {
         self.aim_picture.take()
     }

@@ -30,7 +30,7 @@ impl Job<'_> {
             self.capture(self.desktop_area()?)?
         } else {
             let driver = self.aim(&locators)?;
-            let mut image = self.capture(driver.area_of(locator)?)?;
+            let mut image = driver.capture_own(driver.area_of(locator)?)?;
             driver.warn_if_covered(image.area)?;
             if with_refs {
                 annotate(&mut image, &driver.marks()?);
@@ -82,10 +82,19 @@ impl Driver<'_> {
         Ok(shown.reduce(Rect::union).ok_or_else(minimised)?)
     }
 
+    fn capture_own(&self, area: Rect) -> Result<Image> {
+        let mut image = self.capture(area)?;
+        if self.session.borrow().pictures_only_target && !self.on_page() {
+            let is_own = |window: &Window| window.pid == self.application.process.pid;
+            keep_only(&mut image, &self.backend.windows().list()?, is_own, GREY);
+        }
+        Ok(image)
+    }
+
     /// What a click opens or closes may hide its element, so a report's picture is taken just before it.
     pub(crate) fn picture_aim(&self, target: Rect) {
         if self.session.borrow().pictures_aims {
-            let image = self.area_of(None).ok().and_then(|area| self.capture(area).ok());
+            let image = self.area_of(None).ok().and_then(|area| self.capture_own(area).ok());
             self.session.borrow_mut().aim_picture = image.map(|image| (image, target));
         }
     }

@@ -18,7 +18,7 @@ const NAME_CHARS: usize = 50;
 /// Which steps are pictured. A `screenshot` step always is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pictures {
-    /// Every step. But with a secret, which a picture could show, only failed ones.
+    /// Every step. But with a secret, which a picture could show, only failed ones, and those only while it is out of sight.
     #[default]
     Auto,
     All,
@@ -48,6 +48,11 @@ impl ReportFolder {
 
     pub(crate) fn pictures_steps(&self, flow: &Flow) -> bool {
         self.pictures == Pictures::All || (self.pictures == Pictures::Auto && flow.secrets.is_empty())
+    }
+
+    /// Whether a failed step goes without a picture while a secret is on screen.
+    pub(crate) fn avoids_secrets(&self) -> bool {
+        self.pictures == Pictures::Auto
     }
 
     pub(crate) fn pictures_failures(&self) -> bool {

@@ -1,5 +1,6 @@
 //! ExecutionReport v1. Every field is always there; one that does not apply is `null` or empty.
 
+mod excerpt;
 mod folder;
 pub mod html;
 pub mod junit;

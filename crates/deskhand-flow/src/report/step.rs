@@ -10,8 +10,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::span;
 use super::suggestion::Suggestion;
+use super::{excerpt, span};
 use crate::command_line;
 use crate::flow::{Assertion, Step, Work};
 use crate::run::{StepRecord, is_failure};
@@ -149,8 +149,10 @@ impl StepReport {
             error_type: error.map(|error| error.kind),
             error: error.map(|error| error.message.clone()),
             hint: error.and_then(|error| error.hint.clone()),
-            expected,
-            found: (error.is_some() || condition.is_some()).then(|| found(decisive, condition)).flatten(),
+            expected: expected.as_deref().map(excerpt::start),
+            found: (error.is_some() || condition.is_some())
+                .then(|| found(decisive, condition, secrets))
+                .flatten(),
             candidates: error.map(|error| error.candidates.clone()).unwrap_or_default(),
             suggestion: error
                 .and_then(|error| Suggestion::new(step, deciding.checked_sub(1), error, secrets)),
@@ -181,7 +183,7 @@ impl ElementSnapshot {
     fn new(element: &ElementInfo) -> Self {
         Self {
             control_type: element.control_type,
-            name: element.name.clone(),
+            name: excerpt::start(&element.name),
             automation_id: element.automation_id.clone(),
             is_enabled: element.states.iter().any(|state| state == "enabled"),
             bounds: element.bounding_rect,
@@ -194,8 +196,8 @@ impl AssertionResult {
         Self {
             kind: assertion.kind.to_owned(),
             passed: outcome.error.is_none(),
-            expected: secrets.mask(&expectation(&assertion.condition)),
-            actual: found(outcome, Some(&assertion.condition)),
+            expected: excerpt::start(&secrets.mask(&expectation(&assertion.condition))),
+            actual: found(outcome, Some(&assertion.condition), secrets),
             description: assertion.description.as_deref().map(|text| secrets.mask(text)),
             error: outcome.error.as_ref().map(|error| error.message.clone()),
         }
@@ -234,9 +236,9 @@ fn intention(step: &Step) -> String {
     }
 }
 
-fn found(outcome: &Outcome, condition: Option<&Condition>) -> Option<String> {
+fn found(outcome: &Outcome, condition: Option<&Condition>, secrets: &Secrets) -> Option<String> {
     if let Some(error) = &outcome.error {
-        return Some(error.found.clone().unwrap_or_else(|| error.message.clone()));
+        return Some(excerpt::start(error.found.as_ref().unwrap_or(&error.message)));
     }
     let element = outcome.element.as_ref().or_else(|| outcome.elements.as_ref()?.first());
     let seen = match condition? {
@@ -246,13 +248,18 @@ fn found(outcome: &Outcome, condition: Option<&Condition>) -> Option<String> {
         Condition::WindowTitle { .. } => outcome.window.as_ref().map(|found| found.window.title.clone()),
         _ => element.map(describe),
     };
-    outcome.text.clone().or(seen)
+    let text = outcome.text.as_ref().or(seen.as_ref())?;
+    Some(match condition? {
+        Condition::Text { expected, .. } => excerpt::around(text, &secrets.mask(expected)),
+        _ => excerpt::start(text),
+    })
 }
 
 fn describe(element: &ElementInfo) -> String {
+    let name = excerpt::start(&element.name);
     match element.automation_id.as_str() {
-        "" => format!("{} '{}'", element.control_type, element.name),
-        id => format!("{} '{}' (id={id})", element.control_type, element.name),
+        "" => format!("{} '{name}'", element.control_type),
+        id => format!("{} '{name}' (id={id})", element.control_type),
     }
 }
 

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use deskhand_engine::view::picture::save_png;
 use deskhand_engine::{Command, Effect, Engine, Outcome, Request, Session, Surface, Target};
 use deskhand_model::backend::Image;
-use deskhand_model::{Cancel, Rect};
+use deskhand_model::{Cancel, Element, ErrorType, Rect, Result};
+use serde_json::json;
 
 use super::StepRecord;
 use crate::flow::Step;
@@ -46,6 +47,23 @@ pub(super) fn of_step(
         Request { timeout_ms: 0, surface: step.surface, ..Request::new(command, Target::default()) };
     let shot = engine.execute(&request, &mut onlooker);
     of_screenshot(&shot, place(&record.outcome).filter(|_| is_still_there))
+}
+
+/// `picture` is the request for one. Its application is searched for masked text outside a password field.
+pub(super) fn check_no_secret_shows(picture: Request, engine: &Engine, session: &mut Session) -> Result<()> {
+    const SHOWN: &str = "SELECT group_concat(ifnull(name, '') || ' ' || ifnull(value, ''), ' ') FROM elements \
+                         WHERE NOT offscreen AND ifnull(states, '') NOT LIKE '%password%'";
+    if session.secrets_mut().is_empty() {
+        return Ok(());
+    }
+    let read = engine.execute(&Request { command: Command::Sql { query: SHOWN.into() }, ..picture }, session);
+    let cause = match &read.error {
+        Some(error) if error.is(ErrorType::WindowNotFound) => return Ok(()),
+        Some(_) => "The application cannot be read, so a secret may be on screen",
+        None if json!(read.rows).to_string().contains(Element::MASK) => "A secret is on screen",
+        None => return Ok(()),
+    };
+    Err(ErrorType::NotAllowed.because(format!("{cause}. `--pictures failures` takes one all the same.")))
 }
 
 fn place(outcome: &Outcome) -> Option<Rect> {

@@ -67,6 +67,9 @@ impl<'a> Runner<'a> {
         if pictures_steps {
             session.picture_aims();
         }
+        if !folder.pictures_desktop(options.caller) {
+            session.picture_only_target();
+        }
         let flow_target = match options.target == Target::default() {
             true => Target { app: flow.target_app.clone(), ..Target::default() },
             false => options.target.clone(),
@@ -317,6 +320,9 @@ impl<'a> Runner<'a> {
             || self.session.application().is_some();
         // Past the deadline the flow's own session is cancelled.
         let mut onlooker = self.session.continued(caller.clone(), cancel.clone());
+        if has_application && self.folder.avoids_secrets() {
+            pictures::check_no_secret_shows(request(target.clone()), self.engine, &mut onlooker)?;
+        }
         let mut shot = has_application.then(|| self.engine.execute(&request(target), &mut onlooker));
         let has_no_window = |shot: &Outcome| {
             shot.error

@@ -69,7 +69,7 @@ impl RunArguments {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum PictureChoice {
-    /// Every step, but where a secret is in use only failed ones
+    /// Every step, but where a secret is in use only failed ones that do not show it
     Auto,
     /// Every step, and the whole desktop when a failed one has no window
     All,

@@ -5,6 +5,7 @@ mod faults;
 mod finding;
 mod flows;
 mod guards;
+mod sizes;
 mod verbs;
 
 use std::fs;

@@ -93,13 +93,13 @@ fn one_invalid_flow_keeps_all_from_running_and_names_every_fault() {
 
 #[test]
 fn a_report_holds_its_flows_warnings_and_an_unused_variable_is_named() {
-    let flow = r#"{"backend": "web", "steps": [{"action": "wait", "timeoutMs": 0, "url": "a"}]}"#;
+    // With no page open the step fails, and there is a report all the same.
+    let flow = r#"{"backend": "web", "steps": [{"action": "click", "selector": "e1", "timeoutMs": 0}]}"#;
     let ran =
         Folder::with(&[("flow.json", flow)]).deskhand(&["run", "flow.json", "--json", "--var", "nme=x"]);
-    ran.expect(0, &["No flow has {{nme}}", "1 warning about the flow's text"]);
+    ran.expect(1, &["No flow has {{nme}}", "1 warning about the flow's text"]);
     let report = ran.json();
-    assert_eq!((&report["success"], &report["result"]), (&true.into(), &"passed".into()));
-    assert!(report["warnings"][0].as_str().unwrap().contains("ignores \"url\""), "{report}");
+    assert!(report["warnings"][0].as_str().unwrap().contains("A ref means"), "{report}");
 }
 
 #[test]

@@ -51,6 +51,13 @@ fn a_program_locates_acts_and_runs_a_flow() {
             desktop.run(&Flow::from_json(flow).with_variable("it", "Save").with_report_dir("out")).unwrap();
         assert!(report.passed() && report.path().exists(), "{report}");
         logs("save");
+        let absent = r#"{"targetApp": "Controls", "steps": [{"action": "assert_not_exists", "selector": "Edit[value={{v}}]", "timeoutMs": 700}]}"#;
+        form.locate("Edit#Name").fill("a][nth=2").unwrap();
+        let with = |flow: &str, value| desktop.run(&Flow::from_json(flow).with_variable("v", value));
+        assert_eq!(with(absent, "a][nth=2").unwrap().error_kind(), Some(ErrorType::NotApplied));
+        assert!(with(absent, "").unwrap_err().to_string().contains("is empty"));
+        let slip = with(&absent.replace("timeoutMs", "timeout"), "a").unwrap_err();
+        assert!(slip.to_string().contains("Did you mean \"timeoutMs\"?"), "{slip}");
 
         let attachment = form.serve_folder_with("profiles", |_| None).unwrap();
         eventually("the folder", || {

@@ -4,7 +4,9 @@ mod applications;
 mod faults;
 mod guards;
 mod kill_switch;
+mod pictures;
 mod secrets;
+mod slips;
 mod steps;
 mod waiting;
 

@@ -4,6 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
 use deskhand_model::limits;
 
@@ -58,7 +59,49 @@ fn replace(
     let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
     let draft = path.with_file_name(format!(".deskhand-{}-{number}.part", std::process::id()));
     let written = options.truncate(true).open(&draft).and_then(write);
-    written.and_then(|()| fs::rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    written.and_then(|()| rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+/// Windows refuses to replace a file while a reader, such as a virus scanner, has it open, and gives no way to wait.
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    const READING_TIME: Duration = Duration::from_secs(2);
+    let started = Instant::now();
+    loop {
+        match fs::rename(from, to) {
+            Err(error)
+                if cfg!(windows)
+                    && error.kind() == io::ErrorKind::PermissionDenied
+                    && started.elapsed() < READING_TIME =>
+            {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            other => return other,
+        }
+    }
+}
+
+#[cfg(all(test, windows))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_is_replaced_while_it_is_being_read() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = &folder.path().join("file");
+        fs::write(path, "old").unwrap();
+        let reader = File::open(path).unwrap();
+        std::thread::scope(|scope| {
+            let writer = scope.spawn(|| write_atomically(path, b"new"));
+            while !writer.is_finished() && folder.path().read_dir().unwrap().count() < 2 {
+                std::thread::yield_now();
+            }
+            // Long enough for a first attempt to meet the reader.
+            std::thread::sleep(Duration::from_millis(50));
+            drop(reader);
+            writer.join().unwrap().unwrap();
+        });
+        assert_eq!(fs::read(path).unwrap(), b"new");
+    }
 }
 
 #[cfg(all(test, unix))]

@@ -29,7 +29,7 @@ fn the_allowlist_covers_acting_reading_and_screenshots_in_flows() {
         assert_eq!((&report["result"], endings(&report)), (&json!("error"), vec!["not_allowed", "skipped"]));
     }
     assert_untouched(&desktop, &app);
-    assert_eq!((pictures(&desktop), audit_log(&desktop).lines().count()), (0, 5));
+    assert_eq!((pictures(&desktop), audit_log(&desktop).matches("] AUDIT [").count()), (0, 5));
     assert_audited(&desktop, "ProcessAllowlist", PAD);
 
     run(&desktop, &json!({"targetApp": "Troubled", "steps": [click("Release")]}), 0);

@@ -115,11 +115,14 @@ impl Driver<'_> {
         let live = self.whole_look(Scope::All, Trust::Changes)?;
         let (tree, lack) = self.whole_tree(&live, None, SQL_ITEMS)?;
         let lack = lack.or_else(|| self.backend.pages()?.doubt());
-        let (columns, rows) = self.with_refs(live.tree(), |refs| {
+        let query = self.with_refs(live.tree(), |refs| {
             // What was read for this query alone is not kept, so no ref could name it.
             let mut kept = |id: NodeId| live.tree().get(id).map(|_| refs(id));
-            view::sql::query(&tree, &mut kept, query, &self.progress)
+            view::sql::Query::new(&tree, &mut kept, query)
         })?;
+        drop(tree);
+        drop(live);
+        let (columns, rows) = query.run(&self.progress)?;
         self.report(|outcome| (outcome.columns, outcome.rows) = (Some(columns), Some(rows)));
         self.report_lack(lack);
         Ok(())

@@ -3,4 +3,4 @@
 pub(crate) mod a11y;
 pub mod picture;
 pub mod snapshot;
-pub(crate) mod sql;
+pub mod sql;

@@ -143,6 +143,9 @@ impl Subcommand {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(status) = deskhand_engine::view::sql::worker::serve_if_asked() {
+        return status;
+    }
     let mut matches = match Arguments::command().try_get_matches() {
         Ok(matches) => matches,
         Err(error) => return usage::refuse(help::command().try_get_matches().err().unwrap_or(error)),

@@ -35,6 +35,7 @@ mod private_desktop;
 mod record;
 mod rules;
 mod sight;
+mod slow_sql;
 mod suites;
 mod upgrade;
 mod verbs;

@@ -76,9 +76,20 @@ fn the_allowlist_covers_acting_reading_and_launching() {
     }
     assert_eq!(window.lines(), ["ready"]);
     assert!(!desk.path("picture.png").exists());
-    assert_eq!(audit_log(&desk).lines().count(), refused.len(), "{}", audit_log(&desk));
+    assert_eq!(audit_log(&desk).matches("] AUDIT [").count(), refused.len(), "{}", audit_log(&desk));
 
     desk.write("config.json", &json!({ "settings": { "allowedProcesses": ["DESKHAND.EXE"] } }));
     desk.ok(refused[0]);
+    window.await_line("pressed 1");
+}
+
+#[test]
+fn a_query_that_cannot_be_interrupted_ends_at_the_limit() {
+    let desk = Desk::take();
+    let window = desk.fixture("log");
+    let slow = "select length(trim(printf('%.*c',900000,'a'), printf('%.*c',30000,'b')||'a'))";
+    let failure = desk.json(2, &["sql", slow, "--pid", &window.pid]);
+    assert!(failure["errorMessage"].as_str().unwrap().contains("limit of 2 s"), "{failure}");
+    desk.ok(&["click", "Button#Press", "--pid", &window.pid]);
     window.await_line("pressed 1");
 }

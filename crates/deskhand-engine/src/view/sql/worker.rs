@@ -1,0 +1,101 @@
+//! Holds a query to its time limit. SQLite cannot be interrupted within one function call, or one long expression,
+//! so the query runs in a process that can be ended.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitCode, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+
+use deskhand_model::{Cancel, Error, ErrorType, Progress, Result, limits, spawn};
+
+use super::{Answer, Query, database};
+
+const ARGUMENT: &str = "--sql-worker";
+
+static IS_AVAILABLE: AtomicBool = AtomicBool::new(false);
+
+/// For the start of a program's `main`. If the process was started for a query, it answers that and gives the
+/// status to exit with. Otherwise queries will start this program so.
+pub fn serve_if_asked() -> Option<ExitCode> {
+    if std::env::args_os().nth(1).is_none_or(|argument| argument != ARGUMENT) {
+        IS_AVAILABLE.store(true, Ordering::Relaxed);
+        return None;
+    }
+    let serve = || -> io::Result<()> {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes)?;
+        // It keeps to the limit by itself, so it also ends if its parent is killed.
+        let answer =
+            on_thread(serde_json::from_slice(&bytes)?, &Progress::new(Duration::MAX, Cancel::default()));
+        let mut output = io::stdout();
+        output.write_all(&serde_json::to_vec(&answer)?).and_then(|()| output.flush())
+    };
+    Some(if serve().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// A program that uses the library has no worker. Its caller gets the error at the limit all the same.
+pub(super) fn run(query: Query, progress: &Progress) -> Result<Answer> {
+    let Some(mut child) = IS_AVAILABLE.load(Ordering::Relaxed).then(start).and_then(io::Result::ok) else {
+        return on_thread(query, progress);
+    };
+    let pipes = child.stdin.take().zip(child.stdout.take());
+    let exchange = move || -> io::Result<Result<Answer>> {
+        let (mut input, mut output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        input.write_all(&serde_json::to_vec(&query)?)?;
+        drop(input);
+        let mut bytes = Vec::new();
+        output.read_to_end(&mut bytes)?;
+        Ok(serde_json::from_slice(&bytes)?)
+    };
+    let answer = wait_for(exchange, || progress.check());
+    // It has ended already, unless the command was stopped.
+    let _ = child.kill().and_then(|()| child.wait());
+    progress.check()?;
+    answer?.map_err(|_| ended_early())?
+}
+
+fn start() -> io::Result<Child> {
+    // This path stays the running program when an upgrade replaces its file.
+    let program =
+        if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
+    let mut command = Command::new(program);
+    #[cfg(windows)]
+    {
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+    }
+    command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
+}
+
+/// Past the limit the thread is left behind, and ends when SQLite next looks at the clock.
+fn on_thread(Query { sql, rows }: Query, progress: &Progress) -> Result<Answer> {
+    let database = database::load(&rows)?;
+    let limit = progress.with_timeout(limits::SQL_TIME);
+    let own = limit.clone();
+    let check =
+        || limit.check().and_then(|()| if limit.is_overdue() { Err(database::too_slow()) } else { Ok(()) });
+    wait_for(move || database::ask(database, &sql, &own), check)?
+}
+
+fn wait_for<T: Send + 'static>(
+    work: impl FnOnce() -> T + Send + 'static,
+    check: impl Fn() -> Result<()>,
+) -> Result<T> {
+    let (sender, receiver) = mpsc::channel();
+    spawn("sql", move || drop(sender.send(work())))?;
+    loop {
+        match receiver.recv_timeout(Progress::CHECK_INTERVAL) {
+            Ok(done) => return Ok(done),
+            Err(RecvTimeoutError::Timeout) => check()?,
+            Err(RecvTimeoutError::Disconnected) => return Err(ended_early()),
+        }
+    }
+}
+
+fn ended_early() -> Error {
+    ErrorType::InternalError
+        .because("The query was ended before it gave an answer.")
+        .with_hint("Free some memory, or ask for less.")
+}

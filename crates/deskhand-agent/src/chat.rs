@@ -28,7 +28,6 @@ pub struct Agent<'a> {
     toolbox: Toolbox,
     model: Model,
     messages: Vec<Value>,
-    sends_pictures: bool,
     cancel: Cancel,
     show: &'a dyn Fn(&str),
 }
@@ -42,20 +41,30 @@ pub struct Answer {
 
 impl<'a> Agent<'a> {
     /// `show` gets a line for each call, result and warning. Those may quote the screen or the model.
-    pub fn new(mut toolbox: Toolbox, cancel: Cancel, show: &'a dyn Fn(&str)) -> Result<Self> {
-        let home = toolbox.home();
-        let Config { agent: settings, warnings, .. } = Config::load(&home)?;
-        warnings.iter().for_each(|warning| show(warning));
-        let progress = Progress::new(Duration::MAX, cancel.clone());
-        let model = Model::new(&settings, Skill::Chat, &home.config_file(), toolbox.caller(), &progress)?;
-        show_warnings(&progress, show);
-        if let Some(key) = model.key() {
-            toolbox.session().secrets_mut().add(key.expose());
+    pub fn new(toolbox: Toolbox, cancel: Cancel, show: &'a dyn Fn(&str)) -> Result<Self> {
+        Config::load(&toolbox.home())?.warnings.iter().for_each(|warning| show(warning));
+        let model = connect(&toolbox, &cancel, show)?;
+        Ok(Self { toolbox, model, messages: Vec::new(), cancel, show })
+    }
+
+    /// Takes on the config as it is now. What was read for one recipient is not passed on to another.
+    fn follow_config(&mut self) -> Result<()> {
+        let settings = Config::load(&self.toolbox.home())?.agent;
+        if !settings.has_recipient_of(self.model.settings()) && !self.messages.is_empty() {
+            self.messages.clear();
+            (self.show)("agentSettings have changed, so this is a new conversation.");
+        }
+        if settings != *self.model.settings() {
+            self.model = connect(&self.toolbox, &self.cancel, self.show)?;
+        }
+        if let Some(key) = self.model.key() {
+            self.toolbox.session().secrets_mut().add(key.expose());
         }
         let prompt =
             [crate::INSTRUCTIONS, TASK, settings.system_prompt.as_deref().unwrap_or_default()].join("\n");
-        let messages = vec![json!({"role": "system", "content": prompt.trim_end()})];
-        Ok(Self { toolbox, model, messages, sends_pictures: settings.vision_enabled, cancel, show })
+        let first = ..self.messages.len().min(1);
+        self.messages.splice(first, [json!({"role": "system", "content": prompt.trim_end()})]);
+        Ok(())
     }
 
     /// Lets a conversation go on after one of its goals was cancelled.
@@ -65,6 +74,7 @@ impl<'a> Agent<'a> {
 
     /// Works until the model answers in words, making at most `budget` tool calls.
     pub fn pursue(&mut self, goal: &str, budget: u32) -> Result<Answer> {
+        self.follow_config()?;
         let offer = |tool: &Tool| json!({"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": tool.schema()}});
         let tools: Vec<_> = TOOLS.iter().map(offer).collect();
         self.messages.push(json!({"role": "user", "content": goal}));
@@ -95,7 +105,7 @@ impl<'a> Agent<'a> {
                 if name == "run_flow" {
                     answer.flow_error = reply.error;
                 }
-                if !self.sends_pictures && !reply.pictures.is_empty() {
+                if !self.model.settings().vision_enabled && !reply.pictures.is_empty() {
                     reply.text +=
                         "\nThe picture is withheld, because vision is off. Use inspect_window or ocr.";
                     reply.pictures.clear();
@@ -177,6 +187,13 @@ impl<'a> Agent<'a> {
             }
         }
     }
+}
+
+fn connect(toolbox: &Toolbox, cancel: &Cancel, show: &dyn Fn(&str)) -> Result<Model> {
+    let progress = Progress::new(Duration::MAX, cancel.clone());
+    let model = Config::model(&toolbox.home(), Skill::Chat, toolbox.caller(), &progress)?;
+    show_warnings(&progress, show);
+    Ok(model)
 }
 
 fn within(budget: u32, calls: u32) -> Result<()> {

@@ -104,7 +104,9 @@ impl Engine {
             return Ok(Some(engine.clone()));
         }
         let lacking = || Error::bug("This engine was set up without browsers.");
-        let engine = Arc::new(Engine::new(self.browsers.open.ok_or_else(lacking)?(browser)));
+        let mut engine = Engine::new(self.browsers.open.ok_or_else(lacking)?(browser));
+        engine.shared_secrets = self.shared_secrets.clone();
+        let engine = Arc::new(engine);
         engines.push((browser, engine.clone()));
         Ok(Some(engine))
     }

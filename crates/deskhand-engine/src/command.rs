@@ -335,4 +335,12 @@ impl Command {
                 | Self::Assert(_)
         )
     }
+
+    /// The text of `fill` or `type`, as the caller wrote it.
+    pub(crate) fn typed_text(&self) -> Option<&str> {
+        match self {
+            Self::Fill { text, .. } | Self::Type { text, .. } => Some(text),
+            _ => None,
+        }
+    }
 }

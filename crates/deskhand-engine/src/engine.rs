@@ -12,9 +12,11 @@ use crate::application::Application;
 use crate::browsers::Browsers;
 use crate::guard::config::Config;
 use crate::guard::hotkey::HotkeyOwner;
+use crate::guard::secrets::named;
+use crate::guard::secrets::shared::SharedSecrets;
 use crate::guard::{input_lock, kill_switch};
 use crate::lifetime::Lifetime;
-use crate::pipeline::{Attempt, Halt, Job};
+use crate::pipeline::{Attempt, Halt, Job, SecretUse};
 use crate::refs::Numbers;
 use crate::session::Meanings;
 use crate::{Diagnostics, Home, Outcome, Request, Session, lock, timeline};
@@ -33,11 +35,13 @@ pub struct Engine {
     hotkey: OnceLock<HotkeyOwner>,
     recovery: Once,
     pub(crate) browsers: Arc<Browsers>,
+    pub(crate) shared_secrets: Arc<SharedSecrets>,
 }
 
 impl Engine {
     pub fn new(backend: Arc<dyn Backend>) -> Self {
         Self {
+            shared_secrets: Arc::new(SharedSecrets::new(backend.clone())),
             backend,
             numbers: Mutex::default(),
             applications: Mutex::default(),
@@ -104,7 +108,8 @@ impl Engine {
             RefCell::new(Outcome { action: request.command.verb().to_owned(), ..Outcome::default() });
         let lent =
             RefCell::new(std::mem::replace(session, Session::new(Caller::default(), Cancel::default())));
-        let ran = self.run(request, &lent, home, &progress, &outcome, work);
+        let secret_use = SecretUse::default();
+        let ran = self.run(request, &lent, home, &progress, (&outcome, &secret_use), work);
         *session = lent.into_inner();
         let mut outcome = outcome.into_inner();
         if let Err(error) = ran {
@@ -121,19 +126,12 @@ impl Engine {
         outcome.warnings = warnings.map(|entry| entry.message.clone()).collect();
         let duration_ms = millis(progress.elapsed());
         outcome.diagnostics = Diagnostics { duration_ms, call_log, ..outcome.diagnostics };
-        self.pool_secrets(session);
-        session.secrets.mask_outcome(outcome)
-    }
-
-    fn pool_secrets(&self, session: &mut Session) {
-        let Some(current) = &session.current else { return };
-        let application =
-            lock(&self.applications).iter().find(|known| is_same(&known.process, &current.process)).cloned();
-        if let Some(application) = application {
-            let mut remembered = lock(&application.secrets);
-            remembered.adopt(&session.secrets);
-            session.secrets.adopt(&remembered);
-        }
+        let is_current = |known: &&Arc<Application>| {
+            session.current.as_ref().is_some_and(|current| is_same(&known.process, &current.process))
+        };
+        let application = lock(&self.applications).iter().find(is_current).cloned();
+        application.inspect(|application| self.pool_secrets(application, session));
+        secret_use.mask_outcome(request, session, outcome)
     }
 
     fn run(
@@ -142,11 +140,15 @@ impl Engine {
         session: &RefCell<Session>,
         home: Home,
         progress: &Progress,
-        outcome: &RefCell<Outcome>,
+        (outcome, secret_use): (&RefCell<Outcome>, &SecretUse),
         work: impl FnOnce(&Job<'_>) -> Result<()>,
     ) -> Result<()> {
         let config = session.borrow().config.clone().map_or_else(|| Config::load(&home), Ok)?;
         config.warnings.iter().for_each(|warning| progress.warn(warning.to_string()));
+        if named::is_model(&session.borrow().caller) {
+            let withheld = named::withheld(&config, &session.borrow().caller);
+            session.borrow_mut().withheld.add_all(&withheld);
+        }
         self.hold_hotkey(&home, &config);
         if !request.dry_run {
             self.recovery.call_once(|| self.recover_input());
@@ -154,7 +156,7 @@ impl Engine {
         progress.check()?;
         self.drop_ended();
         let (backend, progress) = (&*self.backend, progress.clone());
-        work(&Job {
+        let job = Job {
             engine: self,
             backend,
             request,
@@ -165,7 +167,11 @@ impl Engine {
             outcome,
             lifetime: RefCell::default(),
             has_noted_action: Cell::default(),
-        })
+            secret_use,
+        };
+        let ran = work(&job);
+        job.finish_secret_entry();
+        ran
     }
 
     /// A button that a killed deskhand left down is in a person's way too, so this does not wait for an action.
@@ -239,6 +245,7 @@ impl Drop for Engine {
     /// A program that uses the library may end right after.
     fn drop(&mut self) {
         timeline::flush();
+        self.shared_secrets.prune();
     }
 }
 

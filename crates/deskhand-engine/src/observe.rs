@@ -4,13 +4,12 @@ use std::hash::{Hash, Hasher};
 use std::time::{Duration, Instant};
 
 use deskhand_model::backend::{Process, Watch, Window};
-use deskhand_model::{NodeId, Result, Tree, millis};
+use deskhand_model::{ErrorType, NodeId, Progress, Result, Tree, millis};
 use rustc_hash::{FxHashMap, FxHasher};
 
-use crate::guard::secrets::Secrets;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, window_closed};
-use crate::{Command, DEFAULT_TIMEOUT_MS, Engine, Request, Session, Target, lock};
+use crate::{Command, DEFAULT_TIMEOUT_MS, Engine, Request, Session, Target};
 
 /// A browser may show a change in its tree this long after it has painted it, with no event.
 const SECOND_LOOK: Duration = Duration::from_millis(300);
@@ -77,6 +76,16 @@ impl Driver<'_> {
         let mut was_prompted = false;
         loop {
             let (seen, look_started) = (inbox.count(), Instant::now());
+            let given = self.engine.shared_secrets.given_to(self.application.process.pid);
+            // Half a secret cannot be masked, so nothing is observed while one is typed.
+            if given.is_being_typed {
+                match observe.since {
+                    Some(_) if left().is_zero() => return Ok(None),
+                    None if self.progress.is_overdue() => return Err(still_typing().into()),
+                    _ => self.progress.pause(Progress::CHECK_INTERVAL)?,
+                }
+                continue;
+            }
             let windows = self.windows()?;
             if !windows.iter().any(|window| window.is_top_level() || window.id == self.main.id) {
                 return Err(window_closed().into());
@@ -85,6 +94,9 @@ impl Driver<'_> {
                 None => self.whole_look(observe.scope, trust)?,
                 Some(_) => self.look(observe.scope, trust)?,
             };
+            if given != self.engine.shared_secrets.given_to(self.application.process.pid) {
+                continue;
+            }
             let fingerprint = fingerprint(live.tree(), &windows);
             if observe.since != Some(fingerprint) {
                 return Ok(Some(self.observation(live.tree(), windows, live.is_building(), fingerprint)));
@@ -110,31 +122,20 @@ impl Driver<'_> {
             process: self.application.process.clone(),
             main: windows.iter().find(|window| window.id == self.main.id).unwrap_or(&self.main).clone(),
             windows,
-            tree: live.clone(),
+            tree: self.fully_masked(live).into_owned(),
             refs: self.with_refs(live, |refs| live.iter().map(|(id, _)| (id, refs(id))).collect()),
             is_building,
             fingerprint: print,
         };
-        let mut secrets = self.session.borrow().secrets.clone();
-        secrets.adopt(&lock(&self.application.secrets));
         observation.tree.retain(|id| observation.refs.contains_key(&id));
-        if !secrets.is_empty() {
-            observation.mask(&secrets);
-        }
         observation
     }
 }
 
-impl Observation {
-    fn mask(&mut self, secrets: &Secrets) {
-        let mask = |text: &mut String| *text = secrets.mask(text);
-        self.windows.iter_mut().chain([&mut self.main]).for_each(|window| mask(&mut window.title));
-        for &id in self.refs.keys() {
-            let Some(element) = self.tree.get_mut(id).map(|node| &mut node.element) else { continue };
-            let texts = [&mut element.name, &mut element.label, &mut element.automation_id];
-            texts.into_iter().chain(&mut element.value).for_each(mask);
-        }
-    }
+fn still_typing() -> deskhand_model::Error {
+    ErrorType::AppUnresponsive
+        .because("Another deskhand command is still typing a secret into the application.")
+        .with_hint("Try again when it has finished.")
 }
 
 fn fingerprint(tree: &Tree, windows: &[Window]) -> u64 {

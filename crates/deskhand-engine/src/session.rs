@@ -28,6 +28,8 @@ pub struct Session {
     pub(crate) surface: Surface,
     pub(crate) stops_reads: bool,
     pub(crate) secrets: Secrets,
+    /// Secrets that the caller, a model, does not know and must not learn.
+    pub(crate) withheld: Secrets,
     pub(crate) pictures_aims: bool,
     pub(crate) pictures_only_target: bool,
     pub(crate) aim_picture: Option<(Image, Rect)>,
@@ -77,6 +79,7 @@ impl Session {
             caller,
             cancel,
             secrets,
+            withheld: Secrets::default(),
             current: None,
             meanings: Meanings::default(),
             used: Vec::new(),
@@ -105,6 +108,7 @@ impl Session {
             surface: self.surface,
             pictures_only_target: self.pictures_only_target,
             secrets: self.secrets.clone(),
+            withheld: self.withheld.clone(),
             ..Self::new(caller, cancel)
         }
     }
@@ -132,6 +136,11 @@ impl Session {
     /// What is added here is masked in every outcome.
     pub fn secrets_mut(&mut self) -> &mut Secrets {
         &mut self.secrets
+    }
+
+    /// Masks all the secrets that it knows of.
+    pub fn mask(&self, text: &str) -> String {
+        self.all_secrets().mask(text)
     }
 
     /// Pins the first application that a command reaches. Only `Launch`, `Navigate` and `Activate` move the pin.

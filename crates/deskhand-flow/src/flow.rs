@@ -42,6 +42,11 @@ impl Flow {
         self.variables.contains(name)
     }
 
+    /// Each step's JSON, as it was written.
+    pub fn sources(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().map(|step| step.source.as_str())
+    }
+
     pub fn step_count(&self) -> usize {
         self.steps.len()
     }

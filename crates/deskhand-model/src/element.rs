@@ -135,6 +135,12 @@ impl Element {
         self.role.is_operable() || self.is(States::EDITABLE)
     }
 
+    /// Whether some of its text stands for a secret.
+    pub fn is_masked(&self) -> bool {
+        let texts = [&self.name, &self.label, &self.automation_id];
+        texts.into_iter().chain(&self.value).any(|text| text.contains(Self::MASK))
+    }
+
     /// What it shows: its value, else its name.
     pub fn text(&self) -> &str {
         self.value.as_deref().unwrap_or(&self.name)

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
 use deskhand_engine::guard::config::Config;
-use deskhand_engine::guard::secrets::Secrets;
+use deskhand_engine::guard::secrets::named;
 use deskhand_engine::timeline::{self, Entry, Kind};
 use deskhand_engine::view::picture::png_of;
 use deskhand_engine::{
@@ -14,14 +14,12 @@ use deskhand_model::diff::View;
 use deskhand_model::selector::{Locator, Selector};
 use deskhand_model::text::excerpt;
 use deskhand_model::{Caller, Cancel, Element, ErrorType, NodeId, Result, States};
-use deskhand_sight::ApiKey;
 use serde_json::json;
 
 /// A burst of changes is one event. It ends after this much quiet, and at the latest after `LONGEST_BURST`.
 const QUIET: Duration = Duration::from_millis(150);
 const LONGEST_BURST: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_secs(5);
-const SHORTEST_SECRET: usize = 9;
 const LINES: usize = 40;
 
 pub struct Subject {
@@ -58,22 +56,10 @@ pub fn record_changes(
         }
     };
     let mut session = Session::new(caller.clone(), cancel.clone());
-    // An editor or a terminal may show the model's key.
-    let keys = [config.agent.api_key.as_ref().map(ApiKey::expose), caller.variable(ApiKey::VARIABLE)];
-    keys.into_iter().flatten().for_each(|key| learn(&mut session, key));
+    *session.secrets_mut() = named::api_keys(&config, caller);
     let (target, passwords) = (subject.target.clone(), HashSet::new());
     let mut recorder = Recorder { engine, home, session, target, selector, element: None, passwords, tell };
     recorder.run(subject).or_else(|error| if cancel.check().is_err() { Ok(()) } else { Err(error) })
-}
-
-/// Masks it wherever it shows, unless it is so short that it may be a word: a stand-in for a key, or a password half typed.
-fn learn(session: &mut Session, secret: &str) {
-    if secret.chars().count() < SHORTEST_SECRET {
-        return;
-    }
-    let mut learnt = Secrets::default();
-    learnt.add(secret);
-    session.secrets_mut().adopt(&learnt);
 }
 
 struct Recorder<'a> {
@@ -145,7 +131,7 @@ impl Recorder<'_> {
         for &id in &self.passwords {
             let value = seen.tree.get_mut(id).and_then(|node| node.element.value.as_mut());
             if let Some(shown) = value.filter(|value| !value.is_empty() && *value != Element::MASK) {
-                learn(&mut self.session, &std::mem::replace(shown, Element::MASK.into()));
+                self.session.secrets_mut().add_unless_a_word(&std::mem::replace(shown, Element::MASK.into()));
             }
         }
         Ok(Some(seen))
@@ -207,10 +193,11 @@ impl Recorder<'_> {
 
     /// `None` where it would show a secret, or another application that covers the target.
     fn picture(&mut self, seen: &Observation) -> Option<Vec<u8>> {
-        let is_masked = |text: &str| text.contains(Element::MASK);
+        let secrets = self.session.secrets_mut();
         let shows_secret = |element: &Element| {
+            let is_shown = |text: &String| secrets.mask(text) != *text;
             !element.is(States::PASSWORD)
-                && (is_masked(&element.name) || element.value.as_deref().is_some_and(is_masked))
+                && (element.is_masked() || element.value.iter().chain([&element.name]).any(is_shown))
         };
         if seen.tree.iter().any(|(_, node)| node.visible.is_some() && shows_secret(&node.element)) {
             return None;

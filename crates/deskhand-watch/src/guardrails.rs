@@ -6,7 +6,7 @@ use std::time::Duration;
 use deskhand_engine::{Imminent, Observation};
 use deskhand_model::backend::{Window, WindowKind};
 use deskhand_model::text::{excerpt, fold};
-use deskhand_model::{Node, NodeId, Presence, Rect, Tree, limits};
+use deskhand_model::{Element, Node, NodeId, Presence, Rect, States, Tree, limits};
 use serde::Serialize;
 
 use crate::config::{Action, Rule, Settings};
@@ -118,7 +118,9 @@ impl Rule {
         let is_cut = |node: &&Node| {
             node.element.value.as_ref().is_some_and(|value| value.chars().count() >= limits::VALUE_CHARS)
         };
-        let unread = || near.iter().any(is_cut).then(|| UNREAD.to_owned());
+        // A secret may be the very word that it looks for.
+        let is_masked = || texts.iter().any(|text| text.contains(Element::MASK));
+        let unread = || (near.iter().any(is_cut) || is_masked()).then(|| UNREAD.to_owned());
         alarming.map(|text| format!("{} is near it", excerpt(text, 80))).or_else(unread)
     }
 
@@ -167,8 +169,8 @@ fn nodes_near(tree: &Tree, id: NodeId, with_scrolled: bool) -> Vec<&Node> {
 }
 
 fn texts_of(Node { element, .. }: &Node) -> impl Iterator<Item = &str> {
-    // A bar's number is not writing.
-    let value = element.value.as_ref().filter(|_| element.range.is_none());
+    // A bar's number is not writing, and nor are a password's dots.
+    let value = element.value.as_ref().filter(|_| element.range.is_none() && !element.is(States::PASSWORD));
     [&element.name, &element.label]
         .into_iter()
         .chain(value)
@@ -214,6 +216,8 @@ mod tests {
         assert_eq!(rule.danger(&page, &[NodeId(2)]), None);
         assert!(!is_held("  Text|Delete all?|at=281,0,900,30"));
         assert!(!is_held("  Text|Delete all?|at=230,180,90,30"));
+        assert!(is_held("  Text|•••••••• all?"));
+        assert!(!is_held("  Edit|Key|value=••••••••|password"));
         assert!(!is_held("  MenuItem|Delete|hidden"));
         assert!(!is_held("Window|Main\n  Text|Delete|at=0,0,80,30"));
     }

@@ -112,7 +112,8 @@ impl Rule {
             Names::Any(names) => names.iter().filter_map(fit_of).min()?,
             Names::Pattern(pattern) => pattern.is_match(name.trim()).then_some(Fit::Whole)?,
         };
-        let is_excluded = self.excluded.iter().any(|part| folded.contains(part));
+        let is_excluded =
+            self.excluded.iter().any(|part| folded.contains(part) || folded.contains(Element::MASK));
         (!is_excluded && self.region.is_none_or(|region| is_inside(region, node.element.bounds, frame)))
             .then_some(fit)
     }
@@ -140,9 +141,13 @@ mod tests {
 
     #[test]
     fn a_name_matches_whole_or_up_to_a_space_or_a_bracket() {
-        for (name, matches) in [("allow", true), ("Allow once", true), ("Allow(2)", true), ("Allow…", true)]
-            .into_iter()
-            .chain([("Allowance", false), ("Do not allow", false), ("Allow all", false)])
+        for (name, matches) in
+            [("allow", true), ("Allow once", true), ("Allow(2)", true), ("Allow…", true)].into_iter().chain([
+                ("Allowance", false),
+                ("Do not allow", false),
+                ("Allow all", false),
+                ("Allow ••••••••", false),
+            ])
         {
             let fields = json!({"matchText": "Yes, Allow", "excludeTexts": ["W ALL"]});
             assert_eq!(picked(fields, &format!("Button|{name}")).is_some(), matches, "{name}");

@@ -34,6 +34,7 @@ impl Toolbox {
     fn do_steps(&mut self, steps: Vec<Value>, call: &mut Call<'_>) -> Result<Reply> {
         let steps = self.with_backends(steps, call);
         let (whole, warnings) = self.read_steps(&steps)?;
+        self.check_secrets(&whole)?;
         let (stage, scratch) = (self.stage()?, scratch_folder()?);
         let folder = ReportFolder::create(scratch.path(), &whole)?;
         let options = self.options(&*stage, call);

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::Path;
 
 use deskhand_engine::files::read_capped;
-use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, StepReport};
+use deskhand_flow::{Flow, Inputs, Pictures, Purpose, ReportFolder, StepReport};
 use deskhand_model::json::{Fault, Reading};
 use deskhand_model::{Error, Result};
 use serde_json::{Value, json};
@@ -19,17 +19,22 @@ impl Toolbox {
     pub(super) fn validate_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let Reading { value, faults } = self.read_flow(call, Purpose::Validate)?;
         let flow = value.ok_or_else(|| refusal(&faults))?;
-        Ok(Reply::json(json!({"valid": true, "stepCount": flow.step_count(), "warnings": words(&faults)})))
+        // The user can run it all the same.
+        let mut warnings = words(&faults);
+        warnings.extend(self.secrets_of(&flow).err().map(|error| error.describe()));
+        Ok(Reply::json(json!({"valid": true, "stepCount": flow.step_count(), "warnings": warnings})))
     }
 
     pub(super) fn run_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let Reading { value, faults } = self.read_flow(call, Purpose::Run)?;
         let flow = value.ok_or_else(|| refusal(&faults))?;
+        let pictures =
+            if self.check_secrets(&flow)?.is_empty() { Pictures::Auto } else { Pictures::Failures };
         let stage = match call.arguments.flag("headless") {
             true => (self.connect)(&self.caller, Desktop::Private)?,
             false => self.stage()?,
         };
-        let folder = ReportFolder::create(&self.home().reports(), &flow)?;
+        let folder = ReportFolder::create(&self.home().reports(), &flow)?.with_pictures(pictures);
         let (options, mut done) = (self.options(&*stage, call), 0);
         let report = deskhand_flow::run(&flow, stage.engine(), &options, &folder, &mut |step| {
             done += 1;

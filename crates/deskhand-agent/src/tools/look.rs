@@ -4,6 +4,7 @@ use std::path::Path;
 
 use deskhand_engine::guard::config::Config;
 use deskhand_engine::guard::kill_switch;
+use deskhand_engine::guard::secrets::named::{self, Named};
 use deskhand_engine::view::snapshot::DEFAULT_MAX_CHARS;
 use deskhand_engine::{Command, OcrArea, Outcome, SnapshotView};
 use deskhand_model::{ErrorType, Result};
@@ -116,6 +117,8 @@ impl Toolbox {
             name => name.to_owned(),
         });
         let ocr = self.execute(Command::OcrStatus, call).map(|outcome| outcome.text.unwrap_or_default());
+        let secret =
+            |it: &Named| json!({"text": format!("{{{{secret:{}}}}}", it.name), "anyField": it.any_field});
         let state = |state: Result<String>| state.unwrap_or_else(|error| format!("unavailable: {error}"));
         Ok(Reply::json(json!({
             "version": env!("CARGO_PKG_VERSION"),
@@ -125,6 +128,7 @@ impl Toolbox {
             "vision": config.agent.vision_enabled,
             "stopped": kill_switch::check(&self.home()).is_err(),
             "hasAllowlist": config.has_allowlist(),
+            "secrets": named::all(&config, &self.caller).iter().map(secret).collect::<Vec<_>>(),
             "dryRun": self.defaults.dry_run,
             "actions": deskhand_flow::action_names().collect::<Vec<_>>(),
             "assertions": deskhand_flow::assertion_names().collect::<Vec<_>>(),

@@ -9,10 +9,12 @@ mod recording;
 mod reply;
 mod reports;
 mod save;
+mod secrets;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 
+use deskhand_engine::guard::secrets::named;
 use deskhand_engine::{Command, Engine, Home, Outcome, Request, RouteChoice, Session, Surface, Target};
 use deskhand_flow::RunOptions;
 use deskhand_model::{Caller, Cancel, Error, ErrorType, Result};
@@ -74,7 +76,7 @@ impl Toolbox {
         defaults: Defaults,
         connect: impl Fn(&Caller, Desktop) -> Result<Rc<dyn Stage>> + 'static,
     ) -> Self {
-        let (connect, surface) = (Box::new(connect), defaults.surface);
+        let (caller, connect, surface) = (named::for_model(caller), Box::new(connect), defaults.surface);
         let session = Session::new(caller.clone(), Cancel::default());
         Self { caller, defaults, connect, stage: None, session, surface, recording: Recording::default() }
     }

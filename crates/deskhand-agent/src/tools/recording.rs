@@ -86,8 +86,9 @@ impl Recording {
         });
         let name = if index == 0 { "PASSWORD".to_owned() } else { format!("PASSWORD_{}", index + 1) };
         step["text"] = format!("{{{{secret:{name}}}}}").into();
-        self.notes
-            .insert(format!("A password is not saved. Set the environment variable {name} to run the flow."));
+        self.notes.insert(format!(
+            "A password is not saved. Set the environment variable DESKHAND_SECRET_{name} to run the flow."
+        ));
     }
 
     /// The flow, and what its reader should know. `None` if no step has worked.

@@ -5,7 +5,6 @@ use deskhand_model::text::{cut, excerpt};
 use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Role, States, Tree, limits};
 
 use super::typed::is_same;
-use crate::Command;
 use crate::application::Loan;
 use crate::pipeline::{Attempt, Driver, Spot, Turn, Verdict};
 
@@ -16,14 +15,11 @@ impl Driver<'_> {
         locator: &'f Locator,
     ) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> + 'f {
         move |live, turn| {
-            let id = self.one(live, locator, turn)?;
+            let named = self.one(live, locator, turn)?;
+            let id = field_in_combo(live.tree(), named).unwrap_or(named);
+            let field = Spot::of(live.tree(), id).ok_or_else(Error::element_gone)?;
+            self.enter_field(live, &field, named)?;
             let tree = live.tree();
-            let id = field_in_combo(tree, id).unwrap_or(id);
-            if let (Some(field), Command::Fill { text, .. } | Command::Type { text, .. }) =
-                (Spot::of(tree, id), &self.request.command)
-            {
-                self.guard_secret(&field, text);
-            }
             match Spot::of(tree, id).filter(|spot| {
                 spot.element.is(States::READONLY)
                     && spot.element.role != Role::ComboBox
@@ -90,16 +86,24 @@ impl Driver<'_> {
                 .any(|(_, node)| node.element.is(States::PASSWORD) && node.presence != Presence::Hidden),
         };
         let later = text.split_once('\t').map_or("", |(_, later)| later).split(['\t', '\n']);
-        later
-            .filter(|piece| has_password && !piece.is_empty())
-            .for_each(|piece| self.session.borrow_mut().secrets.add(piece));
+        later.filter(|piece| has_password && !piece.is_empty()).for_each(|piece| self.keep_secret(piece));
         Ok(())
     }
 
     pub(super) fn guard_secret(&self, field: &Spot, text: &str) {
         if field.element.is(States::PASSWORD) {
-            self.session.borrow_mut().secrets.add(text);
+            self.keep_secret(text);
         }
+    }
+
+    /// A model knows what it wrote itself, and not what took the place of a `{{secret:NAME}}`.
+    fn keep_secret(&self, text: &str) {
+        if self.secret_use.asked_for.get().is_some_and(|asked| !asked.is_empty()) {
+            return;
+        }
+        let session = &mut *self.session.borrow_mut();
+        session.secrets.add(text);
+        session.withheld = session.withheld.without(&session.secrets);
     }
 }
 

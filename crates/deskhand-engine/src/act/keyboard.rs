@@ -70,6 +70,9 @@ impl Driver<'_> {
                 (focused.hands, focused.window, Some(focused.spot))
             }
         };
+        if matches!(locator, None | Some(Locator::Ocr(_))) {
+            self.enter_focused(field.as_ref())?;
+        }
         if text.contains('\t') {
             self.guard_later_fields(text)?;
         }

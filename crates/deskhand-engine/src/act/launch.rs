@@ -7,6 +7,7 @@ use deskhand_model::ErrorType;
 use deskhand_model::backend::{Launch, Launched, Process, Window, same_program};
 use deskhand_model::text::{excerpt, quote};
 
+use crate::guard::secrets::named;
 use crate::lifetime::last_words;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, Halt, Job, stem};
@@ -20,7 +21,7 @@ const GENERATIONS: usize = 16;
 
 impl Job<'_> {
     pub fn launch(&self, program: &str, args: &[String]) -> Attempt<()> {
-        let caller = self.session.borrow().caller.clone();
+        let caller = named::caller_of_programs(&self.config, &self.session.borrow().caller);
         let path = self.backend.processes().locate(program, &caller).map_err(|error| {
             let first = program.split_once(' ').map(|(first, _)| first);
             match first.filter(|first| self.backend.processes().locate(first, &caller).is_ok()) {

@@ -13,6 +13,7 @@ mod number;
 mod pointer;
 mod reveal;
 mod scroll;
+mod secret_entry;
 mod seek;
 mod select;
 mod toggle;
@@ -20,4 +21,5 @@ mod typed;
 mod window;
 
 pub(crate) use self::menu::menu_path;
+pub(crate) use self::secret_entry::SecretEntry;
 pub(crate) use self::toggle::{Openness, Tick};

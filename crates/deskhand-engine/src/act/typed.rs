@@ -62,7 +62,7 @@ fn is_subsequence(part: &str, whole: &str) -> bool {
 }
 
 /// How many bytes the two share at their starts, and at their ends. The two spans may overlap.
-fn common_ends(one: &str, other: &str) -> (usize, usize) {
+pub(super) fn common_ends(one: &str, other: &str) -> (usize, usize) {
     fn shared(pairs: impl Iterator<Item = (char, char)>) -> usize {
         pairs.take_while(|(one, other)| one == other).map(|(character, _)| character.len_utf8()).sum()
     }

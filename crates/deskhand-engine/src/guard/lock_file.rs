@@ -26,22 +26,32 @@ pub(super) fn folder() -> PathBuf {
 }
 
 #[cfg(unix)]
-fn create_folder(folder: &Path) -> io::Result<()> {
-    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+pub(super) fn create_folder(folder: &Path) -> io::Result<()> {
+    use std::os::unix::fs::DirBuilderExt;
     match fs::DirBuilder::new().mode(0o700).create(folder) {
-        Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-            let found = fs::symlink_metadata(folder)?;
-            let ours = found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
-            let private = ours && found.mode() & 0o077 == 0;
-            private.then_some(()).ok_or_else(|| io::Error::other("its folder is not private to this user"))
-        }
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => check_private(folder),
         created => created,
     }
 }
 
 #[cfg(windows)]
-fn create_folder(folder: &Path) -> io::Result<()> {
+pub(super) fn create_folder(folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)
+}
+
+#[cfg(unix)]
+pub(super) fn check_private(folder: &Path) -> io::Result<()> {
+    use std::os::unix::fs::MetadataExt;
+    let found = fs::symlink_metadata(folder)?;
+    let ours = found.is_dir() && found.uid() == rustix::process::geteuid().as_raw();
+    let private = ours && found.mode() & 0o077 == 0;
+    private.then_some(()).ok_or_else(|| io::Error::other("its folder is not private to this user"))
+}
+
+/// The profile's own rights see to that.
+#[cfg(windows)]
+pub(super) fn check_private(_folder: &Path) -> io::Result<()> {
+    Ok(())
 }
 
 /// An exclusive lock, held until it is dropped.

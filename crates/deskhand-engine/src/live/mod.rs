@@ -4,13 +4,14 @@
 //! idle application costs nothing, and neither does a busy one that nobody looks at.
 
 mod inbox;
+mod masked;
 mod refresh;
 mod suspects;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use deskhand_model::backend::{Accessibility, Reach, Watch};
 use deskhand_model::{
@@ -19,6 +20,8 @@ use deskhand_model::{
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::inbox::Inbox;
+pub(crate) use self::masked::Mask;
+use self::masked::Masked;
 
 /// What a look needs in full. Of the rest, the tree holds an outline, and of what is hidden only its top.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,7 +43,9 @@ pub(crate) enum Trust {
 }
 
 pub(crate) struct LiveTree {
+    /// `masked`, or the application itself while nothing is to be masked.
     source: Arc<dyn Accessibility>,
+    masked: Arc<Masked>,
     inbox: Arc<Inbox>,
     tree: Tree,
     roots: Vec<NodeId>,
@@ -58,8 +63,14 @@ pub(crate) struct LiveTree {
 
 impl LiveTree {
     pub fn new(source: Arc<dyn Accessibility>, inbox: Arc<Inbox>) -> Self {
+        let masked = Masked {
+            application: source.clone(),
+            mask: Mask::default(),
+            passwords: Arc::<Mutex<_>>::default(),
+        };
         Self {
             source,
+            masked: Arc::new(masked),
             inbox,
             tree: Tree::default(),
             roots: Vec::new(),
@@ -77,6 +88,24 @@ impl LiveTree {
 
     pub fn source(&self) -> &Arc<dyn Accessibility> {
         &self.source
+    }
+
+    /// Masks what the tree holds, and all that is read from now on. What it unmasks shows after the next refresh.
+    pub fn set_mask(&mut self, mask: Mask) {
+        if mask == self.masked.mask {
+            return;
+        }
+        let (application, passwords) = (self.masked.application.clone(), self.masked.passwords.clone());
+        let is_empty = mask == Mask::default();
+        self.masked = Arc::new(Masked { application: application.clone(), mask, passwords });
+        self.source = if is_empty { application } else { self.masked.clone() };
+        for id in self.tree.ids().collect::<Vec<_>>() {
+            if let Some(element) = self.tree.get_mut(id).map(|node| &mut node.element)
+                && (self.masked.mask_element(id, element) || element.is_masked())
+            {
+                self.stale.insert(id);
+            }
+        }
     }
 
     /// Brings the tree up to date. `obscured` is what other windows cover, where repainting cannot be seen.

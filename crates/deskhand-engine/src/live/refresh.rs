@@ -247,6 +247,9 @@ impl LiveTree {
     /// Tells whether it has moved.
     fn store(&mut self, mut reading: Reading) -> bool {
         let id = reading.id;
+        if reading.element.is(States::PASSWORD) {
+            crate::lock(&self.masked.passwords).insert(id);
+        }
         if reading.listed != Children::Cut {
             self.stale.remove(&id);
         }

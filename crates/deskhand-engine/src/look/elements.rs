@@ -37,7 +37,7 @@ impl Driver<'_> {
             self.progress.warn(format!("This may not be all: {doubt}."));
         }
         let tree = live.tree();
-        let now = self.journal(tree);
+        let (now, masked) = (self.journal(tree), self.fully_masked(tree));
         let before = lock(&self.application.history).shown.replace(now.clone());
         let text = self.with_refs(tree, |refs| match before.filter(|_| kind == SnapshotView::Diff) {
             Some(before) => {
@@ -45,7 +45,7 @@ impl Driver<'_> {
                 self.report(|outcome| outcome.changes = Some(changes.clone()));
                 changes.join("\n")
             }
-            None => view::snapshot::render(tree, top, kind, max_chars, refs),
+            None => view::snapshot::render(&masked, top, kind, max_chars, refs),
         });
         self.report(|outcome| outcome.text = Some(text));
         Ok(())

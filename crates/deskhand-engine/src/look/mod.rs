@@ -1,6 +1,7 @@
 //! The verbs that only look.
 
 mod absence;
+mod blanking;
 mod elements;
 mod lists;
 mod ocr;

@@ -8,6 +8,7 @@ use deskhand_model::text::{counted, excerpt, quote};
 use deskhand_model::{Candidate, ErrorType, Rect, Result, Role, millis};
 use deskhand_sight::{Tesseract, find_text};
 
+use super::blanking::Viewer;
 use super::picture::{GREY, keep_only};
 use super::wait::WAIT_HINT;
 use crate::pipeline::{Aim, Attempt, Driver, Halt, Hands, Job};
@@ -79,8 +80,9 @@ impl Job<'_> {
             }
         };
         let (recognizer, started) = (self.recognizer(), Instant::now());
-        let Recognized { lines, language } =
-            recognizer.engine().recognize(&image, language, &self.progress)?;
+        let mut read = recognizer.engine().recognize(&image, language, &self.progress)?;
+        self.mask_recognized(&mut read);
+        let Recognized { lines, language } = read;
         if lines.is_empty() {
             return Err(ErrorType::NoTextFound
                 .because("No text was recognised there.")
@@ -202,7 +204,8 @@ impl Driver<'_> {
 
     pub fn read_windows(&self, windows: &[Window]) -> Attempt<Recognized> {
         let image = self.own_pixels(self.content_area(windows)?)?;
-        let read = self.recognizer().engine().recognize(&image, None, &self.progress)?;
+        let mut read = self.recognizer().engine().recognize(&image, None, &self.progress)?;
+        self.mask_recognized(&mut read);
         self.progress.warn("The text was looked for by OCR, which can misread.");
         self.report(|outcome| outcome.warning_code = Some(WARNING_CODE.to_owned()));
         Ok(read)
@@ -220,6 +223,7 @@ impl Driver<'_> {
         let mut image = self.backend.capture()?.screen(area)?;
         self.warn_if_covered(area)?;
         keep_only(&mut image, &self.backend.windows().list()?, |window| self.owns(window), GREY);
+        self.blank_secrets(&mut image, Viewer::Command)?;
         Ok(image)
     }
 }

@@ -7,6 +7,7 @@ use deskhand_model::selector::Locator;
 use deskhand_model::text::quote;
 use deskhand_model::{ErrorType, Rect, Result, shown};
 
+use super::blanking::Viewer;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver, Job, Need};
 use crate::view::picture::{annotate, save_png};
@@ -57,6 +58,7 @@ impl Job<'_> {
         if self.config.has_allowlist() {
             keep_only(&mut image, &self.backend.windows().list()?, |window| self.may_read(window), GREY);
         }
+        self.blank_secrets(&mut image, Viewer::Anyone)?;
         Ok(image)
     }
 }

@@ -3,6 +3,7 @@
 use deskhand_model::Result;
 use deskhand_model::backend::Image;
 
+use super::blanking::Viewer;
 use super::picture::keep_only;
 use crate::pipeline::{Attempt, Driver};
 use crate::{Command, Engine, Request, Session, Target};
@@ -42,6 +43,7 @@ impl Driver<'_> {
                     Ok(None) | Err(_) => is_covered = true,
                 }
             }
+            self.blank_secrets(&mut image, Viewer::Anyone)?;
         }
         Ok(Portrait { image, is_covered })
     }

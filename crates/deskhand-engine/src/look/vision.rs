@@ -6,6 +6,8 @@ use deskhand_model::{Error, ErrorType, Rect, States, limits};
 use deskhand_sight::{Model, Sighting, Skill};
 
 use crate::guard::audit;
+use crate::guard::config::Config;
+use crate::guard::secrets::placeholders;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Aim, Attempt, Driver, Halt, Hands, Job};
 use crate::{Command, Condition, ElementInfo};
@@ -87,7 +89,7 @@ impl Job<'_> {
     }
 
     fn holds_secret(&self, text: &str) -> bool {
-        self.session.borrow().secrets.mask(text) != text
+        self.session.borrow().mask(text) != text || placeholders(text).any(|found| found.is_secret)
     }
 
     fn vision_model(&self, description: &str) -> Attempt<Model> {
@@ -98,7 +100,16 @@ impl Job<'_> {
                 .into());
         }
         let caller = self.session.borrow().caller.clone();
-        Ok(Model::new(&self.config.agent, Skill::Vision, &self.home.config_file(), &caller, &self.progress)?)
+        let model = Config::model(&self.home, Skill::Vision, &caller, &self.progress)?;
+        // The command may have waited long for its element since it read the config.
+        let is_asked_for = matches!(self.request.command, Command::Locate { .. }) && !self.is_for_model();
+        if !is_asked_for && !model.settings().vision_enabled {
+            return Err(ErrorType::InvalidParameter
+                .because("Vision is off.")
+                .with_hint("The user can set agentSettings.visionFallbackEnabled.")
+                .into());
+        }
+        Ok(model)
     }
 }
 
@@ -116,7 +127,7 @@ impl Driver<'_> {
     }
 
     fn sight(&self, model: &Model, description: &str) -> Attempt<Aim> {
-        let description = self.session.borrow().secrets.mask(description);
+        let description = self.session.borrow().mask(description);
         let private = self.private_areas()?;
         let (windows, all) = (self.windows()?, self.backend.windows().list()?);
         let mut image = self.own_pixels(self.content_area(&windows)?)?;
@@ -130,7 +141,7 @@ impl Driver<'_> {
         let judged = model.locate(&image, &description, &self.progress).and_then(|seen| {
             let Sighting { point, confidence } =
                 seen.ok_or_else(|| missed(format!("The model does not see {wanted}.")))?;
-            let threshold = self.config.agent.vision_threshold;
+            let threshold = model.settings().vision_threshold;
             if confidence < threshold {
                 return Err(missed(format!(
                     "The model's confidence of {confidence} is under the threshold of {threshold}."
@@ -172,11 +183,9 @@ impl Driver<'_> {
             }
             live => live?,
         };
-        let private = live.tree().iter().filter(|(_, node)| {
-            let element = &node.element;
-            element.is(States::PASSWORD)
-                || element.value.iter().chain([&element.name]).any(|text| self.holds_secret(text))
-        });
+        let tree = self.fully_masked(live.tree());
+        let private =
+            tree.iter().filter(|(_, node)| node.element.is(States::PASSWORD) || node.element.is_masked());
         Ok(private.filter_map(|(_, node)| node.visible).collect())
     }
 }

@@ -21,6 +21,7 @@ impl Job<'_> {
 
     fn dispatch(&self) -> Attempt<()> {
         self.request.command.check_text()?;
+        self.check_secrets_are_typed()?;
         let optional = |selector: &Option<String>| selector.as_deref().map(Locator::parse).transpose();
         let on = |selector: &str, verb: &dyn Fn(&Driver<'_>, &Locator) -> Attempt<()>| {
             let locator = Locator::parse(selector)?;
@@ -109,13 +110,15 @@ impl Job<'_> {
     }
 
     fn text_to_type(&self, text: &str) -> Result<String> {
-        let session = &mut *self.session.borrow_mut();
-        let text = if self.request.expand_secrets {
+        let text = if self.is_for_model() {
+            self.expand_for_model(text)?
+        } else if self.request.expand_secrets {
+            let session = &mut *self.session.borrow_mut();
             session.secrets.expand(text, &session.caller)?
         } else {
             text.to_owned()
         };
-        check_text(&text).map(|()| text)
+        check_text(&text).map(|()| self.secret_use.typed.get_or_init(|| text).clone())
     }
 
     fn drive(&self, locators: &[&Locator], verb: &dyn Fn(&Driver<'_>) -> Attempt<()>) -> Attempt<()> {

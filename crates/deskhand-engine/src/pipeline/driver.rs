@@ -62,6 +62,7 @@ impl<'a> Driver<'a> {
     }
 
     pub fn refresh(&self, live: &mut Loan<'_>, scope: Scope, trust: Trust) -> Result<()> {
+        live.set_mask(self.mask());
         live.refresh(scope, trust, &self.unseen_areas()?, &self.progress)?;
         if !self.excluded.is_empty() {
             live.narrow(|root| root.window.is_none_or(|window| !self.excluded.contains(&window)));
@@ -70,13 +71,16 @@ impl<'a> Driver<'a> {
     }
 
     pub fn borrow(&self) -> Attempt<Loan<'_>> {
-        self.application.borrow(self.backend, &self.progress).map_err(|error| match error.kind {
-            // An application joins the bus a moment after its window shows.
-            ErrorType::AccessibilityOff if self.engine.is_running(&self.application.process) => {
-                Halt::NotYet(error)
-            }
-            _ => Halt::Failed(error),
-        })
+        let mut live =
+            self.application.borrow(self.backend, &self.progress).map_err(|error| match error.kind {
+                // An application joins the bus a moment after its window shows.
+                ErrorType::AccessibilityOff if self.engine.is_running(&self.application.process) => {
+                    Halt::NotYet(error)
+                }
+                _ => Halt::Failed(error),
+            })?;
+        live.set_mask(self.mask());
+        Ok(live)
     }
 
     pub fn source(&self) -> Attempt<Arc<dyn Accessibility>> {
@@ -99,7 +103,7 @@ impl<'a> Driver<'a> {
 
     /// The target's windows now, topmost first.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        let mut windows = self.backend.windows().list()?;
+        let mut windows = self.window_list()?;
         windows.retain(|window| self.owns(window));
         Ok(windows)
     }

@@ -51,7 +51,7 @@ impl Job<'_> {
             let process = self.backend.processes().get(window.pid).unwrap_or_else(unknown);
             self.config.allows(&process).then_some((window, process))
         };
-        Ok(self.backend.windows().list()?.into_iter().filter_map(with_process).collect())
+        Ok(self.window_list()?.into_iter().filter_map(with_process).collect())
     }
 
     /// Makes an application the session's current one, if the target lock lets it.
@@ -156,7 +156,7 @@ impl Job<'_> {
     }
 
     pub fn audit(&self, category: &str, message: &str) {
-        let message = self.session.borrow().secrets.mask(message);
+        let message = self.session.borrow().mask(message);
         if let Err(error) = audit::record(&self.home, category, &message) {
             self.progress.warn(error.to_string());
         }

@@ -12,7 +12,9 @@ mod guards;
 mod hands;
 mod hit_test;
 mod input_check;
+mod masking;
 mod modal;
+mod model_secrets;
 mod neighbours;
 mod page;
 mod popups;
@@ -35,6 +37,7 @@ pub(crate) use self::driver::Driver;
 pub(crate) use self::evidence::Verdict;
 pub(crate) use self::hands::{Aim, Hands};
 pub(crate) use self::hit_test::points_in;
+pub(crate) use self::masking::SecretUse;
 pub(crate) use self::resolve::{Finder, named_within, not_among, one_of_several};
 pub(crate) use self::retry::{Attempt, Halt, Turn};
 pub(crate) use self::target::{stem, window_closed};
@@ -57,6 +60,7 @@ pub(crate) struct Job<'a> {
     /// Of the application that the target has led to, or that it last meant.
     pub lifetime: RefCell<Option<Arc<Lifetime>>>,
     pub has_noted_action: Cell<bool>,
+    pub secret_use: &'a SecretUse,
 }
 
 impl Job<'_> {

@@ -11,6 +11,7 @@ use super::{Attempt, Driver, Job, Spot};
 use crate::Route;
 use crate::application::Loan;
 use crate::guard::audit;
+use crate::guard::secrets::named;
 use crate::live::{Scope, Trust};
 
 const URL_CHARS: usize = 200;
@@ -67,7 +68,7 @@ impl Job<'_> {
         if !self.config.origins.allows(url) {
             return Err(self.outside_origins(self.refuse(url, "is")).into());
         }
-        let caller = self.session.borrow().caller.clone();
+        let caller = named::caller_of_programs(&self.config, &self.session.borrow().caller);
         match pages.pid().and_then(|pid| self.backend.processes().get(pid)) {
             Some(process) => self.check_allowed(&process)?,
             None => self.check_program(&pages.program(&caller)?)?,
@@ -100,6 +101,7 @@ impl Driver<'_> {
                 .with_hint("For a page, give `--browser`, or \"backend\": \"web\" in a step. For a name, put # before it.")
                 .into());
         };
+        self.check_query(live, query)?;
         let groups = pages.query(query, &self.progress)?;
         let presence = |live: &Loan<'_>, id: NodeId| live.tree().get(id).map(|node| node.presence);
         if groups.iter().flatten().any(|id| presence(live, *id) != Some(Presence::OnScreen)) {

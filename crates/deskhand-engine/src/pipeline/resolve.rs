@@ -27,6 +27,9 @@ impl Job<'_> {
 
 impl Driver<'_> {
     pub fn one(&self, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<NodeId> {
+        if let Some(pinned) = self.secret_use.pinned.get() {
+            return self.the(pinned)(live, turn);
+        }
         let best = self.matches(live, locator, turn)?.best;
         let selector: &dyn Display = match locator {
             Locator::Selector(selector) => selector,

@@ -81,7 +81,7 @@ impl Driver<'_> {
         loop {
             let seen = inbox.count();
             let live = self.look(Scope::OnScreen, Trust::Changes)?;
-            let view = View::of(live.tree());
+            let view = View::of(&self.fully_masked(live.tree()));
             let changes = self.with_refs(live.tree(), |refs| view.changes_since(before, refs, CHANGE_LINES));
             if changes != last {
                 (last, same_since) = (changes, Instant::now());
@@ -117,17 +117,12 @@ impl Driver<'_> {
 
     /// Adds what has changed since the last time to the application's events, and gives the view.
     pub fn journal(&self, tree: &Tree) -> View {
-        let view = View::of(tree);
+        let view = View::of(&self.fully_masked(tree));
         let mut history = lock(&self.application.history);
         if let Some(older) = history.journaled.replace(view.clone()) {
-            let secrets = &self.session.borrow().secrets;
             for change in self.with_refs(tree, |refs| view.changes_since(&older, refs, KEPT_EVENTS)) {
                 let id = history.events.back().map_or(1, |last| last.id + 1);
-                history.events.push_back(Event {
-                    id,
-                    time: jiff::Timestamp::now(),
-                    change: secrets.mask(&change),
-                });
+                history.events.push_back(Event { id, time: jiff::Timestamp::now(), change });
             }
             let excess = history.events.len().saturating_sub(KEPT_EVENTS);
             history.events.drain(..excess);

@@ -104,7 +104,7 @@ impl Job<'_> {
         if target.app.is_some() || target.title.is_some() {
             self.read_titles()?;
         }
-        let windows = self.backend.windows().list()?;
+        let windows = self.window_list()?;
         let mut fits: Vec<(Fit, &Window, Process)> = Vec::new();
         for window in
             windows.iter().filter(|window| window.is_top_level() || Some(window.id) == target.window)

@@ -27,6 +27,9 @@ impl Driver<'_> {
             let imminent = Imminent { tree: live.tree(), windows, receiver, focused, has_sent };
             self.session.borrow().vet.as_ref().map_or(Ok(()), |vet| vet(&imminent))?;
         }
-        Job::before_effect(self, receiver).inspect(|()| self.note_action())
+        Job::before_effect(self, receiver)?;
+        self.note_action();
+        self.announce_secrets();
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use deskhand_engine::Condition;
-use deskhand_engine::guard::secrets::{Placeholder, Secrets, placeholders};
+use deskhand_engine::guard::secrets::{Placeholder, Secrets, named, placeholders};
 use deskhand_model::json::{self, Keys, Object, Severity, Value};
 use deskhand_model::selector::Locator;
 use deskhand_model::selector::template::{self, Variable};
@@ -84,7 +84,9 @@ impl<'a> Context<'a> {
     {
         let (mut filled, mut copied) =
             (Filled { text: String::new(), values: Vec::new(), has_gaps: false }, 0);
-        for placeholder in placeholders(template) {
+        // A model's secrets stay in place, for the engine to judge where they would go.
+        let is_model = named::is_model(self.inputs.caller);
+        for placeholder in placeholders(template).filter(|found| !(found.is_secret && is_model)) {
             let Some(value) = self.value_of(&placeholder, place) else {
                 filled.has_gaps = true;
                 continue;
@@ -115,7 +117,9 @@ impl<'a> Context<'a> {
     fn value_of(&self, placeholder: &Placeholder<'_>, place: &Value<'_>) -> Option<&'a str> {
         let (name, variables) = (placeholder.name, self.inputs.variables);
         let value = match placeholder.is_secret {
-            true => self.inputs.caller.variable(name).inspect(|secret| self.secrets.borrow_mut().add(secret)),
+            true => {
+                named::value(self.inputs.caller, name).inspect(|secret| self.secrets.borrow_mut().add(secret))
+            }
             false => {
                 self.variables.borrow_mut().insert(name.to_owned());
                 variables.get(name).map(String::as_str)

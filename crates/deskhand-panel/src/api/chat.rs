@@ -27,7 +27,7 @@ struct Worker {
 }
 
 impl Chat {
-    /// The agent forgets the conversation, and the next one reads the config anew.
+    /// The agent forgets the conversation.
     pub fn end(&self) {
         let worker = lock(&self.worker).take();
         if let Some(Worker { goals, thread }) = worker {

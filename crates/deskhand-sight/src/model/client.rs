@@ -9,7 +9,7 @@ use deskhand_model::{Caller, Element, Error, ErrorType, Progress, Result, spawn}
 use serde_json::{Value, json};
 use ureq::http::Uri;
 
-use super::{AgentSettings, ApiKey, Skill};
+use super::{AgentSettings, ApiKey, CurrentSettings, Skill};
 use crate::http::{http_agent, is_local};
 
 const ATTEMPTS: u32 = 5;
@@ -24,6 +24,7 @@ pub struct Model {
     id: String,
     key: Option<ApiKey>,
     settings: AgentSettings,
+    current: CurrentSettings,
 }
 
 struct Answer {
@@ -35,12 +36,13 @@ struct Answer {
 impl Model {
     /// Sends nothing yet. `config_file` is for the message that says what to configure.
     pub fn new(
-        settings: &AgentSettings,
+        current: CurrentSettings,
         skill: Skill,
         config_file: &Path,
         caller: &Caller,
         progress: &Progress,
     ) -> Result<Self> {
+        let settings = current()?;
         let unusable = |cause: &str| {
             ErrorType::InvalidParameter.because(cause).with_hint(format!(
                 "In {}, set \"agentSettings\": {{\"endpoint\": \"http://localhost:11434/v1\", \"modelId\": \"…\"}} \
@@ -64,7 +66,12 @@ impl Model {
         if !is_local(&url) && key.is_some() && url.scheme_str() == Some("http") {
             progress.warn("The endpoint is not https, so the key travels unencrypted.");
         }
-        Ok(Self { http: http_agent(&url, settings.timeout), url, id, key, settings: settings.clone() })
+        Ok(Self { http: http_agent(&url, settings.timeout), url, id, key, settings, current })
+    }
+
+    /// Those that it was made with.
+    pub fn settings(&self) -> &AgentSettings {
+        &self.settings
     }
 
     pub fn key(&self) -> Option<&ApiKey> {
@@ -130,6 +137,11 @@ impl Model {
     /// On a thread of its own, so that a stop is felt while the model thinks.
     fn post(&self, body: String, progress: &Progress) -> Result<Result<Answer, ureq::Error>> {
         progress.check()?;
+        if !(self.current)()?.has_recipient_of(&self.settings) {
+            return Err(ErrorType::NotAllowed
+                .because(format!("agentSettings have changed, so nothing more is sent to {}.", self.name()))
+                .with_hint("Ask again, to use the config as it is now."));
+        }
         let mut request = self.http.post(self.url.clone()).content_type("application/json");
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {}", key.expose()));

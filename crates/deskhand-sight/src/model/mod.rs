@@ -6,6 +6,8 @@ mod vision;
 
 use std::time::Duration;
 
+use deskhand_model::Result;
+
 pub use client::Model;
 pub use key::ApiKey;
 pub use vision::{Sighting, fit_png};
@@ -25,6 +27,20 @@ pub struct AgentSettings {
     pub vision_threshold: f64,
     pub vision_model_id: Option<String>,
 }
+
+impl AgentSettings {
+    /// Whether what may be sent under these may also be sent under `other`, and goes to the same place.
+    pub fn has_recipient_of(&self, other: &Self) -> bool {
+        let recipient = |it: &Self| {
+            let models = (it.model_id.clone(), it.vision_model_id.clone());
+            (it.endpoint.clone(), models, it.api_key.clone(), it.vision_enabled)
+        };
+        recipient(self) == recipient(other)
+    }
+}
+
+/// Reads the settings as the config has them now.
+pub type CurrentSettings = Box<dyn Fn() -> Result<AgentSettings> + Send + Sync>;
 
 impl Default for AgentSettings {
     fn default() -> Self {

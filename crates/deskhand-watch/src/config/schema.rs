@@ -1,7 +1,7 @@
 //! The JSON Schema of `config.json`, from the tables that the reader uses.
 
 use deskhand_engine::guard::config::{
-    AGENT_SETTINGS, NOTIFICATION, NOTIFICATION_DEFAULTS, REGION, RULE, SETTINGS, TOP,
+    AGENT_SETTINGS, NOTIFICATION, NOTIFICATION_DEFAULTS, REGION, RULE, SECRET, SETTINGS, TOP,
 };
 use deskhand_model::json::schema::{
     anything, boolean, choice, document, integer, list, number, object, text, texts,
@@ -26,11 +26,21 @@ pub fn config_schema() -> Value {
     document("deskhand config, version 1", object(&TOP, &[], &members))
 }
 
+fn secrets() -> Value {
+    let members = [
+        ("name", text(), "The name of the variable."),
+        ("anyField", boolean(), "Whether it may go into fields that are not password fields."),
+    ];
+    let entry = json!({"anyOf": [text(), object(&SECRET, &["name"], &members)]});
+    json!({"anyOf": [list(entry), {"type": "null"}]})
+}
+
 fn settings() -> Value {
     let key_filter = json!({"type": "object", "propertyNames": {"minLength": 1, "maxLength": 1}, "additionalProperties": text()});
     let mut members = vec![
         ("allowedProcesses", texts(), "The only processes that may be seen or operated. Empty allows all."),
         ("allowedOrigins", texts(), "The only origins that a web page may have. Empty allows all."),
+        ("secrets", secrets(), "The environment variables that a model may type as {{secret:NAME}}."),
         ("killSwitchHotkey", text(), "The chord that stops everything. By default, Ctrl+Alt+Escape."),
         ("keyFilter", key_filter, "While `attach` runs: for a character, the text to type in its place."),
         ("automationEnabled", boolean(), "Whether rules act when `watch` starts. By default, true."),

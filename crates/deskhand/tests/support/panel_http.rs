@@ -60,6 +60,23 @@ impl Served {
         let headers = ["Host: OWN", "Origin: http://OWN", &format!("Authorization: Bearer {token}")];
         self.send(&format!("POST /api/{name}"), &headers, &question.to_string())
     }
+
+    /// Gives the token.
+    pub fn enter(&self) -> String {
+        let entered = self.send("POST /api/enter", &["Host: OWN", "Origin: http://OWN"], &self.code);
+        entered.json()["token"].as_str().unwrap().to_owned()
+    }
+
+    /// Gives the agent a goal, and then the whole conversation once it has ended.
+    #[cfg(unix)]
+    pub fn chat(&self, token: &str, goal: &str) -> Vec<Value> {
+        assert_eq!(self.ask(token, "chat/send", &json!({"text": goal})).json()["errorType"], Value::Null);
+        let mut cursor = Value::Null;
+        while cursor["busy"] != false {
+            cursor = self.ask(token, "chat/follow", &cursor).json()["cursor"].take();
+        }
+        self.ask(token, "chat/follow", &Value::Null).json()["events"].as_array().unwrap().clone()
+    }
 }
 
 impl Drop for Served {
@@ -82,7 +99,7 @@ pub fn answers_and_refuses(panel: &Served, home: &Path) -> String {
     let enter = |code: &str| panel.send("POST /api/enter", &[host, origin], code);
     assert_eq!([enter("").status, enter(&panel.code[1..]).status], [401, 401]);
     assert_eq!(panel.send("POST /api/enter", &[host], &panel.code).status, 403);
-    let token = enter(&panel.code).json()["token"].as_str().unwrap().to_owned();
+    let token = panel.enter();
     assert_eq!(enter(&panel.code).status, 401);
 
     let bearer = &*format!("Authorization: Bearer {token}");

@@ -9,11 +9,14 @@ mod frame;
 mod guards;
 mod harness;
 mod library;
+#[path = "../support/mcp.rs"]
+mod mcp;
 mod panel;
 #[path = "../support/panel_http.rs"]
 mod panel_http;
 mod record;
 mod rules;
+mod secrets;
 mod suites;
 mod verbs;
 mod web;

@@ -34,7 +34,7 @@ pub const SETTINGS: Keys = Keys {
         "automationEnabled", "pollingIntervalMs", "toggleHotkey", "killSwitchHotkey", "allowedProcesses", "logLevel",
         "scriptingEnabled", "defaultScriptTimeoutMs", "pluginsEnabled", "disabledPlugins", "timelineEnabled",
         "maxTimelineEvents", "persistTimeline", "notificationDefaults", "allowedOrigins", "confirmTimeoutSeconds",
-        "keyFilter",
+        "keyFilter", "secrets",
         // These belong to IdolClick's own window.
         "theme", "showPanelOnStart", "showExecutionCount", "clickRadar", "globalMouseNudge", "mode",
     ],
@@ -43,8 +43,11 @@ pub const SETTINGS: Keys = Keys {
         ("scriptingEnabled", IN_SETTINGS), ("pluginsEnabled", IN_SETTINGS), ("disabledPlugins", IN_SETTINGS),
         ("timelineEnabled", IN_SETTINGS), ("persistTimeline", IN_SETTINGS),
         ("dryRun", "inside a rule, or on the command line as --dry-run"), ORIGINS,
+        ("timelineEnabled", IN_SETTINGS), ("persistTimeline", IN_SETTINGS),
     ],
 };
+
+pub const SECRET: Keys = Keys { known: &["name", "anyField"], guards: &[] };
 
 pub const NOTIFICATION_DEFAULTS: Keys =
     Keys { known: &["toastOnRuleMatch", "defaultWebhookUrl", "includeTimestamp"], guards: ALLOWLIST };

@@ -11,11 +11,15 @@ use std::time::Duration;
 use deskhand_model::backend::Process;
 use deskhand_model::json::{self, Object, Severity, Value};
 use deskhand_model::keys::parse_chords;
-use deskhand_model::{ErrorType, Origin, Origins, Result};
-use deskhand_sight::{AgentSettings, ApiKey};
+use deskhand_model::{Caller, ErrorType, Origin, Origins, Progress, Result};
+use deskhand_sight::{AgentSettings, ApiKey, Model, Skill};
 
-pub use self::keys::{AGENT_SETTINGS, NOTIFICATION, NOTIFICATION_DEFAULTS, REGION, RULE, SETTINGS, TOP};
+pub use self::keys::{
+    AGENT_SETTINGS, NOTIFICATION, NOTIFICATION_DEFAULTS, REGION, RULE, SECRET, SETTINGS, TOP,
+};
 use super::allowlist::Allowlist;
+use super::secrets::is_name;
+use super::secrets::named::Named;
 
 use crate::Home;
 use crate::files::read_capped;
@@ -32,6 +36,8 @@ pub struct Config {
     pub kill_switch_hotkey: Option<String>,
     /// What to type instead of each of these characters.
     pub key_filter: std::collections::BTreeMap<char, String>,
+    /// Those that a model may type.
+    pub secrets: Vec<Named>,
     pub agent: AgentSettings,
     pub timeline: timeline::Settings,
     /// Each names the file and the place.
@@ -84,6 +90,12 @@ impl Config {
         }
     }
 
+    /// The model that `home`'s config names. It sends nothing once that names another, or none.
+    pub fn model(home: &Home, skill: Skill, caller: &Caller, progress: &Progress) -> Result<Model> {
+        let (file, home) = (home.config_file(), home.clone());
+        Model::new(Box::new(move || Ok(Self::load(&home)?.agent)), skill, &file, caller, progress)
+    }
+
     fn parse(bytes: &[u8], path: &Path) -> Result<Self> {
         let reading = json::read(bytes, |root| {
             let (config, sections) = Self::interpret(root)?;
@@ -113,6 +125,8 @@ impl Config {
             config.origins = settings.get("allowedOrigins").map(|list| origins(&list)).unwrap_or_default();
             config.kill_switch_hotkey = settings.get("killSwitchHotkey").and_then(|keys| hotkey(&keys));
             config.key_filter = settings.get("keyFilter").map(|map| key_map::read(&map)).unwrap_or_default();
+            config.secrets =
+                settings.get("secrets").iter().flat_map(Value::list).filter_map(secret).collect();
             config.timeline = timeline::Settings {
                 enabled: settings.get("timelineEnabled").and_then(|value| value.boolean()),
                 most_events: settings.get("maxTimelineEvents").and_then(|value| value.integer(1..=1_000_000)),
@@ -185,6 +199,21 @@ fn origins(list: &Value<'_>) -> Origins {
     Origins::new(list.list().iter().filter_map(origin).collect())
 }
 
+fn secret(entry: Value<'_>) -> Option<Named> {
+    let object = entry.to_json().is_object().then(|| entry.object(&SECRET)).flatten();
+    let name = match &object {
+        Some(object) => object.get("name").map_or(Some(""), |name| name.string()),
+        None => entry.string(),
+    }?;
+    if !is_name(name) {
+        // The entry is not quoted, since it may be the secret itself.
+        let hint = "Write the name of an environment variable, as \"PASSWORD\" or {\"name\": \"TOKEN\", \"anyField\": true}.";
+        entry.error("\"secrets\" holds something that is not a name.", hint);
+    }
+    let any_field = object.and_then(|object| object.get("anyField")?.boolean()).unwrap_or(false);
+    Some(Named { name: name.to_owned(), any_field })
+}
+
 /// Programs that save configs write `""` and 0 for what is unset.
 fn agent_settings(agent: &Object<'_>) -> AgentSettings {
     let get = |key: &str| agent.get(key).filter(|value| !value.is_blank());
@@ -250,6 +279,9 @@ mod tests {
             (r#"{"settings": {"keyFilter": {"ab": "c"}}}"#, "1:35"),
             (r#"{"settings": {"keyFilter": {"a": "\n"}}}"#, "1:34"),
             (r#"{"settings": {"keyFilter": {"a": "", "a": "b"}}}"#, "1:43"),
+            (r#"{"settings": {"secrets": ["p@ss word"]}}"#, "1:27"),
+            (r#"{"settings": {"secrets": [{"anyField": true}]}}"#, "1:27"),
+            (r#"{"settings": {"timelineEnabld": false}}"#, "1:15"),
             (r#"{"settings": []}"#, "1:14"),
             (r#"{"rules": [{"dryRn": true}]}"#, "1:13"),
             (r#"{"schemaVersion": 2}"#, "1:19"),

@@ -1,37 +1,44 @@
 //! Text that must appear in nothing that deskhand writes.
 
+mod form;
+pub mod named;
 mod placeholder;
+mod seal;
+pub(crate) mod shared;
+#[cfg(test)]
+mod tests;
 
+use std::collections::HashSet;
 use std::fmt;
-use std::ops::Range;
+use std::sync::Arc;
 
-use deskhand_model::{Caller, Element, Error, ErrorType, Result, limits, text};
+use deskhand_model::{Caller, Element, Error, ErrorType, Result, States, limits};
 use serde_json::Value;
 
+use self::form::{Form, fold};
 pub use self::placeholder::{Placeholder, is_name, placeholders};
 use crate::Outcome;
 
-/// This much of a secret's start or end is masked wherever it stands.
-const TELLING_CHARS: usize = 12;
-/// This much is masked where a text ends with it, as when typing stopped half-way.
-const PARTIAL_CHARS: usize = 4;
 /// Keys of a result whose values are deskhand's own words, which a short secret such as `e` would wreck.
 #[rustfmt::skip]
 const OWN_WORDS: &[&str] = &[
     "action", "errorType", "route", "effect", "warningCode", "ref", "controlType", "states", "supportedPatterns",
     "kind", "level", "time", "path", "engine", "language",
 ];
+/// A shorter text may be a word: a stand-in for an API key, or a password that is half typed.
+const UNLIKE_A_WORD_CHARS: usize = 9;
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Secrets {
-    forms: Vec<Form>,
+    list: Vec<Secret>,
 }
 
-/// One way in which a secret may be written.
-#[derive(Clone)]
-struct Form {
-    exact: String,
-    folded: Vec<char>,
+#[derive(Clone, PartialEq)]
+struct Secret {
+    text: Arc<str>,
+    forms: Arc<[Form]>,
+    /// It is masked only as a field's whole value.
+    is_only_in_fields: bool,
 }
 
 impl fmt::Debug for Secrets {
@@ -40,70 +47,94 @@ impl fmt::Debug for Secrets {
     }
 }
 
-/// As a form sends it, as a script escapes it, and as a browser spells it in a query and in a path.
-fn in_addresses(text: &str) -> [String; 4] {
-    let ways = [
-        ("*-._", "+"),
-        ("*-._!~'()", "%20"),
-        ("!$%&()*+,-./:;=?@[\\]^_`{|}~", "%20"),
-        ("!$%&'()*+,-./:;=@[]_|~", "%20"),
-    ];
-    ways.map(|(kept, space)| {
-        let spell = |byte: u8| match char::from(byte) {
-            ' ' => space.to_owned(),
-            plain if plain.is_ascii_alphanumeric() || kept.contains(plain) => plain.to_string(),
-            _ => format!("%{byte:02X}"),
-        };
-        text.bytes().map(spell).collect()
-    })
-}
-
 impl Secrets {
     pub fn is_empty(&self) -> bool {
-        self.forms.is_empty()
+        self.list.is_empty()
     }
 
-    pub fn add_all(&mut self, others: &Self) {
-        others.forms.iter().for_each(|form| self.add(&form.exact));
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        self.list.iter().map(|secret| &*secret.text)
     }
 
     pub fn add(&mut self, secret: &str) {
-        if self.forms.iter().any(|form| form.exact == secret) {
-            return;
-        }
-        let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
-        let json = |text: &str| unquoted(text::quote(text));
-        // A line break or a tab may send the rest to another field.
-        let pieces = secret.split(['\r', '\n', '\t']).filter(|piece| piece.chars().count() >= PARTIAL_CHARS);
-        for text in std::iter::once(secret).chain(pieces).map(str::trim) {
-            // A selector escapes a name, and a message may quote that selector.
-            let debug = unquoted(format!("{text:?}"));
-            for exact in [text.to_owned(), json(text), json(&json(text)), debug, text::fold(text)]
-                .into_iter()
-                .chain(in_addresses(text))
-            {
-                let folded: Vec<char> = fold(&exact).into_iter().map(|(c, _)| c).collect();
-                if !folded.is_empty() && !self.forms.iter().any(|form| form.folded == folded) {
-                    self.forms.push(Form { exact, folded });
-                }
-            }
+        let is_placeholder = placeholders(secret).any(|it| it.is_secret && it.range.len() == secret.len());
+        if !is_placeholder {
+            let forms = Form::all_of(secret).into();
+            self.insert(Secret { text: secret.into(), forms, is_only_in_fields: false });
         }
     }
 
-    /// Takes on `other`'s secrets, but for those so short that they would wreck every later result.
+    /// For a text that nobody has declared a secret.
+    pub fn add_unless_a_word(&mut self, secret: &str) {
+        if secret.chars().count() >= UNLIKE_A_WORD_CHARS {
+            self.add(secret);
+        }
+    }
+
+    pub fn add_all(&mut self, others: &Self) {
+        others.list.iter().for_each(|secret| self.insert(secret.clone()));
+    }
+
+    /// Takes on `other`'s secrets. A short one would wreck every later result, so it is looked for only in fields.
     pub fn adopt(&mut self, other: &Self) {
-        for form in other.forms.iter().filter(|form| form.folded.len() >= PARTIAL_CHARS) {
-            if !self.forms.iter().any(|known| known.folded == form.folded) {
-                self.forms.push(form.clone());
-            }
+        for secret in &other.list {
+            self.insert(Secret { is_only_in_fields: secret.forms[0].is_short(), ..secret.clone() });
         }
     }
 
-    /// Puts the caller's environment variable in the place of each `{{secret:NAME}}`, and masks it from now on.
+    fn insert(&mut self, secret: Secret) {
+        match self.list.iter_mut().find(|known| known.text == secret.text) {
+            Some(known) => known.is_only_in_fields &= secret.is_only_in_fields,
+            None => self.list.extend((!secret.forms.is_empty()).then_some(secret)),
+        }
+    }
+
+    pub(crate) fn without(&self, others: &Self) -> Self {
+        self.filtered(|secret| others.texts().all(|other| *other != *secret.text))
+    }
+
+    /// Those that no other application would show by chance.
+    pub(crate) fn unlike_words(&self) -> Self {
+        self.filtered(|secret| secret.text.chars().count() >= UNLIKE_A_WORD_CHARS)
+    }
+
+    /// Whether one of them may go on past the end of `text`.
+    pub(crate) fn may_be_cut_in(&self, text: &str) -> bool {
+        let folded = fold(text);
+        self.forms().any(|form| form.find_cut(&folded).is_some())
+    }
+
+    /// Those that one of `texts` holds whole.
+    pub(crate) fn held_by(&self, texts: &[impl AsRef<str>]) -> Self {
+        self.found_in(texts, |form, text| !form.find_whole(text).is_empty())
+    }
+
+    /// Those that would mask some part of `texts`.
+    pub(crate) fn masking(&self, texts: &[impl AsRef<str>]) -> Self {
+        self.found_in(texts, |form, text| {
+            !form.find_whole(text).is_empty() || !form.find_parts(text).is_empty()
+        })
+    }
+
+    fn found_in(&self, texts: &[impl AsRef<str>], shows: impl Fn(&Form, &form::Folded) -> bool) -> Self {
+        let texts: Vec<_> =
+            texts.iter().filter(|_| !self.is_empty()).map(|text| fold(text.as_ref())).collect();
+        self.filtered(|secret| secret.forms.iter().any(|form| texts.iter().any(|text| shows(form, text))))
+    }
+
+    fn filtered(&self, keep: impl Fn(&Secret) -> bool) -> Self {
+        Self { list: self.list.iter().filter(|secret| keep(secret)).cloned().collect() }
+    }
+
+    fn forms(&self) -> impl Iterator<Item = &Form> {
+        self.list.iter().filter(|secret| !secret.is_only_in_fields).flat_map(|secret| secret.forms.iter())
+    }
+
+    /// Puts its value in the place of each `{{secret:NAME}}`, and masks that from now on.
     pub fn expand(&mut self, text: &str, caller: &Caller) -> Result<String> {
         let (mut expanded, mut copied) = (String::new(), 0);
         for Placeholder { range, name, .. } in placeholders(text).filter(|found| found.is_secret) {
-            let secret = caller.variable(name).ok_or_else(|| {
+            let secret = named::value(caller, name).ok_or_else(|| {
                 ErrorType::InvalidParameter
                     .because(format!("The secret {name} has no value."))
                     .with_hint(format!("Set the environment variable {name}."))
@@ -125,7 +156,11 @@ impl Secrets {
             return text.to_owned();
         }
         let folded = fold(text);
-        let mut found: Vec<_> = self.forms.iter().flat_map(|form| form.find(text, &folded)).collect();
+        let mut found: Vec<_> = self.forms().flat_map(|form| form.find_whole(&folded)).collect();
+        // One spelling of a secret often starts or ends as another does.
+        let edges: HashSet<usize> = found.iter().flat_map(|whole| [whole.start, whole.end - 1]).collect();
+        let parts = self.forms().flat_map(|form| form.find_parts(&folded));
+        found.extend(parts.filter(|(edge, _)| !edges.contains(edge)).map(|(_, part)| part));
         found.sort_by_key(|range| range.start);
         let (mut masked, mut copied) = (String::new(), 0);
         for range in found {
@@ -135,6 +170,52 @@ impl Secrets {
             copied = copied.max(range.end);
         }
         masked + &text[copied..]
+    }
+
+    /// For the text of a field.
+    pub(crate) fn mask_value(&self, value: &str) -> String {
+        match self.texts().any(|secret| secret == value) {
+            true => Element::MASK.to_owned(),
+            false => self.mask(value),
+        }
+    }
+
+    /// Tells whether that changed it.
+    pub(crate) fn mask_element(&self, element: &mut Element) -> bool {
+        let is_field = element.is(States::EDITABLE);
+        let mut has_changed = false;
+        let mut apply = |text: &mut String, is_field: bool| {
+            let masked = if is_field { self.mask_value(text) } else { self.mask(text) };
+            has_changed |= std::mem::replace(text, masked) != *text;
+        };
+        for text in [&mut element.name, &mut element.label, &mut element.automation_id] {
+            apply(text, false);
+        }
+        element.value.iter_mut().for_each(|value| apply(value, is_field));
+        has_changed
+    }
+
+    /// Masks the start of a secret where an error cuts a long text. It masks any start, so it is only for a
+    /// caller who knows these secrets.
+    pub(crate) fn mask_cuts(&self, error: &mut Error) {
+        const EXCERPT_END: &str = "\"…";
+        const SHORTEST_CUT: usize = 200;
+        let mask_end = |text: &str| {
+            let folded = fold(text);
+            let start = self.forms().filter_map(|form| form.find_cut(&folded)).min();
+            start.map_or_else(|| text.to_owned(), |start| [&text[..start], Element::MASK].concat())
+        };
+        let part = |part: &str| match part.strip_suffix(EXCERPT_END) {
+            Some(cut) => mask_end(cut) + EXCERPT_END,
+            None => part.to_owned(),
+        };
+        error.message = error.message.split_inclusive(EXCERPT_END).map(part).collect();
+        let error = &mut **error;
+        for text in [&mut error.expected, &mut error.found].into_iter().flatten() {
+            if text.chars().count() >= SHORTEST_CUT {
+                *text = mask_end(text);
+            }
+        }
     }
 
     /// It goes through the JSON, so that a field added later is masked too.
@@ -167,137 +248,5 @@ impl Secrets {
             Value::Object(members) => members.iter_mut().for_each(|(key, value)| self.mask_json(value, key)),
             _ => {}
         }
-    }
-}
-
-impl Form {
-    /// The bytes of `text` that show this form, its start or its end.
-    fn find(&self, text: &str, folded: &[(char, Range<usize>)]) -> Vec<Range<usize>> {
-        let bytes = |run: Range<usize>| folded[run.start].1.start..folded[run.end - 1].1.end;
-        let tells = |length: usize| length == self.folded.len() || length >= TELLING_CHARS;
-        let mut found = Vec::new();
-        let mut start = 0;
-        while start < folded.len() {
-            let length = folded[start..].iter().zip(&self.folded).take_while(|(a, b)| a.0 == **b).count();
-            let shown = (length > 0).then(|| bytes(start..start + length)).filter(|shown| {
-                let after = &text[shown.end..];
-                let ends_here = after.is_empty() || after.starts_with('"') || after.starts_with("\\\"");
-                // The letter case has to agree here, or `password1` would mask the label "Password".
-                let half_typed =
-                    length >= PARTIAL_CHARS && ends_here && self.exact.starts_with(&text[shown.clone()]);
-                let cut_off = ["…", "...", "\"…"].iter().any(|mark| after.starts_with(mark));
-                tells(length) || half_typed || (length > 1 && cut_off)
-            });
-            start += if shown.is_some() { length } else { 1 };
-            found.extend(shown);
-        }
-        let mut end = folded.len();
-        while end > 0 {
-            let pairs = folded[..end].iter().rev().zip(self.folded.iter().rev());
-            let length = pairs.take_while(|(a, b)| a.0 == **b).count();
-            let shown = (length > 1).then(|| bytes(end - length..end)).filter(|shown| {
-                let before = &text[..shown.start];
-                tells(length) || before.ends_with('…') || before.ends_with("...")
-            });
-            end -= if shown.is_some() { length } else { 1 };
-            found.extend(shown);
-        }
-        found
-    }
-}
-
-/// Lower case, straight quotes and single spaces, each character with the bytes that it stands for.
-fn fold(text: &str) -> Vec<(char, Range<usize>)> {
-    let mut folded: Vec<(char, Range<usize>)> = Vec::new();
-    for (at, c) in text.char_indices() {
-        let plain = match c {
-            '‘' | '’' => '\'',
-            '“' | '”' => '"',
-            '\u{200B}'..='\u{200D}' | '\u{FEFF}' => continue,
-            _ if c.is_whitespace() => ' ',
-            _ => c.to_lowercase().next().unwrap_or(c),
-        };
-        match folded.last_mut() {
-            Some((' ', bytes)) if plain == ' ' => bytes.end = at + c.len_utf8(),
-            _ => folded.push((plain, at..at + c.len_utf8())),
-        }
-    }
-    folded
-}
-
-#[cfg(test)]
-mod tests {
-    use deskhand_model::Candidate;
-
-    use super::*;
-    use crate::ElementInfo;
-
-    fn masked(secret: &str, text: &str) -> String {
-        let mut secrets = Secrets::default();
-        secrets.add(secret);
-        secrets.mask(text).replace(Element::MASK, "*")
-    }
-
-    #[test]
-    fn every_form_of_a_secret_is_masked() {
-        let secret = "Tr\"ü  b\\4dor&3-horse-battery";
-        for (text, expected) in [
-            (format!("a {secret} b {secret}"), "a * b *"),
-            (format!("value={}", Value::from(secret)), "value=\"*\""),
-            ("tr\"Ü b\\4DOR&3-horse-battery!".into(), "*!"),
-            ("found Tr\"…".into(), "found *…"),
-            ("found \"Tr\"…".into(), "found \"*…"),
-            ("found …ttery".into(), "found …*"),
-            ("value=\"Tr\\\"ü  b\" focused".into(), "value=\"*\" focused"),
-            ("Tr\"ü  b\\4dor&3 and so on".into(), "* and so on"),
-        ] {
-            assert_eq!(masked(secret, &text), expected, "{text}");
-        }
-        assert_eq!(masked("line one\nline two", "Edit value=\"line two\""), "Edit value=\"*\"");
-    }
-
-    #[test]
-    fn other_text_is_left_alone() {
-        let text = "Edit \"Password\" passed";
-        assert_eq!(masked("password123", text), text);
-        assert_eq!(masked(" ", text), text);
-    }
-
-    #[test]
-    fn a_result_keeps_its_shape_however_short_the_secret() {
-        let mut secrets = Secrets::default();
-        secrets.add("e");
-        let candidates = vec![Candidate { name: "e".into(), ..Candidate::default() }];
-        let outcome = secrets.mask_outcome(Outcome {
-            element: Some(ElementInfo {
-                reference: "e1".into(),
-                value: Some("e".into()),
-                ..Default::default()
-            }),
-            ..Outcome::failure("type", ErrorType::ElementCovered.because("e").with_candidates(candidates))
-        });
-        let (error, element) = (outcome.error.unwrap(), outcome.element.unwrap());
-        assert_eq!((error.kind, element.reference.as_str()), (ErrorType::ElementCovered, "e1"));
-        assert_eq!([&error.message, &error.candidates[0].name, &element.value.unwrap()], [Element::MASK; 3]);
-    }
-
-    #[test]
-    fn a_digit_as_a_secret_leaves_an_event_its_time() {
-        let mut secrets = Secrets::default();
-        secrets.add("7");
-        let event =
-            |change: &str| crate::Event { id: 7, time: jiff::Timestamp::UNIX_EPOCH, change: change.into() };
-        let outcome = secrets.mask_outcome(Outcome { events: Some(vec![event("7")]), ..Outcome::default() });
-        assert_eq!(outcome.events, Some(vec![event(Element::MASK)]));
-    }
-
-    #[test]
-    fn expanding_takes_secrets_from_the_caller_and_leaves_other_braces() {
-        let caller = Caller { variables: [("PW".into(), "s3cret".into())].into(), ..Caller::default() };
-        let mut secrets = Secrets::default();
-        let text = secrets.expand("{{{secret:PW}}} {{ Secret: PW }} {{x}} {{a:b}} }}", &caller).unwrap();
-        assert_eq!(text, "{s3cret} s3cret {{x}} {{a:b}} }}");
-        assert_eq!(secrets.mask("s3cret"), Element::MASK);
-        assert!(secrets.expand("{{secret:NONE}}", &caller).unwrap_err().message.contains("NONE"));
     }
 }

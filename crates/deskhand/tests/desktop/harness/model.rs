@@ -15,6 +15,14 @@ pub enum Answer {
     Silence,
 }
 
+impl Answer {
+    /// Calls one tool.
+    pub fn call(name: &str, arguments: &Value) -> Self {
+        let function = json!({"name": name, "arguments": arguments.to_string()});
+        Self::Message(json!({"tool_calls": [{"type": "function", "function": function}]}))
+    }
+}
+
 pub struct ModelServer {
     endpoint: String,
     requests: Arc<Mutex<Vec<Value>>>,

@@ -5,6 +5,7 @@ mod faults;
 mod finding;
 mod flows;
 mod guards;
+mod secrets;
 mod sizes;
 mod verbs;
 

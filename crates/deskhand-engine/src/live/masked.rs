@@ -1,0 +1,166 @@
+//! An application as it reads with its secrets masked. Selectors, SQL and waits then have none to test for.
+
+use std::sync::{Arc, Mutex};
+
+use deskhand_model::backend::{
+    Accessibility, GridSize, Operation, Reach, Reading, ScrollPosition, TextSelection, Watch,
+};
+use deskhand_model::{Detail, Element, NodeId, Point, Progress, Result, States, limits, text};
+use rustc_hash::FxHashSet;
+
+use crate::guard::secrets::Secrets;
+use crate::lock;
+
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Mask {
+    pub secrets: Secrets,
+    /// A password field stays one while the application shows its text. Else a model could edit that text until
+    /// no secret matches it.
+    pub keeps_passwords: bool,
+}
+
+pub(super) struct Masked {
+    pub application: Arc<dyn Accessibility>,
+    pub mask: Mask,
+    /// Every element that has been a password field.
+    pub passwords: Arc<Mutex<FxHashSet<NodeId>>>,
+}
+
+impl Masked {
+    /// Tells whether that changed it.
+    pub fn mask_element(&self, id: NodeId, element: &mut Element) -> bool {
+        let is_shown_password = !element.is(States::PASSWORD) && self.is_kept(id);
+        if is_shown_password {
+            element.states |= States::PASSWORD;
+            element.value = element.value.as_deref().map(dots);
+        }
+        self.mask.secrets.mask_element(element) || is_shown_password
+    }
+
+    fn is_kept(&self, id: NodeId) -> bool {
+        self.mask.keeps_passwords && lock(&self.passwords).contains(&id)
+    }
+
+    fn mask_reading(&self, mut reading: Reading, progress: &Progress) -> Reading {
+        let element = &mut reading.element;
+        let was_cut = element.may_be_cut();
+        let may_cut_secret = was_cut && self.mask.secrets.may_be_cut_in(element.text());
+        // A text is known to be cut by its length, which masking changes.
+        if (self.mask_element(reading.id, element) || may_cut_secret)
+            && was_cut
+            && let Ok(Some(whole)) = self.text(reading.id, progress)
+        {
+            *element.value.as_mut().unwrap_or(&mut element.name) =
+                text::cut(&whole, limits::VALUE_CHARS).into();
+        }
+        reading
+    }
+}
+
+fn dots(text: &str) -> String {
+    if text.is_empty() { "" } else { Element::MASK }.to_owned()
+}
+
+#[deny(clippy::missing_trait_methods, reason = "a default would take the place of the application's answer")]
+impl Accessibility for Masked {
+    fn read(
+        &self,
+        ids: &[NodeId],
+        detail: Detail,
+        reach: Reach,
+        progress: &Progress,
+    ) -> Result<Vec<Reading>> {
+        let readings = self.application.read(ids, detail, reach, progress)?;
+        Ok(readings.into_iter().map(|reading| self.mask_reading(reading, progress)).collect())
+    }
+
+    fn read_now(&self, id: NodeId, progress: &Progress) -> Result<Option<Reading>> {
+        Ok(self.application.read_now(id, progress)?.map(|reading| self.mask_reading(reading, progress)))
+    }
+
+    fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {
+        let mask =
+            |text: String| if self.is_kept(id) { dots(&text) } else { self.mask.secrets.mask_value(&text) };
+        Ok(self.application.text(id, progress)?.map(mask))
+    }
+
+    fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
+        let mask =
+            |text: &str| if self.is_kept(id) { dots(text) } else { self.mask.secrets.mask_value(text) };
+        Ok(self.application.selection(id, progress)?.map(|selection| selection.map(mask)))
+    }
+
+    fn column_headers(&self, grid: NodeId, progress: &Progress) -> Result<Vec<String>> {
+        let headers = self.application.column_headers(grid, progress)?;
+        Ok(headers.iter().map(|header| self.mask.secrets.mask(header)).collect())
+    }
+
+    fn roots(&self, progress: &Progress) -> Result<Vec<NodeId>> {
+        self.application.roots(progress)
+    }
+
+    fn maybe_drawn(&self, ids: &[NodeId], progress: &Progress) -> Result<Vec<NodeId>> {
+        self.application.maybe_drawn(ids, progress)
+    }
+
+    fn flush_changes(&self, progress: &Progress) -> Result<()> {
+        self.application.flush_changes(progress)
+    }
+
+    fn watch(&self) -> Watch {
+        self.application.watch()
+    }
+
+    fn is_waking(&self) -> bool {
+        self.application.is_waking()
+    }
+
+    fn forget(&self, ids: &[NodeId]) {
+        self.application.forget(ids);
+    }
+
+    fn runtime_id(&self, id: NodeId) -> Vec<i64> {
+        self.application.runtime_id(id)
+    }
+
+    fn element_at(&self, root: NodeId, point: Point, progress: &Progress) -> Result<Vec<NodeId>> {
+        self.application.element_at(root, point, progress)
+    }
+
+    fn last_focused(&self, near: NodeId, progress: &Progress) -> Result<Option<NodeId>> {
+        self.application.last_focused(near, progress)
+    }
+
+    fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
+        self.application.perform(id, operation, progress)
+    }
+
+    fn grid_size(&self, grid: NodeId, progress: &Progress) -> Result<GridSize> {
+        self.application.grid_size(grid, progress)
+    }
+
+    fn grid_cells(
+        &self,
+        grid: NodeId,
+        places: &[(u32, u32)],
+        progress: &Progress,
+    ) -> Result<Vec<Option<NodeId>>> {
+        self.application.grid_cells(grid, places, progress)
+    }
+
+    fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>> {
+        self.application.find_item(container, name, progress)
+    }
+
+    fn all_items(&self, container: NodeId, most: usize, progress: &Progress) -> Result<Vec<NodeId>> {
+        self.application.all_items(container, most, progress)
+    }
+
+    fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
+        self.application.scroll_position(container, progress)
+    }
+
+    fn set_scroll_offset(&self, container: NodeId, offset: f64, progress: &Progress) -> Result<()> {
+        self.application.set_scroll_offset(container, offset, progress)
+    }
+}

@@ -61,9 +61,8 @@ impl Engine {
         session: &mut Session,
     ) -> Outcome {
         // The kill switch's hotkey is the desktop's, also while a page is driven.
-        let home = Home::of(&session.caller);
-        if let Ok(config) = Config::load(&home) {
-            self.hold_hotkey(&home, &config);
+        if let Ok(config) = Config::load(&Home::of(&session.caller)) {
+            self.hold_hotkey(&session.caller, &config);
         }
         if request.surface == Surface::Desktop {
             session.surface = Surface::Web(None);

@@ -12,6 +12,7 @@ use crate::application::Application;
 use crate::browsers::Browsers;
 use crate::guard::config::Config;
 use crate::guard::hotkey::HotkeyOwner;
+use crate::guard::registry::Registration;
 use crate::guard::secrets::named;
 use crate::guard::secrets::shared::SharedSecrets;
 use crate::guard::{input_lock, kill_switch};
@@ -33,6 +34,7 @@ pub struct Engine {
     /// The program that each name has meant to any session, so that no title takes its place.
     pub(crate) meanings: Mutex<Meanings>,
     hotkey: OnceLock<HotkeyOwner>,
+    registrations: Mutex<Vec<Registration>>,
     recovery: Once,
     pub(crate) browsers: Arc<Browsers>,
     pub(crate) shared_secrets: Arc<SharedSecrets>,
@@ -48,6 +50,7 @@ impl Engine {
             driven: Mutex::default(),
             meanings: Mutex::default(),
             hotkey: OnceLock::new(),
+            registrations: Mutex::default(),
             recovery: Once::new(),
             browsers: Arc::default(),
         }
@@ -98,6 +101,7 @@ impl Engine {
         session: &mut Session,
         work: impl FnOnce(&Job<'_>) -> Result<()>,
     ) -> Outcome {
+        self.register(&session.caller);
         let home = Home::of(&session.caller);
         let mut progress = Progress::new(Duration::from_millis(request.timeout_ms), session.cancel.clone());
         if session.stops_reads || !request.command.only_reads() {
@@ -149,7 +153,7 @@ impl Engine {
             let withheld = named::withheld(&config, &session.borrow().caller);
             session.borrow_mut().withheld.add_all(&withheld);
         }
-        self.hold_hotkey(&home, &config);
+        self.hold_hotkey(&session.borrow().caller, &config);
         if !request.dry_run {
             self.recovery.call_once(|| self.recover_input());
         }
@@ -184,9 +188,17 @@ impl Engine {
         }
     }
 
-    pub(crate) fn hold_hotkey(&self, home: &Home, config: &Config) {
+    /// From now on, a stop on the caller's desktop reaches the caller's home.
+    pub fn register(&self, caller: &Caller) {
+        let mut registrations = lock(&self.registrations);
+        if !registrations.iter().any(|known| known.covers(caller)) {
+            registrations.extend(Registration::new(caller));
+        }
+    }
+
+    pub(crate) fn hold_hotkey(&self, caller: &Caller, config: &Config) {
         if self.hotkey.get().is_none() && self.backend.pages().is_none() && self.desktop_is_alive() {
-            self.hotkey.get_or_init(|| HotkeyOwner::start(self.backend.clone(), home.clone(), config));
+            self.hotkey.get_or_init(|| HotkeyOwner::start(self.backend.clone(), caller.clone(), config));
         }
     }
 

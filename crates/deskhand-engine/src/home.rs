@@ -17,10 +17,11 @@ impl Home {
     pub const UNWRITABLE: &str = "Free some space, or set DESKHAND_HOME to a folder that you can write to.";
 
     pub fn of(caller: &Caller) -> Self {
-        let folder = |name: &str| caller.variable(name).map(|path| caller.resolve(Path::new(path)));
-        if let Some(home) = folder("DESKHAND_HOME") {
-            return Self::at(home);
+        if let Some(home) = caller.variable("DESKHAND_HOME") {
+            return Self::at(caller.resolve(Path::new(home)));
         }
+        // A private desktop has a home of its own, and the user's guards must hold there too.
+        let folder = |name: &str| caller.user_folder(name).map(|path| caller.resolve(Path::new(path)));
         let (user, config, state) = if cfg!(windows) {
             ("USERPROFILE", ("APPDATA", r"AppData\Roaming"), ("LOCALAPPDATA", r"AppData\Local"))
         } else {
@@ -49,6 +50,10 @@ impl Home {
 
     pub fn reports(&self) -> PathBuf {
         self.state.join("reports")
+    }
+
+    pub fn downloads(&self) -> PathBuf {
+        self.state.join("downloads")
     }
 
     /// Locks and other files that mean nothing once every deskhand process has ended.

@@ -1,5 +1,7 @@
 //! A desktop with its engine, for the front ends that hold one in their own process.
 
+use std::path::Path;
+
 use deskhand_agent::Desktop;
 use deskhand_engine::Engine;
 use deskhand_flow::Flow;
@@ -21,14 +23,15 @@ impl Stage {
         Self::connect(caller.clone(), None)
     }
 
+    /// Its programs keep their settings in `home`, or get fresh ones.
     #[cfg(target_os = "linux")]
-    pub fn private(caller: &Caller) -> Result<Self> {
-        let desktop = deskhand_linux::PrivateDesktop::start(caller)?;
+    pub fn private(caller: &Caller, home: Option<&Path>) -> Result<Self> {
+        let desktop = deskhand_linux::PrivateDesktop::start_with_home(caller, home)?;
         Self::connect(desktop.caller().clone(), Some(Box::new(desktop)))
     }
 
     #[cfg(not(target_os = "linux"))]
-    pub fn private(_caller: &Caller) -> Result<Self> {
+    pub fn private(_caller: &Caller, _home: Option<&Path>) -> Result<Self> {
         Err(deskhand_model::ErrorType::NoDesktop
             .because("--headless is unavailable here: a private desktop exists only on Linux.")
             .with_hint("Leave it out, and run the flow on a desktop that is signed in and unlocked."))
@@ -36,15 +39,20 @@ impl Stage {
 
     /// The caller's desktop if there is one, for web pages, which need none.
     pub fn for_pages(caller: &Caller) -> Self {
-        let engine = platform::with_browsers(platform::connect_if_there(caller));
-        Self { engine, caller: caller.clone(), _private: None }
+        Self::new(platform::connect_if_there(caller), caller.clone(), None)
     }
 
     /// A flow of hidden web pages alone needs no desktop, and is spared the start of a private one.
-    pub fn for_flow(flow: &Flow, desktop: Desktop, browser: Browser, caller: &Caller) -> Result<Self> {
+    pub fn for_flow(
+        flow: &Flow,
+        desktop: Desktop,
+        home: Option<&Path>,
+        browser: Browser,
+        caller: &Caller,
+    ) -> Result<Self> {
         let stage = match desktop {
             _ if !flow.needs_desktop() && !browser.headed => Self::for_pages(caller),
-            Desktop::Private => Self::private(caller)?,
+            Desktop::Private => Self::private(caller, home)?,
             Desktop::Shared => Self::shared(caller)?,
         };
         Ok(stage.browsing(browser))
@@ -67,7 +75,13 @@ impl Stage {
     }
 
     fn connect(caller: Caller, private: Option<Box<dyn Send + Sync>>) -> Result<Self> {
-        Ok(Self { engine: platform::with_browsers(platform::connect(&caller)?), caller, _private: private })
+        Ok(Self::new(platform::connect(&caller)?, caller, private))
+    }
+
+    fn new(engine: Engine, caller: Caller, private: Option<Box<dyn Send + Sync>>) -> Self {
+        // A flow may begin with a pause, and a stop must reach it before its first command.
+        engine.register(&caller);
+        Self { engine: platform::with_browsers(engine), caller, _private: private }
     }
 }
 

@@ -10,6 +10,8 @@ fn deskhand(home: &TempDir, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_deskhand"));
     command.args(arguments).env("DESKHAND_HOME", home.path()).env("XDG_RUNTIME_DIR", home.path());
     if cfg!(unix) {
+        // With no display, `stop` reaches all that shares this.
+        command.env("HOME", home.path());
         command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("DBUS_SESSION_BUS_ADDRESS");
     }
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

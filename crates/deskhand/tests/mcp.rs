@@ -129,6 +129,8 @@ fn a_cancelled_call_ends_and_the_kill_switch_holds() {
     assert_eq!(server.call("list_windows", json!({}))["windows"], json!([]));
 
     let mut stop = Command::new(env!("CARGO_BIN_EXE_deskhand"));
+    // With nothing else in its environment, it reaches neither the developer's desktop nor the other tests.
+    stop.env_clear().env("HOME", folder.path());
     assert!(stop.arg("stop").env("DESKHAND_HOME", folder.path()).output().unwrap().status.success());
     let launch = json!({"steps": [{"action": "launch", "processPath": "touch launched"}]});
     assert_eq!(server.call("act", launch.clone())["errorType"], "stopped");

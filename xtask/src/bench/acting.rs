@@ -72,6 +72,8 @@ pub fn wait(stage: &Stage) -> Result<Vec<Finding>> {
 pub fn stop(stage: &Stage) -> Result<Vec<Finding>> {
     let text = "abcdefghij".repeat(10_000);
     let mut delays = Vec::new();
+    // A stop would latch its state folder too, which the other rows need.
+    stage.stop_daemon()?;
     for run in 0..stage.runs {
         // The latch stays set, and only a person can clear it, so each run has a state folder of its own.
         let home = std::env::current_dir()?.join(format!("stopped-{run}"));

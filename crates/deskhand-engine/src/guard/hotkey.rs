@@ -1,20 +1,18 @@
 //! The kill switch's hotkey. Only one program can hold a chord, so one engine holds it for all of a display's.
 
 use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
 use deskhand_model::backend::{Backend, Hotkey};
-use deskhand_model::{Error, Result, keys, spawn};
+use deskhand_model::{Caller, Error, Result, keys, spawn};
 use serde::{Deserialize, Serialize};
 
 use super::config::Config;
 use super::kill_switch;
-use super::lock_file::{self, LockFile};
+use super::lock_file::{self, LockFile, is_held};
 use crate::Home;
 use crate::files::write_atomically;
 
@@ -50,12 +48,12 @@ pub(crate) struct HotkeyOwner {
 }
 
 impl HotkeyOwner {
-    pub fn start(backend: Arc<dyn Backend>, home: Home, config: &Config) -> Self {
+    pub fn start(backend: Arc<dyn Backend>, caller: Caller, config: &Config) -> Self {
         let wanted = config.kill_switch_hotkey.clone().unwrap_or_else(|| CHORDS[0].into());
         let (alive, dropped) = mpsc::channel();
         let (notify, notices) = mpsc::sync_channel(1);
         let thread = spawn("hotkey", move || {
-            serve(&*backend, &home, &wanted, &dropped, &notify);
+            serve(&*backend, &caller, &wanted, &dropped, &notify);
             // This fails, as it should, while another engine has files there.
             let _ = fs::remove_dir(lock_file::folder());
         });
@@ -79,17 +77,15 @@ impl Drop for HotkeyOwner {
 
 fn serve(
     backend: &dyn Backend,
-    home: &Home,
+    caller: &Caller,
     wanted: &str,
     dropped: &Receiver<()>,
     notify: &SyncSender<String>,
 ) {
     let still_wanted_after = |time| dropped.recv_timeout(time) == Err(RecvTimeoutError::Timeout);
     let display = backend.about().display;
-    kill_switch::prepare(home);
-    let mut member = None;
+    kill_switch::prepare(&Home::of(caller));
     let _ownership = loop {
-        member = member.or_else(|| Member::join(&display, home));
         match LockFile::try_acquire(&lock_file::path(&display, "hotkey")) {
             Ok(None) if still_wanted_after(HANDOVER_POLL) => {}
             Ok(None) => return,
@@ -97,12 +93,11 @@ fn serve(
             ownership => break ownership,
         }
     };
-    // Clears away what killed engines left.
-    Member::homes(&display);
+    kill_switch::tidy();
     let status_file = lock_file::path(&display, "hotkey.json");
     let mut known = None;
     loop {
-        let (hotkey, status) = register_any(backend, home, &display, wanted);
+        let (hotkey, status) = register_any(backend, caller, wanted);
         if let Some(problem) = status.problem.as_ref().filter(|_| known.as_ref() != Some(&status)) {
             let instead = status.chord.as_deref().unwrap_or("`deskhand stop` alone");
             let _ = notify.try_send(format!("The kill switch is {instead}, because {problem}"));
@@ -122,13 +117,12 @@ fn serve(
 
 fn register_any(
     backend: &dyn Backend,
-    home: &Home,
-    display: &str,
+    caller: &Caller,
     wanted: &str,
 ) -> (Option<Box<dyn Hotkey>>, HotkeyStatus) {
     let mut status = HotkeyStatus { chord: None, problem: None, pid: std::process::id() };
     for chord in std::iter::once(wanted).chain(CHORDS) {
-        match register(backend, home.clone(), display.to_owned(), chord) {
+        match register(backend, caller.clone(), chord) {
             Ok(hotkey) => return (Some(hotkey), HotkeyStatus { chord: Some(chord.into()), ..status }),
             Err(error) => status.problem.get_or_insert_with(|| format!("{wanted} is not available: {error}")),
         };
@@ -136,62 +130,15 @@ fn register_any(
     (None, status)
 }
 
-fn register(backend: &dyn Backend, home: Home, display: String, chord: &str) -> Result<Box<dyn Hotkey>> {
+fn register(backend: &dyn Backend, caller: Caller, chord: &str) -> Result<Box<dyn Hotkey>> {
     let source = format!("the hotkey {chord}");
     let chord = keys::parse_chords(chord)?.pop().ok_or_else(|| Error::bug("The hotkey has no chord."))?;
     let pressed = move |_| {
-        if kill_switch::stop(&home, &source).is_err() {
+        if kill_switch::stop_desktop(&caller, &source).is_err()
+            && !kill_switch::is_latched(&Home::of(&caller))
+        {
             kill_switch::stop_this_process();
-        }
-        for other in Member::homes(&display).iter().filter(|other| kill_switch::check(other).is_ok()) {
-            let _ = kill_switch::stop(other, &source);
         }
     };
     backend.input()?.hotkey(&chord, Box::new(pressed))
-}
-
-/// Tells the owner of one more home to latch. The lock shows that its engine is alive.
-struct Member {
-    note: PathBuf,
-    lock: Option<LockFile>,
-}
-
-impl Member {
-    fn join(display: &str, home: &Home) -> Option<Self> {
-        static ENGINES: AtomicU32 = AtomicU32::new(0);
-        let name = format!("engine-{}-{}", std::process::id(), ENGINES.fetch_add(1, Ordering::Relaxed));
-        let path = lock_file::path(display, &name);
-        let member =
-            Self { note: path.with_added_extension("home"), lock: Some(LockFile::try_acquire(&path).ok()??) };
-        write_atomically(&member.note, home.state().to_str()?.as_bytes()).ok()?;
-        Some(member)
-    }
-
-    fn homes(display: &str) -> Vec<Home> {
-        let prefix = lock_file::path(display, "engine-").to_string_lossy().into_owned();
-        let files =
-            fs::read_dir(lock_file::folder()).into_iter().flatten().flatten().map(|entry| entry.path());
-        let is_note =
-            |path: &PathBuf| path.to_str().is_some_and(|p| p.starts_with(&prefix) && p.ends_with(".home"));
-        let home = |note: PathBuf| {
-            if is_held(&note.with_extension("")) {
-                return fs::read_to_string(&note).ok().map(|state| Home::at(state.into()));
-            }
-            drop(Self { note, lock: None });
-            None
-        };
-        files.filter(is_note).filter_map(home).collect()
-    }
-}
-
-impl Drop for Member {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.note);
-        self.lock = None;
-        let _ = fs::remove_file(self.note.with_extension(""));
-    }
-}
-
-fn is_held(path: &Path) -> bool {
-    matches!(LockFile::try_acquire(path), Ok(None))
 }

@@ -5,10 +5,10 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_model::{Caller, Error, ErrorType, Result};
 
-use super::audit;
 pub use super::hotkey::HotkeyStatus;
+use super::{audit, registry};
 use crate::Home;
 use crate::files::private_options;
 
@@ -22,6 +22,38 @@ fn latch(home: &Home) -> PathBuf {
 /// Renaming this makes the latch when the disk has no room for a new file.
 fn spare(home: &Home) -> PathBuf {
     home.state().join("kill_switch.ready")
+}
+
+/// Latches the caller's home, and each that is in use on its desktop or on a private one started from that. It
+/// gives those others. One that cannot be latched is an error, after the rest have been.
+pub fn stop_desktop(caller: &Caller, source: &str) -> Result<Vec<Home>> {
+    let own = Home::of(caller);
+    let mut outcome = stop(&own, source);
+    let mut others = Vec::new();
+    for home in registry::homes_in_use(caller) {
+        if !is_latched(&home) {
+            outcome = outcome.and(stop(&home, source));
+            others.push(home);
+        }
+    }
+    // The hotkey's owner may have another home than the person who resets.
+    others.iter().chain([&own]).for_each(|home| registry::note_stop(caller, home));
+    outcome.map(|()| others)
+}
+
+/// Clears the caller's latch, and each that a stop on its desktop has set. It gives those others.
+/// Only for `deskhand reset` at a terminal and for the panel: nothing that an agent or a flow can reach.
+pub fn reset_desktop(caller: &Caller) -> Result<Vec<Home>> {
+    let mut outcome = reset(&Home::of(caller));
+    let mut others = Vec::new();
+    for home in registry::stopped_homes(caller) {
+        if is_latched(&home) {
+            outcome = outcome.and(reset(&home));
+            others.push(home);
+        }
+    }
+    tidy();
+    outcome.map(|()| others)
 }
 
 /// `source` completes "Stopped by …". Once the latch is set it succeeds, even if nothing else can be written.
@@ -41,7 +73,6 @@ pub fn stop(home: &Home, source: &str) -> Result<()> {
     Ok(())
 }
 
-/// Only for `deskhand reset` at a terminal and for the panel: nothing that an agent or a flow can reach.
 pub fn reset(home: &Home) -> Result<()> {
     match fs::rename(latch(home), spare(home)) {
         Ok(()) => {
@@ -72,6 +103,14 @@ pub fn check(home: &Home) -> Result<()> {
                 .with_hint("A person clears it with `deskhand reset` at a terminal. Reading still works."))
         }
     }
+}
+
+pub(super) fn is_latched(home: &Home) -> bool {
+    latch(home).exists()
+}
+
+pub(super) fn tidy() {
+    registry::tidy(is_latched);
 }
 
 /// Readies the latch while there is room for it.

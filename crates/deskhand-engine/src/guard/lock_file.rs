@@ -54,6 +54,16 @@ pub(super) fn check_private(_folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
+/// The files in the folder. There are none in one that another user could have filled.
+pub(super) fn list() -> impl Iterator<Item = PathBuf> {
+    let entries = fs::read_dir(folder()).ok().filter(|_| create_folder(&folder()).is_ok());
+    entries.into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+pub(super) fn is_held(path: &Path) -> bool {
+    matches!(LockFile::try_acquire(path), Ok(None))
+}
+
 /// An exclusive lock, held until it is dropped.
 pub(super) struct LockFile {
     file: File,

@@ -8,4 +8,5 @@ pub mod input_lock;
 
 pub mod kill_switch;
 mod lock_file;
+pub mod registry;
 pub mod secrets;

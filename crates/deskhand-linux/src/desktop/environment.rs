@@ -50,8 +50,10 @@ const FIXED: &[(&str, &str)] = &[
 ];
 
 /// All but `DISPLAY`, which is not yet known.
-pub(super) fn private(outer: &Caller, folder: &Path, mark: Mark) -> Caller {
+pub(super) fn private(outer: &Caller, folder: &Path, home: &Path, mark: Mark) -> Caller {
     let mut caller = outer.clone();
+    caller.variables.extend(outer.nesting_variables());
+    super::home::enter(&mut caller, home);
     caller.variables.retain(|name, _| {
         !OF_THE_REAL_SESSION.iter().any(|start| name.starts_with(start))
             && !ACCESSIBILITY_OFF.contains(&&**name)

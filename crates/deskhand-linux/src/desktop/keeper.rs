@@ -4,32 +4,42 @@
 
 use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use deskhand_model::Caller;
+
+use super::home;
 use super::mark::{self, Mark};
 use crate::launch::detach;
 
 /// Dropping it ends the marked processes and removes the files, and returns when that is done.
-pub(super) struct Keeper(Child);
+pub(super) struct Keeper {
+    shell: Child,
+    fresh_home: PathBuf,
+}
 
 impl Keeper {
-    pub fn start(mark: Mark, search_path: Option<&str>) -> io::Result<Self> {
+    /// What programs save in `fresh_home` moves to the home of `outer` at the end.
+    pub fn start(mark: Mark, outer: &Caller, fresh_home: &Path) -> io::Result<Self> {
         let mut command = Command::new("/bin/sh");
         command
             .args(["-c", "eval \"$SCRIPT\"", "deskhand-keeper", &mark.to_string()])
             .current_dir("/")
             .env_clear();
         command.env("SCRIPT", include_str!("keeper.sh"));
-        command.env("PATH", format!("/usr/bin:/bin:{}", search_path.unwrap_or("/usr/local/bin")));
+        command.env("PATH", format!("/usr/bin:/bin:{}", outer.variable("PATH").unwrap_or("/usr/local/bin")));
+        command.env("FRESH_HOME", fresh_home).env("OUTER_HOME", home::of(outer));
+        command.envs(Mark::of(outer).map(|outer| ("DESKHAND_KEEPER_IN", outer.to_string())));
         // The keeper of a desktop inside another must outlive the outer one's sweep.
         mark::apply(&mut command, None);
-        detach(&mut command).stdin(Stdio::piped()).spawn().map(Self)
+        let shell = detach(&mut command).stdin(Stdio::piped()).spawn()?;
+        Ok(Self { shell, fresh_home: fresh_home.to_owned() })
     }
 
     /// `path` is absolute, and has no line break.
     pub fn remove_at_end(&mut self, path: &Path) -> io::Result<()> {
-        let input = self.0.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
+        let input = self.shell.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
         input.write_all(&[path.as_os_str().as_bytes(), b"\n"].concat())
     }
 }
@@ -37,6 +47,14 @@ impl Keeper {
 impl Drop for Keeper {
     fn drop(&mut self) {
         // This closes its input first.
-        let _ = self.0.wait();
+        let _ = self.shell.wait();
+        // A drop has no other way to tell the user.
+        if self.fresh_home.exists() {
+            let place = self.fresh_home.display();
+            let _ = writeln!(
+                io::stderr(),
+                "warning: Saved files could not be moved to your home. They are in {place}."
+            );
+        }
     }
 }

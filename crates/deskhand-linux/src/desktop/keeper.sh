@@ -33,8 +33,42 @@ while [ $round -lt 100 ] && find_living; do
     if [ $round -le 5 ]; then sleep 0.02; else sleep 0.1; fi
 done
 
+# A desktop inside this one has its files here, and its own keeper has yet to move them.
+round=0
+while [ $round -lt 600 ] && grep -qs "DESKHAND_KEEPER_IN=$mark" /proc/[0-9]*/environ; do
+    round=$((round + 1))
+    sleep 0.1
+done
+
+# Moves $1 into the folder $2, and replaces nothing: folders merge, and a name that is taken gets a number.
+keep() (
+    name=${1##*/}
+    if [ ! -L "$1" ] && [ -d "$1" ] && [ -d "$2/$name" ]; then
+        for inner in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+            [ -e "$inner" ] || [ -L "$inner" ] || continue
+            keep "$inner" "$2/$name" || exit
+        done
+        exit 0
+    fi
+    stem=${name%.*}
+    ending=${name#"$stem"}
+    number=1
+    while [ -e "$1" ] || [ -L "$1" ]; do
+        [ -e "$2/$name" ] || [ -L "$2/$name" ] || mv -nT "$1" "$2/$name" || exit
+        number=$((number + 1))
+        name="$stem ($number)$ending"
+    done
+)
+
+# Settings begin with a dot, links lead to the user's own files, and programs make empty folders unasked.
+spared=
+for saved in "$FRESH_HOME"/*; do
+    [ -n "$(find "$saved" -xdev -type f | head -n 1)" ] || continue
+    keep "$saved" "$OUTER_HOME" || spared="$FRESH_HOME/*"
+done
+
 # A program may have mounted something of the user's in there, which must not be entered.
 for path; do
     find "$path" -xdev -type d ! -perm -700 -exec chmod u+rwx {} ';'
-    find "$path" -xdev -depth -delete
+    find "$path" -xdev -depth ! -path "$spared" -delete
 done

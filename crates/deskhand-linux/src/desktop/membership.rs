@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use deskhand_model::Caller;
+use deskhand_model::{Caller, x11_server};
 
 use super::mark::{self, Mark};
 use crate::processes::Stat;
@@ -26,7 +26,7 @@ fn differs(pid: u32, caller: &Caller) -> Option<bool> {
             .filter(|it| !it.is_empty())
     };
     if let Some((theirs, ours)) = variable("DISPLAY").zip(caller.variable("DISPLAY")) {
-        return Some(server(theirs) != server(ours));
+        return Some(x11_server(theirs) != x11_server(ours));
     }
     if let Some(theirs) = variable(mark::VARIABLE).and_then(Mark::parse).or_else(|| Mark::in_limits_of(pid)) {
         return Some(Some(theirs) != Mark::of(caller));
@@ -35,10 +35,4 @@ fn differs(pid: u32, caller: &Caller) -> Option<bool> {
         Some(theirs) => Some(Some(theirs) != caller.variable("WAYLAND_DISPLAY")),
         None => variable("DISPLAY").map(|_| true),
     }
-}
-
-/// `:0`, `:0.1` and `unix:0` are one server.
-fn server(display: &str) -> (&str, &str) {
-    let (host, number) = display.rsplit_once(':').unwrap_or(("", display));
-    (if host == "unix" { "" } else { host }, number.split('.').next().unwrap_or_default())
 }

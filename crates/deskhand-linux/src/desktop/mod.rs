@@ -1,6 +1,7 @@
 //! A private, invisible desktop: an X server, a session bus, an accessibility bus and a window manager.
 
 mod environment;
+mod home;
 mod keeper;
 pub(crate) mod mark;
 pub(crate) mod membership;
@@ -33,7 +34,8 @@ const LONGEST_TEMPORARY_PATH: usize = 32;
 pub(crate) const PROGRAMS: [(&str, &str); 3] =
     [("Xvfb", "xvfb"), ("dbus-daemon", "dbus"), ("openbox", "openbox")];
 
-/// Dropping it ends every program on it and removes its files. So does the end of this process, by any cause.
+/// Dropping it ends every program on it, moves what they saved in a fresh home to the user's, and removes its other
+/// files. So does the end of this process, by any cause.
 pub struct PrivateDesktop {
     // The keeper goes first, so that the services have ended when they are reaped.
     keeper: Keeper,
@@ -43,7 +45,13 @@ pub struct PrivateDesktop {
 }
 
 impl PrivateDesktop {
+    /// Its programs get fresh settings.
     pub fn start(outer: &Caller) -> Result<Self> {
+        Self::start_with_home(outer, None)
+    }
+
+    /// Its programs keep their settings in `home`, if there is one.
+    pub fn start_with_home(outer: &Caller, home: Option<&Path>) -> Result<Self> {
         let missing = missing_programs(outer);
         if !missing.is_empty() {
             let (programs, packages): (Vec<_>, Vec<_>) = missing.into_iter().unzip();
@@ -51,7 +59,8 @@ impl PrivateDesktop {
                 format!("A private desktop needs {}, which the PATH lacks.", programs.join(" and "));
             return Err(ErrorType::NoDesktop.because(message).with_hint(crate::install_step(&packages)));
         }
-        let mut desktop = Self::prepare(outer).map_err(cannot_set_up)?;
+        let home = home.map(|folder| home::chosen(folder, outer)).transpose()?;
+        let mut desktop = Self::prepare(outer, home).map_err(cannot_set_up)?;
         desktop.start_display()?;
         desktop.start_session()?;
         Ok(desktop)
@@ -77,10 +86,11 @@ impl PrivateDesktop {
         self.services.iter().map(Service::pid).collect()
     }
 
-    fn prepare(outer: &Caller) -> io::Result<Self> {
+    fn prepare(outer: &Caller, chosen_home: Option<PathBuf>) -> io::Result<Self> {
         let mark = Mark::new(u64::from_ne_bytes(random()?));
-        let mut keeper = Keeper::start(mark, outer.variable("PATH"))?;
         let folder = temporary_root(outer).join(format!("deskhand-{:08x}", u32::from_ne_bytes(random()?)));
+        let fresh_home = folder.join("home");
+        let mut keeper = Keeper::start(mark, outer, &fresh_home)?;
         let create = |path: &Path| {
             let named =
                 |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
@@ -89,7 +99,12 @@ impl PrivateDesktop {
         create(&folder)?;
         keeper.remove_at_end(&folder)?;
         ["run", "tmp", "services"].into_iter().try_for_each(|name| create(&folder.join(name)))?;
-        Ok(Self { keeper, services: Vec::new(), caller: environment::private(outer, &folder, mark), folder })
+        if chosen_home.is_none() {
+            create(&fresh_home)?;
+            home::link_files(&home::of(outer), &fresh_home)?;
+        }
+        let caller = environment::private(outer, &folder, &chosen_home.unwrap_or(fresh_home), mark);
+        Ok(Self { keeper, services: Vec::new(), caller, folder })
     }
 
     fn start_display(&mut self) -> Result<()> {

@@ -29,15 +29,15 @@ pub fn get(app: &App, _: &Call) -> Result<Reply> {
 }
 
 pub fn stop(app: &App, call: &Call) -> Result<Reply> {
-    let latched = kill_switch::stop(&app.home, "the panel");
+    let latched = kill_switch::stop_desktop(&app.setup.caller, "the panel");
     // The panel's own work ends even if the latch cannot be set.
     app.cancel_all("Stopped by the kill switch (the panel).");
-    latched.and_then(|()| get(app, call))
+    latched.and_then(|_| get(app, call))
 }
 
 pub fn reset(app: &App, call: &Call) -> Result<Reply> {
     app.require_person("undo a stop")?;
     app.require_real_run("undo a stop")?;
-    kill_switch::reset(&app.home)?;
+    kill_switch::reset_desktop(&app.setup.caller)?;
     get(app, call)
 }

@@ -72,7 +72,7 @@ pub fn snap_folder(program: &Path, caller: &Caller) -> Option<PathBuf> {
     let is_snap =
         program == Path::new(&snap) || (is_script && std::fs::read_to_string(program).ok()?.contains(&snap));
     let folder =
-        Path::new(caller.variable("HOME").filter(|_| is_snap)?).join("snap").join(name).join("common");
+        Path::new(caller.user_folder("HOME").filter(|_| is_snap)?).join("snap").join(name).join("common");
     std::fs::create_dir_all(&folder).ok().map(|()| folder)
 }
 

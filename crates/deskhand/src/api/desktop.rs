@@ -1,3 +1,4 @@
+use std::path::Path;
 use std::sync::Arc;
 
 use deskhand_engine::{Command, Condition, Surface, Target, TextExtent};
@@ -34,9 +35,15 @@ impl Desktop {
     }
 
     /// Starts a fresh, invisible desktop, which only Linux has. It ends, with all that runs on it, when the last
-    /// handle to it or to one of its applications is dropped.
+    /// handle to it or to one of its applications is dropped. Its programs get fresh settings.
     pub fn private() -> Result<Self> {
-        Stage::private(&Caller::current()).map(Self::on).map_err(Error::new)
+        Stage::private(&Caller::current(), None).map(Self::on).map_err(Error::new)
+    }
+
+    /// Like [`private`](Self::private), but its programs have `home` as their home folder, and keep their settings
+    /// there. It may be the user's own.
+    pub fn private_with_home(home: impl AsRef<Path>) -> Result<Self> {
+        Stage::private(&Caller::current(), Some(home.as_ref())).map(Self::on).map_err(Error::new)
     }
 
     /// For web pages and web flows on a machine that may have no desktop. What does need one then fails.

@@ -1,6 +1,7 @@
 //! `deskhand mcp`, `agent` and `guide`.
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::rc::Rc;
 use std::sync::mpsc;
@@ -10,7 +11,7 @@ use deskhand_agent::{Defaults, Desktop, Toolbox, mcp};
 use deskhand_model::{Caller, ErrorType, Result, text};
 use serde_json::json;
 
-use super::options::Options;
+use super::options::{Options, PrivateOptions};
 use super::output::{self, Format};
 use super::terminal;
 use crate::cli::usage::at_least;
@@ -24,6 +25,9 @@ pub struct McpArguments {
     /// Give the agent a private, invisible desktop (Linux)
     #[arg(long)]
     headless: bool,
+
+    #[command(flatten)]
+    private: PrivateOptions,
 
     /// Print the entry for this client's settings, instead of serving
     #[arg(long, value_name = "CLIENT")]
@@ -49,6 +53,9 @@ pub struct AgentArguments {
     /// Give the agent a private, invisible desktop (Linux)
     #[arg(long)]
     headless: bool,
+
+    #[command(flatten)]
+    private: PrivateOptions,
 }
 
 fn desktop(headless: bool) -> Desktop {
@@ -61,26 +68,35 @@ pub(super) fn defaults(desktop: Desktop, options: &Options) -> Defaults {
     Defaults { desktop, surface, target, timeout_ms: options.timeout, route, dry_run: options.dry_run }
 }
 
-pub(super) fn toolbox(desktop: Desktop, options: &Options) -> Toolbox {
+pub(super) fn toolbox(desktop: Desktop, home: Option<PathBuf>, options: &Options) -> Toolbox {
     let browser = options.browser();
     Toolbox::new(Caller::current(), defaults(desktop, options), move |caller, desktop| {
-        let stage =
-            if desktop == Desktop::Private { Stage::private(caller)? } else { Stage::for_pages(caller) };
+        let stage = if desktop == Desktop::Private {
+            Stage::private(caller, home.as_deref())?
+        } else {
+            Stage::for_pages(caller)
+        };
         Ok(Rc::new(stage.browsing(browser)))
     })
 }
 
 pub fn mcp(arguments: &McpArguments, options: &Options) -> Result<ExitCode> {
-    let desktop = desktop(arguments.headless);
+    arguments.private.check(arguments.headless)?;
+    let (desktop, home) = (desktop(arguments.headless), arguments.private.home.clone());
     if let Some(client) = arguments.print_config {
-        return print_config(client, desktop, options);
+        return print_config(client, desktop, home, options);
     }
     let signals = Signals::catch()?;
-    mcp::serve(toolbox(desktop, options), signals.cancel())?;
+    mcp::serve(toolbox(desktop, home, options), signals.cancel())?;
     Ok(signals.exit_status().unwrap_or(ExitCode::SUCCESS))
 }
 
-fn print_config(client: Client, desktop: Desktop, options: &Options) -> Result<ExitCode> {
+fn print_config(
+    client: Client,
+    desktop: Desktop,
+    home: Option<PathBuf>,
+    options: &Options,
+) -> Result<ExitCode> {
     let program = std::env::current_exe().map_err(|error| {
         ErrorType::InternalError.because(format!("Cannot tell where deskhand is: {error}."))
     })?;
@@ -92,6 +108,7 @@ fn print_config(client: Client, desktop: Desktop, options: &Options) -> Result<E
     ];
     let mut arguments = vec!["mcp".to_owned()];
     arguments.extend(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag.to_string()));
+    arguments.extend(home.map(|home| format!("--home={}", Caller::current().resolve(&home).display())));
     arguments.extend(options.app.iter().map(|app| format!("--app={app}")));
     arguments.extend(options.pid.map(|pid| format!("--pid={pid}")));
     arguments.extend(options.window.map(|window| format!("--window={window}")));
@@ -108,12 +125,14 @@ fn print_config(client: Client, desktop: Desktop, options: &Options) -> Result<E
 }
 
 pub fn agent(arguments: &AgentArguments, options: &Options) -> Result<ExitCode> {
+    arguments.private.check(arguments.headless)?;
     // `None` ends a chat: its input has closed, or a signal has come.
     let (sender, goals) = mpsc::channel();
     let on_signal = sender.clone();
     let signals = Signals::catch_then(move || drop(on_signal.send(None)))?;
     let show = |line: &str| output::complain(&text::one_line(line));
-    let mut agent = Agent::new(toolbox(desktop(arguments.headless), options), signals.cancel(), &show)?;
+    let tools = toolbox(desktop(arguments.headless), arguments.private.home.clone(), options);
+    let mut agent = Agent::new(tools, signals.cancel(), &show)?;
     match &arguments.goal {
         Some(goal) if text::is_blank(goal) => {
             return Err(ErrorType::InvalidParameter

@@ -97,7 +97,7 @@ pub const SECTIONS: &[(&str, &[Entry])] = &[
         entry("stop", &[Json], &[]),
         entry("reset", &[Json, DryRun], &[]),
         entry("daemon", &[Json, DryRun], &[]),
-        entry("desktop", &[], &["desktop -- bash", "desktop -- ./my-tests.sh"]),
+        entry("desktop", &[], &["desktop -- bash", "desktop --home settings -- ./my-tests.sh"]),
         entry("completions", &[], &["completions bash > ~/.local/share/bash-completion/completions/deskhand"]),
     ]),
 ];

@@ -4,6 +4,7 @@ use std::process::ExitCode;
 
 use deskhand_engine::Home;
 use deskhand_engine::guard::kill_switch;
+use deskhand_model::text::quote;
 use deskhand_model::{Caller, ErrorType, Result};
 use serde_json::json;
 
@@ -23,12 +24,13 @@ pub enum Daemon {
 
 /// It needs neither a desktop nor the daemon, and ignores `--dry-run`: stopping must always work.
 pub fn stop(options: &Options) -> Result<ExitCode> {
-    kill_switch::stop(&Home::of(&Caller::current()), "`deskhand stop`")?;
+    let others = kill_switch::stop_desktop(&Caller::current(), "`deskhand stop`")?;
     if options.dry_run {
         output::warn("`stop` has no dry run, so that it always works.");
     }
-    let text = "Stopped. Nothing acts until `deskhand reset`; reading still works.";
-    output::done("stop", text, json!({}), options.format())
+    let text = "Stopped all that runs on this desktop or uses this state folder, until `deskhand reset`. \
+                Reading still works.";
+    report("stop", text, &others, options)
 }
 
 pub fn reset(options: &Options) -> Result<ExitCode> {
@@ -37,11 +39,18 @@ pub fn reset(options: &Options) -> Result<ExitCode> {
             .because("`deskhand reset` works only at a terminal: undoing a stop is for a person to decide.")
             .with_hint("Ask the person at this machine to run it."));
     }
-    if !options.dry_run {
-        kill_switch::reset(&Home::of(&Caller::current()))?;
+    if options.dry_run {
+        return report("reset", "Dry run: nothing was reset.", &[], options);
     }
-    let text = if options.dry_run { "Dry run: nothing was reset." } else { "Reset. Actions are allowed." };
-    output::done("reset", text, json!({}), options.format())
+    report("reset", "Reset. Actions are allowed.", &kill_switch::reset_desktop(&Caller::current())?, options)
+}
+
+/// `others` are the homes that it reached besides the caller's.
+fn report(action: &str, text: &str, others: &[Home], options: &Options) -> Result<ExitCode> {
+    let folders: Vec<_> = others.iter().map(|home| home.state().display().to_string()).collect();
+    let lines: String =
+        folders.iter().map(|folder| format!("\nAlso the state folder {}", quote(folder))).collect();
+    output::done(action, &format!("{text}{lines}"), json!({"otherStateFolders": folders}), options.format())
 }
 
 pub fn daemon(verb: Daemon, options: &Options) -> Result<ExitCode> {

@@ -4,8 +4,13 @@ use std::process::ExitCode;
 
 use deskhand_model::Result;
 
+use super::options::PrivateOptions;
+
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
+    #[command(flatten)]
+    private: PrivateOptions,
+
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "COMMAND")]
     command: Vec<String>,
@@ -42,7 +47,7 @@ mod linux {
         let (caller, name) = (Caller::current(), &arguments.command[0]);
         let program = locate(name, &caller)?;
         let signals = Signals::catch()?;
-        let desktop = PrivateDesktop::start(&caller)?;
+        let desktop = PrivateDesktop::start_with_home(&caller, arguments.private.home.as_deref())?;
         if let Some(status) = signals.exit_status() {
             return Ok(status);
         }

@@ -24,7 +24,8 @@ mod watch;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use deskhand_model::Result;
+use deskhand_engine::guard::registry::Registration;
+use deskhand_model::{Caller, Result};
 
 use options::{Common, Options};
 
@@ -77,7 +78,7 @@ enum Subcommand {
         #[arg(long)]
         skill: bool,
     },
-    /// The kill switch: stop every action and flow, until `reset`
+    /// The kill switch: stop every action and flow on this desktop, until `reset`
     Stop,
     /// Allow actions again after the kill switch. It works only at a terminal
     Reset,
@@ -110,6 +111,18 @@ enum Subcommand {
 impl Subcommand {
     /// An error is printed by the caller, as text or as JSON, and sets the exit status.
     fn run(self, options: &Options) -> Result<ExitCode> {
+        // These go on while they have no engine, as between two flows, and a stop must find them then too.
+        let outlasts_engines = matches!(
+            self,
+            Self::Run(_)
+                | Self::Mcp(_)
+                | Self::Agent(_)
+                | Self::Panel(_)
+                | Self::Watch(_)
+                | Self::Attach(_)
+                | Self::Desktop(_)
+        );
+        let _registration = outlasts_engines.then(|| Registration::new(&Caller::current()));
         match self {
             Self::Run(arguments) => flows::run(&arguments, options),
             Self::Validate(arguments) => flows::validate(&arguments, options),

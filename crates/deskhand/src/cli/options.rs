@@ -1,5 +1,7 @@
 //! The options that every subcommand takes, before or after its arguments.
 
+use std::path::PathBuf;
+
 use clap::ArgMatches;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
@@ -48,6 +50,26 @@ pub struct Options {
     /// Find and check everything, but change nothing
     #[arg(long, global = true)]
     pub dry_run: bool,
+}
+
+/// The options of each subcommand that can start a private desktop.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct PrivateOptions {
+    /// The home folder of programs on the private desktop, which may be your own [default: a fresh one]
+    #[arg(long, value_name = "DIR")]
+    pub home: Option<PathBuf>,
+}
+
+impl PrivateOptions {
+    /// Without a private desktop, programs would use the user's own settings whatever `--home` says.
+    pub fn check(&self, is_private: bool) -> Result<()> {
+        if is_private || self.home.is_none() {
+            return Ok(());
+        }
+        Err(ErrorType::InvalidParameter
+            .because("`--home` is the home of a private desktop, and none was asked for.")
+            .with_hint("Add `--headless`."))
+    }
 }
 
 /// The common options, as far as a subcommand uses them together.

@@ -40,11 +40,11 @@ impl Host for Machine {
     }
 
     fn stage(&self, flow: &Flow, desktop: Desktop) -> Result<Box<dyn deskhand_agent::Stage>> {
-        Ok(Box::new(Stage::for_flow(flow, desktop, self.options.browser(), &self.caller)?))
+        Ok(Box::new(Stage::for_flow(flow, desktop, None, self.options.browser(), &self.caller)?))
     }
 
     fn toolbox(&self) -> Toolbox {
-        agents::toolbox(Desktop::Shared, &self.options)
+        agents::toolbox(Desktop::Shared, None, &self.options)
     }
 }
 

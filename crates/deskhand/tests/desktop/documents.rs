@@ -81,7 +81,15 @@ fn paragraphs(file: &str) -> Vec<String> {
 fn a_flow_edits_a_paragraph_and_a_cell_in_writer_and_types_russian() {
     let sandbox = Sandbox::new();
     prepare(&sandbox, "order.fodt");
-    sandbox.run(&["run", "--headless", fixture_path("documents/edit_order.json").to_str().unwrap()]).ok();
+    sandbox
+        .run(&[
+            "run",
+            "--headless",
+            "--home",
+            "../home",
+            fixture_path("documents/edit_order.json").to_str().unwrap(),
+        ])
+        .ok();
     let russian = "Съешь же ещё этих мягких французских булок, да выпей чаю.";
     assert_eq!(
         paragraphs(&fs::read_to_string(sandbox.path("order.fodt")).unwrap()),

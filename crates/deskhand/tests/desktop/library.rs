@@ -9,7 +9,7 @@ use crate::harness::{DESKHAND, PATIENCE, PYTHON, PageServer, Run, Sandbox, event
 const INSIDE: &str = "DESKHAND_TEST_INSIDE";
 
 /// The library reads its process's environment, so the test runs itself again inside a sandbox.
-fn in_a_sandbox(test: &str, work: impl FnOnce()) {
+pub fn in_a_sandbox(test: &str, work: impl FnOnce()) {
     if std::env::var_os(INSIDE).is_some() {
         return work();
     }

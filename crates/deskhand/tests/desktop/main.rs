@@ -33,6 +33,7 @@ mod panel;
 #[path = "../support/panel_http.rs"]
 mod panel_http;
 mod private_desktop;
+mod private_home;
 mod record;
 mod rules;
 mod secrets;

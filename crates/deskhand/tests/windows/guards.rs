@@ -41,6 +41,29 @@ fn stop_ends_typing_and_stays_latched_while_reading_works() {
 }
 
 #[test]
+fn stop_reaches_another_home_and_reset_clears_that_too() {
+    let desk = Desk::take();
+    let other = |args: &[&str]| {
+        let mut command = desk.deskhand(args);
+        command.env("DESKHAND_HOME", desk.path("other")).stdout(Stdio::piped());
+        command
+    };
+    let steps = json!([{"action": "screenshot"}, {"action": "wait", "timeoutMs": 3_600_000}]);
+    desk.write("flow.json", &json!({"timeoutSeconds": 0, "steps": steps}));
+    let flow = other(&["run", "flow.json", "--json"]).spawn().unwrap();
+    eventually("the flow to start", || desk.path("other/reports").exists().then_some(()));
+    assert_eq!(desk.ok(&["stop"])["otherStateFolders"], json!([desk.path("other")]));
+    let ended = flow.wait_with_output().unwrap();
+    assert_eq!(serde_json::from_slice::<Value>(&ended.stdout).unwrap()["errorType"], "stopped");
+
+    // `deskhand reset` wants a console, which a test has not.
+    let mut caller = deskhand_model::Caller::current();
+    caller.variables.insert("DESKHAND_HOME".into(), desk.path("").display().to_string());
+    deskhand_engine::guard::kill_switch::reset_desktop(&caller).unwrap();
+    assert!(!desk.path("kill_switch.stopped").exists() && !desk.path("other/kill_switch.stopped").exists());
+}
+
+#[test]
 fn the_hotkey_latches_the_kill_switch() {
     let desk = Desk::take();
     let window = desk.fixture("log");

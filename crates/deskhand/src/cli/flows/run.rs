@@ -9,12 +9,12 @@ use deskhand_engine::guard::config::Config;
 use deskhand_flow::suite::{self, Attempt, Entry, Finished, Plan, Saved, Shard, SuiteFolder, files};
 use deskhand_flow::{Pictures, Purpose, RunOptions, junit};
 use deskhand_model::text::one_line;
-use deskhand_model::{Caller, Cancel, Error, Result};
+use deskhand_model::{Caller, Cancel, Error, ErrorType, Result};
 
 use super::export::Export;
 use super::progress::{Audience, Narrator};
 use super::{FlowArguments, Sources};
-use crate::cli::options::Options;
+use crate::cli::options::{Options, PrivateOptions};
 use crate::cli::output::{self, Format};
 use crate::cli::usage::at_least;
 use crate::signals::Signals;
@@ -28,6 +28,9 @@ pub struct RunArguments {
     /// Run each flow on a fresh, invisible desktop of its own (Linux)
     #[arg(long)]
     headless: bool,
+
+    #[command(flatten)]
+    private: PrivateOptions,
 
     /// Run N flows at a time. Above 1 it implies --headless
     #[arg(long, short, value_name = "N", default_value_t = 1, value_parser = at_least::<u16>(1), allow_negative_numbers = true)]
@@ -65,6 +68,17 @@ impl RunArguments {
     fn is_private(&self) -> bool {
         self.headless || self.jobs > 1
     }
+
+    fn check_home(&self) -> Result<()> {
+        if self.jobs > 1 && self.private.home.is_some() {
+            return Err(ErrorType::InvalidParameter
+                .because(
+                    "Jobs cannot share `--home`: a program would hand its work to its copy in another job.",
+                )
+                .with_hint("Leave out `--home`, and each job gets fresh settings. Or leave out `--jobs`."));
+        }
+        self.private.check(self.is_private())
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -88,6 +102,7 @@ pub fn run(arguments: &RunArguments, options: &Options) -> Result<ExitCode> {
 }
 
 fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Result<ExitCode> {
+    arguments.check_home()?;
     let caller = Caller::current();
     let mut sources = Sources::read(&arguments.flows, &caller)?;
     arguments.export.prepare(&sources.paths())?;
@@ -141,7 +156,7 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
     Ok(signals.exit_status().unwrap_or(status.into()))
 }
 
-const UNSAVED_STATUS: u8 = deskhand_model::ErrorType::InternalError.exit_status();
+const UNSAVED_STATUS: u8 = ErrorType::InternalError.exit_status();
 
 /// Gives each attempt its desktop.
 struct Performer<'a> {
@@ -174,7 +189,8 @@ impl Performer<'_> {
     fn perform(&self, attempt: &Attempt<'_>) -> Saved {
         let (flow, folder, cancel) = (attempt.entry.flow, &attempt.folder, &self.cancel);
         let desktop = if self.arguments.is_private() { Desktop::Private } else { Desktop::Shared };
-        let stage = match Stage::for_flow(flow, desktop, self.options.browser(), self.caller) {
+        let home = self.arguments.private.home.as_deref();
+        let stage = match Stage::for_flow(flow, desktop, home, self.options.browser(), self.caller) {
             Ok(stage) => stage,
             Err(error) => return attempt.give_up(cancel.check().err().unwrap_or(error)),
         };

@@ -8,6 +8,7 @@ mod pictures;
 mod secrets;
 mod slips;
 mod steps;
+mod stop_reach;
 mod waiting;
 
 use std::fs;

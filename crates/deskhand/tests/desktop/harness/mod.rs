@@ -149,7 +149,8 @@ impl Sandbox {
     }
 }
 
-/// Dropping it ends all that runs on it, deskhand's daemon too.
+/// It stands for the user's own desktop, so it has the sandbox's `HOME`. Dropping it ends all that runs on it,
+/// deskhand's daemon too.
 pub struct Desktop {
     pub display: Display,
     pub private: PrivateDesktop,
@@ -166,7 +167,7 @@ impl Desktop {
         let sandbox = Sandbox::new();
         let mut caller = sandbox.caller.clone();
         caller.variables.extend(variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
-        let private = PrivateDesktop::start(&caller).unwrap();
+        let private = PrivateDesktop::start_with_home(&caller, Some(&sandbox.root().join("home"))).unwrap();
         Self { display: Display::open(private.caller()).unwrap(), private, sandbox }
     }
 

@@ -52,6 +52,9 @@ pub struct Outcome {
     /// The part of the desktop that it shows.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub area: Option<Rect>,
+    /// The files that the browser has downloaded since the last command.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub downloads: Vec<PathBuf>,
     #[serde(flatten)]
     pub ocr: Option<OcrDetails>,
     /// What was read is only a part of what was asked for. A warning says what is missing.

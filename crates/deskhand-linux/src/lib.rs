@@ -8,6 +8,7 @@ mod desktop;
 mod doctor;
 mod error_output;
 mod launch;
+mod ports;
 mod process_watch;
 mod processes;
 mod socket_queue;
@@ -20,6 +21,7 @@ pub use backend::connect;
 pub use desktop::PrivateDesktop;
 pub use doctor::checks;
 pub use launch::{detach, locate, status_number};
+pub use ports::Ports;
 pub use x11::{Display, WindowWatch};
 
 /// How to install these Debian packages.

@@ -25,6 +25,8 @@ let sent = new Map();
 let last = { frames: [], controls: [] };
 let [revision, trustedUntil, unannounced, hasChanged] = [0, 0, "", true];
 let leftAt = -LEAVING_MS;
+/** The event with which it began to leave for a download. @type {Event | null} */
+let leftBy = null;
 let announce = () => {};
 
 /**
@@ -34,10 +36,33 @@ let announce = () => {};
 export function announceTo(listener) {
   if (listener) announce = listener;
   else addEventListener("beforeunload", noteLeaving);
+  // No browser announces a link with `download` until its server has answered.
+  const navigation = /** @type {{navigation?: EventTarget}} */ (globalThis).navigation;
+  navigation?.addEventListener("navigate", (event) => {
+    if ("downloadRequest" in event && event.downloadRequest !== null) noteDownload(event);
+  });
+  addEventListener("click", noteDownloadLink, { capture: true, passive: true });
 }
 
 function noteLeaving() {
-  leftAt = performance.now();
+  [leftAt, leftBy] = [performance.now(), null];
+}
+
+/** @param {Event} event */
+function noteDownload(event) {
+  [leftAt, leftBy] = [performance.now(), event];
+}
+
+/** @param {Event} event */
+function noteDownloadLink(event) {
+  const isLink = (/** @type {EventTarget} */ target) =>
+    target instanceof HTMLAnchorElement && target.hasAttribute("download") && /^(http|blob|data)/.test(target.href);
+  if (event.composedPath().some(isLink)) noteDownload(event);
+}
+
+/** What the page was leaving for has turned out to be a download. */
+export function stay() {
+  leftAt = -LEAVING_MS;
 }
 
 function noteChange() {
@@ -109,6 +134,7 @@ export function changesSince({ known, afresh, placement }) {
 }
 
 export function about() {
+  if (leftBy?.defaultPrevented) stay();
   const leavingFor = performance.now() - leftAt < LEAVING_MS ? Math.round(performance.now() - leftAt) : null;
   const isError = /^(chrome-error:|about:(\w+error|blocked))/.test(document.documentURI);
   // Firefox never calls its own error pages complete.

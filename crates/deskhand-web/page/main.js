@@ -1,6 +1,6 @@
 // All that deskhand calls in a page. Where the browser allows it, this runs in a world that the page cannot see.
 
-import { about, announceTo, changesSince, nextFrame } from "./changes.js";
+import { about, announceTo, changesSince, nextFrame, stay } from "./changes.js";
 import { Refusal } from "./dom.js";
 import { selectionIn } from "./editing.js";
 import { elementOf } from "./ids.js";
@@ -25,6 +25,7 @@ const methods = {
   scrollPosition,
   selectionIn,
   setScrollOffset,
+  stay,
   textIn,
 };
 

@@ -51,7 +51,7 @@ impl Web {
     }
 
     /// A crashed tab is closed. A browser with no tab left is replaced.
-    fn usable(&self, caller: &Caller, progress: &Progress) -> Result<Arc<Running>> {
+    fn usable(&self, caller: &Caller, downloads: &Path, progress: &Progress) -> Result<Arc<Running>> {
         let _starting = lock(&self.starting);
         while let Some(running) = self.alive() {
             let crashed = running.hub.state().tabs.last().filter(|tab| tab.has_crashed).map(|tab| tab.number);
@@ -63,7 +63,8 @@ impl Web {
         }
         self.end();
         let origins = lock(&self.origins).clone();
-        let running = Arc::new(launch::start(self.browser, origins, caller, self.start_display, progress)?);
+        let running =
+            Arc::new(launch::start(self.browser, origins, caller, downloads, self.start_display, progress)?);
         Ok(lock(&self.running).insert(running).clone())
     }
 }
@@ -144,9 +145,9 @@ impl Pages for Web {
         }
     }
 
-    fn navigate(&self, url: &str, caller: &Caller, progress: &Progress) -> Result<()> {
+    fn navigate(&self, url: &str, caller: &Caller, downloads: &Path, progress: &Progress) -> Result<()> {
         let timeout = progress.remaining();
-        let running = self.usable(caller, progress)?;
+        let running = self.usable(caller, downloads, progress)?;
         // The timeout is the page's. The browser's start has a limit of its own.
         running.navigate(url, &progress.with_timeout(timeout))
     }

@@ -11,6 +11,7 @@ use deskhand_model::{Error, ErrorType, Origins, Progress, Rect};
 use serde_json::Value;
 
 use crate::dialog::Dialog;
+use crate::downloads::Downloads;
 use crate::lock;
 
 /// A page that logs in a loop must not fill the memory or the call log.
@@ -74,6 +75,7 @@ pub struct State {
     pub tabs: Vec<Tab>,
     pub origins: Origins,
     pub incidents: Vec<Incident>,
+    pub downloads: Downloads,
     /// Why the browser is of no more use.
     pub ended: Option<Error>,
     replies: HashMap<u64, Option<Result<Value, String>>>,
@@ -145,10 +147,6 @@ impl State {
         if !url.ends_with("/favicon.ico") {
             self.note(format!("request failed: {} ({cause})", excerpt(url, NOTE_CHARS)));
         }
-    }
-
-    pub fn note_download(&mut self, name: &str) {
-        self.note(format!("a download began, which goes with the profile: {}", excerpt(name, NOTE_CHARS)));
     }
 
     pub fn note_console_error(&mut self, text: &str) {

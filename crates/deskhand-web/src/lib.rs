@@ -8,6 +8,7 @@
 mod backend;
 mod capture;
 mod dialog;
+mod downloads;
 mod hub;
 mod input;
 mod launch;

@@ -26,11 +26,20 @@ impl Running {
     pub fn navigate(&self, url: &str, progress: &Progress) -> Result<()> {
         let tab = self.front()?;
         self.hub.check_ready(&tab)?;
-        let loaded = self.protocol.go(&tab, url, progress).and_then(|()| self.await_load(&tab, progress));
+        let began = Instant::now();
+        let arrived = match self.protocol.go(&tab, url, progress) {
+            // The address is a file's, and the tab keeps its page.
+            Err(Fault::Gone(_)) if self.hub.state().downloads.began_since(began) => Ok(()),
+            arrived => arrived,
+        };
+        let loaded = arrived.and_then(|()| self.await_load(&tab, began, progress));
         self.hub.stir();
         let url = excerpt(url, 200);
         match loaded {
-            Ok(()) | Err(Fault::Dialog) => self.look(Look::Usual, progress).map(drop),
+            Ok(()) | Err(Fault::Dialog) => {
+                drop(self.look(Look::Usual, progress)?);
+                self.hub.await_downloads(began, progress)
+            }
             Err(Fault::Gone(cause)) => Err(ErrorType::NavigationFailed
                 .because(format!("{url} could not be loaded: {}.", excerpt(&cause, 200)))
                 .with_hint("Check the address, and that its server is up.")),
@@ -44,13 +53,17 @@ impl Running {
         }
     }
 
-    fn await_load(&self, tab: &str, progress: &Progress) -> Reply<()> {
+    /// `since` is when the action that may have led there began.
+    fn await_load(&self, tab: &str, since: Instant, progress: &Progress) -> Reply<()> {
         loop {
             self.hub.wait(Some(tab), progress.remaining(), progress, |state| {
                 state.tab(tab).filter(|tab| tab.loading.is_none()).map(drop)
             })?;
             match self.call::<About>(&Frame::of_tab(tab), "about", &Value::Null, progress) {
                 Ok(about) if about.is_loaded && self.loading_since(tab).is_none() => return Ok(()),
+                Ok(about) if self.was_only_a_download(&about, since) => {
+                    self.call::<()>(&Frame::of_tab(tab), "stay", &Value::Null, progress)?;
+                }
                 Ok(_) | Err(Fault::Gone(_)) if progress.is_overdue() => return Err(still_loading().into()),
                 Err(Fault::Gone(_)) if self.hub.state().tab(tab).is_none() => return Ok(()),
                 Ok(_) | Err(Fault::Gone(_)) => progress.pause(LOAD_POLL)?,
@@ -59,13 +72,23 @@ impl Running {
         }
     }
 
+    /// A page cannot tell that what it set out for has turned out to be a download.
+    fn was_only_a_download(&self, about: &About, since: Instant) -> bool {
+        about.leaving_for.is_some() && self.hub.state().downloads.began_since(since)
+    }
+
     fn loading_since(&self, tab: &str) -> Option<Instant> {
         self.hub.state().tab(tab)?.loading
     }
 
-    /// It has come to rest when a frame has passed with no change, and with no request that the action began.
     pub fn settle(&self, progress: &Progress) -> Result<()> {
         let acted = lock(&self.sent).since.take().unwrap_or_else(Instant::now);
+        self.await_rest(acted, progress)?;
+        self.hub.await_downloads(acted, progress)
+    }
+
+    /// It has come to rest when a frame has passed with no change, and with no request that the action began.
+    fn await_rest(&self, acted: Instant, progress: &Progress) -> Result<()> {
         let mut seen = self.look(Look::Usual, progress)?.changes;
         let mut give_up = Instant::now() + LONGEST_UNREST;
         loop {
@@ -89,7 +112,7 @@ impl Running {
             let (id, is_loading) = (tab.id.clone(), tab.loading.is_some_and(|began| began >= acted));
             drop(state);
             if is_loading || is_arriving {
-                match self.await_load(&id, progress) {
+                match self.await_load(&id, acted, progress) {
                     Err(Fault::Failed(error)) if is_lateness(&error) => {
                         progress.warn("The page that this led to is still loading.");
                         return Ok(());

@@ -95,6 +95,7 @@ impl Running {
     /// Returns once the browser's processes and its profile are gone.
     pub fn end(&self) {
         self.hub.end(crate::hub::browser_ended());
+        self.hub.await_moves();
         lock(&self.started).take();
     }
 }

@@ -29,6 +29,7 @@ pub use {
     doctor::checks,
     win32::family::Family,
     win32::launch::spawn_detached,
+    win32::pipes::make_inheritable,
     win32::security::{is_same_user, make_private, private_pipe_sddl},
     win32::session::desktop_key,
 };

@@ -16,6 +16,7 @@ use super::{Call, Reply, Stage, Toolbox, look, scratch_folder};
 #[rustfmt::skip]
 const SHOWN: &[&str] = &[
     "action", "status", "selectorResolvedTo", "effect", "changes", "output", "warningCode", "diagnostics",
+    "downloads",
 ];
 const PICTURES: usize = 4;
 

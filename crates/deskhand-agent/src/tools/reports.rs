@@ -21,7 +21,7 @@ const OF_A_REPORT: &[&str] = &[
 #[rustfmt::skip]
 const OF_A_TROUBLED_STEP: &[&str] = &[
     "step", "action", "selector", "status", "errorType", "error", "expected", "found", "candidates", "suggestion",
-    "changes", "assertionResults", "warningCode", "diagnostics", "screenshot",
+    "changes", "assertionResults", "warningCode", "diagnostics", "screenshot", "downloads",
 ];
 /// A longer flow's plain steps are only counted.
 const LISTED_STEPS: usize = 30;
@@ -55,8 +55,14 @@ pub(super) fn digest(report: &Report) -> Value {
     let report = &json!(report);
     let steps = report["steps"].as_array().map(Vec::as_slice).unwrap_or_default();
     let shape = |step: &Value| match step["status"].as_str() {
-        Some("passed" | "skipped") if steps.len() > LISTED_STEPS && step["output"].is_null() => None,
-        Some("passed" | "skipped") => Some(pick(step, &["step", "action", "status", "output", "screenshot"])),
+        Some("passed" | "skipped")
+            if steps.len() > LISTED_STEPS && step["output"].is_null() && step["downloads"].is_null() =>
+        {
+            None
+        }
+        Some("passed" | "skipped") => {
+            Some(pick(step, &["step", "action", "status", "output", "screenshot", "downloads"]))
+        }
         _ => Some(pick(step, OF_A_TROUBLED_STEP)),
     };
     let mut digest = pick(report, OF_A_REPORT);

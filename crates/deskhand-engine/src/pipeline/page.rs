@@ -41,6 +41,8 @@ impl Job<'_> {
         for incident in pages.take_incidents() {
             match incident {
                 Incident::Note(note) => self.progress.log(note),
+                Incident::Warning(warning) => self.progress.warn(warning),
+                Incident::Downloaded(path) => self.report(|outcome| outcome.downloads.push(path)),
                 Incident::RefusedInFrame(url) => {
                     self.progress.log(format!("frame left empty: {}", self.refuse(&url, "is")))
                 }
@@ -74,7 +76,7 @@ impl Job<'_> {
             None => self.check_program(&pages.program(&caller)?)?,
         }
         self.before_effect(None)?;
-        pages.navigate(url, &caller, &self.progress)?;
+        pages.navigate(url, &caller, &self.home.downloads(), &self.progress)?;
         self.sent(Route::System);
         self.confirmed();
         pages.read_titles(&self.progress)?;

@@ -51,6 +51,7 @@ pub fn step(step: &StepReport) -> String {
         }
         details.extend(step.screenshot.iter().map(|path| format!("  screenshot: {}", path.display())));
     }
+    details.extend(step.downloads.iter().map(|path| format!("downloaded: {}", path.display())));
     details
         .extend(step.diagnostics.iter().flat_map(|notes| notes.lines()).map(|note| format!("note: {note}")));
     details.iter().fold(one_line(&line), |lines, detail| format!("{lines}\n       {}", one_line(detail)))

@@ -64,6 +64,9 @@ pub struct StepReport {
     pub route: Option<Route>,
     pub effect: Option<Effect>,
     pub changes: Vec<String>,
+    /// The files that the browser downloaded.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub downloads: Vec<PathBuf>,
     pub output: Option<Map<String, Value>>,
     pub assertion_results: Vec<AssertionResult>,
     pub backend_name: String,
@@ -167,6 +170,7 @@ impl StepReport {
             route: outcome.route,
             effect: outcome.effect,
             changes: outcome.changes.clone().unwrap_or_default(),
+            downloads: masked.iter().flat_map(|outcome| outcome.downloads.clone()).collect(),
             output: (step.work.only_reads() && step.work.condition().is_none())
                 .then(|| output(outcome))
                 .flatten(),

@@ -63,8 +63,9 @@ pub trait Pages: Send + Sync {
     /// From now on, no tab or frame loads a page from anywhere else.
     fn confine(&self, origins: &Origins, progress: &Progress) -> Result<()>;
 
-    /// Starts the browser unless it runs, and returns once the front tab has loaded `url`.
-    fn navigate(&self, url: &str, caller: &Caller, progress: &Progress) -> Result<()>;
+    /// Starts the browser unless it runs, and returns once the front tab has loaded `url`. A browser that this starts
+    /// keeps its downloads in the folder `downloads`.
+    fn navigate(&self, url: &str, caller: &Caller, downloads: &Path, progress: &Progress) -> Result<()>;
 
     /// Brings the titles of `Windows::list` up to date.
     fn read_titles(&self, progress: &Progress) -> Result<()>;
@@ -96,6 +97,10 @@ pub trait Pages: Send + Sync {
 pub enum Incident {
     /// A console error, a failed request or the like, in words for the call log.
     Note(String),
+    /// The same, where the user has lost something.
+    Warning(String),
+    /// A download is complete, and kept here.
+    Downloaded(PathBuf),
     /// A tab was kept from going to this address.
     Refused(String),
     /// A frame was.

@@ -20,6 +20,7 @@ use serde_json::{Value, json};
 pub use self::locate::locate;
 use self::tether::Tether;
 use crate::StartDisplay;
+use crate::downloads::Downloads;
 use crate::hub::Hub;
 use crate::protocol::channel::Ends;
 use crate::protocol::{Protocol, bidi::Bidi, devtools::DevTools, webdriver::WebDriver};
@@ -29,12 +30,24 @@ const START_TIME: Duration = Duration::from_secs(120);
 const START_POLL: Duration = Duration::from_millis(5);
 const CHROMIUM_FLAGS: &str = include_str!("chromium-flags.txt");
 const FIREFOX_PREFERENCES: &str = include_str!("firefox-preferences.txt");
+const DOWNLOADS: &str = "downloads";
 const LOG: &str = "output.log";
 
 /// Dropping it ends the browser and removes its profile. So does the end of this process.
 pub struct Started {
     tether: Tether,
     _display: Option<Box<dyn Send>>,
+}
+
+/// What came of shutting a browser's ports.
+#[cfg_attr(windows, expect(dead_code))]
+enum Shutting {
+    Done,
+    Impossible(std::io::Error),
+    /// Another user has connected already.
+    TooLate {
+        user: u32,
+    },
 }
 
 struct Launcher<'a> {
@@ -50,6 +63,7 @@ pub fn start(
     browser: Browser,
     origins: Origins,
     caller: &Caller,
+    downloads: &Path,
     start_display: StartDisplay,
     progress: &Progress,
 ) -> Result<Running> {
@@ -74,6 +88,8 @@ pub fn start(
             .with_hint("Set TMPDIR to a folder with room.")
     };
     let tether = Tether::new(&parent).map_err(no_profile)?;
+    let incoming = tether.folder().join(DOWNLOADS);
+    fs::create_dir(&incoming).map_err(no_profile)?;
     let launcher = Launcher {
         browser,
         program: &program,
@@ -84,7 +100,12 @@ pub fn start(
     };
     let mut started = Started { tether, _display: display };
     launcher.hub.state().origins = origins;
-    let protocol = launcher.connect(&mut started.tether).map_err(|error| launcher.explain(error))?;
+    launcher.hub.state().downloads = Downloads::new(incoming, downloads.to_owned());
+    let protocol = launcher.connect(&mut started.tether).map_err(|error| {
+        // This ends the threads that serve it.
+        launcher.hub.end(error.clone());
+        launcher.explain(error)
+    })?;
 
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let process = Process {
@@ -126,39 +147,15 @@ impl Launcher<'_> {
         // It refuses to run as root with its sandbox.
         arguments.extend(tether::is_root().then(|| "--no-sandbox".to_owned()));
         arguments.push("about:blank".to_owned());
-        let ends = match tether::with_pipes(self.program) {
-            Some(command) => {
-                let mut command = self.prepare(command)?;
-                command
-                    .arg("--remote-debugging-pipe")
-                    .args(arguments)
-                    .stdin(Stdio::piped())
-                    .stdout(Stdio::piped());
-                let child = tether.spawn(&mut command).map_err(failure)?;
-                let (input, output) =
-                    child.stdin.take().zip(child.stdout.take()).ok_or_else(|| failure("no pipe"))?;
-                Ends::of_pipes(input, output)
-            }
-            None => {
-                let mut command = self.prepare(Command::new(self.program))?;
-                let child = tether
-                    .spawn(command.arg("--remote-debugging-port=0").args(arguments))
-                    .map_err(failure)?;
-                let (port, path) = self.await_ready(child, || {
-                    let text = fs::read_to_string(profile.join("DevToolsActivePort")).ok()?;
-                    let (port, path) = text.split_once('\n')?;
-                    Some((port.trim().parse().ok()?, path.trim().to_owned()))
-                        .filter(|(_, path)| !path.is_empty())
-                })?;
-                Ends::of_socket(port, &path).map_err(failure)?
-            }
-        };
-        Ok(DevTools::connect(ends, self.hub.clone(), &self.folder.join("downloads"), &self.progress)?)
+        let mut command = self.prepare(tether::piped_command(self.program))?;
+        let ends =
+            tether.spawn_piped(command.arg("--remote-debugging-pipe").args(arguments)).map_err(failure)?;
+        Ok(DevTools::connect(ends, self.hub.clone(), &self.progress)?)
     }
 
     fn firefox(&self, tether: &mut Tether) -> Result<Arc<dyn Protocol>> {
         let profile = self.folder.join("profile");
-        let downloads = json!(self.folder.to_string_lossy());
+        let downloads = json!(self.folder.join(DOWNLOADS).to_string_lossy());
         let preferences = format!("{FIREFOX_PREFERENCES}user_pref(\"browser.download.dir\", {downloads});\n");
         fs::create_dir(&profile)
             .and_then(|()| fs::write(profile.join("user.js"), preferences))
@@ -177,11 +174,12 @@ impl Launcher<'_> {
                 serde_json::from_slice(&fs::read(profile.join("WebDriverBiDiServer.json")).ok()?).ok()?;
             server["ws_port"].as_u64()?.try_into().ok()
         })?;
-        Ok(Bidi::connect(
-            Ends::of_socket(port, "/session").map_err(failure)?,
-            self.hub.clone(),
-            &self.progress,
-        )?)
+        let ends = Ends::of_socket(port, "/session").map_err(failure)?;
+        // Firefox admits one session, so an open port is of no use to others once deskhand has that.
+        if let Some(cause) = shut_ports(tether)? {
+            self.progress.log(format!("the browser's port stays open: {cause}"));
+        }
+        Ok(Bidi::connect(ends, self.hub.clone(), &self.progress)?)
     }
 
     fn webkit(&self, tether: &mut Tether) -> Result<Arc<dyn Protocol>> {
@@ -190,13 +188,20 @@ impl Launcher<'_> {
             TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).map_err(failure)?.port();
         let mut command = self.prepare(Command::new(self.program))?;
         command.args(["--host=127.0.0.1", &format!("--port={port}")]);
-        command.envs(["XDG_CACHE_HOME", "XDG_DATA_HOME"].map(|name| (name, &self.folder)));
+        self.write_webkit_settings().map_err(failure)?;
+        command.envs(["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"].map(|name| (name, &self.folder)));
         if !self.browser.headed {
-            // The invisible display has no graphics card, and nobody reads its accessibility bus.
-            command.envs([("WEBKIT_DISABLE_DMABUF_RENDERER", "1"), ("NO_AT_BRIDGE", "1")]);
+            // Nobody reads the invisible display's accessibility bus.
+            command.env("NO_AT_BRIDGE", "1");
+            // Either would spare it emulated graphics, but a screenshot of a page at rest would then never end.
+            command
+                .env_remove("WEBKIT_DISABLE_DMABUF_RENDERER")
+                .env_remove("WEBKIT_DISABLE_COMPOSITING_MODE");
         }
         let child = tether.spawn(&mut command).map_err(failure)?;
         self.await_ready(child, || std::net::TcpStream::connect(("127.0.0.1", port)).ok())?;
+        let driver = WebDriver::connect(port, self.hub.clone(), &self.progress)?;
+        shut_ports(tether)?;
         let mut arguments = vec!["--automation".to_owned(), "--geometry=1280x860".to_owned()];
         let origins = self.hub.state().origins.clone();
         if !origins.is_unlimited() {
@@ -204,7 +209,29 @@ impl Launcher<'_> {
             fs::write(&file, content_filter(&origins).to_string()).map_err(failure)?;
             arguments.push(format!("--content-filter={}", file.display()));
         }
-        Ok(WebDriver::connect(port, &arguments, self.hub.clone(), &self.progress)?)
+        driver.start_browser(&arguments, &self.progress)?;
+        // The browser has a port of its own, for the driver, through which any page can be inspected.
+        if let Some(cause) = shut_ports(tether)? {
+            self.progress.warn(format!(
+                "Other users of this machine can reach WebKit's ports, which could not be shut: {cause}. \
+                 If there are any, use chromium."
+            ));
+        }
+        Ok(driver)
+    }
+
+    /// WebKit's browser has no option for its downloads, and saves them where the desktop's settings say.
+    fn write_webkit_settings(&self) -> std::io::Result<()> {
+        #[cfg(unix)]
+        {
+            // This holds the desktop's proxy.
+            let usual = || Some(Path::new(self.caller.variable("HOME")?).join(".config"));
+            if let Some(config) = self.caller.variable("XDG_CONFIG_HOME").map(PathBuf::from).or_else(usual) {
+                std::os::unix::fs::symlink(config.join("dconf"), self.folder.join("dconf"))?;
+            }
+        }
+        let line = format!("XDG_DOWNLOAD_DIR=\"{}\"\n", self.folder.join(DOWNLOADS).display());
+        fs::write(self.folder.join("user-dirs.dirs"), line)
     }
 
     fn prepare(&self, mut command: Command) -> Result<Command> {
@@ -252,6 +279,17 @@ impl Launcher<'_> {
         ErrorType::BrowserUnavailable
             .because(format!("The browser {} did not start. {error}{said}", self.program.display()))
             .with_hint(hint)
+    }
+}
+
+/// Gives the cause if they stay open.
+fn shut_ports(tether: &Tether) -> Result<Option<std::io::Error>> {
+    match tether.shut_ports() {
+        Shutting::Done => Ok(None),
+        Shutting::Impossible(cause) => Ok(Some(cause)),
+        Shutting::TooLate { user } => {
+            Err(failure(format!("the user with id {user} connected to its port first")))
+        }
     }
 }
 

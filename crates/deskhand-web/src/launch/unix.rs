@@ -6,6 +6,11 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
+use deskhand_linux::Ports;
+
+use super::Shutting;
+use crate::protocol::channel::Ends;
+
 /// Reads the browser's process group, and then waits for the end of its input, which comes when deskhand lets go.
 /// A process that is being killed may still write a file, so the removal is tried again.
 const KEEPER: &str = r#"trap '' HUP INT QUIT TERM
@@ -46,6 +51,26 @@ impl Tether {
         writeln!(self.keeper.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?, "{}", child.id())?;
         Ok(child)
     }
+
+    /// `command` comes from `piped_command`.
+    pub fn spawn_piped(&mut self, command: &mut Command) -> io::Result<Ends> {
+        let child = self.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok(Ends::of_pipes(input, output))
+    }
+
+    /// Lets nobody else connect to the ports that the browser listens on now.
+    pub fn shut_ports(&self) -> Shutting {
+        let ports = match Ports::of_group(self.child.as_ref().map_or(0, Child::id)) {
+            Ok(ports) => ports,
+            Err(error) => return Shutting::Impossible(error),
+        };
+        match (ports.shut(), ports.other_user()) {
+            (_, Ok(Some(user))) => Shutting::TooLate { user },
+            (Err(error), _) | (_, Err(error)) => Shutting::Impossible(error),
+            (Ok(()), Ok(None)) => Shutting::Done,
+        }
+    }
 }
 
 impl Drop for Tether {
@@ -60,10 +85,10 @@ impl Drop for Tether {
 }
 
 /// A command whose standard input and output become the program's descriptors 3 and 4, where Chromium expects them.
-pub fn with_pipes(program: &Path) -> Option<Command> {
+pub fn piped_command(program: &Path) -> Command {
     let mut command = Command::new("/bin/sh");
     command.args(["-c", r#"exec "$0" "$@" 3<&0 4>&1 </dev/null >/dev/null"#]).arg(program);
-    Some(command)
+    command
 }
 
 pub fn is_root() -> bool {

@@ -171,6 +171,7 @@ fn take(channel: &Channel, Contexts { tabs, navigations }: &mut Contexts, event:
         tabs.insert(context.to_owned(), tabs.get(parent).map_or(parent, String::as_str).to_owned());
     }
     let tab = tabs.get(context).map_or(context, String::as_str);
+    note_download(&channel.hub, method, params);
     channel.hub.update(|state| note(state, method, params, tab));
     if method == "browsingContext.navigationCommitted" && tab == context {
         // A crash has no event. It shows as a page that is replaced with no new navigation.
@@ -211,13 +212,23 @@ fn take(channel: &Channel, Contexts { tabs, navigations }: &mut Contexts, event:
     }
 }
 
+fn note_download(hub: &Arc<Hub>, method: &str, params: &Value) {
+    // A download has no id, and one that a link's attribute asks for has no navigation either.
+    let id = || format!("{} {}", params["navigation"], params["url"]);
+    match (method, params["filepath"].as_str()) {
+        ("browsingContext.downloadWillBegin", _) => {
+            hub.update(|state| state.begin_download(&id(), text(&params["suggestedFilename"])));
+        }
+        ("browsingContext.downloadEnd", Some(file)) => hub.finish_download(&id(), file.into()),
+        ("browsingContext.downloadEnd", None) => hub.update(|state| state.fail_download(&id())),
+        _ => {}
+    }
+}
+
 fn note(state: &mut State, method: &str, params: &Value, tab: &str) {
     let is_top = params["context"] == tab;
     let (request, url) = (text(&params["request"]["request"]), text(&params["request"]["url"]));
     let has_loaded = |state: &mut State| state.change_tab(tab, |tab| tab.loading = None);
-    if method == "browsingContext.downloadWillBegin" {
-        state.note_download(text(&params["suggestedFilename"]));
-    }
     match method.strip_prefix("browsingContext.").unwrap_or(method) {
         "contextCreated" if is_top => state.open_tab(tab),
         "contextDestroyed" if is_top => state.close_tab(tab),

@@ -1,8 +1,7 @@
 //! Messages to and from a browser, over a pair of pipes or a WebSocket on loopback.
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::process::{ChildStdin, ChildStdout};
 use std::sync::{Arc, mpsc};
 
 use deskhand_model::{Result, spawn};
@@ -21,7 +20,7 @@ pub struct Ends {
 
 impl Ends {
     /// Each message ends in a zero byte.
-    pub fn of_pipes(mut input: ChildStdin, output: ChildStdout) -> Self {
+    pub fn of_pipes(mut input: impl Write + Send + 'static, output: impl Read + Send + 'static) -> Self {
         let mut messages = BufReader::with_capacity(1 << 16, output).split(0);
         Self {
             write: Box::new(move |message| input.write_all((message + "\0").as_bytes()).ok()),

@@ -17,6 +17,7 @@ pub mod message_thread;
 pub mod overlay;
 mod pane;
 pub mod person;
+pub mod pipes;
 pub mod processes;
 pub mod security;
 pub mod session;

@@ -1,6 +1,7 @@
 //! What calls give back. These are the library's own types, so that the engine's can change.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use deskhand_engine::{Effect, ElementInfo, Outcome, WindowInfo};
 use deskhand_model::{ErrorType, Rect};
@@ -58,12 +59,15 @@ pub struct Action {
     pub changes: Vec<String>,
     /// What was less than sure, such as text that was found by OCR.
     pub warnings: Vec<String>,
+    /// The files that a browser downloaded. They stay when it ends.
+    pub downloads: Vec<PathBuf>,
 }
 
 impl Action {
     pub(super) fn of(outcome: Outcome) -> Self {
         let confirmed = outcome.effect == Some(Effect::Confirmed);
-        Self { confirmed, changes: outcome.changes.unwrap_or_default(), warnings: outcome.warnings }
+        let Outcome { changes, warnings, downloads, .. } = outcome;
+        Self { confirmed, changes: changes.unwrap_or_default(), warnings, downloads }
     }
 }
 

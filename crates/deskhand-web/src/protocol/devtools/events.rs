@@ -32,6 +32,11 @@ pub(super) fn take(channel: &Channel, targets: &mut Targets, event: &Value) {
         "Page.javascriptDialogOpening" if params["type"] == "beforeunload" => {
             tell("Page.handleJavaScriptDialog", json!({"accept": true}));
         }
+        "Browser.downloadProgress" if params["state"] == "completed" => {
+            let id = text(&params["guid"]);
+            let file = channel.hub.state().downloads.incoming.join(id);
+            channel.hub.finish_download(id, file);
+        }
         "Fetch.requestPaused" => {
             let is_admitted = channel.hub.update(|state| {
                 let is_tab = state.tab(text(&params["frameId"])).is_some();
@@ -104,7 +109,12 @@ fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_s_own
                 text(&params["defaultPrompt"]),
             );
         }
-        "Browser.downloadWillBegin" => state.note_download(text(&params["suggestedFilename"])),
+        "Browser.downloadWillBegin" => {
+            state.begin_download(text(&params["guid"]), text(&params["suggestedFilename"]))
+        }
+        "Browser.downloadProgress" if params["state"] == "canceled" => {
+            state.fail_download(text(&params["guid"]))
+        }
         "Page.javascriptDialogClosed" => state.change_tab(tab, |tab| tab.dialog = None),
         "Inspector.targetCrashed" if is_tab_s_own => state.change_tab(tab, |tab| tab.has_crashed = true),
         "Runtime.consoleAPICalled" if params["type"] == "error" => {

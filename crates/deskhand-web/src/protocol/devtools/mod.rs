@@ -4,8 +4,8 @@ mod events;
 mod input;
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use deskhand_model::Progress;
 use serde_json::{Value, json};
@@ -49,7 +49,7 @@ fn auto_attach() -> Value {
 }
 
 impl DevTools {
-    pub fn connect(ends: Ends, hub: Arc<Hub>, downloads: &Path, progress: &Progress) -> Reply<Arc<Self>> {
+    pub fn connect(ends: Ends, hub: Arc<Hub>, progress: &Progress) -> Reply<Arc<Self>> {
         let targets = Arc::<Mutex<Targets>>::default();
         let known = targets.clone();
         let channel =
@@ -59,8 +59,9 @@ impl DevTools {
             None,
             progress,
         )?;
-        let behavior =
-            json!({"behavior": "allow", "downloadPath": downloads.to_string_lossy(), "eventsEnabled": true});
+        let downloads = channel.hub.state().downloads.incoming.clone();
+        // This names each file by its id. With "allow", a download replaces an earlier one of its name.
+        let behavior = json!({"behavior": "allowAndName", "downloadPath": downloads.to_string_lossy(), "eventsEnabled": true});
         channel.hub.discard(channel.send(request(None, "Browser.setDownloadBehavior", behavior)));
         let devtools = Self { channel, targets };
         // Chromium crashes a tab that navigates before its process has taken in the commands that set it up.
@@ -146,7 +147,13 @@ impl Protocol for DevTools {
     }
 
     fn go(&self, tab: &str, url: &str, progress: &Progress) -> Reply<()> {
+        let began = Instant::now();
         let reply = self.ask(&Frame::of_tab(tab), "Page.navigate", json!({"url": url}), progress)?;
+        if reply["isDownload"] == true {
+            // It is announced only after this reply.
+            let is_announced = |state: &mut State| state.downloads.began_since(began).then_some(());
+            self.channel.hub.wait(Some(tab), progress.remaining(), progress, is_announced)?;
+        }
         match text(&reply["errorText"]) {
             "" => Ok(()),
             cause => Err(Fault::Gone(cause.to_owned())),

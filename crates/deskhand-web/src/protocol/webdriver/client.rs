@@ -1,6 +1,7 @@
 //! The requests of one WebDriver session, which is always in one frame of one tab.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use deskhand_model::backend::Incident;
 use serde_json::{Value, json};
@@ -19,6 +20,8 @@ const NEWLY_BLOCKED: &str =
     "if (top !== self || location.href !== 'about:blank' || document.__deskhandNoted) return false;
     return document.__deskhandNoted = /content blocker/.test(document.body?.textContent)";
 
+const CONNECT_TIME: Duration = Duration::from_secs(10);
+
 pub type Outcome = Result<Value, String>;
 
 pub struct Client {
@@ -36,9 +39,16 @@ pub struct Client {
 
 impl Client {
     pub fn new(port: u16, hub: Arc<Hub>) -> Self {
-        let agent = ureq::Agent::config_builder().proxy(None).http_status_as_error(false).build().into();
+        let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
+        // The port is shut after the first connection, so that one is kept for good.
+        let agent = config.max_idle_age(Duration::MAX).timeout_connect(Some(CONNECT_TIME)).build().into();
         let address = format!("http://127.0.0.1:{port}/session");
         Self { agent, address, hub, place: None, tab: String::new(), focused: None, url: String::new() }
+    }
+
+    /// Makes the connection, with a request that needs no session.
+    pub fn greet(&mut self) -> Outcome {
+        self.answer(self.agent.get(self.address.replace("/session", "/status")).call())
     }
 
     pub fn close_tab(&mut self) -> Outcome {

@@ -1,9 +1,10 @@
 //! WebKit, through classic WebDriver. It has no events and does one thing at a time, so a thread asks for all.
 
 mod client;
+mod downloads;
 
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use deskhand_model::{Progress, spawn};
 use serde_json::{Value, json};
@@ -33,8 +34,8 @@ pub struct WebDriver {
 }
 
 impl WebDriver {
-    /// `arguments` are for the browser that the driver starts.
-    pub fn connect(port: u16, arguments: &[String], hub: Arc<Hub>, progress: &Progress) -> Reply<Arc<Self>> {
+    /// The browser does not run until `start_browser`.
+    pub fn connect(port: u16, hub: Arc<Hub>, progress: &Progress) -> Reply<Arc<Self>> {
         let mut client = Client::new(port, hub.clone());
         let (tasks, queue) = mpsc::channel::<(Ticket, Task)>();
         let work = move || {
@@ -44,21 +45,27 @@ impl WebDriver {
             }
         };
         spawn("browser", work)?;
+        let driver = Self { hub, tasks };
+        driver.ask(None, progress, Client::greet)?;
+        Ok(Arc::new(driver))
+    }
 
+    pub fn start_browser(&self, arguments: &[String], progress: &Progress) -> Reply<()> {
         let capabilities = json!({"capabilities": {"alwaysMatch": {
             // With any other strategy, a page that never loads holds up every later command.
             "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore",
             "webkitgtk:browserOptions": {"args": arguments},
         }}});
-        let driver = Self { hub, tasks };
-        driver.ask(None, progress, move |client| {
+        self.ask(None, progress, move |client| {
             let first = client.post("", &capabilities);
             let session = (1..SESSION_ATTEMPTS)
                 .fold(first, |last, _| last.or_else(|_| client.post("", &capabilities)))?;
             client.address += &format!("/{}", text(&session["sessionId"]));
             client.list_tabs()
         })?;
-        Ok(Arc::new(driver))
+        let hub = self.hub.clone();
+        spawn("downloads", move || downloads::watch(&hub))?;
+        Ok(())
     }
 
     fn send(&self, task: impl FnOnce(&mut Client) -> Outcome + Send + 'static) -> Ticket {
@@ -121,7 +128,7 @@ impl Protocol for WebDriver {
     }
 
     fn go(&self, tab: &str, url: &str, progress: &Progress) -> Reply<()> {
-        let (frame, body) = (Frame::of_tab(tab), json!({"url": url}));
+        let (frame, body, began) = (Frame::of_tab(tab), json!({"url": url}), Instant::now());
         self.run(&frame, "() => { globalThis.__deskhandLeft = true; }", json!([]), progress)?;
         self.hub.reply(
             self.send_to(frame.clone(), move |client| client.post("/url", &body)),
@@ -131,6 +138,7 @@ impl Protocol for WebDriver {
         loop {
             match self.run(&frame, ARRIVAL, json!([url]), progress) {
                 Ok(Value::String(cause)) => return self.catch_up(progress).and(Err(Fault::Gone(cause))),
+                Ok(Value::Null) if self.hub.state().downloads.began_since(began) => return Ok(()),
                 Ok(Value::Null) | Err(Fault::Gone(_)) if progress.is_overdue() => {
                     return Err(still_loading().into());
                 }

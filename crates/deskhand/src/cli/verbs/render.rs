@@ -41,8 +41,12 @@ pub fn lines(request: &Request, outcome: &Outcome) -> Vec<String> {
             Some(text) => vec![text.clone()],
             None => changes.collect(),
         },
-        _ => std::iter::once(action(request, outcome)).chain(changes).collect(),
+        _ => std::iter::once(action(request, outcome)).chain(changes).chain(downloads(outcome)).collect(),
     }
+}
+
+pub fn downloads(outcome: &Outcome) -> impl Iterator<Item = String> {
+    outcome.downloads.iter().map(|path| format!("downloaded {}", path.display()))
 }
 
 /// `click Button "Save" e12 (pointer, unconfirmed)`

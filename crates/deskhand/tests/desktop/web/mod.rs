@@ -1,10 +1,12 @@
 //! The web backend, in real browsers with no desktop. What happened is judged by what the page's server received.
 
+mod downloads;
 mod editing;
 mod faults;
 mod finding;
 mod flows;
 mod guards;
+mod ports;
 mod secrets;
 mod sizes;
 mod verbs;

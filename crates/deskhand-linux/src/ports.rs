@@ -1,0 +1,126 @@
+//! Shuts the TCP ports of a program that can listen only where every user of the machine may connect.
+//!
+//! A copy of each listening socket gets a filter that drops all packets. The connections that it has already taken
+//! go on, and so do those that the program makes itself.
+
+use std::os::fd::{AsRawFd, OwnedFd, RawFd};
+use std::{fs, io};
+
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, geteuid, pidfd_getfd, pidfd_open};
+
+use crate::processes::Stat;
+
+/// States of a socket, as `/proc/net/tcp` gives them.
+const CONNECTING: &str = "02";
+const LISTENING: &str = "0A";
+
+/// The addresses that a process group listens on, as the kernel prints them.
+pub struct Ports(Vec<Listener>);
+
+struct Listener {
+    pid: Pid,
+    descriptor: RawFd,
+    address: String,
+}
+
+impl Ports {
+    pub fn of_group(group: u32) -> io::Result<Self> {
+        let table = read_table()?;
+        let listening: Vec<_> = rows(&table).filter(|row| row.state == LISTENING).collect();
+        let is_member =
+            |pid: &i32| Stat::of(pid.cast_unsigned()).is_some_and(|stat| stat.group == Some(group.into()));
+        let mut listeners = Vec::new();
+        for pid in numbers_in("/proc").filter(is_member).filter_map(Pid::from_raw) {
+            let folder = format!("/proc/{}/fd", pid.as_raw_pid());
+            for descriptor in numbers_in(&folder) {
+                let file = fs::read_link(format!("{folder}/{descriptor}")).unwrap_or_default();
+                let row =
+                    listening.iter().find(|row| file.as_os_str() == &*format!("socket:[{}]", row.inode));
+                listeners.extend(row.map(|row| Listener { pid, descriptor, address: row.local.to_owned() }));
+            }
+        }
+        Ok(Self(listeners))
+    }
+
+    /// It needs Linux 5.6, and the right to debug a child, which containers often withhold.
+    pub fn shut(&self) -> io::Result<()> {
+        if self.0.is_empty() {
+            return Err(io::Error::other("no process that deskhand started listens there"));
+        }
+        self.0.iter().try_for_each(|Listener { pid, descriptor, .. }| {
+            let process = pidfd_open(*pid, PidfdFlags::empty())?;
+            drop_all_packets(&pidfd_getfd(process, *descriptor, PidfdGetfdFlags::empty())?)
+        })
+    }
+
+    /// The id of another user who is connected to one of them.
+    pub fn other_user(&self) -> io::Result<Option<u32>> {
+        let table = read_table()?;
+        Ok(self.0.iter().find_map(|listener| other_user(&table, &listener.address, geteuid().as_raw())))
+    }
+}
+
+fn other_user(table: &str, address: &str, own: u32) -> Option<u32> {
+    // The IPv6 form of an IPv4 address ends with it. A socket that its process has closed has no inode and no owner.
+    let mut clients = rows(table).filter(|row| row.remote.ends_with(address) && row.inode != "0");
+    clients.find(|row| row.state != CONNECTING && row.user != own).map(|row| row.user)
+}
+
+struct Row<'a> {
+    local: &'a str,
+    remote: &'a str,
+    state: &'a str,
+    user: u32,
+    inode: &'a str,
+}
+
+fn read_table() -> io::Result<String> {
+    // A kernel without IPv6 lacks the second.
+    Ok(fs::read_to_string("/proc/net/tcp")? + &fs::read_to_string("/proc/net/tcp6").unwrap_or_default())
+}
+
+fn rows(table: &str) -> impl Iterator<Item = Row<'_>> {
+    table.lines().filter_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, local, remote, state, _, _, _, user, _, inode, ..] => {
+            Some(Row { local, remote, state, user: user.parse().ok()?, inode })
+        }
+        _ => None,
+    })
+}
+
+fn numbers_in(folder: &str) -> impl Iterator<Item = i32> + use<> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+#[expect(unsafe_code)]
+fn drop_all_packets(socket: &OwnedFd) -> io::Result<()> {
+    let mut keep_nothing =
+        libc::sock_filter { code: (libc::BPF_RET | libc::BPF_K) as u16, jt: 0, jf: 0, k: 0 };
+    let program = libc::sock_fprog { len: 1, filter: &raw mut keep_nothing };
+    let (option, size) = ((&raw const program).cast(), size_of_val(&program) as libc::socklen_t);
+    // SAFETY: the socket, the program and its one instruction outlive the call, which copies them.
+    let status = unsafe {
+        libc::setsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_ATTACH_FILTER, option, size)
+    };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_living_connection_of_another_user_counts() {
+        let row = |remote: &str, state: &str, user: u32, inode: u32| {
+            let row = format!(" 1: 0100007F:C000 {remote} {state} 0:0 00:0 0 {user} 0 {inode} 1");
+            other_user(&row, "0100007F:1F90", 1000)
+        };
+        assert_eq!(row("0100007F:1F90", "01", 1001, 7), Some(1001));
+        assert_eq!(row("0000000000000000FFFF00000100007F:1F90", "05", 1001, 7), Some(1001));
+        assert_eq!(row("0100007F:1F90", "01", 1000, 7), None);
+        assert_eq!(row("0100007F:1F91", "01", 1001, 7), None);
+        assert_eq!(row("0100007F:1F90", CONNECTING, 1001, 7), None);
+        assert_eq!(row("0100007F:1F90", "06", 0, 0), None);
+    }
+}

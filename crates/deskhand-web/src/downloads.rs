@@ -1,0 +1,162 @@
+//! A browser downloads into its temporary folder. Each file that is complete moves to a folder that stays.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Instant;
+
+use deskhand_model::backend::Incident;
+use deskhand_model::text::excerpt;
+use deskhand_model::{Progress, Result, spawn};
+
+use crate::hub::{Fault, Hub, State};
+
+const NAME_CHARS: usize = 200;
+
+#[derive(Default)]
+pub struct Downloads {
+    /// Where the browser writes.
+    pub incoming: PathBuf,
+    kept: PathBuf,
+    under_way: Vec<Download>,
+    last_began: Option<Instant>,
+    movers: Vec<JoinHandle<()>>,
+}
+
+struct Download {
+    /// The protocol's name for it. Two may share one.
+    id: String,
+    name: String,
+    began: Instant,
+    is_moving: bool,
+}
+
+impl Downloads {
+    pub fn new(incoming: PathBuf, kept: PathBuf) -> Self {
+        Self { incoming, kept, ..Self::default() }
+    }
+
+    pub fn began_since(&self, time: Instant) -> bool {
+        self.last_began.is_some_and(|began| began >= time)
+    }
+
+    fn unfinished_since(&self, time: Instant) -> impl Iterator<Item = &Download> {
+        self.under_way.iter().filter(move |download| download.began >= time)
+    }
+
+    fn remove(&mut self, id: &str, is_moving: bool) -> Option<Download> {
+        let at = self.under_way.iter().position(|it| it.id == id && it.is_moving == is_moving)?;
+        Some(self.under_way.remove(at))
+    }
+}
+
+impl State {
+    pub fn begin_download(&mut self, id: &str, name: &str) {
+        self.note(format!("a download began: {}", excerpt(name, NAME_CHARS)));
+        let began = *self.downloads.last_began.insert(Instant::now());
+        self.downloads.under_way.push(Download {
+            id: id.to_owned(),
+            name: name.to_owned(),
+            began,
+            is_moving: false,
+        });
+    }
+
+    pub fn fail_download(&mut self, id: &str) {
+        if let Some(download) = self.downloads.remove(id, false) {
+            self.lose_download(&download.name, "it failed or was cancelled");
+        }
+    }
+
+    fn lose_download(&mut self, name: &str, cause: &str) {
+        let warning = format!("The download {} was not kept: {cause}.", excerpt(name, NAME_CHARS));
+        self.incidents.push(Incident::Warning(warning));
+    }
+}
+
+impl Hub {
+    /// Moves it on a thread, since a copy to another file system would hold up the browser's messages.
+    pub fn finish_download(self: &Arc<Self>, id: &str, file: PathBuf) {
+        let state = &mut *self.state();
+        let Some(download) = state.downloads.under_way.iter_mut().find(|it| it.id == id && !it.is_moving)
+        else {
+            return;
+        };
+        download.is_moving = true;
+        let name = download.name.clone();
+        let (hub, own_id, own_name, folder) =
+            (self.clone(), id.to_owned(), name.clone(), state.downloads.kept.clone());
+        let mover = spawn("download", move || {
+            let kept = keep(&file, &own_name, &folder);
+            hub.update(|state| {
+                state.downloads.remove(&own_id, true);
+                match kept {
+                    Ok(path) => state.incidents.push(Incident::Downloaded(path)),
+                    Err(error) => state.lose_download(&own_name, &format!("{}: {error}", folder.display())),
+                }
+            });
+        });
+        state.downloads.movers.retain(|mover| !mover.is_finished());
+        match mover {
+            Ok(mover) => state.downloads.movers.push(mover),
+            Err(error) => {
+                state.downloads.remove(id, true);
+                state.lose_download(&name, error.message.trim_end_matches('.'));
+            }
+        }
+    }
+
+    /// Waits for the downloads that began since `time`, and warns of each that the timeout leaves unfinished.
+    pub fn await_downloads(&self, time: Instant, progress: &Progress) -> Result<()> {
+        let all_ended =
+            |state: &mut State| state.downloads.unfinished_since(time).next().is_none().then_some(());
+        if let Err(Fault::Failed(error)) = self.wait(None, progress.remaining(), progress, all_ended) {
+            return Err(error);
+        }
+        for download in self.state().downloads.unfinished_since(time) {
+            progress.warn(format!(
+                "The download {} has not finished, and is lost if the browser ends first. Give a longer timeout.",
+                excerpt(&download.name, NAME_CHARS)
+            ));
+        }
+        Ok(())
+    }
+
+    /// Returns once every complete download has left the browser's folder.
+    pub fn await_moves(&self) {
+        let movers = std::mem::take(&mut self.state().downloads.movers);
+        movers.into_iter().for_each(|mover| drop(mover.join()));
+    }
+}
+
+fn keep(file: &Path, name: &str, folder: &Path) -> io::Result<PathBuf> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)?;
+    let path = reserve(name, folder)?;
+    let copy = |_| fs::copy(file, &path).and_then(|_| fs::remove_file(file));
+    fs::rename(file, &path).or_else(copy).inspect_err(|_| drop(fs::remove_file(&path)))?;
+    Ok(path)
+}
+
+/// Makes an empty file in `folder`. The name is a page's, so it may be taken, or try to lead elsewhere.
+fn reserve(name: &str, folder: &Path) -> io::Result<PathBuf> {
+    /// A file's name holds 255 bytes, and the number needs some.
+    const LONGEST: usize = 230;
+    let name = name.replace(|c: char| "/\\:".contains(c) || deskhand_model::text::is_unsafe(c), "_");
+    let name = Some(name.trim_start_matches('.')).filter(|name| !name.is_empty()).unwrap_or("download");
+    let (stem, ending) =
+        name.split_at(name.rfind('.').filter(|dot| name.len() - dot < 16).unwrap_or(name.len()));
+    let stem = &stem[..stem.floor_char_boundary(LONGEST)];
+    let (mut path, mut number) = (folder.join(format!("{stem}{ending}")), 1_u64);
+    loop {
+        match File::create_new(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            created => return created.map(|_| path),
+        }
+        path = folder.join(format!("{stem} ({number}){ending}"));
+    }
+}

@@ -1,12 +1,14 @@
 //! Shuts the TCP ports of a program that can listen only where every user of the machine may connect.
 //!
-//! A copy of each listening socket gets a filter that drops all packets. The connections that it has already taken
-//! go on, and so do those that the program makes itself.
+//! Each listening socket is made to demand a TCP signature (RFC 2385) with a key that nobody keeps. The connections
+//! that it has already taken go on, and so do those that the program makes itself. A socket filter would do the same,
+//! but new kernels allow that only to root.
 
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::{fs, io};
 
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, geteuid, pidfd_getfd, pidfd_open};
+use rustix::rand::{GetRandomFlags, getrandom};
 
 use crate::processes::Stat;
 
@@ -42,14 +44,14 @@ impl Ports {
         Ok(Self(listeners))
     }
 
-    /// It needs Linux 5.6, and the right to debug a child, which containers often withhold.
+    /// It needs Linux 5.6 with TCP signatures, and the right to debug a child, which containers often withhold.
     pub fn shut(&self) -> io::Result<()> {
         if self.0.is_empty() {
             return Err(io::Error::other("no process that deskhand started listens there"));
         }
         self.0.iter().try_for_each(|Listener { pid, descriptor, .. }| {
             let process = pidfd_open(*pid, PidfdFlags::empty())?;
-            drop_all_packets(&pidfd_getfd(process, *descriptor, PidfdGetfdFlags::empty())?)
+            demand_signature(&pidfd_getfd(process, *descriptor, PidfdGetfdFlags::empty())?)
         })
     }
 
@@ -93,15 +95,38 @@ fn numbers_in(folder: &str) -> impl Iterator<Item = i32> + use<> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
+/// The kernel's `tcp_md5sig`.
+#[repr(C)]
+struct SigningKey {
+    family: libc::sa_family_t,
+    address: [u8; 126],
+    flags: u8,
+    prefix_length: u8,
+    key_length: u16,
+    interface: i32,
+    key: [u8; 80],
+}
+
 #[expect(unsafe_code)]
-fn drop_all_packets(socket: &OwnedFd) -> io::Result<()> {
-    let mut keep_nothing =
-        libc::sock_filter { code: (libc::BPF_RET | libc::BPF_K) as u16, jt: 0, jf: 0, k: 0 };
-    let program = libc::sock_fprog { len: 1, filter: &raw mut keep_nothing };
-    let (option, size) = ((&raw const program).cast(), size_of_val(&program) as libc::socklen_t);
-    // SAFETY: the socket, the program and its one instruction outlive the call, which copies them.
+fn demand_signature(socket: &OwnedFd) -> io::Result<()> {
+    /// With a prefix of no length, the key is for every peer.
+    const HAS_PREFIX: u8 = 1;
+    let mut key = [0; 80];
+    let key_length = getrandom(&mut key, GetRandomFlags::empty())? as u16;
+    let family = libc::AF_INET as libc::sa_family_t;
+    let key = SigningKey {
+        family,
+        address: [0; 126],
+        flags: HAS_PREFIX,
+        prefix_length: 0,
+        key_length,
+        interface: 0,
+        key,
+    };
+    let (option, size) = ((&raw const key).cast(), size_of_val(&key) as libc::socklen_t);
+    // SAFETY: the socket and the key outlive the call, which copies `size` bytes.
     let status = unsafe {
-        libc::setsockopt(socket.as_raw_fd(), libc::SOL_SOCKET, libc::SO_ATTACH_FILTER, option, size)
+        libc::setsockopt(socket.as_raw_fd(), libc::IPPROTO_TCP, libc::TCP_MD5SIG_EXT, option, size)
     };
     if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
 }

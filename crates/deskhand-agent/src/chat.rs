@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use deskhand_engine::guard::config::Config;
+use deskhand_backend::{Cancel, LogLevel, Progress};
+use deskhand_base::text::{cut, excerpt};
+use deskhand_base::{ErrorType, Result};
+use deskhand_engine::config::Config;
 use deskhand_engine::guard::{audit, kill_switch};
-use deskhand_model::json::fold;
-use deskhand_model::text::{cut, excerpt};
-use deskhand_model::{Cancel, ErrorType, LogLevel, Progress, Result};
+use deskhand_json::fold;
 use deskhand_sight::{Model, Skill};
 use serde_json::{Value, json};
 

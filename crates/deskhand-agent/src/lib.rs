@@ -6,7 +6,7 @@ pub mod chat;
 pub mod mcp;
 mod tools;
 
-pub use tools::{Defaults, Desktop, Stage, Toolbox};
+pub use tools::Toolbox;
 
 /// What a model is told before its first call.
 const INSTRUCTIONS: &str = "\

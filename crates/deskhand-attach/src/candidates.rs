@@ -2,9 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Command, DEFAULT_TIMEOUT_MS, Observe, Request, Scope, Session, Target, WindowInfo};
-use deskhand_model::backend::{WindowId, WindowKind};
-use deskhand_model::{ErrorType, Result};
+use deskhand_backend::WindowKind;
+use deskhand_base::{ErrorType, Result};
+use deskhand_engine::{Observe, Scope, Session};
+use deskhand_protocol::{DEFAULT_TIMEOUT_MS, Target, WindowInfo, verbs};
+use deskhand_tree::WindowId;
 
 use crate::Context;
 
@@ -55,8 +57,7 @@ pub fn first(context: &Context<'_>) -> Result<Option<WindowInfo>> {
 }
 
 fn matching(context: &Context<'_>, target: Target, session: &mut Session) -> Result<Vec<WindowInfo>> {
-    let outcome = context.engine.execute(&Request::new(Command::Windows, target), session);
-    let mut windows = outcome.windows.unwrap_or_default();
+    let mut windows = context.engine.perform(verbs::Windows {}, target, session)?.windows;
     windows.retain(|info| info.window.is_top_level() && info.window.pid != std::process::id());
-    outcome.error.map_or(Ok(windows), Err)
+    Ok(windows)
 }

@@ -3,10 +3,10 @@
 use std::sync::mpsc::Sender;
 use std::thread::Scope;
 
+use deskhand_base::{ErrorType, Result};
 use deskhand_engine::Home;
-use deskhand_engine::guard::config::Config;
-use deskhand_model::backend::WindowId;
-use deskhand_model::{ErrorType, Result};
+use deskhand_engine::config::Config;
+use deskhand_tree::WindowId;
 
 use crate::Context;
 use crate::folder::Folder;

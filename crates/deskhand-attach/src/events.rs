@@ -1,6 +1,7 @@
 //! The rows of the table `events`: what differs between two states of the tree.
 
-use deskhand_model::{Presence, Role, States};
+use deskhand_base::Role;
+use deskhand_tree::{Presence, States};
 use rustc_hash::FxHashMap;
 
 use crate::rows::{Row, Rows};

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::Duration;
 
+use deskhand_base::{Error, ErrorType, Result, text};
 use deskhand_engine::Home;
-use deskhand_engine::files::{private_options, write_atomically};
-use deskhand_model::{Error, ErrorType, Result, lock, text};
+use deskhand_os::files::{private_options, write_atomically};
+use deskhand_os::lock;
 
 const LOCK: &str = "attach.lock";
 const LOG: &str = "directshell.log";

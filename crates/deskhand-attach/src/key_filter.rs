@@ -5,8 +5,9 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{KeyHook, Stroke, WindowId};
-use deskhand_model::lock;
+use deskhand_backend::{KeyHook, Stroke};
+use deskhand_os::lock;
+use deskhand_tree::WindowId;
 
 use crate::Context;
 use crate::folder::Folder;

@@ -21,9 +21,10 @@ mod views;
 
 use std::path::PathBuf;
 
-use deskhand_engine::{Engine, RouteChoice, Session, Target};
-use deskhand_model::{Caller, Cancel};
-
+use deskhand_backend::Cancel;
+use deskhand_engine::{Engine, Session};
+use deskhand_os::Caller;
+use deskhand_protocol::{RouteChoice, Target};
 pub use folder::MakePrivate;
 pub use key_filter::{KeyFilter, TimeLimited};
 pub use supervisor::run;

@@ -4,8 +4,10 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Command, Observation, Observe, Request, Scope, Session};
-use deskhand_model::{Error, ErrorType, Rect, Result, lock};
+use deskhand_base::{Error, ErrorType, Rect, Result};
+use deskhand_engine::{Observation, Observe, Scope, Session};
+use deskhand_os::lock;
+use deskhand_protocol::verbs;
 
 use crate::database::tree::Meta;
 use crate::events::{self, Event};
@@ -170,9 +172,8 @@ impl Profile<'_> {
             }
             // Keys and the wheel still reach it.
             ErrorType::AccessibilityOff => {
-                let listed =
-                    self.context.engine.execute(&Request::new(Command::Windows, self.target()), session);
-                let window = listed.windows.into_iter().flatten().next().map(|info| info.window);
+                let listed = self.context.engine.perform(verbs::Windows {}, self.target(), session);
+                let window = listed.unwrap_or_default().windows.into_iter().next().map(|info| info.window);
                 mirror.show(Seen::bare(window.unwrap_or_else(|| self.window.clone())), &self.app);
             }
             _ => {}

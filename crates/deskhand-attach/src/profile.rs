@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use deskhand_engine::{Session, Target};
-use deskhand_model::Cancel;
-use deskhand_model::backend::Window;
+use deskhand_backend::{Cancel, Window};
+use deskhand_engine::Session;
+use deskhand_protocol::Target;
 
 use crate::Context;
 use crate::database::Database;
@@ -84,6 +84,6 @@ impl<'a> Profile<'a> {
 
     /// Sleeps, unless it is stopped first.
     pub fn pause(&self, duration: Duration) {
-        let _ = deskhand_model::Progress::new(duration, self.cancel.clone()).pause(duration);
+        let _ = deskhand_backend::Progress::new(duration, self.cancel.clone()).pause(duration);
     }
 }

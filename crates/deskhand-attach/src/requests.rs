@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::time::Duration;
 
-use deskhand_engine::WindowInfo;
-use deskhand_model::backend::{WindowKind, same_program};
-use deskhand_model::text::excerpt;
+use deskhand_backend::{WindowKind, same_program};
+use deskhand_base::text::excerpt;
+use deskhand_protocol::WindowInfo;
 use serde_json::{Value, json};
 
 use crate::app_name::app_name;

@@ -1,7 +1,8 @@
 //! The tree as the rows of the table `elements`.
 
-use deskhand_model::backend::Window;
-use deskhand_model::{Element, NodeId, Presence, Rect, Role, States, Tree, TreeBuilder, text};
+use deskhand_backend::Window;
+use deskhand_base::{Rect, Role, text};
+use deskhand_tree::{Element, NodeId, Presence, States, Tree, TreeBuilder};
 use rustc_hash::FxHashMap;
 
 /// The attached window's row.
@@ -136,7 +137,7 @@ pub fn name_of(element: &Element) -> &str {
 
 #[cfg(test)]
 pub mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
 
     use super::*;
 

@@ -6,10 +6,10 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use deskhand_engine::WindowInfo;
-use deskhand_model::Result;
-use deskhand_model::backend::WindowId;
-use deskhand_model::text::excerpt;
+use deskhand_base::Result;
+use deskhand_base::text::excerpt;
+use deskhand_protocol::WindowInfo;
+use deskhand_tree::WindowId;
 
 use crate::companions::{Companions, Status};
 use crate::folder::Folder;

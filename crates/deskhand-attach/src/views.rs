@@ -1,6 +1,7 @@
 //! The three text files, in DirectShell's formats.
 
-use deskhand_model::{Presence, Rect, Role, States, text};
+use deskhand_base::{Rect, Role, text};
+use deskhand_tree::{Presence, States};
 
 use crate::rows::{Row, Rows};
 
@@ -120,7 +121,7 @@ fn content(row: &Row) -> String {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::NodeId;
+    use deskhand_tree::NodeId;
 
     use super::*;
     use crate::rows::Numbering;

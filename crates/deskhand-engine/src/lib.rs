@@ -1,38 +1,24 @@
 //! Internal to deskhand: the live tree and the one pipeline that every command goes through.
 //!
+//! `execute` is the entry. Each folder imports only those after it in this list: `services`, `act`, `look`, `pipeline`,
+//! `view`, `live`, `guard`, `timeline`, `config`.
+//!
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 
 mod act;
-mod application;
-mod attend;
-mod browsers;
-mod command;
-mod companions;
-mod engine;
-pub mod files;
+pub mod config;
+mod execute;
 pub mod guard;
-mod home;
-mod lifetime;
 mod live;
 mod look;
-mod observe;
-mod outcome;
-mod person;
 mod pipeline;
-mod refs;
-mod session;
+mod services;
 pub mod timeline;
 pub mod view;
 
-pub use command::*;
-pub use companions::FrameWindow;
-pub use engine::Engine;
-pub use home::Home;
+pub use config::Home;
 pub use live::Scope;
-pub use look::portrait::Portrait;
-pub use observe::{Observation, Observe};
-pub use outcome::*;
-pub use pipeline::{Imminent, blocking_dialog};
-pub use session::Session;
-
-use deskhand_model::lock;
+pub use pipeline::{Engine, Imminent, Session, blocking_dialog};
+pub use services::observe::{Observation, Observe};
+pub use services::overlays::FrameWindow;
+pub use services::window_capture::Portrait;

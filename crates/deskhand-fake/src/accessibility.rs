@@ -1,7 +1,8 @@
 //! An application's tree, as the engine reads and operates it.
 
-use deskhand_model::backend::{Accessibility, Operation, Reach, Reading, TextSelection, Watch};
-use deskhand_model::{Children, Detail, Error, ErrorType, NodeId, Patterns, Point, Progress, Result};
+use deskhand_backend::{Accessibility, Operation, Progress, Reach, Reading, TextSelection, Watch};
+use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_tree::{Children, Detail, NodeId, Patterns};
 
 use crate::application::FakeApp;
 use crate::widgets::{Event, shown};

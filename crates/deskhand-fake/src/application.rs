@@ -4,8 +4,10 @@ use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Change, ChangeSink, Exit, Process, ProcessWatch, Window, WindowId};
-use deskhand_model::{Element, ErrorType, Result, lock};
+use deskhand_backend::{Change, ChangeSink, Exit, Process, ProcessWatch, Window};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::lock;
+use deskhand_tree::{Element, WindowId};
 
 use crate::widgets::{Event, WINDOW, Widgets};
 

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{
+use deskhand_backend::{
     About, Accessibility, Backend, Capture, ChangeSink, Exit, Input, Launch, Launched, Monitor, Process,
-    ProcessWatch, Processes, Window, WindowId, Windows,
+    ProcessWatch, Processes, Progress, Window, Windows,
 };
-use deskhand_model::{Caller, Error, ErrorType, Point, Progress, Result, lock};
+use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_os::{Caller, lock};
+use deskhand_tree::WindowId;
 
 use crate::application::FakeApp;
 use crate::widgets::WINDOW;

@@ -1,8 +1,10 @@
 //! The pointer and the keyboard, which reach the application in front.
 
-use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, Press, WindowId, Windows};
-use deskhand_model::keys::Chord;
-use deskhand_model::{ErrorType, Point, Progress, Result, lock};
+use deskhand_backend::keys::Chord;
+use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress, Windows};
+use deskhand_base::{ErrorType, Point, Result};
+use deskhand_os::lock;
+use deskhand_tree::WindowId;
 
 use crate::backend::{FakeDesktop, lacks};
 use crate::widgets::Event;

@@ -1,8 +1,9 @@
 //! One application's widgets, and what they do with input.
 
-use deskhand_model::backend::{Keystroke, Operation, TextSelection, WindowId};
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{Element, Node, NodeId, Patterns, Point, Rect, Role, States, Tree, literal};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Keystroke, Operation, TextSelection};
+use deskhand_base::{Point, Rect, Role};
+use deskhand_tree::{Element, Node, NodeId, Patterns, States, Tree, WindowId, literal};
 
 const ROW_HEIGHT: i32 = 20;
 pub(crate) const WINDOW: Rect = Rect::new(0, 0, 400, 1_000);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use deskhand_model::Caller;
+use deskhand_os::Caller;
 
 /// Splits at spaces outside quotes. A backslash is an ordinary character, as in a Windows path.
 /// `None` if a quote is left open.

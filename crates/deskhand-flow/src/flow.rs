@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_engine::{Command, Condition, Surface};
+use deskhand_protocol::{Command, Condition, Surface};
 
 /// It holds the values of its secrets, so it has no `Debug`.
 pub struct Flow {
@@ -78,36 +78,29 @@ pub(crate) enum Work {
         command_line: String,
         args: Vec<String>,
     },
-    Screenshot,
     Sleep,
 }
 
 impl Work {
-    pub fn condition(&self) -> Option<&Condition> {
-        match self {
-            Self::Command(Command::Wait(condition) | Command::Assert(condition)) => Some(condition),
-            _ => None,
-        }
+    pub fn command(&self) -> Option<&Command> {
+        if let Self::Command(command) = self { Some(command) } else { None }
+    }
+
+    pub fn condition(&self) -> Option<Condition> {
+        self.command()?.condition()
     }
 
     /// Whether it starts an application or loads a page, which later steps then go to.
     pub fn opens_window(&self) -> bool {
-        matches!(self, Self::Launch { .. } | Self::Command(Command::Navigate { .. }))
+        matches!(self, Self::Launch { .. }) || self.command().is_some_and(Command::opens_window)
     }
 
     pub fn typed_text(&self) -> Option<&str> {
-        match self {
-            Self::Command(Command::Type { text, .. } | Command::Fill { text, .. }) => Some(text),
-            _ => None,
-        }
+        self.command()?.typed_text()
     }
 
     pub fn only_reads(&self) -> bool {
-        match self {
-            Self::Command(command) => command.only_reads(),
-            Self::Launch { .. } => false,
-            Self::Screenshot | Self::Sleep => true,
-        }
+        *self == Self::Sleep || self.command().is_some_and(Command::only_reads)
     }
 }
 

@@ -26,7 +26,11 @@ pub use validation::{Fault, validate};
 #[doc(hidden)]
 pub use {
     flow::Flow,
-    read::{Inputs, Purpose, action_names, assertion_names, read, schema::flow_schema, variables},
+    read::{
+        Inputs, Purpose, action_names, assertion_names, read,
+        schema::{StepKey, flow_schema},
+        variables,
+    },
     report::{Pictures, Report, ReportFolder, StepReport, html, junit, lines, prune, report_schema, store},
     run::{RunOptions, not_started, run, run_step},
 };

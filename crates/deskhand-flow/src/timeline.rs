@@ -1,9 +1,9 @@
 //! A flow's line in the timeline.
 
+use deskhand_base::text::excerpt;
 use deskhand_engine::Home;
 use deskhand_engine::timeline::{self, Entry, Kind};
-use deskhand_model::Caller;
-use deskhand_model::text::excerpt;
+use deskhand_os::Caller;
 use serde_json::json;
 
 use crate::report::Report;

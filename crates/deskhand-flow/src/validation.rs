@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use deskhand_model::json;
+use deskhand_json as json;
 
 use crate::read::{Inputs, Purpose, read};
 

@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use deskhand_model::backend::{
+use deskhand_backend::{
     About, Accessibility, Backend, Capture, ChangeSink, DeedSink, Input, KeyHook, Overlay, PersonWatch,
-    Processes, StrokeHandler, Subscription, Toast, WindowId, Windows,
+    Processes, Progress, StrokeHandler, Subscription, Toast, Windows,
 };
-use deskhand_model::{Caller, Progress, Result};
+use deskhand_base::Result;
+use deskhand_os::Caller;
+use deskhand_tree::WindowId;
 
 use crate::atspi::Application;
 use crate::processes::Proc;

@@ -1,7 +1,8 @@
 //! What `deskhand doctor` finds out about a Linux machine.
 
-use deskhand_model::backend::{Capture, Check, CheckStatus, Input, Windows};
-use deskhand_model::{Caller, ErrorType, Rect, Result};
+use deskhand_backend::{Capture, Check, CheckStatus, Input, Windows};
+use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_os::Caller;
 
 use crate::{Display, PrivateDesktop, bus, wayland};
 

@@ -8,7 +8,7 @@ use std::os::unix::fs::FileExt;
 use std::sync::Weak;
 use std::time::Duration;
 
-use deskhand_model::Caller;
+use deskhand_os::Caller;
 use rustix::fs::FallocateFlags;
 use rustix::process::{Resource, getrlimit};
 

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
-use std::os::fd::{BorrowedFd, RawFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use deskhand_model::backend::{Launch, Launched};
-use deskhand_model::{Caller, ErrorType, Result, lock};
+use deskhand_backend::{Launch, Launched};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::{Caller, detach, lock};
 use rustix::fs::Access;
-use rustix::io::FdFlags;
 
 use crate::desktop::mark;
 use crate::error_output;
@@ -118,25 +117,6 @@ pub(crate) fn command(program: &Path, caller: &Caller) -> Command {
         mark::apply(&mut command, Some(mark));
     }
     command
-}
-
-/// Gives it a session of its own, out of reach of the terminal's signals, and none of this process's files.
-#[expect(unsafe_code)]
-pub fn detach(command: &mut Command) -> &mut Command {
-    // Files that this process was started with do not close on exec, unlike those that it opened.
-    let open = std::fs::read_dir("/proc/self/fd").into_iter().flatten();
-    let open: Vec<RawFd> = open.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()).collect();
-    let prepare = move || {
-        for &fd in open.iter().filter(|&&fd| fd > 2) {
-            // SAFETY: the child has one thread, so nothing closes the number meanwhile. If it is closed
-            // already, the call fails and does nothing.
-            let _ = rustix::io::fcntl_setfd(unsafe { BorrowedFd::borrow_raw(fd) }, FdFlags::CLOEXEC);
-        }
-        rustix::process::setsid()?;
-        Ok(())
-    };
-    // SAFETY: between fork and exec the closure only makes system calls: it neither allocates nor locks.
-    unsafe { command.pre_exec(prepare) }.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())
 }
 
 /// As a shell reports it.

@@ -8,7 +8,6 @@ mod desktop;
 mod doctor;
 mod error_output;
 mod launch;
-mod ports;
 mod process_watch;
 mod processes;
 mod socket_queue;
@@ -19,10 +18,17 @@ mod x11;
 
 pub use backend::connect;
 pub use desktop::PrivateDesktop;
-pub use doctor::checks;
-pub use launch::{detach, locate, status_number};
-pub use ports::Ports;
+pub use launch::{locate, status_number};
 pub use x11::{Display, WindowWatch};
+
+pub static PLATFORM: deskhand_backend::Platform = deskhand_backend::Platform {
+    connect,
+    checks: doctor::checks,
+    private_desktop: Some(|caller, home| {
+        let desktop = PrivateDesktop::start_with_home(caller, home)?;
+        Ok((desktop.caller().clone(), Box::new(desktop)))
+    }),
+};
 
 /// How to install these Debian packages.
 fn install_step(packages: &[&str]) -> String {

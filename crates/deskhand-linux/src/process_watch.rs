@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Exit, Process, ProcessWatch};
+use deskhand_backend::{Exit, Process, ProcessWatch};
 use rustix::process::{Pid, PidfdFlags, pidfd_open};
 
 use crate::error_output;

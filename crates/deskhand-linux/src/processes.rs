@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use deskhand_model::backend::{Launch, Launched, Process, ProcessWatch, Processes};
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_backend::{Launch, Launched, Process, ProcessWatch, Processes};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::Caller;
 
 use crate::desktop::membership;
 use crate::launch;
@@ -86,7 +87,6 @@ pub(crate) struct Stat {
     short_name: String,
     is_kernel_thread: bool,
     pub parent_pid: u32,
-    pub group: Option<u64>,
     pub start_time: u64,
     pub is_exiting: bool,
     pub is_dead: bool,
@@ -106,7 +106,6 @@ impl Stat {
             short_name: short_name.to_owned(),
             is_kernel_thread: number(6)? & KERNEL_THREAD != 0,
             parent_pid: number(1)?.try_into().ok()?,
-            group: number(2),
             start_time: number(19)?,
             is_exiting: number(6)? & EXITING != 0,
             is_dead: matches!(fields[0], "Z" | "X"),

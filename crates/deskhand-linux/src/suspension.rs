@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use deskhand_model::lock;
+use deskhand_os::lock;
 use rustix::process::{Signal, getpid, kill_process};
 
 /// How many `Deferred` there are, and what SIGTSTP did before the first.

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use deskhand_model::backend::Toast;
-use deskhand_model::{Caller, ErrorType, Progress, Result};
+use deskhand_backend::{Progress, Toast};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::Caller;
 
 use crate::bus::{self, Call, Connection};
 

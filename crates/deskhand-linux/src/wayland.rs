@@ -3,10 +3,12 @@
 
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{
-    About, Accessibility, Backend, Capture, ChangeSink, Input, Monitor, Processes, Window, WindowId, Windows,
+use deskhand_backend::{
+    About, Accessibility, Backend, Capture, ChangeSink, Input, Monitor, Processes, Progress, Window, Windows,
 };
-use deskhand_model::{Caller, Error, ErrorType, Point, Progress, Result, lock};
+use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_os::{Caller, lock};
+use deskhand_tree::WindowId;
 
 use crate::atspi::{Application, Census, Listed};
 use crate::processes::Proc;

@@ -3,7 +3,9 @@
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
-use deskhand_model::{Cancel, ErrorType, Result, lock};
+use deskhand_backend::Cancel;
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::lock;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -5,8 +5,8 @@
 
 mod activity;
 mod api;
-mod host;
 mod http;
+mod setup;
 
-pub use host::{Host, Setup, Starter};
 pub use http::{Handle, Panel};
+pub use setup::{Setup, Starter};

@@ -1,8 +1,8 @@
 //! Finds a phrase among recognised words.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::{OcrWord, Recognized};
-use deskhand_model::text::fold;
+use deskhand_backend::{OcrWord, Recognized};
+use deskhand_base::Rect;
+use deskhand_base::text::fold;
 
 /// Where `wanted` stands as one or more whole words of a line, in reading order, after folding.
 ///
@@ -81,7 +81,7 @@ fn bounds(words: &[OcrWord]) -> Option<Rect> {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::backend::OcrLine;
+    use deskhand_backend::OcrLine;
 
     use super::*;
 

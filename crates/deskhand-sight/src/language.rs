@@ -1,6 +1,6 @@
 //! From language tags, as Windows and locales spell them, to tesseract's own.
 
-use deskhand_model::{ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
 
 /// By how a tag begins. The first that fits wins.
 #[rustfmt::skip]
@@ -33,7 +33,7 @@ fn translate(tag: &str) -> Option<&'static str> {
     TAGS.iter().find(|(start, _)| fits(start)).map(|&(_, own)| own)
 }
 
-fn missing(tag: &str, installed: &[String]) -> deskhand_model::Error {
+fn missing(tag: &str, installed: &[String]) -> deskhand_base::Error {
     let known = translate(tag).or(TAGS.iter().map(|&(_, own)| own).find(|&own| own == tag));
     let remedy = match known {
         Some(own) if cfg!(target_os = "linux") => {

@@ -1,7 +1,7 @@
 //! Gathers words into lines by where they are.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::{OcrLine, OcrWord};
+use deskhand_backend::{OcrLine, OcrWord};
+use deskhand_base::Rect;
 
 /// Runs of neighbouring words, in reading order. A gap wider than a space or two parts two labels.
 pub(crate) fn gather(mut words: Vec<OcrWord>) -> Vec<OcrLine> {

@@ -1,6 +1,6 @@
 //! Turns a screenshot into what an engine trained on print reads best: large dark text on a white page.
 
-use deskhand_model::backend::Image;
+use deskhand_backend::Image;
 
 /// Half the side of the square whose median is taken for a pixel's background. It is wider than any stroke of
 /// a user interface's text, and small enough to fit in a button.
@@ -217,7 +217,7 @@ fn is_same_shade(a: &u8, b: &u8) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::Rect;
+    use deskhand_base::Rect;
 
     use super::*;
 

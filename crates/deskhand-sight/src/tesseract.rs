@@ -6,8 +6,9 @@ use std::process::{Child, Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Image, OcrWord, Recognized, TextRecognizer};
-use deskhand_model::{Caller, Cancel, Error, ErrorType, Progress, Rect, Result, spawn};
+use deskhand_backend::{Cancel, Image, OcrWord, Progress, Recognized, TextRecognizer};
+use deskhand_base::{Error, ErrorType, Rect, Result};
+use deskhand_os::{Caller, spawn};
 
 use crate::{language, lines, prepare};
 

@@ -6,10 +6,10 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use deskhand_base::text::digest;
+use deskhand_base::{Error, ErrorType, Result, Role};
 use deskhand_engine::Home;
-use deskhand_engine::files::{private_options, write_atomically};
-use deskhand_model::text::digest;
-use deskhand_model::{Error, ErrorType, Result, Role};
+use deskhand_os::files::{private_options, write_atomically};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 

@@ -3,17 +3,19 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use deskhand_engine::guard::config::Config;
+use deskhand_backend::Cancel;
+use deskhand_base::text::excerpt;
+use deskhand_base::{ErrorType, Result};
+use deskhand_engine::config::Config;
 use deskhand_engine::guard::secrets::named;
 use deskhand_engine::timeline::{self, Entry, Kind};
 use deskhand_engine::view::picture::png_of;
-use deskhand_engine::{
-    Command, Engine, Home, Observation, Observe, Request, Scope, Session, SnapshotView, Target,
-};
-use deskhand_model::diff::View;
-use deskhand_model::selector::{Locator, Selector};
-use deskhand_model::text::excerpt;
-use deskhand_model::{Caller, Cancel, Element, ErrorType, NodeId, Result, States};
+use deskhand_engine::{Engine, Home, Observation, Observe, Scope, Session};
+use deskhand_os::Caller;
+use deskhand_protocol::{Request, Target, verbs};
+use deskhand_tree::diff::View;
+use deskhand_tree::selector::{Locator, Selector};
+use deskhand_tree::{Element, NodeId, States};
 use serde_json::json;
 
 /// A burst of changes is one event. It ends after this much quiet, and at the latest after `LONGEST_BURST`.
@@ -78,8 +80,7 @@ struct Recorder<'a> {
 impl Recorder<'_> {
     fn run(&mut self, subject: &Subject) -> Result<()> {
         // This waits for the subject, and explains a selector that finds nothing or too much.
-        let (selector, view) = (subject.selector.clone(), SnapshotView::OnScreen);
-        let command = Command::Snapshot { selector, view, fresh: false, max_chars: None };
+        let command = verbs::Snapshot { selector: subject.selector.clone(), ..Default::default() };
         let request =
             Request { timeout_ms: subject.timeout_ms, ..Request::new(command, self.target.clone()) };
         self.engine.execute(&request, &mut self.session).error.map_or(Ok(()), Err)?;

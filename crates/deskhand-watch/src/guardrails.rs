@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use deskhand_backend::{Window, WindowKind};
+use deskhand_base::text::{excerpt, fold};
+use deskhand_base::{Rect, limits};
 use deskhand_engine::{Imminent, Observation};
-use deskhand_model::backend::{Window, WindowKind};
-use deskhand_model::text::{excerpt, fold};
-use deskhand_model::{Element, Node, NodeId, Presence, Rect, States, Tree, limits};
+use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 use serde::Serialize;
 
 use crate::config::{Action, Rule, Settings};
@@ -192,8 +193,8 @@ fn gap(one: Rect, other: Rect) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::NodeId;
-    use deskhand_model::literal::tree;
+    use deskhand_tree::NodeId;
+    use deskhand_tree::literal::tree;
     use serde_json::json;
 
     use crate::config::tests::rule;

@@ -19,10 +19,7 @@ pub use guardrails::Guardrail;
 pub use trial::try_rule;
 pub use watcher::{News, Options, Watcher};
 
-/// On Linux it marks the processes of one run of a script or a plugin.
-pub const RUN_VARIABLE: &str = "DESKHAND_RULE_RUN";
-
 /// For the terminal and the timeline, which give an error one line.
-fn in_full(error: &deskhand_model::Error) -> String {
+fn in_full(error: &deskhand_base::Error) -> String {
     error.hint.as_ref().map_or_else(|| error.message.clone(), |hint| format!("{} {hint}", error.message))
 }

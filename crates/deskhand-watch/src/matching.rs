@@ -1,9 +1,11 @@
 //! Which elements a rule is about.
 
-use deskhand_engine::{Observation, Scope, WindowInfo, blocking_dialog};
-use deskhand_model::backend::{Window, same_program};
-use deskhand_model::text::{digest, fold, same_name};
-use deskhand_model::{Element, Node, NodeId, Presence, Rect, States, Tree, selector};
+use deskhand_backend::{Window, same_program};
+use deskhand_base::Rect;
+use deskhand_base::text::{digest, fold, same_name};
+use deskhand_engine::{Observation, Scope, blocking_dialog};
+use deskhand_protocol::WindowInfo;
+use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree, selector};
 
 use crate::config::{Names, Rule};
 use crate::guardrails::texts_near;
@@ -129,7 +131,7 @@ fn is_inside([left, top, width, height]: [f64; 4], bounds: Option<Rect>, frame: 
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
     use serde_json::{Value, json};
 
     use crate::config::tests::rule;

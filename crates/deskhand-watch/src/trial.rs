@@ -3,9 +3,12 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use deskhand_backend::Cancel;
+use deskhand_base::{ErrorType, Rect, Result, Role};
 use deskhand_engine::guard::kill_switch;
-use deskhand_engine::{Command, Engine, Home, Observe, Request, Session, Target};
-use deskhand_model::{Caller, Cancel, ErrorType, Rect, Result, Role};
+use deskhand_engine::{Engine, Home, Observe, Session};
+use deskhand_os::Caller;
+use deskhand_protocol::{Target, verbs};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -52,8 +55,7 @@ pub fn try_rule(engine: &Engine, caller: &Caller, config: &Path, rule: &serde_js
         session.go_by(set.guards.clone());
         session
     };
-    let listed = engine.execute(&Request::new(Command::Windows, Target::default()), &mut session());
-    let windows = listed.error.map_or(Ok(listed.windows.unwrap_or_default()), Err)?;
+    let windows = engine.perform(verbs::Windows {}, Target::default(), &mut session())?.windows;
     let id = Board::id_of(config, &engine.about().display);
     let watcher = watchers(&home).into_iter().find(|state| state.id == id);
     let counts = watcher.as_ref().and_then(|state| state.rules.iter().find(|known| known.key == rule.key));

@@ -42,6 +42,7 @@ export function announceTo(listener) {
     if ("downloadRequest" in event && event.downloadRequest !== null) noteDownload(event);
   });
   addEventListener("click", noteDownloadLink, { capture: true, passive: true });
+  if (!navigation) watchDetachedLinks();
 }
 
 function noteLeaving() {
@@ -58,6 +59,19 @@ function noteDownloadLink(event) {
   const isLink = (/** @type {EventTarget} */ target) =>
     target instanceof HTMLAnchorElement && target.hasAttribute("download") && /^(http|blob|data)/.test(target.href);
   if (event.composedPath().some(isLink)) noteDownload(event);
+}
+
+/** Scripts save a file by clicking a link that is in no document, whose events do not reach the window. */
+function watchDetachedLinks() {
+  for (const name of /** @type {const} */ (["click", "dispatchEvent"])) {
+    const original = HTMLAnchorElement.prototype[name];
+    /** @this {HTMLAnchorElement} @param {unknown[]} given */
+    function value(...given) {
+      if (!this.isConnected) this.addEventListener("click", noteDownloadLink, { once: true });
+      return Reflect.apply(original, this, given);
+    }
+    Object.defineProperty(HTMLAnchorElement.prototype, name, { value, configurable: true, writable: true });
+  }
 }
 
 /** What the page was leaving for has turned out to be a download. */

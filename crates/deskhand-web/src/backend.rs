@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{
-    About, Accessibility, Backend, Browser, Capture, ChangeSink, Incident, Input, Launch, Launched, Pages,
-    Process, Processes, WindowId, Windows,
+use deskhand_backend::{
+    About, Accessibility, Backend, Browser, Capabilities, Capture, ChangeSink, Incident, Input, Launch,
+    Launched, Origins, Pages, Process, Processes, Progress, Windows,
 };
-use deskhand_model::selector::Query;
-use deskhand_model::{Caller, Error, ErrorType, NodeId, Origins, Progress, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::Caller;
+use deskhand_tree::selector::Query;
+use deskhand_tree::{NodeId, WindowId};
 use serde_json::Value;
 
 use crate::hub::{Fault, browser_ended};
@@ -79,6 +81,15 @@ impl Backend for Web {
     fn about(&self) -> About {
         let display = format!("page-{}-{}", std::process::id(), self.number);
         About { name: self.browser.kind.backend_name(), display, ..About::default() }
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::TABS
+            | Capabilities::EXACT_HIT_TEST
+            | Capabilities::EXACT_SCROLLING
+            | Capabilities::TIMELY_STATES
+            | Capabilities::OPAQUE_WIDGETS
+            | Capabilities::SUBTREE_TEXT
     }
 
     fn windows(&self) -> &dyn Windows {

@@ -4,8 +4,8 @@ use std::io::Cursor;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use deskhand_model::backend::{Capture, Image};
-use deskhand_model::{Cancel, Error, ErrorType, Progress, Rect, Result};
+use deskhand_backend::{Cancel, Capture, Image, Progress};
+use deskhand_base::{Error, ErrorType, Rect, Result};
 
 use crate::backend::Web;
 use crate::mirror::Look;

@@ -3,10 +3,11 @@
 //! The browser draws it outside the page, or not at all, and takes only a whole answer. So it is laid out here,
 //! and a click or a key on it becomes that answer.
 
-use deskhand_model::backend::{Keystroke, Reading, WindowId};
-use deskhand_model::keys::Key;
-use deskhand_model::text::cut;
-use deskhand_model::{Children, Detail, Element, NodeId, Patterns, Point, Rect, Role, States, limits};
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Keystroke, Reading};
+use deskhand_base::text::cut;
+use deskhand_base::{Point, Rect, Role, limits};
+use deskhand_tree::{Children, Detail, Element, NodeId, Patterns, States, WindowId};
 
 use crate::row::node_id;
 

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Instant;
 
-use deskhand_model::backend::Incident;
-use deskhand_model::text::excerpt;
-use deskhand_model::{Progress, Result, spawn};
+use deskhand_backend::{Incident, Progress};
+use deskhand_base::Result;
+use deskhand_base::text::excerpt;
+use deskhand_os::spawn;
 
 use crate::hub::{Fault, Hub, State};
 
@@ -146,7 +147,7 @@ fn keep(file: &Path, name: &str, folder: &Path) -> io::Result<PathBuf> {
 fn reserve(name: &str, folder: &Path) -> io::Result<PathBuf> {
     /// A file's name holds 255 bytes, and the number needs some.
     const LONGEST: usize = 230;
-    let name = name.replace(|c: char| "/\\:".contains(c) || deskhand_model::text::is_unsafe(c), "_");
+    let name = name.replace(|c: char| "/\\:".contains(c) || deskhand_base::text::is_unsafe(c), "_");
     let name = Some(name.trim_start_matches('.')).filter(|name| !name.is_empty()).unwrap_or("download");
     let (stem, ending) =
         name.split_at(name.rfind('.').filter(|dot| name.len() - dot < 16).unwrap_or(name.len()));

@@ -5,9 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Change, ChangeSink, Incident};
-use deskhand_model::text::{cut, excerpt};
-use deskhand_model::{Error, ErrorType, Origins, Progress, Rect};
+use deskhand_backend::{Change, ChangeSink, Incident, Origins, Progress};
+use deskhand_base::text::{cut, excerpt};
+use deskhand_base::{Error, ErrorType, Rect};
 use serde_json::Value;
 
 use crate::dialog::Dialog;

@@ -1,9 +1,10 @@
 //! Pointer and key input, which the browser delivers to the page as trusted events.
 
-use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, Operation, Press, WindowId};
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::text::excerpt;
-use deskhand_model::{ErrorType, NodeId, Point, Progress, Result};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Operation, Press, Progress};
+use deskhand_base::text::excerpt;
+use deskhand_base::{ErrorType, Point, Result};
+use deskhand_tree::{NodeId, WindowId};
 
 use crate::backend::Web;
 use crate::dialog::{Answer, Dialog};

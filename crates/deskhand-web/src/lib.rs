@@ -23,9 +23,9 @@ mod tree;
 
 use std::sync::Arc;
 
-use deskhand_model::backend::{Backend, Browser};
-use deskhand_model::{Caller, Result, lock};
-
+use deskhand_backend::{Backend, Browser};
+use deskhand_base::Result;
+use deskhand_os::{Caller, lock};
 pub use launch::locate;
 
 /// Starts an invisible display, for a browser that has no headless mode. It gives the environment of programs on

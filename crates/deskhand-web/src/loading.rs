@@ -2,8 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::text::excerpt;
-use deskhand_model::{ErrorType, NodeId, Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::text::excerpt;
+use deskhand_base::{ErrorType, Result};
+use deskhand_tree::NodeId;
 use serde_json::Value;
 
 use crate::hub::{Fault, Reply, is_lateness, still_loading};

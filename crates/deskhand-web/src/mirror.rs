@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Change, Reading, WindowId};
-use deskhand_model::selector::Query;
-use deskhand_model::text::excerpt;
-use deskhand_model::{Cancel, Children, Detail, Element, ErrorType, NodeId, Progress, Rect, Result, Role};
+use deskhand_backend::{Cancel, Change, Progress, Reading};
+use deskhand_base::text::excerpt;
+use deskhand_base::{ErrorType, Rect, Result, Role};
+use deskhand_tree::selector::Query;
+use deskhand_tree::{Children, Detail, Element, NodeId, WindowId};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 

@@ -1,6 +1,7 @@
 //! What the page's scripts send, and its meaning in the model.
 
-use deskhand_model::{Element, NodeId, Patterns, Point, Range, Rect, Role, States};
+use deskhand_base::{Point, Rect, Role};
+use deskhand_tree::{Element, NodeId, Patterns, Range, States};
 use serde::{Deserialize, Serialize};
 
 /// The left, top, right and bottom, with their fractions, so that a slow movement shows.

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use deskhand_model::backend::Process;
-use deskhand_model::text::excerpt;
-use deskhand_model::{Error, ErrorType, Point, Progress, Result};
+use deskhand_backend::{Process, Progress};
+use deskhand_base::text::excerpt;
+use deskhand_base::{Error, ErrorType, Point, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

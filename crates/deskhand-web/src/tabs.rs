@@ -1,7 +1,8 @@
 //! Tabs and their dialogs as windows.
 
-use deskhand_model::backend::{Monitor, Window, WindowId, WindowKind, Windows};
-use deskhand_model::{Point, Progress, Rect, Result};
+use deskhand_backend::{Monitor, Progress, Window, WindowKind, Windows};
+use deskhand_base::{Point, Rect, Result};
+use deskhand_tree::WindowId;
 
 use crate::backend::Web;
 use crate::dialog::{Answer, Dialog};

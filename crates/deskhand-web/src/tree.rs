@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use deskhand_model::backend::{
-    Accessibility, Direction, Operation, Reach, Reading, ScrollPosition, TextSelection, Watch,
+use deskhand_backend::{
+    Accessibility, Direction, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection, Watch,
 };
-use deskhand_model::selector::Query;
-use deskhand_model::{Detail, Error, ErrorType, NodeId, Point, Progress, Result};
+use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_tree::selector::Query;
+use deskhand_tree::{Detail, NodeId};
 use serde_json::{Value, json};
 
 use crate::hub::Fault;

@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use deskhand_model::backend::*;
-use deskhand_model::{Caller, Progress, Result};
+use deskhand_backend::{Progress, *};
+use deskhand_base::Result;
+use deskhand_os::Caller;
 
 use crate::ocr::WindowsOcr;
 use crate::uia::Application;

@@ -1,7 +1,8 @@
 //! What `deskhand doctor` finds out about a Windows machine.
 
-use deskhand_model::backend::{Backend, Check, CheckStatus, TextRecognizer};
-use deskhand_model::{Caller, ErrorType, Rect, Result};
+use deskhand_backend::{Backend, Check, CheckStatus, TextRecognizer};
+use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_os::Caller;
 
 use crate::ocr::WindowsOcr;
 use crate::win32::security;

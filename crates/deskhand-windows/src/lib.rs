@@ -26,10 +26,11 @@ mod win32;
 #[cfg(windows)]
 pub use {
     backend::connect,
-    doctor::checks,
-    win32::family::Family,
     win32::launch::spawn_detached,
-    win32::pipes::make_inheritable,
     win32::security::{is_same_user, make_private, private_pipe_sddl},
     win32::session::desktop_key,
 };
+
+#[cfg(windows)]
+pub static PLATFORM: deskhand_backend::Platform =
+    deskhand_backend::Platform { connect, checks: doctor::checks, private_desktop: None };

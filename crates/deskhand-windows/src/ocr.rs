@@ -3,8 +3,8 @@
 use std::sync::Once;
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Image, OcrLine, OcrWord, Recognized, TextRecognizer};
-use deskhand_model::{Error, ErrorType, Progress, Rect, Result};
+use deskhand_backend::{Image, OcrLine, OcrWord, Progress, Recognized, TextRecognizer};
+use deskhand_base::{Error, ErrorType, Rect, Result};
 use windows::Globalization::Language;
 use windows::Graphics::Imaging::{BitmapPixelFormat, SoftwareBitmap};
 use windows::Media::Ocr::{OcrEngine, OcrResult};

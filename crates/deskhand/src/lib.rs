@@ -16,15 +16,12 @@
 mod api;
 #[doc(hidden)]
 pub mod cli;
-mod daemon;
-mod no_desktop;
-mod platform;
-mod signals;
-mod stage;
 
 pub use api::*;
 pub use deskhand_attach::KeyFilter;
-pub use deskhand_model::ErrorType;
+pub use deskhand_backend::{Button, Direction};
+pub use deskhand_base::ErrorType;
+pub use deskhand_protocol::{Verb, results, verbs};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]

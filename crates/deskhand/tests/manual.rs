@@ -7,7 +7,7 @@ mod pages;
 use std::fs;
 
 use deskhand_engine::Home;
-use deskhand_engine::guard::config::Config;
+use deskhand_engine::config::Config;
 use pages::Page;
 
 #[test]

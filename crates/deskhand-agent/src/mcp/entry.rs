@@ -2,10 +2,9 @@
 
 use std::path::Path;
 
-use deskhand_model::Caller;
+use deskhand_client::Desktop;
+use deskhand_os::Caller;
 use serde_json::{Value, json};
-
-use crate::Desktop;
 
 /// Clients start servers with next to no environment.
 const ALWAYS: &[&str] = &["XDG_CONFIG_HOME", "XDG_STATE_HOME", "LANG"];

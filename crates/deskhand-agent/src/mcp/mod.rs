@@ -7,7 +7,9 @@ use std::sync::mpsc;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use deskhand_model::{Cancel, ErrorType, Progress, Result, spawn};
+use deskhand_backend::{Cancel, Progress};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::spawn;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
     PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, ToolAnnotations,

@@ -5,7 +5,8 @@ use std::io::{self, BufRead, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use deskhand_model::{Cancel, limits};
+use deskhand_backend::Cancel;
+use deskhand_base::limits;
 use rmcp::RoleServer;
 use rmcp::model::{ClientJsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use deskhand_engine::{Command, Request, Surface, Target};
+use deskhand_base::{ErrorType, Result};
+use deskhand_client::Connection;
 use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions};
-use deskhand_model::json::{Fault, fold};
-use deskhand_model::{ErrorType, Result};
+use deskhand_json::{Fault, fold};
+use deskhand_protocol::{Request, Surface, Target, Verb, results, verbs};
 use serde_json::{Value, json};
 
 use super::flows::{describe_progress, refusal};
 use super::recording::{self, Selectors};
 use super::reply::pick;
-use super::{Call, Reply, Stage, Toolbox, look, scratch_folder};
+use super::{Call, Reply, Toolbox, look, scratch_folder};
 
 #[rustfmt::skip]
 const SHOWN: &[&str] = &[
@@ -26,29 +27,30 @@ impl Toolbox {
     }
 
     pub(super) fn wait_for(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let given = &call.arguments;
-        let gone = given.flag("gone").then_some(true);
-        let step = json!({"action": "wait", "selector": given.text("selector"), "text": given.text("text"), "gone": gone});
-        self.do_steps(vec![pick(&step, &["action", "selector", "text", "gone"])], call)
+        let mut step = call.arguments.of_verb::<verbs::Wait>();
+        // As a step, a wait for nothing would sleep.
+        verbs::Wait::definition().command(step.clone())?.check_combination()?;
+        step.shift_insert(0, "action".into(), "wait".into());
+        self.do_steps(vec![step.into()], call)
     }
 
     fn do_steps(&mut self, steps: Vec<Value>, call: &mut Call<'_>) -> Result<Reply> {
         let steps = self.with_backends(steps, call);
         let (whole, warnings) = self.read_steps(&steps)?;
         self.check_secrets(&whole)?;
-        let (stage, scratch) = (self.stage()?, scratch_folder()?);
+        let (connection, scratch) = (self.connect()?, scratch_folder()?);
         let folder = ReportFolder::create(scratch.path(), &whole)?;
-        let options = self.options(&*stage, call);
+        let options = self.options(&connection, call);
         let (mut reply, mut done, mut pictures) = (json!({}), Vec::new(), Vec::new());
         let mut selectors = Selectors::new();
         for (index, step) in steps.iter().enumerate() {
             // A step may remove what a later one waits to see gone, so at first all refs are looked up.
             let ahead = if index == 0 { &steps[..] } else { &steps[index..=index] };
-            self.learn_selectors(ahead, &*stage, &options, &mut selectors);
+            self.learn_selectors(ahead, &connection, &options, &mut selectors);
             let (flow, _) = self.read_steps(&steps[index..=index])?;
             let Some(mut report) = deskhand_flow::run_step(
                 &flow,
-                stage.engine(),
+                &connection.engine,
                 &options,
                 &folder,
                 &mut self.session,
@@ -123,16 +125,17 @@ impl Toolbox {
     fn learn_selectors(
         &self,
         steps: &[Value],
-        stage: &dyn Stage,
+        connection: &Connection,
         options: &RunOptions<'_>,
         known: &mut Selectors,
     ) {
         let mut session = self.session.continued(options.caller.clone(), options.cancel.clone());
         for reference in recording::refs_in(steps) {
-            let find = Request::new(Command::Find { selector: reference.clone() }, Target::default());
-            let found = stage.engine().execute(&Request { timeout_ms: 0, ..find }, &mut session).elements;
-            known
-                .extend(found.and_then(|mut found| found.pop()).map(|element| (reference, element.selector)));
+            let find = Request::new(verbs::Find { selector: reference.clone() }, Target::default());
+            let mut outcome = connection.engine.execute(&Request { timeout_ms: 0, ..find }, &mut session);
+            let found =
+                outcome.take_result().ok().and_then(|mut found: results::Elements| found.elements.pop());
+            known.extend(found.map(|element| (reference, element.selector)));
         }
     }
 }

@@ -1,7 +1,10 @@
 //! A call's arguments, checked against its tool. Clients send numbers, flags, lists and objects as strings.
 
-use deskhand_model::text::excerpt;
-use deskhand_model::{Error, ErrorType, Result, json};
+use deskhand_base::text::excerpt;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_json as json;
+use deskhand_protocol::Verb;
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::catalog::{Kind, Parameter, Tool};
@@ -34,21 +37,27 @@ impl Arguments {
             if !value.is_null() && value != "" {
                 let value = convert(parameter, value)
                     .map_err(|wanted| refuse(format!("\"{name}\" must be {wanted}.")))?;
-                checked.insert(parameter.name.to_owned(), value);
+                checked.insert(parameter.key.to_owned(), value);
             }
         }
-        match tool.parameters.iter().find(|known| known.is_required && !checked.contains_key(known.name)) {
+        match tool.parameters.iter().find(|known| known.is_required && !checked.contains_key(known.key)) {
             Some(missing) => Err(refuse(format!("\"{}\" is missing.", missing.name))),
             None => Ok(Self(checked)),
         }
     }
 
-    pub fn text(&self, name: &str) -> Option<String> {
-        self.0.get(name)?.as_str().map(str::to_owned)
+    /// Those of them that the verb takes.
+    pub fn of_verb<V: Verb>(&self) -> Map<String, Value> {
+        self.0.clone().into_iter().filter(|(key, _)| V::definition().argument(key).is_some()).collect()
     }
 
-    pub fn required(&self, name: &str) -> String {
-        self.text(name).unwrap_or_default()
+    pub fn verb<V: Verb + DeserializeOwned>(&self) -> Result<V> {
+        serde_json::from_value(self.of_verb::<V>().into())
+            .map_err(|error| invalid(format!("{error}."), "Fix the call."))
+    }
+
+    pub fn text(&self, name: &str) -> Option<String> {
+        self.0.get(name)?.as_str().map(str::to_owned)
     }
 
     pub fn count(&self, name: &str) -> Option<u32> {

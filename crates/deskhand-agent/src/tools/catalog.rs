@@ -1,16 +1,23 @@
 //! The tools as models see them. Schemas use only what every client accepts: one plain type for each value.
 
+use std::sync::LazyLock;
+
+use deskhand_flow::StepKey;
+use deskhand_protocol::{Argument, Verb, verbs};
 use serde_json::{Map, Value, json};
 
+use super::reply::pick;
 use super::{Call, Reply, Toolbox};
 
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
     pub reach: Reach,
-    pub parameters: &'static [Parameter],
-    pub(super) run: fn(&mut Toolbox, &mut Call<'_>) -> deskhand_model::Result<Reply>,
+    pub parameters: Vec<Parameter>,
+    pub(super) run: Run,
 }
+
+type Run = fn(&mut Toolbox, &mut Call<'_>) -> deskhand_base::Result<Reply>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
@@ -23,6 +30,8 @@ pub enum Reach {
 #[derive(Clone, Copy)]
 pub struct Parameter {
     pub name: &'static str,
+    /// Its name in the verb.
+    pub key: &'static str,
     pub kind: Kind,
     pub about: &'static str,
     pub is_required: bool,
@@ -40,7 +49,7 @@ pub enum Kind {
 }
 
 const fn optional(name: &'static str, kind: Kind, about: &'static str) -> Parameter {
-    Parameter { name, kind, about, is_required: false }
+    Parameter { name, key: name, kind, about, is_required: false }
 }
 
 const fn required(parameter: Parameter) -> Parameter {
@@ -49,172 +58,160 @@ const fn required(parameter: Parameter) -> Parameter {
 
 const APP: Parameter = optional("app", Kind::Text, "Process name or whole title. Default: the last one used");
 const PID: Parameter = optional("pid", Kind::Count, "");
-const SELECTOR: Parameter = optional("selector", Kind::Text, "Such as Button#Save or a ref");
 const TIMEOUT: Parameter = optional("timeoutMs", Kind::Count, "");
 const FLOW: Parameter =
     optional("flow", Kind::Flow, "The flow as JSON: {testName, targetApp, steps}, with steps as in act");
 const PATH: Parameter = optional("path", Kind::Text, "A flow file, instead of flow");
 const VARIABLES: Parameter = optional("variables", Kind::Variables, "NAME=VALUE for each {{NAME}}");
 
-pub const TOOLS: &[Tool] = &[
-    Tool {
-        name: "list_windows",
-        description: "List the open windows, topmost first.",
-        reach: Reach::Reads,
-        parameters: &[],
-        run: Toolbox::list_windows,
-    },
-    Tool {
-        name: "inspect_window",
-        description: "Show what an application has on screen, one element a line, each with a ref such as e12.",
-        reach: Reach::Reads,
-        parameters: &[
-            APP,
-            PID,
-            optional("selector", Kind::Text, "Only inside this element"),
-            optional("all", Kind::Flag, "Off-screen elements and bounds too"),
-            optional("diff", Kind::Flag, "Only what changed since the last look"),
-            optional("maxChars", Kind::Count, ""),
-            TIMEOUT,
-        ],
-        run: Toolbox::inspect_window,
-    },
-    Tool {
-        name: "list_processes",
-        description: "List the running processes.",
-        reach: Reach::Reads,
-        parameters: &[optional("text", Kind::Text, "Only names that contain this")],
-        run: Toolbox::list_processes,
-    },
-    Tool {
-        name: "find",
-        description: "List the elements that match, each with its ref, state and a selector that picks it alone.",
-        reach: Reach::Reads,
-        parameters: &[required(SELECTOR), APP, PID, TIMEOUT],
-        run: Toolbox::find,
-    },
-    Tool {
-        name: "act",
-        description: "Do steps in order with real input, and return what each changed. All are validated first; \
+pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    vec![
+        Tool::of::<verbs::Windows>(
+            "list_windows",
+            "List the open windows, topmost first.",
+            Toolbox::list_windows,
+        )
+        .without(&["app", "pid", "timeoutMs"]),
+        Tool::of::<verbs::Snapshot>(
+            "inspect_window",
+            "Show what an application has on screen, one element a line, each with a ref such as e12.",
+            Toolbox::inspect_window,
+        ),
+        Tool::of::<verbs::Processes>(
+            "list_processes",
+            "List the running processes.",
+            Toolbox::list_processes,
+        ),
+        Tool::of::<verbs::Find>(
+            "find",
+            "List the elements that match, each with its ref, state and a selector that picks it alone.",
+            Toolbox::find,
+        ),
+        Tool {
+            name: "act",
+            description: "Do steps in order with real input, and return what each changed. All are validated first; \
                       the first failure ends the list. Refs are allowed. fill replaces a value, type adds at the \
-                      caret, select picks the option in text, menu takes text like \"File > Save\".",
-        reach: Reach::Changes,
-        parameters: &[required(optional("steps", Kind::Steps, "")), APP, PID, TIMEOUT],
-        run: Toolbox::act,
-    },
-    Tool {
-        name: "wait_for",
-        description: "Wait until an element exists, shows a text, or is gone.",
-        reach: Reach::Reads,
-        parameters: &[
-            required(SELECTOR),
-            optional("text", Kind::Text, ""),
-            optional("gone", Kind::Flag, ""),
-            APP,
-            PID,
-            TIMEOUT,
-        ],
-        run: Toolbox::wait_for,
-    },
-    Tool {
-        name: "get_text",
-        description: "Read all of an element's text.",
-        reach: Reach::Reads,
-        parameters: &[
-            required(SELECTOR),
-            optional("offset", Kind::Count, "Characters to skip"),
-            APP,
-            PID,
-            TIMEOUT,
-        ],
-        run: Toolbox::get_text,
-    },
-    Tool {
-        name: "query",
-        description: "Run read-only SQLite on the application's table elements(id, parent_id, depth, role, name, \
-                      value, automation_id, enabled, offscreen, x, y, w, h, ref, label, states).",
-        reach: Reach::Reads,
-        parameters: &[required(optional("sql", Kind::Text, "")), APP, PID, TIMEOUT],
-        run: Toolbox::query,
-    },
-    Tool {
-        name: "ocr",
-        description: "Read a window's or an element's text from its pixels, where there is no tree. Act on it \
+                      caret, menu takes a path like \"File > Save\", and send_keys keys like \"Ctrl+A, Delete\".",
+            reach: Reach::Changes,
+            parameters: vec![required(optional("steps", Kind::Steps, "")), APP, PID, TIMEOUT],
+            run: Toolbox::act,
+        },
+        Tool::of::<verbs::Wait>(
+            "wait_for",
+            "Wait until an element exists, shows a text or is gone, or for a title or a process.",
+            Toolbox::wait_for,
+        ),
+        Tool::of::<verbs::Text>("get_text", "Read all of an element's text.", Toolbox::get_text)
+            .with(optional("offset", Kind::Count, "Characters to skip")),
+        Tool::of::<verbs::Sql>(
+            "query",
+            "Run read-only SQLite on the application's table `elements`.",
+            Toolbox::query,
+        )
+        .renaming("query", "sql"),
+        Tool::of::<verbs::Ocr>(
+            "ocr",
+            "Read a window's or an element's text from its pixels, where there is no tree. Act on it \
                       with a selector such as ocr:Save.",
-        reach: Reach::Reads,
-        parameters: &[APP, PID, SELECTOR, optional("language", Kind::Text, "Such as de"), TIMEOUT],
-        run: Toolbox::ocr,
-    },
-    Tool {
-        name: "capture_screenshot",
-        description: "Return a picture of an application or an element; with no application, of the desktop.",
-        reach: Reach::Reads,
-        parameters: &[
-            APP,
-            PID,
-            SELECTOR,
-            optional("annotate", Kind::Flag, "Draw refs on the controls"),
-            TIMEOUT,
-        ],
-        run: Toolbox::capture_screenshot,
-    },
-    Tool {
-        name: "locate_by_vision",
-        description: "Last resort, if the user has enabled vision: ask their vision model where something is. To \
+            Toolbox::ocr,
+        )
+        .without(&["monitor", "status"]),
+        Tool::of::<verbs::Screenshot>(
+            "capture_screenshot",
+            "Return a picture of an application or an element; with no application, of the desktop.",
+            Toolbox::capture_screenshot,
+        )
+        .without(&["output"]),
+        Tool {
+            reach: Reach::AsksModel,
+            ..Tool::of::<verbs::Locate>(
+                "locate_by_vision",
+                "Last resort, if the user has enabled vision: ask their vision model where something is. To \
                       click it, give act a step with that description and a selector that finds nothing.",
-        reach: Reach::AsksModel,
-        parameters: &[required(optional("description", Kind::Text, "What it looks like")), APP, PID, TIMEOUT],
-        run: Toolbox::locate_by_vision,
-    },
-    Tool {
-        name: "save_flow",
-        description: "Turn the act and wait_for steps that worked into a flow with durable selectors, and return it.",
-        reach: Reach::Changes,
-        parameters: &[
-            optional("path", Kind::Text, "The .json file to write. Without it nothing is written"),
-            optional("testName", Kind::Text, ""),
-            optional("flow", Kind::Flow, "A flow as JSON, to save instead, such as a mended one"),
-            optional("overwrite", Kind::Flag, "Replace an existing flow file"),
-            optional("clear", Kind::Flag, "Then forget the steps so far"),
-        ],
-        run: Toolbox::save_flow,
-    },
-    Tool {
-        name: "validate_flow",
-        description: "List every fault of a flow, without running it.",
-        reach: Reach::Reads,
-        parameters: &[FLOW, PATH, VARIABLES],
-        run: Toolbox::validate_flow,
-    },
-    Tool {
-        name: "run_flow",
-        description: "Run a flow and return its report. A failed step has a hint and candidate selectors.",
-        reach: Reach::Changes,
-        parameters: &[
-            FLOW,
-            PATH,
-            VARIABLES,
-            optional("headless", Kind::Flag, "On a fresh, invisible desktop (Linux)"),
-        ],
-        run: Toolbox::run_flow,
-    },
-    Tool {
-        name: "list_reports",
-        description: "List the reports of past runs, newest first, or return the one named.",
-        reach: Reach::Reads,
-        parameters: &[optional("name", Kind::Text, ""), optional("limit", Kind::Count, "Default 10")],
-        run: Toolbox::list_reports,
-    },
-    Tool {
-        name: "get_capabilities",
-        description: "List the actions, assertions and selector forms, and the state of the desktop, guards, OCR and vision.",
-        reach: Reach::Reads,
-        parameters: &[],
-        run: Toolbox::get_capabilities,
-    },
-];
+                Toolbox::locate_by_vision,
+            )
+        },
+        Tool {
+            name: "save_flow",
+            description: "Turn the act and wait_for steps that worked into a flow with durable selectors, and return it.",
+            reach: Reach::Changes,
+            parameters: vec![
+                optional("path", Kind::Text, "The .json file to write. Without it nothing is written"),
+                optional("testName", Kind::Text, ""),
+                optional("flow", Kind::Flow, "A flow as JSON, to save instead, such as a mended one"),
+                optional("overwrite", Kind::Flag, "Replace an existing flow file"),
+                optional("clear", Kind::Flag, "Then forget the steps so far"),
+            ],
+            run: Toolbox::save_flow,
+        },
+        Tool {
+            name: "validate_flow",
+            description: "List every fault of a flow, without running it.",
+            reach: Reach::Reads,
+            parameters: vec![FLOW, PATH, VARIABLES],
+            run: Toolbox::validate_flow,
+        },
+        Tool {
+            name: "run_flow",
+            description: "Run a flow and return its report. A failed step has a hint and candidate selectors.",
+            reach: Reach::Changes,
+            parameters: vec![
+                FLOW,
+                PATH,
+                VARIABLES,
+                optional("headless", Kind::Flag, "On a fresh, invisible desktop (Linux)"),
+            ],
+            run: Toolbox::run_flow,
+        },
+        Tool {
+            name: "list_reports",
+            description: "List the reports of past runs, newest first, or return the one named.",
+            reach: Reach::Reads,
+            parameters: vec![optional("name", Kind::Text, ""), optional("limit", Kind::Count, "Default 10")],
+            run: Toolbox::list_reports,
+        },
+        Tool {
+            name: "get_capabilities",
+            description: "List the actions, assertions and selector forms, and the state of the desktop, guards, OCR and vision.",
+            reach: Reach::Reads,
+            parameters: vec![],
+            run: Toolbox::get_capabilities,
+        },
+    ]
+});
 
 impl Tool {
+    /// A tool that takes a verb's arguments.
+    fn of<V: Verb>(name: &'static str, description: &'static str, run: Run) -> Self {
+        let verb = V::definition();
+        let parameter = |argument: &'static Argument| {
+            let kind = match argument.kind {
+                deskhand_protocol::Kind::Flag => Kind::Flag,
+                deskhand_protocol::Kind::Count(..) => Kind::Count,
+                _ => Kind::Text,
+            };
+            Parameter { is_required: argument.required, ..optional(&argument.name, kind, &argument.help) }
+        };
+        let common = if verb.takes_target { &[APP, PID, TIMEOUT][..] } else { &[] };
+        let parameters = verb.arguments.iter().map(parameter).chain(common.iter().copied()).collect();
+        Self { name, description, reach: Reach::Reads, parameters, run }
+    }
+
+    fn with(mut self, parameter: Parameter) -> Self {
+        self.parameters.push(parameter);
+        self
+    }
+
+    fn without(mut self, names: &[&str]) -> Self {
+        self.parameters.retain(|parameter| !names.contains(&parameter.name));
+        self
+    }
+
+    fn renaming(mut self, key: &str, name: &'static str) -> Self {
+        self.parameters.iter_mut().filter(|it| it.key == key).for_each(|it| it.name = name);
+        self
+    }
+
     pub fn named(name: &str) -> Option<&'static Self> {
         TOOLS.iter().find(|tool| tool.name == name)
     }
@@ -223,7 +220,7 @@ impl Tool {
         let names: Vec<_> = TOOLS.iter().map(|tool| tool.name).collect();
         format!(
             "There is no tool {}. The tools are {}.",
-            deskhand_model::text::excerpt(name, 60),
+            deskhand_base::text::excerpt(name, 60),
             names.join(", ")
         )
     }
@@ -259,30 +256,22 @@ impl Parameter {
     }
 }
 
+/// Each key of a verb says only which actions take it, because every call of a model pays for this text.
 fn step_schema() -> Value {
-    let (text, count, flag) =
-        (json!({"type": "string"}), json!({"type": "integer"}), json!({"type": "boolean"}));
     let about = |about: &str| json!({"type": "string", "description": about});
-    let properties = json!({
+    let mut properties = json!({
         "action": {"type": "string", "enum": deskhand_flow::action_names().collect::<Vec<_>>()},
-        "selector": text,
-        "text": text,
-        "keys": about("send_keys: such as \"Ctrl+A, Delete\""),
-        "processPath": about("launch: program and arguments"),
-        "contains": about("assert_text, assert_window"),
-        "to": about("drag: a selector"),
-        "direction": about("scroll: up, down, left or right"),
-        "button": about("click: right or middle"),
         "description": about("What the element looks like, for vision"),
-        "url": text,
         "backend": about("web or desktop; later steps and tools stay there"),
-        "app": text,
-        "windowTitle": text,
-        "clickCount": count,
-        "scrollAmount": count,
-        "timeoutMs": count,
-        "exact": flag,
-        "gone": flag,
+        "app": {"type": "string"},
+        "windowTitle": {"type": "string"},
+        "timeoutMs": {"type": "integer"},
     });
+    for StepKey { name, schema, actions, .. } in StepKey::all().filter(|key| !key.actions.is_empty()) {
+        properties[name] = pick(&schema, &["type", "enum", "items"]);
+        if name != "selector" {
+            properties[name]["description"] = actions.join(", ").into();
+        }
+    }
     json!({"type": "object", "properties": properties, "required": ["action"]})
 }

@@ -3,17 +3,19 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::path::Path;
+use std::sync::Arc;
 
-use deskhand_engine::files::read_capped;
+use deskhand_base::{Error, Result};
+use deskhand_client::{Desktop, Needs, Setup};
 use deskhand_flow::{Flow, Inputs, Pictures, Purpose, ReportFolder, StepReport};
-use deskhand_model::json::{Fault, Reading};
-use deskhand_model::{Error, Result};
+use deskhand_json::{Fault, Reading};
+use deskhand_os::files::read_capped;
 use serde_json::{Value, json};
 
 use super::arguments::invalid;
 use super::reply::mask;
 use super::reports::digest;
-use super::{Call, Desktop, Reply, Toolbox};
+use super::{Call, Reply, Toolbox};
 
 impl Toolbox {
     pub(super) fn validate_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
@@ -30,13 +32,16 @@ impl Toolbox {
         let flow = value.ok_or_else(|| refusal(&faults))?;
         let pictures =
             if self.check_secrets(&flow)?.is_empty() { Pictures::Auto } else { Pictures::Failures };
-        let stage = match call.arguments.flag("headless") {
-            true => (self.connect)(&self.caller, Desktop::Private)?,
-            false => self.stage()?,
+        let connection = match call.arguments.flag("headless") {
+            true => Arc::new(
+                Setup { desktop: Desktop::Private, ..self.defaults.setup.clone() }
+                    .open(&self.caller, Needs::Desktop)?,
+            ),
+            false => self.connect()?,
         };
         let folder = ReportFolder::create(&self.home().reports(), &flow)?.with_pictures(pictures);
-        let (options, mut done) = (self.options(&*stage, call), 0);
-        let report = deskhand_flow::run(&flow, stage.engine(), &options, &folder, &mut |step| {
+        let (options, mut done) = (self.options(&connection, call), 0);
+        let report = deskhand_flow::run(&flow, &connection.engine, &options, &folder, &mut |step| {
             done += 1;
             (call.on_progress)(done, flow.step_count(), describe_progress(step));
         });

@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use deskhand_engine::guard::config::Config;
+use deskhand_base::{ErrorType, Result};
+use deskhand_engine::config::{Config, NamedSecret};
 use deskhand_engine::guard::kill_switch;
-use deskhand_engine::guard::secrets::named::{self, Named};
+use deskhand_engine::guard::secrets::named;
 use deskhand_engine::view::snapshot::DEFAULT_MAX_CHARS;
-use deskhand_engine::{Command, OcrArea, Outcome, SnapshotView};
-use deskhand_model::{ErrorType, Result};
+use deskhand_protocol::{Outcome, verbs};
 use serde_json::{Value, json};
 
 use super::arguments::invalid;
@@ -30,68 +30,61 @@ const SELECTORS: &[&str] = &[
 
 impl Toolbox {
     pub(super) fn list_windows(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let windows = self.execute(Command::Windows, call)?.windows.unwrap_or_default();
+        let (listed, _) = self.perform(call.arguments.verb::<verbs::Windows>()?, call)?;
         let keys = ["title", "processName", "pid", "kind", "bounds", "focused"];
-        Ok(Reply::json(json!({"windows": each(&json!(windows), &keys)})))
+        Ok(Reply::json(json!({"windows": each(&json!(listed.windows), &keys)})))
     }
 
     pub(super) fn list_processes(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let mut processes = self.execute(Command::Processes, call)?.processes.unwrap_or_default();
-        let wanted = call.arguments.required("text").to_lowercase();
-        processes.retain(|process| process.name.to_lowercase().contains(&wanted));
-        Ok(Reply::json(json!({"processes": each(&json!(processes), &["pid", "name"])})))
+        let (listed, _) = self.perform(call.arguments.verb::<verbs::Processes>()?, call)?;
+        Ok(Reply::json(json!({"processes": each(&json!(listed.processes), &["pid", "name"])})))
     }
 
     pub(super) fn inspect_window(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let view = match (call.arguments.flag("all"), call.arguments.flag("diff")) {
-            (true, true) => return Err(invalid("\"all\" and \"diff\" exclude each other.", "Keep one.")),
-            (true, _) => SnapshotView::All,
-            (_, true) => SnapshotView::Diff,
-            _ => SnapshotView::OnScreen,
-        };
-        let asked = call.arguments.count("maxChars").filter(|&count| count > 0);
-        let max_chars =
-            Some(asked.map_or(DEFAULT_MAX_CHARS, |count| (count as usize).clamp(100, DEFAULT_MAX_CHARS)));
-        let selector = call.arguments.text("selector");
-        let outcome = self.execute(Command::Snapshot { selector, view, fresh: false, max_chars }, call)?;
+        let mut verb: verbs::Snapshot = call.arguments.verb()?;
+        let most = DEFAULT_MAX_CHARS as u32;
+        verb.max_chars =
+            Some(verb.max_chars.filter(|&count| count > 0).map_or(most, |count| count.clamp(100, most)));
+        let (snapshot, outcome) = self.perform(verb, call)?;
         let warnings = outcome.warnings.iter().map(|warning| format!("warning: {warning}"));
-        Ok(Reply::lines(&warnings.chain(outcome.text.clone()).collect::<Vec<_>>().join("\n")))
+        Ok(Reply::lines(&warnings.chain([snapshot.text]).collect::<Vec<_>>().join("\n")))
     }
 
     pub(super) fn find(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let outcome = self.execute(Command::Find { selector: call.arguments.required("selector") }, call)?;
+        let (found, outcome) = self.perform(call.arguments.verb::<verbs::Find>()?, call)?;
         let keys = ["ref", "selector", "controlType", "name", "value", "states", "boundingRect"];
-        let count = outcome.elements.as_ref().map(Vec::len);
-        Ok(answer(&outcome, json!({"count": count, "elements": each(&json!(outcome.elements), &keys)})))
+        Ok(answer(
+            &outcome,
+            json!({"count": found.elements.len(), "elements": each(&json!(found.elements), &keys)}),
+        ))
     }
 
     pub(super) fn get_text(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let outcome = self.execute(Command::Text { selector: call.arguments.required("selector") }, call)?;
+        let (read, outcome) = self.perform(call.arguments.verb::<verbs::Text>()?, call)?;
         let offset = call.arguments.count("offset").unwrap_or(0) as usize;
-        let mut rest = outcome.text.as_deref().unwrap_or_default().chars().skip(offset);
+        let mut rest = read.text.chars().skip(offset);
         let text: String = rest.by_ref().take(PAGE_CHARS).collect();
         Ok(answer(&outcome, json!({"text": text, "nextOffset": rest.next().map(|_| offset + PAGE_CHARS)})))
     }
 
     pub(super) fn query(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let outcome = self.execute(Command::Sql { query: call.arguments.required("sql") }, call)?;
-        Ok(answer(&outcome, json!({"columns": outcome.columns, "rows": outcome.rows})))
+        let (rows, outcome) = self.perform(call.arguments.verb::<verbs::Sql>()?, call)?;
+        Ok(answer(&outcome, json!(rows)))
     }
 
     pub(super) fn ocr(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let area = call.arguments.text("selector").map_or(OcrArea::Window, OcrArea::Element);
-        let outcome = self.execute(Command::Ocr { area, language: call.arguments.text("language") }, call)?;
-        let read = json!(outcome.ocr);
+        let (read, outcome) = self.perform(call.arguments.verb::<verbs::Ocr>()?, call)?;
+        let read = json!(read.details);
         let lines = each(&read["lines"], &["text", "boundingRect"]);
         Ok(answer(&outcome, json!({"lines": lines, "engine": read["engine"], "language": read["language"]})))
     }
 
     pub(super) fn capture_screenshot(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let folder = scratch_folder()?;
-        let (selector, annotate) = (call.arguments.text("selector"), call.arguments.flag("annotate"));
-        let path = folder.path().join("screenshot.png");
-        let outcome = self.execute(Command::Screenshot { selector, path: path.clone(), annotate }, call)?;
-        let (picture, scale) = picture(&path)?;
+        let verb =
+            verbs::Screenshot { output: folder.path().join("screenshot.png"), ..call.arguments.verb()? };
+        let (saved, outcome) = self.perform(verb, call)?;
+        let (picture, scale) = picture(&saved.path)?;
         Ok(Reply { pictures: vec![picture], ..answer(&outcome, json!({"scale": scale})) })
     }
 
@@ -105,20 +98,19 @@ impl Toolbox {
             );
             return Err(invalid("Vision is off.", hint));
         }
-        let outcome =
-            self.execute(Command::Locate { description: call.arguments.required("description") }, call)?;
+        let ((), outcome) = self.perform(call.arguments.verb::<verbs::Locate>()?, call)?;
         Ok(answer(&outcome, pick(&json!(outcome), &["clickPoint", "confidence", "warningCode"])))
     }
 
     pub(super) fn get_capabilities(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let config = Config::load(&self.home())?;
-        let backend = self.stage().map(|stage| match stage.engine().backend_name(self.surface) {
+        let backend = self.connect().map(|connection| match connection.engine.backend_name(self.surface) {
             "" => "unavailable: there is no desktop, and only web pages can be used".to_owned(),
             name => name.to_owned(),
         });
-        let ocr = self.execute(Command::OcrStatus, call).map(|outcome| outcome.text.unwrap_or_default());
-        let secret =
-            |it: &Named| json!({"text": format!("{{{{secret:{}}}}}", it.name), "anyField": it.any_field});
+        let ocr =
+            self.perform(verbs::Ocr { status: true, ..Default::default() }, call).map(|(read, _)| read.text);
+        let secret = |it: &NamedSecret| json!({"text": format!("{{{{secret:{}}}}}", it.name), "anyField": it.any_field});
         let state = |state: Result<String>| state.unwrap_or_else(|error| format!("unavailable: {error}"));
         Ok(Reply::json(json!({
             "version": env!("CARGO_PKG_VERSION"),

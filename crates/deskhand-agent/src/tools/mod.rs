@@ -12,12 +12,16 @@ mod save;
 mod secrets;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::rc::Rc;
+use std::sync::Arc;
 
+use deskhand_backend::Cancel;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_client::{Client, Connection, Defaults, Needs};
 use deskhand_engine::guard::secrets::named;
-use deskhand_engine::{Command, Engine, Home, Outcome, Request, RouteChoice, Session, Surface, Target};
+use deskhand_engine::{Home, Session};
 use deskhand_flow::RunOptions;
-use deskhand_model::{Caller, Cancel, Error, ErrorType, Result};
+use deskhand_os::Caller;
+use deskhand_protocol::{Command, Kind, Outcome, Surface, Target, Verb};
 use serde_json::Value;
 
 use self::arguments::Arguments;
@@ -25,36 +29,11 @@ pub use self::catalog::{Reach, TOOLS, Tool};
 use self::recording::Recording;
 pub use self::reply::Reply;
 
-/// A desktop with its engine.
-pub trait Stage {
-    fn engine(&self) -> &Engine;
-    fn caller(&self) -> &Caller;
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Desktop {
-    Shared,
-    Private,
-}
-
-/// What the command line chose for every call.
-pub struct Defaults {
-    pub desktop: Desktop,
-    pub surface: Surface,
-    pub target: Target,
-    pub timeout_ms: Option<u64>,
-    pub route: RouteChoice,
-    pub dry_run: bool,
-}
-
-type Connect = Box<dyn Fn(&Caller, Desktop) -> Result<Rc<dyn Stage>>>;
-
 /// One agent's tools, with what lasts between its calls. It reaches for a desktop only when a tool needs one.
 pub struct Toolbox {
     caller: Caller,
     defaults: Defaults,
-    connect: Connect,
-    stage: Option<Rc<dyn Stage>>,
+    client: Client,
     session: Session,
     /// That of the last step, which the tools go on looking at.
     surface: Surface,
@@ -71,14 +50,11 @@ struct Call<'a> {
 }
 
 impl Toolbox {
-    pub fn new(
-        caller: Caller,
-        defaults: Defaults,
-        connect: impl Fn(&Caller, Desktop) -> Result<Rc<dyn Stage>> + 'static,
-    ) -> Self {
-        let (caller, connect, surface) = (named::for_model(caller), Box::new(connect), defaults.surface);
+    pub fn new(caller: Caller, defaults: Defaults) -> Self {
+        let (caller, client, surface) =
+            (named::for_model(caller), Client::new(defaults.setup.clone()), defaults.surface);
         let session = Session::new(caller.clone(), Cancel::default());
-        Self { caller, defaults, connect, stage: None, session, surface, recording: Recording::default() }
+        Self { caller, defaults, client, session, surface, recording: Recording::default() }
     }
 
     pub(crate) fn call(
@@ -111,14 +87,8 @@ impl Toolbox {
         &mut self.session
     }
 
-    fn stage(&mut self) -> Result<Rc<dyn Stage>> {
-        let is_of_use =
-            |stage: &Rc<dyn Stage>| stage.engine().has_open_pages() || stage.engine().desktop_is_alive();
-        let stage = match self.stage.take().filter(is_of_use) {
-            Some(stage) => stage,
-            None => (self.connect)(&self.caller, self.defaults.desktop)?,
-        };
-        Ok(self.stage.insert(stage).clone())
+    fn connect(&self) -> Result<Arc<Connection>> {
+        self.client.connect(&self.caller, Needs::Either)
     }
 
     /// Naming an application turns to the desktop, unless the command line chose a browser.
@@ -128,11 +98,11 @@ impl Toolbox {
         if is_named { self.defaults.surface } else { self.surface }
     }
 
-    fn options<'a, 'c: 'a>(&self, stage: &'a dyn Stage, call: &Call<'c>) -> RunOptions<'a> {
+    fn options<'a, 'c: 'a>(&self, connection: &'a Connection, call: &Call<'c>) -> RunOptions<'a> {
         let pid = call.arguments.count("pid").filter(|&pid| pid > 0);
         let named = Target { app: call.arguments.text("app"), pid, ..Target::default() };
         RunOptions {
-            caller: stage.caller(),
+            caller: &connection.caller,
             cancel: call.cancel,
             target: if named == Target::default() { self.defaults.target.clone() } else { named },
             timeout_ms: call.arguments.count("timeoutMs").map(u64::from).or(self.defaults.timeout_ms),
@@ -141,21 +111,19 @@ impl Toolbox {
         }
     }
 
-    fn execute(&mut self, command: Command, call: &Call<'_>) -> Result<Outcome> {
-        let stage = self.stage()?;
-        let RunOptions { target, timeout_ms, route, dry_run, .. } = self.options(&*stage, call);
-        let timeout_ms = timeout_ms.unwrap_or(command.default_timeout_ms());
-        let request = Request {
-            surface: self.surface(call),
-            timeout_ms,
-            route,
-            // A tool's screenshot is a scratch file, which its reply is made from.
-            dry_run: dry_run && !matches!(command, Command::Screenshot { .. }),
-            ..Request::new(command, target)
-        };
-        self.session = self.session.continued(stage.caller().clone(), call.cancel.clone());
-        let mut outcome = stage.engine().execute(&request, &mut self.session);
-        outcome.error.take().map_or(Ok(outcome), Err)
+    /// Gives the verb's own result, and the rest of its outcome.
+    fn perform<V: Verb>(&mut self, verb: V, call: &Call<'_>) -> Result<(V::Result, Outcome)> {
+        let command: Command = verb.into();
+        command.check()?;
+        let connection = self.connect()?;
+        let RunOptions { target, timeout_ms, dry_run, .. } = self.options(&connection, call);
+        // A tool's screenshot is a scratch file, which its reply is made from.
+        let dry_run = dry_run && !V::definition().takes(Kind::File);
+        let defaults =
+            Defaults { surface: self.surface(call), target, timeout_ms, dry_run, ..self.defaults.clone() };
+        self.session = self.session.continued(connection.caller.clone(), call.cancel.clone());
+        let mut outcome = connection.engine.execute(&defaults.request(command), &mut self.session);
+        Ok((outcome.take_result()?, outcome))
     }
 }
 

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use deskhand_engine::Session;
 use deskhand_engine::guard::secrets::placeholders;
-use deskhand_engine::{Session, Surface};
 use deskhand_flow::RunOptions;
-use deskhand_model::json::fold;
-use deskhand_model::selector::Locator;
+use deskhand_json::fold;
+use deskhand_protocol::{Access, Definition, Kind, Surface};
+use deskhand_tree::selector::Locator;
 use serde_json::{Value, json};
 
-/// Steps that only show the agent something.
-const LOOKS: &[&str] = &["find", "text", "table", "snapshot", "sql", "ocr", "events", "windows", "processes"];
-const STARTS: &[&str] = &["launch", "navigate"];
+/// Verbs that only read, and that a test is made of all the same.
+const CHECKS: &[&str] = &["wait", "assert", "screenshot", "a11y_check"];
 
 /// From a ref to a selector that picks the same element.
 pub type Selectors = BTreeMap<String, String>;
@@ -33,7 +33,7 @@ impl Recording {
         options: &RunOptions<'_>,
         session: &mut Session,
     ) {
-        if LOOKS.contains(&action) {
+        if access(action) == Some(Access::Reads) && !CHECKS.contains(&action) {
             return;
         }
         let mut step = json!({"action": action});
@@ -63,7 +63,7 @@ impl Recording {
             step["timeoutMs"] = timeout_ms.into();
         }
         if step["app"].is_null()
-            && !STARTS.contains(&action)
+            && access(action) != Some(Access::Opens)
             && session.surface() == Surface::Desktop
             && let Some(app) = options.target.app.as_deref().or(session.application())
         {
@@ -95,7 +95,7 @@ impl Recording {
     pub fn flow(&self, name: &str) -> Option<(Value, Vec<String>)> {
         let mut steps = self.steps.clone();
         let mut notes: Vec<_> = self.notes.iter().cloned().collect();
-        let starts = |step: &Value| STARTS.iter().any(|action| step["action"] == *action);
+        let starts = |step: &Value| step["action"].as_str().and_then(access) == Some(Access::Opens);
         if !starts(steps.first()?) {
             notes.push("The flow starts with no launch step, so its application must be open.".to_owned());
         }
@@ -128,7 +128,7 @@ fn for_each_ref(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
         Value::Array(items) => items.iter_mut().for_each(|item| for_each_ref(item, visit)),
         Value::Object(members) => {
             for (key, member) in members {
-                let names_element = ["selector", "to", "value"].contains(&fold(key).as_str());
+                let names_element = holds_selector(&fold(key));
                 match member {
                     Value::String(text) if names_element => {
                         if matches!(Locator::parse(text), Ok(Locator::Ref(_) | Locator::ElementId(_))) {
@@ -141,4 +141,14 @@ fn for_each_ref(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
         }
         _ => {}
     }
+}
+
+fn access(action: &str) -> Option<Access> {
+    Definition::named(action).map(|verb| verb.access)
+}
+
+/// `value` is that of a `typedSelector`.
+fn holds_selector(key: &str) -> bool {
+    let mut arguments = Definition::all().flat_map(|verb| &verb.arguments);
+    key == "value" || arguments.any(|argument| argument.kind == Kind::Selector && fold(&argument.name) == key)
 }

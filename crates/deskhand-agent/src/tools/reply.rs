@@ -1,7 +1,7 @@
 //! What a tool gives back: bounded, masked, and with the screen's words marked.
 
+use deskhand_base::{Error, ErrorType};
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_model::{Error, ErrorType};
 use serde_json::{Value, json};
 
 /// Some clients cut a reply at 25,000 tokens, and a token is seldom less than two bytes.

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
+use deskhand_base::Result;
+use deskhand_base::text::excerpt;
 use deskhand_flow::Report;
 use deskhand_flow::store::{self, Listing, Stored, Summary};
 use deskhand_flow::suite::SuiteReport;
-use deskhand_model::Result;
-use deskhand_model::text::excerpt;
 use serde_json::{Value, json};
 
 use super::arguments::invalid;

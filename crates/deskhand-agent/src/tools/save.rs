@@ -4,8 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::path::Path;
 
+use deskhand_base::Result;
 use deskhand_flow::Fault;
-use deskhand_model::Result;
 use serde_json::{Value, json};
 
 use super::arguments::invalid;

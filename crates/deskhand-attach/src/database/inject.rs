@@ -1,6 +1,6 @@
 //! The table `inject`: claiming a row, and saying how it ended.
 
-use deskhand_model::Error;
+use deskhand_base::Error;
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 use super::Open;

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use deskhand_model::ErrorType;
+use deskhand_base::ErrorType;
 
 use super::inject::Ending;
 use super::*;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use deskhand_model::{Presence, States};
+use deskhand_tree::{Presence, States};
 use rusqlite::{TransactionBehavior, params};
 
 use super::Open;

@@ -3,9 +3,10 @@
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
+use deskhand_backend::OverlayEvent;
+use deskhand_base::{Point, Rect, Result};
 use deskhand_engine::FrameWindow;
-use deskhand_model::backend::{OverlayEvent, WindowId};
-use deskhand_model::{Point, Rect, Result};
+use deskhand_tree::WindowId;
 
 use super::gesture::{End, Gesture};
 use super::layout::{Layout, Mode, scaled};

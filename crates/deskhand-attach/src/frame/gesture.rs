@@ -1,6 +1,6 @@
 //! Tells a click on the frame's button from a drag.
 
-use deskhand_model::{Point, Rect};
+use deskhand_base::{Point, Rect};
 
 /// A hand shakes by this many pixels in a click.
 const SLACK: u32 = 3;

@@ -1,7 +1,7 @@
 //! Where the frame's parts lie, counted from its own corner.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::{Caption, Medium};
+use deskhand_backend::{Caption, Medium};
+use deskhand_base::Rect;
 
 // In pixels at 96 dots to the inch.
 const BAR: i32 = 20;

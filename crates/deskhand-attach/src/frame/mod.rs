@@ -9,8 +9,8 @@ mod snap;
 use std::sync::mpsc::{self, Sender};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
-use deskhand_model::backend::WindowId;
-use deskhand_model::{Error, Result};
+use deskhand_base::{Error, Result};
+use deskhand_tree::WindowId;
 
 use self::driver::Driver;
 use crate::Context;

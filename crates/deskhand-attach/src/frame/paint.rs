@@ -3,8 +3,8 @@
 use std::f32::consts::FRAC_PI_2;
 use std::time::Duration;
 
-use deskhand_model::Rect;
-use deskhand_model::backend::{Patch, Picture};
+use deskhand_backend::{Patch, Picture};
+use deskhand_base::Rect;
 
 use super::layout::{Layout, scaled};
 
@@ -110,7 +110,7 @@ fn shade(layout: &Layout, x: f32, y: f32, light: Option<Light>) -> (Colour, f32)
     let depth = depth_in(layout.whole, layout.radius as f32, layout.radius as f32 / 2.0, x, y);
     let foot_radius = if layout.is_free { 0.0 } else { 5.0 * unit };
     let plate_depth = depth_in(layout.plate, 0.0, foot_radius, x, y);
-    let holds = |area: Rect| area.contains(deskhand_model::Point::new(x as i32, y as i32));
+    let holds = |area: Rect| area.contains(deskhand_base::Point::new(x as i32, y as i32));
     let in_line = if holds(layout.underline) { 1.0 } else { 0.0 };
     let (on_plate, on_rim) = (cover(plate_depth), cover(rim - depth).max(in_line));
 
@@ -200,8 +200,8 @@ fn mix(from: Colour, to: Colour, share: f32) -> Colour {
 mod tests {
     use std::collections::HashMap;
 
-    use deskhand_model::Point;
-    use deskhand_model::backend::{Caption, Medium};
+    use deskhand_backend::{Caption, Medium};
+    use deskhand_base::Point;
 
     use super::super::layout::Mode;
     use super::*;

@@ -1,7 +1,7 @@
 //! Which window a frame snaps to, and where a free one may lie.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::{Monitor, Window};
+use deskhand_backend::{Monitor, Window};
+use deskhand_base::Rect;
 
 /// Of the frame, or of a window that is smaller.
 const LEAST_OVERLAP_PERCENT: i64 = 20;
@@ -30,7 +30,7 @@ pub fn onto_a_monitor(frame: Rect, monitors: &[Monitor]) -> Rect {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::backend::WindowKind;
+    use deskhand_backend::WindowKind;
 
     use super::*;
 

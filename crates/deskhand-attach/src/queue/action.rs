@@ -1,64 +1,35 @@
 //! What a row asks for, and the commands that do it.
 
-use deskhand_engine::{Command, Condition, TextExtent};
-use deskhand_model::backend::{Button, Direction};
-use deskhand_model::text::excerpt;
-use deskhand_model::{Error, ErrorType, Result, json};
+use deskhand_backend::Direction;
+use deskhand_base::text::excerpt;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_json as json;
+use deskhand_protocol::{Access, Command, Definition, Kind};
+use serde_json::{Map, Value, json};
 
 use crate::database::inject::Order;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verb {
-    /// Adds to a field's value.
-    Text,
-    Type,
-    Key,
-    Click(Button, u8),
-    Scroll,
-    Fill,
-    Select,
-    Menu,
-    Check,
-    Uncheck,
-    Expand,
-    Collapse,
-    Focus,
-    Hover,
-    Reveal,
-    Drag,
-    Wait,
-    Activate,
-    Close,
-}
-
-/// `launch` and `navigate` are left out: a row stays inside the attached application.
-const VERBS: &[(&str, Verb)] = &[
-    ("text", Verb::Text),
-    ("type", Verb::Type),
-    ("key", Verb::Key),
-    ("click", Verb::Click(Button::Left, 1)),
-    ("scroll", Verb::Scroll),
-    ("press", Verb::Key),
-    ("double_click", Verb::Click(Button::Left, 2)),
-    ("right_click", Verb::Click(Button::Right, 1)),
-    ("fill", Verb::Fill),
-    ("select", Verb::Select),
-    ("menu", Verb::Menu),
-    ("check", Verb::Check),
-    ("uncheck", Verb::Uncheck),
-    ("expand", Verb::Expand),
-    ("collapse", Verb::Collapse),
-    ("focus", Verb::Focus),
-    ("hover", Verb::Hover),
-    ("reveal", Verb::Reveal),
-    ("drag", Verb::Drag),
-    ("wait", Verb::Wait),
-    ("activate", Verb::Activate),
-    ("close", Verb::Close),
+/// Actions that are no verb's name, each with its verb and an argument that it sets, as JSON.
+const OWN_ACTIONS: &[(&str, &str, &str)] = &[
+    // It adds to a field's value.
+    ("text", "type", "{}"),
+    ("key", "press", "{}"),
+    ("double_click", "click", r#"{"clickCount": 2}"#),
+    ("right_click", "click", r#"{"button": "right"}"#),
+    ("wait", "assert", "{}"),
 ];
 
+/// The other actions are the verbs that change the attached application.
+fn actions() -> impl Iterator<Item = (&'static str, &'static Definition, &'static str)> {
+    let own =
+        OWN_ACTIONS.iter().filter_map(|&(name, verb, fixed)| Some((name, Definition::named(verb)?, fixed)));
+    let verbs = Definition::all().filter(|verb| verb.access == Access::Changes);
+    own.chain(verbs.map(|verb| (verb.action.as_str(), verb, "{}")))
+}
+
 pub struct Action {
-    pub verb: Verb,
+    verb: &'static Definition,
+    fixed: &'static str,
     pub name: &'static str,
     pub text: String,
     /// Empty where the row names no element.
@@ -76,8 +47,8 @@ impl Action {
         };
         let written = decode("action", &order.action)?.trim().to_lowercase().replace('-', "_");
         let written = if written.is_empty() { "text" } else { &written };
-        let names = || VERBS.iter().map(|(name, _)| *name);
-        let &(name, verb) = VERBS.iter().find(|(name, _)| *name == written).ok_or_else(|| {
+        let names = || actions().map(|(name, ..)| name);
+        let (name, verb, fixed) = actions().find(|(name, ..)| *name == written).ok_or_else(|| {
             refuse(format!("There is no action {}.", excerpt(written, 40))).with_hint(
                 match json::nearest(written, names()) {
                     Some(name) => format!("Did you mean {name}?"),
@@ -87,59 +58,46 @@ impl Action {
         })?;
         let (mut text, mut target) =
             (decode("text", &order.text)?, decode("target", &order.target)?.trim().to_owned());
-        if verb == Verb::Menu && text.is_empty() {
-            text = std::mem::take(&mut target);
-        }
-        match verb {
-            Verb::Menu | Verb::Activate | Verb::Close => target.clear(),
-            Verb::Text | Verb::Type | Verb::Key | Verb::Scroll => {}
-            _ if target.is_empty() => {
+        let mut selectors = verb.arguments.iter().filter(|argument| argument.kind == Kind::Selector);
+        match selectors.next() {
+            None if text.is_empty() => text = std::mem::take(&mut target),
+            None => target.clear(),
+            Some(element) if target.is_empty() && (element.required || name == "wait") => {
                 return Err(refuse(format!("The action {name} needs a target."))
                     .with_hint("Put a name from the .snap file, a selector or a ref in the column target."));
             }
-            Verb::Drag if text.trim().is_empty() => {
-                return Err(refuse("The action drag needs the element to drop on as its text.".into()));
+            Some(_) if selectors.next().is_some() && text.trim().is_empty() => {
+                return Err(refuse(format!("The action {name} needs its second element as its text.")));
             }
-            _ => {}
+            Some(_) => {}
         }
-        let action = Self { verb, name, text, target };
-        action.command(None)?.check_text().map(|()| action)
+        let action = Self { verb, fixed, name, text, target };
+        // Names are turned into selectors later.
+        let given = action.command(None)?.given();
+        let mut others = given.iter().filter(|(argument, _)| argument.kind != Kind::Selector);
+        others.try_for_each(|(argument, value)| argument.check(value)).map(|()| action)
     }
 
     pub fn enters_text(&self) -> bool {
-        matches!(self.verb, Verb::Text | Verb::Type | Verb::Fill)
+        self.verb.takes(Kind::Typed)
     }
 
-    /// `selector` stands for the target.
+    /// `selector` stands for the target. The row's text is the verb's other required argument.
     pub fn command(&self, selector: Option<String>) -> Result<Command> {
-        let (text, optional) = (self.text.clone(), selector.clone());
-        let selector = selector.unwrap_or_default();
-        Ok(match self.verb {
-            Verb::Text | Verb::Type => Command::Type { selector: optional, text },
-            Verb::Key => Command::Press { selector: optional, keys: text },
-            Verb::Click(button, count) => Command::Click { selector, button, count },
-            Verb::Scroll => {
-                let (direction, amount) = scrolling(&text)?;
-                Command::Scroll { selector: optional, direction, amount }
+        let mut arguments: Map<_, _> = serde_json::from_str(self.fixed).unwrap_or_default();
+        let mut all = self.verb.arguments.iter();
+        let element =
+            all.clone().find(|argument| argument.kind == Kind::Selector).map(|argument| &argument.name);
+        arguments.extend(element.cloned().zip(selector.map(Value::from)));
+        match (self.name, all.find(|argument| argument.required && Some(&argument.name) != element)) {
+            ("scroll", _) => {
+                let (direction, amount) = scrolling(&self.text)?;
+                arguments.extend([("direction".into(), json!(direction)), ("amount".into(), amount.into())]);
             }
-            Verb::Fill => Command::Fill { selector, text },
-            Verb::Select => Command::Select { selector, option: text },
-            Verb::Menu => Command::Menu { path: text },
-            Verb::Check => Command::Check { selector },
-            Verb::Uncheck => Command::Uncheck { selector },
-            Verb::Expand => Command::Expand { selector },
-            Verb::Collapse => Command::Collapse { selector },
-            Verb::Focus => Command::Focus { selector },
-            Verb::Hover => Command::Hover { selector },
-            Verb::Reveal => Command::Reveal { selector },
-            Verb::Drag => Command::Drag { from: selector, to: text },
-            Verb::Wait if text.is_empty() => Command::Assert(Condition::Exists { selector }),
-            Verb::Wait => {
-                Command::Assert(Condition::Text { selector, expected: text, extent: TextExtent::Part })
-            }
-            Verb::Activate => Command::Activate,
-            Verb::Close => Command::Close,
-        })
+            ("wait", _) if !self.text.is_empty() => arguments.extend([("text".into(), json!(self.text))]),
+            (_, other) => arguments.extend(other.map(|other| (other.name.clone(), json!(self.text)))),
+        }
+        self.verb.command(arguments)
     }
 }
 

@@ -7,12 +7,13 @@ mod target;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
+use deskhand_backend::keys::{Key, parse_chords};
+use deskhand_base::text::excerpt;
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_model::keys::{Key, parse_chords};
-use deskhand_model::text::excerpt;
-use deskhand_model::{States, lock};
+use deskhand_os::lock;
+use deskhand_tree::States;
 
-use self::action::{Action, Verb};
+use self::action::Action;
 use self::target::Wanted;
 use crate::database::Open;
 use crate::database::inject::{Ending, Order};
@@ -109,17 +110,17 @@ impl Profile<'_> {
     /// By the tree as it was last seen.
     fn is_for_password(&self, action: &Action) -> bool {
         let spells = |keys: &str| {
-            let types = |chord: &deskhand_model::keys::Chord| {
+            let types = |chord: &deskhand_backend::keys::Chord| {
                 matches!(chord.key, Key::Char(_) | Key::Numpad(_))
                     && chord.modifiers.iter().all(|key| *key == Key::Shift)
             };
             parse_chords(keys).is_ok_and(|chords| chords.iter().any(types))
         };
-        if !(action.enters_text() || (action.verb == Verb::Key && spells(&action.text))) {
+        if !(action.enters_text() || (matches!(action.name, "key" | "press") && spells(&action.text))) {
             return false;
         }
         self.latest().is_some_and(|seen| {
-            let field = match action.target.is_empty() && action.verb != Verb::Text {
+            let field = match action.target.is_empty() && action.name != "text" {
                 true => seen.focused().and_then(|id| seen.tree.element(id).cloned()),
                 false => target::aim(&seen, &action.target, Wanted::Field).element,
             };

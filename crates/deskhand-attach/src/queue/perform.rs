@@ -3,10 +3,14 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Command, Effect, Request, Route, RouteChoice, Session};
-use deskhand_model::{Element, ErrorType, Result, Role, States, lock, millis};
+use deskhand_backend::millis;
+use deskhand_base::{ErrorType, Result, Role};
+use deskhand_engine::Session;
+use deskhand_os::lock;
+use deskhand_protocol::{Command, Effect, Request, Route, RouteChoice, verbs};
+use deskhand_tree::{Element, States};
 
-use super::action::{Action, Verb};
+use super::action::Action;
 use super::target::{self, Aim, Wanted};
 use crate::database::inject::Ending;
 use crate::profile::Profile;
@@ -39,16 +43,16 @@ impl Profile<'_> {
         let mut run =
             Run { profile: self, session, ending, deadline: Instant::now() + wait, has_sent: false };
         loop {
-            let wanted = match action.verb {
-                Verb::Text => Wanted::Value,
+            let wanted = match action.name {
+                "text" => Wanted::Value,
                 _ if action.enters_text() => Wanted::Field,
                 _ => Wanted::Any,
             };
-            let needs_element = !action.target.is_empty() || action.verb == Verb::Text;
+            let needs_element = !action.target.is_empty() || action.name == "text";
             // These are how a client reaches what is not yet enabled, or not yet in the tree.
-            let is_patient = !matches!(action.verb, Verb::Hover | Verb::Wait | Verb::Reveal | Verb::Scroll);
-            let aim = needs_element
-                .then(|| run.aim(&action.target, wanted, action.verb == Verb::Reveal, is_patient));
+            let is_patient = !matches!(action.name, "hover" | "wait" | "reveal" | "scroll");
+            let aim =
+                needs_element.then(|| run.aim(&action.target, wanted, action.name == "reveal", is_patient));
             // Before it is typed, so that a crash leaves no password behind.
             if self.is_for_password(action) {
                 self.persist(|| lock(&self.database).with(|open| open.blank(id)).is_ok());
@@ -97,17 +101,17 @@ impl Run<'_, '_> {
 
     fn act(&mut self, action: &Action, aim: Option<Aim>) -> Result<()> {
         let route = self.profile.context.settings.route;
-        match (action.verb, aim) {
-            (Verb::Text, Some(Aim { element: Some(element), .. })) if !target::holds_value(&element) => {
+        match (action.name, aim) {
+            ("text", Some(Aim { element: Some(element), .. })) if !target::holds_value(&element) => {
                 Err(ErrorType::PatternNotSupported
                     .because(format!("The target is a {}, which holds no text.", element.role))
                     .with_hint("Name a field, or use the action type to send keys."))
             }
-            (Verb::Text, Some(aim)) if route == RouteChoice::Input => self.append(aim, &action.text),
-            (Verb::Drag, Some(from)) => {
+            ("text", Some(aim)) if route == RouteChoice::Input => self.append(aim, &action.text),
+            ("drag", Some(from)) => {
                 let to = self.aim(action.text.trim(), Wanted::Any, false, false).selector;
                 self.ending.warnings.extend(from.warning);
-                self.send(Command::Drag { from: from.selector, to }, route)
+                self.send(Command::from(verbs::Drag { from: from.selector, to }), route)
             }
             (_, aim) => self.send(action.command(aim.map(|aim| aim.selector))?, route),
         }
@@ -118,17 +122,19 @@ impl Run<'_, '_> {
         let is = |states| element.as_ref().is_some_and(|element| element.is(states));
         let has_lines =
             is(States::MULTILINE) || element.as_ref().is_some_and(|field| field.role == Role::Document);
-        let typing = Command::Type { selector: Some(selector.clone()), text: text.to_owned() };
+        let typing = Command::from(verbs::Type { selector: Some(selector.clone()), text: text.to_owned() });
         // UI Automation does not say which fields have several lines.
-        let keys = if has_lines { "Ctrl+End" } else { "End, Ctrl+End" }.to_owned();
-        let to_the_end = Command::Press { selector: Some(selector.clone()), keys };
+        let end = format!("{}+End", self.profile.context.engine.shortcut_key());
+        let keys = if has_lines { end } else { format!("End, {end}") };
+        let to_the_end =
+            Command::from(verbs::Press { selector: Some(selector.clone()), keys, ..Default::default() });
         let has_caret = |field: &Element| {
             matches!(field.role, Role::Edit | Role::Document)
                 || (field.is(States::EDITABLE) && !field.role.is_item())
         };
         let has_caret = element.as_ref().is_none_or(has_caret);
         if text.contains(['\t', '\r', '\n']) || text.chars().count() > TYPED_CHARS {
-            self.send(Command::Focus { selector }, RouteChoice::Input)?;
+            self.send(Command::from(verbs::Focus { selector }), RouteChoice::Input)?;
             match self.send(typing.clone(), RouteChoice::Background) {
                 Ok(()) if has_caret => {
                     let effect = self.ending.effect;

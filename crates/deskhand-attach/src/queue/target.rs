@@ -1,8 +1,9 @@
 //! From a row's `target` to an element: a name as the files print it, else a selector or a ref.
 
-use deskhand_model::selector::Locator;
-use deskhand_model::text::{excerpt, quote};
-use deskhand_model::{Element, NodeId, Presence, Role, States};
+use deskhand_base::Role;
+use deskhand_base::text::{excerpt, quote};
+use deskhand_tree::selector::Locator;
+use deskhand_tree::{Element, NodeId, Presence, States};
 
 use crate::rows::{Seen, name_of};
 use crate::views::printed;

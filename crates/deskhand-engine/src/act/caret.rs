@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use deskhand_model::backend::{Operation, TextSelection};
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::text::is_blank;
-use deskhand_model::{ErrorType, NodeId, Patterns, Role, States, Tree};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Operation, TextSelection};
+use deskhand_base::text::is_blank;
+use deskhand_base::{ErrorType, Role};
+use deskhand_tree::{NodeId, Patterns, States, Tree};
 
 use super::field::plain_lines;
 use super::focus::Focused;
@@ -14,72 +15,75 @@ use crate::pipeline::{Attempt, Driver, Spot, Turn};
 /// A browser tells of a new selection some time after it took the key.
 const SELECTION_TIME: Duration = Duration::from_secs(1);
 
-impl Driver<'_> {
-    pub(super) fn selection(&self, id: NodeId) -> Attempt<Option<TextSelection>> {
-        Ok(self.source()?.selection(id, &self.progress)?.map(|selection| selection.map(plain_lines)))
-    }
+pub fn text_selection(driver: &Driver<'_>, id: NodeId) -> Attempt<Option<TextSelection>> {
+    Ok(driver.source()?.selection(id, driver.progress)?.map(|selection| selection.map(plain_lines)))
+}
 
-    /// Selects all of a field's text, and tells whether typing will now replace that and nothing else.
-    pub(super) fn select_all(
-        &self,
-        Focused { hands, window, spot, is_proven, .. }: &Focused<'_>,
-    ) -> Attempt<bool> {
-        let is_whole = |selection: &TextSelection| match spot.element.is(States::MULTILINE) {
-            true => is_blank(&selection.before) && is_blank(&selection.after),
-            false => selection.before.is_empty() && selection.after.is_empty(),
-        };
-        if *is_proven
-            && self.try_operation(spot, &Operation::SelectText)?
-            && let Some(selection) = self.selection(spot.id)?
-        {
-            // A spinner keeps its unit out of the selection.
-            return Ok(is_whole(&selection)
-                || (spot.element.role == Role::Spinner && !selection.selected.is_empty()));
-        }
-        if !keeps_its_keys(self.borrow()?.tree(), spot.id) {
-            return Ok(false);
-        }
-        hands.press(window, Chord::new(&[Key::Ctrl], Key::Char('a')))?;
-        Ok(self.await_selection(spot, is_whole)?.map_or(*is_proven, |selection| is_whole(&selection)))
+/// Selects all of a field's text, and tells whether typing will now replace that and nothing else.
+pub fn select_all(
+    driver: &Driver<'_>,
+    Focused { hands, window, spot, is_proven, .. }: &Focused<'_>,
+) -> Attempt<bool> {
+    let is_whole = |selection: &TextSelection| match spot.element.is(States::MULTILINE) {
+        true => is_blank(&selection.before) && is_blank(&selection.after),
+        false => selection.before.is_empty() && selection.after.is_empty(),
+    };
+    if *is_proven
+        && driver.try_operation(spot, &Operation::SelectText)?
+        && let Some(selection) = text_selection(driver, spot.id)?
+    {
+        // A spinner keeps its unit out of the selection.
+        return Ok(
+            is_whole(&selection) || (spot.element.role == Role::Spinner && !selection.selected.is_empty())
+        );
     }
+    if !keeps_its_keys(driver.borrow()?.tree(), spot.id) {
+        return Ok(false);
+    }
+    hands.press(window, Chord::new(&[driver.job.backend.shortcut_key()], Key::Char('a')))?;
+    Ok(await_selection(driver, spot, is_whole)?.map_or(*is_proven, |selection| is_whole(&selection)))
+}
 
-    /// Taking the focus selects a field's text, and a click lands in the middle of it.
-    pub(super) fn move_caret_to_end(&self, Focused { hands, window, spot, .. }: &Focused<'_>) -> Attempt<()> {
-        let is_at_end = |selection: &TextSelection| {
-            selection.selected.is_empty()
-                && (matches!(selection.after.as_str(), "" | "\n") || spot.element.role == Role::Spinner)
-        };
-        if self.try_operation(spot, &Operation::MoveCaretToEnd)?
-            && self.selection(spot.id)?.is_some_and(|selection| is_at_end(&selection))
-        {
-            return Ok(());
-        }
-        // In a paragraph Ctrl+End would leave it. Impress stops a character short there, on the right line.
-        let is_long = spot.element.is(States::MULTILINE) && keeps_its_keys(self.borrow()?.tree(), spot.id);
-        hands.press(window, Chord::new(if is_long { &[Key::Ctrl] } else { &[] }, Key::End))?;
-        if self.await_selection(spot, is_at_end)?.is_some_and(|selection| !selection.selected.is_empty()) {
-            return Err(ErrorType::NotApplied
-                .because(format!("{} keeps its text selected, so typing would replace it.", spot.described))
-                .with_hint("Use `fill` to replace it. Nothing was typed.")
-                .into());
-        }
-        Ok(())
+/// Taking the focus selects a field's text, and a click lands in the middle of it.
+pub fn move_caret_to_end(
+    driver: &Driver<'_>,
+    Focused { hands, window, spot, .. }: &Focused<'_>,
+) -> Attempt<()> {
+    let is_at_end = |selection: &TextSelection| {
+        selection.selected.is_empty()
+            && (matches!(selection.after.as_str(), "" | "\n") || spot.element.role == Role::Spinner)
+    };
+    if driver.try_operation(spot, &Operation::MoveCaretToEnd)?
+        && text_selection(driver, spot.id)?.is_some_and(|selection| is_at_end(&selection))
+    {
+        return Ok(());
     }
+    // In a paragraph Ctrl+End would leave it. Impress stops a character short there, on the right line.
+    let is_long = spot.element.is(States::MULTILINE) && keeps_its_keys(driver.borrow()?.tree(), spot.id);
+    hands
+        .press(window, Chord::new(is_long.then(|| driver.job.backend.shortcut_key()).as_slice(), Key::End))?;
+    if await_selection(driver, spot, is_at_end)?.is_some_and(|selection| !selection.selected.is_empty()) {
+        return Err(ErrorType::NotApplied
+            .because(format!("{} keeps its text selected, so typing would replace it.", spot.described))
+            .with_hint("Use `fill` to replace it. Nothing was typed.")
+            .into());
+    }
+    Ok(())
+}
 
-    /// The selection once it is as wanted, or as it is when time is up.
-    fn await_selection(
-        &self,
-        spot: &Spot,
-        is_wanted: impl Fn(&TextSelection) -> bool,
-    ) -> Attempt<Option<TextSelection>> {
-        let waiting = self.progress.with_timeout(SELECTION_TIME);
-        self.retry(None, &waiting, |turn| match self.selection(spot.id)? {
-            Some(selection) if !is_wanted(&selection) && turn != Turn::Last => {
-                Err(spot.not_yet(ErrorType::NotApplied, "does not have the selection yet", ""))
-            }
-            selection => Ok(selection),
-        })
-    }
+/// The selection once it is as wanted, or as it is when time is up.
+fn await_selection(
+    driver: &Driver<'_>,
+    spot: &Spot,
+    is_wanted: impl Fn(&TextSelection) -> bool,
+) -> Attempt<Option<TextSelection>> {
+    let waiting = driver.progress.with_timeout(SELECTION_TIME);
+    driver.job.retry(None, &waiting, |turn| match text_selection(driver, spot.id)? {
+        Some(selection) if !is_wanted(&selection) && turn != Turn::Last => {
+            Err(spot.not_yet(ErrorType::NotApplied, "does not have the selection yet", ""))
+        }
+        selection => Ok(selection),
+    })
 }
 
 /// Whether keys such as Ctrl+A, Ctrl+End and Delete stay inside it. In a paragraph they reach the whole document,
@@ -104,7 +108,7 @@ pub(super) fn is_cell(tree: &Tree, id: NodeId) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
 
     use super::*;
 

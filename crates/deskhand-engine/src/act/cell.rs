@@ -2,194 +2,194 @@
 
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Keystroke, Operation, Window};
-use deskhand_model::cell::Address;
-use deskhand_model::keys::Key;
-use deskhand_model::{Element, ErrorType, Node, NodeId, Patterns, Presence, Role, States, Tree};
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Button, Capabilities, Keystroke, Operation, Window};
+use deskhand_base::{ErrorType, Role};
+use deskhand_tree::cell::Address;
+use deskhand_tree::{Element, Node, NodeId, Patterns, Presence, States, Tree};
 
+use super::caret::{select_all, text_selection};
 use super::field::wrong_text;
-use super::fill::cannot_select;
+use super::fill::{cannot_select, type_over_selection};
 use super::focus::Focused;
 use super::keyboard::keystrokes;
 use crate::live::{Scope, Trust};
-use crate::look::inner_text;
+use crate::look::text::inner_text;
+use crate::pipeline::evidence::read_back;
+use crate::pipeline::input::aim_at_element;
 use crate::pipeline::{Attempt, Driver, Finder, Halt, Hands, Need, Spot, Verdict};
 
 /// A grid that has opened no editor by then has none.
 const EDITOR_TIME: Duration = Duration::from_secs(1);
 
-impl Driver<'_> {
-    pub(super) fn fill_cell(&self, finder: Finder<'_>, cell: &Spot, text: &str) -> Attempt<()> {
-        if !self.in_background() {
-            self.reach(finder, Need::Enabled)?;
-        }
-        if !self.try_operation(cell, &Operation::SetText(text.to_owned()))? {
-            // A click would tick it.
-            let has_tick = cell.element.supports(Patterns::Toggle) || cell.element.is(States::CHECKED);
-            if self.in_background() || has_tick || self.on_page() {
-                return Err(no_editor(cell));
-            }
-            self.edit_cell(finder, text)?;
-        }
-        self.read_back(cell, |now| {
-            let live = self.look(Scope::OnScreen, Trust::Changes)?;
-            let inner = inner_text(live.tree(), cell.id);
-            Ok(match now.text() {
-                shown if shown == text && (!text.is_empty() || inner.is_empty()) => Verdict::Exact,
-                // Names come trimmed.
-                "" if inner == text.trim() && text != inner => Verdict::Plausible(None),
-                "" if inner == text => Verdict::Exact,
-                shown if now.value.is_none() && shown == text.trim() => Verdict::Plausible(None),
-                // On Windows an empty cell has no value, and a name that need not be its text.
-                _ if text.is_empty() && now.value.is_none() && cell.element.value.is_some() => Verdict::Exact,
-                // Windows Forms gives a word for nothing, such as "(null)", in the user's language.
-                shown if text.is_empty() && shown.starts_with('(') && now.value != cell.element.value => {
-                    Verdict::Plausible(None)
-                }
-                "" => Verdict::Wrong(wrong_text(cell, text, &inner)),
-                shown => Verdict::Wrong(wrong_text(cell, text, shown)),
-            })
-        })
+pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Spot, text: &str) -> Attempt<()> {
+    if !driver.job.in_background() {
+        aim_at_element(driver, finder, Need::Enabled)?;
     }
-
-    /// Opens the cell's editor as a person would, and commits it once it holds the text.
-    fn edit_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
-        check_one_line(text)?;
-        let (hands, cell, aim) = self.reach(finder, Need::Enabled)?;
-        hands.click(&aim, Button::Left, 1)?;
-        let window = hands.take_focus(cell.window)?;
-        let editor = self.open_editor(&hands, &window, &cell)?;
-        let focused = Focused { hands, window, spot: editor, had_focus: true, is_proven: true };
-        let typed = self.type_in_editor(&focused, text);
-        let closed =
-            focused.hands.press(&focused.window, if typed.is_ok() { Key::Enter } else { Key::Escape });
-        self.forget_unlisted(focused.spot.id)?;
-        typed.and(closed)
-    }
-
-    /// After the first click. GTK edits at a click on the current cell, and Qt at F2.
-    fn open_editor(&self, hands: &Hands<'_>, window: &Window, cell: &Spot) -> Attempt<Spot> {
-        if let Some(editor) = self.editor_over(cell)? {
-            return Ok(editor);
-        }
-        // A click that opened something else has replaced the cell.
-        if self.read_now(cell.id)?.is_none_or(|now| now.name != cell.element.name) {
+    if !driver.try_operation(cell, &Operation::SetText(text.to_owned()))? {
+        // A click would tick it.
+        let has_tick = cell.element.supports(Patterns::Toggle) || cell.element.is(States::CHECKED);
+        if driver.job.in_background() || has_tick || !driver.job.has(Capabilities::CELL_EDITORS) {
             return Err(no_editor(cell));
         }
-        hands.click(&hands.aim_at(cell, cell.visible.unwrap_or_default())?, Button::Left, 1)?;
-        if self.editor_over(cell)?.is_none() {
-            hands.press(window, Key::Function(2))?;
-        }
-        self.until_by(&self.progress.with_timeout(EDITOR_TIME), |_| {
-            match (self.editor_over(cell)?, no_editor(cell)) {
-                (Some(editor), _) => Ok(editor),
-                (None, Halt::Failed(error)) => Err(Halt::NotYet(error)),
-                (None, halt) => Err(halt),
+        edit_cell(driver, finder, text)?;
+    }
+    read_back(driver, cell, |now| {
+        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+        let inner = inner_text(live.tree(), cell.id);
+        Ok(match now.text() {
+            shown if shown == text && (!text.is_empty() || inner.is_empty()) => Verdict::Exact,
+            // Names come trimmed.
+            "" if inner == text.trim() && text != inner => Verdict::Plausible(None),
+            "" if inner == text => Verdict::Exact,
+            shown if now.value.is_none() && shown == text.trim() => Verdict::Plausible(None),
+            // On Windows an empty cell has no value, and a name that need not be its text.
+            _ if text.is_empty() && now.value.is_none() && cell.element.value.is_some() => Verdict::Exact,
+            // Windows Forms gives a word for nothing, such as "(null)", in the user's language.
+            shown if text.is_empty() && shown.starts_with('(') && now.value != cell.element.value => {
+                Verdict::Plausible(None)
             }
+            "" => Verdict::Wrong(wrong_text(cell, text, &inner)),
+            shown => Verdict::Wrong(wrong_text(cell, text, shown)),
         })
-    }
+    })
+}
 
-    /// The text field that has taken the focus from the cell.
-    fn editor_over(&self, cell: &Spot) -> Attempt<Option<Spot>> {
-        let live = self.look(Scope::OnScreen, Trust::OffScreen)?;
-        let listed = listed_editor(live.tree(), cell);
-        let unlisted =
-            live.source().last_focused(cell.id, &self.progress)?.filter(|id| live.tree().get(*id).is_none());
-        drop(live);
-        for id in listed.into_iter().chain(unlisted) {
-            let is_open = |now: &Element| Some(id) == listed || now.is(States::FOCUSED | States::EDITABLE);
-            match self.read_now(id)?.filter(is_open) {
-                Some(element) if self.selection(id)?.is_some() => {
-                    return Ok(Some(Spot { id, element, ..cell.clone() }));
-                }
-                _ => self.forget_unlisted(id)?,
+/// Opens the cell's editor as a person would, and commits it once it holds the text.
+fn edit_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
+    check_one_line(text)?;
+    let (hands, cell, aim) = aim_at_element(driver, finder, Need::Enabled)?;
+    hands.click(&aim, Button::Left, 1)?;
+    let window = hands.take_focus(cell.window)?;
+    let editor = open_editor(driver, &hands, &window, &cell)?;
+    let focused = Focused { hands, window, spot: editor, had_focus: true, is_proven: true };
+    let typed = type_in_editor(driver, &focused, text);
+    let closed = focused.hands.press(&focused.window, if typed.is_ok() { Key::Enter } else { Key::Escape });
+    forget_unlisted(driver, focused.spot.id)?;
+    typed.and(closed)
+}
+
+/// After the first click. GTK edits at a click on the current cell, and Qt at F2.
+fn open_editor(driver: &Driver<'_>, hands: &Hands<'_>, window: &Window, cell: &Spot) -> Attempt<Spot> {
+    if let Some(editor) = editor_over(driver, cell)? {
+        return Ok(editor);
+    }
+    // A click that opened something else has replaced the cell.
+    if driver.read_now(cell.id)?.is_none_or(|now| now.name != cell.element.name) {
+        return Err(no_editor(cell));
+    }
+    hands.click(&hands.aim_at(cell, cell.visible.unwrap_or_default())?, Button::Left, 1)?;
+    if editor_over(driver, cell)?.is_none() {
+        hands.press(window, Key::Function(2))?;
+    }
+    driver.until_by(&driver.progress.with_timeout(EDITOR_TIME), |_| {
+        match (editor_over(driver, cell)?, no_editor(cell)) {
+            (Some(editor), _) => Ok(editor),
+            (None, Halt::Failed(error)) => Err(Halt::NotYet(error)),
+            (None, halt) => Err(halt),
+        }
+    })
+}
+
+/// The text field that has taken the focus from the cell.
+fn editor_over(driver: &Driver<'_>, cell: &Spot) -> Attempt<Option<Spot>> {
+    let live = driver.look(Scope::OnScreen, Trust::OffScreen)?;
+    let listed = listed_editor(live.tree(), cell);
+    let unlisted =
+        live.source().last_focused(cell.id, driver.progress)?.filter(|id| live.tree().get(*id).is_none());
+    drop(live);
+    for id in listed.into_iter().chain(unlisted) {
+        let is_open = |now: &Element| Some(id) == listed || now.is(States::FOCUSED | States::EDITABLE);
+        match driver.read_now(id)?.filter(is_open) {
+            Some(element) if text_selection(driver, id)?.is_some() => {
+                return Ok(Some(Spot { id, element, ..cell.clone() }));
             }
+            _ => forget_unlisted(driver, id)?,
         }
-        Ok(None)
     }
+    Ok(None)
+}
 
-    fn type_in_editor(&self, focused: &Focused<'_>, text: &str) -> Attempt<()> {
-        let editor = &focused.spot;
-        if !self.select_all(focused)? {
-            return Err(cannot_select(editor));
-        }
-        self.type_over_selection(focused, text)?;
-        let held = self.selection(editor.id)?.map(|it| it.replaced_by(&it.selected)).unwrap_or_default();
-        if held == text { Ok(()) } else { Err(wrong_text(editor, text, &held).into()) }
+fn type_in_editor(driver: &Driver<'_>, focused: &Focused<'_>, text: &str) -> Attempt<()> {
+    let editor = &focused.spot;
+    if !select_all(driver, focused)? {
+        return Err(cannot_select(editor));
     }
+    type_over_selection(driver, focused, text)?;
+    let held = text_selection(driver, editor.id)?.map(|it| it.replaced_by(&it.selected)).unwrap_or_default();
+    if held == text { Ok(()) } else { Err(wrong_text(editor, text, &held).into()) }
+}
 
-    fn forget_unlisted(&self, id: NodeId) -> Attempt<()> {
-        let live = self.borrow()?;
-        if live.tree().get(id).is_none() {
-            live.source().forget(&[id]);
-        }
-        Ok(())
+fn forget_unlisted(driver: &Driver<'_>, id: NodeId) -> Attempt<()> {
+    let live = driver.borrow()?;
+    if live.tree().get(id).is_none() {
+        live.source().forget(&[id]);
     }
+    Ok(())
+}
 
-    /// Clicks it, which also ends an edit that is under way.
-    fn select_sheet_cell(&self, finder: Finder<'_>) -> Attempt<(Hands<'_>, Window, Spot)> {
-        let (hands, cell, aim) = self.reach(finder, Need::Enabled)?;
-        hands.click(&aim, Button::Left, 1)?;
-        self.until(|_| match self.read_now(cell.id)? {
-            Some(now) if now.states.intersects(States::SELECTED | States::FOCUSED) => Ok(()),
-            _ => Err(cell.not_yet(
-                ErrorType::NotApplied,
-                "was clicked and is not selected",
-                "Leave the edit that is under way first.",
-            )),
-        })?;
-        let window = hands.take_focus(cell.window)?;
-        Ok((hands, window, cell))
+/// Clicks it, which also ends an edit that is under way.
+fn select_sheet_cell<'a>(driver: &'a Driver<'_>, finder: Finder<'_>) -> Attempt<(Hands<'a>, Window, Spot)> {
+    let (hands, cell, aim) = aim_at_element(driver, finder, Need::Enabled)?;
+    hands.click(&aim, Button::Left, 1)?;
+    driver.until(|_| match driver.read_now(cell.id)? {
+        Some(now) if now.states.intersects(States::SELECTED | States::FOCUSED) => Ok(()),
+        _ => Err(cell.not_yet(
+            ErrorType::NotApplied,
+            "was clicked and is not selected",
+            "Leave the edit that is under way first.",
+        )),
+    })?;
+    let window = hands.take_focus(cell.window)?;
+    Ok((hands, window, cell))
+}
+
+/// `type`. Keys alone would replace what the cell holds, so F2 opens it with the caret at its end.
+pub fn add_to_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
+    let (hands, window, cell) = select_sheet_cell(driver, finder)?;
+    hands.press(&window, Key::Function(2))?;
+    hands.keys(&window, &keystrokes(text))?;
+    if !text.contains(['\t', '\n']) {
+        hands.press(&window, Key::Enter)?;
     }
-
-    /// `type`. Keys alone would replace what the cell holds, so F2 opens it with the caret at its end.
-    pub(super) fn add_to_sheet_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
-        let (hands, window, cell) = self.select_sheet_cell(finder)?;
-        hands.press(&window, Key::Function(2))?;
-        hands.keys(&window, &keystrokes(text))?;
-        if !text.contains(['\t', '\n']) {
-            hands.press(&window, Key::Enter)?;
-        }
-        drop(hands);
-        let (old, added) = (cell.element.text(), text.split(['\t', '\n']).next().unwrap_or_default());
-        self.read_back(&cell, |now| {
-            Ok(match now.text().strip_prefix(old) {
-                Some(rest) if rest == text => Verdict::Exact,
-                // A formula shows its result, and a number its format.
-                _ if added.is_empty() || now.text() != old => Verdict::Plausible(None),
-                _ => Verdict::Wrong(wrong_text(&cell, text, old)),
-            })
+    drop(hands);
+    let (old, added) = (cell.element.text(), text.split(['\t', '\n']).next().unwrap_or_default());
+    read_back(driver, &cell, |now| {
+        Ok(match now.text().strip_prefix(old) {
+            Some(rest) if rest == text => Verdict::Exact,
+            // A formula shows its result, and a number its format.
+            _ if added.is_empty() || now.text() != old => Verdict::Plausible(None),
+            _ => Verdict::Wrong(wrong_text(&cell, text, old)),
         })
-    }
+    })
+}
 
-    /// A spreadsheet's cell takes what is typed while it is selected.
-    pub(super) fn fill_sheet_cell(&self, finder: Finder<'_>, text: &str) -> Attempt<()> {
-        check_one_line(text)?;
-        let (hands, window, cell) = self.select_sheet_cell(finder)?;
-        let mut keys = keystrokes(text);
-        // Delete empties a selected cell, and drops a completion in one that is being edited.
-        keys.push(Keystroke::Chord(Key::Delete.into()));
-        // Calc goes on giving an emptied cell's old text while it is the current one. Enter there would paste.
-        keys.push(Keystroke::Chord(if text.is_empty() { Key::Down } else { Key::Enter }.into()));
-        hands.keys(&window, &keys)?;
-        drop(hands);
-        // A formula shows its result, and a number its format: then only a change can be seen.
-        let is_reworded =
-            text.starts_with('=') || text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
-        let digits =
-            |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "").trim_matches('0').to_owned();
-        let may_be_it = |now: &Element| {
-            let may_stay = text.starts_with('=') || digits(now.text()) == digits(text);
-            is_reworded && !now.text().is_empty() && (may_stay || now.value != cell.element.value)
-        };
-        self.read_back(&cell, |now| {
-            Ok(match now.text() {
-                shown if shown == text => Verdict::Exact,
-                _ if may_be_it(now) => Verdict::Plausible(None),
-                shown => Verdict::Wrong(wrong_text(&cell, text, shown)),
-            })
+/// A spreadsheet's cell takes what is typed while it is selected.
+pub fn fill_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
+    check_one_line(text)?;
+    let (hands, window, cell) = select_sheet_cell(driver, finder)?;
+    let mut keys = keystrokes(text);
+    // Delete empties a selected cell, and drops a completion in one that is being edited.
+    keys.push(Keystroke::Chord(Key::Delete.into()));
+    // Calc goes on giving an emptied cell's old text while it is the current one. Enter there would paste.
+    keys.push(Keystroke::Chord(if text.is_empty() { Key::Down } else { Key::Enter }.into()));
+    hands.keys(&window, &keys)?;
+    drop(hands);
+    // A formula shows its result, and a number its format: then only a change can be seen.
+    let is_reworded =
+        text.starts_with('=') || text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
+    let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "").trim_matches('0').to_owned();
+    let may_be_it = |now: &Element| {
+        let may_stay = text.starts_with('=') || digits(now.text()) == digits(text);
+        is_reworded && !now.text().is_empty() && (may_stay || now.value != cell.element.value)
+    };
+    read_back(driver, &cell, |now| {
+        Ok(match now.text() {
+            shown if shown == text => Verdict::Exact,
+            _ if may_be_it(now) => Verdict::Plausible(None),
+            shown => Verdict::Wrong(wrong_text(&cell, text, shown)),
         })
-    }
+    })
 }
 
 /// One that has the focus and lies over the cell. While GTK 4's editable label is edited, it hides its text and

@@ -2,16 +2,23 @@
 
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Operation, Window};
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::selector::Locator;
-use deskhand_model::{Element, ErrorType, NodeId, Point, Presence, Role, States, Tree};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Button, Capabilities, Operation, Window};
+use deskhand_base::{ErrorType, Point, Role};
+use deskhand_protocol::{Route, verbs};
+use deskhand_tree::selector::Locator;
+use deskhand_tree::{Element, NodeId, Presence, States, Tree};
 
+use super::document::{caret_paragraph, focus_paragraph, read_paragraphs};
 use super::field::field_in_combo;
-use crate::Route;
-use crate::application::Loan;
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Aim, Attempt, Driver, Finder, Halt, Hands, Need, Spot, Turn};
+use crate::pipeline::actionable::find_element;
+use crate::pipeline::describe::report_element;
+use crate::pipeline::evidence::is_already;
+use crate::pipeline::input::{acquire_input, aim_at_element, popup_windows};
+use crate::pipeline::resolve::finder_for;
+use crate::pipeline::{Aim, Attempt, Driver, Finder, Halt, Hands, Job, Need, Run, Spot, Turn};
 
 /// An application that has not moved its focus by then is not going to.
 const FOCUS_TIME: Duration = Duration::from_millis(1_500);
@@ -26,185 +33,188 @@ pub(super) struct Focused<'a> {
     pub is_proven: bool,
 }
 
-impl Driver<'_> {
-    pub fn focus(&self, locator: &Locator) -> Attempt<()> {
-        let finder = &self.finder(locator);
-        let (spot, had_focus, mut is_proven) =
-            self.give_focus(finder).map(|focused| (focused.spot, focused.had_focus, focused.is_proven))?;
-        if had_focus {
-            if self.is_already(&spot, |_| self.has_focus(&spot))? {
-                return Ok(());
-            }
-            is_proven = self.give_focus(finder)?.is_proven;
-        }
-        if is_proven {
-            self.report(|outcome| outcome.route = outcome.route.or(Some(Route::Accessibility)));
-            // The pointer has gone back since, which can move the focus too.
-            let is_kept =
-                self.await_focus(&|| self.has_focus(&spot))? || !self.paragraphs(spot.id)?.is_empty();
-            if !is_kept {
-                return Err(not_focused(&spot));
-            }
-            self.confirmed();
-        }
-        Ok(())
+impl Run for verbs::Focus {
+    fn run(&self, job: &Job<'_>) -> Attempt<()> {
+        job.on_element(&self.selector, focus_element)
     }
+}
 
-    /// Waits for the element, and gives it the focus in a focused window.
-    pub(super) fn give_focus(&self, finder: Finder<'_>) -> Attempt<Focused<'_>> {
-        let finder = &|live: &mut Loan<'_>, turn: Turn| {
-            let id = finder(live, turn)?;
-            Ok(field_in_combo(live.tree(), id).unwrap_or(id))
-        };
-        let spot = self.find(finder, Need::Enabled)?;
-        if let Some(paragraph) = self.paragraph_for_keys(&spot)? {
-            let focused = self.focus_paragraph(&paragraph)?;
-            self.report_element(&*self.borrow()?, spot.id)?;
-            return Ok(focused);
+pub fn focus_element(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
+    let finder = &finder_for(driver, locator);
+    let (spot, had_focus, mut is_proven) =
+        give_focus(driver, finder).map(|focused| (focused.spot, focused.had_focus, focused.is_proven))?;
+    if had_focus {
+        if is_already(driver, &spot, |_| has_focus(driver, &spot))? {
+            return Ok(());
         }
-        let hands = self.hands()?;
-        let window = hands.take_focus(spot.window)?;
-        if self.has_focus(&spot)? {
-            return Ok(Focused { hands, window, spot, had_focus: true, is_proven: true });
+        is_proven = give_focus(driver, finder)?.is_proven;
+    }
+    if is_proven {
+        driver.job.report(|outcome| outcome.route = outcome.route.or(Some(Route::Accessibility)));
+        // The pointer has gone back since, which can move the focus too.
+        let is_kept = await_focus(driver, &|| has_focus(driver, &spot))?
+            || !read_paragraphs(driver, spot.id)?.is_empty();
+        if !is_kept {
+            return Err(not_focused(&spot));
         }
-        drop(hands);
-        let (hands, spot, aim) = self.reach(finder, Need::Enabled)?;
-        let window = hands.take_focus(spot.window)?;
-        let has_focus = &|| self.has_focus(&spot);
-        let mut is_proven = self.try_operation(&spot, &Operation::Focus)? && self.await_focus(has_focus)?;
-        if !is_proven {
-            let was_tried = self.focus_by_pointer(&hands, &spot, &aim)?;
-            is_proven = was_tried && self.await_focus(has_focus)?;
-            let was_clicked = was_tried && !is_focused_by_press(&spot.element);
-            if !is_proven && !was_clicked {
-                is_proven = self.tab_to(&hands, &window, &spot)?;
-                if !is_proven {
-                    return Err(spot.cannot(
-                        "does not take the focus on request",
-                        "Reach it with `press Tab`, or click it.",
-                    ));
-                }
-            }
+        driver.job.confirmed();
+    }
+    Ok(())
+}
+
+/// Waits for the element, and gives it the focus in a focused window.
+pub fn give_focus<'a>(driver: &'a Driver<'_>, finder: Finder<'_>) -> Attempt<Focused<'a>> {
+    let finder = &|live: &mut Loan<'_>, turn: Turn| {
+        let id = finder(live, turn)?;
+        Ok(field_in_combo(live.tree(), id).unwrap_or(id))
+    };
+    let spot = find_element(driver, finder, Need::Enabled)?;
+    if let Some(paragraph) = paragraph_for_keys(driver, &spot)? {
+        let focused = focus_paragraph(driver, &paragraph)?;
+        report_element(driver, &*driver.borrow()?, spot.id)?;
+        return Ok(focused);
+    }
+    let hands = acquire_input(driver)?;
+    let window = hands.take_focus(spot.window)?;
+    if has_focus(driver, &spot)? {
+        return Ok(Focused { hands, window, spot, had_focus: true, is_proven: true });
+    }
+    drop(hands);
+    let (hands, spot, aim) = aim_at_element(driver, finder, Need::Enabled)?;
+    let window = hands.take_focus(spot.window)?;
+    let has_focus = &|| has_focus(driver, &spot);
+    let mut is_proven = driver.try_operation(&spot, &Operation::Focus)? && await_focus(driver, has_focus)?;
+    if !is_proven {
+        let was_tried = focus_by_pointer(driver, &hands, &spot, &aim)?;
+        is_proven = was_tried && await_focus(driver, has_focus)?;
+        let was_clicked = was_tried && !is_focused_by_press(&spot.element);
+        if !is_proven && !was_clicked {
+            is_proven = tab_to(driver, &hands, &window, &spot)?;
             if !is_proven {
-                self.check_nothing_else_has_focus(&spot)?;
+                return Err(spot.cannot(
+                    "does not take the focus on request",
+                    "Reach it with `press Tab`, or click it.",
+                ));
             }
         }
-        Ok(Focused { hands, window, spot, had_focus: false, is_proven })
-    }
-
-    /// Tells whether the pointer has a way that sets nothing off.
-    fn focus_by_pointer(&self, hands: &Hands<'_>, spot: &Spot, aim: &Aim) -> Attempt<bool> {
-        match spot.element.role {
-            role if is_focused_by_click(role) => hands.click(aim, Button::Left, 1)?,
-            _ if is_focused_by_press(&spot.element) => {
-                hands.drag(aim, &Aim { point: well_outside(spot, aim), window: aim.window.clone() })?;
-            }
-            Role::ComboBox if !self.on_page() => {
-                let before = self.popups()?;
-                hands.click(aim, Button::Left, 1)?;
-                if self.await_focus(&|| Ok(self.popups()?.len() > before.len()))? {
-                    hands.press(&hands.take_focus(None)?, Key::Escape)?;
-                }
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
-
-    /// From the control before or after it, for a slider or a switch, which any press would change. It passes no
-    /// other control, since a list selects the row that the focus enters.
-    fn tab_to(&self, hands: &Hands<'_>, window: &Window, spot: &Spot) -> Attempt<bool> {
-        let live = self.borrow()?;
-        let stops = live.tree().subtree(spot.root).filter(|(_, node)| {
-            node.presence != Presence::Hidden
-                && node.element.is(States::FOCUSABLE)
-                && !node.element.is(States::DISABLED)
-        });
-        let stops: Vec<Spot> = stops.filter_map(|(id, _)| Spot::of(live.tree(), id)).collect();
-        drop(live);
-        let Some(place) = stops.iter().position(|stop| stop.id == spot.id) else { return Ok(false) };
-        for (neighbour, modifiers) in [(place.wrapping_sub(1), &[][..]), (place + 1, &[Key::Shift])] {
-            let Some((stop, visible)) = stops.get(neighbour).and_then(|stop| Some((stop, stop.visible?)))
-            else {
-                continue;
-            };
-            let is_field = stop.element.role == Role::Edit && !stop.element.is(States::MULTILINE);
-            if (is_field || is_focused_by_press(&stop.element))
-                && let Ok(aim) = hands.aim_at(stop, visible)
-                && self.focus_by_pointer(hands, stop, &aim)?
-                && self.await_focus(&|| self.has_focus(stop))?
-            {
-                hands.press(window, Chord::new(modifiers, Key::Tab))?;
-                return self.await_focus(&|| self.has_focus(spot));
-            }
-        }
-        Ok(false)
-    }
-
-    /// Of the paragraphs that an element is or holds, the one with the caret, or else the last.
-    fn paragraph_for_keys(&self, spot: &Spot) -> Attempt<Option<Spot>> {
-        let mut paragraphs = self.paragraphs(spot.id)?;
-        if paragraphs.len() > 1 {
-            // A document that has the focus keeps its selection, for keys such as Ctrl+B.
-            if spot.element.role == Role::Document && self.has_focus(spot)? {
-                return Ok(None);
-            }
-            let caret = self.caret_paragraph(spot.id)?;
-            if caret.as_ref().is_some_and(|caret| paragraphs.iter().any(|own| own.id == caret.id)) {
-                return Ok(caret);
-            }
-        }
-        Ok(paragraphs.pop())
-    }
-
-    pub(super) fn focus_window(&self) -> Attempt<(Hands<'_>, Window)> {
-        let hands = self.hands()?;
-        let window = hands.take_focus(None)?;
-        Ok((hands, window))
-    }
-
-    fn has_focus(&self, spot: &Spot) -> Attempt<bool> {
-        let mut live = self.look(Scope::OnScreen, Trust::Changes)?;
-        let is_focused = |element: &Element| element.is(States::FOCUSED);
-        let inside = live.tree().subtree(spot.id).skip(1).any(|(_, node)| is_focused(&node.element));
-        Ok(inside || live.read_now(spot.id, &self.progress)?.is_some_and(|now| is_focused(&now)))
-    }
-
-    pub(super) fn await_focus(&self, has_focus: &dyn Fn() -> Attempt<bool>) -> Attempt<bool> {
-        let waited = self.until_by(&self.progress.with_timeout(FOCUS_TIME), |_| match has_focus()? {
-            true => Ok(()),
-            false => Err(Halt::NotYet(ErrorType::NotApplied.because("It does not have the focus."))),
-        });
-        match waited {
-            Err(halt) if halt.is(ErrorType::NotApplied) => Ok(false),
-            other => other.map(|()| true),
+        if !is_proven {
+            check_nothing_else_has_focus(driver, &spot)?;
         }
     }
+    Ok(Focused { hands, window, spot, had_focus: false, is_proven })
+}
 
-    /// Some toolkits never say what has the focus. Keys are held back only if another field is known to have it.
-    fn check_nothing_else_has_focus(&self, spot: &Spot) -> Attempt<()> {
-        let live = self.look(Scope::OnScreen, Trust::OffScreen)?;
-        if focused_in(live.tree(), spot.root).is_some_and(|other| !live.tree().is_within(spot.id, other)) {
-            return Err(not_focused(spot));
+/// Tells whether the pointer has a way that sets nothing off.
+fn focus_by_pointer(driver: &Driver<'_>, hands: &Hands<'_>, spot: &Spot, aim: &Aim) -> Attempt<bool> {
+    match spot.element.role {
+        role if is_focused_by_click(role) => hands.click(aim, Button::Left, 1)?,
+        _ if is_focused_by_press(&spot.element) => {
+            hands.drag(aim, &Aim { point: well_outside(spot, aim), window: aim.window.clone() })?;
         }
-        self.progress.log("the application does not say what has the focus");
-        Ok(())
+        Role::ComboBox if driver.job.has(Capabilities::POPUP_WINDOWS) => {
+            let before = popup_windows(driver)?;
+            hands.click(aim, Button::Left, 1)?;
+            if await_focus(driver, &|| Ok(popup_windows(driver)?.len() > before.len()))? {
+                hands.press(&hands.take_focus(None)?, Key::Escape)?;
+            }
+        }
+        _ => return Ok(false),
     }
+    Ok(true)
+}
 
-    pub(super) fn focused_field(&self, window: &Window) -> Attempt<Option<Spot>> {
-        let live = match self.look(Scope::OnScreen, Trust::Changes) {
-            Err(halt) if halt.is(ErrorType::AccessibilityOff) => return Ok(None),
-            other => other?,
+/// From the control before or after it, for a slider or a switch, which any press would change. It passes no
+/// other control, since a list selects the row that the focus enters.
+fn tab_to(driver: &Driver<'_>, hands: &Hands<'_>, window: &Window, spot: &Spot) -> Attempt<bool> {
+    let live = driver.borrow()?;
+    let stops = live.tree().subtree(spot.root).filter(|(_, node)| {
+        node.presence != Presence::Hidden
+            && node.element.is(States::FOCUSABLE)
+            && !node.element.is(States::DISABLED)
+    });
+    let stops: Vec<Spot> = stops.filter_map(|(id, _)| Spot::of(live.tree(), id)).collect();
+    drop(live);
+    let Some(place) = stops.iter().position(|stop| stop.id == spot.id) else { return Ok(false) };
+    for (neighbour, modifiers) in [(place.wrapping_sub(1), &[][..]), (place + 1, &[Key::Shift])] {
+        let Some((stop, visible)) = stops.get(neighbour).and_then(|stop| Some((stop, stop.visible?))) else {
+            continue;
         };
-        let tree = live.tree();
-        let root = tree
-            .roots()
-            .iter()
-            .find(|root| tree.element(**root).is_some_and(|root| root.window == Some(window.id)));
-        let Some(id) = root.and_then(|root| focused_in(tree, *root)) else { return Ok(None) };
-        self.report_element(&live, id)?;
-        Ok(Spot::of(tree, id))
+        let is_field = stop.element.role == Role::Edit && !stop.element.is(States::MULTILINE);
+        if (is_field || is_focused_by_press(&stop.element))
+            && let Ok(aim) = hands.aim_at(stop, visible)
+            && focus_by_pointer(driver, hands, stop, &aim)?
+            && await_focus(driver, &|| has_focus(driver, stop))?
+        {
+            hands.press(window, Chord::new(modifiers, Key::Tab))?;
+            return await_focus(driver, &|| has_focus(driver, spot));
+        }
     }
+    Ok(false)
+}
+
+/// Of the paragraphs that an element is or holds, the one with the caret, or else the last.
+fn paragraph_for_keys(driver: &Driver<'_>, spot: &Spot) -> Attempt<Option<Spot>> {
+    let mut paragraphs = read_paragraphs(driver, spot.id)?;
+    if paragraphs.len() > 1 {
+        // A document that has the focus keeps its selection, for keys such as Ctrl+B.
+        if spot.element.role == Role::Document && has_focus(driver, spot)? {
+            return Ok(None);
+        }
+        let caret = caret_paragraph(driver, spot.id)?;
+        if caret.as_ref().is_some_and(|caret| paragraphs.iter().any(|own| own.id == caret.id)) {
+            return Ok(caret);
+        }
+    }
+    Ok(paragraphs.pop())
+}
+
+pub fn focus_window<'a>(driver: &'a Driver<'_>) -> Attempt<(Hands<'a>, Window)> {
+    let hands = acquire_input(driver)?;
+    let window = hands.take_focus(None)?;
+    Ok((hands, window))
+}
+
+fn has_focus(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
+    let mut live = driver.look(Scope::OnScreen, Trust::Changes)?;
+    let is_focused = |element: &Element| element.is(States::FOCUSED);
+    let inside = live.tree().subtree(spot.id).skip(1).any(|(_, node)| is_focused(&node.element));
+    Ok(inside || live.read_now(spot.id, driver.progress)?.is_some_and(|now| is_focused(&now)))
+}
+
+pub fn await_focus(driver: &Driver<'_>, has_focus: &dyn Fn() -> Attempt<bool>) -> Attempt<bool> {
+    let waited = driver.until_by(&driver.progress.with_timeout(FOCUS_TIME), |_| match has_focus()? {
+        true => Ok(()),
+        false => Err(Halt::NotYet(ErrorType::NotApplied.because("It does not have the focus."))),
+    });
+    match waited {
+        Err(halt) if halt.is(ErrorType::NotApplied) => Ok(false),
+        other => other.map(|()| true),
+    }
+}
+
+/// Some toolkits never say what has the focus. Keys are held back only if another field is known to have it.
+fn check_nothing_else_has_focus(driver: &Driver<'_>, spot: &Spot) -> Attempt<()> {
+    let live = driver.look(Scope::OnScreen, Trust::OffScreen)?;
+    if focused_in(live.tree(), spot.root).is_some_and(|other| !live.tree().is_within(spot.id, other)) {
+        return Err(not_focused(spot));
+    }
+    driver.progress.log("the application does not say what has the focus");
+    Ok(())
+}
+
+pub fn focused_field(driver: &Driver<'_>, window: &Window) -> Attempt<Option<Spot>> {
+    let live = match driver.look(Scope::OnScreen, Trust::Changes) {
+        Err(halt) if halt.is(ErrorType::AccessibilityOff) => return Ok(None),
+        other => other?,
+    };
+    let tree = live.tree();
+    let root = tree
+        .roots()
+        .iter()
+        .find(|root| tree.element(**root).is_some_and(|root| root.window == Some(window.id)));
+    let Some(id) = root.and_then(|root| focused_in(tree, *root)) else { return Ok(None) };
+    report_element(driver, &live, id)?;
+    Ok(Spot::of(tree, id))
 }
 
 /// Above or below the element, towards the middle of its window. GTK 4's bounds leave out the padding.
@@ -248,7 +258,7 @@ fn focused_in(tree: &Tree, root: NodeId) -> Option<NodeId> {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
 
     use super::*;
 

@@ -3,15 +3,15 @@
 use std::path::Path;
 use std::time::Duration;
 
-use deskhand_model::ErrorType;
-use deskhand_model::backend::{Launch, Launched, Process, Window, same_program};
-use deskhand_model::text::{excerpt, quote};
+use deskhand_backend::{Launch, Launched, Process, Window, same_program};
+use deskhand_base::ErrorType;
+use deskhand_base::text::{excerpt, quote};
+use deskhand_protocol::{Command, Route, verbs};
 
 use crate::guard::secrets::named;
-use crate::lifetime::last_words;
+use crate::live::lifetime::last_words;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Job, stem};
-use crate::{Command, Route};
+use crate::pipeline::{Attempt, Driver, Halt, Job, Run, stem};
 
 /// A program that has shown a window and offers no tree by then has none.
 const TREE_TIME: Duration = Duration::from_millis(1_500);
@@ -19,145 +19,152 @@ const TREE_TIME: Duration = Duration::from_millis(1_500);
 const HANDOVER_TIME: Duration = Duration::from_secs(1);
 const GENERATIONS: usize = 16;
 
-impl Job<'_> {
-    pub fn launch(&self, program: &str, args: &[String]) -> Attempt<()> {
-        let caller = named::caller_of_programs(&self.config, &self.session.borrow().caller);
-        let path = self.backend.processes().locate(program, &caller).map_err(|error| {
-            let first = program.split_once(' ').map(|(first, _)| first);
-            match first.filter(|first| self.backend.processes().locate(first, &caller).is_ok()) {
-                Some(first) => error
-                    .with_hint(format!("To start {}, give its arguments apart from its name.", quote(first))),
-                None => error,
-            }
-        })?;
-        self.check_program(&path)?;
-        let before = self.backend.windows().list()?;
-        let running: Vec<u32> = self.backend.processes().list()?.iter().map(|process| process.pid).collect();
-        self.before_effect(None)?;
-        let mut child = self.backend.processes().launch(&Launch { program: &path, args, caller: &caller })?;
-        self.progress.log(format!("started pid {}", child.pid()));
-        self.sent(Route::System);
-
-        let name = Path::new(program)
-            .file_name()
-            .map(|name| name.to_string_lossy().into_owned())
-            .unwrap_or_default();
-        let (window, process) = self.await_window(&mut *child, &name, &before, &running)?;
-        self.check_allowed(&process)?;
-        self.enter(&process, &window, &self.backend.windows().list()?)?;
-        self.rebind_name(&name, &window, &process);
-        if let Some(current) = &mut self.session.borrow_mut().current {
-            current.launched_as = name;
-        }
-        self.confirmed();
-        let info = self.window_info(window.clone(), &process);
-        self.report(|outcome| outcome.window = Some(info));
-
-        let driver = Driver::new(self, self.engine.application(&process), window, Vec::new());
-        match self.retry(None, &self.progress.with_timeout(TREE_TIME), |_| {
-            driver.look(Scope::OnScreen, Trust::Changes).map(drop)
-        }) {
-            Err(halt) if halt.is(ErrorType::Stopped) => return Err(halt),
-            Err(_) => self.progress.log("it offers no accessibility tree yet"),
-            Ok(()) => {}
-        }
-        Ok(())
+impl Run for verbs::Launch {
+    fn run(&self, job: &Job<'_>) -> Attempt<()> {
+        launch(job, &self.program, &self.args)
     }
+}
 
-    pub fn navigate(&self, url: &str, browser: Option<&str>) -> Attempt<()> {
-        // Anything else would be an option to the browser, or a program for the system to run.
-        if !["http://", "https://", "file://", "about:"]
-            .iter()
-            .any(|scheme| url.to_lowercase().starts_with(scheme))
+impl Run for verbs::Navigate {
+    fn run(&self, job: &Job<'_>) -> Attempt<()> {
+        navigate(job, &self.url, self.program.as_deref())
+    }
+}
+
+pub fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
+    let caller = named::caller_of_programs(&job.config, &job.session.borrow().caller);
+    let path = job.backend.processes().locate(program, &caller).map_err(|error| {
+        let first = program.split_once(' ').map(|(first, _)| first);
+        match first.filter(|first| job.backend.processes().locate(first, &caller).is_ok()) {
+            Some(first) => {
+                error.with_hint(format!("To start {}, give its arguments apart from its name.", quote(first)))
+            }
+            None => error,
+        }
+    })?;
+    job.check_program(&path)?;
+    let before = job.backend.windows().list()?;
+    let running: Vec<u32> = job.backend.processes().list()?.iter().map(|process| process.pid).collect();
+    job.check_before_effect(None)?;
+    let mut child = job.backend.processes().launch(&Launch { program: &path, args, caller: &caller })?;
+    job.progress.log(format!("started pid {}", child.pid()));
+    job.note_route(Route::System);
+
+    let name =
+        Path::new(program).file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
+    let (window, process) = await_window(job, &mut *child, &name, &before, &running)?;
+    job.check_allowed(&process)?;
+    job.enter(&process, &window, &job.backend.windows().list()?)?;
+    job.rebind_name(&name, &window, &process);
+    if let Some(current) = &mut job.session.borrow_mut().current {
+        current.launched_as = name;
+    }
+    job.confirmed();
+    let info = job.window_info(window.clone(), &process);
+    job.report(|outcome| outcome.window = Some(info));
+
+    let driver = Driver::new(job, job.engine.application(&process), window, Vec::new());
+    match job.retry(None, &job.progress.with_timeout(TREE_TIME), |_| {
+        driver.look(Scope::OnScreen, Trust::Changes).map(drop)
+    }) {
+        Err(halt) if halt.is(ErrorType::Stopped) => return Err(halt),
+        Err(_) => job.progress.log("it offers no accessibility tree yet"),
+        Ok(()) => {}
+    }
+    Ok(())
+}
+
+pub fn navigate(job: &Job<'_>, url: &str, browser: Option<&str>) -> Attempt<()> {
+    // Anything else would be an option to the browser, or a program for the system to run.
+    if !["http://", "https://", "file://", "about:"]
+        .iter()
+        .any(|scheme| url.to_lowercase().starts_with(scheme))
+    {
+        let message = format!("{} is not a web address.", excerpt(url, 80));
+        let file = std::path::absolute(job.session.borrow().caller.resolve(url.as_ref()))
+            .ok()
+            .filter(|file| file.is_file());
+        let hint = file.map_or("Start it with https://, http:// or file://.".to_owned(), |file| {
+            format!(
+                "For that file, write file:///{}",
+                file.to_string_lossy().replace('\\', "/").trim_start_matches('/')
+            )
+        });
+        return Err(ErrorType::InvalidParameter.because(message).with_hint(hint).into());
+    }
+    if let Some(pages) = job.backend.pages() {
+        return job.open_page(pages, url);
+    }
+    let (program, mut args) = browser
+        .map_or_else(|| job.backend.processes().url_opener(), |browser| (browser.to_owned(), Vec::new()));
+    args.push(url.to_owned());
+    launch(job, &program, &args)
+}
+
+/// A launcher often ends, and leaves the window to a process that it started or that was already running.
+fn await_window(
+    job: &Job<'_>,
+    child: &mut dyn Launched,
+    name: &str,
+    before: &[Window],
+    running: &[u32],
+) -> Attempt<(Window, Process)> {
+    let processes = job.backend.processes();
+    let mut handover = None;
+    // Only the system's opener hands over to a running program of some other name.
+    let opens_anything = matches!(&job.request.command, Command::Navigate(it) if it.program.is_none());
+    job.retry(None, &job.progress, |_| {
+        let status = child.exit_status();
+        let windows = job.backend.windows().list()?.into_iter().filter(Window::is_top_level);
+        let mut windows: Vec<_> =
+            windows.filter_map(|window| Some((processes.get(window.pid)?, window))).collect();
+        let is_new = |window: &Window| before.iter().all(|old| old.id != window.id);
+        let is_own = |process: &Process| {
+            let line =
+                std::iter::successors(Some(process.clone()), |process| processes.get(process.parent_pid));
+            line.take(GENERATIONS).any(|ancestor| ancestor.pid == child.pid())
+        };
+        let is_named = |process: &Process, window: &Window| {
+            [&process.name, stem(&process.name), &window.app].iter().any(|own| same_program(name, own))
+        };
+        let has_waited = status == Some(0)
+            && handover.get_or_insert_with(std::time::Instant::now).elapsed() >= HANDOVER_TIME;
+        let rank = |(process, window): &(Process, Window)| match () {
+            () if is_new(window) && is_own(process) => Some(0),
+            () if status != Some(0) => None,
+            () if is_new(window) && is_named(process, window) => Some(1),
+            () if is_new(window) && (opens_anything || !running.contains(&process.pid)) => Some(2),
+            // It has opened a tab, and come to the front with it or changed its title.
+            () if has_waited && is_named(process, window) => Some(3),
+            () => (has_waited
+                && opens_anything
+                && before.iter().any(|old| old.id == window.id && old.title != window.title))
+            .then_some(4),
+        };
+        if let Some((_, index)) =
+            windows.iter().enumerate().filter_map(|(index, found)| Some((rank(found)?, index))).min()
         {
-            let message = format!("{} is not a web address.", excerpt(url, 80));
-            let file = std::path::absolute(self.session.borrow().caller.resolve(url.as_ref()))
-                .ok()
-                .filter(|file| file.is_file());
-            let hint = file.map_or("Start it with https://, http:// or file://.".to_owned(), |file| {
-                format!(
-                    "For that file, write file:///{}",
-                    file.to_string_lossy().replace('\\', "/").trim_start_matches('/')
-                )
-            });
-            return Err(ErrorType::InvalidParameter.because(message).with_hint(hint).into());
+            let (process, window) = windows.swap_remove(index);
+            return Ok((window, process));
         }
-        if let Some(pages) = self.backend.pages() {
-            return self.open_page(pages, url);
-        }
-        let (program, mut args) = browser.map_or_else(
-            || self.backend.processes().url_opener(),
-            |browser| (browser.to_owned(), Vec::new()),
-        );
-        args.push(url.to_owned());
-        self.launch(&program, &args)
-    }
-
-    /// A launcher often ends, and leaves the window to a process that it started or that was already running.
-    fn await_window(
-        &self,
-        child: &mut dyn Launched,
-        name: &str,
-        before: &[Window],
-        running: &[u32],
-    ) -> Attempt<(Window, Process)> {
-        let processes = self.backend.processes();
-        let mut handover = None;
-        // Only the system's opener hands over to a running program of some other name.
-        let opens_anything = matches!(self.request.command, Command::Navigate { browser: None, .. });
-        self.retry(None, &self.progress, |_| {
-            let status = child.exit_status();
-            let windows = self.backend.windows().list()?.into_iter().filter(Window::is_top_level);
-            let mut windows: Vec<_> =
-                windows.filter_map(|window| Some((processes.get(window.pid)?, window))).collect();
-            let is_new = |window: &Window| before.iter().all(|old| old.id != window.id);
-            let is_own = |process: &Process| {
-                let line =
-                    std::iter::successors(Some(process.clone()), |process| processes.get(process.parent_pid));
-                line.take(GENERATIONS).any(|ancestor| ancestor.pid == child.pid())
-            };
-            let is_named = |process: &Process, window: &Window| {
-                [&process.name, stem(&process.name), &window.app].iter().any(|own| same_program(name, own))
-            };
-            let has_waited = status == Some(0)
-                && handover.get_or_insert_with(std::time::Instant::now).elapsed() >= HANDOVER_TIME;
-            let rank = |(process, window): &(Process, Window)| match () {
-                () if is_new(window) && is_own(process) => Some(0),
-                () if status != Some(0) => None,
-                () if is_new(window) && is_named(process, window) => Some(1),
-                () if is_new(window) && (opens_anything || !running.contains(&process.pid)) => Some(2),
-                // It has opened a tab, and come to the front with it or changed its title.
-                () if has_waited && is_named(process, window) => Some(3),
-                () => (has_waited
-                    && opens_anything
-                    && before.iter().any(|old| old.id == window.id && old.title != window.title))
-                .then_some(4),
-            };
-            if let Some((_, index)) =
-                windows.iter().enumerate().filter_map(|(index, found)| Some((rank(found)?, index))).min()
-            {
-                let (process, window) = windows.swap_remove(index);
-                return Ok((window, process));
+        let hint = match job.backend.capture() {
+            Err(_) if status.is_none() => {
+                "On Wayland only a program that offers a tree is seen. Try it in `deskhand desktop`."
             }
-            let hint = match self.backend.capture() {
-                Err(_) if status.is_none() => {
-                    "On Wayland only a program that offers a tree is seen. Try it in `deskhand desktop`."
-                }
-                _ => "Run it in a terminal to see what it says.",
-            };
-            let output = if status.is_some() { last_words(&child.error_output()) } else { String::new() };
-            let failure = |what: String| {
-                ErrorType::WindowNotFound
-                    .because(format!("The program {} {what}.{output}", quote(name)))
-                    .with_hint(hint)
-            };
-            Err(match status {
-                None => Halt::NotYet(failure("is running and has shown no window".to_owned())),
-                Some(0) => Halt::NotYet(failure("has ended and no window has come of it".to_owned())),
-                Some(status) => {
-                    Halt::Failed(failure(format!("ended with status {status} before it showed a window")))
-                }
-            })
+            _ => "Run it in a terminal to see what it says.",
+        };
+        let output = if status.is_some() { last_words(&child.error_output()) } else { String::new() };
+        let failure = |what: String| {
+            ErrorType::WindowNotFound
+                .because(format!("The program {} {what}.{output}", quote(name)))
+                .with_hint(hint)
+        };
+        Err(match status {
+            None => Halt::NotYet(failure("is running and has shown no window".to_owned())),
+            Some(0) => Halt::NotYet(failure("has ended and no window has come of it".to_owned())),
+            Some(status) => {
+                Halt::Failed(failure(format!("ended with status {status} before it showed a window")))
+            }
         })
-    }
+    })
 }

@@ -1,142 +1,143 @@
 //! `menu "File > Save As"`.
 
-use deskhand_model::backend::{Operation, WindowKind};
-use deskhand_model::text::{excerpt, quote, same_name};
-use deskhand_model::{ErrorType, Node, NodeId, Presence, Rect, Result, Role, States, Tree, limits};
+use deskhand_backend::{Operation, WindowKind};
+use deskhand_base::text::{excerpt, quote, same_name};
+use deskhand_base::{ErrorType, Rect, Role};
+use deskhand_protocol::parse::{MENU_PATH_HINT, menu_path};
+use deskhand_protocol::verbs;
 use deskhand_sight::has_caption;
+use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
-use super::toggle::Openness;
-use crate::application::Loan;
+use super::pointer::{invoke, press_element};
+use super::toggle::{Openness, press_escape, read_openness};
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Need, Spot, Turn, named_within, not_among, one_of_several};
+use crate::look::ocr::{best_recognizer, read_windows};
+use crate::pipeline::actionable::{examine, find_element};
+use crate::pipeline::describe::report_element;
+use crate::pipeline::input::has_open_popup;
+use crate::pipeline::resolve::finder_of_id;
+use crate::pipeline::{
+    Attempt, Driver, Halt, Job, Need, Run, Spot, Turn, named_within, not_among, one_of_several,
+};
 
-const FORM: &str = "Write a menu path like \"File > Save As\".";
-
-pub(crate) fn menu_path(path: &str) -> Result<Vec<String>> {
-    let separator = [" > ", "->"].into_iter().find(|separator| path.contains(separator)).unwrap_or(">");
-    let names: Vec<String> = path.split(separator).map(|name| name.trim().to_owned()).collect();
-    if names.iter().any(String::is_empty) || path.len() > limits::SELECTOR_BYTES {
-        let message = format!("{} is not a menu path.", excerpt(path, 80));
-        return Err(ErrorType::InvalidParameter.because(message).with_hint(FORM));
+impl Run for verbs::Menu {
+    fn run(&self, job: &Job<'_>) -> Attempt<()> {
+        let path = menu_path(&self.path)?;
+        job.on_application(&[], |driver| menu(driver, &path))
     }
-    Ok(names)
 }
 
-impl Driver<'_> {
-    pub fn menu(&self, path: &[String]) -> Attempt<()> {
-        if self.in_background() {
-            return self.invoke_menu(path);
-        }
-        let mut walked = self.walk_menu(path);
-        if let (Err(Halt::Failed(error)), [only]) = (&mut walked, path)
-            && error.is(ErrorType::ElementNotFound)
-            && only.contains(['/', '|', '\\'])
-        {
-            error.hint = Some(FORM.to_owned());
-        }
-        if walked.is_err() && self.has_sent() {
-            // An open menu would swallow whatever is done next.
-            for _ in path {
-                if !self.shows_menu(&path[0])? || self.press_escape().is_err() {
-                    break;
-                }
+pub fn menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
+    if driver.job.in_background() {
+        return invoke_menu(driver, path);
+    }
+    let mut walked = walk_menu(driver, path);
+    if let (Err(Halt::Failed(error)), [only]) = (&mut walked, path)
+        && error.is(ErrorType::ElementNotFound)
+        && only.contains(['/', '|', '\\'])
+    {
+        error.hint = Some(MENU_PATH_HINT.to_owned());
+    }
+    if walked.is_err() && driver.job.has_sent() {
+        // An open menu would swallow whatever is done next.
+        for _ in path {
+            if !shows_menu(driver, &path[0])? || press_escape(driver).is_err() {
+                break;
             }
         }
-        walked
     }
+    walked
+}
 
-    /// A page's menu is no window.
-    fn shows_menu(&self, title: &str) -> Attempt<bool> {
-        let is_open = |node: &Node| {
-            node.element.role == Role::MenuItem
-                && node.element.is(States::EXPANDED)
-                && same_name(title, &node.element.name)
-        };
-        Ok(self.has_open_popup()?
-            || self.look(Scope::OnScreen, Trust::Changes)?.tree().iter().any(|(_, node)| is_open(node)))
-    }
+/// A page's menu is no window.
+fn shows_menu(driver: &Driver<'_>, title: &str) -> Attempt<bool> {
+    let is_open = |node: &Node| {
+        node.element.role == Role::MenuItem
+            && node.element.is(States::EXPANDED)
+            && same_name(title, &node.element.name)
+    };
+    Ok(has_open_popup(driver)?
+        || driver.look(Scope::OnScreen, Trust::Changes)?.tree().iter().any(|(_, node)| is_open(node)))
+}
 
-    fn walk_menu(&self, path: &[String]) -> Attempt<()> {
-        let mut opener: Option<NodeId> = None;
-        for (index, name) in path.iter().enumerate() {
-            let by_name =
-                &|live: &mut Loan<'_>, _: Turn| item(live.tree(), opener, name, Presence::ScrolledAway);
-            let seen = self.until(|turn| match self.examine(by_name, Need::Exists, turn) {
-                Err(halt) if halt.is(ErrorType::ElementNotFound) => {
-                    self.item_by_sight(opener, name)?.map(Some).ok_or(halt)
-                }
-                other => other.map(|_| None),
-            })?;
-            let finder = &|live: &mut Loan<'_>, turn: Turn| match seen {
-                Some(id) => self.the(id)(live, turn),
-                None => by_name(live, turn),
-            };
-            let spot = self.find(finder, Need::Enabled)?;
-            // A second click would close it again.
-            if index + 1 == path.len() || self.openness(&spot, &spot.element)? == Openness::Closed {
-                self.push(finder, &Operation::Invoke)?;
+fn walk_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
+    let mut opener: Option<NodeId> = None;
+    for (index, name) in path.iter().enumerate() {
+        let by_name = &|live: &mut Loan<'_>, _: Turn| item(live.tree(), opener, name, Presence::ScrolledAway);
+        let seen = driver.until(|turn| match examine(driver, by_name, Need::Exists, turn) {
+            Err(halt) if halt.is(ErrorType::ElementNotFound) => {
+                item_by_ocr(driver, opener, name)?.map(Some).ok_or(halt)
             }
-            opener = Some(spot.id);
-        }
-        Ok(())
-    }
-
-    /// GTK 4.18 gives the items of its menus no name. `None` if the open menu's have names, or nothing can read them.
-    fn item_by_sight(&self, opener: Option<NodeId>, name: &str) -> Attempt<Option<NodeId>> {
-        let nameless = nameless_items(self.borrow()?.tree(), opener);
-        let mut popups = self.windows()?;
-        popups.retain(|window| window.kind == WindowKind::Popup);
-        if nameless.is_empty() || popups.is_empty() || self.recognizer().engine().languages().is_err() {
-            return Ok(None);
-        }
-        let read = self.read_windows(&popups)?;
-        let found: Vec<_> =
-            nameless.iter().filter(|(_, area)| has_caption(&read, *area, name)).map(|(id, _)| *id).collect();
-        match found[..] {
-            [one] => Ok(Some(one)),
-            [] => {
-                let lines: Vec<_> = read.lines.iter().map(|line| excerpt(&line.text, 40)).collect();
-                let error =
-                    ErrorType::ElementNotFound.because(format!("OCR finds no menu item {}.", quote(name)));
-                Err(Halt::NotYet(
-                    error
-                        .with_hint(format!("The menu's items have no names. It reads {}.", lines.join(", "))),
-                ))
-            }
-            _ => Err(one_of_several("menu item", name, self.borrow()?.tree(), &found)),
-        }
-    }
-
-    /// Without opening anything, which needs a toolkit that lists the items of closed menus.
-    fn invoke_menu(&self, path: &[String]) -> Attempt<()> {
-        let Some((first, rest)) = path.split_first() else { return Ok(()) };
-        let spot = self.until(|turn| {
-            let finder = &|live: &mut Loan<'_>, _: Turn| item(live.tree(), None, first, Presence::OnScreen);
-            let mut spot = self.examine(finder, Need::Enabled, turn)?;
-            let mut live = self.look(Scope::All, Trust::Changes)?;
-            for name in rest {
-                let tree = live.tree();
-                let menus = [spot.id].into_iter().chain(menu_after(tree, spot.id));
-                if !menus
-                    .flat_map(|menu| tree.subtree(menu).skip(1))
-                    .any(|(_, node)| node.element.role == Role::MenuItem)
-                    && turn == Turn::Last
-                {
-                    return Err(spot.cannot("lists no items while it is closed", "Leave out `--background`."));
-                }
-                let id = item(live.tree(), Some(spot.id), name, Presence::Hidden)?;
-                let is_enabled =
-                    live.read_now(id, &self.progress)?.is_some_and(|now| !now.is(States::DISABLED));
-                spot = Spot::of(live.tree(), id).unwrap_or(spot);
-                if !is_enabled {
-                    return Err(spot.disabled());
-                }
-            }
-            self.report_element(&live, spot.id)?;
-            Ok(spot)
+            other => other.map(|_| None),
         })?;
-        self.invoke(&spot)
+        let finder = &|live: &mut Loan<'_>, turn: Turn| match seen {
+            Some(id) => finder_of_id(id)(live, turn),
+            None => by_name(live, turn),
+        };
+        let spot = find_element(driver, finder, Need::Enabled)?;
+        // A second click would close it again.
+        if index + 1 == path.len() || read_openness(driver, &spot, &spot.element)? == Openness::Closed {
+            press_element(driver, finder, &Operation::Invoke)?;
+        }
+        opener = Some(spot.id);
     }
+    Ok(())
+}
+
+/// GTK 4.18 gives the items of its menus no name. `None` if the open menu's have names, or nothing can read them.
+fn item_by_ocr(driver: &Driver<'_>, opener: Option<NodeId>, name: &str) -> Attempt<Option<NodeId>> {
+    let nameless = nameless_items(driver.borrow()?.tree(), opener);
+    let mut popups = driver.windows()?;
+    popups.retain(|window| window.kind == WindowKind::Popup);
+    if nameless.is_empty() || popups.is_empty() || best_recognizer(driver.job).engine().languages().is_err() {
+        return Ok(None);
+    }
+    let read = read_windows(driver, &popups)?;
+    let found: Vec<_> =
+        nameless.iter().filter(|(_, area)| has_caption(&read, *area, name)).map(|(id, _)| *id).collect();
+    match found[..] {
+        [one] => Ok(Some(one)),
+        [] => {
+            let lines: Vec<_> = read.lines.iter().map(|line| excerpt(&line.text, 40)).collect();
+            let error =
+                ErrorType::ElementNotFound.because(format!("OCR finds no menu item {}.", quote(name)));
+            Err(Halt::NotYet(
+                error.with_hint(format!("The menu's items have no names. It reads {}.", lines.join(", "))),
+            ))
+        }
+        _ => Err(one_of_several("menu item", name, driver.borrow()?.tree(), &found)),
+    }
+}
+
+/// Without opening anything, which needs a toolkit that lists the items of closed menus.
+fn invoke_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
+    let Some((first, rest)) = path.split_first() else { return Ok(()) };
+    let spot = driver.until(|turn| {
+        let finder = &|live: &mut Loan<'_>, _: Turn| item(live.tree(), None, first, Presence::OnScreen);
+        let mut spot = examine(driver, finder, Need::Enabled, turn)?;
+        let mut live = driver.look(Scope::All, Trust::Changes)?;
+        for name in rest {
+            let tree = live.tree();
+            let menus = [spot.id].into_iter().chain(menu_after(tree, spot.id));
+            if !menus
+                .flat_map(|menu| tree.subtree(menu).skip(1))
+                .any(|(_, node)| node.element.role == Role::MenuItem)
+                && turn == Turn::Last
+            {
+                return Err(spot.cannot("lists no items while it is closed", "Leave out `--background`."));
+            }
+            let id = item(live.tree(), Some(spot.id), name, Presence::Hidden)?;
+            let is_enabled = live.read_now(id, driver.progress)?.is_some_and(|now| !now.is(States::DISABLED));
+            spot = Spot::of(live.tree(), id).unwrap_or(spot);
+            if !is_enabled {
+                return Err(spot.disabled());
+            }
+        }
+        report_element(driver, &live, spot.id)?;
+        Ok(spot)
+    })?;
+    invoke(driver, &spot)
 }
 
 /// Most pages put a submenu after its item, not inside it.

@@ -1,120 +1,123 @@
 //! Sliders and spinners, whose number counts and not their text.
 
-use deskhand_model::backend::Operation;
-use deskhand_model::keys::Key;
-use deskhand_model::text::excerpt;
-use deskhand_model::{Element, ErrorType, Range, Role};
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Capabilities, Operation};
+use deskhand_base::text::excerpt;
+use deskhand_base::{ErrorType, Role};
+use deskhand_protocol::Route;
+use deskhand_tree::{Element, Range};
 
+use super::caret::select_all;
 use super::field::wrong_text;
-use super::focus::Focused;
+use super::focus::{Focused, give_focus};
 use super::keyboard::keystrokes;
-use crate::Route;
+use crate::pipeline::evidence::{confirm, is_already, read_back};
+use crate::pipeline::input::aim_at_element;
 use crate::pipeline::{Attempt, Driver, Finder, Need, Spot, Verdict};
 
 /// More arrow keys than a person would press to set a slider.
 const ARROW_KEYS: usize = 1_000;
 
-impl Driver<'_> {
-    pub(super) fn fill_number(&self, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
-        let wanted = number_for(spot, text)?;
-        // Text that was typed and not committed would replace the number later.
-        let shows_it = |now: &Element| now.role != Role::Spinner || shown_number(now) == Some(wanted);
-        if self.is_already(spot, |now| Ok(has_number(now, wanted) && shows_it(now)))? {
-            return Ok(());
+pub fn fill_number(driver: &Driver<'_>, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
+    let wanted = number_for(spot, text)?;
+    // Text that was typed and not committed would replace the number later.
+    let shows_it = |now: &Element| now.role != Role::Spinner || shown_number(now) == Some(wanted);
+    if is_already(driver, spot, |now| Ok(has_number(now, wanted) && shows_it(now)))? {
+        return Ok(());
+    }
+    if driver.job.in_background() {
+        driver.operate(spot, &Operation::SetNumber(wanted))?;
+    } else {
+        // No drag is as exact as asking, but it must be within a person's reach all the same.
+        drop(aim_at_element(driver, finder, Need::Enabled)?);
+        if !driver.try_operation(spot, &Operation::SetNumber(wanted))? {
+            key_in_number(driver, finder, text.trim(), wanted)?;
         }
-        if self.in_background() {
-            self.operate(spot, &Operation::SetNumber(wanted))?;
+    }
+    confirm_number(driver, spot, wanted)
+}
+
+/// `type --background`: the digits go after those that a spinner shows.
+pub fn append_digits(driver: &Driver<'_>, spot: &Spot, text: &str) -> Attempt<()> {
+    if !shows_own_number(&spot.element) {
+        return Err(spot.cannot("shows its number in a form of its own", "Use `fill`."));
+    }
+    let wanted = number_for(spot, &format!("{}{text}", spot.element.text()))?;
+    driver.operate(spot, &Operation::SetNumber(wanted))?;
+    confirm_number(driver, spot, wanted)
+}
+
+/// A spinner shows typed text at once, and most take it as their number only when the focus leaves.
+pub fn commit_digits(driver: &Driver<'_>, focused: Focused<'_>) -> Attempt<()> {
+    let spot = &focused.spot;
+    let Some(now) = driver.read_now(spot.id)? else { return Ok(()) };
+    let Some(typed) = shown_number(&now).filter(|_| shows_own_number(&spot.element)) else {
+        if now.range == spot.element.range {
+            focused.hands.press(&focused.window, Key::Tab)?;
+        }
+        return read_back(driver, spot, |_| Ok(Verdict::Plausible(None)));
+    };
+    if !has_number(&now, typed) {
+        if driver.try_operation(spot, &Operation::SetNumber(typed))? {
+            driver.try_operation(spot, &Operation::MoveCaretToEnd)?;
+            driver.sent(Route::Keyboard);
         } else {
-            // No drag is as exact as asking, but it must be within a person's reach all the same.
-            drop(self.reach(finder, Need::Enabled)?);
-            if !self.try_operation(spot, &Operation::SetNumber(wanted))? {
-                self.key_in_number(finder, text.trim(), wanted)?;
-            }
+            focused.hands.press(&focused.window, Key::Tab)?;
         }
-        self.confirm_number(spot, wanted)
     }
+    drop(focused.hands);
+    confirm_number(driver, spot, typed)
+}
 
-    /// `type --background`: the digits go after those that a spinner shows.
-    pub(super) fn append_digits(&self, spot: &Spot, text: &str) -> Attempt<()> {
-        if !shows_own_number(&spot.element) {
-            return Err(spot.cannot("shows its number in a form of its own", "Use `fill`."));
-        }
-        let wanted = number_for(spot, &format!("{}{text}", spot.element.text()))?;
-        self.operate(spot, &Operation::SetNumber(wanted))?;
-        self.confirm_number(spot, wanted)
+/// A page's number field has no range, and tells its page of a change only when the focus leaves.
+pub fn commit_number_field(driver: &Driver<'_>, spot: &Spot) -> Attempt<()> {
+    let is_typed = driver.job.outcome.borrow().route == Some(Route::Keyboard);
+    if spot.element.role == Role::Spinner
+        && driver.job.has(Capabilities::OPAQUE_WIDGETS)
+        && is_typed
+        && let Some(typed) = driver.read_now(spot.id)?.and_then(|now| now.value).filter(|it| !it.is_empty())
+        && driver.try_operation(spot, &Operation::SetText(typed))?
+    {
+        driver.sent(Route::Keyboard);
     }
+    Ok(())
+}
 
-    /// A spinner shows typed text at once, and most take it as their number only when the focus leaves.
-    pub(super) fn commit_digits(&self, focused: Focused<'_>) -> Attempt<()> {
-        let spot = &focused.spot;
-        let Some(now) = self.read_now(spot.id)? else { return Ok(()) };
-        let Some(typed) = shown_number(&now).filter(|_| shows_own_number(&spot.element)) else {
-            if now.range == spot.element.range {
-                focused.hands.press(&focused.window, Key::Tab)?;
-            }
-            return self.read_back(spot, |_| Ok(Verdict::Plausible(None)));
-        };
-        if !has_number(&now, typed) {
-            if self.try_operation(spot, &Operation::SetNumber(typed))? {
-                self.try_operation(spot, &Operation::MoveCaretToEnd)?;
-                self.sent(Route::Keyboard);
-            } else {
-                focused.hands.press(&focused.window, Key::Tab)?;
-            }
-        }
-        drop(focused.hands);
-        self.confirm_number(spot, typed)
-    }
+fn confirm_number(driver: &Driver<'_>, spot: &Spot, wanted: f64) -> Attempt<()> {
+    // GTK holds more decimals than a spinner shows, until the focus passes through it.
+    let is_rounded = |now: &Element| {
+        now.role == Role::Spinner
+            && shown_number(now).is_some_and(|shown| shown != wanted && (shown - wanted).abs() < 1.0)
+    };
+    confirm(
+        driver,
+        spot,
+        |now| Ok(has_number(now, wanted) && !is_rounded(now)),
+        |now| wrong_text(spot, &wanted.to_string(), now.text()),
+    )
+}
 
-    /// A page's number field has no range, and tells its page of a change only when the focus leaves.
-    pub(super) fn commit_number_field(&self, spot: &Spot) -> Attempt<()> {
-        let is_typed = self.outcome.borrow().route == Some(Route::Keyboard);
-        if spot.element.role == Role::Spinner
-            && self.on_page()
-            && is_typed
-            && let Some(typed) = self.read_now(spot.id)?.and_then(|now| now.value).filter(|it| !it.is_empty())
-            && self.try_operation(spot, &Operation::SetText(typed))?
-        {
-            self.sent(Route::Keyboard);
+fn key_in_number(driver: &Driver<'_>, finder: Finder<'_>, text: &str, wanted: f64) -> Attempt<()> {
+    let focused = give_focus(driver, finder)?;
+    let Focused { hands, window, spot, .. } = &focused;
+    if spot.element.role == Role::Spinner {
+        if !select_all(driver, &focused)? {
+            return Err(super::fill::cannot_select(spot));
         }
-        Ok(())
+        hands.keys(window, &keystrokes(text))?;
+        return hands.press(window, Key::Tab);
     }
-
-    fn confirm_number(&self, spot: &Spot, wanted: f64) -> Attempt<()> {
-        // GTK holds more decimals than a spinner shows, until the focus passes through it.
-        let is_rounded = |now: &Element| {
-            now.role == Role::Spinner
-                && shown_number(now).is_some_and(|shown| shown != wanted && (shown - wanted).abs() < 1.0)
-        };
-        self.confirm(
-            spot,
-            |now| Ok(has_number(now, wanted) && !is_rounded(now)),
-            |now| wrong_text(spot, &wanted.to_string(), now.text()),
-        )
-    }
-
-    fn key_in_number(&self, finder: Finder<'_>, text: &str, wanted: f64) -> Attempt<()> {
-        let focused = self.give_focus(finder)?;
-        let Focused { hands, window, spot, .. } = &focused;
-        if spot.element.role == Role::Spinner {
-            if !self.select_all(&focused)? {
-                return Err(super::fill::cannot_select(spot));
-            }
-            hands.keys(window, &keystrokes(text))?;
-            return hands.press(window, Key::Tab);
+    let start = spot.element.range.unwrap_or_default().current;
+    let mut last = start;
+    for _ in 0..ARROW_KEYS {
+        hands.press(window, if wanted > start { Key::Right } else { Key::Left })?;
+        let now = driver.read_now(spot.id)?.and_then(|now| now.range).map_or(last, |range| range.current);
+        if now == last || (wanted - now) * (wanted - start) <= 0.0 {
+            break;
         }
-        let start = spot.element.range.unwrap_or_default().current;
-        let mut last = start;
-        for _ in 0..ARROW_KEYS {
-            hands.press(window, if wanted > start { Key::Right } else { Key::Left })?;
-            let now = self.read_now(spot.id)?.and_then(|now| now.range).map_or(last, |range| range.current);
-            if now == last || (wanted - now) * (wanted - start) <= 0.0 {
-                break;
-            }
-            last = now;
-        }
-        Ok(())
+        last = now;
     }
+    Ok(())
 }
 
 fn number_for(spot: &Spot, text: &str) -> Attempt<f64> {

@@ -2,62 +2,74 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::ErrorType;
-use deskhand_model::backend::{Window, WindowKind};
+use deskhand_backend::{Window, WindowKind};
+use deskhand_base::ErrorType;
+use deskhand_protocol::{Output, Route, results, verbs};
 
-use crate::Route;
-use crate::pipeline::{Attempt, Driver, Halt, Turn, describe_window};
+use crate::pipeline::input::{acquire_input, bring_forward};
+use crate::pipeline::{Attempt, Driver, Halt, Job, Run, Turn, describe_window};
 
 /// A dialog that shows progress may go again, and take the window with it.
 const PROMPT_TIME: Duration = Duration::from_millis(300);
 
-impl Driver<'_> {
-    pub fn activate(&self) -> Attempt<()> {
-        let _hands = self.hands()?;
-        let focused = self.bring_forward(self.main.id)?;
-        self.sent(Route::System);
-        self.confirmed();
-        self.report_window(focused);
-        Ok(())
+impl Run for verbs::Activate {
+    fn run(&self, job: &Job<'_>) -> Attempt<()> {
+        activate(&job.aim(&[])?)
     }
+}
 
-    /// A prompt fails it, and is the outcome's `windows`.
-    pub fn close(&self) -> Attempt<()> {
-        let before = self.windows()?;
-        self.report_window(self.main.clone());
-        self.before_effect(Some(&self.main))?;
-        self.backend.windows().close(self.main.id, &self.progress)?;
-        self.sent(Route::System);
-        let mut prompted = None;
-        self.retry(None, &self.progress, |turn| {
-            let now = self.windows()?;
-            let is_new =
-                |window: &&Window| window.is_top_level() && before.iter().all(|old| old.id != window.id);
-            if now.iter().all(|window| window.id != self.main.id) {
-                self.confirmed();
-                return Ok(());
-            }
-            let still_open = format!("Asked to close, {} is still open", describe_window(&self.main));
-            let prompt =
-                now.iter().filter(is_new).find(|window| window.kind == WindowKind::Dialog || window.modal);
-            let Some(prompt) = prompt else {
-                let error = ErrorType::NotApplied.because(format!("{still_open}."));
-                return Err(Halt::NotYet(error.with_hint("Take a snapshot: it may be asking something.")));
-            };
-            let error = ErrorType::NotApplied
-                .because(format!("{still_open}: {} asks first.", describe_window(prompt)))
-                .with_hint("Answer that prompt. A snapshot shows it.");
-            if prompted.get_or_insert_with(Instant::now).elapsed() < PROMPT_TIME && turn != Turn::Last {
-                return Err(Halt::NotYet(error));
-            }
-            let info = self.window_info(prompt.clone(), &self.application.process);
-            self.report(|outcome| outcome.windows = Some(vec![info]));
-            Err(error.into())
-        })
+impl Run for verbs::Close {
+    fn run(&self, job: &Job<'_>) -> Attempt<()> {
+        job.on_application(&[], close)
     }
+}
 
-    fn report_window(&self, window: Window) {
-        let info = self.window_info(window, &self.application.process);
-        self.report(|outcome| outcome.window = Some(info));
-    }
+pub fn activate(driver: &Driver<'_>) -> Attempt<()> {
+    let _hands = acquire_input(driver)?;
+    let focused = bring_forward(driver, driver.main.id)?;
+    driver.sent(Route::System);
+    driver.job.confirmed();
+    report_window(driver, focused);
+    Ok(())
+}
+
+/// A prompt fails it, and is the outcome's `windows`.
+pub fn close(driver: &Driver<'_>) -> Attempt<()> {
+    let before = driver.windows()?;
+    report_window(driver, driver.main.clone());
+    driver.before_effect(Some(&driver.main))?;
+    driver.job.backend.windows().close(driver.main.id, driver.progress)?;
+    driver.sent(Route::System);
+    let mut prompted = None;
+    driver.job.retry(None, driver.progress, |turn| {
+        let now = driver.windows()?;
+        let is_new = |window: &&Window| window.is_top_level() && before.iter().all(|old| old.id != window.id);
+        if now.iter().all(|window| window.id != driver.main.id) {
+            driver.job.confirmed();
+            return Ok(());
+        }
+        let still_open = format!("Asked to close, {} is still open", describe_window(&driver.main));
+        let prompt =
+            now.iter().filter(is_new).find(|window| window.kind == WindowKind::Dialog || window.modal);
+        let Some(prompt) = prompt else {
+            let error = ErrorType::NotApplied.because(format!("{still_open}."));
+            return Err(Halt::NotYet(error.with_hint("Take a snapshot: it may be asking something.")));
+        };
+        let error = ErrorType::NotApplied
+            .because(format!("{still_open}: {} asks first.", describe_window(prompt)))
+            .with_hint("Answer that prompt. A snapshot shows it.");
+        if prompted.get_or_insert_with(Instant::now).elapsed() < PROMPT_TIME && turn != Turn::Last {
+            return Err(Halt::NotYet(error));
+        }
+        let info = driver.job.window_info(prompt.clone(), &driver.application.process);
+        driver.job.report(|outcome| {
+            outcome.output = Some(Output::Windows(results::Windows { windows: vec![info] }))
+        });
+        Err(error.into())
+    })
+}
+
+fn report_window(driver: &Driver<'_>, window: Window) {
+    let info = driver.job.window_info(window, &driver.application.process);
+    driver.job.report(|outcome| outcome.window = Some(info));
 }

@@ -4,10 +4,10 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use deskhand_model::{ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::files::private_options;
 
-use crate::Home;
-use crate::files::private_options;
+use crate::config::Home;
 use crate::timeline::{self, Entry, Kind};
 
 pub(crate) const KILL_SWITCH: &str = "KillSwitch";
@@ -87,7 +87,7 @@ fn full_files(logs: &Path) -> io::Result<Vec<PathBuf>> {
 pub fn one_line(text: &str) -> String {
     let mut line = String::new();
     for c in text.chars().take(MESSAGE_CHARS) {
-        if deskhand_model::text::is_unsafe(c) {
+        if deskhand_base::text::is_unsafe(c) {
             line.extend(c.escape_default());
         } else {
             line.push(c);

@@ -6,15 +6,15 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
-use deskhand_model::backend::{Backend, Hotkey};
-use deskhand_model::{Caller, Error, Result, keys, spawn};
+use deskhand_backend::{Backend, Hotkey, keys};
+use deskhand_base::{Error, Result};
+use deskhand_os::files::write_atomically;
+use deskhand_os::{Caller, spawn};
 use serde::{Deserialize, Serialize};
 
-use super::config::Config;
 use super::kill_switch;
 use super::lock_file::{self, LockFile, is_held};
-use crate::Home;
-use crate::files::write_atomically;
+use crate::config::{Config, Home};
 
 /// GNOME, MATE and KDE bind the first one themselves.
 const CHORDS: [&str; 4] = ["Ctrl+Alt+Escape", "Ctrl+Alt+Shift+Escape", "Ctrl+Alt+Pause", "Ctrl+Alt+Shift+F9"];

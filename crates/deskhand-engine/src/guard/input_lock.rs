@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::{ErrorType, Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::{ErrorType, Result};
 
 use super::lock_file::{self, LockFile};
 
@@ -61,9 +62,10 @@ pub fn acquire(display: &str, progress: &Progress) -> Result<InputLock> {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
+    use std::sync::atomic::Ordering::SeqCst;
+    use std::sync::atomic::{AtomicBool, AtomicU32};
 
-    use deskhand_model::Cancel;
+    use deskhand_backend::Cancel;
 
     use super::*;
 

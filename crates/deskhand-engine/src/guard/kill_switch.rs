@@ -5,12 +5,13 @@ use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::Caller;
+use deskhand_os::files::private_options;
 
 pub use super::hotkey::HotkeyStatus;
 use super::{audit, registry};
-use crate::Home;
-use crate::files::private_options;
+use crate::config::Home;
 
 /// The hotkey was pressed and no latch could be written. This process, at least, never acts again.
 static STOPPED_WITHOUT_LATCH: AtomicBool = AtomicBool::new(false);

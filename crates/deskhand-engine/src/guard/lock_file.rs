@@ -5,7 +5,7 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use crate::files::private_options;
+use deskhand_os::files::private_options;
 
 /// The shared file `name` of one display.
 pub(super) fn path(display: &str, name: &str) -> PathBuf {

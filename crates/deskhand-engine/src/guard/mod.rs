@@ -1,11 +1,8 @@
 //! What the pipeline's guard stage is built from.
 
-mod allowlist;
 pub mod audit;
-pub mod config;
 pub(crate) mod hotkey;
 pub mod input_lock;
-
 pub mod kill_switch;
 mod lock_file;
 pub mod registry;

@@ -5,12 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use deskhand_model::Caller;
+use deskhand_os::Caller;
+use deskhand_os::files::write_atomically;
 use serde::{Deserialize, Serialize};
 
 use super::lock_file::{self, LockFile};
-use crate::Home;
-use crate::files::write_atomically;
+use crate::config::Home;
 
 const VERSION: u32 = 1;
 /// The endings of the two kinds of record.

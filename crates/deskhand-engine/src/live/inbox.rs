@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::Change;
-use deskhand_model::{NodeId, Progress, Rect, Result};
+use deskhand_backend::{Change, Progress};
+use deskhand_base::{Rect, Result};
+use deskhand_tree::NodeId;
 use rustc_hash::FxHashSet;
 
 /// Browsers tell of a change up to half a second after they paint it, or never. So a painted area stays

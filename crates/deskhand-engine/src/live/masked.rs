@@ -2,14 +2,15 @@
 
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{
-    Accessibility, GridSize, Operation, Reach, Reading, ScrollPosition, TextSelection, Watch,
+use deskhand_backend::{
+    Accessibility, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection, Watch,
 };
-use deskhand_model::{Detail, Element, NodeId, Point, Progress, Result, States, limits, text};
+use deskhand_base::{Point, Result, limits, text};
+use deskhand_os::lock;
+use deskhand_tree::{Detail, Element, NodeId, States};
 use rustc_hash::FxHashSet;
 
 use crate::guard::secrets::Secrets;
-use crate::lock;
 
 #[derive(Clone, Default, PartialEq)]
 pub(crate) struct Mask {

@@ -3,20 +3,22 @@
 //! Nothing runs in the background: changes pile up in the inbox, and the next look reads what they name. So an
 //! idle application costs nothing, and neither does a busy one that nobody looks at.
 
+pub(crate) mod application;
 mod inbox;
+mod invalidation;
+pub(crate) mod lifetime;
 mod masked;
 mod refresh;
-mod suspects;
+pub(crate) mod refs;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{Accessibility, Reach, Watch};
-use deskhand_model::{
-    Detail, Element, Node, NodeId, Patterns, Presence, Progress, Rect, Result, Role, States, Tree,
-};
+use deskhand_backend::{Accessibility, Progress, Reach, Watch};
+use deskhand_base::{Rect, Result, Role};
+use deskhand_tree::{Detail, Element, Node, NodeId, Patterns, Presence, States, Tree};
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::inbox::Inbox;

@@ -1,9 +1,8 @@
 //! One pass from the roots down, which reads what is missing or suspect in as few batches as it can.
 
-use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{
-    Children, Detail, Element, Node, NodeId, Presence, Progress, Result, States, Surroundings, limits,
-};
+use deskhand_backend::{Progress, Reach, Reading};
+use deskhand_base::{Result, limits};
+use deskhand_tree::{Children, Detail, Element, Node, NodeId, Presence, States, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{LiveTree, Scope};
@@ -248,7 +247,7 @@ impl LiveTree {
     fn store(&mut self, mut reading: Reading) -> bool {
         let id = reading.id;
         if reading.element.is(States::PASSWORD) {
-            crate::lock(&self.masked.passwords).insert(id);
+            deskhand_os::lock(&self.masked.passwords).insert(id);
         }
         if reading.listed != Children::Cut {
             self.stale.remove(&id);

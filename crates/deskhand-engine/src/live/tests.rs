@@ -3,9 +3,9 @@
 use std::sync::Mutex;
 use std::time::Duration;
 
-use deskhand_model::backend::{Change, Operation, Reading};
-use deskhand_model::{Cancel, Children, Patterns, Point, Role, States, limits};
-
+use deskhand_backend::{Cancel, Change, Operation, Reading};
+use deskhand_base::{Point, Role, limits};
+use deskhand_tree::{Children, Patterns, States};
 use rustc_hash::FxHashMap;
 
 use super::*;

@@ -3,15 +3,19 @@
 use std::borrow::Cow;
 use std::time::Duration;
 
-use deskhand_model::cell::Address;
-use deskhand_model::selector::{self, Locator, Selector, role_fit};
-use deskhand_model::{Error, ErrorType, NodeId, Presence, Tree};
+use deskhand_base::{Error, ErrorType};
+use deskhand_tree::cell::Address;
+use deskhand_tree::selector::{self, Locator, Selector, role_fit};
+use deskhand_tree::{NodeId, Presence, Tree};
 
-use super::paging::{Paged, Paging, Verdict};
-use super::unlisted::{containers_to_search, if_supported, lists_only_its_view};
+use super::ocr::text_is_absent;
+use super::pages::scroll_through_pages;
+use super::paging::{Paged, Paging, Verdict, page_through, search_time};
+use super::unlisted::{add_unlisted, add_whole_values, if_supported, lists_only_its_view};
 use super::wait::unmet;
-use crate::application::Loan;
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
+use crate::pipeline::resolve::{containers_to_search, listed_matches};
 use crate::pipeline::{Attempt, Driver, Halt, Turn, describe};
 
 const LISTED: usize = 8;
@@ -29,143 +33,147 @@ enum Finding {
     Unknown(String),
 }
 
-impl Driver<'_> {
-    pub(super) fn is_absent(&self, locator: &Locator, turn: Turn) -> Attempt<()> {
-        if let Locator::Ocr(text) = locator {
-            return self.text_is_absent(text);
+pub fn is_absent(driver: &Driver<'_>, locator: &Locator, turn: Turn) -> Attempt<()> {
+    if let Locator::Ocr(text) = locator {
+        return text_is_absent(driver, text);
+    }
+    let mut live = driver.look(Scope::OnScreen, turn.trust())?;
+    check_not_listed(driver, &mut live, locator, turn)?;
+    // The live tree may lack what came unannounced, so only a fresh read proves that nothing matches.
+    driver.refresh(&mut live, Scope::Present, Trust::Nothing)?;
+    check_not_listed(driver, &mut live, locator, turn)?;
+    if let Some(doubt) = doubt_about(driver, &live) {
+        return Err(unmet(unproven(&doubt), ABSENT, &doubt));
+    }
+    if let Locator::Selector(selector) = locator
+        && selector.reads_values()
+    {
+        let mut tree = Cow::Borrowed(live.tree());
+        add_whole_values(driver, &live, &mut tree, None)?;
+        if let Some(found) = first_match(&tree, selector) {
+            return Err(unmet(
+                ErrorType::NotApplied.because(format!("{found} is still there.")),
+                ABSENT,
+                &found,
+            ));
         }
-        let mut live = self.look(Scope::OnScreen, turn.trust())?;
-        self.check_not_listed(&mut live, locator, turn)?;
-        // The live tree may lack what came unannounced, so only a fresh read proves that nothing matches.
-        self.refresh(&mut live, Scope::Present, Trust::Nothing)?;
-        self.check_not_listed(&mut live, locator, turn)?;
-        if let Some(doubt) = self.doubt_about(&live) {
-            return Err(unmet(unproven(&doubt), ABSENT, &doubt));
+    }
+    for container in containers_to_search(live.tree(), locator) {
+        let error = match search_unlisted(driver, &mut live, locator, container)? {
+            Finding::Nothing => continue,
+            Finding::Match(found) => ErrorType::NotApplied
+                .because(format!("{found} is still there, out of view."))
+                .with_mismatch(ABSENT, found)
+                .with_hint("`reveal` scrolls to it."),
+            Finding::Unknown(doubt) => unproven(&doubt).with_mismatch(ABSENT, doubt).with_hint(
+                "For what is no row, give its role, or name what holds it with `>>`. \
+                 For a row, filter the list first, or give a longer timeout.",
+            ),
+        };
+        // A search is too slow to be made once more at the deadline.
+        return Err(if driver.progress.is_overdue() { Halt::Failed(error) } else { Halt::NotYet(error) });
+    }
+    Ok(())
+}
+
+fn check_not_listed(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<()> {
+    let mut found = listed_matches(driver, live, locator)?.all;
+    found.retain(|id| live.tree().get(*id).is_some_and(|node| node.presence != Presence::Hidden));
+    let Some(first) = found.first().and_then(|id| live.tree().element(*id)) else { return Ok(()) };
+    let described = describe(first);
+    found.truncate(if turn == Turn::Last { LISTED } else { 0 });
+    let candidates = if found.is_empty() { Vec::new() } else { selector::candidates(live.tree(), &found) };
+    let error = ErrorType::NotApplied.because(format!("{described} is still there."));
+    Err(unmet(error.with_candidates(candidates), ABSENT, &described))
+}
+
+/// Why the tree as a whole proves nothing.
+fn doubt_about(driver: &Driver<'_>, live: &Loan<'_>) -> Option<String> {
+    let own = match () {
+        () if live.tree().is_cut() => Some("the tree is cut at a limit"),
+        () if live.is_building() => Some("the application is still building its tree"),
+        () if !live.tree().iter().any(|(_, node)| node.parent.is_some()) => {
+            Some("the application's tree is empty")
         }
-        if let Locator::Selector(selector) = locator
-            && selector.reads_values()
+        () => None,
+    };
+    driver.job.backend.pages().and_then(|pages| pages.doubt()).or(own.map(str::to_owned))
+}
+
+/// By the cheapest way that the container offers: asking for the name, reading every item, or scrolling.
+fn search_unlisted(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    locator: &Locator,
+    container: NodeId,
+) -> Attempt<Finding> {
+    let mut is_denied = false;
+    if let Locator::Selector(selector) = locator {
+        if let Some(name) = selector.last_name().filter(|_| names_its_rows(live.tree(), container, selector))
         {
-            let mut tree = Cow::Borrowed(live.tree());
-            self.add_whole_values(&live, &mut tree, None)?;
-            if let Some(found) = first_match(&tree, selector) {
-                return Err(unmet(
-                    ErrorType::NotApplied.because(format!("{found} is still there.")),
-                    ABSENT,
-                    &found,
-                ));
+            let is_sheet = is_sheet(live.tree(), container);
+            if is_sheet && Address::parse(name).is_none() {
+                return Ok(Finding::Nothing);
             }
-        }
-        for container in containers_to_search(live.tree(), locator) {
-            let error = match self.search_unlisted(&mut live, locator, container)? {
-                Finding::Nothing => continue,
-                Finding::Match(found) => ErrorType::NotApplied
-                    .because(format!("{found} is still there, out of view."))
-                    .with_mismatch(ABSENT, found)
-                    .with_hint("`reveal` scrolls to it."),
-                Finding::Unknown(doubt) => unproven(&doubt).with_mismatch(ABSENT, doubt).with_hint(
-                    "For what is no row, give its role, or name what holds it with `>>`. \
-                     For a row, filter the list first, or give a longer timeout.",
-                ),
-            };
-            // A search is too slow to be made once more at the deadline.
-            return Err(if self.progress.is_overdue() { Halt::Failed(error) } else { Halt::NotYet(error) });
-        }
-        Ok(())
-    }
-
-    fn check_not_listed(&self, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<()> {
-        let mut found = self.listed_matches(live, locator)?.all;
-        found.retain(|id| live.tree().get(*id).is_some_and(|node| node.presence != Presence::Hidden));
-        let Some(first) = found.first().and_then(|id| live.tree().element(*id)) else { return Ok(()) };
-        let described = describe(first);
-        found.truncate(if turn == Turn::Last { LISTED } else { 0 });
-        let candidates =
-            if found.is_empty() { Vec::new() } else { selector::candidates(live.tree(), &found) };
-        let error = ErrorType::NotApplied.because(format!("{described} is still there."));
-        Err(unmet(error.with_candidates(candidates), ABSENT, &described))
-    }
-
-    /// Why the tree as a whole proves nothing.
-    fn doubt_about(&self, live: &Loan<'_>) -> Option<String> {
-        let own = match () {
-            () if live.tree().is_cut() => Some("the tree is cut at a limit"),
-            () if live.is_building() => Some("the application is still building its tree"),
-            () if !live.tree().iter().any(|(_, node)| node.parent.is_some()) => {
-                Some("the application's tree is empty")
-            }
-            () => None,
-        };
-        self.backend.pages().and_then(|pages| pages.doubt()).or(own.map(str::to_owned))
-    }
-
-    /// By the cheapest way that the container offers: asking for the name, reading every item, or scrolling.
-    fn search_unlisted(&self, live: &mut Loan<'_>, locator: &Locator, container: NodeId) -> Attempt<Finding> {
-        let mut is_denied = false;
-        if let Locator::Selector(selector) = locator {
-            if let Some(name) =
-                selector.last_name().filter(|_| names_its_rows(live.tree(), container, selector))
-            {
-                let is_sheet = is_sheet(live.tree(), container);
-                if is_sheet && Address::parse(name).is_none() {
-                    return Ok(Finding::Nothing);
-                }
-                let searching = self.progress.with_timeout(self.search_time());
-                match if_supported(live.source().find_item(container, name, &searching))? {
-                    Some(Some(item)) => {
-                        live.graft(container, item);
-                        self.refresh(live, Scope::Present, Trust::Changes)?;
-                        if let Some(found) = first_match(live.tree(), selector) {
-                            return Ok(Finding::Match(found));
-                        }
-                        // Other rows may share a name, but no other cell an address.
-                        is_denied = is_sheet;
+            let searching = driver.progress.with_timeout(search_time(driver));
+            match if_supported(live.source().find_item(container, name, &searching))? {
+                Some(Some(item)) => {
+                    live.graft(container, item);
+                    driver.refresh(live, Scope::Present, Trust::Changes)?;
+                    if let Some(found) = first_match(live.tree(), selector) {
+                        return Ok(Finding::Match(found));
                     }
-                    Some(None) => is_denied = true,
-                    None => {}
+                    // Other rows may share a name, but no other cell an address.
+                    is_denied = is_sheet;
                 }
-            }
-            let mut tree = Cow::Borrowed(live.tree());
-            if !is_denied && self.add_unlisted(live, &mut tree, container, MOST_ITEMS)? {
-                return match first_match(&tree, selector) {
-                    Some(found) => Ok(Finding::Match(found)),
-                    None => self.search_pages(live, selector, container),
-                };
+                Some(None) => is_denied = true,
+                None => {}
             }
         }
-
-        let lack = lists_only_its_view(live.tree(), container);
-        let is_editor = live.tree().element(container).is_some_and(|element| element.value.is_some());
-        if is_editor && matches!(locator, Locator::Selector(_)) {
-            // No one page holds all of its value.
-            return Ok(Finding::Unknown(lack));
-        }
-        let mut found = None;
-        let reader = &mut |live: &mut Loan<'_>, _| {
-            found = match locator {
-                Locator::Selector(selector) => {
-                    first_match(&with_spare_rows(live.tree(), container), selector)
-                }
-                _ => {
-                    let first = self.listed_matches(live, locator)?.all.first().copied();
-                    first.and_then(|id| live.tree().element(id)).map(describe)
-                }
+        let mut tree = Cow::Borrowed(live.tree());
+        if !is_denied && add_unlisted(driver, live, &mut tree, container, MOST_ITEMS)? {
+            return match first_match(&tree, selector) {
+                Some(found) => Ok(Finding::Match(found)),
+                None => search_pages(driver, live, selector, container),
             };
-            Ok(if found.is_some() { Verdict::Enough } else { Verdict::Next })
-        };
-        let time = if is_denied { SECOND_OPINION } else { self.search_time() };
-        let paged = self.page_through(live, Paging { container, reads_spare_rows: true, time, reader })?;
-        Ok(if is_denied && found.is_none() { Finding::Nothing } else { Finding::of(found, paged, lack) })
+        }
     }
 
-    /// What a document's pages hold beside the paragraphs that it gave.
-    fn search_pages(&self, live: &mut Loan<'_>, selector: &Selector, container: NodeId) -> Attempt<Finding> {
-        let mut found = None;
-        let paged = self.scroll_through_pages(live, container, &mut |tree| {
-            found = first_match(tree, selector);
-            found.is_some()
-        })?;
-        Ok(Finding::of(found, paged, lists_only_its_view(live.tree(), container)))
+    let lack = lists_only_its_view(live.tree(), container);
+    let is_editor = live.tree().element(container).is_some_and(|element| element.value.is_some());
+    if is_editor && matches!(locator, Locator::Selector(_)) {
+        // No one page holds all of its value.
+        return Ok(Finding::Unknown(lack));
     }
+    let mut found = None;
+    let reader = &mut |live: &mut Loan<'_>, _| {
+        found = match locator {
+            Locator::Selector(selector) => first_match(&with_spare_rows(live.tree(), container), selector),
+            _ => {
+                let first = listed_matches(driver, live, locator)?.all.first().copied();
+                first.and_then(|id| live.tree().element(id)).map(describe)
+            }
+        };
+        Ok(if found.is_some() { Verdict::Enough } else { Verdict::Next })
+    };
+    let time = if is_denied { SECOND_OPINION } else { search_time(driver) };
+    let paged = page_through(driver, live, Paging { container, reads_spare_rows: true, time, reader })?;
+    Ok(if is_denied && found.is_none() { Finding::Nothing } else { Finding::of(found, paged, lack) })
+}
+
+/// What a document's pages hold beside the paragraphs that it gave.
+fn search_pages(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    selector: &Selector,
+    container: NodeId,
+) -> Attempt<Finding> {
+    let mut found = None;
+    let paged = scroll_through_pages(driver, live, container, &mut |tree| {
+        found = first_match(tree, selector);
+        found.is_some()
+    })?;
+    Ok(Finding::of(found, paged, lists_only_its_view(live.tree(), container)))
 }
 
 impl Finding {

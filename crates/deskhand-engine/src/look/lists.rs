@@ -1,26 +1,30 @@
 //! `windows` and `processes`.
 
-use deskhand_model::backend::WindowKind;
+use deskhand_backend::WindowKind;
+use deskhand_protocol::{results, verbs};
 
-use crate::pipeline::{Attempt, Job};
+use crate::pipeline::{Attempt, Job, Run};
 
-impl Job<'_> {
-    pub fn list_windows(&self) -> Attempt<()> {
-        self.read_titles()?;
-        let mut windows = self.allowed_windows()?;
+impl Run for verbs::Windows {
+    fn run(&self, job: &Job<'_>) -> Attempt<results::Windows> {
+        job.read_titles()?;
+        let mut windows = job.allowed_windows()?;
         windows.retain(|(window, _)| !matches!(window.kind, WindowKind::ToolTip | WindowKind::Shell));
-        if let Some(target) = self.target(&[])? {
-            windows.retain(|(window, process)| self.is_target(&target, window, process));
+        if let Some(target) = job.target(&[])? {
+            windows.retain(|(window, process)| job.is_target(&target, window, process));
         }
-        let infos = windows.into_iter().map(|(window, process)| self.window_info(window, &process)).collect();
-        self.report(|outcome| outcome.windows = Some(infos));
-        Ok(())
+        let windows =
+            windows.into_iter().map(|(window, process)| job.window_info(window, &process)).collect();
+        Ok(results::Windows { windows })
     }
+}
 
-    pub fn list_processes(&self) -> Attempt<()> {
-        let mut processes = self.backend.processes().list()?;
-        processes.retain(|process| self.config.allows(process));
-        self.report(|outcome| outcome.processes = Some(processes));
-        Ok(())
+impl Run for verbs::Processes {
+    fn run(&self, job: &Job<'_>) -> Attempt<results::Processes> {
+        let mut processes = job.backend.processes().list()?;
+        processes.retain(|process| job.config.allows(process));
+        let wanted = self.text.as_deref().unwrap_or_default().to_lowercase();
+        processes.retain(|process| process.name.to_lowercase().contains(&wanted));
+        Ok(results::Processes { processes })
     }
 }

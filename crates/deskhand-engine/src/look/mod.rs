@@ -1,19 +1,14 @@
 //! The verbs that only look.
 
 mod absence;
-mod blanking;
-mod elements;
+pub(crate) mod elements;
 mod lists;
-mod ocr;
-mod pages;
+pub(crate) mod ocr;
+pub(crate) mod pages;
 mod paging;
-mod picture;
-pub(crate) mod portrait;
+pub(crate) mod picture;
 mod table;
-mod text;
+pub(crate) mod text;
 mod unlisted;
-mod vision;
+pub(crate) mod vision;
 mod wait;
-
-pub(crate) use self::text::inner_text;
-pub(crate) use self::unlisted::containers_to_search;

@@ -1,14 +1,16 @@
 //! Scrolls through a word processor's pages, for the footnotes, frames and pictures that no paragraph leads to.
 
-use deskhand_model::backend::Operation;
-use deskhand_model::selector::{Locator, Selector};
-use deskhand_model::{NodeId, Range, Role, Tree};
+use deskhand_backend::Operation;
+use deskhand_base::Role;
+use deskhand_protocol::Route;
+use deskhand_tree::selector::{Locator, Selector};
+use deskhand_tree::{NodeId, Range, Tree};
 
-use super::paging::Paged;
-use super::unlisted::{containers_to_search, if_supported};
-use crate::Route;
-use crate::application::Loan;
+use super::paging::{Paged, search_time};
+use super::unlisted::if_supported;
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
+use crate::pipeline::resolve::containers_to_search;
 use crate::pipeline::{Attempt, Driver};
 
 /// The share of a view that one step passes.
@@ -22,110 +24,110 @@ struct Bar {
     range: Range,
 }
 
-impl Driver<'_> {
-    /// Scrolls through the pages until `is_enough`, and then back. A dry run and a rule do not scroll, and go by the
-    /// paragraphs alone.
-    pub(super) fn scroll_through_pages(
-        &self,
-        live: &mut Loan<'_>,
-        document: NodeId,
-        is_enough: &mut dyn FnMut(&Tree) -> bool,
-    ) -> Attempt<Paged> {
-        let Some(bar) = self.bar_to_scroll(live.tree(), document) else { return Ok(Paged::AllListed) };
-        let paged = self.read_pages(live, document, &bar, is_enough);
-        let restored = self.show_from(live, document, &bar, bar.range.current);
-        paged.and_then(|paged| restored.map(|_| paged))
-    }
+/// Scrolls through the pages until `is_enough`, and then back. A dry run and a rule do not scroll, and go by the
+/// paragraphs alone.
+pub fn scroll_through_pages(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    document: NodeId,
+    is_enough: &mut dyn FnMut(&Tree) -> bool,
+) -> Attempt<Paged> {
+    let Some(bar) = bar_to_scroll(driver, live.tree(), document) else { return Ok(Paged::AllListed) };
+    let paged = read_pages(driver, live, document, &bar, is_enough);
+    let restored = show_from(driver, live, document, &bar, bar.range.current);
+    paged.and_then(|paged| restored.map(|_| paged))
+}
 
-    /// Leaves a document at the first page on which the selector matches, and tells whether there is one.
-    pub fn scroll_to_page(&self, locator: &Locator, selector: &Selector) -> Attempt<bool> {
-        let live = &mut self.borrow()?;
-        let is_there = &mut |tree: &Tree| !selector.matches(tree).all.is_empty();
-        for document in containers_to_search(live.tree(), locator) {
-            if let Some(bar) = self.bar_to_scroll(live.tree(), document) {
-                self.read_pages(live, document, &bar, is_there)?;
-                if is_there(live.tree()) {
-                    self.sent(Route::Accessibility);
-                    return Ok(true);
-                }
-                self.show_from(live, document, &bar, bar.range.current)?;
+/// Leaves a document at the first page on which the selector matches, and tells whether there is one.
+pub fn scroll_to_page(driver: &Driver<'_>, locator: &Locator, selector: &Selector) -> Attempt<bool> {
+    let live = &mut driver.borrow()?;
+    let is_there = &mut |tree: &Tree| !selector.matches(tree).all.is_empty();
+    for document in containers_to_search(live.tree(), locator) {
+        if let Some(bar) = bar_to_scroll(driver, live.tree(), document) {
+            read_pages(driver, live, document, &bar, is_there)?;
+            if is_there(live.tree()) {
+                driver.sent(Route::Accessibility);
+                return Ok(true);
             }
+            show_from(driver, live, document, &bar, bar.range.current)?;
         }
-        Ok(false)
     }
+    Ok(false)
+}
 
-    fn bar_to_scroll(&self, tree: &Tree, document: NodeId) -> Option<Bar> {
-        let may_scroll = !self.request.dry_run && self.session.borrow().vet.is_none();
-        tree.element(document).filter(|element| may_scroll && element.role == Role::Document)?;
-        vertical_bar(tree, document)
-    }
+fn bar_to_scroll(driver: &Driver<'_>, tree: &Tree, document: NodeId) -> Option<Bar> {
+    let may_scroll = !driver.job.request.dry_run && driver.job.session.borrow().vet.is_none();
+    tree.element(document).filter(|element| may_scroll && element.role == Role::Document)?;
+    vertical_bar(tree, document)
+}
 
-    fn read_pages(
-        &self,
-        live: &mut Loan<'_>,
-        document: NodeId,
-        bar: &Bar,
-        is_enough: &mut dyn FnMut(&Tree) -> bool,
-    ) -> Attempt<Paged> {
-        self.before_effect(None)?;
-        self.progress.log("scrolling through the pages");
-        let searching = self.progress.with_timeout(self.search_time());
-        let Some(view) = self.measure_view(live, document, bar)? else { return Ok(Paged::Impossible) };
-        let (mut wanted, mut last) = (bar.range.minimum, f64::NEG_INFINITY);
-        while !searching.is_overdue() {
-            let Some(now) = self.show_from(live, document, bar, wanted)? else {
-                return Ok(Paged::Impossible);
-            };
-            if is_enough(live.tree()) || now <= last {
-                return Ok(Paged::Done);
-            }
-            (wanted, last) = ((now + STEP * view).min(bar.range.maximum), now);
+fn read_pages(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    document: NodeId,
+    bar: &Bar,
+    is_enough: &mut dyn FnMut(&Tree) -> bool,
+) -> Attempt<Paged> {
+    driver.before_effect(None)?;
+    driver.progress.log("scrolling through the pages");
+    let searching = driver.progress.with_timeout(search_time(driver));
+    let Some(view) = measure_view(driver, live, document, bar)? else { return Ok(Paged::Impossible) };
+    let (mut wanted, mut last) = (bar.range.minimum, f64::NEG_INFINITY);
+    while !searching.is_overdue() {
+        let Some(now) = show_from(driver, live, document, bar, wanted)? else {
+            return Ok(Paged::Impossible);
+        };
+        if is_enough(live.tree()) || now <= last {
+            return Ok(Paged::Done);
         }
-        Ok(Paged::TooLong)
+        (wanted, last) = ((now + STEP * view).min(bar.range.maximum), now);
     }
+    Ok(Paged::TooLong)
+}
 
-    /// The view's height in the bar's units, by how far a step moves what stays in view.
-    fn measure_view(&self, live: &mut Loan<'_>, document: NodeId, bar: &Bar) -> Attempt<Option<f64>> {
-        let Range { minimum, maximum, .. } = bar.range;
-        let height = live.tree().element(document).and_then(|it| it.bounds).map_or(0, |bounds| bounds.height);
-        let Some(top) = self.show_from(live, document, bar, minimum)? else { return Ok(None) };
-        let at_top = edges(live.tree(), document);
-        let mut has_moved = false;
-        for share in SHARES {
-            let step = (maximum - minimum) * share;
-            let Some(now) = self.show_from(live, document, bar, top + step)? else { return Ok(None) };
-            has_moved |= now > top;
-            let shifts = edges(live.tree(), document).into_iter().filter_map(|(id, edges)| {
-                let (_, old) = at_top.iter().find(|(old, _)| *old == id)?;
-                Some((old.0 - edges.0).max(old.1 - edges.1))
-            });
-            // Bounds end at the view's edge, so only an element that lies inside moves the whole way.
-            if let Some(shift) =
-                shifts.max().filter(|shift| *shift >= MEASURABLE || (*shift > 0 && share == 1.0))
-            {
-                return Ok(Some((now - top) * f64::from(height) / f64::from(shift)));
-            }
-        }
-        Ok((!has_moved).then_some(maximum - minimum))
-    }
-
-    /// Gives where the bar then is.
-    fn show_from(
-        &self,
-        live: &mut Loan<'_>,
-        document: NodeId,
-        bar: &Bar,
-        place: f64,
-    ) -> Attempt<Option<f64>> {
-        if if_supported(live.source().perform(bar.id, &Operation::SetNumber(place), &self.progress))?
-            .is_none()
+/// The view's height in the bar's units, by how far a step moves what stays in view.
+fn measure_view(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    document: NodeId,
+    bar: &Bar,
+) -> Attempt<Option<f64>> {
+    let Range { minimum, maximum, .. } = bar.range;
+    let height = live.tree().element(document).and_then(|it| it.bounds).map_or(0, |bounds| bounds.height);
+    let Some(top) = show_from(driver, live, document, bar, minimum)? else { return Ok(None) };
+    let at_top = edges(live.tree(), document);
+    let mut has_moved = false;
+    for share in SHARES {
+        let step = (maximum - minimum) * share;
+        let Some(now) = show_from(driver, live, document, bar, top + step)? else { return Ok(None) };
+        has_moved |= now > top;
+        let shifts = edges(live.tree(), document).into_iter().filter_map(|(id, edges)| {
+            let (_, old) = at_top.iter().find(|(old, _)| *old == id)?;
+            Some((old.0 - edges.0).max(old.1 - edges.1))
+        });
+        // Bounds end at the view's edge, so only an element that lies inside moves the whole way.
+        if let Some(shift) = shifts.max().filter(|shift| *shift >= MEASURABLE || (*shift > 0 && share == 1.0))
         {
-            return Ok(None);
+            return Ok(Some((now - top) * f64::from(height) / f64::from(shift)));
         }
-        live.doubt_subtree(document);
-        self.refresh(live, Scope::Present, Trust::Changes)?;
-        Ok(live.read_now(bar.id, &self.progress)?.and_then(|bar| bar.range).map(|range| range.current))
     }
+    Ok((!has_moved).then_some(maximum - minimum))
+}
+
+/// Gives where the bar then is.
+fn show_from(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    document: NodeId,
+    bar: &Bar,
+    place: f64,
+) -> Attempt<Option<f64>> {
+    if if_supported(live.source().perform(bar.id, &Operation::SetNumber(place), driver.progress))?.is_none() {
+        return Ok(None);
+    }
+    live.doubt_subtree(document);
+    driver.refresh(live, Scope::Present, Trust::Changes)?;
+    Ok(live.read_now(bar.id, driver.progress)?.and_then(|bar| bar.range).map(|range| range.current))
 }
 
 /// The nearest one that shows beside the document.

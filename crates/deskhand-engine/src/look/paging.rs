@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Operation, ScrollPosition};
-use deskhand_model::{Element, Node, NodeId, Presence, Progress, Rect, Role, States, Tree};
+use deskhand_backend::{Operation, Progress, ScrollPosition};
+use deskhand_base::{Rect, Role};
+use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 
 use super::unlisted::if_supported;
-use crate::application::Loan;
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver};
 
@@ -33,7 +34,7 @@ pub(super) enum Verdict {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Paged {
+pub enum Paged {
     /// To the end, or until the reader had enough.
     Done,
     /// Its rows only move, and the room beside them stays empty: the tree had them all.
@@ -67,143 +68,149 @@ struct Filled {
     slack: f64,
 }
 
-impl Driver<'_> {
-    pub(super) fn search_time(&self) -> Duration {
-        self.progress.remaining().max(SEARCH_TIME)
-    }
+pub fn search_time(driver: &Driver<'_>) -> Duration {
+    driver.progress.remaining().max(SEARCH_TIME)
+}
 
-    pub(super) fn page_through(&self, live: &mut Loan<'_>, mut paging: Paging<'_>) -> Attempt<Paged> {
-        let container = paging.container;
-        let Some(start) = if_supported(live.source().scroll_position(container, &self.progress))? else {
-            return Ok(Paged::Impossible);
+pub fn page_through(driver: &Driver<'_>, live: &mut Loan<'_>, mut paging: Paging<'_>) -> Attempt<Paged> {
+    let container = paging.container;
+    let Some(start) = if_supported(live.source().scroll_position(container, driver.progress))? else {
+        return Ok(Paged::Impossible);
+    };
+    let focused = focus_in(live.tree(), container).map(|(_, node)| node.element.clone());
+    // Scrolling would throw away an edit that is under way in a row. A rule says itself whether to scroll.
+    let is_editing = focused.as_ref().is_some_and(|focused| focused.is(States::EDITABLE));
+    if is_editing
+        || driver.job.request.dry_run
+        || driver.job.session.borrow().vet.is_some()
+        || start.view.is_empty()
+    {
+        return Ok(Paged::Impossible);
+    }
+    driver.before_effect(None)?;
+    driver.progress.log("scrolling through a virtual list");
+    let searching = driver.progress.with_timeout(paging.time);
+    let paged = turn_pages(driver, live, &mut paging, start, &searching);
+    let restored = go_back(driver, live, container, start, focused.as_ref());
+    paged.and_then(|paged| restored.map(|()| paged))
+}
+
+fn turn_pages(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    paging: &mut Paging<'_>,
+    start: ScrollPosition,
+    searching: &Progress,
+) -> Attempt<Paged> {
+    let (container, started) = (paging.container, Instant::now());
+    let (mut step, mut last) = (Step { offset: 0.0, read_to: None }, start);
+    let at_first = marks(live.tree(), container);
+    loop {
+        let Some((now, filled, verdict)) = read_page(driver, live, paging, last, step)? else {
+            let has_only_moved = has_only_moved(&at_first, &marks(live.tree(), container));
+            return Ok(if has_only_moved { Paged::AllListed } else { Paged::Impossible });
         };
-        let focused = focus_in(live.tree(), container).map(|(_, node)| node.element.clone());
-        // Scrolling would throw away an edit that is under way in a row. A rule says itself whether to scroll.
-        let is_editing = focused.as_ref().is_some_and(|focused| focused.is(States::EDITABLE));
-        if is_editing || self.request.dry_run || self.session.borrow().vet.is_some() || start.view.is_empty()
-        {
+        if matches!(verdict, Verdict::Enough) || now.offset >= now.end - 1.0 {
+            return Ok(Paged::Done);
+        }
+        if step.read_to.is_some() && now.offset <= last.offset {
             return Ok(Paged::Impossible);
         }
-        self.before_effect(None)?;
-        self.progress.log("scrolling through a virtual list");
-        let searching = self.progress.with_timeout(paging.time);
-        let paged = self.turn_pages(live, &mut paging, start, &searching);
-        let restored = self.go_back(live, container, start, focused.as_ref());
-        paged.and_then(|paged| restored.map(|()| paged))
-    }
-
-    fn turn_pages(
-        &self,
-        live: &mut Loan<'_>,
-        paging: &mut Paging<'_>,
-        start: ScrollPosition,
-        searching: &Progress,
-    ) -> Attempt<Paged> {
-        let (container, started) = (paging.container, Instant::now());
-        let (mut step, mut last) = (Step { offset: 0.0, read_to: None }, start);
-        let at_first = marks(live.tree(), container);
-        loop {
-            let Some((now, filled, verdict)) = self.read_page(live, paging, last, step)? else {
-                let has_only_moved = has_only_moved(&at_first, &marks(live.tree(), container));
-                return Ok(if has_only_moved { Paged::AllListed } else { Paged::Impossible });
-            };
-            if matches!(verdict, Verdict::Enough) || now.offset >= now.end - 1.0 {
-                return Ok(Paged::Done);
-            }
-            if step.read_to.is_some() && now.offset <= last.offset {
-                return Ok(Paged::Impossible);
-            }
-            let needed = started.elapsed().as_secs_f64() * (now.end - now.offset) / now.offset.max(1.0);
-            let is_hopeless = started.elapsed() > TRIAL_TIME
-                && now.offset > 0.0
-                && needed > 2.0 * searching.remaining().as_secs_f64();
-            if is_hopeless || searching.is_overdue() {
-                return Ok(Paged::TooLong);
-            }
-            let spare = if paging.reads_spare_rows { live.tree().spare_rows(container) } else { Vec::new() };
-            (step, last) = (next_step(live.tree(), &spare, now, filled), now);
+        let needed = started.elapsed().as_secs_f64() * (now.end - now.offset) / now.offset.max(1.0);
+        let is_hopeless = started.elapsed() > TRIAL_TIME
+            && now.offset > 0.0
+            && needed > 2.0 * searching.remaining().as_secs_f64();
+        if is_hopeless || searching.is_overdue() {
+            return Ok(Paged::TooLong);
         }
+        let spare = if paging.reads_spare_rows { live.tree().spare_rows(container) } else { Vec::new() };
+        (step, last) = (next_step(live.tree(), &spare, now, filled), now);
     }
+}
 
-    /// Scrolls, and gives the page to the reader once it is drawn. `None` if it never is.
-    fn read_page(
-        &self,
-        live: &mut Loan<'_>,
-        paging: &mut Paging<'_>,
-        from: ScrollPosition,
-        step: Step,
-    ) -> Attempt<Option<(ScrollPosition, Filled, Verdict)>> {
-        let (container, offset) = (paging.container, step.offset);
-        let before = ((from.offset - offset).abs() >= 1.0).then(|| marks(live.tree(), container));
-        if if_supported(live.source().set_scroll_offset(container, offset, &self.progress))?.is_none() {
+/// Scrolls, and gives the page to the reader once it is drawn. `None` if it never is.
+fn read_page(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    paging: &mut Paging<'_>,
+    from: ScrollPosition,
+    step: Step,
+) -> Attempt<Option<(ScrollPosition, Filled, Verdict)>> {
+    let (container, offset) = (paging.container, step.offset);
+    let before = ((from.offset - offset).abs() >= 1.0).then(|| marks(live.tree(), container));
+    if if_supported(live.source().set_scroll_offset(container, offset, driver.progress))?.is_none() {
+        return Ok(None);
+    }
+    let drawing = driver.progress.with_timeout(DRAWING_TIME);
+    loop {
+        let is_last = drawing.is_overdue();
+        read_rows(driver, live, container, paging.reads_spare_rows)?;
+        let Some(now) = if_supported(live.source().scroll_position(container, driver.progress))? else {
+            return Ok(None);
+        };
+        // Two pages may be alike, so only time tells that from a page that is late.
+        let has_changed = is_last || before.as_ref() != Some(&marks(live.tree(), container));
+        let filled =
+            filled(live.tree(), container, now).filter(|filled| is_drawn(*filled, now, step, is_last));
+        if let Some(filled) = filled.filter(|_| has_changed) {
+            match (paging.reader)(live, now)? {
+                Verdict::Unready => {}
+                verdict => return Ok(Some((now, filled, verdict))),
+            }
+        }
+        if is_last {
             return Ok(None);
         }
-        let drawing = self.progress.with_timeout(DRAWING_TIME);
-        loop {
-            let is_last = drawing.is_overdue();
-            self.read_rows(live, container, paging.reads_spare_rows)?;
-            let Some(now) = if_supported(live.source().scroll_position(container, &self.progress))? else {
-                return Ok(None);
-            };
-            // Two pages may be alike, so only time tells that from a page that is late.
-            let has_changed = is_last || before.as_ref() != Some(&marks(live.tree(), container));
-            let filled =
-                filled(live.tree(), container, now).filter(|filled| is_drawn(*filled, now, step, is_last));
-            if let Some(filled) = filled.filter(|_| has_changed) {
-                match (paging.reader)(live, now)? {
-                    Verdict::Unready => {}
-                    verdict => return Ok(Some((now, filled, verdict))),
-                }
-            }
-            if is_last {
-                return Ok(None);
-            }
-            self.progress.pause(FRAME)?;
-        }
+        driver.progress.pause(FRAME)?;
     }
+}
 
-    fn read_rows(&self, live: &mut Loan<'_>, container: NodeId, with_spare_rows: bool) -> Attempt<()> {
-        live.doubt_subtree(container);
-        let scope = if with_spare_rows && !live.tree().spare_rows(container).is_empty() {
-            Scope::All
-        } else {
-            Scope::Present
-        };
-        Ok(self.refresh(live, scope, Trust::Changes)?)
-    }
+fn read_rows(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    container: NodeId,
+    with_spare_rows: bool,
+) -> Attempt<()> {
+    live.doubt_subtree(container);
+    let scope = if with_spare_rows && !live.tree().spare_rows(container).is_empty() {
+        Scope::All
+    } else {
+        Scope::Present
+    };
+    Ok(driver.refresh(live, scope, Trust::Changes)?)
+}
 
-    /// Puts the list back, and the focus if its row was made anew.
-    fn go_back(
-        &self,
-        live: &mut Loan<'_>,
-        container: NodeId,
-        start: ScrollPosition,
-        focused: Option<&Element>,
-    ) -> Attempt<()> {
-        let Some(from) = if_supported(live.source().scroll_position(container, &self.progress))? else {
-            return Ok(());
-        };
-        if (0.0..=from.end).contains(&start.offset) {
-            let reader = &mut |_: &mut Loan<'_>, _| Ok(Verdict::Enough);
-            let mut paging = Paging { container, reads_spare_rows: false, time: DRAWING_TIME, reader };
-            self.read_page(live, &mut paging, from, Step { offset: start.offset, read_to: None })?;
-        } else {
-            // The list is only a part of what scrolls, and need not be in view there.
-            if_supported(live.source().set_scroll_offset(container, start.offset, &self.progress))?;
-            self.read_rows(live, container, false)?;
-        }
-        if let Some(focused) =
-            focused.filter(|_| live.tree().iter().all(|(_, node)| !node.element.is(States::FOCUSED)))
-        {
-            let is_it = |now: &Element| {
-                (now.role, &now.name, now.bounds) == (focused.role, &focused.name, focused.bounds)
-            };
-            if let Some((id, _)) = live.tree().subtree(container).find(|(_, node)| is_it(&node.element)) {
-                if_supported(live.source().perform(id, &Operation::Focus, &self.progress))?;
-            }
-        }
-        Ok(())
+/// Puts the list back, and the focus if its row was made anew.
+fn go_back(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    container: NodeId,
+    start: ScrollPosition,
+    focused: Option<&Element>,
+) -> Attempt<()> {
+    let Some(from) = if_supported(live.source().scroll_position(container, driver.progress))? else {
+        return Ok(());
+    };
+    if (0.0..=from.end).contains(&start.offset) {
+        let reader = &mut |_: &mut Loan<'_>, _| Ok(Verdict::Enough);
+        let mut paging = Paging { container, reads_spare_rows: false, time: DRAWING_TIME, reader };
+        read_page(driver, live, &mut paging, from, Step { offset: start.offset, read_to: None })?;
+    } else {
+        // The list is only a part of what scrolls, and need not be in view there.
+        if_supported(live.source().set_scroll_offset(container, start.offset, driver.progress))?;
+        read_rows(driver, live, container, false)?;
     }
+    if let Some(focused) =
+        focused.filter(|_| live.tree().iter().all(|(_, node)| !node.element.is(States::FOCUSED)))
+    {
+        let is_it = |now: &Element| {
+            (now.role, &now.name, now.bounds) == (focused.role, &focused.name, focused.bounds)
+        };
+        if let Some((id, _)) = live.tree().subtree(container).find(|(_, node)| is_it(&node.element)) {
+            if_supported(live.source().perform(id, &Operation::Focus, driver.progress))?;
+        }
+    }
+    Ok(())
 }
 
 fn focus_in(tree: &Tree, container: NodeId) -> Option<(NodeId, &Node)> {
@@ -285,7 +292,7 @@ fn is_drawn(filled: Filled, position: ScrollPosition, step: Step, time_is_up: bo
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
 
     use super::*;
 

@@ -1,17 +1,21 @@
 //! `table`: a grid, or a range of it.
 
-use deskhand_model::backend::{GridSize, Reach, ScrollPosition};
-use deskhand_model::cell::{Address, CellRange};
-use deskhand_model::selector::Locator;
-use deskhand_model::{Children, Detail, Element, ErrorType, Node, NodeId, Presence, Role, States, Tree};
+use deskhand_backend::{GridSize, Reach, ScrollPosition};
+use deskhand_base::{ErrorType, Role};
+use deskhand_protocol::{results, verbs};
+use deskhand_tree::cell::{Address, CellRange};
+use deskhand_tree::selector::Locator;
+use deskhand_tree::{Children, Detail, Element, Node, NodeId, Presence, States, Tree};
 use rustc_hash::FxHashMap;
 
-use super::paging::{Paged, Paging, Verdict, is_spacer};
+use super::paging::{Paged, Paging, Verdict, is_spacer, page_through, search_time};
 use super::text::inner_text;
-use super::unlisted::{if_supported, lists_only_its_view};
-use crate::application::Loan;
+use super::unlisted::{if_supported, lists_only_its_view, report_partial, whole_tree};
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Need, describe};
+use crate::pipeline::actionable::find_element;
+use crate::pipeline::resolve::finder_for;
+use crate::pipeline::{Attempt, Driver, Job, Need, Run, describe};
 
 /// Past this many, a grid is a sheet, nearly all of it empty.
 const MOST_CELLS: u64 = 500_000;
@@ -43,208 +47,204 @@ impl Table {
     }
 }
 
-impl Driver<'_> {
-    pub fn table(&self, locator: &Locator, range: Option<CellRange>) -> Attempt<()> {
-        let named = self.find(&self.finder(locator), Need::Exists)?;
-        let live = self.look(Scope::Present, Trust::Changes)?;
-        let grid = live
-            .tree()
-            .subtree(named.id)
-            .find(|(_, node)| node.element.role.holds_items() && node.presence != Presence::Hidden);
-        let (grid, _) =
-            grid.ok_or_else(|| named.cannot("holds no table or list", "Find one with `find \"Table#*\"`."))?;
+impl Run for verbs::Table {
+    fn run(&self, job: &Job<'_>) -> Attempt<results::Rows> {
+        let range = self.range.as_deref().map(str::parse).transpose()?;
+        job.on_element(&self.selector, |driver, locator| table_rows(driver, locator, range))
+    }
+}
+
+pub fn table_rows(
+    driver: &Driver<'_>,
+    locator: &Locator,
+    range: Option<CellRange>,
+) -> Attempt<results::Rows> {
+    let named = find_element(driver, &finder_for(driver, locator), Need::Exists)?;
+    let live = driver.look(Scope::Present, Trust::Changes)?;
+    let grid = live
+        .tree()
+        .subtree(named.id)
+        .find(|(_, node)| node.element.role.holds_items() && node.presence != Presence::Hidden);
+    let (grid, _) =
+        grid.ok_or_else(|| named.cannot("holds no table or list", "Find one with `find \"Table#*\"`."))?;
+    drop(live);
+    let Table { headers, rows, columns, lack } = read_table(driver, grid, range)?;
+    let first = range.map_or(0, |range| range.first.column);
+    let width = rows.iter().map(Vec::len).max().unwrap_or(headers.len());
+    let header = |column: u32| {
+        headers
+            .get(column as usize)
+            .filter(|name| !name.is_empty())
+            .cloned()
+            .unwrap_or_else(|| Address::column_name(column))
+    };
+    let columns = columns.unwrap_or_else(|| (first..).take(width).collect());
+    let (width, columns) = (columns.len(), columns.into_iter().map(header).collect());
+    let padded = |row: Vec<String>| {
+        row.into_iter().chain(std::iter::repeat(String::new())).take(width).map(Into::into).collect()
+    };
+    report_partial(driver, lack);
+    Ok(results::Rows { columns, rows: rows.into_iter().map(padded).collect() })
+}
+
+pub fn read_table(driver: &Driver<'_>, grid: NodeId, range: Option<CellRange>) -> Attempt<Table> {
+    let mut live = driver.borrow()?;
+    let container = live.tree().virtual_containers(Some(grid)).first().copied();
+    let (headers, listed) = listed_rows(live.tree(), grid);
+    let has_rows = container.is_none() && listed.iter().any(|(_, row)| row.len() > 1);
+    if let Some(size) = if_supported(live.source().grid_size(grid, driver.progress))?.filter(|_| !has_rows) {
+        let (used, other_part) = (used_range(live.tree(), grid), other_part(driver, &live, grid)?);
         drop(live);
-        let Table { headers, rows, columns, lack } = self.read_table(grid, range)?;
-        let first = range.map_or(0, |range| range.first.column);
-        let width = rows.iter().map(Vec::len).max().unwrap_or(headers.len());
-        let header = |column: u32| {
-            headers
-                .get(column as usize)
-                .filter(|name| !name.is_empty())
-                .cloned()
-                .unwrap_or_else(|| Address::column_name(column))
-        };
-        let columns = columns.unwrap_or_else(|| (first..).take(width).collect());
-        let (width, columns) = (columns.len(), columns.into_iter().map(header).collect());
-        let padded = |row: Vec<String>| {
-            row.into_iter().chain(std::iter::repeat(String::new())).take(width).map(Into::into).collect()
-        };
-        self.report(|outcome| {
-            (outcome.columns, outcome.rows) = (Some(columns), Some(rows.into_iter().map(padded).collect()))
+        let is_sheet = range.is_none() && u64::from(size.rows) * u64::from(size.columns) > MOST_CELLS;
+        let lack = is_sheet.then(|| {
+            "it is too large to read whole, and this is what is in view. Give a range for more".to_owned()
         });
-        self.report_lack(lack);
-        Ok(())
+        let headers = driver.source()?.column_headers(grid, driver.progress).unwrap_or_default();
+        let cells = range_of(size, range, used)?.map(|range| read_cells(driver, grid, range)).transpose()?;
+        let (columns, rows) = cells.map_or((None, Vec::new()), |(columns, rows)| (Some(columns), rows));
+        return Ok(Table { headers, rows, columns, lack: lack.or(other_part) });
     }
+    let Some(container) = container else {
+        let (tree, lack) = whole_tree(driver, &live, Some(grid), 0)?;
+        let rows = listed_rows(&tree, grid).1.into_iter().map(|(_, row)| row).collect();
+        return Ok(Table { headers, rows: cut(rows, range), columns: None, lack });
+    };
+    let lack = lists_only_its_view(live.tree(), container);
+    let (rows, lack) = match rows_by_paging(driver, &mut live, grid, container, range)? {
+        Some(rows) => (rows, None),
+        None => (listed.into_iter().map(|(_, row)| row).collect(), Some(lack)),
+    };
+    Ok(Table { headers, rows: cut(rows, range), columns: None, lack })
+}
 
-    pub(super) fn read_table(&self, grid: NodeId, range: Option<CellRange>) -> Attempt<Table> {
-        let mut live = self.borrow()?;
-        let container = live.tree().virtual_containers(Some(grid)).first().copied();
-        let (headers, listed) = listed_rows(live.tree(), grid);
-        let has_rows = container.is_none() && listed.iter().any(|(_, row)| row.len() > 1);
-        if let Some(size) = if_supported(live.source().grid_size(grid, &self.progress))?.filter(|_| !has_rows)
-        {
-            let (used, other_part) = (used_range(live.tree(), grid), self.other_part(&live, grid)?);
-            drop(live);
-            let is_sheet = range.is_none() && u64::from(size.rows) * u64::from(size.columns) > MOST_CELLS;
-            let lack = is_sheet.then(|| {
-                "it is too large to read whole, and this is what is in view. Give a range for more".to_owned()
-            });
-            let headers = self.source()?.column_headers(grid, &self.progress).unwrap_or_default();
-            let cells = self.range_of(size, range, used)?.map(|range| self.cells(grid, range)).transpose()?;
-            let (columns, rows) = cells.map_or((None, Vec::new()), |(columns, rows)| (Some(columns), rows));
-            return Ok(Table { headers, rows, columns, lack: lack.or(other_part) });
-        }
-        let Some(container) = container else {
-            let (tree, lack) = self.whole_tree(&live, Some(grid), 0)?;
-            let rows = listed_rows(&tree, grid).1.into_iter().map(|(_, row)| row).collect();
-            return Ok(Table { headers, rows: cut(rows, range), columns: None, lack });
+/// Writer makes a table of each page's rows, and puts the page's number after the name.
+fn other_part(driver: &Driver<'_>, live: &Loan<'_>, grid: NodeId) -> Attempt<Option<String>> {
+    let stem = |element: &Element| {
+        let (stem, page) = element.name.rsplit_once('-').filter(|_| element.role == Role::Table)?;
+        page.parse::<u32>().is_ok().then(|| stem.to_owned())
+    };
+    let is_paged = |above: &Node| above.listed == Children::InView && above.element.role == Role::Document;
+    let document = live.tree().ancestors(grid).find(|(_, above)| is_paged(above));
+    let Some(((document, _), own)) = document.zip(live.tree().element(grid).and_then(stem)) else {
+        return Ok(None);
+    };
+    let (tree, _) = whole_tree(driver, live, Some(document), MOST_CELLS as usize)?;
+    let other =
+        tree.subtree(document).find(|(id, node)| *id != grid && stem(&node.element).as_ref() == Some(&own));
+    Ok(other.map(|(_, other)| {
+        format!("the table has more rows on another page, in {}", describe(&other.element))
+    }))
+}
+
+/// Each page must show the last row of the page before where that was, or the rows could not be joined.
+fn rows_by_paging(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    grid: NodeId,
+    container: NodeId,
+    range: Option<CellRange>,
+) -> Attempt<Option<Rows>> {
+    const ROUNDING: f64 = 2.0;
+    let mut rows: Vec<(f64, Vec<String>)> = Vec::new();
+    let reader = &mut |live: &mut Loan<'_>, position: ScrollPosition| {
+        let placed = |(id, row): (NodeId, Vec<String>)| {
+            let place = live.tree().element(id)?.bounds.filter(|_| !is_spacer(live.tree(), id))?;
+            let top = position.offset + f64::from(place.y) - f64::from(position.view.y);
+            (place.bottom() > position.view.y && place.y < position.view.bottom()).then_some((top, row))
         };
-        let lack = lists_only_its_view(live.tree(), container);
-        let (rows, lack) = match self.rows_by_paging(&mut live, grid, container, range)? {
-            Some(rows) => (rows, None),
-            None => (listed.into_iter().map(|(_, row)| row).collect(), Some(lack)),
+        let mut page: Vec<_> = listed_rows(live.tree(), grid).1.into_iter().filter_map(placed).collect();
+        page.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let known = match rows.last() {
+            Some((top, last)) => page
+                .iter()
+                .rposition(|(at, row)| (at - top).abs() <= ROUNDING && row == last)
+                .map(|at| at + 1),
+            None => Some(0),
         };
-        Ok(Table { headers, rows: cut(rows, range), columns: None, lack })
+        let Some(known) = known else { return Ok(Verdict::Unready) };
+        rows.extend(page.drain(known..));
+        let has_range = range.is_some_and(|range| rows.len() > range.last.row as usize);
+        Ok(if has_range { Verdict::Enough } else { Verdict::Next })
+    };
+    let paging = Paging { container, reads_spare_rows: false, time: search_time(driver), reader };
+    let paged = page_through(driver, live, paging)?;
+    let rows: Rows = match paged {
+        Paged::Done => rows.into_iter().map(|(_, row)| row).collect(),
+        Paged::AllListed => listed_rows(live.tree(), grid).1.into_iter().map(|(_, row)| row).collect(),
+        Paged::TooLong | Paged::Impossible => Vec::new(),
+    };
+    Ok(Some(rows).filter(|rows| !rows.is_empty()))
+}
+
+/// What to read of a grid: `None` if that is nothing.
+fn range_of(size: GridSize, asked: Option<CellRange>, used: Option<CellRange>) -> Attempt<Option<CellRange>> {
+    let Some(last) = size.rows.checked_sub(1).zip(size.columns.checked_sub(1)) else { return Ok(None) };
+    let whole =
+        CellRange { first: Address { row: 0, column: 0 }, last: Address { row: last.0, column: last.1 } };
+    let range = match asked {
+        Some(asked) => asked.intersection(whole),
+        None if whole.cells() <= MOST_CELLS => Some(whole),
+        None => used,
+    };
+    if let Some(range) = range.filter(|range| range.cells() > MOST_CELLS) {
+        let message = format!("The range has {} cells, past the limit of {MOST_CELLS}.", range.cells());
+        return Err(ErrorType::InvalidParameter.because(message).with_hint("Read it in parts.").into());
     }
+    Ok(range)
+}
 
-    /// Writer makes a table of each page's rows, and puts the page's number after the name.
-    fn other_part(&self, live: &Loan<'_>, grid: NodeId) -> Attempt<Option<String>> {
-        let stem = |element: &Element| {
-            let (stem, page) = element.name.rsplit_once('-').filter(|_| element.role == Role::Table)?;
-            page.parse::<u32>().is_ok().then(|| stem.to_owned())
-        };
-        let is_paged =
-            |above: &Node| above.listed == Children::InView && above.element.role == Role::Document;
-        let document = live.tree().ancestors(grid).find(|(_, above)| is_paged(above));
-        let Some(((document, _), own)) = document.zip(live.tree().element(grid).and_then(stem)) else {
-            return Ok(None);
-        };
-        let (tree, _) = self.whole_tree(live, Some(document), MOST_CELLS as usize)?;
-        let other = tree
-            .subtree(document)
-            .find(|(id, node)| *id != grid && stem(&node.element).as_ref() == Some(&own));
-        Ok(other.map(|(_, other)| {
-            format!("the table has more rows on another page, in {}", describe(&other.element))
-        }))
-    }
-
-    /// Each page must show the last row of the page before where that was, or the rows could not be joined.
-    fn rows_by_paging(
-        &self,
-        live: &mut Loan<'_>,
-        grid: NodeId,
-        container: NodeId,
-        range: Option<CellRange>,
-    ) -> Attempt<Option<Rows>> {
-        const ROUNDING: f64 = 2.0;
-        let mut rows: Vec<(f64, Vec<String>)> = Vec::new();
-        let reader = &mut |live: &mut Loan<'_>, position: ScrollPosition| {
-            let placed = |(id, row): (NodeId, Vec<String>)| {
-                let place = live.tree().element(id)?.bounds.filter(|_| !is_spacer(live.tree(), id))?;
-                let top = position.offset + f64::from(place.y) - f64::from(position.view.y);
-                (place.bottom() > position.view.y && place.y < position.view.bottom()).then_some((top, row))
-            };
-            let mut page: Vec<_> = listed_rows(live.tree(), grid).1.into_iter().filter_map(placed).collect();
-            page.sort_by(|one, other| one.0.total_cmp(&other.0));
-            let known = match rows.last() {
-                Some((top, last)) => page
-                    .iter()
-                    .rposition(|(at, row)| (at - top).abs() <= ROUNDING && row == last)
-                    .map(|at| at + 1),
-                None => Some(0),
-            };
-            let Some(known) = known else { return Ok(Verdict::Unready) };
-            rows.extend(page.drain(known..));
-            let has_range = range.is_some_and(|range| rows.len() > range.last.row as usize);
-            Ok(if has_range { Verdict::Enough } else { Verdict::Next })
-        };
-        let paging = Paging { container, reads_spare_rows: false, time: self.search_time(), reader };
-        let paged = self.page_through(live, paging)?;
-        let rows: Rows = match paged {
-            Paged::Done => rows.into_iter().map(|(_, row)| row).collect(),
-            Paged::AllListed => listed_rows(live.tree(), grid).1.into_iter().map(|(_, row)| row).collect(),
-            Paged::TooLong | Paged::Impossible => Vec::new(),
-        };
-        Ok(Some(rows).filter(|rows| !rows.is_empty()))
-    }
-
-    /// What to read of a grid: `None` if that is nothing.
-    fn range_of(
-        &self,
-        size: GridSize,
-        asked: Option<CellRange>,
-        used: Option<CellRange>,
-    ) -> Attempt<Option<CellRange>> {
-        let Some(last) = size.rows.checked_sub(1).zip(size.columns.checked_sub(1)) else { return Ok(None) };
-        let whole =
-            CellRange { first: Address { row: 0, column: 0 }, last: Address { row: last.0, column: last.1 } };
-        let range = match asked {
-            Some(asked) => asked.intersection(whole),
-            None if whole.cells() <= MOST_CELLS => Some(whole),
-            None => used,
-        };
-        if let Some(range) = range.filter(|range| range.cells() > MOST_CELLS) {
-            let message = format!("The range has {} cells, past the limit of {MOST_CELLS}.", range.cells());
-            return Err(ErrorType::InvalidParameter.because(message).with_hint("Read it in parts.").into());
-        }
-        Ok(range)
-    }
-
-    /// The columns and rows of a range, without those that are hidden.
-    fn cells(&self, grid: NodeId, range: CellRange) -> Attempt<(Vec<u32>, Rows)> {
-        let columns = range.first.column..=range.last.column;
-        let places: Vec<_> = (range.first.row..=range.last.row)
-            .flat_map(|row| columns.clone().map(move |column| (row, column)))
-            .collect();
-        let mut texts = Vec::with_capacity(places.len());
-        for chunk in places.chunks(CELLS_AT_ONCE) {
-            let live = self.borrow()?;
-            let cells = live.source().grid_cells(grid, chunk, &self.progress)?;
-            let ids: Vec<NodeId> = cells.iter().flatten().copied().collect();
-            let mut read: FxHashMap<_, _> = FxHashMap::default();
-            let mut wanted = ids.clone();
-            // A GTK cell with an icon beside its text has an element for each.
-            for _ in 0..2 {
-                let readings = live.source().read(&wanted, Detail::Full, Reach::These, &self.progress)?;
-                wanted = readings
-                    .iter()
-                    .filter(|cell| cell.element.text().is_empty() || cell.element.is_named_by_place())
-                    .flat_map(|cell| cell.children.clone())
-                    .collect();
-                for mut reading in readings {
-                    if reading.element.may_be_cut() {
-                        reading.element.value =
-                            live.source().text(reading.id, &self.progress)?.or(reading.element.value);
-                    }
-                    read.insert(reading.id, reading);
+/// The columns and rows of a range, without those that are hidden.
+fn read_cells(driver: &Driver<'_>, grid: NodeId, range: CellRange) -> Attempt<(Vec<u32>, Rows)> {
+    let columns = range.first.column..=range.last.column;
+    let places: Vec<_> = (range.first.row..=range.last.row)
+        .flat_map(|row| columns.clone().map(move |column| (row, column)))
+        .collect();
+    let mut texts = Vec::with_capacity(places.len());
+    for chunk in places.chunks(CELLS_AT_ONCE) {
+        let live = driver.borrow()?;
+        let cells = live.source().grid_cells(grid, chunk, driver.progress)?;
+        let ids: Vec<NodeId> = cells.iter().flatten().copied().collect();
+        let mut read: FxHashMap<_, _> = FxHashMap::default();
+        let mut wanted = ids.clone();
+        // A GTK cell with an icon beside its text has an element for each.
+        for _ in 0..2 {
+            let readings = live.source().read(&wanted, Detail::Full, Reach::These, driver.progress)?;
+            wanted = readings
+                .iter()
+                .filter(|cell| cell.element.text().is_empty() || cell.element.is_named_by_place())
+                .flat_map(|cell| cell.children.clone())
+                .collect();
+            for mut reading in readings {
+                if reading.element.may_be_cut() {
+                    reading.element.value =
+                        live.source().text(reading.id, driver.progress)?.or(reading.element.value);
                 }
+                read.insert(reading.id, reading);
             }
-            let text = |cell: &NodeId| {
-                let cell = read.get(cell)?;
-                let parts =
-                    cell.children.iter().filter_map(|part| read.get(part)).map(|part| part.element.text());
-                if cell.element.is_named_by_place() && !cell.children.is_empty() {
-                    return Some(parts.collect::<Vec<_>>().join("\n"));
-                }
-                parts.chain([cell.element.text()]).find(|text| !text.is_empty()).map(str::to_owned)
-            };
-            let is_hidden =
-                |cell: &NodeId| read.get(cell).is_some_and(|cell| cell.element.is(States::HIDDEN));
-            texts.extend(cells.iter().map(|cell| {
-                (!cell.as_ref().is_some_and(is_hidden))
-                    .then(|| cell.as_ref().and_then(text).unwrap_or_default())
-            }));
-            let unlisted: Vec<NodeId> =
-                read.keys().copied().filter(|id| live.tree().get(*id).is_none()).collect();
-            live.source().forget(&unlisted);
         }
-        let rows = || texts.chunks(columns.clone().count()).filter(|row| row.iter().any(Option::is_some));
-        let shown: Vec<usize> =
-            (0..columns.clone().count()).filter(|&at| rows().any(|row| row[at].is_some())).collect();
-        let cells =
-            |row: &[Option<String>]| shown.iter().map(|&at| row[at].clone().unwrap_or_default()).collect();
-        Ok((shown.iter().map(|&at| range.first.column + at as u32).collect(), rows().map(cells).collect()))
+        let text = |cell: &NodeId| {
+            let cell = read.get(cell)?;
+            let parts =
+                cell.children.iter().filter_map(|part| read.get(part)).map(|part| part.element.text());
+            if cell.element.is_named_by_place() && !cell.children.is_empty() {
+                return Some(parts.collect::<Vec<_>>().join("\n"));
+            }
+            parts.chain([cell.element.text()]).find(|text| !text.is_empty()).map(str::to_owned)
+        };
+        let is_hidden = |cell: &NodeId| read.get(cell).is_some_and(|cell| cell.element.is(States::HIDDEN));
+        texts.extend(cells.iter().map(|cell| {
+            (!cell.as_ref().is_some_and(is_hidden)).then(|| cell.as_ref().and_then(text).unwrap_or_default())
+        }));
+        let unlisted: Vec<NodeId> =
+            read.keys().copied().filter(|id| live.tree().get(*id).is_none()).collect();
+        live.source().forget(&unlisted);
     }
+    let rows = || texts.chunks(columns.clone().count()).filter(|row| row.iter().any(Option::is_some));
+    let shown: Vec<usize> =
+        (0..columns.clone().count()).filter(|&at| rows().any(|row| row[at].is_some())).collect();
+    let cells =
+        |row: &[Option<String>]| shown.iter().map(|&at| row[at].clone().unwrap_or_default()).collect();
+    Ok((shown.iter().map(|&at| range.first.column + at as u32).collect(), rows().map(cells).collect()))
 }
 
 /// The headers and rows that the tree itself holds.
@@ -285,14 +285,14 @@ fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Vec<(NodeId, Vec<Stri
             _ if is_header => headers = cells.iter().map(|(cell, _)| text(*cell)).collect(),
             role if role.is_item()
                 && (cells.is_empty()
-                    || node.element.supports(deskhand_model::Patterns::SelectionItem) && cells.len() < 2) =>
+                    || node.element.supports(deskhand_tree::Patterns::SelectionItem) && cells.len() < 2) =>
             {
                 rows.push((id, vec![text(id)]))
             }
             role if role.is_item()
                 && !holds_rows
                 && tree.get(grid).is_some_and(|grid| {
-                    !grid.element.supports(deskhand_model::Patterns::Scroll) || cells.len() > 2
+                    !grid.element.supports(deskhand_tree::Patterns::Scroll) || cells.len() > 2
                 }) =>
             {
                 rows.push((id, cells.iter().map(|(cell, _)| text(*cell)).collect()));

@@ -1,15 +1,22 @@
 //! `text`: all that an element shows.
 
-use deskhand_model::selector::Locator;
-use deskhand_model::{Children, NodeId, Presence, Rect, Role, States, Tree};
+use deskhand_backend::Capabilities;
+use deskhand_base::{Rect, Role};
+use deskhand_protocol::{results, verbs};
+use deskhand_tree::selector::Locator;
+use deskhand_tree::{Children, Element, NodeId, Presence, States, Tree};
 
-use super::unlisted::lists_only_its_view;
+use super::ocr::find_text;
+use super::table::read_table;
+use super::unlisted::{lists_only_its_view, report_partial, whole_tree};
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Need};
+use crate::pipeline::actionable::examine;
+use crate::pipeline::resolve::finder_for;
+use crate::pipeline::{Attempt, Driver, Job, Need, Run};
 
 const MOST_ITEMS: usize = 50_000;
 
-pub(super) struct Text {
+pub struct Text {
     pub text: String,
     /// Why it is only a part.
     pub lack: Option<String>,
@@ -21,75 +28,78 @@ impl Text {
     }
 }
 
-impl Driver<'_> {
-    pub fn text(&self, locator: &Locator) -> Attempt<()> {
-        let Text { text, lack } = match locator {
-            Locator::Ocr(text) => Text::whole(self.until(|_| self.find_text(text))?.swap_remove(0).name),
-            _ => self.until(|turn| {
-                self.text_of(self.examine(&self.finder(locator), Need::Exists, turn)?.id, &|_| false)
-            })?,
-        };
-        self.report(|outcome| outcome.text = Some(text));
-        self.report_lack(lack);
-        Ok(())
+impl Run for verbs::Text {
+    fn run(&self, job: &Job<'_>) -> Attempt<results::Text> {
+        job.on_element(&self.selector, read_text)
+    }
+}
+
+pub fn read_text(driver: &Driver<'_>, locator: &Locator) -> Attempt<results::Text> {
+    let Text { text, lack } = match locator {
+        Locator::Ocr(text) => Text::whole(driver.until(|_| find_text(driver, text))?.swap_remove(0).name),
+        _ => driver.until(|turn| {
+            text_of(driver, examine(driver, &finder_for(driver, locator), Need::Exists, turn)?.id, &|_| false)
+        })?,
+    };
+    report_partial(driver, lack);
+    Ok(results::Text { text })
+}
+
+/// Its value, else its name, else the text of all that it holds. What is out of view is not fetched if the
+/// rest `is_enough`.
+pub fn text_of(driver: &Driver<'_>, id: NodeId, is_enough: &dyn Fn(&str) -> bool) -> Attempt<Text> {
+    let mut live = driver.borrow()?;
+    let Some(element) = live.tree().element(id).cloned() else { return Ok(Text::whole(String::new())) };
+    if element.role == Role::ComboBox {
+        drop(live);
+        return Ok(Text::whole(current_choice(driver, id, &element)?.unwrap_or(element.name)));
+    }
+    let is_field = matches!(element.role, Role::Edit | Role::Document)
+        && element.states.intersects(States::EDITABLE | States::READONLY);
+    // A page's prose has all its white space only in the page.
+    let is_prose = driver.job.has(Capabilities::SUBTREE_TEXT) && element.role == Role::Text;
+    let is_holder = element.name.is_empty()
+        || element.role == Role::Document
+        || element.role.holds_items()
+        || live.tree().is_named_by_place(id);
+    let shows_its_own = element.value.is_some() || !is_holder;
+    let asked = match is_field || is_prose || element.may_be_cut() {
+        true => live.source().text(id, driver.progress)?.filter(|text| is_field || !text.is_empty()),
+        false => None,
+    };
+    if let Some(text) = asked.or_else(|| shows_its_own.then(|| element.text().to_owned())) {
+        let is_part = element.value.is_some() && !live.tree().virtual_containers(Some(id)).is_empty();
+        return Ok(Text { text, lack: is_part.then(|| lists_only_its_view(live.tree(), id)) });
     }
 
-    /// Its value, else its name, else the text of all that it holds. What is out of view is not fetched if the
-    /// rest `is_enough`.
-    pub(super) fn text_of(&self, id: NodeId, is_enough: &dyn Fn(&str) -> bool) -> Attempt<Text> {
-        let mut live = self.borrow()?;
-        let Some(element) = live.tree().element(id).cloned() else { return Ok(Text::whole(String::new())) };
-        if element.role == Role::ComboBox {
-            drop(live);
-            return Ok(Text::whole(self.choice(id, &element)?.unwrap_or(element.name)));
-        }
-        let is_field = matches!(element.role, Role::Edit | Role::Document)
-            && element.states.intersects(States::EDITABLE | States::READONLY);
-        // A page's prose has all its white space only in the page.
-        let is_prose = self.on_page() && element.role == Role::Text;
-        let is_holder = element.name.is_empty()
-            || element.role == Role::Document
-            || element.role.holds_items()
-            || live.tree().is_named_by_place(id);
-        let shows_its_own = element.value.is_some() || !is_holder;
-        let asked = match is_field || is_prose || element.may_be_cut() {
-            true => live.source().text(id, &self.progress)?.filter(|text| is_field || !text.is_empty()),
-            false => None,
-        };
-        if let Some(text) = asked.or_else(|| shows_its_own.then(|| element.text().to_owned())) {
-            let is_part = element.value.is_some() && !live.tree().virtual_containers(Some(id)).is_empty();
-            return Ok(Text { text, lack: is_part.then(|| lists_only_its_view(live.tree(), id)) });
-        }
-
-        self.refresh(&mut live, Scope::Present, Trust::Changes)?;
-        let tree = live.tree();
-        let container = tree.virtual_containers(Some(id)).first().copied();
-        let is_clipped = element.role.holds_items()
-            && tree
-                .ancestors(id)
-                .any(|(_, above)| above.listed == Children::InView && above.element.role == Role::Document);
-        let listed = match self.on_page() {
-            true => live.source().text(id, &self.progress)?.unwrap_or_default(),
-            false => inner_text(tree, id),
-        };
-        if (self.on_page() && container.is_none()) || is_enough(&listed) {
-            return Ok(Text::whole(listed));
-        }
-        if element.role.holds_items() && (container.is_some() || is_clipped) {
-            drop(live);
-            let table = self.read_table(id, None)?;
-            let lines: Vec<String> = table.lines().collect();
-            return Ok(Text { text: lines.join("\n"), lack: table.lack });
-        }
-        if self.on_page() {
-            return Ok(Text {
-                text: listed,
-                lack: container.map(|container| lists_only_its_view(tree, container)),
-            });
-        }
-        let (tree, lack) = self.whole_tree(&live, Some(id), MOST_ITEMS)?;
-        Ok(Text { text: inner_text(&tree, id), lack })
+    driver.refresh(&mut live, Scope::Present, Trust::Changes)?;
+    let tree = live.tree();
+    let container = tree.virtual_containers(Some(id)).first().copied();
+    let is_clipped = element.role.holds_items()
+        && tree
+            .ancestors(id)
+            .any(|(_, above)| above.listed == Children::InView && above.element.role == Role::Document);
+    let listed = match driver.job.has(Capabilities::SUBTREE_TEXT) {
+        true => live.source().text(id, driver.progress)?.unwrap_or_default(),
+        false => inner_text(tree, id),
+    };
+    if (driver.job.has(Capabilities::SUBTREE_TEXT) && container.is_none()) || is_enough(&listed) {
+        return Ok(Text::whole(listed));
     }
+    if element.role.holds_items() && (container.is_some() || is_clipped) {
+        drop(live);
+        let table = read_table(driver, id, None)?;
+        let lines: Vec<String> = table.lines().collect();
+        return Ok(Text { text: lines.join("\n"), lack: table.lack });
+    }
+    if driver.job.has(Capabilities::SUBTREE_TEXT) {
+        return Ok(Text {
+            text: listed,
+            lack: container.map(|container| lists_only_its_view(tree, container)),
+        });
+    }
+    let (tree, lack) = whole_tree(driver, &live, Some(id), MOST_ITEMS)?;
+    Ok(Text { text: inner_text(&tree, id), lack })
 }
 
 /// What a container shows, a line for each run of elements that sit side by side.
@@ -138,9 +148,34 @@ pub(crate) fn inner_text(tree: &Tree, top: NodeId) -> String {
     lines.join("\n")
 }
 
+/// What a combo box shows: its field's text, its value, or its label.
+pub fn current_choice(driver: &Driver<'_>, combo: NodeId, now: &Element) -> Attempt<Option<String>> {
+    let live = driver.look(Scope::Present, Trust::Changes)?;
+    let tree = live.tree();
+    let in_list = |id: NodeId| {
+        tree.ancestors(id)
+            .take_while(|(above, _)| *above != combo)
+            .any(|(_, node)| is_option(node.element.role))
+    };
+    let part = |role: Role| {
+        let mut parts =
+            tree.subtree(combo).filter(|(id, node)| node.presence != Presence::Hidden && !in_list(*id));
+        parts.find(|(_, node)| node.element.role == role).map(|(_, node)| node.element.text().to_owned())
+    };
+    let value = || now.value.clone();
+    Ok(part(Role::Edit)
+        .or_else(|| value().filter(|it| !it.is_empty()))
+        .or_else(|| part(Role::Text))
+        .or_else(value))
+}
+
+pub fn is_option(role: Role) -> bool {
+    role.is_item() || matches!(role, Role::MenuItem | Role::TabItem | Role::RadioButton | Role::CheckBox)
+}
+
 #[cfg(test)]
 mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
 
     use super::*;
 

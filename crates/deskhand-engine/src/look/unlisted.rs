@@ -2,142 +2,131 @@
 
 use std::borrow::Cow;
 
-use deskhand_model::backend::Reach;
-use deskhand_model::cell::Address;
-use deskhand_model::selector::Locator;
-use deskhand_model::{Children, Detail, ErrorType, Node, NodeId, Presence, Result, Role, States, Tree};
+use deskhand_backend::Reach;
+use deskhand_base::{ErrorType, Result, Role};
+use deskhand_tree::cell::Address;
+use deskhand_tree::selector::Locator;
+use deskhand_tree::{Children, Detail, Node, NodeId, Presence, States, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::application::Loan;
+use crate::live::application::Loan;
+use crate::pipeline::resolve::containers_to_search;
 use crate::pipeline::{Attempt, Driver, describe};
 
-impl Driver<'_> {
-    /// Says in the result that it is only a part, and why.
-    pub(super) fn report_lack(&self, lack: Option<String>) {
-        if let Some(lack) = lack {
-            self.progress.warn(format!("This is only a part: {lack}."));
-            self.report(|outcome| outcome.partial = true);
-        }
-    }
-
-    /// The tree with whole values and every item under `top`, and what it still lacks there. A container with
-    /// over `most` items is left as it is.
-    pub(super) fn whole_tree<'t>(
-        &self,
-        live: &'t Loan<'_>,
-        top: Option<NodeId>,
-        most: usize,
-    ) -> Attempt<(Cow<'t, Tree>, Option<String>)> {
-        let mut tree = Cow::Borrowed(live.tree());
-        let mut lack = None;
-        for container in live.tree().virtual_containers(top) {
-            if !self.add_unlisted(live, &mut tree, container, most)? {
-                lack.get_or_insert_with(|| lists_only_its_view(live.tree(), container));
-            }
-        }
-        self.add_whole_values(live, &mut tree, top)?;
-        let is_cut = match top {
-            Some(top) => tree.subtree(top).any(|(_, node)| node.listed == Children::Cut),
-            None => tree.is_cut(),
-        };
-        Ok((tree, lack.or_else(|| is_cut.then(|| "the tree is cut at a limit".to_owned()))))
-    }
-
-    pub(super) fn add_whole_values(
-        &self,
-        live: &Loan<'_>,
-        tree: &mut Cow<'_, Tree>,
-        top: Option<NodeId>,
-    ) -> Result<()> {
-        let is_cut = |id: NodeId, node: &Node| {
-            node.element.may_be_cut()
-                && top.is_none_or(|top| tree.is_within(id, top))
-                && live.tree().get(id).is_some()
-        };
-        let cut: Vec<NodeId> = tree.iter().filter(|(id, node)| is_cut(*id, node)).map(|(id, _)| id).collect();
-        cut.into_iter().try_for_each(|id| {
-            tree.to_mut().get_mut(id).map_or(Ok(()), |node| self.read_whole_value(live, id, node))
-        })
-    }
-
-    fn read_whole_value(&self, live: &Loan<'_>, id: NodeId, node: &mut Node) -> Result<()> {
-        if node.element.may_be_cut()
-            && let Some(text) = if_supported(live.source().text(id, &self.progress))?.flatten()
-        {
-            *node.element.value.as_mut().unwrap_or(&mut node.element.name) = text;
-        }
-        Ok(())
-    }
-
-    /// Adds the items that `container` keeps out of view, and tells whether it gave them.
-    pub(super) fn add_unlisted(
-        &self,
-        live: &Loan<'_>,
-        tree: &mut Cow<'_, Tree>,
-        container: NodeId,
-        most: usize,
-    ) -> Result<bool> {
-        let source = live.source();
-        let Some(items) = if_supported(source.all_items(container, most, &self.progress))? else {
-            return Ok(false);
-        };
-        let is_new = |id: &NodeId| live.tree().get(*id).is_none();
-        let mut wanted: Vec<NodeId> = items.iter().copied().filter(is_new).collect();
-        let mut asked: FxHashSet<NodeId> = wanted.iter().copied().collect();
-        let (mut read, mut nested) = (FxHashMap::default(), FxHashSet::default());
-        while !wanted.is_empty() {
-            let readings =
-                source.read(&std::mem::take(&mut wanted), Detail::Full, Reach::These, &self.progress)?;
-            for reading in readings.into_iter().filter(|reading| is_new(&reading.id)) {
-                wanted.extend(reading.children.iter().filter(|child| is_new(child) && asked.insert(**child)));
-                nested.extend(reading.children.iter().copied());
-                read.insert(reading.id, reading);
-            }
-        }
-
-        let tree = tree.to_mut();
-        let is_added = |id: &&NodeId| is_new(id) && !nested.contains(*id);
-        let first_listed = items.iter().position(|id| !is_new(id)).unwrap_or(0);
-        let [before, after] = [&items[..first_listed], &items[first_listed..]]
-            .map(|part| part.iter().filter(is_added).copied().collect::<Vec<_>>());
-        let mut stack: Vec<_> = before.iter().chain(&after).map(|&id| (id, container)).collect();
-        let headers =
-            tree.children(container).take_while(|(_, node)| node.element.role == Role::HeaderItem).count();
-        if let Some(node) = tree.get_mut(container) {
-            node.children.splice(headers..headers, before);
-            node.children.extend(after);
-        }
-        while let Some((id, parent)) = stack.pop() {
-            let Some(reading) = read.remove(&id) else { continue };
-            stack.extend(reading.children.iter().map(|&child| (child, id)));
-            let mut node = Node::new(reading.element, Detail::Full, Some(parent));
-            self.read_whole_value(live, id, &mut node)?;
-            let above = tree.get(parent).map(Node::states).unwrap_or_default();
-            // Only a cell's toolkit tells hidden from out of view here.
-            let is_hidden = node.element.role.is_item() && node.element.is(States::HIDDEN);
-            node.presence = if is_hidden || above.contains(States::HIDDEN) {
-                Presence::Hidden
-            } else {
-                Presence::ScrolledAway
-            };
-            node.element.states |= above & States::DISABLED;
-            node.children = reading.children;
-            tree.insert(id, node);
-        }
-        source.forget(&asked.into_iter().collect::<Vec<_>>());
-        Ok(true)
+/// Says in the result that it is only a part, and why.
+pub fn report_partial(driver: &Driver<'_>, lack: Option<String>) {
+    if let Some(lack) = lack {
+        driver.progress.warn(format!("This is only a part: {lack}."));
+        driver.job.report(|outcome| outcome.partial = true);
     }
 }
 
-/// The virtual containers whose items out of view could match.
-pub(crate) fn containers_to_search(tree: &Tree, locator: &Locator) -> Vec<NodeId> {
-    let mut containers = tree.virtual_containers(None);
-    containers.retain(|&container| match locator {
-        Locator::Selector(selector) => selector.may_match_unlisted(tree, container),
-        Locator::Query(query) => query.may_match_unlisted(tree, container),
-        _ => false,
-    });
-    containers
+/// The tree with whole values and every item under `top`, and what it still lacks there. A container with
+/// over `most` items is left as it is.
+pub fn whole_tree<'t>(
+    driver: &Driver<'_>,
+    live: &'t Loan<'_>,
+    top: Option<NodeId>,
+    most: usize,
+) -> Attempt<(Cow<'t, Tree>, Option<String>)> {
+    let mut tree = Cow::Borrowed(live.tree());
+    let mut lack = None;
+    for container in live.tree().virtual_containers(top) {
+        if !add_unlisted(driver, live, &mut tree, container, most)? {
+            lack.get_or_insert_with(|| lists_only_its_view(live.tree(), container));
+        }
+    }
+    add_whole_values(driver, live, &mut tree, top)?;
+    let is_cut = match top {
+        Some(top) => tree.subtree(top).any(|(_, node)| node.listed == Children::Cut),
+        None => tree.is_cut(),
+    };
+    Ok((tree, lack.or_else(|| is_cut.then(|| "the tree is cut at a limit".to_owned()))))
+}
+
+pub fn add_whole_values(
+    driver: &Driver<'_>,
+    live: &Loan<'_>,
+    tree: &mut Cow<'_, Tree>,
+    top: Option<NodeId>,
+) -> Result<()> {
+    let is_cut = |id: NodeId, node: &Node| {
+        node.element.may_be_cut()
+            && top.is_none_or(|top| tree.is_within(id, top))
+            && live.tree().get(id).is_some()
+    };
+    let cut: Vec<NodeId> = tree.iter().filter(|(id, node)| is_cut(*id, node)).map(|(id, _)| id).collect();
+    cut.into_iter().try_for_each(|id| {
+        tree.to_mut().get_mut(id).map_or(Ok(()), |node| read_whole_value(driver, live, id, node))
+    })
+}
+
+fn read_whole_value(driver: &Driver<'_>, live: &Loan<'_>, id: NodeId, node: &mut Node) -> Result<()> {
+    if node.element.may_be_cut()
+        && let Some(text) = if_supported(live.source().text(id, driver.progress))?.flatten()
+    {
+        *node.element.value.as_mut().unwrap_or(&mut node.element.name) = text;
+    }
+    Ok(())
+}
+
+/// Adds the items that `container` keeps out of view, and tells whether it gave them.
+pub fn add_unlisted(
+    driver: &Driver<'_>,
+    live: &Loan<'_>,
+    tree: &mut Cow<'_, Tree>,
+    container: NodeId,
+    most: usize,
+) -> Result<bool> {
+    let source = live.source();
+    let Some(items) = if_supported(source.all_items(container, most, driver.progress))? else {
+        return Ok(false);
+    };
+    let is_new = |id: &NodeId| live.tree().get(*id).is_none();
+    let mut wanted: Vec<NodeId> = items.iter().copied().filter(is_new).collect();
+    let mut asked: FxHashSet<NodeId> = wanted.iter().copied().collect();
+    let (mut read, mut nested) = (FxHashMap::default(), FxHashSet::default());
+    while !wanted.is_empty() {
+        let readings =
+            source.read(&std::mem::take(&mut wanted), Detail::Full, Reach::These, driver.progress)?;
+        for reading in readings.into_iter().filter(|reading| is_new(&reading.id)) {
+            wanted.extend(reading.children.iter().filter(|child| is_new(child) && asked.insert(**child)));
+            nested.extend(reading.children.iter().copied());
+            read.insert(reading.id, reading);
+        }
+    }
+
+    let tree = tree.to_mut();
+    let is_added = |id: &&NodeId| is_new(id) && !nested.contains(*id);
+    let first_listed = items.iter().position(|id| !is_new(id)).unwrap_or(0);
+    let [before, after] = [&items[..first_listed], &items[first_listed..]]
+        .map(|part| part.iter().filter(is_added).copied().collect::<Vec<_>>());
+    let mut stack: Vec<_> = before.iter().chain(&after).map(|&id| (id, container)).collect();
+    let headers =
+        tree.children(container).take_while(|(_, node)| node.element.role == Role::HeaderItem).count();
+    if let Some(node) = tree.get_mut(container) {
+        node.children.splice(headers..headers, before);
+        node.children.extend(after);
+    }
+    while let Some((id, parent)) = stack.pop() {
+        let Some(reading) = read.remove(&id) else { continue };
+        stack.extend(reading.children.iter().map(|&child| (child, id)));
+        let mut node = Node::new(reading.element, Detail::Full, Some(parent));
+        read_whole_value(driver, live, id, &mut node)?;
+        let above = tree.get(parent).map(Node::states).unwrap_or_default();
+        // Only a cell's toolkit tells hidden from out of view here.
+        let is_hidden = node.element.role.is_item() && node.element.is(States::HIDDEN);
+        node.presence = if is_hidden || above.contains(States::HIDDEN) {
+            Presence::Hidden
+        } else {
+            Presence::ScrolledAway
+        };
+        node.element.states |= above & States::DISABLED;
+        node.children = reading.children;
+        tree.insert(id, node);
+    }
+    source.forget(&asked.into_iter().collect::<Vec<_>>());
+    Ok(true)
 }
 
 /// Why there may be more matches than `found`. A name that was found only outside a list is taken to be no row's.

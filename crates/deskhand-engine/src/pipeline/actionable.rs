@@ -2,11 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Operation, Watch, WindowId};
-use deskhand_model::{Element, Error, ErrorType, NodeId, Presence, Rect, Role, States, Tree};
+use deskhand_backend::{Capabilities, Operation, Watch};
+use deskhand_base::{Error, ErrorType, Rect, Role};
+use deskhand_tree::{Element, NodeId, Presence, States, Tree, WindowId};
 
 use super::click_points::own_row;
-use super::{Attempt, Driver, Finder, Halt, Turn, describe};
+use super::describe::{describe, report_element};
+use super::into_view::{scroll_into_view, show_middle};
+use super::{Attempt, Driver, Finder, Halt, Turn};
 use crate::live::{Scope, Trust};
 
 /// An area that has not been painted for this long holds nothing that moves.
@@ -79,105 +82,104 @@ impl Spot {
     }
 }
 
-impl Driver<'_> {
-    /// Waits for the element, and makes it the result's.
-    pub fn find(&self, finder: Finder<'_>, need: Need) -> Attempt<Spot> {
-        self.until(|turn| self.examine(finder, need, turn))
-    }
+/// Waits for the element, and makes it the result's.
+pub fn find_element(driver: &Driver<'_>, finder: Finder<'_>, need: Need) -> Attempt<Spot> {
+    driver.until(|turn| examine(driver, finder, need, turn))
+}
 
-    /// One attempt, judged by what the application says now and not by the live tree alone.
-    pub fn examine(&self, finder: Finder<'_>, need: Need, turn: Turn) -> Attempt<Spot> {
-        let mut live = self.look(Scope::OnScreen, turn.trust())?;
-        let mut id = finder(&mut live, turn)?;
-        let now = live.read_now(id, &self.progress)?;
-        if now.as_ref() != live.tree().element(id) {
-            self.refresh(&mut live, Scope::OnScreen, Trust::Changes)?;
-            id = finder(&mut live, turn)?;
-        }
-        let tree = live.tree();
-        let spot = Spot::of(tree, id).ok_or_else(|| Halt::NotYet(Error::element_gone()))?;
-        self.progress.log(format!("resolved to {}", spot.described));
-        self.report_element(&live, id)?;
-        // What a page showed before its dialog opened cannot be read again, so it is no answer.
-        let is_unreadable = self.on_page() && blocking_dialog(tree, spot.root).is_some();
-        if need >= Need::Reachable || is_unreadable {
-            spot.check_not_hidden()?;
-            if !self.in_background()
-                && tree.element(spot.root).is_some_and(|root| is_still_opening(root, turn))
-                && self.backend.input().is_ok()
-            {
-                return Err(spot.not_yet(
-                    ErrorType::ElementCovered,
-                    "is in a window that is not on the screen yet",
-                    "Give a longer timeout, or use `--background`.",
-                ));
-            }
-            if let Some(dialog) = blocking_dialog(tree, spot.root) {
-                let state = format!("is behind the modal {}", describe(dialog));
-                return Err(spot.not_yet(
-                    ErrorType::ElementCovered,
-                    &state,
-                    "Answer or close that dialog first.",
-                ));
-            }
-        }
-        if need >= Need::Enabled && spot.element.is(States::DISABLED) {
-            return Err(spot.disabled());
-        }
-        Ok(spot)
+/// One attempt, judged by what the application says now and not by the live tree alone.
+pub fn examine(driver: &Driver<'_>, finder: Finder<'_>, need: Need, turn: Turn) -> Attempt<Spot> {
+    let mut live = driver.look(Scope::OnScreen, turn.trust())?;
+    let mut id = finder(&mut live, turn)?;
+    let now = live.read_now(id, driver.progress)?;
+    if now.as_ref() != live.tree().element(id) {
+        driver.refresh(&mut live, Scope::OnScreen, Trust::Changes)?;
+        id = finder(&mut live, turn)?;
     }
-
-    /// Like `examine`, and on screen: it is scrolled into view if it must be.
-    pub fn examine_in_view(&self, finder: Finder<'_>, need: Need, turn: Turn) -> Attempt<(Spot, Rect)> {
-        let mut spot = self.examine(finder, need, turn)?;
-        if spot.presence == Presence::ScrolledAway {
-            self.scroll_into_view(&spot)?;
-            spot = self.examine(finder, need, Turn::Prompted)?;
-        }
-        if self.show_middle(&spot)? || self.show_caption(&spot)? {
-            spot = self.examine(finder, need, Turn::Prompted)?;
-        }
-        let Some(visible) = spot.visible else {
+    let tree = live.tree();
+    let spot = Spot::of(tree, id).ok_or_else(|| Halt::NotYet(Error::element_gone()))?;
+    driver.progress.log(format!("resolved to {}", spot.described));
+    report_element(driver, &live, id)?;
+    // What a page showed before its dialog opened cannot be read again, so it is no answer.
+    let is_unreadable = driver.job.has(Capabilities::TABS) && blocking_dialog(tree, spot.root).is_some();
+    if need >= Need::Reachable || is_unreadable {
+        spot.check_not_hidden()?;
+        if !driver.job.in_background()
+            && tree.element(spot.root).is_some_and(|root| is_still_opening(root, turn))
+            && driver.job.backend.input().is_ok()
+        {
             return Err(spot.not_yet(
                 ErrorType::ElementCovered,
-                "is not visible",
-                "Scroll to it with `reveal`, or use `--background`.",
-            ));
-        };
-        Ok((spot, visible))
-    }
-
-    /// Scrolls to the top of an open item of which only nested items show, and tells whether it did.
-    fn show_caption(&self, spot: &Spot) -> Attempt<bool> {
-        let Some(visible) = spot.visible else { return Ok(false) };
-        let is_shown = own_row(self.borrow()?.tree(), spot.id, visible).is_some();
-        Ok(!is_shown && self.try_operation(spot, &Operation::ScrollIntoView)?)
-    }
-
-    pub fn check_stable(&self, spot: &Spot, visible: Rect) -> Attempt<()> {
-        let moving = || {
-            spot.not_yet(
-                ErrorType::Timeout,
-                "is still moving",
+                "is in a window that is not on the screen yet",
                 "Give a longer timeout, or use `--background`.",
-            )
-        };
-        if let Some(pages) = self.backend.pages() {
-            return pages.is_still(spot.id, &self.progress)?.then_some(()).ok_or_else(moving);
+            ));
         }
-        let sees_paint = self.source()?.watch() == Watch::EventsAndPaint;
-        let started = Instant::now();
-        loop {
-            let unpainted = self.application.inbox.unpainted_for(visible);
-            let is_still = (sees_paint && unpainted >= UNPAINTED) || started.elapsed() >= UNMOVED;
-            if self.read_now(spot.id)?.map(|now| now.bounds) != Some(spot.element.bounds) {
-                return Err(moving());
-            }
-            if is_still {
-                return Ok(());
-            }
-            self.progress.pause(FRAME)?;
+        if let Some(dialog) = blocking_dialog(tree, spot.root) {
+            let state = format!("is behind the modal {}", describe(dialog));
+            return Err(spot.not_yet(
+                ErrorType::ElementCovered,
+                &state,
+                "Answer or close that dialog first.",
+            ));
         }
+    }
+    if need >= Need::Enabled && spot.element.is(States::DISABLED) {
+        return Err(spot.disabled());
+    }
+    Ok(spot)
+}
+
+/// Like `examine`, and on screen: it is scrolled into view if it must be.
+pub fn examine_in_view(
+    driver: &Driver<'_>,
+    finder: Finder<'_>,
+    need: Need,
+    turn: Turn,
+) -> Attempt<(Spot, Rect)> {
+    let mut spot = examine(driver, finder, need, turn)?;
+    if spot.presence == Presence::ScrolledAway {
+        scroll_into_view(driver, &spot)?;
+        spot = examine(driver, finder, need, Turn::Prompted)?;
+    }
+    if show_middle(driver, &spot)? || show_caption(driver, &spot)? {
+        spot = examine(driver, finder, need, Turn::Prompted)?;
+    }
+    let Some(visible) = spot.visible else {
+        return Err(spot.not_yet(
+            ErrorType::ElementCovered,
+            "is not visible",
+            "Scroll to it with `reveal`, or use `--background`.",
+        ));
+    };
+    Ok((spot, visible))
+}
+
+/// Scrolls to the top of an open item of which only nested items show, and tells whether it did.
+fn show_caption(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
+    let Some(visible) = spot.visible else { return Ok(false) };
+    let is_shown = own_row(driver.borrow()?.tree(), spot.id, visible).is_some();
+    Ok(!is_shown && driver.try_operation(spot, &Operation::ScrollIntoView)?)
+}
+
+pub fn check_stable(driver: &Driver<'_>, spot: &Spot, visible: Rect) -> Attempt<()> {
+    let moving = || {
+        spot.not_yet(ErrorType::Timeout, "is still moving", "Give a longer timeout, or use `--background`.")
+    };
+    if let Some(pages) = driver.job.backend.pages() {
+        return pages.is_still(spot.id, driver.progress)?.then_some(()).ok_or_else(moving);
+    }
+    let sees_paint = driver.source()?.watch() == Watch::EventsAndPaint;
+    let started = Instant::now();
+    loop {
+        let unpainted = driver.application.inbox.unpainted_for(visible);
+        let is_still = (sees_paint && unpainted >= UNPAINTED) || started.elapsed() >= UNMOVED;
+        if driver.read_now(spot.id)?.map(|now| now.bounds) != Some(spot.element.bounds) {
+            return Err(moving());
+        }
+        if is_still {
+            return Ok(());
+        }
+        driver.progress.pause(FRAME)?;
     }
 }
 

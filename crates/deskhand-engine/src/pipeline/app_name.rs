@@ -1,7 +1,7 @@
 //! Whether a window's title names its application. Most of a title is a document's name, which anyone may choose.
 
-use deskhand_model::backend::{Process, Window};
-use deskhand_model::text::fold;
+use deskhand_backend::{Process, Window};
+use deskhand_base::text::fold;
 
 use super::stem;
 

@@ -1,7 +1,8 @@
 //! Where to click an element so that it gets the click itself, and not an item or a control inside it.
 
-use deskhand_model::text::{is_blank, same_name};
-use deskhand_model::{Element, Node, NodeId, Patterns, Point, Presence, Rect, Role, Tree};
+use deskhand_base::text::{is_blank, same_name};
+use deskhand_base::{Point, Rect, Role};
+use deskhand_tree::{Element, Node, NodeId, Patterns, Presence, Tree};
 
 use super::points_in;
 
@@ -120,7 +121,7 @@ fn beside(area: Rect, taken: &[Rect]) -> impl Iterator<Item = Point> {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
 
     use super::*;
 

@@ -3,15 +3,15 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Exit, Window};
-use deskhand_model::keys::{Chord, Key, parse_chords};
-use deskhand_model::text::fold;
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_backend::keys::{Chord, Key, parse_chords};
+use deskhand_backend::{Exit, Window};
+use deskhand_base::text::fold;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_protocol::{Command, Condition, verbs};
 
-use super::{Driver, Job};
-use crate::engine::is_same;
-use crate::lifetime::{Asked, Lifetime, Verdict};
-use crate::{Command, Condition, Engine, Session};
+use super::engine::is_same;
+use super::{Driver, Engine, Job, Session};
+use crate::live::lifetime::{Asked, Lifetime, Verdict};
 
 /// A process outlasts its windows by a moment, and only its end tells a crash from quitting.
 const ENDING_TIME: Duration = Duration::from_secs(1);
@@ -32,7 +32,7 @@ impl Job<'_> {
     }
 
     /// What `ran` comes to, once it is known whether the application still runs.
-    pub(super) fn judge_end(&self, ran: Result<()>) -> Result<()> {
+    pub fn judge_end(&self, ran: Result<()>) -> Result<()> {
         let is_about_something_else = |error: &Error| {
             use ErrorType::{InvalidParameter, NoDesktop, NotAllowed, Stopped};
             matches!(error.kind, Stopped | NoDesktop | NotAllowed | InvalidParameter)
@@ -44,9 +44,9 @@ impl Job<'_> {
         };
         // An application that has ended shows nothing and takes any input, so these would pass.
         let needs_it_alive = match &self.request.command {
-            Command::Wait(Condition::Gone { .. }) | Command::Assert(Condition::Gone { .. }) => true,
+            command if matches!(command.condition(), Some(Condition::Gone { .. })) => true,
             // A launcher may show a window of its own before it hands over.
-            Command::Launch { .. } | Command::Navigate { .. } => false,
+            command if command.opens_window() => false,
             _ => self.has_sent(),
         };
         if (needs_it_alive || ran.is_err()) && lifetime.may_yet_end() && !self.engine.has_window(&lifetime) {
@@ -78,50 +78,52 @@ impl Job<'_> {
     }
 }
 
-impl Driver<'_> {
-    /// Runs before each side effect, and counts the command once.
-    pub(super) fn note_action(&self) {
-        if self.has_noted_action.replace(true) {
-            return;
-        }
-        let asked = self.asks_to_end();
-        for lifetime in self.engine.lifetimes() {
-            if is_same(&lifetime.process, &self.application.process) {
-                lifetime.note_action(asked);
-            } else if asked > Asked::No {
-                lifetime.note_action_elsewhere();
-            }
+/// Runs before each side effect, and counts the command once.
+pub fn note_action(driver: &Driver<'_>) {
+    if driver.job.has_noted_action.replace(true) {
+        return;
+    }
+    let asked = asks_to_end(driver);
+    for lifetime in driver.job.engine.lifetimes() {
+        if is_same(&lifetime.process, &driver.application.process) {
+            lifetime.note_action(asked);
+        } else if asked > Asked::No {
+            lifetime.note_action_elsewhere();
         }
     }
+}
 
-    fn asks_to_end(&self) -> Asked {
-        let has_one_window = || {
-            self.windows()
-                .is_ok_and(|windows| windows.iter().filter(|window| window.is_top_level()).count() == 1)
-        };
-        let by_name = |name: &str| {
-            let name = fold(name);
-            let word = name.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
-            QUITS.contains(&word) || (CLOSES.contains(&word) && has_one_window())
-        };
-        let by_chord = |chord: &Chord| match (&chord.modifiers[..], chord.key) {
-            ([Key::Ctrl], Key::Char('q' | 'Q')) | ([Key::Alt], Key::Function(4)) => true,
-            ([Key::Ctrl], Key::Char('w' | 'W')) | ([], Key::Escape) => has_one_window(),
-            _ => false,
-        };
-        let is_plain = match &self.request.command {
-            Command::Close => true,
-            Command::Menu { path } => by_name(path.rsplit('>').next().unwrap_or_default().trim()),
-            Command::Press { keys, .. } => parse_chords(keys).is_ok_and(|chords| chords.iter().any(by_chord)),
-            Command::Click { .. } => {
-                self.outcome.borrow().element.as_ref().is_some_and(|it| by_name(&it.name))
-            }
-            Command::Type { .. } | Command::Select { .. } => false,
-            Command::Fill { text, .. } if text.contains('\n') => false,
-            _ => return Asked::No,
-        };
-        if is_plain { Asked::Yes } else { Asked::Perhaps }
-    }
+fn asks_to_end(driver: &Driver<'_>) -> Asked {
+    let has_one_window = || {
+        driver
+            .windows()
+            .is_ok_and(|windows| windows.iter().filter(|window| window.is_top_level()).count() == 1)
+    };
+    let by_name = |name: &str| {
+        let name = fold(name);
+        let word = name.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+        QUITS.contains(&word) || (CLOSES.contains(&word) && has_one_window())
+    };
+    let shortcut = driver.job.backend.shortcut_key();
+    let by_chord = |chord: &Chord| match (&chord.modifiers[..], chord.key) {
+        ([held], Key::Char('q' | 'Q')) if *held == shortcut => true,
+        ([held], Key::Char('w' | 'W')) if *held == shortcut => has_one_window(),
+        ([Key::Alt], Key::Function(4)) => true,
+        ([], Key::Escape) => has_one_window(),
+        _ => false,
+    };
+    let is_plain = match &driver.job.request.command {
+        Command::Close(_) => true,
+        Command::Menu(verbs::Menu { path }) => by_name(path.rsplit('>').next().unwrap_or_default().trim()),
+        Command::Press(verbs::Press { keys, .. }) => {
+            parse_chords(keys).is_ok_and(|chords| chords.iter().any(by_chord))
+        }
+        Command::Click(_) => driver.job.outcome.borrow().element.as_ref().is_some_and(|it| by_name(&it.name)),
+        Command::Type(_) | Command::Select(_) => false,
+        Command::Fill(verbs::Fill { text, .. }) if text.contains('\n') => false,
+        _ => return Asked::No,
+    };
+    if is_plain { Asked::Yes } else { Asked::Perhaps }
 }
 
 impl Engine {

@@ -1,13 +1,14 @@
 //! Elements and windows as results and messages give them.
 
-use deskhand_model::backend::{Monitor, Process, Window};
-use deskhand_model::selector::{self, ElementId};
-use deskhand_model::text::excerpt;
-use deskhand_model::{Element, NodeId, Rect, Result, States};
+use deskhand_backend::{Monitor, Process, Window};
+use deskhand_base::text::excerpt;
+use deskhand_base::{Rect, Result};
+use deskhand_protocol::{ElementInfo, WindowInfo};
+use deskhand_tree::selector::{self, ElementId};
+use deskhand_tree::{Element, NodeId, States};
 
 use super::{Driver, Job};
 use crate::live::LiveTree;
-use crate::{ElementInfo, WindowInfo};
 
 /// Such as `Button "Save"`.
 pub(crate) fn describe(element: &Element) -> String {
@@ -26,38 +27,36 @@ pub(crate) fn describe_window(window: &Window) -> String {
     }
 }
 
-impl Driver<'_> {
-    pub fn infos(&self, live: &LiveTree, ids: &[NodeId]) -> Result<Vec<ElementInfo>> {
-        let tree = live.tree();
-        let monitors = self.backend.windows().monitors()?;
-        let numbers: Vec<u64> = self.with_refs(tree, |refs| ids.iter().map(|&id| refs(id)).collect());
-        let info = |((&id, number), selector): ((&NodeId, u64), String)| {
-            let node = tree.get(id)?;
-            let element = &node.element;
+pub fn element_infos(driver: &Driver<'_>, live: &LiveTree, ids: &[NodeId]) -> Result<Vec<ElementInfo>> {
+    let tree = live.tree();
+    let monitors = driver.job.backend.windows().monitors()?;
+    let numbers: Vec<u64> = driver.with_refs(tree, |refs| ids.iter().map(|&id| refs(id)).collect());
+    let info = |((&id, number), selector): ((&NodeId, u64), String)| {
+        let node = tree.get(id)?;
+        let element = &node.element;
 
-            Some(ElementInfo {
-                reference: format!("e{number}"),
-                selector,
-                element_id: ElementId::of(tree, id).to_string(),
-                runtime_id: live.source().runtime_id(id),
-                control_type: element.role,
-                name: element.name.clone(),
-                automation_id: element.automation_id.clone(),
-                value: element.value.clone(),
-                states: state_names(node.states()),
-                supported_patterns: element.patterns.names(),
-                ..ElementInfo::placed(element.bounds, &monitors)
-            })
-        };
-        Ok(ids.iter().zip(numbers).zip(selector::unique_many(tree, ids)).filter_map(info).collect())
-    }
+        Some(ElementInfo {
+            reference: format!("e{number}"),
+            selector,
+            element_id: ElementId::of(tree, id).to_string(),
+            runtime_id: live.source().runtime_id(id),
+            control_type: element.role,
+            name: element.name.clone(),
+            automation_id: element.automation_id.clone(),
+            value: element.value.clone(),
+            states: state_names(node.states()),
+            supported_patterns: element.patterns.names(),
+            ..info_at(element.bounds, &monitors)
+        })
+    };
+    Ok(ids.iter().zip(numbers).zip(selector::unique_many(tree, ids)).filter_map(info).collect())
+}
 
-    /// Makes it the result's `element`.
-    pub fn report_element(&self, live: &LiveTree, id: NodeId) -> Result<()> {
-        let info = self.infos(live, &[id])?.pop();
-        self.report(|outcome| outcome.element = info);
-        Ok(())
-    }
+/// Makes it the result's `element`.
+pub fn report_element(driver: &Driver<'_>, live: &LiveTree, id: NodeId) -> Result<()> {
+    let info = element_infos(driver, live, &[id])?.pop();
+    driver.job.report(|outcome| outcome.element = info);
+    Ok(())
 }
 
 impl Job<'_> {
@@ -75,21 +74,23 @@ impl Job<'_> {
     }
 }
 
-impl ElementInfo {
-    /// Takes in what was read back after an action.
-    pub(super) fn update(&mut self, now: &Element) {
-        (self.name, self.value) = (now.name.clone(), now.value.clone());
-        self.states = state_names(now.states);
-    }
+/// Takes in what was read back after an action.
+pub fn update_info(info: &mut ElementInfo, now: &Element) {
+    (info.name, info.value) = (now.name.clone(), now.value.clone());
+    info.states = state_names(now.states);
+}
 
-    /// Only its place, on the monitor that shows most of it.
-    pub(crate) fn placed(bounds: Option<Rect>, monitors: &[Monitor]) -> Self {
-        let shown_on = |index: &usize| bounds?.intersection(monitors[*index].bounds).map(Rect::area);
-        let monitor_index =
-            (0..monitors.len()).filter(|index| shown_on(index).is_some()).max_by_key(shown_on);
-        let origin = monitor_index.map(|index| monitors[index].bounds);
-        let relative = bounds.zip(origin).map(|(bounds, origin)| bounds.moved_by(-origin.x, -origin.y));
-        Self { bounding_rect: bounds, monitor_relative_rect: relative, monitor_index, ..Self::default() }
+/// Only an element's place, on the monitor that shows most of it.
+pub fn info_at(bounds: Option<Rect>, monitors: &[Monitor]) -> ElementInfo {
+    let shown_on = |index: &usize| bounds?.intersection(monitors[*index].bounds).map(Rect::area);
+    let monitor_index = (0..monitors.len()).filter(|index| shown_on(index).is_some()).max_by_key(shown_on);
+    let origin = monitor_index.map(|index| monitors[index].bounds);
+    let relative = bounds.zip(origin).map(|(bounds, origin)| bounds.moved_by(-origin.x, -origin.y));
+    ElementInfo {
+        bounding_rect: bounds,
+        monitor_relative_rect: relative,
+        monitor_index,
+        ..ElementInfo::default()
     }
 }
 

@@ -1,20 +1,26 @@
 //! A job that has found its application.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::ops::Deref;
 use std::sync::Arc;
+use std::time::Instant;
 
-use deskhand_model::backend::{Accessibility, Operation, Window, WindowId};
-use deskhand_model::diff::View;
-use deskhand_model::{Element, ErrorType, NodeId, Progress, Rect, Result, Tree};
+use deskhand_backend::{Accessibility, Operation, Progress, Window};
+use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_os::lock;
+use deskhand_protocol::Route;
+use deskhand_tree::diff::View;
+use deskhand_tree::{Element, NodeId, Tree, WindowId};
 
-use super::{Attempt, Halt, Job, Spot, Turn};
-use crate::application::{Application, Loan};
+use super::crash::note_action;
+use super::masking::current_mask;
+use super::secret_entry::announce_secrets;
+use super::{Attempt, Halt, Imminent, Job, Spot, Turn};
+use crate::live::application::{Application, Loan};
 use crate::live::{Scope, Trust};
-use crate::{Route, lock};
 
 pub(crate) struct Driver<'a> {
-    job: &'a Job<'a>,
+    pub job: &'a Job<'a>,
+    pub progress: &'a Progress,
     pub application: Arc<Application>,
     /// The window that the target named, as it was then.
     pub main: Window,
@@ -28,14 +34,6 @@ pub(crate) struct Driver<'a> {
     pub sought_items: RefCell<Vec<String>>,
 }
 
-impl<'a> Deref for Driver<'a> {
-    type Target = Job<'a>;
-
-    fn deref(&self) -> &Job<'a> {
-        self.job
-    }
-}
-
 impl<'a> Driver<'a> {
     pub fn new(
         job: &'a Job<'a>,
@@ -45,6 +43,7 @@ impl<'a> Driver<'a> {
     ) -> Self {
         Self {
             job,
+            progress: &job.progress,
             application,
             main,
             excluded,
@@ -62,8 +61,8 @@ impl<'a> Driver<'a> {
     }
 
     pub fn refresh(&self, live: &mut Loan<'_>, scope: Scope, trust: Trust) -> Result<()> {
-        live.set_mask(self.mask());
-        live.refresh(scope, trust, &self.unseen_areas()?, &self.progress)?;
+        live.set_mask(current_mask(self));
+        live.refresh(scope, trust, &self.unseen_areas()?, self.progress)?;
         if !self.excluded.is_empty() {
             live.narrow(|root| root.window.is_none_or(|window| !self.excluded.contains(&window)));
         }
@@ -72,14 +71,14 @@ impl<'a> Driver<'a> {
 
     pub fn borrow(&self) -> Attempt<Loan<'_>> {
         let mut live =
-            self.application.borrow(self.backend, &self.progress).map_err(|error| match error.kind {
+            self.application.borrow(self.job.backend, self.progress).map_err(|error| match error.kind {
                 // An application joins the bus a moment after its window shows.
-                ErrorType::AccessibilityOff if self.engine.is_running(&self.application.process) => {
+                ErrorType::AccessibilityOff if self.job.engine.is_running(&self.application.process) => {
                     Halt::NotYet(error)
                 }
                 _ => Halt::Failed(error),
             })?;
-        live.set_mask(self.mask());
+        live.set_mask(current_mask(self));
         Ok(live)
     }
 
@@ -89,21 +88,21 @@ impl<'a> Driver<'a> {
 
     /// What the application itself says about an element now.
     pub fn read_now(&self, id: NodeId) -> Attempt<Option<Element>> {
-        Ok(self.borrow()?.read_now(id, &self.progress)?)
+        Ok(self.borrow()?.read_now(id, self.progress)?)
     }
 
     /// Repeats `attempt` until the command's deadline.
     pub fn until<T>(&self, attempt: impl FnMut(Turn) -> Attempt<T>) -> Attempt<T> {
-        self.until_by(&self.progress, attempt)
+        self.until_by(self.progress, attempt)
     }
 
     pub fn until_by<T>(&self, progress: &Progress, attempt: impl FnMut(Turn) -> Attempt<T>) -> Attempt<T> {
-        self.retry(Some(&self.application.inbox), progress, attempt)
+        self.job.retry(Some(&self.application.inbox), progress, attempt)
     }
 
     /// The target's windows now, topmost first.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        let mut windows = self.window_list()?;
+        let mut windows = self.job.window_list()?;
         windows.retain(|window| self.owns(window));
         Ok(windows)
     }
@@ -123,7 +122,7 @@ impl<'a> Driver<'a> {
     pub fn operate(&self, spot: &Spot, operation: &Operation) -> Attempt<()> {
         let window = self.windows()?.into_iter().find(|window| Some(window.id) == spot.window);
         self.before_effect(window.as_ref())?;
-        self.source()?.perform(spot.id, operation, &self.progress).map_err(|mut error| {
+        self.source()?.perform(spot.id, operation, self.progress).map_err(|mut error| {
             if error.is(ErrorType::PatternNotSupported) {
                 error.message = error.message.replacen("The element", &spot.described, 1);
                 error.hint = error
@@ -144,13 +143,13 @@ impl<'a> Driver<'a> {
     /// Runs `show` with a function that gives each element's ref.
     pub fn with_refs<T>(&self, tree: &Tree, show: impl FnOnce(&mut dyn FnMut(NodeId) -> u64) -> T) -> T {
         let mut refs = lock(&self.application.refs);
-        show(&mut refs.issuer(tree, &self.engine.numbers, &self.home))
+        show(&mut refs.issuer(tree, &self.job.engine.numbers, &self.job.home))
     }
 
     /// Where the target's windows are covered or minimised, so that their repainting goes unseen.
     fn unseen_areas(&self) -> Result<Vec<Rect>> {
         let (mut above, mut unseen) = (Vec::<Rect>::new(), Vec::new());
-        for window in self.backend.windows().list()? {
+        for window in self.job.backend.windows().list()? {
             if window.pid == self.application.process.pid {
                 unseen.extend(window.minimized.then_some(window.client));
                 unseen.extend(above.iter().filter_map(|cover| cover.intersection(window.client)));
@@ -158,5 +157,27 @@ impl<'a> Driver<'a> {
             above.extend((!window.minimized).then_some(window.bounds));
         }
         Ok(unseen)
+    }
+
+    /// Notes that something was sent, with no effect read back yet.
+    pub fn sent(&self, route: Route) {
+        lock(&self.application.history).last_input = Some(Instant::now());
+        self.job.report(|outcome| outcome.changes = None);
+        self.job.note_route(route);
+    }
+
+    /// Runs the session's guardrails and the job's checks just before each side effect. The tree must not be locked.
+    pub fn before_effect(&self, receiver: Option<&Window>) -> Attempt<()> {
+        if self.job.session.borrow().vet.is_some() {
+            let live = self.look(Scope::OnScreen, Trust::Changes)?;
+            let (windows, has_sent) = (&self.windows()?, self.job.has_sent());
+            let focused = self.job.backend.windows().focused()?.map(|window| window.id);
+            let imminent = Imminent { tree: live.tree(), windows, receiver, focused, has_sent };
+            self.job.session.borrow().vet.as_ref().map_or(Ok(()), |vet| vet(&imminent))?;
+        }
+        self.job.check_before_effect(receiver)?;
+        note_action(self);
+        announce_secrets(self);
+        Ok(())
     }
 }

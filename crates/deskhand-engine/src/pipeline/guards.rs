@@ -3,16 +3,16 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use deskhand_model::backend::{Process, Window, WindowKind};
-use deskhand_model::text::{excerpt, quote};
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_backend::{Capabilities, Process, Window, WindowKind};
+use deskhand_base::text::{excerpt, quote};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_protocol::{Command, Route};
 
+use super::engine::is_same;
+use super::session::{Current, Pin};
 use super::target::owners;
 use super::{Attempt, Halt, Job};
-use crate::engine::is_same;
 use crate::guard::audit;
-use crate::session::{Current, Pin};
-use crate::{Command, Route};
 
 impl Job<'_> {
     pub fn check_allowed(&self, process: &Process) -> Result<()> {
@@ -81,7 +81,7 @@ impl Job<'_> {
         let lifetime = self.engine.remember(main, process);
         self.follow(lifetime.clone());
         let mut session = self.session.borrow_mut();
-        if !self.on_page() && !session.used.iter().any(|used| Arc::ptr_eq(used, &lifetime)) {
+        if self.has(Capabilities::PROGRAMS) && !session.used.iter().any(|used| Arc::ptr_eq(used, &lifetime)) {
             session.used.push(lifetime);
         }
         if !session.current.as_ref().is_some_and(|current| is_same(&current.process, process)) {
@@ -92,17 +92,13 @@ impl Job<'_> {
 
     /// A wait for something to go, or for a title, is how a flow sees its application close.
     pub fn check_pinned_is_alive(&self) -> Result<()> {
-        use crate::Condition::{Gone, WindowTitle};
-        let may_be_gone = matches!(
-            self.request.command,
-            Command::Wait(Gone { .. } | WindowTitle { .. })
-                | Command::Assert(Gone { .. } | WindowTitle { .. })
-        );
+        use deskhand_protocol::Condition::{Gone, WindowTitle};
+        let may_be_gone = matches!(self.request.command.condition(), Some(Gone { .. } | WindowTitle { .. }));
         if may_be_gone || self.moves_lock() { Ok(()) } else { self.check_pin(None) }
     }
 
     /// Runs just before each side effect. `window` is the one that will get it.
-    pub fn before_effect(&self, window: Option<&Window>) -> Attempt<()> {
+    pub fn check_before_effect(&self, window: Option<&Window>) -> Attempt<()> {
         self.progress.check()?;
         if !self.moves_lock() {
             self.check_pin(window)?;
@@ -144,7 +140,7 @@ impl Job<'_> {
     }
 
     fn moves_lock(&self) -> bool {
-        matches!(self.request.command, Command::Launch { .. } | Command::Navigate { .. } | Command::Activate)
+        self.request.command.opens_window() || matches!(self.request.command, Command::Activate(_))
     }
 
     fn violation(&self, cause: &str) -> Error {

@@ -1,16 +1,17 @@
 //! Whether a click at a point would reach an element.
 
-use deskhand_model::backend::{Window, WindowKind};
-use deskhand_model::{ErrorType, Node, NodeId, Point, Presence, Rect, Role, States, Tree};
+use deskhand_backend::{Capabilities, Window, WindowKind};
+use deskhand_base::{ErrorType, Point, Rect, Role};
+use deskhand_protocol::Command;
+use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
 use super::click_points::{click_points, inner_targets};
 use super::{Aim, Attempt, Driver, Halt, Spot, describe};
-use crate::Command;
 
 /// Where a person would try, as eighths of the width and height: the middle first.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
 
-pub(super) enum Reception {
+pub enum Reception {
     By(Window),
     /// What is in the way.
     Covered(String),
@@ -25,88 +26,85 @@ pub(crate) fn points_in(area: Rect) -> impl Iterator<Item = Point> {
         .map(move |(x, y)| Point::new(along(area.x, area.width, x), along(area.y, area.height, y)))
 }
 
-impl Driver<'_> {
-    /// With no element to test, the point must at least lie in a window of the target.
-    pub fn aim_in_window(&self, point: Point) -> Attempt<Aim> {
-        match self.backend.windows().at(point)? {
-            Some(window) if self.owns(&window) => Ok(Aim { point, window }),
-            other => {
-                let cover = self.describe_cover(other.as_ref());
-                Err(Halt::NotYet(
-                    ErrorType::ElementCovered
-                        .because(format!("The point {point} is covered by {cover}."))
-                        .with_hint("Close or move what covers it."),
-                ))
-            }
+/// With no element to test, the point must at least lie in a window of the target.
+pub fn aim_in_window(driver: &Driver<'_>, point: Point) -> Attempt<Aim> {
+    match driver.job.backend.windows().at(point)? {
+        Some(window) if driver.owns(&window) => Ok(Aim { point, window }),
+        other => {
+            let cover = driver.job.describe_cover(other.as_ref());
+            Err(Halt::NotYet(
+                ErrorType::ElementCovered
+                    .because(format!("The point {point} is covered by {cover}."))
+                    .with_hint("Close or move what covers it."),
+            ))
         }
     }
+}
 
-    /// The points of `visible` that belong to the element itself, the best first. There is at least one.
-    pub(super) fn points_on(&self, spot: &Spot, visible: Rect) -> Attempt<Vec<Point>> {
-        let points = click_points(self.borrow()?.tree(), spot.id, visible);
-        match points.is_empty() {
-            false => Ok(points),
-            true if self.may_aim_at_a_part(spot) => Ok(points_in(visible).collect()),
-            true => Err(spot.not_yet(
-                ErrorType::ElementCovered,
-                "shows only the items or controls in it, which would take the click",
-                "Name one of those, scroll to its caption, or use `--background`.",
-            )),
-        }
+/// The points of `visible` that belong to the element itself, the best first. There is at least one.
+pub fn points_on(driver: &Driver<'_>, spot: &Spot, visible: Rect) -> Attempt<Vec<Point>> {
+    let points = click_points(driver.borrow()?.tree(), spot.id, visible);
+    match points.is_empty() {
+        false => Ok(points),
+        true if may_aim_at_a_part(driver, spot) => Ok(points_in(visible).collect()),
+        true => Err(spot.not_yet(
+            ErrorType::ElementCovered,
+            "shows only the items or controls in it, which would take the click",
+            "Name one of those, scroll to its caption, or use `--background`.",
+        )),
+    }
+}
+
+/// The pointer is over a container, and drops into it, wherever it is inside.
+fn may_aim_at_a_part(driver: &Driver<'_>, spot: &Spot) -> bool {
+    !spot.element.role.is_item() && matches!(driver.job.request.command, Command::Hover(_) | Command::Drag(_))
+}
+
+pub fn hit_test(driver: &Driver<'_>, spot: &Spot, point: Point) -> Attempt<Reception> {
+    let Some(window) = driver.job.backend.windows().at(point)? else {
+        return Ok(Reception::Covered("the edge of the screen".to_owned()));
+    };
+    let is_popup = matches!(window.kind, WindowKind::Popup | WindowKind::ToolTip);
+    let is_its_own = spot.window.is_none_or(|own| own == window.id);
+    let holds_it = is_popup && spot.visible.is_some_and(|visible| window.bounds.contains(visible.center()));
+    if window.pid != driver.application.process.pid || !(is_its_own || holds_it) {
+        return Ok(Reception::Covered(driver.job.describe_cover(Some(&window))));
     }
 
-    /// The pointer is over a container, and drops into it, wherever it is inside.
-    fn may_aim_at_a_part(&self, spot: &Spot) -> bool {
-        !spot.element.role.is_item()
-            && matches!(self.request.command, Command::Hover { .. } | Command::Drag { .. })
+    let live = driver.borrow()?;
+    let tree = live.tree();
+    if let Some(menu) =
+        open_menu_elsewhere(tree, spot.id).filter(|_| driver.job.has(Capabilities::POPUP_WINDOWS))
+    {
+        return Ok(Reception::Covered(format!(
+            "{}, which is open and would take the click",
+            describe(&menu.element)
+        )));
     }
-
-    pub(super) fn reception(&self, spot: &Spot, point: Point) -> Attempt<Reception> {
-        let Some(window) = self.backend.windows().at(point)? else {
-            return Ok(Reception::Covered("the edge of the screen".to_owned()));
-        };
-        let is_popup = matches!(window.kind, WindowKind::Popup | WindowKind::ToolTip);
-        let is_its_own = spot.window.is_none_or(|own| own == window.id);
-        let holds_it =
-            is_popup && spot.visible.is_some_and(|visible| window.bounds.contains(visible.center()));
-        if window.pid != self.application.process.pid || !(is_its_own || holds_it) {
-            return Ok(Reception::Covered(self.describe_cover(Some(&window))));
-        }
-
-        let live = self.borrow()?;
-        let tree = live.tree();
-        if let Some(menu) = open_menu_elsewhere(tree, spot.id).filter(|_| !self.on_page()) {
-            return Ok(Reception::Covered(format!(
-                "{}, which is open and would take the click",
-                describe(&menu.element)
-            )));
-        }
-        // A toolkit's hit test knows nothing of its pop-ups, and would name what lies under them.
-        if !is_its_own || is_popup {
-            let by_layer = in_menu(tree, spot.id) || is_its_own || window.kind == WindowKind::ToolTip;
-            let encloses = spot.visible.is_some_and(|visible| window.bounds.encloses(visible));
-            let in_page = tree.is_in_document(spot.id);
-            let in_content =
-                tree.content_of_popup(window.bounds).map(|content| tree.is_within(spot.id, content));
-            return Ok(match in_content.unwrap_or(by_layer || (encloses && !in_page)) {
-                true => Reception::By(window),
-                false => Reception::Covered("a pop-up".to_owned()),
-            });
-        }
-        let cover = match live.source().element_at(spot.root, point, &self.progress) {
-            Ok(hits) if hits.contains(&spot.id) => {
-                part_among(tree, spot, &hits).filter(|_| !self.may_aim_at_a_part(spot))
-            }
-            Ok(hits) if self.on_page() => Some(cover_on_page(tree, &hits)),
-            Ok(hits) => cover_among(tree, spot, &hits),
-            Err(error) if error.is(ErrorType::PatternNotSupported) => {
-                self.progress.log("no element hit test here: judged by window stacking and geometry");
-                cover_by_geometry(tree, spot, point).map(|cover| describe(&cover.element))
-            }
-            Err(error) => return Err(error.into()),
-        };
-        Ok(cover.map_or(Reception::By(window), Reception::Covered))
+    // A toolkit's hit test knows nothing of its pop-ups, and would name what lies under them.
+    if !is_its_own || is_popup {
+        let by_layer = in_menu(tree, spot.id) || is_its_own || window.kind == WindowKind::ToolTip;
+        let encloses = spot.visible.is_some_and(|visible| window.bounds.encloses(visible));
+        let in_page = tree.is_in_document(spot.id);
+        let in_content = tree.content_of_popup(window.bounds).map(|content| tree.is_within(spot.id, content));
+        return Ok(match in_content.unwrap_or(by_layer || (encloses && !in_page)) {
+            true => Reception::By(window),
+            false => Reception::Covered("a pop-up".to_owned()),
+        });
     }
+    let cover = match live.source().element_at(spot.root, point, driver.progress) {
+        Ok(hits) if hits.contains(&spot.id) => {
+            part_among(tree, spot, &hits).filter(|_| !may_aim_at_a_part(driver, spot))
+        }
+        Ok(hits) if driver.job.has(Capabilities::EXACT_HIT_TEST) => Some(cover_on_page(tree, &hits)),
+        Ok(hits) => cover_among(tree, spot, &hits),
+        Err(error) if error.is(ErrorType::PatternNotSupported) => {
+            driver.progress.log("no element hit test here: judged by window stacking and geometry");
+            cover_by_geometry(tree, spot, point).map(|cover| describe(&cover.element))
+        }
+        Err(error) => return Err(error.into()),
+    };
+    Ok(cover.map_or(Reception::By(window), Reception::Covered))
 }
 
 fn in_menu(tree: &Tree, id: NodeId) -> bool {

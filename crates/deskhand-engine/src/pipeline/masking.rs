@@ -6,15 +6,17 @@
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
 
-use deskhand_model::backend::{Recognized, Window};
-use deskhand_model::{NodeId, Result, Tree};
+use deskhand_backend::{Recognized, Window};
+use deskhand_base::Result;
+use deskhand_os::lock;
+use deskhand_protocol::{Command, Outcome, Request};
+use deskhand_tree::{NodeId, Tree};
 use serde_json::Value;
 
-use super::{Driver, Job};
-use crate::guard::secrets::Secrets;
-use crate::guard::secrets::named::{self, Named};
+use super::{Driver, Job, Session};
+use crate::config::NamedSecret;
+use crate::guard::secrets::{Secrets, named};
 use crate::live::Mask;
-use crate::{Command, Outcome, Request, Session, lock};
 
 /// What one command has to do with secrets.
 #[derive(Default)]
@@ -26,12 +28,12 @@ pub(crate) struct SecretUse {
     /// The text to type, with its secrets.
     pub typed: OnceCell<String>,
     /// The secrets that a model has put into it.
-    pub asked_for: OnceCell<Vec<Named>>,
+    pub asked_for: OnceCell<Vec<NamedSecret>>,
     /// Its field is being edited, and has to be read back as it is.
     pub is_unmasked: Cell<bool>,
     /// The element that a model's selector has led to. It is not looked for again.
     pub pinned: Cell<Option<NodeId>>,
-    pub entry: RefCell<crate::act::SecretEntry>,
+    pub entry: RefCell<super::secret_entry::SecretEntry>,
 }
 
 impl SecretUse {
@@ -65,7 +67,7 @@ impl SecretUse {
         // To mask a model's own words, or what its SQL makes of masked values, would confirm a right guess.
         match request.command {
             _ if self.is_unmasked.get() => secrets.add_all(&session.withheld),
-            Command::Sql { .. } if outcome.success => {}
+            Command::Sql(_) if outcome.success => {}
             _ => secrets.add_all(&session.withheld.without(&session.withheld.held_by(words))),
         }
         secrets.mask_outcome(outcome)
@@ -132,7 +134,7 @@ impl Job<'_> {
         if unspelt.0 != session.secrets {
             let spelt = match self.request.command {
                 // SQL can rewrite a value until no mask knows it.
-                Command::Sql { .. } => Secrets::default(),
+                Command::Sql(_) => Secrets::default(),
                 _ => session.secrets.held_by(self.secret_use.words(self.request)),
             };
             // Two keys of one service start alike.
@@ -145,35 +147,40 @@ impl Job<'_> {
     }
 }
 
-impl Driver<'_> {
-    /// Brings the session and the application up to date with each other's secrets.
-    pub fn pool_secrets(&self) {
-        self.engine.pool_secrets(&self.application, &mut self.session.borrow_mut());
-    }
+/// Brings the session and the application up to date with each other's secrets.
+pub fn pool_secrets(driver: &Driver<'_>) {
+    driver.job.engine.pool_secrets(&driver.application, &mut driver.job.session.borrow_mut());
+}
 
-    pub(super) fn mask(&self) -> Mask {
-        self.pool_secrets();
-        Mask { secrets: self.secrets_to_mask(), keeps_passwords: !self.session.borrow().withheld.is_empty() }
-    }
-
-    /// With the secrets masked that this command reads as they are. Text that is shortened must be masked first.
-    pub fn fully_masked<'t>(&self, tree: &'t Tree) -> Cow<'t, Tree> {
-        let rest = self.session.borrow().all_secrets().without(&self.secrets_to_mask());
-        let mut masked = Cow::Borrowed(tree);
-        for id in tree.ids().filter(|_| !rest.is_empty()) {
-            let Some(mut element) = tree.element(id).cloned() else { continue };
-            if rest.mask_element(&mut element)
-                && let Some(node) = masked.to_mut().get_mut(id)
-            {
-                node.element = element;
-            }
-        }
-        masked
+pub fn current_mask(driver: &Driver<'_>) -> Mask {
+    pool_secrets(driver);
+    Mask {
+        secrets: driver.job.secrets_to_mask(),
+        keeps_passwords: !driver.job.session.borrow().withheld.is_empty(),
     }
 }
 
-impl crate::Engine {
-    pub(crate) fn pool_secrets(&self, application: &crate::application::Application, session: &mut Session) {
+/// With the secrets masked that this command reads as they are. Text that is shortened must be masked first.
+pub fn fully_masked<'t>(driver: &Driver<'_>, tree: &'t Tree) -> Cow<'t, Tree> {
+    let rest = driver.job.session.borrow().all_secrets().without(&driver.job.secrets_to_mask());
+    let mut masked = Cow::Borrowed(tree);
+    for id in tree.ids().filter(|_| !rest.is_empty()) {
+        let Some(mut element) = tree.element(id).cloned() else { continue };
+        if rest.mask_element(&mut element)
+            && let Some(node) = masked.to_mut().get_mut(id)
+        {
+            node.element = element;
+        }
+    }
+    masked
+}
+
+impl super::Engine {
+    pub(crate) fn pool_secrets(
+        &self,
+        application: &crate::live::application::Application,
+        session: &mut Session,
+    ) {
         let given = self.shared_secrets.given_to(application.process.pid);
         let mut remembered = lock(&application.secrets);
         remembered.adopt(&given.secrets);

@@ -1,50 +1,61 @@
 //! The one pipeline: guard, resolve, check, act, confirm, diff.
 
-mod actionable;
+pub(crate) mod actionable;
 mod app_name;
+pub(crate) mod bearing;
+pub(crate) mod blanking;
+mod browsers;
+pub(crate) mod capture;
 mod click_points;
 mod crash;
-mod describe;
+pub(crate) mod describe;
 mod dispatch;
 mod driver;
-mod evidence;
+mod engine;
+pub(crate) mod evidence;
 mod guards;
-mod hands;
-mod hit_test;
-mod input_check;
-mod masking;
+pub(crate) mod hit_test;
+pub(crate) mod input;
+pub(crate) mod into_view;
+pub(crate) mod masking;
 mod modal;
 mod model_secrets;
-mod neighbours;
-mod page;
-mod popups;
-mod resolve;
+pub(crate) mod neighbours;
+pub(crate) mod page;
+pub(crate) mod popups;
+pub(crate) mod resolve;
 mod retry;
-mod settle;
+pub(crate) mod scrolling;
+pub(crate) mod secret_entry;
+mod session;
+pub(crate) mod settle;
 mod target;
+pub(crate) mod typed;
 mod vet;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use deskhand_model::Progress;
-use deskhand_model::backend::Backend;
+use deskhand_backend::{Backend, Capabilities, Progress};
+use deskhand_protocol::{Effect, Outcome, Request, Route, RouteChoice};
 
 pub use self::actionable::blocking_dialog;
 pub(crate) use self::actionable::{Need, Spot};
 pub(crate) use self::describe::{describe, describe_window};
+pub(crate) use self::dispatch::Run;
 pub(crate) use self::driver::Driver;
+pub use self::engine::Engine;
 pub(crate) use self::evidence::Verdict;
-pub(crate) use self::hands::{Aim, Hands};
 pub(crate) use self::hit_test::points_in;
+pub(crate) use self::input::{Aim, Hands};
 pub(crate) use self::masking::SecretUse;
 pub(crate) use self::resolve::{Finder, named_within, not_among, one_of_several};
 pub(crate) use self::retry::{Attempt, Halt, Turn};
+pub use self::session::Session;
 pub(crate) use self::target::{stem, window_closed};
 pub use self::vet::Imminent;
-use crate::guard::config::Config;
-use crate::lifetime::Lifetime;
-use crate::{Effect, Engine, Home, Outcome, Request, Route, RouteChoice, Session};
+use crate::config::{Config, Home};
+use crate::live::lifetime::Lifetime;
 
 /// One command on its way.
 pub(crate) struct Job<'a> {
@@ -68,14 +79,18 @@ impl Job<'_> {
         fill(&mut self.outcome.borrow_mut());
     }
 
-    /// Notes that something was sent, with no effect read back yet.
-    pub fn sent(&self, route: Route) {
+    /// Notes how something was sent, with no effect read back yet.
+    pub fn note_route(&self, route: Route) {
         self.report(|outcome| (outcome.route, outcome.effect) = (Some(route), Some(Effect::Unconfirmed)));
     }
 
     pub fn confirmed(&self) {
         self.progress.log("effect read back");
         self.report(|outcome| outcome.effect = Some(Effect::Confirmed));
+    }
+
+    pub fn has(&self, capability: Capabilities) -> bool {
+        self.backend.capabilities().contains(capability)
     }
 
     pub fn has_sent(&self) -> bool {

@@ -1,64 +1,63 @@
 //! Keeps keys from a window that a modal dialog blocks. Qt drops them there, and GTK hands them to the dialog.
 
-use deskhand_model::backend::{Window, WindowId};
-use deskhand_model::text::fold;
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_backend::{Capabilities, Window};
+use deskhand_base::text::fold;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_tree::WindowId;
 
 use super::target::owners;
 use super::{Attempt, Driver, Halt, describe_window};
 
-impl Driver<'_> {
-    /// The window to focus for keys, if one must be: `wanted`, or the target's own dialog that blocks its windows.
-    pub(super) fn unblocked_receiver(&self, wanted: Option<WindowId>) -> Attempt<Option<WindowId>> {
-        let all = self.backend.windows().list()?;
-        let by_id = |id| all.iter().find(|window| window.id == id && window.is_top_level());
-        if let Some(window) = wanted.and_then(by_id) {
-            return self
-                .blocker(window, &all)
-                .map_or(Ok(wanted), |dialog| Err(Halt::NotYet(blocked(window, dialog))));
-        }
-        let focused = self.backend.windows().focused()?.and_then(|focused| by_id(focused.id));
-        let own = focused.into_iter().chain(&all).find(|window| window.is_top_level() && self.owns(window));
-        let Some(mut receiver) = own else { return Ok(wanted) };
-        let picked = by_id(self.main.id).filter(|_| self.picks_one_window());
-        let mut chosen = wanted;
-        for _ in 0..all.len() {
-            let Some(dialog) = self.blocker(receiver, &all) else { break };
-            if !self.owns(dialog) {
-                return Err(Halt::NotYet(blocked(receiver, dialog)));
-            }
-            (receiver, chosen) = (dialog, Some(dialog.id));
-        }
-        // Keys for a window that was picked are not meant for its dialog, unless the title fits that too.
-        let title = self.request.target.title.as_deref();
-        match picked.and_then(|picked| Some((picked, self.blocker(picked, &all)?))) {
-            Some((picked, dialog))
-                if !title.is_some_and(|part| fold(&receiver.title).contains(&fold(part))) =>
-            {
-                Err(Halt::NotYet(blocked(picked, dialog)))
-            }
-            _ => Ok(chosen),
-        }
+/// The window to focus for keys, if one must be: `wanted`, or the target's own dialog that blocks its windows.
+pub fn unblocked_receiver(driver: &Driver<'_>, wanted: Option<WindowId>) -> Attempt<Option<WindowId>> {
+    let all = driver.job.backend.windows().list()?;
+    let by_id = |id| all.iter().find(|window| window.id == id && window.is_top_level());
+    if let Some(window) = wanted.and_then(by_id) {
+        return blocking_window(driver, window, &all)
+            .map_or(Ok(wanted), |dialog| Err(Halt::NotYet(blocked(window, dialog))));
     }
+    let focused = driver.job.backend.windows().focused()?.and_then(|focused| by_id(focused.id));
+    let own = focused.into_iter().chain(&all).find(|window| window.is_top_level() && driver.owns(window));
+    let Some(mut receiver) = own else { return Ok(wanted) };
+    let picked = by_id(driver.main.id).filter(|_| picks_one_window(driver));
+    let mut chosen = wanted;
+    for _ in 0..all.len() {
+        let Some(dialog) = blocking_window(driver, receiver, &all) else { break };
+        if !driver.owns(dialog) {
+            return Err(Halt::NotYet(blocked(receiver, dialog)));
+        }
+        (receiver, chosen) = (dialog, Some(dialog.id));
+    }
+    // Keys for a window that was picked are not meant for its dialog, unless the title fits that too.
+    let title = driver.job.request.target.title.as_deref();
+    match picked.and_then(|picked| Some((picked, blocking_window(driver, picked, &all)?))) {
+        Some((picked, dialog)) if !title.is_some_and(|part| fold(&receiver.title).contains(&fold(part))) => {
+            Err(Halt::NotYet(blocked(picked, dialog)))
+        }
+        _ => Ok(chosen),
+    }
+}
 
-    pub(super) fn check_not_blocked(&self, window: &Window) -> Result<()> {
-        let all = self.backend.windows().list()?;
-        let now = all.iter().find(|now| now.id == window.id && now.is_top_level());
-        now.and_then(|now| self.blocker(now, &all)).map_or(Ok(()), |dialog| Err(blocked(window, dialog)))
-    }
+pub fn check_not_blocked(driver: &Driver<'_>, window: &Window) -> Result<()> {
+    let all = driver.job.backend.windows().list()?;
+    let now = all.iter().find(|now| now.id == window.id && now.is_top_level());
+    now.and_then(|now| blocking_window(driver, now, &all))
+        .map_or(Ok(()), |dialog| Err(blocked(window, dialog)))
+}
 
-    fn picks_one_window(&self) -> bool {
-        let target = &self.request.target;
-        (target.window.is_some() || target.title.is_some()) && !self.session.borrow().keys_follow_dialogs
-    }
+fn picks_one_window(driver: &Driver<'_>) -> bool {
+    let target = &driver.job.request.target;
+    (target.window.is_some() || target.title.is_some()) && !driver.job.session.borrow().keys_follow_dialogs
+}
 
-    fn blocker<'w>(&self, window: &Window, all: &'w [Window]) -> Option<&'w Window> {
-        // A page's dialog takes the keys of its tab by itself.
-        if self.on_page() || self.backend.windows().is_enabled(window.id) == Some(true) {
-            return None;
-        }
-        modal_over(window, all)
+fn blocking_window<'w>(driver: &Driver<'_>, window: &Window, all: &'w [Window]) -> Option<&'w Window> {
+    // A page's dialog takes the keys of its tab by itself.
+    if !driver.job.has(Capabilities::POPUP_WINDOWS)
+        || driver.job.backend.windows().is_enabled(window.id) == Some(true)
+    {
+        return None;
     }
+    modal_over(window, all)
 }
 
 /// X11 does not say whether a dialog blocks its whole application or only its owner, so the first is assumed.

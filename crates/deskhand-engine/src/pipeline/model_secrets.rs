@@ -1,19 +1,20 @@
 //! What a model may do with a secret: type one that the user has named for it, into a password field.
 
-use deskhand_model::selector::{Query, QueryKind};
-use deskhand_model::text::quote;
-use deskhand_model::{Element, Error, ErrorType, NodeId, Result, States};
+use deskhand_base::text::quote;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::lock;
+use deskhand_tree::selector::{Query, QueryKind};
+use deskhand_tree::{Element, NodeId, States};
 
 use super::{Driver, Job, Spot};
-use crate::application::Loan;
 use crate::guard::audit;
 use crate::guard::secrets::{Secrets, named, placeholders};
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::lock;
 
 impl Job<'_> {
     /// An address, a program's arguments, a selector or a query could give a secret back.
-    pub(super) fn check_secrets_are_typed(&self) -> Result<()> {
+    pub fn check_secrets_are_typed(&self) -> Result<()> {
         if !self.is_for_model() {
             return Ok(());
         }
@@ -27,7 +28,7 @@ impl Job<'_> {
         Err(self.refuse_secret(ErrorType::NotAllowed.because(cause).with_hint(hint)))
     }
 
-    pub(super) fn expand_for_model(&self, text: &str) -> Result<String> {
+    pub fn expand_for_model(&self, text: &str) -> Result<String> {
         let caller = self.session.borrow().caller.clone();
         let asked =
             named::asked_for(text, &self.config, &caller).map_err(|error| self.refuse_secret(error))?;
@@ -51,72 +52,70 @@ impl Job<'_> {
     }
 }
 
-impl Driver<'_> {
-    /// Lets a model's secrets go into `field`, and audits that. A use that cannot be audited does not happen.
-    pub fn admit_secrets(&self, field: Option<&Spot>) -> Result<()> {
-        let asked = self.secret_use.asked_for.get().map_or(&[][..], Vec::as_slice);
-        let place = field.map_or("a place that is no known field", |field| &field.described);
-        if !field.is_some_and(|field| field.element.is(States::PASSWORD))
-            && let Some(secret) = asked.iter().find(|secret| !secret.any_field)
-        {
-            let name = &secret.name;
-            let cause =
-                format!("A model may type the secret {name} only into a password field, not into {place}.");
-            let hint = format!(
-                "Name the password field. For other fields, the user can add {{\"name\": \"{name}\", \
-                 \"anyField\": true}} to settings.secrets in {}.",
-                self.home.config_file().display()
-            );
-            return Err(self.refuse_secret(ErrorType::NotAllowed.because(cause).with_hint(hint)));
-        }
-        let process = &self.application.process;
-        let place = self.session.borrow().all_secrets().mask(place);
-        asked.iter().filter(|_| !self.request.dry_run).try_for_each(|secret| {
-            let (name, program) = (&secret.name, quote(&process.name));
-            let line = format!("A model types {name} into {place} of {program} (pid {}).", process.pid);
-            audit::record(&self.home, audit::SECRET, &line)
-        })
+/// Lets a model's secrets go into `field`, and audits that. A use that cannot be audited does not happen.
+pub fn admit_secrets(driver: &Driver<'_>, field: Option<&Spot>) -> Result<()> {
+    let asked = driver.job.secret_use.asked_for.get().map_or(&[][..], Vec::as_slice);
+    let place = field.map_or("a place that is no known field", |field| &field.described);
+    if !field.is_some_and(|field| field.element.is(States::PASSWORD))
+        && let Some(secret) = asked.iter().find(|secret| !secret.any_field)
+    {
+        let name = &secret.name;
+        let cause =
+            format!("A model may type the secret {name} only into a password field, not into {place}.");
+        let hint = format!(
+            "Name the password field. For other fields, the user can add {{\"name\": \"{name}\", \
+             \"anyField\": true}} to settings.secrets in {}.",
+            driver.job.home.config_file().display()
+        );
+        return Err(driver.job.refuse_secret(ErrorType::NotAllowed.because(cause).with_hint(hint)));
     }
+    let process = &driver.application.process;
+    let place = driver.job.session.borrow().all_secrets().mask(place);
+    asked.iter().filter(|_| !driver.job.request.dry_run).try_for_each(|secret| {
+        let (name, program) = (&secret.name, quote(&process.name));
+        let line = format!("A model types {name} into {place} of {program} (pid {}).", process.pid);
+        audit::record(&driver.job.home, audit::SECRET, &line)
+    })
+}
 
-    /// A page evaluates its own selectors, on text that is not masked. So a model may not use one that could test
-    /// for a part of a secret.
-    pub(super) fn check_query(&self, live: &mut Loan<'_>, query: &Query) -> Result<()> {
-        let withheld = self.session.borrow().withheld.clone();
-        if withheld.is_empty() {
-            return Ok(());
-        }
-        let is_css = query.kind == QueryKind::Css;
-        let tests_text = match query.kind {
-            QueryKind::Css => query.value.to_lowercase().contains("text") || query.value.contains('\\'),
-            QueryKind::Role => query.name.is_some(),
-            QueryKind::Text | QueryKind::Label => true,
-            QueryKind::TestId => false,
-        };
-        if tests_text {
-            self.refresh(live, Scope::All, Trust::Changes)?;
-        }
-        let is_masked_further_on = |id: NodeId| {
-            live.source()
-                .text(id, &self.progress)
-                .is_ok_and(|text| text.is_some_and(|it| it.contains(Element::MASK)))
-        };
-        let shows_secret = || {
-            let mut shown = live.tree().iter().filter(|(_, node)| !node.element.is(States::PASSWORD));
-            shown.any(|(id, node)| {
-                node.element.is_masked() || (node.element.may_be_cut() && is_masked_further_on(id))
-            })
-        };
-        // Frameworks copy a password field's text into its `value` attribute.
-        let mut attributes = query.value.split('[').skip(1).filter(|_| is_css);
-        let tests_part = attributes.any(|rest| {
-            rest.split_once('=').is_some_and(|(name, _)| name.contains(['^', '$', '*', '|', '~', '/']))
-        });
-        let was_typed = || withheld.without(&lock(&self.application.secrets)) != withheld;
-        if (tests_part && was_typed()) || (tests_text && shows_secret()) {
-            return Err(ErrorType::InvalidParameter
-                .because(format!("The page holds a secret, which the selector {query} could test for."))
-                .with_hint("Use a ref, or a selector such as Button#Save or Text#*[name~=\"part\"]."));
-        }
-        Ok(())
+/// A page evaluates its own selectors, on text that is not masked. So a model may not use one that could test
+/// for a part of a secret.
+pub fn check_query(driver: &Driver<'_>, live: &mut Loan<'_>, query: &Query) -> Result<()> {
+    let withheld = driver.job.session.borrow().withheld.clone();
+    if withheld.is_empty() {
+        return Ok(());
     }
+    let is_css = query.kind == QueryKind::Css;
+    let tests_text = match query.kind {
+        QueryKind::Css => query.value.to_lowercase().contains("text") || query.value.contains('\\'),
+        QueryKind::Role => query.name.is_some(),
+        QueryKind::Text | QueryKind::Label => true,
+        QueryKind::TestId => false,
+    };
+    if tests_text {
+        driver.refresh(live, Scope::All, Trust::Changes)?;
+    }
+    let is_masked_further_on = |id: NodeId| {
+        live.source()
+            .text(id, driver.progress)
+            .is_ok_and(|text| text.is_some_and(|it| it.contains(Element::MASK)))
+    };
+    let shows_secret = || {
+        let mut shown = live.tree().iter().filter(|(_, node)| !node.element.is(States::PASSWORD));
+        shown.any(|(id, node)| {
+            node.element.is_masked() || (node.element.may_be_cut() && is_masked_further_on(id))
+        })
+    };
+    // Frameworks copy a password field's text into its `value` attribute.
+    let mut attributes = query.value.split('[').skip(1).filter(|_| is_css);
+    let tests_part = attributes.any(|rest| {
+        rest.split_once('=').is_some_and(|(name, _)| name.contains(['^', '$', '*', '|', '~', '/']))
+    });
+    let was_typed = || withheld.without(&lock(&driver.application.secrets)) != withheld;
+    if (tests_part && was_typed()) || (tests_text && shows_secret()) {
+        return Err(ErrorType::InvalidParameter
+            .because(format!("The page holds a secret, which the selector {query} could test for."))
+            .with_hint("Use a ref, or a selector such as Button#Save or Text#*[name~=\"part\"]."));
+    }
+    Ok(())
 }

@@ -1,10 +1,11 @@
 //! Whether an edit in a document took text from paragraphs that it was not meant for.
 
-use deskhand_model::text::{excerpt, is_blank};
-use deskhand_model::{ErrorType, NodeId, Tree};
+use deskhand_base::ErrorType;
+use deskhand_base::text::{excerpt, is_blank};
+use deskhand_protocol::Effect;
+use deskhand_tree::{NodeId, Tree};
 
 use super::{Attempt, Driver, Spot};
-use crate::Effect;
 use crate::live::{Scope, Trust};
 
 #[derive(Clone, Debug)]
@@ -15,62 +16,57 @@ struct Paragraph {
     is_target: bool,
 }
 
-impl Driver<'_> {
-    /// Runs `edit`, which writes `text` into `target`, and fails if another paragraph has lost its text. Those that
-    /// were selected are part of the target.
-    pub fn check_neighbours(
-        &self,
-        target: &Spot,
-        text: &str,
-        edit: impl FnOnce() -> Attempt<()>,
-    ) -> Attempt<()> {
-        let Some(document) = self.borrow()?.tree().editable_document(target.id) else { return edit() };
-        let selected = self.selected_outside(target.id)?;
-        let height = |tree: &Tree| tree.element(target.id)?.bounds.map(|bounds| bounds.height);
-        let look = || -> Attempt<_> {
-            let live = self.look(Scope::OnScreen, Trust::Changes)?;
-            let tree = live.tree();
-            let parts = tree.paragraph_parts(target.id);
-            let paragraph = |id: NodeId| Paragraph {
-                id,
-                text: tree.element(id).map(|element| element.text().to_owned()).unwrap_or_default(),
-                is_target: tree.is_within(id, target.id) || selected.contains(&id) || parts.contains(&id),
-            };
-            Ok((tree.paragraphs(document).into_iter().map(paragraph).collect::<Vec<_>>(), height(tree)))
-        };
-        let (before, old_height) = look()?;
-        let edited = edit();
-        let is_readable = !edited.as_ref().is_err_and(|halt| !halt.is(ErrorType::NotApplied));
-        let Some((after, new_height)) = is_readable.then(look).and_then(Result::ok) else { return edited };
-        let may_scroll = text.contains(['\n', '\t']) || new_height.is_none_or(|new| Some(new) > old_height);
-        let Some(lost) = lost(&before, &after, text, may_scroll) else { return edited };
-        self.report(|outcome| outcome.effect = Some(Effect::Unconfirmed));
-        Err(ErrorType::NotApplied
-            .because(format!("Editing {} also removed {}.", target.described, excerpt(lost, 80)))
-            .with_hint("Undo it before you save, as with `press Ctrl+Z`, and take a snapshot.")
-            .into())
-    }
-
-    /// The paragraphs of its document, outside the element, in which something is selected.
-    pub fn selected_outside(&self, id: NodeId) -> Attempt<Vec<NodeId>> {
-        let live = self.look(Scope::OnScreen, Trust::Changes)?;
+/// Runs `edit`, which writes `text` into `target`, and fails if another paragraph has lost its text. Those that
+/// were selected are part of the target.
+pub fn check_neighbours(
+    driver: &Driver<'_>,
+    target: &Spot,
+    text: &str,
+    edit: impl FnOnce() -> Attempt<()>,
+) -> Attempt<()> {
+    let Some(document) = driver.borrow()?.tree().editable_document(target.id) else { return edit() };
+    let selected = selected_outside(driver, target.id)?;
+    let height = |tree: &Tree| tree.element(target.id)?.bounds.map(|bounds| bounds.height);
+    let look = || -> Attempt<_> {
+        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
         let tree = live.tree();
-        let mut selected = Vec::new();
-        for other in tree.editable_document(id).map(|document| tree.paragraphs(document)).unwrap_or_default()
-        {
-            if tree.is_within(other, id) {
-                continue;
-            }
-            match live.source().selection(other, &self.progress) {
-                Ok(selection) => {
-                    selected.extend(selection.filter(|it| !it.selected.is_empty()).map(|_| other))
-                }
-                Err(error) if error.is(ErrorType::ElementStale) => {}
-                Err(error) => return Err(error.into()),
-            }
+        let parts = tree.paragraph_parts(target.id);
+        let paragraph = |id: NodeId| Paragraph {
+            id,
+            text: tree.element(id).map(|element| element.text().to_owned()).unwrap_or_default(),
+            is_target: tree.is_within(id, target.id) || selected.contains(&id) || parts.contains(&id),
+        };
+        Ok((tree.paragraphs(document).into_iter().map(paragraph).collect::<Vec<_>>(), height(tree)))
+    };
+    let (before, old_height) = look()?;
+    let edited = edit();
+    let is_readable = !edited.as_ref().is_err_and(|halt| !halt.is(ErrorType::NotApplied));
+    let Some((after, new_height)) = is_readable.then(look).and_then(Result::ok) else { return edited };
+    let may_scroll = text.contains(['\n', '\t']) || new_height.is_none_or(|new| Some(new) > old_height);
+    let Some(lost) = lost(&before, &after, text, may_scroll) else { return edited };
+    driver.job.report(|outcome| outcome.effect = Some(Effect::Unconfirmed));
+    Err(ErrorType::NotApplied
+        .because(format!("Editing {} also removed {}.", target.described, excerpt(lost, 80)))
+        .with_hint("Undo it before you save, as with `press Ctrl+Z`, and take a snapshot.")
+        .into())
+}
+
+/// The paragraphs of its document, outside the element, in which something is selected.
+pub fn selected_outside(driver: &Driver<'_>, id: NodeId) -> Attempt<Vec<NodeId>> {
+    let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+    let tree = live.tree();
+    let mut selected = Vec::new();
+    for other in tree.editable_document(id).map(|document| tree.paragraphs(document)).unwrap_or_default() {
+        if tree.is_within(other, id) {
+            continue;
         }
-        Ok(selected)
+        match live.source().selection(other, driver.progress) {
+            Ok(selection) => selected.extend(selection.filter(|it| !it.selected.is_empty()).map(|_| other)),
+            Err(error) if error.is(ErrorType::ElementStale) => {}
+            Err(error) => return Err(error.into()),
+        }
     }
+    Ok(selected)
 }
 
 /// The text of a paragraph that was emptied, typed over or deleted. A document lists only what is in view, so

@@ -2,27 +2,25 @@
 
 use std::path::PathBuf;
 
-use deskhand_model::backend::{Incident, Pages};
-use deskhand_model::selector::{Matches, Query};
-use deskhand_model::text::{excerpt, quote};
-use deskhand_model::{Error, ErrorType, NodeId, Presence, Result};
+use deskhand_backend::{Incident, Pages};
+use deskhand_base::text::{excerpt, quote};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_protocol::Route;
+use deskhand_tree::selector::{Matches, Query};
+use deskhand_tree::{NodeId, Presence};
 
+use super::model_secrets::check_query;
 use super::{Attempt, Driver, Job, Spot};
-use crate::Route;
-use crate::application::Loan;
 use crate::guard::audit;
 use crate::guard::secrets::named;
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
 
 const URL_CHARS: usize = 200;
 
 impl Job<'_> {
-    pub fn on_page(&self) -> bool {
-        self.backend.pages().is_some()
-    }
-
     /// Fails a command that led a tab outside the allowed origins.
-    pub(super) fn within_origins(&self, pages: &dyn Pages, run: impl FnOnce() -> Result<()>) -> Result<()> {
+    pub fn within_origins(&self, pages: &dyn Pages, run: impl FnOnce() -> Result<()>) -> Result<()> {
         pages.confine(&self.config.origins, &self.progress)?;
         // What the page did by itself since the last command is no fault of this one.
         self.log_incidents(pages).inspect(|refusal| self.progress.warn(refusal));
@@ -75,12 +73,12 @@ impl Job<'_> {
             Some(process) => self.check_allowed(&process)?,
             None => self.check_program(&pages.program(&caller)?)?,
         }
-        self.before_effect(None)?;
+        self.check_before_effect(None)?;
         pages.navigate(url, &caller, &self.home.downloads(), &self.progress)?;
-        self.sent(Route::System);
+        self.note_route(Route::System);
         self.confirmed();
         pages.read_titles(&self.progress)?;
-        let driver = self.aim_once(&crate::Target { pid: pages.pid(), ..Default::default() })?;
+        let driver = self.aim_once(&deskhand_protocol::Target { pid: pages.pid(), ..Default::default() })?;
         let info = self.window_info(driver.main.clone(), &driver.application.process);
         self.report(|outcome| outcome.window = Some(info));
         Ok(())
@@ -92,60 +90,52 @@ impl Job<'_> {
     }
 }
 
-impl Driver<'_> {
-    /// A match in the page itself beats those in its frames. A hidden one is given only to say that it is hidden.
-    pub(super) fn query(&self, live: &mut Loan<'_>, query: &Query) -> Attempt<Matches> {
-        let Some(pages) = self.backend.pages() else {
-            let message =
-                format!("The selector {query} is for a web page, and the target is on the desktop.");
-            return Err(ErrorType::InvalidParameter
-                .because(message)
-                .with_hint("For a page, give `--browser`, or \"backend\": \"web\" in a step. For a name, put # before it.")
-                .into());
-        };
-        self.check_query(live, query)?;
-        let groups = pages.query(query, &self.progress)?;
-        let presence = |live: &Loan<'_>, id: NodeId| live.tree().get(id).map(|node| node.presence);
-        if groups.iter().flatten().any(|id| presence(live, *id) != Some(Presence::OnScreen)) {
-            self.refresh(live, Scope::All, Trust::Changes)?;
-        }
-        let is_shown = |id: &NodeId| presence(live, *id).is_some_and(|presence| presence != Presence::Hidden);
-        let hidden = groups.iter().flatten().copied().find(|id| presence(live, *id).is_some());
-        let shown = groups.map(|group| group.into_iter().filter(is_shown).collect::<Vec<_>>());
-        let best = shown.iter().find(|group| !group.is_empty()).cloned();
-        Ok(Matches { best: best.unwrap_or(Vec::from_iter(hidden)), all: shown.concat(), settled: true })
+/// A match in the page itself beats those in its frames. A hidden one is given only to say that it is hidden.
+pub fn query_page(driver: &Driver<'_>, live: &mut Loan<'_>, query: &Query) -> Attempt<Matches> {
+    let Some(pages) = driver.job.backend.pages() else {
+        let message = format!("The selector {query} is for a web page, and the target is on the desktop.");
+        return Err(ErrorType::InvalidParameter
+            .because(message)
+            .with_hint("For a page, give `--browser`, or \"backend\": \"web\" in a step. For a name, put # before it.")
+            .into());
+    };
+    check_query(driver, live, query)?;
+    let groups = pages.query(query, driver.progress)?;
+    let presence = |live: &Loan<'_>, id: NodeId| live.tree().get(id).map(|node| node.presence);
+    if groups.iter().flatten().any(|id| presence(live, *id) != Some(Presence::OnScreen)) {
+        driver.refresh(live, Scope::All, Trust::Changes)?;
     }
-
-    /// `fill` for a file input: `text` has a path on each line.
-    pub fn upload(&self, pages: &dyn Pages, input: &Spot, text: &str) -> Attempt<()> {
-        let file = |line: &str| {
-            let path = self.session.borrow().caller.resolve(line.trim().as_ref());
-            path.is_file().then(|| path.clone()).ok_or_else(|| {
-                ErrorType::InvalidParameter
-                    .because(format!("There is no file {} to upload.", quote(&path.to_string_lossy())))
-                    .with_hint("Give a file input one path a line.")
-            })
-        };
-        let lines = text.lines().filter(|line| !line.trim().is_empty());
-        let files: Vec<PathBuf> = lines.map(file).collect::<Result<_>>()?;
-        self.before_effect(Some(&self.main))?;
-        pages.choose_files(
-            input.id,
-            &files.iter().map(|file| &**file).collect::<Vec<_>>(),
-            &self.progress,
-        )?;
-        self.sent(Route::Accessibility);
-        let names: Vec<_> =
-            files.iter().filter_map(|file| Some(file.file_name()?.to_string_lossy())).collect();
-        // Many pages take the files and empty the input, so an empty one proves nothing.
-        if self.read_now(input.id)?.is_some_and(|now| now.text() == names.join(", ")) {
-            self.confirmed();
-        }
-        Ok(())
-    }
+    let is_shown = |id: &NodeId| presence(live, *id).is_some_and(|presence| presence != Presence::Hidden);
+    let hidden = groups.iter().flatten().copied().find(|id| presence(live, *id).is_some());
+    let shown = groups.map(|group| group.into_iter().filter(is_shown).collect::<Vec<_>>());
+    let best = shown.iter().find(|group| !group.is_empty()).cloned();
+    Ok(Matches { best: best.unwrap_or(Vec::from_iter(hidden)), all: shown.concat(), settled: true })
 }
 
-pub(super) fn no_page(pages: &dyn Pages) -> Error {
+/// `fill` for a file input: `text` has a path on each line.
+pub fn upload(driver: &Driver<'_>, pages: &dyn Pages, input: &Spot, text: &str) -> Attempt<()> {
+    let file = |line: &str| {
+        let path = driver.job.session.borrow().caller.resolve(line.trim().as_ref());
+        path.is_file().then(|| path.clone()).ok_or_else(|| {
+            ErrorType::InvalidParameter
+                .because(format!("There is no file {} to upload.", quote(&path.to_string_lossy())))
+                .with_hint("Give a file input one path a line.")
+        })
+    };
+    let lines = text.lines().filter(|line| !line.trim().is_empty());
+    let files: Vec<PathBuf> = lines.map(file).collect::<Result<_>>()?;
+    driver.before_effect(Some(&driver.main))?;
+    pages.choose_files(input.id, &files.iter().map(|file| &**file).collect::<Vec<_>>(), driver.progress)?;
+    driver.sent(Route::Accessibility);
+    let names: Vec<_> = files.iter().filter_map(|file| Some(file.file_name()?.to_string_lossy())).collect();
+    // Many pages take the files and empty the input, so an empty one proves nothing.
+    if driver.read_now(input.id)?.is_some_and(|now| now.text() == names.join(", ")) {
+        driver.job.confirmed();
+    }
+    Ok(())
+}
+
+pub fn no_page(pages: &dyn Pages) -> Error {
     if let Some(loss) = pages.loss() {
         return loss;
     }

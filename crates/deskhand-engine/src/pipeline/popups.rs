@@ -1,82 +1,81 @@
 //! Open pop-ups that would take a click that is meant for something outside them.
 
-use deskhand_model::backend::{Input, Window};
-use deskhand_model::{ErrorType, Node, NodeId, Point, Presence, Role, States, Tree};
+use deskhand_backend::{Capabilities, Input, Window};
+use deskhand_base::{ErrorType, Point, Role};
+use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
+use super::input::popup_windows;
 use super::{Attempt, Driver, Halt, Spot};
 
-pub(super) enum Popup {
+pub enum Popup {
     /// A list of completions under the field that is being typed in. A person clicks it away unthinkingly.
     Completions,
     /// One that may hold something that the user has entered.
     Other,
 }
 
-impl Driver<'_> {
-    pub(super) fn is_on_menu_bar(&self, point: Point) -> bool {
-        let holds_it = |node: &Node| {
-            node.element.role == Role::MenuBar && node.visible.is_some_and(|bar| bar.contains(point))
-        };
-        self.view_before.get().is_some()
-            && self.borrow().is_ok_and(|live| live.tree().iter().any(|(_, node)| holds_it(node)))
-    }
+pub fn is_on_menu_bar(driver: &Driver<'_>, point: Point) -> bool {
+    let holds_it = |node: &Node| {
+        node.element.role == Role::MenuBar && node.visible.is_some_and(|bar| bar.contains(point))
+    };
+    driver.view_before.get().is_some()
+        && driver.borrow().is_ok_and(|live| live.tree().iter().any(|(_, node)| holds_it(node)))
+}
 
-    /// The open pop-ups, less the pop-over that the element itself lies in.
-    pub fn popups_apart_from(&self, spot: &Spot) -> Attempt<Vec<Window>> {
-        let (mut popups, live) = (self.popups()?, self.borrow()?);
-        popups.retain(|popup| {
-            live.tree()
-                .content_of_popup(popup.bounds)
-                .is_none_or(|content| !live.tree().is_within(spot.id, content))
-        });
-        Ok(popups)
-    }
+/// The open pop-ups, less the pop-over that the element itself lies in.
+pub fn popups_apart_from(driver: &Driver<'_>, spot: &Spot) -> Attempt<Vec<Window>> {
+    let (mut popups, live) = (popup_windows(driver)?, driver.borrow()?);
+    popups.retain(|popup| {
+        live.tree()
+            .content_of_popup(popup.bounds)
+            .is_none_or(|content| !live.tree().is_within(spot.id, content))
+    });
+    Ok(popups)
+}
 
-    /// For a point that is known by its pixels alone.
-    pub fn check_no_popup_takes(&self, point: Point, popups: &[Window]) -> Attempt<()> {
-        let is_outside = !popups.is_empty() && !popups.iter().any(|popup| popup.bounds.contains(point));
-        if is_outside && !self.is_on_menu_bar(point) && self.backend.input()?.is_pointer_grabbed()? {
-            return Err(Halt::NotYet(
-                ErrorType::ElementCovered
-                    .because("The text is behind an open pop-up, which would take the click.")
-                    .with_hint("Close it first, as with `press Escape`."),
-            ));
-        }
-        Ok(())
+/// For a point that is known by its pixels alone.
+pub fn check_no_popup_takes(driver: &Driver<'_>, point: Point, popups: &[Window]) -> Attempt<()> {
+    let is_outside = !popups.is_empty() && !popups.iter().any(|popup| popup.bounds.contains(point));
+    if is_outside && !is_on_menu_bar(driver, point) && driver.job.backend.input()?.is_pointer_grabbed()? {
+        return Err(Halt::NotYet(
+            ErrorType::ElementCovered
+                .because("The text is behind an open pop-up, which would take the click.")
+                .with_hint("Close it first, as with `press Escape`."),
+        ));
     }
+    Ok(())
+}
 
-    /// Menus are left to the hit test.
-    pub(super) fn popup_in_the_way(&self, spot: &Spot, input: &dyn Input) -> Attempt<Option<Popup>> {
-        let popups = self.popups()?;
-        let live = self.borrow()?;
-        let tree = live.tree();
-        let layer = tree.active_layer().and_then(|layer| Some((layer, tree.element(layer)?)));
-        if self.on_page() || is_opener(tree, spot.id) {
-            return Ok(None);
-        }
-        match layer {
-            Some((_, menu)) if matches!(menu.role, Role::Menu | Role::MenuItem) => return Ok(None),
-            // GTK 3's pop-over is no window.
-            Some((popover, element)) if element.role != Role::Window && element.is(States::MODAL) => {
-                return Ok((!tree.is_within(spot.id, popover)).then_some(Popup::Other));
-            }
-            _ => {}
-        }
-        let middle = spot.visible.map(|visible| visible.center());
-        let is_outside =
-            !popups.iter().any(|popup| middle.is_some_and(|middle| popup.bounds.contains(middle)));
-        if popups.is_empty() || !is_outside || !input.is_pointer_grabbed()? {
-            return Ok(None);
-        }
-        let is_typing = tree.subtree(spot.root).any(|(_, node)| {
-            let is_in_popup =
-                node.visible.is_some_and(|own| popups.iter().any(|it| it.bounds.contains(own.center())));
-            node.presence == Presence::OnScreen
-                && node.element.is(States::FOCUSED | States::EDITABLE)
-                && !is_in_popup
-        });
-        Ok(Some(if is_typing { Popup::Completions } else { Popup::Other }))
+/// Menus are left to the hit test.
+pub fn popup_in_the_way(driver: &Driver<'_>, spot: &Spot, input: &dyn Input) -> Attempt<Option<Popup>> {
+    let popups = popup_windows(driver)?;
+    let live = driver.borrow()?;
+    let tree = live.tree();
+    let layer = tree.active_layer().and_then(|layer| Some((layer, tree.element(layer)?)));
+    if !driver.job.has(Capabilities::POPUP_WINDOWS) || is_opener(tree, spot.id) {
+        return Ok(None);
     }
+    match layer {
+        Some((_, menu)) if matches!(menu.role, Role::Menu | Role::MenuItem) => return Ok(None),
+        // GTK 3's pop-over is no window.
+        Some((popover, element)) if element.role != Role::Window && element.is(States::MODAL) => {
+            return Ok((!tree.is_within(spot.id, popover)).then_some(Popup::Other));
+        }
+        _ => {}
+    }
+    let middle = spot.visible.map(|visible| visible.center());
+    let is_outside = !popups.iter().any(|popup| middle.is_some_and(|middle| popup.bounds.contains(middle)));
+    if popups.is_empty() || !is_outside || !input.is_pointer_grabbed()? {
+        return Ok(None);
+    }
+    let is_typing = tree.subtree(spot.root).any(|(_, node)| {
+        let is_in_popup =
+            node.visible.is_some_and(|own| popups.iter().any(|it| it.bounds.contains(own.center())));
+        node.presence == Presence::OnScreen
+            && node.element.is(States::FOCUSED | States::EDITABLE)
+            && !is_in_popup
+    });
+    Ok(Some(if is_typing { Popup::Completions } else { Popup::Other }))
 }
 
 /// A click on the control that holds a pop-up open is meant to close it.

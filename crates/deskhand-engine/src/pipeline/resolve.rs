@@ -2,16 +2,18 @@
 
 use std::fmt::Display;
 
-use deskhand_model::cell::Address;
-use deskhand_model::selector::{self, Locator, Matches, Selector};
-use deskhand_model::text::{excerpt, quote, same_name};
-use deskhand_model::{Error, ErrorType, Node, NodeId, Presence, Role, Tree};
+use deskhand_base::text::{excerpt, quote, same_name};
+use deskhand_base::{Error, ErrorType, Role};
+use deskhand_os::lock;
+use deskhand_tree::cell::Address;
+use deskhand_tree::selector::{self, Locator, Matches, Selector};
+use deskhand_tree::{Node, NodeId, Presence, Tree};
 
+use super::page::query_page;
 use super::target::unknown_ref;
 use super::{Attempt, Driver, Halt, Job, Turn};
-use crate::application::Loan;
+use crate::live::application::Loan;
 use crate::live::{Scope, Trust};
-use crate::lock;
 
 const LISTED_TIES: usize = 10;
 const LISTED_CHOICES: usize = 25;
@@ -25,162 +27,171 @@ impl Job<'_> {
     }
 }
 
-impl Driver<'_> {
-    pub fn one(&self, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<NodeId> {
-        if let Some(pinned) = self.secret_use.pinned.get() {
-            return self.the(pinned)(live, turn);
+pub fn resolve_one(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    locator: &Locator,
+    turn: Turn,
+) -> Attempt<NodeId> {
+    if let Some(pinned) = driver.job.secret_use.pinned.get() {
+        return finder_of_id(pinned)(live, turn);
+    }
+    let best = find_matches(driver, live, locator, turn)?.best;
+    let selector: &dyn Display = match locator {
+        Locator::Selector(selector) => selector,
+        Locator::Query(query) => query,
+        _ => return best.first().copied().ok_or_else(|| stale(locator).into()),
+    };
+    match best[..] {
+        [only] => Ok(only),
+        [] => Err(missing_error(driver, live, locator, turn)),
+        // While a toolkit rebuilds a view, the old and the new are both there for a moment.
+        _ if turn == Turn::Prompted && !driver.progress.is_overdue() => {
+            Err(Halt::NotYet(tie(selector, best.len())))
         }
-        let best = self.matches(live, locator, turn)?.best;
-        let selector: &dyn Display = match locator {
-            Locator::Selector(selector) => selector,
-            Locator::Query(query) => query,
-            _ => return best.first().copied().ok_or_else(|| stale(locator).into()),
-        };
-        match best[..] {
-            [only] => Ok(only),
-            [] => Err(self.missing(live, locator, turn)),
-            // While a toolkit rebuilds a view, the old and the new are both there for a moment.
-            _ if turn == Turn::Prompted && !self.progress.is_overdue() => {
-                Err(Halt::NotYet(tie(selector, best.len())))
-            }
-            _ => {
-                let candidates = selector::candidates(live.tree(), &best[..best.len().min(LISTED_TIES)]);
-                Err(tie(selector, best.len()).with_candidates(candidates).into())
-            }
+        _ => {
+            let candidates = selector::candidates(live.tree(), &best[..best.len().min(LISTED_TIES)]);
+            Err(tie(selector, best.len()).with_candidates(candidates).into())
         }
     }
+}
 
-    /// Reads as much more of the tree as it takes to be sure of the best matches.
-    pub fn matches(&self, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<Matches> {
-        let matches = self.listed_matches(live, locator)?;
-        let Locator::Selector(selector) = locator else { return Ok(matches) };
-        // A bare word is far more often a button that is late than a row, and rows are slow to search.
-        let may_be_item =
-            |name: &&str| selector.last_role().map_or(Address::parse(name).is_some(), Role::is_item);
-        let item = selector.last_name().filter(may_be_item);
-        let is_given = matches.all.is_empty() && self.ask_containers(live, item, turn)?;
-        Ok(if is_given { selector.matches(live.tree()) } else { matches })
+/// Reads as much more of the tree as it takes to be sure of the best matches.
+pub fn find_matches(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    locator: &Locator,
+    turn: Turn,
+) -> Attempt<Matches> {
+    let matches = listed_matches(driver, live, locator)?;
+    let Locator::Selector(selector) = locator else { return Ok(matches) };
+    // A bare word is far more often a button that is late than a row, and rows are slow to search.
+    let may_be_item =
+        |name: &&str| selector.last_role().map_or(Address::parse(name).is_some(), Role::is_item);
+    let item = selector.last_name().filter(may_be_item);
+    let is_given = matches.all.is_empty() && ask_containers(driver, live, item, turn)?;
+    Ok(if is_given { selector.matches(live.tree()) } else { matches })
+}
+
+/// The same among what containers list without being asked.
+pub fn listed_matches(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locator) -> Attempt<Matches> {
+    let single = |id: Option<NodeId>| Matches {
+        best: id.into_iter().collect(),
+        all: id.into_iter().collect(),
+        settled: true,
+    };
+    let selector = match locator {
+        Locator::Selector(selector) => selector,
+        Locator::Ref(number) => {
+            return Ok(single(lock(&driver.application.refs).resolve(*number, live.tree())));
+        }
+        Locator::ElementId(id) => return Ok(single(id.find(live.tree()))),
+        Locator::Query(query) => return query_page(driver, live, query),
+        Locator::Ocr(_) => {
+            let verb = driver.job.request.command.verb();
+            return Err(ErrorType::InvalidParameter
+                .because(format!("`{verb}` needs an element, and an `ocr:` selector finds only text."))
+                .with_hint("Use it with `click`, `hover`, `type`, `find`, `text` or `wait`.")
+                .into());
+        }
+    };
+    let mut matches = selector.matches(live.tree());
+    let is_on_screen =
+        |id: &NodeId| live.tree().get(*id).is_some_and(|node| node.presence == Presence::OnScreen);
+    if !matches.settled || !matches.best.first().is_some_and(is_on_screen) {
+        driver.refresh(live, Scope::Present, Trust::Changes)?;
+        matches = selector.matches(live.tree());
     }
+    if live.tree().is_cut() {
+        driver.progress.warn("The tree is cut at a limit, so an element beyond it cannot be found.");
+    }
+    Ok(matches)
+}
 
-    /// The same among what containers list without being asked.
-    pub fn listed_matches(&self, live: &mut Loan<'_>, locator: &Locator) -> Attempt<Matches> {
-        let single = |id: Option<NodeId>| Matches {
-            best: id.into_iter().collect(),
-            all: id.into_iter().collect(),
-            settled: true,
-        };
-        let selector = match locator {
-            Locator::Selector(selector) => selector,
-            Locator::Ref(number) => {
-                return Ok(single(lock(&self.application.refs).resolve(*number, live.tree())));
+/// Asks each virtual container for an item that is not in view, and tells whether one had it.
+pub fn ask_containers(
+    driver: &Driver<'_>,
+    live: &mut Loan<'_>,
+    name: Option<&str>,
+    turn: Turn,
+) -> Attempt<bool> {
+    let Some(name) = name.filter(|name| {
+        turn == Turn::Last || !driver.sought_items.borrow().iter().any(|sought| sought == name)
+    }) else {
+        return Ok(false);
+    };
+    for container in live.tree().virtual_containers(None) {
+        driver.sought_items.borrow_mut().push(name.to_owned());
+        match live.source().find_item(container, name, driver.progress) {
+            Ok(Some(item)) => {
+                driver.progress.log("a virtual container gave the item");
+                live.graft(container, item);
+                driver.refresh(live, Scope::Present, Trust::Changes)?;
+                return Ok(true);
             }
-            Locator::ElementId(id) => return Ok(single(id.find(live.tree()))),
-            Locator::Query(query) => return self.query(live, query),
-            Locator::Ocr(_) => {
-                let verb = self.request.command.verb();
-                return Err(ErrorType::InvalidParameter
-                    .because(format!("`{verb}` needs an element, and an `ocr:` selector finds only text."))
-                    .with_hint("Use it with `click`, `hover`, `type`, `find`, `text` or `wait`.")
-                    .into());
+            Ok(None) => {}
+            Err(error) if error.is(ErrorType::PatternNotSupported) || error.is(ErrorType::ElementStale) => {
+                driver.progress.log("a virtual list cannot be searched: only its items in view were seen");
             }
-        };
-        let mut matches = selector.matches(live.tree());
-        let is_on_screen =
-            |id: &NodeId| live.tree().get(*id).is_some_and(|node| node.presence == Presence::OnScreen);
-        if !matches.settled || !matches.best.first().is_some_and(is_on_screen) {
-            self.refresh(live, Scope::Present, Trust::Changes)?;
-            matches = selector.matches(live.tree());
-        }
-        if live.tree().is_cut() {
-            self.progress.warn("The tree is cut at a limit, so an element beyond it cannot be found.");
-        }
-        Ok(matches)
-    }
-
-    /// Asks each virtual container for an item that is not in view, and tells whether one had it.
-    pub fn ask_containers(&self, live: &mut Loan<'_>, name: Option<&str>, turn: Turn) -> Attempt<bool> {
-        let Some(name) = name.filter(|name| {
-            turn == Turn::Last || !self.sought_items.borrow().iter().any(|sought| sought == name)
-        }) else {
-            return Ok(false);
-        };
-        for container in live.tree().virtual_containers(None) {
-            self.sought_items.borrow_mut().push(name.to_owned());
-            match live.source().find_item(container, name, &self.progress) {
-                Ok(Some(item)) => {
-                    self.progress.log("a virtual container gave the item");
-                    live.graft(container, item);
-                    self.refresh(live, Scope::Present, Trust::Changes)?;
-                    return Ok(true);
-                }
-                Ok(None) => {}
-                Err(error)
-                    if error.is(ErrorType::PatternNotSupported) || error.is(ErrorType::ElementStale) =>
-                {
-                    self.progress.log("a virtual list cannot be searched: only its items in view were seen");
-                }
-                Err(error) => return Err(error.into()),
-            }
-        }
-        Ok(false)
-    }
-
-    /// Why a locator has no match.
-    pub fn missing(&self, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Halt {
-        match locator {
-            Locator::Selector(selector) => self.not_found(live, selector, turn),
-            Locator::Query(query) => Halt::NotYet(
-                ErrorType::ElementNotFound
-                    .because(format!("Nothing matches {query}."))
-                    .with_mismatch(query.to_string(), "no such element")
-                    .with_hint("Take a snapshot to see what is there."),
-            ),
-            _ => stale(locator).into(),
+            Err(error) => return Err(error.into()),
         }
     }
+    Ok(false)
+}
 
-    pub fn not_found(&self, live: &mut Loan<'_>, selector: &Selector, turn: Turn) -> Halt {
-        let mut error = ErrorType::ElementNotFound.because(format!("Nothing matches {selector}."));
-        if turn != Turn::Last {
-            return Halt::NotYet(error);
-        }
-        // A hidden element is often the nearest miss.
-        if let Err(error) = self.refresh(live, Scope::All, Trust::Changes) {
-            return error.into();
-        }
-        error.suggestion = selector.mend(live.tree());
-        let candidates = selector.nearest_misses(live.tree());
-        let hint = match candidates.is_empty() {
-            true => {
-                "Take a snapshot to see what is there. For a row of a long list, use `reveal`; for text that is \
+/// Why a locator has no match.
+pub fn missing_error(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Halt {
+    match locator {
+        Locator::Selector(selector) => not_found(driver, live, selector, turn),
+        Locator::Query(query) => Halt::NotYet(
+            ErrorType::ElementNotFound
+                .because(format!("Nothing matches {query}."))
+                .with_mismatch(query.to_string(), "no such element")
+                .with_hint("Take a snapshot to see what is there."),
+        ),
+        _ => stale(locator).into(),
+    }
+}
+
+pub fn not_found(driver: &Driver<'_>, live: &mut Loan<'_>, selector: &Selector, turn: Turn) -> Halt {
+    let mut error = ErrorType::ElementNotFound.because(format!("Nothing matches {selector}."));
+    if turn != Turn::Last {
+        return Halt::NotYet(error);
+    }
+    // A hidden element is often the nearest miss.
+    if let Err(error) = driver.refresh(live, Scope::All, Trust::Changes) {
+        return error.into();
+    }
+    error.suggestion = selector.mend(live.tree());
+    let candidates = selector.nearest_misses(live.tree());
+    let hint = match candidates.is_empty() {
+        true => {
+            "Take a snapshot to see what is there. For a row of a long list, use `reveal`; for text that is \
  drawn but in no element, `ocr:TEXT`."
-            }
-            false => {
-                "A name must match as a whole. If a candidate is the one that you mean, use its selector."
-            }
-        };
-        Halt::NotYet(
-            error
-                .with_mismatch(selector.to_string(), "no such element")
-                .with_candidates(candidates)
-                .with_hint(self.likely_slip().unwrap_or_else(|| hint.to_owned())),
-        )
-    }
-
-    /// A finder for an element that is already known.
-    pub fn the(&self, id: NodeId) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> {
-        move |live, _| match live.tree().get(id) {
-            Some(_) => Ok(id),
-            None => Err(Error::element_gone().into()),
         }
-    }
+        false => "A name must match as a whole. If a candidate is the one that you mean, use its selector.",
+    };
+    Halt::NotYet(
+        error
+            .with_mismatch(selector.to_string(), "no such element")
+            .with_candidates(candidates)
+            .with_hint(driver.job.likely_slip().unwrap_or_else(|| hint.to_owned())),
+    )
+}
 
-    pub fn finder<'f>(
-        &'f self,
-        locator: &'f Locator,
-    ) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> + 'f {
-        move |live, turn| self.one(live, locator, turn)
+/// A finder for an element that is already known.
+pub fn finder_of_id(id: NodeId) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> {
+    move |live, _| match live.tree().get(id) {
+        Some(_) => Ok(id),
+        None => Err(Error::element_gone().into()),
     }
+}
+
+pub fn finder_for<'f>(
+    driver: &'f Driver<'_>,
+    locator: &'f Locator,
+) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> + 'f {
+    move |live, turn| resolve_one(driver, live, locator, turn)
 }
 
 /// The elements under `top` that are of a `wanted` role and show `name`, themselves or in a text inside.
@@ -244,4 +255,15 @@ fn stale(locator: &Locator) -> Error {
             .with_hint("Find the element again."),
         _ => Error::element_gone(),
     }
+}
+
+/// The virtual containers whose items out of view could match.
+pub(crate) fn containers_to_search(tree: &Tree, locator: &Locator) -> Vec<NodeId> {
+    let mut containers = tree.virtual_containers(None);
+    containers.retain(|&container| match locator {
+        Locator::Selector(selector) => selector.may_match_unlisted(tree, container),
+        Locator::Query(query) => query.may_match_unlisted(tree, container),
+        _ => false,
+    });
+    containers
 }

@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::{Error, ErrorType, Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::{Error, ErrorType, Result};
 
 use super::Job;
 use crate::live::{Inbox, Trust};

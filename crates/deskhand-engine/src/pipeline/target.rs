@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use deskhand_model::backend::{Process, Window, WindowId, WindowKind, same_program};
-use deskhand_model::selector::Locator;
-use deskhand_model::text::{excerpt, fold, is_blank, quote};
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_backend::{Capabilities, Process, Window, WindowKind, same_program};
+use deskhand_base::text::{excerpt, fold, is_blank, quote};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::lock;
+use deskhand_protocol::Target;
+use deskhand_tree::WindowId;
+use deskhand_tree::selector::Locator;
 
 use super::app_name::title_names;
+use super::engine::is_same;
+use super::session::Current;
 use super::{Attempt, Driver, Halt, Job};
-use crate::engine::is_same;
-use crate::lifetime::Lifetime;
-use crate::session::Current;
-use crate::{Target, lock};
+use crate::live::lifetime::Lifetime;
 
 const LISTED_WINDOWS: usize = 12;
 
@@ -146,7 +148,7 @@ impl Job<'_> {
         self.progress.log(format!("window: {}", line(main, process)));
         self.enter(process, main, &windows)?;
         // Only the front tab has a tree, so naming another one turns to it.
-        if self.on_page() && main.minimized {
+        if self.has(Capabilities::TABS) && main.minimized {
             self.progress.check()?;
             self.backend.windows().activate(main.id, &self.progress)?;
         }
@@ -190,7 +192,7 @@ impl Job<'_> {
             return Some(Fit::Current);
         }
         // A page's tabs are all of one program, and have nothing but their titles.
-        if !self.on_page() && !self.session.borrow().meanings.allow(name, process) {
+        if self.has(Capabilities::PROGRAMS) && !self.session.borrow().meanings.allow(name, process) {
             return None;
         }
         let is_name = same_program(name, &process.name) || same_program(name, &window.app);
@@ -204,7 +206,7 @@ impl Job<'_> {
     }
 
     fn is_named_by_title(&self, name: &str, window: &Window, process: &Process) -> bool {
-        if self.on_page() {
+        if !self.has(Capabilities::PROGRAMS) {
             return !is_blank(name) && fold(&window.title).contains(&fold(name));
         }
         title_names(name, window, process)
@@ -222,7 +224,7 @@ impl Job<'_> {
 
     /// If `name` is the program's own or its title, it leads to no other program from now on.
     fn bind_name(&self, name: &str, window: &Window, process: &Process) {
-        if !self.on_page() && self.fit_of_name(name, window, process, None).is_some() {
+        if self.has(Capabilities::PROGRAMS) && self.fit_of_name(name, window, process, None).is_some() {
             self.session.borrow_mut().meanings.set(name, process);
             lock(&self.engine.meanings).set(name, process);
         }

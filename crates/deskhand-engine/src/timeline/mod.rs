@@ -9,17 +9,13 @@ mod writer;
 
 use std::fmt;
 
-use deskhand_model::text::excerpt;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 pub use self::store::{clear, pages, picture, read};
 pub use self::writer::{finish, flush, take_failure};
-use crate::guard::config::Config;
-use crate::{Home, Outcome, Request, Session};
-
-const NAME_CHARS: usize = 80;
+use crate::config::{Config, Home};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -128,32 +124,6 @@ impl Default for Query {
     }
 }
 
-/// What a config says about the timeline. What it leaves out is `None`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Settings {
-    pub enabled: Option<bool>,
-    pub most_events: Option<u32>,
-    /// Whether events outlive the process that recorded them.
-    pub persists: Option<bool>,
-}
-
-impl Settings {
-    /// The file is shared, so another config may keep less of its own events, and never remove others'.
-    #[must_use]
-    pub fn within(self, home: Self) -> Self {
-        let both = |one: Option<bool>, other: Option<bool>| Some(one != Some(false) && other != Some(false));
-        Self {
-            enabled: both(self.enabled, home.enabled),
-            persists: both(self.persists, home.persists),
-            ..home
-        }
-    }
-
-    pub fn is_enabled(self) -> bool {
-        self.enabled.unwrap_or(true)
-    }
-}
-
 /// Records it as the home's config says. If that cannot be read, it may say no, so nothing is recorded.
 pub fn record(home: &Home, entry: Entry) {
     writer::queue(home, None, entry);
@@ -162,31 +132,4 @@ pub fn record(home: &Home, entry: Entry) {
 /// For a caller that goes by a config of its own.
 pub fn record_under(config: &Config, home: &Home, entry: Entry) {
     writer::queue(home, Some(config.timeline), entry);
-}
-
-/// Keeps the verb, the element's name and the result. Typed text, keys, values, a program's arguments and error
-/// messages, which repeat those, may all hold a secret that nobody has declared.
-pub(crate) fn record_action(request: &Request, outcome: &Outcome, session: &Session) {
-    if request.command.only_reads() || request.dry_run || session.is_off_timeline {
-        return;
-    }
-    let app = session.application().unwrap_or_default();
-    let mut summary = outcome.action.clone();
-    if let Some(element) = &outcome.element {
-        summary += &format!(" {} {}", element.control_type, excerpt(&element.name, NAME_CHARS));
-    }
-    if !app.is_empty() {
-        summary += &format!(" in {}", excerpt(app, NAME_CHARS));
-    }
-    let error_type = outcome.error.as_ref().map(|error| error.kind);
-    summary.extend(error_type.map(|kind| format!(" [{kind}]")));
-    let detail = json!({
-        "action": outcome.action,
-        "route": outcome.route,
-        "effect": outcome.effect,
-        "errorType": error_type,
-        "durationMs": outcome.diagnostics.duration_ms,
-    });
-    let entry = Entry::new(Kind::Action, if outcome.success { "done" } else { "failed" }, summary);
-    record(&Home::of(&session.caller), Entry { app: app.to_owned(), detail, ..entry });
 }

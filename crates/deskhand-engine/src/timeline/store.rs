@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::files::private_options;
 use jiff::Timestamp;
 use rusqlite::{Connection, OptionalExtension, Row, Transaction, TransactionBehavior, params};
 
-use super::{Entry, Event, Kind, Query, Settings};
-use crate::Home;
-use crate::files::private_options;
+use super::{Entry, Event, Kind, Query};
+use crate::config::{Home, TimelineSettings};
 
 const VERSION: u32 = 1;
 const USUAL_EVENTS: u32 = 1_000;
@@ -92,11 +92,11 @@ impl Store {
         Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate)
     }
 
-    pub fn add(&self, entry: &Entry, settings: Settings) -> Result<()> {
+    pub fn add(&self, entry: &Entry, settings: TimelineSettings) -> Result<()> {
         self.checked(self.insert(entry, settings))
     }
 
-    fn insert(&self, entry: &Entry, settings: Settings) -> rusqlite::Result<()> {
+    fn insert(&self, entry: &Entry, settings: TimelineSettings) -> rusqlite::Result<()> {
         let (transaction, now) = (self.begin()?, entry.time.as_millisecond());
         transaction.execute(
             "INSERT INTO events (time_ms, kind, result, app, summary, detail, pid, persists)

@@ -1,5 +1,6 @@
 use super::store::{Store, path};
 use super::*;
+use crate::config::TimelineSettings;
 
 fn home() -> (tempfile::TempDir, Home) {
     let folder = tempfile::tempdir().unwrap();
@@ -14,8 +15,10 @@ fn summaries(home: &Home, query: Query) -> Vec<String> {
 #[test]
 fn the_oldest_events_go_with_their_pictures() {
     let (_folder, home) = home();
-    let (store, settings) =
-        (Store::create(&home).unwrap(), Settings { most_events: Some(3), ..Settings::default() });
+    let (store, settings) = (
+        Store::create(&home).unwrap(),
+        TimelineSettings { most_events: Some(3), ..TimelineSettings::default() },
+    );
     for number in 1..=5 {
         let entry = Entry::new(Kind::Change, "changed", format!("{number}%"));
         store.add(&Entry { picture: Some(vec![number]), ..entry }, settings).unwrap();
@@ -36,7 +39,7 @@ fn writers_that_start_together_lose_nothing() {
             scope.spawn(|| {
                 for _ in 0..10 {
                     let entry = Entry::new(Kind::Action, "done", "click");
-                    Store::create(&home).unwrap().add(&entry, Settings::default()).unwrap();
+                    Store::create(&home).unwrap().add(&entry, TimelineSettings::default()).unwrap();
                 }
             });
         }
@@ -59,8 +62,8 @@ fn recording_does_not_wait_for_a_locked_file() {
 
 #[test]
 fn another_config_neither_shortens_the_timeline_nor_switches_it_on() {
-    let eager = Settings { enabled: Some(true), most_events: Some(10), persists: Some(true) };
-    let off = Settings { enabled: Some(false), most_events: None, persists: Some(false) };
+    let eager = TimelineSettings { enabled: Some(true), most_events: Some(10), persists: Some(true) };
+    let off = TimelineSettings { enabled: Some(false), most_events: None, persists: Some(false) };
     assert_eq!(eager.within(off), off);
 }
 

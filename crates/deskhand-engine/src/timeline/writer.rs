@@ -4,12 +4,12 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
-use deskhand_model::{Error, spawn};
+use deskhand_base::Error;
+use deskhand_os::{lock, spawn};
 
+use super::Entry;
 use super::store::Store;
-use super::{Entry, Settings};
-use crate::guard::config::Config;
-use crate::{Home, lock};
+use crate::config::{Config, Home, TimelineSettings};
 
 /// While the disk is this far behind, further entries are dropped: they must not hold up an action.
 const QUEUED: usize = 1_024;
@@ -21,12 +21,12 @@ static QUEUE: OnceLock<SyncSender<Message>> = OnceLock::new();
 static FAILURE: Mutex<Option<Error>> = Mutex::new(None);
 
 enum Message {
-    Record(Home, Option<Settings>, Box<Entry>),
+    Record(Home, Option<TimelineSettings>, Box<Entry>),
     Flush(Sender<()>),
     Finish(Sender<()>),
 }
 
-pub(super) fn queue(home: &Home, settings: Option<Settings>, entry: Entry) {
+pub(super) fn queue(home: &Home, settings: Option<TimelineSettings>, entry: Entry) {
     let queue = QUEUE.get_or_init(|| {
         let (queue, messages) = mpsc::sync_channel(QUEUED);
         *lock(&FAILURE) = spawn("timeline", move || serve(&messages)).err();

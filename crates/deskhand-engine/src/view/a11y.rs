@@ -1,6 +1,7 @@
 //! Faults that keep people who use a screen reader or only a keyboard from operating an application.
 
-use deskhand_model::{Node, NodeId, Presence, Role, States, Tree, text};
+use deskhand_base::{Role, text};
+use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 use rustc_hash::FxHashSet;
 
 /// How far a window's own buttons are from its corner at most, which may be that of its shadow.
@@ -98,7 +99,7 @@ fn id_scope(tree: &Tree, id: NodeId, node: &Node) -> Option<NodeId> {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
 
     use super::*;
 

@@ -3,10 +3,9 @@
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-use deskhand_model::backend::Image;
-use deskhand_model::{ErrorType, Rect, Result};
-
-use crate::files;
+use deskhand_backend::Image;
+use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_os::files;
 
 /// The digits and then `e`, five dots wide and seven high. Drawing them needs no font on the machine.
 const GLYPHS: [[u8; 7]; 11] = [

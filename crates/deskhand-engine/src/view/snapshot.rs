@@ -2,17 +2,22 @@
 
 use std::fmt::Write;
 
-use deskhand_model::shown::{self, Line};
-use deskhand_model::text::counted;
-use deskhand_model::{Children, Node, NodeId, Presence, Role, States, Tree, text};
+use deskhand_base::Role;
+use deskhand_base::text::{self, counted};
+use deskhand_tree::shown::{self, Line};
+use deskhand_tree::{Children, Node, NodeId, Presence, States, Tree};
 use rustc_hash::FxHashSet;
-
-use crate::SnapshotView;
 
 /// About 8,000 tokens.
 pub const DEFAULT_MAX_CHARS: usize = 24_000;
 /// Rather than show fewer children of each element than this, deep levels are left out.
 const FEWEST_CHILDREN: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SnapshotView {
+    OnScreen,
+    All,
+}
 
 /// The elements under `top`, or in every window. With no `max_chars`, `All` has no limit.
 pub fn render(
@@ -224,7 +229,7 @@ impl<'a> Page<'a> {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::literal::tree;
+    use deskhand_tree::literal::tree;
 
     use super::*;
 

@@ -1,7 +1,8 @@
 //! Each verb changes its target, and nothing is sent to what a person could not use.
 
-use deskhand_engine::Command;
-use deskhand_model::{ErrorType, States};
+use deskhand_base::ErrorType;
+use deskhand_protocol::verbs;
+use deskhand_tree::States;
 
 use crate::{Setup, check, click, fill, type_into};
 
@@ -12,7 +13,7 @@ fn a_form_is_filled_by_either_route() {
         assert_eq!(setup.value("Memo"), "old и ещё");
         setup.confirms(fill("Memo", "new"));
         setup.confirms(check("Urgent"));
-        setup.confirms(Command::Select { selector: "Fruit".into(), option: "Pear".into() });
+        setup.confirms(verbs::Select { selector: "Fruit".into(), option: "Pear".into() }.into());
         setup.passes(click("Post"));
         assert_eq!(setup.value("Memo"), "new");
         assert!(setup.app.element("Urgent").is(States::CHECKED));
@@ -43,7 +44,7 @@ fn what_is_disabled_read_only_twinned_or_missing_gets_nothing() {
 fn input_never_reaches_the_application_in_front() {
     let mut setup = Setup::new();
     let other = setup.desktop.open("notes", crate::FORM);
-    setup.passes(Command::Press { selector: None, keys: "Ctrl+S".into() });
+    setup.passes(verbs::Press { keys: "Ctrl+S".into(), ..Default::default() }.into());
     let another = setup.desktop.open("mail", crate::FORM);
     setup.passes(click("Post"));
     assert_eq!(setup.app.log(), ["Ctrl+S", "Post"]);

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use deskhand_engine::{Command, Route, RouteChoice};
+use deskhand_backend::Exit;
+use deskhand_base::ErrorType;
 use deskhand_fake::Fault;
-use deskhand_model::backend::Exit;
-use deskhand_model::{ErrorType, States};
+use deskhand_protocol::{Route, RouteChoice, verbs};
+use deskhand_tree::States;
 
 use crate::{Setup, check, click, fill, gone, type_into};
 
@@ -29,7 +30,7 @@ fn a_box_that_lags_behind_a_click_is_not_already_so() {
     let mut setup = Setup::new();
     setup.app.set_fault(Fault::Lags(Duration::from_millis(400)));
     setup.passes(click("Urgent"));
-    let outcome = setup.confirms(Command::Uncheck { selector: "Urgent".into() });
+    let outcome = setup.confirms(verbs::Uncheck { selector: "Urgent".into() }.into());
     assert_eq!(outcome.route, Some(Route::Pointer));
     assert_eq!(setup.app.log(), ["Urgent", "Urgent"]);
 }

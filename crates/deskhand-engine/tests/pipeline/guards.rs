@@ -2,15 +2,15 @@
 
 use std::fs;
 
-use deskhand_engine::{Command, Request};
-use deskhand_model::ErrorType;
+use deskhand_base::ErrorType;
+use deskhand_protocol::{Request, results, verbs};
 
 use crate::{PATIENT_MS, Setup, check, click, fill};
 
 #[test]
 fn a_dry_run_sends_nothing() {
     for mut setup in Setup::for_each_route() {
-        for command in [click("Post"), check("Urgent"), fill("Memo", "new"), Command::Close] {
+        for command in [click("Post"), check("Urgent"), fill("Memo", "new"), verbs::Close {}.into()] {
             let request = Request { dry_run: true, ..setup.request(command, PATIENT_MS) };
             assert!(setup.engine.execute(&request, &mut setup.session).success);
         }
@@ -24,7 +24,7 @@ fn an_application_off_the_allowlist_is_neither_read_nor_operated() {
     let config = r#"{ "settings": { "allowedProcesses": ["notes"] } }"#;
     fs::write(setup.home.path().join("config.json"), config).unwrap();
     setup.fails(click("Post"), ErrorType::NotAllowed);
-    setup.fails(Command::Text { selector: "Memo".into() }, ErrorType::NotAllowed);
+    setup.fails(verbs::Text { selector: "Memo".into() }.into(), ErrorType::NotAllowed);
     assert!(setup.app.log().is_empty());
 }
 
@@ -34,6 +34,6 @@ fn a_password_that_the_application_shows_elsewhere_is_masked() {
     setup.passes(fill("Password", "correct horse"));
     assert_eq!(setup.value("Password"), "correct horse");
     setup.app.change(|widgets| widgets.element("Memo").value = Some("You typed correct horse".into()));
-    let outcome = setup.passes(Command::Text { selector: "Memo".into() });
-    assert_eq!(outcome.text.unwrap(), "You typed ••••••••");
+    let mut outcome = setup.passes(verbs::Text { selector: "Memo".into() }.into());
+    assert_eq!(outcome.take_result::<results::Text>().unwrap().text, "You typed ••••••••");
 }

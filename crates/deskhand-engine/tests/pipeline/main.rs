@@ -7,10 +7,12 @@ mod reading;
 
 use std::sync::Arc;
 
-use deskhand_engine::{Command, Condition, Effect, Engine, Outcome, Request, RouteChoice, Session, Target};
+use deskhand_backend::Cancel;
+use deskhand_base::ErrorType;
+use deskhand_engine::{Engine, Session};
 use deskhand_fake::{FakeApp, FakeDesktop};
-use deskhand_model::backend::Button;
-use deskhand_model::{Caller, Cancel, ErrorType};
+use deskhand_os::Caller;
+use deskhand_protocol::{Command, Condition, Effect, Outcome, Request, RouteChoice, Target, verbs};
 use tempfile::TempDir;
 
 const FORM: &str = "Window|Ledger
@@ -87,21 +89,21 @@ impl Setup {
 }
 
 fn click(selector: &str) -> Command {
-    Command::Click { selector: selector.into(), button: Button::Left, count: 1 }
+    verbs::Click { selector: selector.into(), ..Default::default() }.into()
 }
 
 fn fill(selector: &str, text: &str) -> Command {
-    Command::Fill { selector: selector.into(), text: text.into() }
+    verbs::Fill { selector: selector.into(), text: text.into() }.into()
 }
 
 fn type_into(selector: &str, text: &str) -> Command {
-    Command::Type { selector: Some(selector.into()), text: text.into() }
+    verbs::Type { selector: Some(selector.into()), text: text.into() }.into()
 }
 
 fn check(selector: &str) -> Command {
-    Command::Check { selector: selector.into() }
+    verbs::Check { selector: selector.into() }.into()
 }
 
 fn gone(selector: &str) -> Command {
-    Command::Assert(Condition::Gone { selector: selector.into() })
+    Command::Assert(Condition::Gone { selector: selector.into() }.into())
 }

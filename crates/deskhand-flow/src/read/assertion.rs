@@ -1,10 +1,10 @@
 //! The checks that follow a step.
 
-use deskhand_engine::{Condition, Surface, TextExtent};
-use deskhand_model::json::{Keys, Value};
+use deskhand_json::{Keys, Value};
+use deskhand_protocol::{Condition, Surface, TextExtent};
 
-use super::action::{expected_text, extent};
 use super::fields::{Context, Fields};
+use super::given::{expected_text, extent};
 use super::{GUARDS, selector, slips, unused};
 use crate::flow::Assertion;
 

@@ -4,13 +4,14 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use deskhand_engine::Condition;
+use deskhand_base::text::is_blank;
+use deskhand_base::{Result, limits};
 use deskhand_engine::guard::secrets::{Placeholder, Secrets, named, placeholders};
-use deskhand_model::json::{self, Keys, Object, Severity, Value};
-use deskhand_model::selector::Locator;
-use deskhand_model::selector::template::{self, Variable};
-use deskhand_model::text::is_blank;
-use deskhand_model::{Result, keys, limits};
+use deskhand_json as json;
+use deskhand_json::{Keys, Object, Severity, Value};
+use deskhand_protocol::Condition;
+use deskhand_tree::selector::Locator;
+use deskhand_tree::selector::template::{self, Variable};
 
 use super::slips::{self, Words};
 use super::{Inputs, Purpose};
@@ -163,6 +164,12 @@ impl<'t> Fields<'t> {
         self.object.get(key).filter(|value| !value.is_blank())
     }
 
+    /// The first of `keys` that it has, or else the first of all.
+    pub fn first_of(&self, keys: &[&'static str]) -> &'static str {
+        let present = || keys.iter().find(|key| self.object.get(key).is_some());
+        keys.iter().find(|key| self.get(key).is_some()).or_else(present).unwrap_or(&keys[0])
+    }
+
     pub fn whole(&self) -> &Value<'t> {
         self.object.whole()
     }
@@ -263,11 +270,7 @@ impl<'t> Fields<'t> {
             && matches!(Locator::parse(selector), Ok(Locator::Ref(_)))
     }
 
-    pub fn chords(&self, key: &str) -> Option<String> {
-        self.checked(key, |chords| keys::parse_chords(chords).map(drop))
-    }
-
-    fn checked(&self, key: &str, check: impl Fn(&str) -> Result<()>) -> Option<String> {
+    pub fn checked(&self, key: &str, check: impl Fn(&str) -> Result<()>) -> Option<String> {
         let value = self.get(key)?;
         let filled = self.context.fill(&value, value.string()?)?;
         // An empty title, for one, would fit every window.

@@ -3,6 +3,7 @@
 mod action;
 mod assertion;
 mod fields;
+mod given;
 pub mod schema;
 mod selector;
 mod slips;
@@ -14,14 +15,16 @@ mod unused;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use deskhand_engine::Surface;
-use deskhand_engine::guard::secrets::is_name;
-use deskhand_model::backend::BrowserKind;
-use deskhand_model::json::{self, Keys, Reading, Value};
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_backend::BrowserKind;
+use deskhand_base::text::is_variable_name;
+use deskhand_base::{ErrorType, Result};
+use deskhand_json as json;
+use deskhand_json::{Keys, Reading, Value};
+use deskhand_os::Caller;
+use deskhand_protocol::Surface;
+use fields::{Context, Fields};
 
 use crate::flow::Flow;
-use fields::{Context, Fields};
 
 pub(crate) const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 
@@ -75,12 +78,13 @@ pub fn variables<'p>(pairs: impl IntoIterator<Item = &'p str>) -> Result<BTreeMa
     let mut variables = BTreeMap::new();
     for (position, pair) in (1..).zip(pairs) {
         // The pair is not repeated: it may be a password.
-        let (name, value) = pair.split_once('=').filter(|(name, _)| is_name(name)).ok_or_else(|| {
-            refusal(
-                format!("Variable {position} has no name."),
-                "Write NAME=VALUE, with a name that starts with a letter.",
-            )
-        })?;
+        let (name, value) =
+            pair.split_once('=').filter(|(name, _)| is_variable_name(name)).ok_or_else(|| {
+                refusal(
+                    format!("Variable {position} has no name."),
+                    "Write NAME=VALUE, with a name that starts with a letter.",
+                )
+            })?;
         if variables.insert(name.to_owned(), value.to_owned()).is_some() {
             return Err(refusal(format!("The variable {name} is given twice."), "Keep one of its values."));
         }

@@ -1,12 +1,12 @@
 //! The JSON Schema of a flow, from the tables that the reader uses.
 
-use deskhand_model::json::schema::{
+use deskhand_base::limits;
+use deskhand_json::schema::{
     anything, boolean, choice, document, integer, list, merged, object, text, texts,
 };
-use deskhand_model::limits;
 use serde_json::{Map, Value, json};
 
-use super::action::{ACTIONS, Action, BUTTONS, DIRECTIONS};
+use super::action::{ACTIONS, Action};
 use super::{BACKENDS, FLOW, assertion, selector, step};
 
 const ANY: std::ops::RangeInclusive<u32> = 0..=u32::MAX;
@@ -29,22 +29,55 @@ pub fn flow_schema() -> Value {
     document("deskhand flow, version 1", object(&FLOW, &["steps"], &members))
 }
 
+/// A key that only some actions use.
+pub struct StepKey {
+    pub name: &'static str,
+    pub schema: Value,
+    /// The actions for which it is the usual key of an argument.
+    pub actions: Vec<&'static str>,
+    help: String,
+}
+
+impl StepKey {
+    pub fn all() -> impl Iterator<Item = Self> {
+        step::own_keys().filter_map(Self::of)
+    }
+
+    fn of(name: &str) -> Option<Self> {
+        let arguments =
+            ACTIONS.iter().flat_map(|action| action.arguments.iter().map(move |each| (action.name, each)));
+        let uses: Vec<_> = arguments.filter(|(_, (_, keys))| keys.contains(&name)).collect();
+        let (_, (first, keys)) = uses.first()?;
+        let mut helps: Vec<(&str, Vec<&str>)> = Vec::new();
+        for (action, (argument, _)) in &uses {
+            match helps.iter_mut().find(|(help, _)| *help == argument.help) {
+                Some((_, actions)) => actions.push(action),
+                None => helps.push((&argument.help, vec![action])),
+            }
+        }
+        let helps: Vec<_> =
+            helps.iter().map(|(help, actions)| format!("{}: {help}.", actions.join(", "))).collect();
+        Some(Self {
+            name: keys.iter().find(|key| **key == name)?,
+            schema: first.schema(),
+            actions: uses
+                .iter()
+                .filter(|(_, (_, keys))| keys[0] == name)
+                .map(|(action, _)| *action)
+                .collect(),
+            help: helps.join("\n"),
+        })
+    }
+}
+
 fn step() -> Value {
-    let members = [
+    let own: Vec<_> = StepKey::all().collect();
+    let mut members = vec![
         ("order", integer(ANY), "Steps run in this order. By default, or with 0, its position."),
         ("action", choice(super::action_names()), "What the step does."),
-        ("selector", text(), "The element, such as Button#Save."),
         ("typedSelector", typed_selector(), "Takes the place of selector."),
-        ("text", text(), "What to type or fill in, an option, a menu's path, a query or a range of cells."),
-        ("keys", text(), "Chords, such as Ctrl+S, or Tab, Tab, Enter."),
-        ("url", text(), "The address to open."),
-        ("contains", text(), "The text to look for, in any letter case."),
-        ("exact", boolean(), "The whole text must match, and not only a part."),
         ("app", texts(), "The application of this step, in the place of targetApp."),
         ("windowTitle", text(), "Part of the title of one of its windows."),
-        ("processPath", text(), "The program to start, with its arguments. No shell reads it."),
-        ("direction", names(DIRECTIONS), "Which way to scroll."),
-        ("scrollAmount", integer(1..=limits::SCROLL_NOTCHES), "Notches of the wheel. By default, 3."),
         (
             "timeoutMs",
             integer(ANY),
@@ -53,13 +86,10 @@ fn step() -> Value {
         ("delayAfterMs", integer(ANY), "A pause after the step, before its assertions."),
         ("description", text(), "Shown in the output and in the report."),
         ("assertions", list(assertion()), "Checked after the step."),
-        ("to", text(), "The selector of the element to drop on."),
-        ("button", names(BUTTONS), "The button to click with. By default, left."),
-        ("clickCount", integer(1..=3), "2 is a double click."),
-        ("args", texts(), "More arguments for the program, each as it stands."),
-        ("gone", boolean(), "Wait until the element is gone."),
         ("backend", names(BACKENDS), "Takes the place of the flow's backend for this step."),
     ];
+    let shape = |key: &StepKey| if key.schema["type"] == "array" { texts() } else { key.schema.clone() };
+    members.extend(own.iter().map(|key| (key.name, shape(key), key.help.as_str())));
     merged(object(&step::STEP, &["action"], &members), json!({"allOf": needs_of_actions()}))
 }
 
@@ -92,7 +122,7 @@ fn names<T>(table: &[(&str, T)]) -> Value {
 /// Actions with the same needs share a rule.
 fn needs_of_actions() -> Vec<Value> {
     let mut groups: Vec<(Vec<Vec<&str>>, Vec<&str>)> = Vec::new();
-    for action in ACTIONS {
+    for action in ACTIONS.iter() {
         let needs = sufficient_keys(action);
         match groups.iter_mut().find(|(known, _)| *known == needs) {
             Some((_, actions)) => actions.push(action.name),
@@ -109,11 +139,10 @@ fn needs_of_actions() -> Vec<Value> {
 
 /// The smallest sets of keys with which the reader accepts the action. It is asked, so that the two cannot disagree.
 fn sufficient_keys(action: &Action) -> Vec<Vec<&'static str>> {
-    let keys = [action.uses, &["typedSelector", "app", "windowTitle"]].concat();
+    let keys: Vec<_> = action.keys().chain(["typedSelector", "app", "windowTitle"]).collect();
     let sample = |key: &str| match key {
         "typedSelector" => json!({"value": "A"}),
-        "direction" => "down".into(),
-        _ => "A".into(),
+        _ => StepKey::of(key).and_then(|key| key.schema["enum"].get(0).cloned()).unwrap_or("A".into()),
     };
     let is_enough = |chosen: &[&str]| {
         let mut step: Map<_, _> = chosen.iter().map(|&key| (key.to_owned(), sample(key))).collect();

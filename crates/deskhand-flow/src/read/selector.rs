@@ -1,8 +1,8 @@
 //! A step's `selector` or `typedSelector`, as the text that the engine parses.
 
-use deskhand_engine::Surface;
-use deskhand_model::json::{Keys, Value};
-use deskhand_model::selector::{Locator, Query, QueryKind};
+use deskhand_json::{Keys, Value};
+use deskhand_protocol::Surface;
+use deskhand_tree::selector::{Locator, Query, QueryKind};
 
 use super::fields::{Context, Fields};
 use super::{GUARDS, unused};

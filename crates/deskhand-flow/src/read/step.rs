@@ -1,22 +1,36 @@
 //! What all steps have in common.
 
-use deskhand_engine::{Command, Surface};
-use deskhand_model::json::{Keys, Value, fold};
+use std::sync::LazyLock;
 
-use super::action::{ACTIONS, Action, Given, OWN_KEYS};
+use deskhand_json::{Keys, Value};
+use deskhand_protocol::Surface;
+
+use super::action::{ACTIONS, Action};
 use super::fields::{Context, Fields};
+use super::given::Given;
 use super::{GUARDS, assertion, backend, selector, slips, unused};
 use crate::flow::{Step, Work};
 
 #[rustfmt::skip]
-pub(super) const STEP: Keys = Keys {
-    known: &[
-        "order", "action", "selector", "typedSelector", "text", "keys", "url", "contains", "exact", "app",
-        "windowTitle", "processPath", "direction", "scrollAmount", "timeoutMs", "delayAfterMs", "description",
-        "assertions", "to", "button", "clickCount", "args", "gone", "backend",
-    ],
-    guards: GUARDS,
-};
+const COMMON_KEYS: [&str; 10] = [
+    "order", "action", "typedSelector", "app", "windowTitle", "timeoutMs", "delayAfterMs", "description", "assertions",
+    "backend",
+];
+
+pub(super) static STEP: LazyLock<Keys> = LazyLock::new(|| {
+    let mut known = COMMON_KEYS.to_vec();
+    for key in ACTIONS.iter().flat_map(Action::keys) {
+        if !known.contains(&key) {
+            known.push(key);
+        }
+    }
+    Keys { known: known.leak(), guards: GUARDS }
+});
+
+/// The keys that only some actions use. Elsewhere they are an error.
+pub(super) fn own_keys() -> impl Iterator<Item = &'static str> {
+    STEP.known[COMMON_KEYS.len()..].iter().copied()
+}
 
 pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Context<'_>) -> Option<Step> {
     let part = format!("step {position}");
@@ -38,8 +52,11 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
     let (app, window_title) = (fields.names("app"), fields.name("windowTitle"));
     let selector = match fields.get("typedSelector") {
         Some(typed) => selector::typed(&typed, surface, context),
-        None if action.is_some_and(|action| action.name == "menu") => None,
-        None => selector::plain(&fields, "selector", surface),
+        None => match action.map(Action::element) {
+            Some(Some((_, keys))) => selector::plain(&fields, fields.first_of(keys), surface),
+            Some(None) => None,
+            None => selector::plain(&fields, "selector", surface),
+        },
     };
     let listed = fields.get("assertions").map(|assertions| assertions.list()).unwrap_or_default();
     let read_assertion = |(index, assertion): (u32, Value<'_>)| {
@@ -50,22 +67,16 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
 
     let action = action?;
     refuse_unused(&fields, action);
-    let given = Given { fields, action: action.name, selector, app, window_title };
+    let given = Given { fields, action, selector, app, window_title };
     let work = (action.translate)(&given)?;
-    if let (Work::Command(command), Some(place)) = (&work, given.fields.get("text"))
-        && !is_unfinished_range(command)
-        && let Err(error) = command.check_text()
-    {
-        place.refuse(&error);
-    }
     check_window_title(&given, &work);
     if let Some(condition) = work.condition() {
-        given.fields.check_can_fail(condition);
+        given.fields.check_can_fail(&condition);
     }
     let Given { action, selector, app, window_title, .. } = given;
     Some(Step {
         number,
-        action,
+        action: action.name,
         work,
         surface,
         selector,
@@ -81,12 +92,6 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
 
 fn action_of(fields: &Fields<'_>) -> Option<&'static Action> {
     let given = fields.required(fields.get("action"), "A step", "action", "click")?;
-    // The command line's one verb for all of these.
-    if fold(given.string()?) == "assert" {
-        let hint = "Use assert_exists, assert_not_exists, assert_text or assert_window.";
-        given.error("\"assert\" does not say what to check.", hint);
-        return None;
-    }
     given.choice(&ACTIONS.iter().map(|action| (action.name, action)).collect::<Vec<_>>())
 }
 
@@ -94,22 +99,21 @@ fn action_of(fields: &Fields<'_>) -> Option<&'static Action> {
 fn check_window_title(given: &Given<'_>, work: &Work) {
     let owner = match work {
         Work::Sleep => "A wait with no selector only sleeps, and",
-        _ if work.opens_window() => given.action,
+        _ if work.opens_window() => given.action.name,
         _ => return,
     };
     unused::refuse(&given.fields, ["windowTitle"], owner, "To wait for a window, add an assert_window step.");
 }
 
-/// A range whose variable has no value yet cannot be judged.
-fn is_unfinished_range(command: &Command) -> bool {
-    matches!(command, Command::Table { range: Some(range), .. } if range.contains("{{"))
-}
-
 fn refuse_unused(fields: &Fields<'_>, action: &Action) {
-    let uses: Vec<_> = action.uses.iter().map(|key| format!("\"{key}\"")).collect();
+    let uses: Vec<_> = action.keys().map(|key| format!("\"{key}\"")).collect();
     let hint =
         if uses.is_empty() { "Remove it.".to_owned() } else { format!("It uses {}.", uses.join(", ")) };
-    let is_on_element = action.uses.contains(&"selector") && action.name != "menu";
-    let others = OWN_KEYS.iter().copied().filter(|key| !action.uses.contains(key));
-    unused::refuse(fields, others.chain((!is_on_element).then_some("typedSelector")), action.name, &hint);
+    let others = own_keys().filter(|key| action.keys().all(|used| used != *key));
+    unused::refuse(
+        fields,
+        others.chain(action.element().is_none().then_some("typedSelector")),
+        action.name,
+        &hint,
+    );
 }

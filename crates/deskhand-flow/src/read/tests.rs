@@ -1,5 +1,5 @@
-use deskhand_engine::{Command, Condition, TextExtent};
-use deskhand_model::backend::{Button, Direction};
+use deskhand_protocol::{Condition, verbs};
+use serde_json::json;
 
 use super::*;
 use crate::flow::Work;
@@ -46,7 +46,7 @@ fn a_flow_saved_with_every_field_reads_without_a_word() {
                 "ScrollAmount": 3, "TimeoutMs": 5000, "DelayAfterMs": 200, "Description": "", "Assertions": []}]}"#,
     );
     assert_eq!((flow.target_lock, flow.stop_on_failure, flow.timeout), (true, false, None));
-    assert_eq!(flow.steps[0].work.condition(), Some(&Condition::Gone { selector: "Button#Save".into() }));
+    assert_eq!(flow.steps[0].work.condition(), Some(Condition::Gone { selector: "Button#Save".into() }));
 }
 
 #[test]
@@ -59,42 +59,61 @@ fn order_sorts_stably_and_defaults_to_the_position() {
 
 #[test]
 fn steps_become_commands() {
-    let a = || String::from("A");
     for (step, command) in [
         (
-            r#"{"action": "click", "selector": "A", "button": "Right", "clickCount": 2}"#,
-            Command::Click { selector: a(), button: Button::Right, count: 2 },
+            json!({"action": "click", "selector": "A", "button": "Right", "clickCount": 2}),
+            json!({"click": {"selector": "A", "button": "right", "clickCount": 2}}),
         ),
-        (r#"{"action": "type", "text": " "}"#, Command::Type { selector: None, text: " ".into() }),
+        (json!({"action": "type", "text": " "}), json!({"type": {"text": " "}})),
         (
-            r#"{"action": "fill", "selector": "A", "text": ""}"#,
-            Command::Fill { selector: a(), text: "".into() },
+            json!({"action": "fill", "selector": "A", "text": ""}),
+            json!({"fill": {"selector": "A", "text": ""}}),
         ),
-        (r#"{"action": "press", "text": "A"}"#, Command::Press { selector: None, keys: a() }),
-        (r#"{"action": "menu", "text": "A"}"#, Command::Menu { path: a() }),
-        (r#"{"action": "drag", "selector": "A", "to": "B"}"#, Command::Drag { from: a(), to: "B".into() }),
+        (json!({"action": "press", "text": "A"}), json!({"press": {"keys": "A"}})),
+        (json!({"action": "menu", "text": "A"}), json!({"menu": {"path": "A"}})),
+        (json!({"action": "menu", "selector": "A > B"}), json!({"menu": {"path": "A > B"}})),
+        (json!({"action": "drag", "selector": "A", "to": "B"}), json!({"drag": {"from": "A", "to": "B"}})),
+        (json!({"action": "scroll", "direction": "UP"}), json!({"scroll": {"direction": "up", "amount": 3}})),
         (
-            r#"{"action": "scroll", "direction": "UP"}"#,
-            Command::Scroll { selector: None, direction: Direction::Up, amount: 3 },
+            json!({"action": "scroll", "direction": "up", "scrollAmount": 5}),
+            json!({"scroll": {"direction": "up", "amount": 5}}),
         ),
+        (json!({"action": "wait", "selector": "A", "contains": ""}), json!({"wait": {"selector": "A"}})),
         (
-            r#"{"action": "wait", "selector": "A", "gone": true}"#,
-            Command::Wait(Condition::Gone { selector: a() }),
-        ),
-        (
-            r#"{"action": "assert_text", "selector": "A", "contains": 408, "exact": true}"#,
-            Command::Assert(Condition::Text {
-                selector: a(),
-                expected: "408".into(),
-                extent: TextExtent::Whole,
-            }),
+            json!({"action": "assert", "selector": "A", "contains": "", "exact": true}),
+            json!({"assert": {"selector": "A", "text": "", "exact": true}}),
         ),
         (
-            r#"{"action": "assert_window", "windowTitle": "A"}"#,
-            Command::Assert(Condition::WindowTitle { expected: a(), extent: TextExtent::Part }),
+            json!({"action": "assert_text", "selector": "A", "contains": 408, "exact": true}),
+            json!({"assert": {"selector": "A", "text": "408", "exact": true}}),
         ),
+        (json!({"action": "assert_window", "windowTitle": "A"}), json!({"assert": {"title": "A"}})),
     ] {
-        assert_eq!(work(step), Work::Command(command));
+        assert_eq!(work(&step.to_string()), Work::Command(serde_json::from_value(command).unwrap()));
+    }
+}
+
+#[test]
+fn a_step_takes_every_argument_of_its_verb_by_name() {
+    for (action, arguments) in [
+        ("select", json!({"selector": "A", "option": "B"})),
+        ("sql", json!({"query": "SELECT 1"})),
+        ("scroll", json!({"direction": "left", "amount": 7})),
+        ("ocr", json!({"region": "0,0,9,9", "language": "de"})),
+        ("snapshot", json!({"all": true, "fresh": true, "maxChars": 500})),
+        ("screenshot", json!({"annotate": true})),
+        ("launch", json!({"program": "my app", "args": ["a b"]})),
+        ("drag", json!({"from": "A", "to": "B"})),
+        ("wait", json!({"title": "A", "exact": true})),
+        ("assert", json!({"process": "a"})),
+        ("locate", json!({"description": "the red circle"})),
+    ] {
+        let mut step = arguments.clone();
+        step["action"] = action.into();
+        assert_eq!(
+            work(&step.to_string()),
+            Work::Command(serde_json::from_value(json!({action: arguments})).unwrap())
+        );
     }
 }
 
@@ -138,7 +157,7 @@ fn what_would_be_ignored_is_an_error_with_its_fix() {
     for (step, words) in [
         (r#""action": "close", "asertions": []"#, "mean \"assertions\"?"),
         (r#""action": "wait", "selector": "A", "gonee": true"#, "mean \"gone\"?"),
-        (r#""action": "wait", "title": "A""#, "assert_window"),
+        (r#""action": "wait", "title": "A", "selector": "B""#, "only one of"),
         (r#""action": "type", "text": "a", "Into": "A""#, "mean \"selector\"?"),
         (r#""action": "click", "selector": "A", "double": true"#, "clickCount"),
         (r#""action": "close", "enabled": false"#, "cannot be switched off"),
@@ -176,7 +195,7 @@ fn what_would_be_ignored_is_an_error_with_its_fix() {
                "typedSelector": {"kind": "playwright_role", "value": "button", "extra": "{{none}}"}"#,
             "is empty",
         ),
-        (r#""action": "assert", "selector": "A""#, "assert_exists"),
+        (r#""action": "assert""#, "needs \"selector\""),
         (r#""action": "assert_window", "contains": "{{none}}""#, "is empty"),
         (r#""action": "close", "assertions": {"type": "window_title", "expected": "{{none}}"}"#, "is empty"),
         (
@@ -203,7 +222,7 @@ fn notes_and_values_that_ask_for_nothing_are_accepted() {
             "exact": false, "gone": false, "button": "Left", "clickCount": 1, "scrollAmount": 0, "args": [], "url": "",
             "assertions": [{"type": "exists", "selector": "A", "expected": "", "exact": false, "_why": ""}]}]}"#,
     );
-    assert_eq!(flow.steps[0].work, Work::Command(Command::Type { selector: None, text: "a".into() }));
+    assert_eq!(flow.steps[0].work, Work::Command(verbs::Type { selector: None, text: "a".into() }.into()));
 }
 
 #[test]
@@ -216,7 +235,7 @@ fn a_variable_is_text_in_every_selector_and_works_in_the_name() {
     );
     assert_eq!(flow.name(), "For Ada, ••••••••");
     let (from, to) = (r##"#"hunter2[""##.into(), r#"DataItem#*[has="hunter2["]"#.into());
-    assert_eq!(flow.steps[0].work, Work::Command(Command::Drag { from, to }));
+    assert_eq!(flow.steps[0].work, Work::Command(verbs::Drag { from, to }.into()));
     let Condition::Exists { selector } = &flow.steps[0].assertions[0].condition else { panic!() };
     assert_eq!(flow.secrets.mask(selector), r#"Text#*[name~="••••••••"]"#);
     assert_eq!(flow.steps[1].selector.as_deref(), Some("text={{name}}"));
@@ -226,7 +245,7 @@ fn a_variable_is_text_in_every_selector_and_works_in_the_name() {
 fn variables_and_secrets_are_filled_in_once() {
     let text = "Ada {{name}} hunter2[ {{1 + 1}}".into();
     let step = r#"{"action": "type", "text": "{{name}} {{loop}} {{secret:PW}} {{1 + 1}}"}"#;
-    assert_eq!(work(step), Work::Command(Command::Type { selector: None, text }));
+    assert_eq!(work(step), Work::Command(verbs::Type { selector: None, text }.into()));
 }
 
 #[test]

@@ -1,17 +1,10 @@
 //! A known key that its step or assertion does not use. Its author expects something of it, so it is an error.
 
-use deskhand_model::json::Value;
+use deskhand_json::Value;
+use deskhand_protocol::{Argument, Kind};
 
+use super::action::ACTIONS;
 use super::fields::Fields;
-
-/// Programs that save flows write every key, and models fill in what they do not need. These values ask for nothing.
-const UNSET: &[(&str, &[&str])] = &[
-    ("exact", &["false"]),
-    ("gone", &["false"]),
-    ("button", &["left"]),
-    ("clickCount", &["0", "1"]),
-    ("scrollAmount", &["0", "3"]),
-];
 
 /// Reports each of `keys` that is set, as one that `owner` does not use.
 pub(super) fn refuse<'k>(
@@ -25,7 +18,15 @@ pub(super) fn refuse<'k>(
     }
 }
 
+/// Programs that save flows write every key, and models fill in what they do not need. These values ask for nothing.
 fn is_unset(value: &Value<'_>) -> bool {
-    let mut words = UNSET.iter().filter(|(key, _)| *key == value.key()).flat_map(|(_, words)| *words);
-    value.list().is_empty() || words.any(|word| value.spells(word))
+    let arguments = ACTIONS.iter().flat_map(|action| &action.arguments);
+    let mut arguments =
+        arguments.filter(|(_, keys)| keys.contains(&value.key())).map(|(argument, _)| *argument);
+    let is_default = |argument: &Argument| match &argument.default {
+        _ if matches!(argument.kind, Kind::Count(..)) && value.spells("0") => true,
+        serde_json::Value::String(word) => value.spells(word),
+        other => !other.is_null() && value.spells(&other.to_string()),
+    };
+    value.list().is_empty() || arguments.any(is_default)
 }

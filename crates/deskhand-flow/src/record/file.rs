@@ -1,6 +1,6 @@
 //! The recorded steps as a whole flow, and as the text of its file.
 
-use deskhand_model::backend::Process;
+use deskhand_backend::Process;
 use serde_json::{Value, json};
 
 use super::Options;

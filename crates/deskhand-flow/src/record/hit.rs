@@ -1,7 +1,8 @@
 //! What lies at a point of a tree, and what part it plays.
 
-use deskhand_model::backend::{Window, WindowKind};
-use deskhand_model::{Node, NodeId, Patterns, Point, Presence, Rect, Role, States, Tree};
+use deskhand_backend::{Window, WindowKind};
+use deskhand_base::{Point, Rect, Role};
+use deskhand_tree::{Node, NodeId, Patterns, Presence, States, Tree};
 
 /// The innermost element there.
 pub fn innermost(tree: &Tree, window: &Window, at: Point) -> Option<NodeId> {

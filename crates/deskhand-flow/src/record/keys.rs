@@ -2,9 +2,9 @@
 
 use std::time::Instant;
 
-use deskhand_model::NodeId;
-use deskhand_model::backend::{Deed, Window, WindowKind, accented};
-use deskhand_model::keys::{Chord, Key};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Deed, Window, WindowKind, accented};
+use deskhand_tree::NodeId;
 
 use super::hit;
 use super::looks::{Look, Looks};

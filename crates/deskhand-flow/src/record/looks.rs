@@ -4,9 +4,9 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::time::Instant;
 
+use deskhand_backend::Window;
 use deskhand_engine::Observation;
-use deskhand_model::backend::{Window, WindowId};
-use deskhand_model::{NodeId, Presence, States};
+use deskhand_tree::{NodeId, Presence, States, WindowId};
 
 pub type Look = Rc<Observation>;
 

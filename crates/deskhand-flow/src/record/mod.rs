@@ -17,9 +17,11 @@ use std::collections::VecDeque;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Command, Engine, Observation, Observe, Request, Scope, Session, Target};
-use deskhand_model::backend::{Deed, Gesture, Process};
-use deskhand_model::{Caller, Cancel, Error, ErrorType, Result};
+use deskhand_backend::{Cancel, Deed, Gesture, Process};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_engine::{Engine, Observation, Observe, Scope, Session};
+use deskhand_os::Caller;
+use deskhand_protocol::{Target, verbs};
 use serde_json::Value;
 
 pub use self::file::to_text;
@@ -160,6 +162,6 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
 
 fn is_running(engine: &Engine, process: &Process, options: &Options<'_>) -> bool {
     let mut session = Session::new(options.caller.clone(), Cancel::default());
-    let listed = engine.execute(&Request::new(Command::Processes, Target::default()), &mut session);
-    listed.processes.iter().flatten().any(|running| running.pid == process.pid)
+    let listed = engine.perform(verbs::Processes::default(), Target::default(), &mut session);
+    listed.unwrap_or_default().processes.iter().any(|running| running.pid == process.pid)
 }

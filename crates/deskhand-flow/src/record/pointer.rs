@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Button, Deed, Direction, Window, WindowKind};
-use deskhand_model::keys::Key;
-use deskhand_model::{NodeId, Point, Presence, Role, States, Tree};
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Button, Deed, Direction, Window, WindowKind};
+use deskhand_base::{Point, Role};
+use deskhand_tree::{NodeId, Presence, States, Tree};
 
 use super::hit;
 use super::looks::{Look, Looks, window_of};

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Deed, Gesture, Window, WindowKind};
-use deskhand_model::text::{fold, is_blank};
+use deskhand_backend::{Deed, Gesture, Window, WindowKind};
+use deskhand_base::text::{fold, is_blank};
 
 use super::looks::{Look, Looks, window_of};
 use super::pointer::{LastClick, Pressed};

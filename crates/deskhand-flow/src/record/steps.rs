@@ -1,9 +1,10 @@
 //! The recorded steps. Adding one merges it with those before, which is what keeps a flow tidy.
 
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Button, Direction};
+use deskhand_base::{Role, limits};
 use deskhand_engine::guard::secrets::placeholders;
-use deskhand_model::backend::{Button, Direction};
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{NodeId, Role, Tree, limits, selector};
+use deskhand_tree::{NodeId, Tree, selector};
 use serde_json::{Value, json};
 
 /// An element, by the selector that picked it when it was first used.
@@ -230,7 +231,7 @@ impl Step {
             Self::Drag { from, to } => on("drag", Some(from), json!({"to": to.selector})),
             Self::Opened(title) => on("assert_window", None, json!({"contains": title})),
             Self::Closed(title) => {
-                let selector = format!("Window#{}", deskhand_model::text::quote(title));
+                let selector = format!("Window#{}", deskhand_base::text::quote(title));
                 on("assert_not_exists", None, json!({"selector": selector}))
             }
             Self::Focus(title) => on("focus_window", None, json!({"windowTitle": title})),

@@ -2,10 +2,11 @@
 
 use std::time::{Duration, Instant};
 
+use deskhand_backend::keys::parse_chords;
+use deskhand_backend::{Button, Deed, Direction, Gesture, Window};
+use deskhand_base::{Point, Rect};
 use deskhand_engine::Observation;
-use deskhand_model::backend::{Button, Deed, Direction, Gesture, Window, WindowId};
-use deskhand_model::keys::parse_chords;
-use deskhand_model::{NodeId, Point, Rect, literal};
+use deskhand_tree::{NodeId, WindowId, literal};
 
 use super::looks::Looks;
 use super::scribe::Scribe;

@@ -2,8 +2,8 @@
 
 use std::time::Instant;
 
-use deskhand_model::backend::{Window, WindowKind};
-use deskhand_model::{NodeId, Presence, States};
+use deskhand_backend::{Window, WindowKind};
+use deskhand_tree::{NodeId, Presence, States};
 
 use super::hit;
 use super::looks::{Look, Looks};
@@ -92,7 +92,7 @@ impl Typing {
             .since(self.last + super::EFFECT_TIME)
             .filter_map(|look| value(look, id))
             .find(|now| !is_only_begun(now))?;
-        let is_whole = now.chars().count() < deskhand_model::limits::VALUE_CHARS;
+        let is_whole = now.chars().count() < deskhand_base::limits::VALUE_CHARS;
         (is_whole && !looks.has_closed).then_some((id, before, now))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! Secrets must be masked first, since a part of one is not recognised.
 
-use deskhand_model::text::{cut, fold};
+use deskhand_base::text::{cut, fold};
 
 const MOST_CHARS: usize = 2_000;
 /// Of what stands around the words that a check has found.

@@ -4,9 +4,10 @@ use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
+use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Home;
-use deskhand_engine::files::write_atomically;
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_os::Caller;
+use deskhand_os::files::write_atomically;
 use serde::Serialize;
 
 use super::{REPORT_FILE, Report, html};

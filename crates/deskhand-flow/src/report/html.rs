@@ -6,7 +6,8 @@ use std::path::Path;
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
-use deskhand_model::{Rect, Result, millis};
+use deskhand_backend::millis;
+use deskhand_base::{Rect, Result};
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -1,6 +1,6 @@
 //! JUnit XML, with a test case for each flow. Retries are written as Maven Surefire writes them.
 
-use deskhand_model::{Result, text};
+use deskhand_base::{Result, text};
 use serde_json::{Value, json};
 
 use super::{FlowResult, Report, lines, template};

@@ -1,6 +1,6 @@
 //! A run as lines of text.
 
-use deskhand_model::text::{counted, one_line};
+use deskhand_base::text::{counted, one_line};
 
 use super::{Report, StepReport, StepStatus};
 use crate::suite::{FlowStatus, SuiteReport};

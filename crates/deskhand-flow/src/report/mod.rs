@@ -14,17 +14,18 @@ mod template;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use deskhand_backend::millis;
+use deskhand_base::ErrorType;
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_model::{ErrorType, millis};
+pub use folder::{Pictures, ReportFolder};
+pub(crate) use folder::{create_folder, save_file, save_json};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+pub use step::{Moment, Picture, StepReport, StepStatus};
 
 use crate::flow::Flow;
 use crate::run::{RunRecord, StepRecord, is_failure};
-pub use folder::{Pictures, ReportFolder};
-pub(crate) use folder::{create_folder, save_file, save_json};
-pub use step::{Moment, Picture, StepReport, StepStatus};
 
 pub(crate) const REPORT_FILE: &str = "report.json";
 pub(crate) const SUITE_FILE: &str = "suite-report.json";
@@ -182,7 +183,7 @@ impl Report {
         let of_text = match self.warnings.len() {
             0 => String::new(),
             count => {
-                format!(" (and {} about the flow's text)", deskhand_model::text::counted(count, "warning"))
+                format!(" (and {} about the flow's text)", deskhand_base::text::counted(count, "warning"))
             }
         };
         format!(

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
 
-use deskhand_model::{Error, ErrorType};
+use deskhand_base::{Error, ErrorType};
 use jiff::Timestamp;
 
 use super::store::{self, Stored, run_folders};

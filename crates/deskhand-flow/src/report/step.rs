@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use deskhand_backend::{LogEntry, millis};
+use deskhand_base::{Candidate, ErrorType, Rect, Role};
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_engine::{Command, Condition, Effect, ElementInfo, Outcome, Route};
-use deskhand_model::{Candidate, ErrorType, LogEntry, Rect, Role, millis};
+use deskhand_protocol::{Condition, Effect, ElementInfo, Kind, Outcome, Output, Route};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,9 +16,6 @@ use super::{excerpt, span};
 use crate::command_line;
 use crate::flow::{Assertion, Step, Work};
 use crate::run::{StepRecord, is_failure};
-
-/// The members of a command's result that a reading step passes on.
-const OUTPUT: &[&str] = &["text", "elements", "windows", "processes", "columns", "rows", "events", "lines"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -121,7 +119,8 @@ impl StepReport {
         let deciding = record.decisive().map_or(0, |(at, _)| at);
         let (outcome, decisive) = (&masked[0], &masked[deciding]);
         let condition =
-            deciding.checked_sub(1).map(|at| &step.assertions[at].condition).or(step.work.condition());
+            deciding.checked_sub(1).map(|at| step.assertions[at].condition.clone()).or(step.work.condition());
+        let condition = condition.as_ref();
         let error = decisive.error.as_ref();
         let warning_code = masked.iter().find_map(|outcome| outcome.warning_code.clone());
         let status = match error {
@@ -213,12 +212,15 @@ fn argument(work: &Work) -> Option<String> {
     let spells = |chord: &str| chord.to_lowercase().trim().trim_start_matches("shift+").chars().count() <= 1;
     match work {
         Work::Launch { command_line, .. } => command_line::words(command_line)?.into_iter().next(),
-        Work::Command(Command::Navigate { url: text, .. } | Command::Menu { path: text })
-        | Work::Command(Command::Select { option: text, .. } | Command::Drag { to: text, .. }) => {
-            Some(text.clone())
+        Work::Command(command) if !command.only_reads() => {
+            let mut given = command.given().into_iter().filter(|(argument, _)| argument.required);
+            let (argument, value) = given.find(|(argument, value)| {
+                argument.kind != Kind::Typed
+                    && (argument.kind != Kind::Selector || value.as_str() != command.selector())
+            })?;
+            let text = value.as_str()?;
+            (argument.kind != Kind::Keys || !text.split(',').any(spells)).then(|| text.to_owned())
         }
-        Work::Command(Command::Press { keys, .. }) => (!keys.split(',').any(spells)).then(|| keys.clone()),
-        Work::Command(Command::Scroll { direction, .. }) => Some(format!("{direction:?}").to_lowercase()),
         _ => None,
     }
 }
@@ -244,7 +246,7 @@ fn found(outcome: &Outcome, condition: Option<&Condition>, secrets: &Secrets) ->
     if let Some(error) = &outcome.error {
         return Some(excerpt::start(error.found.as_ref().unwrap_or(&error.message)));
     }
-    let element = outcome.element.as_ref().or_else(|| outcome.elements.as_ref()?.first());
+    let element = outcome.element.as_ref();
     let seen = match condition? {
         Condition::Text { .. } => {
             element.map(|element| element.value.as_ref().unwrap_or(&element.name).clone())
@@ -252,7 +254,7 @@ fn found(outcome: &Outcome, condition: Option<&Condition>, secrets: &Secrets) ->
         Condition::WindowTitle { .. } => outcome.window.as_ref().map(|found| found.window.title.clone()),
         _ => element.map(describe),
     };
-    let text = outcome.text.as_ref().or(seen.as_ref())?;
+    let text = if let Some(Output::Text(read)) = &outcome.output { &read.text } else { seen.as_ref()? };
     Some(match condition? {
         Condition::Text { expected, .. } => excerpt::around(text, &secrets.mask(expected)),
         _ => excerpt::start(text),
@@ -268,9 +270,11 @@ fn describe(element: &ElementInfo) -> String {
 }
 
 fn output(outcome: &Outcome) -> Option<Map<String, Value>> {
-    let Ok(Value::Object(mut members)) = serde_json::to_value(outcome) else { return None };
-    members.retain(|key, _| OUTPUT.contains(&key.as_str()));
-    (!members.is_empty()).then_some(members)
+    // A picture has members of its own in the step.
+    let output = outcome.output.as_ref().filter(|output| !matches!(output, Output::Picture(_)));
+    let mut members = serde_json::to_value(output?).ok()?.as_object_mut().map(std::mem::take)?;
+    members.shift_remove("resultType");
+    Some(members)
 }
 
 /// The step's log and then its assertions', on one clock.

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
 use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;

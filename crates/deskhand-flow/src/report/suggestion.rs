@@ -1,14 +1,15 @@
 //! A failed step as it probably should read.
 
-use deskhand_engine::Command;
+use deskhand_base::{Error, MendKind};
 use deskhand_engine::guard::secrets::{Secrets, placeholders};
-use deskhand_model::selector::{Locator, MendKind};
-use deskhand_model::{Error, json};
+use deskhand_json as json;
+use deskhand_protocol::{Command, Kind};
+use deskhand_tree::selector::Locator;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::flow::{Step, Work};
+use crate::flow::Step;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -37,12 +38,18 @@ impl Suggestion {
             matches!(Locator::parse(source), Ok(Locator::Selector(parsed))
                 if Some(secrets.mask(&parsed.to_string())) == error.expected)
         };
-        let (holder, key) = match (assertion, &step.work) {
+        let given = step.work.command().map(Command::given).unwrap_or_default();
+        let mut selectors = given.iter().filter(|(argument, _)| argument.kind == Kind::Selector);
+        let named = selectors
+            .find(|(_, value)| value.as_str().is_some_and(is_missing))
+            .map(|(it, _)| it.name.as_str());
+        let named = named.filter(|key| *key != "selector" && member(&mut mended, key).is_some());
+        let (holder, key) = match (assertion, named) {
             (Some(at), _) => match member(&mut mended, "assertions")? {
                 Value::Array(assertions) => (assertions.get_mut(at)?, "selector"),
                 only => (only, "selector"),
             },
-            (None, Work::Command(Command::Drag { to, .. })) if is_missing(to) => (&mut mended, "to"),
+            (None, Some(key)) => (&mut mended, key),
             _ if member(&mut mended, "typedSelector").is_some_and(|typed| typed.is_object()) => {
                 (member(&mut mended, "typedSelector")?, "value")
             }

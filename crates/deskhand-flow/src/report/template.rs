@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use deskhand_model::{Error, Result, text};
+use deskhand_base::{Error, Result, text};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Value, escape_formatter};

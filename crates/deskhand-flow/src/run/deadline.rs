@@ -3,7 +3,8 @@
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::{Duration, Instant};
 
-use deskhand_model::{Cancel, Error, ErrorType};
+use deskhand_backend::Cancel;
+use deskhand_base::{Error, ErrorType};
 
 const POLL: Duration = Duration::from_millis(10);
 /// A wait ends by itself at the deadline, and gets this long to say what it was waiting for.

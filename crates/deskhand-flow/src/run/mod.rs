@@ -6,12 +6,15 @@ mod prompt;
 mod record;
 mod runner;
 
-use deskhand_engine::{Engine, RouteChoice, Session, Surface, Target};
-use deskhand_model::{Caller, Cancel, Error};
+use deskhand_backend::Cancel;
+use deskhand_base::Error;
+use deskhand_engine::{Engine, Session};
+use deskhand_os::Caller;
+use deskhand_protocol::{RouteChoice, Surface, Target};
+pub(crate) use record::{RunRecord, StepRecord, is_failure};
 
 use crate::flow::Flow;
 use crate::report::{Report, ReportFolder, StepReport};
-pub(crate) use record::{RunRecord, StepRecord, is_failure};
 
 pub struct RunOptions<'a> {
     pub caller: &'a Caller,

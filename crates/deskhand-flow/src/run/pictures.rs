@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use deskhand_backend::{Cancel, Image};
+use deskhand_base::{ErrorType, Rect, Result};
 use deskhand_engine::view::picture::save_png;
-use deskhand_engine::{Command, Effect, Engine, Outcome, Request, Session, Surface, Target};
-use deskhand_model::backend::Image;
-use deskhand_model::{Cancel, Element, ErrorType, Rect, Result};
+use deskhand_engine::{Engine, Session};
+use deskhand_protocol::{Effect, Outcome, Output, Request, Surface, Target, results, verbs};
+use deskhand_tree::Element;
 use serde_json::json;
 
 use super::StepRecord;
@@ -13,13 +15,18 @@ use crate::flow::Step;
 use crate::report::{Moment, Picture};
 
 pub(super) fn of_screenshot(shot: &Outcome, target: Option<Rect>) -> Option<Picture> {
-    Some(Picture { path: shot.path.clone()?, area: shot.area?, target, moment: Moment::After })
+    let results::Picture { path, area } = saved(shot)?.clone();
+    Some(Picture { path, area, target, moment: Moment::After })
+}
+
+pub(super) fn saved(shot: &Outcome) -> Option<&results::Picture> {
+    if let Some(Output::Picture(saved)) = &shot.output { Some(saved) } else { None }
 }
 
 pub(super) fn add_failure(record: &mut StepRecord, shot: &Outcome) {
     let failed = record.decisive().and_then(|(at, _)| record.outcomes().nth(at));
     record.picture = of_screenshot(shot, failed.and_then(place));
-    record.screenshot = record.screenshot.take().or_else(|| shot.path.clone());
+    record.screenshot = record.screenshot.take().or_else(|| Some(saved(shot)?.path.clone()));
 }
 
 /// Of a step that passed. A picture that cannot be had, as of a closed application, is no fault of the step.
@@ -42,7 +49,7 @@ pub(super) fn of_step(
     }
     // Free of the target lock, for which an application that has closed would be a violation.
     let mut onlooker = session.continued(session.caller().clone(), Cancel::default());
-    let command = Command::Screenshot { selector: None, path, annotate: false };
+    let command = verbs::Screenshot { output: path, ..Default::default() };
     let request =
         Request { timeout_ms: 0, surface: step.surface, ..Request::new(command, Target::default()) };
     let shot = engine.execute(&request, &mut onlooker);
@@ -56,11 +63,12 @@ pub(super) fn check_no_secret_shows(picture: Request, engine: &Engine, session: 
     if session.secrets_mut().is_empty() {
         return Ok(());
     }
-    let read = engine.execute(&Request { command: Command::Sql { query: SHOWN.into() }, ..picture }, session);
+    let read =
+        engine.execute(&Request { command: verbs::Sql { query: SHOWN.into() }.into(), ..picture }, session);
     let cause = match &read.error {
         Some(error) if error.is(ErrorType::WindowNotFound) => return Ok(()),
         Some(_) => "The application cannot be read, so a secret may be on screen",
-        None if json!(read.rows).to_string().contains(Element::MASK) => "A secret is on screen",
+        None if json!(read.output).to_string().contains(Element::MASK) => "A secret is on screen",
         None => return Ok(()),
     };
     Err(ErrorType::NotAllowed.because(format!("{cause}. `--pictures failures` takes one all the same.")))

@@ -1,8 +1,9 @@
 //! A `close` step that the application answers with a prompt. It passes only if a later step answers that.
 
-use deskhand_engine::{Command, Engine, Outcome, Request, Session, Surface, Target};
-use deskhand_model::backend::WindowId;
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_engine::{Engine, Session};
+use deskhand_protocol::{Outcome, Output, Request, Surface, Target, results, verbs};
+use deskhand_tree::WindowId;
 
 pub(super) struct Prompt {
     step: usize,
@@ -14,7 +15,8 @@ pub(super) struct Prompt {
 impl Prompt {
     /// Turns the failure of a `close` that met a prompt into a warning.
     pub fn put_off(step: usize, surface: Surface, outcome: &mut Outcome) -> Option<Self> {
-        let window = outcome.windows.as_ref()?.first()?.window.id;
+        let Some(Output::Windows(prompts)) = &outcome.output else { return None };
+        let window = prompts.windows.first()?.window.id;
         let error = outcome.error.take_if(|error| error.is(ErrorType::NotApplied))?;
         outcome.success = true;
         outcome.warnings.push(error.message.clone());
@@ -23,8 +25,13 @@ impl Prompt {
 
     pub fn check_answered(self, engine: &Engine, session: &mut Session) -> Result<()> {
         let target = Target { window: Some(self.window), ..Target::default() };
-        let request = Request { surface: self.surface, ..Request::new(Command::Windows, target) };
-        if engine.execute(&request, session).windows.is_none_or(|open| open.is_empty()) {
+        let request = Request { surface: self.surface, ..Request::new(verbs::Windows {}, target) };
+        if engine
+            .execute(&request, session)
+            .take_result::<results::Windows>()
+            .ok()
+            .is_none_or(|open| open.windows.is_empty())
+        {
             return Ok(());
         }
         let mut error = self.error;

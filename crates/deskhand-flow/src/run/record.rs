@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Outcome, Surface};
-use deskhand_model::backend::About;
-use deskhand_model::{Error, ErrorType};
+use deskhand_backend::About;
+use deskhand_base::{Error, ErrorType};
+use deskhand_protocol::{Outcome, Surface};
 use jiff::Timestamp;
 
 use crate::flow::Step;

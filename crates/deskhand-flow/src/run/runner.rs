@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_engine::guard::config::Config;
+use deskhand_backend::{Progress, millis};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_engine::config::Config;
 use deskhand_engine::guard::kill_switch;
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_engine::{
-    Command, Condition, DEFAULT_TIMEOUT_MS, Engine, Home, Outcome, Request, Session, Surface, Target,
-};
-use deskhand_model::{Error, ErrorType, Progress, Result, millis};
+use deskhand_engine::{Engine, Home, Session};
+use deskhand_protocol::{Command, Condition, DEFAULT_TIMEOUT_MS, Outcome, Request, Surface, Target, verbs};
 use jiff::Timestamp;
 
 use super::deadline::Deadline;
@@ -132,8 +132,8 @@ impl<'a> Runner<'a> {
         }
         let (started_at, started) = (Timestamp::now(), Instant::now());
         let mut record = StepRecord { outcome: self.do_work(index, step), ..StepRecord::default() };
-        record.screenshot = record.outcome.path.clone();
-        if step.work == Work::Command(Command::Close) && !is_last {
+        record.screenshot = pictures::saved(&record.outcome).map(|saved| saved.path.clone());
+        if matches!(step.work, Work::Command(Command::Close(_))) && !is_last {
             self.prompts.extend(Prompt::put_off(index, step.surface, &mut record.outcome));
         }
         match &record.outcome.error {
@@ -182,14 +182,14 @@ impl<'a> Runner<'a> {
 
     fn do_work(&mut self, index: usize, step: &Step) -> Outcome {
         let command = match &step.work {
+            Work::Command(Command::Screenshot(shot)) => {
+                verbs::Screenshot { output: self.folder.screenshot(index, "screenshot"), ..shot.clone() }
+                    .into()
+            }
             Work::Command(command) => command.clone(),
             Work::Launch { command_line, args } => {
                 let (program, leading) = command_line::split(command_line, self.options.caller);
-                Command::Launch { program, args: [leading, args.clone()].concat() }
-            }
-            Work::Screenshot => {
-                let path = self.folder.screenshot(index, "screenshot");
-                Command::Screenshot { selector: step.selector.clone(), path, annotate: false }
+                verbs::Launch { program, args: [leading, args.clone()].concat() }.into()
             }
             Work::Sleep => {
                 let error = self.pause(self.timeout(step.timeout_ms, DEFAULT_TIMEOUT_MS)).err();
@@ -198,9 +198,7 @@ impl<'a> Runner<'a> {
         };
         let target = if step.work.opens_window() { Target::default() } else { self.target_of(step) };
         let mut outcome = self.execute(command, target, step.timeout_ms, step.description.clone());
-        if step.work == Work::Command(Command::A11yCheck) {
-            outcome.fail_on_findings();
-        }
+        outcome.fail_on_findings();
         if let Some(text) = step.work.typed_text()
             && outcome
                 .element
@@ -224,7 +222,7 @@ impl<'a> Runner<'a> {
             return;
         }
         for assertion in &step.assertions {
-            let command = Command::Assert(assertion.condition.clone());
+            let command = Command::Assert(assertion.condition.clone().into());
             let outcome = self.execute(command, self.application_of(step), assertion.timeout_ms, None);
             let is_last = outcome.error.as_ref().is_some_and(|error| self.ends_the_flow(error));
             record.assertions.push(outcome);
@@ -238,7 +236,7 @@ impl<'a> Runner<'a> {
         let title = match step.work.condition() {
             // The title is what it waits for, and no window need have it yet.
             Some(Condition::WindowTitle { expected, .. }) => {
-                step.window_title.clone().filter(|t| t != expected)
+                step.window_title.clone().filter(|title| *title != expected)
             }
             _ => step.window_title.clone(),
         };
@@ -248,7 +246,7 @@ impl<'a> Runner<'a> {
     /// Without the step's window, which the step may have closed.
     fn application_of(&self, step: &Step) -> Target {
         let moves_on = step.work.opens_window()
-            || (step.work == Work::Command(Command::Activate) && step.window_title.is_some());
+            || (matches!(step.work, Work::Command(Command::Activate(_))) && step.window_title.is_some());
         match &step.app {
             Some(app) => Target { app: Some(app.clone()), ..Target::default() },
             // The session's current application is the one that the step went to.
@@ -310,7 +308,7 @@ impl<'a> Runner<'a> {
     fn picture_failure(&self, index: usize, step: &Step) -> Result<Outcome> {
         let path = self.folder.screenshot(index, "failure");
         let request = |target| {
-            let command = Command::Screenshot { selector: None, path: path.clone(), annotate: false };
+            let command = verbs::Screenshot { output: path.clone(), ..Default::default() };
             Request { timeout_ms: 0, surface: step.surface, ..Request::new(command, target) }
         };
         let (caller, cancel) = (self.options.caller, self.options.cancel);

@@ -5,8 +5,9 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
-use deskhand_engine::files::read_capped;
-use deskhand_model::{Error, ErrorType, Result, json};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_json as json;
+use deskhand_os::files::read_capped;
 
 use crate::report::{REPORT_FILE, SUITE_FILE};
 

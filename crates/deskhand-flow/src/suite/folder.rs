@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use deskhand_engine::files::private_options;
-use deskhand_model::Result;
+use deskhand_base::Result;
+use deskhand_os::files::private_options;
 use jiff::Timestamp;
 
 use super::{Entry, Shards, SuiteReport};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
 use jiff::Timestamp;
 
 use super::report::Tried;

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use deskhand_model::{Result, millis};
+use deskhand_backend::millis;
+use deskhand_base::Result;
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};

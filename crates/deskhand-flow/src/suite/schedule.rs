@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
-use deskhand_model::{Cancel, Error, lock, millis};
+use deskhand_backend::{Cancel, millis};
+use deskhand_base::Error;
+use deskhand_os::lock;
 use jiff::Timestamp;
 
 use super::SuiteReport;

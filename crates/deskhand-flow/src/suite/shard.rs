@@ -3,7 +3,7 @@
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
-use deskhand_model::text;
+use deskhand_base::text;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 

@@ -3,7 +3,8 @@
 
 use std::collections::HashMap;
 
-use deskhand_model::{Error, ErrorType, Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::{Error, ErrorType, Result};
 
 use super::draft::EMBEDDED;
 use super::objects::{ACCESSIBLE, EDITABLE_TEXT, Object, TEXT};

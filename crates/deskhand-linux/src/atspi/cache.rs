@@ -1,7 +1,8 @@
 //! `Cache.GetItems`: the outline of a whole application in one call. It is a head start and never the whole
 //! tree, so a list of children is believed only when it has as many as its parent claims.
 
-use deskhand_model::{Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::Result;
 use rustc_hash::FxHashMap;
 use zbus::ObjectPath;
 

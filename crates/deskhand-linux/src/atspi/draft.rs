@@ -1,6 +1,7 @@
 //! One element while it is being read: the answers so far, and what they say of its role and visibility.
 
-use deskhand_model::{Detail, NodeId, Rect, Role, States};
+use deskhand_base::{Rect, Role};
+use deskhand_tree::{Detail, NodeId, States};
 
 use super::objects::{Known, Object};
 use super::roles::{NativeRole, NativeStates};

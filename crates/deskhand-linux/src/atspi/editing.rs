@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use deskhand_model::backend::TextSelection;
-use deskhand_model::{Element, NodeId, Progress, Result};
+use deskhand_backend::{Progress, TextSelection};
+use deskhand_base::Result;
+use deskhand_tree::{Element, NodeId};
 
 use super::draft::EMBEDDED;
 use super::objects::{ACCESSIBLE, EDITABLE_TEXT, Object, TEXT};

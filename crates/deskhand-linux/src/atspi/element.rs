@@ -1,6 +1,7 @@
 //! What the answers about an element add up to.
 
-use deskhand_model::{Detail, Element, Patterns, Range, Role, States, limits};
+use deskhand_base::{Role, limits};
+use deskhand_tree::{Detail, Element, Patterns, Range, States};
 
 use super::draft::{Draft, EMBEDDED, is_out_of_view};
 use super::roles::NativeRole;

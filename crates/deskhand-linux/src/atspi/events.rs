@@ -6,8 +6,9 @@ use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
-use deskhand_model::backend::{Change, ChangeSink};
-use deskhand_model::{Progress, Result, lock, spawn};
+use deskhand_backend::{Change, ChangeSink, Progress};
+use deskhand_base::Result;
+use deskhand_os::{lock, spawn};
 use zbus::Message;
 use zbus::message::Type;
 

@@ -3,8 +3,9 @@
 use std::hash::BuildHasher;
 use std::time::Duration;
 
-use deskhand_model::backend::{Window, WindowId, WindowKind};
-use deskhand_model::{Progress, Rect, Result};
+use deskhand_backend::{Progress, Window, WindowKind};
+use deskhand_base::{Rect, Result};
+use deskhand_tree::WindowId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::link::registered;

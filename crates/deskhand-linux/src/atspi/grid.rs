@@ -2,9 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use deskhand_model::backend::GridSize;
-use deskhand_model::cell::Address;
-use deskhand_model::{NodeId, Progress, Rect, Result, lock, text};
+use deskhand_backend::{GridSize, Progress};
+use deskhand_base::{Rect, Result, text};
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
+use deskhand_tree::cell::Address;
 
 use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference, TABLE};
 use super::operations::{cannot, require};

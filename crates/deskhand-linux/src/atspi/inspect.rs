@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use deskhand_model::{Element, NodeId, Point, Progress, Result, lock};
+use deskhand_backend::Progress;
+use deskhand_base::{Point, Result};
+use deskhand_os::lock;
+use deskhand_tree::{Element, NodeId};
 
 use super::draft::EMBEDDED;
 use super::objects::{ACCESSIBLE, COMPONENT, Object, TEXT};

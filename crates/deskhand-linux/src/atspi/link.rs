@@ -1,6 +1,7 @@
 //! The connections to one application.
 
-use deskhand_model::{Error, ErrorType, Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::{Error, ErrorType, Result};
 
 use super::objects::{ACCESSIBLE, APPLICATION, Object, ROOT_PATH, Reference};
 use super::toolkit::Toolkit;

@@ -27,10 +27,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{
-    Accessibility, ChangeSink, GridSize, Operation, Reach, Reading, ScrollPosition, TextSelection, Watch,
+use deskhand_backend::{
+    Accessibility, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection,
+    Watch,
 };
-use deskhand_model::{Detail, Error, NodeId, Point, Progress, Result, lock};
+use deskhand_base::{Error, Point, Result};
+use deskhand_os::lock;
+use deskhand_tree::{Detail, NodeId};
 use rustc_hash::FxHashMap;
 
 use self::events::Events;

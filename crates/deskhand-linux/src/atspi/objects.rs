@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use deskhand_model::cell::Address;
-use deskhand_model::{NodeId, Rect};
+use deskhand_base::Rect;
+use deskhand_tree::NodeId;
+use deskhand_tree::cell::Address;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use zbus::{DynamicType, OwnedObjectPath};
@@ -185,6 +186,6 @@ impl Objects {
 
     /// `id` and then its ancestors. An application may report a cycle, so the length is bounded.
     pub fn lineage(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        std::iter::successors(Some(id), |id| self.get(*id)?.parent).take(deskhand_model::limits::TREE_DEPTH)
+        std::iter::successors(Some(id), |id| self.get(*id)?.parent).take(deskhand_base::limits::TREE_DEPTH)
     }
 }

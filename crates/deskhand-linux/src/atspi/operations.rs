@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use deskhand_model::backend::{Direction, Operation};
-use deskhand_model::{Error, ErrorType, NodeId, Progress, Result, Role, lock};
+use deskhand_backend::{Direction, Operation, Progress};
+use deskhand_base::{Error, ErrorType, Result, Role};
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
 
 use super::objects::{ACCESSIBLE, ACTION, COMPONENT, Known, Object, SELECTION, TABLE, VALUE};
 use super::roles::{NativeRole, NativeStates};

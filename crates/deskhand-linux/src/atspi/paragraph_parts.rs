@@ -1,7 +1,9 @@
 //! Writer makes an element of each page's or column's part of a paragraph, and does not say that they belong together.
 
-use deskhand_model::backend::TextSelection;
-use deskhand_model::{Error, NodeId, Progress, Rect, Result, lock};
+use deskhand_backend::{Progress, TextSelection};
+use deskhand_base::{Error, Rect, Result};
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
 
 use super::draft::EMBEDDED;
 use super::objects::{Object, TEXT};

@@ -1,6 +1,9 @@
 //! Writer lists only the paragraphs in view. Each names the one before it and the one after it, in view or not.
 
-use deskhand_model::{NodeId, Progress, Result, lock};
+use deskhand_backend::Progress;
+use deskhand_base::Result;
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
 use rustc_hash::FxHashSet;
 
 use super::draft::{Draft, is_out_of_view};

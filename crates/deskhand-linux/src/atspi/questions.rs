@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use deskhand_model::cell::Address;
-use deskhand_model::{Detail, Element, Point, Role, States, limits};
+use deskhand_base::{Point, Role, limits};
+use deskhand_tree::cell::Address;
+use deskhand_tree::{Detail, Element, States};
 use zbus::{DeserializeDict, Type};
 
 use super::draft::{Draft, LISTED_CHILDREN, ON_DEMAND_CHILDREN};

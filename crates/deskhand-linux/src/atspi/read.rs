@@ -2,8 +2,10 @@
 
 use std::sync::atomic::Ordering;
 
-use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{Children, Detail, ErrorType, NodeId, Patterns, Progress, Result, Role, States, lock};
+use deskhand_backend::{Progress, Reach, Reading};
+use deskhand_base::{ErrorType, Result, Role};
+use deskhand_os::lock;
+use deskhand_tree::{Children, Detail, NodeId, Patterns, States};
 
 use super::cache::Outlines;
 use super::draft::{Draft, LISTED_CHILDREN, Parent};

@@ -1,6 +1,7 @@
 //! AT-SPI's roles and states in the model's terms.
 
-use deskhand_model::{Patterns, Role, States};
+use deskhand_base::Role;
+use deskhand_tree::{Patterns, States};
 
 /// An `AtspiRole` number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,7 +1,9 @@
 //! An application's windows: which X window shows each, and how its coordinates become desktop pixels.
 
-use deskhand_model::backend::{Window, WindowId, WindowKind, Windows};
-use deskhand_model::{NodeId, Point, Progress, Rect, Result, lock};
+use deskhand_backend::{Progress, Window, WindowKind, Windows};
+use deskhand_base::{Point, Rect, Result};
+use deskhand_os::lock;
+use deskhand_tree::{NodeId, WindowId};
 
 use super::frames::Frame;
 use super::objects::{ACCESSIBLE, Object};

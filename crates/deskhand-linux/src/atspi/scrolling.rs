@@ -1,7 +1,9 @@
 //! Scroll bars: that of a GTK 4 list view, which is the only sign of the rows that it does not list, and LibreOffice's.
 
-use deskhand_model::backend::ScrollPosition;
-use deskhand_model::{Error, ErrorType, NodeId, Progress, Result, Role, lock};
+use deskhand_backend::{Progress, ScrollPosition};
+use deskhand_base::{Error, ErrorType, Result, Role};
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
 
 use super::objects::{ACCESSIBLE, COMPONENT, Object, VALUE};
 use super::operations::{act, cannot};

@@ -3,9 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use deskhand_model::backend::{Capture, Image, Windows};
-use deskhand_model::cell::Address;
-use deskhand_model::{NodeId, Progress, Rect, Result, lock};
+use deskhand_backend::{Capture, Image, Progress, Windows};
+use deskhand_base::{Rect, Result};
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
+use deskhand_tree::cell::Address;
 
 use super::grid::{across, down, follow_all};
 use super::objects::{ACCESSIBLE, COMPONENT, Object, TABLE};

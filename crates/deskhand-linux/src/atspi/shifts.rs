@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 
-use deskhand_model::backend::{WindowKind, Windows};
-use deskhand_model::{NodeId, Point, Rect, Result, lock};
+use deskhand_backend::{WindowKind, Windows};
+use deskhand_base::{Point, Rect, Result};
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
 
 use super::draft::Draft;
 use super::roles::NativeRole;

@@ -1,6 +1,6 @@
 //! How toolkits differ. Each quirk is asked for by name, so that no other file names a toolkit.
 
-use deskhand_model::Role;
+use deskhand_base::Role;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Toolkit {

@@ -3,7 +3,8 @@
 use std::io;
 use std::time::Instant;
 
-use deskhand_model::{Error, ErrorType, Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::{Error, ErrorType, Result};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;

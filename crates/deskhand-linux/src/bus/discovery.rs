@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use deskhand_model::{Caller, Cancel, Error, ErrorType, Progress, Result};
+use deskhand_backend::{Cancel, Progress};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::Caller;
 
 use super::{Call, Connection};
 use crate::Display;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use deskhand_model::Caller;
+use deskhand_os::Caller;
 
 use super::mark::{self, Mark};
 use crate::launch::{ACCESSIBILITY_OFF, ACCESSIBILITY_ON};

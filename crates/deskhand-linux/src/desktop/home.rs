@@ -6,7 +6,8 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::path::{Path, PathBuf};
 
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::Caller;
 
 /// These take a program's settings out of `HOME`.
 const SETTINGS_FOLDERS: [&str; 4] = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];

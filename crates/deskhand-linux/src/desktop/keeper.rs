@@ -7,11 +7,10 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use deskhand_model::Caller;
+use deskhand_os::{Caller, detach};
 
 use super::home;
 use super::mark::{self, Mark};
-use crate::launch::detach;
 
 /// Dropping it ends the marked processes and removes the files, and returns when that is done.
 pub(super) struct Keeper {

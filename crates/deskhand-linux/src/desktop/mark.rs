@@ -8,7 +8,7 @@ use std::fmt;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
 
-use deskhand_model::Caller;
+use deskhand_os::Caller;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 pub(super) const VARIABLE: &str = "DESKHAND_DESKTOP";

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use deskhand_model::{Caller, x11_server};
+use deskhand_os::{Caller, x11_server};
 
 use super::mark::{self, Mark};
 use crate::processes::Stat;

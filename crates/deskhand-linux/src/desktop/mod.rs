@@ -14,7 +14,8 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::Caller;
 
 use self::keeper::Keeper;
 use self::mark::Mark;

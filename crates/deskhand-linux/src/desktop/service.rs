@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
-use deskhand_model::{Error, ErrorType, Result};
-
-use crate::launch::detach;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::detach;
 
 const START_PATIENCE: Duration = Duration::from_secs(60);
 const BETWEEN_LOOKS: Duration = Duration::from_millis(4);

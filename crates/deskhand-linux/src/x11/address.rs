@@ -7,7 +7,8 @@ use std::os::unix::net::{SocketAddr, UnixStream};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::Caller;
 use x11rb::rust_connection::DefaultStream;
 
 pub(crate) const COOKIE_SCHEME: &[u8] = b"MIT-MAGIC-COOKIE-1";

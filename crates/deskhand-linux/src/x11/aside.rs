@@ -5,8 +5,9 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Aside, WindowId};
-use deskhand_model::{ErrorType, Point, Progress, Rect};
+use deskhand_backend::{Aside, Progress};
+use deskhand_base::{ErrorType, Point, Rect};
+use deskhand_tree::WindowId;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::damage::{ConnectionExt as _, ReportLevel};

@@ -1,7 +1,7 @@
 //! Measures the title bar that a window manager gives a window.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::{Caption, Window};
+use deskhand_backend::{Caption, Window};
+use deskhand_base::Rect;
 use x11rb::protocol::xproto::{ConnectionExt as _, MapState};
 
 use super::link::{Exchange, Link, unless_gone, x_window};

@@ -1,5 +1,6 @@
-use deskhand_model::backend::{Capture, Image, WindowId};
-use deskhand_model::{ErrorType, Point, Progress, Rect, Result};
+use deskhand_backend::{Capture, Image, Progress};
+use deskhand_base::{ErrorType, Point, Rect, Result};
+use deskhand_tree::WindowId;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt as _, ImageFormat, ImageOrder};
 

@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::WindowId;
-use deskhand_model::{Cancel, ErrorType, Progress};
+use deskhand_backend::{Cancel, Progress};
+use deskhand_base::ErrorType;
+use deskhand_tree::WindowId;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
@@ -159,7 +160,7 @@ pub(super) fn await_manager(link: &Link, progress: &Progress) -> Exchange<()> {
     outcome
 }
 
-fn unresponsive() -> deskhand_model::Error {
+fn unresponsive() -> deskhand_base::Error {
     ErrorType::AppUnresponsive
         .because("The application has not taken the input that was sent to it.")
         .with_hint("It may still do so when it wakes: look before you send it again.")

@@ -1,7 +1,8 @@
 //! What is known about top-level windows, read in one round trip.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::{Window, WindowId, WindowKind};
+use deskhand_backend::{Window, WindowKind};
+use deskhand_base::Rect;
+use deskhand_tree::WindowId;
 use x11rb::protocol::res::{ClientIdMask, ClientIdSpec, ConnectionExt as _, QueryClientIdsReply};
 use x11rb::protocol::xproto::{
     self, Atom, AtomEnum, ConnectionExt as _, GetGeometryReply, GetPropertyReply, TranslateCoordinatesReply,

@@ -3,9 +3,10 @@
 
 use std::sync::Arc;
 
-use deskhand_model::backend::{Hotkey, Press};
-use deskhand_model::keys::Chord;
-use deskhand_model::{ErrorType, Result, spawn};
+use deskhand_backend::keys::Chord;
+use deskhand_backend::{Hotkey, Press};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::spawn;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::errors::ReplyError;
 use x11rb::protocol::Event;

@@ -1,12 +1,14 @@
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, Press, WindowId};
-use deskhand_model::keys::Chord;
-use deskhand_model::{ErrorType, Point, Progress, Result, lock};
+use deskhand_backend::keys::Chord;
+use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress};
+use deskhand_base::{ErrorType, Point, Result};
+use deskhand_os::lock;
+use deskhand_tree::WindowId;
 
 use super::link::{Exchange, Link};
-use super::pointer::Click;
-use super::{Display, delivery, hotkey, keyboard, pointer, recovery};
+use super::pointer::{self, Click};
+use super::{Display, delivery, hotkey, keyboard, recovery};
 use crate::suspension::Deferred;
 
 impl Input for Display {

@@ -8,8 +8,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{KeyHook, Stroke, StrokeHandler, WindowId};
-use deskhand_model::{ErrorType, Progress, Result, spawn};
+use deskhand_backend::{KeyHook, Progress, Stroke, StrokeHandler};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::spawn;
+use deskhand_tree::WindowId;
 use x11rb::connection::Connection;
 use x11rb::errors::ReplyError;
 use x11rb::protocol::Event;

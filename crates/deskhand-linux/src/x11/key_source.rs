@@ -3,7 +3,7 @@
 //! A key event does not name its keyboard. But XInput 2 announces each change from one keyboard to another, in its
 //! turn among the keys.
 
-use deskhand_model::ErrorType;
+use deskhand_base::ErrorType;
 use x11rb::connection::RequestConnection;
 use x11rb::protocol::xinput::{
     self, ConnectionExt as _, Device, DeviceChangedEvent, DeviceId, DeviceType, EventMask, XIEventMask,

@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Keystroke, Window, WindowId, WindowKind};
-use deskhand_model::keys::Key;
-use deskhand_model::{Error, ErrorType, Progress};
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Keystroke, Progress, Window, WindowKind};
+use deskhand_base::{Error, ErrorType};
+use deskhand_tree::WindowId;
 use x11rb::connection::Connection;
 use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply};
 use x11rb::protocol::xproto::{

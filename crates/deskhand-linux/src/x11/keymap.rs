@@ -1,7 +1,7 @@
 //! The live XKB map: which key, in which group and with which modifiers, gives a symbol.
 
-use deskhand_model::backend::Keystroke;
-use deskhand_model::keys::Key;
+use deskhand_backend::Keystroke;
+use deskhand_backend::keys::Key;
 use x11rb::protocol::xkb::{ConnectionExt as _, ID, KeySymMap, KeyType, MapPart};
 use x11rb::protocol::xproto::{Keycode, ModMask};
 use xkeysym::Keysym;

@@ -5,18 +5,18 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use deskhand_model::backend::WindowId;
-use deskhand_model::{Error, ErrorType};
+use deskhand_base::{Error, ErrorType};
+use deskhand_tree::WindowId;
 use rustix::event::{PollFd, PollFlags, Timespec};
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::cookie::Cookie;
 use x11rb::errors::{ConnectError, ConnectionError, ReplyError, ReplyOrIdError};
-use x11rb::protocol::xkb::ConnectionExt as _;
+use x11rb::protocol::xkb::{self, ConnectionExt as _};
 use x11rb::protocol::xproto::{
     Atom, AtomEnum, ChangeWindowAttributesAux, ClientMessageEvent, ConnectionExt as _, CreateWindowAux,
     EventMask, GetPropertyReply, PropMode, Window, WindowClass,
 };
-use x11rb::protocol::{Event, damage, randr, res, xinput, xkb, xtest};
+use x11rb::protocol::{Event, damage, randr, res, xinput, xtest};
 use x11rb::rust_connection::{DefaultStream, PollMode, RustConnection, Stream};
 use x11rb::utils::RawFdContainer;
 use x11rb::wrapper::ConnectionExt as _;

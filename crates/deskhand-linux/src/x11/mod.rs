@@ -28,8 +28,10 @@ mod windows;
 
 use std::sync::Mutex;
 
-use deskhand_model::backend::{ChangeSink, WindowId};
-use deskhand_model::{Caller, Point, Result, lock};
+use deskhand_backend::ChangeSink;
+use deskhand_base::{Point, Result};
+use deskhand_os::{Caller, lock};
+use deskhand_tree::WindowId;
 use x11rb::protocol::xproto::ConnectionExt as _;
 
 use self::address::Address;

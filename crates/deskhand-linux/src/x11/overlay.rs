@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{
-    self, Aside, Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting, WindowId,
-};
-use deskhand_model::{ErrorType, Point, Rect, Result};
+use deskhand_backend::{Aside, Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting};
+use deskhand_base::{ErrorType, Point, Rect, Result};
+use deskhand_tree::WindowId;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::Event;
 use x11rb::protocol::shape::{self, SK};
@@ -330,7 +329,7 @@ impl Overlay for Shaped {
         self.told(outcome)
     }
 
-    fn caption(&self, window: &backend::Window) -> Result<Caption> {
+    fn caption(&self, window: &deskhand_backend::Window) -> Result<Caption> {
         self.told(caption::measure(&self.link, window))
     }
 

@@ -7,11 +7,12 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{
     Button, Deed, DeedSink, Direction, Gesture, PersonWatch, Window, WindowKind, Windows,
 };
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{ErrorType, Point, Result, spawn};
+use deskhand_base::{ErrorType, Point, Result};
+use deskhand_os::spawn;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::record::{self, CS, ConnectionExt as _, ExtRange, Range, Range8, Range16};
 use x11rb::protocol::xinput::{self, XI_GRAB_DEVICE_REQUEST, XI_UNGRAB_DEVICE_REQUEST};

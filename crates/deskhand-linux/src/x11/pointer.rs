@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Button, Direction};
-use deskhand_model::{ErrorType, Point};
+use deskhand_backend::{Button, Direction};
+use deskhand_base::{ErrorType, Point};
 use x11rb::protocol::xproto::{
     BUTTON_PRESS_EVENT, BUTTON_RELEASE_EVENT, ConnectionExt as _, EventMask, GrabMode, GrabStatus,
     KeyButMask, MOTION_NOTIFY_EVENT,

@@ -2,7 +2,7 @@
 //!
 //! The server keeps the buttons, keys, locks and key codes of a client that dies. The notes last as long as they do.
 
-use deskhand_model::Point;
+use deskhand_base::Point;
 use x11rb::protocol::xproto::{Atom, AtomEnum, ConnectionExt as _, KEY_RELEASE_EVENT, Keycode, PropMode};
 use x11rb::wrapper::ConnectionExt as _;
 use xkeysym::Keysym;

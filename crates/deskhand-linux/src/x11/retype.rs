@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use deskhand_model::backend::WindowId;
+use deskhand_tree::WindowId;
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, Keycode, ModMask};
 use xkeysym::Keysym;
 

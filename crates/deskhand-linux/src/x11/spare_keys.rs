@@ -5,8 +5,8 @@
 
 use std::borrow::Cow;
 
-use deskhand_model::backend::Keystroke;
-use deskhand_model::{Error, ErrorType};
+use deskhand_backend::Keystroke;
+use deskhand_base::{Error, ErrorType};
 use rustc_hash::FxHashSet;
 use x11rb::connection::{Connection, RequestConnection};
 use x11rb::protocol::xinput::{ConnectionExt as _, Device};

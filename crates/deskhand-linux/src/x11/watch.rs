@@ -3,8 +3,10 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use deskhand_model::backend::{Change, ChangeSink, Window, WindowId};
-use deskhand_model::{Rect, Result, lock, spawn};
+use deskhand_backend::{Change, ChangeSink, Window};
+use deskhand_base::{Rect, Result};
+use deskhand_os::{lock, spawn};
+use deskhand_tree::WindowId;
 use rustc_hash::FxHashSet;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;

@@ -1,5 +1,6 @@
-use deskhand_model::backend::{Monitor, Window, WindowId, WindowKind, Windows};
-use deskhand_model::{ErrorType, Point, Progress, Rect, Result};
+use deskhand_backend::{Monitor, Progress, Window, WindowKind, Windows};
+use deskhand_base::{ErrorType, Point, Rect, Result};
+use deskhand_tree::WindowId;
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::xproto::{
     self, Atom, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask, Gravity, InputFocus,

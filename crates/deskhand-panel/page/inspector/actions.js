@@ -8,44 +8,11 @@ import { badge, button, fill, h, set } from "../ui/dom.js";
 import { duration } from "../ui/format.js";
 import { changesView, problemView } from "../ui/problem.js";
 import { describe } from "./inspection.js";
+import { loadVerbs } from "./verbs.js";
 
 /** @import { ElementInfo, Outcome } from "../types.js" */
 /** @import { Inspection } from "./inspection.js" */
-
-/**
- * @typedef {object} Verb
- * @property {string} label
- * @property {string} command The engine's name for it. In lower case it is a step's action.
- * @property {Record<string, unknown>} [fields] Of the command.
- * @property {Record<string, unknown>} [step] Of the step.
- * @property {string} [textField] The command's field for the text, if it takes one.
- * @property {string} [pattern] What an element must support for it to be offered.
- */
-
-/** @type {Verb[]} */
-const VERBS = [
-  { label: "Click", command: "Click", fields: { button: "left", count: 1 } },
-  { label: "Double-click", command: "Click", fields: { button: "left", count: 2 }, step: { clickCount: 2 } },
-  { label: "Right-click", command: "Click", fields: { button: "right", count: 1 }, step: { button: "right" } },
-  { label: "Hover", command: "Hover" },
-  { label: "Focus", command: "Focus" },
-  { label: "Reveal", command: "Reveal" },
-  { label: "Check", command: "Check", pattern: "Toggle" },
-  { label: "Uncheck", command: "Uncheck", pattern: "Toggle" },
-  { label: "Expand", command: "Expand", pattern: "ExpandCollapse" },
-  { label: "Collapse", command: "Collapse", pattern: "ExpandCollapse" },
-  ...["up", "down"].map((direction) => ({
-    label: `Scroll ${direction}`,
-    command: "Scroll",
-    fields: { direction, amount: 3 },
-    step: { direction },
-    pattern: "Scroll",
-  })),
-  { label: "Fill", command: "Fill", textField: "text" },
-  { label: "Type", command: "Type", textField: "text" },
-  { label: "Select", command: "Select", textField: "option" },
-  { label: "Press keys", command: "Press", textField: "keys" },
-];
+/** @import { Verb } from "./verbs.js" */
 
 /**
  * @param {Inspection} inspection
@@ -60,33 +27,42 @@ export function actions(inspection, processName) {
   });
   const background = lastingOption("background", "In the background", "Accessibility actions only: no pointer, no focus");
   const result = h("div", { class: "result", role: "status", "aria-label": "Result" });
-  const buttons = VERBS.map((verb) => ({ verb, element: button(verb.label, () => act(verb)) }));
-  const row = (/** @type {boolean} */ takesText) =>
-    h(
-      "div",
-      { class: "buttons" },
-      ...buttons.filter(({ verb }) => "textField" in verb === takesText).map((b) => b.element),
-    );
-  const form = h("fieldset", { hidden: true }, subject, row(false), text, row(true), background.label);
+  const [plainRow, textRow] = [h("div", { class: "buttons" }), h("div", { class: "buttons" })];
+  const form = h("fieldset", { hidden: true }, subject, plainRow, text, textRow, background.label);
+  /** @type {{ verb: Verb, element: HTMLElement }[]} */
+  let buttons = [];
+  /** @type {string[] | undefined} */
+  let patterns;
+
+  async function addButtons() {
+    buttons = (await loadVerbs()).map((verb) => ({ verb, element: button(verb.label, () => act(verb)) }));
+    fill(plainRow, ...buttons.filter(({ verb }) => !verb.typed).map(({ element }) => element));
+    fill(textRow, ...buttons.filter(({ verb }) => verb.typed).map(({ element }) => element));
+    hideUnsupported();
+  }
+
+  function hideUnsupported() {
+    for (const { verb, element } of buttons) {
+      element.hidden = !!verb.definition.pattern && !patterns?.includes(verb.definition.pattern);
+    }
+  }
 
   /** @param {Verb} verb */
   async function act(verb) {
     const [typed, isSecret, application] = [text.value, text.type === "password", processName()];
-    const fields = {
-      selector: `e${inspection.selected}`,
-      ...verb.fields,
-      ...(verb.textField && { [verb.textField]: typed }),
-    };
+    const { definition, element: key, fixed } = verb;
+    const fields = { [key]: `e${inspection.selected}`, ...fixed, ...(verb.typed && { [verb.typed.name]: typed }) };
     for (const { element } of buttons) set(element, { "aria-disabled": true });
     fill(result, h("p", { class: "quiet" }, `${verb.label}…`));
     try {
-      const outcome = await inspection.act({ [verb.command]: fields }, background.input.checked);
-      const words = verb.textField && { text: isSecret && verb.textField === "text" ? "{{secret:PASSWORD}}" : typed };
-      const step = { action: verb.command.toLowerCase(), selector: outcome.element?.selector, ...verb.step, ...words };
+      const outcome = await inspection.act({ [definition.name]: fields }, background.input.checked);
+      const selector = outcome.element?.selector;
+      const hidden = isSecret && verb.typed?.kind === "typed" && { [verb.typed.name]: "{{secret:PASSWORD}}" };
+      const step = { action: definition.action, ...fields, [key]: selector, ...hidden };
       fill(
         result,
         ...report(verb, outcome),
-        step.selector && keepButton(step, application),
+        selector && keepButton(step, application),
         changesView(outcome.changes ?? []),
       );
     } catch (error) {
@@ -103,11 +79,13 @@ export function actions(inspection, processName) {
     // A password must not appear when another element is selected.
     if (text.type === "password" && type === "text") text.value = "";
     text.type = type;
-    for (const { verb, element } of buttons) element.hidden = !!verb.pattern && !about.patterns?.includes(verb.pattern);
+    patterns = about.patterns;
+    hideUnsupported();
   }
 
   inspection.on(["selected"], () => {
     form.hidden = inspection.selected === null;
+    if (!form.hidden && buttons.length === 0) addButtons().catch((error) => fill(result, problemView(problemOf(error))));
     offerFor(inspection.item(inspection.selected) ?? { role: `e${inspection.selected}` });
   });
   inspection.on(["target"], () => fill(result));

@@ -28,7 +28,7 @@ export function details(inspection, onSelectedInfo) {
     async (signal) => {
       const ref = shownRef();
       if (ref === null || inspection.item(ref)?.away === "hidden") return;
-      const outcome = await inspection.execute({ Find: { selector: `e${ref}` } }, {}, signal);
+      const outcome = await inspection.execute({ find: { selector: `e${ref}` } }, {}, signal);
       [info, problem] = [outcome.elements?.[0], undefined];
       draw();
     },

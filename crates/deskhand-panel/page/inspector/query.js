@@ -42,8 +42,8 @@ export function query(inspection) {
       fill(summary, "Looking…");
       const asked =
         language === SQL
-          ? inspection.execute({ Sql: { query: language.text } }, {}, signal)
-          : inspection.execute({ Find: { selector: language.text } }, { atOnce: true }, signal);
+          ? inspection.execute({ sql: { query: language.text } }, {}, signal)
+          : inspection.execute({ find: { selector: language.text } }, { atOnce: true }, signal);
       show(await asked);
     },
     (problem) => clear(problemView(problem, write), problem.errorType === "element_not_found" ? "No match" : "Error"),

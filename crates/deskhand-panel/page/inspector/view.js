@@ -42,7 +42,7 @@ export function inspectorView() {
   const front = button("Bring to front", async () => {
     fill(frontProblem);
     set(front, { "aria-disabled": true });
-    await inspection.execute("Activate", {}).catch((error) => fill(frontProblem, problemView(problemOf(error))));
+    await inspection.execute({ activate: {} }, {}).catch((error) => fill(frontProblem, problemView(problemOf(error))));
     set(front, { "aria-disabled": null });
   });
   const scope = segments("Elements to list", ["On screen", "Everything"], (index) => {

@@ -1,16 +1,17 @@
-//! The conversation with the built-in agent. Its tools cannot leave their thread, so it has one of its own.
+//! The conversation with the built-in agent. It has a thread of its own.
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
+use deskhand_agent::Toolbox;
 use deskhand_agent::chat::{Agent, Answer, USUAL_BUDGET};
-use deskhand_model::{ErrorType, Result, lock, spawn, text};
+use deskhand_base::{ErrorType, Result, text};
+use deskhand_os::{lock, spawn};
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{App, Call, Reply};
-use crate::Host;
 use crate::activity::{Activity, Running};
 
 const BUSY: &str = "The agent is still working.";
@@ -57,8 +58,10 @@ pub fn send(app: &App, call: &Call) -> Result<Reply> {
         Some(worker) => worker,
         None => {
             let (goals, receiver) = mpsc::channel();
-            let (host, activity) = (app.setup.host.clone(), activity.clone());
-            Worker { goals, thread: spawn("agent", move || converse(&*host, &activity, &receiver))? }
+            let (caller, defaults, activity) =
+                (app.setup.caller.clone(), app.setup.defaults.clone(), activity.clone());
+            let toolbox = move || Toolbox::new(caller.clone(), defaults.clone());
+            Worker { goals, thread: spawn("agent", move || converse(toolbox, &activity, &receiver))? }
         }
     };
     activity.tell(json!({"said": text}));
@@ -77,11 +80,11 @@ pub fn clear(app: &App, _: &Call) -> Result<Reply> {
     Ok(Reply::DONE)
 }
 
-fn converse(host: &dyn Host, activity: &Activity, goals: &Receiver<(String, Running)>) {
+fn converse(toolbox: impl Fn() -> Toolbox, activity: &Activity, goals: &Receiver<(String, Running)>) {
     let show = |line: &str| activity.tell(json!({"did": line}));
     let mut kept: Option<Agent<'_>> = None;
     for (goal, running) in goals {
-        let agent = kept.take().map_or_else(|| Agent::new(host.toolbox(), running.cancel.clone(), &show), Ok);
+        let agent = kept.take().map_or_else(|| Agent::new(toolbox(), running.cancel.clone(), &show), Ok);
         let answer = agent.and_then(|agent| {
             let agent = kept.insert(agent);
             agent.renew(running.cancel.clone());

@@ -5,9 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Home;
-use deskhand_engine::files::write_atomically;
-use deskhand_model::{Error, ErrorType, Result, lock};
+use deskhand_os::files::write_atomically;
+use deskhand_os::lock;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

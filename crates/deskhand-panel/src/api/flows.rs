@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::ffi::OsStr;
 use std::path::Path;
 
-use deskhand_agent::Desktop;
+use deskhand_base::Result;
+use deskhand_client::{Desktop, Setup};
 use deskhand_engine::guard::kill_switch;
 use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions, StepReport};
-use deskhand_model::json::Fault;
-use deskhand_model::{Result, spawn};
+use deskhand_json::Fault;
+use deskhand_os::spawn;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -52,19 +53,21 @@ pub fn run(app: &App, call: &Call) -> Result<Reply> {
     kill_switch::check(&app.home)?;
     let running = app.run.begin("A flow is running already.")?;
     let folder = ReportFolder::create(&app.home.reports(), &flow)?;
-    let (activity, host, defaults) = (app.run.clone(), app.setup.host.clone(), &app.setup.defaults);
+    let (activity, caller, defaults) = (app.run.clone(), app.setup.caller.clone(), &app.setup.defaults);
+    let desktop = if draft.headless { Desktop::Private } else { Desktop::Shared };
+    let setup = Setup { desktop, ..defaults.setup.clone() };
     let (timeout_ms, route, dry_run) =
         (defaults.timeout_ms, defaults.route, defaults.dry_run || draft.dry_run);
     activity.clear();
     activity.tell(json!({"began": {"name": flow.name(), "steps": flow.step_count()}}));
     spawn("flow", move || {
-        let stage = host.stage(&flow, if draft.headless { Desktop::Private } else { Desktop::Shared });
-        let report = match &stage {
-            Ok(stage) => {
-                let (caller, cancel, target) = (stage.caller(), &running.cancel, Default::default());
+        let connection = setup.open_for_flow(&caller, flow.needs_desktop());
+        let report = match &connection {
+            Ok(connection) => {
+                let (caller, cancel, target) = (&connection.caller, &running.cancel, Default::default());
                 let options = RunOptions { caller, cancel, target, timeout_ms, route, dry_run };
                 let on_step = &mut |step: &StepReport| activity.tell(json!({"step": step}));
-                deskhand_flow::run(&flow, stage.engine(), &options, &folder, on_step)
+                deskhand_flow::run(&flow, &connection.engine, &options, &folder, on_step)
             }
             Err(error) => deskhand_flow::not_started(&flow, error.clone(), &folder),
         };
@@ -72,7 +75,7 @@ pub fn run(app: &App, call: &Call) -> Result<Reply> {
         let name = report.report_path.parent().and_then(Path::file_name).map(OsStr::to_string_lossy);
         activity.tell(json!({"ended": {"name": name, "report": report, "unsaved": unsaved}}));
         // The panel waits for this before it ends, so a private desktop must be gone by then.
-        drop(stage);
+        drop(connection);
         drop(running);
     })?;
     Ok(reply)

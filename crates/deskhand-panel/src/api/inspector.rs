@@ -2,8 +2,9 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Command, Request, RouteChoice, Target};
-use deskhand_model::{ErrorType, Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::{ErrorType, Result};
+use deskhand_protocol::{Access, Command, Definition, Kind, Request, RouteChoice, Target, verbs};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -12,9 +13,8 @@ use super::{App, Call, Reply};
 /// `preferred` is the application that the command line named.
 pub fn windows(app: &App, call: &Call) -> Result<Reply> {
     let engine = app.engine()?;
-    let list = |target: Target| {
-        let outcome = engine.execute(&Request::new(Command::Windows, target), &mut app.session(call));
-        outcome.error.map_or(Ok(outcome.windows.unwrap_or_default()), Err)
+    let list = |target| {
+        engine.perform(verbs::Windows {}, target, &mut app.session(call)).map(|listed| listed.windows)
     };
     let named = &app.setup.defaults.target;
     let preferred = if *named == Target::default() { Vec::new() } else { list(named.clone())? };
@@ -38,7 +38,7 @@ struct Order {
 /// The reply is the command's result, as `--json` prints it.
 pub fn command(app: &App, call: &Call) -> Result<Reply> {
     let Order { command, target, background, at_once } = call.arguments()?;
-    if !is_offered(&command) {
+    if !is_offered(command.definition()) {
         return Err(ErrorType::NotAllowed
             .because(format!("The inspector does not offer `{}`.", command.verb()))
             .with_hint("Make it a step of a flow."));
@@ -64,26 +64,12 @@ pub fn command(app: &App, call: &Call) -> Result<Reply> {
     }
 }
 
-/// None of these names a file or a program.
-const fn is_offered(command: &Command) -> bool {
-    use Command::*;
-    matches!(
-        command,
-        Find { .. }
-            | Sql { .. }
-            | Activate
-            | Click { .. }
-            | Hover { .. }
-            | Focus { .. }
-            | Check { .. }
-            | Uncheck { .. }
-            | Expand { .. }
-            | Collapse { .. }
-            | Reveal { .. }
-            | Fill { .. }
-            | Type { .. }
-            | Press { .. }
-            | Select { .. }
-            | Scroll { .. }
-    )
+/// The definitions that the page makes its buttons from.
+pub fn verbs(_: &App, _: &Call) -> Result<Reply> {
+    Reply::json(&Definition::all().filter(|verb| is_offered(verb)).collect::<Vec<_>>())
+}
+
+/// Not those that name a file or a program, nor `locate`, which sends a picture away.
+fn is_offered(verb: &Definition) -> bool {
+    verb.access != Access::Opens && !verb.takes(Kind::File) && verb.name != "locate"
 }

@@ -12,10 +12,12 @@ mod status;
 mod timeline;
 mod watch;
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use deskhand_backend::Cancel;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_client::{Client, Needs};
 use deskhand_engine::{Engine, Home, Session};
-use deskhand_model::{Cancel, Error, ErrorType, Result, lock};
 use hyper::body::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -34,6 +36,7 @@ pub fn route(name: &str) -> Option<Handler> {
         "stop" => status::stop,
         "reset" => status::reset,
         "windows" => inspector::windows,
+        "verbs" => inspector::verbs,
         "command" => inspector::command,
         "tree" => outline::follow,
         "picture" => portrait::get,
@@ -74,9 +77,7 @@ fn cancel(activity: &Activity) -> Result<Reply> {
 pub struct App {
     setup: Setup,
     home: Home,
-    engine: Mutex<Option<Arc<Engine>>>,
-    /// Of that engine. Connecting may take seconds, and the status must not wait for it.
-    display: Mutex<Option<String>>,
+    client: Client,
     portrait: portrait::Latest,
     run: Arc<Activity>,
     chat: chat::Chat,
@@ -87,9 +88,8 @@ impl App {
     pub fn new(setup: Setup) -> Self {
         Self {
             home: Home::of(&setup.caller),
+            client: Client::new(setup.defaults.setup.clone()),
             setup,
-            engine: Mutex::default(),
-            display: Mutex::default(),
             portrait: portrait::Latest::default(),
             run: Arc::default(),
             chat: chat::Chat::default(),
@@ -108,21 +108,12 @@ impl App {
         self.run.await_idle();
         self.chat.end();
         self.watch.end();
-        lock(&self.engine).take();
+        self.client.disconnect();
     }
 
     /// Reports, rules and the kill switch need no desktop, so it is reached for only when it is needed.
     fn engine(&self) -> Result<Arc<Engine>> {
-        let mut kept = lock(&self.engine);
-        let engine = match kept.take().filter(|engine| engine.desktop_is_alive()) {
-            Some(engine) => engine,
-            None => {
-                let engine = self.setup.host.connect()?;
-                *lock(&self.display) = Some(engine.about().display);
-                Arc::new(engine)
-            }
-        };
-        Ok(kept.insert(engine).clone())
+        Ok(self.client.connect(&self.setup.caller, Needs::Desktop)?.engine.clone())
     }
 
     /// For what must be a person's own decision.

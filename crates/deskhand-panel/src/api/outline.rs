@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use deskhand_engine::{Observation, Observe, Scope, Target};
-use deskhand_model::backend::{Window, WindowId};
-use deskhand_model::text::cut;
-use deskhand_model::{Node, NodeId, Presence, Rect, Result, Role, shown};
+use deskhand_backend::Window;
+use deskhand_base::text::cut;
+use deskhand_base::{Rect, Result, Role};
+use deskhand_engine::{Observation, Observe, Scope};
+use deskhand_protocol::Target;
+use deskhand_tree::{Node, NodeId, Presence, WindowId, shown};
 use serde::{Deserialize, Serialize};
 
 use super::{App, Call, Reply};

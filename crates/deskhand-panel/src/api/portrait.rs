@@ -2,8 +2,10 @@
 
 use std::sync::Mutex;
 
-use deskhand_engine::{Portrait, Target};
-use deskhand_model::{Result, lock};
+use deskhand_base::Result;
+use deskhand_engine::Portrait;
+use deskhand_os::lock;
+use deskhand_protocol::Target;
 use serde::Deserialize;
 
 use super::{App, Call, Reply};

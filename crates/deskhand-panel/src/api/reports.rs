@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use deskhand_base::{ErrorType, Result};
 use deskhand_flow::store::{self, Stored};
-use deskhand_model::{ErrorType, Result};
 use serde::Deserialize;
 
 use super::{App, Call, PNG, Reply};

@@ -1,6 +1,6 @@
 //! The rules in `config.json`. Nothing else of that file is read for the page, or changed for it.
 
-use deskhand_model::Result;
+use deskhand_base::Result;
 use deskhand_watch::Edit;
 use serde::Deserialize;
 

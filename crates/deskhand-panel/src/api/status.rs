@@ -1,9 +1,10 @@
 //! What is always in view: the kill switch, and what the panel may do.
 
-use deskhand_engine::RouteChoice;
-use deskhand_engine::guard::config::Config;
+use deskhand_base::Result;
+use deskhand_engine::config::Config;
 use deskhand_engine::guard::kill_switch::{self, HotkeyStatus};
-use deskhand_model::{Result, lock};
+use deskhand_os::lock;
+use deskhand_protocol::RouteChoice;
 use serde_json::json;
 
 use super::{App, Call, Reply, watch};
@@ -13,7 +14,8 @@ use crate::Starter;
 pub fn get(app: &App, _: &Call) -> Result<Reply> {
     let config = Config::load(&app.home);
     let agent = config.as_ref().ok().map(|config| &config.agent).filter(|agent| agent.endpoint.is_some());
-    let hotkey = lock(&app.display).as_deref().and_then(HotkeyStatus::read);
+    let hotkey =
+        app.client.current().and_then(|connection| HotkeyStatus::read(&connection.engine.about().display));
     Ok(Reply::Json(json!({
         "stopped": kill_switch::check(&app.home).err().map(|error| error.message.clone()),
         "atTerminal": app.setup.starter == Starter::Person,

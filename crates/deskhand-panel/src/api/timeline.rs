@@ -1,7 +1,7 @@
 //! Reading the timeline.
 
+use deskhand_base::{ErrorType, Result};
 use deskhand_engine::timeline::{self, Query};
-use deskhand_model::{ErrorType, Result};
 
 use super::{App, Call, PNG, Reply};
 

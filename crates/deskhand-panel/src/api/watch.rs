@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use deskhand_engine::{DEFAULT_TIMEOUT_MS, RouteChoice};
-use deskhand_model::{Error, Result, lock};
+use deskhand_base::{Error, Result};
+use deskhand_os::lock;
+use deskhand_protocol::{DEFAULT_TIMEOUT_MS, RouteChoice};
 use deskhand_watch::{Answer, News, Options, State, Watcher};
 use serde::Deserialize;
 use serde_json::{Value, json};

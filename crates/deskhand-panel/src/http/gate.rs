@@ -6,12 +6,12 @@
 
 use std::sync::Mutex;
 
-use deskhand_model::{ErrorType, Result, lock};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::lock;
 use hyper::header::{AUTHORIZATION, HOST, HeaderName, ORIGIN};
 use hyper::{HeaderMap, StatusCode};
 use subtle::ConstantTimeEq;
 
-use super::peer;
 use super::response::Refusal;
 
 pub struct Gate {
@@ -40,7 +40,7 @@ impl Gate {
             StatusCode::FORBIDDEN,
             "This panel is another user's. Start your own with `deskhand panel`.",
         );
-        if peer::is_another_user(self.port, peer_port) { Err(refusal) } else { Ok(()) }
+        if deskhand_os::is_another_user(self.port, peer_port) { Err(refusal) } else { Ok(()) }
     }
 
     /// A site whose name has been pointed at 127.0.0.1 still sends that name.

@@ -2,7 +2,6 @@
 
 mod assets;
 mod gate;
-mod peer;
 mod response;
 
 use std::convert::Infallible;
@@ -10,7 +9,8 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
-use deskhand_model::{Cancel, Error, ErrorType, Result, limits};
+use deskhand_backend::Cancel;
+use deskhand_base::{Error, ErrorType, Result, limits};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::{Bytes, Incoming};
 use hyper::server::conn::http1;

@@ -1,6 +1,6 @@
 //! Every response, with the headers that confine the page.
 
-use deskhand_model::{ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
 use http_body_util::Full;
 use hyper::StatusCode;
 use hyper::body::Bytes;

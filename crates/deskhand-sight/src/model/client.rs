@@ -4,8 +4,11 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use deskhand_model::text::excerpt;
-use deskhand_model::{Caller, Element, Error, ErrorType, Progress, Result, spawn};
+use deskhand_backend::Progress;
+use deskhand_base::text::excerpt;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::{Caller, spawn};
+use deskhand_tree::Element;
 use serde_json::{Value, json};
 use ureq::http::Uri;
 

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use deskhand_model::{Caller, Element, Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::Result;
+use deskhand_os::Caller;
+use deskhand_tree::Element;
 
 /// It prints as dots.
 #[derive(Clone, PartialEq, Eq)]

@@ -6,9 +6,8 @@ mod vision;
 
 use std::time::Duration;
 
-use deskhand_model::Result;
-
 pub use client::Model;
+use deskhand_base::Result;
 pub use key::ApiKey;
 pub use vision::{Sighting, fit_png};
 

@@ -4,9 +4,9 @@ use std::io::Cursor;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use deskhand_model::backend::Image;
-use deskhand_model::text::{excerpt, quote};
-use deskhand_model::{Error, ErrorType, Point, Progress, Rect, Result};
+use deskhand_backend::{Image, Progress};
+use deskhand_base::text::{excerpt, quote};
+use deskhand_base::{Error, ErrorType, Point, Rect, Result};
 use serde_json::{Value, json};
 
 use super::Model;

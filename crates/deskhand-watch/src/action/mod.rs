@@ -1,16 +1,14 @@
 //! What a rule does besides input: scripts, plugins and notifications. Screen text reaches each only as data.
 
-#[cfg(unix)]
-mod family;
 pub mod notify;
 pub mod plugin;
 mod process;
 pub mod script;
 
+use deskhand_base::text::{self, excerpt};
+use deskhand_base::{Rect, Role};
 use deskhand_engine::Observation;
-use deskhand_model::backend::WindowId;
-use deskhand_model::text::{self, excerpt};
-use deskhand_model::{Rect, Role};
+use deskhand_tree::WindowId;
 use serde::Serialize;
 
 pub use self::process::Runner;

@@ -3,10 +3,11 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
+use deskhand_backend::{Progress, Toast};
+use deskhand_base::text::{cut, one_line};
+use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Engine;
-use deskhand_model::backend::Toast;
-use deskhand_model::text::{cut, one_line};
-use deskhand_model::{Error, ErrorType, Progress, Result, spawn};
+use deskhand_os::spawn;
 use serde_json::{Value, json};
 use ureq::http::Uri;
 

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use deskhand_engine::files::read_capped;
-use deskhand_model::json::{self, Keys, Value};
-use deskhand_model::text::quote;
-use deskhand_model::{ErrorType, Result};
+use deskhand_base::text::quote;
+use deskhand_base::{ErrorType, Result};
+use deskhand_json as json;
+use deskhand_json::{Keys, Value};
+use deskhand_os::files::read_capped;
 
 use super::{Facts, Runner};
 

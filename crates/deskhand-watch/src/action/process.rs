@@ -6,13 +6,10 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use deskhand_model::{Caller, Error, ErrorType, Progress, Result, lock};
+use deskhand_backend::Progress;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::{Caller, ProcessGroup, lock};
 use deskhand_sight::ApiKey;
-#[cfg(windows)]
-use deskhand_windows::Family;
-
-#[cfg(unix)]
-use super::family::Family;
 
 const KEPT_OUTPUT: usize = 16 * 1024;
 /// A program that it left running may hold its output open for ever.
@@ -46,7 +43,7 @@ impl Runner<'_> {
         };
         let (reader, writer) = io::pipe().map_err(unstartable)?;
         command.stdin(Stdio::piped()).stdout(writer.try_clone().map_err(unstartable)?).stderr(writer);
-        let (mut child, family) = Family::spawn(&mut command).map_err(unstartable)?;
+        let (mut child, group) = ProcessGroup::spawn(&mut command).map_err(unstartable)?;
         // It holds this process's ends of the pipe.
         drop(command);
         let stdin = child.stdin.take();
@@ -76,11 +73,11 @@ impl Runner<'_> {
             }
         };
         if ended.is_err() {
-            family.end();
+            group.end();
             let _ = child.kill().and_then(|()| child.wait());
         }
         // What a program that ended in time has opened, such as an editor, may hold the person's work.
-        family.release();
+        group.release();
         let _ = has_ended.recv_timeout(OUTPUT_GRACE);
         String::from_utf8_lossy(&lock(&output))
             .lines()

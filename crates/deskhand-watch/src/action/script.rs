@@ -9,8 +9,9 @@ use std::time::Duration;
 
 use base64::Engine as _;
 use base64::engine::general_purpose::STANDARD;
-use deskhand_engine::files::read_capped;
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::Caller;
+use deskhand_os::files::read_capped;
 
 use super::Runner;
 use crate::config::{Code, Language, Script};

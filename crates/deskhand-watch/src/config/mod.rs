@@ -14,10 +14,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use deskhand_engine::guard::config::{self, Config, Sections};
-use deskhand_model::json::{self, Fault, Object, Value};
-use deskhand_model::text::quote;
-use deskhand_model::{Error, ErrorType};
+use deskhand_base::text::quote;
+use deskhand_base::{Error, ErrorType};
+use deskhand_engine::config::{self, Config, Sections};
+use deskhand_json as json;
+use deskhand_json::{Fault, Object, Value};
 
 pub use self::notification::{Channel, Notification};
 pub use self::rule::{Action, Code, Language, Names, Rule, Script};
@@ -175,7 +176,7 @@ fn texts(value: &Value<'_>) -> Vec<String> {
     }
     let entry = |entry: &Value<'_>| {
         let text = entry.string()?.trim();
-        if deskhand_model::text::is_blank(text) {
+        if deskhand_base::text::is_blank(text) {
             entry.error(format!("\"{}\" holds an empty text.", value.key()), "Remove it.");
         }
         Some(text.to_owned())
@@ -186,7 +187,7 @@ fn texts(value: &Value<'_>) -> Vec<String> {
 fn parts(text: &str) -> Vec<String> {
     text.split(',')
         .map(str::trim)
-        .filter(|part| !deskhand_model::text::is_blank(part))
+        .filter(|part| !deskhand_base::text::is_blank(part))
         .map(str::to_owned)
         .collect()
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deskhand_model::json::{Object, Value};
+use deskhand_json::{Object, Value};
 use ureq::http::Uri;
 
 use super::{Code, LONGEST_MS, Script, Settings, given, report_unused, text};

@@ -3,10 +3,12 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use deskhand_engine::guard::config::RuleSection;
-use deskhand_model::json::{Object, Severity, Value};
-use deskhand_model::text::{digest, excerpt, fold};
-use deskhand_model::{Role, keys, selector};
+use deskhand_backend::keys;
+use deskhand_base::Role;
+use deskhand_base::text::{digest, excerpt, fold};
+use deskhand_engine::config::RuleSection;
+use deskhand_json::{Object, Severity, Value};
+use deskhand_tree::selector;
 use jiff::Timestamp;
 use regex::{Regex, RegexBuilder};
 

@@ -1,12 +1,12 @@
 //! The JSON Schema of `config.json`, from the tables that the reader uses.
 
-use deskhand_engine::guard::config::{
+use deskhand_engine::config::{
     AGENT_SETTINGS, NOTIFICATION, NOTIFICATION_DEFAULTS, REGION, RULE, SECRET, SETTINGS, TOP,
 };
-use deskhand_model::json::schema::{
+use deskhand_json::schema::{
     anything, boolean, choice, document, integer, list, number, object, text, texts,
 };
-use deskhand_model::selector;
+use deskhand_tree::selector;
 use serde_json::{Value, json};
 
 use super::LONGEST_MS;

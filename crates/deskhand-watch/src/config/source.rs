@@ -5,11 +5,11 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use deskhand_base::text::quote;
+use deskhand_base::{ErrorType, Result};
 use deskhand_engine::Home;
-use deskhand_engine::files::read_capped;
-use deskhand_engine::guard::config::Config;
-use deskhand_model::text::quote;
-use deskhand_model::{ErrorType, Result};
+use deskhand_engine::config::Config;
+use deskhand_os::files::read_capped;
 
 use super::RuleSet;
 

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use deskhand_engine::{Command, Outcome, Request, Route, RouteChoice, Session, Target};
-use deskhand_model::backend::{Button, Toast};
-use deskhand_model::text::excerpt;
-use deskhand_model::{Error, ErrorType, Result, lock};
+use deskhand_backend::Toast;
+use deskhand_base::text::excerpt;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_engine::Session;
+use deskhand_os::lock;
+use deskhand_protocol::{Command, Outcome, Request, Route, RouteChoice, Target, verbs};
 use serde_json::json;
 
 use super::News;
@@ -102,13 +104,13 @@ impl Firing {
     fn act(&self, trace: &mut Trace) -> Result<()> {
         let (settings, selector) = (&self.orders.set.settings, format!("e{}", self.reference));
         if self.found.is_scrolled_away {
-            self.gently(Command::Reveal { selector: selector.clone() }).error.map_or(Ok(()), Err)?;
+            self.gently(verbs::Reveal { selector: selector.clone() }.into()).error.map_or(Ok(()), Err)?;
         }
         let message = |given: &Option<String>| self.facts.fill(given.as_deref().unwrap_or(USUAL_MESSAGE));
         self.orders.term.check()?;
         trace.may_have_acted = !self.rule.action.is_input();
         let outcome = match &self.rule.action {
-            Action::Click => self.gently(Command::Click { selector, button: Button::Left, count: 1 }),
+            Action::Click => self.gently(verbs::Click { selector, ..Default::default() }.into()),
             Action::SendKeys(keys) => self.press(keys)?,
             Action::ShowNotification(given) => return self.toast(&self.plain_toast(&message(given))),
             Action::Alert(given) => {
@@ -149,8 +151,8 @@ impl Firing {
     fn press(&self, keys: &str) -> Result<Outcome> {
         let route =
             if self.shared.options.background_only { RouteChoice::Background } else { RouteChoice::Input };
-        self.execute(Command::Activate, route).error.map_or(Ok(()), Err)?;
-        Ok(self.execute(Command::Press { selector: None, keys: keys.to_owned() }, route))
+        self.execute(verbs::Activate {}.into(), route).error.map_or(Ok(()), Err)?;
+        Ok(self.execute(verbs::Press { keys: keys.to_owned(), ..Default::default() }.into(), route))
     }
 
     fn execute(&self, command: Command, route: RouteChoice) -> Outcome {

@@ -5,8 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
-use deskhand_engine::{Observation, Observe, Target};
-use deskhand_model::{Cancel, Error, ErrorType, NodeId, Result, lock};
+use deskhand_backend::Cancel;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_engine::{Observation, Observe};
+use deskhand_os::lock;
+use deskhand_protocol::Target;
+use deskhand_tree::NodeId;
 use serde_json::json;
 
 use super::firing::Firing;

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
-use deskhand_model::{Cancel, lock};
+use deskhand_backend::Cancel;
+use deskhand_os::lock;
 
 use super::shared::Shared;
 use crate::action::Facts;

@@ -14,9 +14,11 @@ use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
+use deskhand_base::{Error, Result};
+use deskhand_engine::Engine;
 use deskhand_engine::timeline::Entry;
-use deskhand_engine::{DEFAULT_TIMEOUT_MS, Engine, Target};
-use deskhand_model::{Caller, Error, Result, spawn};
+use deskhand_os::{Caller, spawn};
+use deskhand_protocol::{DEFAULT_TIMEOUT_MS, Target};
 
 use self::shared::Shared;
 use self::supervisor::{Signal, Supervisor};

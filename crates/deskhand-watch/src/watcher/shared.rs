@@ -6,10 +6,13 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 use std::time::Duration;
 
+use deskhand_backend::{Cancel, Progress};
+use deskhand_base::Result;
 use deskhand_engine::guard::kill_switch;
 use deskhand_engine::timeline::{self, Entry, Kind};
-use deskhand_engine::{Command, Engine, Home, Request, Session, Target, WindowInfo};
-use deskhand_model::{Cancel, Progress, Result, lock, spawn};
+use deskhand_engine::{Engine, Home, Session};
+use deskhand_os::{lock, spawn};
+use deskhand_protocol::{Request, Target, WindowInfo, results, verbs};
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -107,10 +110,10 @@ impl Shared {
 
     /// Of allowed processes.
     pub fn windows(&self, set: &RuleSet, target: Target) -> Result<Vec<WindowInfo>> {
-        let outcome =
-            self.engine.execute(&Request::new(Command::Windows, target), &mut self.session(set, &self.stop));
+        let mut outcome =
+            self.engine.execute(&Request::new(verbs::Windows {}, target), &mut self.session(set, &self.stop));
         outcome.warnings.iter().for_each(|warning| self.warn(warning));
-        outcome.error.map_or(Ok(outcome.windows.unwrap_or_default()), Err)
+        outcome.take_result().map(|listed: results::Windows| listed.windows)
     }
 
     /// For work that must not hold up an application's other rules.

@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Hotkey, Press};
-use deskhand_model::text::counted;
-use deskhand_model::{ErrorType, Result, keys, lock};
+use deskhand_backend::{Hotkey, Press, keys};
+use deskhand_base::text::counted;
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::lock;
 
-use super::News;
-use super::follower;
 use super::leash::Leash;
 use super::shared::Shared;
+use super::{News, follower};
 use crate::action::plugin::Plugin;
 use crate::config::{Action, RuleSet};
 use crate::in_full;

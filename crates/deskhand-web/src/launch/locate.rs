@@ -2,9 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use deskhand_model::backend::BrowserKind;
-use deskhand_model::text::quote;
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_backend::BrowserKind;
+use deskhand_base::text::quote;
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::Caller;
 
 /// The variables that name the folders which Windows installs programs into.
 const PROGRAM_FOLDERS: [&str; 3] = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"];

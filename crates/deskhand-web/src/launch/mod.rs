@@ -12,9 +12,10 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use deskhand_model::backend::{Browser, BrowserKind, Process};
-use deskhand_model::text::excerpt;
-use deskhand_model::{Caller, Error, ErrorType, Origins, Progress, Result, millis};
+use deskhand_backend::{Browser, BrowserKind, Origins, Process, Progress, millis};
+use deskhand_base::text::excerpt;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::Caller;
 use serde_json::{Value, json};
 
 pub use self::locate::locate;
@@ -22,8 +23,11 @@ use self::tether::Tether;
 use crate::StartDisplay;
 use crate::downloads::Downloads;
 use crate::hub::Hub;
+use crate::protocol::Protocol;
+use crate::protocol::bidi::Bidi;
 use crate::protocol::channel::Ends;
-use crate::protocol::{Protocol, bidi::Bidi, devtools::DevTools, webdriver::WebDriver};
+use crate::protocol::devtools::DevTools;
+use crate::protocol::webdriver::WebDriver;
 use crate::running::Running;
 
 const START_TIME: Duration = Duration::from_secs(120);

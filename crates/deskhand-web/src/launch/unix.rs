@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use deskhand_linux::Ports;
+use deskhand_os::Ports;
 
 use super::Shutting;
 use crate::protocol::channel::Ends;

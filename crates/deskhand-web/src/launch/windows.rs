@@ -1,13 +1,13 @@
 //! Ties a browser to this process with a job object, which the system closes however the process ends.
 
-use std::fs::File;
+use std::fs::{self, File};
+use std::io;
 use std::os::windows::fs::OpenOptionsExt;
 use std::path::Path;
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
-use std::{fs, io};
 
-use deskhand_windows::{Family, make_inheritable};
+use deskhand_os::{ProcessGroup, make_inheritable};
 use tempfile::TempDir;
 
 use super::Shutting;
@@ -23,7 +23,7 @@ const IN_USE: &str = "in-use";
 pub struct Tether {
     in_use: Option<File>,
     folder: TempDir,
-    job: Option<Family>,
+    job: Option<ProcessGroup>,
     child: Option<Child>,
 }
 
@@ -51,7 +51,7 @@ impl Tether {
     }
 
     pub fn spawn(&mut self, command: &mut Command) -> io::Result<&mut Child> {
-        let (child, job) = Family::spawn(command)?;
+        let (child, job) = ProcessGroup::spawn(command)?;
         self.job = Some(job);
         Ok(self.child.insert(child))
     }

@@ -1,6 +1,6 @@
 //! Input as WebDriver's actions, which BiDi shares.
 
-use deskhand_model::backend::Button;
+use deskhand_backend::Button;
 use serde_json::{Value, json};
 
 use super::{Gesture, keys};

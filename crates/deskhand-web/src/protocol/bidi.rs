@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use deskhand_model::Progress;
+use deskhand_backend::Progress;
 use serde_json::{Value, json};
 
 use super::channel::{Channel, Ends};

@@ -1,7 +1,7 @@
 //! Keys by their names on the web. Characters lie as on a US keyboard, whatever the desktop's layout.
 
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{ErrorType, Result};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_base::{ErrorType, Result};
 
 /// A key, its `KeyboardEvent.key` and `code`, its Windows key code, and its character in WebDriver.
 #[rustfmt::skip]

@@ -7,9 +7,9 @@ pub mod devtools;
 pub mod keys;
 pub mod webdriver;
 
-use deskhand_model::backend::Button;
-use deskhand_model::keys::Key;
-use deskhand_model::{Point, Progress};
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Button, Progress};
+use deskhand_base::Point;
 use serde_json::Value;
 
 use crate::dialog::Answer;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use deskhand_model::{ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
 
 /// Quotes so that the C runtime and `CommandLineToArgvW` give `args` back.
 pub fn for_program(program: &str, args: &[String]) -> Result<String> {

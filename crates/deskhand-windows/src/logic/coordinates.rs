@@ -1,6 +1,6 @@
 //! Desktop pixels as `SendInput` wants them.
 
-use deskhand_model::{Point, Rect};
+use deskhand_base::{Point, Rect};
 
 /// Absolute mouse input divides each axis of the virtual desktop into this many steps.
 const STEPS: i64 = 65_536;

@@ -1,6 +1,6 @@
 //! What UI Automation's result codes mean to a user.
 
-use deskhand_model::{Error, ErrorType};
+use deskhand_base::{Error, ErrorType};
 
 pub const ELEMENT_NOT_ENABLED: u32 = 0x8004_0200;
 pub const ELEMENT_NOT_AVAILABLE: u32 = 0x8004_0201;

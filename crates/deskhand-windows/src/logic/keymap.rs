@@ -1,7 +1,7 @@
 //! Keystrokes as the virtual-key and Unicode events that `SendInput` takes.
 
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{ErrorType, Result};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_base::{ErrorType, Result};
 
 /// `extended` tells apart keys that share a scan code, such as Home and the keypad's 7.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Bitmaps: GDI's byte order, cropping, and the size that OCR wants.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::Image;
+use deskhand_backend::Image;
+use deskhand_base::Rect;
 
 /// OCR misreads text of a user interface's usual size, and reads it well at twice that.
 const ENLARGEMENT: f64 = 2.0;
@@ -94,7 +94,7 @@ fn mix(first: f32, second: f32, share: f32) -> f32 {
 
 #[cfg(test)]
 mod tests {
-    use deskhand_model::Point;
+    use deskhand_base::Point;
 
     use super::*;
 

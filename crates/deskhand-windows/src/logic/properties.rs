@@ -1,6 +1,7 @@
 //! UI Automation's properties, and the `Element` that they add up to.
 
-use deskhand_model::{Element, Patterns, Range, Rect, Role, States, limits};
+use deskhand_base::{Rect, Role, limits};
+use deskhand_tree::{Element, Patterns, Range, States};
 
 /// A property's value. `Missing` is what neither the provider nor the platform supports.
 #[derive(Clone, Debug, Default, PartialEq)]

@@ -2,10 +2,8 @@
 
 use std::ops::Range;
 
-use deskhand_model::Rect;
-use deskhand_model::backend::ScrollPosition;
-
-use deskhand_model::Result;
+use deskhand_backend::ScrollPosition;
+use deskhand_base::{Rect, Result};
 
 /// `span` gives a row's (or column's) first and last pixel, or `None` where the provider gives it no place.
 /// The answer is `None` if that leaves the search without a direction.

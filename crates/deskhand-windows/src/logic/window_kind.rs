@@ -1,6 +1,6 @@
 //! What a top-level window is, judged by its class and styles.
 
-use deskhand_model::backend::WindowKind;
+use deskhand_backend::WindowKind;
 
 const WS_POPUP: u32 = 0x8000_0000;
 const WS_CAPTION: u32 = 0x00C0_0000;

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Write;
 
-use deskhand_model::{Point, Rect, Role};
+use deskhand_base::{Point, Rect, Role};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 
 pub const WIDTH: i32 = 420;

@@ -1,6 +1,7 @@
 //! Draws the self-test window.
 
-use deskhand_model::{Rect, Role, lock};
+use deskhand_base::{Rect, Role};
+use deskhand_os::lock;
 use windows::Win32::Foundation::{COLORREF, HWND};
 use windows::Win32::Graphics::Gdi::*;
 use windows::core::{Owned, w};

@@ -1,7 +1,8 @@
 //! Plays the person at the desk for tests, and sees the desktop as that person does: with the frame.
 
-use deskhand_model::backend::{Image, WindowId};
-use deskhand_model::{Point, Rect};
+use deskhand_backend::Image;
+use deskhand_base::{Point, Rect};
+use deskhand_tree::WindowId;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 

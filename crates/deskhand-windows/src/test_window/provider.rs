@@ -3,7 +3,8 @@
 // The bindings' constants are matched under their own names.
 #![allow(non_upper_case_globals)]
 
-use deskhand_model::{Point, Rect, Role, lock};
+use deskhand_base::{Point, Rect, Role};
+use deskhand_os::lock;
 use windows::Win32::Foundation::{E_INVALIDARG, S_OK};
 use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Ole::{SafeArrayCreateVector, SafeArrayPutElement};

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use deskhand_model::{ErrorType, Point, Result, Role};
+use deskhand_base::{ErrorType, Point, Result, Role};
 use windows::Win32::Foundation::POINT;
 use windows::Win32::System::Com::{CLSCTX_INPROC_SERVER, CoCreateInstance};
 use windows::Win32::System::Variant::VARIANT;

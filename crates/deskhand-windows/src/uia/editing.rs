@@ -1,7 +1,7 @@
 //! An element's selection and caret, and adding to its text.
 
-use deskhand_model::backend::TextSelection;
-use deskhand_model::{ErrorType, Result, Role, limits};
+use deskhand_backend::TextSelection;
+use deskhand_base::{ErrorType, Result, Role, limits};
 use windows::Win32::UI::Accessibility::*;
 
 use super::element::{UiElement, com, if_supported, optional};

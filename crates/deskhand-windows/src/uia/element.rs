@@ -3,7 +3,7 @@
 //! The bindings call every COM method unsafe. Those that take only references and numbers cannot be misused,
 //! and go through `com!`.
 
-use deskhand_model::{ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
 use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Variant::*;
 use windows::Win32::UI::Accessibility::*;

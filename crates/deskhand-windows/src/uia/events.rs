@@ -3,8 +3,10 @@
 use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Change, ChangeSink};
-use deskhand_model::{ErrorType, NodeId, Result, lock};
+use deskhand_backend::{Change, ChangeSink};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
 use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Variant::VARIANT;
 use windows::Win32::UI::Accessibility::*;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use deskhand_model::backend::GridSize;
-use deskhand_model::{ErrorType, Rect, Result};
+use deskhand_backend::GridSize;
+use deskhand_base::{ErrorType, Rect, Result};
 use windows::Win32::UI::Accessibility::*;
 
 use super::element::{UiElement, com, optional};

@@ -18,11 +18,13 @@ mod worker;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{
-    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, ScrollPosition, TextSelection,
-    Watch,
+use deskhand_backend::{
+    Accessibility, Change, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition,
+    TextSelection, Watch,
 };
-use deskhand_model::{Detail, ErrorType, NodeId, Point, Progress, Result, lock};
+use deskhand_base::{ErrorType, Point, Result};
+use deskhand_os::lock;
+use deskhand_tree::{Detail, NodeId};
 
 use self::client::Client;
 pub use self::client::abilities;

@@ -3,8 +3,9 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Direction, Operation};
-use deskhand_model::{ErrorType, Progress, Result, spawn};
+use deskhand_backend::{Direction, Operation, Progress};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::spawn;
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{BSTR, HSTRING};
 

@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{
-    Children, Detail, Element, Error, ErrorType, NodeId, Patterns, Point, Result, Role, States, limits, lock,
-};
+use deskhand_backend::{Reach, Reading};
+use deskhand_base::{Error, ErrorType, Point, Result, Role, limits};
+use deskhand_os::lock;
+use deskhand_tree::{Children, Detail, Element, NodeId, Patterns, States};
 use rustc_hash::FxHashSet;
 
 use super::client::Client;

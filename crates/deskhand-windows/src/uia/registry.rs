@@ -2,7 +2,9 @@
 
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::{Error, NodeId, Result, Role, lock};
+use deskhand_base::{Error, Result, Role};
+use deskhand_os::lock;
+use deskhand_tree::NodeId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::element::UiElement;

@@ -1,7 +1,7 @@
 //! A virtual list's scroll position, which the Scroll pattern gives in percent.
 
-use deskhand_model::backend::ScrollPosition;
-use deskhand_model::{ErrorType, Result};
+use deskhand_backend::ScrollPosition;
+use deskhand_base::{ErrorType, Result};
 use windows::Win32::UI::Accessibility::*;
 
 use super::element::{UiElement, com};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_model::Result;
+use deskhand_base::Result;
 use windows::Win32::UI::Accessibility::UIA_DocumentControlTypeId;
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::BOOL;

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use deskhand_model::Result;
-use deskhand_model::backend::{Change, ChangeSink};
+use deskhand_backend::{Change, ChangeSink};
+use deskhand_base::Result;
 use windows::Win32::Foundation::HWND;
 use windows::Win32::UI::Accessibility::{HWINEVENTHOOK, SetWinEventHook};
 use windows::Win32::UI::WindowsAndMessaging::*;

@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use deskhand_model::{ErrorType, Progress, Result, spawn};
+use deskhand_backend::Progress;
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::spawn;
 use windows::Win32::System::Com::{COINIT_MULTITHREADED, CoInitializeEx, CoUninitialize};
 
 use super::client::TRANSACTION_TIMEOUT;

@@ -5,8 +5,8 @@
 
 use std::time::Duration;
 
-use deskhand_model::backend::Aside;
-use deskhand_model::{ErrorType, Point, Rect, Result};
+use deskhand_backend::Aside;
+use deskhand_base::{ErrorType, Point, Rect, Result};
 use windows::Win32::Foundation::{ERROR_ACCESS_DENIED, HANDLE, LPARAM, WPARAM};
 use windows::Win32::Graphics::Dwm::DwmFlush;
 use windows::Win32::Graphics::Gdi::{CreateRectRgn, GetWindowRgn, RGN_ERROR, RectInRegion};

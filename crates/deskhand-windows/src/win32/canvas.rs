@@ -1,7 +1,7 @@
 //! A bitmap that both GDI and deskhand can reach, for screenshots and layered windows.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::Patch;
+use deskhand_backend::Patch;
+use deskhand_base::Rect;
 use windows::Win32::Foundation::{COLORREF, POINT, SIZE};
 use windows::Win32::Graphics::Gdi::*;
 use windows::Win32::UI::WindowsAndMessaging::{ULW_ALPHA, UpdateLayeredWindow};

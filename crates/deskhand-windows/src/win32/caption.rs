@@ -1,6 +1,6 @@
 //! Measures a window's title bar, without a message to its application.
 
-use deskhand_model::backend::{Caption, Window};
+use deskhand_backend::{Caption, Window};
 use windows::Win32::Foundation::RECT;
 use windows::Win32::Graphics::Dwm::DWMWA_CAPTION_BUTTON_BOUNDS;
 use windows::Win32::UI::HiDpi::{GetDpiForWindow, GetSystemMetricsForDpi};

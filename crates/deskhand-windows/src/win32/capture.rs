@@ -3,8 +3,10 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Instant;
 
-use deskhand_model::backend::{Capture, Image, WindowId};
-use deskhand_model::{ErrorType, Progress, Rect, Result, spawn};
+use deskhand_backend::{Capture, Image, Progress};
+use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_os::spawn;
+use deskhand_tree::WindowId;
 use windows::Win32::Graphics::Gdi::*;
 use windows::Win32::Storage::Xps::{PRINT_WINDOW_FLAGS, PrintWindow};
 use windows::Win32::UI::HiDpi::*;

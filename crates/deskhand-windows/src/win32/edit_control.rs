@@ -1,6 +1,7 @@
 //! Windows' own edit and rich edit controls, which Windows Forms and MFC wrap.
 
-use deskhand_model::{Progress, Result};
+use deskhand_backend::Progress;
+use deskhand_base::Result;
 use windows::Win32::Foundation::{LPARAM, WPARAM};
 use windows::Win32::UI::WindowsAndMessaging::{SMTO_NORMAL, SendMessageTimeoutW, WM_GETTEXTLENGTH};
 use windows::core::HSTRING;
@@ -45,7 +46,7 @@ impl EditControl {
 mod tests {
     use std::time::Duration;
 
-    use deskhand_model::Cancel;
+    use deskhand_backend::Cancel;
     use windows::Win32::UI::WindowsAndMessaging::*;
     use windows::core::{PCWSTR, w};
 

@@ -5,8 +5,8 @@
 use std::fs;
 use std::path::PathBuf;
 
-use deskhand_model::Point;
-use deskhand_model::backend::Button;
+use deskhand_backend::Button;
+use deskhand_base::Point;
 
 use super::session;
 

@@ -1,6 +1,6 @@
 //! What the low-level hooks share: setting one, and finding out what the key that it has heard will type.
 
-use deskhand_model::keys::Key;
+use deskhand_backend::keys::Key;
 use windows::Win32::System::LibraryLoader::GetModuleHandleW;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;

@@ -1,7 +1,7 @@
 //! A global hotkey.
 
-use deskhand_model::backend::{Hotkey, Press};
-use deskhand_model::{ErrorType, Result};
+use deskhand_backend::{Hotkey, Press};
+use deskhand_base::{ErrorType, Result};
 use windows::Win32::Foundation::ERROR_HOTKEY_ALREADY_REGISTERED;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::{MSG, WM_HOTKEY};

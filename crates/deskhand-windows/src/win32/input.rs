@@ -4,9 +4,11 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{Button, Direction, Hotkey, Input, Keystroke, Press, WindowId, WindowKind};
-use deskhand_model::keys::Chord;
-use deskhand_model::{Error, ErrorType, Point, Progress, Result, lock};
+use deskhand_backend::keys::Chord;
+use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress, WindowKind};
+use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_os::lock;
+use deskhand_tree::WindowId;
 use windows::Win32::Foundation::POINT;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use deskhand_model::Result;
-use deskhand_model::backend::{KeyHook, Stroke, StrokeHandler, WindowId};
+use deskhand_backend::{KeyHook, Stroke, StrokeHandler};
+use deskhand_base::Result;
+use deskhand_tree::WindowId;
 use windows::Win32::Foundation::{LPARAM, LRESULT, WPARAM};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;

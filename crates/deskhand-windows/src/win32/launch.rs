@@ -6,8 +6,9 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use deskhand_model::backend::{Launch, Launched, ProcessWatch};
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_backend::{Launch, Launched, ProcessWatch};
+use deskhand_base::{ErrorType, Result};
+use deskhand_os::Caller;
 use windows::Win32::Foundation::{CloseHandle, E_ACCESSDENIED, ERROR_ELEVATION_REQUIRED, HANDLE};
 use windows::Win32::System::Registry::{HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE};
 use windows::Win32::System::Threading::*;

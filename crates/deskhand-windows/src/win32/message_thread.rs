@@ -3,7 +3,8 @@
 use std::sync::mpsc;
 use std::thread::JoinHandle;
 
-use deskhand_model::{Result, spawn};
+use deskhand_base::Result;
+use deskhand_os::spawn;
 use windows::Win32::Foundation::{LPARAM, WPARAM};
 use windows::Win32::System::Threading::GetCurrentThreadId;
 use windows::Win32::UI::WindowsAndMessaging::*;

@@ -6,7 +6,6 @@ mod caption;
 pub mod capture;
 pub mod edit_control;
 mod error_output;
-pub mod family;
 mod held_button;
 mod hooks;
 mod hotkey;
@@ -17,7 +16,6 @@ pub mod message_thread;
 pub mod overlay;
 mod pane;
 pub mod person;
-pub mod pipes;
 pub mod processes;
 pub mod security;
 pub mod session;
@@ -25,7 +23,7 @@ pub mod toast;
 pub mod window;
 pub mod window_list;
 
-use deskhand_model::{Error, ErrorType, Rect};
+use deskhand_base::{Error, ErrorType, Rect};
 use windows::Win32::Foundation::RECT;
 
 /// A call that should not have failed. `doing` completes "Could not ...".

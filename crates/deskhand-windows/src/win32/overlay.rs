@@ -5,10 +5,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::{
-    Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting, Window, WindowId,
-};
-use deskhand_model::{Point, Rect, Result};
+use deskhand_backend::{Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting, Window};
+use deskhand_base::{Point, Rect, Result};
+use deskhand_tree::WindowId;
 use windows::Win32::Foundation::{HWND, LPARAM, LRESULT, WPARAM};
 use windows::Win32::Graphics::Gdi::{RGN_AND, RGN_DIFF};
 use windows::Win32::UI::Accessibility::{HWINEVENTHOOK, SetWinEventHook};

@@ -3,7 +3,7 @@
 //! It is not owned by the window that it follows. That would join the two threads' input queues, so that a frozen
 //! application would freeze it, and would destroy it with its owner.
 
-use deskhand_model::Rect;
+use deskhand_base::Rect;
 use windows::Win32::Foundation::HWND;
 use windows::Win32::Graphics::Dwm::{DWMWA_TRANSITIONS_FORCEDISABLED, DwmSetWindowAttribute};
 use windows::Win32::Graphics::Gdi::*;

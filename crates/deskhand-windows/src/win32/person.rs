@@ -7,9 +7,9 @@ use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use deskhand_model::backend::{Button, Deed, DeedSink, Direction, Gesture, PersonWatch, Window};
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{Point, Result};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Button, Deed, DeedSink, Direction, Gesture, PersonWatch, Window};
+use deskhand_base::{Point, Result};
 use windows::Win32::Foundation::{LPARAM, LRESULT, WPARAM};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;

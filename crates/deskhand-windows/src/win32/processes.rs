@@ -5,8 +5,9 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::backend::{Exit, Launch, Launched, Process, ProcessWatch, Processes};
-use deskhand_model::{Caller, Result, lock};
+use deskhand_backend::{Exit, Launch, Launched, Process, ProcessWatch, Processes};
+use deskhand_base::Result;
+use deskhand_os::{Caller, lock};
 use rustc_hash::FxHashMap;
 use windows::Win32::Foundation::{FILETIME, HANDLE, WAIT_OBJECT_0};
 use windows::Win32::System::Diagnostics::ToolHelp::*;

@@ -1,6 +1,6 @@
 //! Users and integrity levels.
 
-use deskhand_model::{ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
 use windows::Win32::Foundation::{E_ACCESSDENIED, HANDLE, HLOCAL, LocalFree};
 use windows::Win32::Security::Authorization::*;
 use windows::Win32::Security::*;

@@ -1,6 +1,6 @@
 //! The desktop that this process runs on: whether there is one, whether it takes input, and its pixels.
 
-use deskhand_model::{ErrorType, Rect, Result};
+use deskhand_base::{ErrorType, Rect, Result};
 use windows::Win32::Foundation::HANDLE;
 use windows::Win32::System::Registry::{HKEY, HKEY_LOCAL_MACHINE, RRF_RT_REG_SZ, RegGetValueW};
 use windows::Win32::System::RemoteDesktop::*;

@@ -3,8 +3,9 @@
 
 use std::time::Duration;
 
-use deskhand_model::backend::Toast;
-use deskhand_model::{Result, spawn};
+use deskhand_backend::Toast;
+use deskhand_base::Result;
+use deskhand_os::spawn;
 use windows::Win32::UI::Shell::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::w;

@@ -4,8 +4,10 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use deskhand_model::backend::{Window, WindowId};
-use deskhand_model::{Error, ErrorType, Progress, Rect, Result, spawn};
+use deskhand_backend::{Progress, Window};
+use deskhand_base::{Error, ErrorType, Rect, Result};
+use deskhand_os::spawn;
+use deskhand_tree::WindowId;
 use windows::Win32::Foundation::{HWND, LPARAM, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Dwm::{
     DWMWA_CLOAKED, DWMWA_EXTENDED_FRAME_BOUNDS, DWMWINDOWATTRIBUTE, DwmGetWindowAttribute,
@@ -218,7 +220,7 @@ impl Handle {
             bounds,
             client: self.client_bounds(pixels),
             minimized: self.is_minimized(),
-            modal: is_modal && kind == deskhand_model::backend::WindowKind::Dialog,
+            modal: is_modal && kind == deskhand_backend::WindowKind::Dialog,
         })
     }
 

@@ -1,7 +1,8 @@
 //! The desktop's top-level windows and monitors.
 
-use deskhand_model::backend::{Monitor, Window, WindowId, Windows};
-use deskhand_model::{Point, Progress, Result};
+use deskhand_backend::{Monitor, Progress, Window, Windows};
+use deskhand_base::{Point, Result};
+use deskhand_tree::WindowId;
 use windows::Win32::Foundation::{LPARAM, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Gdi::{EnumDisplayMonitors, GetMonitorInfoW, HDC, HMONITOR, MONITORINFO};
 use windows::Win32::UI::WindowsAndMessaging::*;
@@ -57,7 +58,7 @@ impl Windows for WindowList {
         security::require_drivable(window.pid())?;
         // A posted message would close even a window whose close button a dialog has disabled.
         if !window.is_enabled() {
-            return Err(deskhand_model::ErrorType::ElementDisabled
+            return Err(deskhand_base::ErrorType::ElementDisabled
                 .because("The window cannot be closed while its dialog is open.")
                 .with_hint("Answer or close the dialog first."));
         }

@@ -1,9 +1,9 @@
 use std::sync::mpsc;
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Direction, Keystroke};
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{Cancel, ErrorType, Point, Progress};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Button, Cancel, Direction, Keystroke, Progress};
+use deskhand_base::{ErrorType, Point};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 
 use crate::support::*;

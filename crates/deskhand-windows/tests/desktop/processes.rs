@@ -2,8 +2,9 @@ use std::fs;
 use std::io::Read;
 use std::os::windows::io::AsRawHandle;
 
-use deskhand_model::backend::Launch;
-use deskhand_model::{Caller, ErrorType};
+use deskhand_backend::Launch;
+use deskhand_base::ErrorType;
+use deskhand_os::Caller;
 use tempfile::TempDir;
 use windows::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, SetHandleInformation};
 

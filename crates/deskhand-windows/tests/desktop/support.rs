@@ -2,8 +2,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use deskhand_model::backend::*;
-use deskhand_model::{Caller, Cancel, Detail, Element, Point, Progress};
+use deskhand_backend::{Cancel, Progress, *};
+use deskhand_base::Point;
+use deskhand_os::Caller;
+use deskhand_tree::{Detail, Element};
 use tempfile::TempDir;
 use windows::Win32::Foundation::HANDLE;
 use windows::Win32::System::Threading::*;

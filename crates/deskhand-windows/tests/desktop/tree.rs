@@ -1,9 +1,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Change, Keystroke, Operation, Reach, WindowKind};
-use deskhand_model::keys::Key;
-use deskhand_model::{Cancel, Children, Detail, Element, ErrorType, Progress, Rect, Role, States};
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Button, Cancel, Change, Keystroke, Operation, Progress, Reach, WindowKind};
+use deskhand_base::{ErrorType, Rect, Role};
+use deskhand_tree::{Children, Detail, Element, States};
 
 use crate::support::*;
 

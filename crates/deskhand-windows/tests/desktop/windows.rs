@@ -1,5 +1,6 @@
-use deskhand_model::backend::{CheckStatus, WindowKind};
-use deskhand_model::{Caller, ErrorType, Rect};
+use deskhand_backend::{CheckStatus, WindowKind};
+use deskhand_base::{ErrorType, Rect};
+use deskhand_os::Caller;
 
 use crate::support::*;
 

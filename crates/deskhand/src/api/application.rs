@@ -3,16 +3,18 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use deskhand_attach::{KeyFilter, Settings, TimeLimited};
-use deskhand_engine::{Command, Outcome, Request, RouteChoice, Session, SnapshotView, Surface, Target};
-use deskhand_model::{Cancel, lock, millis};
+use deskhand_backend::{Cancel, millis};
+use deskhand_client::Connection;
+use deskhand_engine::Session;
+use deskhand_os::lock;
+use deskhand_protocol::{Command, Outcome, Request, RouteChoice, Surface, Target, Verb, results, verbs};
 
-use super::{Action, Attachment, Error, Locator, Result};
-use crate::stage::Stage;
+use super::{Action, Attachment, Error, Locator, Reply, Result};
 
 /// An application with all its windows, menus and dialogs, or a web page. Dropping it leaves that running.
 #[derive(Clone)]
 pub struct Application {
-    stage: Arc<Stage>,
+    connection: Arc<Connection>,
     session: Arc<Mutex<Session>>,
     target: Target,
     surface: Surface,
@@ -21,9 +23,9 @@ pub struct Application {
 }
 
 impl Application {
-    pub(super) fn new(stage: Arc<Stage>, target: Target, surface: Surface) -> Self {
-        let session = Arc::new(Mutex::new(Session::new(stage.caller.clone(), Cancel::default())));
-        Self { stage, session, target, surface, timeout: None, route: RouteChoice::Input }
+    pub(super) fn new(connection: Arc<Connection>, target: Target, surface: Surface) -> Self {
+        let session = Arc::new(Mutex::new(Session::new(connection.caller.clone(), Cancel::default())));
+        Self { connection, session, target, surface, timeout: None, route: RouteChoice::Input }
     }
 
     /// The same application, for which calls wait this long instead of 5 s.
@@ -45,45 +47,52 @@ impl Application {
 
     /// What is on screen, one element a line. Its refs, such as `e12`, work as selectors.
     pub fn snapshot(&self) -> Result<String> {
-        let view = SnapshotView::OnScreen;
-        let outcome = self.run(Command::Snapshot { selector: None, view, fresh: false, max_chars: None })?;
-        Ok(outcome.text.unwrap_or_default())
+        Ok(self.run(verbs::Snapshot::default())?.result.text)
     }
 
     /// Saves a PNG of its windows.
     pub fn screenshot(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.run(Command::Screenshot { selector: None, path: path.as_ref().to_owned(), annotate: false })
-            .map(drop)
+        self.run(verbs::Screenshot { output: path.as_ref().to_owned(), ..Default::default() }).map(drop)
+    }
+
+    /// Queries its tree, as the table `elements`. It fails if only a part of the tree can be read.
+    pub fn sql(&self, query: &str) -> Result<results::Rows> {
+        self.run(verbs::Sql { query: query.to_owned() })?.whole()
+    }
+
+    /// The text in its windows' pixels.
+    pub fn ocr(&self) -> Result<String> {
+        Ok(self.run(verbs::Ocr::default())?.result.text)
     }
 
     /// Types at the caret.
     pub fn type_text(&self, text: &str) -> Result<Action> {
-        self.act(Command::Type { selector: None, text: text.to_owned() })
+        self.act(verbs::Type { text: text.to_owned(), ..Default::default() })
     }
 
     /// Presses chords, such as `Tab, Tab, Ctrl+S`.
     pub fn press(&self, keys: &str) -> Result<Action> {
-        self.act(Command::Press { selector: None, keys: keys.to_owned() })
+        self.act(verbs::Press { keys: keys.to_owned(), ..Default::default() })
     }
 
     /// Chooses a menu item by its path, such as `File > Save As`.
     pub fn menu(&self, path: &str) -> Result<Action> {
-        self.act(Command::Menu { path: path.to_owned() })
+        self.act(verbs::Menu { path: path.to_owned() })
     }
 
     /// Takes a page to another address. For a desktop application, the default browser opens it.
     pub fn navigate(&self, url: &str) -> Result<Action> {
-        self.act(Command::Navigate { url: url.to_owned(), browser: None })
+        self.act(verbs::Navigate { url: url.to_owned(), program: None })
     }
 
     /// Brings it to the front.
     pub fn activate(&self) -> Result<Action> {
-        self.act(Command::Activate)
+        self.act(verbs::Activate {})
     }
 
     /// Asks its window to close. If it asks something first, that is a `not_applied` error, and the prompt stays open.
     pub fn close(&self) -> Result<Action> {
-        self.act(Command::Close)
+        self.act(verbs::Close {})
     }
 
     /// Keeps a desktop application in a `ds_profiles` folder and runs its queue, as `deskhand attach` does.
@@ -101,27 +110,33 @@ impl Application {
         self.session().secrets_mut().add(secret);
     }
 
-    /// Runs a command that finds a window, and holds on to its process: a title may change.
-    pub(super) fn settle_on(self, command: Command) -> Result<Self> {
-        let pid = self.run(command)?.window.map(|found| found.window.pid);
-        Ok(Self { target: Target { pid, ..Target::default() }, ..self })
+    /// Runs any verb with any of its arguments. Fill in the rest with `..Default::default()`, since verbs gain more.
+    pub fn run<V: Verb>(&self, verb: V) -> Result<Reply<V::Result>> {
+        let mut outcome = self.execute(verb.into());
+        let result = outcome.take_result().map_err(Error::new)?;
+        Ok(Reply { result, partial: outcome.partial, action: Action::of(outcome) })
     }
 
-    pub(super) fn act(&self, command: Command) -> Result<Action> {
-        self.run(command).map(Action::of)
+    /// From now on it holds on to the process, because a title may change.
+    pub(super) fn with_pid(self, pid: u32) -> Self {
+        Self { target: Target { pid: Some(pid), ..Target::default() }, ..self }
     }
 
-    pub(super) fn run(&self, command: Command) -> Result<Outcome> {
+    pub(super) fn act(&self, verb: impl Verb) -> Result<Action> {
+        Ok(self.run(verb)?.action)
+    }
+
+    pub(super) fn execute(&self, command: Command) -> Outcome {
         let mut request = Request::new(command, self.target.clone());
         (request.surface, request.route) = (self.surface, self.route);
         if let Some(timeout) = self.timeout {
             request.timeout_ms = millis(timeout);
         }
         // A copy, so that one thread's wait does not hold up another's action.
-        let mut session = self.session().continued(self.stage.caller.clone(), Cancel::default());
-        let mut outcome = self.stage.engine.execute(&request, &mut session);
+        let mut session = self.session().continued(self.connection.caller.clone(), Cancel::default());
+        let outcome = self.connection.engine.execute(&request, &mut session);
         self.session().secrets_mut().add_all(session.secrets_mut());
-        outcome.error.take().map_or(Ok(outcome), |error| Err(Error::new(error)))
+        outcome
     }
 
     fn attach(&self, folder: &Path, key_filter: Option<TimeLimited>) -> Result<Attachment> {
@@ -134,7 +149,7 @@ impl Application {
             route: self.route,
             dry_run: false,
         };
-        Attachment::start(self.stage.clone(), settings)
+        Attachment::start(self.connection.clone(), settings)
     }
 
     fn session(&self) -> MutexGuard<'_, Session> {

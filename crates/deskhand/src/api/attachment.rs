@@ -2,25 +2,25 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use deskhand_attach::{Context, Settings};
-use deskhand_model::{Cancel, spawn};
+use deskhand_backend::Cancel;
+use deskhand_client::{Connection, platform};
+use deskhand_os::spawn;
 
 use super::{Error, Result};
-use crate::platform;
-use crate::stage::Stage;
 
 /// A running `deskhand attach` without its frame. Dropping it ends it.
 #[must_use = "it ends when it is dropped"]
 pub struct Attachment {
     cancel: Cancel,
-    worker: Option<JoinHandle<deskhand_model::Result<()>>>,
+    worker: Option<JoinHandle<deskhand_base::Result<()>>>,
 }
 
 impl Attachment {
-    pub(super) fn start(stage: Arc<Stage>, settings: Settings) -> Result<Self> {
+    pub(super) fn start(connection: Arc<Connection>, settings: Settings) -> Result<Self> {
         let (cancel, make_private) = (Cancel::default(), platform::make_private);
         let own_cancel = cancel.clone();
         let serve = move || {
-            let (engine, caller) = (&stage.engine, stage.caller.clone());
+            let (engine, caller) = (&connection.engine, connection.caller.clone());
             deskhand_attach::run(&Context { engine, caller, settings, make_private, cancel, say: &|_| {} })
         };
         let worker = spawn("attach", serve).map_err(Error::new)?;
@@ -39,7 +39,7 @@ impl Attachment {
 
     fn end(&mut self) -> Result<()> {
         self.cancel.cancel("The attachment was stopped.");
-        let failed = |_| Err(deskhand_model::Error::bug("The attachment's thread failed."));
+        let failed = |_| Err(deskhand_base::Error::bug("The attachment's thread failed."));
         self.worker.take().map_or(Ok(()), |worker| worker.join().unwrap_or_else(failed)).map_err(Error::new)
     }
 }

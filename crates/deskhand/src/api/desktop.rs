@@ -1,19 +1,20 @@
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use deskhand_engine::{Command, Condition, Surface, Target, TextExtent};
-use deskhand_model::Caller;
-use deskhand_model::backend::{self, BrowserKind};
+use deskhand_backend::{BrowserKind, Cancel};
+use deskhand_client::{Connection, Needs, Setup};
+use deskhand_engine::Session;
+use deskhand_os::Caller;
+use deskhand_protocol::{Surface, Target, verbs};
 
 use super::{Application, Error, Flow, Report, Result, Window};
-use crate::stage::Stage;
 
 /// A desktop, and the live trees of its applications. Clones share them, between threads too.
 ///
 /// It needs no daemon. The user's `config.json` and kill switch apply as they do to the command line.
 #[derive(Clone)]
 pub struct Desktop {
-    pub(super) stage: Arc<Stage>,
+    pub(super) connection: Arc<Connection>,
 }
 
 /// Which browser shows a web page. It must be installed.
@@ -31,41 +32,48 @@ pub enum Browser {
 impl Desktop {
     /// The desktop that this process runs on.
     pub fn current() -> Result<Self> {
-        Stage::shared(&Caller::current()).map(Self::on).map_err(Error::new)
+        Connection::shared(&Caller::current()).map(Self::on).map_err(Error::new)
     }
 
     /// Starts a fresh, invisible desktop, which only Linux has. It ends, with all that runs on it, when the last
     /// handle to it or to one of its applications is dropped. Its programs get fresh settings.
     pub fn private() -> Result<Self> {
-        Stage::private(&Caller::current(), None).map(Self::on).map_err(Error::new)
+        Self::start_private(None)
     }
 
     /// Like [`private`](Self::private), but its programs have `home` as their home folder, and keep their settings
     /// there. It may be the user's own.
     pub fn private_with_home(home: impl AsRef<Path>) -> Result<Self> {
-        Stage::private(&Caller::current(), Some(home.as_ref())).map(Self::on).map_err(Error::new)
+        Self::start_private(Some(home.as_ref().to_owned()))
     }
 
     /// For web pages and web flows on a machine that may have no desktop. What does need one then fails.
     pub fn for_web() -> Self {
-        Self::on(Stage::for_pages(&Caller::current()))
+        Self::on(Connection::for_pages(&Caller::current(), deskhand_backend::Browser::default()))
     }
 
-    fn on(stage: Stage) -> Self {
-        Self { stage: Arc::new(stage) }
+    fn start_private(home: Option<PathBuf>) -> Result<Self> {
+        let setup = Setup { desktop: deskhand_client::Desktop::Private, home, ..Setup::default() };
+        setup.open(&Caller::current(), Needs::Desktop).map(Self::on).map_err(Error::new)
+    }
+
+    fn on(connection: Connection) -> Self {
+        Self { connection: Arc::new(connection) }
     }
 
     /// The open windows, topmost first.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        let listed = self.handle(Target::default(), Surface::Desktop).run(Command::Windows)?;
-        Ok(listed.windows.into_iter().flatten().map(Window::of).collect())
+        let listed = self.handle(Target::default(), Surface::Desktop).run(verbs::Windows {})?;
+        Ok(listed.result.windows.into_iter().map(Window::of).collect())
     }
 
     /// Starts a program, and waits up to 30 s for its window.
     pub fn launch(&self, program: &str, args: &[&str]) -> Result<Application> {
         let args = args.iter().map(|&argument| argument.to_owned()).collect();
-        self.handle(Target::default(), Surface::Desktop)
-            .settle_on(Command::Launch { program: program.into(), args })
+        let handle = self.handle(Target::default(), Surface::Desktop);
+        let mut outcome = handle.execute(verbs::Launch { program: program.into(), args }.into());
+        outcome.take_result::<()>().map_err(Error::new)?;
+        Ok(handle.with_pid(outcome.window.unwrap_or_default().window.pid))
     }
 
     /// Finds a running application by its process, its name or its title, and waits up to 5 s for one.
@@ -86,28 +94,31 @@ impl Desktop {
             Browser::Firefox => BrowserKind::Firefox,
             Browser::WebKit => BrowserKind::WebKit,
         };
-        let page =
-            self.handle(Target::default(), Surface::Web(Some(backend::Browser { kind, headed: false })));
+        let page = self
+            .handle(Target::default(), Surface::Web(Some(deskhand_backend::Browser { kind, headed: false })));
         page.navigate(url).map(|_| page)
     }
 
     /// Runs a flow and saves its report. A flow that fails is no error: see [`Report::passed`].
     pub fn run(&self, flow: &Flow) -> Result<Report> {
-        flow.run(&self.stage).map_err(Error::new)
+        flow.run(&self.connection).map_err(Error::new)
     }
 
     fn find(&self, target: Target) -> Result<Application> {
-        let any_window = Condition::WindowTitle { expected: String::new(), extent: TextExtent::Part };
-        self.handle(target, Surface::Desktop).settle_on(Command::Assert(any_window))
+        let mut session = Session::new(self.connection.caller.clone(), Cancel::default());
+        let window = self.connection.engine.await_window(target, &mut session).map_err(Error::new)?;
+        Ok(self.handle(Target::default(), Surface::Desktop).with_pid(window.pid))
     }
 
     fn handle(&self, target: Target, surface: Surface) -> Application {
-        Application::new(self.stage.clone(), target, surface)
+        Application::new(self.connection.clone(), target, surface)
     }
 }
 
 impl std::fmt::Debug for Desktop {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Desktop").field("display", &self.stage.engine.about().display).finish_non_exhaustive()
+        f.debug_struct("Desktop")
+            .field("display", &self.connection.engine.about().display)
+            .finish_non_exhaustive()
     }
 }

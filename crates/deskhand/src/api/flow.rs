@@ -1,13 +1,15 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use deskhand_engine::{Home, RouteChoice, Target};
+use deskhand_backend::Cancel;
+use deskhand_base::ErrorType;
+use deskhand_client::Connection;
+use deskhand_engine::Home;
 use deskhand_flow::suite::files;
 use deskhand_flow::{Inputs, Purpose, ReportFolder, RunOptions};
-use deskhand_model::{Cancel, ErrorType};
+use deskhand_protocol::{RouteChoice, Target};
 
 use super::{Error, Result};
-use crate::stage::Stage;
 
 /// A JSON flow, for [`Desktop::run`](super::Desktop::run). It is checked whole before its first step.
 #[derive(Clone, Debug)]
@@ -43,7 +45,10 @@ impl Flow {
         Self { reports: Some(folder.into()), ..self }
     }
 
-    pub(super) fn run(&self, Stage { engine, caller, .. }: &Stage) -> deskhand_model::Result<Report> {
+    pub(super) fn run(
+        &self,
+        Connection { engine, caller, .. }: &Connection,
+    ) -> deskhand_base::Result<Report> {
         let inputs = Inputs { name: &self.name, variables: &self.variables, caller, purpose: Purpose::Run };
         let reading = deskhand_flow::read(&self.bytes, &inputs);
         let flow = reading.value.ok_or_else(|| {

@@ -1,8 +1,7 @@
-use deskhand_engine::{Command, Condition, Outcome, TextExtent};
-use deskhand_model::ErrorType;
-use deskhand_model::backend::Button;
+use deskhand_backend::{Button, Direction};
+use deskhand_protocol::{Condition, TextExtent, Verb, results, verbs};
 
-use super::{Action, Application, Element, Error, Result};
+use super::{Action, Application, Element, Result};
 
 /// A selector in an application. An action waits until exactly one element matches and a person could use it.
 #[derive(Clone, Debug)]
@@ -18,13 +17,13 @@ impl Locator {
 
     /// Every match, as soon as there is one. It fails if a virtual list may hold more out of view.
     pub fn elements(&self) -> Result<Vec<Element>> {
-        let found = self.read_whole(Command::Find { selector: self.selector.clone() })?;
-        Ok(found.elements.into_iter().flatten().map(Element::of).collect())
+        let found = self.application.run(verbs::Find { selector: self.selector.clone() })?.whole()?;
+        Ok(found.elements.into_iter().map(Element::of).collect())
     }
 
     /// All of its value, else its name, else the text that it holds. It fails if only a part can be read.
     pub fn text(&self) -> Result<String> {
-        Ok(self.read_whole(Command::Text { selector: self.selector.clone() })?.text.unwrap_or_default())
+        Ok(self.application.run(verbs::Text { selector: self.selector.clone() })?.whole()?.text)
     }
 
     /// Waits until it is there.
@@ -44,89 +43,104 @@ impl Locator {
 
     /// Clicks it.
     pub fn click(&self) -> Result<Action> {
-        self.act(|selector| Command::Click { selector, button: Button::Left, count: 1 })
+        self.act(|selector| verbs::Click { selector, ..Default::default() })
     }
 
     /// Clicks it twice.
     pub fn double_click(&self) -> Result<Action> {
-        self.act(|selector| Command::Click { selector, button: Button::Left, count: 2 })
+        self.act(|selector| verbs::Click { selector, click_count: 2, ..Default::default() })
     }
 
     /// Clicks it with the secondary button.
     pub fn right_click(&self) -> Result<Action> {
-        self.act(|selector| Command::Click { selector, button: Button::Right, count: 1 })
+        self.act(|selector| verbs::Click { selector, button: Button::Right, ..Default::default() })
     }
 
     /// Moves the pointer onto it.
     pub fn hover(&self) -> Result<Action> {
-        self.act(|selector| Command::Hover { selector })
+        self.act(|selector| verbs::Hover { selector })
     }
 
     /// Drags it onto the element of another selector.
     pub fn drag_to(&self, selector: &str) -> Result<Action> {
-        self.act(|from| Command::Drag { from, to: selector.into() })
+        self.act(|from| verbs::Drag { from, to: selector.into() })
     }
 
     /// Replaces the value of a field, a slider or a spinner.
     pub fn fill(&self, text: &str) -> Result<Action> {
-        self.act(|selector| Command::Fill { selector, text: text.into() })
+        self.act(|selector| verbs::Fill { selector, text: text.into() })
     }
 
     /// Focuses it, and types at its caret.
     pub fn type_text(&self, text: &str) -> Result<Action> {
-        self.act(|selector| Command::Type { selector: Some(selector), text: text.into() })
+        self.act(|selector| verbs::Type { selector: Some(selector), text: text.into() })
     }
 
     /// Focuses it, and presses chords such as `Ctrl+A, Delete`.
     pub fn press(&self, keys: &str) -> Result<Action> {
-        self.act(|selector| Command::Press { selector: Some(selector), keys: keys.into() })
+        self.act(|selector| verbs::Press {
+            selector: Some(selector),
+            keys: keys.into(),
+            ..Default::default()
+        })
     }
 
     /// Chooses an option of a drop-down, a list, a set of tabs or a radio group.
     pub fn select(&self, option: &str) -> Result<Action> {
-        self.act(|selector| Command::Select { selector, option: option.into() })
+        self.act(|selector| verbs::Select { selector, option: option.into() })
     }
 
     /// Ticks it, unless it is ticked.
     pub fn check(&self) -> Result<Action> {
-        self.act(|selector| Command::Check { selector })
+        self.act(|selector| verbs::Check { selector })
     }
 
     /// Clears it, unless it is clear.
     pub fn uncheck(&self) -> Result<Action> {
-        self.act(|selector| Command::Uncheck { selector })
+        self.act(|selector| verbs::Uncheck { selector })
     }
 
     /// Opens a tree item, a section or a drop-down list.
     pub fn expand(&self) -> Result<Action> {
-        self.act(|selector| Command::Expand { selector })
+        self.act(|selector| verbs::Expand { selector })
     }
 
     /// Closes a tree item, a section or a drop-down list.
     pub fn collapse(&self) -> Result<Action> {
-        self.act(|selector| Command::Collapse { selector })
+        self.act(|selector| verbs::Collapse { selector })
     }
 
     /// Scrolls until it is on screen, in virtual lists too.
     pub fn reveal(&self) -> Result<Action> {
-        self.act(|selector| Command::Reveal { selector })
+        self.act(|selector| verbs::Reveal { selector })
     }
 
-    /// These results have no room for a warning.
-    fn read_whole(&self, command: Command) -> Result<Outcome> {
-        let outcome = self.application.run(command)?;
-        if !outcome.partial {
-            return Ok(outcome);
-        }
-        let error = ErrorType::PatternNotSupported.because(outcome.warnings.join(" "));
-        Err(Error::new(error.with_hint("Name a smaller part, or wait for the text that you expect.")))
+    /// Gives it the keyboard focus.
+    pub fn focus(&self) -> Result<Action> {
+        self.act(|selector| verbs::Focus { selector })
     }
 
-    fn act(&self, command: impl FnOnce(String) -> Command) -> Result<Action> {
-        self.application.act(command(self.selector.clone()))
+    /// Turns the wheel over it.
+    pub fn scroll(&self, direction: Direction, notches: u32) -> Result<Action> {
+        self.act(|selector| verbs::Scroll { selector: Some(selector), direction, amount: notches })
+    }
+
+    /// The cells of a table, a grid or a list. It fails if only a part can be read.
+    pub fn table(&self) -> Result<results::Rows> {
+        self.application.run(verbs::Table { selector: self.selector.clone(), range: None })?.whole()
+    }
+
+    /// The text in its pixels.
+    pub fn ocr(&self) -> Result<String> {
+        let verb = verbs::Ocr { selector: Some(self.selector.clone()), ..Default::default() };
+        Ok(self.application.run(verb)?.result.text)
+    }
+
+    fn act<V: Verb>(&self, verb: impl FnOnce(String) -> V) -> Result<Action> {
+        self.application.act(verb(self.selector.clone()))
     }
 
     fn until(&self, condition: impl FnOnce(String) -> Condition) -> Result<()> {
-        self.application.run(Command::Wait(condition(self.selector.clone()))).map(drop)
+        self.act(|selector| verbs::Wait::from(condition(selector))).map(drop)
     }
 }

@@ -12,4 +12,4 @@ pub use attachment::Attachment;
 pub use desktop::{Browser, Desktop};
 pub use flow::{Flow, Report};
 pub use locator::Locator;
-pub use results::{Action, Bounds, Element, Error, Result, Window};
+pub use results::{Action, Bounds, Element, Error, Reply, Result, Window};

@@ -3,18 +3,18 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use deskhand_engine::{Effect, ElementInfo, Outcome, WindowInfo};
-use deskhand_model::{ErrorType, Rect};
+use deskhand_base::{ErrorType, Rect};
+use deskhand_protocol::{Effect, ElementInfo, Outcome, WindowInfo};
 
 /// The result of every call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why a call failed. `{}` prints the cause, and `{:?}` the hint and the candidates too.
 #[derive(Clone)]
-pub struct Error(deskhand_model::Error);
+pub struct Error(deskhand_base::Error);
 
 impl Error {
-    pub(super) fn new(error: deskhand_model::Error) -> Self {
+    pub(super) fn new(error: deskhand_base::Error) -> Self {
         Self(error)
     }
 
@@ -48,6 +48,29 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// What [`Application::run`](super::Application::run) gives.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Reply<T> {
+    /// The verb's own result, such as the rows of a table.
+    pub result: T,
+    /// Whether that is only a part of what was asked for. A warning says what is missing.
+    pub partial: bool,
+    /// What it changed and warned of.
+    pub action: Action,
+}
+
+impl<T> Reply<T> {
+    /// For results that have no room for a warning.
+    pub(super) fn whole(self) -> Result<T> {
+        if !self.partial {
+            return Ok(self.result);
+        }
+        let error = ErrorType::PatternNotSupported.because(self.action.warnings.join(" "));
+        Err(Error::new(error.with_hint("Name a smaller part, or wait for the text that you expect.")))
+    }
+}
 
 /// What came of an action whose input was delivered.
 #[derive(Clone, Debug)]

@@ -1,24 +1,24 @@
 //! `deskhand mcp`, `agent` and `guide`.
 
 use std::io::Write;
-use std::path::PathBuf;
 use std::process::ExitCode;
-use std::rc::Rc;
 use std::sync::mpsc;
 
 use deskhand_agent::chat::{Agent, Answer, USUAL_BUDGET};
-use deskhand_agent::{Defaults, Desktop, Toolbox, mcp};
-use deskhand_model::{Caller, ErrorType, Result, text};
+use deskhand_agent::{Toolbox, mcp};
+use deskhand_base::{ErrorType, Result, text};
+use deskhand_client::{Defaults, Desktop, Setup, Signals};
+use deskhand_os::Caller;
+use deskhand_protocol::Definition;
 use serde_json::json;
 
 use super::options::{Options, PrivateOptions};
 use super::output::{self, Format};
 use super::terminal;
+use super::verbs::synopsis;
 use crate::cli::usage::at_least;
-use crate::signals::Signals;
-use crate::stage::Stage;
 
-const SKILL: &str = include_str!("../../SKILL.md");
+const GUIDE: &str = include_str!("guide.md");
 
 #[derive(clap::Args)]
 pub struct McpArguments {
@@ -58,45 +58,22 @@ pub struct AgentArguments {
     private: PrivateOptions,
 }
 
-fn desktop(headless: bool) -> Desktop {
-    if headless { Desktop::Private } else { Desktop::Shared }
-}
-
-pub(super) fn defaults(desktop: Desktop, options: &Options) -> Defaults {
-    let (target, route) = (options.target(), options.route());
-    let surface = options.surface();
-    Defaults { desktop, surface, target, timeout_ms: options.timeout, route, dry_run: options.dry_run }
-}
-
-pub(super) fn toolbox(desktop: Desktop, home: Option<PathBuf>, options: &Options) -> Toolbox {
-    let browser = options.browser();
-    Toolbox::new(Caller::current(), defaults(desktop, options), move |caller, desktop| {
-        let stage = if desktop == Desktop::Private {
-            Stage::private(caller, home.as_deref())?
-        } else {
-            Stage::for_pages(caller)
-        };
-        Ok(Rc::new(stage.browsing(browser)))
-    })
+fn toolbox(setup: Setup, options: &Options) -> Toolbox {
+    Toolbox::new(Caller::current(), Defaults { setup, ..options.defaults() })
 }
 
 pub fn mcp(arguments: &McpArguments, options: &Options) -> Result<ExitCode> {
     arguments.private.check(arguments.headless)?;
-    let (desktop, home) = (desktop(arguments.headless), arguments.private.home.clone());
+    let setup = arguments.private.setup(arguments.headless, options);
     if let Some(client) = arguments.print_config {
-        return print_config(client, desktop, home, options);
+        return print_config(client, setup, options);
     }
     let signals = Signals::catch()?;
-    mcp::serve(toolbox(desktop, home, options), signals.cancel())?;
+    mcp::serve(toolbox(setup, options), signals.cancel())?;
     Ok(signals.exit_status().unwrap_or(ExitCode::SUCCESS))
 }
 
-fn print_config(
-    client: Client,
-    desktop: Desktop,
-    home: Option<PathBuf>,
-    options: &Options,
-) -> Result<ExitCode> {
+fn print_config(client: Client, Setup { desktop, home, .. }: Setup, options: &Options) -> Result<ExitCode> {
     let program = std::env::current_exe().map_err(|error| {
         ErrorType::InternalError.because(format!("Cannot tell where deskhand is: {error}."))
     })?;
@@ -131,7 +108,7 @@ pub fn agent(arguments: &AgentArguments, options: &Options) -> Result<ExitCode> 
     let on_signal = sender.clone();
     let signals = Signals::catch_then(move || drop(on_signal.send(None)))?;
     let show = |line: &str| output::complain(&text::one_line(line));
-    let tools = toolbox(desktop(arguments.headless), arguments.private.home.clone(), options);
+    let tools = toolbox(arguments.private.setup(arguments.headless, options), options);
     let mut agent = Agent::new(tools, signals.cancel(), &show)?;
     match &arguments.goal {
         Some(goal) if text::is_blank(goal) => {
@@ -183,7 +160,13 @@ fn print_answer(answer: &Answer, format: Format) -> Result<ExitCode> {
 }
 
 pub fn guide(as_skill: bool, options: &Options) -> Result<ExitCode> {
-    let start = if as_skill { 0 } else { SKILL.find("# ").unwrap_or(0) };
-    let text = SKILL[start..].trim_end();
+    let verbs: Vec<_> = Definition::all().collect();
+    let line = |verbs: &[&Definition]| {
+        let synopses: Vec<_> = verbs.iter().map(|verb| format!("`{}`", synopsis(verb))).collect();
+        format!("- **{}:** {}", verbs[0].section, synopses.join(", "))
+    };
+    let lines: Vec<_> = verbs.chunk_by(|one, other| one.section == other.section).map(line).collect();
+    let start = if as_skill { 0 } else { GUIDE.find("# ").unwrap_or(0) };
+    let text = &GUIDE[start..].trim_end().replace("<!-- verbs -->", &lines.join("\n"));
     output::done("guide", text, json!({"text": text}), options.format())
 }

@@ -4,14 +4,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use deskhand_attach::{Context, Settings};
+use deskhand_base::Result;
+use deskhand_client::{Connection, Signals, platform};
 use deskhand_engine::Home;
-use deskhand_engine::guard::config::Config;
-use deskhand_model::{Caller, Result};
+use deskhand_engine::config::Config;
+use deskhand_os::Caller;
 
 use super::options::Options;
 use super::output;
-use crate::platform;
-use crate::signals::Signals;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,7 +31,7 @@ pub fn run(arguments: Arguments, options: &Options) -> Result<ExitCode> {
     if !Config::load(&Home::of(&caller))?.key_filter.is_empty() {
         Signals::refuse_suspension();
     }
-    let engine = platform::connect(&caller)?;
+    let engine = Connection::shared(&caller)?.engine;
     let settings = Settings {
         folder: arguments.dir,
         target: options.target(),

@@ -2,15 +2,16 @@
 
 use std::process::ExitCode;
 
+use deskhand_base::text::quote;
+use deskhand_base::{ErrorType, Result};
+use deskhand_client::daemon::{Status, client, server};
 use deskhand_engine::Home;
 use deskhand_engine::guard::kill_switch;
-use deskhand_model::text::quote;
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_os::Caller;
 use serde_json::json;
 
 use super::options::Options;
 use super::{output, terminal};
-use crate::daemon::{Status, client, server};
 
 #[derive(clap::Subcommand)]
 pub enum Daemon {

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use deskhand_model::Result;
+use deskhand_base::Result;
 
 use super::options::PrivateOptions;
 
@@ -18,7 +18,7 @@ pub struct Arguments {
 
 #[cfg(not(target_os = "linux"))]
 pub fn run(_: &Arguments) -> Result<ExitCode> {
-    Err(deskhand_model::ErrorType::NoDesktop
+    Err(deskhand_base::ErrorType::NoDesktop
         .because("A private desktop is available only on Linux.")
         .with_hint("Run the command in a desktop session that is signed in and unlocked."))
 }
@@ -33,12 +33,14 @@ mod linux {
     use std::sync::mpsc;
     use std::time::Duration;
 
+    use deskhand_backend::Progress;
+    use deskhand_base::ErrorType;
+    use deskhand_client::Signals;
     use deskhand_linux::{PrivateDesktop, locate, status_number};
-    use deskhand_model::{Caller, ErrorType, Progress};
+    use deskhand_os::Caller;
     use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
     use super::{Arguments, ExitCode, Result};
-    use crate::signals::Signals;
 
     /// After a signal, how long the command has to finish, and write its report, before its desktop goes.
     const PARTING_TIME: Duration = Duration::from_secs(5);

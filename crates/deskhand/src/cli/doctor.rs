@@ -3,17 +3,18 @@
 use std::fmt::Write as _;
 use std::process::ExitCode;
 
+use deskhand_backend::{BrowserKind, Check, CheckStatus, TextRecognizer};
+use deskhand_base::{ErrorType, Result};
+use deskhand_client::{Connection, platform};
 use deskhand_engine::Home;
-use deskhand_engine::guard::config::Config;
+use deskhand_engine::config::Config;
 use deskhand_engine::guard::kill_switch::{self, HotkeyStatus};
-use deskhand_model::backend::{BrowserKind, Check, CheckStatus, TextRecognizer};
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_os::Caller;
 use deskhand_sight::Tesseract;
 use serde_json::json;
 
 use super::options::Options;
 use super::output::{self, Format};
-use crate::platform;
 
 pub fn run(options: &Options) -> Result<ExitCode> {
     let caller = Caller::current();
@@ -67,7 +68,7 @@ fn configuration(home: &Home) -> Result<String> {
 
 /// `None` while no engine runs on the desktop, for only then is there a hotkey.
 fn hotkey(caller: &Caller) -> Option<Result<String>> {
-    let status = HotkeyStatus::read(&platform::connect(caller).ok()?.about().display)?;
+    let status = HotkeyStatus::read(&Connection::shared(caller).ok()?.engine.about().display)?;
     let remedy =
         "`deskhand stop` always works. If the chord is taken, set another as `settings.killSwitchHotkey`.";
     Some(match (status.chord, status.problem) {

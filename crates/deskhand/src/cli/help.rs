@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Command, CommandFactory};
-use deskhand_model::{ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
 
 use super::catalog::{self, Entry};
 use super::options::Common;
@@ -61,9 +61,9 @@ fn sections(command: &Command) -> String {
     let width = catalog::entries().map(|entry| entry.name.len()).max().unwrap_or(0);
     let bold = command.get_styles().get_literal();
     let mut text = String::new();
-    for (title, entries) in catalog::SECTIONS {
+    for (title, entries) in catalog::SECTIONS.iter() {
         let _ = writeln!(text, "{}", heading(title));
-        for Entry { name, .. } in *entries {
+        for Entry { name, .. } in entries {
             let about =
                 command.find_subcommand(name).and_then(Command::get_about).cloned().unwrap_or_default();
             let _ = writeln!(text, "  {bold}{name:width$}{bold:#}  {about}");

@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use deskhand_base::text::digest;
+use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Home;
-use deskhand_model::text::digest;
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_os::Caller;
 use serde_json::{Value, json};
 
 use super::options::Options;

@@ -24,9 +24,9 @@ mod watch;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
+use deskhand_base::Result;
 use deskhand_engine::guard::registry::Registration;
-use deskhand_model::{Caller, Result};
-
+use deskhand_os::Caller;
 use options::{Common, Options};
 
 /// See and operate desktop applications through their accessibility tree.
@@ -61,7 +61,7 @@ enum Subcommand {
     Watch(watch::Arguments),
     /// List what rules, actions, flows and guards did
     Timeline(timeline::Arguments),
-    /// Print the JSON Schema of a file format
+    /// Print the JSON Schema of a file format, or the definitions of the verbs
     Schema {
         /// Which one
         format: schema::Format,

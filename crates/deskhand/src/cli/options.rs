@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use clap::ArgMatches;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
-use deskhand_engine::{Command, Request, RouteChoice, Surface, Target};
-use deskhand_model::backend::{Browser, BrowserKind, WindowId};
-use deskhand_model::{ErrorType, Result};
+use deskhand_backend::{Browser, BrowserKind};
+use deskhand_base::{ErrorType, Result};
+use deskhand_client::{Defaults, Desktop, Setup};
+use deskhand_protocol::{RouteChoice, Surface, Target};
+use deskhand_tree::WindowId;
 
 use super::output::Format;
 use crate::cli::usage::at_least;
@@ -61,6 +63,11 @@ pub struct PrivateOptions {
 }
 
 impl PrivateOptions {
+    pub fn setup(&self, headless: bool, options: &Options) -> Setup {
+        let desktop = if headless { Desktop::Private } else { Desktop::Shared };
+        Setup { desktop, home: self.home.clone(), browser: options.browser(), ..Setup::default() }
+    }
+
     /// Without a private desktop, programs would use the user's own settings whatever `--home` says.
     pub fn check(&self, is_private: bool) -> Result<()> {
         if is_private || self.home.is_none() {
@@ -156,13 +163,14 @@ impl Options {
         if self.background { RouteChoice::Background } else { RouteChoice::Input }
     }
 
-    pub fn request(&self, command: Command) -> Request {
-        Request {
-            timeout_ms: self.timeout.unwrap_or(command.default_timeout_ms()),
+    pub fn defaults(&self) -> Defaults {
+        Defaults {
+            setup: Setup { browser: self.browser(), ..Setup::default() },
             surface: self.surface(),
+            target: self.target(),
+            timeout_ms: self.timeout,
             route: self.route(),
             dry_run: self.dry_run,
-            ..Request::new(command, self.target())
         }
     }
 }

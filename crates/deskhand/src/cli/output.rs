@@ -3,8 +3,8 @@
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use deskhand_engine::Outcome;
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_protocol::Outcome;
 use serde::Serialize;
 use serde_json::{Value, json};
 

@@ -1,22 +1,17 @@
 //! `deskhand panel`.
 
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::time::Duration;
 
-use deskhand_agent::{Desktop, Toolbox};
-use deskhand_engine::Engine;
-use deskhand_flow::Flow;
-use deskhand_model::{Caller, Result};
-use deskhand_panel::{Handle, Host, Panel, Setup, Starter};
+use deskhand_base::Result;
+use deskhand_client::{Signals, platform};
+use deskhand_os::Caller;
+use deskhand_panel::{Handle, Panel, Setup, Starter};
 use serde_json::json;
 
 use super::options::Options;
 use super::output::{self, Format};
-use super::{agents, terminal};
-use crate::platform;
-use crate::signals::Signals;
-use crate::stage::Stage;
+use super::terminal;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,33 +24,13 @@ pub struct Arguments {
     no_open: bool,
 }
 
-struct Machine {
-    caller: Caller,
-    options: Options,
-}
-
-impl Host for Machine {
-    fn connect(&self) -> Result<Engine> {
-        platform::connect(&self.caller).map(platform::with_browsers)
-    }
-
-    fn stage(&self, flow: &Flow, desktop: Desktop) -> Result<Box<dyn deskhand_agent::Stage>> {
-        Ok(Box::new(Stage::for_flow(flow, desktop, None, self.options.browser(), &self.caller)?))
-    }
-
-    fn toolbox(&self) -> Toolbox {
-        agents::toolbox(Desktop::Shared, None, &self.options)
-    }
-}
-
 pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let (caller, format) = (Caller::current(), options.format());
     // The test of `deskhand reset`: else a stopped agent could start a panel and reset through that.
     let at_terminal = terminal::is_attended();
     let panel = Panel::bind(Setup {
-        host: Arc::new(Machine { caller: caller.clone(), options: options.clone() }),
         caller: caller.clone(),
-        defaults: agents::defaults(Desktop::Shared, options),
+        defaults: options.defaults(),
         starter: if at_terminal { Starter::Person } else { Starter::Unknown },
         port: arguments.port.unwrap_or(0),
     })?;

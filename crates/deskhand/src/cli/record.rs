@@ -3,17 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use deskhand_engine::files::write_atomically;
-use deskhand_engine::{Command, DEFAULT_TIMEOUT_MS, Request, Session, Target};
+use deskhand_base::text::{counted, quote};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_client::{Connection, Signals};
+use deskhand_engine::Session;
 use deskhand_flow::record::{self, Event};
-use deskhand_model::text::{counted, quote};
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_os::Caller;
+use deskhand_os::files::write_atomically;
+use deskhand_protocol::{DEFAULT_TIMEOUT_MS, Request, Target, verbs};
 use serde_json::json;
 
 use super::options::Options;
 use super::output;
-use crate::signals::Signals;
-use crate::stage::Stage;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,16 +36,15 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     options.refuse_dry_run("record")?;
     check_output(path, arguments.force)?;
     let signals = Signals::catch()?;
-    let stage = Stage::shared(&Caller::current())?;
+    let connection = Connection::shared(&Caller::current())?;
     let mut target = options.target();
     if let [program, args @ ..] = &arguments.launch[..] {
-        let mut request = Request::new(
-            Command::Launch { program: program.clone(), args: args.to_vec() },
-            Target::default(),
-        );
+        let mut request =
+            Request::new(verbs::Launch { program: program.clone(), args: args.to_vec() }, Target::default());
         request.timeout_ms = options.timeout.unwrap_or(request.timeout_ms);
-        let launched =
-            stage.engine.execute(&request, &mut Session::new(stage.caller.clone(), signals.cancel()));
+        let launched = connection
+            .engine
+            .execute(&request, &mut Session::new(connection.caller.clone(), signals.cancel()));
         launched.error.map_or(Ok(()), Err)?;
         target = Target { pid: launched.window.map(|info| info.window.pid), ..Target::default() };
     }
@@ -53,13 +53,13 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         target,
         timeout_ms: options.timeout.unwrap_or(DEFAULT_TIMEOUT_MS),
         launched: &arguments.launch,
-        caller: &stage.caller,
+        caller: &connection.caller,
         stop: signals.cancel(),
     };
     let save = |flow| {
         write_atomically(path, record::to_text(flow).as_bytes()).map_err(|error| unwritable(path, &error))
     };
-    let recorded = record::record(&stage.engine, &recording, &mut |event| match event {
+    let recorded = record::record(&connection.engine, &recording, &mut |event| match event {
         Event::Started(process) => output::complain(&format!(
             "Recording your clicks and keys in {} (pid {}), and in no other application. Passwords are not saved.\n\
              Press Ctrl-C here, or close the application, to finish.",

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use deskhand_model::Result;
+use deskhand_base::Result;
 
 use super::output;
 
@@ -14,6 +14,8 @@ pub enum Format {
     Report,
     /// config.json
     Config,
+    /// Every verb's arguments and result
+    Verbs,
 }
 
 pub fn print(format: Format) -> Result<ExitCode> {
@@ -21,6 +23,7 @@ pub fn print(format: Format) -> Result<ExitCode> {
         Format::Flow => deskhand_flow::flow_schema(),
         Format::Report => deskhand_flow::report_schema(),
         Format::Config => deskhand_watch::config_schema(),
+        Format::Verbs => deskhand_protocol::schema(),
     };
     output::print(&format!("{schema:#}")).map(|_| ExitCode::SUCCESS)
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::ExitCode;
 
-use deskhand_model::Result;
+use deskhand_base::Result;
 
 use super::options::Options;
 
@@ -18,15 +18,15 @@ pub fn show_window(_: &Path) -> Result<ExitCode> {
 }
 
 #[cfg(not(windows))]
-fn unavailable() -> deskhand_model::Error {
-    deskhand_model::ErrorType::InvalidParameter
+fn unavailable() -> deskhand_base::Error {
+    deskhand_base::ErrorType::InvalidParameter
         .because("The self-test is for Windows.")
         .with_hint("Here, `deskhand doctor` checks the desktop, and `deskhand run --headless` tries a flow.")
 }
 
 #[cfg(windows)]
 pub fn run(options: &Options) -> Result<ExitCode> {
-    let signals = crate::signals::Signals::catch()?;
+    let signals = deskhand_client::Signals::catch()?;
     let checks = trial::run(signals.cancel(), options.timeout)?;
     let status = super::doctor::report(&checks, options.format())?;
     Ok(signals.exit_status().unwrap_or(status))

@@ -6,9 +6,11 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use deskhand_base::{ErrorType, Result};
+use deskhand_engine::Home;
 use deskhand_engine::timeline::{self, Event, Kind, Query};
-use deskhand_engine::{Home, Outcome, files};
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_os::{Caller, files};
+use deskhand_protocol::Outcome;
 use serde_json::json;
 
 use super::options::Options;

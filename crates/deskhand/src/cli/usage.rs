@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use deskhand_model::ErrorType;
+use deskhand_base::ErrorType;
 
 use super::{catalog, output};
 
@@ -79,12 +79,12 @@ fn tip(error: &clap::Error, action: &str) -> Option<String> {
 }
 
 /// Parses a whole number of at least `least`, and says so in plain words.
-pub fn at_least<T>(least: u8) -> impl Fn(&str) -> Result<T, String> + Clone
+pub fn at_least<T>(least: T) -> impl Fn(&str) -> Result<T, String> + Clone
 where
-    T: std::str::FromStr<Err = std::num::ParseIntError> + PartialOrd + From<u8>,
+    T: std::str::FromStr<Err = std::num::ParseIntError> + PartialOrd + std::fmt::Display + Copy,
 {
     move |text| match text.parse::<T>() {
-        Ok(number) if number >= T::from(least) => Ok(number),
+        Ok(number) if number >= least => Ok(number),
         Err(error) if *error.kind() == std::num::IntErrorKind::PosOverflow => {
             Err("that number is too large".to_owned())
         }

@@ -3,20 +3,21 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Arc, mpsc};
+use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_client::{Connection, Signals};
+use deskhand_engine::Home;
 use deskhand_engine::guard::audit::one_line;
 use deskhand_engine::timeline::Entry;
-use deskhand_engine::{DEFAULT_TIMEOUT_MS, Home, Target};
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_os::Caller;
+use deskhand_protocol::{DEFAULT_TIMEOUT_MS, Target};
 use deskhand_watch::{Answer, Confirmation, News, Subject, Watcher};
 
 use super::options::Options;
 use super::output::{self, Format};
 use super::terminal;
-use crate::platform;
-use crate::signals::Signals;
 
 /// A line that comes this soon after a question was withdrawn may have been meant for that one.
 const CROSSING_TIME: Duration = Duration::from_secs(2);
@@ -49,7 +50,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
             true => Subject { target: Target { app: named, ..target }, selector: None, timeout_ms },
             false => Subject { target, selector: named, timeout_ms },
         };
-        let engine = platform::connect(&caller)?;
+        let engine = Connection::shared(&caller)?.engine;
         deskhand_watch::record_changes(&engine, &caller, &subject, &signals.cancel(), &|entry| {
             show(entry, format)
         })?;
@@ -65,7 +66,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
                 r#"Write one, such as {"rules": [{"targetApp": "mousepad", "matchText": "Don't Save"}]}. To record an application's changes, use --changes."#,
             ));
     }
-    let engine = Arc::new(platform::connect(&caller)?);
+    let engine = Connection::shared(&caller)?.engine;
     let settings = deskhand_watch::Options {
         caller,
         config: Some(path),

@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Child;
 
-use deskhand_model::backend::Input;
+use deskhand_backend::Input;
 use serde_json::{Value, json};
 
 use crate::harness::{App, Desktop, PYTHON, Run, TIMEOUT, eventually, fixture_path, is_running, signal};

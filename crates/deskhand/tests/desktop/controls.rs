@@ -1,6 +1,6 @@
 //! One verb for each intention, the same in GTK 3 and Qt, judged by the fixture's log.
 
-use deskhand_model::backend::{Input, Windows};
+use deskhand_backend::{Input, Windows};
 use serde_json::{Value, json};
 
 use crate::harness::{App, Desktop, TIMEOUT};

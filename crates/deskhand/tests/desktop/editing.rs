@@ -1,6 +1,6 @@
 //! `fill` and `type` claim only what a field really took, and keep what it held.
 
-use deskhand_model::backend::WindowKind;
+use deskhand_backend::WindowKind;
 use serde_json::Value;
 
 use crate::harness::{App, Desktop, TIMEOUT};

@@ -2,8 +2,8 @@
 
 use std::process::Child;
 
-use deskhand_model::Point;
-use deskhand_model::backend::{Button, Input};
+use deskhand_backend::{Button, Input};
+use deskhand_base::Point;
 use serde_json::json;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;

@@ -3,9 +3,9 @@
 use std::fs;
 use std::sync::mpsc;
 
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Input, Press};
 use deskhand_engine::guard::kill_switch::HotkeyStatus;
-use deskhand_model::backend::{Input, Press};
-use deskhand_model::keys::{Chord, Key};
 use serde_json::json;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::ConnectionExt as _;

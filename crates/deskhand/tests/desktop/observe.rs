@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use deskhand_engine::{Engine, Observation, Observe, Scope, Session, Target};
-use deskhand_model::{Cancel, ErrorType};
+use deskhand_backend::Cancel;
+use deskhand_base::ErrorType;
+use deskhand_engine::{Engine, Observation, Observe, Scope, Session};
+use deskhand_protocol::Target;
 
 use crate::harness::{Desktop, PATIENCE, TIMEOUT, eventually};
 

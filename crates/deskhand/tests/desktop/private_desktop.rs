@@ -6,9 +6,9 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use deskhand_backend::Windows;
+use deskhand_base::ErrorType;
 use deskhand_linux::Display;
-use deskhand_model::ErrorType;
-use deskhand_model::backend::Windows;
 
 use crate::harness::{
     DESKHAND, Desktop, Run, Sandbox, TIMEOUT, chromium_flags, eventually, is_running, signal,

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use deskhand_model::backend::Windows;
+use deskhand_backend::Windows;
 use serde_json::{Value, json};
 
 use crate::harness::{

@@ -7,11 +7,12 @@ use std::fs::{self, File};
 use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
-use deskhand_engine::{Engine, Observation, Target};
+use deskhand_backend::{Cancel, Window, WindowKind, Windows};
+use deskhand_base::{Point, Rect};
+use deskhand_engine::{Engine, Observation};
 use deskhand_flow::record::{self, Event, Recording};
-use deskhand_model::backend::{Window, WindowKind, Windows};
-use deskhand_model::selector::Locator;
-use deskhand_model::{Cancel, Point, Rect};
+use deskhand_protocol::Target;
+use deskhand_tree::selector::Locator;
 use serde_json::Value;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, GrabStatus};

@@ -1,7 +1,7 @@
 //! tesseract on real windows.
 
-use deskhand_model::Rect;
-use deskhand_model::backend::{Capture, TextRecognizer};
+use deskhand_backend::{Capture, TextRecognizer};
+use deskhand_base::Rect;
 use deskhand_sight::{Tesseract, find_text};
 
 use crate::harness::{Desktop, TIMEOUT, eventually, progress};

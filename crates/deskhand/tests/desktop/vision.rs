@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use deskhand_model::backend::Capture;
+use deskhand_backend::Capture;
 use serde_json::{Value, json};
 
 use crate::harness::{Answer, Desktop, ModelServer, TIMEOUT, eventually};

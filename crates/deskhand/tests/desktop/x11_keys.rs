@@ -4,9 +4,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use deskhand_model::backend::{Button, Input, Keystroke, Press, Window, WindowKind, Windows};
-use deskhand_model::keys::{Chord, Key};
-use deskhand_model::{ErrorType, Result};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Button, Input, Keystroke, Press, Window, WindowKind, Windows};
+use deskhand_base::{ErrorType, Result};
 use x11rb::protocol::xproto::{ConnectionExt as _, InputFocus};
 
 use crate::harness::{
@@ -185,7 +185,7 @@ fn a_frozen_application_is_unresponsive_until_it_is_thawed() {
     let app = focused_fixture(&desktop, "Keys");
     for app in [&app, &terminal] {
         signal(app.pid, "STOP");
-        let impatient = deskhand_model::Progress::new(Duration::ZERO, Default::default());
+        let impatient = deskhand_backend::Progress::new(Duration::ZERO, Default::default());
         let error = desktop.display.await_delivery(app.window.id, &impatient);
         assert_eq!(error.unwrap_err().kind, ErrorType::AppUnresponsive);
         signal(app.pid, "CONT");

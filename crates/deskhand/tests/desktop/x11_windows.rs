@@ -2,12 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Button, Capture, Change, Direction, Input, Keystroke, Window, WindowKind, Windows};
+use deskhand_base::{ErrorType, Point, Rect};
 use deskhand_linux::Display;
-use deskhand_model::backend::{
-    Button, Capture, Change, Direction, Input, Keystroke, Window, WindowKind, Windows,
-};
-use deskhand_model::keys::Key;
-use deskhand_model::{ErrorType, Point, Rect};
 use x11rb::connection::Connection;
 use x11rb::protocol::shape::{ConnectionExt as _, SK, SO};
 use x11rb::protocol::xproto::{ClipOrdering, ConnectionExt as _, CreateWindowAux, Rectangle, WindowClass};

@@ -25,7 +25,8 @@ impl Page {
     pub fn all() -> Vec<Self> {
         let files = fs::read_dir(checkout().join("docs")).unwrap().map(|entry| entry.unwrap().file_name());
         let docs = files.map(|file| format!("docs/{}", file.display())).filter(|name| name.ends_with(".md"));
-        let names = ["README.md", "crates/deskhand/SKILL.md"].map(str::to_owned).into_iter().chain(docs);
+        let names =
+            ["README.md", "crates/deskhand/src/cli/guide.md"].map(str::to_owned).into_iter().chain(docs);
         let read = |name: String| {
             let path = name.split('/').fold(checkout().to_owned(), |path, part| path.join(part));
             Self { text: fs::read_to_string(&path).unwrap(), path, name }

@@ -123,7 +123,7 @@ pub fn answers_and_refuses(panel: &Served, home: &Path) -> String {
     let ask = |name: &str, question: Value| panel.ask(&token, name, &question);
     assert_eq!(ask("status", Value::Null).json()["stopped"], Value::Null);
     assert_eq!(ask("tree", json!([1])).json()["errorType"], "invalid_parameter");
-    let screenshot = json!({"Screenshot": {"selector": null, "path": "x.png", "annotate": false}});
+    let screenshot = json!({"screenshot": {"output": "x.png"}});
     assert_eq!(
         ask("command", json!({"command": screenshot, "target": {}})).json()["errorType"],
         "not_allowed"

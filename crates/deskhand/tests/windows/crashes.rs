@@ -2,8 +2,9 @@
 
 use std::process::Command;
 
-use deskhand_model::backend::Button;
-use deskhand_model::{Caller, Point};
+use deskhand_backend::Button;
+use deskhand_base::Point;
+use deskhand_os::Caller;
 
 use crate::harness::Desk;
 

@@ -4,8 +4,8 @@ use std::fs::{self, File};
 use std::io::BufReader;
 use std::process::Child;
 
-use deskhand_model::backend::WindowId;
-use deskhand_model::{Point, Rect};
+use deskhand_base::{Point, Rect};
+use deskhand_tree::WindowId;
 use deskhand_windows::test_window::person;
 use serde_json::json;
 

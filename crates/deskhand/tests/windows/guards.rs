@@ -57,7 +57,7 @@ fn stop_reaches_another_home_and_reset_clears_that_too() {
     assert_eq!(serde_json::from_slice::<Value>(&ended.stdout).unwrap()["errorType"], "stopped");
 
     // `deskhand reset` wants a console, which a test has not.
-    let mut caller = deskhand_model::Caller::current();
+    let mut caller = deskhand_os::Caller::current();
     caller.variables.insert("DESKHAND_HOME".into(), desk.path("").display().to_string());
     deskhand_engine::guard::kill_switch::reset_desktop(&caller).unwrap();
     assert!(!desk.path("kill_switch.stopped").exists() && !desk.path("other/kill_switch.stopped").exists());

@@ -22,8 +22,7 @@ fn the_panel_shows_and_clicks_a_window_and_refuses_strangers() {
     assert_eq!(number(3), tree["windows"][0]["bounds"]["width"]);
     assert_eq!(picture.len(), 24 + (number(3) * number(4) * 4) as usize);
 
-    let click =
-        json!({"command": {"Click": {"selector": selector, "button": "left", "count": 1}}, "target": target});
+    let click = json!({"command": {"click": {"selector": selector}}, "target": target});
     assert_eq!(ask("command", click.clone()).json()["errorMessage"], Value::Null);
     window.await_line("pressed 1");
     assert!(ask("stop", Value::Null).json()["stopped"].is_string());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use deskhand_model::text;
+use deskhand_base::text;
 
 const SHORT_CHARS: usize = 4;
 /// A secret of fewer characters counts only as a word of its own.

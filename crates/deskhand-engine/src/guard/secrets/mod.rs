@@ -12,17 +12,19 @@ use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
-use deskhand_model::{Caller, Element, Error, ErrorType, Result, States, limits};
+use deskhand_base::{Error, ErrorType, Result, limits};
+use deskhand_os::Caller;
+use deskhand_protocol::Outcome;
+use deskhand_tree::{Element, States};
 use serde_json::Value;
 
 use self::form::{Form, fold};
-pub use self::placeholder::{Placeholder, is_name, placeholders};
-use crate::Outcome;
+pub use self::placeholder::{Placeholder, placeholders};
 
 /// Keys of a result whose values are deskhand's own words, which a short secret such as `e` would wreck.
 #[rustfmt::skip]
 const OWN_WORDS: &[&str] = &[
-    "action", "errorType", "route", "effect", "warningCode", "ref", "controlType", "states", "supportedPatterns",
+    "action", "resultType", "errorType", "route", "effect", "warningCode", "ref", "controlType", "states", "supportedPatterns",
     "kind", "level", "time", "path", "engine", "language",
 ];
 /// A shorter text may be a word: a stand-in for an API key, or a password that is half typed.
@@ -227,7 +229,8 @@ impl Secrets {
             self.mask_json(&mut json, "");
             serde_json::from_value(json)
         });
-        masked.unwrap_or_else(|_| {
+        let is_whole = |masked: &Outcome| masked.output.is_some() == outcome.output.is_some();
+        masked.ok().filter(is_whole).unwrap_or_else(|| {
             let error = Error::bug("The result is withheld: its secrets could not be masked.");
             Outcome::failure(&outcome.action, error)
         })

@@ -1,23 +1,15 @@
 //! The values of `{{secret:NAME}}`, and which of them the user has named for a model.
 
-use deskhand_model::{Caller, Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::Caller;
 use deskhand_sight::ApiKey;
 
 use super::{Secrets, placeholders};
-use crate::Home;
-use crate::guard::config::Config;
+use crate::config::{Config, Home, NamedSecret};
 
 const PREFIX: &str = "DESKHAND_SECRET_";
 /// A variable, so that it also holds on a private desktop and for a deskhand that the model launches.
 const MODEL_VARIABLE: &str = "DESKHAND_FOR_MODEL";
-
-/// An entry of `settings.secrets`.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Named {
-    pub name: String,
-    /// It may go into fields that show their text.
-    pub any_field: bool,
-}
 
 pub fn value<'c>(caller: &'c Caller, name: &str) -> Option<&'c str> {
     caller.variable(&format!("{PREFIX}{name}")).or_else(|| caller.variable(name))
@@ -34,18 +26,18 @@ pub fn is_model(caller: &Caller) -> bool {
 }
 
 /// The secrets that a model may use.
-pub fn all(config: &Config, caller: &Caller) -> Vec<Named> {
+pub fn all(config: &Config, caller: &Caller) -> Vec<NamedSecret> {
     let mut all = config.secrets.clone();
     for name in caller.variables.keys().filter_map(|variable| without_prefix(variable)) {
         if all.iter().all(|known| !is_same(&known.name, name)) {
-            all.push(Named { name: name.to_owned(), any_field: false });
+            all.push(NamedSecret { name: name.to_owned(), any_field: false });
         }
     }
     all
 }
 
 /// The secrets that `text` asks for. The error is the same whether or not such a variable is set.
-pub fn asked_for(text: &str, config: &Config, caller: &Caller) -> Result<Vec<Named>> {
+pub fn asked_for(text: &str, config: &Config, caller: &Caller) -> Result<Vec<NamedSecret>> {
     let all = all(config, caller);
     let find = |name: &str| {
         all.iter().find(|known| is_same(&known.name, name)).cloned().ok_or_else(|| not_named(name, caller))

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use deskhand_base::text::is_variable_name;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Placeholder<'t> {
     pub range: Range<usize>,
@@ -19,11 +21,6 @@ pub fn placeholders(text: &str) -> impl Iterator<Item = Placeholder<'_>> {
             Some((kind, name)) => (kind.trim().eq_ignore_ascii_case("secret").then_some(true)?, name.trim()),
             None => (false, text[open + 2..close].trim()),
         };
-        is_name(name).then_some(Placeholder { range: open..close + 2, name, is_secret })
+        is_variable_name(name).then_some(Placeholder { range: open..close + 2, name, is_secret })
     })
-}
-
-pub fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
 }

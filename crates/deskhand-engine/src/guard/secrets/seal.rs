@@ -3,10 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use deskhand_os::files::private_options;
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use ring::rand::{SecureRandom, SystemRandom};
-
-use crate::files::private_options;
 
 const VERSION: u8 = 1;
 const KEY_BYTES: usize = 32;
@@ -73,7 +72,7 @@ fn load_key(folder: &Path) -> io::Result<Option<Vec<u8>>> {
 
 #[cfg(unix)]
 fn store_key(folder: &Path, key: &[u8]) -> io::Result<()> {
-    crate::files::write_atomically(&folder.join("key"), key)
+    deskhand_os::files::write_atomically(&folder.join("key"), key)
 }
 
 #[cfg(windows)]

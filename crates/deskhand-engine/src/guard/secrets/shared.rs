@@ -8,12 +8,12 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::{fs, io};
 
-use deskhand_model::backend::Backend;
+use deskhand_backend::Backend;
+use deskhand_os::files::write_atomically;
+use deskhand_os::lock;
 
 use super::{Secrets, seal};
-use crate::files::write_atomically;
 use crate::guard::lock_file::{check_private, create_folder};
-use crate::lock;
 
 /// A record that goes while it is read has been renamed, or replaced by a newer one.
 const LISTINGS: usize = 4;

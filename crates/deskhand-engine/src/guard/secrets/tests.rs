@@ -1,7 +1,8 @@
-use deskhand_model::Candidate;
+use deskhand_base::Candidate;
+use deskhand_protocol::results::Events;
+use deskhand_protocol::{ElementInfo, Output};
 
 use super::*;
-use crate::ElementInfo;
 
 fn masked(secret: &str, text: &str) -> String {
     let mut secrets = Secrets::default();
@@ -69,7 +70,7 @@ fn an_error_that_cuts_a_secret_keeps_none_of_it() {
     secrets.add("entry123");
     let text = format!("{} entry123", "x".repeat(196));
     let mut error = ErrorType::NotApplied
-        .because(format!("\"Add entry\" shows {}.", deskhand_model::text::excerpt(&text, 200)))
+        .because(format!("\"Add entry\" shows {}.", deskhand_base::text::excerpt(&text, 200)))
         .with_mismatch("Add entry", &text[..200]);
     secrets.mask_cuts(&mut error);
     assert!(
@@ -98,10 +99,16 @@ fn a_result_keeps_its_shape_however_short_the_secret() {
 fn a_digit_as_a_secret_leaves_an_event_its_time() {
     let mut secrets = Secrets::default();
     secrets.add("7");
-    let event =
-        |change: &str| crate::Event { id: 7, time: jiff::Timestamp::UNIX_EPOCH, change: change.into() };
-    let outcome = secrets.mask_outcome(Outcome { events: Some(vec![event("7")]), ..Outcome::default() });
-    assert_eq!(outcome.events, Some(vec![event(Element::MASK)]));
+    let event = |change: &str| deskhand_protocol::results::Event {
+        id: 7,
+        time: jiff::Timestamp::UNIX_EPOCH,
+        change: change.into(),
+    };
+    let outcome = secrets.mask_outcome(Outcome {
+        output: Some(Output::Events(Events { events: vec![event("7")] })),
+        ..Outcome::default()
+    });
+    assert_eq!(outcome.output, Some(Output::Events(Events { events: vec![event(Element::MASK)] })));
 }
 
 #[test]

@@ -2,7 +2,8 @@
 
 use std::time::Instant;
 
-use deskhand_model::{Error, ErrorType, Progress, Result, syntax, text};
+use deskhand_backend::Progress;
+use deskhand_base::{Error, ErrorType, Result, syntax, text};
 use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;

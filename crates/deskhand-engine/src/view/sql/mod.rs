@@ -5,7 +5,9 @@ mod database;
 mod tests;
 pub mod worker;
 
-use deskhand_model::{ErrorType, NodeId, Presence, Progress, Result, States, Tree, limits};
+use deskhand_backend::Progress;
+use deskhand_base::{ErrorType, Result, limits};
+use deskhand_tree::{NodeId, Presence, States, Tree};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

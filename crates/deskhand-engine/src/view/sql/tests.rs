@@ -1,7 +1,7 @@
 use std::time::Duration;
 
-use deskhand_model::Cancel;
-use deskhand_model::literal::tree;
+use deskhand_backend::Cancel;
+use deskhand_tree::literal::tree;
 
 use super::*;
 

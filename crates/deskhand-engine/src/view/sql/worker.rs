@@ -2,13 +2,14 @@
 //! so the query runs in a process that can be ended.
 
 use std::io::{self, Read, Write};
-use std::path::PathBuf;
-use std::process::{Child, Command, ExitCode, Stdio};
+use std::process::{Child, ExitCode, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use deskhand_model::{Cancel, Error, ErrorType, Progress, Result, limits, spawn};
+use deskhand_backend::{Cancel, Progress};
+use deskhand_base::{Error, ErrorType, Result, limits};
+use deskhand_os::spawn;
 
 use super::{Answer, Query, database};
 
@@ -57,16 +58,12 @@ pub(super) fn run(query: Query, progress: &Progress) -> Result<Answer> {
 }
 
 fn start() -> io::Result<Child> {
-    // This path stays the running program when an upgrade replaces its file.
-    let program =
-        if cfg!(target_os = "linux") { PathBuf::from("/proc/self/exe") } else { std::env::current_exe()? };
-    let mut command = Command::new(program);
-    #[cfg(windows)]
-    {
-        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
-    }
-    command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
+    deskhand_os::own_program()?
+        .arg(ARGUMENT)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
 }
 
 /// Past the limit the thread is left behind, and ends when SQLite next looks at the clock.

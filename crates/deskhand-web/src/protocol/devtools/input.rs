@@ -1,8 +1,8 @@
 //! Input as DevTools events, each of which must say which keys and buttons are held.
 
-use deskhand_model::Point;
-use deskhand_model::backend::Button;
-use deskhand_model::keys::Key;
+use deskhand_backend::Button;
+use deskhand_backend::keys::Key;
+use deskhand_base::Point;
 use serde_json::{Value, json};
 
 use crate::protocol::{Gesture, keys};

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use deskhand_model::Progress;
+use deskhand_backend::Progress;
 use serde_json::{Value, json};
 
 use super::channel::{Channel, Ends};

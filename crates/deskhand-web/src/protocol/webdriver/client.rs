@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use deskhand_model::backend::Incident;
+use deskhand_backend::Incident;
 use serde_json::{Value, json};
 
 use crate::hub::{Hub, browser_ended, crashed};

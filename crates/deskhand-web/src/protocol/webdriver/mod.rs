@@ -6,7 +6,8 @@ mod downloads;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use deskhand_model::{Progress, spawn};
+use deskhand_backend::Progress;
+use deskhand_os::spawn;
 use serde_json::{Value, json};
 
 use self::client::{Client, ELEMENT, Outcome};

@@ -1,5 +1,6 @@
-use deskhand_model::backend::Operation::{self, *};
-use deskhand_model::{ErrorType, Patterns as P, Result, Role};
+use deskhand_backend::Operation::{self, *};
+use deskhand_base::{ErrorType, Result, Role};
+use deskhand_tree::Patterns as P;
 use windows::Win32::UI::Accessibility::*;
 
 use super::fake_element::element;

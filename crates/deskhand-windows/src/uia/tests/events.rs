@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex};
 
-use deskhand_model::Role;
-use deskhand_model::backend::Change;
+use deskhand_backend::Change;
+use deskhand_base::Role;
 use windows::Win32::System::Variant::VARIANT;
 use windows::Win32::UI::Accessibility::*;
 

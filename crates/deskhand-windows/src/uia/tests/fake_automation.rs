@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use deskhand_model::Point;
+use deskhand_base::Point;
 use windows::Win32::Foundation::*;
 use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Variant::VARIANT;
@@ -61,7 +61,7 @@ impl IUIAutomation_Impl for FakeAutomation_Impl {
             let place = node.get(UIA_BoundingRectanglePropertyId).unwrap().rect();
             place.is_some_and(|place| place.contains(Point::new(point.x, point.y)))
         };
-        let elsewhere = || Node::new(deskhand_model::Role::Pane, "another application");
+        let elsewhere = || Node::new(deskhand_base::Role::Pane, "another application");
         cached(&self.top.find(&is_there).unwrap_or_else(elsewhere), request)
     }
 

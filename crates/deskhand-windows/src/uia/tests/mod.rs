@@ -28,8 +28,8 @@ mod reading;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{Cancel, NodeId, Progress};
+use deskhand_backend::{Cancel, Progress, Reach, Reading};
+use deskhand_tree::NodeId;
 use windows::Win32::UI::Accessibility::IUIAutomation;
 use windows::Win32::UI::WindowsAndMessaging::GetDesktopWindow;
 use windows::core::ComObject;

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
-use deskhand_model::{Patterns, Rect, Role};
+use deskhand_base::{Rect, Role};
+use deskhand_tree::Patterns;
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{HRESULT, Result};
 

@@ -1,8 +1,10 @@
 use std::time::Duration;
 
-use deskhand_model::backend::Direction::*;
-use deskhand_model::backend::Operation::{self, *};
-use deskhand_model::{Cancel, ErrorType, Patterns as P, Progress, Result, Role};
+use deskhand_backend::Direction::*;
+use deskhand_backend::Operation::{self, *};
+use deskhand_backend::{Cancel, Progress};
+use deskhand_base::{ErrorType, Result, Role};
+use deskhand_tree::Patterns as P;
 use windows::Win32::UI::Accessibility::*;
 
 use super::fake_element::element;
@@ -156,5 +158,5 @@ fn a_table_gives_its_size_headers_and_cells() {
     assert_eq!(grid::column_headers(&element, &call()).unwrap(), ["Item", "Price"]);
     let cells = bench.reader.grid_cells(bench.root, &[(2, 1), (3, 0), (u32::MAX, 0)], &call()).unwrap();
     assert_eq!(cells[1..], [None, None]);
-    assert_eq!(bench.read(cells[0].unwrap(), deskhand_model::backend::Reach::These)[0].element.name, "2,1");
+    assert_eq!(bench.read(cells[0].unwrap(), deskhand_backend::Reach::These)[0].element.name, "2,1");
 }

@@ -1,5 +1,6 @@
-use deskhand_model::backend::{Reach, Reading};
-use deskhand_model::{Children, Element, ErrorType, Patterns as P, Point, Range, Rect, Role, States, limits};
+use deskhand_backend::{Reach, Reading};
+use deskhand_base::{ErrorType, Point, Rect, Role, limits};
+use deskhand_tree::{Children, Element, Patterns as P, Range, States};
 use windows::Win32::UI::Accessibility::*;
 
 use super::node::PATTERN_IDS;

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use deskhand_engine::files::{regular_file, save};
-use deskhand_model::{Error, ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_os::files::{regular_file, save};
 
 #[derive(clap::Args)]
 pub struct Export {

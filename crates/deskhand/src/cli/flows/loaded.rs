@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use deskhand_base::text::{counted, fold, one_line, quote};
+use deskhand_base::{ErrorType, Result};
 use deskhand_flow::suite::{Entry, Shard, Shards, files};
 use deskhand_flow::{Flow, Inputs, Purpose};
-use deskhand_model::json::{Fault, Reading};
-use deskhand_model::text::{counted, fold, one_line, quote};
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_json::{Fault, Reading};
+use deskhand_os::Caller;
 use serde_json::json;
 
 use super::FlowArguments;

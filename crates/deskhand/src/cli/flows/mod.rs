@@ -9,13 +9,14 @@ mod run;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use deskhand_base::Result;
 use deskhand_flow::Purpose;
-use deskhand_model::{Caller, Result};
-
-use super::options::Options;
+use deskhand_os::Caller;
 use loaded::Sources;
 pub use reports::{ReportsArguments, reports};
 pub use run::{RunArguments, run};
+
+use super::options::Options;
 
 #[derive(clap::Args)]
 pub struct FlowArguments {

@@ -5,10 +5,10 @@ use std::io::{self, IsTerminal};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use deskhand_base::text::one_line;
+use deskhand_base::{Error, Result};
 use deskhand_flow::suite::{Attempt, Entry, Event, SuiteReport};
 use deskhand_flow::{Report, lines};
-use deskhand_model::text::one_line;
-use deskhand_model::{Error, Result};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 

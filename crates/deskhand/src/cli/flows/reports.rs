@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use deskhand_base::text::{counted, one_line};
+use deskhand_base::{ErrorType, Result};
 use deskhand_engine::Home;
 use deskhand_flow::prune::{self, Keep, Pruned};
 use deskhand_flow::store::{self, Listing, Stored, Summary};
 use deskhand_flow::suite::{self, files};
 use deskhand_flow::{html, junit, lines};
-use deskhand_model::text::{counted, one_line};
-use deskhand_model::{Caller, ErrorType, Result};
+use deskhand_os::Caller;
 use serde_json::json;
 
 use super::export::Export;

@@ -3,13 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use deskhand_agent::Desktop;
+use deskhand_backend::Cancel;
+use deskhand_base::text::one_line;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_client::{Signals, platform};
 use deskhand_engine::Home;
-use deskhand_engine::guard::config::Config;
+use deskhand_engine::config::Config;
 use deskhand_flow::suite::{self, Attempt, Entry, Finished, Plan, Saved, Shard, SuiteFolder, files};
 use deskhand_flow::{Pictures, Purpose, RunOptions, junit};
-use deskhand_model::text::one_line;
-use deskhand_model::{Caller, Cancel, Error, ErrorType, Result};
+use deskhand_os::Caller;
 
 use super::export::Export;
 use super::progress::{Audience, Narrator};
@@ -17,8 +19,6 @@ use super::{FlowArguments, Sources};
 use crate::cli::options::{Options, PrivateOptions};
 use crate::cli::output::{self, Format};
 use crate::cli::usage::at_least;
-use crate::signals::Signals;
-use crate::stage::Stage;
 
 #[derive(clap::Args)]
 pub struct RunArguments {
@@ -114,7 +114,7 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
     }
     let Some(entries) = loaded.entries() else { return loaded.print_verdict("run", format) };
     if arguments.jobs > 1 && entries.iter().any(|entry| entry.flow.needs_desktop()) {
-        Stage::check_parallel()?;
+        check_parallel()?;
     }
     loaded.complain();
     let home = Home::of(&caller);
@@ -188,14 +188,13 @@ impl Performer<'_> {
 
     fn perform(&self, attempt: &Attempt<'_>) -> Saved {
         let (flow, folder, cancel) = (attempt.entry.flow, &attempt.folder, &self.cancel);
-        let desktop = if self.arguments.is_private() { Desktop::Private } else { Desktop::Shared };
-        let home = self.arguments.private.home.as_deref();
-        let stage = match Stage::for_flow(flow, desktop, home, self.options.browser(), self.caller) {
-            Ok(stage) => stage,
+        let setup = self.arguments.private.setup(self.arguments.is_private(), self.options);
+        let connection = match setup.open_for_flow(self.caller, flow.needs_desktop()) {
+            Ok(connection) => connection,
             Err(error) => return attempt.give_up(cancel.check().err().unwrap_or(error)),
         };
         let options = RunOptions {
-            caller: &stage.caller,
+            caller: &connection.caller,
             cancel,
             target: self.options.target(),
             timeout_ms: self.options.timeout,
@@ -203,8 +202,17 @@ impl Performer<'_> {
             dry_run: self.options.dry_run,
         };
         let report =
-            deskhand_flow::run(flow, &stage.engine, &options, folder, &mut |step| attempt.on_step(step));
+            deskhand_flow::run(flow, &connection.engine, &options, folder, &mut |step| attempt.on_step(step));
         // Saved while the desktop is still up: a second Ctrl-C during its end must not cost the report.
         attempt.save(report)
     }
+}
+
+fn check_parallel() -> Result<()> {
+    if platform::has_private_desktops() {
+        return Ok(());
+    }
+    Err(ErrorType::NoDesktop
+        .because("--jobs above 1 is unavailable here: each job needs a private desktop, which exists only on Linux.")
+        .with_hint("Leave it out, or split the suite over several machines with --shard I/N."))
 }

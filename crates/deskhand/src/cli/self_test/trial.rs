@@ -5,11 +5,15 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use deskhand_engine::{
-    Command, Condition, Engine, OcrArea, Outcome, Request, RouteChoice, Session, Target, TextExtent,
+use deskhand_backend::{Button, Cancel, Check, CheckStatus, Direction, Progress};
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_client::Connection;
+use deskhand_engine::{Engine, Session};
+use deskhand_os::Caller;
+use deskhand_protocol::{
+    Command, Condition, Outcome, Request, RouteChoice, Target, TextExtent, results, verbs,
 };
-use deskhand_model::backend::{Button, Check, CheckStatus, Direction};
-use deskhand_model::{Caller, Cancel, Element, Error, ErrorType, Progress, Result};
+use deskhand_tree::Element;
 use deskhand_windows::test_window::TITLE;
 
 const TEXT: &str = "Grüße, 世界 🙂";
@@ -17,7 +21,7 @@ const STEP_TIME_MS: u64 = 15_000;
 
 pub fn run(cancel: Cancel, timeout_ms: Option<u64>) -> Result<Vec<Check>> {
     let caller = Caller::current();
-    let engine = crate::platform::connect(&caller)?;
+    let engine = Connection::shared(&caller)?.engine;
     // The window closes when its log goes with this folder, however the test ends.
     let folder = tempfile::tempdir().map_err(io_failure)?;
     let log = folder.path().join("window.log");
@@ -50,8 +54,8 @@ type Step = fn(&Trial) -> Result<String>;
 const STEPS: [(&str, CheckStatus, Step); 12] = [
     ("window", CheckStatus::Failed, |trial| {
         let has_title = Condition::WindowTitle { expected: TITLE.to_owned(), extent: TextExtent::Whole };
-        trial.send(Command::Wait(has_title))?;
-        trial.send(Command::Activate).map(|_| "opened and brought to the front".to_owned())
+        trial.send(Command::Wait(has_title.into()))?;
+        trial.send(verbs::Activate {}.into()).map(|_| "opened and brought to the front".to_owned())
     }),
     ("tree", CheckStatus::Failed, |trial| trial.shows("Text#Status", "Presses: 0")),
     ("click", CheckStatus::Failed, |trial| {
@@ -64,26 +68,26 @@ const STEPS: [(&str, CheckStatus, Step); 12] = [
     }),
     ("keys", CheckStatus::Failed, |trial| {
         let keys = "Ctrl+Shift+Home".to_owned();
-        trial.causes(Command::Press { selector: None, keys }, "key ctrl+shift+0x24 extended")
+        trial.causes(verbs::Press { keys, ..Default::default() }.into(), "key ctrl+shift+0x24 extended")
     }),
     ("password", CheckStatus::Failed, |trial| {
         trial.causes(fill("Edit#Password:", "xq7"), "Password = xq7")?;
         trial.shows("Edit#Password:", Element::MASK)
     }),
     ("check box", CheckStatus::Failed, |trial| {
-        trial.causes(Command::Check { selector: "CheckBox#Agree".to_owned() }, "Agree = true")
+        trial.causes(verbs::Check { selector: "CheckBox#Agree".to_owned() }.into(), "Agree = true")
     }),
     ("wheel", CheckStatus::Failed, |trial| {
         let selector = Some("Text#Status".to_owned());
         trial.causes(
-            Command::Scroll { selector, direction: Direction::Down, amount: 1 },
+            verbs::Scroll { selector, direction: Direction::Down, amount: 1 }.into(),
             "wheel vertical -120",
         )
     }),
     ("patterns", CheckStatus::Warning, |trial| {
         for (command, line) in [
             (click("Button#Press"), "pressed 2"),
-            (Command::Uncheck { selector: "CheckBox#Agree".to_owned() }, "Agree = false"),
+            (verbs::Uncheck { selector: "CheckBox#Agree".to_owned() }.into(), "Agree = false"),
             (fill("Edit#Name:", "set"), "Name = set"),
             (fill("Slider#Volume", "80"), "Volume = 80"),
         ] {
@@ -96,18 +100,17 @@ const STEPS: [(&str, CheckStatus, Step); 12] = [
     }),
     ("screenshot", CheckStatus::Failed, |trial| {
         let path = trial.log.with_extension("png");
-        trial.send(Command::Screenshot { selector: None, path: path.clone(), annotate: false })?;
+        trial.send(verbs::Screenshot { output: path.clone(), ..Default::default() }.into())?;
         Ok(format!("{} bytes of PNG", fs::metadata(path).map_err(io_failure)?.len()))
     }),
     ("OCR", CheckStatus::Warning, |trial| {
-        let text =
-            trial.send(Command::Ocr { area: OcrArea::Window, language: None })?.text.unwrap_or_default();
+        let text = trial.send(verbs::Ocr::default().into())?.take_result::<results::Recognized>()?.text;
         match text.contains("Agree") {
             true => Ok("read \"Agree\" from the pixels".to_owned()),
             false => Err(ErrorType::NoTextFound.because(format!("\"Agree\" is not in {text:?}."))),
         }
     }),
-    ("close", CheckStatus::Failed, |trial| trial.causes(Command::Close, "closed")),
+    ("close", CheckStatus::Failed, |trial| trial.causes(verbs::Close {}.into(), "closed")),
 ];
 
 struct Trial {
@@ -137,7 +140,7 @@ impl Trial {
             expected: text.to_owned(),
             extent: TextExtent::Whole,
         };
-        self.send(Command::Assert(holds)).map(|_| format!("{selector} reads \"{text}\""))
+        self.send(Command::Assert(holds.into())).map(|_| format!("{selector} reads \"{text}\""))
     }
 
     fn causes(&self, command: Command, line: &str) -> Result<String> {
@@ -160,11 +163,11 @@ impl Trial {
 }
 
 fn click(selector: &str) -> Command {
-    Command::Click { selector: selector.to_owned(), button: Button::Left, count: 1 }
+    verbs::Click { selector: selector.to_owned(), ..Default::default() }.into()
 }
 
 fn fill(selector: &str, text: &str) -> Command {
-    Command::Fill { selector: selector.to_owned(), text: text.to_owned() }
+    verbs::Fill { selector: selector.to_owned(), text: text.to_owned() }.into()
 }
 
 fn io_failure(cause: std::io::Error) -> Error {

@@ -1,261 +1,147 @@
-//! The subcommands that are one `Command` each.
+//! The subcommands that are one verb each, made from the verbs' definitions.
 
-mod command;
 mod csv;
 mod perform;
 mod render;
+mod stdin;
 
-use std::path::PathBuf;
+use clap::builder::PossibleValuesParser;
+use clap::error::ErrorKind;
+use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
+use deskhand_protocol::{Argument, Definition, Kind};
+pub use perform::perform;
+use serde_json::{Map, Value};
 
 use crate::cli::usage::at_least;
-use clap::ValueEnum;
-use deskhand_model::Rect;
-pub use perform::perform;
 
-const SELECTOR: &str =
-    "The element: a name (Save), a role and a name (Button#Save), or a ref from a snapshot (e12)";
-const TEXT: &str =
-    "The text. `-` reads standard input, and {{secret:NAME}} stands for that environment variable";
+const FOLLOW: &str = "follow";
 
-#[derive(clap::Subcommand)]
-pub enum Verb {
-    /// List the windows, topmost first
-    Windows,
-    /// List the running processes
-    Processes,
-    /// Start a program and wait for its window
-    Launch {
-        /// The program and its arguments, after `--`
-        #[arg(required = true, value_name = "PROGRAM")]
-        words: Vec<String>,
-    },
-    /// Open an address: with --browser as a web page, and else on the desktop
-    Navigate {
-        /// With its scheme, such as https: or file:
-        url: String,
-        /// On the desktop, the browser's program [default: the user's own]
-        #[arg(long, value_name = "PROGRAM", conflicts_with_all = ["browser", "headed"])]
-        program: Option<String>,
-    },
-    /// Bring the application to the front
-    Activate,
-    /// Ask the window to close, as its close button would
-    Close,
-
-    /// Print what is on screen, one element a line, each with a ref that names it
-    Snapshot {
-        /// Only this element and what is inside it
-        selector: Option<String>,
-        /// Every element, with its id and bounds, and no size limit
-        #[arg(long)]
-        all: bool,
-        /// Only what changed since the last snapshot or action
-        #[arg(long, conflicts_with_all = ["all", "selector"])]
-        diff: bool,
-        /// Read the whole application again, instead of only what has changed
-        #[arg(long)]
-        fresh: bool,
-        /// The most characters to print [default: 24000]
-        #[arg(long, value_name = "N", value_parser = at_least::<u32>(100), allow_negative_numbers = true)]
-        max_chars: Option<u32>,
-    },
-    /// List the elements that match, each with a selector that picks it alone
-    Find(Element),
-    /// Print all of an element's text
-    Text(Element),
-    /// Print a table or a grid as CSV
-    Table {
-        #[arg(help = SELECTOR)]
-        selector: String,
-        /// Only these cells, such as A1:C20
-        #[arg(long)]
-        range: Option<String>,
-    },
-    /// Query the tree, as the table `elements`, with read-only SQL, and print CSV
-    Sql {
-        /// One SELECT. The columns are id, parent_id, depth, role, name, value, automation_id, label, enabled, offscreen, x, y, w, h, ref and states
-        query: String,
-    },
-    /// Print the application's recent changes
-    Events {
-        /// Only those after the one with this number, waiting for the first
-        #[arg(long, value_name = "N")]
-        after: Option<u64>,
-        /// Keep printing them as they come
-        #[arg(short, long)]
-        follow: bool,
-    },
-    /// List accessibility faults, and exit 1 if there are any
-    ///
-    /// Those are controls with no name, controls that no key reaches, and repeated ids.
-    A11yCheck,
-    /// Save a PNG of an element, a window or, with no application, the desktop
-    Screenshot {
-        /// Only this element
-        selector: Option<String>,
-        /// The file to write
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
-        /// Draw each control's ref on it
-        #[arg(long)]
-        annotate: bool,
-    },
-    /// Read the text in a window's pixels
-    Ocr(Ocr),
-    /// Ask the vision model in the config where something is. It is sent a picture
-    Locate {
-        /// What it looks like, such as "the red circle"
-        description: String,
-    },
-    /// Wait until something is there, is gone or shows a text
-    Wait(Until),
-    /// Check the same things, and on failure give the reason instead of `timeout`
-    Assert(Until),
-
-    /// Click an element
-    Click {
-        #[arg(help = SELECTOR)]
-        selector: String,
-        /// With the secondary button
-        #[arg(long)]
-        right: bool,
-        /// With the middle button
-        #[arg(long, conflicts_with = "right")]
-        middle: bool,
-        /// Twice
-        #[arg(long)]
-        double: bool,
-    },
-    /// Move the pointer onto an element
-    Hover(Element),
-    /// Give an element the keyboard focus
-    Focus(Element),
-    /// Tick a check box, or press a toggle in, unless it already is
-    Check(Element),
-    /// Clear a check box or a toggle, unless it already is
-    Uncheck(Element),
-    /// Open a tree item, a section or a drop-down list
-    Expand(Element),
-    /// Close a tree item, a section or a drop-down list
-    Collapse(Element),
-    /// Scroll until an element is on screen, also where rows are made as they come into view
-    Reveal(Element),
-    /// Replace the value of a field, a slider or a spinner
-    Fill {
-        #[arg(help = SELECTOR)]
-        selector: String,
-        #[arg(help = TEXT, allow_negative_numbers = true)]
-        text: String,
-    },
-    /// Type text at the caret
-    Type {
-        #[arg(help = TEXT, allow_negative_numbers = true)]
-        text: String,
-        /// Focus this element first
-        #[arg(long, value_name = "SELECTOR")]
-        into: Option<String>,
-    },
-    /// Press keys, such as "Tab, Tab, Ctrl+S"
-    Press {
-        /// Commas separate presses, and + joins keys. Besides characters: Ctrl, Alt, Shift, Win, Enter, Tab, Escape, Space, Backspace, Delete, Up, Home, PageUp, F1 and the like
-        keys: String,
-        /// Focus this element first
-        #[arg(long, value_name = "SELECTOR")]
-        into: Option<String>,
-    },
-    /// Choose an option of a drop-down, a list, a set of tabs or a radio group
-    Select {
-        #[arg(help = SELECTOR)]
-        selector: String,
-        /// The option, as it is shown
-        #[arg(allow_negative_numbers = true)]
-        option: String,
-    },
-    /// Choose a menu item by its path, such as "File > Save As"
-    Menu {
-        /// The names from the menu bar down, with > between them
-        path: String,
-    },
-    /// Turn the wheel over an element, or over the window
-    Scroll {
-        /// The way that the view moves through the content
-        #[arg(ignore_case = true)]
-        direction: Way,
-        /// The element to scroll [default: the window]
-        selector: Option<String>,
-        /// How many notches
-        #[arg(long, value_name = "N", default_value_t = 3, value_parser = at_least::<u32>(1), allow_negative_numbers = true)]
-        amount: u32,
-    },
-    /// Drag one element onto another
-    Drag {
-        /// The selector of what is dragged
-        from: String,
-        /// The selector of where it is dropped
-        to: String,
-    },
+pub struct Verb {
+    definition: &'static Definition,
+    arguments: Map<String, Value>,
+    /// `events --follow`, which only the command line has.
+    follows: bool,
 }
 
-#[derive(clap::Args)]
-pub struct Element {
-    #[arg(help = SELECTOR)]
-    selector: String,
-}
-
-#[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("subject").required(true).args(["selector", "title", "process"]))]
-#[command(group = clap::ArgGroup::new("words").args(["text", "title"]))]
-pub struct Until {
-    #[arg(help = SELECTOR)]
-    selector: Option<String>,
-    /// Nothing matches the selector. For a window that closes, give one such as "Window#Save As"
-    #[arg(long, conflicts_with_all = ["text", "title", "process"])]
-    gone: bool,
-    /// Its value, or else its name, holds this text in any case
-    #[arg(long, conflicts_with = "process", allow_negative_numbers = true)]
-    text: Option<String>,
-    /// A window's title holds this text in any case
-    #[arg(long, value_name = "TEXT")]
-    title: Option<String>,
-    /// The text or the title must be the whole of it
-    #[arg(long, requires = "words")]
-    exact: bool,
-    /// A process of this name runs
-    #[arg(long, value_name = "NAME")]
-    process: Option<String>,
-}
-
-#[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("area").args(["selector", "region", "monitor", "status"]))]
-pub struct Ocr {
-    /// Only this element
-    selector: Option<String>,
-    /// A part of the desktop, in pixels
-    #[arg(long, value_name = "X,Y,WIDTH,HEIGHT", value_parser = region, allow_hyphen_values = true)]
-    region: Option<Rect>,
-    /// A whole monitor, counted from 0
-    #[arg(long, value_name = "N")]
-    monitor: Option<usize>,
-    /// The language, by the engine's own tag [default: the user's own]
-    #[arg(long, value_name = "TAG")]
-    language: Option<String>,
-    /// Say which engines and languages are installed
-    #[arg(long)]
-    status: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Way {
-    Up,
-    Down,
-    Left,
-    Right,
-}
-
-fn region(text: &str) -> Result<Rect, &'static str> {
-    let numbers: Result<Vec<i32>, _> = text.split(',').map(|number| number.trim().parse()).collect();
-    match numbers.as_deref() {
-        Ok(&[x, y, width, height]) if width > 0 && height > 0 => Ok(Rect::new(x, y, width, height)),
-        _ => Err("a region is four whole numbers with a width and a height above 0, such as 0,0,800,600"),
+impl clap::Subcommand for Verb {
+    fn augment_subcommands(command: Command) -> Command {
+        command.subcommands(Definition::all().map(subcommand))
     }
+
+    fn augment_subcommands_for_update(command: Command) -> Command {
+        Self::augment_subcommands(command)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        Definition::named(name).is_some()
+    }
+}
+
+impl clap::FromArgMatches for Verb {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let named = matches.subcommand().and_then(|(name, own)| Some((Definition::named(name)?, own)));
+        let (definition, matches) = named.ok_or_else(|| clap::Error::new(ErrorKind::InvalidSubcommand))?;
+        let given = |argument: &Argument| Some((argument.name.clone(), value(argument, matches)?));
+        let follows = matches!(matches.try_get_one(FOLLOW), Ok(Some(true)));
+        Ok(Self { definition, arguments: definition.arguments.iter().filter_map(given).collect(), follows })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|verb| *self = verb)
+    }
+}
+
+fn subcommand(verb: &'static Definition) -> Command {
+    let long_about = (!verb.details.is_empty()).then(|| format!("{}\n\n{}", verb.about, verb.details));
+    let mut command = Command::new(verb.name).about(&verb.about);
+    command = long_about.into_iter().fold(command, Command::long_about);
+    for argument in &verb.arguments {
+        let (name, shorthands) = (&argument.name, argument.shorthands.iter());
+        let mut own = option(argument).conflicts_with_all(argument.excludes);
+        if !argument.needs.is_empty() {
+            let group = format!("{name} needs");
+            own = own.requires(&group);
+            command = command.group(ArgGroup::new(group).args(argument.needs).multiple(true));
+        }
+        command = command.arg(own).args(shorthands.clone().map(|it| flag(it.name).help(it.help)));
+        if !argument.shorthands.is_empty() {
+            command = command
+                .group(ArgGroup::new(format!("{name} values")).arg(name).args(shorthands.map(|it| it.name)));
+        }
+    }
+    if !verb.one_of.is_empty() {
+        command = command.group(ArgGroup::new("subject").args(verb.one_of).required(true));
+    }
+    match verb.name {
+        "events" => command.arg(flag(FOLLOW).short('f').help("Keep printing them as they come")),
+        "navigate" => command.mut_arg("program", |program| program.conflicts_with_all(["browser", "headed"])),
+        _ => command,
+    }
+}
+
+fn flag(name: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue)
+}
+
+fn option(argument: &'static Argument) -> Arg {
+    let Argument { name, help, default, .. } = argument;
+    let help = match (argument.kind, default) {
+        (Kind::Typed, _) => format!("{help}, and `-` reads standard input"),
+        (_, Value::Number(number)) => format!("{help} [default: {number}]"),
+        (_, Value::String(word)) => format!("{help} [default: {word}]"),
+        _ => help.clone(),
+    };
+    let arg = Arg::new(name).long(argument.option.as_deref()).short(argument.short).help(help);
+    let valued = arg
+        .clone()
+        .required(argument.required)
+        .value_name(placeholder(argument))
+        .allow_negative_numbers(true);
+    match argument.kind {
+        Kind::Flag => arg.action(ArgAction::SetTrue),
+        Kind::Count(least, _) => valued.value_parser(at_least(least)),
+        Kind::Choice(names) => valued.value_parser(PossibleValuesParser::new(names)).ignore_case(true),
+        Kind::Words => valued.num_args(1..),
+        Kind::Region => valued.allow_hyphen_values(true),
+        _ => valued,
+    }
+}
+
+fn placeholder(argument: &Argument) -> String {
+    match argument.kind {
+        Kind::Count(..) => "N".to_owned(),
+        Kind::File => "FILE".to_owned(),
+        _ => argument.name.to_uppercase(),
+    }
+}
+
+fn value(argument: &Argument, matches: &ArgMatches) -> Option<Value> {
+    let name = &argument.name;
+    if let Some(shorthand) = argument.shorthands.iter().find(|it| matches.get_flag(it.name)) {
+        return Some(shorthand.value.clone());
+    }
+    Some(match argument.kind {
+        Kind::Flag => matches.get_flag(name).into(),
+        Kind::Count(..) => Value::from(*matches.get_one::<u32>(name)?),
+        Kind::Choice(_) => matches.get_one::<String>(name)?.to_lowercase().into(),
+        Kind::Words => matches.get_many::<String>(name)?.map(String::as_str).collect(),
+        _ => matches.get_one::<String>(name)?.as_str().into(),
+    })
+}
+
+/// Such as `scroll DIRECTION [SELECTOR] [--amount N]`.
+pub fn synopsis(verb: &Definition) -> String {
+    let mut words = vec![verb.name.to_owned()];
+    for argument in &verb.arguments {
+        let word = match (&argument.option, argument.kind) {
+            _ if !argument.shorthands.is_empty() => {
+                argument.shorthands.iter().map(|it| format!("--{}", it.name)).collect::<Vec<_>>().join("|")
+            }
+            (Some(option), Kind::Flag) => format!("--{option}"),
+            (Some(option), _) => format!("--{option} {}", placeholder(argument)),
+            (None, _) => placeholder(argument),
+        };
+        words.push(if argument.required { word } else { format!("[{word}]") });
+    }
+    words.join(" ")
 }

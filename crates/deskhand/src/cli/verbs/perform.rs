@@ -3,20 +3,29 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use deskhand_engine::{Command, Outcome, Request};
-use deskhand_model::{Caller, ErrorType, Result, text};
+use deskhand_base::{ErrorType, Result, text};
+use deskhand_client::daemon::client;
+use deskhand_os::Caller;
+use deskhand_protocol::{Command, Kind, Outcome, Request, results, verbs};
 
-use super::{Verb, render};
+use super::{Verb, render, stdin};
 use crate::cli::options::Options;
 use crate::cli::output::{self, Format, Reader};
-use crate::daemon::client;
 
 /// Signals keep their usual effect: this process ends, and the daemon cancels its request.
 pub fn perform(verb: Verb, options: &Options) -> Result<ExitCode> {
-    let follows = matches!(verb, Verb::Events { follow: true, .. });
+    let Verb { definition, mut arguments, follows } = verb;
+    let typed = definition.arguments.iter().find(|argument| argument.kind == Kind::Typed);
+    let piped = typed.and_then(|typed| arguments.get_mut(&typed.name)).filter(|text| *text == "-");
     // What comes through standard input may be anyone's text.
-    let expand_secrets = matches!(&verb, Verb::Fill { text, .. } | Verb::Type { text, .. } if text != "-");
-    let request = Request { expand_secrets, ..options.request(verb.into_command()?) };
+    let expand_secrets = piped.is_none();
+    if let Some(text) = piped {
+        *text = stdin::read()?.into();
+    }
+    let command = definition.command(arguments)?;
+    // The engine checks it too, but a typing error is told without any desktop.
+    command.check()?;
+    let request = Request { expand_secrets, ..options.defaults().request(command) };
     let caller = Caller::current();
     if follows {
         return follow(request, &caller, options.format());
@@ -26,9 +35,7 @@ pub fn perform(verb: Verb, options: &Options) -> Result<ExitCode> {
         print(&request, &outcome)?;
     }
     // As text, the list says it all.
-    if request.command == Command::A11yCheck {
-        outcome.fail_on_findings();
-    }
+    outcome.fail_on_findings();
     if options.format() == Format::Json {
         output::print_json(&outcome)?;
     }
@@ -60,14 +67,14 @@ fn print(request: &Request, outcome: &Outcome) -> Result<()> {
 fn follow(mut request: Request, caller: &Caller, format: Format) -> Result<ExitCode> {
     // A short timeout would make this a busy loop.
     request.timeout_ms = request.timeout_ms.max(1_000);
-    let mut last = if let Command::Events { after: Some(after) } = request.command { after } else { 0 };
+    let mut last = if let Command::Events(events) = &request.command { events.after.unwrap_or(0) } else { 0 };
     loop {
-        let outcome = client::execute(&request, caller)?;
-        if let Some(error) = outcome.error.filter(|error| !error.is(ErrorType::Timeout)) {
-            return Err(error);
-        }
-        for event in outcome.events.unwrap_or_default() {
-            last = event.id;
+        let events = match client::execute(&request, caller)?.take_result() {
+            Err(error) if error.is(ErrorType::Timeout) => results::Events::default(),
+            other => other?,
+        };
+        for event in events.events {
+            last = event.id as u32;
             let reader = match format {
                 Format::Json => output::print_json(&event)?,
                 Format::Text => output::print(&render::event(&event))?,
@@ -76,6 +83,6 @@ fn follow(mut request: Request, caller: &Caller, format: Format) -> Result<ExitC
                 return Ok(ExitCode::SUCCESS);
             }
         }
-        request.command = Command::Events { after: Some(last) };
+        request.command = verbs::Events { after: Some(last) }.into();
     }
 }

@@ -2,9 +2,11 @@
 
 use std::borrow::Cow;
 
-use deskhand_engine::{Command, Effect, ElementInfo, Event, Outcome, Request, Route, WindowInfo};
-use deskhand_model::backend::WindowKind;
-use deskhand_model::{shown, text};
+use deskhand_backend::WindowKind;
+use deskhand_base::text;
+use deskhand_protocol::results::{Event, Findings, Recognized, Rows, Text};
+use deskhand_protocol::{Effect, ElementInfo, Outcome, Output, Request, Route, WindowInfo};
+use deskhand_tree::shown;
 use serde_json::Value;
 
 /// These go without saying.
@@ -16,32 +18,29 @@ pub fn lines(request: &Request, outcome: &Outcome) -> Vec<String> {
     if outcome.error.is_some() {
         return changes.collect();
     }
-    match &request.command {
-        Command::Windows => outcome.windows.iter().flatten().map(window).collect(),
-        Command::Processes => outcome
-            .processes
-            .iter()
-            .flatten()
-            .map(|process| format!("{} {}", process.pid, word(&process.name)))
-            .collect(),
-        Command::Find { .. } => outcome.elements.iter().flatten().map(found).collect(),
-        Command::Table { .. } | Command::Sql { .. } => {
-            let columns =
-                outcome.columns.iter().flatten().map(|name| Value::from(name.as_str())).collect::<Vec<_>>();
-            let header = Some(&columns).filter(|columns| !columns.is_empty());
-            header.into_iter().chain(outcome.rows.iter().flatten()).map(|row| super::csv::row(row)).collect()
+    match &outcome.output {
+        _ if request.command.condition().is_some() => vec![subject(outcome).unwrap_or_else(|| "ok".into())],
+        Some(Output::Windows(listed)) => listed.windows.iter().map(window).collect(),
+        Some(Output::Processes(listed)) => {
+            listed.processes.iter().map(|it| format!("{} {}", it.pid, word(&it.name))).collect()
         }
-        Command::Events { .. } => outcome.events.iter().flatten().map(event).collect(),
-        Command::Screenshot { .. } => outcome.path.iter().map(|path| path.display().to_string()).collect(),
-        Command::Locate { .. } => (outcome.click_point.zip(outcome.confidence).iter())
+        Some(Output::Elements(listed)) => listed.elements.iter().map(found).collect(),
+        Some(Output::Rows(Rows { columns, rows })) => {
+            let columns: Vec<_> = columns.iter().map(|name| Value::from(name.as_str())).collect();
+            let header = Some(&columns).filter(|columns| !columns.is_empty());
+            header.into_iter().chain(rows).map(|row| super::csv::row(row)).collect()
+        }
+        Some(Output::Events(listed)) => listed.events.iter().map(event).collect(),
+        Some(Output::Picture(saved)) => vec![saved.path.display().to_string()],
+        Some(
+            Output::Text(Text { text })
+            | Output::Findings(Findings { text, .. })
+            | Output::Recognized(Recognized { text, .. }),
+        ) => vec![text.clone()],
+        None if request.command.only_reads() => (outcome.click_point.zip(outcome.confidence).iter())
             .map(|(point, confidence)| format!("{},{} confidence={confidence}", point.x, point.y))
             .collect(),
-        Command::Wait(_) | Command::Assert(_) => vec![subject(outcome).unwrap_or_else(|| "ok".into())],
-        reading if reading.only_reads() => match &outcome.text {
-            Some(text) => vec![text.clone()],
-            None => changes.collect(),
-        },
-        _ => std::iter::once(action(request, outcome)).chain(changes).chain(downloads(outcome)).collect(),
+        None => std::iter::once(action(request, outcome)).chain(changes).chain(downloads(outcome)).collect(),
     }
 }
 

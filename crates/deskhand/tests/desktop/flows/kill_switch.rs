@@ -1,9 +1,9 @@
 //! `deskhand stop` and the hotkey.
 
+use deskhand_backend::Input;
+use deskhand_backend::keys::parse_chords;
 use deskhand_engine::Home;
 use deskhand_engine::guard::kill_switch::{self, HotkeyStatus};
-use deskhand_model::backend::Input;
-use deskhand_model::keys::parse_chords;
 
 use super::*;
 use crate::harness::{eventually, signal};

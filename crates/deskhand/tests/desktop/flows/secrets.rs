@@ -32,7 +32,7 @@ fn a_secret_is_masked_wherever_it_comes_back() {
     let run = Run::of(command(&desktop, &with(on_pad(steps), "stopOnFailure", false)).env("TOKEN", SECRET))
         .exits(1);
     app.await_line(&format!("saved {SECRET}|||False"));
-    assert_eq!(run.json()["steps"][4]["found"], deskhand_model::Element::MASK);
+    assert_eq!(run.json()["steps"][4]["found"], deskhand_tree::Element::MASK);
     assert_kept(&desktop, &[run]);
 }
 

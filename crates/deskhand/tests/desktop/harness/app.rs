@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use deskhand_model::backend::{Window, WindowKind, Windows};
+use deskhand_backend::{Window, WindowKind, Windows};
 
 use super::{Desktop, within_patience};
 

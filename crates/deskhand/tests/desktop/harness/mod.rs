@@ -14,9 +14,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use deskhand_backend::{Cancel, Progress, Window, WindowKind, Windows};
 use deskhand_linux::{Display, PrivateDesktop};
-use deskhand_model::backend::{Window, WindowKind, Windows};
-use deskhand_model::{Caller, Cancel, Progress};
+use deskhand_os::Caller;
 use serde_json::Value;
 use tempfile::TempDir;
 

@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::process::Stdio;
 
+use deskhand_backend::Windows;
+use deskhand_base::ErrorType;
 use deskhand_engine::guard::input_lock;
-use deskhand_model::ErrorType;
-use deskhand_model::backend::Windows;
 use deskhand_watch::{Answer, Confirmation, answer, watchers};
 use serde_json::json;
 

@@ -49,7 +49,7 @@ impl Scene {
 
     fn write_config(&self, text: &str) {
         fs::create_dir_all(self.home().state()).unwrap();
-        deskhand_engine::files::write_atomically(&self.home().config_file(), text.as_bytes()).unwrap();
+        deskhand_os::files::write_atomically(&self.home().config_file(), text.as_bytes()).unwrap();
     }
 
     fn watch(&self, args: &[&str]) -> Watch {

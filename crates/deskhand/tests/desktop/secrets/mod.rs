@@ -13,7 +13,7 @@ use crate::harness::{App, Desktop, TIMEOUT};
 
 const PASSWORD: &str = "entry123";
 const TOKEN: &str = "tok-2024-Zq8unlikely7731";
-const MASK: &str = deskhand_model::Element::MASK;
+const MASK: &str = deskhand_tree::Element::MASK;
 /// For a check that is meant to fail, once the application has been seen to answer.
 const BRIEFLY: &str = "300";
 

@@ -143,7 +143,7 @@ fn what_a_field_keeps_of_it_is_masked_too() {
 fn a_long_value_that_is_cut_inside_it_keeps_none_of_it() {
     let desktop = Desktop::start();
     let app = form(&desktop);
-    let padding = "x".repeat(deskhand_model::limits::VALUE_CHARS - 5);
+    let padding = "x".repeat(deskhand_base::limits::VALUE_CHARS - 5);
     let text = json!({"action": "text", "selector": "Edit#User"});
     let report =
         flow(&desktop, &app, json!([fill("User", &format!("{padding}{{{{secret:TOKEN}}}} end")), text]));

@@ -135,7 +135,7 @@ fn pictures_and_later_flows_keep_what_is_private() {
         let run = Run::of(command.env_remove("DESKHAND_DESKTOP")).exits(1);
         let step = |at: usize| run.json()["reports"][at]["steps"][0].clone();
         assert_eq!([0, 1, 2].map(|at| step(at)["picture"].is_object()), expected, "{choice}");
-        assert_eq!(step(1)["output"]["text"], deskhand_model::Element::MASK);
+        assert_eq!(step(1)["output"]["text"], deskhand_tree::Element::MASK);
         assert!(!run.to_string().contains("hunter2"), "{run}");
     }
     for (choice, is_pictured) in [("auto", true), ("none", false)] {

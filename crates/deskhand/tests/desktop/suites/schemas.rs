@@ -1,7 +1,7 @@
 //! The schemas are current, real files satisfy them, and they say what the readers do.
 
 use deskhand_flow::{Inputs, Purpose};
-use deskhand_model::json::Fault;
+use deskhand_json::Fault;
 
 use super::*;
 
@@ -119,7 +119,7 @@ fn each_type_range_and_choice_is_the_readers() {
     let flow = |action| {
         let step = json!({"action": action, "assertions": [{"type": "window_title", "expected": "A"}]});
         let typed = json!({"typedSelector": {"kind": "playwright_role", "value": "button"}});
-        [step.clone(), deskhand_model::json::schema::merged(step, typed)]
+        [step.clone(), deskhand_json::schema::merged(step, typed)]
             .map(|step| json!({"backend": "web", "steps": [step]}))
     };
     let flows: Vec<_> = deskhand_flow::action_names().flat_map(flow).collect();

@@ -1,0 +1,226 @@
+use std::sync::Arc;
+
+use deskhand_base::{Error, ErrorType, Point, Rect, Result};
+use deskhand_tree::{Children, Detail, Element, NodeId};
+use serde::Deserialize;
+
+use crate::{Direction, Progress};
+
+/// One application's accessibility tree.
+///
+/// A call about an element that is gone is `element_stale`, except in `read`. What the element or the platform
+/// cannot do is `pattern_not_supported`, and promises that nothing was sent.
+pub trait Accessibility: Send + Sync {
+    /// Its windows now, pop-ups and dialogs included, unless they hang under another root.
+    fn roots(&self, progress: &Progress) -> Result<Vec<NodeId>>;
+
+    /// Reads `ids` from the application in bulk, leaving out those that are gone. It may give more detail than
+    /// was asked for, and further elements that came at no cost.
+    fn read(&self, ids: &[NodeId], detail: Detail, reach: Reach, progress: &Progress)
+    -> Result<Vec<Reading>>;
+
+    /// One element as it is at this moment, for a backend whose `read` answers from its last `flush_changes`.
+    fn read_now(&self, id: NodeId, progress: &Progress) -> Result<Option<Reading>> {
+        let readings = self.read(&[id], Detail::Full, Reach::These, progress)?;
+        Ok(readings.into_iter().find(|reading| reading.id == id))
+    }
+
+    /// Of these elements, which were not drawn when they were last read, those that are worth reading again.
+    fn maybe_drawn(&self, ids: &[NodeId], _progress: &Progress) -> Result<Vec<NodeId>> {
+        Ok(ids.to_vec())
+    }
+
+    /// Returns once the changes that the application has announced so far have reached the sink.
+    fn flush_changes(&self, progress: &Progress) -> Result<()>;
+
+    /// How far the reported changes can be relied on.
+    fn watch(&self) -> Watch;
+
+    /// Whether it was woken a moment ago and has yet to fill its tree.
+    fn is_waking(&self) -> bool {
+        false
+    }
+
+    /// The engine has dropped these, so what is kept about them can go.
+    fn forget(&self, ids: &[NodeId]);
+
+    /// The platform's own identity of an element, for results.
+    fn runtime_id(&self, id: NodeId) -> Vec<i64>;
+
+    /// The element of `root`'s window that would get a click at `point`, then its ancestors, nearest first.
+    fn element_at(&self, root: NodeId, point: Point, progress: &Progress) -> Result<Vec<NodeId>>;
+
+    /// All of an element's text or value, masked for a password. `None` if it has neither.
+    fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>>;
+
+    /// An element's own text around its selection or caret, with a password's parts masked. `None` if the caret is
+    /// elsewhere, or the application does not say exactly where it is.
+    fn selection(&self, _id: NodeId, _progress: &Progress) -> Result<Option<TextSelection>> {
+        Ok(None)
+    }
+
+    /// The element that last took the focus, in the window of `near`. It may be one that no container lists, such as
+    /// the editor that a grid opens over a cell, and then the caller forgets it afterwards.
+    fn last_focused(&self, _near: NodeId, _progress: &Progress) -> Result<Option<NodeId>> {
+        Ok(None)
+    }
+
+    /// Asks the application to do it, with no pointer or keys. It returns once the request is delivered, even
+    /// if the application then blocks in a dialog. Success does not prove an effect.
+    fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()>;
+
+    /// This and the rest are for containers that hold more than they list.
+    fn grid_size(&self, _grid: NodeId, _progress: &Progress) -> Result<GridSize> {
+        Err(lists_all())
+    }
+
+    /// The cells at these (row, column) places, counted from 0, whether in view or not.
+    fn grid_cells(
+        &self,
+        _grid: NodeId,
+        _places: &[(u32, u32)],
+        _progress: &Progress,
+    ) -> Result<Vec<Option<NodeId>>> {
+        Err(lists_all())
+    }
+
+    fn column_headers(&self, _grid: NodeId, _progress: &Progress) -> Result<Vec<String>> {
+        Err(lists_all())
+    }
+
+    /// Asks a virtual container for the item of this name, and makes it real.
+    fn find_item(&self, _container: NodeId, _name: &str, _progress: &Progress) -> Result<Option<NodeId>> {
+        Err(lists_all())
+    }
+
+    /// Every item of a virtual container in order, in view or not, without scrolling it. `pattern_not_supported`
+    /// too if there are over `most`.
+    fn all_items(&self, _container: NodeId, _most: usize, _progress: &Progress) -> Result<Vec<NodeId>> {
+        Err(lists_all())
+    }
+
+    /// How far a virtual container is scrolled down.
+    fn scroll_position(&self, _container: NodeId, _progress: &Progress) -> Result<ScrollPosition> {
+        Err(lists_all())
+    }
+
+    /// Scrolls it to this `ScrollPosition::offset`, with no animation. Its rows may follow later.
+    fn set_scroll_offset(&self, _container: NodeId, _offset: f64, _progress: &Progress) -> Result<()> {
+        Err(lists_all())
+    }
+}
+
+fn lists_all() -> Error {
+    ErrorType::PatternNotSupported.because("The element has no rows but those in the tree.")
+}
+
+/// What the engine will ask for next, so that a backend can fetch it in one request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    These,
+    /// Everything under them too.
+    Descendants,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reading {
+    pub id: NodeId,
+    pub element: Element,
+    pub detail: Detail,
+    pub children: Vec<NodeId>,
+    pub listed: Children,
+}
+
+/// Something to read again. Reporting too much only costs time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Change {
+    /// Its properties or its list of children.
+    Element(NodeId),
+    /// It and what is on screen under it.
+    Subtree(NodeId),
+    /// These pixels of one of the application's windows were drawn anew.
+    Painted(Rect),
+    /// A window opened, closed, moved or was renamed.
+    Windows,
+    /// Something changed, in an element that the backend cannot name.
+    Unknown,
+}
+
+/// Called on a backend's thread. It returns at once.
+pub type ChangeSink = Arc<dyn Fn(Change) + Send + Sync>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watch {
+    /// Events, and repainting to reveal what they omit.
+    EventsAndPaint,
+    /// Events, which toolkits sometimes omit.
+    Events,
+    /// Nothing reliable: every look reads the application.
+    Nothing,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Operation {
+    /// The default action, as a click would cause.
+    Invoke,
+    Toggle,
+    /// Makes an item the selected one in its container.
+    Select,
+    Expand,
+    Collapse,
+    Focus,
+    ScrollIntoView,
+    SetText(String),
+    /// Inserts at the end, and keeps the text and formatting that are there.
+    AppendText(String),
+    /// Selects the element's own text and nothing else.
+    SelectText,
+    /// Puts the caret after the element's text, with nothing selected.
+    MoveCaretToEnd,
+    SetNumber(f64),
+    /// Scrolls a container by about as much as this many notches of a wheel.
+    Scroll(Direction, u32),
+}
+
+/// Three texts and no offsets, because toolkits count characters differently.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct TextSelection {
+    pub before: String,
+    /// Empty for a caret.
+    pub selected: String,
+    pub after: String,
+}
+
+impl TextSelection {
+    /// A caret after `text`.
+    pub fn at_end_of(text: &str) -> Self {
+        Self { before: text.to_owned(), ..Self::default() }
+    }
+
+    /// The whole text, with `text` in place of the selection.
+    pub fn replaced_by(&self, text: &str) -> String {
+        [&self.before, text, &self.after].concat()
+    }
+
+    #[must_use]
+    pub fn map(self, change: impl Fn(&str) -> String) -> Self {
+        Self { before: change(&self.before), selected: change(&self.selected), after: change(&self.after) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GridSize {
+    pub rows: u32,
+    pub columns: u32,
+}
+
+/// In the surface's pixels.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ScrollPosition {
+    /// 0 with the first row at the top of `view`.
+    pub offset: f64,
+    /// The offset with the last row at the bottom.
+    pub end: f64,
+    /// The area through which the rows show.
+    pub view: Rect,
+}

@@ -1,0 +1,89 @@
+use std::path::{Path, PathBuf};
+
+use deskhand_base::Result;
+use deskhand_os::Caller;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub trait Processes: Send + Sync {
+    /// Those of this desktop, and those of none.
+    fn list(&self) -> Result<Vec<Process>>;
+
+    /// `None` once it has ended.
+    fn get(&self, pid: u32) -> Option<Process>;
+
+    /// Call it while the process runs, to learn later how it ended. A browser reports its crashes by itself.
+    fn watch(&self, _process: &Process) -> Option<Box<dyn ProcessWatch>> {
+        None
+    }
+
+    /// Where the caller's shell would find `program`. `invalid_parameter`, with a hint, if nowhere.
+    fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf>;
+
+    /// Starts it with accessibility on and with none of this process's pipes. It outlives deskhand.
+    fn launch(&self, launch: &Launch<'_>) -> Result<Box<dyn Launched>>;
+
+    /// The program and leading arguments that open an address in the default browser.
+    fn url_opener(&self) -> (String, Vec<String>);
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Process {
+    pub pid: u32,
+    pub parent_pid: u32,
+    /// The program's file name, without `.exe`. For a script, the script's and not its interpreter's.
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<PathBuf>,
+    /// In the platform's own units. With `pid`, which is reused, it names one process for good.
+    #[serde(rename = "startToken")]
+    pub start_time: u64,
+}
+
+/// Whether `wanted` is the program `name`, in any letter case, with or without `.exe`.
+pub fn same_program(wanted: &str, name: &str) -> bool {
+    let plain = |name: &str| {
+        let name = name.trim().to_lowercase();
+        name.strip_suffix(".exe").map(str::to_owned).unwrap_or(name)
+    };
+    !name.is_empty() && plain(wanted) == plain(name)
+}
+
+pub struct Launch<'a> {
+    /// From `Processes::locate`.
+    pub program: &'a Path,
+    pub args: &'a [String],
+    pub caller: &'a Caller,
+}
+
+/// A started program. Dropping this leaves it running, and leaves no zombie when it ends.
+pub trait Launched: Send {
+    fn pid(&self) -> u32;
+
+    /// Its exit status once it has ended; 128 plus the number for a signal.
+    fn exit_status(&mut self) -> Option<i32>;
+
+    /// The last of its standard error.
+    fn error_output(&self) -> String;
+}
+
+pub trait ProcessWatch: Send {
+    /// `None` while it runs.
+    fn exit(&self) -> Option<Exit>;
+
+    /// The last of its standard error, if deskhand launched it.
+    fn error_output(&self) -> String;
+}
+
+/// How a process ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Status(i32),
+    /// By a signal from outside, such as `signal 15 (SIGTERM)`.
+    Killed(String),
+    /// By a fault of its own, such as `signal 11 (SIGSEGV)` or `exception 0xC0000005`.
+    Fault(String),
+    /// The system told only its parent.
+    Unknown,
+}

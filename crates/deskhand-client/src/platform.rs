@@ -1,0 +1,37 @@
+//! The choice of platform: one line for each.
+
+use deskhand_backend::Launch;
+use deskhand_base::Result;
+#[cfg(target_os = "linux")]
+pub(crate) use deskhand_linux::PLATFORM;
+use deskhand_os::Caller;
+#[cfg(windows)]
+pub(crate) use deskhand_windows::PLATFORM;
+
+/// The lines of `deskhand doctor`.
+pub fn checks(caller: &Caller) -> Vec<deskhand_backend::Check> {
+    (PLATFORM.checks)(caller)
+}
+
+pub fn has_private_desktops() -> bool {
+    PLATFORM.private_desktop.is_some()
+}
+
+/// Shows deskhand's own panel in the person's browser. Not by `navigate`, which the kill switch refuses just when the
+/// panel is wanted for a reset.
+pub fn open_link(link: String, caller: &Caller) -> Result<()> {
+    let backend = (PLATFORM.connect)(caller)?;
+    let processes = backend.processes();
+    let (program, mut args) = processes.url_opener();
+    args.push(link);
+    processes.launch(&Launch { program: &processes.locate(&program, caller)?, args: &args, caller }).map(drop)
+}
+
+#[cfg(windows)]
+pub use deskhand_windows::make_private;
+
+/// Takes away every other user's right to a folder.
+#[cfg(unix)]
+pub fn make_private(folder: &std::path::Path) -> std::io::Result<()> {
+    std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))
+}

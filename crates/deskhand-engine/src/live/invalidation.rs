@@ -1,0 +1,57 @@
+//! Decides what a look must read again: what events name, and what toolkits change without one.
+
+use deskhand_backend::Watch;
+use deskhand_base::Rect;
+use deskhand_tree::{NodeId, Presence};
+
+use super::inbox::Pending;
+use super::{LiveTree, Scope, Trust};
+
+/// Each look also reads this many of the elements on screen in turn. That finds a change that came with neither
+/// an event nor a repaint.
+const AUDITED: usize = 16;
+
+impl LiveTree {
+    /// Adds to `stale`, and tells whether the list of windows is suspect too.
+    pub(super) fn mark_suspects(&mut self, pending: Pending, scope: Scope, trust: Trust) -> bool {
+        if trust == Trust::Nothing {
+            self.stale.extend(self.tree.iter().map(|(id, _)| id));
+            self.layout_moved = false;
+            return true;
+        }
+        self.stale.extend(pending.elements);
+        for top in pending.subtrees {
+            let shown =
+                self.tree.subtree(top).filter(|(id, node)| *id == top || node.presence == Presence::OnScreen);
+            self.stale.extend(shown.map(|(id, _)| id));
+        }
+        if scope == Scope::All && std::mem::take(&mut self.layout_moved) {
+            let away = self.tree.iter().filter(|(_, node)| node.presence == Presence::ScrolledAway);
+            self.stale.extend(away.map(|(id, _)| id));
+        }
+
+        let shown: Vec<(NodeId, Option<Rect>)> = self.on_screen().collect();
+        let sees_paint = self.source.watch() == Watch::EventsAndPaint;
+        if trust == Trust::OffScreen || pending.unknown || !sees_paint {
+            self.stale.extend(shown.iter().map(|(id, _)| *id));
+            return true;
+        }
+        if !pending.painted.is_empty() {
+            let is_painted =
+                |area: Rect| pending.painted.iter().any(|painted| painted.intersection(area).is_some());
+            let painted = shown.iter().filter(|(_, area)| area.is_none_or(is_painted));
+            self.stale.extend(painted.map(|(id, _)| *id));
+        }
+        self.audit_cursor %= shown.len().max(1);
+        let audited = shown.iter().cycle().skip(self.audit_cursor).take(AUDITED.min(shown.len()));
+        self.stale.extend(audited.map(|(id, _)| *id));
+        self.audit_cursor += AUDITED;
+        // A window is announced before it has its place, and painted after.
+        let is_unplaced = |root: &NodeId| {
+            self.tree
+                .get(*root)
+                .is_none_or(|node| node.presence == Presence::OnScreen && node.element.window.is_none())
+        };
+        pending.windows || self.roots.is_empty() || self.roots.iter().any(is_unplaced)
+    }
+}

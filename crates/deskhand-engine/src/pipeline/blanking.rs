@@ -1,0 +1,79 @@
+//! Blacks out what shows a secret in a picture.
+
+use deskhand_backend::{Image, Window};
+use deskhand_base::{Rect, Result, Role};
+use deskhand_os::lock;
+use deskhand_tree::{Node, States};
+
+use super::masking::{fully_masked, pool_secrets};
+use super::{Driver, Job};
+use crate::live::{Scope, Trust};
+
+const BLACK: [u8; 4] = [0, 0, 0, 255];
+
+/// What a picture is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Viewer {
+    /// It is saved or sent.
+    Anyone,
+    /// OCR, which may look for a secret that the command spells out.
+    Command,
+}
+
+/// No live tree may be on loan.
+pub fn blank_secrets(job: &Job<'_>, image: &mut Image, viewer: Viewer) -> Result<()> {
+    let mut windows = job.backend.windows().list()?;
+    windows.retain(|window| !window.minimized && window.bounds.intersection(image.area).is_some());
+    let mut pids: Vec<u32> = windows.iter().map(|window| window.pid).collect();
+    pids.sort_unstable();
+    pids.dedup();
+    let current = job.session.borrow().current.as_ref().map(|current| current.process.pid);
+    let given = job.engine.shared_secrets.among(&pids);
+    for pid in pids.into_iter().filter(|pid| given.contains(pid) || current == Some(*pid)) {
+        let own: Vec<&Window> = windows.iter().filter(|window| window.pid == pid).collect();
+        let Some(process) = job.backend.processes().get(pid).filter(|it| job.config.allows(it)) else {
+            continue;
+        };
+        let driver = Driver::new(job, job.engine.application(&process), own[0].clone(), Vec::new());
+        secret_areas(&driver, &own, viewer).into_iter().for_each(|area| image.fill(area, BLACK));
+    }
+    Ok(())
+}
+
+fn secret_areas(driver: &Driver<'_>, windows: &[&Window], viewer: Viewer) -> Vec<Rect> {
+    let is_being_typed =
+        driver.job.engine.shared_secrets.given_to(driver.application.process.pid).is_being_typed;
+    pool_secrets(driver);
+    let secrets = driver.job.session.borrow().all_secrets();
+    if secrets.is_empty() {
+        return Vec::new();
+    }
+    let titled = windows.iter().filter(|window| secrets.mask(&window.title) != window.title);
+    let mut areas: Vec<Rect> = titled.map(|window| title_bar(window)).collect();
+    let Ok(mut live) = driver.borrow() else { return areas };
+    // A frozen application still shows what it last did.
+    let _ = driver.refresh(&mut live, Scope::OnScreen, Trust::Changes);
+    let tree = match viewer {
+        Viewer::Anyone => fully_masked(driver, live.tree()),
+        Viewer::Command => std::borrow::Cow::Borrowed(live.tree()),
+    };
+    // To a model, a field whose text the application shows on request is still a password field.
+    let blanks_passwords = driver.job.is_for_model() && !lock(&driver.application.secrets).is_empty();
+    let shows_secret = |node: &Node| {
+        let element = &node.element;
+        let is_container = matches!(element.role, Role::Window | Role::Document | Role::Pane)
+            && !node.children.is_empty()
+            && element.value.is_none();
+        match element.is(States::PASSWORD) {
+            true => blanks_passwords && element.is_masked(),
+            false if is_being_typed && element.is(States::FOCUSED | States::EDITABLE) => true,
+            false => !is_container && element.is_masked(),
+        }
+    };
+    areas.extend(tree.iter().filter(|(_, node)| shows_secret(node)).filter_map(|(_, node)| node.visible));
+    areas
+}
+
+fn title_bar(window: &Window) -> Rect {
+    Rect { height: (window.client.y - window.bounds.y).max(0), ..window.bounds }
+}

@@ -1,0 +1,73 @@
+//! Captures pixels, with what the guards hide left out.
+
+use deskhand_backend::{Capabilities, Image, Window};
+use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_tree::selector::Locator;
+
+use super::actionable::examine;
+use super::blanking::{Viewer, blank_secrets};
+use super::resolve::finder_for;
+use super::{Attempt, Driver, Job, Need};
+
+/// What stands in a picture for that which may not be shown.
+pub const GREY: [u8; 4] = [128, 128, 128, 255];
+
+pub fn desktop_area(job: &Job<'_>) -> Result<Rect> {
+    let monitors = job.backend.windows().monitors()?;
+    Ok(monitors.iter().map(|monitor| monitor.bounds).reduce(Rect::union).unwrap_or_default())
+}
+
+/// What the screen shows there. Under an allowlist, all but the windows of allowed processes is blank.
+pub fn capture_screen(job: &Job<'_>, area: Rect) -> Result<Image> {
+    let mut image = job.backend.capture()?.screen(area)?;
+    if job.config.has_allowlist() {
+        keep_only(&mut image, &job.backend.windows().list()?, |window| job.may_read(window), GREY);
+    }
+    blank_secrets(job, &mut image, Viewer::Anyone)?;
+    Ok(image)
+}
+
+/// An element's part of the screen, or that of all the target's windows.
+pub fn area_of(driver: &Driver<'_>, locator: Option<&Locator>) -> Attempt<Rect> {
+    if let Some(locator) = locator {
+        return driver.until(|turn| {
+            let spot = examine(driver, &finder_for(driver, locator), Need::Exists, turn)?;
+            spot.visible.ok_or_else(|| {
+                spot.not_yet(ErrorType::ElementCovered, "is not on screen", "Scroll to it with `reveal`.")
+            })
+        });
+    }
+    let shown = driver.windows()?.into_iter().filter(|window| !window.minimized).map(|window| window.bounds);
+    let minimised = || {
+        ErrorType::ElementCovered
+            .because("The application is minimised.")
+            .with_hint("Show it with `activate`.")
+    };
+    Ok(shown.reduce(Rect::union).ok_or_else(minimised)?)
+}
+
+pub fn capture_own(driver: &Driver<'_>, area: Rect) -> Result<Image> {
+    let mut image = capture_screen(driver.job, area)?;
+    if driver.job.session.borrow().pictures_only_target && driver.job.has(Capabilities::SHARED_SCREEN) {
+        let is_own = |window: &Window| window.pid == driver.application.process.pid;
+        keep_only(&mut image, &driver.job.backend.windows().list()?, is_own, GREY);
+    }
+    Ok(image)
+}
+
+/// What a click opens or closes may hide its element, so a report's picture is taken just before it.
+pub fn picture_aim(driver: &Driver<'_>, target: Rect) {
+    if driver.job.session.borrow().pictures_aims {
+        let image = area_of(driver, None).ok().and_then(|area| capture_own(driver, area).ok());
+        driver.job.session.borrow_mut().aim_picture = image.map(|image| (image, target));
+    }
+}
+
+/// Blanks every pixel whose topmost window is not one to keep. `windows` are topmost first.
+pub fn keep_only(image: &mut Image, windows: &[Window], keep: impl Fn(&Window) -> bool, blank: [u8; 4]) {
+    let seen = image.clone();
+    image.fill(seen.area, blank);
+    for window in windows.iter().rev().filter(|window| !window.minimized) {
+        if keep(window) { image.paste(&seen, window.bounds) } else { image.fill(window.bounds, blank) }
+    }
+}

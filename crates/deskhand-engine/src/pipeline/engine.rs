@@ -1,0 +1,261 @@
+//! The entry to the pipeline, and what it keeps between commands.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, Once, OnceLock};
+use std::time::Duration;
+
+use deskhand_backend::keys::Key;
+use deskhand_backend::{About, Backend, Cancel, Capabilities, LogLevel, Process, Progress, Window, millis};
+use deskhand_base::{Error, Result};
+use deskhand_os::{Caller, lock};
+use deskhand_protocol::{Diagnostics, Outcome, Request};
+
+use super::browsers::Browsers;
+use super::secret_entry::finish_secret_entry;
+use super::session::Meanings;
+use super::{Attempt, Halt, Job, SecretUse, Session};
+use crate::config::{Config, Home};
+use crate::guard::hotkey::HotkeyOwner;
+use crate::guard::registry::Registration;
+use crate::guard::secrets::named;
+use crate::guard::secrets::shared::SharedSecrets;
+use crate::guard::{input_lock, kill_switch};
+use crate::live::application::Application;
+use crate::live::lifetime::Lifetime;
+use crate::live::refs::Numbers;
+use crate::timeline;
+
+const REMEMBERED_WINDOWS: usize = 128;
+
+/// Holds the live trees of one desktop. Any number of threads may run commands on it.
+pub struct Engine {
+    pub(crate) backend: Arc<dyn Backend>,
+    pub(crate) numbers: Mutex<Numbers>,
+    applications: Mutex<Vec<Arc<Application>>>,
+    /// Windows that commands have met, so that a wait for something to go can tell a closed one from a typo.
+    driven: Mutex<VecDeque<(Window, Arc<Lifetime>)>>,
+    /// The program that each name has meant to any session, so that no title takes its place.
+    pub(crate) meanings: Mutex<Meanings>,
+    hotkey: OnceLock<HotkeyOwner>,
+    registrations: Mutex<Vec<Registration>>,
+    recovery: Once,
+    pub(crate) browsers: Arc<Browsers>,
+    pub(crate) shared_secrets: Arc<SharedSecrets>,
+}
+
+impl Engine {
+    pub fn new(backend: Arc<dyn Backend>) -> Self {
+        Self {
+            shared_secrets: Arc::new(SharedSecrets::new(backend.clone())),
+            backend,
+            numbers: Mutex::default(),
+            applications: Mutex::default(),
+            driven: Mutex::default(),
+            meanings: Mutex::default(),
+            hotkey: OnceLock::new(),
+            registrations: Mutex::default(),
+            recovery: Once::new(),
+            browsers: Arc::default(),
+        }
+    }
+
+    pub fn about(&self) -> About {
+        self.backend.about()
+    }
+
+    pub fn shortcut_key(&self) -> Key {
+        self.backend.shortcut_key()
+    }
+
+    pub fn desktop_is_alive(&self) -> bool {
+        self.backend.windows().monitors().is_ok()
+    }
+
+    /// Like `run_job`, for work whose answer is no `Outcome`. `request` is the command that it counts as.
+    pub(crate) fn inquire<T>(
+        &self,
+        request: &Request,
+        session: &mut Session,
+        work: impl FnOnce(&Job<'_>) -> Attempt<T>,
+    ) -> Result<T> {
+        let mut answer = None;
+        let outcome = self.run_job(request, session, |job| {
+            work(job).map(|found| answer = Some(found)).or_else(Halt::into_result)
+        });
+        answer.ok_or_else(|| outcome.error.unwrap_or_else(|| Error::bug("A dry run has no answer.")))
+    }
+
+    /// Gives `work` a job with the guards in place, and makes an outcome of what it reports.
+    pub(crate) fn run_job(
+        &self,
+        request: &Request,
+        session: &mut Session,
+        work: impl FnOnce(&Job<'_>) -> Result<()>,
+    ) -> Outcome {
+        self.register(&session.caller);
+        let home = Home::of(&session.caller);
+        let mut progress = Progress::new(Duration::from_millis(request.timeout_ms), session.cancel.clone());
+        if session.stops_reads || !request.command.only_reads() {
+            let home = home.clone();
+            progress = progress.with_tripwire(move || kill_switch::check(&home));
+        }
+        let outcome =
+            RefCell::new(Outcome { action: request.command.verb().to_owned(), ..Outcome::default() });
+        let lent =
+            RefCell::new(std::mem::replace(session, Session::new(Caller::default(), Cancel::default())));
+        let secret_use = SecretUse::default();
+        let ran = self.run(request, &lent, home, &progress, (&outcome, &secret_use), work);
+        *session = lent.into_inner();
+        let mut outcome = outcome.into_inner();
+        if let Err(error) = ran {
+            progress.log_error(&error);
+            outcome.error = Some(error);
+        }
+        if let Some(notice) = self.hotkey.get().and_then(HotkeyOwner::take_notice) {
+            progress.warn(notice);
+        }
+        outcome.success = outcome.error.is_none();
+        outcome.dry_run = request.dry_run;
+        let call_log = progress.call_log();
+        let warnings = call_log.iter().filter(|entry| entry.level == LogLevel::Warning);
+        outcome.warnings = warnings.map(|entry| entry.message.clone()).collect();
+        let duration_ms = millis(progress.elapsed());
+        outcome.diagnostics = Diagnostics { duration_ms, call_log, ..outcome.diagnostics };
+        let is_current = |known: &&Arc<Application>| {
+            session.current.as_ref().is_some_and(|current| is_same(&known.process, &current.process))
+        };
+        let application = lock(&self.applications).iter().find(is_current).cloned();
+        application.inspect(|application| self.pool_secrets(application, session));
+        secret_use.mask_outcome(request, session, outcome)
+    }
+
+    fn run(
+        &self,
+        request: &Request,
+        session: &RefCell<Session>,
+        home: Home,
+        progress: &Progress,
+        (outcome, secret_use): (&RefCell<Outcome>, &SecretUse),
+        work: impl FnOnce(&Job<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let config = session.borrow().config.clone().map_or_else(|| Config::load(&home), Ok)?;
+        config.warnings.iter().for_each(|warning| progress.warn(warning.to_string()));
+        if named::is_model(&session.borrow().caller) {
+            let withheld = named::withheld(&config, &session.borrow().caller);
+            session.borrow_mut().withheld.add_all(&withheld);
+        }
+        self.hold_hotkey(&session.borrow().caller, &config);
+        if !request.dry_run {
+            self.recovery.call_once(|| self.recover_input());
+        }
+        progress.check()?;
+        self.drop_ended();
+        let (backend, progress) = (&*self.backend, progress.clone());
+        let job = Job {
+            engine: self,
+            backend,
+            request,
+            home,
+            config,
+            progress,
+            session,
+            outcome,
+            lifetime: RefCell::default(),
+            has_noted_action: Cell::default(),
+            secret_use,
+        };
+        let ran = work(&job);
+        finish_secret_entry(&job);
+        ran
+    }
+
+    /// A button that a killed deskhand left down is in a person's way too, so this does not wait for an action.
+    /// Each action tries again, and reports a failure.
+    fn recover_input(&self) {
+        if let Ok(input) = self.backend.input()
+            && let Some(_lock) = input_lock::try_acquire(&self.backend.about().display)
+        {
+            let _ = input.restore();
+        }
+    }
+
+    /// From now on, a stop on the caller's desktop reaches the caller's home.
+    pub fn register(&self, caller: &Caller) {
+        let mut registrations = lock(&self.registrations);
+        if !registrations.iter().any(|known| known.covers(caller)) {
+            registrations.extend(Registration::new(caller));
+        }
+    }
+
+    pub(crate) fn hold_hotkey(&self, caller: &Caller, config: &Config) {
+        if self.hotkey.get().is_none()
+            && self.backend.capabilities().contains(Capabilities::SHARED_SCREEN)
+            && self.desktop_is_alive()
+        {
+            self.hotkey.get_or_init(|| HotkeyOwner::start(self.backend.clone(), caller.clone(), config));
+        }
+    }
+
+    pub(crate) fn application(&self, process: &Process) -> Arc<Application> {
+        let mut applications = lock(&self.applications);
+        if let Some(known) = applications.iter().find(|known| is_same(&known.process, process)) {
+            return known.clone();
+        }
+        let application = Arc::new(Application::new(process.clone()));
+        applications.push(application.clone());
+        application
+    }
+
+    pub(crate) fn owner_of_ref(&self, number: u64) -> Option<Process> {
+        let applications = lock(&self.applications).clone();
+        let owner = applications.iter().find(|application| lock(&application.refs).holds(number));
+        owner.map(|application| application.process.clone())
+    }
+
+    pub(crate) fn is_running(&self, process: &Process) -> bool {
+        self.backend.processes().get(process.pid).is_some_and(|now| is_same(&now, process))
+    }
+
+    pub(crate) fn remember(&self, window: &Window, process: &Process) -> Arc<Lifetime> {
+        let mut driven = lock(&self.driven);
+        let known =
+            driven.iter().map(|(_, known)| known).find(|known| is_same(&known.process, process)).cloned();
+        let lifetime = known.unwrap_or_else(|| {
+            Arc::new(Lifetime::new(process.clone(), self.backend.processes().watch(process)))
+        });
+        driven.retain(|(known, _)| (known.id, &known.title) != (window.id, &window.title));
+        driven.push_front((window.clone(), lifetime.clone()));
+        driven.truncate(REMEMBERED_WINDOWS);
+        lifetime
+    }
+
+    /// The application of the latest such window.
+    pub(crate) fn last_driven(&self, is_meant: impl Fn(&Window, &Process) -> bool) -> Option<Arc<Lifetime>> {
+        let driven = lock(&self.driven);
+        driven.iter().find(|(window, known)| is_meant(window, &known.process)).map(|(_, known)| known.clone())
+    }
+
+    pub(crate) fn lifetimes(&self) -> Vec<Arc<Lifetime>> {
+        let mut all: Vec<_> = lock(&self.driven).iter().map(|(_, lifetime)| lifetime.clone()).collect();
+        all.sort_by_key(Arc::as_ptr);
+        all.dedup_by_key(|lifetime| Arc::as_ptr(lifetime));
+        all
+    }
+
+    fn drop_ended(&self) {
+        lock(&self.applications).retain(|known| self.is_running(&known.process));
+    }
+}
+
+impl Drop for Engine {
+    /// A program that uses the library may end right after.
+    fn drop(&mut self) {
+        timeline::flush();
+        self.shared_secrets.prune();
+    }
+}
+
+pub(crate) fn is_same(one: &Process, other: &Process) -> bool {
+    (one.pid, one.start_time) == (other.pid, other.start_time)
+}

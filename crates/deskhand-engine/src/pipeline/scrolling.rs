@@ -1,0 +1,108 @@
+//! One step of scrolling, and the wait for its effect.
+
+use std::time::Duration;
+
+use deskhand_backend::{Direction, Operation};
+use deskhand_base::{ErrorType, Rect, Role};
+use deskhand_tree::{NodeId, Patterns, Presence, Tree};
+
+use super::input::acquire_input;
+use super::{Attempt, Driver, Halt, Spot, points_in};
+use crate::live::{Scope, Trust};
+
+/// What has not moved by then is at its end. Browsers tell of a scroll up to half a second late.
+const MOVE_TIME: Duration = Duration::from_millis(900);
+/// Smooth scrolling has ended when nothing has moved for this long.
+const REST_TIME: Duration = Duration::from_millis(40);
+
+/// What a container shows, and where.
+pub type Picture = Vec<(String, Option<Rect>)>;
+
+/// Tells whether anything moved.
+pub fn scroll_step(driver: &Driver<'_>, area: &Spot, direction: Direction, notches: u32) -> Attempt<bool> {
+    let before = scroll_state(driver, area.id, Trust::Changes)?;
+    // Asking disturbs nothing, where a wheel changes a slider that comes under the pointer.
+    if driver.try_operation(area, &Operation::Scroll(direction, notches))?
+        && await_move(driver, area.id, &before)?
+    {
+        return Ok(true);
+    }
+    if driver.job.in_background() && driver.job.has_sent() {
+        return Ok(false);
+    }
+    turn_wheel(driver, area, direction, notches)?;
+    await_move(driver, area.id, &before)
+}
+
+pub fn turn_wheel(driver: &Driver<'_>, area: &Spot, direction: Direction, notches: u32) -> Attempt<()> {
+    let (hands, aim) = driver.until(|_| {
+        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+        let visible = live.tree().get(area.id).and_then(|node| node.visible);
+        let visible = visible
+            .ok_or_else(|| area.not_yet(ErrorType::ElementCovered, "is not visible", "Show it first."))?;
+        let point = points_in(visible)
+            .find(|point| !takes_wheel(live.tree(), area.id, *point))
+            .unwrap_or(visible.center());
+        drop(live);
+        let hands = acquire_input(driver)?;
+        let aim = hands.aim_wheel(area, point)?;
+        Ok((hands, aim))
+    })?;
+    hands.wheel(&aim, direction, notches)
+}
+
+pub fn await_move(driver: &Driver<'_>, top: NodeId, before: &Picture) -> Attempt<bool> {
+    let moved = driver.until_by(&driver.progress.with_timeout(MOVE_TIME), |turn| {
+        let now = scroll_state(driver, top, turn.trust().max(Trust::OffScreen))?;
+        if now == *before {
+            Err(Halt::NotYet(ErrorType::ScrollExhausted.because("Nothing has moved.")))
+        } else {
+            Ok(now)
+        }
+    });
+    let mut last = match moved {
+        Err(halt) if halt.is(ErrorType::ScrollExhausted) => return Ok(false),
+        other => other?,
+    };
+    let resting = driver.progress.with_timeout(MOVE_TIME);
+    let area = driver.borrow()?.tree().get(top).and_then(|node| node.visible).unwrap_or_default();
+    while !resting.is_overdue() {
+        driver.progress.pause(REST_TIME)?;
+        let now = scroll_state(driver, top, Trust::Changes)?;
+        if now == last
+            && (driver.application.inbox.unpainted_for(area) >= REST_TIME
+                || resting.remaining() < MOVE_TIME / 2)
+        {
+            break;
+        }
+        last = now;
+    }
+    Ok(true)
+}
+
+pub fn scroll_state(driver: &Driver<'_>, top: NodeId, trust: Trust) -> Attempt<Picture> {
+    let live = driver.look(Scope::OnScreen, trust)?;
+    let shown = live
+        .tree()
+        .subtree(top)
+        .filter(|(_, node)| node.presence == Presence::OnScreen && node.element.role != Role::ProgressBar);
+    let mark = |(_, node): (NodeId, &deskhand_tree::Node)| match node.element.range {
+        Some(range) => (range.current.to_string(), None),
+        None => (node.element.name.clone(), node.element.bounds),
+    };
+    Ok(shown.map(mark).collect())
+}
+
+/// The nearest scroller around an element, with the scroll bars beside it.
+pub fn surroundings(tree: &Tree, id: NodeId) -> NodeId {
+    let scroller = tree.lineage(id).find(|(_, node)| node.element.supports(Patterns::Scroll));
+    scroller.map_or_else(|| tree.root_of(id), |(scroller, node)| node.parent.unwrap_or(scroller))
+}
+
+/// Whether a control at that point, or another scroller, would take the wheel for itself.
+fn takes_wheel(tree: &Tree, area: NodeId, point: deskhand_base::Point) -> bool {
+    tree.subtree(area).skip(1).any(|(_, node)| {
+        matches!(node.element.role, Role::Slider | Role::Spinner | Role::ComboBox | Role::TabItem)
+            && node.visible.is_some_and(|visible| visible.contains(point))
+    })
+}

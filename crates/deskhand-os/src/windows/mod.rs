@@ -1,0 +1,30 @@
+//! Windows.
+#![allow(unsafe_code, reason = "every call into Windows is unsafe")]
+
+mod pipes;
+mod process_group;
+
+use std::io;
+use std::os::windows::process::CommandExt;
+use std::path::Path;
+use std::process::Command;
+
+pub use pipes::make_inheritable;
+pub use process_group::ProcessGroup;
+use windows::Win32::System::Threading::CREATE_NO_WINDOW;
+
+/// A command for this very program, with no console window.
+pub fn own_program() -> io::Result<Command> {
+    let mut command = Command::new(std::env::current_exe()?);
+    command.creation_flags(CREATE_NO_WINDOW.0);
+    Ok(command)
+}
+
+/// Windows shows no user's command line to another, so a link in one stays secret and needs no such check.
+pub fn is_another_user(_port: u16, _peer: u16) -> bool {
+    false
+}
+
+pub(crate) fn is_descriptor(_path: &Path) -> bool {
+    false
+}

@@ -1,0 +1,53 @@
+// The inspector's buttons, made from the definitions of the verbs.
+
+import { ask } from "../api.js";
+
+/**
+ * @typedef {object} Argument
+ * @property {string} name
+ * @property {string | { choice?: string[] }} kind
+ * @property {boolean} required
+ * @property {{ name: string, value: unknown }[]} shorthands
+ */
+
+/** @typedef {{ name: string, action: string, access: string, pattern: string | null, arguments: Argument[] }} Definition */
+
+/**
+ * @typedef {object} Verb One button.
+ * @property {string} label
+ * @property {Definition} definition
+ * @property {string} element The argument for the selected element.
+ * @property {Record<string, unknown>} fixed The arguments that the button stands for.
+ * @property {Argument} [typed] The argument for the text, if it takes one.
+ */
+
+/** @returns {Promise<Verb[]>} */
+export async function loadVerbs() {
+  /** @type {Definition[]} */
+  const definitions = await ask("verbs");
+  return definitions.filter(({ access }) => access === "changes").flatMap(buttonsOf);
+}
+
+/**
+ * @param {Definition} definition
+ * @returns {Verb[]}
+ */
+function buttonsOf(definition) {
+  const { name, arguments: all } = definition;
+  const element = all.find(({ kind }) => kind === "selector");
+  const [needed, ...more] = all.filter((argument) => argument.required && argument !== element);
+  if (!element || more.length > 0) return [];
+  const plain = { label: capitalised(name), definition, element: element.name, fixed: {} };
+  if (needed && typeof needed.kind === "object" && needed.kind.choice) {
+    return needed.kind.choice.map((value) => ({ ...plain, label: `${plain.label} ${value}`, fixed: { [needed.name]: value } }));
+  }
+  const variants = all.flatMap((argument) =>
+    argument.shorthands.map((it) => ({ label: `${capitalised(it.name)}-${name}`, fixed: { [argument.name]: it.value } })),
+  );
+  return [plain, ...variants].map((variant) => ({ ...plain, ...variant, typed: needed }));
+}
+
+/** @param {string} word */
+function capitalised(word) {
+  return word.charAt(0).toUpperCase() + word.slice(1);
+}

@@ -1,0 +1,222 @@
+//! One argument of a verb, as front ends need to know it.
+
+use std::path::PathBuf;
+
+use deskhand_backend::keys::parse_chords;
+use deskhand_backend::{Button, Direction};
+use deskhand_base::{ErrorType, Result};
+use deskhand_tree::cell::CellRange;
+use deskhand_tree::selector::Locator;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::parse;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Kind {
+    Text,
+    /// Text that picks something out, such as an option.
+    Name,
+    /// Text to type, which may be empty and may be a password.
+    Typed,
+    /// Text to look for. It may be empty only if `exact` is set.
+    Expected,
+    Selector,
+    Keys,
+    MenuPath,
+    /// Cells, such as `A1:C20`.
+    Range,
+    /// Pixels, such as `0,0,800,600`.
+    Region,
+    /// A file to write. Flows and models do not choose it.
+    File,
+    /// A list of texts.
+    Words,
+    Flag,
+    Count(u32, u32),
+    Choice(&'static [&'static str]),
+}
+
+/// A flag of the command line that stands for one value of an argument.
+#[derive(Debug, Serialize)]
+pub struct Shorthand {
+    pub name: &'static str,
+    pub value: Value,
+    pub help: &'static str,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Argument {
+    /// Its key in JSON, in camel case.
+    pub name: String,
+    pub kind: Kind,
+    pub help: String,
+    pub required: bool,
+    /// What it is when it is left out.
+    pub default: Value,
+    /// Its name on the command line, unless it goes by its position there.
+    pub option: Option<String>,
+    pub short: Option<char>,
+    pub shorthands: Vec<Shorthand>,
+    /// Arguments that cannot be given with it.
+    pub excludes: &'static [&'static str],
+    /// Arguments of which one must be given with it.
+    pub needs: &'static [&'static str],
+}
+
+impl Argument {
+    pub(crate) fn new<T: Field>(field: &str, help: &[&str], default: &T) -> Self {
+        let words = field.split('_').enumerate();
+        let name =
+            words.map(|(at, word)| if at == 0 { word.into() } else { word[..1].to_uppercase() + &word[1..] });
+        Self {
+            name: name.collect(),
+            kind: T::KIND,
+            help: help.concat().trim().to_owned(),
+            required: T::REQUIRED,
+            default: if T::REQUIRED { Value::Null } else { json!(default) },
+            option: Some(field.replace('_', "-")),
+            short: None,
+            shorthands: Vec::new(),
+            excludes: &[],
+            needs: &[],
+        }
+    }
+
+    pub(crate) fn kind(self, kind: Kind) -> Self {
+        let usual = match kind {
+            Kind::Selector => {
+                "The element: a name (Save), a role and a name (Button#Save), or a ref from a snapshot (e12)"
+            }
+            Kind::Typed => "The text. {{secret:NAME}} stands for that environment variable",
+            _ => "",
+        };
+        Self { kind, help: if self.help.is_empty() { usual.to_owned() } else { self.help }, ..self }
+    }
+
+    pub(crate) fn positional(self) -> Self {
+        Self { option: None, ..self }
+    }
+
+    /// A selector that goes by its position.
+    pub(crate) fn element(self) -> Self {
+        self.kind(Kind::Selector).positional()
+    }
+
+    pub(crate) fn range(self, least: u32, most: u32) -> Self {
+        self.kind(Kind::Count(least, most))
+    }
+
+    pub(crate) fn required(self) -> Self {
+        Self { required: true, default: Value::Null, ..self }
+    }
+
+    pub(crate) fn option(self, name: &str) -> Self {
+        Self { option: Some(name.to_owned()), ..self }
+    }
+
+    pub(crate) fn short(self, letter: char) -> Self {
+        Self { short: Some(letter), ..self }
+    }
+
+    pub(crate) fn shorthand(
+        mut self,
+        name: &'static str,
+        value: impl Into<Value>,
+        help: &'static str,
+    ) -> Self {
+        self.shorthands.push(Shorthand { name, value: value.into(), help });
+        self
+    }
+
+    pub(crate) fn excludes(self, excludes: &'static [&'static str]) -> Self {
+        Self { excludes, ..self }
+    }
+
+    pub(crate) fn needs(self, needs: &'static [&'static str]) -> Self {
+        Self { needs, ..self }
+    }
+
+    /// The JSON Schema of its value.
+    pub fn schema(&self) -> Value {
+        match self.kind {
+            Kind::Flag => json!({"type": "boolean"}),
+            Kind::Count(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
+            Kind::Choice(names) => json!({"type": "string", "enum": names}),
+            Kind::Words => json!({"type": "array", "items": {"type": "string"}}),
+            _ => json!({"type": "string"}),
+        }
+    }
+
+    /// Checks the syntax or the range of a value of the right type.
+    pub fn check(&self, value: &Value) -> Result<()> {
+        match (self.kind, value.as_str(), value.as_u64()) {
+            (Kind::Typed, Some(text), _) => parse::check_typed(text),
+            (Kind::Selector, Some(text), _) => Locator::parse(text).map(drop),
+            (Kind::Keys, Some(text), _) => parse_chords(text).map(drop),
+            (Kind::MenuPath, Some(text), _) => parse::menu_path(text).map(drop),
+            (Kind::Range, Some(text), _) => text.parse::<CellRange>().map(drop),
+            (Kind::Region, Some(text), _) => parse::region(text).map(drop),
+            (Kind::Count(least, most), _, Some(count)) if !(least.into()..=most.into()).contains(&count) => {
+                Err(ErrorType::InvalidParameter
+                    .because(format!("\"{}\" is {count}, which is out of range.", self.name))
+                    .with_hint(format!("Give a number from {least} to {most}.")))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A Rust type that an argument can have.
+pub(crate) trait Field: Serialize {
+    const KIND: Kind;
+    const REQUIRED: bool = false;
+
+    fn as_text(&self) -> Option<&str> {
+        None
+    }
+}
+
+impl Field for String {
+    const KIND: Kind = Kind::Text;
+    const REQUIRED: bool = true;
+
+    fn as_text(&self) -> Option<&str> {
+        Some(self)
+    }
+}
+
+impl<T: Field> Field for Option<T> {
+    const KIND: Kind = T::KIND;
+
+    fn as_text(&self) -> Option<&str> {
+        self.as_ref()?.as_text()
+    }
+}
+
+impl Field for PathBuf {
+    const KIND: Kind = Kind::File;
+    const REQUIRED: bool = true;
+}
+
+impl Field for Vec<String> {
+    const KIND: Kind = Kind::Words;
+}
+
+impl Field for bool {
+    const KIND: Kind = Kind::Flag;
+}
+
+impl Field for u32 {
+    const KIND: Kind = Kind::Count(0, Self::MAX);
+}
+
+impl Field for Button {
+    const KIND: Kind = Kind::Choice(&["left", "right", "middle"]);
+}
+
+impl Field for Direction {
+    const KIND: Kind = Kind::Choice(&["up", "down", "left", "right"]);
+}

@@ -1,0 +1,44 @@
+//! The syntax of the arguments that only verbs use.
+
+use deskhand_base::text::excerpt;
+use deskhand_base::{Error, ErrorType, Rect, Result, limits};
+
+pub const MENU_PATH_HINT: &str = "Write a menu path like \"File > Save As\".";
+
+pub fn menu_path(path: &str) -> Result<Vec<String>> {
+    let separator = [" > ", "->"].into_iter().find(|separator| path.contains(separator)).unwrap_or(">");
+    let names: Vec<String> = path.split(separator).map(|name| name.trim().to_owned()).collect();
+    if names.iter().any(String::is_empty) || path.len() > limits::SELECTOR_BYTES {
+        return Err(invalid(format!("{} is not a menu path.", excerpt(path, 80)), MENU_PATH_HINT));
+    }
+    Ok(names)
+}
+
+pub fn region(text: &str) -> Result<Rect> {
+    let numbers: Result<Vec<i32>, _> = text.split(',').map(|number| number.trim().parse()).collect();
+    match numbers.as_deref() {
+        Ok(&[x, y, width, height]) if width > 0 && height > 0 => Ok(Rect::new(x, y, width, height)),
+        _ => Err(invalid(
+            format!("{} is not a region.", excerpt(text, 80)),
+            "Write four whole numbers with a width and a height above 0, such as 0,0,800,600.",
+        )),
+    }
+}
+
+pub fn check_typed(text: &str) -> Result<()> {
+    if text.len() > limits::TEXT_BYTES {
+        let message = format!("The text is {} bytes long, past the limit of 1 MB.", text.len());
+        return Err(invalid(message, "Send it in parts, or open it as a file."));
+    }
+    match text.chars().find(|character| character.is_control() && !matches!(character, '\n' | '\r' | '\t')) {
+        Some(control) => Err(invalid(
+            format!("The text holds the control character U+{:04X}, which no key types.", u32::from(control)),
+            "Use `press` for keys such as Escape and Backspace.",
+        )),
+        None => Ok(()),
+    }
+}
+
+pub(crate) fn invalid(message: String, hint: &str) -> Error {
+    ErrorType::InvalidParameter.because(message).with_hint(hint)
+}

@@ -1,0 +1,317 @@
+//! What changed on the screen between two looks.
+
+use std::collections::VecDeque;
+
+use deskhand_base::{Role, text};
+use rustc_hash::FxHashMap;
+
+use crate::{Element, NodeId, States, Tree, shown};
+
+/// This many removed siblings in a row fold into one line, as when a menu closes.
+const FOLDED_RUN: usize = 4;
+/// A long value is shown from this many characters before its first change.
+const LEAD_IN: usize = 30;
+const OLD_VALUE_CHARS: usize = 60;
+
+/// A copy of the on-screen elements that a snapshot would show.
+#[derive(Clone, Debug, Default)]
+pub struct View {
+    rows: Vec<Row>,
+    /// Every element of the tree, shown or not.
+    existing: Vec<NodeId>,
+}
+
+#[derive(Clone, Debug)]
+struct Row {
+    id: NodeId,
+    parent: Option<usize>,
+    element: Element,
+}
+
+type Refs<'a> = &'a mut dyn FnMut(NodeId) -> u64;
+
+impl View {
+    pub fn of(tree: &Tree) -> Self {
+        let copy = |line: shown::Line<'_>| Row {
+            id: line.id,
+            parent: line.parent,
+            element: line.node.element.clone(),
+        };
+        Self {
+            rows: shown::lines(tree, None).into_iter().map(copy).collect(),
+            existing: tree.ids().collect(),
+        }
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = NodeId> {
+        self.rows.iter().map(|row| row.id)
+    }
+
+    /// At most `max_lines` lines: `-` for what went, `~` for what changed and `+` for what came.
+    pub fn changes_since(&self, older: &Self, refs: Refs<'_>, max_lines: usize) -> Vec<String> {
+        let was = self.pair_with(older);
+        let mut removed = older.removals(&was);
+        let has_focus = self.rows.iter().any(|row| row.element.is(States::FOCUSED));
+        let mut changed = Vec::new();
+        let mut added = Vec::new();
+        let mut depths = vec![0; self.rows.len()];
+        for (at, row) in self.rows.iter().enumerate() {
+            match was[at].map(|old| &older.rows[old].element) {
+                Some(old) if differs(old, &row.element, has_focus) => changed.push((row, old)),
+                Some(_) => {}
+                None => {
+                    depths[at] =
+                        row.parent.filter(|&parent| was[parent].is_none()).map_or(0, |p| depths[p] + 1);
+                    added.push((row, depths[at]));
+                }
+            }
+        }
+
+        // What is there now matters more than what went, so that gets the room first.
+        let total = removed.len() + changed.len() + added.len();
+        let room = if total > max_lines { max_lines.saturating_sub(1) } else { total };
+        let all_added = added.len();
+        removed.truncate((room / 4).max(room.saturating_sub(changed.len() + added.len())));
+        changed
+            .truncate(((room - removed.len()) / 2).max((room - removed.len()).saturating_sub(added.len())));
+        added.truncate(room - removed.len() - changed.len());
+
+        let mut lines: Vec<String> = removed.iter().map(|removal| removal.line(refs)).collect();
+        lines.extend(changed.iter().map(|(row, old)| change_line(old, &row.element, refs(row.id))));
+        lines.extend(added.iter().map(|(row, depth)| {
+            format!("+ {}{}", "  ".repeat(*depth), shown::describe(&row.element, refs(row.id)))
+        }));
+        if lines.len() < total.min(max_lines) {
+            let sign = if added.len() < all_added { '+' } else { '~' };
+            lines.push(format!("{sign} … {} more changes (see a snapshot)", total - lines.len()));
+        }
+        lines
+    }
+
+    /// Whether anything but the place of the focus has changed.
+    pub fn differs_beyond_focus(&self, older: &Self) -> bool {
+        let unfocused =
+            |row: &Row| Element { states: row.element.states - States::FOCUSED, ..row.element.clone() };
+        let is_changed = |(old, new): (&Row, &Row)| {
+            old.element != new.element && differs(&unfocused(old), &unfocused(new), true)
+        };
+        self.rows.len() != older.rows.len() || older.rows.iter().zip(&self.rows).any(is_changed)
+    }
+
+    /// For each row, the older one that it is: by identity, or else rebuilt under the same parent. An "OK" in
+    /// another dialog is another button, and so is one that takes the place of a button that still exists.
+    fn pair_with(&self, older: &Self) -> Vec<Option<usize>> {
+        let mut dead: FxHashMap<NodeId, usize> = older.ids().zip(0..).collect();
+        let mut was: Vec<Option<usize>> = self.rows.iter().map(|row| dead.remove(&row.id)).collect();
+        if !dead.is_empty() {
+            self.existing.iter().for_each(|id| _ = dead.remove(id));
+        }
+        let mut gone: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
+        for (at, row) in older.rows.iter().enumerate().filter(|(_, row)| dead.contains_key(&row.id)) {
+            gone.entry((row.parent, older.likeness(at))).or_default().push_back(at);
+        }
+        for (at, row) in self.rows.iter().enumerate() {
+            let parent = row.parent.map_or(Some(None), |parent| was[parent].map(Some));
+            if let (None, Some(parent)) = (was[at], parent)
+                && let Some(alike) = gone.get_mut(&(parent, self.likeness(at)))
+            {
+                let find = |test: &dyn Fn(&Element) -> bool| {
+                    alike.iter().position(|&old| test(&older.rows[old].element))
+                };
+                let twin = find(&|old| !differs(old, &row.element, true))
+                    .or_else(|| find(&|old| !old.name.is_empty() || old.bounds == row.element.bounds));
+                was[at] = twin.and_then(|twin| alike.remove(twin));
+            }
+        }
+        was
+    }
+
+    /// What a rebuilt element keeps. An unnamed row is known by the first thing in it, and any other unnamed
+    /// element by its size.
+    fn likeness(&self, at: usize) -> (Role, [&str; 3], Option<(i32, i32)>) {
+        let element = &self.rows[at].element;
+        let first = self.rows.get(at + 1).filter(|next| element.role.is_item() && next.parent == Some(at));
+        let name =
+            first.filter(|_| element.name.is_empty()).map_or(&element.name, |first| &first.element.name);
+        let size = element.bounds.filter(|_| name.is_empty()).map(|bounds| (bounds.width, bounds.height));
+        (element.role, [name, &element.label, &element.automation_id], size)
+    }
+
+    /// The rows that no newer one is, folded.
+    fn removals(&self, was: &[Option<usize>]) -> Vec<Removal<'_>> {
+        let mut stays = vec![false; self.rows.len()];
+        was.iter().flatten().for_each(|&old| stays[old] = true);
+        let mut tops: Vec<Removal<'_>> = Vec::new();
+        let mut top_of = vec![0; self.rows.len()];
+        for (at, row) in self.rows.iter().enumerate().filter(|&(at, _)| !stays[at]) {
+            top_of[at] = match row.parent.filter(|&parent| !stays[parent]) {
+                Some(parent) => {
+                    tops[top_of[parent]].inside += 1;
+                    top_of[parent]
+                }
+                None => {
+                    tops.push(Removal { row, at, inside: 0, following: 0 });
+                    tops.len() - 1
+                }
+            };
+        }
+        let follows = |a: &Removal<'_>, b: &Removal<'_>| {
+            a.row.parent.is_some() && a.row.parent == b.row.parent && a.at + a.inside + 1 == b.at
+        };
+        tops.chunk_by(follows).flat_map(Removal::folded).collect()
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Removal<'a> {
+    row: &'a Row,
+    at: usize,
+    inside: usize,
+    /// How many siblings after it went too, with what was inside them.
+    following: usize,
+}
+
+impl Removal<'_> {
+    fn folded(run: &[Self]) -> Vec<Self> {
+        if run.len() < FOLDED_RUN {
+            return run.to_vec();
+        }
+        let following = run.iter().map(|removal| removal.inside + 1).sum::<usize>() - 1;
+        vec![Self { inside: 0, following, ..run[0] }]
+    }
+
+    fn line(&self, refs: Refs<'_>) -> String {
+        let stateless = Element { states: States::empty(), ..self.row.element.clone() };
+        let line = shown::describe(&stateless, refs(self.row.id));
+        match (self.inside, self.following) {
+            (0, 0) => format!("- {line}"),
+            (inside, 0) => format!("- {line} (and {inside} inside)"),
+            (_, following) => format!("- {line} (and {following} after it)"),
+        }
+    }
+}
+
+/// When another element shows that it has the focus, that this one lost it goes without saying.
+fn differs(old: &Element, new: &Element, focus_is_shown: bool) -> bool {
+    let mut old_states = shown::telling_states(old);
+    if focus_is_shown && !new.is(States::FOCUSED) {
+        old_states.remove(States::FOCUSED);
+    }
+    old.role != new.role
+        || old.name.trim() != new.name.trim()
+        || old_states != shown::telling_states(new)
+        || shown::telling_value(old) != shown::telling_value(new)
+}
+
+/// The element as it is now, and then what it no longer is.
+fn change_line(old: &Element, new: &Element, reference: u64) -> String {
+    let [old_value, new_value] = [old, new].map(|element| shown::telling_value(element).unwrap_or_default());
+    let same = old_value.chars().zip(new_value.chars()).take_while(|(old, new)| old == new).count();
+    let from_change = |value: &str, chars: usize| match value.char_indices().nth(same.saturating_sub(LEAD_IN))
+    {
+        Some((start, _)) if old_value != new_value && same >= chars => {
+            format!("…{}", text::excerpt(&value[start..], chars))
+        }
+        _ => text::excerpt(value, chars),
+    };
+    // A title bar follows its window's name a moment later.
+    let label = if new.label == old.name { String::new() } else { new.label.clone() };
+    let mut line =
+        format!("~ {}", shown::describe_without_value(&Element { label, ..new.clone() }, reference));
+    if !new_value.is_empty() || old_value != new_value {
+        line += &format!(" value={}", from_change(new_value, shown::VALUE_CHARS));
+    }
+    let mut before = Vec::new();
+    if old.role != new.role {
+        before.push(old.role.to_string());
+    }
+    if old.name.trim() != new.name.trim() {
+        before.push(text::excerpt(old.name.trim(), OLD_VALUE_CHARS));
+    }
+    before.extend((shown::telling_states(old) - shown::telling_states(new)).names());
+    if old_value != new_value {
+        before.push(format!("value={}", from_change(old_value, OLD_VALUE_CHARS)));
+    }
+    if before.is_empty() { line } else { format!("{line} (was {})", before.join(" ")) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::literal::tree;
+
+    /// Elements keep their identity by line number, unless `rebuilt`.
+    fn changes(before: &str, after: &str, rebuilt: bool, max_lines: usize) -> Vec<String> {
+        let mut older = View::of(&tree(before));
+        older.rows.iter_mut().filter(|_| rebuilt).for_each(|row| row.id.0 += 100);
+        View::of(&tree(after)).changes_since(&older, &mut |id| id.0, max_lines)
+    }
+
+    #[test]
+    fn a_change_says_what_it_was() {
+        let before = "Window|A\n Button|Go|focused\n Edit\n CheckBox|Wrap|checked";
+        let after = "Window|*A\n Button|Go\n Edit||focused|value=hi\n CheckBox|Wrap";
+        let wanted = [
+            r#"~ Window "*A" e1 (was "A")"#,
+            r#"~ Edit e3 focused value="hi" (was value="")"#,
+            r#"~ CheckBox "Wrap" e4 (was checked)"#,
+        ];
+        assert_eq!(changes(before, after, false, 20), wanted);
+    }
+
+    #[test]
+    fn rebuilding_and_moving_are_no_change() {
+        let before = "Window|A\n Edit||value=1|at=0,0,9,9\n Edit||value=2\n Button|Go";
+        let after = "Window|A\n Pane\n  Button|Go\n Edit||value=2\n Edit||value=1|at=50,50,9,9";
+        assert_eq!(changes(before, after, true, 20), [""; 0]);
+    }
+
+    #[test]
+    fn one_dialog_gives_way_to_another() {
+        let before = "Window|A\nWindow|Ask\n Text|Sure?\n Button|OK";
+        let wanted =
+            [r#"- Window "Ask" e102 (and 2 inside)"#, r#"+ Window "Done" e2"#, r#"+   Button "OK" e3"#];
+        assert_eq!(changes(before, "Window|A\nWindow|Done\n Button|OK", true, 20), wanted);
+    }
+
+    #[test]
+    fn a_closed_menu_is_one_line_and_an_opened_one_is_cut() {
+        let menu =
+            |state: &str| format!("Window\n MenuItem|File{}", format!("\n  MenuItem|New{state}").repeat(9));
+        let (open, closed) = (menu(""), menu("|offscreen"));
+        assert_eq!(changes(&open, &closed, false, 20), [r#"- MenuItem "New" e3 (and 8 after it)"#]);
+        assert_eq!(
+            changes(&closed, &open, false, 2),
+            [r#"+ MenuItem "New" e3"#, "+ … 8 more changes (see a snapshot)"]
+        );
+        assert_eq!(changes(&closed, &open, false, 0), [""; 0]);
+    }
+
+    #[test]
+    fn a_look_alike_is_not_taken_for_a_rebuilt_element() {
+        let pages = |first: &str, second: &str| format!("Window\n Button|OK{first}\n Button|OK{second}");
+        let turned = changes(&pages("", "|hidden"), &pages("|hidden", ""), false, 20);
+        assert_eq!(turned, [r#"- Button "OK" e2"#, r#"+ Button "OK" e3"#]);
+
+        let row = |name: &str| format!("List\n ListItem\n  Text|{name}\n  Button|Buy");
+        assert!(changes(&row("Ann"), &row("Bob"), true, 20).contains(&r#"+   Button "Buy" e4"#.to_owned()));
+        let other =
+            changes("Window\n Slider||value=1|at=0,0,9,9", "Window\n Slider||value=2|at=0,50,9,9", true, 20);
+        assert_eq!(other, [r#"- Slider e102 value="1""#, r#"+ Slider e2 value="2""#]);
+    }
+
+    #[test]
+    fn a_window_that_is_also_listed_under_another_is_no_change() {
+        let mut tree = tree("Window|Main\n Window|Bubble");
+        tree.set_roots(vec![NodeId(1), NodeId(2)]);
+        assert_eq!(View::of(&tree).changes_since(&View::of(&tree), &mut |id| id.0, 20), [""; 0]);
+    }
+
+    #[test]
+    fn a_long_value_is_shown_where_it_changed() {
+        let before = format!("Edit||value={}", "a".repeat(500));
+        let tail = "a".repeat(LEAD_IN);
+        let wanted = format!("~ Edit e1 value=…\"{tail}b\" (was value=…\"{tail}\")");
+        assert_eq!(changes(&before, &format!("{before}b"), false, 20), [wanted]);
+    }
+}

@@ -1,0 +1,263 @@
+//! Finds the elements that a selector's steps describe.
+
+use std::rc::Rc;
+
+use deskhand_base::{Role, text};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::index::Index;
+use super::layout::Layout;
+use super::ranking::{Fit, Hit, Source};
+use super::{Filter, Name, Property, Step, roles};
+use crate::{Element, Node, States};
+
+impl Index<'_> {
+    /// Every match, in tree order.
+    pub fn evaluate(&self, steps: &[Step]) -> Vec<Hit> {
+        let mut found: Option<Vec<Hit>> = None;
+        for step in steps {
+            let hits = self.step(step, found.as_deref());
+            if hits.is_empty() {
+                return hits;
+            }
+            found = Some(hits);
+        }
+        found.unwrap_or_default()
+    }
+
+    pub fn step(&self, step: &Step, scopes: Option<&[Hit]>) -> Vec<Hit> {
+        let head = self.head(step.role, step.name.as_ref());
+        let mut filters = step.filters.as_slice();
+        let mut hits = match (scopes, filters) {
+            (Some(scopes), _) => self.inside(&head, scopes),
+            // Going up from the text spares a copy of every row.
+            (None, [Filter::Has(name), rest @ ..]) => {
+                filters = rest;
+                self.having(&head, name)
+            }
+            (None, _) => head.to_vec(),
+        };
+        for filter in filters {
+            hits = self.filter(hits, filter);
+        }
+        match scopes {
+            Some(scopes) if scopes.first().is_some_and(|scope| scope.by_content) => {
+                self.tightest(hits, scopes)
+            }
+            _ => hits,
+        }
+    }
+
+    /// The elements of this role and name, in tree order.
+    pub fn head(&self, role: Option<Role>, name: Option<&Name>) -> Rc<[Hit]> {
+        let key = (role, name.cloned());
+        if let Some(hits) = self.heads.borrow().get(&key) {
+            return hits.clone();
+        }
+        let places = match name.filter(|name| !name.folded.is_empty()) {
+            Some(name) => self.mentioning(name),
+            None => (0..self.entries.len()).collect(),
+        };
+        let fitting = |&at: &usize| Some(self.hit(at, role, fit(self.entries[at].node, role, name)?));
+        let mut hits: Vec<Hit> = places.iter().filter_map(fitting).collect();
+        if let Some(name) = name.filter(|name| !name.folded.is_empty()) {
+            hits.extend(places.iter().flat_map(|&label| self.labelled_by(label, role, name)));
+            hits.extend(places.iter().filter_map(|&caption| self.captioned_by(caption, role?, name)));
+            hits.sort_by_key(|hit| (hit.at, hit.fit));
+            hits.dedup_by_key(|hit| hit.at);
+        }
+        self.heads.borrow_mut().entry(key).or_insert(hits.into()).clone()
+    }
+
+    fn hit(&self, at: usize, role: Option<Role>, fit: Fit) -> Hit {
+        let passive = role.is_none() && fit.source != Source::Id && !self.element(at).is_control();
+        Hit { at, fit, passive, scope_fit: None, rests_on_away: false, by_content: false }
+    }
+
+    /// With no role asked for, only a text that ends in a colon passes its name on: any other may be meant
+    /// for itself.
+    fn labelled_by(&self, label: usize, role: Option<Role>, name: &Name) -> Vec<Hit> {
+        let node = self.entries[label].node;
+        let may_label = node.element.role == Role::Text
+            && role != Some(Role::Text)
+            && (role.is_some() || shown_name(&node.element).trim_end().ends_with([':', '：']));
+        let words = may_label.then(|| fit(node, None, Some(name))).flatten();
+        let Some(words) = words.filter(|words| words.source == Source::Name) else { return Vec::new() };
+        let mut fields: Vec<usize> = self.fields_beside(label).collect();
+        fields.retain(|&at| !self.has_other_caption(at, name) && !self.is_paragraph(at));
+        let is_taken = fields.iter().any(|&at| fit(self.entries[at].node, None, Some(name)).is_some());
+        let source = if is_taken { Source::BesideAnother } else { Source::Beside };
+        let labelled = |at: usize| {
+            let fit = Fit { role: roles::fit(role, self.entries[at].node)?, source, ..words };
+            Some(Hit { rests_on_away: self.is_away(label), ..self.hit(at, role, fit) })
+        };
+        fields.into_iter().filter_map(labelled).collect()
+    }
+
+    /// In an editable document, the text above it is a heading and no label.
+    fn is_paragraph(&self, field: usize) -> bool {
+        let mut around = self.ancestors(field).map(|above| self.element(above));
+        around.any(|above| above.role == Role::Document && above.is(States::EDITABLE))
+    }
+
+    /// Whether the field's own name or label is another text on the screen, as in a form of two columns.
+    fn has_other_caption(&self, field: usize, name: &Name) -> bool {
+        let (node, element) = (self.entries[field].node, self.element(field));
+        let is_shown = |words: &&String| {
+            let is_caption = |at: usize| self.element(at).role == Role::Text && !self.encloses(field, at);
+            !text::is_blank(words) && self.showing(&Name::new(words)).into_iter().any(is_caption)
+        };
+        fit(node, None, Some(name)).is_none() && [&element.name, &element.label].iter().any(is_shown)
+    }
+
+    /// GTK 4 and WPF's templates leave a row, cell, tab or expander unnamed, with its words in a text inside.
+    fn captioned_by(&self, caption: usize, role: Role, name: &Name) -> Option<Hit> {
+        let node = self.entries[caption].node;
+        let words = fit(node, Some(Role::Text), Some(name)).filter(|words| words.source == Source::Name)?;
+        let owner = self.ancestors(caption).find(|&above| self.element(above).is_control())?;
+        let element = self.element(owner);
+        let has_caption = element.role.is_item() || matches!(element.role, Role::TabItem | Role::Button);
+        let fit =
+            Fit { role: roles::fit(Some(role), self.entries[owner].node)?, source: Source::Beside, ..words };
+        (has_caption && text::is_blank(&element.name)).then(|| self.hit(owner, Some(role), fit))
+    }
+
+    /// The hits under any of `scopes`, each marked by the nearest.
+    fn inside(&self, hits: &[Hit], scopes: &[Hit]) -> Vec<Hit> {
+        let (Some(first), Some(end)) = (scopes.first(), scopes.iter().map(|s| self.entries[s.at].end).max())
+        else {
+            return Vec::new();
+        };
+        let span = hits.partition_point(|hit| hit.at <= first.at)..hits.partition_point(|hit| hit.at < end);
+        let marked = |(hit, scope): (Hit, &Hit)| Hit {
+            scope_fit: Some(scope.fit),
+            rests_on_away: hit.rests_on_away || scope.rests_on_away,
+            ..hit
+        };
+        self.with_nearest_scope(&hits[span], scopes).into_iter().map(marked).collect()
+    }
+
+    fn with_nearest_scope<'s>(&self, hits: &[Hit], scopes: &'s [Hit]) -> Vec<(Hit, &'s Hit)> {
+        let mut coming = scopes.iter().peekable();
+        let mut open: Vec<&Hit> = Vec::new();
+        let with_scope = |&hit: &Hit| {
+            open.extend(std::iter::from_fn(|| coming.next_if(|scope| scope.at < hit.at)));
+            while open.pop_if(|scope| !self.encloses(scope.at, hit.at)).is_some() {}
+            Some((hit, *open.last()?))
+        };
+        hits.iter().filter_map(with_scope).collect()
+    }
+
+    /// The list that holds a row also "has" the row's text. It counts only if the row yields nothing.
+    fn tightest(&self, hits: Vec<Hit>, scopes: &[Hit]) -> Vec<Hit> {
+        let scoped = self.with_nearest_scope(&hits, scopes);
+        let mut used: Vec<usize> = scoped.iter().map(|(_, scope)| scope.at).collect();
+        used.sort_unstable();
+        let is_tightest = |scope: usize| {
+            used.get(used.partition_point(|&at| at <= scope)).is_none_or(|&next| !self.encloses(scope, next))
+        };
+        scoped.into_iter().filter(|(_, scope)| is_tightest(scope.at)).map(|(hit, _)| hit).collect()
+    }
+
+    pub fn filter(&self, mut hits: Vec<Hit>, filter: &Filter) -> Vec<Hit> {
+        let mut buffer = String::new();
+        // The cell around a button is nearer to its neighbours, and stays enabled when the button is not.
+        if matches!(filter, Filter::Near(_) | Filter::Without(States::DISABLED)) {
+            hits = self.without_duplicates(&hits);
+        }
+        match filter {
+            Filter::Nth(n) => return self.nth(&hits, n - 1).into_iter().collect(),
+            Filter::Has(name) => return self.having(&hits, name),
+            Filter::Near(name) => return self.near(hits, name),
+            Filter::With(state) => hits.retain(|hit| self.entries[hit.at].node.states().contains(*state)),
+            Filter::Without(state) => hits.retain(|hit| !self.entries[hit.at].node.states().contains(*state)),
+            Filter::Equals(Property::Name, name) => {
+                hits.retain(|hit| name.is_spelling_of(shown_name(self.element(hit.at)), &mut buffer));
+            }
+            Filter::Equals(Property::Value, wanted) => hits.retain(|hit| {
+                self.element(hit.at).value.as_deref().is_some_and(|value| text::fold(value) == wanted.folded)
+            }),
+            Filter::Pattern(Property::Name, regex) => {
+                hits.retain(|hit| regex.is_match(shown_name(self.element(hit.at)).trim()));
+            }
+            Filter::Pattern(Property::Value, regex) => {
+                hits.retain(|hit| {
+                    self.element(hit.at).value.as_deref().is_some_and(|value| regex.is_match(value))
+                });
+            }
+        }
+        hits
+    }
+
+    fn nth(&self, hits: &[Hit], place: usize) -> Option<Hit> {
+        let (best, peers) = self.counted_standings(hits);
+        best.get(place).copied().or_else(|| peers.get(place).map(|&hit| Hit { rests_on_away: true, ..hit }))
+    }
+
+    fn having(&self, hits: &[Hit], name: &Name) -> Vec<Hit> {
+        let mut anchors = self.showing(name);
+        anchors.sort_by_key(|&anchor| self.is_away(anchor));
+        let mut climbed = FxHashSet::default();
+        let mut found = Vec::new();
+        for anchor in anchors {
+            for above in self.ancestors(anchor).take_while(|&above| climbed.insert(above)) {
+                if let Ok(place) = hits.binary_search_by_key(&above, |hit| hit.at) {
+                    let rests_on_away = hits[place].rests_on_away || self.is_away(anchor);
+                    found.push(Hit { rests_on_away, by_content: true, passive: false, ..hits[place] });
+                }
+            }
+        }
+        found.sort_by_key(|hit| hit.at);
+        found
+    }
+
+    fn near(&self, hits: Vec<Hit>, name: &Name) -> Vec<Hit> {
+        let anchors = self.showing(name);
+        let others = hits.iter().map(|hit| hit.at).filter(|at| anchors.binary_search(at).is_err());
+        let layout = Layout::of(self, others);
+        let mut only_by_away: FxHashMap<usize, bool> = FxHashMap::default();
+        for (place, &anchor) in anchors.iter().enumerate() {
+            // A cell repeats the words of the text in it, and the text says better where they are.
+            if anchors.get(place + 1).is_none_or(|&next| !self.encloses(anchor, next)) {
+                for at in layout.nearest(self, anchor) {
+                    *only_by_away.entry(at).or_insert(true) &= self.is_away(anchor);
+                }
+            }
+        }
+        let marked =
+            |hit: Hit| Some(Hit { rests_on_away: *only_by_away.get(&hit.at)? || hit.rests_on_away, ..hit });
+        hits.into_iter().filter_map(marked).collect()
+    }
+}
+
+/// Some toolkits give a plain text's words as its value.
+pub fn shown_name(element: &Element) -> &str {
+    if element.role == Role::Text && element.name.is_empty() { element.text() } else { &element.name }
+}
+
+/// How well a node's own role and words fit, if they do.
+pub fn fit(node: &Node, role: Option<Role>, name: Option<&Name>) -> Option<Fit> {
+    let role = roles::fit(role, node)?;
+    let plain = |source: Source| Fit { role, source, shortened: false, other_case: false };
+    let element = &node.element;
+    let Some(name) = name else { return Some(plain(Source::Unasked)) };
+    if name.folded.is_empty() {
+        return text::is_blank(shown_name(element)).then(|| plain(Source::Unasked));
+    }
+    let mut buffer = String::new();
+    let mut fit_of = |source: Source, words: &str| {
+        let spelling =
+            text::spellings(words, &mut buffer).iter().position(|&spelling| spelling == name.folded)?;
+        let mut letters = words.chars().filter(|c| c.is_alphanumeric());
+        let same_case =
+            name.written.chars().filter(|c| c.is_alphanumeric()).all(|c| letters.next() == Some(c));
+        Some(Fit { role, source, shortened: spelling > 0, other_case: !same_case })
+    };
+    let by_id = fit_of(Source::Id, &element.automation_id);
+    // An id is exact: `Save` means the button that says so, and not some other element whose id is `save`.
+    by_id
+        .filter(|fit| !fit.other_case)
+        .or_else(|| fit_of(Source::Name, shown_name(element)))
+        .or_else(|| fit_of(Source::Label, &element.label))
+        .or_else(|| by_id.map(|fit| Fit { source: Source::Label, ..fit }))
+}

@@ -1,0 +1,137 @@
+//! The selector that was meant, where a single element clearly is the one that went missing.
+
+use deskhand_base::{Mend, MendKind, Role, text};
+
+use super::index::Index;
+use super::matching::{fit, shown_name};
+use super::ranking::Hit;
+use super::{Filter, Name, Selector, Step};
+use crate::{Presence, Tree};
+
+/// One letter in four may differ. At one in three, Import is Export.
+const SIMILARITY: f64 = 0.75;
+const COMPARED_BYTES: usize = 80;
+
+impl Selector {
+    /// Mends the first step that finds nothing. A wrong guess costs more than none, so any doubt gives `None`.
+    pub fn mend(&self, tree: &Tree) -> Option<Mend> {
+        let index = Index::new(tree);
+        let at = (0..self.steps.len()).find(|&at| index.evaluate(&self.steps[..=at]).is_empty())?;
+        let (outer, step, inner) = (&self.steps[..at], &self.steps[at], &self.steps[at + 1..]);
+        let name = step.name.as_ref().filter(|name| !name.folded.is_empty())?;
+        let scopes = (at > 0).then(|| index.evaluate(outer));
+        let find = |step: &Step| index.without_duplicates(&index.step(step, scopes.as_deref()));
+
+        // Still there under its name: in a closed menu, or kept out by a filter.
+        let is_hidden = tree
+            .iter()
+            .any(|(_, node)| node.presence == Presence::Hidden && fit(node, step.role, Some(name)).is_some());
+        let unfiltered = Step { filters: Vec::new(), ..step.clone() };
+        if is_hidden || !find(&unfiltered).is_empty() {
+            return None;
+        }
+        let mut mends = Vec::new();
+        let mut offer = |outer: &[Step], step: Step, kind| {
+            mends.push((Self { steps: [outer, &[step], inner].concat() }, kind));
+        };
+        if at > 0 && !index.step(step, None).is_empty() {
+            // Another row's button is not this row's.
+            let is_row = |hit: &Hit| hit.by_content || index.element(hit.at).role.is_item();
+            if scopes.iter().flatten().any(is_row) || outer.iter().any(|step| !step.filters.is_empty()) {
+                return None;
+            }
+            offer(&[], step.clone(), MendKind::Moved);
+        }
+        if step.role.is_some_and(Role::is_operable) {
+            let roles =
+                find(&Step { role: None, ..step.clone() }).into_iter().map(|hit| index.element(hit.at).role);
+            for role in roles.filter(|role| role.is_operable()) {
+                offer(outer, Step { role: Some(role), ..step.clone() }, MendKind::RoleChanged);
+            }
+        }
+        let mut peers = Step { name: None, ..step.clone() };
+        peers.filters.retain(|filter| !matches!(filter, Filter::Nth(_) | Filter::Near(_)));
+        let mut names: Vec<&str> = Vec::new();
+        for element in find(&peers).iter().map(|hit| index.element(hit.at)) {
+            let words = [shown_name(element), &element.label, &element.automation_id].map(str::trim);
+            names.extend(words.into_iter().find(|words| is_renaming(&name.folded, words)));
+        }
+        names.dedup();
+        for words in names {
+            offer(outer, Step { name: Some(Name::new(words)), ..step.clone() }, MendKind::Renamed);
+        }
+        let [(selector, kind)] = &mends[..] else { return None };
+        (selector.matches(tree).best.len() == 1).then(|| Mend { selector: selector.to_string(), kind: *kind })
+    }
+}
+
+/// Words added or dropped at the end, or a few letters changed. Another number is another thing.
+fn is_renaming(old: &str, words: &str) -> bool {
+    let mut buffer = String::new();
+    let [_, _, new] = text::spellings(words, &mut buffer);
+    let (shorter, longer) = if old.len() < new.len() { (old, new) } else { (new, old) };
+    let digits = |name: &str| name.chars().filter(|c| c.is_numeric()).collect::<String>();
+    if shorter.chars().count() < 2 || longer.len() > COMPARED_BYTES || digits(old) != digits(new) {
+        return false;
+    }
+    if longer.strip_prefix(shorter).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric)) {
+        return true;
+    }
+    // What is put in front tends to reverse the meaning: Unsubscribe. A lone letter numbers things: Plan B.
+    let letters = |name: &str| name.split(' ').filter(|word| word.chars().count() == 1).collect::<String>();
+    let distance = strsim::osa_distance(old, new) as f64 / longer.chars().count() as f64;
+    old.chars().next() == new.chars().next() && letters(old) == letters(new) && 1.0 - distance >= SIMILARITY
+}
+
+#[cfg(test)]
+mod tests {
+    use super::MendKind::*;
+    use crate::literal::tree;
+    use crate::selector::Locator;
+
+    #[test]
+    fn only_a_clear_case_is_mended() {
+        let tree = tree(
+            "Window|Order details
+               Group|Top
+                 Button|Save changes
+                 Button|Unsubscribe
+                 Button|Export
+                 Button|Invoice 42
+                 Button|Plan B
+               Group|Bottom
+                 Button|Close
+                 Hyperlink|Help
+                 Button|Print page
+                 Button|Print all
+                 Button|Find next
+                 Button|Find|hidden
+                 Edit|Colour
+               List|People
+                 ListItem|Ada
+                 ListItem|Bob
+                   Button|Delete",
+        );
+        for (source, mended) in [
+            ("Button#Save", Some(("Button#Save changes", Renamed))),
+            ("Group#Bottom >> Edit#Color", Some(("Group#Bottom >> Edit#Colour", Renamed))),
+            ("Window#Order >> Button#Close", Some(("Window#Order details >> Button#Close", Renamed))),
+            ("Group#Top >> Button#Close", Some(("Button#Close", Moved))),
+            ("Button#Help", Some(("Hyperlink#Help", RoleChanged))),
+            ("Window#Order >> Button#Gone", None),
+            ("Button#Print", None),
+            ("Button#Find", None),
+            ("Button#Subscribe", None),
+            ("Button#Import", None),
+            ("Button#Invoice 41", None),
+            ("Button#Plan A", None),
+            ("Button#Close[!enabled]", None),
+            ("ListItem#Ada >> Button#Delete", None),
+            ("Button#Close", None),
+        ] {
+            let Ok(Locator::Selector(selector)) = Locator::parse(source) else { panic!("{source}") };
+            let mend = selector.mend(&tree);
+            assert_eq!(mend.as_ref().map(|mend| (mend.selector.as_str(), mend.kind)), mended, "{source}");
+        }
+    }
+}

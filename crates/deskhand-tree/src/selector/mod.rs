@@ -1,0 +1,164 @@
+//! Selectors: how a person names an element. `docs/selectors.md` describes the language.
+
+mod element_id;
+mod index;
+mod layout;
+mod matching;
+mod mend;
+mod misses;
+mod parse;
+mod query;
+mod ranking;
+mod roles;
+mod slip;
+pub mod template;
+#[cfg(test)]
+mod tests;
+mod unique;
+mod unlisted;
+
+use std::fmt;
+
+use deskhand_base::{Result, Role, text};
+pub use element_id::ElementId;
+use index::Index;
+pub use query::{Query, QueryKind};
+use regex::Regex;
+pub use roles::{fit as role_fit, spellings as role_spellings};
+pub use slip::likely_slip;
+pub use unique::{candidate, candidates, unique, unique_many};
+
+use crate::{NodeId, States, Tree};
+
+/// Anything that names an element.
+#[derive(Clone, Debug)]
+pub enum Locator {
+    Selector(Selector),
+    /// `e12`, from a snapshot.
+    Ref(u64),
+    ElementId(ElementId),
+    /// `ocr:Save`: text on the screen.
+    Ocr(String),
+    /// `css=a.next`: for a web page to evaluate.
+    Query(Query),
+}
+
+impl Locator {
+    /// An error is `invalid_parameter`, and points at the place.
+    pub fn parse(source: &str) -> Result<Self> {
+        parse::locator(source)
+    }
+}
+
+/// Steps from the outside in. There is at least one.
+#[derive(Clone, Debug)]
+pub struct Selector {
+    steps: Vec<Step>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Matches {
+    /// The equally best, in tree order. More than one is a tie.
+    pub best: Vec<NodeId>,
+    /// Every match that is not hidden, in tree order. Nested elements that are one thing count once.
+    pub all: Vec<NodeId>,
+    /// Reading the scrolled-away elements in full could not change `best`.
+    pub settled: bool,
+}
+
+impl Selector {
+    pub fn matches(&self, tree: &Tree) -> Matches {
+        let index = Index::new(tree);
+        let hits = index.evaluate(&self.steps);
+        let best = index.best(&hits);
+        Matches {
+            settled: index.is_settled(best.first()),
+            best: best.iter().map(|hit| index.id(hit.at)).collect(),
+            all: index.without_duplicates(&hits).iter().map(|hit| index.id(hit.at)).collect(),
+        }
+    }
+
+    pub fn last_role(&self) -> Option<Role> {
+        self.steps.last()?.role
+    }
+
+    pub fn last_name(&self) -> Option<&str> {
+        Some(&self.steps.last()?.name.as_ref()?.written)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+struct Step {
+    role: Option<Role>,
+    name: Option<Name>,
+    filters: Vec<Filter>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Name {
+    written: String,
+    folded: String,
+}
+
+impl Name {
+    fn new(written: &str) -> Self {
+        Self { written: written.to_owned(), folded: text::fold(written) }
+    }
+}
+
+#[derive(Clone, Debug)]
+enum Filter {
+    /// Counts from 1.
+    Nth(usize),
+    Equals(Property, Name),
+    Pattern(Property, Regex),
+    Has(Name),
+    Near(Name),
+    With(States),
+    Without(States),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Property {
+    Name,
+    Value,
+}
+
+impl fmt::Display for Selector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let steps: Vec<_> = self.steps.iter().map(Step::to_string).collect();
+        f.write_str(&steps.join(" >> "))
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#", self.role.map_or("", Role::name))?;
+        match &self.name {
+            None => f.write_str("*")?,
+            Some(name) if parse::needs_quotes(&name.written) => f.write_str(&text::quote(&name.written))?,
+            Some(name) => f.write_str(&name.written)?,
+        }
+        self.filters.iter().try_for_each(|filter| write!(f, "{filter}"))
+    }
+}
+
+impl fmt::Display for Filter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let key = |property: &Property| if *property == Property::Name { "name" } else { "value" };
+        match self {
+            Self::Nth(n) => write!(f, "[nth={n}]"),
+            Self::Equals(property, name) => write!(f, "[{}={}]", key(property), text::quote(&name.written)),
+            Self::Pattern(property, regex) => {
+                let escaped = regex.as_str().replace('\\', "\\\\").replace('"', "\\\"");
+                write!(f, "[{}~=\"{escaped}\"]", key(property))
+            }
+            Self::Has(name) => write!(f, "[has={}]", text::quote(&name.written)),
+            Self::Near(name) => write!(f, "[near={}]", text::quote(&name.written)),
+            Self::With(States::DISABLED) => f.write_str("[!enabled]"),
+            Self::Without(States::DISABLED) => f.write_str("[enabled]"),
+            Self::With(state) => write!(f, "[{}]", state.names().concat()),
+            Self::Without(state) => write!(f, "[!{}]", state.names().concat()),
+        }
+    }
+}

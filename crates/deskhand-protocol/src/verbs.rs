@@ -223,7 +223,9 @@ crate::macros::verbs! {
             keys: String => .kind(Keys).positional(),
             /// Focus this element first
             selector: Option<String> => .kind(Selector).option("into"),
-        }.examples(&["Ctrl+S --app mousepad", r#""Down, Down, Enter" --into e12"#]);
+            /// How many times to press them
+            repeat: u32 = 1 => .range(1, 1_000),
+        }.examples(&["Ctrl+S --app mousepad", r#""Down, Down, Enter" --into e12"#, "Down --repeat 5"]);
 
         /// Choose an option of a drop-down, a list, a set of tabs or a radio group
         Select "select" -> () {

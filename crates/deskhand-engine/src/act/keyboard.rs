@@ -29,7 +29,10 @@ use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Run, Spot, Verdict};
 impl Run for verbs::Press {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
         let chords = parse_chords(&self.keys)?;
-        job.on_optional_element(self.selector.as_deref(), |driver, locator| press(driver, locator, &chords))
+        let count = chords.len() * self.repeat as usize;
+        job.on_optional_element(self.selector.as_deref(), |driver, locator| {
+            press(driver, locator, &chords, count)
+        })
     }
 }
 
@@ -40,14 +43,15 @@ impl Run for verbs::Type {
     }
 }
 
-pub fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord]) -> Attempt<()> {
+/// Goes round `chords` until it has sent `count` of them.
+fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord], count: usize) -> Attempt<()> {
     let (hands, mut window) = match locator {
         Some(locator) => {
             give_focus(driver, &finder_for(driver, locator)).map(|focused| (focused.hands, focused.window))?
         }
         None => focus_window(driver)?,
     };
-    for (index, chord) in chords.iter().enumerate() {
+    for (index, chord) in chords.iter().cycle().take(count).enumerate() {
         // One chord may open a dialog that the next is meant for. It never follows to another application.
         if index > 0 {
             window = driver
@@ -59,8 +63,8 @@ pub fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord]) -
                 .unwrap_or(window);
         }
         hands.press(&window, chord.clone()).map_err(|halt| match halt {
-            Halt::Failed(mut error) if chords.len() > 1 => {
-                error.message += &format!(" {index} of {} chords were sent.", chords.len());
+            Halt::Failed(mut error) if count > 1 => {
+                error.message += &format!(" {index} of {count} chords were sent.");
                 error.into()
             }
             other => other,

@@ -58,3 +58,10 @@ fn an_action_tells_what_it_changed() {
     let changes = setup.passes(click("Post")).changes.unwrap();
     assert!(changes.iter().any(|line| line.contains("Post") && line.contains("disabled")), "{changes:?}");
 }
+
+#[test]
+fn press_repeats_all_its_chords() {
+    let mut setup = Setup::new();
+    setup.passes(verbs::Press { keys: "Ctrl+S, Ctrl+P".into(), repeat: 2, ..Default::default() }.into());
+    assert_eq!(setup.app.log(), ["Ctrl+S", "Ctrl+P", "Ctrl+S", "Ctrl+P"]);
+}

@@ -5,11 +5,10 @@ use std::time::Duration;
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use deskhand_backend::{Cancel, LogLevel, Progress};
-use deskhand_base::text::{cut, excerpt};
+use deskhand_base::text::{cut, excerpt, fold_key};
 use deskhand_base::{ErrorType, Result};
 use deskhand_engine::config::Config;
 use deskhand_engine::guard::{audit, kill_switch};
-use deskhand_json::fold;
 use deskhand_sight::{Model, Skill};
 use serde_json::{Value, json};
 
@@ -230,11 +229,12 @@ fn hide_typed_text(value: &mut Value) {
         },
         Value::Array(items) => items.iter_mut().for_each(hide_typed_text),
         Value::Object(members) => {
-            let is_typing =
-                |value: &Value| value.as_str().is_some_and(|word| ["type", "fill"].contains(&&*fold(word)));
+            let is_typing = |value: &Value| {
+                value.as_str().is_some_and(|word| ["type", "fill"].contains(&&*fold_key(word)))
+            };
             let types = members.values().any(is_typing);
             for (key, member) in members {
-                match fold(key).as_str() {
+                match fold_key(key).as_str() {
                     "text" if types => *member = "…".into(),
                     "variables" => *member = "…".into(),
                     _ => hide_typed_text(member),

@@ -1,10 +1,9 @@
 //! The folder itself: private, held by one `attach`, and written a whole file at a time.
 
 use std::fs::{self, File, TryLockError};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
-use std::time::Duration;
 
 use deskhand_base::{Error, ErrorType, Result, text};
 use deskhand_engine::Home;
@@ -17,9 +16,6 @@ const LOG_BYTES: u64 = 4 * 1024 * 1024;
 const OWN_FILES: &[&str] =
     &[LOCK, LOG, "is_active", "windows.json", "snap_request", "snap_result", "overlay_mode"];
 const OWN_ENDINGS: &[&str] = &[".db", "-wal", "-shm", "-journal", ".snap", ".a11y", ".part", ".aside"];
-/// Windows refuses to replace a file while a client has it open, which is seldom for long.
-const REPLACE_TRIES: u32 = 100;
-const REPLACE_PAUSE: Duration = Duration::from_millis(3);
 
 /// Takes away every other user's right to a folder.
 pub type MakePrivate = fn(&Path) -> io::Result<()>;
@@ -57,18 +53,8 @@ impl Folder {
 
     /// Tells whether it could. The log says why not.
     pub fn write(&self, name: &str, content: &str) -> bool {
-        let mut tries = 1;
-        loop {
-            match write_atomically(&self.file(name), content.as_bytes()) {
-                Ok(()) => return true,
-                Err(error) if cfg!(windows) && is_in_use(&error) && tries < REPLACE_TRIES => tries += 1,
-                Err(error) => {
-                    self.log(&format!("cannot write {name}: {error}"));
-                    return false;
-                }
-            }
-            std::thread::sleep(REPLACE_PAUSE);
-        }
+        let written = write_atomically(&self.file(name), content.as_bytes());
+        written.inspect_err(|error| self.log(&format!("cannot write {name}: {error}"))).is_ok()
     }
 
     /// A line that repeats the last one is left out.
@@ -87,11 +73,6 @@ impl Folder {
         // A full disk must not stop the queue, and there is nowhere else to say it.
         let _ = held.log.write_all(format!("[{now}] {}\n", text::one_line(line)).as_bytes());
     }
-}
-
-fn is_in_use(error: &io::Error) -> bool {
-    const SHARING_VIOLATION: i32 = 32;
-    error.kind() == ErrorKind::PermissionDenied || error.raw_os_error() == Some(SHARING_VIOLATION)
 }
 
 fn open_log(folder: &Path) -> io::Result<File> {

@@ -94,14 +94,8 @@ fn read(folder: &Folder, name: &str) -> Option<(String, Duration)> {
 
 /// PowerShell's `>` writes UTF-16, and `echo` in cmd.exe keeps its quotes.
 fn word(bytes: &[u8]) -> String {
-    let text = match bytes {
-        [0xFF, 0xFE, rest @ ..] => {
-            let units: Vec<u16> = rest.as_chunks().0.iter().copied().map(u16::from_le_bytes).collect();
-            String::from_utf16_lossy(&units)
-        }
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    };
-    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '"')).to_owned()
+    let (Ok(text) | Err(text)) = deskhand_base::text::decode(bytes);
+    text.trim_matches(|c: char| c.is_whitespace() || c == '"').to_owned()
 }
 
 #[cfg(test)]

@@ -21,10 +21,3 @@ pub fn error_at(what: &str, source: &str, offset: usize, problem: &str, advice: 
         .because(format!("Cannot read the {what} at character {}: {problem}.", column + 1))
         .with_hint(format!("{advice}\n{line}\n{indent}^"))
 }
-
-/// The one of `known` that `word` is most likely a misspelling of.
-pub fn likeliest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let scored = known.into_iter().map(|name| (strsim::osa_distance(&word, &name.to_lowercase()), name));
-    scored.filter(|&(edits, name)| edits <= name.len().div_ceil(4)).min().map(|(_, name)| name)
-}

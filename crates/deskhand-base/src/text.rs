@@ -1,5 +1,6 @@
 //! Comparing names as a person would, and printing untrusted text so that it stays text.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 
 use unicode_normalization::UnicodeNormalization;
@@ -26,19 +27,43 @@ pub fn fold_into(text: &str, folded: &mut String) {
         }
         folded.make_ascii_lowercase();
     } else {
-        for c in text.chars().filter(|&c| !is_invisible(c)).nfkc().flat_map(char::to_lowercase) {
-            match c {
-                '‘' | '’' | '‚' | '‛' => folded.push('\''),
-                '“' | '”' | '„' | '‟' => folded.push('"'),
-                'ß' => folded.push_str("ss"),
-                'ς' => folded.push('σ'),
-                _ if !c.is_whitespace() => folded.push(c),
-                _ if folded.is_empty() || folded.ends_with(' ') => {}
-                _ => folded.push(' '),
+        for c in text.chars().filter(|&c| !is_invisible(c)).nfkc().flat_map(fold_char) {
+            if c != ' ' || !(folded.is_empty() || folded.ends_with(' ')) {
+                folded.push(c);
             }
         }
     }
     folded.truncate(folded.trim_end().len());
+}
+
+/// What `fold` makes of one character, short of Unicode normalisation.
+pub fn fold_char(c: char) -> impl Iterator<Item = char> {
+    let plain = |c: char| match c {
+        '‘' | '’' | '‚' | '‛' => ('\'', 1),
+        '“' | '”' | '„' | '‟' => ('"', 1),
+        'ß' => ('s', 2),
+        'ς' => ('σ', 1),
+        _ if c.is_whitespace() => (' ', 1),
+        _ => (c, usize::from(!is_invisible(c))),
+    };
+    c.to_lowercase().map(plain).flat_map(|(c, times)| std::iter::repeat_n(c, times))
+}
+
+/// A key or a keyword without what people vary in it: `Assert-Text` and `assert_text` both give `asserttext`.
+/// A note stays as it is, so that `_text` is never taken for `text`.
+pub fn fold_key(name: &str) -> String {
+    if is_note(name) { name.to_owned() } else { fold(name).replace(['_', '-', ' '], "") }
+}
+
+/// Whether a key is the author's own, which any object may hold and no reader looks at.
+pub fn is_note(key: &str) -> bool {
+    ["_", "x-", "X-"].iter().any(|start| key.starts_with(start))
+}
+
+/// Reads UTF-8, or UTF-16 with a byte order mark. An error has the text with U+FFFD for what is neither.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cow<'_, str>> {
+    let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+    if has_errors { Err(text) } else { Ok(text) }
 }
 
 /// Whether two texts differ at most as `fold` allows, and have the same spaces and line breaks.
@@ -161,6 +186,30 @@ pub fn counted(count: usize, noun: &str) -> String {
 pub fn is_variable_name(name: &str) -> bool {
     name.starts_with(|c: char| c.is_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+}
+
+/// The one of `names` that `given` is most likely a slip for.
+pub fn nearest<'n>(given: &str, names: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
+    const LONGEST_NAME: usize = 64;
+    if given.len() > LONGEST_NAME {
+        return None;
+    }
+    let letters = |name: &str| {
+        let mut letters: Vec<char> = name.chars().collect();
+        letters.sort_unstable();
+        letters
+    };
+    let given = fold_key(given);
+    let score = |name: &'n str| {
+        let folded = fold_key(name);
+        let distance = strsim::osa_distance(&given, &folded);
+        let shared_start = given.bytes().zip(folded.bytes()).take_while(|(a, b)| a == b).count();
+        // Typing slips, a changed ending (`allowedApps`), or swapped words (`lockTarget`).
+        let near =
+            distance <= (folded.len() + 1) / 3 || shared_start >= 6 || letters(&given) == letters(&folded);
+        near.then_some((distance, name))
+    };
+    names.into_iter().filter_map(score).min_by_key(|&(distance, _)| distance).map(|(_, name)| name)
 }
 
 #[cfg(test)]

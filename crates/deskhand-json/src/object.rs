@@ -1,11 +1,11 @@
 //! An object's keys: any letter case, none twice, and none unknown without a word.
 
+use deskhand_base::text::{fold_key, is_note, nearest};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 
 use crate::fault::{Severity, excerpt};
 use crate::value::Value;
-use crate::{fold, is_note, nearest};
 
 const NOTE_HINT: &str = "Remove it, or begin it with _ to keep it as a note.";
 
@@ -88,5 +88,5 @@ impl<'t> Object<'t> {
 
 fn find(name: &str, known: &[&'static str]) -> Option<&'static str> {
     let spelt = |name: &str| known.iter().copied().find(|key| key.eq_ignore_ascii_case(name));
-    spelt(name).or_else(|| spelt(&fold(name)))
+    spelt(name).or_else(|| spelt(&fold_key(name)))
 }

@@ -39,8 +39,6 @@ fn saved_forms_mean_the_same_as_the_clean_file() {
         marked.clone().into(),
         marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
         marked.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-        CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        marked.chars().flat_map(|c| u32::from(c).to_le_bytes()).collect(),
         CLEAN.replace('\n', "\r\n").into(),
         format!("{CLEAN}\u{1A}").into(),
         format!("// note\n{}", CLEAN.replace("true", "/* why */ true,")).into(),
@@ -63,13 +61,17 @@ fn what_is_ambiguous_names_its_cause_and_place() {
     assert_refused("{\"text\": \"é\",\r\n \"Text\": \"b\"}", "2:2", "duplicate");
     assert_refused(r#"{"text": "C:\Users"}"#, "1:13", "each backslash twice");
     assert_refused(r#"{"text": "C:\users"}"#, "1:13", "each backslash twice");
-    assert_refused(r#"{"text": "C:\new\table.txt"}"#, "1:10", "single backslashes");
+    assert_refused(r#"{"processPath": "C:\new\table.txt"}"#, "1:17", "single backslashes");
     assert_refused(r#"{"text": "D:\reports\"}"#, "1:10", "each backslash twice");
     assert_refused(r#"{"processPath": "bin\tool.exe"}"#, "1:17", "single backslashes");
     assert_refused(r#"{"timeoutMs": "5.000"}"#, "1:15", "whole number");
     assert_refused(b"{\n\"text\": \"Gr\xFC\xDFe\"}", "2:12", "Save the file as UTF-8");
     assert_refused("```\n{}\n```\n```\n{}\n```", "4:1", "second Markdown");
-    assert_eq!(sample(r#"{"text": "Q:\nWhy?"}"#).value.unwrap().0.unwrap(), "Q:\nWhy?");
+    let unmarked: Vec<u8> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_refused(unmarked, "1:2", "Save the file as UTF-8");
+    let utf32: Vec<u8> = "\u{FEFF}{}".chars().flat_map(|c| u32::from(c).to_le_bytes()).collect();
+    assert_refused(utf32, "1:1", "Save the file as UTF-8");
+    assert_eq!(sample(r#"{"text": "Q:\nwhat time is it"}"#).value.unwrap().0.unwrap(), "Q:\nwhat time is it");
 }
 
 #[test]

@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
-use crate::syntax::BACKSLASH_HINT;
+use deskhand_base::text::{fold_key, nearest};
 use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 
 use crate::fault::{Faults, Severity, excerpt};
 use crate::object::{Keys, Object};
-use crate::{backslash, fold, nearest};
+use crate::syntax::BACKSLASH_HINT;
 
 pub(super) struct Source<'t> {
     pub text: &'t str,
@@ -115,8 +115,14 @@ impl<'t> Value<'t> {
 
     /// A number or a boolean gives its spelling.
     pub fn string(&self) -> Option<&'t str> {
-        let text = self.scalar().or_else(|| self.mismatch("text"))?;
-        if backslash::holds_undoubled_path(self.node.text(self.source.text)) {
+        self.scalar().or_else(|| self.mismatch("text"))
+    }
+
+    /// Text that names a file, where an escape such as `\t` can only be a backslash that was not doubled.
+    pub fn path(&self) -> Option<&'t str> {
+        let text = self.string()?;
+        let is_spelt_out = self.node.text(self.source.text).contains(r"\u00");
+        if text.contains(['\u{8}', '\u{C}', '\n', '\r', '\t']) && !is_spelt_out {
             let hint =
                 format!(r"{BACKSLASH_HINT} If a line break or a tab is meant, write \u000a or \u0009.");
             self.error(self.lone_backslash(), hint);
@@ -125,14 +131,9 @@ impl<'t> Value<'t> {
         Some(text)
     }
 
-    /// Text that names a file, where an escape such as `\t` can only be a backslash that was not doubled.
-    pub fn path(&self) -> Option<&'t str> {
-        let text = self.string()?;
-        if text.contains(['\u{8}', '\u{C}', '\n', '\r', '\t']) {
-            self.error(self.lone_backslash(), BACKSLASH_HINT);
-            return None;
-        }
-        Some(text)
+    /// A program's argument. One with a space may be a script, whose line breaks are meant.
+    pub fn argument(&self) -> Option<&'t str> {
+        if self.string()?.contains(' ') { self.string() } else { self.path() }
     }
 
     pub fn boolean(&self) -> Option<bool> {
@@ -158,8 +159,8 @@ impl<'t> Value<'t> {
     /// One of `choices` by its name, in any letter case, with or without the underscores.
     pub fn choice<T: Copy>(&self, choices: &[(&str, T)]) -> Option<T> {
         let given = self.string()?;
-        let folded = fold(given);
-        let chosen = choices.iter().find(|(name, _)| fold(name) == folded);
+        let folded = fold_key(given);
+        let chosen = choices.iter().find(|(name, _)| fold_key(name) == folded);
         if chosen.is_none() {
             let names = || choices.iter().map(|&(name, _)| name);
             let hint = match nearest(given, names()) {

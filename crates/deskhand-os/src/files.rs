@@ -65,12 +65,14 @@ fn replace(
 /// Windows refuses to replace a file while a reader, such as a virus scanner, has it open, and gives no way to wait.
 fn rename(from: &Path, to: &Path) -> io::Result<()> {
     const READING_TIME: Duration = Duration::from_secs(2);
+    const SHARING_VIOLATION: i32 = 32;
     let started = Instant::now();
     loop {
         match fs::rename(from, to) {
             Err(error)
                 if cfg!(windows)
-                    && error.kind() == io::ErrorKind::PermissionDenied
+                    && (error.kind() == io::ErrorKind::PermissionDenied
+                        || error.raw_os_error() == Some(SHARING_VIOLATION))
                     && started.elapsed() < READING_TIME =>
             {
                 std::thread::sleep(Duration::from_millis(5));

@@ -29,6 +29,8 @@ pub enum Kind {
     Range,
     /// Pixels, such as `0,0,800,600`.
     Region,
+    /// A program or an address.
+    Path,
     /// A file to write. Flows and models do not choose it.
     File,
     /// A list of texts.

@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use deskhand_backend::{Button, Direction};
 use deskhand_base::limits;
 
-use crate::Kind::{Expected, Keys, MenuPath, Name, Range, Region, Selector, Typed};
+use crate::Kind::{Expected, Keys, MenuPath, Name, Path, Range, Region, Selector, Typed};
 use crate::results;
 
 crate::macros::verbs! {
@@ -26,7 +26,7 @@ crate::macros::verbs! {
         /// Start a program and wait for its window
         Launch "launch" -> () {
             /// The program. Put `--` before it
-            program: String => .positional(),
+            program: String => .kind(Path).positional(),
             /// Its arguments, each as it stands
             args: Vec<String> => .positional(),
         }.opens().untargeted().examples(&["-- mousepad notes.txt"]);
@@ -34,9 +34,9 @@ crate::macros::verbs! {
         /// Open an address: with --browser as a web page, and else on the desktop
         Navigate "navigate" -> () {
             /// With its scheme, such as https: or file:
-            url: String => .positional(),
+            url: String => .kind(Path).positional(),
             /// On the desktop, the browser's program [default: the user's own]
-            program: Option<String>,
+            program: Option<String> => .kind(Path),
         }.opens().examples(&["http://localhost:3000 --browser chromium"]);
 
         /// Bring the application to the front

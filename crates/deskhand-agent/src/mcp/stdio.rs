@@ -77,8 +77,9 @@ fn parse(line: &[u8]) -> Result<ClientJsonRpcMessage, Value> {
     if line.len() > limits::FILE_BYTES {
         return Err(refusal(&Value::Null, -32600, "The message is past the limit of 16 MB.".into()));
     }
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-    let mut message: Value = serde_json::from_slice(line)
+    let line =
+        deskhand_base::text::decode(line).map_err(|_| refusal(&Value::Null, -32700, "Not UTF-8.".into()))?;
+    let mut message: Value = serde_json::from_str(&line)
         .map_err(|error| refusal(&Value::Null, -32700, format!("Not JSON: {error}.")))?;
     let id = message.get("id").filter(|id| id.is_string() || id.is_number()).cloned().unwrap_or_default();
     if let Some(arguments) = message.pointer_mut("/params/arguments")

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use deskhand_base::text::fold_key;
 use deskhand_base::{ErrorType, Result};
 use deskhand_client::Connection;
 use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions};
-use deskhand_json::{Fault, fold};
+use deskhand_json::Fault;
 use deskhand_protocol::{Request, Surface, Target, Verb, results, verbs};
 use serde_json::{Value, json};
 
@@ -91,8 +92,8 @@ impl Toolbox {
         let mut is_web = self.surface(call) != Surface::Desktop;
         for step in steps.iter_mut().filter_map(Value::as_object_mut) {
             let given = |key: &str| {
-                let (_, value) = step.iter().find(|(name, _)| fold(name) == key)?;
-                value.as_str().filter(|text| !text.is_empty()).map(fold)
+                let (_, value) = step.iter().find(|(name, _)| fold_key(name) == key)?;
+                value.as_str().filter(|text| !text.is_empty()).map(fold_key)
             };
             match given("backend") {
                 Some(backend) => is_web = !backend.starts_with("desktop"),

@@ -1,8 +1,7 @@
 //! A call's arguments, checked against its tool. Clients send numbers, flags, lists and objects as strings.
 
-use deskhand_base::text::excerpt;
+use deskhand_base::text::{excerpt, fold_key, nearest};
 use deskhand_base::{Error, ErrorType, Result};
-use deskhand_json as json;
 use deskhand_protocol::Verb;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -27,9 +26,9 @@ impl Arguments {
         let mut checked = Map::new();
         for (name, value) in given {
             let Some(parameter) =
-                tool.parameters.iter().find(|known| json::fold(known.name) == json::fold(&name))
+                tool.parameters.iter().find(|known| fold_key(known.name) == fold_key(&name))
             else {
-                let near = json::nearest(&name, names.iter().copied());
+                let near = nearest(&name, names.iter().copied());
                 let near = near.map(|near| format!(" Did you mean \"{near}\"?")).unwrap_or_default();
                 return Err(refuse(format!("There is no argument {}.{near}", excerpt(&name, 60))));
             };

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use deskhand_base::text::fold_key;
 use deskhand_engine::Session;
 use deskhand_engine::guard::secrets::placeholders;
 use deskhand_flow::RunOptions;
-use deskhand_json::fold;
 use deskhand_protocol::{Access, Definition, Kind, Surface};
 use deskhand_tree::selector::Locator;
 use serde_json::{Value, json};
@@ -39,7 +39,7 @@ impl Recording {
         let mut step = json!({"action": action});
         for (key, value) in given.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
             // Flows read keys in any spelling, and this looks for a few of them.
-            match fold(key).as_str() {
+            match fold_key(key).as_str() {
                 "action" | "order" => {}
                 "app" if value == "" => {}
                 plain @ ("app" | "text") => step[plain] = value.clone(),
@@ -128,7 +128,7 @@ fn for_each_ref(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
         Value::Array(items) => items.iter_mut().for_each(|item| for_each_ref(item, visit)),
         Value::Object(members) => {
             for (key, member) in members {
-                let names_element = holds_selector(&fold(key));
+                let names_element = holds_selector(&fold_key(key));
                 match member {
                     Value::String(text) if names_element => {
                         if matches!(Locator::parse(text), Ok(Locator::Ref(_) | Locator::ElementId(_))) {
@@ -150,5 +150,6 @@ fn access(action: &str) -> Option<Access> {
 /// `value` is that of a `typedSelector`.
 fn holds_selector(key: &str) -> bool {
     let mut arguments = Definition::all().flat_map(|verb| &verb.arguments);
-    key == "value" || arguments.any(|argument| argument.kind == Kind::Selector && fold(&argument.name) == key)
+    key == "value"
+        || arguments.any(|argument| argument.kind == Kind::Selector && fold_key(&argument.name) == key)
 }

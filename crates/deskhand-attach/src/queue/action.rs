@@ -1,9 +1,8 @@
 //! What a row asks for, and the commands that do it.
 
 use deskhand_backend::Direction;
-use deskhand_base::text::excerpt;
+use deskhand_base::text::{excerpt, nearest};
 use deskhand_base::{Error, ErrorType, Result};
-use deskhand_json as json;
 use deskhand_protocol::{Access, Command, Definition, Kind};
 use serde_json::{Map, Value, json};
 
@@ -50,7 +49,7 @@ impl Action {
         let names = || actions().map(|(name, ..)| name);
         let (name, verb, fixed) = actions().find(|(name, ..)| *name == written).ok_or_else(|| {
             refuse(format!("There is no action {}.", excerpt(written, 40))).with_hint(
-                match json::nearest(written, names()) {
+                match nearest(written, names()) {
                     Some(name) => format!("Did you mean {name}?"),
                     None => format!("The actions are {}.", names().collect::<Vec<_>>().join(", ")),
                 },

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use deskhand_base::{Error, ErrorType, Result, limits, syntax, text};
+use deskhand_base::text::{self, nearest};
+use deskhand_base::{Error, ErrorType, Result, limits, syntax};
 
 use super::{Chord, Key};
 
@@ -141,8 +142,7 @@ fn advice_for(word: &str) -> String {
         return "What is Cmd on a Mac is mostly Ctrl here. The key with the logo is Win.".to_owned();
     }
     let names = NAMES.iter().flat_map(|(_, names)| names.iter().copied()).filter(|name| name.len() > 1);
-    match Some(word).filter(|word| word.len() <= LONGEST_NAME).and_then(|word| syntax::likeliest(word, names))
-    {
+    match Some(word).filter(|word| word.len() <= LONGEST_NAME).and_then(|word| nearest(word, names)) {
         Some(name) => format!("Did you mean {name}?"),
         None => format!("{ADVICE} To enter text, use `type`."),
     }

@@ -2,15 +2,23 @@
 
 use std::path::{Component, Path};
 
+use glob::Pattern;
+
 /// Names, or whole paths, with `*` and `?`. Letter case and `.exe` do not matter.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Allowlist {
-    patterns: Vec<String>,
+    patterns: Vec<Pattern>,
 }
 
 impl Allowlist {
     pub fn new(patterns: Vec<&str>) -> Self {
-        Self { patterns: patterns.into_iter().map(fold).collect() }
+        // Brackets are ordinary characters in a program's path, and `**` means no more than `*`.
+        let parse = |pattern: &str| {
+            let mut glob: Vec<char> = program_key(pattern).replace('[', "[[]").chars().collect();
+            glob.dedup_by(|one, other| (*one, *other) == ('*', '*'));
+            Pattern::new(&String::from_iter(glob)).unwrap_or_default()
+        };
+        Self { patterns: patterns.into_iter().map(parse).collect() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -18,42 +26,22 @@ impl Allowlist {
     }
 
     pub fn allows(&self, name: &str, path: Option<&Path>) -> bool {
-        let name = fold(name);
+        let name = program_key(name);
         // `/opt/app/../../bin/sh` is not inside `/opt/app/*`.
         let path = path.filter(|path| !path.components().any(|part| part == Component::ParentDir));
-        let path = path.map(|path| fold(&path.to_string_lossy()));
-        let allows = |pattern: &String| match pattern.contains('/') {
-            true => path.as_ref().is_some_and(|path| matches(pattern, path)),
+        let path = path.map(|path| program_key(&path.to_string_lossy()));
+        let allows = |pattern: &Pattern| match pattern.as_str().contains('/') {
+            true => path.as_ref().is_some_and(|path| pattern.matches(path)),
             // A process whose name could not be read is not known to be allowed.
-            false => !name.is_empty() && matches(pattern, &name),
+            false => !name.is_empty() && pattern.matches(&name),
         };
         self.is_empty() || self.patterns.iter().any(allows)
     }
 }
 
-fn fold(name: &str) -> String {
+fn program_key(name: &str) -> String {
     let name = name.to_lowercase().replace('\\', "/");
     name.strip_suffix(".exe").unwrap_or(&name).to_owned()
-}
-
-/// `*` is any run of characters and `?` any one.
-fn matches(pattern: &str, text: &str) -> bool {
-    let text: Vec<char> = text.chars().collect();
-    // Whether the pattern so far can end after each number of characters.
-    let mut ends = vec![false; text.len() + 1];
-    ends[0] = true;
-    for wanted in pattern.chars() {
-        let Some(first) = ends.iter().position(|&can_end| can_end) else { return false };
-        if wanted == '*' {
-            ends[first..].fill(true);
-            continue;
-        }
-        for (index, &c) in text.iter().enumerate().rev() {
-            ends[index + 1] = ends[index] && (wanted == '?' || wanted == c);
-        }
-        ends[0] = false;
-    }
-    ends[text.len()]
 }
 
 #[cfg(test)]
@@ -78,5 +66,6 @@ mod tests {
         assert!(list.allows("a", Some(Path::new("/opt/app/a"))));
         assert!(!list.allows("sh", Some(Path::new("/opt/app/../../bin/sh"))));
         assert!(!list.allows("a", None));
+        assert!(Allowlist::new(vec!["/opt/[x]/b**"]).allows("a", Some(Path::new("/opt/[x]/bin/a"))));
     }
 }

@@ -4,6 +4,7 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use deskhand_base::text::{cut, one_line};
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::files::private_options;
 
@@ -29,10 +30,11 @@ const KEPT_BYTES: u64 = 8 * FILE_BYTES;
 
 /// `message` may hold screen text. Mask secrets in it first.
 pub fn record(home: &Home, category: &str, message: &str) -> Result<()> {
-    let entry = Entry::new(Kind::Guard, "audited", format!("{category}: {}", one_line(message)));
+    let message = one_line(cut(message, MESSAGE_CHARS));
+    let entry = Entry::new(Kind::Guard, "audited", format!("{category}: {message}"));
     timeline::record(home, Entry { detail: serde_json::json!({ "category": category }), ..entry });
     let time = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S%.3f");
-    let line = format!("[{time}] AUDIT [{}] {}\n", one_line(category), one_line(message));
+    let line = format!("[{time}] AUDIT [{}] {message}\n", one_line(category));
     Home::create_private(&home.logs())?;
     let path = home.logs().join(FILE);
     if path.metadata().is_ok_and(|file| file.len() >= FILE_BYTES) {
@@ -83,19 +85,6 @@ fn full_files(logs: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Escapes whatever could end a line, steer a terminal or turn the text around.
-pub fn one_line(text: &str) -> String {
-    let mut line = String::new();
-    for c in text.chars().take(MESSAGE_CHARS) {
-        if deskhand_base::text::is_unsafe(c) {
-            line.extend(c.escape_default());
-        } else {
-            line.push(c);
-        }
-    }
-    line
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,7 +100,7 @@ mod tests {
         let log = log.strip_prefix(HEADER).unwrap();
         let lines: Vec<_> =
             log.lines().map(|line| line.split_at("[2030-01-01 00:00:00.000]".len()).1).collect();
-        let escaped = r" AUDIT [ProcessAllowlist] a\r\n[2030-01-01 00:00:00.000] AUDIT [KillSwitch] Reset\u{2028}\u{1b}[2K";
+        let escaped = " AUDIT [ProcessAllowlist] a  [2030-01-01 00:00:00.000] AUDIT [KillSwitch] Reset  [2K";
         assert_eq!(lines, [escaped, " AUDIT [TargetLock] second"]);
     }
 

@@ -86,7 +86,7 @@ impl fmt::Display for Entry {
         let time =
             self.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S%.3f");
         let line = format!("{:<6} {:<9} {}", self.kind.name(), self.result, self.summary);
-        write!(f, "{time} {}", crate::guard::audit::one_line(&line))
+        write!(f, "{time} {}", deskhand_base::text::one_line(&line))
     }
 }
 

@@ -4,10 +4,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use deskhand_base::text::is_blank;
+use deskhand_base::text::{is_blank, nearest};
 use deskhand_base::{Result, limits};
 use deskhand_engine::guard::secrets::{Placeholder, Secrets, named, placeholders};
-use deskhand_json as json;
 use deskhand_json::{Keys, Object, Severity, Value};
 use deskhand_protocol::Condition;
 use deskhand_tree::selector::Locator;
@@ -127,7 +126,7 @@ impl<'a> Context<'a> {
             }
         };
         if value.is_none() {
-            let near = json::nearest(name, variables.keys().map(String::as_str));
+            let near = nearest(name, variables.keys().map(String::as_str));
             let (kind, hint) = match (placeholder.is_secret, near) {
                 (true, _) => ("secret", format!("Set the environment variable {name}.")),
                 (false, Some(near)) => (
@@ -238,8 +237,8 @@ impl<'t> Fields<'t> {
         Some(self.context.fill(&value, value.path()?)?.text)
     }
 
-    pub fn texts(&self, key: &str) -> Vec<String> {
-        let text = |value: &Value<'_>| Some(self.context.fill(value, value.string()?)?.text);
+    pub fn arguments(&self, key: &str) -> Vec<String> {
+        let text = |value: &Value<'_>| Some(self.context.fill(value, value.argument()?)?.text);
         self.get(key).map(|values| values.list()).unwrap_or_default().iter().filter_map(text).collect()
     }
 

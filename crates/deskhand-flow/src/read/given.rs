@@ -53,12 +53,14 @@ impl Given<'_> {
             Kind::Name | Kind::MenuPath => {
                 checked().inspect(|_| fields.refuse_empty_variables(key)).map(Into::into)
             }
-            Kind::Text if ["program", "processPath"].contains(&key) => fields.path(key).map(Into::into),
+            Kind::Path => {
+                fields.get(key).and_then(|value| value.path()).and_then(|_| checked()).map(Into::into)
+            }
             Kind::Text | Kind::Keys | Kind::Range | Kind::Region | Kind::File => checked().map(Into::into),
             Kind::Words if fields.get(key).is_some_and(|words| !words.is_list()) => {
                 fields.path(key).and_then(|text| self.words(key, &text)).map(Into::into)
             }
-            Kind::Words => Some(fields.texts(key).into()),
+            Kind::Words => Some(fields.arguments(key).into()),
             Kind::Flag => fields.boolean(key).map(Into::into),
             Kind::Count(least, most) => fields.integer(key, least..=most).map(Into::into),
             Kind::Choice(names) => {

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use deskhand_backend::BrowserKind;
-use deskhand_base::text::is_variable_name;
+use deskhand_base::text::{fold_key, is_variable_name};
 use deskhand_base::{ErrorType, Result};
 use deskhand_json as json;
 use deskhand_json::{Keys, Reading, Value};
@@ -118,8 +118,8 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
         root.error("The file holds a list, and a flow is an object.", "Wrap it: {\"steps\": [ … ]}.");
         return None;
     }
-    let keys: Vec<_> = root.entries()?.iter().map(|(name, _)| json::fold(name)).collect();
-    let has = |key: &str| keys.contains(&json::fold(key));
+    let keys: Vec<_> = root.entries()?.iter().map(|(name, _)| fold_key(name)).collect();
+    let has = |key: &str| keys.contains(&fold_key(key));
     if !has("steps") && ["settings", "agentSettings", "rules"].into_iter().any(has) {
         root.error("This is a config, and not a flow.", "`deskhand doctor` checks your config.json.");
         return None;
@@ -166,8 +166,8 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
 /// Of a flow or a step.
 fn backend(fields: &Fields<'_>) -> Option<Surface> {
     let value = fields.get("backend")?;
-    let given = json::fold(value.string()?);
-    let is_named = |kind: &BrowserKind| [kind.name(), kind.backend_name()].map(json::fold).contains(&given);
+    let given = fold_key(value.string()?);
+    let is_named = |kind: &BrowserKind| [kind.name(), kind.backend_name()].map(fold_key).contains(&given);
     if let Some(browser) = BrowserKind::ALL.into_iter().find(is_named) {
         let hint = format!("Write \"web\", and start deskhand with --browser {}.", browser.name());
         value.error("\"backend\" does not choose the browser.", hint);

@@ -1,6 +1,6 @@
 //! Unknown keys that are no misspelling, but another word for a known one.
 
-use deskhand_json::fold;
+use deskhand_base::text::fold_key;
 
 /// The command line's words, and the keys of a flow's other parts, folded, each with what to write there.
 pub(super) type Words = &'static [(&'static [&'static str], &'static str)];
@@ -31,6 +31,6 @@ pub(super) const IN_AN_ASSERTION: Words = &[
 ];
 
 pub(super) fn explain(name: &str, words: Words) -> Option<String> {
-    let folded = fold(name);
+    let folded = fold_key(name);
     words.iter().find(|(words, _)| words.contains(&folded.as_str())).map(|(_, hint)| (*hint).to_owned())
 }

@@ -1,8 +1,8 @@
 //! A failed step as it probably should read.
 
+use deskhand_base::text::fold_key;
 use deskhand_base::{Error, MendKind};
 use deskhand_engine::guard::secrets::{Secrets, placeholders};
-use deskhand_json as json;
 use deskhand_protocol::{Command, Kind};
 use deskhand_tree::selector::Locator;
 use schemars::JsonSchema;
@@ -64,7 +64,7 @@ impl Suggestion {
         let text_left_out = types && !member(&mut mended, "text")?.as_str().is_some_and(is_only_placeholders);
         mask(&mut mended, secrets);
         let Value::Object(mut step) = mended else { return None };
-        step.retain(|key, _| !(text_left_out && json::fold(key) == "text"));
+        step.retain(|key, _| !(text_left_out && fold_key(key) == "text"));
         Some(Self { kind: mend.kind, selector: mend.selector.clone(), step, text_left_out })
     }
 }
@@ -72,7 +72,7 @@ impl Suggestion {
 /// By its key in any spelling.
 fn member<'v>(object: &'v mut Value, key: &str) -> Option<&'v mut Value> {
     let mut members = object.as_object_mut()?.iter_mut();
-    members.find(|(name, _)| json::fold(name) == json::fold(key)).map(|(_, value)| value)
+    members.find(|(name, _)| fold_key(name) == fold_key(key)).map(|(_, value)| value)
 }
 
 fn is_only_placeholders(text: &str) -> bool {

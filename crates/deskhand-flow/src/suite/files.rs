@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
+use deskhand_base::text::fold_key;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_json as json;
 use deskhand_os::files::read_capped;
@@ -87,7 +88,7 @@ fn is_flow(path: &Path) -> bool {
         "config.json" => {
             let keys =
                 json::read(&read(path).unwrap_or_default(), |root| root.to_json().as_object().cloned()).value;
-            keys.is_none_or(|keys| keys.keys().any(|key| json::fold(key) == "steps"))
+            keys.is_none_or(|keys| keys.keys().any(|key| fold_key(key) == "steps"))
         }
         _ => name.ends_with(".json") && !name.ends_with(".schema.json"),
     }

@@ -1,6 +1,7 @@
 //! Reads a locator from text.
 
-use deskhand_base::{Error, ErrorType, Result, limits, syntax, text};
+use deskhand_base::text::{self, nearest};
+use deskhand_base::{Error, ErrorType, Result, limits, syntax};
 use regex::RegexBuilder;
 
 use super::template::Variables;
@@ -140,7 +141,7 @@ impl Parser<'_> {
                 step.role = role;
                 self.until(length + 1);
             } else if variable.is_some() || word.bytes().all(|b| b.is_ascii_alphabetic()) {
-                let advice = match syntax::likeliest(word, roles::spellings().map(|(name, _)| name)) {
+                let advice = match nearest(word, roles::spellings().map(|(name, _)| name)) {
                     Some(role) => format!("Did you mean {role}?"),
                     None => {
                         "Roles are like Button, Edit and Text. Put # before a name that holds a #.".into()
@@ -265,7 +266,7 @@ impl Parser<'_> {
     fn unknown_filter(&self, key: &str) -> Error {
         let states = (States::all() - States::HIDDEN).names();
         let known = states.iter().map(String::as_str).chain(KEYS.iter().copied()).chain(["enabled"]);
-        match syntax::likeliest(key, known) {
+        match nearest(key, known) {
             Some(known) => self.fault("there is no such filter", &format!("Did you mean {known}?")),
             None => self.fault("there is no such filter", FILTERS),
         }

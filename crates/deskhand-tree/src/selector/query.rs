@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use deskhand_base::{ErrorType, Result, syntax, text};
+use deskhand_base::text::{self, nearest};
+use deskhand_base::{ErrorType, Result};
 use serde::Serialize;
 
 use super::template::Variables;
@@ -72,7 +73,7 @@ impl Query {
         Some(match query.map(|query| query.filled(variables)) {
             None => Err(fault("is incomplete", FORMS)),
             Some(Ok(query)) if kind == QueryKind::Role && !ARIA_ROLES.contains(&query.value.as_str()) => {
-                let likeliest = syntax::likeliest(&query.value, ARIA_ROLES.iter().copied());
+                let likeliest = nearest(&query.value, ARIA_ROLES.iter().copied());
                 let hint = likeliest.map_or("Roles are like button, link and textbox.".to_owned(), |role| {
                     format!("Did you mean {role}?")
                 });

@@ -54,7 +54,7 @@ impl Plugin {
         let manifest = root.object(&MANIFEST)?;
         manifest.get("schemaVersion").map(|version| version.integer(1..=1));
         let words = manifest.get("command").map(|command| command.list()).unwrap_or_default();
-        let command: Vec<_> = words.iter().filter_map(|word| Some(word.string()?.to_owned())).collect();
+        let command: Vec<_> = words.iter().filter_map(|word| Some(word.argument()?.to_owned())).collect();
         let Some(id) = manifest.get("id").filter(|_| !command.is_empty()) else {
             root.error(
                 "A plugin needs \"id\" and \"command\".",

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::Mutex;
 
-use deskhand_base::text::digest;
+use deskhand_base::text::{digest, fold_key};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Home;
 use deskhand_engine::config::{NOTIFICATION, REGION, RULE, RuleSection, TOO_NEW};
@@ -141,7 +141,7 @@ fn list(bytes: &[u8], path: &Path) -> RuleList {
 fn parse(bytes: &[u8]) -> Option<CstRootNode> {
     // The lenient reader enforces the limits on size and depth.
     json::read(bytes, |_| Some(())).value?;
-    let text = json::decode(bytes)?;
+    let text = deskhand_base::text::decode(bytes).ok()?;
     CstRootNode::parse(&text, &ParseOptions::default()).ok().filter(|root| root.object_value().is_some())
 }
 
@@ -209,7 +209,7 @@ fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
 }
 
 fn is_key(written: &str, key: &str) -> bool {
-    json::fold(written) == json::fold(key)
+    fold_key(written) == fold_key(key)
 }
 
 fn respelt(value: Value, known: &[&str]) -> Value {

@@ -164,7 +164,11 @@ fn a_newer_config_is_not_edited() {
 fn the_rules_of_a_file_that_a_watcher_reads_never_seem_absent() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let json = r#"{"rules": [{"targetApp": "a", "matchText": "OK"}]}"#;
-    std::fs::write(&file, json.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()).unwrap();
+    std::fs::write(
+        &file,
+        format!("\u{FEFF}{json}").encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>(),
+    )
+    .unwrap();
     assert_eq!(crate::list_rules(file.path()).unwrap().rules.len(), 1);
     std::fs::write(&file, format!("```json\n{json}\n```\n")).unwrap();
     assert!(crate::list_rules(file.path()).unwrap_err().message.contains("cannot be edited here"));

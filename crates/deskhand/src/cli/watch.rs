@@ -6,10 +6,10 @@ use std::process::ExitCode;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use deskhand_base::text::one_line;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_client::{Connection, Signals};
 use deskhand_engine::Home;
-use deskhand_engine::guard::audit::one_line;
 use deskhand_engine::timeline::Entry;
 use deskhand_os::Caller;
 use deskhand_protocol::{DEFAULT_TIMEOUT_MS, Target};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use deskhand_base::text;
+use deskhand_base::text::{self, fold_char};
 
 const SHORT_CHARS: usize = 4;
 /// A secret of fewer characters counts only as a word of its own.
@@ -33,7 +33,7 @@ impl Form {
             // A selector escapes a name, and a message may quote that selector.
             let escaped = [json(text), json(&json(text)), unquoted(format!("{text:?}")), text::fold(text)];
             for spelling in std::iter::once(text.to_owned()).chain(escaped).chain(in_addresses(text)) {
-                let form = Self(fold(&spelling).into_iter().map(|(c, _)| c).collect());
+                let form = Self(fold_with_places(&spelling).into_iter().map(|(c, _)| c).collect());
                 if !form.0.is_empty() && !forms.contains(&form) {
                     forms.push(form);
                 }
@@ -140,17 +140,12 @@ fn in_addresses(text: &str) -> [String; 4] {
     })
 }
 
-/// Lower case, straight quotes and single spaces.
-pub(super) fn fold(text: &str) -> Folded {
+/// Each folded character with the bytes that it came from.
+pub(super) fn fold_with_places(text: &str) -> Folded {
     let mut folded = Folded::with_capacity(text.len());
-    for (at, c) in text.char_indices() {
-        let plain = match c {
-            '‘' | '’' => '\'',
-            '“' | '”' => '"',
-            '\u{200B}'..='\u{200D}' | '\u{FEFF}' => continue,
-            _ if c.is_whitespace() => ' ',
-            _ => c.to_lowercase().next().unwrap_or(c),
-        };
+    for (at, c, plain) in
+        text.char_indices().flat_map(|(at, c)| fold_char(c).map(move |plain| (at, c, plain)))
+    {
         match folded.last_mut() {
             Some((' ', bytes)) if plain == ' ' => bytes.end = at + c.len_utf8(),
             _ => folded.push((plain, at..at + c.len_utf8())),

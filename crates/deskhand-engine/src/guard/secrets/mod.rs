@@ -18,7 +18,7 @@ use deskhand_protocol::Outcome;
 use deskhand_tree::{Element, States};
 use serde_json::Value;
 
-use self::form::{Form, fold};
+use self::form::{Form, fold_with_places};
 pub use self::placeholder::{Placeholder, placeholders};
 
 /// Keys of a result whose values are deskhand's own words, which a short secret such as `e` would wreck.
@@ -102,7 +102,7 @@ impl Secrets {
 
     /// Whether one of them may go on past the end of `text`.
     pub(crate) fn may_be_cut_in(&self, text: &str) -> bool {
-        let folded = fold(text);
+        let folded = fold_with_places(text);
         self.forms().any(|form| form.find_cut(&folded).is_some())
     }
 
@@ -120,7 +120,7 @@ impl Secrets {
 
     fn found_in(&self, texts: &[impl AsRef<str>], shows: impl Fn(&Form, &form::Folded) -> bool) -> Self {
         let texts: Vec<_> =
-            texts.iter().filter(|_| !self.is_empty()).map(|text| fold(text.as_ref())).collect();
+            texts.iter().filter(|_| !self.is_empty()).map(|text| fold_with_places(text.as_ref())).collect();
         self.filtered(|secret| secret.forms.iter().any(|form| texts.iter().any(|text| shows(form, text))))
     }
 
@@ -157,7 +157,7 @@ impl Secrets {
         if self.is_empty() {
             return text.to_owned();
         }
-        let folded = fold(text);
+        let folded = fold_with_places(text);
         let mut found: Vec<_> = self.forms().flat_map(|form| form.find_whole(&folded)).collect();
         // One spelling of a secret often starts or ends as another does.
         let edges: HashSet<usize> = found.iter().flat_map(|whole| [whole.start, whole.end - 1]).collect();
@@ -203,7 +203,7 @@ impl Secrets {
         const EXCERPT_END: &str = "\"…";
         const SHORTEST_CUT: usize = 200;
         let mask_end = |text: &str| {
-            let folded = fold(text);
+            let folded = fold_with_places(text);
             let start = self.forms().filter_map(|form| form.find_cut(&folded)).min();
             start.map_or_else(|| text.to_owned(), |start| [&text[..start], Element::MASK].concat())
         };

@@ -2,6 +2,7 @@
 
 use std::io::Read;
 
+use deskhand_base::text::decode;
 use deskhand_base::{ErrorType, Result, limits};
 
 /// It is taken exactly.
@@ -13,8 +14,7 @@ pub fn read() -> Result<String> {
     if bytes.len() > limits::TEXT_BYTES {
         return Err(refuse("is longer than the limit of 1 MB".into()));
     }
-    let text = String::from_utf8(bytes)
-        .map_err(|error| refuse(format!("is not UTF-8 at byte {}", error.utf8_error().valid_up_to() + 1)))?;
-    // PowerShell starts what it pipes with a byte order mark.
-    Ok(text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned())
+    decode(&bytes)
+        .map(Into::into)
+        .map_err(|_| refuse("is not UTF-8, nor UTF-16 with a byte order mark".into()))
 }

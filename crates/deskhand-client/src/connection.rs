@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use deskhand_backend::{Backend, Browser, Platform};
+use deskhand_backend::{About, Backend, Browser, Platform};
 use deskhand_base::{ErrorType, Result};
 use deskhand_engine::Engine;
 use deskhand_os::Caller;
@@ -107,6 +107,8 @@ impl Connection {
                 Engine::new(backend).with_browsers(|it| deskhand_web::open(it, invisible_display), browser)
             }
         };
+        let About { name, display: on, .. } = engine.about();
+        tracing::debug!(backend = name, display = on, "connected");
         // A flow may begin with a pause, and a stop must reach it before its first command.
         engine.register(&caller);
         Self { engine: Arc::new(engine), caller, _private: None }

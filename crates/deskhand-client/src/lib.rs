@@ -7,6 +7,7 @@ mod client;
 mod connection;
 pub mod daemon;
 mod defaults;
+pub mod logging;
 mod no_desktop;
 pub mod platform;
 mod signals;

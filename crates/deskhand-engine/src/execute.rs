@@ -29,6 +29,7 @@ impl Engine {
 
     fn execute_here(&self, request: &Request, session: &mut Session) -> Outcome {
         let outcome = self.run_job(request, session, run_verb);
+        crate::log_outcome(&outcome);
         record_action(request, &outcome, session);
         outcome
     }

@@ -7,6 +7,7 @@
 
 mod act;
 pub mod config;
+mod diagnostics;
 mod execute;
 pub mod guard;
 mod live;
@@ -17,6 +18,7 @@ pub mod timeline;
 pub mod view;
 
 pub use config::Home;
+pub use diagnostics::log_outcome;
 pub use live::Scope;
 pub use pipeline::{Engine, Imminent, Session, blocking_dialog};
 pub use services::observe::{Observation, Observe};

@@ -35,19 +35,23 @@ pub fn execute(request: &Request, caller: &Caller) -> Result<Outcome> {
     loop {
         let Connection { mut stream, status } =
             connect_or_start(&mut address, caller).map_err(unreachable_daemon)?;
+        tracing::debug!(pid = status.pid, address = status.address, "reached the daemon");
         // The daemon acts only on a whole line, so after a failed write nothing has happened.
         let written = stream.get_mut().write_all(&line);
         let may_have_acted = written.is_ok() && !request.command.only_reads() && !request.dry_run;
         sendings += 1;
         match written.and_then(|()| await_outcome(stream, status.pid, &mut address)) {
-            Ok(outcome) => return Ok(outcome),
+            Ok(outcome) => {
+                deskhand_engine::log_outcome(&outcome);
+                return Ok(outcome);
+            }
             Err(_) if may_have_acted => {
                 return Err(ErrorType::InternalError
                     .because("deskhand's daemon ended or froze during the action, which may or may not have happened.")
                     .with_hint("It was not sent again. Take a snapshot before you repeat it."));
             }
             Err(error) if sendings == SENDINGS => return Err(unreachable_daemon(error)),
-            Err(_) => {}
+            Err(error) => tracing::debug!(%error, "the daemon failed; sending again"),
         }
     }
 }
@@ -87,6 +91,7 @@ fn connect_or_start(address: &mut Address, caller: &Caller) -> io::Result<Connec
         if starts > 1 {
             std::thread::sleep(Duration::from_millis(10 << starts));
         }
+        tracing::debug!("starting a daemon");
         address.start(caller)?;
         starts += 1;
     }

@@ -16,6 +16,7 @@ use deskhand_protocol::{Outcome, Request, Surface};
 
 use super::transport::{Listener, Stream};
 use super::wire::{self, Ask, Status};
+use crate::logging::daemon_log;
 use crate::{Client, Needs, Signals};
 
 const IDLE_VARIABLE: &str = "DESKHAND_IDLE_SECONDS";
@@ -49,6 +50,12 @@ pub fn serve(words: &[String]) -> Result<Infallible> {
             .because(format!("The daemon cannot listen: {error}."))
             .with_hint("Any command starts the daemon by itself.")
     };
+    // Only a second call fails.
+    let _ = tracing::subscriber::set_global_default(daemon_log(&Caller::current()));
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!(place = panic.location().map(ToString::to_string), "panicked")
+    }));
+    tracing::info!(pid = std::process::id(), version = env!("CARGO_PKG_VERSION"), "daemon started");
     let daemon = Arc::new(Daemon {
         listener: Listener::open(words).map_err(failed)?,
         started: Instant::now(),
@@ -62,6 +69,7 @@ pub fn serve(words: &[String]) -> Result<Infallible> {
 
     let idle = Caller::current().variable(IDLE_VARIABLE).and_then(|seconds| seconds.parse().ok());
     daemon.await_leaving(idle.map_or(DEFAULT_IDLE, Duration::from_secs));
+    tracing::info!("daemon ending");
     daemon.listener.withdraw();
     drop(daemon.changed.wait_timeout_while(daemon.state(), FAREWELL, |state| !state.clients.is_empty()));
     // Dropping the engine puts back what its backend changed. A frozen desktop must not keep the process.
@@ -157,6 +165,7 @@ impl Daemon {
     }
 
     fn execute(&self, request: &Request, mut session: Session) -> Outcome {
+        let _log = tracing::subscriber::set_default(daemon_log(session.caller()));
         let needs = if request.surface == Surface::Desktop { Needs::Desktop } else { Needs::Pages };
         let work = || Ok(self.client.connect(session.caller(), needs)?.engine.execute(request, &mut session));
         let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {

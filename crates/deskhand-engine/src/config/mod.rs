@@ -19,12 +19,19 @@ use deskhand_json::{Object, Severity, Value};
 use deskhand_os::Caller;
 use deskhand_os::files::read_capped;
 use deskhand_sight::{AgentSettings, ApiKey, Model, Skill};
+use tracing::level_filters::LevelFilter;
 
 use self::allowlist::Allowlist;
 pub use self::home::Home;
 pub use self::keys::{
     AGENT_SETTINGS, NOTIFICATION, NOTIFICATION_DEFAULTS, REGION, RULE, SECRET, SETTINGS, TOP,
 };
+
+#[rustfmt::skip]
+const LOG_LEVELS: [(&str, LevelFilter); 6] = [
+    ("off", LevelFilter::OFF), ("error", LevelFilter::ERROR), ("warn", LevelFilter::WARN), ("warning", LevelFilter::WARN),
+    ("info", LevelFilter::INFO), ("debug", LevelFilter::DEBUG),
+];
 
 pub const TOO_NEW: &str = "This config is for a newer deskhand; this one reads version 1.";
 
@@ -41,6 +48,7 @@ pub struct Config {
     pub secrets: Vec<NamedSecret>,
     pub agent: AgentSettings,
     pub timeline: TimelineSettings,
+    pub log_level: Option<LevelFilter>,
     /// Each names the file and the place.
     pub warnings: Vec<String>,
 }
@@ -128,6 +136,7 @@ impl Config {
             config.key_filter = settings.get("keyFilter").map(|map| key_map::read(&map)).unwrap_or_default();
             config.secrets =
                 settings.get("secrets").iter().flat_map(Value::list).filter_map(secret).collect();
+            config.log_level = settings.get("logLevel").and_then(|level| log_level(&level));
             config.timeline = TimelineSettings {
                 enabled: settings.get("timelineEnabled").and_then(|value| value.boolean()),
                 most_events: settings.get("maxTimelineEvents").and_then(|value| value.integer(1..=1_000_000)),
@@ -171,6 +180,15 @@ impl Config {
         let name = program.file_name().unwrap_or_default().to_string_lossy();
         self.allowlists.iter().all(|list| list.allows(&name, Some(program)))
     }
+}
+
+/// It guards nothing, so a wrong one stops nothing.
+fn log_level(value: &Value<'_>) -> Option<LevelFilter> {
+    let level = LOG_LEVELS.iter().find(|(name, _)| value.spells(name)).map(|(_, level)| *level);
+    if level.is_none() && !value.is_blank() {
+        value.warn("\"logLevel\" names no level, and is ignored.", "Use off, error, warn, info or debug.");
+    }
+    level
 }
 
 fn allowlist(list: &Value<'_>) -> Allowlist {

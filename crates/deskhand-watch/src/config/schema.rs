@@ -55,6 +55,7 @@ fn settings() -> Value {
         ("defaultScriptTimeoutMs", integer(1..=LONGEST_MS), "How long a script may run. By default, 5000."),
         ("pluginsEnabled", boolean(), "Lets rules run plugins."),
         ("disabledPlugins", texts(), "The ids of plugins that may not run."),
+        ("logLevel", text(), "How much to tell in diagnostics: off, error, warn, info or debug."),
         ("timelineEnabled", boolean(), "Whether events go on the timeline."),
         (
             "maxTimelineEvents",
@@ -64,15 +65,8 @@ fn settings() -> Value {
         ("persistTimeline", boolean(), "Whether the timeline outlasts a run."),
         ("notificationDefaults", notification_defaults(), "For all rules' notifications."),
     ];
-    let unused = [
-        "logLevel",
-        "theme",
-        "showPanelOnStart",
-        "showExecutionCount",
-        "clickRadar",
-        "globalMouseNudge",
-        "mode",
-    ];
+    let unused =
+        ["theme", "showPanelOnStart", "showExecutionCount", "clickRadar", "globalMouseNudge", "mode"];
     members.extend(unused.map(|key| (key, anything(), "IdolClick's. It has no effect.")));
     object(&SETTINGS, &[], &members)
 }

@@ -25,6 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use deskhand_base::Result;
+use deskhand_client::logging;
 use deskhand_engine::guard::registry::Registration;
 use deskhand_os::Caller;
 use options::{Common, Options};
@@ -172,6 +173,10 @@ pub fn main() -> ExitCode {
         Ok(arguments) => arguments,
         Err(error) => return usage::refuse(error),
     };
+    // The daemon has a log of its own.
+    if !matches!(subcommand, Subcommand::Daemon(control::Daemon::Serve { .. })) {
+        logging::to_standard_error(&Caller::current()).inspect(|warning| output::warn(warning));
+    }
     let status =
         subcommand.run(&options).unwrap_or_else(|error| output::fail(&action, error, options.format()));
     deskhand_engine::timeline::finish();

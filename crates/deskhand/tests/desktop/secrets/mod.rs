@@ -1,5 +1,6 @@
 //! Who may type a secret, and that nobody reads it back. The application's log shows what it was given.
 
+mod diagnostics;
 mod models;
 mod processes;
 

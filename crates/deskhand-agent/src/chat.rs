@@ -129,7 +129,7 @@ impl<'a> Agent<'a> {
     /// The kill switch ends the agent itself, not only its next action.
     fn progress(&self) -> Progress {
         let home = self.toolbox.home();
-        Progress::new(Duration::MAX, self.cancel.clone()).with_tripwire(move || kill_switch::check(&home))
+        Progress::new(Duration::MAX, self.cancel.clone()).with_stop_check(move || kill_switch::check(&home))
     }
 
     fn call(&mut self, number: u32, name: &str, arguments: &Value) -> Reply {

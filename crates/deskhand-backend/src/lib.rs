@@ -33,9 +33,11 @@ use deskhand_tree::WindowId;
 pub use input::{Button, Direction, Hotkey, Input, Keystroke, Press};
 pub use key_hook::{KeyHook, Stroke, StrokeHandler};
 pub use origins::{Origin, Origins};
-pub use overlay::{Aside, Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting};
+pub use overlay::{
+    Caption, DisplayMode, Overlay, OverlayEvent, Patch, Picture, Suppression, SuppressionDelay, WindowState,
+};
 pub use pages::{Browser, BrowserKind, Incident, OpenBrowser, Pages};
-pub use person::{Deed, DeedSink, Gesture, PersonWatch, accented};
+pub use person::{Gesture, UserInput, UserInputSink, UserWatch, accented};
 pub use processes::{Exit, Launch, Launched, Process, ProcessWatch, Processes, same_program};
 pub use progress::{Cancel, LogEntry, LogLevel, Progress, millis};
 use serde::{Deserialize, Serialize};
@@ -108,7 +110,7 @@ pub trait Backend: Send + Sync {
 
     /// Reports what a person does in one process's windows, until the result is dropped. Keys that go elsewhere
     /// are not even looked up.
-    fn watch_person(&self, _pid: u32, _sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
+    fn watch_user(&self, _pid: u32, _sink: UserInputSink) -> Result<Box<dyn UserWatch>> {
         Err(lacking(ErrorType::InputUnavailable, "watch a person's input"))
     }
 

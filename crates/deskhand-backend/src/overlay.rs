@@ -11,13 +11,13 @@ use crate::Window;
 ///
 /// Backends keep every overlay, another process's too, out of `Windows`, `Input` and `Capture`.
 pub trait Overlay {
-    fn medium(&self) -> Medium;
+    fn medium(&self) -> DisplayMode;
 
     /// Shows it there, directly above a window or else above all. A new size needs a new `picture`.
     fn show(&mut self, bounds: Rect, above: Option<WindowId>, picture: Option<&Picture>) -> Result<()>;
 
     /// Replaces some pixels of the picture, whose shape stays.
-    fn touch_up(&mut self, patches: &[Patch]) -> Result<()>;
+    fn patch(&mut self, patches: &[Patch]) -> Result<()>;
 
     fn hide(&mut self) -> Result<()>;
 
@@ -28,7 +28,7 @@ pub trait Overlay {
     fn waker(&self) -> Box<dyn Fn() + Send>;
 
     /// How another program's window stands. From now on its changes are reported.
-    fn follow(&mut self, id: WindowId) -> Result<Sighting>;
+    fn follow(&mut self, id: WindowId) -> Result<WindowState>;
 
     fn caption(&self, window: &Window) -> Result<Caption>;
 
@@ -38,7 +38,7 @@ pub trait Overlay {
 
 /// What the screen can show.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Medium {
+pub struct DisplayMode {
     /// Whether pixels are blended with what lies under them. If not, each is either opaque or absent.
     pub blends: bool,
     /// 1 at 96 dots to the inch.
@@ -71,14 +71,14 @@ pub enum OverlayEvent {
     Released(Point),
     /// Some window may have moved, or changed its size, state or place in the stack.
     Windows,
-    /// It needs its picture again, perhaps for another `Medium`.
-    Spoilt,
+    /// It needs its picture again, perhaps for another `DisplayMode`.
+    Invalidated,
     /// The system asks it to close.
     Closed,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Sighting {
+pub enum WindowState {
     Shown(Window),
     /// Minimised, hidden or on another workspace.
     Unseen,
@@ -95,20 +95,20 @@ pub struct Caption {
 
 /// The ways in which an overlay can be out of deskhand's way.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Aside {
+pub struct Suppression {
     pub from_pointer: bool,
-    pub from_sight: bool,
+    pub from_capture: bool,
 }
 
 /// Keeps an overlay aside for a little longer than it was asked to.
 #[derive(Debug, Default)]
-pub struct Lingering {
+pub struct SuppressionDelay {
     unseen_until: Option<Instant>,
     /// Where the pointer was left on the overlay, and when.
     pointer: Option<(Point, Instant)>,
 }
 
-impl Lingering {
+impl SuppressionDelay {
     /// How often to call `update` while it is aside.
     pub const INTERVAL: Duration = Duration::from_millis(50);
     /// Longer than the pause between a wait's looks, so that OCR does not make it blink.
@@ -118,8 +118,8 @@ impl Lingering {
 
     /// `pointer` is where that is, if it is on a part that takes clicks. While it rests where deskhand left it,
     /// the application must go on seeing it hover.
-    pub fn update(&mut self, asked: Aside, pointer: Option<Point>, now: Instant) -> Aside {
-        self.unseen_until = match asked.from_sight {
+    pub fn update(&mut self, asked: Suppression, pointer: Option<Point>, now: Instant) -> Suppression {
+        self.unseen_until = match asked.from_capture {
             true => Some(now + Self::UNSEEN),
             false => self.unseen_until.filter(|&until| now < until),
         };
@@ -128,7 +128,7 @@ impl Lingering {
             Some((at, since)) if now < since + Self::UNTOUCHED => Some((pointer.unwrap_or(at), since)),
             left => left.filter(|&(at, _)| pointer == Some(at)),
         };
-        Aside { from_pointer: self.pointer.is_some(), from_sight: self.unseen_until.is_some() }
+        Suppression { from_pointer: self.pointer.is_some(), from_capture: self.unseen_until.is_some() }
     }
 }
 
@@ -138,13 +138,13 @@ mod tests {
 
     #[test]
     fn an_overlay_stays_aside_while_the_pointer_rests_on_it() {
-        let (mut lingering, start) = (Lingering::default(), Instant::now());
+        let (mut lingering, start) = (SuppressionDelay::default(), Instant::now());
         let mut at = |asked, pointer, ms| lingering.update(asked, pointer, start + Duration::from_millis(ms));
-        let (both, none) = (Aside { from_pointer: true, from_sight: true }, Aside::default());
+        let (both, none) = (Suppression { from_pointer: true, from_capture: true }, Suppression::default());
         let spot = Some(Point::new(5, 5));
         assert_eq!(at(both, None, 0), both);
         assert_eq!(at(none, spot, 50), both);
-        assert_eq!(at(none, spot, 9000), Aside { from_pointer: true, from_sight: false });
+        assert_eq!(at(none, spot, 9000), Suppression { from_pointer: true, from_capture: false });
         assert_eq!(at(none, Some(Point::new(6, 5)), 9050), none);
         assert_eq!(at(none, spot, 9100), none);
     }

@@ -43,7 +43,7 @@ pub enum Gesture {
 }
 
 #[derive(Clone, Debug)]
-pub struct Deed {
+pub struct UserInput {
     pub gesture: Gesture,
     /// The watched process's window that got it. Of what goes elsewhere, only buttons are reported.
     pub window: Option<Window>,
@@ -51,10 +51,10 @@ pub struct Deed {
 }
 
 /// Called on a backend's thread, in order. It returns at once.
-pub type DeedSink = Box<dyn Fn(Deed) + Send>;
+pub type UserInputSink = Box<dyn Fn(UserInput) + Send>;
 
 /// Dropping it ends the watch, after what has happened so far has reached the sink.
-pub trait PersonWatch: Send {}
+pub trait UserWatch: Send {}
 
 /// What a dead key and the next character type together.
 pub fn accented(accent: char, next: char) -> String {

@@ -14,7 +14,7 @@ const GRACE: Duration = Duration::from_secs(1);
 const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
 const LOG_ENTRIES: usize = 200;
 
-type Tripwire = Arc<dyn Fn() -> Result<()> + Send + Sync>;
+type StopCheck = Arc<dyn Fn() -> Result<()> + Send + Sync>;
 
 /// A duration as results and requests give it.
 pub fn millis(duration: Duration) -> u64 {
@@ -74,7 +74,7 @@ pub struct Progress {
     /// The whole command's, where `deadline` may be that of a short wait within it.
     timeout: Duration,
     cancel: Cancel,
-    tripwires: Vec<Tripwire>,
+    tripwires: Vec<StopCheck>,
     log: Arc<Mutex<Vec<(LogEntry, u32)>>>,
 }
 
@@ -97,7 +97,7 @@ impl Progress {
 
     /// The same work, which also ends when `tripwire` fails. It runs often, so it must be cheap.
     #[must_use]
-    pub fn with_tripwire(&self, tripwire: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+    pub fn with_stop_check(&self, tripwire: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
         let mut guarded = self.clone();
         guarded.tripwires.push(Arc::new(tripwire));
         guarded

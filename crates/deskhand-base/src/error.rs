@@ -115,21 +115,21 @@ pub struct Candidate {
 
 /// The likely selector of an element that has changed since a selector was written for it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Mend {
+pub struct Repair {
     /// It picks one element.
     pub selector: String,
-    pub kind: MendKind,
+    pub kind: RepairKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum MendKind {
+pub enum RepairKind {
     Renamed,
     Moved,
     RoleChanged,
 }
 
-impl MendKind {
+impl RepairKind {
     pub const fn words(self) -> &'static str {
         match self {
             Self::Renamed => "renamed",
@@ -151,7 +151,7 @@ pub struct ErrorDetails {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub candidates: Vec<Candidate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub suggestion: Option<Mend>,
+    pub suggestion: Option<Repair>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expected: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -218,7 +218,7 @@ impl Error {
                 let _ = write!(text, "  ({note})");
             }
         }
-        if let Some(Mend { selector, kind }) = &self.suggestion {
+        if let Some(Repair { selector, kind }) = &self.suggestion {
             let _ = write!(text, "\n  probably {}: {selector}", kind.words());
         }
         if let Some(hint) = &self.hint {

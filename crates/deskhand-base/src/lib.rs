@@ -10,6 +10,6 @@ mod role;
 pub mod syntax;
 pub mod text;
 
-pub use error::{Candidate, Error, ErrorDetails, ErrorType, Mend, MendKind, Result};
+pub use error::{Candidate, Error, ErrorDetails, ErrorType, Repair, RepairKind, Result};
 pub use geometry::{Point, Rect};
 pub use role::Role;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::act::vision_fallback::fall_back_on_vision;
 use crate::config::{Config, Home};
-use crate::pipeline::{Engine, Halt, Job, Session};
+use crate::pipeline::{Abort, Engine, Job, Session};
 use crate::timeline::{Entry, Kind, record};
 
 const NAME_CHARS: usize = 80;
@@ -62,7 +62,7 @@ fn run_verb(job: &Job<'_>) -> Result<()> {
         command.check()?;
         job.check_secrets_are_typed()?;
         let performed = command.perform(job).map(|output| job.report(|outcome| outcome.output = output));
-        performed.or_else(|halt| fall_back_on_vision(job, halt)).or_else(Halt::into_result)
+        performed.or_else(|abort| fall_back_on_vision(job, abort)).or_else(Abort::into_result)
     };
     match job.backend.pages() {
         Some(pages) => job.within_origins(pages, run),

@@ -3,8 +3,8 @@
 use std::sync::{Arc, OnceLock};
 
 use deskhand_backend::{
-    About, Accessibility, Backend, Capture, ChangeSink, DeedSink, Input, KeyHook, Overlay, PersonWatch,
-    Processes, Progress, StrokeHandler, Subscription, Toast, Windows,
+    About, Accessibility, Backend, Capture, ChangeSink, Input, KeyHook, Overlay, Processes, Progress,
+    StrokeHandler, Subscription, Toast, UserInputSink, UserWatch, Windows,
 };
 use deskhand_base::Result;
 use deskhand_os::Caller;
@@ -84,8 +84,8 @@ impl Backend for Desktop {
         self.display.hook_keys(window, handler)
     }
 
-    fn watch_person(&self, pid: u32, sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
-        self.display.watch_person(pid, sink)
+    fn watch_user(&self, pid: u32, sink: UserInputSink) -> Result<Box<dyn UserWatch>> {
+        self.display.watch_user(pid, sink)
     }
 
     fn attach(&self, pid: u32, sink: ChangeSink, progress: &Progress) -> Result<Arc<dyn Accessibility>> {

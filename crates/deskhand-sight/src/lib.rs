@@ -12,5 +12,5 @@ mod tesseract;
 
 pub use find::{find_text, has_caption};
 pub use http::http_agent;
-pub use model::{AgentSettings, ApiKey, Model, Sighting, Skill, fit_png};
+pub use model::{AgentSettings, ApiKey, Model, Skill, WindowState, fit_png};
 pub use tesseract::Tesseract;

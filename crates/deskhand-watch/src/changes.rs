@@ -204,7 +204,7 @@ impl Recorder<'_> {
             return None;
         }
         let portrait =
-            self.engine.portrait(&self.target, &mut self.session).ok().filter(|it| !it.is_covered)?;
+            self.engine.capture_window(&self.target, &mut self.session).ok().filter(|it| !it.is_covered)?;
         let part = match self.element {
             Some(id) => seen.tree.get(id)?.visible?,
             None => portrait.image.area,

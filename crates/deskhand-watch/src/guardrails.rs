@@ -6,7 +6,7 @@ use std::time::Duration;
 use deskhand_backend::{Window, WindowKind};
 use deskhand_base::text::{excerpt, fold};
 use deskhand_base::{Rect, limits};
-use deskhand_engine::{Imminent, Observation};
+use deskhand_engine::{Observation, PendingEffect};
 use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 use serde::Serialize;
 
@@ -127,7 +127,7 @@ impl Rule {
 
     /// The last word, just before each piece of input. A ref alone would pass on to the same button of the next
     /// dialog, and keys would follow the focus into it.
-    pub fn still_allows(&self, judged: &Found, now: &Imminent<'_>) -> bool {
+    pub fn still_allows(&self, judged: &Found, now: &PendingEffect<'_>) -> bool {
         let Some(found) = self.find_in(now.tree, now.tree.root_of(judged.id), now.windows) else {
             return false;
         };

@@ -52,7 +52,7 @@ pub fn try_rule(engine: &Engine, caller: &Caller, config: &Path, rule: &serde_js
     let set = Source::new(config, &home).load()?;
     let session = || {
         let mut session = Session::new(crate::watcher::without_default_app(caller), Cancel::default());
-        session.go_by(set.guards.clone());
+        session.use_config(set.guards.clone());
         session
     };
     let windows = engine.perform(verbs::Windows {}, Target::default(), &mut session())?.windows;

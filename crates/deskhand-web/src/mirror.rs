@@ -220,7 +220,7 @@ impl Mirror {
     ) -> Reply<Option<&'static str>> {
         let (element, place) = (node_id(self.documents[outer].number, inner.id), self.documents.len());
         let whole = progress.clone();
-        let brief = Progress::new(FRAME_PATIENCE, Cancel::default()).with_tripwire(move || whole.check());
+        let brief = Progress::new(FRAME_PATIENCE, Cancel::default()).with_stop_check(move || whole.check());
         match self.read_embedded(running, outer, inner, look, &brief) {
             Ok(document) => {
                 self.embedded.insert(element, document);

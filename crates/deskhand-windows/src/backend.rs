@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use deskhand_backend::{Progress, *};
+use deskhand_backend::*;
 use deskhand_base::Result;
 use deskhand_os::Caller;
+use deskhand_tree::WindowId;
 
 use crate::ocr::WindowsOcr;
 use crate::uia::Application;
@@ -73,7 +74,7 @@ impl Backend for Desktop {
         key_hook::hook(window, handler)
     }
 
-    fn watch_person(&self, pid: u32, sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
+    fn watch_user(&self, pid: u32, sink: UserInputSink) -> Result<Box<dyn UserWatch>> {
         crate::win32::person::watch(pid, sink)
     }
 

@@ -135,7 +135,7 @@ impl<'a> Driver<'a> {
                 Some(End::Nothing) | None => {}
             },
             OverlayEvent::Windows => self.must_place = true,
-            OverlayEvent::Spoilt => (self.must_place, self.must_draw) = (true, true),
+            OverlayEvent::Invalidated => (self.must_place, self.must_draw) = (true, true),
             OverlayEvent::Closed => self.tell(FrameEvent::Closed),
         }
     }
@@ -177,7 +177,7 @@ impl<'a> Driver<'a> {
         }
         if let (Some(layout), Some(light), true) = (&self.drawn, &mut self.light, is_due) {
             let next = Light::after(self.started.elapsed(), layout);
-            self.window.touch_up(&paint::move_light(layout, std::mem::replace(light, next), next))?;
+            self.window.patch(&paint::move_light(layout, std::mem::replace(light, next), next))?;
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Where the frame's parts lie, counted from its own corner.
 
-use deskhand_backend::{Caption, Medium};
+use deskhand_backend::{Caption, DisplayMode};
 use deskhand_base::Rect;
 
 // In pixels at 96 dots to the inch.
@@ -24,7 +24,7 @@ pub enum Mode {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
     pub whole: Rect,
-    pub medium: Medium,
+    pub medium: DisplayMode,
     pub is_free: bool,
     pub rim: i32,
     /// Of the top corners.
@@ -42,7 +42,7 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(width: i32, height: i32, mode: Mode, medium: Medium) -> Self {
+    pub fn new(width: i32, height: i32, mode: Mode, medium: DisplayMode) -> Self {
         let px = |length| scaled(length, medium);
         let whole = Rect::new(0, 0, width, height);
         let Mode::Snapped(caption) = mode else {
@@ -116,7 +116,7 @@ impl Layout {
     }
 }
 
-pub fn scaled(length: i32, medium: Medium) -> i32 {
+pub fn scaled(length: i32, medium: DisplayMode) -> i32 {
     (length as f32 * medium.scale.clamp(1.0, 8.0)).round().max(1.0) as i32
 }
 
@@ -124,7 +124,7 @@ pub fn scaled(length: i32, medium: Medium) -> i32 {
 mod tests {
     use super::*;
 
-    const BLENDING: Medium = Medium { blends: true, scale: 1.0 };
+    const BLENDING: DisplayMode = DisplayMode { blends: true, scale: 1.0 };
 
     fn snapped(width: i32, height: Option<i32>, buttons_width: Option<i32>) -> Layout {
         Layout::new(width, 600, Mode::Snapped(Caption { height, buttons_width }), BLENDING)

@@ -200,14 +200,14 @@ fn mix(from: Colour, to: Colour, share: f32) -> Colour {
 mod tests {
     use std::collections::HashMap;
 
-    use deskhand_backend::{Caption, Medium};
+    use deskhand_backend::{Caption, DisplayMode};
     use deskhand_base::Point;
 
     use super::super::layout::Mode;
     use super::*;
 
     fn layout(mode: Mode, blends: bool) -> Layout {
-        Layout::new(300, 200, mode, Medium { blends, scale: 1.0 })
+        Layout::new(300, 200, mode, DisplayMode { blends, scale: 1.0 })
     }
 
     fn pixels(patches: &[Patch]) -> impl Iterator<Item = (Point, [u8; 4])> {
@@ -255,7 +255,7 @@ mod tests {
     #[test]
     fn any_size_can_be_drawn() {
         for (width, height) in [(0, 0), (1, 1), (2, 500), (500, 2), (-5, 10)] {
-            let medium = Medium { blends: true, scale: f32::NAN };
+            let medium = DisplayMode { blends: true, scale: f32::NAN };
             let layout = Layout::new(width, height, Mode::Snapped(Caption::default()), medium);
             assert!(picture(&layout, None).patches.iter().all(|patch| layout.whole.encloses(patch.area)));
         }

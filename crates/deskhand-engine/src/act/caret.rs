@@ -10,7 +10,7 @@ use deskhand_tree::{NodeId, Patterns, States, Tree};
 
 use super::field::plain_lines;
 use super::focus::Focused;
-use crate::pipeline::{Attempt, Driver, Spot, Turn};
+use crate::pipeline::{Attempt, Driver, Resolved, Turn};
 
 /// A browser tells of a new selection some time after it took the key.
 const SELECTION_TIME: Duration = Duration::from_secs(1);
@@ -22,49 +22,49 @@ pub fn text_selection(driver: &Driver<'_>, id: NodeId) -> Attempt<Option<TextSel
 /// Selects all of a field's text, and tells whether typing will now replace that and nothing else.
 pub fn select_all(
     driver: &Driver<'_>,
-    Focused { hands, window, spot, is_proven, .. }: &Focused<'_>,
+    Focused { input, window, resolved, is_proven, .. }: &Focused<'_>,
 ) -> Attempt<bool> {
-    let is_whole = |selection: &TextSelection| match spot.element.is(States::MULTILINE) {
+    let is_whole = |selection: &TextSelection| match resolved.element.is(States::MULTILINE) {
         true => is_blank(&selection.before) && is_blank(&selection.after),
         false => selection.before.is_empty() && selection.after.is_empty(),
     };
     if *is_proven
-        && driver.try_operation(spot, &Operation::SelectText)?
-        && let Some(selection) = text_selection(driver, spot.id)?
+        && driver.try_operation(resolved, &Operation::SelectText)?
+        && let Some(selection) = text_selection(driver, resolved.id)?
     {
         // A spinner keeps its unit out of the selection.
-        return Ok(
-            is_whole(&selection) || (spot.element.role == Role::Spinner && !selection.selected.is_empty())
-        );
+        return Ok(is_whole(&selection)
+            || (resolved.element.role == Role::Spinner && !selection.selected.is_empty()));
     }
-    if !keeps_its_keys(driver.borrow()?.tree(), spot.id) {
+    if !keeps_its_keys(driver.borrow()?.tree(), resolved.id) {
         return Ok(false);
     }
-    hands.press(window, Chord::new(&[driver.job.backend.shortcut_key()], Key::Char('a')))?;
-    Ok(await_selection(driver, spot, is_whole)?.map_or(*is_proven, |selection| is_whole(&selection)))
+    input.press(window, Chord::new(&[driver.job.backend.shortcut_key()], Key::Char('a')))?;
+    Ok(await_selection(driver, resolved, is_whole)?.map_or(*is_proven, |selection| is_whole(&selection)))
 }
 
 /// Taking the focus selects a field's text, and a click lands in the middle of it.
 pub fn move_caret_to_end(
     driver: &Driver<'_>,
-    Focused { hands, window, spot, .. }: &Focused<'_>,
+    Focused { input, window, resolved, .. }: &Focused<'_>,
 ) -> Attempt<()> {
     let is_at_end = |selection: &TextSelection| {
         selection.selected.is_empty()
-            && (matches!(selection.after.as_str(), "" | "\n") || spot.element.role == Role::Spinner)
+            && (matches!(selection.after.as_str(), "" | "\n") || resolved.element.role == Role::Spinner)
     };
-    if driver.try_operation(spot, &Operation::MoveCaretToEnd)?
-        && text_selection(driver, spot.id)?.is_some_and(|selection| is_at_end(&selection))
+    if driver.try_operation(resolved, &Operation::MoveCaretToEnd)?
+        && text_selection(driver, resolved.id)?.is_some_and(|selection| is_at_end(&selection))
     {
         return Ok(());
     }
     // In a paragraph Ctrl+End would leave it. Impress stops a character short there, on the right line.
-    let is_long = spot.element.is(States::MULTILINE) && keeps_its_keys(driver.borrow()?.tree(), spot.id);
-    hands
+    let is_long =
+        resolved.element.is(States::MULTILINE) && keeps_its_keys(driver.borrow()?.tree(), resolved.id);
+    input
         .press(window, Chord::new(is_long.then(|| driver.job.backend.shortcut_key()).as_slice(), Key::End))?;
-    if await_selection(driver, spot, is_at_end)?.is_some_and(|selection| !selection.selected.is_empty()) {
+    if await_selection(driver, resolved, is_at_end)?.is_some_and(|selection| !selection.selected.is_empty()) {
         return Err(ErrorType::NotApplied
-            .because(format!("{} keeps its text selected, so typing would replace it.", spot.described))
+            .because(format!("{} keeps its text selected, so typing would replace it.", resolved.described))
             .with_hint("Use `fill` to replace it. Nothing was typed.")
             .into());
     }
@@ -74,13 +74,13 @@ pub fn move_caret_to_end(
 /// The selection once it is as wanted, or as it is when time is up.
 fn await_selection(
     driver: &Driver<'_>,
-    spot: &Spot,
+    resolved: &Resolved,
     is_wanted: impl Fn(&TextSelection) -> bool,
 ) -> Attempt<Option<TextSelection>> {
     let waiting = driver.progress.with_timeout(SELECTION_TIME);
-    driver.job.retry(None, &waiting, |turn| match text_selection(driver, spot.id)? {
+    driver.job.retry(None, &waiting, |turn| match text_selection(driver, resolved.id)? {
         Some(selection) if !is_wanted(&selection) && turn != Turn::Last => {
-            Err(spot.not_yet(ErrorType::NotApplied, "does not have the selection yet", ""))
+            Err(resolved.not_yet(ErrorType::NotApplied, "does not have the selection yet", ""))
         }
         selection => Ok(selection),
     })

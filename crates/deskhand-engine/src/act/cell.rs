@@ -17,14 +17,14 @@ use crate::live::{Scope, Trust};
 use crate::look::text::inner_text;
 use crate::pipeline::evidence::read_back;
 use crate::pipeline::input::aim_at_element;
-use crate::pipeline::{Attempt, Driver, Finder, Halt, Hands, Need, Spot, Verdict};
+use crate::pipeline::{Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict};
 
 /// A grid that has opened no editor by then has none.
 const EDITOR_TIME: Duration = Duration::from_secs(1);
 
-pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Spot, text: &str) -> Attempt<()> {
+pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text: &str) -> Attempt<()> {
     if !driver.job.in_background() {
-        aim_at_element(driver, finder, Need::Enabled)?;
+        aim_at_element(driver, finder, Actionability::Enabled)?;
     }
     if !driver.try_operation(cell, &Operation::SetText(text.to_owned()))? {
         // A click would tick it.
@@ -58,19 +58,24 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Spot, text: &st
 /// Opens the cell's editor as a person would, and commits it once it holds the text.
 fn edit_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
     check_one_line(text)?;
-    let (hands, cell, aim) = aim_at_element(driver, finder, Need::Enabled)?;
-    hands.click(&aim, Button::Left, 1)?;
-    let window = hands.take_focus(cell.window)?;
-    let editor = open_editor(driver, &hands, &window, &cell)?;
-    let focused = Focused { hands, window, spot: editor, had_focus: true, is_proven: true };
+    let (input, cell, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+    input.click(&aim, Button::Left, 1)?;
+    let window = input.take_focus(cell.window)?;
+    let editor = open_editor(driver, &input, &window, &cell)?;
+    let focused = Focused { input, window, resolved: editor, had_focus: true, is_proven: true };
     let typed = type_in_editor(driver, &focused, text);
-    let closed = focused.hands.press(&focused.window, if typed.is_ok() { Key::Enter } else { Key::Escape });
-    forget_unlisted(driver, focused.spot.id)?;
+    let closed = focused.input.press(&focused.window, if typed.is_ok() { Key::Enter } else { Key::Escape });
+    forget_unlisted(driver, focused.resolved.id)?;
     typed.and(closed)
 }
 
 /// After the first click. GTK edits at a click on the current cell, and Qt at F2.
-fn open_editor(driver: &Driver<'_>, hands: &Hands<'_>, window: &Window, cell: &Spot) -> Attempt<Spot> {
+fn open_editor(
+    driver: &Driver<'_>,
+    input: &InputGuard<'_>,
+    window: &Window,
+    cell: &Resolved,
+) -> Attempt<Resolved> {
     if let Some(editor) = editor_over(driver, cell)? {
         return Ok(editor);
     }
@@ -78,21 +83,21 @@ fn open_editor(driver: &Driver<'_>, hands: &Hands<'_>, window: &Window, cell: &S
     if driver.read_now(cell.id)?.is_none_or(|now| now.name != cell.element.name) {
         return Err(no_editor(cell));
     }
-    hands.click(&hands.aim_at(cell, cell.visible.unwrap_or_default())?, Button::Left, 1)?;
+    input.click(&input.aim_at(cell, cell.visible.unwrap_or_default())?, Button::Left, 1)?;
     if editor_over(driver, cell)?.is_none() {
-        hands.press(window, Key::Function(2))?;
+        input.press(window, Key::Function(2))?;
     }
     driver.until_by(&driver.progress.with_timeout(EDITOR_TIME), |_| {
         match (editor_over(driver, cell)?, no_editor(cell)) {
             (Some(editor), _) => Ok(editor),
-            (None, Halt::Failed(error)) => Err(Halt::NotYet(error)),
-            (None, halt) => Err(halt),
+            (None, Abort::Failed(error)) => Err(Abort::NotYet(error)),
+            (None, abort) => Err(abort),
         }
     })
 }
 
 /// The text field that has taken the focus from the cell.
-fn editor_over(driver: &Driver<'_>, cell: &Spot) -> Attempt<Option<Spot>> {
+fn editor_over(driver: &Driver<'_>, cell: &Resolved) -> Attempt<Option<Resolved>> {
     let live = driver.look(Scope::OnScreen, Trust::OffScreen)?;
     let listed = listed_editor(live.tree(), cell);
     let unlisted =
@@ -102,7 +107,7 @@ fn editor_over(driver: &Driver<'_>, cell: &Spot) -> Attempt<Option<Spot>> {
         let is_open = |now: &Element| Some(id) == listed || now.is(States::FOCUSED | States::EDITABLE);
         match driver.read_now(id)?.filter(is_open) {
             Some(element) if text_selection(driver, id)?.is_some() => {
-                return Ok(Some(Spot { id, element, ..cell.clone() }));
+                return Ok(Some(Resolved { id, element, ..cell.clone() }));
             }
             _ => forget_unlisted(driver, id)?,
         }
@@ -111,7 +116,7 @@ fn editor_over(driver: &Driver<'_>, cell: &Spot) -> Attempt<Option<Spot>> {
 }
 
 fn type_in_editor(driver: &Driver<'_>, focused: &Focused<'_>, text: &str) -> Attempt<()> {
-    let editor = &focused.spot;
+    let editor = &focused.resolved;
     if !select_all(driver, focused)? {
         return Err(cannot_select(editor));
     }
@@ -129,9 +134,12 @@ fn forget_unlisted(driver: &Driver<'_>, id: NodeId) -> Attempt<()> {
 }
 
 /// Clicks it, which also ends an edit that is under way.
-fn select_sheet_cell<'a>(driver: &'a Driver<'_>, finder: Finder<'_>) -> Attempt<(Hands<'a>, Window, Spot)> {
-    let (hands, cell, aim) = aim_at_element(driver, finder, Need::Enabled)?;
-    hands.click(&aim, Button::Left, 1)?;
+fn select_sheet_cell<'a>(
+    driver: &'a Driver<'_>,
+    finder: Finder<'_>,
+) -> Attempt<(InputGuard<'a>, Window, Resolved)> {
+    let (input, cell, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+    input.click(&aim, Button::Left, 1)?;
     driver.until(|_| match driver.read_now(cell.id)? {
         Some(now) if now.states.intersects(States::SELECTED | States::FOCUSED) => Ok(()),
         _ => Err(cell.not_yet(
@@ -140,19 +148,19 @@ fn select_sheet_cell<'a>(driver: &'a Driver<'_>, finder: Finder<'_>) -> Attempt<
             "Leave the edit that is under way first.",
         )),
     })?;
-    let window = hands.take_focus(cell.window)?;
-    Ok((hands, window, cell))
+    let window = input.take_focus(cell.window)?;
+    Ok((input, window, cell))
 }
 
 /// `type`. Keys alone would replace what the cell holds, so F2 opens it with the caret at its end.
 pub fn add_to_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
-    let (hands, window, cell) = select_sheet_cell(driver, finder)?;
-    hands.press(&window, Key::Function(2))?;
-    hands.keys(&window, &keystrokes(text))?;
+    let (input, window, cell) = select_sheet_cell(driver, finder)?;
+    input.press(&window, Key::Function(2))?;
+    input.keys(&window, &keystrokes(text))?;
     if !text.contains(['\t', '\n']) {
-        hands.press(&window, Key::Enter)?;
+        input.press(&window, Key::Enter)?;
     }
-    drop(hands);
+    drop(input);
     let (old, added) = (cell.element.text(), text.split(['\t', '\n']).next().unwrap_or_default());
     read_back(driver, &cell, |now| {
         Ok(match now.text().strip_prefix(old) {
@@ -167,14 +175,14 @@ pub fn add_to_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) ->
 /// A spreadsheet's cell takes what is typed while it is selected.
 pub fn fill_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
     check_one_line(text)?;
-    let (hands, window, cell) = select_sheet_cell(driver, finder)?;
+    let (input, window, cell) = select_sheet_cell(driver, finder)?;
     let mut keys = keystrokes(text);
     // Delete empties a selected cell, and drops a completion in one that is being edited.
     keys.push(Keystroke::Chord(Key::Delete.into()));
     // Calc goes on giving an emptied cell's old text while it is the current one. Enter there would paste.
     keys.push(Keystroke::Chord(if text.is_empty() { Key::Down } else { Key::Enter }.into()));
-    hands.keys(&window, &keys)?;
-    drop(hands);
+    input.keys(&window, &keys)?;
+    drop(input);
     // A formula shows its result, and a number its format: then only a change can be seen.
     let is_reworded =
         text.starts_with('=') || text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c));
@@ -194,7 +202,7 @@ pub fn fill_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> A
 
 /// One that has the focus and lies over the cell. While GTK 4's editable label is edited, it hides its text and
 /// nothing has the focus.
-fn listed_editor(tree: &Tree, cell: &Spot) -> Option<NodeId> {
+fn listed_editor(tree: &Tree, cell: &Resolved) -> Option<NodeId> {
     let focused = tree.subtree(cell.root).filter(|(_, node)| node.element.is(States::FOCUSED)).last();
     if let Some((id, node)) = focused {
         let places = node.element.bounds.zip(cell.element.bounds);
@@ -220,7 +228,7 @@ fn check_one_line(text: &str) -> Attempt<()> {
         .into())
 }
 
-fn no_editor(cell: &Spot) -> Halt {
+fn no_editor(cell: &Resolved) -> Abort {
     cell.cannot(
         "takes no text until it is being edited",
         "Start the edit first, as by a double click, and then use `type`. Or name the field in it.",

@@ -19,22 +19,22 @@ use crate::pipeline::input::{acquire_input, aim_at_element};
 use crate::pipeline::neighbours::{check_neighbours, selected_outside};
 use crate::pipeline::resolve::finder_of_id;
 use crate::pipeline::typed::{Typed, compare, has_letters};
-use crate::pipeline::{Attempt, Driver, Finder, Need, Spot, Verdict};
+use crate::pipeline::{Actionability, Attempt, Driver, Finder, Resolved, Verdict};
 
 /// In a table, Ctrl+A selects the cell, then the table, and only then the document.
 const SELECT_ALL_PRESSES: usize = 3;
 
 /// The paragraphs that an element is or holds, as a table's cell and a text box do.
-pub fn read_paragraphs(driver: &Driver<'_>, id: NodeId) -> Attempt<Vec<Spot>> {
+pub fn read_paragraphs(driver: &Driver<'_>, id: NodeId) -> Attempt<Vec<Resolved>> {
     if driver.borrow()?.tree().editable_document(id).is_none() {
         return Ok(Vec::new());
     }
     let live = driver.look(Scope::Present, Trust::Changes)?;
-    Ok(live.tree().paragraphs(id).into_iter().filter_map(|id| Spot::of(live.tree(), id)).collect())
+    Ok(live.tree().paragraphs(id).into_iter().filter_map(|id| Resolved::of(live.tree(), id)).collect())
 }
 
 /// The paragraph with the caret, in the document of `near`. Impress goes on calling others focused.
-pub fn caret_paragraph(driver: &Driver<'_>, near: NodeId) -> Attempt<Option<Spot>> {
+pub fn caret_paragraph(driver: &Driver<'_>, near: NodeId) -> Attempt<Option<Resolved>> {
     let Some(document) = driver.borrow()?.tree().editable_document(near) else { return Ok(None) };
     let mut found = Vec::new();
     for paragraph in read_paragraphs(driver, document)? {
@@ -46,40 +46,40 @@ pub fn caret_paragraph(driver: &Driver<'_>, near: NodeId) -> Attempt<Option<Spot
 }
 
 /// Puts the caret in a paragraph, with nothing selected outside it.
-pub fn focus_paragraph<'a>(driver: &'a Driver<'_>, paragraph: &Spot) -> Attempt<Focused<'a>> {
+pub fn focus_paragraph<'a>(driver: &'a Driver<'_>, paragraph: &Resolved) -> Attempt<Focused<'a>> {
     let (document, whole) = (document_of(driver, paragraph.id)?, split_text(driver, paragraph)?);
-    let part_with_caret = || -> Attempt<Option<Spot>> {
+    let part_with_caret = || -> Attempt<Option<Resolved>> {
         let Some(found) = caret_paragraph(driver, document)? else { return Ok(None) };
         let is_it = found.id == paragraph.id || (whole.is_some() && split_text(driver, &found)? == whole);
         Ok((is_it && selected_outside(driver, found.id)?.is_empty()).then_some(found))
     };
     let has_caret = || Ok(part_with_caret()?.is_some());
-    if let Some(spot) = part_with_caret()? {
-        let hands = acquire_input(driver)?;
-        let window = hands.take_focus(paragraph.window)?;
-        return Ok(Focused { hands, window, spot, had_focus: true, is_proven: true });
+    if let Some(resolved) = part_with_caret()? {
+        let input = acquire_input(driver)?;
+        let window = input.take_focus(paragraph.window)?;
+        return Ok(Focused { input, window, resolved, had_focus: true, is_proven: true });
     }
-    let (hands, spot, aim) = aim_at_element(driver, &finder_of_id(paragraph.id), Need::Enabled)?;
-    let window = hands.take_focus(spot.window)?;
+    let (input, resolved, aim) = aim_at_element(driver, &finder_of_id(paragraph.id), Actionability::Enabled)?;
+    let window = input.take_focus(resolved.window)?;
     // A text box that is asked says that it has the focus, while keys go to the slide's title.
-    let text_box = text_box(driver.borrow()?.tree(), spot.id);
+    let text_box = text_box(driver.borrow()?.tree(), resolved.id);
     let was_asked = text_box.is_none()
-        && driver.try_operation(&spot, &Operation::Focus)?
-        && driver.try_operation(&spot, &Operation::MoveCaretToEnd)?;
+        && driver.try_operation(&resolved, &Operation::Focus)?
+        && driver.try_operation(&resolved, &Operation::MoveCaretToEnd)?;
     if !(was_asked && await_focus(driver, &has_caret)?) {
-        hands.click(&aim, Button::Left, 1)?;
+        input.click(&aim, Button::Left, 1)?;
         // The prompt in an empty text box never gets the caret.
         let is_open = || -> Attempt<bool> {
             let text_box = text_box.map(|id| driver.read_now(id)).transpose()?.flatten();
             Ok(text_box.is_some_and(|now| now.is(States::SELECTED | States::FOCUSED))
-                && caret_paragraph(driver, spot.id)?.is_none())
+                && caret_paragraph(driver, resolved.id)?.is_none())
         };
         if !await_focus(driver, &|| Ok(has_caret()? || is_open()?))? {
-            return Err(super::focus::not_focused(&spot));
+            return Err(super::focus::not_focused(&resolved));
         }
     }
-    let spot = if whole.is_some() { part_with_caret()?.unwrap_or(spot) } else { spot };
-    Ok(Focused { hands, window, spot, had_focus: false, is_proven: true })
+    let resolved = if whole.is_some() { part_with_caret()?.unwrap_or(resolved) } else { resolved };
+    Ok(Focused { input, window, resolved, had_focus: false, is_proven: true })
 }
 
 fn document_of(driver: &Driver<'_>, paragraph: NodeId) -> Attempt<NodeId> {
@@ -87,19 +87,24 @@ fn document_of(driver: &Driver<'_>, paragraph: NodeId) -> Attempt<NodeId> {
 }
 
 /// The text of the whole paragraph, if the element is only one page's part of it.
-fn split_text(driver: &Driver<'_>, part: &Spot) -> Attempt<Option<String>> {
+fn split_text(driver: &Driver<'_>, part: &Resolved) -> Attempt<Option<String>> {
     let own = part.element.value.as_ref().filter(|_| !part.element.may_be_cut());
     let is_more = |whole: &String| own.is_some_and(|own| whole.len() > own.len() && whole.ends_with(own));
     Ok(field_content(driver, part.id, &part.element)?.filter(|whole| part.element.runs_on || is_more(whole)))
 }
 
-fn await_caret(driver: &Driver<'_>, document: NodeId, edited: &Spot) -> Attempt<Spot> {
+fn await_caret(driver: &Driver<'_>, document: NodeId, edited: &Resolved) -> Attempt<Resolved> {
     let lost = || edited.not_yet(ErrorType::NotApplied, "lost the caret in the edit", "Take a snapshot.");
     driver.until(|_| caret_paragraph(driver, document)?.ok_or_else(lost))
 }
 
 /// `target` is a paragraph, or holds some.
-pub fn fill_paragraphs(driver: &Driver<'_>, finder: Finder<'_>, target: &Spot, text: &str) -> Attempt<()> {
+pub fn fill_paragraphs(
+    driver: &Driver<'_>,
+    finder: Finder<'_>,
+    target: &Resolved,
+    text: &str,
+) -> Attempt<()> {
     let first = first_paragraph(driver, finder, target)?;
     let is_one = read_paragraphs(driver, target.id)?.len() == 1;
     if driver.job.in_background() {
@@ -112,11 +117,11 @@ pub fn fill_paragraphs(driver: &Driver<'_>, finder: Finder<'_>, target: &Spot, t
         });
     }
     let mut focused = focus_paragraph(driver, &first)?;
-    let target = &if target.id == first.id { &focused.spot } else { target }.clone();
+    let target = &if target.id == first.id { &focused.resolved } else { target }.clone();
     report_element(driver, &*driver.borrow()?, target.id)?;
     check_neighbours(driver, target, text, || {
         if !is_one {
-            focused.spot = delete_paragraphs(driver, target, &focused)?;
+            focused.resolved = delete_paragraphs(driver, target, &focused)?;
         }
         write_lines(driver, &mut focused, text)
     })
@@ -124,14 +129,14 @@ pub fn fill_paragraphs(driver: &Driver<'_>, finder: Finder<'_>, target: &Spot, t
 
 /// Replaces the focused paragraph with one for each line, and leaves the caret after the last.
 fn write_lines(driver: &Driver<'_>, focused: &mut Focused<'_>, text: &str) -> Attempt<()> {
-    let old = field_content(driver, focused.spot.id, &focused.spot.element)?.unwrap_or_default();
-    let document = document_of(driver, focused.spot.id)?;
+    let old = field_content(driver, focused.resolved.id, &focused.resolved.element)?.unwrap_or_default();
+    let document = document_of(driver, focused.resolved.id)?;
     let mut lines = text.split('\n');
     let mut previous = lines.next().unwrap_or_default();
     let marker = replace_paragraph(driver, focused, previous)?;
-    let first = focused.spot.clone();
+    let first = focused.resolved.clone();
     for line in lines {
-        focused.hands.press(&focused.window, Key::Enter)?;
+        focused.input.press(&focused.window, Key::Enter)?;
         let caret = await_caret(driver, document, &first)?;
         // Enter has set off autocorrection.
         if let [(above, now), _] = &lines_from(driver, caret.id, "\n", Reading::Backwards)?[..]
@@ -140,14 +145,14 @@ fn write_lines(driver: &Driver<'_>, focused: &mut Focused<'_>, text: &str) -> At
         {
             set_paragraph(driver, above, previous)?;
         }
-        (focused.spot, previous) = (caret, line);
+        (focused.resolved, previous) = (caret, line);
         replace_paragraph(driver, focused, line)?;
     }
     match marker {
         None if !text.contains('\n') => confirm_paragraph(driver, &first, text),
         marker => confirm_typed_lines(
             driver,
-            &focused.spot,
+            &focused.resolved,
             &old,
             Some(&TextSelection::at_end_of(&marker.unwrap_or_default())),
             text,
@@ -155,9 +160,9 @@ fn write_lines(driver: &Driver<'_>, focused: &mut Focused<'_>, text: &str) -> At
     }
 }
 
-fn first_paragraph(driver: &Driver<'_>, finder: Finder<'_>, target: &Spot) -> Attempt<Spot> {
+fn first_paragraph(driver: &Driver<'_>, finder: Finder<'_>, target: &Resolved) -> Attempt<Resolved> {
     if !driver.job.in_background() {
-        driver.until(|turn| examine_in_view(driver, finder, Need::Enabled, turn))?;
+        driver.until(|turn| examine_in_view(driver, finder, Actionability::Enabled, turn))?;
     }
     let first = read_paragraphs(driver, target.id)?.into_iter().next();
     first.ok_or_else(|| target.cannot("shows no paragraph", "Scroll to it with `reveal`."))
@@ -166,11 +171,11 @@ fn first_paragraph(driver: &Driver<'_>, finder: Finder<'_>, target: &Spot) -> At
 /// Leaves one empty paragraph in `target`, and gives it.
 fn delete_paragraphs(
     driver: &Driver<'_>,
-    target: &Spot,
-    Focused { hands, window, .. }: &Focused<'_>,
-) -> Attempt<Spot> {
+    target: &Resolved,
+    Focused { input, window, .. }: &Focused<'_>,
+) -> Attempt<Resolved> {
     for _ in 0..SELECT_ALL_PRESSES {
-        hands.press(window, Chord::new(&[driver.job.backend.shortcut_key()], Key::Char('a')))?;
+        input.press(window, Chord::new(&[driver.job.backend.shortcut_key()], Key::Char('a')))?;
         if !selected_outside(driver, target.id)?.is_empty()
             || has_selected_cell_outside(driver.borrow()?.tree(), target.id)
         {
@@ -183,7 +188,7 @@ fn delete_paragraphs(
                 || selection.is_some_and(|it| !it.selected.is_empty() && it.after.is_empty());
         }
         if is_whole {
-            hands.press(window, Key::Delete)?;
+            input.press(window, Key::Delete)?;
             return driver.until(|_| match read_paragraphs(driver, target.id)?.as_slice() {
                 [only] => Ok(only.clone()),
                 _ => Err(target.not_yet(ErrorType::NotApplied, "kept several paragraphs", "Fill each.")),
@@ -195,7 +200,7 @@ fn delete_paragraphs(
 
 /// It reaches this paragraph alone, and escapes autocorrection. Writer ignores it where the text begins with a
 /// list's marker, so it tells whether the paragraph took it.
-fn set_paragraph(driver: &Driver<'_>, paragraph: &Spot, text: &str) -> Attempt<bool> {
+fn set_paragraph(driver: &Driver<'_>, paragraph: &Resolved, text: &str) -> Attempt<bool> {
     let is_split = split_text(driver, paragraph)?.is_some();
     let content = || field_content(driver, paragraph.id, &paragraph.element);
     let old = content()?.unwrap_or_default();
@@ -205,32 +210,32 @@ fn set_paragraph(driver: &Driver<'_>, paragraph: &Spot, text: &str) -> Attempt<b
 
 /// Leaves the caret after `line`, and gives the list's marker if one stayed before it.
 fn replace_paragraph(driver: &Driver<'_>, focused: &mut Focused<'_>, line: &str) -> Attempt<Option<String>> {
-    let edited = focused.spot.clone();
+    let edited = focused.resolved.clone();
     let (document, is_split) = (document_of(driver, edited.id)?, split_text(driver, &edited)?.is_some());
     let old = field_content(driver, edited.id, &edited.element)?.unwrap_or_default();
     if set_paragraph(driver, &edited, line)? {
         if is_split {
-            focused.spot = await_caret(driver, document, &edited)?;
+            focused.resolved = await_caret(driver, document, &edited)?;
         }
-        let now = field_content(driver, focused.spot.id, &focused.spot.element)?.unwrap_or_default();
+        let now = field_content(driver, focused.resolved.id, &focused.resolved.element)?.unwrap_or_default();
         move_caret_to_end(driver, focused)?;
         return Ok(now.strip_suffix(line).filter(|start| is_marker(start, &old)).map(str::to_owned));
     }
-    let Focused { hands, window, spot, .. } = focused;
-    let is_asked = !line.contains('\t') && driver.try_operation(spot, &Operation::SelectText)?;
-    let is_confined = is_asked && selected_outside(driver, spot.id)?.is_empty();
+    let Focused { input, window, resolved, .. } = focused;
+    let is_asked = !line.contains('\t') && driver.try_operation(resolved, &Operation::SelectText)?;
+    let is_confined = is_asked && selected_outside(driver, resolved.id)?.is_empty();
     let selection =
-        text_selection(driver, spot.id)?.filter(|selection| is_confined && selection.after.is_empty());
-    let selection = selection.ok_or_else(|| cannot_select(spot))?;
+        text_selection(driver, resolved.id)?.filter(|selection| is_confined && selection.after.is_empty());
+    let selection = selection.ok_or_else(|| cannot_select(resolved))?;
     if line.is_empty() && !selection.selected.is_empty() {
-        hands.press(window, Key::Delete)?;
+        input.press(window, Key::Delete)?;
     }
-    hands.keys(window, &keystrokes(line))?;
+    input.keys(window, &keystrokes(line))?;
     Ok(Some(selection.before))
 }
 
 /// After its text was set or added to, with no keys.
-pub fn confirm_paragraph(driver: &Driver<'_>, first: &Spot, text: &str) -> Attempt<()> {
+pub fn confirm_paragraph(driver: &Driver<'_>, first: &Resolved, text: &str) -> Attempt<()> {
     let is_in_box = text_box(driver.borrow()?.tree(), first.id).is_some();
     read_back(driver, first, |own| {
         let now = match text.contains('\n') {
@@ -249,14 +254,14 @@ pub fn confirm_paragraph(driver: &Driver<'_>, first: &Spot, text: &str) -> Attem
 /// Reads back from the caret, since Enter leaves it in another paragraph.
 pub fn confirm_typed_lines(
     driver: &Driver<'_>,
-    paragraph: &Spot,
+    paragraph: &Resolved,
     old: &str,
     selection: Option<&TextSelection>,
     text: &str,
 ) -> Attempt<()> {
     let wanted = selection.map_or(text.to_owned(), |selection| selection.replaced_by(text));
     let document = driver.borrow()?.tree().editable_document(paragraph.id);
-    let document = document.and_then(|id| Spot::of(driver.borrow().ok()?.tree(), id));
+    let document = document.and_then(|id| Resolved::of(driver.borrow().ok()?.tree(), id));
     // The paragraph itself may scroll out of the tree.
     let anchor = document.as_ref().filter(|_| text.contains('\n')).unwrap_or(paragraph);
     let element = driver.job.outcome.borrow().element.clone();
@@ -288,12 +293,12 @@ fn lines_from(
     start: NodeId,
     text: &str,
     reading: Reading,
-) -> Attempt<Vec<(Spot, String)>> {
+) -> Attempt<Vec<(Resolved, String)>> {
     let live = driver.look(Scope::Present, Trust::Changes)?;
     let (tree, parts) = (live.tree(), live.tree().paragraph_parts(start));
-    let siblings = tree.sibling_paragraphs(start).into_iter().filter_map(|id| Spot::of(tree, id));
+    let siblings = tree.sibling_paragraphs(start).into_iter().filter_map(|id| Resolved::of(tree, id));
     // Each part of a paragraph gives the text of all.
-    let mut paragraphs: Vec<Spot> =
+    let mut paragraphs: Vec<Resolved> =
         siblings.filter(|it| it.id == start || !(it.element.runs_on || parts.contains(&it.id))).collect();
     drop(live);
     if reading == Reading::Backwards {
@@ -326,7 +331,7 @@ fn is_marker(start: &str, old: &str) -> bool {
     word.is_some_and(|word| word.ends_with(|last: char| !last.is_alphabetic())) && old.starts_with(start)
 }
 
-fn joined(paragraphs: &[(Spot, String)]) -> String {
+fn joined(paragraphs: &[(Resolved, String)]) -> String {
     paragraphs.iter().map(|(_, text)| text.as_str()).collect::<Vec<_>>().join("\n")
 }
 

@@ -5,30 +5,30 @@ use deskhand_base::{Error, ErrorType, Role, limits};
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, NodeId, Presence, States, Tree};
 
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::pipeline::evidence::read_back;
 use crate::pipeline::resolve::resolve_one;
 use crate::pipeline::secret_entry::enter_field;
 use crate::pipeline::typed::is_same;
-use crate::pipeline::{Attempt, Driver, Spot, Turn, Verdict};
+use crate::pipeline::{Attempt, Driver, Resolved, Turn, Verdict};
 
 /// Finds what takes the text: the element, or the field inside a combo box. It waits while that is read-only.
 pub fn field_finder<'f>(
     driver: &'f Driver<'_>,
     locator: &'f Locator,
-) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> + 'f {
+) -> impl Fn(&mut TreeGuard<'_>, Turn) -> Attempt<NodeId> + 'f {
     move |live, turn| {
         let named = resolve_one(driver, live, locator, turn)?;
         let id = field_in_combo(live.tree(), named).unwrap_or(named);
-        let field = Spot::of(live.tree(), id).ok_or_else(Error::element_gone)?;
+        let field = Resolved::of(live.tree(), id).ok_or_else(Error::element_gone)?;
         enter_field(driver, live, &field, named)?;
         let tree = live.tree();
-        match Spot::of(tree, id).filter(|spot| {
-            spot.element.is(States::READONLY)
-                && spot.element.role != Role::ComboBox
-                && !spot.element.role.is_item()
+        match Resolved::of(tree, id).filter(|resolved| {
+            resolved.element.is(States::READONLY)
+                && resolved.element.role != Role::ComboBox
+                && !resolved.element.role.is_item()
         }) {
-            Some(spot) if !spot.element.is(States::DISABLED) => Err(spot.not_yet(
+            Some(resolved) if !resolved.element.is(States::DISABLED) => Err(resolved.not_yet(
                 ErrorType::ElementDisabled,
                 "is read-only",
                 "Do what makes it editable first.",
@@ -50,11 +50,11 @@ pub fn field_content(driver: &Driver<'_>, id: NodeId, element: &Element) -> Atte
 }
 
 /// Whether it is an editor that shows only some of its text, and keeps the rest where only its keys reach.
-pub fn holds_only_part(driver: &Driver<'_>, field: &Spot) -> Attempt<bool> {
+pub fn holds_only_part(driver: &Driver<'_>, field: &Resolved) -> Attempt<bool> {
     Ok(!driver.borrow()?.tree().virtual_containers(Some(field.id)).is_empty())
 }
 
-pub fn check_takes_requests(driver: &Driver<'_>, field: &Spot) -> Attempt<()> {
+pub fn check_takes_requests(driver: &Driver<'_>, field: &Resolved) -> Attempt<()> {
     if holds_only_part(driver, field)? {
         let state =
             "is an editor that shows only a part of its text, and takes changes only from the keyboard";
@@ -63,7 +63,7 @@ pub fn check_takes_requests(driver: &Driver<'_>, field: &Spot) -> Attempt<()> {
     Ok(())
 }
 
-pub fn confirm_text(driver: &Driver<'_>, field: &Spot, text: &str) -> Attempt<()> {
+pub fn confirm_text(driver: &Driver<'_>, field: &Resolved, text: &str) -> Attempt<()> {
     if field.element.is(States::PASSWORD)
         || field_content(driver, field.id, &field.element).is_ok_and(|content| content.is_none())
     {
@@ -87,7 +87,7 @@ pub(super) fn field_in_combo(tree: &Tree, id: NodeId) -> Option<NodeId> {
     field.map(|(field, _)| field)
 }
 
-pub(super) fn wrong_text(field: &Spot, wanted: &str, now: &str) -> Error {
+pub(super) fn wrong_text(field: &Resolved, wanted: &str, now: &str) -> Error {
     const SHOWN: usize = 200;
 
     let (sent, held) = (excerpt(wanted, SHOWN), excerpt(now, SHOWN));

@@ -18,7 +18,7 @@ use super::select::select;
 use crate::pipeline::actionable::find_element;
 use crate::pipeline::input::aim_at_element;
 use crate::pipeline::page::upload;
-use crate::pipeline::{Attempt, Driver, Finder, Halt, Job, Need, Run, Spot};
+use crate::pipeline::{Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run};
 
 /// A longer text is set in one call where the field allows it, as a person would paste it.
 const TYPED_CHARS: usize = 1_000;
@@ -33,68 +33,69 @@ impl Run for verbs::Fill {
 pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
     let text = &plain_lines(text);
     let finder = &field_finder(driver, locator);
-    let spot = find_element(driver, finder, Need::Enabled)?;
+    let resolved = find_element(driver, finder, Actionability::Enabled)?;
     // On a page, the only button with a value is a file input.
-    let takes_files = spot.element.role == Role::Button && spot.element.supports(Patterns::Value);
+    let takes_files = resolved.element.role == Role::Button && resolved.element.supports(Patterns::Value);
     if let Some(pages) = driver.job.backend.pages().filter(|_| takes_files) {
-        return upload(driver, pages, &spot, text);
+        return upload(driver, pages, &resolved, text);
     }
-    if !read_paragraphs(driver, spot.id)?.is_empty() {
-        return fill_paragraphs(driver, finder, &spot, text);
+    if !read_paragraphs(driver, resolved.id)?.is_empty() {
+        return fill_paragraphs(driver, finder, &resolved, text);
     }
-    let is_editable = spot.element.is(States::EDITABLE);
-    let is_cell = driver.job.has(Capabilities::CELL_EDITORS) && is_cell(driver.borrow()?.tree(), spot.id);
-    match spot.element.role {
-        Role::Slider | Role::ScrollBar | Role::Spinner if spot.element.range.is_some() => {
-            fill_number(driver, finder, &spot, text)
+    let is_editable = resolved.element.is(States::EDITABLE);
+    let is_cell = driver.job.has(Capabilities::CELL_EDITORS) && is_cell(driver.borrow()?.tree(), resolved.id);
+    match resolved.element.role {
+        Role::Slider | Role::ScrollBar | Role::Spinner if resolved.element.range.is_some() => {
+            fill_number(driver, finder, &resolved, text)
         }
         Role::ComboBox if !is_editable => select(driver, locator, text),
-        Role::DataItem if is_sheet_cell(&spot.element) && !driver.job.in_background() => {
+        Role::DataItem if is_sheet_cell(&resolved.element) && !driver.job.in_background() => {
             fill_sheet_cell(driver, finder, text)
         }
-        Role::DataItem => fill_cell(driver, finder, &spot, text),
-        _ if is_cell && is_editable => fill_cell(driver, finder, &spot, text),
-        Role::Edit | Role::Spinner => fill_text(driver, finder, &spot, text),
-        _ if is_editable => fill_text(driver, finder, &spot, text),
-        _ => Err(spot.cannot("takes no text", "Name the field itself, as in `Edit#Name`.")),
+        Role::DataItem => fill_cell(driver, finder, &resolved, text),
+        _ if is_cell && is_editable => fill_cell(driver, finder, &resolved, text),
+        Role::Edit | Role::Spinner => fill_text(driver, finder, &resolved, text),
+        _ if is_editable => fill_text(driver, finder, &resolved, text),
+        _ => Err(resolved.cannot("takes no text", "Name the field itself, as in `Edit#Name`.")),
     }
 }
 
-pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
+pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, text: &str) -> Attempt<()> {
     if text.contains('\n')
-        && !spot.element.is(States::MULTILINE)
-        && spot.element.role != Role::Document
+        && !resolved.element.is(States::MULTILINE)
+        && resolved.element.role != Role::Document
         && !driver.job.in_background()
     {
         // UI Automation does not say which fields take several lines, and Enter would submit one that does not.
-        aim_at_element(driver, finder, Need::Enabled)?;
-        if !driver.try_operation(spot, &Operation::SetText(text.to_owned()))? {
-            let message = format!("{} takes one line, and the text has several.", spot.described);
+        aim_at_element(driver, finder, Actionability::Enabled)?;
+        if !driver.try_operation(resolved, &Operation::SetText(text.to_owned()))? {
+            let message = format!("{} takes one line, and the text has several.", resolved.described);
             return Err(ErrorType::InvalidParameter
                 .because(message)
                 .with_hint("Use `press Enter` to submit it.")
                 .into());
         }
-        return confirm_text(driver, spot, text);
+        return confirm_text(driver, resolved, text);
     }
     if driver.job.in_background() {
-        check_takes_requests(driver, spot)?;
-        driver.operate(spot, &Operation::SetText(text.to_owned()))?;
-        return confirm_text(driver, spot, text);
+        check_takes_requests(driver, resolved)?;
+        driver.operate(resolved, &Operation::SetText(text.to_owned()))?;
+        return confirm_text(driver, resolved, text);
     }
     let focused = give_focus(driver, finder)?;
-    let spot = focused.spot.clone();
+    let resolved = focused.resolved.clone();
     let set = || -> Attempt<bool> {
-        Ok(!holds_only_part(driver, &spot)?
-            && driver.try_operation(&spot, &Operation::SetText(text.to_owned()))?)
+        Ok(!holds_only_part(driver, &resolved)?
+            && driver.try_operation(&resolved, &Operation::SetText(text.to_owned()))?)
     };
     // Typed, a tab would move the focus, and an editor would indent after a line break.
     // A page's date or colour is picked in parts, in an order that depends on the language.
-    let is_picked = driver.job.has(Capabilities::OPAQUE_WIDGETS) && !spot.element.supports(Patterns::Text);
+    let is_picked =
+        driver.job.has(Capabilities::OPAQUE_WIDGETS) && !resolved.element.supports(Patterns::Text);
     let is_typable = !is_picked && !text.contains(['\t', '\n']) && text.chars().count() <= TYPED_CHARS;
     if is_typable || !set()? {
         if text.contains('\t') {
-            return Err(spot.cannot(
+            return Err(resolved.cannot(
                 "takes text only from the keyboard, where a tab would leave it",
                 "Replace the tabs, or use `type`.",
             ));
@@ -102,31 +103,31 @@ pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, spot: &Spot, text: &st
         if select_all(driver, &focused)? {
             type_over_selection(driver, &focused, text)?;
         } else if !set()? {
-            return Err(cannot_select(&spot));
+            return Err(cannot_select(&resolved));
         }
     }
     drop(focused);
-    commit_number_field(driver, &spot)?;
-    confirm_text(driver, &spot, text)
+    commit_number_field(driver, &resolved)?;
+    confirm_text(driver, &resolved, text)
 }
 
 pub fn type_over_selection(
     driver: &Driver<'_>,
-    Focused { hands, window, spot, .. }: &Focused<'_>,
+    Focused { input, window, resolved, .. }: &Focused<'_>,
     text: &str,
 ) -> Attempt<()> {
-    hands.keys(window, &keystrokes(text))?;
+    input.keys(window, &keystrokes(text))?;
     let has_completion = |now: &Element| {
         now.value.as_ref().is_some_and(|value| value.len() > text.len() && value.starts_with(text))
     };
-    if text.is_empty() || driver.read_now(spot.id)?.is_some_and(|now| has_completion(&now)) {
-        hands.press(window, Key::Delete)?;
+    if text.is_empty() || driver.read_now(resolved.id)?.is_some_and(|now| has_completion(&now)) {
+        input.press(window, Key::Delete)?;
     }
     Ok(())
 }
 
-pub(super) fn cannot_select(spot: &Spot) -> Halt {
-    spot.cannot(
+pub(super) fn cannot_select(resolved: &Resolved) -> Abort {
+    resolved.cannot(
         "gives no way to select its text and nothing else, so nothing was replaced",
         "Select the text with a click or `press`, and then use `type`.",
     )

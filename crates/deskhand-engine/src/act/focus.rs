@@ -11,23 +11,25 @@ use deskhand_tree::{Element, NodeId, Presence, States, Tree};
 
 use super::document::{caret_paragraph, focus_paragraph, read_paragraphs};
 use super::field::field_in_combo;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 use crate::pipeline::actionable::find_element;
 use crate::pipeline::describe::report_element;
 use crate::pipeline::evidence::is_already;
 use crate::pipeline::input::{acquire_input, aim_at_element, popup_windows};
 use crate::pipeline::resolve::finder_for;
-use crate::pipeline::{Aim, Attempt, Driver, Finder, Halt, Hands, Job, Need, Run, Spot, Turn};
+use crate::pipeline::{
+    Abort, Actionability, Attempt, Driver, Finder, HitTarget, InputGuard, Job, Resolved, Run, Turn,
+};
 
 /// An application that has not moved its focus by then is not going to.
 const FOCUS_TIME: Duration = Duration::from_millis(1_500);
 
 /// An element that has the keyboard focus, and the right to type.
 pub(super) struct Focused<'a> {
-    pub hands: Hands<'a>,
+    pub input: InputGuard<'a>,
     pub window: Window,
-    pub spot: Spot,
+    pub resolved: Resolved,
     pub had_focus: bool,
     /// The application says so. Else it was clicked, and nothing else is known to have the focus.
     pub is_proven: bool,
@@ -41,10 +43,10 @@ impl Run for verbs::Focus {
 
 pub fn focus_element(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     let finder = &finder_for(driver, locator);
-    let (spot, had_focus, mut is_proven) =
-        give_focus(driver, finder).map(|focused| (focused.spot, focused.had_focus, focused.is_proven))?;
+    let (resolved, had_focus, mut is_proven) =
+        give_focus(driver, finder).map(|focused| (focused.resolved, focused.had_focus, focused.is_proven))?;
     if had_focus {
-        if is_already(driver, &spot, |_| has_focus(driver, &spot))? {
+        if is_already(driver, &resolved, |_| has_focus(driver, &resolved))? {
             return Ok(());
         }
         is_proven = give_focus(driver, finder)?.is_proven;
@@ -52,10 +54,10 @@ pub fn focus_element(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     if is_proven {
         driver.job.report(|outcome| outcome.route = outcome.route.or(Some(Route::Accessibility)));
         // The pointer has gone back since, which can move the focus too.
-        let is_kept = await_focus(driver, &|| has_focus(driver, &spot))?
-            || !read_paragraphs(driver, spot.id)?.is_empty();
+        let is_kept = await_focus(driver, &|| has_focus(driver, &resolved))?
+            || !read_paragraphs(driver, resolved.id)?.is_empty();
         if !is_kept {
-            return Err(not_focused(&spot));
+            return Err(not_focused(&resolved));
         }
         driver.job.confirmed();
     }
@@ -64,58 +66,64 @@ pub fn focus_element(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
 
 /// Waits for the element, and gives it the focus in a focused window.
 pub fn give_focus<'a>(driver: &'a Driver<'_>, finder: Finder<'_>) -> Attempt<Focused<'a>> {
-    let finder = &|live: &mut Loan<'_>, turn: Turn| {
+    let finder = &|live: &mut TreeGuard<'_>, turn: Turn| {
         let id = finder(live, turn)?;
         Ok(field_in_combo(live.tree(), id).unwrap_or(id))
     };
-    let spot = find_element(driver, finder, Need::Enabled)?;
-    if let Some(paragraph) = paragraph_for_keys(driver, &spot)? {
+    let resolved = find_element(driver, finder, Actionability::Enabled)?;
+    if let Some(paragraph) = paragraph_for_keys(driver, &resolved)? {
         let focused = focus_paragraph(driver, &paragraph)?;
-        report_element(driver, &*driver.borrow()?, spot.id)?;
+        report_element(driver, &*driver.borrow()?, resolved.id)?;
         return Ok(focused);
     }
-    let hands = acquire_input(driver)?;
-    let window = hands.take_focus(spot.window)?;
-    if has_focus(driver, &spot)? {
-        return Ok(Focused { hands, window, spot, had_focus: true, is_proven: true });
+    let input = acquire_input(driver)?;
+    let window = input.take_focus(resolved.window)?;
+    if has_focus(driver, &resolved)? {
+        return Ok(Focused { input, window, resolved, had_focus: true, is_proven: true });
     }
-    drop(hands);
-    let (hands, spot, aim) = aim_at_element(driver, finder, Need::Enabled)?;
-    let window = hands.take_focus(spot.window)?;
-    let has_focus = &|| has_focus(driver, &spot);
-    let mut is_proven = driver.try_operation(&spot, &Operation::Focus)? && await_focus(driver, has_focus)?;
+    drop(input);
+    let (input, resolved, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+    let window = input.take_focus(resolved.window)?;
+    let has_focus = &|| has_focus(driver, &resolved);
+    let mut is_proven =
+        driver.try_operation(&resolved, &Operation::Focus)? && await_focus(driver, has_focus)?;
     if !is_proven {
-        let was_tried = focus_by_pointer(driver, &hands, &spot, &aim)?;
+        let was_tried = focus_by_pointer(driver, &input, &resolved, &aim)?;
         is_proven = was_tried && await_focus(driver, has_focus)?;
-        let was_clicked = was_tried && !is_focused_by_press(&spot.element);
+        let was_clicked = was_tried && !is_focused_by_press(&resolved.element);
         if !is_proven && !was_clicked {
-            is_proven = tab_to(driver, &hands, &window, &spot)?;
+            is_proven = tab_to(driver, &input, &window, &resolved)?;
             if !is_proven {
-                return Err(spot.cannot(
+                return Err(resolved.cannot(
                     "does not take the focus on request",
                     "Reach it with `press Tab`, or click it.",
                 ));
             }
         }
         if !is_proven {
-            check_nothing_else_has_focus(driver, &spot)?;
+            check_nothing_else_has_focus(driver, &resolved)?;
         }
     }
-    Ok(Focused { hands, window, spot, had_focus: false, is_proven })
+    Ok(Focused { input, window, resolved, had_focus: false, is_proven })
 }
 
 /// Tells whether the pointer has a way that sets nothing off.
-fn focus_by_pointer(driver: &Driver<'_>, hands: &Hands<'_>, spot: &Spot, aim: &Aim) -> Attempt<bool> {
-    match spot.element.role {
-        role if is_focused_by_click(role) => hands.click(aim, Button::Left, 1)?,
-        _ if is_focused_by_press(&spot.element) => {
-            hands.drag(aim, &Aim { point: well_outside(spot, aim), window: aim.window.clone() })?;
+fn focus_by_pointer(
+    driver: &Driver<'_>,
+    input: &InputGuard<'_>,
+    resolved: &Resolved,
+    aim: &HitTarget,
+) -> Attempt<bool> {
+    match resolved.element.role {
+        role if is_focused_by_click(role) => input.click(aim, Button::Left, 1)?,
+        _ if is_focused_by_press(&resolved.element) => {
+            input.drag(aim, &HitTarget { point: well_outside(resolved, aim), window: aim.window.clone() })?;
         }
         Role::ComboBox if driver.job.has(Capabilities::POPUP_WINDOWS) => {
             let before = popup_windows(driver)?;
-            hands.click(aim, Button::Left, 1)?;
+            input.click(aim, Button::Left, 1)?;
             if await_focus(driver, &|| Ok(popup_windows(driver)?.len() > before.len()))? {
-                hands.press(&hands.take_focus(None)?, Key::Escape)?;
+                input.press(&input.take_focus(None)?, Key::Escape)?;
             }
         }
         _ => return Ok(false),
@@ -125,42 +133,47 @@ fn focus_by_pointer(driver: &Driver<'_>, hands: &Hands<'_>, spot: &Spot, aim: &A
 
 /// From the control before or after it, for a slider or a switch, which any press would change. It passes no
 /// other control, since a list selects the row that the focus enters.
-fn tab_to(driver: &Driver<'_>, hands: &Hands<'_>, window: &Window, spot: &Spot) -> Attempt<bool> {
+fn tab_to(
+    driver: &Driver<'_>,
+    input: &InputGuard<'_>,
+    window: &Window,
+    resolved: &Resolved,
+) -> Attempt<bool> {
     let live = driver.borrow()?;
-    let stops = live.tree().subtree(spot.root).filter(|(_, node)| {
+    let stops = live.tree().subtree(resolved.root).filter(|(_, node)| {
         node.presence != Presence::Hidden
             && node.element.is(States::FOCUSABLE)
             && !node.element.is(States::DISABLED)
     });
-    let stops: Vec<Spot> = stops.filter_map(|(id, _)| Spot::of(live.tree(), id)).collect();
+    let stops: Vec<Resolved> = stops.filter_map(|(id, _)| Resolved::of(live.tree(), id)).collect();
     drop(live);
-    let Some(place) = stops.iter().position(|stop| stop.id == spot.id) else { return Ok(false) };
+    let Some(place) = stops.iter().position(|stop| stop.id == resolved.id) else { return Ok(false) };
     for (neighbour, modifiers) in [(place.wrapping_sub(1), &[][..]), (place + 1, &[Key::Shift])] {
         let Some((stop, visible)) = stops.get(neighbour).and_then(|stop| Some((stop, stop.visible?))) else {
             continue;
         };
         let is_field = stop.element.role == Role::Edit && !stop.element.is(States::MULTILINE);
         if (is_field || is_focused_by_press(&stop.element))
-            && let Ok(aim) = hands.aim_at(stop, visible)
-            && focus_by_pointer(driver, hands, stop, &aim)?
+            && let Ok(aim) = input.aim_at(stop, visible)
+            && focus_by_pointer(driver, input, stop, &aim)?
             && await_focus(driver, &|| has_focus(driver, stop))?
         {
-            hands.press(window, Chord::new(modifiers, Key::Tab))?;
-            return await_focus(driver, &|| has_focus(driver, spot));
+            input.press(window, Chord::new(modifiers, Key::Tab))?;
+            return await_focus(driver, &|| has_focus(driver, resolved));
         }
     }
     Ok(false)
 }
 
 /// Of the paragraphs that an element is or holds, the one with the caret, or else the last.
-fn paragraph_for_keys(driver: &Driver<'_>, spot: &Spot) -> Attempt<Option<Spot>> {
-    let mut paragraphs = read_paragraphs(driver, spot.id)?;
+fn paragraph_for_keys(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<Option<Resolved>> {
+    let mut paragraphs = read_paragraphs(driver, resolved.id)?;
     if paragraphs.len() > 1 {
         // A document that has the focus keeps its selection, for keys such as Ctrl+B.
-        if spot.element.role == Role::Document && has_focus(driver, spot)? {
+        if resolved.element.role == Role::Document && has_focus(driver, resolved)? {
             return Ok(None);
         }
-        let caret = caret_paragraph(driver, spot.id)?;
+        let caret = caret_paragraph(driver, resolved.id)?;
         if caret.as_ref().is_some_and(|caret| paragraphs.iter().any(|own| own.id == caret.id)) {
             return Ok(caret);
         }
@@ -168,43 +181,44 @@ fn paragraph_for_keys(driver: &Driver<'_>, spot: &Spot) -> Attempt<Option<Spot>>
     Ok(paragraphs.pop())
 }
 
-pub fn focus_window<'a>(driver: &'a Driver<'_>) -> Attempt<(Hands<'a>, Window)> {
-    let hands = acquire_input(driver)?;
-    let window = hands.take_focus(None)?;
-    Ok((hands, window))
+pub fn focus_window<'a>(driver: &'a Driver<'_>) -> Attempt<(InputGuard<'a>, Window)> {
+    let input = acquire_input(driver)?;
+    let window = input.take_focus(None)?;
+    Ok((input, window))
 }
 
-fn has_focus(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
+fn has_focus(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     let mut live = driver.look(Scope::OnScreen, Trust::Changes)?;
     let is_focused = |element: &Element| element.is(States::FOCUSED);
-    let inside = live.tree().subtree(spot.id).skip(1).any(|(_, node)| is_focused(&node.element));
-    Ok(inside || live.read_now(spot.id, driver.progress)?.is_some_and(|now| is_focused(&now)))
+    let inside = live.tree().subtree(resolved.id).skip(1).any(|(_, node)| is_focused(&node.element));
+    Ok(inside || live.read_now(resolved.id, driver.progress)?.is_some_and(|now| is_focused(&now)))
 }
 
 pub fn await_focus(driver: &Driver<'_>, has_focus: &dyn Fn() -> Attempt<bool>) -> Attempt<bool> {
     let waited = driver.until_by(&driver.progress.with_timeout(FOCUS_TIME), |_| match has_focus()? {
         true => Ok(()),
-        false => Err(Halt::NotYet(ErrorType::NotApplied.because("It does not have the focus."))),
+        false => Err(Abort::NotYet(ErrorType::NotApplied.because("It does not have the focus."))),
     });
     match waited {
-        Err(halt) if halt.is(ErrorType::NotApplied) => Ok(false),
+        Err(abort) if abort.is(ErrorType::NotApplied) => Ok(false),
         other => other.map(|()| true),
     }
 }
 
 /// Some toolkits never say what has the focus. Keys are held back only if another field is known to have it.
-fn check_nothing_else_has_focus(driver: &Driver<'_>, spot: &Spot) -> Attempt<()> {
+fn check_nothing_else_has_focus(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     let live = driver.look(Scope::OnScreen, Trust::OffScreen)?;
-    if focused_in(live.tree(), spot.root).is_some_and(|other| !live.tree().is_within(spot.id, other)) {
-        return Err(not_focused(spot));
+    if focused_in(live.tree(), resolved.root).is_some_and(|other| !live.tree().is_within(resolved.id, other))
+    {
+        return Err(not_focused(resolved));
     }
     driver.progress.log("the application does not say what has the focus");
     Ok(())
 }
 
-pub fn focused_field(driver: &Driver<'_>, window: &Window) -> Attempt<Option<Spot>> {
+pub fn focused_field(driver: &Driver<'_>, window: &Window) -> Attempt<Option<Resolved>> {
     let live = match driver.look(Scope::OnScreen, Trust::Changes) {
-        Err(halt) if halt.is(ErrorType::AccessibilityOff) => return Ok(None),
+        Err(abort) if abort.is(ErrorType::AccessibilityOff) => return Ok(None),
         other => other?,
     };
     let tree = live.tree();
@@ -214,13 +228,13 @@ pub fn focused_field(driver: &Driver<'_>, window: &Window) -> Attempt<Option<Spo
         .find(|root| tree.element(**root).is_some_and(|root| root.window == Some(window.id)));
     let Some(id) = root.and_then(|root| focused_in(tree, *root)) else { return Ok(None) };
     report_element(driver, &live, id)?;
-    Ok(Spot::of(tree, id))
+    Ok(Resolved::of(tree, id))
 }
 
 /// Above or below the element, towards the middle of its window. GTK 4's bounds leave out the padding.
-fn well_outside(spot: &Spot, aim: &Aim) -> Point {
+fn well_outside(resolved: &Resolved, aim: &HitTarget) -> Point {
     const CLEARANCE: i32 = 64;
-    let distance = spot.element.bounds.map_or(0, |own| own.height) + CLEARANCE;
+    let distance = resolved.element.bounds.map_or(0, |own| own.height) + CLEARANCE;
     let sign = if aim.point.y < aim.window.bounds.center().y { 1 } else { -1 };
     Point::new(aim.point.x, aim.point.y + sign * distance)
 }
@@ -234,9 +248,9 @@ fn is_focused_by_press(element: &Element) -> bool {
     matches!(element.role, Role::Button | Role::CheckBox | Role::RadioButton) && element.is(States::FOCUSABLE)
 }
 
-pub(super) fn not_focused(spot: &Spot) -> Halt {
+pub(super) fn not_focused(resolved: &Resolved) -> Abort {
     ErrorType::NotApplied
-        .because(format!("{} did not take the focus, so no key was sent.", spot.described))
+        .because(format!("{} did not take the focus, so no key was sent.", resolved.described))
         .with_hint("Take a snapshot to see what has it.")
         .into()
 }

@@ -24,7 +24,7 @@ use crate::pipeline::resolve::finder_for;
 use crate::pipeline::secret_entry::{enter_focused, guard_later_fields, guard_secret};
 use crate::pipeline::settle::settle;
 use crate::pipeline::typed::{Typed, compare};
-use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Run, Spot, Verdict};
+use crate::pipeline::{Abort, Actionability, Attempt, Driver, Job, Resolved, Run, Verdict};
 
 impl Run for verbs::Press {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -45,9 +45,9 @@ impl Run for verbs::Type {
 
 /// Goes round `chords` until it has sent `count` of them.
 fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord], count: usize) -> Attempt<()> {
-    let (hands, mut window) = match locator {
+    let (input, mut window) = match locator {
         Some(locator) => {
-            give_focus(driver, &finder_for(driver, locator)).map(|focused| (focused.hands, focused.window))?
+            give_focus(driver, &finder_for(driver, locator)).map(|focused| (focused.input, focused.window))?
         }
         None => focus_window(driver)?,
     };
@@ -62,8 +62,8 @@ fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord], count
                 .filter(|focused| driver.owns(focused))
                 .unwrap_or(window);
         }
-        hands.press(&window, chord.clone()).map_err(|halt| match halt {
-            Halt::Failed(mut error) if count > 1 => {
+        input.press(&window, chord.clone()).map_err(|abort| match abort {
+            Abort::Failed(mut error) if count > 1 => {
                 error.message += &format!(" {index} of {count} chords were sent.");
                 error.into()
             }
@@ -78,28 +78,28 @@ pub fn type_text(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> 
     if driver.job.in_background() {
         return append(driver, locator, text);
     }
-    let (hands, window, field) = match locator {
+    let (input, window, field) = match locator {
         None => {
-            let (hands, window) = focus_window(driver)?;
-            (hands, window.clone(), focused_field(driver, &window)?)
+            let (input, window) = focus_window(driver)?;
+            (input, window.clone(), focused_field(driver, &window)?)
         }
         Some(found @ Locator::Ocr(_)) => {
-            let (hands, aim) = aim_at_locator(driver, found, Need::Enabled)?;
-            hands.click(&aim, Button::Left, 1)?;
-            let window = hands.take_focus(Some(aim.window.id))?;
-            (hands, window, None)
+            let (input, aim) = aim_at_locator(driver, found, Actionability::Enabled)?;
+            input.click(&aim, Button::Left, 1)?;
+            let window = input.take_focus(Some(aim.window.id))?;
+            (input, window, None)
         }
         Some(locator) => {
             let finder = &field_finder(driver, locator);
-            let named = find_element(driver, finder, Need::Enabled)?.element;
+            let named = find_element(driver, finder, Actionability::Enabled)?.element;
             if is_sheet_cell(&named) && named.value.is_some_and(|held| !held.is_empty()) && !text.is_empty() {
                 return add_to_sheet_cell(driver, finder, text);
             }
             let focused = give_focus(driver, finder)?;
-            if !focused.had_focus && is_text_field(driver, &focused.spot)? {
+            if !focused.had_focus && is_text_field(driver, &focused.resolved)? {
                 move_caret_to_end(driver, &focused)?;
             }
-            (focused.hands, focused.window, Some(focused.spot))
+            (focused.input, focused.window, Some(focused.resolved))
         }
     };
     if matches!(locator, None | Some(Locator::Ocr(_))) {
@@ -110,19 +110,19 @@ pub fn type_text(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> 
     }
     match field {
         Some(field) if is_text_field(driver, &field)? && !text.is_empty() => {
-            let spot = caret_paragraph(driver, field.id)?.unwrap_or(field);
-            type_into(driver, Focused { hands, window, spot, had_focus: true, is_proven: true }, text)
+            let resolved = caret_paragraph(driver, field.id)?.unwrap_or(field);
+            type_into(driver, Focused { input, window, resolved, had_focus: true, is_proven: true }, text)
         }
         Some(field) if field.element.is(States::READONLY) && !text.is_empty() => {
             // Its window may take the keys as commands, as a calculator's does.
-            hands.keys(&window, &keystrokes(text))?;
+            input.keys(&window, &keystrokes(text))?;
             check_something_changed(driver, &field)
         }
-        _ => hands.keys(&window, &keystrokes(text)),
+        _ => input.keys(&window, &keystrokes(text)),
     }
 }
 
-fn check_something_changed(driver: &Driver<'_>, field: &Spot) -> Attempt<()> {
+fn check_something_changed(driver: &Driver<'_>, field: &Resolved) -> Attempt<()> {
     settle(driver);
     if driver.job.outcome.borrow().changes.as_ref().is_none_or(|changes| !changes.is_empty()) {
         return Ok(());
@@ -134,15 +134,15 @@ fn check_something_changed(driver: &Driver<'_>, field: &Spot) -> Attempt<()> {
 }
 
 /// Keys for a cell go to its grid, which opens an editor of its own.
-fn is_text_field(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
-    let takes_text = spot.element.is(States::EDITABLE) || spot.element.role == Role::Spinner;
-    Ok(takes_text && !is_cell(driver.borrow()?.tree(), spot.id))
+fn is_text_field(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
+    let takes_text = resolved.element.is(States::EDITABLE) || resolved.element.role == Role::Spinner;
+    Ok(takes_text && !is_cell(driver.borrow()?.tree(), resolved.id))
 }
 
 fn type_into(driver: &Driver<'_>, focused: Focused<'_>, text: &str) -> Attempt<()> {
-    let field = &focused.spot.clone();
+    let field = &focused.resolved.clone();
     guard_secret(driver, field, text);
-    let send = || focused.hands.keys(&focused.window, &keystrokes(text));
+    let send = || focused.input.keys(&focused.window, &keystrokes(text));
     let old =
         driver.read_now(field.id)?.map(|now| field_content(driver, field.id, &now)).transpose()?.flatten();
     // Tab moves the focus, and Enter submits a field of one line.
@@ -179,7 +179,7 @@ fn type_into(driver: &Driver<'_>, focused: Focused<'_>, text: &str) -> Attempt<(
 
 fn confirm_typed(
     driver: &Driver<'_>,
-    field: &Spot,
+    field: &Resolved,
     old: &str,
     selection: Option<&TextSelection>,
     text: &str,
@@ -212,7 +212,8 @@ fn append(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> Attempt
             .because("With `--background`, `type` needs an element.")
             .with_hint("Name the field with `--into`, or with `selector` in a step.")
     };
-    let field = find_element(driver, &field_finder(driver, locator.ok_or_else(unnamed)?), Need::Enabled)?;
+    let field =
+        find_element(driver, &field_finder(driver, locator.ok_or_else(unnamed)?), Actionability::Enabled)?;
     if field.element.role == Role::Spinner && field.element.range.is_some() {
         return append_digits(driver, &field, text);
     }

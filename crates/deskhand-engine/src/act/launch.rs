@@ -11,7 +11,7 @@ use deskhand_protocol::{Command, Route, verbs};
 use crate::guard::secrets::named;
 use crate::live::lifetime::last_words;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Halt, Job, Run, stem};
+use crate::pipeline::{Abort, Attempt, Driver, Job, Run, stem};
 
 /// A program that has shown a window and offers no tree by then has none.
 const TREE_TIME: Duration = Duration::from_millis(1_500);
@@ -67,7 +67,7 @@ pub fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
     match job.retry(None, &job.progress.with_timeout(TREE_TIME), |_| {
         driver.look(Scope::OnScreen, Trust::Changes).map(drop)
     }) {
-        Err(halt) if halt.is(ErrorType::Stopped) => return Err(halt),
+        Err(abort) if abort.is(ErrorType::Stopped) => return Err(abort),
         Err(_) => job.progress.log("it offers no accessibility tree yet"),
         Ok(()) => {}
     }
@@ -160,10 +160,10 @@ fn await_window(
                 .with_hint(hint)
         };
         Err(match status {
-            None => Halt::NotYet(failure("is running and has shown no window".to_owned())),
-            Some(0) => Halt::NotYet(failure("has ended and no window has come of it".to_owned())),
+            None => Abort::NotYet(failure("is running and has shown no window".to_owned())),
+            Some(0) => Abort::NotYet(failure("has ended and no window has come of it".to_owned())),
             Some(status) => {
-                Halt::Failed(failure(format!("ended with status {status} before it showed a window")))
+                Abort::Failed(failure(format!("ended with status {status} before it showed a window")))
             }
         })
     })

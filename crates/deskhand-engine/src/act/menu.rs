@@ -9,8 +9,8 @@ use deskhand_sight::has_caption;
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
 use super::pointer::{invoke, press_element};
-use super::toggle::{Openness, press_escape, read_openness};
-use crate::live::application::Loan;
+use super::toggle::{ExpandState, press_escape, read_openness};
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 use crate::look::ocr::{best_recognizer, read_windows};
 use crate::pipeline::actionable::{examine, find_element};
@@ -18,7 +18,7 @@ use crate::pipeline::describe::report_element;
 use crate::pipeline::input::has_open_popup;
 use crate::pipeline::resolve::finder_of_id;
 use crate::pipeline::{
-    Attempt, Driver, Halt, Job, Need, Run, Spot, Turn, named_within, not_among, one_of_several,
+    Abort, Actionability, Attempt, Driver, Job, Resolved, Run, Turn, named_within, not_among, one_of_several,
 };
 
 impl Run for verbs::Menu {
@@ -33,7 +33,7 @@ pub fn menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
         return invoke_menu(driver, path);
     }
     let mut walked = walk_menu(driver, path);
-    if let (Err(Halt::Failed(error)), [only]) = (&mut walked, path)
+    if let (Err(Abort::Failed(error)), [only]) = (&mut walked, path)
         && error.is(ErrorType::ElementNotFound)
         && only.contains(['/', '|', '\\'])
     {
@@ -64,23 +64,26 @@ fn shows_menu(driver: &Driver<'_>, title: &str) -> Attempt<bool> {
 fn walk_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
     let mut opener: Option<NodeId> = None;
     for (index, name) in path.iter().enumerate() {
-        let by_name = &|live: &mut Loan<'_>, _: Turn| item(live.tree(), opener, name, Presence::ScrolledAway);
-        let seen = driver.until(|turn| match examine(driver, by_name, Need::Exists, turn) {
-            Err(halt) if halt.is(ErrorType::ElementNotFound) => {
-                item_by_ocr(driver, opener, name)?.map(Some).ok_or(halt)
+        let by_name =
+            &|live: &mut TreeGuard<'_>, _: Turn| item(live.tree(), opener, name, Presence::ScrolledAway);
+        let seen = driver.until(|turn| match examine(driver, by_name, Actionability::Exists, turn) {
+            Err(abort) if abort.is(ErrorType::ElementNotFound) => {
+                item_by_ocr(driver, opener, name)?.map(Some).ok_or(abort)
             }
             other => other.map(|_| None),
         })?;
-        let finder = &|live: &mut Loan<'_>, turn: Turn| match seen {
+        let finder = &|live: &mut TreeGuard<'_>, turn: Turn| match seen {
             Some(id) => finder_of_id(id)(live, turn),
             None => by_name(live, turn),
         };
-        let spot = find_element(driver, finder, Need::Enabled)?;
+        let resolved = find_element(driver, finder, Actionability::Enabled)?;
         // A second click would close it again.
-        if index + 1 == path.len() || read_openness(driver, &spot, &spot.element)? == Openness::Closed {
+        if index + 1 == path.len()
+            || read_openness(driver, &resolved, &resolved.element)? == ExpandState::Closed
+        {
             press_element(driver, finder, &Operation::Invoke)?;
         }
-        opener = Some(spot.id);
+        opener = Some(resolved.id);
     }
     Ok(())
 }
@@ -102,7 +105,7 @@ fn item_by_ocr(driver: &Driver<'_>, opener: Option<NodeId>, name: &str) -> Attem
             let lines: Vec<_> = read.lines.iter().map(|line| excerpt(&line.text, 40)).collect();
             let error =
                 ErrorType::ElementNotFound.because(format!("OCR finds no menu item {}.", quote(name)));
-            Err(Halt::NotYet(
+            Err(Abort::NotYet(
                 error.with_hint(format!("The menu's items have no names. It reads {}.", lines.join(", "))),
             ))
         }
@@ -113,31 +116,31 @@ fn item_by_ocr(driver: &Driver<'_>, opener: Option<NodeId>, name: &str) -> Attem
 /// Without opening anything, which needs a toolkit that lists the items of closed menus.
 fn invoke_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
     let Some((first, rest)) = path.split_first() else { return Ok(()) };
-    let spot = driver.until(|turn| {
-        let finder = &|live: &mut Loan<'_>, _: Turn| item(live.tree(), None, first, Presence::OnScreen);
-        let mut spot = examine(driver, finder, Need::Enabled, turn)?;
+    let resolved = driver.until(|turn| {
+        let finder = &|live: &mut TreeGuard<'_>, _: Turn| item(live.tree(), None, first, Presence::OnScreen);
+        let mut resolved = examine(driver, finder, Actionability::Enabled, turn)?;
         let mut live = driver.look(Scope::All, Trust::Changes)?;
         for name in rest {
             let tree = live.tree();
-            let menus = [spot.id].into_iter().chain(menu_after(tree, spot.id));
+            let menus = [resolved.id].into_iter().chain(menu_after(tree, resolved.id));
             if !menus
                 .flat_map(|menu| tree.subtree(menu).skip(1))
                 .any(|(_, node)| node.element.role == Role::MenuItem)
                 && turn == Turn::Last
             {
-                return Err(spot.cannot("lists no items while it is closed", "Leave out `--background`."));
+                return Err(resolved.cannot("lists no items while it is closed", "Leave out `--background`."));
             }
-            let id = item(live.tree(), Some(spot.id), name, Presence::Hidden)?;
+            let id = item(live.tree(), Some(resolved.id), name, Presence::Hidden)?;
             let is_enabled = live.read_now(id, driver.progress)?.is_some_and(|now| !now.is(States::DISABLED));
-            spot = Spot::of(live.tree(), id).unwrap_or(spot);
+            resolved = Resolved::of(live.tree(), id).unwrap_or(resolved);
             if !is_enabled {
-                return Err(spot.disabled());
+                return Err(resolved.disabled());
             }
         }
-        report_element(driver, &live, spot.id)?;
-        Ok(spot)
+        report_element(driver, &live, resolved.id)?;
+        Ok(resolved)
     })?;
-    invoke(driver, &spot)
+    invoke(driver, &resolved)
 }
 
 /// Most pages put a submenu after its item, not inside it.

@@ -13,77 +13,78 @@ use super::focus::{Focused, give_focus};
 use super::keyboard::keystrokes;
 use crate::pipeline::evidence::{confirm, is_already, read_back};
 use crate::pipeline::input::aim_at_element;
-use crate::pipeline::{Attempt, Driver, Finder, Need, Spot, Verdict};
+use crate::pipeline::{Actionability, Attempt, Driver, Finder, Resolved, Verdict};
 
 /// More arrow keys than a person would press to set a slider.
 const ARROW_KEYS: usize = 1_000;
 
-pub fn fill_number(driver: &Driver<'_>, finder: Finder<'_>, spot: &Spot, text: &str) -> Attempt<()> {
-    let wanted = number_for(spot, text)?;
+pub fn fill_number(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, text: &str) -> Attempt<()> {
+    let wanted = number_for(resolved, text)?;
     // Text that was typed and not committed would replace the number later.
     let shows_it = |now: &Element| now.role != Role::Spinner || shown_number(now) == Some(wanted);
-    if is_already(driver, spot, |now| Ok(has_number(now, wanted) && shows_it(now)))? {
+    if is_already(driver, resolved, |now| Ok(has_number(now, wanted) && shows_it(now)))? {
         return Ok(());
     }
     if driver.job.in_background() {
-        driver.operate(spot, &Operation::SetNumber(wanted))?;
+        driver.operate(resolved, &Operation::SetNumber(wanted))?;
     } else {
         // No drag is as exact as asking, but it must be within a person's reach all the same.
-        drop(aim_at_element(driver, finder, Need::Enabled)?);
-        if !driver.try_operation(spot, &Operation::SetNumber(wanted))? {
+        drop(aim_at_element(driver, finder, Actionability::Enabled)?);
+        if !driver.try_operation(resolved, &Operation::SetNumber(wanted))? {
             key_in_number(driver, finder, text.trim(), wanted)?;
         }
     }
-    confirm_number(driver, spot, wanted)
+    confirm_number(driver, resolved, wanted)
 }
 
 /// `type --background`: the digits go after those that a spinner shows.
-pub fn append_digits(driver: &Driver<'_>, spot: &Spot, text: &str) -> Attempt<()> {
-    if !shows_own_number(&spot.element) {
-        return Err(spot.cannot("shows its number in a form of its own", "Use `fill`."));
+pub fn append_digits(driver: &Driver<'_>, resolved: &Resolved, text: &str) -> Attempt<()> {
+    if !shows_own_number(&resolved.element) {
+        return Err(resolved.cannot("shows its number in a form of its own", "Use `fill`."));
     }
-    let wanted = number_for(spot, &format!("{}{text}", spot.element.text()))?;
-    driver.operate(spot, &Operation::SetNumber(wanted))?;
-    confirm_number(driver, spot, wanted)
+    let wanted = number_for(resolved, &format!("{}{text}", resolved.element.text()))?;
+    driver.operate(resolved, &Operation::SetNumber(wanted))?;
+    confirm_number(driver, resolved, wanted)
 }
 
 /// A spinner shows typed text at once, and most take it as their number only when the focus leaves.
 pub fn commit_digits(driver: &Driver<'_>, focused: Focused<'_>) -> Attempt<()> {
-    let spot = &focused.spot;
-    let Some(now) = driver.read_now(spot.id)? else { return Ok(()) };
-    let Some(typed) = shown_number(&now).filter(|_| shows_own_number(&spot.element)) else {
-        if now.range == spot.element.range {
-            focused.hands.press(&focused.window, Key::Tab)?;
+    let resolved = &focused.resolved;
+    let Some(now) = driver.read_now(resolved.id)? else { return Ok(()) };
+    let Some(typed) = shown_number(&now).filter(|_| shows_own_number(&resolved.element)) else {
+        if now.range == resolved.element.range {
+            focused.input.press(&focused.window, Key::Tab)?;
         }
-        return read_back(driver, spot, |_| Ok(Verdict::Plausible(None)));
+        return read_back(driver, resolved, |_| Ok(Verdict::Plausible(None)));
     };
     if !has_number(&now, typed) {
-        if driver.try_operation(spot, &Operation::SetNumber(typed))? {
-            driver.try_operation(spot, &Operation::MoveCaretToEnd)?;
+        if driver.try_operation(resolved, &Operation::SetNumber(typed))? {
+            driver.try_operation(resolved, &Operation::MoveCaretToEnd)?;
             driver.sent(Route::Keyboard);
         } else {
-            focused.hands.press(&focused.window, Key::Tab)?;
+            focused.input.press(&focused.window, Key::Tab)?;
         }
     }
-    drop(focused.hands);
-    confirm_number(driver, spot, typed)
+    drop(focused.input);
+    confirm_number(driver, resolved, typed)
 }
 
 /// A page's number field has no range, and tells its page of a change only when the focus leaves.
-pub fn commit_number_field(driver: &Driver<'_>, spot: &Spot) -> Attempt<()> {
+pub fn commit_number_field(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     let is_typed = driver.job.outcome.borrow().route == Some(Route::Keyboard);
-    if spot.element.role == Role::Spinner
+    if resolved.element.role == Role::Spinner
         && driver.job.has(Capabilities::OPAQUE_WIDGETS)
         && is_typed
-        && let Some(typed) = driver.read_now(spot.id)?.and_then(|now| now.value).filter(|it| !it.is_empty())
-        && driver.try_operation(spot, &Operation::SetText(typed))?
+        && let Some(typed) =
+            driver.read_now(resolved.id)?.and_then(|now| now.value).filter(|it| !it.is_empty())
+        && driver.try_operation(resolved, &Operation::SetText(typed))?
     {
         driver.sent(Route::Keyboard);
     }
     Ok(())
 }
 
-fn confirm_number(driver: &Driver<'_>, spot: &Spot, wanted: f64) -> Attempt<()> {
+fn confirm_number(driver: &Driver<'_>, resolved: &Resolved, wanted: f64) -> Attempt<()> {
     // GTK holds more decimals than a spinner shows, until the focus passes through it.
     let is_rounded = |now: &Element| {
         now.role == Role::Spinner
@@ -91,27 +92,27 @@ fn confirm_number(driver: &Driver<'_>, spot: &Spot, wanted: f64) -> Attempt<()> 
     };
     confirm(
         driver,
-        spot,
+        resolved,
         |now| Ok(has_number(now, wanted) && !is_rounded(now)),
-        |now| wrong_text(spot, &wanted.to_string(), now.text()),
+        |now| wrong_text(resolved, &wanted.to_string(), now.text()),
     )
 }
 
 fn key_in_number(driver: &Driver<'_>, finder: Finder<'_>, text: &str, wanted: f64) -> Attempt<()> {
     let focused = give_focus(driver, finder)?;
-    let Focused { hands, window, spot, .. } = &focused;
-    if spot.element.role == Role::Spinner {
+    let Focused { input, window, resolved, .. } = &focused;
+    if resolved.element.role == Role::Spinner {
         if !select_all(driver, &focused)? {
-            return Err(super::fill::cannot_select(spot));
+            return Err(super::fill::cannot_select(resolved));
         }
-        hands.keys(window, &keystrokes(text))?;
-        return hands.press(window, Key::Tab);
+        input.keys(window, &keystrokes(text))?;
+        return input.press(window, Key::Tab);
     }
-    let start = spot.element.range.unwrap_or_default().current;
+    let start = resolved.element.range.unwrap_or_default().current;
     let mut last = start;
     for _ in 0..ARROW_KEYS {
-        hands.press(window, if wanted > start { Key::Right } else { Key::Left })?;
-        let now = driver.read_now(spot.id)?.and_then(|now| now.range).map_or(last, |range| range.current);
+        input.press(window, if wanted > start { Key::Right } else { Key::Left })?;
+        let now = driver.read_now(resolved.id)?.and_then(|now| now.range).map_or(last, |range| range.current);
         if now == last || (wanted - now) * (wanted - start) <= 0.0 {
             break;
         }
@@ -120,14 +121,14 @@ fn key_in_number(driver: &Driver<'_>, finder: Finder<'_>, text: &str, wanted: f6
     Ok(())
 }
 
-fn number_for(spot: &Spot, text: &str) -> Attempt<f64> {
-    let Range { minimum, maximum, .. } = spot.element.range.unwrap_or_default();
+fn number_for(resolved: &Resolved, text: &str) -> Attempt<f64> {
+    let Range { minimum, maximum, .. } = resolved.element.range.unwrap_or_default();
     let is_in_range =
         |number: &f64| number.is_finite() && (minimum >= maximum || (minimum..=maximum).contains(number));
     text.trim().parse::<f64>().ok().filter(is_in_range).ok_or_else(|| {
         let span = if minimum < maximum { format!(" from {minimum} to {maximum}") } else { String::new() };
         ErrorType::InvalidParameter
-            .because(format!("{} takes a number{span}, not {}.", spot.described, excerpt(text, 40)))
+            .because(format!("{} takes a number{span}, not {}.", resolved.described, excerpt(text, 40)))
             .with_hint("Write it with a decimal point, such as 2.5.")
             .into()
     })

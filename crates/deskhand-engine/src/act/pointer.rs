@@ -11,7 +11,9 @@ use crate::pipeline::describe::report_element;
 use crate::pipeline::hit_test::aim_in_window;
 use crate::pipeline::input::{acquire_input, aim_at_element};
 use crate::pipeline::resolve::finder_for;
-use crate::pipeline::{Aim, Attempt, Driver, Finder, Hands, Job, Need, Run, Spot, Turn};
+use crate::pipeline::{
+    Actionability, Attempt, Driver, Finder, HitTarget, InputGuard, Job, Resolved, Run, Turn,
+};
 
 impl Run for verbs::Click {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -36,26 +38,27 @@ impl Run for verbs::Drag {
 
 pub fn click(driver: &Driver<'_>, locator: &Locator, button: Button, count: u8) -> Attempt<()> {
     if driver.job.in_background() && button == Button::Left && count == 1 {
-        let spot = find_element(driver, &finder_for(driver, locator), Need::Enabled)?;
-        return invoke(driver, &spot);
+        let resolved = find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?;
+        return invoke(driver, &resolved);
     }
-    let (hands, aim) = aim_at_locator(driver, locator, Need::Enabled)?;
-    hands.click(&aim, button, count)
+    let (input, aim) = aim_at_locator(driver, locator, Actionability::Enabled)?;
+    input.click(&aim, button, count)
 }
 
 pub fn hover(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
-    let (hands, aim) = aim_at_locator(driver, locator, Need::Reachable)?;
-    hands.hover(&aim)
+    let (input, aim) = aim_at_locator(driver, locator, Actionability::Reachable)?;
+    input.hover(&aim)
 }
 
 pub fn drag(driver: &Driver<'_>, from: &Locator, to: &Locator) -> Attempt<()> {
     let (find_from, find_to) = (finder_for(driver, from), finder_for(driver, to));
-    let (hands, start, end) = driver.until(|turn| {
-        examine_in_view(driver, &find_to, Need::Reachable, turn)?;
-        let (source, source_area) = examine_in_view(driver, &find_from, Need::Enabled, Turn::Prompted)?;
+    let (input, start, end) = driver.until(|turn| {
+        examine_in_view(driver, &find_to, Actionability::Reachable, turn)?;
+        let (source, source_area) =
+            examine_in_view(driver, &find_from, Actionability::Enabled, Turn::Prompted)?;
         check_stable(driver, &source, source_area)?;
         // Scrolling to the one may have moved the other.
-        let goal = examine(driver, &find_to, Need::Reachable, Turn::Prompted)?;
+        let goal = examine(driver, &find_to, Actionability::Reachable, Turn::Prompted)?;
         let apart = || {
             goal.cannot(
                 "is not on screen together with what is dragged",
@@ -64,50 +67,54 @@ pub fn drag(driver: &Driver<'_>, from: &Locator, to: &Locator) -> Attempt<()> {
         };
         let goal_area = goal.visible.ok_or_else(apart)?;
         report_element(driver, &*driver.borrow()?, source.id)?;
-        let hands = acquire_input(driver)?;
-        let end = hands.aim_at(&goal, goal_area)?;
-        let start = hands.aim_at(&source, source_area)?;
+        let input = acquire_input(driver)?;
+        let end = input.aim_at(&goal, goal_area)?;
+        let start = input.aim_at(&source, source_area)?;
         if aim_in_window(driver, end.point)?.window.id != end.window.id {
             return Err(apart());
         }
-        Ok((hands, start, end))
+        Ok((input, start, end))
     })?;
-    hands.drag(&start, &end)
+    input.drag(&start, &end)
 }
 
 /// A plain click on an element, by the route that the request chose.
-pub fn press_element(driver: &Driver<'_>, finder: Finder<'_>, in_background: &Operation) -> Attempt<Spot> {
+pub fn press_element(
+    driver: &Driver<'_>,
+    finder: Finder<'_>,
+    in_background: &Operation,
+) -> Attempt<Resolved> {
     if driver.job.in_background() {
-        let spot = find_element(driver, finder, Need::Enabled)?;
-        if !driver.try_operation(&spot, in_background)? {
-            invoke(driver, &spot)?;
+        let resolved = find_element(driver, finder, Actionability::Enabled)?;
+        if !driver.try_operation(&resolved, in_background)? {
+            invoke(driver, &resolved)?;
         }
-        return Ok(spot);
+        return Ok(resolved);
     }
-    let (hands, spot, aim) = aim_at_element(driver, finder, Need::Enabled)?;
-    hands.click(&aim, Button::Left, 1)?;
-    Ok(spot)
+    let (input, resolved, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+    input.click(&aim, Button::Left, 1)?;
+    Ok(resolved)
 }
 
 /// What a click would do to it, as an accessibility action.
-pub fn invoke(driver: &Driver<'_>, spot: &Spot) -> Attempt<()> {
+pub fn invoke(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     let by_pattern = [
         (Patterns::Invoke, Operation::Invoke),
         (Patterns::Toggle, Operation::Toggle),
         (Patterns::SelectionItem, Operation::Select),
         (Patterns::ExpandCollapse, Operation::Expand),
     ];
-    let fitting = by_pattern.into_iter().find(|(pattern, _)| spot.element.supports(*pattern));
-    driver.operate(spot, &fitting.map_or(Operation::Invoke, |(_, operation)| operation))
+    let fitting = by_pattern.into_iter().find(|(pattern, _)| resolved.element.supports(*pattern));
+    driver.operate(resolved, &fitting.map_or(Operation::Invoke, |(_, operation)| operation))
 }
 
 pub fn aim_at_locator<'a>(
     driver: &'a Driver<'_>,
     locator: &Locator,
-    need: Need,
-) -> Attempt<(Hands<'a>, Aim)> {
+    need: Actionability,
+) -> Attempt<(InputGuard<'a>, HitTarget)> {
     match locator {
         Locator::Ocr(text) => aim_at_text(driver, text),
-        _ => aim_at_element(driver, &finder_for(driver, locator), need).map(|(hands, _, aim)| (hands, aim)),
+        _ => aim_at_element(driver, &finder_for(driver, locator), need).map(|(input, _, aim)| (input, aim)),
     }
 }

@@ -11,7 +11,7 @@ use crate::pipeline::actionable::{examine, examine_in_view};
 use crate::pipeline::evidence::is_already;
 use crate::pipeline::into_view::{ARRIVAL_TIME, exhausted, scroll_until};
 use crate::pipeline::resolve::{ask_containers, find_matches, finder_for, not_found};
-use crate::pipeline::{Attempt, Driver, Job, Need, Run, Spot, Turn};
+use crate::pipeline::{Actionability, Attempt, Driver, Job, Resolved, Run, Turn};
 
 impl Run for verbs::Reveal {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -27,10 +27,11 @@ pub fn reveal(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
         Locator::Selector(selector) => search_for(driver, locator, selector, turn),
         _ => Ok(()),
     };
-    let found =
-        driver.until(|turn| search(turn).and_then(|()| examine(driver, finder, Need::Reachable, turn)))?;
+    let found = driver
+        .until(|turn| search(turn).and_then(|()| examine(driver, finder, Actionability::Reachable, turn)))?;
     let waiting = driver.progress.with_timeout(driver.progress.remaining().max(ARRIVAL_TIME));
-    let in_view = |turn| search(turn).and_then(|()| examine_in_view(driver, finder, Need::Reachable, turn));
+    let in_view =
+        |turn| search(turn).and_then(|()| examine_in_view(driver, finder, Actionability::Reachable, turn));
     driver.until_by(&waiting, in_view)?;
     let is_in_view = |_: &_| {
         let live = driver.look(Scope::OnScreen, Trust::Changes)?;
@@ -73,7 +74,7 @@ fn search_for(driver: &Driver<'_>, locator: &Locator, selector: &Selector, turn:
 }
 
 /// What may hold more than it lists, the fullest first: lists and grids, and else whatever scrolls.
-fn lists(tree: &Tree) -> Vec<Spot> {
+fn lists(tree: &Tree) -> Vec<Resolved> {
     const TRIED: usize = 3;
     let shown = tree.iter().filter(|(_, node)| node.visible.is_some());
     let rank = |(id, node): (NodeId, &Node)| {
@@ -85,5 +86,5 @@ fn lists(tree: &Tree) -> Vec<Spot> {
     };
     let mut ranked: Vec<_> = shown.filter_map(rank).collect();
     ranked.sort_unstable();
-    ranked.into_iter().take(TRIED).filter_map(|(_, id)| Spot::of(tree, id)).collect()
+    ranked.into_iter().take(TRIED).filter_map(|(_, id)| Resolved::of(tree, id)).collect()
 }

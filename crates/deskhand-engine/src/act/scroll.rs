@@ -7,13 +7,13 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{NodeId, Patterns, Presence, Tree};
 
 use crate::live::Trust;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::pipeline::actionable::{examine_in_view, find_element};
 use crate::pipeline::hit_test::aim_in_window;
 use crate::pipeline::input::acquire_input;
 use crate::pipeline::resolve::finder_for;
 use crate::pipeline::scrolling::{Picture, await_move, scroll_state, surroundings, turn_wheel};
-use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Run, Turn};
+use crate::pipeline::{Abort, Actionability, Attempt, Driver, Job, Run, Turn};
 
 impl Run for verbs::Scroll {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -32,17 +32,21 @@ pub fn scroll(
     let area = match locator {
         Some(locator) => {
             driver
-                .until(|turn| examine_in_view(driver, &finder_for(driver, locator), Need::Reachable, turn))?
+                .until(|turn| {
+                    examine_in_view(driver, &finder_for(driver, locator), Actionability::Reachable, turn)
+                })?
                 .0
         }
-        None if driver.borrow().is_err_and(|halt| halt.is(ErrorType::AccessibilityOff)) => {
-            let hands = acquire_input(driver)?;
-            let window = hands.take_focus(None)?;
-            return hands.wheel(&aim_in_window(driver, window.client.center())?, direction, notches);
+        None if driver.borrow().is_err_and(|abort| abort.is(ErrorType::AccessibilityOff)) => {
+            let input = acquire_input(driver)?;
+            let window = input.take_focus(None)?;
+            return input.wheel(&aim_in_window(driver, window.client.center())?, direction, notches);
         }
-        None => {
-            find_element(driver, &|live: &mut Loan<'_>, _: Turn| main_scroller(live.tree()), Need::Reachable)?
-        }
+        None => find_element(
+            driver,
+            &|live: &mut TreeGuard<'_>, _: Turn| main_scroller(live.tree()),
+            Actionability::Reachable,
+        )?,
     };
     // A page has no scroll bars in its tree.
     let top = if driver.job.has(Capabilities::EXACT_SCROLLING) {
@@ -95,7 +99,7 @@ fn main_scroller(tree: &Tree) -> Attempt<NodeId> {
         .copied()
         .find(|root| tree.get(*root).is_some_and(|node| node.visible.is_some()));
     let top = top.ok_or_else(|| {
-        Halt::NotYet(
+        Abort::NotYet(
             ErrorType::WindowNotFound
                 .because("No window of the application is on screen.")
                 .with_hint("Show it with `activate`."),

@@ -12,9 +12,9 @@ use deskhand_tree::{Element, NodeId, Presence, States, Tree};
 
 use super::fill::fill_text;
 use super::pointer::press_element;
-use super::toggle::{Openness, open_by_click, press_escape, read_openness, wrong_state};
+use super::toggle::{ExpandState, open_by_click, press_escape, read_openness, wrong_state};
 use crate::live::Scope;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::look::ocr::{aim_at_text_in, best_recognizer};
 use crate::look::text::{current_choice, is_option};
 use crate::pipeline::actionable::{examine, examine_in_view, find_element};
@@ -25,7 +25,8 @@ use crate::pipeline::into_view::scroll_until;
 use crate::pipeline::popups::popups_apart_from;
 use crate::pipeline::resolve::{ask_containers, finder_for, finder_of_id, resolve_one};
 use crate::pipeline::{
-    Attempt, Driver, Finder, Halt, Job, Need, Run, Spot, Turn, named_within, not_among, one_of_several,
+    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run, Turn, named_within, not_among,
+    one_of_several,
 };
 
 /// An open list that has shown no items in the tree by then has none there.
@@ -38,7 +39,7 @@ impl Run for verbs::Select {
 }
 
 pub fn select(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
-    let container = find_element(driver, &finder_for(driver, locator), Need::Enabled)?;
+    let container = find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?;
     let is_leaf = driver.borrow()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
     match container.element.role {
         Role::ComboBox => choose(driver, &container, option),
@@ -51,7 +52,7 @@ pub fn select(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<(
 
 /// From a container whose options are all there to be clicked.
 fn pick(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
-    let finder = &|live: &mut Loan<'_>, turn: Turn| {
+    let finder = &|live: &mut TreeGuard<'_>, turn: Turn| {
         let named = resolve_one(driver, live, locator, turn)?;
         let top = group_of(live.tree(), named).unwrap_or(named);
         if options(live.tree(), top, option).is_empty() {
@@ -60,7 +61,7 @@ fn pick(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
         only(live.tree(), top, options(live.tree(), top, option), option)
     };
     scroll_to_option(driver, locator, finder, option)?;
-    let item = find_element(driver, finder, Need::Exists)?;
+    let item = find_element(driver, finder, Actionability::Exists)?;
     if is_already(driver, &item, |now| is_chosen(driver, &item, now))? {
         return Ok(());
     }
@@ -75,20 +76,20 @@ fn pick(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
 
 /// For a list that holds only the rows in view, and gives no other on request.
 fn scroll_to_option(driver: &Driver<'_>, list: &Locator, finder: Finder<'_>, option: &str) -> Attempt<()> {
-    let is_found = || match examine(driver, finder, Need::Exists, Turn::Prompted) {
-        Err(halt) if halt.is(ErrorType::ElementNotFound) => Ok(false),
+    let is_found = || match examine(driver, finder, Actionability::Exists, Turn::Prompted) {
+        Err(abort) if abort.is(ErrorType::ElementNotFound) => Ok(false),
         other => other.map(|_| true),
     };
-    let top = find_element(driver, &finder_for(driver, list), Need::Exists)?;
+    let top = find_element(driver, &finder_for(driver, list), Actionability::Exists)?;
     if driver.borrow()?.tree().virtual_containers(Some(top.id)).is_empty() || is_found()? {
         return Ok(());
     }
-    let (area, _) =
-        driver.until(|turn| examine_in_view(driver, &finder_for(driver, list), Need::Enabled, turn))?;
+    let (area, _) = driver
+        .until(|turn| examine_in_view(driver, &finder_for(driver, list), Actionability::Enabled, turn))?;
     scroll_until(driver, &[area], Some(option), &is_found).map(drop)
 }
 
-fn is_chosen(driver: &Driver<'_>, item: &Spot, now: &Element) -> Attempt<bool> {
+fn is_chosen(driver: &Driver<'_>, item: &Resolved, now: &Element) -> Attempt<bool> {
     let is_marked = |element: &Element| element.states.intersects(States::SELECTED | States::CHECKED);
     if is_marked(now) {
         return Ok(true);
@@ -107,7 +108,7 @@ fn is_chosen(driver: &Driver<'_>, item: &Spot, now: &Element) -> Attempt<bool> {
         .is_some_and(|row| is_marked(&row)))
 }
 
-fn choose(driver: &Driver<'_>, combo: &Spot, option: &str) -> Attempt<()> {
+fn choose(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
     let shows_it = |now: &Element| {
         Ok(current_choice(driver, combo.id, now)?.is_some_and(|chosen| same_name(option, &chosen)))
     };
@@ -123,7 +124,7 @@ fn choose(driver: &Driver<'_>, combo: &Spot, option: &str) -> Attempt<()> {
         if !tree.subtree(combo.id).any(|(_, node)| is_option(node.element.role)) {
             return Ok(None);
         }
-        Ok(Spot::of(tree, only(tree, combo.id, named_within(tree, combo.id, option, is_option), option)?))
+        Ok(Resolved::of(tree, only(tree, combo.id, named_within(tree, combo.id, option, is_option), option)?))
     })?;
     match (&listed, driver.job.in_background()) {
         (Some(item), _) if item.element.is(States::DISABLED) && item.presence != Presence::Hidden => {
@@ -134,7 +135,7 @@ fn choose(driver: &Driver<'_>, combo: &Spot, option: &str) -> Attempt<()> {
         (Some(item), false)
             if driver.job.has(Capabilities::OPAQUE_WIDGETS) && item.element.bounds.is_none() =>
         {
-            drop(aim_at_element(driver, &finder_of_id(combo.id), Need::Enabled)?);
+            drop(aim_at_element(driver, &finder_of_id(combo.id), Actionability::Enabled)?);
             driver.operate(item, &Operation::Select)?;
         }
         (None, true) => {
@@ -155,7 +156,7 @@ fn choose(driver: &Driver<'_>, combo: &Spot, option: &str) -> Attempt<()> {
     confirm(driver, combo, holds, |now| wrong_state(combo, &quote(option), &excerpt(now.text(), 60)))
 }
 
-fn has_field(driver: &Driver<'_>, combo: &Spot) -> Attempt<bool> {
+fn has_field(driver: &Driver<'_>, combo: &Resolved) -> Attempt<bool> {
     Ok(driver.borrow()?.tree().subtree(combo.id).any(|(_, node)| {
         node.element.is(States::EDITABLE)
             && node.presence != Presence::Hidden
@@ -164,20 +165,25 @@ fn has_field(driver: &Driver<'_>, combo: &Spot) -> Attempt<bool> {
 }
 
 /// A field that suggests as one types has no list to open, so its text is typed again.
-fn bring_up_suggestions(driver: &Driver<'_>, combo: &Spot) -> Attempt<()> {
-    let is_closed = |now: &Element| Ok(read_openness(driver, combo, now)? == Openness::Closed);
+fn bring_up_suggestions(driver: &Driver<'_>, combo: &Resolved) -> Attempt<()> {
+    let is_closed = |now: &Element| Ok(read_openness(driver, combo, now)? == ExpandState::Closed);
     if combo.element.is(States::EDITABLE) && holds_until_caught_up(driver, combo, is_closed)? {
         fill_text(driver, &finder_of_id(combo.id), combo, combo.element.text())?;
     }
     Ok(())
 }
 
-fn choose_by_pointer(driver: &Driver<'_>, combo: &Spot, listed: Option<&Spot>, option: &str) -> Attempt<()> {
+fn choose_by_pointer(
+    driver: &Driver<'_>,
+    combo: &Resolved,
+    listed: Option<&Resolved>,
+    option: &str,
+) -> Attempt<()> {
     let now = driver.read_now(combo.id)?;
-    if read_openness(driver, combo, now.as_ref().unwrap_or(&combo.element))? == Openness::Closed {
+    if read_openness(driver, combo, now.as_ref().unwrap_or(&combo.element))? == ExpandState::Closed {
         open_by_click(driver, combo)?;
     }
-    let finder = &|live: &mut Loan<'_>, _: Turn| {
+    let finder = &|live: &mut TreeGuard<'_>, _: Turn| {
         let tree = live.tree();
         // The list may hang under the box, or be a window of its own.
         let elsewhere = tree.roots().iter().copied().filter(|root| {
@@ -188,7 +194,7 @@ fn choose_by_pointer(driver: &Driver<'_>, combo: &Spot, listed: Option<&Spot>, o
         let found = tops.map(|top| options(tree, top, option)).find(|found| !found.is_empty());
         only(tree, combo.id, found.unwrap_or_default(), option)
     };
-    let is_shown = |turn| examine(driver, finder, Need::Exists, turn).map(drop);
+    let is_shown = |turn| examine(driver, finder, Actionability::Exists, turn).map(drop);
     let shown = driver
         .until(|turn| match is_shown(turn) {
             Err(_) if !popups_apart_from(driver, combo)?.is_empty() => Ok(()),
@@ -198,16 +204,16 @@ fn choose_by_pointer(driver: &Driver<'_>, combo: &Spot, listed: Option<&Spot>, o
     let chosen = match shown {
         Ok(()) => press_element(driver, finder, &Operation::Select).map(drop),
         // Firefox calls its open list hidden, and GTK 4 leaves it out of the tree.
-        Err(halt)
-            if halt.is(ErrorType::ElementNotFound)
-                && read_openness(driver, combo, &combo.element)? == Openness::Open =>
+        Err(abort)
+            if abort.is(ErrorType::ElementNotFound)
+                && read_openness(driver, combo, &combo.element)? == ExpandState::Open =>
         {
             match listed {
                 Some(item) => choose_by_keys(driver, combo, item),
-                None => choose_by_ocr(driver, combo, option, halt),
+                None => choose_by_ocr(driver, combo, option, abort),
             }
         }
-        Err(halt) => Err(halt),
+        Err(abort) => Err(abort),
     };
     if chosen.is_err() && !popups_apart_from(driver, combo)?.is_empty() {
         press_escape(driver)?;
@@ -216,25 +222,25 @@ fn choose_by_pointer(driver: &Driver<'_>, combo: &Spot, listed: Option<&Spot>, o
 }
 
 /// In an open list, from its top. The arrow keys pass over what is disabled.
-fn choose_by_keys(driver: &Driver<'_>, combo: &Spot, item: &Spot) -> Attempt<()> {
+fn choose_by_keys(driver: &Driver<'_>, combo: &Resolved, item: &Resolved) -> Attempt<()> {
     let live = driver.borrow()?;
     let before = live.tree().subtree(combo.id).take_while(|(id, _)| *id != item.id);
     let steps =
         before.filter(|(_, node)| is_option(node.element.role) && !node.element.is(States::DISABLED)).count();
     drop(live);
     let keys = [Key::Home].into_iter().chain(std::iter::repeat_n(Key::Down, steps)).chain([Key::Enter]);
-    let hands = acquire_input(driver)?;
-    hands.keys(&hands.take_focus(None)?, &keys.map(|key| Keystroke::Chord(key.into())).collect::<Vec<_>>())
+    let input = acquire_input(driver)?;
+    input.keys(&input.take_focus(None)?, &keys.map(|key| Keystroke::Chord(key.into())).collect::<Vec<_>>())
 }
 
 /// For a list that is drawn and is in no tree.
-fn choose_by_ocr(driver: &Driver<'_>, combo: &Spot, option: &str, not_found: Halt) -> Attempt<()> {
+fn choose_by_ocr(driver: &Driver<'_>, combo: &Resolved, option: &str, not_found: Abort) -> Attempt<()> {
     let popups = popups_apart_from(driver, combo)?;
     if popups.is_empty() || best_recognizer(driver.job).engine().languages().is_err() {
         return Err(not_found);
     }
-    let (hands, aim) = aim_at_text_in(driver, option, &|| Ok(popups.clone()))?;
-    hands.click(&aim, Button::Left, 1)
+    let (input, aim) = aim_at_text_in(driver, option, &|| Ok(popups.clone()))?;
+    input.click(&aim, Button::Left, 1)
 }
 
 /// A radio button stands for its group, and a tab for its row of tabs. Each may be wrapped, as in its label.

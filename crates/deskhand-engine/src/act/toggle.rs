@@ -8,29 +8,29 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, Node, NodeId, Patterns, Presence, States, Tree};
 
 use super::pointer::press_element;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 use crate::pipeline::actionable::find_element;
 use crate::pipeline::evidence::{confirm, holds_until_caught_up, is_already, may_lag};
 use crate::pipeline::input::{acquire_input, aim_at_element};
 use crate::pipeline::popups::popups_apart_from;
 use crate::pipeline::resolve::{finder_for, finder_of_id, resolve_one};
-use crate::pipeline::{Attempt, Driver, Finder, Job, Need, Run, Spot, Turn};
+use crate::pipeline::{Actionability, Attempt, Driver, Finder, Job, Resolved, Run, Turn};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Tick {
+pub(crate) enum CheckState {
     On,
     Off,
     Mixed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Openness {
+pub(crate) enum ExpandState {
     Open,
     Closed,
 }
 
-impl Tick {
+impl CheckState {
     fn of(element: &Element) -> Self {
         // UI Automation calls a chosen radio button selected.
         let is_on = element.is(States::CHECKED)
@@ -53,55 +53,59 @@ impl Tick {
 
 impl Run for verbs::Check {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        job.on_element(&self.selector, |driver, locator| set_checked(driver, locator, Tick::On))
+        job.on_element(&self.selector, |driver, locator| set_checked(driver, locator, CheckState::On))
     }
 }
 
 impl Run for verbs::Uncheck {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        job.on_element(&self.selector, |driver, locator| set_checked(driver, locator, Tick::Off))
+        job.on_element(&self.selector, |driver, locator| set_checked(driver, locator, CheckState::Off))
     }
 }
 
 impl Run for verbs::Expand {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        job.on_element(&self.selector, |driver, locator| set_expanded(driver, locator, Openness::Open))
+        job.on_element(&self.selector, |driver, locator| set_expanded(driver, locator, ExpandState::Open))
     }
 }
 
 impl Run for verbs::Collapse {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        job.on_element(&self.selector, |driver, locator| set_expanded(driver, locator, Openness::Closed))
+        job.on_element(&self.selector, |driver, locator| set_expanded(driver, locator, ExpandState::Closed))
     }
 }
 
-pub fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: Tick) -> Attempt<()> {
+pub fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: CheckState) -> Attempt<()> {
     let finder = &finder_for(driver, locator);
-    let spot = find_element(driver, finder, Need::Exists)?;
-    let element = &spot.element;
+    let resolved = find_element(driver, finder, Actionability::Exists)?;
+    let element = &resolved.element;
     // GTK's cell with a tick says nothing of it until it is ticked, and has neither name nor parts.
     let is_bare_cell = element.role == Role::DataItem
         && element.text().is_empty()
-        && driver.borrow()?.tree().children(spot.id).next().is_none();
+        && driver.borrow()?.tree().children(resolved.id).next().is_none();
     let has_tick = matches!(element.role, Role::CheckBox | Role::RadioButton) || is_bare_cell;
     if !(has_tick || element.supports(Patterns::Toggle) || element.is(States::CHECKED)) {
-        return Err(spot.cannot("cannot be checked", "Name the check box itself, or use `click`."));
+        return Err(resolved.cannot("cannot be checked", "Name the check box itself, or use `click`."));
     }
     // A click turns the true state over, whatever the control shows.
-    let mut spot = spot.clone();
-    if may_lag(driver, &spot)?
-        && !holds_until_caught_up(driver, &spot, |now| Ok(Tick::of(now) == Tick::of(element)))?
+    let mut resolved = resolved.clone();
+    if may_lag(driver, &resolved)?
+        && !holds_until_caught_up(
+            driver,
+            &resolved,
+            |now| Ok(CheckState::of(now) == CheckState::of(element)),
+        )?
     {
-        spot = find_element(driver, finder, Need::Exists)?;
+        resolved = find_element(driver, finder, Actionability::Exists)?;
     }
-    if is_already(driver, &spot, |now| Ok(Tick::of(now) == wanted))? {
+    if is_already(driver, &resolved, |now| Ok(CheckState::of(now) == wanted))? {
         return Ok(());
     }
-    if element.role == Role::RadioButton && wanted == Tick::Off {
-        return Err(spot.cannot("cannot be unchecked", "Check another radio button of its group."));
+    if element.role == Role::RadioButton && wanted == CheckState::Off {
+        return Err(resolved.cannot("cannot be unchecked", "Check another radio button of its group."));
     }
     let operation = if element.role == Role::RadioButton { Operation::Select } else { Operation::Toggle };
-    let mismatch = |now: &Element| match wrong_state(&spot, wanted.word(), Tick::of(now).word()) {
+    let mismatch = |now: &Element| match wrong_state(&resolved, wanted.word(), CheckState::of(now).word()) {
         // Some applications make every button a toggle, and let it spring back.
         error if now.role == Role::Button => {
             error.with_hint("It was pressed, and did not stay so. For a plain button, use `click`.")
@@ -112,12 +116,14 @@ pub fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: Tick) -> Atte
         return set_checked(driver, locator, wanted);
     };
     // A box with three states may pass through the third.
-    let is_third = |now: &Element| Tick::of(now) != wanted && Tick::of(now) != Tick::of(&before.element);
-    confirm(driver, &before, |now| Ok(Tick::of(now) == wanted || is_third(now)), mismatch)?;
+    let is_third = |now: &Element| {
+        CheckState::of(now) != wanted && CheckState::of(now) != CheckState::of(&before.element)
+    };
+    confirm(driver, &before, |now| Ok(CheckState::of(now) == wanted || is_third(now)), mismatch)?;
     if driver.read_now(before.id).ok().flatten().is_some_and(|now| is_third(&now)) {
         toggle(driver, finder, &operation, wanted)?;
     }
-    confirm(driver, &before, |now| Ok(Tick::of(now) == wanted), mismatch)
+    confirm(driver, &before, |now| Ok(CheckState::of(now) == wanted), mismatch)
 }
 
 /// Clicks it and gives it as it was, unless it has become what is wanted during the wait.
@@ -125,74 +131,74 @@ fn toggle(
     driver: &Driver<'_>,
     finder: Finder<'_>,
     operation: &Operation,
-    wanted: Tick,
-) -> Attempt<Option<Spot>> {
+    wanted: CheckState,
+) -> Attempt<Option<Resolved>> {
     if driver.job.in_background() {
-        let is_wanted = Tick::of(&find_element(driver, finder, Need::Enabled)?.element) == wanted;
+        let is_wanted =
+            CheckState::of(&find_element(driver, finder, Actionability::Enabled)?.element) == wanted;
         return (!is_wanted).then(|| press_element(driver, finder, operation)).transpose();
     }
-    let (hands, spot, aim) = aim_at_element(driver, finder, Need::Enabled)?;
-    if Tick::of(&spot.element) == wanted {
+    let (input, resolved, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+    if CheckState::of(&resolved.element) == wanted {
         return Ok(None);
     }
-    hands.click(&aim, Button::Left, 1)?;
-    Ok(Some(spot))
+    input.click(&aim, Button::Left, 1)?;
+    Ok(Some(resolved))
 }
 
-pub fn set_expanded(driver: &Driver<'_>, locator: &Locator, wanted: Openness) -> Attempt<()> {
-    let finder = &|live: &mut Loan<'_>, turn: Turn| {
+pub fn set_expanded(driver: &Driver<'_>, locator: &Locator, wanted: ExpandState) -> Attempt<()> {
+    let finder = &|live: &mut TreeGuard<'_>, turn: Turn| {
         let id = resolve_one(driver, live, locator, turn)?;
         Ok(expander_of(live.tree(), id).unwrap_or(id))
     };
-    let spot = find_element(driver, finder, Need::Exists)?;
-    let pops_up = matches!(spot.element.role, Role::ComboBox | Role::MenuItem);
-    let has_submenu = driver.borrow()?.tree().get(spot.id).is_some_and(|node| !node.children.is_empty());
-    let opens = spot.element.supports(Patterns::ExpandCollapse)
-        || spot.element.role == Role::ComboBox
+    let resolved = find_element(driver, finder, Actionability::Exists)?;
+    let pops_up = matches!(resolved.element.role, Role::ComboBox | Role::MenuItem);
+    let has_submenu = driver.borrow()?.tree().get(resolved.id).is_some_and(|node| !node.children.is_empty());
+    let opens = resolved.element.supports(Patterns::ExpandCollapse)
+        || resolved.element.role == Role::ComboBox
         || (pops_up && has_submenu);
     if !opens {
-        return Err(
-            spot.cannot("cannot be expanded or collapsed", "Name a tree item, combo box, menu or expander.")
-        );
+        return Err(resolved
+            .cannot("cannot be expanded or collapsed", "Name a tree item, combo box, menu or expander."));
     }
-    if is_already(driver, &spot, |now| Ok(read_openness(driver, &spot, now)? == wanted))? {
+    if is_already(driver, &resolved, |now| Ok(read_openness(driver, &resolved, now)? == wanted))? {
         return Ok(());
     }
     let is_row = |id: NodeId, element: &Element| {
-        element.role.is_item() && (id == spot.id || spot.element.role == Role::Group)
+        element.role.is_item() && (id == resolved.id || resolved.element.role == Role::Group)
     };
-    let operation = if wanted == Openness::Open { Operation::Expand } else { Operation::Collapse };
+    let operation = if wanted == ExpandState::Open { Operation::Expand } else { Operation::Collapse };
     if driver.job.in_background() {
-        driver.operate(&find_element(driver, finder, Need::Enabled)?, &operation)?;
-    } else if pops_up && wanted == Openness::Closed {
+        driver.operate(&find_element(driver, finder, Actionability::Enabled)?, &operation)?;
+    } else if pops_up && wanted == ExpandState::Closed {
         press_escape(driver)?;
-    } else if driver.borrow()?.tree().lineage(spot.id).any(|(id, node)| is_row(id, &node.element)) {
+    } else if driver.borrow()?.tree().lineage(resolved.id).any(|(id, node)| is_row(id, &node.element)) {
         // A click selects a row. Where its little arrow is, no tree says.
-        let (hands, spot, aim) = aim_at_element(driver, finder, Need::Enabled)?;
-        if !driver.try_operation(&spot, &operation)? {
-            hands.click(&aim, Button::Left, 1)?;
-            let key = if wanted == Openness::Open { Key::Right } else { Key::Left };
-            hands.press(&hands.take_focus(spot.window)?, key)?;
+        let (input, resolved, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+        if !driver.try_operation(&resolved, &operation)? {
+            input.click(&aim, Button::Left, 1)?;
+            let key = if wanted == ExpandState::Open { Key::Right } else { Key::Left };
+            input.press(&input.take_focus(resolved.window)?, key)?;
         }
     } else {
-        open_by_click(driver, &spot)?;
+        open_by_click(driver, &resolved)?;
     }
     let (asked, other) =
-        if wanted == Openness::Open { ("expanded", "collapsed") } else { ("collapsed", "expanded") };
+        if wanted == ExpandState::Open { ("expanded", "collapsed") } else { ("collapsed", "expanded") };
     confirm(
         driver,
-        &spot,
-        |now| Ok(read_openness(driver, &spot, now)? == wanted),
-        |_| wrong_state(&spot, asked, other),
+        &resolved,
+        |now| Ok(read_openness(driver, &resolved, now)? == wanted),
+        |_| wrong_state(&resolved, asked, other),
     )
 }
 
 /// Few toolkits call a combo box or a menu expanded, so what it shows counts too.
-pub fn read_openness(driver: &Driver<'_>, spot: &Spot, now: &Element) -> Attempt<Openness> {
+pub fn read_openness(driver: &Driver<'_>, resolved: &Resolved, now: &Element) -> Attempt<ExpandState> {
     let shows_items = || -> Attempt<bool> {
         let live = driver.look(Scope::OnScreen, Trust::Changes)?;
         let mut shown =
-            live.tree().subtree(spot.id).skip(1).filter(|(_, node)| node.presence == Presence::OnScreen);
+            live.tree().subtree(resolved.id).skip(1).filter(|(_, node)| node.presence == Presence::OnScreen);
         Ok(shown.any(|(_, node)| node.element.role == Role::MenuItem || node.element.role.is_item()))
     };
     let is_open = now.is(States::EXPANDED)
@@ -203,37 +209,39 @@ pub fn read_openness(driver: &Driver<'_>, spot: &Spot, now: &Element) -> Attempt
                     now.bounds.map(|own| Rect::from_edges(own.x, own.y - 8, own.right(), own.bottom() + 8));
                 let is_its_list =
                     |window: &Window| near.and_then(|near| near.intersection(window.bounds)).is_some();
-                popups_apart_from(driver, spot)?.iter().any(is_its_list)
+                popups_apart_from(driver, resolved)?.iter().any(is_its_list)
             }
             _ => false,
         };
-    Ok(if is_open { Openness::Open } else { Openness::Closed })
+    Ok(if is_open { ExpandState::Open } else { ExpandState::Closed })
 }
 
 /// A combo box with a field opens only at its arrow, and an expander only at its label.
-pub fn open_by_click(driver: &Driver<'_>, opener: &Spot) -> Attempt<()> {
-    let (hands, spot, mut aim) = aim_at_element(driver, &finder_of_id(opener.id), Need::Enabled)?;
+pub fn open_by_click(driver: &Driver<'_>, opener: &Resolved) -> Attempt<()> {
+    let (input, resolved, mut aim) =
+        aim_at_element(driver, &finder_of_id(opener.id), Actionability::Enabled)?;
     let field = driver
         .borrow()?
         .tree()
-        .subtree(spot.id)
+        .subtree(resolved.id)
         .find(|(_, node)| node.element.role == Role::Edit)
         .and_then(|(_, node)| node.visible);
-    if let (Some(field), Some(whole)) = (field.filter(|_| spot.element.role == Role::ComboBox), spot.visible)
+    if let (Some(field), Some(whole)) =
+        (field.filter(|_| resolved.element.role == Role::ComboBox), resolved.visible)
     {
         let arrow =
             Rect::from_edges(field.right().min(whole.right() - 12), whole.y, whole.right(), whole.bottom());
-        aim = hands.aim_at(&spot, arrow)?;
-    } else if let Some(whole) = spot.visible.filter(|_| spot.element.role == Role::Button) {
-        aim = hands
-            .aim_at(&spot, Rect { width: whole.width.min(48), height: whole.height.min(20), ..whole })?;
+        aim = input.aim_at(&resolved, arrow)?;
+    } else if let Some(whole) = resolved.visible.filter(|_| resolved.element.role == Role::Button) {
+        aim = input
+            .aim_at(&resolved, Rect { width: whole.width.min(48), height: whole.height.min(20), ..whole })?;
     }
-    hands.click(&aim, Button::Left, 1)
+    input.click(&aim, Button::Left, 1)
 }
 
 pub fn press_escape(driver: &Driver<'_>) -> Attempt<()> {
-    let hands = acquire_input(driver)?;
-    hands.press(&hands.take_focus(None)?, Key::Escape)
+    let input = acquire_input(driver)?;
+    input.press(&input.take_focus(None)?, Key::Escape)
 }
 
 /// What opens, for a row that holds it or for a text that is its caption, as GTK 4 has them.
@@ -256,9 +264,9 @@ fn expander_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
     expander.filter(|(_, node)| opens(node) && is_its_own(node)).map(|(id, _)| id)
 }
 
-pub(super) fn wrong_state(spot: &Spot, wanted: &str, found: &str) -> Error {
+pub(super) fn wrong_state(resolved: &Resolved, wanted: &str, found: &str) -> Error {
     ErrorType::NotApplied
-        .because(format!("{} is still {found}.", spot.described))
+        .because(format!("{} is still {found}.", resolved.described))
         .with_mismatch(wanted, found)
         .with_hint("The application got the input, and ignored or undid it. Take a snapshot to see why.")
 }

@@ -12,7 +12,7 @@ use crate::look::vision::{ask_vision_model, missed, vision_model};
 use crate::pipeline::hit_test::aim_in_window;
 use crate::pipeline::input::acquire_input;
 use crate::pipeline::settle::with_diff;
-use crate::pipeline::{Aim, Attempt, Driver, Halt, Hands, Job};
+use crate::pipeline::{Abort, Attempt, Driver, HitTarget, InputGuard, Job};
 
 /// What a command does with a point. A check that something is absent has no such use.
 enum Use<'a> {
@@ -22,37 +22,38 @@ enum Use<'a> {
     See,
 }
 
-/// Gives `halt` back, unless vision may try and finds it.
-pub fn fall_back_on_vision(job: &Job<'_>, halt: Halt) -> Attempt<()> {
+/// Gives `abort` back, unless vision may try and finds it.
+pub fn fall_back_on_vision(job: &Job<'_>, abort: Abort) -> Attempt<()> {
     let may_try = job.config.agent.vision_enabled && !job.request.dry_run && !job.in_background();
     let description = job.request.description.as_deref().filter(|_| may_try && !job.has_sent());
-    let (Some(description), Some(usage)) = (description, use_of_point(job, &halt)) else {
-        return Err(halt);
+    let (Some(description), Some(usage)) = (description, use_of_point(job, &abort)) else {
+        return Err(abort);
     };
     let attempt = || {
         let (model, driver) = (vision_model(job, description)?, &job.aim(&[])?);
         match usage {
             Use::See => ask_vision_model(driver, &model, description).map(drop),
             Use::Hover => with_diff(driver, || {
-                aim_by_vision(driver, &model, description).and_then(|(hands, aim)| hands.hover(&aim))
+                aim_by_vision(driver, &model, description).and_then(|(input, aim)| input.hover(&aim))
             }),
             Use::Click(button, count) => with_diff(driver, || {
-                let (hands, aim) = aim_by_vision(driver, &model, description)?;
-                hands.click(&aim, button, count)
+                let (input, aim) = aim_by_vision(driver, &model, description)?;
+                input.click(&aim, button, count)
             }),
             Use::Type(text) => with_diff(driver, || {
-                let (hands, aim) = aim_by_vision(driver, &model, description)?;
-                hands.click(&aim, Button::Left, 1)?;
-                drop(hands);
+                let (input, aim) = aim_by_vision(driver, &model, description)?;
+                input.click(&aim, Button::Left, 1)?;
+                drop(input);
                 type_text(driver, None, text)
             }),
         }
     };
-    match (attempt(), halt) {
+    match (attempt(), abort) {
         // The selector's own failure has the candidates that mend the step.
-        (Err(Halt::Failed(why) | Halt::NotYet(why)), Halt::Failed(mut error) | Halt::NotYet(mut error))
-            if !why.kind.is_guard() && !job.has_sent() =>
-        {
+        (
+            Err(Abort::Failed(why) | Abort::NotYet(why)),
+            Abort::Failed(mut error) | Abort::NotYet(mut error),
+        ) if !why.kind.is_guard() && !job.has_sent() => {
             error.message += &format!(" Vision did not help: {why}");
             Err(error.into())
         }
@@ -60,13 +61,13 @@ pub fn fall_back_on_vision(job: &Job<'_>, halt: Halt) -> Attempt<()> {
     }
 }
 
-fn use_of_point<'a>(job: &'a Job<'_>, halt: &Halt) -> Option<Use<'a>> {
+fn use_of_point<'a>(job: &'a Job<'_>, abort: &Abort) -> Option<Use<'a>> {
     use ErrorType::{AccessibilityOff, ElementNotFound, NoTextFound, Timeout};
     // An element that was found and then failed a check is not missing.
-    let is_missing = [ElementNotFound, NoTextFound, AccessibilityOff].into_iter().any(|kind| halt.is(kind));
+    let is_missing = [ElementNotFound, NoTextFound, AccessibilityOff].into_iter().any(|kind| abort.is(kind));
     let awaits_element = matches!(job.request.command.condition(), Some(Condition::Exists { .. }));
     match &job.request.command {
-        Command::Wait(_) if awaits_element && halt.is(Timeout) => Some(Use::See),
+        Command::Wait(_) if awaits_element && abort.is(Timeout) => Some(Use::See),
         _ if !is_missing => None,
         Command::Click(click) => Some(Use::Click(click.button, click.click_count as u8)),
         Command::Hover(_) => Some(Use::Hover),
@@ -84,13 +85,17 @@ fn holds_secret(job: &Job<'_>, text: &str) -> bool {
 }
 
 /// The input lock is not held while the model thinks, so the window is checked again after.
-fn aim_by_vision<'a>(driver: &'a Driver<'_>, model: &Model, description: &str) -> Attempt<(Hands<'a>, Aim)> {
+fn aim_by_vision<'a>(
+    driver: &'a Driver<'_>,
+    model: &Model,
+    description: &str,
+) -> Attempt<(InputGuard<'a>, HitTarget)> {
     uncover(driver)?;
     let seen = ask_vision_model(driver, model, description)?;
-    let hands = acquire_input(driver)?;
+    let input = acquire_input(driver)?;
     let aim = aim_in_window(driver, seen.point)?;
     if (aim.window.id, aim.window.client) != (seen.window.id, seen.window.client) {
         return Err(missed("The window moved or was covered while the model looked.".into()).into());
     }
-    Ok((hands, aim))
+    Ok((input, aim))
 }

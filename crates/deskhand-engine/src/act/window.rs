@@ -7,7 +7,7 @@ use deskhand_base::ErrorType;
 use deskhand_protocol::{Output, Route, results, verbs};
 
 use crate::pipeline::input::{acquire_input, bring_forward};
-use crate::pipeline::{Attempt, Driver, Halt, Job, Run, Turn, describe_window};
+use crate::pipeline::{Abort, Attempt, Driver, Job, Run, Turn, describe_window};
 
 /// A dialog that shows progress may go again, and take the window with it.
 const PROMPT_TIME: Duration = Duration::from_millis(300);
@@ -25,7 +25,7 @@ impl Run for verbs::Close {
 }
 
 pub fn activate(driver: &Driver<'_>) -> Attempt<()> {
-    let _hands = acquire_input(driver)?;
+    let _input = acquire_input(driver)?;
     let focused = bring_forward(driver, driver.main.id)?;
     driver.sent(Route::System);
     driver.job.confirmed();
@@ -53,13 +53,13 @@ pub fn close(driver: &Driver<'_>) -> Attempt<()> {
             now.iter().filter(is_new).find(|window| window.kind == WindowKind::Dialog || window.modal);
         let Some(prompt) = prompt else {
             let error = ErrorType::NotApplied.because(format!("{still_open}."));
-            return Err(Halt::NotYet(error.with_hint("Take a snapshot: it may be asking something.")));
+            return Err(Abort::NotYet(error.with_hint("Take a snapshot: it may be asking something.")));
         };
         let error = ErrorType::NotApplied
             .because(format!("{still_open}: {} asks first.", describe_window(prompt)))
             .with_hint("Answer that prompt. A snapshot shows it.");
         if prompted.get_or_insert_with(Instant::now).elapsed() < PROMPT_TIME && turn != Turn::Last {
-            return Err(Halt::NotYet(error));
+            return Err(Abort::NotYet(error));
         }
         let info = driver.job.window_info(prompt.clone(), &driver.application.process);
         driver.job.report(|outcome| {

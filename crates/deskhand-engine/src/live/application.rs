@@ -51,7 +51,7 @@ pub(crate) struct Unconfirmed {
 }
 
 /// The live tree, for one thread at a time.
-pub(crate) struct Loan<'a> {
+pub(crate) struct TreeGuard<'a> {
     application: &'a Application,
     live: Option<Box<LiveTree>>,
 }
@@ -70,7 +70,7 @@ impl Application {
     }
 
     /// Attaches on first use. Unlike a plain lock, waiting for another caller ends with this one's own timeout.
-    pub fn borrow(&self, backend: &dyn Backend, progress: &Progress) -> Result<Loan<'_>> {
+    pub fn borrow(&self, backend: &dyn Backend, progress: &Progress) -> Result<TreeGuard<'_>> {
         let give_up = Instant::now() + progress.patience();
         let mut slot = lock(&self.slot);
         while matches!(*slot, Slot::Lent) {
@@ -90,7 +90,7 @@ impl Application {
         }
         let taken = std::mem::replace(&mut *slot, Slot::Lent);
         drop(slot);
-        let mut loan = Loan { application: self, live: None };
+        let mut loan = TreeGuard { application: self, live: None };
         loan.live = Some(match taken {
             Slot::Free(live) => live,
             _ => {
@@ -105,14 +105,14 @@ impl Application {
     }
 }
 
-impl Drop for Loan<'_> {
+impl Drop for TreeGuard<'_> {
     fn drop(&mut self) {
         *lock(&self.application.slot) = self.live.take().map_or(Slot::Unattached, Slot::Free);
         self.application.returned.notify_one();
     }
 }
 
-impl Deref for Loan<'_> {
+impl Deref for TreeGuard<'_> {
     type Target = LiveTree;
 
     fn deref(&self) -> &LiveTree {
@@ -120,7 +120,7 @@ impl Deref for Loan<'_> {
     }
 }
 
-impl DerefMut for Loan<'_> {
+impl DerefMut for TreeGuard<'_> {
     fn deref_mut(&mut self) -> &mut LiveTree {
         self.live.as_mut().expect("a loan is handed out only once it is attached")
     }

@@ -13,7 +13,7 @@ const AUDITED: usize = 16;
 
 impl LiveTree {
     /// Adds to `stale`, and tells whether the list of windows is suspect too.
-    pub(super) fn mark_suspects(&mut self, pending: Pending, scope: Scope, trust: Trust) -> bool {
+    pub(super) fn invalidate(&mut self, pending: Pending, scope: Scope, trust: Trust) -> bool {
         if trust == Trust::Nothing {
             self.stale.extend(self.tree.iter().map(|(id, _)| id));
             self.layout_moved = false;

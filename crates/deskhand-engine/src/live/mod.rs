@@ -125,8 +125,8 @@ impl LiveTree {
         self.tree.set_roots(self.roots.clone());
         let mut pending = self.inbox.take();
         pending.painted.extend(obscured);
-        let roots_are_suspect = self.mark_suspects(pending, scope, trust);
-        if roots_are_suspect {
+        let roots_are_stale = self.invalidate(pending, scope, trust);
+        if roots_are_stale {
             self.roots = self.source.roots(progress)?;
             self.stale.extend(&self.roots);
         }

@@ -51,7 +51,7 @@ impl LiveTree {
     pub(super) fn walk(&mut self, scope: Scope, reach: Reach, progress: &Progress) -> Result<()> {
         let mut pass = Pass::default();
         if reach == Reach::These {
-            self.read_suspects(&mut pass, scope, progress)?;
+            self.read_invalidated(&mut pass, scope, progress)?;
         }
         let root = |&id: &NodeId| Visit {
             id,
@@ -84,7 +84,7 @@ impl LiveTree {
     }
 
     /// One batch for all that is known to need it, where the walk would take one for each level.
-    fn read_suspects(&mut self, pass: &mut Pass, scope: Scope, progress: &Progress) -> Result<()> {
+    fn read_invalidated(&mut self, pass: &mut Pass, scope: Scope, progress: &Progress) -> Result<()> {
         let (mut full, mut outline) = (Vec::new(), Vec::new());
         for (id, node) in self.tree.iter() {
             let under_hidden = || node.parent.and_then(|parent| self.tree.get(parent)).is_some_and(is_hidden);

@@ -13,10 +13,10 @@ use super::pages::scroll_through_pages;
 use super::paging::{Paged, Paging, Verdict, page_through, search_time};
 use super::unlisted::{add_unlisted, add_whole_values, if_supported, lists_only_its_view};
 use super::wait::unmet;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 use crate::pipeline::resolve::{containers_to_search, listed_matches};
-use crate::pipeline::{Attempt, Driver, Halt, Turn, describe};
+use crate::pipeline::{Abort, Attempt, Driver, Turn, describe};
 
 const LISTED: usize = 8;
 const MOST_ITEMS: usize = 50_000;
@@ -71,12 +71,17 @@ pub fn is_absent(driver: &Driver<'_>, locator: &Locator, turn: Turn) -> Attempt<
             ),
         };
         // A search is too slow to be made once more at the deadline.
-        return Err(if driver.progress.is_overdue() { Halt::Failed(error) } else { Halt::NotYet(error) });
+        return Err(if driver.progress.is_overdue() { Abort::Failed(error) } else { Abort::NotYet(error) });
     }
     Ok(())
 }
 
-fn check_not_listed(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Attempt<()> {
+fn check_not_listed(
+    driver: &Driver<'_>,
+    live: &mut TreeGuard<'_>,
+    locator: &Locator,
+    turn: Turn,
+) -> Attempt<()> {
     let mut found = listed_matches(driver, live, locator)?.all;
     found.retain(|id| live.tree().get(*id).is_some_and(|node| node.presence != Presence::Hidden));
     let Some(first) = found.first().and_then(|id| live.tree().element(*id)) else { return Ok(()) };
@@ -88,7 +93,7 @@ fn check_not_listed(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locator,
 }
 
 /// Why the tree as a whole proves nothing.
-fn doubt_about(driver: &Driver<'_>, live: &Loan<'_>) -> Option<String> {
+fn doubt_about(driver: &Driver<'_>, live: &TreeGuard<'_>) -> Option<String> {
     let own = match () {
         () if live.tree().is_cut() => Some("the tree is cut at a limit"),
         () if live.is_building() => Some("the application is still building its tree"),
@@ -103,7 +108,7 @@ fn doubt_about(driver: &Driver<'_>, live: &Loan<'_>) -> Option<String> {
 /// By the cheapest way that the container offers: asking for the name, reading every item, or scrolling.
 fn search_unlisted(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     locator: &Locator,
     container: NodeId,
 ) -> Attempt<Finding> {
@@ -146,7 +151,7 @@ fn search_unlisted(
         return Ok(Finding::Unknown(lack));
     }
     let mut found = None;
-    let reader = &mut |live: &mut Loan<'_>, _| {
+    let reader = &mut |live: &mut TreeGuard<'_>, _| {
         found = match locator {
             Locator::Selector(selector) => first_match(&with_spare_rows(live.tree(), container), selector),
             _ => {
@@ -164,7 +169,7 @@ fn search_unlisted(
 /// What a document's pages hold beside the paragraphs that it gave.
 fn search_pages(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     selector: &Selector,
     container: NodeId,
 ) -> Attempt<Finding> {

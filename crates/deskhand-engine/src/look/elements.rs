@@ -10,14 +10,14 @@ use deskhand_tree::{Element, NodeId, shown};
 
 use super::ocr::find_text;
 use super::unlisted::{report_partial, unlisted_matches, whole_tree};
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 use crate::pipeline::actionable::find_element;
 use crate::pipeline::describe::element_infos;
 use crate::pipeline::masking::fully_masked;
 use crate::pipeline::resolve::{find_matches, finder_for, missing_error};
 use crate::pipeline::settle::record_view;
-use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Run, Turn};
+use crate::pipeline::{Abort, Actionability, Attempt, Driver, Job, Run, Turn};
 use crate::view;
 use crate::view::snapshot::SnapshotView;
 
@@ -65,9 +65,9 @@ fn snapshot(driver: &Driver<'_>, top: Option<&Locator>, verb: &verbs::Snapshot) 
     let (kind, scope) =
         if verb.all { (SnapshotView::All, Scope::All) } else { (SnapshotView::OnScreen, Scope::OnScreen) };
     let top = top
-        .map(|locator| find_element(driver, &finder_for(driver, locator), Need::Exists))
+        .map(|locator| find_element(driver, &finder_for(driver, locator), Actionability::Exists))
         .transpose()?
-        .map(|spot| spot.id);
+        .map(|resolved| resolved.id);
     let live = await_tree(driver, scope, if verb.fresh { Trust::Nothing } else { Trust::Changes })?;
     if let Some(doubt) = driver.job.backend.pages().and_then(|pages| pages.doubt()) {
         driver.progress.warn(format!("This may not be all: {doubt}."));
@@ -87,7 +87,7 @@ fn snapshot(driver: &Driver<'_>, top: Option<&Locator>, verb: &verbs::Snapshot) 
 }
 
 /// A look that waits for no element, only for there to be a tree.
-pub fn await_tree<'a>(driver: &'a Driver<'_>, scope: Scope, trust: Trust) -> Attempt<Loan<'a>> {
+pub fn await_tree<'a>(driver: &'a Driver<'_>, scope: Scope, trust: Trust) -> Attempt<TreeGuard<'a>> {
     let briefly = |longest: Duration| driver.progress.with_timeout(driver.progress.remaining().min(longest));
     let live = driver.job.retry(None, &briefly(TREE_TIME), |_| driver.look(scope, trust))?;
     if !live.is_building() {
@@ -101,7 +101,7 @@ pub fn await_tree<'a>(driver: &'a Driver<'_>, scope: Scope, trust: Trust) -> Att
                 driver.progress.warn("A page is blank or still loading, so its tree may be incomplete.")
             }
             (true, _) => {
-                return Err(Halt::NotYet(
+                return Err(Abort::NotYet(
                     ErrorType::AccessibilityOff.because("The application is building its tree."),
                 ));
             }
@@ -165,7 +165,7 @@ pub fn events(driver: &Driver<'_>, after: Option<u64>) -> Attempt<results::Event
         let history = lock(&driver.application.history);
         let events: Vec<_> = history.events.iter().filter(|event| Some(event.id) > after).cloned().collect();
         if events.is_empty() && after.is_some() && turn != Turn::Last {
-            return Err(Halt::NotYet(ErrorType::Timeout.because("Nothing has changed.")));
+            return Err(Abort::NotYet(ErrorType::Timeout.because("Nothing has changed.")));
         }
         Ok(results::Events { events })
     })

@@ -17,7 +17,7 @@ use crate::pipeline::describe::info_at;
 use crate::pipeline::hit_test::aim_in_window;
 use crate::pipeline::input::{acquire_input, bring_forward, has_open_popup};
 use crate::pipeline::popups::check_no_popup_takes;
-use crate::pipeline::{Aim, Attempt, Driver, Halt, Hands, Job, Run};
+use crate::pipeline::{Abort, Attempt, Driver, HitTarget, InputGuard, Job, Run};
 
 const WARNING_CODE: &str = "OcrFallbackUsed";
 
@@ -114,19 +114,23 @@ pub fn line_with(driver: &Driver<'_>, text: &str) -> Attempt<String> {
 
 pub fn text_is_absent(driver: &Driver<'_>, text: &str) -> Attempt<()> {
     let (state, found, hint) = match find_text(driver, text) {
-        Err(halt) if halt.is(ErrorType::NoTextFound) && warn_if_covered(driver, area_of(driver, None)?)? => (
-            "may be behind another window",
-            "a covered window",
-            "Bring its window to the front with `activate`.",
-        ),
-        Err(halt) if halt.is(ErrorType::NoTextFound) => return Ok(()),
+        Err(abort)
+            if abort.is(ErrorType::NoTextFound) && warn_if_covered(driver, area_of(driver, None)?)? =>
+        {
+            (
+                "may be behind another window",
+                "a covered window",
+                "Bring its window to the front with `activate`.",
+            )
+        }
+        Err(abort) if abort.is(ErrorType::NoTextFound) => return Ok(()),
         other => other.map(|_| ("is still there", "the text", WAIT_HINT))?,
     };
     let error = ErrorType::NotApplied.because(format!("The text {} {state}.", quote(text)));
-    Err(Halt::NotYet(error.with_mismatch("no such text", found).with_hint(hint)))
+    Err(Abort::NotYet(error.with_mismatch("no such text", found).with_hint(hint)))
 }
 
-pub fn aim_at_text<'a>(driver: &'a Driver<'_>, text: &str) -> Attempt<(Hands<'a>, Aim)> {
+pub fn aim_at_text<'a>(driver: &'a Driver<'_>, text: &str) -> Attempt<(InputGuard<'a>, HitTarget)> {
     uncover(driver)?;
     aim_at_text_in(driver, text, &|| driver.windows())
 }
@@ -134,8 +138,8 @@ pub fn aim_at_text<'a>(driver: &'a Driver<'_>, text: &str) -> Attempt<(Hands<'a>
 /// What is covered cannot be read.
 pub fn uncover(driver: &Driver<'_>) -> Attempt<()> {
     if !driver.job.request.dry_run {
-        let hands = acquire_input(driver)?;
-        let focused = hands.take_focus(None)?;
+        let input = acquire_input(driver)?;
+        let focused = input.take_focus(None)?;
         if !has_open_popup(driver)? {
             bring_forward(driver, focused.id)?;
         }
@@ -147,10 +151,10 @@ pub fn aim_at_text_in<'a>(
     driver: &'a Driver<'_>,
     text: &str,
     windows: &dyn Fn() -> Result<Vec<Window>>,
-) -> Attempt<(Hands<'a>, Aim)> {
+) -> Attempt<(InputGuard<'a>, HitTarget)> {
     driver.until(|_| {
         // Nobody else may act between the reading and the click.
-        let hands = acquire_input(driver)?;
+        let input = acquire_input(driver)?;
         let mut found = find_text_in(driver, text, &windows()?)?;
         // As in a tree, what an open menu shows comes first.
         let popups: Vec<_> =
@@ -183,7 +187,7 @@ pub fn aim_at_text_in<'a>(
         let point = info.bounding_rect.unwrap_or_default().center();
         check_no_popup_takes(driver, point, &popups)?;
         driver.job.report(|outcome| outcome.element = Some(info));
-        Ok((hands, aim_in_window(driver, point)?))
+        Ok((input, aim_in_window(driver, point)?))
     })
 }
 
@@ -225,8 +229,8 @@ pub fn own_pixels(driver: &Driver<'_>, area: Rect) -> Result<Image> {
     Ok(image)
 }
 
-fn no_text(text: &str, read: &Recognized) -> Halt {
+fn no_text(text: &str, read: &Recognized) -> Abort {
     let all = read.lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
     let error = ErrorType::NoTextFound.because(format!("OCR does not find {}.", quote(text)));
-    Halt::NotYet(error.with_mismatch(text, excerpt(&all, 500)).with_hint("Use `ocr` to see what it reads."))
+    Abort::NotYet(error.with_mismatch(text, excerpt(&all, 500)).with_hint("Use `ocr` to see what it reads."))
 }

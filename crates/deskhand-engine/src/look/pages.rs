@@ -8,7 +8,7 @@ use deskhand_tree::{NodeId, Range, Tree};
 
 use super::paging::{Paged, search_time};
 use super::unlisted::if_supported;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 use crate::pipeline::resolve::containers_to_search;
 use crate::pipeline::{Attempt, Driver};
@@ -28,7 +28,7 @@ struct Bar {
 /// paragraphs alone.
 pub fn scroll_through_pages(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     document: NodeId,
     is_enough: &mut dyn FnMut(&Tree) -> bool,
 ) -> Attempt<Paged> {
@@ -56,14 +56,14 @@ pub fn scroll_to_page(driver: &Driver<'_>, locator: &Locator, selector: &Selecto
 }
 
 fn bar_to_scroll(driver: &Driver<'_>, tree: &Tree, document: NodeId) -> Option<Bar> {
-    let may_scroll = !driver.job.request.dry_run && driver.job.session.borrow().vet.is_none();
+    let may_scroll = !driver.job.request.dry_run && driver.job.session.borrow().effect_check.is_none();
     tree.element(document).filter(|element| may_scroll && element.role == Role::Document)?;
     vertical_bar(tree, document)
 }
 
 fn read_pages(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     document: NodeId,
     bar: &Bar,
     is_enough: &mut dyn FnMut(&Tree) -> bool,
@@ -88,7 +88,7 @@ fn read_pages(
 /// The view's height in the bar's units, by how far a step moves what stays in view.
 fn measure_view(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     document: NodeId,
     bar: &Bar,
 ) -> Attempt<Option<f64>> {
@@ -117,7 +117,7 @@ fn measure_view(
 /// Gives where the bar then is.
 fn show_from(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     document: NodeId,
     bar: &Bar,
     place: f64,

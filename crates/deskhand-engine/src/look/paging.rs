@@ -7,7 +7,7 @@ use deskhand_base::{Rect, Role};
 use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 
 use super::unlisted::if_supported;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Attempt, Driver};
 
@@ -48,7 +48,7 @@ pub(super) struct Paging<'r> {
     /// Whether the reader sees the spare rows too, which allows longer steps.
     pub reads_spare_rows: bool,
     pub time: Duration,
-    pub reader: &'r mut dyn FnMut(&mut Loan<'_>, ScrollPosition) -> Attempt<Verdict>,
+    pub reader: &'r mut dyn FnMut(&mut TreeGuard<'_>, ScrollPosition) -> Attempt<Verdict>,
 }
 
 /// Where to scroll next. Both are distances from the top of the list.
@@ -72,7 +72,7 @@ pub fn search_time(driver: &Driver<'_>) -> Duration {
     driver.progress.remaining().max(SEARCH_TIME)
 }
 
-pub fn page_through(driver: &Driver<'_>, live: &mut Loan<'_>, mut paging: Paging<'_>) -> Attempt<Paged> {
+pub fn page_through(driver: &Driver<'_>, live: &mut TreeGuard<'_>, mut paging: Paging<'_>) -> Attempt<Paged> {
     let container = paging.container;
     let Some(start) = if_supported(live.source().scroll_position(container, driver.progress))? else {
         return Ok(Paged::Impossible);
@@ -82,7 +82,7 @@ pub fn page_through(driver: &Driver<'_>, live: &mut Loan<'_>, mut paging: Paging
     let is_editing = focused.as_ref().is_some_and(|focused| focused.is(States::EDITABLE));
     if is_editing
         || driver.job.request.dry_run
-        || driver.job.session.borrow().vet.is_some()
+        || driver.job.session.borrow().effect_check.is_some()
         || start.view.is_empty()
     {
         return Ok(Paged::Impossible);
@@ -97,7 +97,7 @@ pub fn page_through(driver: &Driver<'_>, live: &mut Loan<'_>, mut paging: Paging
 
 fn turn_pages(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     paging: &mut Paging<'_>,
     start: ScrollPosition,
     searching: &Progress,
@@ -131,7 +131,7 @@ fn turn_pages(
 /// Scrolls, and gives the page to the reader once it is drawn. `None` if it never is.
 fn read_page(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     paging: &mut Paging<'_>,
     from: ScrollPosition,
     step: Step,
@@ -167,7 +167,7 @@ fn read_page(
 
 fn read_rows(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     container: NodeId,
     with_spare_rows: bool,
 ) -> Attempt<()> {
@@ -183,7 +183,7 @@ fn read_rows(
 /// Puts the list back, and the focus if its row was made anew.
 fn go_back(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     container: NodeId,
     start: ScrollPosition,
     focused: Option<&Element>,
@@ -192,7 +192,7 @@ fn go_back(
         return Ok(());
     };
     if (0.0..=from.end).contains(&start.offset) {
-        let reader = &mut |_: &mut Loan<'_>, _| Ok(Verdict::Enough);
+        let reader = &mut |_: &mut TreeGuard<'_>, _| Ok(Verdict::Enough);
         let mut paging = Paging { container, reads_spare_rows: false, time: DRAWING_TIME, reader };
         read_page(driver, live, &mut paging, from, Step { offset: start.offset, read_to: None })?;
     } else {

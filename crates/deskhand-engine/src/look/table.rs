@@ -11,11 +11,11 @@ use rustc_hash::FxHashMap;
 use super::paging::{Paged, Paging, Verdict, is_spacer, page_through, search_time};
 use super::text::inner_text;
 use super::unlisted::{if_supported, lists_only_its_view, report_partial, whole_tree};
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 use crate::pipeline::actionable::find_element;
 use crate::pipeline::resolve::finder_for;
-use crate::pipeline::{Attempt, Driver, Job, Need, Run, describe};
+use crate::pipeline::{Actionability, Attempt, Driver, Job, Run, describe};
 
 /// Past this many, a grid is a sheet, nearly all of it empty.
 const MOST_CELLS: u64 = 500_000;
@@ -59,7 +59,7 @@ pub fn table_rows(
     locator: &Locator,
     range: Option<CellRange>,
 ) -> Attempt<results::Rows> {
-    let named = find_element(driver, &finder_for(driver, locator), Need::Exists)?;
+    let named = find_element(driver, &finder_for(driver, locator), Actionability::Exists)?;
     let live = driver.look(Scope::Present, Trust::Changes)?;
     let grid = live
         .tree()
@@ -118,7 +118,7 @@ pub fn read_table(driver: &Driver<'_>, grid: NodeId, range: Option<CellRange>) -
 }
 
 /// Writer makes a table of each page's rows, and puts the page's number after the name.
-fn other_part(driver: &Driver<'_>, live: &Loan<'_>, grid: NodeId) -> Attempt<Option<String>> {
+fn other_part(driver: &Driver<'_>, live: &TreeGuard<'_>, grid: NodeId) -> Attempt<Option<String>> {
     let stem = |element: &Element| {
         let (stem, page) = element.name.rsplit_once('-').filter(|_| element.role == Role::Table)?;
         page.parse::<u32>().is_ok().then(|| stem.to_owned())
@@ -139,14 +139,14 @@ fn other_part(driver: &Driver<'_>, live: &Loan<'_>, grid: NodeId) -> Attempt<Opt
 /// Each page must show the last row of the page before where that was, or the rows could not be joined.
 fn rows_by_paging(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     grid: NodeId,
     container: NodeId,
     range: Option<CellRange>,
 ) -> Attempt<Option<Rows>> {
     const ROUNDING: f64 = 2.0;
     let mut rows: Vec<(f64, Vec<String>)> = Vec::new();
-    let reader = &mut |live: &mut Loan<'_>, position: ScrollPosition| {
+    let reader = &mut |live: &mut TreeGuard<'_>, position: ScrollPosition| {
         let placed = |(id, row): (NodeId, Vec<String>)| {
             let place = live.tree().element(id)?.bounds.filter(|_| !is_spacer(live.tree(), id))?;
             let top = position.offset + f64::from(place.y) - f64::from(position.view.y);

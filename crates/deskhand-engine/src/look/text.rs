@@ -12,7 +12,7 @@ use super::unlisted::{lists_only_its_view, report_partial, whole_tree};
 use crate::live::{Scope, Trust};
 use crate::pipeline::actionable::examine;
 use crate::pipeline::resolve::finder_for;
-use crate::pipeline::{Attempt, Driver, Job, Need, Run};
+use crate::pipeline::{Actionability, Attempt, Driver, Job, Run};
 
 const MOST_ITEMS: usize = 50_000;
 
@@ -38,7 +38,11 @@ pub fn read_text(driver: &Driver<'_>, locator: &Locator) -> Attempt<results::Tex
     let Text { text, lack } = match locator {
         Locator::Ocr(text) => Text::whole(driver.until(|_| find_text(driver, text))?.swap_remove(0).name),
         _ => driver.until(|turn| {
-            text_of(driver, examine(driver, &finder_for(driver, locator), Need::Exists, turn)?.id, &|_| false)
+            text_of(
+                driver,
+                examine(driver, &finder_for(driver, locator), Actionability::Exists, turn)?.id,
+                &|_| false,
+            )
         })?,
     };
     report_partial(driver, lack);

@@ -9,7 +9,7 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{Children, Detail, Node, NodeId, Presence, States, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::pipeline::resolve::containers_to_search;
 use crate::pipeline::{Attempt, Driver, describe};
 
@@ -25,7 +25,7 @@ pub fn report_partial(driver: &Driver<'_>, lack: Option<String>) {
 /// over `most` items is left as it is.
 pub fn whole_tree<'t>(
     driver: &Driver<'_>,
-    live: &'t Loan<'_>,
+    live: &'t TreeGuard<'_>,
     top: Option<NodeId>,
     most: usize,
 ) -> Attempt<(Cow<'t, Tree>, Option<String>)> {
@@ -46,7 +46,7 @@ pub fn whole_tree<'t>(
 
 pub fn add_whole_values(
     driver: &Driver<'_>,
-    live: &Loan<'_>,
+    live: &TreeGuard<'_>,
     tree: &mut Cow<'_, Tree>,
     top: Option<NodeId>,
 ) -> Result<()> {
@@ -61,7 +61,7 @@ pub fn add_whole_values(
     })
 }
 
-fn read_whole_value(driver: &Driver<'_>, live: &Loan<'_>, id: NodeId, node: &mut Node) -> Result<()> {
+fn read_whole_value(driver: &Driver<'_>, live: &TreeGuard<'_>, id: NodeId, node: &mut Node) -> Result<()> {
     if node.element.may_be_cut()
         && let Some(text) = if_supported(live.source().text(id, driver.progress))?.flatten()
     {
@@ -73,7 +73,7 @@ fn read_whole_value(driver: &Driver<'_>, live: &Loan<'_>, id: NodeId, node: &mut
 /// Adds the items that `container` keeps out of view, and tells whether it gave them.
 pub fn add_unlisted(
     driver: &Driver<'_>,
-    live: &Loan<'_>,
+    live: &TreeGuard<'_>,
     tree: &mut Cow<'_, Tree>,
     container: NodeId,
     most: usize,

@@ -4,7 +4,7 @@ use deskhand_backend::Window;
 use deskhand_base::text::{excerpt, is_blank, quote};
 use deskhand_base::{Error, ErrorType, Rect, limits};
 use deskhand_protocol::{Command, ElementInfo, verbs};
-use deskhand_sight::{Model, Sighting, Skill};
+use deskhand_sight::{Model, Skill, WindowState};
 use deskhand_tree::States;
 
 use super::elements::await_tree;
@@ -14,7 +14,7 @@ use crate::guard::audit;
 use crate::live::{Scope, Trust};
 use crate::pipeline::describe::info_at;
 use crate::pipeline::masking::fully_masked;
-use crate::pipeline::{Aim, Attempt, Driver, Job, Run};
+use crate::pipeline::{Attempt, Driver, HitTarget, Job, Run};
 
 const WARNING_CODE: &str = "VisionFallbackUsed";
 
@@ -50,7 +50,7 @@ pub fn vision_model(job: &Job<'_>, description: &str) -> Attempt<Model> {
     Ok(model)
 }
 
-pub fn ask_vision_model(driver: &Driver<'_>, model: &Model, description: &str) -> Attempt<Aim> {
+pub fn ask_vision_model(driver: &Driver<'_>, model: &Model, description: &str) -> Attempt<HitTarget> {
     let description = driver.job.session.borrow().mask(description);
     let private = private_areas(driver)?;
     let (windows, all) = (driver.windows()?, driver.job.backend.windows().list()?);
@@ -62,7 +62,7 @@ pub fn ask_vision_model(driver: &Driver<'_>, model: &Model, description: &str) -
         .job
         .audit(audit::VISION, &format!("a picture of {process} goes to {}, to find {wanted}", model.name()));
     let judged = model.locate(&image, &description, driver.progress).and_then(|seen| {
-        let Sighting { point, confidence } =
+        let WindowState { point, confidence } =
             seen.ok_or_else(|| missed(format!("The model does not see {wanted}.")))?;
         let threshold = model.settings().vision_threshold;
         if confidence < threshold {
@@ -77,7 +77,7 @@ pub fn ask_vision_model(driver: &Driver<'_>, model: &Model, description: &str) -
         let window = top.filter(was_sent).cloned();
         let window =
             window.ok_or_else(|| missed(format!("The model's point {point} lies outside the target.")))?;
-        Ok((Aim { point, window }, confidence))
+        Ok((HitTarget { point, window }, confidence))
     });
     let (aim, confidence) =
         judged.inspect_err(|error| driver.job.audit(audit::VISION, &format!("not used: {error}")))?;
@@ -98,7 +98,7 @@ pub fn ask_vision_model(driver: &Driver<'_>, model: &Model, description: &str) -
 /// Password fields, and whatever shows a secret. Without a tree none are known.
 fn private_areas(driver: &Driver<'_>) -> Attempt<Vec<Rect>> {
     let live = match await_tree(driver, Scope::OnScreen, Trust::Nothing) {
-        Err(halt) if halt.is(ErrorType::AccessibilityOff) => {
+        Err(abort) if abort.is(ErrorType::AccessibilityOff) => {
             driver.progress.warn("The application has no tree, so no password field could be blanked.");
             return Ok(Vec::new());
         }

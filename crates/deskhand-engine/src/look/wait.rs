@@ -9,12 +9,12 @@ use deskhand_tree::selector::Locator;
 use super::absence::is_absent;
 use super::ocr::{find_text, line_with};
 use super::text::{Text, text_of};
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::pipeline::actionable::examine;
 use crate::pipeline::evidence::toolbar_was_behind;
 use crate::pipeline::into_view::scroll_to_row;
 use crate::pipeline::resolve::{find_matches, finder_for, missing_error};
-use crate::pipeline::{Attempt, Driver, Halt, Job, Need, Run, Spot, Turn};
+use crate::pipeline::{Abort, Actionability, Attempt, Driver, Job, Resolved, Run, Turn};
 
 pub(super) const WAIT_HINT: &str = "Check that what leads to it was done, or give a longer timeout.";
 const LISTED: usize = 8;
@@ -22,8 +22,8 @@ const LISTED: usize = 8;
 impl Run for verbs::Wait {
     fn run(&self, job: &Job<'_>) -> Attempt<Option<results::Text>> {
         use ErrorType::{ElementNotFound, NoTextFound, NotApplied};
-        assert(job, &self.condition()).map_err(|halt| match halt {
-            Halt::Failed(mut error) if matches!(error.kind, ElementNotFound | NoTextFound | NotApplied) => {
+        assert(job, &self.condition()).map_err(|abort| match abort {
+            Abort::Failed(mut error) if matches!(error.kind, ElementNotFound | NoTextFound | NotApplied) => {
                 error.kind = ErrorType::Timeout;
                 error.message = format!("After {} ms: {}", job.request.timeout_ms, error.message);
                 error.into()
@@ -80,7 +80,7 @@ fn await_gone(job: &Job<'_>, locator: &Locator) -> Attempt<()> {
         other => other?.ok_or_else(|| job.no_target())?,
     };
     let driver = job.retry(None, &job.progress, |_| match job.aim_once(&target) {
-        Err(halt) if halt.is(ErrorType::WindowNotFound) && job.was_driven(&target) => Ok(None),
+        Err(abort) if abort.is(ErrorType::WindowNotFound) && job.was_driven(&target) => Ok(None),
         other => other.map(Some),
     })?;
     let Some(driver) = &driver else {
@@ -88,7 +88,7 @@ fn await_gone(job: &Job<'_>, locator: &Locator) -> Attempt<()> {
         return Ok(());
     };
     job.check_ref_owner(locator, &driver.application.process)?;
-    if let Some(slip) = job.likely_slip() {
+    if let Some(slip) = job.likely_typo() {
         job.progress.warn(slip);
     }
     driver.until(|turn| match is_absent(driver, locator, turn) {
@@ -100,7 +100,7 @@ fn await_gone(job: &Job<'_>, locator: &Locator) -> Attempt<()> {
             Ok(())
         }
         // It has left the bus, and its windows are about to go.
-        Err(Halt::Failed(error)) if error.is(ErrorType::WindowNotFound) => Err(Halt::NotYet(error)),
+        Err(Abort::Failed(error)) if error.is(ErrorType::WindowNotFound) => Err(Abort::NotYet(error)),
         other => other,
     })
 }
@@ -140,16 +140,16 @@ fn exists(driver: &Driver<'_>, locator: &Locator, turn: Turn) -> Attempt<()> {
         driver.job.report(|outcome| outcome.element = Some(found));
         return Ok(());
     }
-    let first = |live: &mut Loan<'_>, turn: Turn| {
+    let first = |live: &mut TreeGuard<'_>, turn: Turn| {
         let first = find_matches(driver, live, locator, turn)?.best.first().copied();
         first.ok_or_else(|| missing_error(driver, live, locator, turn))
     };
-    let spot = examine(driver, &first, Need::Exists, turn)?;
-    spot.check_not_hidden()?;
+    let resolved = examine(driver, &first, Actionability::Exists, turn)?;
+    resolved.check_not_hidden()?;
     if matches!(locator, Locator::Selector(selector) if selector.reads_state())
-        && toolbar_was_behind(driver, &spot)?
+        && toolbar_was_behind(driver, &resolved)?
     {
-        return Err(still_changing(&spot));
+        return Err(still_changing(&resolved));
     }
     Ok(())
 }
@@ -164,13 +164,13 @@ fn shows(
     let (read, described) = match locator {
         Locator::Ocr(text) => (Text::whole(line_with(driver, text)?), "The line".to_owned()),
         _ => {
-            let spot = examine(driver, &finder_for(driver, locator), Need::Exists, turn)?;
-            spot.check_not_hidden()?;
-            if spot.element.value.is_some() && toolbar_was_behind(driver, &spot)? {
-                return Err(still_changing(&spot));
+            let resolved = examine(driver, &finder_for(driver, locator), Actionability::Exists, turn)?;
+            resolved.check_not_hidden()?;
+            if resolved.element.value.is_some() && toolbar_was_behind(driver, &resolved)? {
+                return Err(still_changing(&resolved));
             }
             let is_enough = |part: &str| extent == TextExtent::Part && fits(part, expected, extent);
-            (text_of(driver, spot.id, &is_enough)?, spot.described)
+            (text_of(driver, resolved.id, &is_enough)?, resolved.described)
         }
     };
     let Text { text, lack } = read;
@@ -181,7 +181,7 @@ fn shows(
         (_, Some(lack)) => {
             let message = format!("Only a part of the text of {described} can be read: {lack}.");
             let error = ErrorType::NotApplied.because(message).with_mismatch(expected, cut(&text, 2_000));
-            return Err(Halt::NotYet(
+            return Err(Abort::NotYet(
                 error.with_hint("Scroll to the words, and check for a part of the text."),
             ));
         }
@@ -193,12 +193,16 @@ fn shows(
     Err(unmet(ErrorType::NotApplied.because(message), expected, cut(&text, 2_000)))
 }
 
-fn still_changing(spot: &Spot) -> Halt {
-    spot.not_yet(ErrorType::NotApplied, "changed as the application caught up with the last input", WAIT_HINT)
+fn still_changing(resolved: &Resolved) -> Abort {
+    resolved.not_yet(
+        ErrorType::NotApplied,
+        "changed as the application caught up with the last input",
+        WAIT_HINT,
+    )
 }
 
-pub(super) fn unmet(error: Error, expected: &str, found: &str) -> Halt {
-    Halt::NotYet(error.with_mismatch(expected, found).with_hint(WAIT_HINT))
+pub(super) fn unmet(error: Error, expected: &str, found: &str) -> Abort {
+    Abort::NotYet(error.with_mismatch(expected, found).with_hint(WAIT_HINT))
 }
 
 fn fits(text: &str, expected: &str, extent: TextExtent) -> bool {

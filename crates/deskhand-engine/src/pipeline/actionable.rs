@@ -9,7 +9,7 @@ use deskhand_tree::{Element, NodeId, Presence, States, Tree, WindowId};
 use super::click_points::own_row;
 use super::describe::{describe, report_element};
 use super::into_view::{scroll_into_view, show_middle};
-use super::{Attempt, Driver, Finder, Halt, Turn};
+use super::{Abort, Attempt, Driver, Finder, Turn};
 use crate::live::{Scope, Trust};
 
 /// An area that has not been painted for this long holds nothing that moves.
@@ -20,7 +20,7 @@ const FRAME: Duration = Duration::from_millis(17);
 
 /// What an action needs of its element. Each includes those before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Need {
+pub(crate) enum Actionability {
     Exists,
     /// A person could get at it: it is not hidden, or behind a modal dialog.
     Reachable,
@@ -29,7 +29,7 @@ pub(crate) enum Need {
 
 /// An element as the application described it a moment ago.
 #[derive(Clone, Debug)]
-pub(crate) struct Spot {
+pub(crate) struct Resolved {
     pub id: NodeId,
     pub element: Element,
     pub presence: Presence,
@@ -39,7 +39,7 @@ pub(crate) struct Spot {
     pub described: String,
 }
 
-impl Spot {
+impl Resolved {
     pub fn of(tree: &Tree, id: NodeId) -> Option<Self> {
         let node = tree.get(id)?;
         let root = tree.root_of(id);
@@ -54,8 +54,8 @@ impl Spot {
         })
     }
 
-    pub fn not_yet(&self, kind: ErrorType, state: &str, hint: &str) -> Halt {
-        Halt::NotYet(kind.because(format!("{} {state}.", self.described)).with_hint(hint))
+    pub fn not_yet(&self, kind: ErrorType, state: &str, hint: &str) -> Abort {
+        Abort::NotYet(kind.because(format!("{} {state}.", self.described)).with_hint(hint))
     }
 
     pub fn check_not_hidden(&self) -> Attempt<()> {
@@ -69,7 +69,7 @@ impl Spot {
         }
     }
 
-    pub fn disabled(&self) -> Halt {
+    pub fn disabled(&self) -> Abort {
         self.not_yet(
             ErrorType::ElementDisabled,
             "is disabled",
@@ -77,18 +77,23 @@ impl Spot {
         )
     }
 
-    pub fn cannot(&self, state: &str, hint: &str) -> Halt {
+    pub fn cannot(&self, state: &str, hint: &str) -> Abort {
         ErrorType::PatternNotSupported.because(format!("{} {state}.", self.described)).with_hint(hint).into()
     }
 }
 
 /// Waits for the element, and makes it the result's.
-pub fn find_element(driver: &Driver<'_>, finder: Finder<'_>, need: Need) -> Attempt<Spot> {
+pub fn find_element(driver: &Driver<'_>, finder: Finder<'_>, need: Actionability) -> Attempt<Resolved> {
     driver.until(|turn| examine(driver, finder, need, turn))
 }
 
 /// One attempt, judged by what the application says now and not by the live tree alone.
-pub fn examine(driver: &Driver<'_>, finder: Finder<'_>, need: Need, turn: Turn) -> Attempt<Spot> {
+pub fn examine(
+    driver: &Driver<'_>,
+    finder: Finder<'_>,
+    need: Actionability,
+    turn: Turn,
+) -> Attempt<Resolved> {
     let mut live = driver.look(Scope::OnScreen, turn.trust())?;
     let mut id = finder(&mut live, turn)?;
     let now = live.read_now(id, driver.progress)?;
@@ -97,83 +102,87 @@ pub fn examine(driver: &Driver<'_>, finder: Finder<'_>, need: Need, turn: Turn) 
         id = finder(&mut live, turn)?;
     }
     let tree = live.tree();
-    let spot = Spot::of(tree, id).ok_or_else(|| Halt::NotYet(Error::element_gone()))?;
-    driver.progress.log(format!("resolved to {}", spot.described));
+    let resolved = Resolved::of(tree, id).ok_or_else(|| Abort::NotYet(Error::element_gone()))?;
+    driver.progress.log(format!("resolved to {}", resolved.described));
     report_element(driver, &live, id)?;
     // What a page showed before its dialog opened cannot be read again, so it is no answer.
-    let is_unreadable = driver.job.has(Capabilities::TABS) && blocking_dialog(tree, spot.root).is_some();
-    if need >= Need::Reachable || is_unreadable {
-        spot.check_not_hidden()?;
+    let is_unreadable = driver.job.has(Capabilities::TABS) && blocking_dialog(tree, resolved.root).is_some();
+    if need >= Actionability::Reachable || is_unreadable {
+        resolved.check_not_hidden()?;
         if !driver.job.in_background()
-            && tree.element(spot.root).is_some_and(|root| is_still_opening(root, turn))
+            && tree.element(resolved.root).is_some_and(|root| is_still_opening(root, turn))
             && driver.job.backend.input().is_ok()
         {
-            return Err(spot.not_yet(
+            return Err(resolved.not_yet(
                 ErrorType::ElementCovered,
                 "is in a window that is not on the screen yet",
                 "Give a longer timeout, or use `--background`.",
             ));
         }
-        if let Some(dialog) = blocking_dialog(tree, spot.root) {
+        if let Some(dialog) = blocking_dialog(tree, resolved.root) {
             let state = format!("is behind the modal {}", describe(dialog));
-            return Err(spot.not_yet(
+            return Err(resolved.not_yet(
                 ErrorType::ElementCovered,
                 &state,
                 "Answer or close that dialog first.",
             ));
         }
     }
-    if need >= Need::Enabled && spot.element.is(States::DISABLED) {
-        return Err(spot.disabled());
+    if need >= Actionability::Enabled && resolved.element.is(States::DISABLED) {
+        return Err(resolved.disabled());
     }
-    Ok(spot)
+    Ok(resolved)
 }
 
 /// Like `examine`, and on screen: it is scrolled into view if it must be.
 pub fn examine_in_view(
     driver: &Driver<'_>,
     finder: Finder<'_>,
-    need: Need,
+    need: Actionability,
     turn: Turn,
-) -> Attempt<(Spot, Rect)> {
-    let mut spot = examine(driver, finder, need, turn)?;
-    if spot.presence == Presence::ScrolledAway {
-        scroll_into_view(driver, &spot)?;
-        spot = examine(driver, finder, need, Turn::Prompted)?;
+) -> Attempt<(Resolved, Rect)> {
+    let mut resolved = examine(driver, finder, need, turn)?;
+    if resolved.presence == Presence::ScrolledAway {
+        scroll_into_view(driver, &resolved)?;
+        resolved = examine(driver, finder, need, Turn::Prompted)?;
     }
-    if show_middle(driver, &spot)? || show_caption(driver, &spot)? {
-        spot = examine(driver, finder, need, Turn::Prompted)?;
+    if show_middle(driver, &resolved)? || show_caption(driver, &resolved)? {
+        resolved = examine(driver, finder, need, Turn::Prompted)?;
     }
-    let Some(visible) = spot.visible else {
-        return Err(spot.not_yet(
+    let Some(visible) = resolved.visible else {
+        return Err(resolved.not_yet(
             ErrorType::ElementCovered,
             "is not visible",
             "Scroll to it with `reveal`, or use `--background`.",
         ));
     };
-    Ok((spot, visible))
+    Ok((resolved, visible))
 }
 
 /// Scrolls to the top of an open item of which only nested items show, and tells whether it did.
-fn show_caption(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
-    let Some(visible) = spot.visible else { return Ok(false) };
-    let is_shown = own_row(driver.borrow()?.tree(), spot.id, visible).is_some();
-    Ok(!is_shown && driver.try_operation(spot, &Operation::ScrollIntoView)?)
+fn show_caption(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
+    let Some(visible) = resolved.visible else { return Ok(false) };
+    let is_shown = own_row(driver.borrow()?.tree(), resolved.id, visible).is_some();
+    Ok(!is_shown && driver.try_operation(resolved, &Operation::ScrollIntoView)?)
 }
 
-pub fn check_stable(driver: &Driver<'_>, spot: &Spot, visible: Rect) -> Attempt<()> {
+pub fn check_stable(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> Attempt<()> {
     let moving = || {
-        spot.not_yet(ErrorType::Timeout, "is still moving", "Give a longer timeout, or use `--background`.")
+        resolved.not_yet(
+            ErrorType::Timeout,
+            "is still moving",
+            "Give a longer timeout, or use `--background`.",
+        )
     };
     if let Some(pages) = driver.job.backend.pages() {
-        return pages.is_still(spot.id, driver.progress)?.then_some(()).ok_or_else(moving);
+        return pages.is_still(resolved.id, driver.progress)?.then_some(()).ok_or_else(moving);
     }
     let sees_paint = driver.source()?.watch() == Watch::EventsAndPaint;
     let started = Instant::now();
     loop {
         let unpainted = driver.application.inbox.unpainted_for(visible);
         let is_still = (sees_paint && unpainted >= UNPAINTED) || started.elapsed() >= UNMOVED;
-        if driver.read_now(spot.id)?.map(|now| now.bounds) != Some(spot.element.bounds) {
+        if driver.read_now(resolved.id)?.map(|now| now.bounds) != Some(resolved.element.bounds) {
             return Err(moving());
         }
         if is_still {

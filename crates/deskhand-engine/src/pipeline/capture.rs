@@ -7,7 +7,7 @@ use deskhand_tree::selector::Locator;
 use super::actionable::examine;
 use super::blanking::{Viewer, blank_secrets};
 use super::resolve::finder_for;
-use super::{Attempt, Driver, Job, Need};
+use super::{Actionability, Attempt, Driver, Job};
 
 /// What stands in a picture for that which may not be shown.
 pub const GREY: [u8; 4] = [128, 128, 128, 255];
@@ -31,9 +31,9 @@ pub fn capture_screen(job: &Job<'_>, area: Rect) -> Result<Image> {
 pub fn area_of(driver: &Driver<'_>, locator: Option<&Locator>) -> Attempt<Rect> {
     if let Some(locator) = locator {
         return driver.until(|turn| {
-            let spot = examine(driver, &finder_for(driver, locator), Need::Exists, turn)?;
-            spot.visible.ok_or_else(|| {
-                spot.not_yet(ErrorType::ElementCovered, "is not on screen", "Scroll to it with `reveal`.")
+            let resolved = examine(driver, &finder_for(driver, locator), Actionability::Exists, turn)?;
+            resolved.visible.ok_or_else(|| {
+                resolved.not_yet(ErrorType::ElementCovered, "is not on screen", "Scroll to it with `reveal`.")
             })
         });
     }
@@ -48,7 +48,7 @@ pub fn area_of(driver: &Driver<'_>, locator: Option<&Locator>) -> Attempt<Rect> 
 
 pub fn capture_own(driver: &Driver<'_>, area: Rect) -> Result<Image> {
     let mut image = capture_screen(driver.job, area)?;
-    if driver.job.session.borrow().pictures_only_target && driver.job.has(Capabilities::SHARED_SCREEN) {
+    if driver.job.session.borrow().captures_only_target && driver.job.has(Capabilities::SHARED_SCREEN) {
         let is_own = |window: &Window| window.pid == driver.application.process.pid;
         keep_only(&mut image, &driver.job.backend.windows().list()?, is_own, GREY);
     }
@@ -56,10 +56,10 @@ pub fn capture_own(driver: &Driver<'_>, area: Rect) -> Result<Image> {
 }
 
 /// What a click opens or closes may hide its element, so a report's picture is taken just before it.
-pub fn picture_aim(driver: &Driver<'_>, target: Rect) {
-    if driver.job.session.borrow().pictures_aims {
+pub fn capture_click_target(driver: &Driver<'_>, target: Rect) {
+    if driver.job.session.borrow().captures_click_targets {
         let image = area_of(driver, None).ok().and_then(|area| capture_own(driver, area).ok());
-        driver.job.session.borrow_mut().aim_picture = image.map(|image| (image, target));
+        driver.job.session.borrow_mut().click_capture = image.map(|image| (image, target));
     }
 }
 

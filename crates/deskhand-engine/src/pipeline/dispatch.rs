@@ -7,7 +7,7 @@ use deskhand_tree::selector::Locator;
 
 use super::into_view::scroll_to_row;
 use super::settle::with_diff;
-use super::{Attempt, Driver, Halt, Job};
+use super::{Abort, Attempt, Driver, Job};
 
 /// A verb's implementation. Its arguments have been checked.
 pub(crate) trait Run: Verb {
@@ -15,7 +15,7 @@ pub(crate) trait Run: Verb {
 }
 
 impl<V: Run> Perform<V> for Job<'_> {
-    type Error = Halt;
+    type Error = Abort;
 
     fn perform(&self, verb: &V) -> Attempt<V::Result> {
         verb.run(self)

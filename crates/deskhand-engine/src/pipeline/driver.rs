@@ -14,8 +14,8 @@ use deskhand_tree::{Element, NodeId, Tree, WindowId};
 use super::crash::note_action;
 use super::masking::current_mask;
 use super::secret_entry::announce_secrets;
-use super::{Attempt, Halt, Imminent, Job, Spot, Turn};
-use crate::live::application::{Application, Loan};
+use super::{Abort, Attempt, Job, PendingEffect, Resolved, Turn};
+use crate::live::application::{Application, TreeGuard};
 use crate::live::{Scope, Trust};
 
 pub(crate) struct Driver<'a> {
@@ -54,13 +54,13 @@ impl<'a> Driver<'a> {
     }
 
     /// The live tree, brought up to date. Other commands for this application wait until it is dropped.
-    pub fn look(&self, scope: Scope, trust: Trust) -> Attempt<Loan<'_>> {
+    pub fn look(&self, scope: Scope, trust: Trust) -> Attempt<TreeGuard<'_>> {
         let mut live = self.borrow()?;
         self.refresh(&mut live, scope, trust)?;
         Ok(live)
     }
 
-    pub fn refresh(&self, live: &mut Loan<'_>, scope: Scope, trust: Trust) -> Result<()> {
+    pub fn refresh(&self, live: &mut TreeGuard<'_>, scope: Scope, trust: Trust) -> Result<()> {
         live.set_mask(current_mask(self));
         live.refresh(scope, trust, &self.unseen_areas()?, self.progress)?;
         if !self.excluded.is_empty() {
@@ -69,14 +69,14 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    pub fn borrow(&self) -> Attempt<Loan<'_>> {
+    pub fn borrow(&self) -> Attempt<TreeGuard<'_>> {
         let mut live =
             self.application.borrow(self.job.backend, self.progress).map_err(|error| match error.kind {
                 // An application joins the bus a moment after its window shows.
                 ErrorType::AccessibilityOff if self.job.engine.is_running(&self.application.process) => {
-                    Halt::NotYet(error)
+                    Abort::NotYet(error)
                 }
-                _ => Halt::Failed(error),
+                _ => Abort::Failed(error),
             })?;
         live.set_mask(current_mask(self));
         Ok(live)
@@ -112,19 +112,19 @@ impl<'a> Driver<'a> {
     }
 
     /// Asks the application to do something by the accessibility route, and tells whether it can.
-    pub fn try_operation(&self, spot: &Spot, operation: &Operation) -> Attempt<bool> {
-        match self.operate(spot, operation) {
-            Err(halt) if halt.is(ErrorType::PatternNotSupported) => Ok(false),
+    pub fn try_operation(&self, resolved: &Resolved, operation: &Operation) -> Attempt<bool> {
+        match self.operate(resolved, operation) {
+            Err(abort) if abort.is(ErrorType::PatternNotSupported) => Ok(false),
             other => other.map(|()| true),
         }
     }
 
-    pub fn operate(&self, spot: &Spot, operation: &Operation) -> Attempt<()> {
-        let window = self.windows()?.into_iter().find(|window| Some(window.id) == spot.window);
+    pub fn operate(&self, resolved: &Resolved, operation: &Operation) -> Attempt<()> {
+        let window = self.windows()?.into_iter().find(|window| Some(window.id) == resolved.window);
         self.before_effect(window.as_ref())?;
-        self.source()?.perform(spot.id, operation, self.progress).map_err(|mut error| {
+        self.source()?.perform(resolved.id, operation, self.progress).map_err(|mut error| {
             if error.is(ErrorType::PatternNotSupported) {
-                error.message = error.message.replacen("The element", &spot.described, 1);
+                error.message = error.message.replacen("The element", &resolved.described, 1);
                 error.hint = error
                     .hint
                     .take()
@@ -168,12 +168,17 @@ impl<'a> Driver<'a> {
 
     /// Runs the session's guardrails and the job's checks just before each side effect. The tree must not be locked.
     pub fn before_effect(&self, receiver: Option<&Window>) -> Attempt<()> {
-        if self.job.session.borrow().vet.is_some() {
+        if self.job.session.borrow().effect_check.is_some() {
             let live = self.look(Scope::OnScreen, Trust::Changes)?;
             let (windows, has_sent) = (&self.windows()?, self.job.has_sent());
             let focused = self.job.backend.windows().focused()?.map(|window| window.id);
-            let imminent = Imminent { tree: live.tree(), windows, receiver, focused, has_sent };
-            self.job.session.borrow().vet.as_ref().map_or(Ok(()), |vet| vet(&imminent))?;
+            let pending = PendingEffect { tree: live.tree(), windows, receiver, focused, has_sent };
+            self.job
+                .session
+                .borrow()
+                .effect_check
+                .as_ref()
+                .map_or(Ok(()), |effect_check| effect_check(&pending))?;
         }
         self.job.check_before_effect(receiver)?;
         note_action(self);

@@ -13,8 +13,8 @@ use deskhand_protocol::{Diagnostics, Outcome, Request};
 
 use super::browsers::Browsers;
 use super::secret_entry::finish_secret_entry;
-use super::session::Meanings;
-use super::{Attempt, Halt, Job, SecretUse, Session};
+use super::session::NameBindings;
+use super::{Abort, Attempt, Job, SecretUse, Session};
 use crate::config::{Config, Home};
 use crate::guard::hotkey::HotkeyOwner;
 use crate::guard::registry::Registration;
@@ -36,7 +36,7 @@ pub struct Engine {
     /// Windows that commands have met, so that a wait for something to go can tell a closed one from a typo.
     driven: Mutex<VecDeque<(Window, Arc<Lifetime>)>>,
     /// The program that each name has meant to any session, so that no title takes its place.
-    pub(crate) meanings: Mutex<Meanings>,
+    pub(crate) name_bindings: Mutex<NameBindings>,
     hotkey: OnceLock<HotkeyOwner>,
     registrations: Mutex<Vec<Registration>>,
     recovery: Once,
@@ -52,7 +52,7 @@ impl Engine {
             numbers: Mutex::default(),
             applications: Mutex::default(),
             driven: Mutex::default(),
-            meanings: Mutex::default(),
+            name_bindings: Mutex::default(),
             hotkey: OnceLock::new(),
             registrations: Mutex::default(),
             recovery: Once::new(),
@@ -73,7 +73,7 @@ impl Engine {
     }
 
     /// Like `run_job`, for work whose answer is no `Outcome`. `request` is the command that it counts as.
-    pub(crate) fn inquire<T>(
+    pub(crate) fn run_service<T>(
         &self,
         request: &Request,
         session: &mut Session,
@@ -81,7 +81,7 @@ impl Engine {
     ) -> Result<T> {
         let mut answer = None;
         let outcome = self.run_job(request, session, |job| {
-            work(job).map(|found| answer = Some(found)).or_else(Halt::into_result)
+            work(job).map(|found| answer = Some(found)).or_else(Abort::into_result)
         });
         answer.ok_or_else(|| outcome.error.unwrap_or_else(|| Error::bug("A dry run has no answer.")))
     }
@@ -98,7 +98,7 @@ impl Engine {
         let mut progress = Progress::new(Duration::from_millis(request.timeout_ms), session.cancel.clone());
         if session.stops_reads || !request.command.only_reads() {
             let home = home.clone();
-            progress = progress.with_tripwire(move || kill_switch::check(&home));
+            progress = progress.with_stop_check(move || kill_switch::check(&home));
         }
         let outcome =
             RefCell::new(Outcome { action: request.command.verb().to_owned(), ..Outcome::default() });

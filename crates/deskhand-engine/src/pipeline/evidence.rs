@@ -10,7 +10,7 @@ use deskhand_tree::{Element, NodeId, States};
 
 use super::describe::update_info;
 use super::settle::settle;
-use super::{Attempt, Driver, Halt, Spot};
+use super::{Abort, Attempt, Driver, Resolved};
 use crate::live::{Scope, Trust};
 
 /// However little of the timeout is left, an effect gets this long to show.
@@ -34,11 +34,11 @@ pub(crate) enum Verdict {
 /// Waits until `holds` for what the application says about the element. `mismatch` words the failure.
 pub fn confirm(
     driver: &Driver<'_>,
-    spot: &Spot,
+    resolved: &Resolved,
     holds: impl Fn(&Element) -> Attempt<bool>,
     mismatch: impl Fn(&Element) -> Error,
 ) -> Attempt<()> {
-    read_back(driver, spot, |now| {
+    read_back(driver, resolved, |now| {
         Ok(if holds(now)? { Verdict::Exact } else { Verdict::Wrong(mismatch(now)) })
     })
 }
@@ -47,16 +47,18 @@ pub fn confirm(
 /// a change and then undo it. An element that is gone has nothing to read back, which is no failure.
 pub fn read_back(
     driver: &Driver<'_>,
-    spot: &Spot,
+    resolved: &Resolved,
     judge: impl Fn(&Element) -> Attempt<Verdict>,
 ) -> Attempt<()> {
     let progress = driver.progress.with_timeout(driver.progress.remaining().max(EFFECT_TIME));
-    let number = lock(&driver.application.refs).number_of(spot.id);
+    let number = lock(&driver.application.refs).number_of(resolved.id);
     let look = || {
-        let judged = read_again(driver, spot.id, number)
+        let judged = read_again(driver, resolved.id, number)
             .and_then(|now| now.map(|now| judge(&now).map(|verdict| (verdict, now))).transpose());
         match judged {
-            Err(halt) if halt.is(ErrorType::WindowNotFound) || halt.is(ErrorType::ElementStale) => Ok(None),
+            Err(abort) if abort.is(ErrorType::WindowNotFound) || abort.is(ErrorType::ElementStale) => {
+                Ok(None)
+            }
             other => other,
         }
     };
@@ -80,7 +82,7 @@ pub fn read_back(
             }
             Verdict::Wrong(error) => {
                 driver.job.report(|outcome| outcome.changes = None);
-                return Err(Halt::NotYet(error));
+                return Err(Abort::NotYet(error));
             }
         }
         driver.job.report(|outcome| outcome.element.iter_mut().for_each(|info| update_info(info, &now)));
@@ -102,10 +104,10 @@ fn read_again(driver: &Driver<'_>, id: NodeId, number: Option<u64>) -> Attempt<O
 /// earlier input. If so, that is the result.
 pub fn is_already(
     driver: &Driver<'_>,
-    spot: &Spot,
+    resolved: &Resolved,
     holds: impl Fn(&Element) -> Attempt<bool>,
 ) -> Attempt<bool> {
-    let is_so = holds(&spot.element)? && holds_until_caught_up(driver, spot, holds)?;
+    let is_so = holds(&resolved.element)? && holds_until_caught_up(driver, resolved, holds)?;
     if is_so {
         driver.progress.log("already so: nothing sent");
         driver
@@ -117,8 +119,8 @@ pub fn is_already(
 
 /// Whether the element's state may be about to change from earlier input. A toolbar shows a state that is kept
 /// elsewhere. Any other control is in doubt after an action on it, or one that has shown no effect yet.
-pub fn may_lag(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
-    let is_in_toolbar = is_in_toolbar(driver, spot)?;
+pub fn may_lag(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
+    let is_in_toolbar = is_in_toolbar(driver, resolved)?;
     let own = driver.job.outcome.borrow().element.as_ref().map(|element| element.reference.clone());
     let history = lock(&driver.application.history);
     Ok(is_in_toolbar
@@ -127,24 +129,24 @@ pub fn may_lag(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
 
 /// Whether a toolbar's control changes while the application catches up with deskhand's last input, so that a
 /// check of it saw the state from before.
-pub fn toolbar_was_behind(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
+pub fn toolbar_was_behind(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     let is_recent = lock(&driver.application.history).last_input.is_some_and(|at| at.elapsed() < LONGEST_LAG);
     let shown = |element: &Element| (element.states - States::FOCUSED, element.value.clone());
-    let is_same = |now: &Element| Ok(shown(now) == shown(&spot.element));
+    let is_same = |now: &Element| Ok(shown(now) == shown(&resolved.element));
     Ok(is_recent
         && !driver.job.has(Capabilities::TIMELY_STATES)
-        && is_in_toolbar(driver, spot)?
-        && !holds_until_caught_up(driver, spot, is_same)?)
+        && is_in_toolbar(driver, resolved)?
+        && !holds_until_caught_up(driver, resolved, is_same)?)
 }
 
-fn is_in_toolbar(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
-    Ok(driver.borrow()?.tree().ancestors(spot.id).any(|(_, node)| node.element.role == Role::ToolBar))
+fn is_in_toolbar(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
+    Ok(driver.borrow()?.tree().ancestors(resolved.id).any(|(_, node)| node.element.role == Role::ToolBar))
 }
 
 /// It returns as soon as `holds` fails.
 pub fn holds_until_caught_up(
     driver: &Driver<'_>,
-    spot: &Spot,
+    resolved: &Resolved,
     holds: impl Fn(&Element) -> Attempt<bool>,
 ) -> Attempt<bool> {
     // Before the first command, another process may have sent input.
@@ -156,7 +158,7 @@ pub fn holds_until_caught_up(
     };
     loop {
         let (seen, was_due) = (inbox.count(), left().is_zero());
-        if !driver.read_now(spot.id)?.map_or(Ok(false), |now| holds(&now))? {
+        if !driver.read_now(resolved.id)?.map_or(Ok(false), |now| holds(&now))? {
             return Ok(false);
         }
         if was_due && left().is_zero() {

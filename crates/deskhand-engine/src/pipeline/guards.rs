@@ -11,7 +11,7 @@ use deskhand_protocol::{Command, Route};
 use super::engine::is_same;
 use super::session::{Current, Pin};
 use super::target::owners;
-use super::{Attempt, Halt, Job};
+use super::{Abort, Attempt, Job};
 use crate::guard::audit;
 
 impl Job<'_> {
@@ -109,10 +109,10 @@ impl Job<'_> {
         Ok(())
     }
 
-    pub fn end_dry_run(&self) -> Halt {
+    pub fn end_dry_run(&self) -> Abort {
         self.progress.log("dry run: nothing sent");
         self.report(|outcome| outcome.route = Some(Route::None));
-        Halt::DryRun
+        Abort::DryRun
     }
 
     fn check_pin(&self, receiver: Option<&Window>) -> Result<()> {

@@ -6,12 +6,12 @@ use deskhand_protocol::Command;
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
 use super::click_points::{click_points, inner_targets};
-use super::{Aim, Attempt, Driver, Halt, Spot, describe};
+use super::{Abort, Attempt, Driver, HitTarget, Resolved, describe};
 
 /// Where a person would try, as eighths of the width and height: the middle first.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
 
-pub enum Reception {
+pub enum HitResult {
     By(Window),
     /// What is in the way.
     Covered(String),
@@ -27,12 +27,12 @@ pub(crate) fn points_in(area: Rect) -> impl Iterator<Item = Point> {
 }
 
 /// With no element to test, the point must at least lie in a window of the target.
-pub fn aim_in_window(driver: &Driver<'_>, point: Point) -> Attempt<Aim> {
+pub fn aim_in_window(driver: &Driver<'_>, point: Point) -> Attempt<HitTarget> {
     match driver.job.backend.windows().at(point)? {
-        Some(window) if driver.owns(&window) => Ok(Aim { point, window }),
+        Some(window) if driver.owns(&window) => Ok(HitTarget { point, window }),
         other => {
             let cover = driver.job.describe_cover(other.as_ref());
-            Err(Halt::NotYet(
+            Err(Abort::NotYet(
                 ErrorType::ElementCovered
                     .because(format!("The point {point} is covered by {cover}."))
                     .with_hint("Close or move what covers it."),
@@ -42,12 +42,12 @@ pub fn aim_in_window(driver: &Driver<'_>, point: Point) -> Attempt<Aim> {
 }
 
 /// The points of `visible` that belong to the element itself, the best first. There is at least one.
-pub fn points_on(driver: &Driver<'_>, spot: &Spot, visible: Rect) -> Attempt<Vec<Point>> {
-    let points = click_points(driver.borrow()?.tree(), spot.id, visible);
+pub fn points_on(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> Attempt<Vec<Point>> {
+    let points = click_points(driver.borrow()?.tree(), resolved.id, visible);
     match points.is_empty() {
         false => Ok(points),
-        true if may_aim_at_a_part(driver, spot) => Ok(points_in(visible).collect()),
-        true => Err(spot.not_yet(
+        true if may_aim_at_a_part(driver, resolved) => Ok(points_in(visible).collect()),
+        true => Err(resolved.not_yet(
             ErrorType::ElementCovered,
             "shows only the items or controls in it, which would take the click",
             "Name one of those, scroll to its caption, or use `--background`.",
@@ -56,55 +56,58 @@ pub fn points_on(driver: &Driver<'_>, spot: &Spot, visible: Rect) -> Attempt<Vec
 }
 
 /// The pointer is over a container, and drops into it, wherever it is inside.
-fn may_aim_at_a_part(driver: &Driver<'_>, spot: &Spot) -> bool {
-    !spot.element.role.is_item() && matches!(driver.job.request.command, Command::Hover(_) | Command::Drag(_))
+fn may_aim_at_a_part(driver: &Driver<'_>, resolved: &Resolved) -> bool {
+    !resolved.element.role.is_item()
+        && matches!(driver.job.request.command, Command::Hover(_) | Command::Drag(_))
 }
 
-pub fn hit_test(driver: &Driver<'_>, spot: &Spot, point: Point) -> Attempt<Reception> {
+pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attempt<HitResult> {
     let Some(window) = driver.job.backend.windows().at(point)? else {
-        return Ok(Reception::Covered("the edge of the screen".to_owned()));
+        return Ok(HitResult::Covered("the edge of the screen".to_owned()));
     };
     let is_popup = matches!(window.kind, WindowKind::Popup | WindowKind::ToolTip);
-    let is_its_own = spot.window.is_none_or(|own| own == window.id);
-    let holds_it = is_popup && spot.visible.is_some_and(|visible| window.bounds.contains(visible.center()));
+    let is_its_own = resolved.window.is_none_or(|own| own == window.id);
+    let holds_it =
+        is_popup && resolved.visible.is_some_and(|visible| window.bounds.contains(visible.center()));
     if window.pid != driver.application.process.pid || !(is_its_own || holds_it) {
-        return Ok(Reception::Covered(driver.job.describe_cover(Some(&window))));
+        return Ok(HitResult::Covered(driver.job.describe_cover(Some(&window))));
     }
 
     let live = driver.borrow()?;
     let tree = live.tree();
     if let Some(menu) =
-        open_menu_elsewhere(tree, spot.id).filter(|_| driver.job.has(Capabilities::POPUP_WINDOWS))
+        open_menu_elsewhere(tree, resolved.id).filter(|_| driver.job.has(Capabilities::POPUP_WINDOWS))
     {
-        return Ok(Reception::Covered(format!(
+        return Ok(HitResult::Covered(format!(
             "{}, which is open and would take the click",
             describe(&menu.element)
         )));
     }
     // A toolkit's hit test knows nothing of its pop-ups, and would name what lies under them.
     if !is_its_own || is_popup {
-        let by_layer = in_menu(tree, spot.id) || is_its_own || window.kind == WindowKind::ToolTip;
-        let encloses = spot.visible.is_some_and(|visible| window.bounds.encloses(visible));
-        let in_page = tree.is_in_document(spot.id);
-        let in_content = tree.content_of_popup(window.bounds).map(|content| tree.is_within(spot.id, content));
+        let by_layer = in_menu(tree, resolved.id) || is_its_own || window.kind == WindowKind::ToolTip;
+        let encloses = resolved.visible.is_some_and(|visible| window.bounds.encloses(visible));
+        let in_page = tree.is_in_document(resolved.id);
+        let in_content =
+            tree.content_of_popup(window.bounds).map(|content| tree.is_within(resolved.id, content));
         return Ok(match in_content.unwrap_or(by_layer || (encloses && !in_page)) {
-            true => Reception::By(window),
-            false => Reception::Covered("a pop-up".to_owned()),
+            true => HitResult::By(window),
+            false => HitResult::Covered("a pop-up".to_owned()),
         });
     }
-    let cover = match live.source().element_at(spot.root, point, driver.progress) {
-        Ok(hits) if hits.contains(&spot.id) => {
-            part_among(tree, spot, &hits).filter(|_| !may_aim_at_a_part(driver, spot))
+    let cover = match live.source().element_at(resolved.root, point, driver.progress) {
+        Ok(hits) if hits.contains(&resolved.id) => {
+            part_among(tree, resolved, &hits).filter(|_| !may_aim_at_a_part(driver, resolved))
         }
         Ok(hits) if driver.job.has(Capabilities::EXACT_HIT_TEST) => Some(cover_on_page(tree, &hits)),
-        Ok(hits) => cover_among(tree, spot, &hits),
+        Ok(hits) => cover_among(tree, resolved, &hits),
         Err(error) if error.is(ErrorType::PatternNotSupported) => {
             driver.progress.log("no element hit test here: judged by window stacking and geometry");
-            cover_by_geometry(tree, spot, point).map(|cover| describe(&cover.element))
+            cover_by_geometry(tree, resolved, point).map(|cover| describe(&cover.element))
         }
         Err(error) => return Err(error.into()),
     };
-    Ok(cover.map_or(Reception::By(window), Reception::Covered))
+    Ok(cover.map_or(HitResult::By(window), HitResult::Covered))
 }
 
 fn in_menu(tree: &Tree, id: NodeId) -> bool {
@@ -120,26 +123,27 @@ fn open_menu_elsewhere(tree: &Tree, id: NodeId) -> Option<&Node> {
 }
 
 /// The item or control inside the element that the hit lies in. Bounds leave out a link's other lines.
-fn part_among(tree: &Tree, spot: &Spot, hits: &[NodeId]) -> Option<String> {
-    let parts = inner_targets(tree, spot.id);
-    let part = hits.iter().take_while(|hit| **hit != spot.id).find(|hit| parts.contains(hit))?;
+fn part_among(tree: &Tree, resolved: &Resolved, hits: &[NodeId]) -> Option<String> {
+    let parts = inner_targets(tree, resolved.id);
+    let part = hits.iter().take_while(|hit| **hit != resolved.id).find(|hit| parts.contains(hit))?;
     tree.element(*part).map(|part| format!("{} inside it", describe(part)))
 }
 
 /// `hits` is what the application names at the point, and then its ancestors. The element is not among them.
-fn cover_among(tree: &Tree, spot: &Spot, hits: &[NodeId]) -> Option<String> {
+fn cover_among(tree: &Tree, resolved: &Resolved, hits: &[NodeId]) -> Option<String> {
     let (hit, node) = hits.iter().find_map(|&hit| Some((hit, tree.get(hit)?)))?;
-    if !tree.is_within(spot.id, hit) {
+    if !tree.is_within(resolved.id, hit) {
         return Some(describe(&node.element));
     }
     // Toolkits' hit tests stop at containers. A page's is exact, but names the container of what it leaves out.
-    let in_page = tree.is_in_document(spot.id);
-    let is_in_its_label = matches!(spot.element.role, Role::CheckBox | Role::RadioButton)
+    let in_page = tree.is_in_document(resolved.id);
+    let is_in_its_label = matches!(resolved.element.role, Role::CheckBox | Role::RadioButton)
         && tree
-            .get(spot.id)
+            .get(resolved.id)
             .is_some_and(|own| own.parent == Some(hit) && node.element.role != Role::Document);
-    let takes_clicks =
-        spot.element.role.is_operable() && !spot.element.role.is_item() && !spot.element.is(States::DISABLED);
+    let takes_clicks = resolved.element.role.is_operable()
+        && !resolved.element.role.is_item()
+        && !resolved.element.is(States::DISABLED);
     (in_page && takes_clicks && !is_in_its_label)
         .then(|| format!("something in {} that is not in the tree", describe(&node.element)))
 }
@@ -151,11 +155,11 @@ fn cover_on_page(tree: &Tree, hits: &[NodeId]) -> String {
 }
 
 /// What comes later in the tree is drawn over what comes before. A container counts only by what it holds.
-fn cover_by_geometry<'t>(tree: &'t Tree, spot: &Spot, point: Point) -> Option<&'t Node> {
-    let later = tree.subtree(spot.root).skip_while(|(id, _)| *id != spot.id);
+fn cover_by_geometry<'t>(tree: &'t Tree, resolved: &Resolved, point: Point) -> Option<&'t Node> {
+    let later = tree.subtree(resolved.root).skip_while(|(id, _)| *id != resolved.id);
     let over = later.filter(|(_, node)| {
         node.presence == Presence::OnScreen && node.visible.is_some_and(|area| area.contains(point))
     });
     let is_solid = |node: &Node| node.children.is_empty() || node.element.role.is_operable();
-    over.filter(|(id, node)| is_solid(node) && !tree.is_within(*id, spot.id)).map(|(_, node)| node).last()
+    over.filter(|(id, node)| is_solid(node) && !tree.is_within(*id, resolved.id)).map(|(_, node)| node).last()
 }

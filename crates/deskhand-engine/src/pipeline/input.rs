@@ -10,11 +10,11 @@ use deskhand_protocol::Route;
 use deskhand_tree::{Element, States, WindowId};
 
 use super::actionable::{check_stable, examine_in_view};
-use super::capture::picture_aim;
-use super::hit_test::{Reception, aim_in_window, hit_test, points_on};
+use super::capture::capture_click_target;
+use super::hit_test::{HitResult, aim_in_window, hit_test, points_on};
 use super::modal::{check_not_blocked, unblocked_receiver};
 use super::popups::{Popup, is_on_menu_bar, popup_in_the_way};
-use super::{Attempt, Driver, Finder, Halt, Need, Spot, describe_window, window_closed};
+use super::{Abort, Actionability, Attempt, Driver, Finder, Resolved, describe_window, window_closed};
 use crate::guard::audit;
 use crate::guard::input_lock::{self, InputLock};
 
@@ -27,13 +27,13 @@ const CLOSING_TIME: Duration = Duration::from_secs(2);
 const DRAG_STEPS: i32 = 12;
 
 /// A point that reaches an element, in the window that will get it.
-pub(crate) struct Aim {
+pub(crate) struct HitTarget {
     pub point: Point,
     pub window: Window,
 }
 
 /// The right to send input. No other deskhand process sends any until this is dropped.
-pub(crate) struct Hands<'a> {
+pub(crate) struct InputGuard<'a> {
     driver: &'a Driver<'a>,
     input: &'a dyn Input,
     /// Where the pointer was before it was first moved.
@@ -43,7 +43,7 @@ pub(crate) struct Hands<'a> {
     _lock: InputLock,
 }
 
-pub fn acquire_input<'a>(driver: &'a Driver<'_>) -> Attempt<Hands<'a>> {
+pub fn acquire_input<'a>(driver: &'a Driver<'_>) -> Attempt<InputGuard<'a>> {
     if driver.job.in_background() {
         let verb = driver.job.request.command.verb();
         return Err(ErrorType::PatternNotSupported
@@ -57,45 +57,45 @@ pub fn acquire_input<'a>(driver: &'a Driver<'_>) -> Attempt<Hands<'a>> {
         input.restore()?;
         input.await_ready(driver.progress)?;
     }
-    Ok(Hands { driver, input, rest: Cell::new(None), rests_on_menu_bar: Cell::new(false), _lock: lock })
+    Ok(InputGuard { driver, input, rest: Cell::new(None), rests_on_menu_bar: Cell::new(false), _lock: lock })
 }
 
 /// Waits until all six checks hold, and keeps the input lock from the hit test on.
 pub fn aim_at_element<'a>(
     driver: &'a Driver<'_>,
     finder: Finder<'_>,
-    need: Need,
-) -> Attempt<(Hands<'a>, Spot, Aim)> {
+    need: Actionability,
+) -> Attempt<(InputGuard<'a>, Resolved, HitTarget)> {
     driver.until(|turn| {
-        let (spot, visible) = examine_in_view(driver, finder, need, turn)?;
-        check_stable(driver, &spot, visible)?;
-        let hands = acquire_input(driver)?;
-        let aim = hands.aim_at(&spot, visible).or_else(|halt| {
+        let (resolved, visible) = examine_in_view(driver, finder, need, turn)?;
+        check_stable(driver, &resolved, visible)?;
+        let input = acquire_input(driver)?;
+        let aim = input.aim_at(&resolved, visible).or_else(|abort| {
             // A page's header or banner stays where it is, and the middle of the view is free of it.
             if driver.job.has(Capabilities::EXACT_SCROLLING)
-                && halt.is(ErrorType::ElementCovered)
+                && abort.is(ErrorType::ElementCovered)
                 && !driver.job.request.dry_run
             {
-                driver.try_operation(&spot, &Operation::ScrollIntoView)?;
+                driver.try_operation(&resolved, &Operation::ScrollIntoView)?;
             }
-            Err(halt)
+            Err(abort)
         })?;
         // A person's pointer arrives before it presses, and applications move things when it does.
         // LibreOffice only then learns where its own window is.
-        hands.approach(&aim)?;
-        picture_aim(driver, visible);
+        input.approach(&aim)?;
+        capture_click_target(driver, visible);
         let is_unchanged = |now: &Element| {
-            (now.bounds, &now.name) == (spot.element.bounds, &spot.element.name)
-                && (need < Need::Enabled || !now.is(States::DISABLED))
+            (now.bounds, &now.name) == (resolved.element.bounds, &resolved.element.name)
+                && (need < Actionability::Enabled || !now.is(States::DISABLED))
         };
-        if !driver.read_now(spot.id)?.is_some_and(|now| is_unchanged(&now)) {
-            return Err(spot.not_yet(ErrorType::Timeout, "is still changing", "Give a longer timeout."));
+        if !driver.read_now(resolved.id)?.is_some_and(|now| is_unchanged(&now)) {
+            return Err(resolved.not_yet(ErrorType::Timeout, "is still changing", "Give a longer timeout."));
         }
-        if let Reception::Covered(cover) = hit_test(driver, &spot, aim.point)? {
-            return Err(covered(&spot, &cover));
+        if let HitResult::Covered(cover) = hit_test(driver, &resolved, aim.point)? {
+            return Err(covered(&resolved, &cover));
         }
         driver.progress.log("visible, enabled, stable and receives events");
-        Ok((hands, spot, aim))
+        Ok((input, resolved, aim))
     })
 }
 
@@ -110,7 +110,7 @@ pub fn bring_forward(driver: &Driver<'_>, id: WindowId) -> Attempt<Window> {
     driver.job.retry(None, &driver.progress.with_timeout(FOCUS_TIME), |_| {
         match driver.job.backend.windows().focused()? {
             Some(focused) if focused.id == id || (driver.owns(&focused) && focused.modal) => Ok(focused),
-            _ => Err(Halt::NotYet(
+            _ => Err(Abort::NotYet(
                 ErrorType::FocusLost
                     .because(format!("The focus was not given to {}.", describe_window(window)))
                     .with_hint("Close what holds the focus, or use `--background`."),
@@ -127,16 +127,16 @@ pub fn has_open_popup(driver: &Driver<'_>) -> Result<bool> {
     Ok(!popup_windows(driver)?.is_empty())
 }
 
-impl Hands<'_> {
+impl InputGuard<'_> {
     /// Brings the element's window to the front, unless it is in use and on top at `point`.
-    fn raise(&self, spot: &Spot, point: Point) -> Attempt<()> {
+    fn raise(&self, resolved: &Resolved, point: Point) -> Attempt<()> {
         let driver = self.driver;
         let windows = driver.windows()?;
-        let own = windows.iter().find(|window| Some(window.id) == spot.window && window.is_top_level());
+        let own = windows.iter().find(|window| Some(window.id) == resolved.window && window.is_top_level());
         let focused = driver.job.backend.windows().focused()?;
         // Giving the focus again would close an open menu.
         let is_in_use = focused.is_some_and(|focused| {
-            Some(focused.id) == spot.window || (driver.owns(&focused) && !focused.is_top_level())
+            Some(focused.id) == resolved.window || (driver.owns(&focused) && !focused.is_top_level())
         });
         let is_under = |own: &Window| -> Result<bool> {
             let top = driver.job.backend.windows().at(point)?;
@@ -148,7 +148,7 @@ impl Hands<'_> {
         {
             match bring_forward(driver, own.id) {
                 // The pointer needs no focus: the hit test has the last word.
-                Err(halt) if halt.is(ErrorType::FocusLost) => {}
+                Err(abort) if abort.is(ErrorType::FocusLost) => {}
                 other => drop(other?),
             }
         }
@@ -157,55 +157,55 @@ impl Hands<'_> {
     }
 
     /// A wheel goes to whatever scrolls under the pointer, so only the window matters.
-    pub fn aim_wheel(&self, area: &Spot, point: Point) -> Attempt<Aim> {
+    pub fn aim_wheel(&self, area: &Resolved, point: Point) -> Attempt<HitTarget> {
         self.raise(area, point)?;
         aim_in_window(self.driver, point)
     }
 
     /// Fails while any pop-up would take a click on the element.
-    fn close_completions(&self, spot: &Spot) -> Attempt<()> {
-        let Some(popup) = popup_in_the_way(self.driver, spot, self.input)? else { return Ok(()) };
+    fn close_completions(&self, resolved: &Resolved) -> Attempt<()> {
+        let Some(popup) = popup_in_the_way(self.driver, resolved, self.input)? else { return Ok(()) };
         if matches!(popup, Popup::Completions) && !self.driver.has_closed_completions.replace(true) {
             self.driver.progress.log("closing a list of completions");
             self.press(&self.take_focus(None)?, Key::Escape)?;
         }
         let hint = "Close it first, as with `press Escape`.";
-        Err(spot.not_yet(
+        Err(resolved.not_yet(
             ErrorType::ElementCovered,
             "is behind an open pop-up, which would take the click",
             hint,
         ))
     }
 
-    pub fn aim_at(&self, spot: &Spot, visible: Rect) -> Attempt<Aim> {
+    pub fn aim_at(&self, resolved: &Resolved, visible: Rect) -> Attempt<HitTarget> {
         let driver = self.driver;
-        self.close_completions(spot)?;
-        self.raise(spot, visible.center())?;
-        let mut points = points_on(driver, spot, visible)?;
+        self.close_completions(resolved)?;
+        self.raise(resolved, visible.center())?;
+        let mut points = points_on(driver, resolved, visible)?;
         points.sort_by_key(|point| !self.input.double_click_wait(*point).is_zero());
         let mut first_cover = None;
         for point in points {
-            match hit_test(driver, spot, point)? {
-                Reception::By(window) if self.input.double_click_wait(point).is_zero() => {
-                    return Ok(Aim { point, window });
+            match hit_test(driver, resolved, point)? {
+                HitResult::By(window) if self.input.double_click_wait(point).is_zero() => {
+                    return Ok(HitTarget { point, window });
                 }
-                Reception::By(_) => {
+                HitResult::By(_) => {
                     driver.progress.pause(self.input.double_click_wait(point))?;
-                    return self.aim_at(spot, visible);
+                    return self.aim_at(resolved, visible);
                 }
-                Reception::Covered(cover) => drop(first_cover.get_or_insert(cover)),
+                HitResult::Covered(cover) => drop(first_cover.get_or_insert(cover)),
             }
         }
-        Err(covered(spot, &first_cover.unwrap_or_default()))
+        Err(covered(resolved, &first_cover.unwrap_or_default()))
     }
 
-    pub fn click(&self, aim: &Aim, button: Button, count: u8) -> Attempt<()> {
+    pub fn click(&self, aim: &HitTarget, button: Button, count: u8) -> Attempt<()> {
         self.point(aim, |input| input.click(aim.point, button, count))?;
         self.driver.progress.log(format!("clicked at {}", aim.point));
         Ok(())
     }
 
-    fn approach(&self, aim: &Aim) -> Attempt<()> {
+    fn approach(&self, aim: &HitTarget) -> Attempt<()> {
         if self.driver.job.request.dry_run {
             Ok(())
         } else {
@@ -214,13 +214,13 @@ impl Hands<'_> {
     }
 
     /// The pointer stays there.
-    pub fn hover(&self, aim: &Aim) -> Attempt<()> {
+    pub fn hover(&self, aim: &HitTarget) -> Attempt<()> {
         self.point(aim, |input| input.move_pointer(aim.point))?;
         self.rest.set(None);
         Ok(())
     }
 
-    pub fn wheel(&self, aim: &Aim, direction: Direction, notches: u32) -> Attempt<()> {
+    pub fn wheel(&self, aim: &HitTarget, direction: Direction, notches: u32) -> Attempt<()> {
         const AT_ONCE: u32 = 200;
         for done in (0..notches).step_by(AT_ONCE as usize) {
             self.point(aim, |input| input.wheel(aim.point, direction, (notches - done).min(AT_ONCE)))?;
@@ -228,7 +228,7 @@ impl Hands<'_> {
         Ok(())
     }
 
-    pub fn drag(&self, from: &Aim, to: &Aim) -> Attempt<()> {
+    pub fn drag(&self, from: &HitTarget, to: &HitTarget) -> Attempt<()> {
         self.point(from, |input| input.move_pointer(from.point))?;
         self.driver.before_effect(Some(&to.window))?;
         self.input.press_button(Button::Left)?;
@@ -237,7 +237,7 @@ impl Hands<'_> {
             let point = Point::new(between(from.point.x, to.point.x), between(from.point.y, to.point.y));
             self.point(from, |input| input.move_pointer(point))?;
             // Drag and drop is a conversation between two windows, held at the pace of frames.
-            Ok::<(), Halt>(self.driver.progress.pause(Duration::from_millis(17))?)
+            Ok::<(), Abort>(self.driver.progress.pause(Duration::from_millis(17))?)
         });
         // Let go half way, it would drop onto whatever is there.
         let returned = if moved.is_err() { self.input.move_pointer(from.point) } else { Ok(()) };
@@ -284,9 +284,9 @@ impl Hands<'_> {
 
     /// In small batches, each only while `window` has the focus and no modal dialog blocks it.
     pub fn keys(&self, window: &Window, keys: &[Keystroke]) -> Attempt<()> {
-        self.send_batches(window, keys).inspect_err(|halt| {
+        self.send_batches(window, keys).inspect_err(|abort| {
             // The failure to report is the first. The next input tries this again.
-            if !matches!(halt, Halt::DryRun) {
+            if !matches!(abort, Abort::DryRun) {
                 let _ = self.input.restore();
             }
         })
@@ -305,13 +305,13 @@ impl Hands<'_> {
                 driver.sent(Route::Keyboard);
                 self.await_delivery(window.id)
             });
-            if let Err(Halt::Failed(error)) = &sent
+            if let Err(Abort::Failed(error)) = &sent
                 && error.is(ErrorType::FocusLost)
             {
                 driver.job.audit(audit::FOCUS, &format!("{error} Keys sent: {count}."));
             }
             match sent {
-                Err(Halt::Failed(mut error)) if keys.len() > 1 => {
+                Err(Abort::Failed(mut error)) if keys.len() > 1 => {
                     error.message += &format!(" {count} of {} keys were sent.", keys.len());
                     return Err(error.into());
                 }
@@ -321,12 +321,12 @@ impl Hands<'_> {
         Ok(())
     }
 
-    fn point(&self, aim: &Aim, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
+    fn point(&self, aim: &HitTarget, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
         self.driver.job.report(|outcome| outcome.click_point = Some(aim.point));
         self.deliver(aim, |input| send(input).inspect(|()| self.driver.sent(Route::Pointer)))
     }
 
-    fn deliver(&self, aim: &Aim, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
+    fn deliver(&self, aim: &HitTarget, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
         let driver = self.driver;
         driver.before_effect(Some(&aim.window))?;
         if self.rest.get().is_none() {
@@ -342,15 +342,15 @@ impl Hands<'_> {
     }
 }
 
-fn covered(spot: &Spot, cover: &str) -> Halt {
-    spot.not_yet(
+fn covered(resolved: &Resolved, cover: &str) -> Abort {
+    resolved.not_yet(
         ErrorType::ElementCovered,
         &format!("is covered by {cover}"),
         "Close or move what covers it.",
     )
 }
 
-impl Drop for Hands<'_> {
+impl Drop for InputGuard<'_> {
     /// Puts the pointer back, unless that could close what it has opened.
     fn drop(&mut self) {
         // A page's pointer is nobody else's.

@@ -12,7 +12,7 @@ use super::actionable::examine_in_view;
 use super::bearing::{Bearing, scroller_of, scrollers_of, towards_element, towards_middle, towards_name};
 use super::resolve::{containers_to_search, find_matches, finder_of_id};
 use super::scrolling::scroll_step;
-use super::{Attempt, Driver, Halt, Need, Spot, Turn};
+use super::{Abort, Actionability, Attempt, Driver, Resolved, Turn};
 use crate::live::{Scope, Trust};
 
 /// A list that loads more for ever is given up on after this long, or after the timeout if that is longer.
@@ -29,23 +29,24 @@ const MOST_NOTCHES: f64 = 5_000.0;
 /// Less than a page in the usual toolkits.
 const BLIND_NOTCHES: f64 = 3.0;
 
-pub fn scroll_into_view(driver: &Driver<'_>, spot: &Spot) -> Attempt<()> {
+pub fn scroll_into_view(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     driver.progress.log("scrolling into view");
-    let is_in_view = |tree: &Tree| tree.get(spot.id).is_none_or(|node| node.presence == Presence::OnScreen);
+    let is_in_view =
+        |tree: &Tree| tree.get(resolved.id).is_none_or(|node| node.presence == Presence::OnScreen);
     let look = || -> Attempt<_> {
         let mut live = driver.borrow()?;
-        live.doubt(spot.id);
+        live.doubt(resolved.id);
         driver.refresh(&mut live, Scope::OnScreen, Trust::Changes)?;
         Ok(live)
     };
-    if driver.try_operation(spot, &Operation::ScrollIntoView)? {
+    if driver.try_operation(resolved, &Operation::ScrollIntoView)? {
         let arrived = driver.until_by(&driver.progress.with_timeout(ARRIVAL_TIME), |_| {
             match is_in_view(look()?.tree()) {
                 true => Ok(()),
-                false => Err(Halt::NotYet(exhausted(&spot.described))),
+                false => Err(Abort::NotYet(exhausted(&resolved.described))),
             }
         });
-        if !arrived.as_ref().is_err_and(|halt| halt.is(ErrorType::ScrollExhausted)) {
+        if !arrived.as_ref().is_err_and(|abort| abort.is(ErrorType::ScrollExhausted)) {
             return arrived;
         }
     }
@@ -53,16 +54,16 @@ pub fn scroll_into_view(driver: &Driver<'_>, spot: &Spot) -> Attempt<()> {
     // the next.
     let mut at_their_end = Vec::new();
     for _ in 0..NESTED_SCROLLERS {
-        let next = |tree: &Tree| scrollers_of(tree, spot.id).find(|id| !at_their_end.contains(id));
+        let next = |tree: &Tree| scrollers_of(tree, resolved.id).find(|id| !at_their_end.contains(id));
         let live = look()?;
-        let area = next(live.tree()).and_then(|scroller| Spot::of(live.tree(), scroller));
+        let area = next(live.tree()).and_then(|scroller| Resolved::of(live.tree(), scroller));
         let Some(area) = area.filter(|_| !is_in_view(live.tree())) else { break };
         drop(live);
         let is_done = || -> Attempt<bool> {
             let live = look()?;
             Ok(is_in_view(live.tree()) || next(live.tree()) != Some(area.id))
         };
-        let bearing = || -> Attempt<_> { Ok(towards_element(driver.borrow()?.tree(), area.id, spot.id)) };
+        let bearing = || -> Attempt<_> { Ok(towards_element(driver.borrow()?.tree(), area.id, resolved.id)) };
         let has_ended = jump(driver, &area, &|| if is_done()? { Ok(None) } else { bearing() })?;
         // Blank space gives no bearing to an element that has no bounds.
         if !is_done()?
@@ -76,20 +77,20 @@ pub fn scroll_into_view(driver: &Driver<'_>, spot: &Spot) -> Attempt<()> {
             let live = driver.borrow()?;
             let shows_the_same =
                 |id: &NodeId| live.tree().get(*id).is_some_and(|node| node.visible == area.visible);
-            at_their_end.extend(scrollers_of(live.tree(), spot.id).filter(shows_the_same));
+            at_their_end.extend(scrollers_of(live.tree(), resolved.id).filter(shows_the_same));
         }
     }
-    if is_in_view(look()?.tree()) { Ok(()) } else { Err(Halt::NotYet(exhausted(&spot.described))) }
+    if is_in_view(look()?.tree()) { Ok(()) } else { Err(Abort::NotYet(exhausted(&resolved.described))) }
 }
 
 /// Scrolls on where less than half of a row or a tile shows, and tells whether it did. That edge is often blank,
 /// and GTK 4.18 places it some pixels from where it is.
-pub fn show_middle(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
+pub fn show_middle(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     // A drag needs both its ends in view, a scroll has its own amount, and a rule says itself whether to scroll.
     let must_stay = matches!(driver.job.request.command, Command::Drag(_) | Command::Scroll(_))
-        || driver.job.session.borrow().vet.is_some();
+        || driver.job.session.borrow().effect_check.is_some();
     if must_stay
-        || !spot.element.role.is_item()
+        || !resolved.element.role.is_item()
         || driver.job.has(Capabilities::EXACT_SCROLLING)
         || driver.job.in_background()
     {
@@ -98,9 +99,10 @@ pub fn show_middle(driver: &Driver<'_>, spot: &Spot) -> Attempt<bool> {
     let mut has_scrolled = false;
     for _ in 0..NUDGES {
         let live = driver.borrow()?;
-        let area = scroller_of(live.tree(), spot.id).and_then(|scroller| Spot::of(live.tree(), scroller));
+        let area =
+            scroller_of(live.tree(), resolved.id).and_then(|scroller| Resolved::of(live.tree(), scroller));
         let Some((direction, area)) =
-            area.and_then(|area| Some((towards_middle(live.tree(), area.id, spot.id)?, area)))
+            area.and_then(|area| Some((towards_middle(live.tree(), area.id, resolved.id)?, area)))
         else {
             break;
         };
@@ -119,7 +121,8 @@ pub fn scroll_to_row(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     let Locator::Selector(selector) = locator else { return Ok(()) };
     // A wait is for a row that is yet to come, most likely where the list is now.
     let is_wait = matches!(driver.job.request.command, Command::Wait(_));
-    let may_scroll = !is_wait && !driver.job.request.dry_run && driver.job.session.borrow().vet.is_none();
+    let may_scroll =
+        !is_wait && !driver.job.request.dry_run && driver.job.session.borrow().effect_check.is_none();
     if !may_scroll || !selector.last_role().is_some_and(Role::is_item) {
         return Ok(());
     }
@@ -131,16 +134,16 @@ pub fn scroll_to_row(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
         let live = driver.borrow()?;
         let mut lists = if is_there { Vec::new() } else { containers_to_search(live.tree(), locator) };
         lists.retain(|list| !live.tree().spare_rows(*list).is_empty());
-        let lists: Vec<_> = lists.into_iter().filter_map(|list| Spot::of(live.tree(), list)).collect();
+        let lists: Vec<_> = lists.into_iter().filter_map(|list| Resolved::of(live.tree(), list)).collect();
         drop(live);
         for list in &lists {
-            examine_in_view(driver, &finder_of_id(list.id), Need::Reachable, Turn::Prompted)?;
+            examine_in_view(driver, &finder_of_id(list.id), Actionability::Reachable, Turn::Prompted)?;
         }
         scroll_until(driver, &lists, selector.last_name(), &is_found)
     });
     match scrolled {
         // The verb's own wait words the failure.
-        Err(Halt::Failed(error)) if !error.is(ErrorType::Timeout) => Err(error.into()),
+        Err(Abort::Failed(error)) if !error.is(ErrorType::Timeout) => Err(error.into()),
         _ => Ok(()),
     }
 }
@@ -148,7 +151,7 @@ pub fn scroll_to_row(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
 /// Scrolls each area in turn for an item of this name, and tells whether it `is_found`.
 pub fn scroll_until(
     driver: &Driver<'_>,
-    areas: &[Spot],
+    areas: &[Resolved],
     name: Option<&str>,
     is_found: &dyn Fn() -> Attempt<bool>,
 ) -> Attempt<bool> {
@@ -174,7 +177,11 @@ fn searching(driver: &Driver<'_>, least: Duration) -> Progress {
 
 /// Scrolls by the bearing until there is none, measuring what a notch is worth as it goes. It tells whether
 /// the bearing led to the end of the list, so that what is sought cannot be in it.
-fn jump(driver: &Driver<'_>, area: &Spot, bearing: &dyn Fn() -> Attempt<Option<Bearing>>) -> Attempt<bool> {
+fn jump(
+    driver: &Driver<'_>,
+    area: &Resolved,
+    bearing: &dyn Fn() -> Attempt<Option<Bearing>>,
+) -> Attempt<bool> {
     let mut last: Option<(Bearing, u32)> = None;
     let mut per_notch: Option<f64> = None;
     let searching = searching(driver, SCROLL_TIME);
@@ -203,7 +210,7 @@ fn jump(driver: &Driver<'_>, area: &Spot, bearing: &dyn Fn() -> Attempt<Option<B
 /// Page by page to the bottom, and then to the top. Each step overlaps the last, so no row is missed.
 fn sweep(
     driver: &Driver<'_>,
-    area: &Spot,
+    area: &Resolved,
     is_found: &dyn Fn() -> Attempt<bool>,
     searching: &Progress,
 ) -> Attempt<bool> {

@@ -6,7 +6,7 @@ use deskhand_base::{Error, ErrorType, Result};
 use deskhand_tree::WindowId;
 
 use super::target::owners;
-use super::{Attempt, Driver, Halt, describe_window};
+use super::{Abort, Attempt, Driver, describe_window};
 
 /// The window to focus for keys, if one must be: `wanted`, or the target's own dialog that blocks its windows.
 pub fn unblocked_receiver(driver: &Driver<'_>, wanted: Option<WindowId>) -> Attempt<Option<WindowId>> {
@@ -14,7 +14,7 @@ pub fn unblocked_receiver(driver: &Driver<'_>, wanted: Option<WindowId>) -> Atte
     let by_id = |id| all.iter().find(|window| window.id == id && window.is_top_level());
     if let Some(window) = wanted.and_then(by_id) {
         return blocking_window(driver, window, &all)
-            .map_or(Ok(wanted), |dialog| Err(Halt::NotYet(blocked(window, dialog))));
+            .map_or(Ok(wanted), |dialog| Err(Abort::NotYet(blocked(window, dialog))));
     }
     let focused = driver.job.backend.windows().focused()?.and_then(|focused| by_id(focused.id));
     let own = focused.into_iter().chain(&all).find(|window| window.is_top_level() && driver.owns(window));
@@ -24,7 +24,7 @@ pub fn unblocked_receiver(driver: &Driver<'_>, wanted: Option<WindowId>) -> Atte
     for _ in 0..all.len() {
         let Some(dialog) = blocking_window(driver, receiver, &all) else { break };
         if !driver.owns(dialog) {
-            return Err(Halt::NotYet(blocked(receiver, dialog)));
+            return Err(Abort::NotYet(blocked(receiver, dialog)));
         }
         (receiver, chosen) = (dialog, Some(dialog.id));
     }
@@ -32,7 +32,7 @@ pub fn unblocked_receiver(driver: &Driver<'_>, wanted: Option<WindowId>) -> Atte
     let title = driver.job.request.target.title.as_deref();
     match picked.and_then(|picked| Some((picked, blocking_window(driver, picked, &all)?))) {
         Some((picked, dialog)) if !title.is_some_and(|part| fold(&receiver.title).contains(&fold(part))) => {
-            Err(Halt::NotYet(blocked(picked, dialog)))
+            Err(Abort::NotYet(blocked(picked, dialog)))
         }
         _ => Ok(chosen),
     }

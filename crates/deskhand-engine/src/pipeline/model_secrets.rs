@@ -6,10 +6,10 @@ use deskhand_os::lock;
 use deskhand_tree::selector::{Query, QueryKind};
 use deskhand_tree::{Element, NodeId, States};
 
-use super::{Driver, Job, Spot};
+use super::{Driver, Job, Resolved};
 use crate::guard::audit;
 use crate::guard::secrets::{Secrets, named, placeholders};
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 
 impl Job<'_> {
@@ -53,7 +53,7 @@ impl Job<'_> {
 }
 
 /// Lets a model's secrets go into `field`, and audits that. A use that cannot be audited does not happen.
-pub fn admit_secrets(driver: &Driver<'_>, field: Option<&Spot>) -> Result<()> {
+pub fn admit_secrets(driver: &Driver<'_>, field: Option<&Resolved>) -> Result<()> {
     let asked = driver.job.secret_use.asked_for.get().map_or(&[][..], Vec::as_slice);
     let place = field.map_or("a place that is no known field", |field| &field.described);
     if !field.is_some_and(|field| field.element.is(States::PASSWORD))
@@ -80,7 +80,7 @@ pub fn admit_secrets(driver: &Driver<'_>, field: Option<&Spot>) -> Result<()> {
 
 /// A page evaluates its own selectors, on text that is not masked. So a model may not use one that could test
 /// for a part of a secret.
-pub fn check_query(driver: &Driver<'_>, live: &mut Loan<'_>, query: &Query) -> Result<()> {
+pub fn check_query(driver: &Driver<'_>, live: &mut TreeGuard<'_>, query: &Query) -> Result<()> {
     let withheld = driver.job.session.borrow().withheld.clone();
     if withheld.is_empty() {
         return Ok(());

@@ -5,7 +5,7 @@ use deskhand_base::text::{excerpt, is_blank};
 use deskhand_protocol::Effect;
 use deskhand_tree::{NodeId, Tree};
 
-use super::{Attempt, Driver, Spot};
+use super::{Attempt, Driver, Resolved};
 use crate::live::{Scope, Trust};
 
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ struct Paragraph {
 /// were selected are part of the target.
 pub fn check_neighbours(
     driver: &Driver<'_>,
-    target: &Spot,
+    target: &Resolved,
     text: &str,
     edit: impl FnOnce() -> Attempt<()>,
 ) -> Attempt<()> {
@@ -40,7 +40,7 @@ pub fn check_neighbours(
     };
     let (before, old_height) = look()?;
     let edited = edit();
-    let is_readable = !edited.as_ref().is_err_and(|halt| !halt.is(ErrorType::NotApplied));
+    let is_readable = !edited.as_ref().is_err_and(|abort| !abort.is(ErrorType::NotApplied));
     let Some((after, new_height)) = is_readable.then(look).and_then(Result::ok) else { return edited };
     let may_scroll = text.contains(['\n', '\t']) || new_height.is_none_or(|new| Some(new) > old_height);
     let Some(lost) = lost(&before, &after, text, may_scroll) else { return edited };

@@ -10,10 +10,10 @@ use deskhand_tree::selector::{Matches, Query};
 use deskhand_tree::{NodeId, Presence};
 
 use super::model_secrets::check_query;
-use super::{Attempt, Driver, Job, Spot};
+use super::{Attempt, Driver, Job, Resolved};
 use crate::guard::audit;
 use crate::guard::secrets::named;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 
 const URL_CHARS: usize = 200;
@@ -91,7 +91,7 @@ impl Job<'_> {
 }
 
 /// A match in the page itself beats those in its frames. A hidden one is given only to say that it is hidden.
-pub fn query_page(driver: &Driver<'_>, live: &mut Loan<'_>, query: &Query) -> Attempt<Matches> {
+pub fn query_page(driver: &Driver<'_>, live: &mut TreeGuard<'_>, query: &Query) -> Attempt<Matches> {
     let Some(pages) = driver.job.backend.pages() else {
         let message = format!("The selector {query} is for a web page, and the target is on the desktop.");
         return Err(ErrorType::InvalidParameter
@@ -101,7 +101,7 @@ pub fn query_page(driver: &Driver<'_>, live: &mut Loan<'_>, query: &Query) -> At
     };
     check_query(driver, live, query)?;
     let groups = pages.query(query, driver.progress)?;
-    let presence = |live: &Loan<'_>, id: NodeId| live.tree().get(id).map(|node| node.presence);
+    let presence = |live: &TreeGuard<'_>, id: NodeId| live.tree().get(id).map(|node| node.presence);
     if groups.iter().flatten().any(|id| presence(live, *id) != Some(Presence::OnScreen)) {
         driver.refresh(live, Scope::All, Trust::Changes)?;
     }
@@ -113,7 +113,7 @@ pub fn query_page(driver: &Driver<'_>, live: &mut Loan<'_>, query: &Query) -> At
 }
 
 /// `fill` for a file input: `text` has a path on each line.
-pub fn upload(driver: &Driver<'_>, pages: &dyn Pages, input: &Spot, text: &str) -> Attempt<()> {
+pub fn upload(driver: &Driver<'_>, pages: &dyn Pages, input: &Resolved, text: &str) -> Attempt<()> {
     let file = |line: &str| {
         let path = driver.job.session.borrow().caller.resolve(line.trim().as_ref());
         path.is_file().then(|| path.clone()).ok_or_else(|| {

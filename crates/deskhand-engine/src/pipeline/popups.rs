@@ -5,7 +5,7 @@ use deskhand_base::{ErrorType, Point, Role};
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
 use super::input::popup_windows;
-use super::{Attempt, Driver, Halt, Spot};
+use super::{Abort, Attempt, Driver, Resolved};
 
 pub enum Popup {
     /// A list of completions under the field that is being typed in. A person clicks it away unthinkingly.
@@ -23,12 +23,12 @@ pub fn is_on_menu_bar(driver: &Driver<'_>, point: Point) -> bool {
 }
 
 /// The open pop-ups, less the pop-over that the element itself lies in.
-pub fn popups_apart_from(driver: &Driver<'_>, spot: &Spot) -> Attempt<Vec<Window>> {
+pub fn popups_apart_from(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<Vec<Window>> {
     let (mut popups, live) = (popup_windows(driver)?, driver.borrow()?);
     popups.retain(|popup| {
         live.tree()
             .content_of_popup(popup.bounds)
-            .is_none_or(|content| !live.tree().is_within(spot.id, content))
+            .is_none_or(|content| !live.tree().is_within(resolved.id, content))
     });
     Ok(popups)
 }
@@ -37,7 +37,7 @@ pub fn popups_apart_from(driver: &Driver<'_>, spot: &Spot) -> Attempt<Vec<Window
 pub fn check_no_popup_takes(driver: &Driver<'_>, point: Point, popups: &[Window]) -> Attempt<()> {
     let is_outside = !popups.is_empty() && !popups.iter().any(|popup| popup.bounds.contains(point));
     if is_outside && !is_on_menu_bar(driver, point) && driver.job.backend.input()?.is_pointer_grabbed()? {
-        return Err(Halt::NotYet(
+        return Err(Abort::NotYet(
             ErrorType::ElementCovered
                 .because("The text is behind an open pop-up, which would take the click.")
                 .with_hint("Close it first, as with `press Escape`."),
@@ -47,28 +47,32 @@ pub fn check_no_popup_takes(driver: &Driver<'_>, point: Point, popups: &[Window]
 }
 
 /// Menus are left to the hit test.
-pub fn popup_in_the_way(driver: &Driver<'_>, spot: &Spot, input: &dyn Input) -> Attempt<Option<Popup>> {
+pub fn popup_in_the_way(
+    driver: &Driver<'_>,
+    resolved: &Resolved,
+    input: &dyn Input,
+) -> Attempt<Option<Popup>> {
     let popups = popup_windows(driver)?;
     let live = driver.borrow()?;
     let tree = live.tree();
     let layer = tree.active_layer().and_then(|layer| Some((layer, tree.element(layer)?)));
-    if !driver.job.has(Capabilities::POPUP_WINDOWS) || is_opener(tree, spot.id) {
+    if !driver.job.has(Capabilities::POPUP_WINDOWS) || is_opener(tree, resolved.id) {
         return Ok(None);
     }
     match layer {
         Some((_, menu)) if matches!(menu.role, Role::Menu | Role::MenuItem) => return Ok(None),
         // GTK 3's pop-over is no window.
         Some((popover, element)) if element.role != Role::Window && element.is(States::MODAL) => {
-            return Ok((!tree.is_within(spot.id, popover)).then_some(Popup::Other));
+            return Ok((!tree.is_within(resolved.id, popover)).then_some(Popup::Other));
         }
         _ => {}
     }
-    let middle = spot.visible.map(|visible| visible.center());
+    let middle = resolved.visible.map(|visible| visible.center());
     let is_outside = !popups.iter().any(|popup| middle.is_some_and(|middle| popup.bounds.contains(middle)));
     if popups.is_empty() || !is_outside || !input.is_pointer_grabbed()? {
         return Ok(None);
     }
-    let is_typing = tree.subtree(spot.root).any(|(_, node)| {
+    let is_typing = tree.subtree(resolved.root).any(|(_, node)| {
         let is_in_popup =
             node.visible.is_some_and(|own| popups.iter().any(|it| it.bounds.contains(own.center())));
         node.presence == Presence::OnScreen

@@ -11,25 +11,25 @@ use deskhand_tree::{Node, NodeId, Presence, Tree};
 
 use super::page::query_page;
 use super::target::unknown_ref;
-use super::{Attempt, Driver, Halt, Job, Turn};
-use crate::live::application::Loan;
+use super::{Abort, Attempt, Driver, Job, Turn};
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 
 const LISTED_TIES: usize = 10;
 const LISTED_CHOICES: usize = 25;
 
 /// Picks an element from a tree whose on-screen part is current.
-pub(crate) type Finder<'f> = &'f dyn Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId>;
+pub(crate) type Finder<'f> = &'f dyn Fn(&mut TreeGuard<'_>, Turn) -> Attempt<NodeId>;
 
 impl Job<'_> {
-    pub fn likely_slip(&self) -> Option<String> {
-        selector::likely_slip(self.request.command.selector()?)
+    pub fn likely_typo(&self) -> Option<String> {
+        selector::likely_typo(self.request.command.selector()?)
     }
 }
 
 pub fn resolve_one(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     locator: &Locator,
     turn: Turn,
 ) -> Attempt<NodeId> {
@@ -47,7 +47,7 @@ pub fn resolve_one(
         [] => Err(missing_error(driver, live, locator, turn)),
         // While a toolkit rebuilds a view, the old and the new are both there for a moment.
         _ if turn == Turn::Prompted && !driver.progress.is_overdue() => {
-            Err(Halt::NotYet(tie(selector, best.len())))
+            Err(Abort::NotYet(tie(selector, best.len())))
         }
         _ => {
             let candidates = selector::candidates(live.tree(), &best[..best.len().min(LISTED_TIES)]);
@@ -59,7 +59,7 @@ pub fn resolve_one(
 /// Reads as much more of the tree as it takes to be sure of the best matches.
 pub fn find_matches(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     locator: &Locator,
     turn: Turn,
 ) -> Attempt<Matches> {
@@ -74,7 +74,7 @@ pub fn find_matches(
 }
 
 /// The same among what containers list without being asked.
-pub fn listed_matches(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locator) -> Attempt<Matches> {
+pub fn listed_matches(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &Locator) -> Attempt<Matches> {
     let single = |id: Option<NodeId>| Matches {
         best: id.into_iter().collect(),
         all: id.into_iter().collect(),
@@ -111,7 +111,7 @@ pub fn listed_matches(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locato
 /// Asks each virtual container for an item that is not in view, and tells whether one had it.
 pub fn ask_containers(
     driver: &Driver<'_>,
-    live: &mut Loan<'_>,
+    live: &mut TreeGuard<'_>,
     name: Option<&str>,
     turn: Turn,
 ) -> Attempt<bool> {
@@ -140,10 +140,10 @@ pub fn ask_containers(
 }
 
 /// Why a locator has no match.
-pub fn missing_error(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locator, turn: Turn) -> Halt {
+pub fn missing_error(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &Locator, turn: Turn) -> Abort {
     match locator {
         Locator::Selector(selector) => not_found(driver, live, selector, turn),
-        Locator::Query(query) => Halt::NotYet(
+        Locator::Query(query) => Abort::NotYet(
             ErrorType::ElementNotFound
                 .because(format!("Nothing matches {query}."))
                 .with_mismatch(query.to_string(), "no such element")
@@ -153,10 +153,10 @@ pub fn missing_error(driver: &Driver<'_>, live: &mut Loan<'_>, locator: &Locator
     }
 }
 
-pub fn not_found(driver: &Driver<'_>, live: &mut Loan<'_>, selector: &Selector, turn: Turn) -> Halt {
+pub fn not_found(driver: &Driver<'_>, live: &mut TreeGuard<'_>, selector: &Selector, turn: Turn) -> Abort {
     let mut error = ErrorType::ElementNotFound.because(format!("Nothing matches {selector}."));
     if turn != Turn::Last {
-        return Halt::NotYet(error);
+        return Abort::NotYet(error);
     }
     // A hidden element is often the nearest miss.
     if let Err(error) = driver.refresh(live, Scope::All, Trust::Changes) {
@@ -171,16 +171,16 @@ pub fn not_found(driver: &Driver<'_>, live: &mut Loan<'_>, selector: &Selector, 
         }
         false => "A name must match as a whole. If a candidate is the one that you mean, use its selector.",
     };
-    Halt::NotYet(
+    Abort::NotYet(
         error
             .with_mismatch(selector.to_string(), "no such element")
             .with_candidates(candidates)
-            .with_hint(driver.job.likely_slip().unwrap_or_else(|| hint.to_owned())),
+            .with_hint(driver.job.likely_typo().unwrap_or_else(|| hint.to_owned())),
     )
 }
 
 /// A finder for an element that is already known.
-pub fn finder_of_id(id: NodeId) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> {
+pub fn finder_of_id(id: NodeId) -> impl Fn(&mut TreeGuard<'_>, Turn) -> Attempt<NodeId> {
     move |live, _| match live.tree().get(id) {
         Some(_) => Ok(id),
         None => Err(Error::element_gone().into()),
@@ -190,7 +190,7 @@ pub fn finder_of_id(id: NodeId) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeI
 pub fn finder_for<'f>(
     driver: &'f Driver<'_>,
     locator: &'f Locator,
-) -> impl Fn(&mut Loan<'_>, Turn) -> Attempt<NodeId> + 'f {
+) -> impl Fn(&mut TreeGuard<'_>, Turn) -> Attempt<NodeId> + 'f {
     move |live, turn| resolve_one(driver, live, locator, turn)
 }
 
@@ -221,7 +221,7 @@ pub(crate) fn not_among<'t>(
     wanted: &str,
     holder: &str,
     others: impl Iterator<Item = &'t Node>,
-) -> Halt {
+) -> Abort {
     let names = others.map(|node| &node.element.name).filter(|name| !name.is_empty());
     let names = names.take(LISTED_CHOICES).map(|name| excerpt(name, 40)).collect::<Vec<_>>().join(", ");
     let hint = match names.is_empty() {
@@ -229,11 +229,11 @@ pub(crate) fn not_among<'t>(
         false => format!("{holder} has {names}."),
     };
     let error = ErrorType::ElementNotFound.because(format!("There is no {what} {}.", quote(wanted)));
-    Halt::NotYet(error.with_mismatch(wanted, names).with_hint(hint))
+    Abort::NotYet(error.with_mismatch(wanted, names).with_hint(hint))
 }
 
 /// For several items of one name.
-pub(crate) fn one_of_several(what: &str, name: &str, tree: &Tree, found: &[NodeId]) -> Halt {
+pub(crate) fn one_of_several(what: &str, name: &str, tree: &Tree, found: &[NodeId]) -> Abort {
     ErrorType::MultipleMatches
         .because(format!("{} {what}s are named {}.", found.len(), quote(name)))
         .with_candidates(selector::candidates(tree, &found[..found.len().min(LISTED_TIES)]))

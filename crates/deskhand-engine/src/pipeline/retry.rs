@@ -13,9 +13,9 @@ const LAST_POLL: Duration = Duration::from_secs(1);
 /// For what sends no events and costs nothing to look at, such as the list of windows.
 const BLIND_POLL: Duration = Duration::from_millis(15);
 
-pub(crate) type Attempt<T> = std::result::Result<T, Halt>;
+pub(crate) type Attempt<T> = std::result::Result<T, Abort>;
 
-pub(crate) enum Halt {
+pub(crate) enum Abort {
     /// Worth another attempt. If time runs out, this is the error.
     NotYet(Error),
     Failed(Error),
@@ -23,13 +23,13 @@ pub(crate) enum Halt {
     DryRun,
 }
 
-impl From<Error> for Halt {
+impl From<Error> for Abort {
     fn from(error: Error) -> Self {
         Self::Failed(error)
     }
 }
 
-impl Halt {
+impl Abort {
     pub fn into_result(self) -> Result<()> {
         match self {
             Self::NotYet(error) | Self::Failed(error) => Err(error),
@@ -77,8 +77,8 @@ impl Job<'_> {
             progress.check()?;
             let (seen, started) = (inbox.map_or(0, Inbox::count), Instant::now());
             let reason = match attempt(turn) {
-                Err(Halt::NotYet(reason)) if turn == Turn::Last => return Err(Halt::Failed(reason)),
-                Err(Halt::NotYet(reason)) => reason,
+                Err(Abort::NotYet(reason)) if turn == Turn::Last => return Err(Abort::Failed(reason)),
+                Err(Abort::NotYet(reason)) => reason,
                 other => return other,
             };
             progress.log(format!("waiting: {reason}"));

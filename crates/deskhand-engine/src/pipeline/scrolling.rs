@@ -7,7 +7,7 @@ use deskhand_base::{ErrorType, Rect, Role};
 use deskhand_tree::{NodeId, Patterns, Presence, Tree};
 
 use super::input::acquire_input;
-use super::{Attempt, Driver, Halt, Spot, points_in};
+use super::{Abort, Attempt, Driver, Resolved, points_in};
 use crate::live::{Scope, Trust};
 
 /// What has not moved by then is at its end. Browsers tell of a scroll up to half a second late.
@@ -19,7 +19,12 @@ const REST_TIME: Duration = Duration::from_millis(40);
 pub type Picture = Vec<(String, Option<Rect>)>;
 
 /// Tells whether anything moved.
-pub fn scroll_step(driver: &Driver<'_>, area: &Spot, direction: Direction, notches: u32) -> Attempt<bool> {
+pub fn scroll_step(
+    driver: &Driver<'_>,
+    area: &Resolved,
+    direction: Direction,
+    notches: u32,
+) -> Attempt<bool> {
     let before = scroll_state(driver, area.id, Trust::Changes)?;
     // Asking disturbs nothing, where a wheel changes a slider that comes under the pointer.
     if driver.try_operation(area, &Operation::Scroll(direction, notches))?
@@ -34,8 +39,8 @@ pub fn scroll_step(driver: &Driver<'_>, area: &Spot, direction: Direction, notch
     await_move(driver, area.id, &before)
 }
 
-pub fn turn_wheel(driver: &Driver<'_>, area: &Spot, direction: Direction, notches: u32) -> Attempt<()> {
-    let (hands, aim) = driver.until(|_| {
+pub fn turn_wheel(driver: &Driver<'_>, area: &Resolved, direction: Direction, notches: u32) -> Attempt<()> {
+    let (input, aim) = driver.until(|_| {
         let live = driver.look(Scope::OnScreen, Trust::Changes)?;
         let visible = live.tree().get(area.id).and_then(|node| node.visible);
         let visible = visible
@@ -44,24 +49,24 @@ pub fn turn_wheel(driver: &Driver<'_>, area: &Spot, direction: Direction, notche
             .find(|point| !takes_wheel(live.tree(), area.id, *point))
             .unwrap_or(visible.center());
         drop(live);
-        let hands = acquire_input(driver)?;
-        let aim = hands.aim_wheel(area, point)?;
-        Ok((hands, aim))
+        let input = acquire_input(driver)?;
+        let aim = input.aim_wheel(area, point)?;
+        Ok((input, aim))
     })?;
-    hands.wheel(&aim, direction, notches)
+    input.wheel(&aim, direction, notches)
 }
 
 pub fn await_move(driver: &Driver<'_>, top: NodeId, before: &Picture) -> Attempt<bool> {
     let moved = driver.until_by(&driver.progress.with_timeout(MOVE_TIME), |turn| {
         let now = scroll_state(driver, top, turn.trust().max(Trust::OffScreen))?;
         if now == *before {
-            Err(Halt::NotYet(ErrorType::ScrollExhausted.because("Nothing has moved.")))
+            Err(Abort::NotYet(ErrorType::ScrollExhausted.because("Nothing has moved.")))
         } else {
             Ok(now)
         }
     });
     let mut last = match moved {
-        Err(halt) if halt.is(ErrorType::ScrollExhausted) => return Ok(false),
+        Err(abort) if abort.is(ErrorType::ScrollExhausted) => return Ok(false),
         other => other?,
     };
     let resting = driver.progress.with_timeout(MOVE_TIME);

@@ -11,10 +11,10 @@ use deskhand_tree::{NodeId, Presence, States};
 
 use super::model_secrets::admit_secrets;
 use super::typed::{common_ends, has_letters};
-use super::{Attempt, Driver, Job, Spot};
+use super::{Attempt, Driver, Job, Resolved};
 use crate::guard::secrets::Secrets;
 use crate::guard::secrets::shared::Typing;
-use crate::live::application::Loan;
+use crate::live::application::TreeGuard;
 use crate::live::{Scope, Trust};
 
 /// Fewer letters and digits of a secret tell next to nothing, and would mask much else.
@@ -36,7 +36,12 @@ pub(crate) struct SecretEntry {
 
 /// Call it once the field of `type` or `fill` is known, before any text is sent. `named` is the element that
 /// the selector found.
-pub fn enter_field(driver: &Driver<'_>, live: &mut Loan<'_>, field: &Spot, named: NodeId) -> Attempt<()> {
+pub fn enter_field(
+    driver: &Driver<'_>,
+    live: &mut TreeGuard<'_>,
+    field: &Resolved,
+    named: NodeId,
+) -> Attempt<()> {
     let Some(text) = driver.job.secret_use.typed.get() else { return Ok(()) };
     let is_password = field.element.is(States::PASSWORD);
     guard_secret(driver, field, text);
@@ -66,7 +71,7 @@ pub fn enter_field(driver: &Driver<'_>, live: &mut Loan<'_>, field: &Spot, named
 }
 
 /// The same for keys that go to whatever has the focus.
-pub fn enter_focused(driver: &Driver<'_>, field: Option<&Spot>) -> Attempt<()> {
+pub fn enter_focused(driver: &Driver<'_>, field: Option<&Resolved>) -> Attempt<()> {
     if driver.job.session.borrow().all_secrets().is_empty() {
         return Ok(());
     }
@@ -74,7 +79,7 @@ pub fn enter_focused(driver: &Driver<'_>, field: Option<&Spot>) -> Attempt<()> {
     // The tree may lag behind a click that has just moved the focus.
     match driver.read_now(field.id)?.filter(|now| now.is(States::FOCUSED)) {
         Some(element) => {
-            enter_field(driver, &mut driver.borrow()?, &Spot { element, ..field.clone() }, field.id)
+            enter_field(driver, &mut driver.borrow()?, &Resolved { element, ..field.clone() }, field.id)
         }
         None => Ok(admit_secrets(driver, None)?),
     }
@@ -161,7 +166,7 @@ fn publish(job: &Job<'_>, pid: u32, secrets: &Secrets) -> Option<Typing> {
 /// A tab may lead on to a password field, so where there is one, all that follows a tab is a secret.
 pub fn guard_later_fields(driver: &Driver<'_>, text: &str) -> Attempt<()> {
     let has_password = match driver.borrow() {
-        Err(halt) if halt.is(ErrorType::AccessibilityOff) => false,
+        Err(abort) if abort.is(ErrorType::AccessibilityOff) => false,
         other => other?
             .tree()
             .iter()
@@ -172,7 +177,7 @@ pub fn guard_later_fields(driver: &Driver<'_>, text: &str) -> Attempt<()> {
     Ok(())
 }
 
-pub fn guard_secret(driver: &Driver<'_>, field: &Spot, text: &str) {
+pub fn guard_secret(driver: &Driver<'_>, field: &Resolved, text: &str) {
     if field.element.is(States::PASSWORD) {
         keep_secret(driver, text);
     }

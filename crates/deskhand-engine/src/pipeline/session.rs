@@ -10,18 +10,18 @@ use deskhand_os::Caller;
 use deskhand_protocol::Surface;
 use deskhand_tree::WindowId;
 
-use super::Imminent;
+use super::PendingEffect;
 use crate::config::Config;
 use crate::guard::secrets::Secrets;
 use crate::live::lifetime::Lifetime;
 
-type Vet = Box<dyn Fn(&Imminent<'_>) -> Result<()> + Send + Sync>;
+type EffectCheck = Box<dyn Fn(&PendingEffect<'_>) -> Result<()> + Send + Sync>;
 
 pub struct Session {
     pub(crate) caller: Caller,
     pub(crate) cancel: Cancel,
     pub(crate) current: Option<Current>,
-    pub(crate) meanings: Meanings,
+    pub(crate) name_bindings: NameBindings,
     /// The applications that it has driven, until it has been told of their end.
     pub(crate) used: Vec<Arc<Lifetime>>,
     pub(crate) target_locked: bool,
@@ -33,11 +33,11 @@ pub struct Session {
     pub(crate) secrets: Secrets,
     /// Secrets that the caller, a model, does not know and must not learn.
     pub(crate) withheld: Secrets,
-    pub(crate) pictures_aims: bool,
-    pub(crate) pictures_only_target: bool,
-    pub(crate) aim_picture: Option<(Image, Rect)>,
+    pub(crate) captures_click_targets: bool,
+    pub(crate) captures_only_target: bool,
+    pub(crate) click_capture: Option<(Image, Rect)>,
     pub(crate) config: Option<Config>,
-    pub(crate) vet: Option<Vet>,
+    pub(crate) effect_check: Option<EffectCheck>,
     pub(crate) is_off_timeline: bool,
     pub(crate) keys_follow_dialogs: bool,
 }
@@ -52,9 +52,9 @@ pub(crate) struct Current {
 
 /// The program that each name for an application has led to.
 #[derive(Clone, Default)]
-pub(crate) struct Meanings(BTreeMap<String, String>);
+pub(crate) struct NameBindings(BTreeMap<String, String>);
 
-impl Meanings {
+impl NameBindings {
     pub fn set(&mut self, name: &str, process: &Process) {
         self.0.insert(fold(name), process.name.clone());
     }
@@ -84,18 +84,18 @@ impl Session {
             secrets,
             withheld: Secrets::default(),
             current: None,
-            meanings: Meanings::default(),
+            name_bindings: NameBindings::default(),
             used: Vec::new(),
             target_locked: false,
             pin: None,
             set_aside: (None, None),
             surface: Surface::Desktop,
             stops_reads: false,
-            pictures_aims: false,
-            pictures_only_target: false,
-            aim_picture: None,
+            captures_click_targets: false,
+            captures_only_target: false,
+            click_capture: None,
             config: None,
-            vet: None,
+            effect_check: None,
             is_off_timeline: false,
             keys_follow_dialogs: false,
         }
@@ -106,10 +106,10 @@ impl Session {
     pub fn continued(&self, caller: Caller, cancel: Cancel) -> Self {
         Self {
             current: self.current.clone(),
-            meanings: self.meanings.clone(),
+            name_bindings: self.name_bindings.clone(),
             used: self.used.clone(),
             surface: self.surface,
-            pictures_only_target: self.pictures_only_target,
+            captures_only_target: self.captures_only_target,
             secrets: self.secrets.clone(),
             withheld: self.withheld.clone(),
             ..Self::new(caller, cancel)
@@ -152,28 +152,31 @@ impl Session {
     }
 
     /// From now on, keeps a picture of the application whenever the pointer has arrived at an element.
-    pub fn picture_aims(&mut self) {
-        self.pictures_aims = true;
+    pub fn capture_click_targets(&mut self) {
+        self.captures_click_targets = true;
     }
 
     /// From now on, a picture of an application is blank wherever the screen shows something else.
-    pub fn picture_only_target(&mut self) {
-        self.pictures_only_target = true;
+    pub fn capture_only_target(&mut self) {
+        self.captures_only_target = true;
     }
 
-    /// The last picture that `picture_aims` has kept, with the element's place.
-    pub fn take_aim_picture(&mut self) -> Option<(Image, Rect)> {
-        self.aim_picture.take()
+    /// The last picture that `capture_click_targets` has kept, with the element's place.
+    pub fn take_click_capture(&mut self) -> Option<(Image, Rect)> {
+        self.click_capture.take()
     }
 
     /// Judges its commands by `config`, and not by the file as it is then.
-    pub fn go_by(&mut self, config: Config) {
+    pub fn use_config(&mut self, config: Config) {
         self.config = Some(config);
     }
 
-    /// Has `vet` approve each side effect on an application, just before it. Its error is the command's.
-    pub fn vet_effects(&mut self, vet: impl Fn(&Imminent<'_>) -> Result<()> + Send + Sync + 'static) {
-        self.vet = Some(Box::new(vet));
+    /// Has `effect_check` approve each side effect on an application, just before it. Its error is the command's.
+    pub fn check_effects_with(
+        &mut self,
+        effect_check: impl Fn(&PendingEffect<'_>) -> Result<()> + Send + Sync + 'static,
+    ) {
+        self.effect_check = Some(Box::new(effect_check));
     }
 
     /// For a caller that records what it does in its own words.

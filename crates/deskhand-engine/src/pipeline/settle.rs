@@ -12,7 +12,7 @@ use deskhand_tree::Tree;
 use deskhand_tree::diff::View;
 
 use super::masking::fully_masked;
-use super::{Attempt, Driver, Halt};
+use super::{Abort, Attempt, Driver};
 use crate::live::application::Unconfirmed;
 use crate::live::{Scope, Trust};
 
@@ -29,11 +29,14 @@ const KEPT_EVENTS: usize = 500;
 pub fn with_diff<T>(driver: &Driver<'_>, action: impl FnOnce() -> Attempt<T>) -> Attempt<T> {
     match driver.look(Scope::OnScreen, Trust::Changes) {
         Ok(live) => _ = driver.view_before.set(record_view(driver, live.tree())),
-        Err(halt) if halt.is(ErrorType::AccessibilityOff) => {}
-        Err(halt) => return Err(halt),
+        Err(abort) if abort.is(ErrorType::AccessibilityOff) => {}
+        Err(abort) => return Err(abort),
     }
     let acted = action();
-    if !acted.as_ref().is_err_and(|halt| halt.is(ErrorType::AppUnresponsive) || halt.is(ErrorType::Stopped)) {
+    if !acted
+        .as_ref()
+        .is_err_and(|abort| abort.is(ErrorType::AppUnresponsive) || abort.is(ErrorType::Stopped))
+    {
         settle(driver);
     }
     if driver.job.has_sent() {
@@ -53,7 +56,7 @@ pub fn with_diff<T>(driver: &Driver<'_>, action: impl FnOnce() -> Attempt<T>) ->
 pub fn settle(driver: &Driver<'_>) -> bool {
     let is_due = driver.job.has_sent() && driver.job.outcome.borrow().changes.is_none();
     let Some(before) = driver.view_before.get().filter(|_| is_due) else { return false };
-    let changes = await_rest(driver, before).unwrap_or_else(|halt| changes_without_tree(driver, &halt));
+    let changes = await_rest(driver, before).unwrap_or_else(|abort| changes_without_tree(driver, &abort));
     driver.job.report(|outcome| outcome.changes = Some(changes));
     true
 }
@@ -97,12 +100,12 @@ fn await_rest(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
 }
 
 /// The action was delivered, so what keeps the tree from being read afterwards does not undo its success.
-fn changes_without_tree(driver: &Driver<'_>, halt: &Halt) -> Vec<String> {
+fn changes_without_tree(driver: &Driver<'_>, abort: &Abort) -> Vec<String> {
     let has_closed = driver.windows().is_ok_and(|windows| !windows.iter().any(Window::is_top_level));
-    if has_closed || halt.is(ErrorType::WindowNotFound) {
+    if has_closed || abort.is(ErrorType::WindowNotFound) {
         return vec![format!("- Window {}", quote(&driver.main.title))];
     }
-    if let Halt::Failed(error) | Halt::NotYet(error) = halt {
+    if let Abort::Failed(error) | Abort::NotYet(error) = abort {
         driver.progress.warn(format!("What changed could not be read: {error}"));
     }
     Vec::new()

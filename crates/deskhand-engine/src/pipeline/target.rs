@@ -14,7 +14,7 @@ use deskhand_tree::selector::Locator;
 use super::app_name::title_names;
 use super::engine::is_same;
 use super::session::Current;
-use super::{Attempt, Driver, Halt, Job};
+use super::{Abort, Attempt, Driver, Job};
 use crate::live::lifetime::Lifetime;
 
 const LISTED_WINDOWS: usize = 12;
@@ -125,7 +125,7 @@ impl Job<'_> {
         self.check_allowed(process)?;
         if fits.iter().any(|(.., other)| other.pid != process.pid) {
             let listed: Vec<_> = fits.iter().map(|(_, window, process)| line(window, process)).collect();
-            return Err(Halt::Failed(
+            return Err(Abort::Failed(
                 ErrorType::MultipleMatches
                     .because(format!("Several applications fit {}: {}.", wording(target), listed.join(", ")))
                     .with_hint("Pick one by its pid or its window, or with `windowTitle` in a step."),
@@ -192,7 +192,7 @@ impl Job<'_> {
             return Some(Fit::Current);
         }
         // A page's tabs are all of one program, and have nothing but their titles.
-        if self.has(Capabilities::PROGRAMS) && !self.session.borrow().meanings.allow(name, process) {
+        if self.has(Capabilities::PROGRAMS) && !self.session.borrow().name_bindings.allow(name, process) {
             return None;
         }
         let is_name = same_program(name, &process.name) || same_program(name, &window.app);
@@ -210,7 +210,7 @@ impl Job<'_> {
             return !is_blank(name) && fold(&window.title).contains(&fold(name));
         }
         title_names(name, window, process)
-            && lock(&self.engine.meanings).allow(name, process)
+            && lock(&self.engine.name_bindings).allow(name, process)
             && self.installed(name).is_none_or(|program| {
                 program.canonicalize().ok() == process.path.as_ref().and_then(|path| path.canonicalize().ok())
             })
@@ -225,15 +225,15 @@ impl Job<'_> {
     /// If `name` is the program's own or its title, it leads to no other program from now on.
     fn bind_name(&self, name: &str, window: &Window, process: &Process) {
         if self.has(Capabilities::PROGRAMS) && self.fit_of_name(name, window, process, None).is_some() {
-            self.session.borrow_mut().meanings.set(name, process);
-            lock(&self.engine.meanings).set(name, process);
+            self.session.borrow_mut().name_bindings.set(name, process);
+            lock(&self.engine.name_bindings).set(name, process);
         }
     }
 
     /// For a name that was launched. The window may be a launcher's, which has yet to start the program of that name.
     pub fn rebind_name(&self, name: &str, window: &Window, process: &Process) {
-        self.session.borrow_mut().meanings.forget(name);
-        lock(&self.engine.meanings).set(name, process);
+        self.session.borrow_mut().name_bindings.forget(name);
+        lock(&self.engine.name_bindings).set(name, process);
         self.bind_name(name, window, process);
     }
 
@@ -255,13 +255,13 @@ impl Job<'_> {
     }
 
     /// A window may yet come, unless the very process that is meant has crashed.
-    fn halt_without_window(&self, target: &Target) -> Halt {
-        let Some(lifetime) = self.last_meant(target) else { return Halt::NotYet(self.no_window(target)) };
+    fn halt_without_window(&self, target: &Target) -> Abort {
+        let Some(lifetime) = self.last_meant(target) else { return Abort::NotYet(self.no_window(target)) };
         let is_this_one = target.pid.is_some()
             || self.session.borrow().used.iter().any(|used| Arc::ptr_eq(used, &lifetime));
-        let halt = if is_this_one && lifetime.crash().is_some() { Halt::Failed } else { Halt::NotYet };
+        let abort = if is_this_one && lifetime.crash().is_some() { Abort::Failed } else { Abort::NotYet };
         self.follow(lifetime);
-        halt(self.no_window(target))
+        abort(self.no_window(target))
     }
 
     fn no_window(&self, target: &Target) -> Error {

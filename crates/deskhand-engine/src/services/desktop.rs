@@ -10,7 +10,7 @@ use crate::pipeline::{Engine, Session};
 impl Engine {
     /// Waits until the target has a window.
     pub fn await_window(&self, target: Target, session: &mut Session) -> Result<Window> {
-        self.inquire(&Request::new(verbs::Windows {}, target), session, |job| Ok(job.aim(&[])?.main))
+        self.run_service(&Request::new(verbs::Windows {}, target), session, |job| Ok(job.aim(&[])?.main))
     }
 
     /// Calls `sink` when any window opens, closes, is renamed or gets the focus. It does not say which.

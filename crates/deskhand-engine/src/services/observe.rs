@@ -64,7 +64,7 @@ impl Engine {
         let mut request = Request::new(verbs::Events::default(), observe.target.clone());
 
         request.timeout_ms = DEFAULT_TIMEOUT_MS.saturating_add(millis(observe.wait));
-        self.inquire(&request, session, |job| {
+        self.run_service(&request, session, |job| {
             let target = job.target(&[])?.ok_or_else(|| job.no_target())?;
             await_change(&job.aim_once(&target)?, observe)
         })

@@ -4,8 +4,8 @@
 use std::time::Duration;
 
 use deskhand_backend::{
-    Caption, KeyHook, Medium, Monitor, Overlay, OverlayEvent, Patch, Picture, Progress, Sighting,
-    StrokeHandler, Window,
+    Caption, DisplayMode, KeyHook, Monitor, Overlay, OverlayEvent, Patch, Picture, Progress, StrokeHandler,
+    Window, WindowState,
 };
 use deskhand_base::limits::KEY_REPLACEMENT_CHARS;
 use deskhand_base::{Point, Rect, Result};
@@ -51,12 +51,12 @@ impl Engine {
     /// Finds and judges the window as a verb's target, and asks its application nothing.
     fn admit(&self, window: WindowId, session: &mut Session) -> Result<()> {
         let request = Request::new(verbs::Windows {}, Target { window: Some(window), ..Target::default() });
-        self.inquire(&request, session, |job| job.aim_once(&request.target).map(drop))
+        self.run_service(&request, session, |job| job.aim_once(&request.target).map(drop))
     }
 }
 
 impl FrameWindow<'_> {
-    pub fn medium(&self) -> Medium {
+    pub fn medium(&self) -> DisplayMode {
         self.overlay.medium()
     }
 
@@ -65,8 +65,8 @@ impl FrameWindow<'_> {
         self.overlay.show(bounds, above, picture)
     }
 
-    pub fn touch_up(&mut self, patches: &[Patch]) -> Result<()> {
-        self.overlay.touch_up(patches)
+    pub fn patch(&mut self, patches: &[Patch]) -> Result<()> {
+        self.overlay.patch(patches)
     }
 
     pub fn hide(&mut self) -> Result<()> {
@@ -104,8 +104,8 @@ impl FrameWindow<'_> {
     pub fn follow(&mut self, id: WindowId) -> Result<Option<(Rect, Caption)>> {
         self.admit(id)?;
         match self.overlay.follow(id)? {
-            Sighting::Shown(window) => Ok(Some((window.bounds, self.overlay.caption(&window)?))),
-            Sighting::Unseen | Sighting::Gone => Ok(None),
+            WindowState::Shown(window) => Ok(Some((window.bounds, self.overlay.caption(&window)?))),
+            WindowState::Unseen | WindowState::Gone => Ok(None),
         }
     }
 

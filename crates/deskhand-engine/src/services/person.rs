@@ -1,6 +1,6 @@
 //! Watching a person use one application, for recording.
 
-use deskhand_backend::{DeedSink, PersonWatch, Process};
+use deskhand_backend::{Process, UserInputSink, UserWatch};
 use deskhand_base::Result;
 use deskhand_base::text::quote;
 use deskhand_protocol::{Request, Target, verbs};
@@ -11,20 +11,20 @@ use crate::pipeline::{Engine, Session};
 impl Engine {
     /// Waits for the target's window, as any verb does. Then, until the watch is dropped, `sink` gets what a
     /// person does there. The allowlist judges the application, and the audit log notes it.
-    pub fn watch_person(
+    pub fn watch_user(
         &self,
         target: Target,
         timeout_ms: u64,
-        sink: DeedSink,
+        sink: UserInputSink,
         session: &mut Session,
-    ) -> Result<(Process, Box<dyn PersonWatch>)> {
+    ) -> Result<(Process, Box<dyn UserWatch>)> {
         let request = Request { timeout_ms, ..Request::new(verbs::Events::default(), target) };
-        self.inquire(&request, session, |job| {
+        self.run_service(&request, session, |job| {
             let driver = job.aim(&[])?;
             // An application joins the bus a moment after its window shows.
             driver.until(|_| driver.borrow().map(drop))?;
             let process = driver.application.process.clone();
-            let watch = job.backend.watch_person(process.pid, sink)?;
+            let watch = job.backend.watch_user(process.pid, sink)?;
             let what = format!("recording the input to {} (pid {})", quote(&process.name), process.pid);
             job.audit(audit::RECORDING, &what);
             Ok((process, watch))

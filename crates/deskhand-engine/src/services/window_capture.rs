@@ -10,7 +10,7 @@ use crate::pipeline::capture::{area_of, capture_screen, keep_only};
 use crate::pipeline::{Attempt, Driver, Engine, Session};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Portrait {
+pub struct WindowCapture {
     /// What is not the application's is transparent.
     pub image: Image,
     /// Another window hides a part, and the platform does not keep those pixels.
@@ -19,14 +19,14 @@ pub struct Portrait {
 
 impl Engine {
     /// It passes the same guards as a screenshot. A target without a window is `window_not_found` at once.
-    pub fn portrait(&self, target: &Target, session: &mut Session) -> Result<Portrait> {
+    pub fn capture_window(&self, target: &Target, session: &mut Session) -> Result<WindowCapture> {
         let command = verbs::Screenshot::default();
         let request = Request { timeout_ms: 0, ..Request::new(command, target.clone()) };
-        self.inquire(&request, session, |job| capture_application(&job.aim(&[])?))
+        self.run_service(&request, session, |job| capture_application(&job.aim(&[])?))
     }
 }
 
-fn capture_application(driver: &Driver<'_>) -> Attempt<Portrait> {
+fn capture_application(driver: &Driver<'_>) -> Attempt<WindowCapture> {
     let mut image = capture_screen(driver.job, area_of(driver, None)?)?;
     let mut windows = driver.job.backend.windows().list()?;
     let mut is_covered = warn_if_covered(driver, image.area)?;
@@ -45,5 +45,5 @@ fn capture_application(driver: &Driver<'_>) -> Attempt<Portrait> {
         }
         blank_secrets(driver.job, &mut image, Viewer::Anyone)?;
     }
-    Ok(Portrait { image, is_covered })
+    Ok(WindowCapture { image, is_covered })
 }

@@ -3,12 +3,12 @@
 use std::time::Instant;
 
 use deskhand_backend::keys::{Chord, Key};
-use deskhand_backend::{Deed, Window, WindowKind, accented};
+use deskhand_backend::{UserInput, Window, WindowKind, accented};
 use deskhand_tree::NodeId;
 
 use super::hit;
 use super::looks::{Look, Looks};
-use super::scribe::Scribe;
+use super::scribe::StepBuilder;
 use super::steps::{Spot, Step};
 use super::typing::{Typing, is_focused, value};
 
@@ -17,8 +17,8 @@ const SECRET_NAME_CHARS: usize = 32;
 const TELLING_CHARS: usize = 3;
 const TELLING_STEPS: usize = 8;
 
-impl Scribe {
-    pub(super) fn character(&mut self, deed: &Deed, character: char, looks: &Looks) {
+impl StepBuilder {
+    pub(super) fn character(&mut self, deed: &UserInput, character: char, looks: &Looks) {
         let text = self.accent.take().map_or(character.into(), |accent| accented(accent, character));
         let window = |window: &Option<Window>| {
             window.as_ref().filter(|window| window.kind != WindowKind::Popup).map(|window| window.id)
@@ -42,7 +42,7 @@ impl Scribe {
         typing.last = deed.when;
     }
 
-    pub(super) fn chord(&mut self, deed: &Deed, chord: &Chord, looks: &Looks) {
+    pub(super) fn chord(&mut self, deed: &UserInput, chord: &Chord, looks: &Looks) {
         let is_backspace = *chord == Key::Backspace.into();
         if is_backspace
             && (self.accent.take().is_some()

@@ -17,7 +17,7 @@ use std::collections::VecDeque;
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Cancel, Deed, Gesture, Process};
+use deskhand_backend::{Cancel, Gesture, Process, UserInput};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::{Engine, Observation, Observe, Scope, Session};
 use deskhand_os::Caller;
@@ -26,7 +26,7 @@ use serde_json::Value;
 
 pub use self::file::to_text;
 use self::looks::Looks;
-use self::scribe::Scribe;
+use self::scribe::StepBuilder;
 
 /// By then an application's tree shows what a deed did. Browsers take half a second.
 const EFFECT_TIME: Duration = Duration::from_millis(900);
@@ -73,7 +73,7 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
     let mut session = Session::new(options.caller.clone(), options.stop.clone());
     session.stop_reads_too();
     let (process, watch) =
-        engine.watch_person(options.target.clone(), options.timeout_ms, sink, &mut session)?;
+        engine.watch_user(options.target.clone(), options.timeout_ms, sink, &mut session)?;
     // The last deeds' effects are read after the stop.
     let mut session = Session::new(options.caller.clone(), Cancel::default());
     session.stop_reads_too();
@@ -95,7 +95,7 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
     tell(Event::Started(&process));
 
     let (mut watch, mut stopped, mut had_window) = (Some(watch), None::<Instant>, Instant::now());
-    let (mut scribe, mut deeds, mut told) = (Scribe::default(), VecDeque::<Deed>::new(), None);
+    let (mut scribe, mut deeds, mut told) = (StepBuilder::default(), VecDeque::<UserInput>::new(), None);
     let ended = loop {
         if options.stop.check().is_err() && watch.take().is_some() {
             stopped = Some(Instant::now());

@@ -3,13 +3,13 @@
 use std::time::{Duration, Instant};
 
 use deskhand_backend::keys::Key;
-use deskhand_backend::{Button, Deed, Direction, Window, WindowKind};
+use deskhand_backend::{Button, Direction, UserInput, Window, WindowKind};
 use deskhand_base::{Point, Role};
 use deskhand_tree::{NodeId, Presence, States, Tree};
 
 use super::hit;
 use super::looks::{Look, Looks, window_of};
-use super::scribe::Scribe;
+use super::scribe::StepBuilder;
 use super::steps::{Spot, Step};
 
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(500);
@@ -60,7 +60,7 @@ impl Place {
     }
 
     /// `None` if it went to another application.
-    fn of(deed: &Deed, at: Point, looks: &Looks) -> Option<Self> {
+    fn of(deed: &UserInput, at: Point, looks: &Looks) -> Option<Self> {
         let before = looks.before(deed.when)?;
         let Some(told) = &deed.window else {
             // The click may have closed its window before the backend could ask what is there.
@@ -85,8 +85,15 @@ impl Place {
     }
 }
 
-impl Scribe {
-    pub(super) fn press(&mut self, deed: &Deed, at: Point, button: Button, modified: bool, looks: &Looks) {
+impl StepBuilder {
+    pub(super) fn press(
+        &mut self,
+        deed: &UserInput,
+        at: Point,
+        button: Button,
+        modified: bool,
+        looks: &Looks,
+    ) {
         self.end_typing(looks);
         self.pressed =
             Place::of(deed, at, looks).map(|place| Pressed { place, at, button, when: deed.when, modified });
@@ -97,7 +104,7 @@ impl Scribe {
         }
     }
 
-    pub(super) fn release(&mut self, deed: &Deed, at: Point, button: Button, looks: &Looks) {
+    pub(super) fn release(&mut self, deed: &UserInput, at: Point, button: Button, looks: &Looks) {
         let Some(pressed) = self.pressed.take_if(|pressed| pressed.button == button) else { return };
         let Pressed { place, when, .. } = &pressed;
         if is_near(pressed.at, at) && self.repeats_click(&pressed) {
@@ -146,7 +153,7 @@ impl Scribe {
             has_step.then_some(LastClick { at, button, when: *when, steps: self.steps.0.len() });
     }
 
-    pub(super) fn wheel(&mut self, deed: &Deed, at: Point, direction: Direction, looks: &Looks) {
+    pub(super) fn wheel(&mut self, deed: &UserInput, at: Point, direction: Direction, looks: &Looks) {
         self.end_typing(looks);
         let Some(place) = Place::of(deed, at, looks).filter(|place| place.window.kind != WindowKind::Popup)
         else {

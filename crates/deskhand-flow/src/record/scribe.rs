@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Deed, Gesture, Window, WindowKind};
+use deskhand_backend::{Gesture, UserInput, Window, WindowKind};
 use deskhand_base::text::{fold, is_blank};
 
 use super::looks::{Look, Looks, window_of};
@@ -14,7 +14,7 @@ use super::typing::Typing;
 const LONGEST_TYPING: Duration = Duration::from_secs(5);
 
 #[derive(Default)]
-pub struct Scribe {
+pub struct StepBuilder {
     pub steps: Steps,
     notes: Vec<String>,
     /// The main window or dialog that was used last.
@@ -30,8 +30,8 @@ pub struct Scribe {
     pub(super) unscrolled: Option<Look>,
 }
 
-impl Scribe {
-    pub fn take(&mut self, deed: &Deed, looks: &Looks) {
+impl StepBuilder {
+    pub fn take(&mut self, deed: &UserInput, looks: &Looks) {
         match &deed.gesture {
             Gesture::Press { at, button, modified } => self.press(deed, *at, *button, *modified, looks),
             Gesture::Release { at, button } => self.release(deed, *at, *button, looks),

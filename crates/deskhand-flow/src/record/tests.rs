@@ -3,18 +3,18 @@
 use std::time::{Duration, Instant};
 
 use deskhand_backend::keys::parse_chords;
-use deskhand_backend::{Button, Deed, Direction, Gesture, Window};
+use deskhand_backend::{Button, Direction, Gesture, UserInput, Window};
 use deskhand_base::{Point, Rect};
 use deskhand_engine::Observation;
 use deskhand_tree::{NodeId, WindowId, literal};
 
 use super::looks::Looks;
-use super::scribe::Scribe;
+use super::scribe::StepBuilder;
 
 struct Scene {
     now: Instant,
     looks: Looks,
-    deeds: Vec<Deed>,
+    deeds: Vec<UserInput>,
 }
 
 fn window() -> Window {
@@ -43,7 +43,7 @@ impl Scene {
     fn does(mut self, gestures: impl IntoIterator<Item = Gesture>) -> Self {
         for gesture in gestures {
             self.now += Duration::from_millis(10);
-            self.deeds.push(Deed { gesture, window: Some(window()), when: self.now });
+            self.deeds.push(UserInput { gesture, window: Some(window()), when: self.now });
         }
         self
     }
@@ -69,7 +69,7 @@ impl Scene {
     }
 
     fn steps(&self) -> Vec<String> {
-        let mut scribe = Scribe::default();
+        let mut scribe = StepBuilder::default();
         self.deeds.iter().for_each(|deed| scribe.take(deed, &self.looks));
         scribe.finish(&self.looks);
         let words = |step: serde_json::Value| {

@@ -1,7 +1,7 @@
 //! A failed step as it probably should read.
 
 use deskhand_base::text::fold_key;
-use deskhand_base::{Error, MendKind};
+use deskhand_base::{Error, RepairKind};
 use deskhand_engine::guard::secrets::{Secrets, placeholders};
 use deskhand_protocol::{Command, Kind};
 use deskhand_tree::selector::Locator;
@@ -15,7 +15,7 @@ use crate::flow::Step;
 #[serde(rename_all = "camelCase")]
 pub struct Suggestion {
     /// What seems to have happened to the element.
-    pub kind: MendKind,
+    pub kind: RepairKind,
     /// It takes the place of the selector that found nothing.
     pub selector: String,
     /// The flow's step, with that selector.

@@ -65,10 +65,10 @@ impl<'a> Runner<'a> {
         }
         let pictures_steps = folder.pictures_steps(flow);
         if pictures_steps {
-            session.picture_aims();
+            session.capture_click_targets();
         }
         if !folder.pictures_desktop(options.caller) {
-            session.picture_only_target();
+            session.capture_only_target();
         }
         let flow_target = match options.target == Target::default() {
             true => Target { app: flow.target_app.clone(), ..Target::default() },
@@ -155,7 +155,7 @@ impl<'a> Runner<'a> {
             (record.outcome.success, record.outcome.error) = (false, Some(error));
         }
         record.time = Some((started_at, started.elapsed()));
-        let aimed = self.session.take_aim_picture();
+        let aimed = self.session.take_click_capture();
         if self.pictures_failures && record.error().is_some_and(can_be_pictured) {
             match self.picture_failure(index, step) {
                 Ok(shot) => pictures::add_failure(&mut record, &shot),
@@ -300,7 +300,7 @@ impl<'a> Runner<'a> {
         let home = self.home.clone();
         let progress = Progress::new(time, self.options.cancel.clone());
         let shortened = self.deadline.shorten(time);
-        progress.with_tripwire(move || kill_switch::check(&home)).pause(shortened)?;
+        progress.with_stop_check(move || kill_switch::check(&home)).pause(shortened)?;
         self.deadline.overrun().filter(|_| shortened < time).map_or(Ok(()), Err)
     }
 

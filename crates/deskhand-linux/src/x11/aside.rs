@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Aside, Progress};
+use deskhand_backend::{Progress, Suppression};
 use deskhand_base::{ErrorType, Point, Rect};
 use deskhand_tree::WindowId;
 use x11rb::connection::Connection;
@@ -73,9 +73,9 @@ pub(super) fn is_frame(attributes: &GetWindowAttributesReply) -> bool {
 }
 
 /// Adds what a lease of this width asks of a frame.
-pub(super) fn note_lease(asked: &mut Aside, width: u16) {
+pub(super) fn note_lease(asked: &mut Suppression, width: u16) {
     asked.from_pointer |= width == POINTER_LEASE;
-    asked.from_sight |= width == SIGHT_LEASE;
+    asked.from_capture |= width == SIGHT_LEASE;
 }
 
 /// Makes the frames at a point let the pointer through. It does not wait for their processes, which may be stopped.
@@ -96,7 +96,7 @@ pub(super) fn from_pointer(link: &Link, at: Point) -> Exchange<Leases<'_>> {
 }
 
 /// Takes the frames in an area off the screen.
-pub(super) fn from_sight(link: &Link, area: Rect) -> Exchange<Leases<'_>> {
+pub(super) fn from_capture(link: &Link, area: Rect) -> Exchange<Leases<'_>> {
     let mut leases = Leases::new(link);
     for (frame, bounds) in shown_frames(link)? {
         if bounds.intersection(area).is_none() {

@@ -32,7 +32,7 @@ fn copy(link: &Link, window: u32, origin: Point, wanted: Rect) -> Exchange<Image
         ErrorType::InvalidParameter
             .because(format!("The area {wanted} is not on the screen, which is {screen}."))
     })?;
-    let _aside = aside::from_sight(link, area)?;
+    let _aside = aside::from_capture(link, area)?;
     // The area is inside the screen, whose size the protocol keeps within 16 bits.
     let (x, y) = ((area.x - origin.x) as i16, (area.y - origin.y) as i16);
     let (width, height) = (area.width as u16, area.height as u16);

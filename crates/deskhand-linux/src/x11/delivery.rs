@@ -51,7 +51,7 @@ pub(super) fn await_taken(link: &Link, id: WindowId, progress: &Progress) -> Exc
 pub(super) fn is_taken_within(link: &Link, id: WindowId, time: Duration) -> Exchange<bool> {
     let until = Instant::now() + time;
     let in_time = move || if Instant::now() < until { Ok(()) } else { Err(unresponsive()) };
-    match await_taken(link, id, &Progress::new(time, Cancel::default()).with_tripwire(in_time)) {
+    match await_taken(link, id, &Progress::new(time, Cancel::default()).with_stop_check(in_time)) {
         Err(Fault::Other(_)) => Ok(false),
         taken => taken.map(|()| true),
     }

@@ -8,13 +8,13 @@ use super::link::{Exchange, Link};
 use super::{recovery, server_grab};
 
 /// What one batch of keys borrows.
-pub(super) struct Loan {
+pub(super) struct TreeGuard {
     spare: Vec<Keycode>,
     /// One for each of the first spare keys.
     symbols: Vec<Keysym>,
 }
 
-impl Loan {
+impl TreeGuard {
     pub fn of(keymap: &Keymap) -> Self {
         Self { spare: keymap.spare_keys(), symbols: Vec::new() }
     }

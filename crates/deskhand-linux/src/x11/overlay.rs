@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Aside, Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting};
+use deskhand_backend::{
+    Caption, DisplayMode, Overlay, OverlayEvent, Patch, Picture, Suppression, SuppressionDelay, WindowState,
+};
 use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_tree::WindowId;
 use x11rb::connection::{Connection, RequestConnection};
@@ -39,15 +41,15 @@ struct Shaped {
     window: Window,
     depth: u8,
     context: Gcontext,
-    medium: Medium,
+    medium: DisplayMode,
     /// `None` while it is hidden.
     bounds: Option<Rect>,
     shape: Vec<Rect>,
     grips: Vec<Rect>,
     followed: Option<Window>,
     keeps_covered_pixels: bool,
-    lingering: Lingering,
-    aside: Aside,
+    lingering: SuppressionDelay,
+    aside: Suppression,
 }
 
 impl Shaped {
@@ -108,8 +110,8 @@ impl Shaped {
             grips: Vec::new(),
             followed: None,
             keeps_covered_pixels: false,
-            lingering: Lingering::default(),
-            aside: Aside::default(),
+            lingering: SuppressionDelay::default(),
+            aside: Suppression::default(),
         })
     }
 
@@ -195,7 +197,7 @@ impl Shaped {
     }
 
     /// What the leases ask for, with those that are `also` known to have come and gone.
-    fn owed(&mut self, also: Aside) -> Exchange<Aside> {
+    fn owed(&mut self, also: Suppression) -> Exchange<Suppression> {
         let mut asked = also;
         for lease in self.link.query_tree(self.window)?.reply()?.children {
             if let Some(size) = unless_gone(self.link.get_geometry(lease)?)? {
@@ -211,14 +213,14 @@ impl Shaped {
         // No lease may come between the look at them and the new shapes.
         let _suspension = Deferred::begin();
         self.link.grab_server()?;
-        let outcome = self.owed(Aside::default()).and_then(|owed| {
+        let outcome = self.owed(Suppression::default()).and_then(|owed| {
             self.aside = owed;
             let (shape, grips) = (&self.shape[..], &self.grips[..]);
             aside::set_shape(
                 &self.link,
                 self.window,
                 SK::BOUNDING,
-                if owed.from_sight { &[] } else { shape },
+                if owed.from_capture { &[] } else { shape },
             )?;
             aside::set_shape(&self.link, self.window, SK::INPUT, if owed.from_pointer { &[] } else { grips })
         });
@@ -228,15 +230,16 @@ impl Shaped {
     }
 
     fn await_event(&mut self, time: Duration) -> Exchange<Option<OverlayEvent>> {
-        let is_aside = self.aside != Aside::default();
-        let event = self.link.event_within(if is_aside { time.min(Lingering::INTERVAL) } else { time })?;
-        let mut asked = Aside::default();
+        let is_aside = self.aside != Suppression::default();
+        let event =
+            self.link.event_within(if is_aside { time.min(SuppressionDelay::INTERVAL) } else { time })?;
+        let mut asked = Suppression::default();
         if let Some(Event::CreateNotify(lease)) = &event
             && lease.parent == self.window
         {
             aside::note_lease(&mut asked, lease.width);
         }
-        if (is_aside || asked != Aside::default()) && self.owed(asked)? != self.aside {
+        if (is_aside || asked != Suppression::default()) && self.owed(asked)? != self.aside {
             self.reshape()?;
         }
         let point = |x: i16, y: i16| Point::new(x.into(), y.into());
@@ -251,10 +254,10 @@ impl Shaped {
                 Some(OverlayEvent::Released(point(it.root_x, it.root_y)))
             }
             Some(Event::MotionNotify(it)) => Some(OverlayEvent::Dragged(point(it.root_x, it.root_y))),
-            Some(Event::Expose(_)) => Some(OverlayEvent::Spoilt),
+            Some(Event::Expose(_)) => Some(OverlayEvent::Invalidated),
             Some(Event::XfixesSelectionNotify(_)) => {
                 self.medium = medium(&self.link, self.depth)?;
-                Some(OverlayEvent::Spoilt)
+                Some(OverlayEvent::Invalidated)
             }
             Some(Event::ConfigureNotify(it)) => about(it.event, it.window),
             Some(Event::MapNotify(it)) => about(it.event, it.window),
@@ -270,7 +273,7 @@ impl Shaped {
         })
     }
 
-    fn sight(&mut self, id: WindowId) -> Exchange<Sighting> {
+    fn sight(&mut self, id: WindowId) -> Exchange<WindowState> {
         let window = x_window(id)?;
         if self.followed != Some(window) {
             if let Some(former) = self.followed.replace(window) {
@@ -279,20 +282,20 @@ impl Shaped {
             self.link.listen(window, EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE)?;
         }
         let Some(attributes) = unless_gone(self.link.get_window_attributes(window)?)? else {
-            return Ok(Sighting::Gone);
+            return Ok(WindowState::Gone);
         };
         match windows::by_id(&self.link, id) {
             Ok(found) if attributes.map_state == MapState::VIEWABLE && !found.minimized => {
-                Ok(Sighting::Shown(found))
+                Ok(WindowState::Shown(found))
             }
             Err(lost @ Fault::Lost(_)) => Err(lost),
-            _ => Ok(Sighting::Unseen),
+            _ => Ok(WindowState::Unseen),
         }
     }
 }
 
 impl Overlay for Shaped {
-    fn medium(&self) -> Medium {
+    fn medium(&self) -> DisplayMode {
         self.medium
     }
 
@@ -301,7 +304,7 @@ impl Overlay for Shaped {
         self.told(outcome)
     }
 
-    fn touch_up(&mut self, patches: &[Patch]) -> Result<()> {
+    fn patch(&mut self, patches: &[Patch]) -> Result<()> {
         self.told(self.paint(patches))
     }
 
@@ -324,7 +327,7 @@ impl Overlay for Shaped {
         Box::new(move || drop(link.tell_itself(0)))
     }
 
-    fn follow(&mut self, id: WindowId) -> Result<Sighting> {
+    fn follow(&mut self, id: WindowId) -> Result<WindowState> {
         let outcome = self.sight(id);
         self.told(outcome)
     }
@@ -344,8 +347,11 @@ impl Drop for Shaped {
     }
 }
 
-fn medium(link: &Link, depth: u8) -> Exchange<Medium> {
+fn medium(link: &Link, depth: u8) -> Exchange<DisplayMode> {
     let resources = text(link.property(link.root, AtomEnum::RESOURCE_MANAGER)?)?.unwrap_or_default();
     let dpi = resources.lines().find_map(|line| line.strip_prefix("Xft.dpi:")?.trim().parse::<f32>().ok());
-    Ok(Medium { blends: depth == 32 && compositor::is_running(link)?, scale: dpi.unwrap_or(96.0) / 96.0 })
+    Ok(DisplayMode {
+        blends: depth == 32 && compositor::is_running(link)?,
+        scale: dpi.unwrap_or(96.0) / 96.0,
+    })
 }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{
-    Button, Deed, DeedSink, Direction, Gesture, PersonWatch, Window, WindowKind, Windows,
+    Button, Direction, Gesture, UserInput, UserInputSink, UserWatch, Window, WindowKind, Windows,
 };
 use deskhand_base::{ErrorType, Point, Result};
 use deskhand_os::spawn;
@@ -57,7 +57,7 @@ struct Watching {
     reading: mpsc::Receiver<()>,
 }
 
-impl PersonWatch for Watching {}
+impl UserWatch for Watching {}
 
 impl Drop for Watching {
     fn drop(&mut self) {
@@ -69,7 +69,7 @@ impl Drop for Watching {
 }
 
 impl Display {
-    pub(crate) fn watch_person(self: &Arc<Self>, pid: u32, sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
+    pub(crate) fn watch_user(self: &Arc<Self>, pid: u32, sink: UserInputSink) -> Result<Box<dyn UserWatch>> {
         self.require_input()?;
         let (control, data) = (Link::connect(&self.address)?, Arc::new(Link::connect(&self.address)?));
         let (context, time) = create_context(&control).map_err(|fault| fault.on(self.name()))?;
@@ -132,7 +132,7 @@ fn create_context(link: &Link) -> Exchange<(record::Context, u32)> {
 struct Reader {
     display: Arc<Display>,
     pid: u32,
-    sink: DeedSink,
+    sink: UserInputSink,
     /// A time of the server's, and when that was.
     clock: (u32, Instant),
     /// The windows that were mapped at this point of the record.
@@ -249,7 +249,9 @@ impl Reader {
             xproto::BUTTON_RELEASE_EVENT => (self.button(&event, false)?, None),
             _ => return Ok(()),
         };
-        gesture.into_iter().for_each(|gesture| (self.sink)(Deed { gesture, window: window.clone(), when }));
+        gesture
+            .into_iter()
+            .for_each(|gesture| (self.sink)(UserInput { gesture, window: window.clone(), when }));
         Ok(())
     }
 

@@ -12,7 +12,7 @@ use xkeysym::Keysym;
 use super::keyboard::{keys_down, locks, set_locks, strike, take_keyboard};
 use super::keymap::Fingering;
 use super::link::{Exchange, Link, x_window};
-use super::loan::Loan;
+use super::loan::TreeGuard;
 use super::{server_grab, windows};
 
 /// Ctrl, Alt and Super.
@@ -29,7 +29,7 @@ pub(super) struct Waiting {
 
 pub(super) enum Batch {
     /// With the key codes that it borrowed.
-    Sent(Loan),
+    Sent(TreeGuard),
     /// The person holds a key that would make shortcuts of the text.
     ModifierHeld,
     /// The focus has moved, or no key can stand for the next symbol.
@@ -76,7 +76,7 @@ fn send_while_alone(
         !down.contains(&way.key)
             && held & !way.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key)) == 0
     };
-    let mut loan = Loan::of(&keymap);
+    let mut loan = TreeGuard::of(&keymap);
     let finger = |key: &Waiting| {
         let own = keymap.find(key.symbol, resting).filter(suits);
         let mut way = own.or_else(|| loan.lend(key.symbol, borrowed, &keymap, resting))?;

@@ -1,11 +1,11 @@
 //! What the page can ask for. Each handler translates into a command, or into a call of another crate.
 
+mod capture_window;
 mod chat;
 mod drafts;
 mod flows;
 mod inspector;
 mod outline;
-mod portrait;
 mod reports;
 mod rules;
 mod status;
@@ -39,7 +39,7 @@ pub fn route(name: &str) -> Option<Handler> {
         "verbs" => inspector::verbs,
         "command" => inspector::command,
         "tree" => outline::follow,
-        "picture" => portrait::get,
+        "picture" => capture_window::get,
         "drafts/get" => drafts::get,
         "drafts/keep" => drafts::keep,
         "flows/validate" => flows::validate,
@@ -78,7 +78,7 @@ pub struct App {
     setup: Setup,
     home: Home,
     client: Client,
-    portrait: portrait::Latest,
+    capture_window: capture_window::Latest,
     run: Arc<Activity>,
     chat: chat::Chat,
     watch: watch::Own,
@@ -90,7 +90,7 @@ impl App {
             home: Home::of(&setup.caller),
             client: Client::new(setup.defaults.setup.clone()),
             setup,
-            portrait: portrait::Latest::default(),
+            capture_window: capture_window::Latest::default(),
             run: Arc::default(),
             chat: chat::Chat::default(),
             watch: watch::Own::default(),

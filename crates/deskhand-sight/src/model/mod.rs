@@ -9,7 +9,7 @@ use std::time::Duration;
 pub use client::Model;
 use deskhand_base::Result;
 pub use key::ApiKey;
-pub use vision::{Sighting, fit_png};
+pub use vision::{WindowState, fit_png};
 
 /// The config's `agentSettings`.
 #[derive(Clone, Debug, PartialEq)]

@@ -15,7 +15,7 @@ use super::Model;
 const LONGEST_SIDE: usize = 1280;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Sighting {
+pub struct WindowState {
     /// In desktop pixels. Nothing says that it lies in the picture.
     pub point: Point,
     pub confidence: f64,
@@ -23,7 +23,12 @@ pub struct Sighting {
 
 impl Model {
     /// `None` if the model says that it is not there.
-    pub fn locate(&self, image: &Image, description: &str, progress: &Progress) -> Result<Option<Sighting>> {
+    pub fn locate(
+        &self,
+        image: &Image,
+        description: &str,
+        progress: &Progress,
+    ) -> Result<Option<WindowState>> {
         let (width, height) = fitted(image.area);
         let question = format!(
             "This picture of an application's window is {width}x{height} pixels. Find: {}\n\
@@ -92,7 +97,7 @@ fn unusable(cause: impl std::fmt::Display) -> Error {
 }
 
 /// Models wrap their JSON in prose and fences, and quote its numbers.
-fn read_answer(text: &str, area: Rect) -> Result<Option<Sighting>> {
+fn read_answer(text: &str, area: Rect) -> Result<Option<WindowState>> {
     let json = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
     let answer: Value = json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
     if answer["found"] == false || answer["found"] == "false" {
@@ -112,7 +117,7 @@ fn read_answer(text: &str, area: Rect) -> Result<Option<Sighting>> {
         (f64::from(start) + at * f64::from(full) / sent as f64).round() as i32
     };
     let point = Point::new(place(x, area.x, area.width, width), place(y, area.y, area.height, height));
-    Ok(Some(Sighting { point, confidence }))
+    Ok(Some(WindowState { point, confidence }))
 }
 
 #[cfg(test)]

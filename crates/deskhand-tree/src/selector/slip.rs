@@ -3,7 +3,7 @@
 use super::{Name, Step, roles};
 
 /// What to tell whoever wrote `source`, if it looks like another tool's selector or a line of a snapshot.
-pub fn likely_slip(source: &str) -> Option<String> {
+pub fn likely_typo(source: &str) -> Option<String> {
     let source = source.trim();
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     if source.strip_prefix("@e").is_some_and(is_number) {
@@ -36,10 +36,10 @@ mod tests {
             ("@e2", " e2."),
             ("100, 200", "a point."),
         ] {
-            assert!(likely_slip(source).unwrap().ends_with(ending), "{source}");
+            assert!(likely_typo(source).unwrap().ends_with(ending), "{source}");
         }
         for source in ["#Button", "Button#7", "Edit profile", "Text:", "Save", "Any", "Table 2", "@ed", ""] {
-            assert_eq!(likely_slip(source), None, "{source}");
+            assert_eq!(likely_typo(source), None, "{source}");
         }
     }
 }

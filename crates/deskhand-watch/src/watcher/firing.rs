@@ -166,7 +166,7 @@ impl Firing {
     fn session(&self) -> Session {
         let mut session = self.shared.session(&self.orders.set, &self.orders.term);
         let (rule, judged) = (self.rule.clone(), self.found.clone());
-        session.vet_effects(move |now| match rule.still_allows(&judged, now) {
+        session.check_effects_with(move |now| match rule.still_allows(&judged, now) {
             true => Ok(()),
             false => {
                 Err(ErrorType::ElementStale.because("The screen no longer shows what passed the guardrails."))

@@ -14,7 +14,7 @@ use deskhand_tree::NodeId;
 use serde_json::json;
 
 use super::firing::Firing;
-use super::leash::{Leash, Question};
+use super::leash::{Question, WorkerHandle};
 use super::shared::{Orders, Shared};
 use crate::action::Facts;
 use crate::board::Answer;
@@ -58,7 +58,7 @@ enum Consent {
 
 struct Follower {
     shared: Arc<Shared>,
-    leash: Arc<Leash>,
+    leash: Arc<WorkerHandle>,
     target: Target,
     orders: Orders,
     /// By the rule's key, the element, and its name: under another name it is another matter.
@@ -71,8 +71,8 @@ struct Follower {
     due: Instant,
 }
 
-pub fn start(shared: &Arc<Shared>, pid: u32) -> Result<Arc<Leash>> {
-    let leash = Arc::new(Leash::default());
+pub fn start(shared: &Arc<Shared>, pid: u32) -> Result<Arc<WorkerHandle>> {
+    let leash = Arc::new(WorkerHandle::default());
     let follower = Follower {
         shared: shared.clone(),
         leash: leash.clone(),

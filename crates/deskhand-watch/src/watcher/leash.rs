@@ -14,7 +14,7 @@ use crate::board::Answer;
 
 /// The supervisor's hold on a follower.
 #[derive(Default)]
-pub struct Leash {
+pub struct WorkerHandle {
     /// Cancelled to end the follower's wait.
     bell: Mutex<Cancel>,
     rung: Condvar,
@@ -23,15 +23,15 @@ pub struct Leash {
     answers: Mutex<HashMap<String, Option<Answer>>>,
 }
 
-impl Leash {
-    pub fn tug(&self) {
+impl WorkerHandle {
+    pub fn wake(&self) {
         lock(&self.bell).cancel("");
         self.rung.notify_all();
     }
 
     pub fn release(&self) {
         self.is_released.store(true, Ordering::SeqCst);
-        self.tug();
+        self.wake();
     }
 
     pub fn is_released(&self) -> bool {
@@ -75,11 +75,11 @@ impl Leash {
 pub struct Question {
     id: String,
     shared: Arc<Shared>,
-    leash: Arc<Leash>,
+    leash: Arc<WorkerHandle>,
 }
 
 impl Question {
-    pub fn ask(shared: &Arc<Shared>, leash: &Arc<Leash>, facts: &Facts, patience: Duration) -> Self {
+    pub fn ask(shared: &Arc<Shared>, leash: &Arc<WorkerHandle>, facts: &Facts, patience: Duration) -> Self {
         let id = shared.ask(facts, patience);
         lock(&leash.answers).insert(id.clone(), None);
         Self { id, shared: shared.clone(), leash: leash.clone() }

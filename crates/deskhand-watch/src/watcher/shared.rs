@@ -97,7 +97,7 @@ impl Shared {
     /// It goes by the last good config, so that a broken edit stops neither the rules nor their guards.
     pub fn session(&self, set: &RuleSet, cancel: &Cancel) -> Session {
         let mut session = Session::new(without_default_app(&self.options.caller), cancel.clone());
-        session.go_by(set.guards.clone());
+        session.use_config(set.guards.clone());
         session.keep_off_timeline();
         session
     }
@@ -105,7 +105,7 @@ impl Shared {
     /// For what does not go through the engine. It ends with the watcher, and at the kill switch.
     pub fn progress(&self, limit: Duration) -> Progress {
         let home = self.home.clone();
-        Progress::new(limit, self.stop.clone()).with_tripwire(move || kill_switch::check(&home))
+        Progress::new(limit, self.stop.clone()).with_stop_check(move || kill_switch::check(&home))
     }
 
     /// Of allowed processes.

@@ -11,7 +11,7 @@ use deskhand_base::text::counted;
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::lock;
 
-use super::leash::Leash;
+use super::leash::WorkerHandle;
 use super::shared::Shared;
 use super::{News, follower};
 use crate::action::plugin::Plugin;
@@ -33,7 +33,7 @@ pub enum Signal {
 pub struct Supervisor {
     shared: Arc<Shared>,
     signals: Sender<Signal>,
-    followers: HashMap<u32, Arc<Leash>>,
+    followers: HashMap<u32, Arc<WorkerHandle>>,
     toggle: Option<(String, Option<Box<dyn Hotkey>>)>,
     was_stopped: bool,
     has_lost_events: bool,
@@ -118,7 +118,7 @@ impl Supervisor {
         }
         let has_new_orders = term.check().is_err();
         for leash in self.followers.values().filter(|leash| has_new_orders || leash.has_answer(&shared)) {
-            leash.tug();
+            leash.wake();
         }
         has_new_orders
     }
@@ -225,7 +225,7 @@ impl Supervisor {
         let pids: HashSet<_> =
             watched.map(|info| info.window.pid).filter(|&pid| pid != std::process::id()).collect();
         self.followers.extract_if(|pid, _| !pids.contains(pid)).for_each(|(_, leash)| leash.release());
-        self.followers.values().filter(|leash| leash.awaits_windows()).for_each(|leash| leash.tug());
+        self.followers.values().filter(|leash| leash.awaits_windows()).for_each(|leash| leash.wake());
         for pid in pids {
             if !self.followers.contains_key(&pid) {
                 self.followers.insert(pid, follower::start(&self.shared, pid)?);

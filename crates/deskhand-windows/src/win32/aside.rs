@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use deskhand_backend::Aside;
+use deskhand_backend::Suppression;
 use deskhand_base::{ErrorType, Point, Rect, Result};
 use windows::Win32::Foundation::{ERROR_ACCESS_DENIED, HANDLE, LPARAM, WPARAM};
 use windows::Win32::Graphics::Dwm::DwmFlush;
@@ -57,16 +57,16 @@ pub struct Lease {
 }
 
 /// What is asked of a frame now. `told` is the `LPARAM` of `STEP_ASIDE`, or 0.
-pub fn asked(told: isize) -> Aside {
+pub fn asked(told: isize) -> Suppression {
     let is_asked = |need: Need| told == need as isize || need.is_leased();
-    Aside { from_pointer: is_asked(Need::Pointer), from_sight: is_asked(Need::Sight) }
+    Suppression { from_pointer: is_asked(Need::Pointer), from_capture: is_asked(Need::Sight) }
 }
 
 pub fn from_pointer(at: Point) -> Result<Lease> {
     ask(Need::Pointer, Rect::new(at.x, at.y, 1, 1)).map(|(lease, _)| lease)
 }
 
-pub fn from_sight(area: Rect) -> Result<Lease> {
+pub fn from_capture(area: Rect) -> Result<Lease> {
     let (lease, any_was_shown) = ask(Need::Sight, area)?;
     if any_was_shown {
         await_screen(area);

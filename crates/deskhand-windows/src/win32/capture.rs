@@ -31,7 +31,7 @@ impl Capture for GdiCapture {
         let area = (area.intersection(physical.virtual_desktop())).ok_or_else(|| {
             ErrorType::InvalidParameter.because(format!("The area {area} is on no monitor."))
         })?;
-        let _aside = aside::from_sight(area)?;
+        let _aside = aside::from_capture(area)?;
         copy_screen(area)
     }
 

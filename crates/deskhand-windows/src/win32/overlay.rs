@@ -5,7 +5,9 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Caption, Lingering, Medium, Overlay, OverlayEvent, Patch, Picture, Sighting, Window};
+use deskhand_backend::{
+    Caption, DisplayMode, Overlay, OverlayEvent, Patch, Picture, SuppressionDelay, Window, WindowState,
+};
 use deskhand_base::{Point, Rect, Result};
 use deskhand_tree::WindowId;
 use windows::Win32::Foundation::{HWND, LPARAM, LRESULT, WPARAM};
@@ -37,7 +39,7 @@ const FOLLOWED_EVENTS: [(u32, u32); 4] = [
 // The window procedure and the hooks get no context, but run on the overlay's thread.
 thread_local! {
     static EVENTS: RefCell<VecDeque<OverlayEvent>> = RefCell::default();
-    static LINGERING: RefCell<Lingering> = RefCell::default();
+    static LINGERING: RefCell<SuppressionDelay> = RefCell::default();
     /// The grips and the tint, and whether each is to be shown.
     static WANTED: Cell<Option<[(Pane, bool); 2]>> = const { Cell::new(None) };
 }
@@ -136,10 +138,10 @@ impl Layered {
 }
 
 impl Overlay for Layered {
-    fn medium(&self) -> Medium {
+    fn medium(&self) -> DisplayMode {
         // SAFETY: takes no pointer.
         let dpi = unsafe { GetDpiForWindow(self.grips.0.raw()) };
-        Medium { blends: aside::is_composited(), scale: dpi as f32 / 96.0 }
+        DisplayMode { blends: aside::is_composited(), scale: dpi as f32 / 96.0 }
     }
 
     fn show(&mut self, bounds: Rect, above: Option<WindowId>, picture: Option<&Picture>) -> Result<()> {
@@ -161,7 +163,7 @@ impl Overlay for Layered {
         Ok(())
     }
 
-    fn touch_up(&mut self, patches: &[Patch]) -> Result<()> {
+    fn patch(&mut self, patches: &[Patch]) -> Result<()> {
         self.present(patches)
     }
 
@@ -187,10 +189,10 @@ impl Overlay for Layered {
         Box::new(move || drop(unsafe { PostMessageW(Some(window.raw()), WM_NULL, WPARAM(0), LPARAM(0)) }))
     }
 
-    fn follow(&mut self, id: WindowId) -> Result<Sighting> {
+    fn follow(&mut self, id: WindowId) -> Result<WindowState> {
         let Ok(window) = Handle::find(id) else {
             self.followed = None;
-            return Ok(Sighting::Gone);
+            return Ok(WindowState::Gone);
         };
         if self.followed.as_ref().is_none_or(|(known, _)| *known != window) {
             // SAFETY: the callback is a plain function, and each hook is removed on this thread.
@@ -201,7 +203,10 @@ impl Overlay for Layered {
             hooks.push(hook((EVENT_SYSTEM_FOREGROUND, EVENT_SYSTEM_FOREGROUND), 0));
             self.followed = Some((window, hooks));
         }
-        Ok(window.describe(&self.pixels).filter(|it| !it.minimized).map_or(Sighting::Unseen, Sighting::Shown))
+        Ok(window
+            .describe(&self.pixels)
+            .filter(|it| !it.minimized)
+            .map_or(WindowState::Unseen, WindowState::Shown))
     }
 
     fn caption(&self, window: &Window) -> Result<Caption> {
@@ -238,13 +243,13 @@ fn settle(told: isize) {
         LINGERING.with_borrow_mut(|lingering| lingering.update(aside::asked(told), pointer, Instant::now()));
     grips.let_clicks_through(owed.from_pointer);
     for (pane, is_wanted) in panes {
-        pane.set_visible(is_wanted && !owed.from_sight);
+        pane.set_visible(is_wanted && !owed.from_capture);
     }
     let window = Some(grips.0.raw());
     // SAFETY: takes no pointer.
     unsafe {
-        if owed.from_pointer || owed.from_sight {
-            SetTimer(window, LINGERING_TIMER, Lingering::INTERVAL.as_millis() as u32, None);
+        if owed.from_pointer || owed.from_capture {
+            SetTimer(window, LINGERING_TIMER, SuppressionDelay::INTERVAL.as_millis() as u32, None);
         } else {
             let _ = KillTimer(window, LINGERING_TIMER);
         }
@@ -264,7 +269,7 @@ extern "system" fn procedure(window: HWND, message: u32, wparam: WPARAM, lparam:
         aside::STEP_ASIDE => settle(lparam.0),
         WM_TIMER => settle(0),
         WM_MOUSEACTIVATE => return LRESULT(MA_NOACTIVATE as isize),
-        WM_DPICHANGED => report(OverlayEvent::Spoilt),
+        WM_DPICHANGED => report(OverlayEvent::Invalidated),
         WM_CLOSE => report(OverlayEvent::Closed),
         // SAFETY: passes on the message's own parameters.
         _ => return unsafe { DefWindowProcW(window, message, wparam, lparam) },

@@ -8,7 +8,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
 use deskhand_backend::keys::{Chord, Key};
-use deskhand_backend::{Button, Deed, DeedSink, Direction, Gesture, PersonWatch, Window};
+use deskhand_backend::{Button, Direction, Gesture, UserInput, UserInputSink, UserWatch, Window};
 use deskhand_base::{Point, Result};
 use windows::Win32::Foundation::{LPARAM, LRESULT, WPARAM};
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
@@ -24,7 +24,7 @@ use crate::logic::keymap;
 
 struct Watcher {
     pid: u32,
-    sink: DeedSink,
+    sink: UserInputSink,
     /// The first half of a surrogate pair.
     half: Option<u16>,
     /// What a smooth wheel has turned towards the next notch.
@@ -36,9 +36,9 @@ thread_local! {
     static WATCHER: RefCell<Option<Watcher>> = const { RefCell::new(None) };
 }
 
-impl PersonWatch for MessageThread {}
+impl UserWatch for MessageThread {}
 
-pub fn watch(pid: u32, sink: DeedSink) -> Result<Box<dyn PersonWatch>> {
+pub fn watch(pid: u32, sink: UserInputSink) -> Result<Box<dyn UserWatch>> {
     security::require_drivable(pid)?;
     let thread = MessageThread::start("deskhand-person", move || {
         WATCHER.set(Some(Watcher { pid, sink, half: None, turned: 0 }));
@@ -83,7 +83,7 @@ fn pass_on(code: i32, wparam: WPARAM, lparam: LPARAM, work: impl FnOnce(&mut Wat
 
 impl Watcher {
     fn tell(&self, gesture: Gesture, window: Option<Window>) {
-        (self.sink)(Deed { gesture, window, when: Instant::now() });
+        (self.sink)(UserInput { gesture, window, when: Instant::now() });
     }
 
     fn own(&self, window: Option<Handle>) -> Option<Window> {

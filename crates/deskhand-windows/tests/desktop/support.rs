@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use deskhand_backend::{Cancel, Progress, *};
 use deskhand_base::Point;
 use deskhand_os::Caller;
-use deskhand_tree::{Detail, Element};
+use deskhand_tree::{Detail, Element, WindowId};
 use tempfile::TempDir;
 use windows::Win32::Foundation::HANDLE;
 use windows::Win32::System::Threading::*;

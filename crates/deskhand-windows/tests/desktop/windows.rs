@@ -84,7 +84,7 @@ fn ocr_reads_the_window_or_says_why_it_cannot() {
 #[test]
 fn the_doctor_finds_a_working_desktop() {
     let desk = Desk::take();
-    let checks = deskhand_windows::checks(&Caller::current());
+    let checks = (deskhand_windows::PLATFORM.checks)(&Caller::current());
     for name in ["desktop", "accessibility", "input", "screenshots"] {
         assert!(
             checks.iter().any(|check| check.name == name && check.status == CheckStatus::Ok),

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::fs;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::Duration;
 
-use deskhand_backend::{Button, Cancel, Check, CheckStatus, Direction, Progress};
+use deskhand_backend::{Cancel, Check, CheckStatus, Direction, Progress};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_client::Connection;
 use deskhand_engine::{Engine, Session};
@@ -114,7 +115,7 @@ const STEPS: [(&str, CheckStatus, Step); 12] = [
 ];
 
 struct Trial {
-    engine: Engine,
+    engine: Arc<Engine>,
     session: RefCell<Session>,
     cancel: Cancel,
     target: Target,

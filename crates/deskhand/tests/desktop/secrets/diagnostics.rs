@@ -28,7 +28,7 @@ fn diagnostics_tell_each_stage_and_no_secret() {
     ];
     let said = steps.map(|words| run(words, "debug")).concat();
     app.await_line(&format!("signed in {TOKEN}|{PASSWORD}|"));
-    desktop.sandbox.write_config(json!({"settings": {"logLevel": "Debug"}}));
+    fs::write(desktop.sandbox.state().join("config.json"), r#"{"settings": {"logLevel": "Debug"}}"#).unwrap();
     let said = said + &run(&["hover", "Button#Sign in"], "");
     for text in [said, fs::read_to_string(log).unwrap()] {
         assert!(

@@ -1,10 +1,10 @@
-//! A session's own last word on each side effect.
+//! What a session's guardrails see just before each side effect.
 
 use deskhand_backend::Window;
 use deskhand_tree::{Tree, WindowId};
 
 /// The application as it is just before a side effect. For real input, the input lock is already held.
-pub struct Imminent<'a> {
+pub struct PendingEffect<'a> {
     pub tree: &'a Tree,
     pub windows: &'a [Window],
     /// The window that will get it.

@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use deskhand_base::Result;
-use deskhand_engine::Portrait;
+use deskhand_engine::WindowCapture;
 use deskhand_os::lock;
 use deskhand_protocol::Target;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use super::{App, Call, Reply};
 
 /// The last picture with its number, so that an unchanged one is not sent again.
 #[derive(Default)]
-pub struct Latest(Mutex<(i32, Option<Portrait>)>);
+pub struct Latest(Mutex<(i32, Option<WindowCapture>)>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -25,12 +25,12 @@ struct Question {
 /// is covered), and then RGBA.
 pub fn get(app: &App, call: &Call) -> Result<Reply> {
     let Question { target, since } = call.arguments()?;
-    let portrait = app.engine()?.portrait(&target, &mut app.session(call))?;
-    let (version, last) = &mut *lock(&app.portrait.0);
-    if last.as_ref() != Some(&portrait) {
+    let capture_window = app.engine()?.capture_window(&target, &mut app.session(call))?;
+    let (version, last) = &mut *lock(&app.capture_window.0);
+    if last.as_ref() != Some(&capture_window) {
         *version = version.wrapping_add(1);
     }
-    let Portrait { image, is_covered } = last.insert(portrait);
+    let WindowCapture { image, is_covered } = last.insert(capture_window);
     let mut bytes = Vec::new();
     if since != Some(*version) {
         let area = image.area;

@@ -1,6 +1,6 @@
 //! The selector that was meant, where a single element clearly is the one that went missing.
 
-use deskhand_base::{Mend, MendKind, Role, text};
+use deskhand_base::{Repair, RepairKind, Role, text};
 
 use super::index::Index;
 use super::matching::{fit, shown_name};
@@ -14,7 +14,7 @@ const COMPARED_BYTES: usize = 80;
 
 impl Selector {
     /// Mends the first step that finds nothing. A wrong guess costs more than none, so any doubt gives `None`.
-    pub fn mend(&self, tree: &Tree) -> Option<Mend> {
+    pub fn mend(&self, tree: &Tree) -> Option<Repair> {
         let index = Index::new(tree);
         let at = (0..self.steps.len()).find(|&at| index.evaluate(&self.steps[..=at]).is_empty())?;
         let (outer, step, inner) = (&self.steps[..at], &self.steps[at], &self.steps[at + 1..]);
@@ -40,13 +40,13 @@ impl Selector {
             if scopes.iter().flatten().any(is_row) || outer.iter().any(|step| !step.filters.is_empty()) {
                 return None;
             }
-            offer(&[], step.clone(), MendKind::Moved);
+            offer(&[], step.clone(), RepairKind::Moved);
         }
         if step.role.is_some_and(Role::is_operable) {
             let roles =
                 find(&Step { role: None, ..step.clone() }).into_iter().map(|hit| index.element(hit.at).role);
             for role in roles.filter(|role| role.is_operable()) {
-                offer(outer, Step { role: Some(role), ..step.clone() }, MendKind::RoleChanged);
+                offer(outer, Step { role: Some(role), ..step.clone() }, RepairKind::RoleChanged);
             }
         }
         let mut peers = Step { name: None, ..step.clone() };
@@ -58,10 +58,11 @@ impl Selector {
         }
         names.dedup();
         for words in names {
-            offer(outer, Step { name: Some(Name::new(words)), ..step.clone() }, MendKind::Renamed);
+            offer(outer, Step { name: Some(Name::new(words)), ..step.clone() }, RepairKind::Renamed);
         }
         let [(selector, kind)] = &mends[..] else { return None };
-        (selector.matches(tree).best.len() == 1).then(|| Mend { selector: selector.to_string(), kind: *kind })
+        (selector.matches(tree).best.len() == 1)
+            .then(|| Repair { selector: selector.to_string(), kind: *kind })
     }
 }
 
@@ -85,7 +86,7 @@ fn is_renaming(old: &str, words: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::MendKind::*;
+    use super::RepairKind::*;
     use crate::literal::tree;
     use crate::selector::Locator;
 

@@ -38,7 +38,7 @@ fn bad_input_is_named_and_exits_2_as_text_and_as_json() {
         (&["wait", "A", "--gone", "--text", "b"], "--gone"),
         (&["windows", "--timeout", "soon"], "soon"),
         (&["snapshot", "--window", "main"], "window id"),
-        (&["ocr", "--region", "0,0,0,5"], "four whole numbers"),
+        (&["ocr", "--region", "0,0,0,5"], "not a region"),
         (&["scroll", "sideways"], "sideways"),
         (&["scroll", "up", "--amount", "-3"], "from 1 up"),
         (&["run", "a.json", "-j", "0"], "from 1 up"),
@@ -64,7 +64,7 @@ fn bad_input_is_named_and_exits_2_as_text_and_as_json() {
 #[test]
 fn text_on_standard_input_has_a_limit_and_must_be_utf_8() {
     let home = tempfile::tempdir().unwrap();
-    for (input, cause) in [(vec![b'a'; 1024 * 1024 + 1], "1 MB"), (b"ab\xff".to_vec(), "byte 3")] {
+    for (input, cause) in [(vec![b'a'; 1024 * 1024 + 1], "1 MB"), (b"ab\xff".to_vec(), "not UTF-8")] {
         let mut child = deskhand(&home, &["type", "-", "--json"]).stdin(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(&input).unwrap();
         let result = json(&child.wait_with_output().unwrap(), 2);

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use deskhand::{Browser, Desktop, ErrorType, Flow};
+use deskhand::{Browser, Desktop, ErrorType, Flow, verbs};
 
 use crate::harness::{DESKHAND, PATIENCE, PYTHON, PageServer, Run, Sandbox, eventually, fixture_path};
 
@@ -37,6 +37,11 @@ fn a_program_locates_acts_and_runs_a_flow() {
         let filled = form.locate("Edit#Name").fill("Zoë's secret").unwrap();
         assert!(filled.confirmed && !format!("{filled:?}{}", form.snapshot().unwrap()).contains("Zoë"));
         logs("name Zoë's secret");
+        form.locate("Edit#Name").fill("").unwrap();
+        form.locate("Edit#Name").focus().unwrap();
+        form.run(verbs::Press { keys: "a, b".into(), repeat: 2, ..Default::default() }).unwrap();
+        logs("name abab");
+        assert_eq!(form.sql("SELECT value FROM elements WHERE value LIKE 'ab%'").unwrap().rows, [["abab"]]);
         let agree = form.in_background().locate("Agree");
         std::thread::spawn(move || agree.check().unwrap()).join().unwrap();
         logs("agree True");

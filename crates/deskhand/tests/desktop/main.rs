@@ -19,6 +19,7 @@ mod finding;
 mod first_flow;
 mod flows;
 mod frame;
+mod front_ends;
 mod input_delivery;
 mod jobs;
 mod key_filter;

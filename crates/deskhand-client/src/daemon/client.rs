@@ -11,13 +11,13 @@ use serde::de::DeserializeOwned;
 
 use super::transport::{Address, Stream};
 use super::unreachable_daemon;
-use super::wire::{self, Ask, Status};
+use super::wire::{self, Message, Status};
 
-/// A daemon that has not greeted by then is frozen. It greets before it does any work.
-const GREETING_TIME: Duration = Duration::from_secs(5);
-/// Daemons that fail to greet are replaced this many times.
-const STARTS: u32 = 8;
-const SENDINGS: u32 = 3;
+/// The daemon sends its status before any work, so one that has not by then is frozen.
+const HANDSHAKE_TIME: Duration = Duration::from_secs(5);
+/// A daemon that sends no status is replaced this many times.
+const START_ATTEMPTS: u32 = 8;
+const SEND_ATTEMPTS: u32 = 3;
 
 struct Connection {
     stream: BufReader<Stream>,
@@ -26,12 +26,12 @@ struct Connection {
 
 /// A request that only reads is sent again if the daemon dies or freezes under it. An action never is.
 pub fn execute(request: &Request, caller: &Caller) -> Result<Outcome> {
-    let line = wire::encode(&Ask::Execute(Box::new(request.clone()), caller.clone())).map_err(|_| {
+    let line = wire::encode(&Message::Execute(Box::new(request.clone()), caller.clone())).map_err(|_| {
         ErrorType::InvalidParameter
             .because("The current folder, or a file that was named, has a name that is not Unicode.")
     })?;
     let mut address = Address::of(caller).map_err(unreachable_daemon)?;
-    let mut sendings = 0;
+    let mut attempts = 0;
     loop {
         let Connection { mut stream, status } =
             connect_or_start(&mut address, caller).map_err(unreachable_daemon)?;
@@ -39,7 +39,7 @@ pub fn execute(request: &Request, caller: &Caller) -> Result<Outcome> {
         // The daemon acts only on a whole line, so after a failed write nothing has happened.
         let written = stream.get_mut().write_all(&line);
         let may_have_acted = written.is_ok() && !request.command.only_reads() && !request.dry_run;
-        sendings += 1;
+        attempts += 1;
         match written.and_then(|()| await_outcome(stream, status.pid, &mut address)) {
             Ok(outcome) => {
                 deskhand_engine::log_outcome(&outcome);
@@ -50,13 +50,13 @@ pub fn execute(request: &Request, caller: &Caller) -> Result<Outcome> {
                     .because("deskhand's daemon ended or froze during the action, which may or may not have happened.")
                     .with_hint("It was not sent again. Take a snapshot before you repeat it."));
             }
-            Err(error) if sendings == SENDINGS => return Err(unreachable_daemon(error)),
+            Err(error) if attempts == SEND_ATTEMPTS => return Err(unreachable_daemon(error)),
             Err(error) => tracing::debug!(%error, "the daemon failed; sending again"),
         }
     }
 }
 
-/// `None` if no daemon runs. It starts none.
+/// `None` if no daemon runs. Starts no daemon.
 pub fn status(caller: &Caller) -> Result<Option<Status>> {
     Ok(running(caller)?.map(|connection| connection.status))
 }
@@ -64,8 +64,9 @@ pub fn status(caller: &Caller) -> Result<Option<Status>> {
 /// Cancels what the daemon is doing, and returns once it has ended. `None` if none ran.
 pub fn stop(caller: &Caller) -> Result<Option<Status>> {
     let Some(Connection { mut stream, status }) = running(caller)? else { return Ok(None) };
-    // Either fails only because the daemon has ended, which is the aim.
-    let _ = wire::send(stream.get_mut(), &Ask::Leave).and_then(|()| io::copy(&mut stream, &mut io::sink()));
+    // Both calls fail only if the daemon has already ended.
+    let _ = wire::send(stream.get_mut(), &Message::ShutDown)
+        .and_then(|()| io::copy(&mut stream, &mut io::sink()));
     Ok(Some(status))
 }
 
@@ -84,7 +85,7 @@ fn connect_or_start(address: &mut Address, caller: &Caller) -> io::Result<Connec
     let mut starts = 0;
     loop {
         match connect(address) {
-            Err(_) if starts < STARTS && began.elapsed() < 2 * GREETING_TIME => {}
+            Err(_) if starts < START_ATTEMPTS && began.elapsed() < 2 * HANDSHAKE_TIME => {}
             connected => return connected,
         }
         // One start is enough unless a daemon is on its way out, and on Windows still holds the name.
@@ -98,26 +99,26 @@ fn connect_or_start(address: &mut Address, caller: &Caller) -> io::Result<Connec
 }
 
 fn connect(address: &mut Address) -> io::Result<Connection> {
-    let greeting = receive_aside(BufReader::new(address.connect()?))?;
-    let (status, stream) = greeting
-        .recv_timeout(GREETING_TIME)
+    let handshake = receive_on_thread(BufReader::new(address.connect()?))?;
+    let (status, stream) = handshake
+        .recv_timeout(HANDSHAKE_TIME)
         .map_err(|_| io::Error::new(ErrorKind::TimedOut, "it does not answer"))??;
     Ok(Connection { stream, status })
 }
 
-/// A command may take any time. Meanwhile, a daemon that works still greets.
+/// A command may take any time, so a frozen daemon is told by a second connection that gets no status.
 fn await_outcome(stream: BufReader<Stream>, pid: u32, address: &mut Address) -> io::Result<Outcome> {
-    let answer = receive_aside(stream)?;
-    let mut silence = None;
+    let answer = receive_on_thread(stream)?;
+    let mut failure = None;
     loop {
-        match answer.recv_timeout(if silence.is_some() { Duration::ZERO } else { GREETING_TIME }) {
+        match answer.recv_timeout(if failure.is_some() { Duration::ZERO } else { HANDSHAKE_TIME }) {
             Ok(received) => return received.map(|(outcome, _)| outcome),
             Err(RecvTimeoutError::Disconnected) => return Err(ErrorKind::UnexpectedEof.into()),
-            Err(RecvTimeoutError::Timeout) => silence.map_or(Ok(()), Err)?,
+            Err(RecvTimeoutError::Timeout) => failure.map_or(Ok(()), Err)?,
         }
-        silence = match connect(address) {
+        failure = match connect(address) {
             Ok(other) if other.status.pid != pid => Some(io::Error::other("it was replaced as frozen")),
-            greeting => greeting.err().filter(|error| error.kind() == ErrorKind::TimedOut),
+            handshake => handshake.err().filter(|error| error.kind() == ErrorKind::TimedOut),
         };
     }
 }
@@ -126,7 +127,7 @@ fn await_outcome(stream: BufReader<Stream>, pid: u32, address: &mut Address) -> 
 type Received<T> = io::Result<(T, BufReader<Stream>)>;
 
 /// Named pipes have no timeouts, so a message is awaited on a thread that can be left behind.
-fn receive_aside<T: DeserializeOwned + Send + 'static>(
+fn receive_on_thread<T: DeserializeOwned + Send + 'static>(
     mut stream: BufReader<Stream>,
 ) -> io::Result<Receiver<Received<T>>> {
     let (sender, receiver) = mpsc::channel();

@@ -35,14 +35,14 @@ impl Address {
         Ok(stream)
     }
 
-    /// Returns once the new daemon has opened its pipe, or has found that another was quicker. It says so by
+    /// Returns once the new daemon has opened its pipe, or has found another daemon's. The daemon signals that by
     /// connecting to a pipe of this client's.
     pub fn start(&self, caller: &Caller) -> io::Result<()> {
         let now = std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos();
         let ready_name = format!("{}-{}-{now}", self.name, std::process::id());
         let ready = listen(&ready_name)?;
         let program = std::env::current_exe()?;
-        // Windows cannot remove a folder that a process stands in.
+        // Windows cannot remove a process's working folder.
         let directory = program.ancestors().last().unwrap_or(&program).to_owned();
         let words = ["daemon".to_owned(), "serve".to_owned(), self.name.clone(), ready_name];
         deskhand_windows::spawn_detached(&program, &words, &Caller { directory, ..caller.clone() })
@@ -84,8 +84,8 @@ impl Listener {
         true
     }
 
-    /// A pipe goes with its process.
-    pub fn withdraw(&self) {}
+    /// A pipe is removed when its process ends.
+    pub fn unlink(&self) {}
 }
 
 /// Only one process at a time can hold this file open. Being a pipe's first instance is not relied on for that.

@@ -1,4 +1,4 @@
-//! Serves requests, each on its own thread, until it is idle, its desktop is gone or it is told to leave.
+//! Serves requests, each on its own thread, until it is idle, its desktop is gone or it is told to end.
 
 use std::collections::BTreeMap;
 use std::convert::Infallible;
@@ -15,15 +15,15 @@ use deskhand_os::{Caller, lock};
 use deskhand_protocol::{Outcome, Request, Surface};
 
 use super::transport::{Listener, Stream};
-use super::wire::{self, Ask, Status};
+use super::wire::{self, Message, Status};
 use crate::logging::daemon_log;
 use crate::{Client, Needs, Signals};
 
 const IDLE_VARIABLE: &str = "DESKHAND_IDLE_SECONDS";
 const DEFAULT_IDLE: Duration = Duration::from_secs(15 * 60);
-const ROUND: Duration = Duration::from_secs(1);
+const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 /// How long cancelled requests get to release their keys and answer.
-const FAREWELL: Duration = Duration::from_secs(3);
+const SHUTDOWN_TIME: Duration = Duration::from_secs(3);
 /// The longest text, escaped, with room for an environment.
 const REQUEST_BYTES: u64 = 16 * 1024 * 1024;
 
@@ -36,11 +36,11 @@ struct Daemon {
 }
 
 struct State {
-    /// Those that have been greeted, by number.
+    /// The connected clients, by number.
     clients: BTreeMap<u64, Cancel>,
     last_used: Instant,
-    /// Once set, nobody is greeted, so clients turn to a new daemon.
-    leaving: bool,
+    /// Once set, new connections get no status, so their clients start another daemon.
+    shutting_down: bool,
 }
 
 /// Ends the process when its work is done. `words` are the transport's own.
@@ -60,21 +60,25 @@ pub fn serve(words: &[String]) -> Result<Infallible> {
         listener: Listener::open(words).map_err(failed)?,
         started: Instant::now(),
         client: Client::default(),
-        state: Mutex::new(State { clients: BTreeMap::new(), last_used: Instant::now(), leaving: false }),
+        state: Mutex::new(State {
+            clients: BTreeMap::new(),
+            last_used: Instant::now(),
+            shutting_down: false,
+        }),
         changed: Condvar::new(),
     });
     let (accepting, signalled) = (daemon.clone(), daemon.clone());
-    Signals::catch_then(move || signalled.leave())?;
+    Signals::catch_then(move || signalled.shut_down())?;
     thread::Builder::new().name("accept".into()).spawn(move || accepting.accept()).map_err(failed)?;
 
     let idle = Caller::current().variable(IDLE_VARIABLE).and_then(|seconds| seconds.parse().ok());
-    daemon.await_leaving(idle.map_or(DEFAULT_IDLE, Duration::from_secs));
+    daemon.await_shutdown(idle.map_or(DEFAULT_IDLE, Duration::from_secs));
     tracing::info!("daemon ending");
-    daemon.listener.withdraw();
-    drop(daemon.changed.wait_timeout_while(daemon.state(), FAREWELL, |state| !state.clients.is_empty()));
+    daemon.listener.unlink();
+    drop(daemon.changed.wait_timeout_while(daemon.state(), SHUTDOWN_TIME, |state| !state.clients.is_empty()));
     // Dropping the engine puts back what its backend changed. A frozen desktop must not keep the process.
     let _ = thread::Builder::new().spawn(|| {
-        thread::sleep(FAREWELL);
+        thread::sleep(SHUTDOWN_TIME);
         std::process::exit(0)
     });
     daemon.client.disconnect();
@@ -87,25 +91,25 @@ impl Daemon {
         lock(&self.state)
     }
 
-    fn leave(&self) {
+    fn shut_down(&self) {
         let mut state = self.state();
-        state.leaving = true;
+        state.shutting_down = true;
         state.clients.values().for_each(|cancel| cancel.cancel("deskhand's daemon was told to end."));
         self.changed.notify_all();
     }
 
-    /// Once a round it looks whether anyone could still want it. It never leaves a client by its own choice.
-    fn await_leaving(&self, idle: Duration) {
+    /// Returns when told to end, or when idle for too long with no client connected.
+    fn await_shutdown(&self, idle: Duration) {
         loop {
-            drop(self.changed.wait_timeout_while(self.state(), ROUND, |state| !state.leaving));
-            if self.state().leaving {
+            drop(self.changed.wait_timeout_while(self.state(), CHECK_INTERVAL, |state| !state.shutting_down));
+            if self.state().shutting_down {
                 return;
             }
             let is_useful = self.listener.is_reachable() && self.client.keep_if_useful();
             let mut state = self.state();
-            let patience = if is_useful { idle } else { ROUND };
-            if state.clients.is_empty() && state.last_used.elapsed() >= patience {
-                state.leaving = true;
+            let idle_limit = if is_useful { idle } else { CHECK_INTERVAL };
+            if state.clients.is_empty() && state.last_used.elapsed() >= idle_limit {
+                state.shutting_down = true;
                 return;
             }
         }
@@ -114,23 +118,24 @@ impl Daemon {
     fn accept(self: Arc<Self>) {
         for number in 0.. {
             let daemon = self.clone();
-            let attend = |stream| thread::Builder::new().spawn(move || daemon.attend(number, stream));
-            if self.listener.accept().and_then(attend).is_err() {
+            let serve_client =
+                |stream| thread::Builder::new().spawn(move || daemon.serve_client(number, stream));
+            if self.listener.accept().and_then(serve_client).is_err() {
                 // Out of files or threads: some come free as requests end.
                 thread::sleep(Duration::from_millis(50));
             }
         }
     }
 
-    fn attend(&self, number: u64, stream: Stream) {
+    fn serve_client(&self, number: u64, stream: Stream) {
         let cancel = Cancel::default();
-        let Some(status) = self.admit(number, &cancel) else { return };
-        let ask = wire::send(&stream, &status)
+        let Some(status) = self.register_client(number, &cancel) else { return };
+        let message = wire::send(&stream, &status)
             .and_then(|()| wire::receive(BufReader::new((&stream).take(REQUEST_BYTES))));
-        match ask {
-            Ok(Ask::Execute(request, caller)) => self.answer(&stream, &request, caller, &cancel),
-            Ok(Ask::Leave) => {
-                self.leave();
+        match message {
+            Ok(Message::Execute(request, caller)) => self.answer(&stream, &request, caller, &cancel),
+            Ok(Message::ShutDown) => {
+                self.shut_down();
                 // The connection closes with the process, which tells the client that it has ended.
                 std::mem::forget(stream);
             }
@@ -140,8 +145,8 @@ impl Daemon {
         self.changed.notify_all();
     }
 
-    fn admit(&self, number: u64, cancel: &Cancel) -> Option<Status> {
-        let mut state = Some(self.state()).filter(|state| !state.leaving)?;
+    fn register_client(&self, number: u64, cancel: &Cancel) -> Option<Status> {
+        let mut state = Some(self.state()).filter(|state| !state.shutting_down)?;
         state.clients.insert(number, cancel.clone());
         Some(Status {
             pid: std::process::id(),
@@ -169,7 +174,7 @@ impl Daemon {
         let needs = if request.surface == Surface::Desktop { Needs::Desktop } else { Needs::Pages };
         let work = || Ok(self.client.connect(session.caller(), needs)?.engine.execute(request, &mut session));
         let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
-            // What it was changing may be half changed, so the next request gets a new engine.
+            // A panic may have left the engine inconsistent, so the next request gets a new one.
             self.client.disconnect();
             let cause =
                 panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());

@@ -21,7 +21,7 @@ pub struct Address {
     tried: Option<FileId>,
 }
 
-/// Inode numbers are reused at once, so the time goes with it.
+/// An inode number and a time, because inode numbers are reused at once.
 type FileId = (u64, i64, i64);
 
 impl Address {
@@ -45,7 +45,7 @@ impl Address {
     /// Replaces whatever `connect` last tried. The socket is opened here and handed to the daemon, so a
     /// connection can queue at once and nobody has to wait for the daemon to be ready.
     pub fn start(&self, _: &Caller) -> io::Result<()> {
-        let _turn = take_turn(&self.folder)?;
+        let _turn = lock_folder(&self.folder)?;
         match file_id(&self.socket) {
             None => {}
             now if now == self.tried => fs::remove_file(&self.socket)?,
@@ -56,7 +56,7 @@ impl Address {
         fs::set_permissions(&self.socket, fs::Permissions::from_mode(0o600))?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args(["daemon", "serve"]).current_dir("/");
-        // If a rule's script starts it, it still serves others after that script's time is up.
+        // A daemon that a rule's script starts must not be ended with that script.
         command.env_remove(deskhand_os::RUN_VARIABLE);
         let mut daemon = deskhand_os::detach(&mut command).stdin(OwnedFd::from(listener)).spawn()?;
         // A client that outlives the daemon would otherwise keep it as a zombie.
@@ -88,14 +88,14 @@ impl Listener {
         self.socket.display().to_string()
     }
 
-    /// False once its file was removed or replaced.
+    /// False once the socket file was removed or replaced.
     pub fn is_reachable(&self) -> bool {
         self.own.is_some() && file_id(&self.socket) == self.own
     }
 
     /// From now on, clients start another daemon.
-    pub fn withdraw(&self) {
-        let _turn = self.socket.parent().map(take_turn);
+    pub fn unlink(&self) {
+        let _turn = self.socket.parent().map(lock_folder);
         if self.is_reachable() {
             // A file that stays is replaced by the next client.
             let _ = fs::remove_file(&self.socket);
@@ -120,7 +120,7 @@ fn private_folder(folder: PathBuf) -> io::Result<PathBuf> {
 }
 
 /// Locks the folder itself, which leaves no lock file behind.
-fn take_turn(folder: &Path) -> io::Result<File> {
+fn lock_folder(folder: &Path) -> io::Result<File> {
     let folder = File::open(folder)?;
     folder.lock()?;
     Ok(folder)

@@ -1,7 +1,7 @@
 //! What a client and the daemon say, as lines of JSON. Both are the same build, so there is no version.
 //!
 //! The daemon speaks first, with its `Status`. Until then the client has sent nothing, and may try another
-//! daemon. The client sends one `Ask` and gets an `Outcome`. Closing the connection cancels the request.
+//! daemon. The client sends one `Message` and gets an `Outcome`. Closing the connection cancels the request.
 
 use std::io::{self, BufRead, Write};
 
@@ -21,9 +21,9 @@ pub struct Status {
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Ask {
+pub enum Message {
     Execute(Box<Request>, Caller),
-    Leave,
+    ShutDown,
 }
 
 pub fn encode(message: &impl Serialize) -> io::Result<Vec<u8>> {

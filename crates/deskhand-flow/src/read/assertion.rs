@@ -5,7 +5,7 @@ use deskhand_protocol::{Condition, Surface, TextExtent};
 
 use super::fields::{Context, Fields};
 use super::given::{expected_text, extent};
-use super::{GUARDS, selector, slips, unused};
+use super::{GUARDS, key_hints, selector, unused};
 use crate::flow::Assertion;
 
 pub(super) const ASSERTION: Keys =
@@ -37,7 +37,7 @@ pub(super) fn read(
     surface: Surface,
     context: &Context<'_>,
 ) -> Option<Assertion> {
-    let fields = Fields::new(value, &ASSERTION, slips::IN_AN_ASSERTION, context)?;
+    let fields = Fields::new(value, &ASSERTION, key_hints::IN_AN_ASSERTION, context)?;
     let named = fields.choice("type", &KINDS.map(|named| (named.0, named)));
     let (timeout_ms, description) = (fields.integer("timeoutMs", 0..=u32::MAX), fields.label("description"));
     let selector = selector::plain(&fields, "selector", surface).or_else(|| step_selector.map(str::to_owned));

@@ -12,7 +12,7 @@ use deskhand_protocol::Condition;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::selector::template::{self, Variable};
 
-use super::slips::{self, Words};
+use super::key_hints::{self, Words};
 use super::{Inputs, Purpose};
 
 /// What the whole flow shares while it is read.
@@ -154,7 +154,7 @@ pub(super) struct Fields<'t> {
 impl<'t> Fields<'t> {
     pub fn new(value: &Value<'t>, keys: &'t Keys, words: Words, context: &'t Context<'t>) -> Option<Self> {
         let object = value.unchecked_object(keys)?;
-        object.report_unknown(Severity::Error, &|name| slips::explain(name, words));
+        object.report_unknown(Severity::Error, &|name| key_hints::explain(name, words));
         Some(Self { object, context })
     }
 
@@ -185,12 +185,12 @@ impl<'t> Fields<'t> {
         self.get(key)?.choice(choices)
     }
 
-    /// Words for people, taken as they stand.
+    /// A description, in which variables are not filled in.
     pub fn label(&self, key: &str) -> Option<String> {
         self.get(key)?.string().map(str::to_owned)
     }
 
-    /// Text in which nothing, or only spaces, can be meant.
+    /// Text that may be empty or only spaces.
     pub fn content(&self, key: &str) -> Option<String> {
         let value = self.object.get(key)?;
         Some(self.context.fill(&value, value.string()?)?.text)
@@ -251,7 +251,7 @@ impl<'t> Fields<'t> {
         Some(selector)
     }
 
-    /// A ref that names nothing is gone from the start.
+    /// Refuses a check that a ref from an earlier run is gone, which always passes.
     pub fn check_can_fail(&self, condition: &Condition) {
         if let Condition::Gone { selector } = condition
             && self.is_stray_ref(selector)
@@ -272,7 +272,7 @@ impl<'t> Fields<'t> {
     pub fn checked(&self, key: &str, check: impl Fn(&str) -> Result<()>) -> Option<String> {
         let value = self.get(key)?;
         let filled = self.context.fill(&value, value.string()?)?;
-        // An empty title, for one, would fit every window.
+        // An empty title, for example, would match every window.
         if is_blank(&filled.text) {
             value.error(format!("With its variables \"{key}\" is empty."), "Give them a value.");
             return None;

@@ -4,9 +4,9 @@ mod action;
 mod assertion;
 mod fields;
 mod given;
+mod key_hints;
 pub mod schema;
 mod selector;
-mod slips;
 mod step;
 #[cfg(test)]
 mod tests;
@@ -28,7 +28,7 @@ use crate::flow::Flow;
 
 pub(crate) const DEFAULT_TIMEOUT_SECONDS: u32 = 120;
 
-/// A flow with one of these in the wrong place would run with less care than its author meant.
+/// Keys of guards. Ignoring a misplaced one would run the flow without that guard.
 const GUARDS: &[(&str, &str)] = &[
     ("targetLock", "at the top of the flow"),
     ("dryRun", "on the command line, as --dry-run"),
@@ -124,7 +124,7 @@ fn flow(root: &Value<'_>, context: &Context<'_>) -> Option<Flow> {
         root.error("This is a config, and not a flow.", "`deskhand doctor` checks your config.json.");
         return None;
     }
-    let fields = Fields::new(root, &FLOW, slips::IN_A_FLOW, context)?;
+    let fields = Fields::new(root, &FLOW, key_hints::IN_A_FLOW, context)?;
     if let Some(version) = fields.get("schemaVersion")
         && let Some(number) = version.integer(0..=u32::MAX).filter(|&number| number != 1)
     {

@@ -8,7 +8,7 @@ use deskhand_protocol::Surface;
 use super::action::{ACTIONS, Action};
 use super::fields::{Context, Fields};
 use super::given::Given;
-use super::{GUARDS, assertion, backend, selector, slips, unused};
+use super::{GUARDS, assertion, backend, key_hints, selector, unused};
 use crate::flow::{Step, Work};
 
 #[rustfmt::skip]
@@ -35,7 +35,7 @@ pub(super) fn own_keys() -> impl Iterator<Item = &'static str> {
 pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Context<'_>) -> Option<Step> {
     let part = format!("step {position}");
     let source = value.to_json().to_string();
-    let fields = Fields::new(&value.in_part(&part), &STEP, slips::IN_A_STEP, context)?;
+    let fields = Fields::new(&value.in_part(&part), &STEP, key_hints::IN_A_STEP, context)?;
     let action = action_of(&fields);
 
     // Only a desktop has programs to start.
@@ -95,7 +95,7 @@ fn action_of(fields: &Fields<'_>) -> Option<&'static Action> {
     given.choice(&ACTIONS.iter().map(|action| (action.name, action)).collect::<Vec<_>>())
 }
 
-/// These go to no window, so a title would check nothing.
+/// Refuses `windowTitle` on steps that address no window.
 fn check_window_title(given: &Given<'_>, work: &Work) {
     let owner = match work {
         Work::Sleep => "A wait with no selector only sleeps, and",

@@ -13,7 +13,7 @@ const FILES: &[(&str, &str)] = page![
     "flows/draft.js", "flows/editor.js", "flows/report.js", "flows/results.js", "flows/view.js",
     "inspector/actions.js", "inspector/details.js", "inspector/hit-test.js", "inspector/inspection.js",
     "inspector/picker.js", "inspector/query.js", "inspector/screen.js", "inspector/sketch.js",
-    "inspector/tree.js", "inspector/view.js",
+    "inspector/tree.js", "inspector/verbs.js", "inspector/view.js",
     "rules/fields.js", "rules/form.js", "rules/list.js", "rules/trial.js", "rules/view.js",
     "rules/watchers.js",
     "shell/confirmations.js", "shell/drafts.js", "shell/kill-switch.js", "shell/options.js", "shell/router.js",

@@ -97,7 +97,7 @@ fn print_config(client: Client, Setup { desktop, home, .. }: Setup, options: &Op
         Client::Cursor => (mcp::Client::Cursor, ".cursor/mcp.json"),
     };
     output::print(&format!("{:#}", mcp::entry(client, &program, &arguments, desktop, &Caller::current())))?;
-    output::complain(&format!("Merge this into {place}."));
+    output::print_stderr(&format!("Merge this into {place}."));
     Ok(ExitCode::SUCCESS)
 }
 
@@ -107,7 +107,7 @@ pub fn agent(arguments: &AgentArguments, options: &Options) -> Result<ExitCode> 
     let (sender, goals) = mpsc::channel();
     let on_signal = sender.clone();
     let signals = Signals::catch_then(move || drop(on_signal.send(None)))?;
-    let show = |line: &str| output::complain(&text::one_line(line));
+    let show = |line: &str| output::print_stderr(&text::one_line(line));
     let tools = toolbox(arguments.private.setup(arguments.headless, options), options);
     let mut agent = Agent::new(tools, signals.cancel(), &show)?;
     match &arguments.goal {
@@ -124,7 +124,7 @@ pub fn agent(arguments: &AgentArguments, options: &Options) -> Result<ExitCode> 
     }
     let mut status = ExitCode::SUCCESS;
     while signals.exit_status().is_none() {
-        if arguments.goal.is_none() && terminal::is_attended() {
+        if arguments.goal.is_none() && terminal::is_interactive() {
             let _ = write!(std::io::stderr(), "> ");
         }
         let Ok(Some(goal)) = goals.recv() else { break };
@@ -154,7 +154,7 @@ fn print_answer(answer: &Answer, format: Format) -> Result<ExitCode> {
         output::print_json(&result)?;
     } else {
         output::print(&answer.text.lines().map(text::one_line).collect::<Vec<_>>().join("\n"))?;
-        answer.flow_error.inspect(|kind| output::complain(&kind.because(FAILED).describe()));
+        answer.flow_error.inspect(|kind| output::print_stderr(&kind.because(FAILED).describe()));
     }
     Ok(answer.flow_error.map_or(0, ErrorType::exit_status).into())
 }

@@ -41,7 +41,7 @@ pub fn run(arguments: Arguments, options: &Options) -> Result<ExitCode> {
         route: options.route(),
         dry_run: options.dry_run,
     };
-    let (cancel, say, make_private) = (signals.cancel(), &output::complain, platform::make_private);
+    let (cancel, say, make_private) = (signals.cancel(), &output::print_stderr, platform::make_private);
     let ran = deskhand_attach::run(&Context { engine: &engine, caller, settings, make_private, cancel, say });
     signals.exit_status().map_or_else(|| ran.map(|()| ExitCode::SUCCESS), Ok)
 }

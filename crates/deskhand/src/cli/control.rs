@@ -35,7 +35,7 @@ pub fn stop(options: &Options) -> Result<ExitCode> {
 }
 
 pub fn reset(options: &Options) -> Result<ExitCode> {
-    if !terminal::is_attended() {
+    if !terminal::is_interactive() {
         return Err(ErrorType::NotAllowed
             .because("`deskhand reset` works only at a terminal: undoing a stop is for a person to decide.")
             .with_hint("Ask the person at this machine to run it."));
@@ -74,7 +74,7 @@ pub fn daemon(verb: Daemon, options: &Options) -> Result<ExitCode> {
         }
     };
     if is_dry_stop {
-        output::complain("Dry run: nothing was ended.");
+        output::print_stderr("Dry run: nothing was ended.");
     }
     output::done(
         "daemon",

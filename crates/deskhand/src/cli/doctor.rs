@@ -1,4 +1,4 @@
-//! `deskhand doctor`: what works on this machine, what does not, and what mends it.
+//! `deskhand doctor`: what works on this machine, what does not, and how to fix it.
 
 use std::fmt::Write as _;
 use std::process::ExitCode;

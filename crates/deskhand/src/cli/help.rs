@@ -20,12 +20,12 @@ const FIRST_STEPS: &str = r#"  deskhand launch -- mousepad
 const STATUSES: &str =
     "  0 done, 1 the application did not do or show it, 2 bad input, 3 a guard refused, 4 the environment";
 
-/// It takes longer to build than parsing does, so only those who print it ask for it.
+/// The command with its full help, which is slow to build and so is built only to be printed.
 pub fn command() -> Command {
-    for_readers(Arguments::command())
+    with_full_help(Arguments::command())
 }
 
-fn for_readers(mut command: Command) -> Command {
+fn with_full_help(mut command: Command) -> Command {
     // Gives each subcommand its copy of the common options.
     command.build();
     for entry in catalog::entries() {
@@ -96,7 +96,7 @@ pub fn completions(shell: clap_complete::Shell) -> Result<ExitCode> {
 
 pub fn manual(folder: &Path) -> Result<ExitCode> {
     // `help` would get a page for each page.
-    let command = for_readers(Arguments::command().disable_help_subcommand(true));
+    let command = with_full_help(Arguments::command().disable_help_subcommand(true));
     let written = std::fs::create_dir_all(folder).and_then(|()| clap_mangen::generate_to(command, folder));
     written.map(|()| ExitCode::SUCCESS).map_err(|error| {
         ErrorType::InvalidParameter.because(format!("Cannot write into {}: {error}.", folder.display()))
@@ -129,7 +129,7 @@ mod tests {
                 .try_get_matches_from(own)
                 .unwrap_or_else(|error| panic!("{line}: {error}"));
             assert_eq!(matches.subcommand_name(), Some(entry.name));
-            assert_eq!(Common::given_in_vain(&matches, entry.uses), Vec::<String>::new(), "{line}");
+            assert_eq!(Common::unused_options(&matches, entry.uses), Vec::<String>::new(), "{line}");
         }
     }
 

@@ -165,7 +165,7 @@ pub fn main() -> ExitCode {
         Err(error) => return usage::refuse(help::command().try_get_matches().err().unwrap_or(error)),
     };
     let action = matches.subcommand_name().unwrap_or_default().to_owned();
-    for option in catalog::find(&action).iter().flat_map(|entry| Common::given_in_vain(&matches, entry.uses))
+    for option in catalog::find(&action).iter().flat_map(|entry| Common::unused_options(&matches, entry.uses))
     {
         output::warn(&format!("{option} means nothing to `{action}`."));
     }

@@ -108,20 +108,20 @@ impl Common {
         Self::IDS.into_iter().find(|(known, _)| *known == id).map(|(_, common)| common)
     }
 
-    /// The options that were given and change nothing, where that would surprise. A wrapper may add the others to
+    /// The target options that were given and have no effect. Other options are not listed, since a wrapper may add them to
     /// every command.
-    pub fn given_in_vain(matches: &ArgMatches, uses: &[Self]) -> Vec<String> {
-        let is_vain = |&(id, common): &(&str, Self)| {
+    pub fn unused_options(matches: &ArgMatches, uses: &[Self]) -> Vec<String> {
+        let is_unused = |&(id, common): &(&str, Self)| {
             matches!(common, Self::App | Self::Process | Self::Browser)
                 && !uses.contains(&common)
                 && matches.value_source(id) == Some(ValueSource::CommandLine)
         };
-        Self::IDS.into_iter().filter(is_vain).map(|(id, _)| format!("--{id}")).collect()
+        Self::IDS.into_iter().filter(is_unused).map(|(id, _)| format!("--{id}")).collect()
     }
 }
 
 impl Options {
-    /// For a subcommand that would act all the same.
+    /// Refuses `--dry-run` for a subcommand that cannot honour it.
     pub fn refuse_dry_run(&self, subcommand: &str) -> Result<()> {
         if !self.dry_run {
             return Ok(());
@@ -131,7 +131,7 @@ impl Options {
             .with_hint("Leave out `--dry-run`."))
     }
 
-    /// For a subcommand that deletes more than someone who names an application has in mind.
+    /// Refuses `--app` and the like for a subcommand that deletes the data of all applications.
     pub fn refuse_target(&self, reason: &str) -> Result<()> {
         if self.target() == Target::default() {
             return Ok(());

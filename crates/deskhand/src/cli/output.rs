@@ -21,7 +21,7 @@ pub enum Reader {
     Gone,
 }
 
-/// Writes `text` and a line break to standard output. A reader that has had enough, like `head`, is no error.
+/// Writes `text` and a line break to standard output. A reader that closes the pipe, like `head`, is no error.
 pub fn print(text: &str) -> Result<Reader> {
     print_part(&format!("{text}\n"))
 }
@@ -62,20 +62,20 @@ pub fn done(action: &str, text: &str, members: Value, format: Format) -> Result<
 }
 
 /// Writes a line to standard error.
-pub fn complain(text: &str) {
+pub fn print_stderr(text: &str) {
     // There is nowhere left to report a failure of this.
     let _ = write_line(&mut io::stderr().lock(), text);
 }
 
 pub fn warn(text: &str) {
-    complain(&format!("warning: {text}"));
+    print_stderr(&format!("warning: {text}"));
 }
 
 /// Prints `error` and gives its exit status. JSON goes to standard output, and text to standard error.
 pub fn fail(action: &str, error: Error, format: Format) -> ExitCode {
     let status = ExitCode::from(error.kind.exit_status());
     if format == Format::Text || print_json(&Outcome::failure(action, error.clone())).is_err() {
-        complain(&error.describe());
+        print_stderr(&error.describe());
     }
     status
 }

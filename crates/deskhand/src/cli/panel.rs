@@ -27,7 +27,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let (caller, format) = (Caller::current(), options.format());
     // The test of `deskhand reset`: else a stopped agent could start a panel and reset through that.
-    let at_terminal = terminal::is_attended();
+    let at_terminal = terminal::is_interactive();
     let panel = Panel::bind(Setup {
         caller: caller.clone(),
         defaults: options.defaults(),
@@ -40,14 +40,14 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     Signals::refuse_suspension();
     let link = announce(&handle, format)?;
     if at_terminal {
-        output::complain(
+        output::print_stderr(
             "A link lets one browser in, once. Enter prints another, and Ctrl-C ends the panel.",
         );
         std::thread::spawn(move || announce_at_each_line(&handle, format));
         if !arguments.no_open
             && let Err(error) = platform::open_link(link, &caller)
         {
-            output::complain(&format!("Open the link yourself. {error}"));
+            output::print_stderr(&format!("Open the link yourself. {error}"));
         }
     }
     panel.serve()?;

@@ -60,37 +60,37 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         write_atomically(path, record::to_text(flow).as_bytes()).map_err(|error| unwritable(path, &error))
     };
     let recorded = record::record(&connection.engine, &recording, &mut |event| match event {
-        Event::Started(process) => output::complain(&format!(
+        Event::Started(process) => output::print_stderr(&format!(
             "Recording your clicks and keys in {} (pid {}), and in no other application. Passwords are not saved.\n\
              Press Ctrl-C here, or close the application, to finish.",
             quote(&process.name),
             process.pid
         )),
         Event::Saw(_) => {}
-        // So that a crash loses little. If this fails, so will the last one, which says why.
+        // Saved as it goes, so that a crash loses little. The final save reports any failure.
         Event::Grew(flow) => drop(write_atomically(path, record::to_text(flow).as_bytes())),
     })?;
 
-    recorded.notes.iter().for_each(|note| output::complain(&format!("note: {note}")));
+    recorded.notes.iter().for_each(|note| output::print_stderr(&format!("note: {note}")));
     let Some(flow) = &recorded.flow else {
         let nothing = ErrorType::NotApplied.because("Nothing was recorded, so no flow was written.");
         return Err(recorded
             .error
             .unwrap_or(nothing.with_hint("Use the application after the line that says \"Recording\".")));
     };
-    // The work must not be lost with the disk.
-    save(flow).inspect_err(|_| output::complain(&record::to_text(flow)))?;
+    // If the file cannot be written, the flow is printed so that it is not lost.
+    save(flow).inspect_err(|_| output::print_stderr(&record::to_text(flow)))?;
     let steps = flow["steps"].as_array().map_or(0, Vec::len);
     let summary = format!("Recording has ended. {} has {}.", path.display(), counted(steps, "step"));
     if let Some(error) = recorded.error {
-        output::complain(&summary);
+        output::print_stderr(&summary);
         return Err(error);
     }
     let members = json!({"path": path.to_string_lossy(), "stepCount": steps, "warnings": recorded.notes});
     output::done("record", &summary, members, options.format())
 }
 
-/// Before the person has done the work.
+/// Checks the output file before the recording starts.
 fn check_output(path: &Path, may_replace: bool) -> Result<()> {
     if path.is_dir() || (path.exists() && !may_replace) {
         let hint = if path.is_dir() { "Name a file." } else { "Name another file, or add `--force`." };

@@ -1,9 +1,9 @@
-//! Whether a person can be asked.
+//! Whether there is a terminal to ask the user at.
 
 use std::io::IsTerminal;
 
-/// A pipe or a file is no person.
-pub fn is_attended() -> bool {
+/// False if standard input is a pipe or a file.
+pub fn is_interactive() -> bool {
     std::io::stdin().is_terminal()
 }
 

@@ -1,4 +1,4 @@
-//! A command line that does not parse: clap's message, with the fix for the usual slips.
+//! A command line that does not parse: clap's message, with the fix for common mistakes.
 
 use std::process::ExitCode;
 

@@ -79,7 +79,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let watcher = Watcher::start(engine, settings, move |told| match told {
         News::Event(entry) => show(entry, format),
         News::Warning(text) => text.lines().for_each(warn),
-        News::Output(line) => output::complain(&format!("  | {}", one_line(line))),
+        News::Output(line) => output::print_stderr(&format!("  | {}", one_line(line))),
         News::Questions(open) => drop(news.send(Message::Questions(open.to_vec()))),
         News::Ended(error) => drop(news.send(Message::End(Some(error.clone())))),
     })?;
@@ -88,10 +88,10 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     failure.map_or(Ok(signals.exit_status().unwrap_or(ExitCode::SUCCESS)), Err)
 }
 
-/// A config's faults say themselves how grave they are.
+/// A config's faults already name their severity.
 fn warn(line: &str) {
     let is_labelled = line.contains(": warning: ") || line.contains(": error: ");
-    if is_labelled { output::complain(&one_line(line)) } else { output::warn(&one_line(line)) }
+    if is_labelled { output::print_stderr(&one_line(line)) } else { output::warn(&one_line(line)) }
 }
 
 fn show(entry: &Entry, format: Format) {
@@ -102,7 +102,7 @@ fn show(entry: &Entry, format: Format) {
 
 /// Puts the open questions to the person at the terminal, one at a time, until the watcher is to end.
 fn converse(home: &Home, messages: &mpsc::Receiver<Message>, sender: mpsc::Sender<Message>) -> Option<Error> {
-    let mut keyboard = terminal::is_attended().then_some(sender);
+    let mut keyboard = terminal::is_interactive().then_some(sender);
     let has_terminal = keyboard.is_some();
     let (mut shown, mut is_answered, mut withdrawn_at) = (None::<Confirmation>, false, None::<Instant>);
     let mut early = VecDeque::new();
@@ -117,7 +117,7 @@ fn converse(home: &Home, messages: &mpsc::Receiver<Message>, sender: mpsc::Sende
                 (shown, is_answered) = (open.into_iter().next(), false);
             }
             Message::Typed(_) if withdrawn_at.is_some_and(|when| when.elapsed() < CROSSING_TIME) => {
-                output::complain("That question had just been withdrawn.");
+                output::print_stderr("That question had just been withdrawn.");
             }
             Message::Typed(line) => {
                 let Some(question) = shown.as_ref().filter(|_| !is_answered) else { continue };
@@ -125,22 +125,22 @@ fn converse(home: &Home, messages: &mpsc::Receiver<Message>, sender: mpsc::Sende
                 is_answered = true;
                 let answered =
                     deskhand_watch::answer(home, &question.id, if is_yes { Answer::Yes } else { Answer::No });
-                answered.unwrap_or_else(|error| output::complain(&error.message));
+                answered.unwrap_or_else(|error| output::print_stderr(&error.message));
             }
         }
         let Some(question) = shown.as_ref().filter(|_| !is_answered) else { continue };
         if !has_terminal || terminal::is_background_job() {
-            output::complain("There is no terminal to ask at. Answer in `deskhand panel`.");
+            output::print_stderr("There is no terminal to ask at. Answer in `deskhand panel`.");
             continue;
         }
         // Not before the first question, so that until then it can be sent to the background.
         if let Some(sender) = keyboard.take() {
             std::thread::spawn(move || listen(&sender));
-            // What was typed before it answers nothing.
+            // Input typed before the question must not answer it.
             std::thread::sleep(TYPEAHEAD_TIME);
             early.extend(messages.try_iter().filter(|message| !matches!(message, Message::Typed(_))));
         }
-        output::complain(&format!("Allow {}? [y/N]", question.summary));
+        output::print_stderr(&format!("Allow {}? [y/N]", question.summary));
     }
 }
 

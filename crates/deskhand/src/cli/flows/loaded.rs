@@ -15,7 +15,7 @@ use serde_json::json;
 use super::FlowArguments;
 use crate::cli::output::{self, Format};
 
-/// The files, before it is settled which of them run. Only those need their variables and secrets.
+/// The flow files before filtering. Only the flows that will run need their variables and secrets.
 pub struct Sources<'c> {
     files: Vec<Source>,
     variables: BTreeMap<String, String>,
@@ -77,7 +77,7 @@ impl<'c> Sources<'c> {
         self.files.iter().map(|source| source.file.as_path()).collect()
     }
 
-    /// An invalid flow stays, since it has no name to go by.
+    /// An invalid flow is kept, because it has no name to filter by.
     pub fn filter(&mut self, filters: &[String]) -> Result<()> {
         if filters.is_empty() {
             return Ok(());
@@ -148,8 +148,8 @@ impl Loaded {
         );
     }
 
-    pub fn complain(&self) {
-        self.lines().for_each(|(_, line)| output::complain(&line));
+    pub fn print_stderr(&self) {
+        self.lines().for_each(|(_, line)| output::print_stderr(&line));
     }
 
     pub fn print_verdict(&self, action: &str, format: Format) -> Result<ExitCode> {
@@ -167,7 +167,7 @@ impl Loaded {
             verdict["files"] = self.files.iter().map(file).collect();
             output::print_json(&verdict)?;
         } else {
-            self.complain();
+            self.print_stderr();
             for FlowFile { path, flow, faults, .. } in &self.files {
                 let warnings = faults.iter().filter(|fault| !fault.is_error()).count();
                 let verdict = match flow {

@@ -68,7 +68,7 @@ impl Narrator {
 
     pub fn observe(&self, attempt: &Attempt<'_>, event: Event<'_>) {
         if let Event::Ended { unsaved: Some(error), .. } = event {
-            self.aside(|| output::complain(&error.describe()));
+            self.aside(|| output::print_stderr(&error.describe()));
         }
         if self.audience == Audience::Stream {
             return stream(attempt, event);
@@ -131,7 +131,7 @@ impl Narrator {
         let saved =
             unsaved.map_or_else(|| format!("\nReport: {}", report.html_path().display()), |_| String::new());
         if self.is_live {
-            lines::cause(report).inspect(|cause| output::complain(cause));
+            lines::cause(report).inspect(|cause| output::print_stderr(cause));
             self.say(&(lines::result(report) + &saved));
         } else if self.bar.is_some() && report.exit_status() == 0 {
             self.say(&lines::result(report));
@@ -140,11 +140,11 @@ impl Narrator {
         }
     }
 
-    /// Lines that nobody reads are no reason to leave an application half-way through a flow.
+    /// A closed output is ignored, so that the flow does not stop half-way.
     fn say(&self, lines: &str) {
         self.aside(|| match self.audience {
             Audience::Person => drop(output::print(lines)),
-            Audience::Program | Audience::Stream => output::complain(lines),
+            Audience::Program | Audience::Stream => output::print_stderr(lines),
         });
     }
 

@@ -104,7 +104,7 @@ fn list(folder: &Path, limit: usize, format: Format) -> Result<()> {
     }
     warn_of(&warnings);
     if runs.is_empty() {
-        output::complain(&format!("There are no reports in {}.", folder.display()));
+        output::print_stderr(&format!("There are no reports in {}.", folder.display()));
     }
     let width = runs.iter().map(|run| run.name.chars().count()).max().unwrap_or(0);
     for Summary { name, result, flaky, summary, total_time_ms, .. } in &runs {
@@ -178,7 +178,7 @@ fn prune(folder: &Path, keep: &Keep, options: &Options) -> Result<ExitCode> {
         };
         output::print(&one_line(&format!("{name}{note}")))?;
     }
-    failures.iter().for_each(|error| output::complain(&error.describe()));
+    failures.iter().for_each(|error| output::print_stderr(&error.describe()));
     let verb = if options.dry_run { "Would delete" } else { "Deleted" };
     output::print(&format!("{verb} {}.", counted(deleted.len(), "run"))).map(|_| status)
 }

@@ -116,14 +116,14 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
     if arguments.jobs > 1 && entries.iter().any(|entry| entry.flow.needs_desktop()) {
         check_parallel()?;
     }
-    loaded.complain();
+    loaded.print_stderr();
     let home = Home::of(&caller);
-    Config::load(&home)?.warnings.iter().for_each(|warning| output::complain(&one_line(warning)));
+    Config::load(&home)?.warnings.iter().for_each(|warning| output::print_stderr(&one_line(warning)));
 
     let signals = Signals::catch()?;
     let reports =
         arguments.report_dir.as_ref().map_or_else(|| home.reports(), |folder| caller.resolve(folder));
-    // A folder gives a suite's answer however few flows it holds.
+    // A folder gives a suite's report even if it holds one flow.
     let is_suite =
         shards.is_some() || !matches!(&arguments.flows.flows[..], [path] if files::is_one_flow(path));
     // The attempts of one flow belong together too.
@@ -150,7 +150,7 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
         None => deskhand_flow::html::of_suite(&report),
     };
     faults.extend(arguments.export.write(page, || junit::of_suite(&report)).err());
-    faults.iter().for_each(|error| output::complain(&error.describe()));
+    faults.iter().for_each(|error| output::print_stderr(&error.describe()));
     let status = if has_unsaved || !faults.is_empty() { UNSAVED_STATUS } else { report.exit_status() };
     narrator.sum_up(&report)?;
     Ok(signals.exit_status().unwrap_or(status.into()))

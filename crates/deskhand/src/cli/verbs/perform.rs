@@ -54,11 +54,11 @@ fn print(request: &Request, outcome: &Outcome) -> Result<()> {
     }
     // What a read prints stays exact, also if an earlier action's download has ended meanwhile.
     if request.command.only_reads() || outcome.error.is_some() {
-        render::downloads(outcome).for_each(|line| output::complain(&line));
+        render::downloads(outcome).for_each(|line| output::print_stderr(&line));
     }
     outcome.warnings.iter().for_each(|warning| output::warn(warning));
     if let Some(error) = &outcome.error {
-        output::complain(&error.describe());
+        output::print_stderr(&error.describe());
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use deskhand_protocol::{Effect, ElementInfo, Outcome, Output, Request, Route, Wi
 use deskhand_tree::shown;
 use serde_json::Value;
 
-/// These go without saying.
+/// States that are too common to print.
 const PLAIN_STATES: [&str; 4] = ["enabled", "focusable", "editable", "multiline"];
 
 /// What goes to standard output. A failed action still says what it changed.
@@ -111,7 +111,7 @@ pub fn event(event: &Event) -> String {
     format!("{} {:.3} {}", event.id, event.time, event.change)
 }
 
-/// A process chooses its own name.
+/// Quotes a process's name if needed, because a process can set it to anything.
 fn word(name: &str) -> Cow<'_, str> {
     let is_plain =
         !name.is_empty() && !name.contains(|c: char| c == '"' || c.is_whitespace() || text::is_unsafe(c));

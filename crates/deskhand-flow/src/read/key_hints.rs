@@ -1,4 +1,4 @@
-//! Unknown keys that are no misspelling, but another word for a known one.
+//! Hints for unknown keys that are synonyms of known ones.
 
 use deskhand_base::text::fold_key;
 

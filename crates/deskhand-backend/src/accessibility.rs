@@ -11,11 +11,11 @@ use crate::{Direction, Progress};
 /// A call about an element that is gone is `element_stale`, except in `read`. What the element or the platform
 /// cannot do is `pattern_not_supported`, and promises that nothing was sent.
 pub trait Accessibility: Send + Sync {
-    /// Its windows now, pop-ups and dialogs included, unless they hang under another root.
+    /// The application's windows, with the pop-ups and dialogs that are not under another root.
     fn roots(&self, progress: &Progress) -> Result<Vec<NodeId>>;
 
-    /// Reads `ids` from the application in bulk, leaving out those that are gone. It may give more detail than
-    /// was asked for, and further elements that came at no cost.
+    /// Reads `ids` in bulk, and omits elements that are gone. May return more detail than was asked for, and extra
+    /// elements that cost nothing to read.
     fn read(&self, ids: &[NodeId], detail: Detail, reach: Reach, progress: &Progress)
     -> Result<Vec<Reading>>;
 
@@ -25,7 +25,7 @@ pub trait Accessibility: Send + Sync {
         Ok(readings.into_iter().find(|reading| reading.id == id))
     }
 
-    /// Of these elements, which were not drawn when they were last read, those that are worth reading again.
+    /// Filters elements that were not drawn at their last reading to those that may be drawn now.
     fn maybe_drawn(&self, ids: &[NodeId], _progress: &Progress) -> Result<Vec<NodeId>> {
         Ok(ids.to_vec())
     }
@@ -36,12 +36,12 @@ pub trait Accessibility: Send + Sync {
     /// How far the reported changes can be relied on.
     fn watch(&self) -> Watch;
 
-    /// Whether it was woken a moment ago and has yet to fill its tree.
+    /// Whether the application's accessibility was just switched on and its tree is still filling.
     fn is_waking(&self) -> bool {
         false
     }
 
-    /// The engine has dropped these, so what is kept about them can go.
+    /// Drops the backend's data about elements that the engine has dropped.
     fn forget(&self, ids: &[NodeId]);
 
     /// The platform's own identity of an element, for results.
@@ -59,17 +59,17 @@ pub trait Accessibility: Send + Sync {
         Ok(None)
     }
 
-    /// The element that last took the focus, in the window of `near`. It may be one that no container lists, such as
-    /// the editor that a grid opens over a cell, and then the caller forgets it afterwards.
+    /// The element that last took the focus in the window of `near`. No container may list it, as with a grid's cell
+    /// editor. The caller then forgets it after use.
     fn last_focused(&self, _near: NodeId, _progress: &Progress) -> Result<Option<NodeId>> {
         Ok(None)
     }
 
-    /// Asks the application to do it, with no pointer or keys. It returns once the request is delivered, even
-    /// if the application then blocks in a dialog. Success does not prove an effect.
+    /// Performs the operation without pointer or keys. Returns once the request is delivered, even if the application
+    /// then blocks in a dialog. Success does not prove an effect.
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()>;
 
-    /// This and the rest are for containers that hold more than they list.
+    /// This method and those below are for virtual containers, which list only some of their items.
     fn grid_size(&self, _grid: NodeId, _progress: &Progress) -> Result<GridSize> {
         Err(lists_all())
     }
@@ -88,13 +88,13 @@ pub trait Accessibility: Send + Sync {
         Err(lists_all())
     }
 
-    /// Asks a virtual container for the item of this name, and makes it real.
+    /// Finds the item of this name in a virtual container, and realizes it.
     fn find_item(&self, _container: NodeId, _name: &str, _progress: &Progress) -> Result<Option<NodeId>> {
         Err(lists_all())
     }
 
-    /// Every item of a virtual container in order, in view or not, without scrolling it. `pattern_not_supported`
-    /// too if there are over `most`.
+    /// Every item of a virtual container in order, without scrolling. Fails with `pattern_not_supported` if there are
+    /// more than `most`.
     fn all_items(&self, _container: NodeId, _most: usize, _progress: &Progress) -> Result<Vec<NodeId>> {
         Err(lists_all())
     }
@@ -104,7 +104,7 @@ pub trait Accessibility: Send + Sync {
         Err(lists_all())
     }
 
-    /// Scrolls it to this `ScrollPosition::offset`, with no animation. Its rows may follow later.
+    /// Scrolls to this `ScrollPosition::offset` without animation. The rows may update later.
     fn set_scroll_offset(&self, _container: NodeId, _offset: f64, _progress: &Progress) -> Result<()> {
         Err(lists_all())
     }
@@ -118,7 +118,7 @@ fn lists_all() -> Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
     These,
-    /// Everything under them too.
+    /// The elements and their descendants.
     Descendants,
 }
 
@@ -131,14 +131,14 @@ pub struct Reading {
     pub listed: Children,
 }
 
-/// Something to read again. Reporting too much only costs time.
+/// A part of the tree to read again. Reporting too much only costs time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Change {
-    /// Its properties or its list of children.
+    /// The element's properties or its list of children.
     Element(NodeId),
-    /// It and what is on screen under it.
+    /// The element and its on-screen descendants.
     Subtree(NodeId),
-    /// These pixels of one of the application's windows were drawn anew.
+    /// These pixels of one of the application's windows were repainted.
     Painted(Rect),
     /// A window opened, closed, moved or was renamed.
     Windows,
@@ -146,7 +146,7 @@ pub enum Change {
     Unknown,
 }
 
-/// Called on a backend's thread. It returns at once.
+/// Called on a backend's thread. Must not block.
 pub type ChangeSink = Arc<dyn Fn(Change) + Send + Sync>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -155,7 +155,7 @@ pub enum Watch {
     EventsAndPaint,
     /// Events, which toolkits sometimes omit.
     Events,
-    /// Nothing reliable: every look reads the application.
+    /// No reliable reports: the engine reads the application every time.
     Nothing,
 }
 

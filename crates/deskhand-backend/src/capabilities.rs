@@ -3,24 +3,24 @@
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Capabilities: u16 {
-        /// A person and other programs use the same pointer, keyboard and pixels.
+        /// The user and other programs share the pointer, keyboard and pixels.
         const SHARED_SCREEN = 1;
-        /// Windows belong to programs that have names of their own, and that end one by one.
+        /// Windows belong to named programs that end independently.
         const PROGRAMS = 1 << 1;
         /// Menus, lists and dialogs are windows that take the input meant for others.
         const POPUP_WINDOWS = 1 << 2;
         /// A grid's cell is edited through an editor that the grid opens.
         const CELL_EDITORS = 1 << 3;
-        /// Only the window in front has a tree, and that cannot be read while it shows a dialog.
+        /// Only the front window has a tree, which is unreadable while that window shows a dialog.
         const TABS = 1 << 4;
-        /// A hit test gives just what a click would reach.
+        /// A hit test returns exactly what a click would reach.
         const EXACT_HIT_TEST = 1 << 5;
-        /// It knows just what is scrolled away, and scrolls an element to the middle of the view. Its tree has no
-        /// scroll bars.
+        /// The backend knows exactly what is scrolled away, and scrolls an element to the middle of the view. The tree
+        /// has no scroll bars.
         const EXACT_SCROLLING = 1 << 6;
-        /// States are read as they are, with no toolbar that a timer updates later.
+        /// States are always current: no timer updates a toolbar later.
         const TIMELY_STATES = 1 << 7;
-        /// Some controls, such as a date's picker and a drop-down's list, are out of the reach of input.
+        /// Input cannot reach some controls, such as a date picker or a drop-down list.
         const OPAQUE_WIDGETS = 1 << 8;
         /// `Accessibility::text` gives all the text inside any element.
         const SUBTREE_TEXT = 1 << 9;

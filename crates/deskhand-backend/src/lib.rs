@@ -1,47 +1,35 @@
-//! Internal to deskhand: what a platform offers the engine. Backends read, report and deliver: policy and retries are the engine's.
+//! Internal to deskhand: the traits that a platform implements, starting at `Backend`. Policy and retries belong to
+//! the engine. `screen` has windows, screenshots and the overlay, `input` the pointer and keyboard, `keys` the notation
+//! of chords, and `browser` the calls that only browsers have.
 //!
 //! Every call blocks. One that waits for an application gives up with `app_unresponsive` after
 //! `Progress::patience`, and looks at `Progress::check` meanwhile. Coordinates are the surface's own:
 //! physical pixels on a desktop.
 
 mod accessibility;
+mod browser;
 mod capabilities;
-mod capture;
 mod input;
-mod key_hook;
 pub mod keys;
-mod origins;
-mod overlay;
-mod pages;
-mod person;
 mod processes;
 mod progress;
-mod windows;
+mod screen;
 
 use std::path::Path;
 use std::sync::Arc;
 
-pub use accessibility::{
-    Accessibility, Change, ChangeSink, GridSize, Operation, Reach, Reading, ScrollPosition, TextSelection,
-    Watch,
-};
-pub use capabilities::Capabilities;
-pub use capture::{Capture, Image, OcrLine, OcrWord, Recognized, TextRecognizer};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::Caller;
 use deskhand_tree::WindowId;
-pub use input::{Button, Direction, Hotkey, Input, Keystroke, Press};
-pub use key_hook::{KeyHook, Stroke, StrokeHandler};
-pub use origins::{Origin, Origins};
-pub use overlay::{
-    Caption, DisplayMode, Overlay, OverlayEvent, Patch, Picture, Suppression, SuppressionDelay, WindowState,
-};
-pub use pages::{Browser, BrowserKind, Incident, OpenBrowser, Pages};
-pub use person::{Gesture, UserInput, UserInputSink, UserWatch, accented};
-pub use processes::{Exit, Launch, Launched, Process, ProcessWatch, Processes, same_program};
-pub use progress::{Cancel, LogEntry, LogLevel, Progress, millis};
 use serde::{Deserialize, Serialize};
-pub use windows::{Monitor, Window, WindowKind, Windows};
+
+pub use self::accessibility::*;
+pub use self::browser::*;
+pub use self::capabilities::*;
+pub use self::input::*;
+pub use self::processes::*;
+pub use self::progress::*;
+pub use self::screen::*;
 
 /// What a platform's crate gives the client.
 pub struct Platform {
@@ -52,11 +40,11 @@ pub struct Platform {
     pub private_desktop: Option<StartDesktop>,
 }
 
-/// Starts an invisible desktop, whose programs get the given home or else a fresh one. It gives the environment that
-/// leads there, and a value that ends the desktop when it is dropped.
+/// Starts an invisible desktop, with the given home or a fresh one. Returns the desktop's environment, and a guard that
+/// ends the desktop when dropped.
 pub type StartDesktop = fn(&Caller, Option<&Path>) -> Result<(Caller, Box<dyn Send + Sync>)>;
 
-/// One desktop, or one browser. A capability that it lacks is an error that says why and what to do.
+/// One desktop or one browser. A missing capability is an error that gives the reason and a remedy.
 pub trait Backend: Send + Sync {
     fn about(&self) -> About;
 
@@ -83,7 +71,7 @@ pub trait Backend: Send + Sync {
         None
     }
 
-    /// Only a browser has them.
+    /// `Some` only for a browser.
     fn pages(&self) -> Option<&dyn Pages> {
         None
     }
@@ -102,20 +90,20 @@ pub trait Backend: Send + Sync {
         Err(lacking(ErrorType::PatternNotSupported, "show the frame"))
     }
 
-    /// Hands each key that a person presses in that window to `handler`, on a thread of its own and in order.
-    /// Keys that a program sends pass unseen.
+    /// Passes each key that the user presses in the window to `handler`, in order, on another thread. Keys that
+    /// programs send bypass the handler.
     fn hook_keys(&self, _window: WindowId, _handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
         Err(lacking(ErrorType::PatternNotSupported, "filter keys"))
     }
 
-    /// Reports what a person does in one process's windows, until the result is dropped. Keys that go elsewhere
-    /// are not even looked up.
+    /// Reports the user's input to one process's windows, until the result is dropped. Keys for other windows are never
+    /// decoded.
     fn watch_user(&self, _pid: u32, _sink: UserInputSink) -> Result<Box<dyn UserWatch>> {
         Err(lacking(ErrorType::InputUnavailable, "watch a person's input"))
     }
 
-    /// Opens one process's tree, wakes it if it sleeps, and reports its changes to `sink` until the result
-    /// is dropped. `accessibility_off` if it offers none (yet); `elevated_target` if it may not be driven.
+    /// Opens one process's tree, switching its accessibility on if needed, and reports changes to `sink` until the
+    /// result is dropped. Fails with `accessibility_off` if there is no tree (yet), or with `elevated_target`.
     fn attach(&self, pid: u32, sink: ChangeSink, progress: &Progress) -> Result<Arc<dyn Accessibility>>;
 }
 
@@ -150,7 +138,7 @@ pub struct Check {
     pub name: String,
     pub status: CheckStatus,
     pub detail: String,
-    /// The command or step that mends it.
+    /// The command or step that fixes the problem.
     #[serde(rename = "hint", default, skip_serializing_if = "Option::is_none")]
     pub remedy: Option<String>,
 }

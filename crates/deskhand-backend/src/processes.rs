@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub trait Processes: Send + Sync {
-    /// Those of this desktop, and those of none.
+    /// The processes on this desktop, and those on no desktop.
     fn list(&self) -> Result<Vec<Process>>;
 
-    /// `None` once it has ended.
+    /// `None` once the process has ended.
     fn get(&self, pid: u32) -> Option<Process>;
 
-    /// Call it while the process runs, to learn later how it ended. A browser reports its crashes by itself.
+    /// Call this while the process runs, to learn later how it ended. A browser reports its own crashes.
     fn watch(&self, _process: &Process) -> Option<Box<dyn ProcessWatch>> {
         None
     }
@@ -20,7 +20,7 @@ pub trait Processes: Send + Sync {
     /// Where the caller's shell would find `program`. `invalid_parameter`, with a hint, if nowhere.
     fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf>;
 
-    /// Starts it with accessibility on and with none of this process's pipes. It outlives deskhand.
+    /// Starts a program with accessibility on and without this process's pipes. The program outlives deskhand.
     fn launch(&self, launch: &Launch<'_>) -> Result<Box<dyn Launched>>;
 
     /// The program and leading arguments that open an address in the default browser.
@@ -36,7 +36,7 @@ pub struct Process {
     pub name: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<PathBuf>,
-    /// In the platform's own units. With `pid`, which is reused, it names one process for good.
+    /// In the platform's own units. Together with `pid`, which is reused, this identifies a process uniquely.
     #[serde(rename = "startToken")]
     pub start_time: u64,
 }
@@ -61,18 +61,18 @@ pub struct Launch<'a> {
 pub trait Launched: Send {
     fn pid(&self) -> u32;
 
-    /// Its exit status once it has ended; 128 plus the number for a signal.
+    /// The exit status once the program has ended: 128 plus the number for a signal.
     fn exit_status(&mut self) -> Option<i32>;
 
-    /// The last of its standard error.
+    /// The tail of the program's standard error.
     fn error_output(&self) -> String;
 }
 
 pub trait ProcessWatch: Send {
-    /// `None` while it runs.
+    /// `None` while the process runs.
     fn exit(&self) -> Option<Exit>;
 
-    /// The last of its standard error, if deskhand launched it.
+    /// The tail of the process's standard error, if deskhand launched it.
     fn error_output(&self) -> String;
 }
 
@@ -84,6 +84,6 @@ pub enum Exit {
     Killed(String),
     /// By a fault of its own, such as `signal 11 (SIGSEGV)` or `exception 0xC0000005`.
     Fault(String),
-    /// The system told only its parent.
+    /// Only the parent process could learn the status.
     Unknown,
 }

@@ -1,4 +1,4 @@
-//! The one value that goes through every call: its deadline, its cancellation and its call log.
+//! The deadline, cancellation and call log that every call receives.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
@@ -21,7 +21,7 @@ pub fn millis(duration: Duration) -> u64 {
     duration.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
-/// Ends work from another thread. Clones share one switch.
+/// Cancels work from another thread. Clones share their state.
 #[derive(Clone, Default)]
 pub struct Cancel {
     reason: Arc<OnceLock<String>>,
@@ -33,7 +33,7 @@ impl Cancel {
         self.reason.get_or_init(|| reason.into());
     }
 
-    /// Cancels when the result is dropped, as it is with the future of a caller that has gone.
+    /// Cancels when the result is dropped, for example with the future of a caller that has disconnected.
     #[must_use]
     pub fn on_drop(&self, reason: &'static str) -> impl Send + use<> {
         struct Guard(Cancel, &'static str);
@@ -71,22 +71,22 @@ pub struct LogEntry {
 pub struct Progress {
     started: Instant,
     deadline: Instant,
-    /// The whole command's, where `deadline` may be that of a short wait within it.
+    /// The whole command's timeout. `deadline` may be that of a shorter wait within the command.
     timeout: Duration,
     cancel: Cancel,
-    tripwires: Vec<StopCheck>,
+    stop_checks: Vec<StopCheck>,
     log: Arc<Mutex<Vec<(LogEntry, u32)>>>,
 }
 
 impl Progress {
-    /// A blocked call looks at `check` at least this often, so that a stop is felt at once.
+    /// A blocked call runs `check` at least this often, so that a stop takes effect promptly.
     pub const CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
     pub fn new(timeout: Duration, cancel: Cancel) -> Self {
         let started = Instant::now();
         let timeout = timeout.min(FOR_EVER);
         let deadline = started + timeout;
-        Self { started, deadline, timeout, cancel, tripwires: Vec::new(), log: Arc::default() }
+        Self { started, deadline, timeout, cancel, stop_checks: Vec::new(), log: Arc::default() }
     }
 
     /// The same work with another deadline, counted from now.
@@ -95,11 +95,11 @@ impl Progress {
         Self { deadline: Instant::now() + timeout.min(FOR_EVER), ..self.clone() }
     }
 
-    /// The same work, which also ends when `tripwire` fails. It runs often, so it must be cheap.
+    /// The same work, which also ends when `stop_check` fails. The check runs often, so it must be cheap.
     #[must_use]
-    pub fn with_stop_check(&self, tripwire: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
+    pub fn with_stop_check(&self, stop_check: impl Fn() -> Result<()> + Send + Sync + 'static) -> Self {
         let mut guarded = self.clone();
-        guarded.tripwires.push(Arc::new(tripwire));
+        guarded.stop_checks.push(Arc::new(stop_check));
         guarded
     }
 
@@ -107,7 +107,7 @@ impl Progress {
     /// not work, so it is not checked here.
     pub fn check(&self) -> Result<()> {
         self.cancel.check()?;
-        self.tripwires.iter().try_for_each(|tripwire| tripwire())
+        self.stop_checks.iter().try_for_each(|stop_check| stop_check())
     }
 
     pub fn remaining(&self) -> Duration {
@@ -122,7 +122,7 @@ impl Progress {
         self.started.elapsed()
     }
 
-    /// How long from now a silent application is waited for. Each answer from it starts this anew.
+    /// How long to wait for a silent application, from now. Callers restart the wait at each answer.
     pub fn patience(&self) -> Duration {
         let grace = (self.timeout / 2).clamp(GRACE, 5 * GRACE);
         self.remaining().max(self.timeout.saturating_sub(self.elapsed())).max(grace)

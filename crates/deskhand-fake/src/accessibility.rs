@@ -9,11 +9,11 @@ use crate::widgets::{Event, shown};
 
 impl Accessibility for FakeApp {
     fn roots(&self, _: &Progress) -> Result<Vec<NodeId>> {
-        Ok(self.answering()?.widgets.tree.roots().to_vec())
+        Ok(self.responsive_state()?.widgets.tree.roots().to_vec())
     }
 
     fn read(&self, ids: &[NodeId], _: Detail, _: Reach, _: &Progress) -> Result<Vec<Reading>> {
-        let state = self.answering()?;
+        let state = self.responsive_state()?;
         let read = |&id: &NodeId| {
             let node = state.widgets.tree.get(id)?;
             let (element, children) = (shown(&node.element), node.children.clone());
@@ -23,7 +23,7 @@ impl Accessibility for FakeApp {
     }
 
     fn flush_changes(&self, _: &Progress) -> Result<()> {
-        self.answering().map(drop)
+        self.responsive_state().map(drop)
     }
 
     fn watch(&self) -> Watch {
@@ -37,20 +37,20 @@ impl Accessibility for FakeApp {
     }
 
     fn element_at(&self, _: NodeId, point: Point, _: &Progress) -> Result<Vec<NodeId>> {
-        let widgets = &self.answering()?.widgets;
+        let widgets = &self.responsive_state()?.widgets;
         Ok(widgets.at(point).into_iter().flat_map(|id| widgets.tree.lineage(id)).map(|(id, _)| id).collect())
     }
 
     fn text(&self, id: NodeId, _: &Progress) -> Result<Option<String>> {
-        Ok(shown(self.answering()?.widgets.tree.element(id).ok_or_else(Error::element_gone)?).value)
+        Ok(shown(self.responsive_state()?.widgets.tree.element(id).ok_or_else(Error::element_gone)?).value)
     }
 
     fn selection(&self, id: NodeId, _: &Progress) -> Result<Option<TextSelection>> {
-        Ok(self.answering()?.widgets.selection(id))
+        Ok(self.responsive_state()?.widgets.selection(id))
     }
 
     fn perform(&self, id: NodeId, operation: &Operation, _: &Progress) -> Result<()> {
-        let mut state = self.answering()?;
+        let mut state = self.responsive_state()?;
         let element = state.widgets.tree.element(id).ok_or_else(Error::element_gone)?;
         let is_offered = match operation {
             Operation::Invoke | Operation::Focus => !element.patterns.is_empty(),

@@ -16,15 +16,15 @@ type Reaction = Box<dyn Fn(&mut Widgets) + Send>;
 /// How an application misbehaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// It handles input this long after it took it.
+    /// Handles input this long after receiving it.
     Lags(Duration),
-    /// It takes input, says that requests succeeded, and does nothing.
+    /// Accepts input and reports success, but does nothing.
     Lies,
-    /// It answers nothing.
+    /// Answers no call.
     Freezes,
-    /// It announces no change.
+    /// Announces no change.
     Silent,
-    /// It ends so when the element of this name is activated.
+    /// Exits in this way when the element of this name is activated.
     EndsOn(&'static str, Exit),
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct State {
     pub sinks: Vec<ChangeSink>,
     pub exit: Option<Exit>,
     fault: Option<Fault>,
-    /// With when each is due.
+    /// Each event with the time when it is due.
     queue: VecDeque<(Instant, Event)>,
     reactions: Vec<Reaction>,
 }
@@ -61,7 +61,7 @@ impl FakeApp {
         self.state().widgets.log.clone()
     }
 
-    /// As the application holds it, a password too.
+    /// The element with its real value, even for a password.
     pub fn element(&self, name: &str) -> Element {
         self.state().widgets.element(name).clone()
     }
@@ -88,12 +88,12 @@ impl FakeApp {
     /// Input that is due is handled here and not on a thread, so that a busy machine changes no order.
     pub(crate) fn state(&self) -> MutexGuard<'_, State> {
         let mut state = lock(&self.0);
-        state.catch_up();
+        state.handle_due_input();
         state
     }
 
-    /// Its state, if it would answer a call.
-    pub(crate) fn answering(&self) -> Result<MutexGuard<'_, State>> {
+    /// The state, or the error that an ended or frozen application causes.
+    pub(crate) fn responsive_state(&self) -> Result<MutexGuard<'_, State>> {
         let state = self.state();
         match (&state.exit, &state.fault) {
             (Some(_), _) => Err(ErrorType::WindowNotFound.because("The application has ended.")),
@@ -126,7 +126,7 @@ impl State {
             Some(Fault::Lags(delay)) => self.queue.push_back((Instant::now() + delay, event)),
             _ => self.queue.push_back((Instant::now(), event)),
         }
-        self.catch_up();
+        self.handle_due_input();
     }
 
     pub fn end(&mut self, exit: Exit) {
@@ -134,7 +134,7 @@ impl State {
         self.sinks.iter().for_each(|sink| sink(Change::Windows));
     }
 
-    fn catch_up(&mut self) {
+    fn handle_due_input(&mut self) {
         while let Some((_, event)) = self.queue.pop_front_if(|(due, _)| *due <= Instant::now()) {
             let activated = self.widgets.handle(&event);
             self.reactions.iter().for_each(|reaction| reaction(&mut self.widgets));

@@ -16,9 +16,9 @@ use crate::application::FakeApp;
 use crate::widgets::WINDOW;
 
 pub struct FakeDesktop {
-    /// Its own, so that tests share no input lock.
+    /// Unique, so that tests share no input lock.
     display: String,
-    /// The one in front comes first, and has the focus.
+    /// The front application comes first, and has the focus.
     stack: Mutex<Vec<FakeApp>>,
     pub(crate) pointer: Mutex<Point>,
 }
@@ -45,7 +45,7 @@ impl FakeDesktop {
         lock(&self.stack).iter().filter(|app| app.exit().is_none()).cloned().collect()
     }
 
-    /// A window has its process's number.
+    /// A window's id is its process's id.
     pub(crate) fn owner(&self, window: WindowId) -> Option<FakeApp> {
         self.running().into_iter().find(|app| u64::from(app.state().process.pid) == window.0)
     }
@@ -78,7 +78,7 @@ impl Backend for FakeDesktop {
 
     fn attach(&self, pid: u32, sink: ChangeSink, _: &Progress) -> Result<Arc<dyn Accessibility>> {
         let app = self.owner(WindowId(pid.into())).ok_or_else(|| lacks("find that process"))?;
-        app.answering()?.sinks.push(sink);
+        app.responsive_state()?.sinks.push(sink);
         Ok(Arc::new(app))
     }
 }
@@ -102,7 +102,7 @@ impl Windows for FakeDesktop {
     }
 
     fn close(&self, id: WindowId, _: &Progress) -> Result<()> {
-        if let Some(mut state) = self.owner(id).as_ref().and_then(|app| app.answering().ok()) {
+        if let Some(mut state) = self.owner(id).as_ref().and_then(|app| app.responsive_state().ok()) {
             state.end(Exit::Status(0));
         }
         Ok(())

@@ -57,7 +57,7 @@ impl Input for FakeDesktop {
     }
 
     fn await_delivery(&self, window: WindowId, _: &Progress) -> Result<()> {
-        self.owner(window).map_or(Ok(()), |app| app.answering().map(drop))
+        self.owner(window).map_or(Ok(()), |app| app.responsive_state().map(drop))
     }
 
     fn hotkey(&self, _: &Chord, _: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {

@@ -8,7 +8,7 @@ use deskhand_tree::{Element, Node, NodeId, Patterns, States, Tree, WindowId, lit
 const ROW_HEIGHT: i32 = 20;
 pub(crate) const WINDOW: Rect = Rect::new(0, 0, 400, 1_000);
 
-/// What reaches an application, by either route.
+/// Input or a request that reaches an application.
 #[derive(Clone, Debug)]
 pub(crate) enum Event {
     Click(Point),
@@ -62,7 +62,7 @@ impl Widgets {
         found.unwrap_or_else(|| panic!("no element is named {name}")).0
     }
 
-    /// The innermost one that is drawn there.
+    /// The innermost element drawn at `point`.
     pub(crate) fn at(&self, point: Point) -> Option<NodeId> {
         let holds = |element: &Element| {
             !element.is(States::HIDDEN) && element.bounds.is_some_and(|bounds| bounds.contains(point))
@@ -78,7 +78,7 @@ impl Widgets {
         })
     }
 
-    /// Gives the name of the element that was activated, if one was.
+    /// Returns the name of the activated element, if any.
     pub(crate) fn handle(&mut self, event: &Event) -> Option<String> {
         match *event {
             Event::Click(point) => {
@@ -105,12 +105,12 @@ impl Widgets {
 
     fn focus(&mut self, id: NodeId) {
         if self.tree.element(id).is_some_and(|element| element.is(States::FOCUSABLE)) {
-            self.give_alone(id, States::FOCUSED, &self.tree.ids().collect::<Vec<_>>());
+            self.set_exclusive(id, States::FOCUSED, &self.tree.ids().collect::<Vec<_>>());
             self.has_selection = false;
         }
     }
 
-    fn give_alone(&mut self, id: NodeId, state: States, among: &[NodeId]) {
+    fn set_exclusive(&mut self, id: NodeId, state: States, among: &[NodeId]) {
         for &other in among {
             if let Some(node) = self.tree.get_mut(other) {
                 node.element.states.set(state, other == id);
@@ -125,8 +125,8 @@ impl Widgets {
         match element.role {
             Role::Button => {}
             Role::CheckBox => element.states.toggle(States::CHECKED),
-            Role::RadioButton => self.give_alone(id, States::CHECKED, &siblings),
-            Role::ListItem => self.give_alone(id, States::SELECTED, &siblings),
+            Role::RadioButton => self.set_exclusive(id, States::CHECKED, &siblings),
+            Role::ListItem => self.set_exclusive(id, States::SELECTED, &siblings),
             _ => return None,
         }
         self.log.push(name.clone());
@@ -162,7 +162,7 @@ impl Widgets {
     }
 }
 
-/// As a backend gives it, with a password masked.
+/// The element as a backend reports it, with a password masked.
 pub(crate) fn shown(element: &Element) -> Element {
     let is_secret = element.is(States::PASSWORD) && !element.text().is_empty();
     Element {

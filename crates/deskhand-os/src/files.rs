@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use deskhand_base::limits;
 
-/// At most one byte more than a flow or a config may have, which is enough for the reader to refuse it.
+/// Reads at most one byte more than a flow or a config may have, so that the parser can reject a larger file.
 pub fn read_capped(source: impl Read) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     source.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
@@ -24,12 +24,12 @@ pub fn private_options() -> OpenOptions {
     options
 }
 
-/// Readers see the whole file or none of it, on a full disk too. It is for this user alone.
+/// Writes a file that only this user can read. Readers see all of it or none, even on a full disk.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
     replace(path, &mut private_options(), |mut file| file.write_all(bytes))
 }
 
-/// For a file that the user has named: it appears whole or not at all, and an older one stays until then.
+/// Writes a file that the user named, atomically. An existing file stays until the new one is complete.
 pub fn save(path: &Path, write: impl FnOnce(File) -> io::Result<()>) -> io::Result<()> {
     match regular_file(path) {
         Some(file) => replace(&file, File::options().create(true).write(true), write),
@@ -48,18 +48,18 @@ pub fn regular_file(path: &Path) -> Option<PathBuf> {
     chain.into_iter().next_back().filter(|file| !is_descriptor && !is_special(file))
 }
 
-/// Has `write` fill a draft beside `path`, which then takes its place.
+/// Has `write` fill a temporary file beside `path`, then renames it to `path`.
 fn replace(
     path: &Path,
     options: &mut OpenOptions,
     write: impl FnOnce(File) -> io::Result<()>,
 ) -> io::Result<()> {
-    // Two threads may write the same file, and a name that is nearly too long leaves no room for an ending.
-    static DRAFTS: AtomicU32 = AtomicU32::new(0);
-    let number = DRAFTS.fetch_add(1, Ordering::Relaxed);
-    let draft = path.with_file_name(format!(".deskhand-{}-{number}.part", std::process::id()));
-    let written = options.truncate(true).open(&draft).and_then(write);
-    written.and_then(|()| rename(&draft, path)).inspect_err(|_| drop(fs::remove_file(&draft)))
+    // The name is unique per call and independent of `path`, whose name may be too long to take a suffix.
+    static TEMPORARY_FILES: AtomicU32 = AtomicU32::new(0);
+    let number = TEMPORARY_FILES.fetch_add(1, Ordering::Relaxed);
+    let temporary = path.with_file_name(format!(".deskhand-{}-{number}.part", std::process::id()));
+    let written = options.truncate(true).open(&temporary).and_then(write);
+    written.and_then(|()| rename(&temporary, path)).inspect_err(|_| drop(fs::remove_file(&temporary)))
 }
 
 /// Windows refuses to replace a file while a reader, such as a virus scanner, has it open, and gives no way to wait.

@@ -5,12 +5,12 @@ use std::thread::{Builder, JoinHandle};
 
 use deskhand_base::{ErrorType, Result};
 
-/// What is under deskhand's locks stays whole if a thread panics, so poisoning means nothing.
+/// Ignores poisoning: the data under deskhand's locks stays consistent if a thread panics.
 pub fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Unlike `std::thread::spawn`, it does not panic when the system has no thread to spare.
+/// Like `std::thread::spawn`, but returns an error if the system cannot create a thread.
 pub fn spawn<T: Send + 'static>(
     name: &str,
     work: impl FnOnce() -> T + Send + 'static,

@@ -1,5 +1,11 @@
 //! Internal to deskhand: the UI Automation and Win32 backend.
 //!
+//! - `backend`: joins the parts into a desktop, and has OCR and the checks of `doctor`.
+//! - `uia`: reads and operates an application's tree.
+//! - `win32`: windows, input, screenshots, processes and the overlay.
+//! - `logic`: tables and arithmetic that call no Windows API.
+//! - `test_window`: the window of `doctor --self-test`.
+//!
 //! Nothing here is a stable interface. Programs use the `deskhand` crate. On other platforms this crate is
 //! empty, but for the tests of its tables and arithmetic.
 
@@ -12,10 +18,6 @@ mod logic;
 
 #[cfg(windows)]
 mod backend;
-#[cfg(windows)]
-mod doctor;
-#[cfg(windows)]
-mod ocr;
 #[cfg(windows)]
 pub mod test_window;
 #[cfg(windows)]
@@ -33,4 +35,4 @@ pub use {
 
 #[cfg(windows)]
 pub static PLATFORM: deskhand_backend::Platform =
-    deskhand_backend::Platform { connect, checks: doctor::checks, private_desktop: None };
+    deskhand_backend::Platform { connect, checks: backend::checks, private_desktop: None };

@@ -149,7 +149,7 @@ fn advice_for(word: &str) -> String {
 }
 
 impl Key {
-    /// The keys that do something by themselves and type nothing.
+    /// The command and navigation keys, which type no character.
     pub fn silent() -> impl Iterator<Item = Self> {
         use Key::*;
         let editing = [Enter, Tab, Escape, Backspace, Delete, Insert, ContextMenu];

@@ -3,26 +3,25 @@
 
 use std::collections::HashMap;
 
-use deskhand_backend::Progress;
 use deskhand_base::{Error, ErrorType, Result};
 
-use super::draft::EMBEDDED;
 use super::objects::{ACCESSIBLE, EDITABLE_TEXT, Object, TEXT};
 use super::paragraph_parts::{Part, all_parts, joined};
-use super::questions::LINE;
+use super::partial::EMBEDDED;
+use super::queries::LINE;
 use super::roles::NativeRole;
-use super::{Application, State};
+use super::{Application, Context};
 
 /// A stretch of text that is laid out as one: it ends at a change of format, a line's end, a field or an anchor.
 struct Run {
     text: String,
     length: i32,
     format: HashMap<String, String>,
-    /// It is a footnote's number, or a field that looks like one.
+    /// A footnote's number, or a field that looks like one.
     is_note: bool,
 }
 
-/// What stays at each end, in the application's units, and the text that goes between.
+/// The lengths to keep at each end, in the application's units, and the text to put between them.
 #[derive(Debug, PartialEq, Eq)]
 struct Replacement<'t> {
     head: i32,
@@ -31,40 +30,38 @@ struct Replacement<'t> {
 }
 
 impl Application {
-    /// Tells whether it did it. A paragraph in one piece with no anchor is left to the one call.
+    /// Returns false, changing nothing, for an unsplit paragraph with no anchor. `SetTextContents` is safe there.
     pub(super) fn replace_around_anchors(
         &self,
-        state: &mut State,
+        cx: &mut Context,
         (document, paragraph): (&Object, &Object),
         text: &str,
-        progress: &Progress,
     ) -> Result<bool> {
-        let parts = all_parts(state, paragraph, progress)?;
+        let parts = all_parts(cx, paragraph)?;
         let mut runs = Vec::new();
         for part in &parts {
-            runs.extend(runs_of(state, part, progress)?);
+            runs.extend(runs_of(cx, part)?);
         }
-        let has_floats = shows_floating_object(state, document, progress)?;
+        let has_floats = shows_floating_object(cx, document)?;
         if parts.len() == 1 && !has_floats && !runs.iter().any(|run| run.is_note || run.is_object()) {
             return Ok(false);
         }
         let first = &parts[0].object;
-        replace(state, first, &plan(&runs, text)?, has_floats, progress)?;
+        replace(cx, first, &plan(&runs, text)?, has_floats)?;
         if parts.len() > 1 {
             // The later parts may be gone, and the view does not follow by itself.
-            state.link.ask_one(first, first.call(TEXT, "SetCaretOffset", &0), progress)?;
+            cx.call(first, TEXT, "SetCaretOffset", &0)?;
         }
         Ok(true)
     }
 }
 
 impl Run {
-    fn read(state: &mut State, object: &Object, start: i32, progress: &Progress) -> Result<Self> {
-        let reply =
-            state.link.ask_one(object, object.call(TEXT, "GetAttributeRun", &(start, false)), progress)?;
+    fn read(cx: &mut Context, object: &Object, start: i32) -> Result<Self> {
+        let reply = cx.call(object, TEXT, "GetAttributeRun", &(start, false))?;
         let (format, _, end): (_, i32, i32) = reply.value().ok_or_else(Error::element_gone)?;
         let end = end.max(start + 1);
-        let text = state.link.ask_one(object, object.call(TEXT, "GetText", &(start, end)), progress)?.value();
+        let text = cx.call(object, TEXT, "GetText", &(start, end))?.value();
         Ok(Self { text: text.ok_or_else(Error::element_gone)?, length: end - start, format, is_note: false })
     }
 
@@ -73,11 +70,12 @@ impl Run {
     }
 }
 
-/// Writer does not mark a footnote's number. It shows as a run of its own that no format and no line's end explains.
-fn runs_of(state: &mut State, part: &Part, progress: &Progress) -> Result<Vec<Run>> {
+/// Writer does not mark a footnote's number. It is recognised as a separate run with no change of format or line break
+/// to explain the split.
+fn runs_of(cx: &mut Context, part: &Part) -> Result<Vec<Run>> {
     let (mut runs, mut starts, mut start) = (Vec::new(), Vec::new(), 0);
     while start < part.length {
-        let run = Run::read(state, &part.object, start, progress)?;
+        let run = Run::read(cx, &part.object, start)?;
         starts.push(start);
         start += run.length;
         runs.push(run);
@@ -91,7 +89,7 @@ fn runs_of(state: &mut State, part: &Part, progress: &Progress) -> Result<Vec<Ru
         let is_unexplained = is_like(&runs[index - 1]) || runs.get(index + 1).is_some_and(is_like);
         if is_unexplained && is_note_label(&runs[index].text) {
             let call = part.object.call(TEXT, "GetStringAtOffset", &(starts[index], LINE));
-            let line = state.link.ask_one(&part.object, call, progress)?.value::<(String, i32, i32)>();
+            let line = cx.ask_one(&part.object, call)?.value::<(String, i32, i32)>();
             runs[index].is_note = line.is_some_and(|(_, line_start, _)| line_start < starts[index]);
         }
     }
@@ -105,11 +103,11 @@ fn is_note_label(text: &str) -> bool {
         && (is_letter || ["0123456789", "ivxlc", "IVXLC", "*†‡§"].into_iter().any(is_all))
 }
 
-/// A picture or frame that floats gives no sign of the character that it is anchored to.
-fn shows_floating_object(state: &mut State, document: &Object, progress: &Progress) -> Result<bool> {
-    let children = state.link.children(document, progress)?;
+/// Writer does not expose the character that a floating picture or frame is anchored to.
+fn shows_floating_object(cx: &mut Context, document: &Object) -> Result<bool> {
+    let children = cx.children(document)?;
     let calls = children.iter().map(|child| child.call(ACCESSIBLE, "GetRole", &()));
-    let roles = state.link.ask(document, calls, progress)?;
+    let roles = cx.ask(document, calls)?;
     Ok(roles.iter().filter_map(|role| role.value()).any(|role| !NativeRole(role).is_in_text_flow()))
 }
 
@@ -124,13 +122,14 @@ fn plan<'t>(runs: &[Run], text: &'t str) -> Result<Replacement<'t>> {
             replacement = Replacement { head: length(&runs[..=index]), tail: 0, text: rest };
             continue;
         }
-        let text = replacement.text.strip_suffix(&shown(&runs[index..])).ok_or_else(|| loses(note))?;
+        let text =
+            replacement.text.strip_suffix(&shown(&runs[index..])).ok_or_else(|| would_delete_note(note))?;
         return Ok(Replacement { tail: length(&runs[index..]), text, ..replacement });
     }
     Ok(replacement)
 }
 
-fn loses(note: &Run) -> Error {
+fn would_delete_note(note: &Run) -> Error {
     ErrorType::InvalidParameter
         .because(format!(
             "The paragraph's \"{}\" is a footnote or a field, which the new text would delete. Nothing was changed.",
@@ -142,32 +141,31 @@ fn loses(note: &Run) -> Error {
         )
 }
 
-/// Run by run, reading the paragraph again each time, since its lines move between the parts. The new text goes in
-/// first, so that it takes the old one's format. Writer deletes no list's marker, and inserts after it.
+/// Replaces run by run, and rereads the paragraph each time because lines move between its parts. The new text is
+/// inserted first, so that it takes the old text's format. Writer never deletes a list marker, and inserts after it.
 fn replace(
-    state: &mut State,
+    cx: &mut Context,
     first: &Object,
     replacement: &Replacement<'_>,
     by_character: bool,
-    progress: &Progress,
 ) -> Result<()> {
     let total = |parts: &[Part]| parts.iter().map(|part| part.length).sum::<i32>();
     let (mut at, mut pending) = (replacement.head, Some(replacement.text).filter(|text| !text.is_empty()));
-    let mut parts = all_parts(state, first, progress)?;
+    let mut parts = all_parts(cx, first)?;
     loop {
-        progress.check()?;
+        cx.progress.check()?;
         let (before, (object, start)) = (total(&parts), locate(&parts, at));
         let left = before - replacement.tail - at;
-        let run = (left > 0).then(|| Run::read(state, &object, start, progress)).transpose()?;
+        let run = (left > 0).then(|| Run::read(cx, &object, start)).transpose()?;
         if run.as_ref().is_some_and(Run::is_object) {
             at += 1;
             continue;
         }
         if let Some(text) = pending {
             let arguments = (start, text, i32::try_from(text.len()).unwrap_or(i32::MAX));
-            state.link.ask_one(&object, object.call(EDITABLE_TEXT, "InsertText", &arguments), progress)?;
+            cx.call(&object, EDITABLE_TEXT, "InsertText", &arguments)?;
             let old = joined(&parts);
-            parts = all_parts(state, first, progress)?;
+            parts = all_parts(cx, first)?;
             if total(&parts) > before {
                 let marker = run.filter(|_| at == 0 && joined(&parts) != format!("{text}{old}"));
                 (at, pending) =
@@ -178,8 +176,8 @@ fn replace(
         let Some(run) = run else { return Ok(()) };
         let length = run.length.min(left);
         if pending.is_none() {
-            delete(state, &object, start, &run.text, length, by_character, progress)?;
-            parts = all_parts(state, first, progress)?;
+            delete(cx, &object, start, &run.text, length, by_character)?;
+            parts = all_parts(cx, first)?;
         }
         if total(&parts) >= before {
             at += length;
@@ -187,15 +185,14 @@ fn replace(
     }
 }
 
-/// A floating object goes with any range that has its anchor inside, which one character never has.
+/// Deleting a range that contains a floating object's anchor deletes the object. Deleting one character never does.
 fn delete(
-    state: &mut State,
+    cx: &mut Context,
     object: &Object,
     start: i32,
     text: &str,
     length: i32,
     by_character: bool,
-    progress: &Progress,
 ) -> Result<()> {
     let count = || object.get(TEXT, "CharacterCount");
     let steps = match by_character {
@@ -205,7 +202,7 @@ fn delete(
     let mut left = length;
     for step in steps {
         let calls = [count(), object.call(EDITABLE_TEXT, "DeleteText", &(start, start + step)), count()];
-        let answers = state.link.ask(object, calls, progress)?;
+        let answers = cx.ask(object, calls)?;
         let deleted =
             answers[0].property::<i32>().zip(answers[2].property::<i32>()).map(|(old, new)| old - new);
         left -= step;

@@ -1,14 +1,14 @@
-//! What the answers about an element add up to.
+//! Builds an `Element` from the replies about it.
 
 use deskhand_base::{Role, limits};
 use deskhand_tree::{Detail, Element, Patterns, Range, States};
 
-use super::draft::{Draft, EMBEDDED, is_out_of_view};
+use super::partial::{EMBEDDED, PartialElement, is_out_of_view};
 use super::roles::NativeRole;
 use super::roots::Placement;
 use super::toolkit::Toolkit;
 
-impl Draft {
+impl PartialElement {
     pub fn element(&self, toolkit: Toolkit, placement: &Placement) -> Element {
         let (native, native_states) = (self.native.unwrap_or_default(), self.states.unwrap_or_default());
         let role = self.role();
@@ -29,7 +29,7 @@ impl Draft {
             && self.extents.is_none()
             && !element.is(States::HIDDEN)
         {
-            // A stack's page has its tab's name, and does not say whether it is the one that shows.
+            // A stack's page has its tab's name, and does not report whether it is the visible page.
             element.name.clear();
         }
         element.patterns = native_states.patterns(native, role);
@@ -47,18 +47,18 @@ impl Draft {
         if element.is(States::OFFSCREEN) && self.extents.is_some_and(is_out_of_view) {
             element.bounds = None;
         }
-        // No scrolling ancestor clips it.
+        // No scrolling ancestor clips a pop-over.
         element.clip = placement.popup.filter(|_| self.is_popover);
         if self.extents.is_some()
             && element.bounds.is_none()
             && self.parent.is_some()
             && role != Role::TabItem
         {
-            // GTK 3 calls a row that is scrolled away showing, and puts it nowhere. A notebook that shows no
-            // tabs puts them nowhere too, but its page is on screen.
+            // GTK 3 reports a row that is scrolled away as showing, without a position. Hidden notebook tabs have no
+            // position either, but their page is on screen.
             element.states |= States::OFFSCREEN;
         }
-        // Qt calls a hidden column's header showing, and GTK 3 the renderers that a cell's row does not use.
+        // Qt reports a hidden column's header as showing. GTK 3 does so for cell renderers that the row does not use.
         let is_part_of_cell = native == NativeRole::TABLE_CELL
             && self.parent.is_some_and(|parent| parent.role == Some(NativeRole::TABLE_CELL));
         let takes_no_room = element.bounds.is_some_and(|bounds| bounds.is_empty());
@@ -82,7 +82,7 @@ impl Draft {
             }
         }
         if native.is_text_block() && role != Role::Edit {
-            // Its text is all that a person would call it by.
+            // A text block is named by its text.
             let text =
                 element.value.take().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
             match text {
@@ -103,7 +103,7 @@ impl Draft {
             if placement.is_modal {
                 element.states |= States::MODAL;
             }
-            if placement.is_ghost {
+            if placement.lacks_window {
                 element.states |= States::HIDDEN | States::OFFSCREEN;
             }
             element.label.clone_from(&placement.title);

@@ -12,16 +12,16 @@ use deskhand_os::{lock, spawn};
 use zbus::Message;
 use zbus::message::Type;
 
-use super::link::{REGISTRY, has_ended};
+use super::client::{REGISTRY, has_ended};
 use super::objects::{ACCESSIBLE, Object, Objects};
 use crate::bus::{Call, Connection, Socket, lost, unresponsive};
 
 const KINDS: [&str; 3] = ["object:", "window:", "document:"];
-/// Signals about nothing that a tree holds.
+/// Signals that change nothing in the tree.
 const IGNORED: [&str; 4] =
     ["TextCaretMoved", "TextSelectionChanged", "TextAttributesChanged", "TextBoundsChanged"];
-/// Signals after which rows hold other content without saying so.
-const SWEEPING: [&str; 9] = [
+/// Signals after which descendants change without signals of their own.
+const SUBTREE_SIGNALS: [&str; 9] = [
     "SelectionChanged",
     "VisibleDataChanged",
     "ModelChanged",
@@ -32,15 +32,15 @@ const SWEEPING: [&str; 9] = [
     "ColumnDeleted",
     "LoadComplete",
 ];
-const STRAYS: usize = 8;
+const MAX_UNLISTED: usize = 8;
 
 #[derive(Default)]
 struct Shared {
     /// The serial of the last call that was answered, and whether the application itself answered.
     answered: Option<(u32, bool)>,
     closed: bool,
-    /// The latest objects that were shown and are in no tree.
-    strays: Vec<Object>,
+    /// The objects most recently shown that no container lists.
+    unlisted: Vec<Object>,
     last_focused: Option<Object>,
 }
 
@@ -61,15 +61,14 @@ impl Events {
         let mut connection = Connection::to_bus(address, progress)?;
         let peer = &*root.peer;
         // Naming the application spares all others the cost of sending events. An older registry takes no name.
-        let register = |arguments: &dyn Fn(&str) -> Call| KINDS.map(arguments);
         let path = "/org/a11y/atspi/registry";
         let no_properties: &[&str] = &[];
-        let for_one = register(&|kind| {
-            Call::new(REGISTRY, path, REGISTRY, "RegisterEvent", &(kind, no_properties, peer))
-        });
+        let for_one = KINDS
+            .map(|kind| Call::new(REGISTRY, path, REGISTRY, "RegisterEvent", &(kind, no_properties, peer)));
         if !connection.call_all(for_one, progress)?.iter().all(|reply| reply.is_ok()) {
+            tracing::debug!("the registry takes no application name: listening to all applications");
             connection.call_all(
-                register(&|kind| Call::new(REGISTRY, path, REGISTRY, "RegisterEvent", &kind)),
+                KINDS.map(|kind| Call::new(REGISTRY, path, REGISTRY, "RegisterEvent", &kind)),
                 progress,
             )?;
         }
@@ -110,8 +109,8 @@ impl Events {
         }
     }
 
-    pub fn strays(&self) -> Vec<Object> {
-        lock(&self.shared.0).strays.clone()
+    pub fn unlisted(&self) -> Vec<Object> {
+        lock(&self.shared.0).unlisted.clone()
     }
 
     pub fn last_focused(&self) -> Option<Object> {
@@ -121,7 +120,7 @@ impl Events {
 
 impl Drop for Events {
     fn drop(&mut self) {
-        // Ends the thread, and the registry then drops this client's listeners.
+        // Ends the thread. The registry then drops this client's listeners.
         let _ = self.stream.shutdown(Shutdown::Both);
     }
 }
@@ -179,15 +178,15 @@ impl Listener {
             drop(objects);
             let appeared = member == "StateChanged" && number == 1 && matches!(detail, "showing" | "focused");
             if appeared && detail == "showing" {
-                let strays = &mut lock(&self.shared.0).strays;
-                strays.retain(|stray| *stray != source);
-                strays.insert(0, source);
-                strays.truncate(STRAYS);
+                let unlisted = &mut lock(&self.shared.0).unlisted;
+                unlisted.retain(|object| *object != source);
+                unlisted.insert(0, source);
+                unlisted.truncate(MAX_UNLISTED);
             }
             return appeared.then_some(Change::Unknown);
         };
         if (member, detail, number) == ("StateChanged", "showing", 1) && objects.may_be_reused(&source) {
-            // It gets a new id. If it is the same element, its ref finds it again by its likeness.
+            // Give the object a new id. If it is the same element after all, its ref finds it again by its properties.
             objects.forget(id);
             drop(objects);
             return self.change(source, member, detail, number);
@@ -197,6 +196,6 @@ impl Listener {
         {
             known.changes += 1;
         }
-        Some(if SWEEPING.contains(&member) { Change::Subtree(id) } else { Change::Element(id) })
+        Some(if SUBTREE_SIGNALS.contains(&member) { Change::Subtree(id) } else { Change::Element(id) })
     }
 }

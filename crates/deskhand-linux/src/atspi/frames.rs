@@ -8,15 +8,14 @@ use deskhand_base::{Rect, Result};
 use deskhand_tree::WindowId;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::link::registered;
+use super::client::registered;
 use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference};
 use super::roles::{NativeRole, NativeStates};
-use super::roots::rect;
 use crate::bus::{Call, Connection, Reply};
 
-/// How long a listing waits for an application. One that stays silent keeps the windows that it last had.
+/// How long a listing waits for an application. After that, the application's previous windows are listed.
 const PATIENCE: Duration = Duration::from_secs(1);
-/// For one that was silent last time, so that a frozen application does not slow every listing.
+/// The wait for an application that was silent last time, so that a frozen one does not slow every listing.
 const SHORT_PATIENCE: Duration = Duration::from_millis(50);
 /// `AtspiCoordType`: relative to the window.
 const WINDOW_COORDINATES: u32 = 1;
@@ -31,9 +30,9 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub const ANSWERS: usize = 4;
+    pub const QUERY_COUNT: usize = 4;
 
-    pub fn questions(object: &Object, coordinates: u32) -> [Call; Self::ANSWERS] {
+    pub fn queries(object: &Object, coordinates: u32) -> [Call; Self::QUERY_COUNT] {
         [
             object.get(ACCESSIBLE, "Name"),
             object.call(ACCESSIBLE, "GetRole", &()),
@@ -47,10 +46,10 @@ impl Frame {
             object,
             name: answers[0].property().unwrap_or_default(),
             role: NativeRole(answers[1].value().unwrap_or_default()),
-            states: NativeStates::from_words(&answers[2].value::<Vec<u32>>().unwrap_or_default()),
-            extents: answers[3].value().map(rect).unwrap_or_default(),
+            states: answers[2].states().unwrap_or_default(),
+            extents: answers[3].rect().unwrap_or_default(),
         };
-        objects.into_iter().zip(answers.chunks_exact(Self::ANSWERS)).map(frame).collect()
+        objects.into_iter().zip(answers.chunks_exact(Self::QUERY_COUNT)).map(frame).collect()
     }
 
     /// The same in every process, and small enough for any reader of JSON.
@@ -58,17 +57,18 @@ impl Frame {
         WindowId(FxBuildHasher.hash_one(&self.object) >> 16)
     }
 
-    /// Those that are shown, as windows. The stacking is a guess: pop-ups, modal dialogs, the active one, the rest.
-    pub fn windows(frames: &[Self], pid: u32) -> Vec<Listed> {
+    /// The shown frames, as windows. The stacking order is a guess: pop-ups, modal dialogs, the active window, the
+    /// rest.
+    pub fn windows(frames: &[Self], pid: u32) -> Vec<ListedWindow> {
         let shown = frames.iter().rev().filter(|frame| frame.states.has(NativeStates::SHOWING));
         let mut listed: Vec<_> = shown.map(|frame| frame.listed(pid)).collect();
-        listed.sort_by_key(|Listed { window, is_active }| {
+        listed.sort_by_key(|ListedWindow { window, is_active }| {
             (!matches!(window.kind, WindowKind::Popup | WindowKind::ToolTip), !window.modal, !is_active)
         });
         listed
     }
 
-    fn listed(&self, pid: u32) -> Listed {
+    fn listed(&self, pid: u32) -> ListedWindow {
         let kind = match self.role {
             NativeRole::FRAME => WindowKind::Normal,
             NativeRole::TOOL_TIP => WindowKind::ToolTip,
@@ -89,29 +89,29 @@ impl Frame {
             modal: self.states.has(NativeStates::MODAL),
             ..Window::default()
         };
-        Listed { window, is_active: self.states.has(NativeStates::ACTIVE) }
+        ListedWindow { window, is_active: self.states.has(NativeStates::ACTIVE) }
     }
 }
 
 #[derive(Clone)]
-pub(crate) struct Listed {
+pub(crate) struct ListedWindow {
     pub window: Window,
     pub is_active: bool,
 }
 
 #[derive(Default)]
 struct Known {
-    windows: Vec<Listed>,
+    windows: Vec<ListedWindow>,
     was_silent: bool,
 }
 
 /// Asks every application on the bus for its windows.
-pub(crate) struct Census {
+pub(crate) struct WindowLister {
     bus: Connection,
     known: FxHashMap<Object, Known>,
 }
 
-impl Census {
+impl WindowLister {
     pub fn open(address: &str, progress: &Progress) -> Result<Self> {
         Ok(Self { bus: Connection::to_bus(address, progress)?, known: FxHashMap::default() })
     }
@@ -120,8 +120,8 @@ impl Census {
         self.bus.call(Call::to_bus("GetId", &()), progress).map(drop)
     }
 
-    /// The active application's first.
-    pub fn list(&mut self, progress: &Progress) -> Result<Vec<Listed>> {
+    /// The active application's windows come first.
+    pub fn list(&mut self, progress: &Progress) -> Result<Vec<ListedWindow>> {
         let mut before = std::mem::take(&mut self.known);
         let mut applications = Vec::new();
         for (root, pid) in registered(&mut self.bus, progress)? {
@@ -129,7 +129,10 @@ impl Census {
             let patience = if known.was_silent { SHORT_PATIENCE } else { PATIENCE };
             match self.windows_of(&root, pid, patience, progress)? {
                 Some(windows) => known = Known { windows, was_silent: false },
-                None => known.was_silent = true,
+                None => {
+                    tracing::debug!(pid, "the application does not answer: keeping its last windows");
+                    known.was_silent = true;
+                }
             }
             applications.push(known.windows.clone());
             self.known.insert(root, known);
@@ -144,13 +147,13 @@ impl Census {
         pid: u32,
         patience: Duration,
         progress: &Progress,
-    ) -> Result<Option<Vec<Listed>>> {
-        let questions = [root.get(ACCESSIBLE, "Name"), root.call(ACCESSIBLE, "GetChildren", &())];
-        let Some(about) = self.bus.call_all_within(questions, patience, progress)? else { return Ok(None) };
+    ) -> Result<Option<Vec<ListedWindow>>> {
+        let queries = [root.get(ACCESSIBLE, "Name"), root.call(ACCESSIBLE, "GetChildren", &())];
+        let Some(about) = self.bus.call_all_within(queries, patience, progress)? else { return Ok(None) };
         let children: Vec<Reference> = about[1].value().unwrap_or_default();
         let objects: Vec<_> = children.into_iter().filter_map(|child| root.follow(child)).collect();
-        let questions = objects.iter().flat_map(|object| Frame::questions(object, WINDOW_COORDINATES));
-        let Some(answers) = self.bus.call_all_within(questions, patience, progress)? else { return Ok(None) };
+        let queries = objects.iter().flat_map(|object| Frame::queries(object, WINDOW_COORDINATES));
+        let Some(answers) = self.bus.call_all_within(queries, patience, progress)? else { return Ok(None) };
         let mut windows = Frame::windows(&Frame::all(objects, &answers), pid);
         let name: String = about[0].property().unwrap_or_default();
         windows.iter_mut().for_each(|listed| listed.window.app.clone_from(&name));

@@ -1,8 +1,8 @@
-//! Large tables, through the Table interface: listing a sheet's billions of children ends its program.
+//! Reads large tables through the Table interface. Listing a sheet's billions of children would end its program.
 
 use std::collections::BTreeSet;
 
-use deskhand_backend::{GridSize, Progress};
+use deskhand_backend::GridSize;
 use deskhand_base::{Rect, Result, text};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
@@ -10,17 +10,16 @@ use deskhand_tree::cell::Address;
 
 use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference, TABLE};
 use super::operations::{cannot, require};
-use super::{Application, State};
-use crate::bus::Call;
+use super::{Application, Context};
 
-/// Less than any row is high, and than any column that could show something is wide.
+/// Hit-test steps, smaller than any row's height and any readable column's width.
 const ROW_STEP: usize = 12;
 const COLUMN_STEP: usize = 20;
 /// Further out than any monitor.
 const FAR: i32 = 16_384;
 /// A long list is most often sorted by one of its first columns.
 const SORTED_COLUMNS: u32 = 6;
-/// So many cells are looked at one by one for each second that is left, between these bounds.
+/// A linear search may cover this many cells for each remaining second, clamped to `SEARCHED_CELLS`.
 const CELLS_A_SECOND: u64 = 5_000;
 const SEARCHED_CELLS: (u64, u64) = (20_000, 200_000);
 const ROWS_AT_ONCE: usize = 500;
@@ -36,15 +35,9 @@ pub(super) fn across(area: Rect, y: i32) -> Vec<(i32, i32)> {
 }
 
 impl Application {
-    pub(super) fn size_of_grid(
-        &self,
-        state: &mut State,
-        grid: &Object,
-        progress: &Progress,
-    ) -> Result<GridSize> {
-        require(state, grid, TABLE, "is not a table", progress)?;
-        let counts =
-            state.link.ask(grid, ["NRows", "NColumns"].map(|count| grid.get(TABLE, count)), progress)?;
+    pub(super) fn size_of_grid(&self, cx: &mut Context, grid: &Object) -> Result<GridSize> {
+        require(cx, grid, TABLE, "is not a table")?;
+        let counts = cx.ask(grid, ["NRows", "NColumns"].map(|count| grid.get(TABLE, count)))?;
         let count =
             |index: usize| counts[index].property::<i32>().and_then(|n| n.try_into().ok()).unwrap_or(0);
         Ok(GridSize { rows: count(0), columns: count(1) })
@@ -52,10 +45,9 @@ impl Application {
 
     pub(super) fn cells_of(
         &self,
-        state: &mut State,
+        cx: &mut Context,
         id: NodeId,
         places: &[(u32, u32)],
-        progress: &Progress,
     ) -> Result<Vec<Option<NodeId>>> {
         let grid = self.object(id)?;
         if self.is_sheet(id) {
@@ -66,36 +58,25 @@ impl Application {
                 .collect());
         }
         let places = places.iter().map(|&(row, column)| (row.cast_signed(), column.cast_signed()));
-        let cells = cells_at(state, &grid, places, progress)?;
-        Ok(cells.into_iter().map(|cell| cell.map(|cell| self.adopt(id, cell))).collect())
+        let cells = cells_at(cx, &grid, places)?;
+        Ok(cells.into_iter().map(|cell| cell.map(|cell| lock(&self.objects).find_or_add(cell, id))).collect())
     }
 
-    pub(super) fn all_cells(
-        &self,
-        state: &mut State,
-        id: NodeId,
-        most: usize,
-        progress: &Progress,
-    ) -> Result<Vec<NodeId>> {
-        let GridSize { rows, columns } = self.size_of_grid(state, &self.object(id)?, progress)?;
+    pub(super) fn all_cells(&self, cx: &mut Context, id: NodeId, most: usize) -> Result<Vec<NodeId>> {
+        let GridSize { rows, columns } = self.size_of_grid(cx, &self.object(id)?)?;
         if u64::from(rows) * u64::from(columns) > most as u64 {
             return Err(cannot("is too large to be read whole"));
         }
         let places: Vec<_> =
             (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))).collect();
-        Ok(self.cells_of(state, id, &places, progress)?.into_iter().flatten().collect())
+        Ok(self.cells_of(cx, id, &places)?.into_iter().flatten().collect())
     }
 
-    pub(super) fn header_names(
-        &self,
-        state: &mut State,
-        id: NodeId,
-        progress: &Progress,
-    ) -> Result<Vec<String>> {
+    pub(super) fn header_names(&self, cx: &mut Context, id: NodeId) -> Result<Vec<String>> {
         let grid = self.object(id)?;
-        let columns = if self.is_sheet(id) { 0 } else { self.size_of_grid(state, &grid, progress)?.columns };
-        let headers = headers_of(state, &grid, 0..columns.min(FAR as u32).cast_signed(), progress)?;
-        let mut names = names_of(state, &grid, headers.iter().flatten(), progress)?.into_iter();
+        let columns = if self.is_sheet(id) { 0 } else { self.size_of_grid(cx, &grid)?.columns };
+        let headers = headers_of(cx, &grid, 0..columns.min(FAR as u32).cast_signed())?;
+        let mut names = names_of(cx, &grid, headers.iter().flatten())?.into_iter();
         Ok(headers
             .iter()
             .map(|header| header.as_ref().and_then(|_| names.next()).unwrap_or_default())
@@ -103,27 +84,19 @@ impl Application {
     }
 
     /// The first cell of this name, in view or not.
-    pub(super) fn search(
-        &self,
-        state: &mut State,
-        id: NodeId,
-        name: &str,
-        progress: &Progress,
-    ) -> Result<Option<NodeId>> {
+    pub(super) fn search(&self, cx: &mut Context, id: NodeId, name: &str) -> Result<Option<NodeId>> {
         let grid = self.object(id)?;
-        let size = self.size_of_grid(state, &grid, progress)?;
+        let size = self.size_of_grid(cx, &grid)?;
         if self.is_sheet(id) {
             let address = Address::parse(name).filter(|at| at.row < size.rows && at.column < size.columns);
             return Ok(address.map(|address| lock(&self.objects).intern_cell(id, &grid, address)));
         }
         for column in 0..size.columns.min(SORTED_COLUMNS) {
-            if let Some(cell) =
-                bisect(state, &grid, size.rows.cast_signed(), column.cast_signed(), name, progress)?
-            {
-                return Ok(Some(self.adopt(id, cell)));
+            if let Some(cell) = bisect(cx, &grid, size.rows.cast_signed(), column.cast_signed(), name)? {
+                return Ok(Some(lock(&self.objects).find_or_add(cell, id)));
             }
         }
-        let most = progress.remaining().as_secs().saturating_mul(CELLS_A_SECOND);
+        let most = cx.progress.remaining().as_secs().saturating_mul(CELLS_A_SECOND);
         if u64::from(size.rows) * u64::from(size.columns) > most.clamp(SEARCHED_CELLS.0, SEARCHED_CELLS.1) {
             return Err(cannot("is too large to be searched"));
         }
@@ -132,26 +105,21 @@ impl Application {
             let places = (first..rows)
                 .take(ROWS_AT_ONCE)
                 .flat_map(|row| (0..columns).map(move |column| (row, column)));
-            let cells: Vec<Object> =
-                cells_at(state, &grid, places, progress)?.into_iter().flatten().collect();
-            let mut names: Vec<_> =
-                cells.iter().zip(names_of(state, &grid, cells.iter(), progress)?).collect();
+            let cells: Vec<Object> = cells_at(cx, &grid, places)?.into_iter().flatten().collect();
+            let mut names: Vec<_> = cells.iter().zip(names_of(cx, &grid, cells.iter())?).collect();
             // A GTK cell with an icon beside its text has a child for each, and no name.
             let unnamed: Vec<&Object> =
                 names.iter().filter(|(_, name)| name.is_empty()).map(|(cell, _)| *cell).collect();
-            let parts = state.link.ask(
-                &grid,
-                unnamed.iter().map(|cell| cell.call(ACCESSIBLE, "GetChildren", &())),
-                progress,
-            )?;
+            let parts =
+                cx.ask(&grid, unnamed.iter().map(|cell| cell.call(ACCESSIBLE, "GetChildren", &())))?;
             let parts = unnamed.iter().zip(parts).flat_map(|(cell, reply)| {
                 let parts: Vec<Reference> = reply.value().unwrap_or_default();
                 parts.into_iter().filter_map(|part| Some((*cell, cell.follow(part)?)))
             });
             let (owners, parts): (Vec<&Object>, Vec<Object>) = parts.unzip();
-            names.extend(owners.into_iter().zip(names_of(state, &grid, parts.iter(), progress)?));
+            names.extend(owners.into_iter().zip(names_of(cx, &grid, parts.iter())?));
             if let Some((cell, _)) = names.into_iter().find(|(_, own)| text::same_name(name, own)) {
-                return Ok(Some(self.adopt(id, cell.clone())));
+                return Ok(Some(lock(&self.objects).find_or_add(cell.clone(), id)));
             }
         }
         Ok(None)
@@ -159,43 +127,31 @@ impl Application {
 
     /// The headers and cells that show in `area`, which is in the toolkit's coordinates. Hit tests down one side
     /// and across find the rows and columns, frozen and filtered ones included.
-    pub(super) fn cells_in_view(
-        &self,
-        state: &mut State,
-        id: NodeId,
-        area: Rect,
-        progress: &Progress,
-    ) -> Result<Vec<NodeId>> {
+    pub(super) fn cells_in_view(&self, cx: &mut Context, id: NodeId, area: Rect) -> Result<Vec<NodeId>> {
         let grid = &self.object(id)?;
-        if !state.link.offers(grid, TABLE, progress).unwrap_or(false) {
+        if !cx.offers(grid, TABLE).unwrap_or(false) {
             return Ok(Vec::new());
         }
         let mut rows = Vec::new();
         // Row headers may lie along the side.
         for indent in [0, 64, area.width / 2] {
             if rows.is_empty() {
-                rows =
-                    self.places_at(state, grid, &down(area.moved_by(indent, 0)), "GetRowAtIndex", progress)?;
+                rows = self.places_at(cx, grid, &down(area.moved_by(indent, 0)), "GetRowAtIndex")?;
             }
         }
         let Some(y) = rows.get(rows.len() / 2).map(|((_, y), _)| *y) else { return Ok(Vec::new()) };
-        let columns = self.places_at(state, grid, &across(area, y), "GetColumnAtIndex", progress)?;
+        let columns = self.places_at(cx, grid, &across(area, y), "GetColumnAtIndex")?;
 
         let rows: BTreeSet<i32> = rows.into_iter().map(|(_, row)| row).collect();
         let columns: BTreeSet<i32> = columns.into_iter().map(|(_, column)| column).collect();
-        let mut found = headers_of(state, grid, columns.iter().copied(), progress)?;
+        let mut found = headers_of(cx, grid, columns.iter().copied())?;
         let places = rows.iter().flat_map(|&row| columns.iter().map(move |&column| (row, column)));
-        found.extend(cells_at(state, grid, places, progress)?);
-        Ok(found.into_iter().flatten().map(|cell| self.adopt(id, cell)).collect())
+        found.extend(cells_at(cx, grid, places)?);
+        Ok(found.into_iter().flatten().map(|cell| lock(&self.objects).find_or_add(cell, id)).collect())
     }
 
     /// How far down its table a cell is, from 0 to 1.
-    pub(super) fn depth_in_grid(
-        &self,
-        state: &mut State,
-        cell: NodeId,
-        progress: &Progress,
-    ) -> Result<Option<f64>> {
+    pub(super) fn depth_in_grid(&self, cx: &mut Context, cell: NodeId) -> Result<Option<f64>> {
         let lineage: Vec<_> = {
             let objects = lock(&self.objects);
             objects.lineage(cell).take(3).filter_map(|id| objects.get(id).cloned()).collect()
@@ -207,13 +163,9 @@ impl Application {
             return Ok(None);
         };
         let (cell, grid) = (&cell.object, &grid.object);
-        let rows = self.size_of_grid(state, grid, progress)?.rows;
-        let index = state.link.ask_one(cell, cell.call(ACCESSIBLE, "GetIndexInParent", &()), progress)?;
-        let row = state.link.ask_one(
-            grid,
-            grid.call(TABLE, "GetRowAtIndex", &index.value::<i32>().unwrap_or(-1)),
-            progress,
-        )?;
+        let rows = self.size_of_grid(cx, grid)?.rows;
+        let index = cx.call(cell, ACCESSIBLE, "GetIndexInParent", &())?;
+        let row = cx.call(grid, TABLE, "GetRowAtIndex", &index.value::<i32>().unwrap_or(-1))?;
         Ok(row
             .value::<i32>()
             .filter(|row| *row >= 0 && rows > 1)
@@ -224,37 +176,26 @@ impl Application {
         lock(&self.objects).get(id).is_some_and(|known| known.is_sheet)
     }
 
-    /// A cell that a row already lists stays under that row.
-    fn adopt(&self, grid: NodeId, cell: Object) -> NodeId {
-        let mut objects = lock(&self.objects);
-        objects.find(&cell).unwrap_or_else(|| objects.intern(cell, Some(grid)))
-    }
-
     /// The row or column at each point that has a cell of its own.
     fn places_at(
         &self,
-        state: &mut State,
+        cx: &mut Context,
         grid: &Object,
         points: &[(i32, i32)],
         method: &str,
-        progress: &Progress,
     ) -> Result<Vec<((i32, i32), i32)>> {
         let space = self.toolkit.coordinates();
         let hits = points.iter().map(|&(x, y)| grid.call(COMPONENT, "GetAccessibleAtPoint", &(x, y, space)));
-        let hits = follow_all(state, grid, hits, progress)?;
+        let hits = cx.follow_all(grid, hits)?;
         let mut cells: Vec<_> =
             points.iter().zip(hits).filter_map(|(point, hit)| Some((*point, hit?))).collect();
         cells.dedup_by(|(_, one), (_, other)| one == other);
         let indexes = cells.iter().map(|(_, cell)| cell.call(ACCESSIBLE, "GetIndexInParent", &()));
-        let indexes = state.link.ask(grid, indexes, progress)?;
+        let indexes = cx.ask(grid, indexes)?;
         let indexes =
             cells.iter().zip(indexes).filter_map(|((point, _), reply)| Some((*point, reply.value::<i32>()?)));
         let indexes: Vec<_> = indexes.filter(|(_, index)| *index >= 0).collect();
-        let places = state.link.ask(
-            grid,
-            indexes.iter().map(|(_, index)| grid.call(TABLE, method, index)),
-            progress,
-        )?;
+        let places = cx.ask(grid, indexes.iter().map(|(_, index)| grid.call(TABLE, method, index)))?;
         let places = indexes
             .iter()
             .zip(places)
@@ -263,24 +204,15 @@ impl Application {
     }
 }
 
-/// Finds a name in a column that is sorted upwards, in a few calls. In any other it most likely finds nothing.
-fn bisect(
-    state: &mut State,
-    grid: &Object,
-    rows: i32,
-    column: i32,
-    name: &str,
-    progress: &Progress,
-) -> Result<Option<Object>> {
+/// Binary search for a name in a column sorted in ascending order. Usually finds nothing in an unsorted column.
+fn bisect(cx: &mut Context, grid: &Object, rows: i32, column: i32, name: &str) -> Result<Option<Object>> {
     let (mut low, mut high) = (0, rows);
     while low < high {
         let middle = low.midpoint(high);
-        let Some(cell) =
-            state.link.follow(grid, grid.call(TABLE, "GetAccessibleAt", &(middle, column)), progress)?
-        else {
+        let Some(cell) = cx.follow(grid, grid.call(TABLE, "GetAccessibleAt", &(middle, column)))? else {
             break;
         };
-        let own = names_of(state, grid, [&cell].into_iter(), progress)?.concat();
+        let own = names_of(cx, grid, [&cell].into_iter())?.concat();
         if text::same_name(name, &own) {
             return Ok(Some(cell));
         }
@@ -297,39 +229,26 @@ fn sort_key(name: &str) -> Vec<(usize, Vec<u8>)> {
 }
 
 fn cells_at(
-    state: &mut State,
+    cx: &mut Context,
     grid: &Object,
     places: impl Iterator<Item = (i32, i32)>,
-    progress: &Progress,
 ) -> Result<Vec<Option<Object>>> {
-    follow_all(state, grid, places.map(|place| grid.call(TABLE, "GetAccessibleAt", &place)), progress)
+    cx.follow_all(grid, places.map(|place| grid.call(TABLE, "GetAccessibleAt", &place)))
 }
 
 fn headers_of(
-    state: &mut State,
+    cx: &mut Context,
     grid: &Object,
     columns: impl Iterator<Item = i32>,
-    progress: &Progress,
 ) -> Result<Vec<Option<Object>>> {
-    follow_all(state, grid, columns.map(|column| grid.call(TABLE, "GetColumnHeader", &column)), progress)
+    cx.follow_all(grid, columns.map(|column| grid.call(TABLE, "GetColumnHeader", &column)))
 }
 
 fn names_of<'o>(
-    state: &mut State,
+    cx: &mut Context,
     grid: &Object,
     cells: impl Iterator<Item = &'o Object>,
-    progress: &Progress,
 ) -> Result<Vec<String>> {
-    let replies = state.link.ask(grid, cells.map(|cell| cell.get(ACCESSIBLE, "Name")), progress)?;
+    let replies = cx.ask(grid, cells.map(|cell| cell.get(ACCESSIBLE, "Name")))?;
     Ok(replies.iter().map(|reply| reply.property().unwrap_or_default()).collect())
-}
-
-pub(super) fn follow_all(
-    state: &mut State,
-    grid: &Object,
-    calls: impl Iterator<Item = Call>,
-    progress: &Progress,
-) -> Result<Vec<Option<Object>>> {
-    let replies = state.link.ask(grid, calls, progress)?;
-    Ok(replies.iter().map(|reply| grid.follow(reply.reference()?)).collect())
 }

@@ -2,19 +2,19 @@
 
 mod anchors;
 mod cache;
-mod draft;
+mod client;
 mod editing;
 mod element;
 mod events;
 mod frames;
 mod grid;
 mod inspect;
-mod link;
 mod objects;
 mod operations;
 mod paragraph_parts;
 mod paragraphs;
-mod questions;
+mod partial;
+mod queries;
 mod read;
 mod roles;
 mod roots;
@@ -24,28 +24,28 @@ mod shifts;
 mod toolkit;
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use deskhand_backend::{
     Accessibility, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection,
-    Watch,
+    Watch, Window, Windows,
 };
 use deskhand_base::{Error, Point, Result};
 use deskhand_os::lock;
 use deskhand_tree::{Detail, NodeId};
 use rustc_hash::FxHashMap;
 
+use self::client::Client;
 use self::events::Events;
-pub(crate) use self::frames::{Census, Listed};
-use self::link::Link;
+pub(crate) use self::frames::{ListedWindow, WindowLister};
 use self::objects::{Object, Objects};
 use self::roles::NativeRole;
 use self::roots::Placement;
 use self::toolkit::Toolkit;
 use crate::x11::{Display, WindowWatch};
 
-/// A woken browser that has shown no page by then has a blank one.
+/// A browser that has shown no page this long after waking is taken to have a blank page.
 const WAKING_TIME: Duration = Duration::from_secs(3);
 
 pub(crate) struct Application {
@@ -54,23 +54,29 @@ pub(crate) struct Application {
     /// `None` under Wayland.
     display: Option<Arc<Display>>,
     state: Mutex<State>,
-    /// Shared with the thread that listens, and never held across a call.
+    /// Shared with the event thread. Never locked across a D-Bus call.
     objects: Arc<Mutex<Objects>>,
     events: Events,
     paint: Option<WindowWatch>,
     attached: Instant,
-    /// Whether a web page with something in it has been read.
+    /// Whether a non-empty web page has been read.
     has_page: AtomicBool,
 }
 
 struct State {
-    link: Link,
-    outlines: cache::Outlines,
+    client: Client,
+    cache: cache::Cache,
     /// By root.
     placements: FxHashMap<NodeId, Placement>,
-    /// By root pane or pop-over: how far off the bounds in it are.
+    /// The correction of the bounds inside each root pane or pop-over.
     shifts: FxHashMap<NodeId, shifts::Shift>,
-    placeless_paragraphs: Vec<Object>,
+    unplaced_paragraphs: Vec<Object>,
+}
+
+/// One call of the engine: the application's locked state, and the call's deadline and cancellation.
+struct Context<'a> {
+    state: MutexGuard<'a, State>,
+    progress: &'a Progress,
 }
 
 impl Application {
@@ -81,27 +87,36 @@ impl Application {
         sink: ChangeSink,
         progress: &Progress,
     ) -> Result<Self> {
-        let (mut link, toolkit) = Link::open(address, pid, progress)?;
+        let (mut client, toolkit) = Client::open(address, pid, progress)?;
         let objects = Arc::new(Mutex::new(Objects::new(toolkit.reuses_newest_address())));
-        let events = Events::listen(address, &link.root, objects.clone(), sink.clone(), progress)?;
+        let events = Events::listen(address, &client.root, objects.clone(), sink.clone(), progress)?;
         let paint = display.as_ref().map(|display| display.watch(pid, sink)).transpose()?;
         if toolkit.has_useful_cache() {
-            link.go_direct(progress)?;
+            client.connect_directly(progress)?;
         }
-        let root = link.root.clone();
+        let root = client.root.clone();
         let state = Mutex::new(State {
-            link,
-            outlines: Default::default(),
+            client,
+            cache: Default::default(),
             placements: FxHashMap::default(),
             shifts: FxHashMap::default(),
-            placeless_paragraphs: Vec::new(),
+            unplaced_paragraphs: Vec::new(),
         });
         let (attached, has_page) = (Instant::now(), AtomicBool::new(false));
         let application = Self { pid, toolkit, display, state, objects, events, paint, attached, has_page };
-        if toolkit.sleeps() {
-            application.wake(&mut lock(&application.state), &root, progress)?;
+        if toolkit.needs_waking() {
+            application.wake(&mut application.context(progress), &root)?;
         }
         Ok(application)
+    }
+
+    fn context<'a>(&'a self, progress: &'a Progress) -> Context<'a> {
+        Context { state: lock(&self.state), progress }
+    }
+
+    /// The X windows of all processes, topmost first. Empty under Wayland.
+    fn x_windows(&self) -> Result<Vec<Window>> {
+        self.display.as_deref().map_or(Ok(Vec::new()), Windows::list)
     }
 
     fn object(&self, id: NodeId) -> Result<Object> {
@@ -111,7 +126,7 @@ impl Application {
 
 impl Accessibility for Application {
     fn roots(&self, progress: &Progress) -> Result<Vec<NodeId>> {
-        self.read_roots(&mut lock(&self.state), progress)
+        self.read_roots(&mut self.context(progress))
     }
 
     fn read(
@@ -121,11 +136,11 @@ impl Accessibility for Application {
         reach: Reach,
         progress: &Progress,
     ) -> Result<Vec<Reading>> {
-        self.read_elements(&mut lock(&self.state), ids, detail, reach, progress)
+        self.read_elements(&mut self.context(progress), ids, detail, reach)
     }
 
     fn maybe_drawn(&self, ids: &[NodeId], progress: &Progress) -> Result<Vec<NodeId>> {
-        self.probe(&mut lock(&self.state), ids, progress)
+        self.probe(&mut self.context(progress), ids)
     }
 
     fn flush_changes(&self, progress: &Progress) -> Result<()> {
@@ -139,7 +154,7 @@ impl Accessibility for Application {
     }
 
     fn is_waking(&self) -> bool {
-        self.toolkit.sleeps()
+        self.toolkit.needs_waking()
             && !self.has_page.load(Ordering::Relaxed)
             && self.attached.elapsed() < WAKING_TIME
     }
@@ -154,33 +169,33 @@ impl Accessibility for Application {
     }
 
     fn element_at(&self, root: NodeId, point: Point, progress: &Progress) -> Result<Vec<NodeId>> {
-        self.hit_test(&mut lock(&self.state), root, point, progress)
+        self.hit_test(&mut self.context(progress), root, point)
     }
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {
-        let state = &mut lock(&self.state);
-        match self.parts_if_split(state, id, progress)? {
+        let cx = &mut self.context(progress);
+        match self.parts_if_split(cx, id)? {
             Some(parts) => Ok(Some(paragraph_parts::joined(&parts))),
-            None => self.whole_text(state, &self.object(id)?, 0, progress),
+            None => self.whole_text(cx, &self.object(id)?, 0),
         }
     }
 
     fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
-        self.read_selection(&mut lock(&self.state), id, progress)
+        self.read_selection(&mut self.context(progress), id)
     }
 
     fn last_focused(&self, near: NodeId, progress: &Progress) -> Result<Option<NodeId>> {
         self.events.flush(progress)?;
         let (object, mut objects) = (self.events.last_focused(), lock(&self.objects));
-        Ok(object.map(|object| objects.find(&object).unwrap_or_else(|| objects.intern(object, Some(near)))))
+        Ok(object.map(|object| objects.find_or_add(object, near)))
     }
 
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
-        self.operate(&mut lock(&self.state), id, operation, progress)
+        self.operate(&mut self.context(progress), id, operation)
     }
 
     fn grid_size(&self, grid: NodeId, progress: &Progress) -> Result<GridSize> {
-        self.size_of_grid(&mut lock(&self.state), &self.object(grid)?, progress)
+        self.size_of_grid(&mut self.context(progress), &self.object(grid)?)
     }
 
     fn grid_cells(
@@ -189,32 +204,32 @@ impl Accessibility for Application {
         places: &[(u32, u32)],
         progress: &Progress,
     ) -> Result<Vec<Option<NodeId>>> {
-        self.cells_of(&mut lock(&self.state), grid, places, progress)
+        self.cells_of(&mut self.context(progress), grid, places)
     }
 
     fn column_headers(&self, grid: NodeId, progress: &Progress) -> Result<Vec<String>> {
-        self.header_names(&mut lock(&self.state), grid, progress)
+        self.header_names(&mut self.context(progress), grid)
     }
 
     fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>> {
-        self.search(&mut lock(&self.state), container, name, progress)
+        self.search(&mut self.context(progress), container, name)
     }
 
     fn all_items(&self, container: NodeId, most: usize, progress: &Progress) -> Result<Vec<NodeId>> {
         let role = lock(&self.objects).get(container).and_then(|known| known.role);
         match role {
             Some(NativeRole::DOCUMENT_TEXT) => {
-                self.all_paragraphs(&mut lock(&self.state), container, most, progress)
+                self.all_paragraphs(&mut self.context(progress), container, most)
             }
-            _ => self.all_cells(&mut lock(&self.state), container, most, progress),
+            _ => self.all_cells(&mut self.context(progress), container, most),
         }
     }
 
     fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
-        self.position_of(&mut lock(&self.state), container, progress)
+        self.position_of(&mut self.context(progress), container)
     }
 
     fn set_scroll_offset(&self, container: NodeId, offset: f64, progress: &Progress) -> Result<()> {
-        self.set_offset(&mut lock(&self.state), container, offset, progress)
+        self.set_offset(&mut self.context(progress), container, offset)
     }
 }

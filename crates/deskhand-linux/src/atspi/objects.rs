@@ -29,7 +29,7 @@ pub(super) const VALUE: &str = "org.a11y.atspi.Value";
 pub(super) type Reference = (String, OwnedObjectPath);
 
 /// An object's address. Its peer is the application, or the process behind an embedded view.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(super) struct Object {
     pub peer: Arc<str>,
     pub path: Arc<str>,
@@ -40,7 +40,7 @@ impl Object {
         Self { peer: peer.into(), path: path.into() }
     }
 
-    /// The object that this one's answer refers to, unless it is the null object.
+    /// Resolves a reference in a reply from this object. `None` for the null object.
     pub fn refer(&self, peer: &str, path: &str) -> Option<Self> {
         let peer = if peer.is_empty() || peer == &*self.peer { self.peer.clone() } else { peer.into() };
         (path != NULL_PATH).then(|| Self { peer, path: path.into() })
@@ -67,27 +67,27 @@ impl Object {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Known {
     pub object: Object,
-    /// The element that last listed it.
+    /// The element that last listed this one.
     pub parent: Option<NodeId>,
     pub role: Option<NativeRole>,
-    /// Its DOM id and placeholder, which take a slow call to read.
+    /// The DOM id and the placeholder, which take a slow call to read.
     pub attributes: Option<Box<(String, String)>>,
-    /// Counts the signals that put `role` and `attributes` in doubt. One may come while they are being read.
+    /// Counts the signals that invalidate `role` and `attributes`. One may arrive while they are being read.
     pub changes: u64,
-    /// What `changes` was when their last reading began.
+    /// The value of `changes` when their last reading began.
     pub read_at: u64,
-    /// It has no bounds of its own, as a page of a GTK 4 stack.
-    pub placeless: bool,
-    /// It is a word processor's document, or lies in one.
+    /// Has no bounds of its own, like a page of a GTK 4 stack.
+    pub lacks_bounds: bool,
+    /// Is a word processor's document, or lies in one.
     pub is_on_pages: bool,
     pub is_sheet: bool,
-    /// It is a button that was once pressed in, which is GTK 4.8's only sign of a toggle.
+    /// Is a button that was once seen pressed in, which is GTK 4.8's only sign of a toggle button.
     pub toggles: bool,
     pub extents: Option<Rect>,
-    /// Its place, if its parent is a sheet.
+    /// The cell's address, if the parent is a sheet.
     pub cell: Option<Address>,
 }
 
@@ -97,7 +97,7 @@ pub(super) struct Objects {
     known: FxHashMap<NodeId, Known>,
     cells: FxHashMap<(NodeId, Address), NodeId>,
     last_id: u64,
-    /// The highest number that an address has ended in, if the toolkit gives that one out again.
+    /// The highest number at the end of any path, if the toolkit reuses that number.
     newest_address: Option<u64>,
 }
 
@@ -127,7 +127,7 @@ impl Objects {
         self.known.values()
     }
 
-    /// Its id, new or old. With no `parent`, it keeps the one that it has.
+    /// The object's id, new or existing. A `parent` of `None` keeps the known parent.
     pub fn intern(&mut self, object: Object, parent: Option<NodeId>) -> NodeId {
         if let Some(id) = self.find(&object) {
             if let Some(known) = self.known.get_mut(&id) {
@@ -140,7 +140,12 @@ impl Objects {
         id
     }
 
-    /// The id of a place in a sheet. It stands on the sheet's own object until it is given one by `rebind`.
+    /// Like `intern`, but a known object keeps its parent: a cell that a row lists stays under that row.
+    pub fn find_or_add(&mut self, object: Object, parent: NodeId) -> NodeId {
+        self.find(&object).unwrap_or_else(|| self.intern(object, Some(parent)))
+    }
+
+    /// The id of a sheet's cell. The id refers to the sheet's object until `rebind` supplies the cell's.
     pub fn intern_cell(&mut self, sheet: NodeId, object: &Object, address: Address) -> NodeId {
         let known = self.cells.get(&(sheet, address)).copied();
         let id = known.unwrap_or_else(|| self.add(object.clone(), Some(sheet), Some(address)));
@@ -165,22 +170,7 @@ impl Objects {
     fn add(&mut self, object: Object, parent: Option<NodeId>, cell: Option<Address>) -> NodeId {
         self.last_id += 1;
         self.newest_address = self.newest_address.map(|newest| newest.max(object.number().unwrap_or(0)));
-        let (placeless, is_on_pages, is_sheet) = (false, false, false);
-        let known = Known {
-            object,
-            parent,
-            role: None,
-            attributes: None,
-            changes: 0,
-            read_at: 0,
-            extents: None,
-            placeless,
-            is_on_pages,
-            is_sheet,
-            toggles: false,
-            cell,
-        };
-        self.known.insert(NodeId(self.last_id), known);
+        self.known.insert(NodeId(self.last_id), Known { object, parent, cell, ..Known::default() });
         NodeId(self.last_id)
     }
 

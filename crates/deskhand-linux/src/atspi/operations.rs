@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use deskhand_backend::{Direction, Operation, Progress};
+use deskhand_backend::{Direction, Operation};
 use deskhand_base::{Error, ErrorType, Result, Role};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
 
 use super::objects::{ACCESSIBLE, ACTION, COMPONENT, Known, Object, SELECTION, TABLE, VALUE};
 use super::roles::{NativeRole, NativeStates};
-use super::roots::rect;
 use super::scrolling::step_bar_to;
-use super::{Application, State};
+use super::{Application, Context};
 use crate::bus::Call;
 
 /// Action names by preference, in lower case. `GetName` gives them untranslated.
@@ -54,42 +53,36 @@ struct Bar {
 }
 
 impl Application {
-    pub(super) fn operate(
-        &self,
-        state: &mut State,
-        id: NodeId,
-        operation: &Operation,
-        progress: &Progress,
-    ) -> Result<()> {
-        self.renew_cells(state, &[id], progress)?;
+    pub(super) fn operate(&self, cx: &mut Context, id: NodeId, operation: &Operation) -> Result<()> {
+        self.refresh_cells(cx, &[id])?;
         let object = &self.object(id)?;
         match operation {
             Operation::Invoke => {
-                self.refuse_if_it_blocks(state, id, object, progress)?;
-                act(state, object, INVOKE, progress)
+                self.refuse_if_it_blocks(cx, id, object)?;
+                act(cx, object, INVOKE)
             }
-            Operation::Toggle => act(state, object, TOGGLE, progress),
-            Operation::Expand | Operation::Collapse => act(state, object, EXPAND, progress),
-            Operation::Select => self.select(state, id, object, progress),
+            Operation::Toggle => act(cx, object, TOGGLE),
+            Operation::Expand | Operation::Collapse => act(cx, object, EXPAND),
+            Operation::Select => self.select(cx, id, object),
             Operation::Focus => {
-                request(state, object, object.call(COMPONENT, "GrabFocus", &()), "take the focus", progress)
+                request(cx, object, object.call(COMPONENT, "GrabFocus", &()), "take the focus")
             }
-            Operation::ScrollIntoView => self.scroll_to(state, id, object, progress),
-            Operation::SetText(text) => self.set_text(state, id, text, progress),
-            Operation::AppendText(text) => self.append_text(state, id, text, progress),
-            Operation::SelectText => self.select_text(state, object, progress),
-            Operation::MoveCaretToEnd => self.move_caret_to_end(state, id, progress),
+            Operation::ScrollIntoView => self.scroll_to(cx, id, object),
+            Operation::SetText(text) => self.set_text(cx, id, text),
+            Operation::AppendText(text) => self.append_text(cx, id, text),
+            Operation::SelectText => self.select_text(cx, object),
+            Operation::MoveCaretToEnd => self.move_caret_to_end(cx, id),
             Operation::SetNumber(number) => {
-                require(state, object, VALUE, "has no number to set", progress)?;
-                set_number(state, object, *number, progress)?;
-                step_bar_to(state, object, *number, progress)
+                require(cx, object, VALUE, "has no number to set")?;
+                set_number(cx, object, *number)?;
+                step_bar_to(cx, object, *number)
             }
-            Operation::Scroll(direction, notches) => self.scroll(state, id, *direction, *notches, progress),
+            Operation::Scroll(direction, notches) => self.scroll(cx, id, *direction, *notches),
         }
     }
 
-    /// Through the nearest container that keeps a selection: the item's own, or the combo box around its list.
-    fn select(&self, state: &mut State, id: NodeId, item: &Object, progress: &Progress) -> Result<()> {
+    /// Selects through the nearest container that has a selection: the item's parent, or the enclosing combo box.
+    fn select(&self, cx: &mut Context, id: NodeId, item: &Object) -> Result<()> {
         let above: Vec<_> = {
             let objects = lock(&self.objects);
             objects.lineage(id).skip(1).take(2).filter_map(|id| objects.get(id).cloned()).collect()
@@ -102,40 +95,32 @@ impl Application {
         let tree = above.first().filter(|known| known.role.is_some_and(|role| role.role() == Role::Tree));
         if let Some(tree) = tree.map(|known| &known.object).filter(|_| self.toolkit.selects_wrong_tree_row())
         {
-            let index = state.link.ask_one(item, item.call(ACCESSIBLE, "GetIndexInParent", &()), progress)?;
+            let index = cx.call(item, ACCESSIBLE, "GetIndexInParent", &())?;
             let row = tree.call(TABLE, "GetRowAtIndex", &index.value::<i32>().unwrap_or(-1));
-            let row = state.link.ask_one(tree, row, progress)?.value::<i32>().unwrap_or(-1);
-            return request(state, tree, tree.call(TABLE, "AddRowSelection", &row), "select it", progress);
+            let row = cx.ask_one(tree, row)?.value::<i32>().unwrap_or(-1);
+            return request(cx, tree, tree.call(TABLE, "AddRowSelection", &row), "select it");
         }
         for container in combo.into_iter().chain(above.first()).map(|known| &known.object) {
-            if state.link.offers(container, SELECTION, progress)? {
-                let index =
-                    state.link.ask_one(item, item.call(ACCESSIBLE, "GetIndexInParent", &()), progress)?;
+            if cx.offers(container, SELECTION)? {
+                let index = cx.call(item, ACCESSIBLE, "GetIndexInParent", &())?;
                 let call = container.call(SELECTION, "SelectChild", &index.value::<i32>().unwrap_or(-1));
-                match request(state, container, call, "select it", progress) {
+                match request(cx, container, call, "select it") {
                     Err(error) if error.is(ErrorType::PatternNotSupported) => {}
                     other => return other,
                 }
             }
         }
-        act(state, item, SELECT, progress)
+        act(cx, item, SELECT)
     }
 
     /// GTK 3 runs a menu item inside the call, and answers nothing more until the dialog that it opens has closed.
-    fn refuse_if_it_blocks(
-        &self,
-        state: &mut State,
-        id: NodeId,
-        object: &Object,
-        progress: &Progress,
-    ) -> Result<()> {
+    fn refuse_if_it_blocks(&self, cx: &mut Context, id: NodeId, object: &Object) -> Result<()> {
         let is_item = lock(&self.objects)
             .get(id)
             .and_then(|known| known.role)
             .is_some_and(|role| role.role() == Role::MenuItem);
         if is_item && self.toolkit.blocks_in_menu_actions() {
-            let name =
-                state.link.ask_one(object, object.get(ACCESSIBLE, "Name"), progress)?.property::<String>();
+            let name = cx.get(object, ACCESSIBLE, "Name")?.property::<String>();
             if name.is_some_and(|name| name.trim_end().ends_with('…') || name.trim_end().ends_with("...")) {
                 return Err(cannot(
                     "opens a dialog, and this toolkit stops answering when an action does that",
@@ -145,60 +130,53 @@ impl Application {
         Ok(())
     }
 
-    fn scroll_to(&self, state: &mut State, id: NodeId, object: &Object, progress: &Progress) -> Result<()> {
+    fn scroll_to(&self, cx: &mut Context, id: NodeId, object: &Object) -> Result<()> {
         let call = object.call(COMPONENT, "ScrollTo", &SCROLL_ANYWHERE);
-        let refusal = match request(state, object, call, "scroll itself into view", progress) {
+        let refusal = match request(cx, object, call, "scroll itself into view") {
             Err(error) if error.is(ErrorType::PatternNotSupported) => error,
             other => return other,
         };
-        // Only browsers have that call. A row that is a third down its table is in view with the bar a third down.
-        let depth = self.depth_in_grid(state, id, progress)?.ok_or(refusal)?;
-        self.move_bar(state, id, true, |bar| bar.minimum + (bar.maximum - bar.minimum) * depth, progress)
+        // Only browsers implement `ScrollTo`. Otherwise move the scroll bar to the row's relative position in its
+        // table.
+        let depth = self.depth_in_grid(cx, id)?.ok_or(refusal)?;
+        self.move_bar(cx, id, true, |bar| bar.minimum + (bar.maximum - bar.minimum) * depth)
     }
 
-    /// AT-SPI has no call for this, so it moves the scroll bar.
-    fn scroll(
-        &self,
-        state: &mut State,
-        id: NodeId,
-        direction: Direction,
-        notches: u32,
-        progress: &Progress,
-    ) -> Result<()> {
+    /// AT-SPI has no call for scrolling, so this moves the scroll bar.
+    fn scroll(&self, cx: &mut Context, id: NodeId, direction: Direction, notches: u32) -> Result<()> {
         const STEPS_A_NOTCH: f64 = 3.0;
         let vertical = matches!(direction, Direction::Up | Direction::Down);
         let sign = if matches!(direction, Direction::Up | Direction::Left) { -1.0 } else { 1.0 };
-        if vertical && let Ok(list) = self.position_of(state, id, progress) {
-            // A notch is worth what GTK gives the wheel.
+        if vertical && let Ok(list) = self.position_of(cx, id) {
+            // GTK scrolls by this distance for each notch of the wheel.
             let distance = sign * f64::from(list.view.height).powf(2.0 / 3.0) * f64::from(notches);
-            return self.set_offset(state, id, (list.offset + distance).clamp(0.0, list.end), progress);
+            return self.set_offset(cx, id, (list.offset + distance).clamp(0.0, list.end));
         }
         let place = |bar: &Bar| bar.current + sign * STEPS_A_NOTCH * bar.step.max(1.0) * f64::from(notches);
-        self.move_bar(state, id, vertical, place, progress)
+        self.move_bar(cx, id, vertical, place)
     }
 
     fn move_bar(
         &self,
-        state: &mut State,
+        cx: &mut Context,
         id: NodeId,
         vertical: bool,
         place: impl Fn(&Bar) -> f64,
-        progress: &Progress,
     ) -> Result<()> {
         for object in self.scroll_bars_near(id) {
             let numbers = ["MinimumValue", "MaximumValue", "CurrentValue", "MinimumIncrement"]
                 .map(|name| object.get(VALUE, name));
             let extents = object.call(COMPONENT, "GetExtents", &self.toolkit.coordinates());
             let calls = numbers.into_iter().chain([object.call(ACCESSIBLE, "GetState", &()), extents]);
-            let answers = state.link.ask(&object, calls, progress)?;
+            let answers = cx.ask(&object, calls)?;
             let [minimum, maximum, current, step] =
                 [0, 1, 2, 3].map(|index| answers[index].property::<f64>().unwrap_or(0.0));
-            // Qt's bars do not say which way they run.
-            let states = NativeStates::from_words(&answers[4].value::<Vec<u32>>().unwrap_or_default());
-            let is_tall = answers[5].value().map(rect).is_some_and(|extents| extents.height > extents.width);
+            // Qt's scroll bars do not report their orientation.
+            let states = answers[4].states().unwrap_or_default();
+            let is_tall = answers[5].rect().is_some_and(|extents| extents.height > extents.width);
             if (states.has(NativeStates::VERTICAL) || is_tall) == vertical && minimum < maximum {
                 let wanted = place(&Bar { minimum, maximum, current, step });
-                return set_number(state, &object, wanted.clamp(minimum, maximum), progress);
+                return set_number(cx, &object, wanted.clamp(minimum, maximum));
             }
         }
         Err(cannot("has no scroll bar to move"))
@@ -222,56 +200,44 @@ impl Application {
     }
 }
 
-pub(super) fn act(state: &mut State, object: &Object, names: &[&str], progress: &Progress) -> Result<()> {
-    require(state, object, ACTION, "offers no action", progress)?;
-    let count = state.link.ask_one(object, object.get(ACTION, "NActions"), progress)?.property::<i32>();
+pub(super) fn act(cx: &mut Context, object: &Object, names: &[&str]) -> Result<()> {
+    require(cx, object, ACTION, "offers no action")?;
+    let count = cx.get(object, ACTION, "NActions")?.property::<i32>();
     // `GetActions` has crashed older GTK bridges, and translates the names.
     let calls = (0..count.unwrap_or(0).min(32)).map(|index| object.call(ACTION, "GetName", &index));
-    let offered = state.link.ask(object, calls, progress)?;
+    let offered = cx.ask(object, calls)?;
     let offered: Vec<String> =
         offered.iter().map(|name| name.value::<String>().unwrap_or_default().to_lowercase()).collect();
     let index = names.iter().find_map(|name| offered.iter().position(|offer| offer == name));
     let index =
         index.and_then(|index| i32::try_from(index).ok()).ok_or_else(|| cannot("offers no such action"))?;
-    progress.check()?;
-    // Over the bus, so that an answer that comes late is in no read's way.
-    match state.link.bus().call_within(&object.call(ACTION, "DoAction", &index), ACTION_PATIENCE, progress)? {
+    cx.progress.check()?;
+    // Uses the bus and not the direct connection, so that a late reply delays no read.
+    match cx.call_within(object.call(ACTION, "DoAction", &index), ACTION_PATIENCE)? {
         Some(reply) if reply.value() == Some(false) => Err(cannot("refused the action")),
         Some(reply) if !reply.is_ok() && !reply.peer_is_gone() => Err(Error::element_gone()),
         _ => Ok(()),
     }
 }
 
-fn set_number(state: &mut State, object: &Object, number: f64, progress: &Progress) -> Result<()> {
-    progress.check()?;
+fn set_number(cx: &mut Context, object: &Object, number: f64) -> Result<()> {
+    cx.progress.check()?;
     let call = Call::set(&object.peer, &object.path, VALUE, "CurrentValue", number.into());
-    let reply = state.link.ask_one(object, call, progress)?;
+    let reply = cx.ask_one(object, call)?;
     if reply.is_ok() { Ok(()) } else { Err(cannot("refused that number")) }
 }
 
-/// For a method that answers whether it did it.
-pub(super) fn request(
-    state: &mut State,
-    object: &Object,
-    call: Call,
-    what: &str,
-    progress: &Progress,
-) -> Result<()> {
-    progress.check()?;
-    match state.link.ask_one(object, call, progress)?.value() {
+/// Calls a method that returns whether it succeeded.
+pub(super) fn request(cx: &mut Context, object: &Object, call: Call, what: &str) -> Result<()> {
+    cx.progress.check()?;
+    match cx.ask_one(object, call)?.value() {
         Some(true) => Ok(()),
         _ => Err(cannot(&format!("does not {what} on request"))),
     }
 }
 
-pub(super) fn require(
-    state: &mut State,
-    object: &Object,
-    interface: &str,
-    lack: &str,
-    progress: &Progress,
-) -> Result<()> {
-    if state.link.offers(object, interface, progress)? { Ok(()) } else { Err(cannot(lack)) }
+pub(super) fn require(cx: &mut Context, object: &Object, interface: &str, lack: &str) -> Result<()> {
+    if cx.offers(object, interface)? { Ok(()) } else { Err(cannot(lack)) }
 }
 
 pub(super) fn cannot(what: &str) -> Error {

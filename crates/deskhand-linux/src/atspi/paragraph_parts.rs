@@ -1,19 +1,18 @@
 //! Writer makes an element of each page's or column's part of a paragraph, and does not say that they belong together.
 
-use deskhand_backend::{Progress, TextSelection};
+use deskhand_backend::TextSelection;
 use deskhand_base::{Error, Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
 
-use super::draft::EMBEDDED;
 use super::objects::{Object, TEXT};
 use super::paragraphs::{FLOWS_FROM, FLOWS_TO, related};
+use super::partial::EMBEDDED;
 use super::roles::NativeRole;
-use super::roots::rect;
-use super::{Application, State};
+use super::{Application, Context};
 
-/// An end to an application's cycles.
-const MOST_PARTS: usize = 1_000;
+/// Bounds the walk if an application reports a cycle.
+const MAX_PARTS: usize = 1_000;
 
 pub(super) struct Part {
     pub object: Object,
@@ -33,42 +32,37 @@ impl Application {
         document.filter(|known| known.is_on_pages).map(|known| known.object.clone())
     }
 
-    /// The parts of its paragraph, if it is one of several.
-    pub(super) fn parts_if_split(
-        &self,
-        state: &mut State,
-        id: NodeId,
-        progress: &Progress,
-    ) -> Result<Option<Vec<Part>>> {
+    /// The parts of the element's paragraph, if the paragraph is split.
+    pub(super) fn parts_if_split(&self, cx: &mut Context, id: NodeId) -> Result<Option<Vec<Part>>> {
         if self.document_of_paragraph(id).is_none() {
             return Ok(None);
         }
-        Ok(Some(all_parts(state, &self.object(id)?, progress)?).filter(|parts| parts.len() > 1))
+        Ok(Some(all_parts(cx, &self.object(id)?)?).filter(|parts| parts.len() > 1))
     }
 }
 
-/// In order, with `object` among them.
-pub(super) fn all_parts(state: &mut State, object: &Object, progress: &Progress) -> Result<Vec<Part>> {
-    let mut parts = vec![Part::read(state, object.clone(), progress)?];
-    while parts.len() < MOST_PARTS
-        && let Some(before) = related(state, &parts[0].object, FLOWS_FROM, progress)?
-        && let part @ Part { runs_on: true, .. } = Part::read(state, before, progress)?
+/// All parts of the paragraph that `object` belongs to, in order.
+pub(super) fn all_parts(cx: &mut Context, object: &Object) -> Result<Vec<Part>> {
+    let mut parts = vec![Part::read(cx, object.clone())?];
+    while parts.len() < MAX_PARTS
+        && let Some(before) = related(cx, &parts[0].object, FLOWS_FROM)?
+        && let part @ Part { runs_on: true, .. } = Part::read(cx, before)?
     {
         parts.insert(0, part);
     }
-    while let Some(last) = parts.last().filter(|last| last.runs_on && parts.len() < MOST_PARTS)
-        && let Some(after) = related(state, &last.object, FLOWS_TO, progress)?
+    while let Some(last) = parts.last().filter(|last| last.runs_on && parts.len() < MAX_PARTS)
+        && let Some(after) = related(cx, &last.object, FLOWS_TO)?
     {
-        parts.push(Part::read(state, after, progress)?);
+        parts.push(Part::read(cx, after)?);
     }
     Ok(parts)
 }
 
-pub(super) fn runs_on(state: &mut State, object: &Object, progress: &Progress) -> Result<bool> {
-    Ok(Part::read(state, object.clone(), progress)?.runs_on)
+pub(super) fn runs_on(cx: &mut Context, object: &Object) -> Result<bool> {
+    Ok(Part::read(cx, object.clone())?.runs_on)
 }
 
-/// Whether a line can end after this text. Most paragraphs end otherwise, and need no further question.
+/// Whether a line can wrap after this text. Most paragraphs end otherwise, and need no further call.
 pub(super) fn may_run_on(text: &str) -> bool {
     text.ends_with(|last: char| !last.is_ascii_graphic() || "-/".contains(last))
 }
@@ -77,30 +71,31 @@ pub(super) fn joined<'p>(parts: impl IntoIterator<Item = &'p Part>) -> String {
     parts.into_iter().flat_map(|part| part.text.chars()).filter(|&character| character != EMBEDDED).collect()
 }
 
-/// A selection in one part, with the text of the others around it.
+/// Extends a selection in one part with the text of the other parts.
 pub(super) fn widen(selection: &mut TextSelection, own: &Object, parts: &[Part]) {
     selection.before.insert_str(0, &joined(parts.iter().take_while(|part| part.object != *own)));
     selection.after += &joined(parts.iter().skip_while(|part| part.object != *own).skip(1));
 }
 
 impl Part {
-    fn read(state: &mut State, object: Object, progress: &Progress) -> Result<Self> {
+    fn read(cx: &mut Context, object: Object) -> Result<Self> {
         let calls = [object.get(TEXT, "CharacterCount"), object.call(TEXT, "GetText", &(0, -1))];
-        let answers = state.link.ask(&object, calls, progress)?;
+        let answers = cx.ask(&object, calls)?;
         let (length, text): (i32, String) =
             answers[0].property().zip(answers[1].value()).ok_or_else(Error::element_gone)?;
         let mut runs_on = false;
         if may_run_on(&text) {
             let calls = [length - 1, length].map(|at| object.call(TEXT, "GetCharacterExtents", &(at, 0_u32)));
-            let places = state.link.ask(&object, calls, progress)?;
-            let places = places[0].value().map(rect).zip(places[1].value().map(rect));
+            let places = cx.ask(&object, calls)?;
+            let places = places[0].rect().zip(places[1].rect());
             runs_on = places.is_some_and(|(last, end)| is_elsewhere(last, end, text.ends_with('\n')));
         }
         Ok(Self { object, text, length, runs_on })
     }
 }
 
-/// The place after a part's last character is the start of the next part, on another page or in another column.
+/// Whether the position after a part's last character is on another page or in another column, where the next part
+/// starts.
 fn is_elsewhere(last: Rect, end: Rect, is_line_break: bool) -> bool {
     let lowest = last.bottom().saturating_add(if is_line_break { last.height } else { 0 });
     last.height > 0 && end.height > 0 && !(last.y..=lowest).contains(&end.center().y)

@@ -1,211 +1,198 @@
-//! Reads many elements at once, in a few rounds of pipelined questions.
+//! Reads many elements at once, in a few rounds of pipelined calls.
 
 use std::sync::atomic::Ordering;
 
-use deskhand_backend::{Progress, Reach, Reading};
+use deskhand_backend::{Reach, Reading};
 use deskhand_base::{ErrorType, Result, Role};
 use deskhand_os::lock;
 use deskhand_tree::{Children, Detail, NodeId, Patterns, States};
 
-use super::cache::Outlines;
-use super::draft::{Draft, LISTED_CHILDREN, Parent};
-use super::grid::follow_all;
+use super::cache::Cache;
 use super::objects::ACCESSIBLE;
 use super::paragraph_parts::{may_run_on, runs_on};
-use super::questions::Question;
+use super::partial::{LISTED_CHILDREN, Parent, PartialElement};
+use super::queries::Query;
 use super::roles::{NativeRole, NativeStates};
-use super::{Application, State};
+use super::{Application, Context};
 
-/// Bounds the memory that answers take, and is long enough that the gaps between rounds do not count.
+/// Limits the memory that replies take. Large enough that the gaps between rounds are negligible.
 const CHUNK: usize = 2_000;
 
 impl Application {
     pub(super) fn read_elements(
         &self,
-        state: &mut State,
+        cx: &mut Context,
         ids: &[NodeId],
         detail: Detail,
         reach: Reach,
-        progress: &Progress,
     ) -> Result<Vec<Reading>> {
-        if state.placements.values().any(|placement| placement.is_provisional) {
-            self.read_roots(state, progress)?;
+        if cx.state.placements.values().any(|placement| placement.is_provisional) {
+            self.read_roots(cx)?;
         }
-        self.renew_cells(state, ids, progress)?;
-        // A shift ends unannounced, so it is measured again each time.
-        let mut shifted: Vec<NodeId> = state.shifts.keys().copied().collect();
+        self.refresh_cells(cx, ids)?;
+        // No signal announces the end of a shift, so shifts are measured again at each read.
+        let mut shifted: Vec<NodeId> = cx.state.shifts.keys().copied().collect();
         shifted.sort_unstable();
-        let others = ids.iter().filter(|id| !state.shifts.contains_key(id));
+        let others = ids.iter().filter(|id| !cx.state.shifts.contains_key(id));
         let ids: Vec<NodeId> = shifted.iter().chain(others).copied().collect();
-        // A look at what is on screen leaves out most of a large tree, and is done before the cache would answer.
+        // Reading only what is on screen skips most of a large tree, and is faster than fetching the cache.
         let wants_all = reach == Reach::Descendants && detail == Detail::Full;
         if !wants_all {
-            state.outlines = Outlines::default();
-        } else if ids.iter().any(|id| state.placements.contains_key(id)) && state.link.is_direct() {
-            state.outlines = Outlines::fetch(&mut state.link, progress)?;
+            cx.state.cache = Cache::default();
+        } else if ids.iter().any(|id| cx.state.placements.contains_key(id)) && cx.state.client.is_direct() {
+            cx.state.cache = Cache::fetch(cx)?;
         }
         let mut readings = Vec::with_capacity(ids.len());
         for chunk in ids.chunks(CHUNK) {
-            let chunk = &mut self.drafts(state, chunk, reach);
-            chunk.iter_mut().for_each(|draft| state.outlines.fill(draft));
-            let from_cache: Vec<bool> = chunk.iter().map(|draft| draft.states.is_some()).collect();
-            let first = chunk.iter().map(|draft| draft.first_questions(self.toolkit)).collect();
-            self.ask_until_answered(state, chunk, first, progress)?;
+            let chunk = &mut self.partials(cx, chunk, reach);
+            chunk.iter_mut().for_each(|partial| cx.state.cache.fill(partial));
+            let from_cache: Vec<bool> = chunk.iter().map(|partial| partial.states.is_some()).collect();
+            let first = chunk.iter().map(|partial| partial.first_queries(self.toolkit)).collect();
+            self.ask_until_answered(cx, chunk, first)?;
             let further = chunk.iter_mut().zip(from_cache);
             let further =
-                further.map(|(draft, cached)| draft.further_questions(detail, self.toolkit, cached));
+                further.map(|(partial, cached)| partial.further_queries(detail, self.toolkit, cached));
             let further = further.collect();
-            self.ask_until_answered(state, chunk, further, progress)?;
-            for draft in chunk.iter_mut().filter(|draft| draft.is_alive()) {
-                readings.push(self.finish(state, draft, progress)?);
+            self.ask_until_answered(cx, chunk, further)?;
+            for partial in chunk.iter_mut().filter(|partial| partial.is_alive()) {
+                readings.push(self.finish(cx, partial)?);
             }
         }
         Ok(readings)
     }
 
-    /// Those of `ids` that their states do not rule out as drawn: one call each.
-    pub(super) fn probe(
-        &self,
-        state: &mut State,
-        ids: &[NodeId],
-        progress: &Progress,
-    ) -> Result<Vec<NodeId>> {
+    /// Filters `ids` to the elements that may be drawn according to their states. Costs one call each.
+    pub(super) fn probe(&self, cx: &mut Context, ids: &[NodeId]) -> Result<Vec<NodeId>> {
         if !self.toolkit.reports_showing() {
             return Ok(ids.to_vec());
         }
-        self.renew_cells(state, ids, progress)?;
-        let mut drafts = self.drafts(state, ids, Reach::These);
-        let questions = vec![vec![Question::State]; drafts.len()];
-        self.ask_until_answered(state, &mut drafts, questions, progress)?;
-        drafts.retain(|draft| draft.states.is_none() || draft.visibility(self.toolkit).is_empty());
-        Ok(drafts.iter().map(|draft| draft.id).collect())
+        self.refresh_cells(cx, ids)?;
+        let mut partials = self.partials(cx, ids, Reach::These);
+        let queries = vec![vec![Query::State]; partials.len()];
+        self.ask_until_answered(cx, &mut partials, queries)?;
+        partials.retain(|partial| partial.states.is_none() || partial.visibility(self.toolkit).is_empty());
+        Ok(partials.iter().map(|partial| partial.id).collect())
     }
 
-    fn drafts(&self, state: &State, ids: &[NodeId], reach: Reach) -> Vec<Draft> {
+    fn partials(&self, cx: &Context, ids: &[NodeId], reach: Reach) -> Vec<PartialElement> {
         let objects = lock(&self.objects);
-        let draft = |&id: &NodeId| {
+        let partial = |&id: &NodeId| {
             let known = objects.get(id)?;
             let parent = known.parent.and_then(|parent| objects.get(parent)).map(|parent| Parent {
                 role: parent.role,
-                placeless: parent.placeless,
+                lacks_bounds: parent.lacks_bounds,
                 is_on_pages: parent.is_on_pages,
                 extents: parent.extents,
             });
-            let is_root = state.placements.contains_key(&id);
-            let mut draft = Draft::new(id, known, (!is_root).then(|| parent.unwrap_or_default()));
+            let is_root = cx.state.placements.contains_key(&id);
+            let mut partial = PartialElement::new(id, known, (!is_root).then(|| parent.unwrap_or_default()));
             if reach == Reach::Descendants {
-                // This is how a fresh read asks, and it believes nothing from before.
-                (draft.native, draft.attributes) = (None, None);
+                // A fresh read uses this reach, and must not rely on cached values.
+                (partial.native, partial.attributes) = (None, None);
             }
-            Some(draft)
+            Some(partial)
         };
-        ids.iter().filter_map(draft).collect()
+        ids.iter().filter_map(partial).collect()
     }
 
-    /// `questions` has a list for each draft. Answers may lead to further questions.
+    /// `queries` has one list for each element. Replies may add further queries.
     fn ask_until_answered(
         &self,
-        state: &mut State,
-        drafts: &mut [Draft],
-        mut questions: Vec<Vec<Question>>,
-        progress: &Progress,
+        cx: &mut Context,
+        partials: &mut [PartialElement],
+        mut queries: Vec<Vec<Query>>,
     ) -> Result<()> {
-        while let Some(first) = questions.iter().position(|asked| !asked.is_empty()) {
+        while let Some(first) = queries.iter().position(|asked| !asked.is_empty()) {
             // An embedded view belongs to another process, which gets a round of its own.
-            let peer = drafts[first].object.clone();
+            let peer = partials[first].object.clone();
             let mut round = Vec::new();
-            for (index, asked) in questions.iter_mut().enumerate().skip(first) {
-                if drafts[index].object.peer == peer.peer {
-                    round.extend(asked.drain(..).map(|question| (index, question)));
+            for (index, asked) in queries.iter_mut().enumerate().skip(first) {
+                if partials[index].object.peer == peer.peer {
+                    round.extend(asked.drain(..).map(|query| (index, query)));
                 }
             }
-            let calls = round.iter().map(|(index, question)| drafts[*index].call(question, self.toolkit));
-            let replies = state.link.ask(&peer, calls, progress)?;
-            for ((index, question), reply) in round.iter().zip(&replies) {
-                drafts[*index].take(question, reply, self.toolkit, &mut questions[*index]);
+            let calls = round.iter().map(|(index, query)| partials[*index].call(query, self.toolkit));
+            let replies = cx.ask(&peer, calls)?;
+            for ((index, query), reply) in round.iter().zip(&replies) {
+                partials[*index].take(query, reply, self.toolkit, &mut queries[*index]);
             }
         }
         Ok(())
     }
 
-    fn finish(&self, state: &mut State, draft: &mut Draft, progress: &Progress) -> Result<Reading> {
-        self.measure_shift(state, draft)?;
-        if draft.is_paged() {
-            self.renew_places(state, draft, progress)?;
+    fn finish(&self, cx: &mut Context, partial: &mut PartialElement) -> Result<Reading> {
+        self.measure_shift(cx, partial)?;
+        if partial.is_paged() {
+            self.refresh_paragraph_bounds(cx, partial)?;
         }
-        let (children, listed) = self.children_of(state, draft, progress)?;
-        let placement = self.placement(state, draft.id);
-        let mut element = draft.element(self.toolkit, &placement);
-        let is_page = draft.native == Some(NativeRole::DOCUMENT_WEB) && draft.child_count > 0;
+        let (children, listed) = self.children_of(cx, partial)?;
+        let placement = self.placement(cx, partial.id);
+        let mut element = partial.element(self.toolkit, &placement);
+        let is_page = partial.native == Some(NativeRole::DOCUMENT_WEB) && partial.child_count > 0;
         if is_page && element.bounds.is_some() && placement.window.is_some() {
             self.has_page.store(true, Ordering::Relaxed);
         }
         let is_paragraph =
-            draft.native == Some(NativeRole::PARAGRAPH) && draft.parent.is_some_and(|it| it.is_on_pages);
+            partial.native == Some(NativeRole::PARAGRAPH) && partial.parent.is_some_and(|it| it.is_on_pages);
         if is_paragraph && (element.may_be_cut() || may_run_on(element.text())) {
-            element.runs_on = runs_on(state, &draft.object, progress).unwrap_or(false);
+            element.runs_on = runs_on(cx, &partial.object).unwrap_or(false);
         }
         let mut objects = lock(&self.objects);
 
-        if let Some(known) = objects.get_mut(draft.id) {
+        if let Some(known) = objects.get_mut(partial.id) {
             known.toggles |= element.role == Role::Button && element.is(States::CHECKED);
             if known.toggles && element.role == Role::Button {
                 element.patterns |= Patterns::Toggle;
             }
-            known.read_at = draft.changes;
-            known.role = draft.native;
-            known.extents = draft.extents;
-            known.is_on_pages = draft.is_paged() || draft.parent.is_some_and(|parent| parent.is_on_pages);
-            known.is_sheet = draft.is_sheet();
-            known.attributes = draft.attributes.take();
-            let visible = draft.states.is_some_and(|states| states.has(NativeStates::VISIBLE));
-            known.placeless = !self.toolkit.reports_showing() && visible && draft.extents.is_none();
+            known.read_at = partial.changes;
+            known.role = partial.native;
+            known.extents = partial.extents;
+            known.is_on_pages = partial.is_paged() || partial.parent.is_some_and(|parent| parent.is_on_pages);
+            known.is_sheet = partial.is_sheet();
+            known.attributes = partial.attributes.take();
+            let visible = partial.states.is_some_and(|states| states.has(NativeStates::VISIBLE));
+            known.lacks_bounds = !self.toolkit.reports_showing() && visible && partial.extents.is_none();
         }
-        Ok(Reading { id: draft.id, element, detail: draft.detail, children, listed })
+        Ok(Reading { id: partial.id, element, detail: partial.detail, children, listed })
     }
 
-    fn children_of(
-        &self,
-        state: &mut State,
-        draft: &mut Draft,
-        progress: &Progress,
-    ) -> Result<(Vec<NodeId>, Children)> {
-        if draft.makes_children_on_demand() {
-            let in_view = match draft.extents.filter(|_| draft.visibility(self.toolkit).is_empty()) {
-                Some(area) if draft.is_sheet() => self.filled_cells(state, draft.id, area, progress)?,
-                Some(area) => self.cells_in_view(state, draft.id, area, progress)?,
+    fn children_of(&self, cx: &mut Context, partial: &mut PartialElement) -> Result<(Vec<NodeId>, Children)> {
+        if partial.makes_children_on_demand() {
+            let in_view = match partial.extents.filter(|_| partial.visibility(self.toolkit).is_empty()) {
+                Some(area) if partial.is_sheet() => self.filled_cells(cx, partial.id, area)?,
+                Some(area) => self.cells_in_view(cx, partial.id, area)?,
                 None => Vec::new(),
             };
             return Ok((in_view, Children::InView));
         }
-        let (children, listed) = if draft.child_count > LISTED_CHILDREN {
-            let calls = (0..1_000).map(|index| draft.object.call(ACCESSIBLE, "GetChildAtIndex", &index));
-            (
-                follow_all(state, &draft.object, calls, progress)?.into_iter().flatten().collect(),
-                Children::Cut,
-            )
+        let (children, listed) = if partial.child_count > LISTED_CHILDREN {
+            let calls = (0..1_000).map(|index| partial.object.call(ACCESSIBLE, "GetChildAtIndex", &index));
+            (cx.follow_all(&partial.object, calls)?.into_iter().flatten().collect(), Children::Cut)
         } else {
-            let is_withheld = draft.children.is_none() && draft.child_count > 0;
+            let is_withheld = partial.children.is_none() && partial.child_count > 0;
             (
-                draft.children.take().unwrap_or_default(),
+                partial.children.take().unwrap_or_default(),
                 if is_withheld { Children::Cut } else { Children::All },
             )
         };
-        let listed = if self.keeps_items_back(state, draft, progress)? { Children::InView } else { listed };
+        let listed = if self.is_virtualized(cx, partial)? { Children::InView } else { listed };
         let mut objects = lock(&self.objects);
-        Ok((children.into_iter().map(|child| objects.intern(child, Some(draft.id))).collect(), listed))
+        Ok((children.into_iter().map(|child| objects.intern(child, Some(partial.id))).collect(), listed))
     }
 
-    /// Whether it lists all the children that it has, and has them only for what is in view.
-    fn keeps_items_back(&self, state: &mut State, draft: &Draft, progress: &Progress) -> Result<bool> {
-        let is_scrolled = draft.parent.is_some_and(|parent| parent.role == Some(NativeRole::SCROLL_PANE));
-        if self.toolkit.recycles_rows() && is_scrolled && draft.role().holds_items() && draft.child_count > 0
+    /// Whether the container has children only for the items in view.
+    fn is_virtualized(&self, cx: &mut Context, partial: &PartialElement) -> Result<bool> {
+        let is_scrolled = partial.parent.is_some_and(|parent| parent.role == Some(NativeRole::SCROLL_PANE));
+        if self.toolkit.recycles_rows()
+            && is_scrolled
+            && partial.role().holds_items()
+            && partial.child_count > 0
         {
-            return match self.position_of(state, draft.id, progress) {
+            return match self.position_of(cx, partial.id) {
                 Err(error) if error.is(ErrorType::PatternNotSupported) => Ok(false),
                 position => Ok(position?.end >= 1.0),
             };
         }
-        Ok(draft.is_paged() || draft.lacks_rows)
+        Ok(partial.is_paged() || partial.lacks_rows)
     }
 }

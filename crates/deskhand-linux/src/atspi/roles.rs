@@ -88,7 +88,7 @@ impl NativeRole {
         }
     }
 
-    /// A table, header, footer, paragraph, heading, section or footnote, as against what floats over a page.
+    /// A table, header, footer, paragraph, heading, section or footnote: not an object that floats over the page.
     pub const fn is_in_text_flow(self) -> bool {
         matches!(self.0, 55 | 71..=73 | 83 | 85 | 124)
     }
@@ -121,7 +121,7 @@ impl NativeStates {
     pub const MANAGES_DESCENDANTS: u32 = 31;
     pub const CHECKABLE: u32 = 41;
 
-    /// Those that mean the same in every toolkit.
+    /// The states that mean the same in every toolkit.
     const PLAIN: &[(u32, States)] = &[
         (3, States::BUSY),
         (Self::CHECKED, States::CHECKED),

@@ -1,6 +1,6 @@
 //! An application's windows: which X window shows each, and how its coordinates become desktop pixels.
 
-use deskhand_backend::{Progress, Window, WindowKind, Windows};
+use deskhand_backend::{Window, WindowKind};
 use deskhand_base::{Point, Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::{NodeId, WindowId};
@@ -9,9 +9,9 @@ use super::frames::Frame;
 use super::objects::{ACCESSIBLE, Object};
 use super::roles::{NativeRole, NativeStates};
 use super::shifts::Shift;
-use super::{Application, State};
+use super::{Application, Context};
 
-/// Toolkits put what has no place at `i32::MIN`, give or take an offset.
+/// Toolkits put elements that have no position at `i32::MIN`, plus or minus an offset.
 pub(super) const NOWHERE: i32 = i32::MIN / 2;
 
 /// Both sides of the widest border that a toolkit draws around a window.
@@ -22,18 +22,18 @@ const BORDERS: i32 = 64;
 pub(super) struct Placement {
     pub window: Option<WindowId>,
     pub title: String,
-    /// It claims to be showing, and no window shows it. Chromium keeps such frames for later use.
-    pub is_ghost: bool,
-    /// Qt tells only the window manager.
+    /// The frame reports SHOWING, but no window shows it. Chromium keeps such frames for later use.
+    pub lacks_window: bool,
+    /// Qt reports modality only to the window manager.
     pub is_modal: bool,
-    /// The toolkit had not yet laid the window out at its size. Nothing announces when it has.
+    /// The toolkit had not yet laid the window out at its final size. No signal announces when it has.
     pub is_provisional: bool,
-    /// The bounds of the pop-up window that shows this part of it.
+    /// The bounds of the pop-up window that shows this subtree.
     pub popup: Option<Rect>,
     pub scale: f64,
     offset: Point,
     shift: Point,
-    /// By how much the window's own bounds are not in step with those of what it holds.
+    /// The offset of the window's own bounds from those of its contents.
     own_shift: i32,
 }
 
@@ -42,7 +42,7 @@ impl Default for Placement {
         Self {
             window: None,
             title: String::new(),
-            is_ghost: false,
+            lacks_window: false,
             is_modal: false,
             is_provisional: false,
             popup: None,
@@ -67,14 +67,14 @@ impl Placement {
             ..Self::default()
         };
         if window_relative {
-            // What is left over is a border, equal on all sides.
+            // The difference in size is a border, equal on all sides.
             let across = window.client.width.saturating_sub(placement.scaled(extents.width));
             let down = window.client.height.saturating_sub(placement.scaled(extents.height));
             let is_border = (0..=BORDERS).contains(&across);
             placement.is_provisional = !is_border || across.abs_diff(down) > 1;
             let border = if is_border { across / 2 } else { 0 };
-            // GTK 4.18 counts its border in instead. It gives the window's place as minus that width, and then
-            // takes the width off all that is inside too.
+            // GTK 4.18 includes the border in the size instead. It reports the window's position as minus the border's
+            // width, and subtracts that width from every descendant's position too.
             let inset = placement.scaled(-extents.x.clamp(-32, 0));
             let border = border + 2 * inset;
             placement.offset = Point::new(window.client.x + border, window.client.y + border);
@@ -110,7 +110,7 @@ impl Placement {
             .then(|| scaled.moved_by(self.offset.x, self.offset.y).moved_by(self.shift.x, self.shift.y))
     }
 
-    /// For the window itself.
+    /// Like `to_desktop`, for the window's own extents.
     pub fn own_to_desktop(&self, extents: Rect) -> Option<Rect> {
         self.to_desktop(extents).map(|bounds| bounds.moved_by(self.own_shift, self.own_shift))
     }
@@ -123,29 +123,25 @@ impl Placement {
     }
 }
 
-pub(super) fn rect((x, y, width, height): (i32, i32, i32, i32)) -> Rect {
-    Rect::new(x, y, width, height)
-}
-
 impl Application {
     /// Bottom to top.
-    pub(super) fn read_roots(&self, state: &mut State, progress: &Progress) -> Result<Vec<NodeId>> {
-        let application = state.link.root.clone();
-        let mut objects = state.link.children(&application, progress)?;
-        let mut windows = self.display.as_deref().map_or(Ok(Vec::new()), Windows::list)?;
+    pub(super) fn read_roots(&self, cx: &mut Context) -> Result<Vec<NodeId>> {
+        let application = cx.state.client.root.clone();
+        let mut objects = cx.children(&application)?;
+        let mut windows = self.x_windows()?;
         windows.retain(|window| window.pid == self.pid);
         let listed = objects.len();
         let may_have_popup =
             self.display.is_none() || windows.iter().any(|window| window.kind == WindowKind::Popup);
         if self.toolkit.omits_popups() && may_have_popup {
-            let strays = self.events.strays().into_iter().filter(|stray| !objects.contains(stray));
-            objects.extend(strays.collect::<Vec<_>>());
+            let unlisted = self.events.unlisted().into_iter().filter(|object| !objects.contains(object));
+            objects.extend(unlisted.collect::<Vec<_>>());
         }
-        let mut frames = self.read_frames(state, objects, progress)?;
-        let strays = frames.split_off(listed);
+        let mut frames = self.read_frames(cx, objects)?;
+        let unlisted = frames.split_off(listed);
         let is_open_menu =
             |frame: &Frame| frame.role == NativeRole::POPUP_MENU && frame.states.has(NativeStates::SHOWING);
-        frames.extend(strays.into_iter().filter(is_open_menu));
+        frames.extend(unlisted.into_iter().filter(is_open_menu));
 
         let shown_in = if self.display.is_some() {
             pair(&frames, &windows, self.toolkit.is_window_relative())
@@ -162,15 +158,14 @@ impl Application {
         let mut placements = rustc_hash::FxHashMap::default();
         for (frame, window) in frames.into_iter().zip(shown_in) {
             if window.is_none() && self.toolkit.lists_bubbles_twice() {
-                let parent =
-                    state.link.follow(&frame.object, frame.object.get(ACCESSIBLE, "Parent"), progress)?;
+                let parent = cx.follow(&frame.object, frame.object.get(ACCESSIBLE, "Parent"))?;
                 if parent.is_some_and(|parent| parent != application) {
                     continue;
                 }
             }
             let known = lock(&self.objects).find(&frame.object);
-            if known.is_none() && self.toolkit.sleeps() {
-                self.wake(state, &frame.object, progress)?;
+            if known.is_none() && self.toolkit.needs_waking() {
+                self.wake(cx, &frame.object)?;
             }
             let id = lock(&self.objects).intern(frame.object, None);
             let place = |index: usize| {
@@ -182,29 +177,23 @@ impl Application {
                 window.kind != WindowKind::Popup || window.bounds.intersection(frame.extents).is_some()
             };
             let unplaced =
-                || Placement { is_ghost: !unclaimed.iter().any(may_show_it), ..Placement::default() };
+                || Placement { lacks_window: !unclaimed.iter().any(may_show_it), ..Placement::default() };
             placements.insert(id, window.map_or_else(unplaced, place));
             roots.push((std::cmp::Reverse(window), id));
         }
-        state.placements = placements;
+        cx.state.placements = placements;
         roots.sort_by_key(|(depth, _)| *depth);
         Ok(roots.into_iter().map(|(_, id)| id).collect())
     }
 
-    pub(super) fn wake(&self, state: &mut State, object: &Object, progress: &Progress) -> Result<()> {
+    pub(super) fn wake(&self, cx: &mut Context, object: &Object) -> Result<()> {
         let calls = ["GetAttributes", "GetRelationSet"].map(|method| object.call(ACCESSIBLE, method, &()));
-        state.link.ask(object, calls, progress).map(drop)
+        cx.ask(object, calls).map(drop)
     }
 
-    fn read_frames(
-        &self,
-        state: &mut State,
-        objects: Vec<Object>,
-        progress: &Progress,
-    ) -> Result<Vec<Frame>> {
-        let questions =
-            objects.iter().flat_map(|object| Frame::questions(object, self.toolkit.coordinates()));
-        let answers = state.link.ask(&state.link.root.clone(), questions, progress)?;
+    fn read_frames(&self, cx: &mut Context, objects: Vec<Object>) -> Result<Vec<Frame>> {
+        let queries = objects.iter().flat_map(|object| Frame::queries(object, self.toolkit.coordinates()));
+        let answers = cx.ask(&cx.state.client.root.clone(), queries)?;
         Ok(Frame::all(objects, &answers))
     }
 }
@@ -221,14 +210,14 @@ fn pair(frames: &[Frame], windows: &[Window], window_relative: bool) -> Vec<Opti
             else {
                 continue;
             };
-            let likeness = |area: Rect| {
+            let overlap_percent = |area: Rect| {
                 let common = bounds.intersection(area).map_or(0, Rect::area);
                 common.saturating_mul(100) / bounds.union(area).area().max(1)
             };
-            let overlap = likeness(window.bounds).max(likeness(window.client));
+            let overlap = overlap_percent(window.bounds).max(overlap_percent(window.client));
             let showing = frame.states.has(NativeStates::SHOWING) || window.minimized;
             if showing && (same_title || overlap >= 50) {
-                // Twins with one title and place differ only in that the active one is on top.
+                // Of two windows with the same title and position, the active one is on top.
                 let active = frame.states.has(NativeStates::ACTIVE) == (window_index == 0);
                 let score = overlap + i64::from(same_title) * 60 + i64::from(active);
                 pairs.push((std::cmp::Reverse(score), frame_index, window_index));

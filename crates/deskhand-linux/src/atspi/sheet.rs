@@ -1,43 +1,36 @@
-//! Spreadsheets. Their cells are made anew for each request and cost a millisecond each, so a cell is known by
-//! its place, and only those that show ink are listed. Any other is found by its address.
+//! Spreadsheets. Cell objects are created for each request and cost a millisecond each. So a cell is identified by its
+//! address, and only cells that are not blank on screen are listed.
 
 use std::collections::BTreeMap;
 
-use deskhand_backend::{Capture, Image, Progress, Windows};
+use deskhand_backend::{Capture, Image};
 use deskhand_base::{Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
 use deskhand_tree::cell::Address;
 
-use super::grid::{across, down, follow_all};
+use super::grid::{across, down};
 use super::objects::{ACCESSIBLE, COMPONENT, Object, TABLE};
-use super::roots::rect;
-use super::{Application, State};
+use super::{Application, Context};
 
 /// Grid lines and the cell cursor reach this far into a cell.
 const MARGIN: i32 = 3;
 
 impl Application {
     /// The cells in `area`, in the toolkit's coordinates, that may hold something.
-    pub(super) fn filled_cells(
-        &self,
-        state: &mut State,
-        sheet: NodeId,
-        area: Rect,
-        progress: &Progress,
-    ) -> Result<Vec<NodeId>> {
+    pub(super) fn filled_cells(&self, cx: &mut Context, sheet: NodeId, area: Rect) -> Result<Vec<NodeId>> {
         let object = self.object(sheet)?;
         let points = down(area).into_iter().chain(across(area, area.y.saturating_add(2))).collect::<Vec<_>>();
-        let placement = self.placement(state, sheet).into_owned();
+        let placement = self.placement(cx, sheet).into_owned();
         let (mut rows, mut columns) = (BTreeMap::new(), BTreeMap::new());
-        for (address, extents) in self.edge_cells(state, &object, &points, progress)? {
+        for (address, extents) in self.edge_cells(cx, &object, &points)? {
             if let Some(bounds) = placement.to_desktop(extents) {
                 rows.insert(address.row, (bounds.y, bounds.height));
                 columns.insert(address.column, (bounds.x, bounds.width));
             }
         }
 
-        let windows = self.display.as_deref().map_or(Ok(Vec::new()), Windows::list)?;
+        let windows = self.x_windows()?;
         let above = windows.iter().take_while(|window| Some(window.id) != placement.window);
         let covers: Vec<Rect> =
             above.filter(|window| !window.minimized).map(|window| window.bounds).collect();
@@ -56,7 +49,7 @@ impl Application {
             })
         };
         let mut objects = lock(&self.objects);
-        // These two tell what is in view when all of it is empty.
+        // The corner cells are always listed, to show the visible range even when it is empty.
         let corners =
             [rows.keys().next().zip(columns.keys().next()), rows.keys().last().zip(columns.keys().last())];
         let corners = corners.map(|corner| corner.map(|(row, column)| (*row, *column)));
@@ -76,15 +69,14 @@ impl Application {
     /// The address and extents of each cell that one of the points hits.
     fn edge_cells(
         &self,
-        state: &mut State,
+        cx: &mut Context,
         sheet: &Object,
         points: &[(i32, i32)],
-        progress: &Progress,
     ) -> Result<Vec<(Address, Rect)>> {
         let space = self.toolkit.coordinates();
         let hits = points.iter().map(|&(x, y)| sheet.call(COMPONENT, "GetAccessibleAtPoint", &(x, y, space)));
-        let hits: Vec<Object> = follow_all(state, sheet, hits, progress)?.into_iter().flatten().collect();
-        let names = state.link.ask(sheet, hits.iter().map(|cell| cell.get(ACCESSIBLE, "Name")), progress)?;
+        let hits: Vec<Object> = cx.follow_all(sheet, hits)?.into_iter().flatten().collect();
+        let names = cx.ask(sheet, hits.iter().map(|cell| cell.get(ACCESSIBLE, "Name")))?;
         let named = hits
             .iter()
             .zip(names)
@@ -92,16 +84,16 @@ impl Application {
         let mut cells: Vec<_> = named.collect();
         cells.dedup_by_key(|(address, _)| *address);
         let extents = cells.iter().map(|(_, cell)| cell.call(COMPONENT, "GetExtents", &space));
-        let extents = state.link.ask(sheet, extents, progress)?;
+        let extents = cx.ask(sheet, extents)?;
         Ok(cells
             .iter()
             .zip(extents)
-            .filter_map(|((address, _), extents)| Some((*address, rect(extents.value()?))))
+            .filter_map(|((address, _), extents)| Some((*address, extents.rect()?)))
             .collect())
     }
 
-    /// Gives the cells among `ids` a living object each.
-    pub(super) fn renew_cells(&self, state: &mut State, ids: &[NodeId], progress: &Progress) -> Result<()> {
+    /// Fetches a live object for each sheet cell among `ids`.
+    pub(super) fn refresh_cells(&self, cx: &mut Context, ids: &[NodeId]) -> Result<()> {
         let cells: Vec<(NodeId, Object, Address)> = {
             let objects = lock(&self.objects);
             let cell = |&id: &NodeId| {
@@ -114,7 +106,7 @@ impl Application {
         let calls = cells.iter().map(|(_, sheet, at)| {
             sheet.call(TABLE, "GetAccessibleAt", &(at.row.cast_signed(), at.column.cast_signed()))
         });
-        let found = follow_all(state, first, calls, progress)?;
+        let found = cx.follow_all(first, calls)?;
         let mut objects = lock(&self.objects);
         for ((id, ..), object) in cells.iter().zip(found) {
             match object {

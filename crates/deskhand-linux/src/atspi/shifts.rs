@@ -2,60 +2,60 @@
 
 use std::borrow::Cow;
 
-use deskhand_backend::{WindowKind, Windows};
+use deskhand_backend::WindowKind;
 use deskhand_base::{Point, Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
 
-use super::draft::Draft;
+use super::partial::PartialElement;
 use super::roles::NativeRole;
 use super::roots::Placement;
-use super::{Application, State};
+use super::{Application, Context};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Shift {
     /// In desktop pixels.
     pub by: Point,
-    /// The bounds of the pop-up window that shows it.
+    /// The bounds of the pop-up window that shows the element.
     pub popup: Option<Rect>,
 }
 
 impl Application {
-    pub(super) fn measure_shift(&self, state: &mut State, draft: &Draft) -> Result<()> {
-        if !draft.is_popover && draft.native != Some(NativeRole::ROOT_PANE) {
+    pub(super) fn measure_shift(&self, cx: &mut Context, partial: &PartialElement) -> Result<()> {
+        if !partial.is_popover && partial.native != Some(NativeRole::ROOT_PANE) {
             return Ok(());
         }
-        state.shifts.remove(&draft.id);
-        let placement = self.placement(state, draft.id).unshifted();
+        cx.state.shifts.remove(&partial.id);
+        let placement = self.placement(cx, partial.id).unshifted();
         let objects = lock(&self.objects);
-        state.shifts.retain(|id, _| objects.get(*id).is_some());
-        let around = objects.get(draft.id).and_then(|known| objects.get(known.parent?)?.extents);
-        let [own, around] = [draft.extents, around].map(|extents| placement.to_desktop(extents?));
+        cx.state.shifts.retain(|id, _| objects.get(*id).is_some());
+        let around = objects.get(partial.id).and_then(|known| objects.get(known.parent?)?.extents);
+        let [own, around] = [partial.extents, around].map(|extents| placement.to_desktop(extents?));
         let taken: Vec<Rect> =
-            objects.lineage(draft.id).filter_map(|id| state.shifts.get(&id)?.popup).collect();
+            objects.lineage(partial.id).filter_map(|id| cx.state.shifts.get(&id)?.popup).collect();
         drop(objects);
 
-        let shift = if draft.is_popover {
-            let windows = self.display.as_deref().map_or(Ok(Vec::new()), Windows::list)?;
+        let shift = if partial.is_popover {
+            let windows = self.x_windows()?;
             let popups =
                 windows.iter().filter(|window| window.pid == self.pid && window.kind == WindowKind::Popup);
             let free: Vec<Rect> =
                 popups.map(|window| window.bounds).filter(|area| !taken.contains(area)).collect();
-            // One whose window is not there yet is kept too, so that it is measured again.
+            // Keep a pop-over whose window has not appeared yet, so that it is measured again.
             Some(own.and_then(|own| of_popover(own, around.unwrap_or(own), &free)).unwrap_or_default())
         } else {
             own.zip(around).and_then(|(own, around)| of_root_pane(own, around))
         };
-        state.shifts.extend(shift.map(|shift| (draft.id, shift)));
+        cx.state.shifts.extend(shift.map(|shift| (partial.id, shift)));
         Ok(())
     }
 
-    /// That of the window that the element is in.
-    pub(super) fn placement<'a>(&self, state: &'a State, id: NodeId) -> Cow<'a, Placement> {
+    /// The placement of the element's window, with any shift applied.
+    pub(super) fn placement<'a>(&self, cx: &'a Context, id: NodeId) -> Cow<'a, Placement> {
         let mut shift = None;
         for above in lock(&self.objects).lineage(id) {
-            shift = shift.or(state.shifts.get(&above));
-            if let Some(placement) = state.placements.get(&above) {
+            shift = shift.or(cx.state.shifts.get(&above));
+            if let Some(placement) = cx.state.placements.get(&above) {
                 return shift.map_or(Cow::Borrowed(placement), |shift| Cow::Owned(placement.shifted(*shift)));
             }
         }
@@ -63,16 +63,16 @@ impl Application {
     }
 }
 
-/// Until the pointer first enters it, LibreOffice places its content as if there were no menu bar above.
-/// The GTK box that its root pane fills gives the truth.
+/// Until the pointer first enters the window, LibreOffice places its content as if there were no menu bar. The GTK box
+/// around the root pane has the correct position.
 fn of_root_pane(own: Rect, around: Rect) -> Option<Shift> {
     let is_off = (own.width, own.height) == (around.width, around.height) && own != around;
     (is_off && own.intersection(around).is_some())
         .then(|| Shift { by: Point::new(around.x - own.x, around.y - own.y), popup: None })
 }
 
-/// A pop-over's window has its size, but for its margins. `popups` are topmost first, and of equals the lowest
-/// is taken, since a menu opens before its submenus.
+/// Matches a pop-over to the window nearest in size: they differ only by margins. `popups` are topmost first. A tie
+/// goes to the lowest, because a menu opens before its submenus.
 fn of_popover(own: Rect, opener: Rect, popups: &[Rect]) -> Option<Shift> {
     let spare =
         |window: &Rect| (window.width.saturating_sub(own.width), window.height.saturating_sub(own.height));
@@ -80,7 +80,7 @@ fn of_popover(own: Rect, opener: Rect, popups: &[Rect]) -> Option<Shift> {
         |window: &&Rect| spare(window).0.saturating_abs().saturating_add(spare(window).1.saturating_abs());
     let window = *popups.iter().rev().filter(|_| !own.is_empty()).min_by_key(misfit)?;
     let (across, down) = spare(&window);
-    // Its distance from its opener's corner is its margin. A toolkit that places it rightly leaves none to add.
+    // The margin is the pop-over's distance from its opener's corner. A correctly placed pop-over gets no shift.
     let by = |window: i32, own: i32, opener: i32, spare: i32| {
         let margins = 0..=spare.max(0);
         let margin = [own.saturating_sub(opener), own.saturating_sub(window)]

@@ -37,8 +37,8 @@ impl Toolkit {
         !matches!(self, Self::Gtk4 | Self::Qt)
     }
 
-    /// Chromium builds no tree until a client asks what only a screen reader would.
-    pub fn sleeps(self) -> bool {
+    /// Chromium builds no tree until a client makes a call that only screen readers make.
+    pub fn needs_waking(self) -> bool {
         self == Self::Chromium
     }
 
@@ -57,7 +57,7 @@ impl Toolkit {
         self != Self::Gtk4
     }
 
-    /// GTK 3 gives the same nonsense for all that is not showing, so asking is a wasted call.
+    /// GTK 3 gives the same meaningless bounds for everything that is not showing.
     pub fn places_what_is_not_showing(self) -> bool {
         self != Self::Atk
     }
@@ -78,7 +78,7 @@ impl Toolkit {
         self == Self::Qt
     }
 
-    /// A tree cell's action in Qt takes its row's number among its siblings for one among all rows.
+    /// The action of a Qt tree cell mistakes the row's index among its siblings for its index among all rows.
     pub fn selects_wrong_tree_row(self) -> bool {
         self == Self::Qt
     }
@@ -101,7 +101,7 @@ impl Toolkit {
         self == Self::Gtk4
     }
 
-    /// Qt calls an item that is scrolled away invisible.
+    /// Qt reports an item that is scrolled away as invisible.
     pub fn hides_scrolled_items(self) -> bool {
         self == Self::Qt
     }
@@ -111,13 +111,13 @@ impl Toolkit {
         self == Self::Qt
     }
 
-    /// Qt 5 calls every table and tree enabled. Only their headers, shown or not, say otherwise.
+    /// Qt 5 reports every table and tree as enabled. Only their headers, shown or not, have the true state.
     pub fn disables_only_headers(self) -> bool {
         self == Self::Qt
     }
 
-    /// When the newest of its objects is deleted, Qt gives that address to the next one, and announces only
-    /// that this is shown.
+    /// When its newest object is deleted, Qt reuses that address for the next object, and signals only that the object
+    /// is shown.
     pub fn reuses_newest_address(self) -> bool {
         self == Self::Qt
     }
@@ -137,7 +137,7 @@ impl Toolkit {
         self == Self::Gtk4
     }
 
-    /// A GTK 4 list view has some 200 rows, which it hands on to other content, and says nothing of the rest.
+    /// A GTK 4 list view has about 200 row objects, reuses them for other content, and does not expose the other rows.
     pub fn recycles_rows(self) -> bool {
         self == Self::Gtk4
     }
@@ -161,7 +161,7 @@ impl Toolkit {
         !matches!(self, Self::Atk | Self::Qt)
     }
 
-    /// Chromium answers a hit test from its last one, and only then asks the page.
+    /// Chromium answers a hit test with the previous result, and only then asks the page.
     pub fn hit_test_lags(self) -> bool {
         self == Self::Chromium
     }
@@ -171,8 +171,8 @@ impl Toolkit {
         matches!(self, Self::Atk | Self::Qt)
     }
 
-    /// The name as a person reads it. Menu items are padded with spaces, and GTK 4 falls back to the widget's
-    /// class, leaves mnemonic marks in, and joins a button's label to the same text from its child.
+    /// The name as displayed. Menu items are padded with spaces. GTK 4 falls back to the widget's class, keeps mnemonic
+    /// marks, and joins a button's label to the same text from its child.
     pub fn shown_name(self, name: &str, role: Role) -> String {
         let name = name.trim();
         if self != Self::Gtk4 || role == Role::Text {
@@ -184,13 +184,13 @@ impl Toolkit {
         if is_class || name == "Tab" || name == "Tab list" {
             return String::new();
         }
-        let name = said_twice(name).unwrap_or(name);
+        let name = without_repeat(name).unwrap_or(name);
         let marks_a_word = name.starts_with('_') || name.contains(" _");
         if marks_a_word && name.matches('_').count() == 1 { name.replace('_', "") } else { name.to_owned() }
     }
 }
 
-fn said_twice(name: &str) -> Option<&str> {
+fn without_repeat(name: &str) -> Option<&str> {
     let (first, rest) = name.split_at_checked(name.len() / 2)?;
     (rest.strip_prefix(' ') == Some(first)).then_some(first)
 }

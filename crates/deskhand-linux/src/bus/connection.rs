@@ -1,7 +1,7 @@
 //! Method calls, one or thousands at a time.
 
 use std::io;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use deskhand_backend::Progress;
 use deskhand_base::{Error, ErrorType, Result};
@@ -19,7 +19,7 @@ const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 /// Enough to keep an application busy, and far below the bus's limit on pending replies.
 const IN_FLIGHT: usize = 256;
 
-/// A call that is ready to send. One that could not be built, from a malformed name, fails without being sent.
+/// A call that is ready to send. A call with a malformed name fails without being sent.
 pub(crate) struct Call(Option<Message>);
 
 impl Call {
@@ -51,7 +51,7 @@ impl Call {
     }
 }
 
-/// An answer or an error. Applications answer in odd ways, so each accessor gives `None` for what does not fit.
+/// A reply or an error. Applications send unexpected types, so each accessor returns `None` on a mismatch.
 #[derive(Clone, Default)]
 pub(crate) struct Reply(Option<Message>);
 
@@ -118,8 +118,8 @@ impl Connection {
         Ok(self.call_all([call], progress)?.pop().unwrap_or_default())
     }
 
-    /// The replies, in the order of the calls. Calls are built as there is room for them, which overlaps that
-    /// work with the application's. Late answers to calls that were given up on are passed over.
+    /// The replies, in the order of the calls. Calls are built lazily, while the application works on earlier ones.
+    /// Late replies to abandoned calls are ignored.
     pub fn call_all(
         &mut self,
         calls: impl IntoIterator<Item = Call>,
@@ -132,7 +132,7 @@ impl Connection {
     pub fn call_all_within(
         &mut self,
         calls: impl IntoIterator<Item = Call>,
-        patience: std::time::Duration,
+        patience: Duration,
         progress: &Progress,
     ) -> Result<Option<Vec<Reply>>> {
         match self.exchange(calls, || patience, progress) {
@@ -144,7 +144,7 @@ impl Connection {
     fn exchange(
         &mut self,
         calls: impl IntoIterator<Item = Call>,
-        patience: impl Fn() -> std::time::Duration,
+        patience: impl Fn() -> Duration,
         progress: &Progress,
     ) -> Result<Vec<Reply>> {
         let mut calls = calls.into_iter().fuse();
@@ -164,7 +164,7 @@ impl Connection {
                 replies.push(Reply::default());
             }
             if top_up > 0 && replies.len() - before == top_up {
-                self.socket.exchange(Some(std::time::Duration::ZERO)).map_err(|error| lost(&error))?;
+                self.socket.exchange(Some(Duration::ZERO)).map_err(|error| lost(&error))?;
             } else if pending.is_empty() {
                 return Ok(replies);
             } else {
@@ -175,29 +175,6 @@ impl Connection {
                 if let Some(index) = serial.and_then(|serial| pending.remove(&serial)) {
                     replies[index] = Reply(Some(message));
                     give_up = Instant::now() + patience();
-                }
-            }
-        }
-    }
-
-    /// Sends a call and waits up to `patience` for its reply, for one that may not return while a dialog is open.
-    pub fn call_within(
-        &mut self,
-        call: &Call,
-        patience: std::time::Duration,
-        progress: &Progress,
-    ) -> Result<Option<Reply>> {
-        let Some(sent) = call.message() else { return Ok(Some(Reply::default())) };
-        self.socket.queue(sent);
-        let give_up = Instant::now() + patience;
-        loop {
-            match self.wait(give_up, progress) {
-                Err(error) if error.is(ErrorType::AppUnresponsive) => return Ok(None),
-                other => other?,
-            }
-            while let Some(message) = self.socket.next_message().map_err(|error| lost(&error))? {
-                if message.header().reply_serial() == Some(sent.primary_header().serial_num()) {
-                    return Ok(Some(Reply(Some(message))));
                 }
             }
         }

@@ -24,8 +24,7 @@ pub(crate) fn enable_accessibility(caller: &Caller) -> Result<()> {
     ask_launcher(caller, &starting()).map(drop)
 }
 
-/// The addresses to try, best first. The one on the X display is right even for a caller that has lost its
-/// session's variables.
+/// The addresses to try, best first. The X display's address is right even if the caller lacks its session's variables.
 pub(crate) fn accessibility_address(
     caller: &Caller,
     display: Option<&Display>,
@@ -37,7 +36,10 @@ pub(crate) fn accessibility_address(
     match ask_launcher(caller, progress) {
         Ok(address) => Ok([known, vec![address]].concat().join(";")),
         Err(error) if known.is_empty() || error.is(ErrorType::Stopped) => Err(error),
-        Err(_) => Ok(known.join(";")),
+        Err(_) => {
+            tracing::debug!("the bus launcher gave no address: using the environment's or the display's");
+            Ok(known.join(";"))
+        }
     }
 }
 

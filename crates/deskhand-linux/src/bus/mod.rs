@@ -6,7 +6,8 @@
 mod connection;
 mod discovery;
 mod socket;
+pub(crate) mod toast;
 
 pub(crate) use connection::{Call, Connection, Reply, lost, unresponsive};
-pub(crate) use discovery::{accessibility_address, enable_accessibility, session_address, starting};
+pub(crate) use discovery::{accessibility_address, enable_accessibility, starting};
 pub(crate) use socket::Socket;

@@ -19,7 +19,7 @@ const READ_BYTES: usize = 64 * 1024;
 pub(crate) struct Socket {
     stream: UnixStream,
     incoming: Vec<u8>,
-    /// How much of `incoming` has been handed out.
+    /// How many bytes of `incoming` have been parsed.
     taken: usize,
     outgoing: Vec<u8>,
     /// The server's answer to authentication comes before any message.

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use deskhand_os::Caller;
 
-use super::mark::{self, Mark};
-use crate::launch::{ACCESSIBILITY_OFF, ACCESSIBILITY_ON};
+use crate::process::launch::{ACCESSIBILITY_OFF, ACCESSIBILITY_ON};
+use crate::process::mark::{self, Mark};
 
-/// Variables that lead to the user's own session, by how their names begin.
-const OF_THE_REAL_SESSION: &[&str] = &[
+/// Prefixes of the variables that refer to the user's own session.
+const SESSION_PREFIXES: &[&str] = &[
     "AT_SPI_",
     "DBUS_SESSION_",
     "DBUS_STARTER_",
@@ -49,14 +49,13 @@ const FIXED: &[(&str, &str)] = &[
     ("GTK_USE_PORTAL", "0"),
 ];
 
-/// All but `DISPLAY`, which is not yet known.
+/// The private desktop's environment, except `DISPLAY`, which is not yet known.
 pub(super) fn private(outer: &Caller, folder: &Path, home: &Path, mark: Mark) -> Caller {
     let mut caller = outer.clone();
     caller.variables.extend(outer.nesting_variables());
     super::home::enter(&mut caller, home);
     caller.variables.retain(|name, _| {
-        !OF_THE_REAL_SESSION.iter().any(|start| name.starts_with(start))
-            && !ACCESSIBILITY_OFF.contains(&&**name)
+        !SESSION_PREFIXES.iter().any(|start| name.starts_with(start)) && !ACCESSIBILITY_OFF.contains(&&**name)
     });
     let folder = folder.display();
     let own = [

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::Caller;
 
-/// These take a program's settings out of `HOME`.
+/// These variables move a program's settings out of `HOME`.
 const SETTINGS_FOLDERS: [&str; 4] = ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
 const JAVA_OPTIONS: &str = "JAVA_TOOL_OPTIONS";
 
@@ -48,7 +48,7 @@ pub(super) fn enter(caller: &mut Caller, home: &Path) {
     }
     caller.variables.retain(|name, _| !SETTINGS_FOLDERS.contains(&name.as_str()));
     let home = home.display().to_string();
-    // Java takes the home from the system's list of users. It does not start if a quote is left open.
+    // Java reads the home from the user database, not from `HOME`. An unbalanced quote stops it from starting.
     if !home.contains('"') {
         let options = format!("{} -Duser.home=\"{home}\"", caller.variable(JAVA_OPTIONS).unwrap_or_default());
         caller.variables.insert(JAVA_OPTIONS.to_owned(), options.trim_start().to_owned());

@@ -1,10 +1,8 @@
 //! A private, invisible desktop: an X server, a session bus, an accessibility bus and a window manager.
 
+mod cleanup;
 mod environment;
 mod home;
-mod keeper;
-pub(crate) mod mark;
-pub(crate) mod membership;
 mod service;
 
 use std::ffi::OsStr;
@@ -17,11 +15,12 @@ use std::process::Command;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::Caller;
 
-use self::keeper::Keeper;
-use self::mark::Mark;
+use self::cleanup::Cleanup;
 use self::service::Service;
+use crate::bus;
+use crate::process::launch;
+use crate::process::mark::Mark;
 use crate::x11::address::{authority_file, socket_path};
-use crate::{bus, launch};
 
 const SCREEN: &str = "1600x1000x24";
 /// Far above the numbers that login screens and `ssh -X` count up through. One is picked at random, so that a
@@ -31,53 +30,56 @@ const DISPLAY_ATTEMPTS: u32 = 3;
 /// Socket paths hold 107 bytes, and several are made under this folder.
 const LONGEST_TEMPORARY_PATH: usize = 32;
 
-/// The programs that it needs, each with its Debian package.
-pub(crate) const PROGRAMS: [(&str, &str); 3] =
-    [("Xvfb", "xvfb"), ("dbus-daemon", "dbus"), ("openbox", "openbox")];
+/// The required programs, each with its Debian package.
+const PROGRAMS: [(&str, &str); 3] = [("Xvfb", "xvfb"), ("dbus-daemon", "dbus"), ("openbox", "openbox")];
 
-/// Dropping it ends every program on it, moves what they saved in a fresh home to the user's, and removes its other
-/// files. So does the end of this process, by any cause.
+/// Dropping this ends every program on the desktop, moves files saved in a fresh home to the user's home, and removes
+/// the other files. The same happens when this process ends for any reason.
 pub struct PrivateDesktop {
-    // The keeper goes first, so that the services have ended when they are reaped.
-    keeper: Keeper,
+    // Dropped first, so that the services have ended when they are reaped.
+    cleanup: Cleanup,
     services: Vec<Service>,
     caller: Caller,
     folder: PathBuf,
 }
 
 impl PrivateDesktop {
-    /// Its programs get fresh settings.
+    /// Starts a desktop whose programs get fresh settings.
     pub fn start(outer: &Caller) -> Result<Self> {
         Self::start_with_home(outer, None)
     }
 
-    /// Its programs keep their settings in `home`, if there is one.
+    /// Starts a desktop whose programs keep their settings in `home`, if given.
     pub fn start_with_home(outer: &Caller, home: Option<&Path>) -> Result<Self> {
-        let missing = missing_programs(outer);
-        if !missing.is_empty() {
-            let (programs, packages): (Vec<_>, Vec<_>) = missing.into_iter().unzip();
+        let missing = PROGRAMS.into_iter().filter(|(program, _)| launch::locate(program, outer).is_err());
+        let (programs, packages): (Vec<_>, Vec<_>) = missing.unzip();
+        if !programs.is_empty() {
             let message =
                 format!("A private desktop needs {}, which the PATH lacks.", programs.join(" and "));
-            return Err(ErrorType::NoDesktop.because(message).with_hint(crate::install_step(&packages)));
+            let packages = packages.join(" ");
+            let hint =
+                format!("Run `sudo apt-get install {packages}`, or install your system's like packages.");
+            return Err(ErrorType::NoDesktop.because(message).with_hint(hint));
         }
         let home = home.map(|folder| home::chosen(folder, outer)).transpose()?;
         let mut desktop = Self::prepare(outer, home).map_err(cannot_set_up)?;
         desktop.start_display()?;
         desktop.start_session()?;
+        tracing::debug!(services = ?desktop.service_pids(), "started a private desktop");
         Ok(desktop)
     }
 
-    /// The directory and environment for programs on it.
+    /// The directory and environment for programs on the desktop.
     pub fn caller(&self) -> &Caller {
         &self.caller
     }
 
-    /// A folder that only this user can enter, and that goes with the desktop.
+    /// A folder that only this user can enter, removed with the desktop.
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Runs a program on it. Unlike the environment alone, this also holds on to programs that clear theirs.
+    /// A command that runs on the desktop. The program is marked even if it clears its environment.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         launch::command(Path::new(&program), &self.caller)
     }
@@ -91,21 +93,21 @@ impl PrivateDesktop {
         let mark = Mark::new(u64::from_ne_bytes(random()?));
         let folder = temporary_root(outer).join(format!("deskhand-{:08x}", u32::from_ne_bytes(random()?)));
         let fresh_home = folder.join("home");
-        let mut keeper = Keeper::start(mark, outer, &fresh_home)?;
+        let mut cleanup = Cleanup::start(mark, outer, &fresh_home)?;
         let create = |path: &Path| {
             let named =
                 |error: io::Error| io::Error::new(error.kind(), format!("{}: {error}", path.display()));
             DirBuilder::new().mode(0o700).create(path).map_err(named)
         };
         create(&folder)?;
-        keeper.remove_at_end(&folder)?;
+        cleanup.remove_at_end(&folder)?;
         ["run", "tmp", "services"].into_iter().try_for_each(|name| create(&folder.join(name)))?;
         if chosen_home.is_none() {
             create(&fresh_home)?;
             home::link_files(&home::of(outer), &fresh_home)?;
         }
         let caller = environment::private(outer, &folder, &chosen_home.unwrap_or(fresh_home), mark);
-        Ok(Self { keeper, services: Vec::new(), caller, folder })
+        Ok(Self { cleanup, services: Vec::new(), caller, folder })
     }
 
     fn start_display(&mut self) -> Result<()> {
@@ -133,10 +135,12 @@ impl PrivateDesktop {
                 Ok(()) => {
                     self.services.push(server);
                     // The server removes its socket itself, unless it is killed.
-                    return self.keeper.remove_at_end(&socket).map_err(cannot_set_up);
+                    return self.cleanup.remove_at_end(&socket).map_err(cannot_set_up);
                 }
                 // Another server may have taken the number.
-                Err(_) if attempts < DISPLAY_ATTEMPTS && server.has_ended() => {}
+                Err(_) if attempts < DISPLAY_ATTEMPTS && server.has_ended() => {
+                    tracing::debug!(attempts, "Xvfb ended at once: trying another display number");
+                }
                 Err(error) => return Err(error),
             }
         }
@@ -153,7 +157,7 @@ impl PrivateDesktop {
 
         let mut manager = self.service_command("openbox")?;
         manager.args(["--sm-disable", "--startup", "echo ready"]);
-        // It gets none of the user's key bindings, and leaves no log in their home.
+        // Keep openbox from reading the user's key bindings and from logging to the user's home.
         manager.envs(["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"].map(|name| (name, &own)));
         self.services.push(Service::start("openbox", &mut manager, &own)?);
 
@@ -167,10 +171,6 @@ impl PrivateDesktop {
         command.current_dir("/");
         Ok(command)
     }
-}
-
-pub(crate) fn missing_programs(caller: &Caller) -> Vec<(&'static str, &'static str)> {
-    PROGRAMS.into_iter().filter(|(program, _)| launch::locate(program, caller).is_err()).collect()
 }
 
 /// `TMPDIR`, if it is short and needs no escaping in a bus address.

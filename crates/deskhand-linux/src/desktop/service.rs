@@ -10,7 +10,7 @@ use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::detach;
 
 const START_PATIENCE: Duration = Duration::from_secs(60);
-const BETWEEN_LOOKS: Duration = Duration::from_millis(4);
+const POLL_INTERVAL: Duration = Duration::from_millis(4);
 
 pub(super) struct Service {
     name: &'static str,
@@ -20,7 +20,7 @@ pub(super) struct Service {
 }
 
 impl Service {
-    /// It writes to files in `folder`: what it starts in turn would block on a pipe that nobody reads.
+    /// Output goes to files in `folder`, because the service's children would block on an unread pipe.
     pub fn start(name: &'static str, command: &mut Command, folder: &Path) -> Result<Self> {
         let (output, errors) = (folder.join(format!("{name}.out")), folder.join(format!("{name}.err")));
         let mut spawn = || -> io::Result<Child> {
@@ -38,18 +38,18 @@ impl Service {
         !matches!(self.child.try_wait(), Ok(None))
     }
 
-    /// Each is told to print a line once it is ready.
+    /// Each service is started with options that make it print a line when it is ready.
     pub fn await_ready(&mut self) -> Result<()> {
         let started = Instant::now();
         loop {
             if self.has_ended() {
                 let errors = fs::read_to_string(&self.errors).unwrap_or_default();
                 let lines = errors.lines().map(|line| line.trim_start_matches("(EE)").trim());
-                let last_words: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
-                let last_words = last_words[last_words.len().saturating_sub(3)..].join(" ");
+                let last_lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+                let last_lines = last_lines[last_lines.len().saturating_sub(3)..].join(" ");
                 return Err(failure(
                     self.name,
-                    if last_words.is_empty() { "it ended at once" } else { &last_words },
+                    if last_lines.is_empty() { "it ended at once" } else { &last_lines },
                 ));
             }
             if fs::read(&self.output).is_ok_and(|output| output.contains(&b'\n')) {
@@ -61,7 +61,7 @@ impl Service {
                     &format!("it was not ready after {} s", START_PATIENCE.as_secs()),
                 ));
             }
-            std::thread::sleep(BETWEEN_LOOKS);
+            std::thread::sleep(POLL_INTERVAL);
         }
     }
 }

@@ -19,7 +19,7 @@ const TCP_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Clone, Debug)]
 pub(super) struct Address {
-    /// As `DISPLAY` has it.
+    /// The value of `DISPLAY`.
     pub name: String,
     pub screen: usize,
     host: String,
@@ -39,8 +39,8 @@ impl Address {
         Ok(Self { name: name.to_owned(), screen, host: host.to_owned(), number, authority })
     }
 
-    /// A stream to the server, and the cookie to greet it with, if there is one.
-    pub fn dial(&self) -> io::Result<(DefaultStream, Option<Vec<u8>>)> {
+    /// A stream to the server, and the authentication cookie if there is one.
+    pub fn connect(&self) -> io::Result<(DefaultStream, Option<Vec<u8>>)> {
         let (stream, (family, peer)) = if self.host.is_empty() {
             let path = socket_path(self.number);
             // A server that cannot write to the socket folder listens in the abstract namespace alone.
@@ -49,7 +49,7 @@ impl Address {
             })?;
             DefaultStream::from_unix_stream(socket)?
         } else {
-            DefaultStream::from_tcp_stream(self.dial_tcp()?)?
+            DefaultStream::from_tcp_stream(self.connect_tcp()?)?
         };
         let family = [0, 6, FAMILY_LOCAL].into_iter().find(|&known| family == known.into());
         let entries = self.authority.as_ref().filter(|path| path.is_file()).map(std::fs::read);
@@ -57,7 +57,7 @@ impl Address {
         Ok((stream, find_cookie(&entries, family.unwrap_or(FAMILY_ANY), &peer, self.number)))
     }
 
-    fn dial_tcp(&self) -> io::Result<TcpStream> {
+    fn connect_tcp(&self) -> io::Result<TcpStream> {
         let port = FIRST_TCP_PORT.checked_add(self.number).ok_or(io::ErrorKind::InvalidInput)?;
         let mut outcome = Err(io::ErrorKind::NotFound.into());
         for address in (self.host.trim_matches(['[', ']']), port).to_socket_addrs()? {

@@ -4,45 +4,40 @@ use deskhand_backend::{Caption, Window};
 use deskhand_base::Rect;
 use x11rb::protocol::xproto::{ConnectionExt as _, MapState};
 
-use super::link::{Exchange, Link, unless_gone, x_window};
+use super::connection::{XConnection, XResult, rect, unless_gone, x_window};
 use super::stack::frames_of;
 
-/// Less than this above the application's part is a border.
+/// A smaller gap above the client area is a border, not a title bar.
 const LOWEST_BAR: i32 = 10;
 /// How deep in its frame a window manager keeps the buttons.
 const BUTTON_DEPTH: usize = 3;
 
-pub(super) fn measure(link: &Link, window: &Window) -> Exchange<Caption> {
+pub(super) fn measure(conn: &XConnection, window: &Window) -> XResult<Caption> {
     let bar = Rect { height: window.client.y - window.bounds.y, ..window.bounds };
     if bar.height < LOWEST_BAR {
         return Ok(Caption::default());
     }
-    Ok(Caption { height: Some(bar.height), buttons_width: buttons_width(bar, parts(link, window)?) })
+    Ok(Caption { height: Some(bar.height), buttons_width: buttons_width(bar, parts(conn, window)?) })
 }
 
-/// Openbox, Xfwm, Fluxbox and their kin make a window of each button. The others only draw them.
-fn parts(link: &Link, window: &Window) -> Exchange<Vec<Rect>> {
+/// Openbox, Xfwm, Fluxbox and similar window managers make a window of each button. Others only draw the buttons.
+fn parts(conn: &XConnection, window: &Window) -> XResult<Vec<Rect>> {
     let client = x_window(window.id)?;
-    let mut level: Vec<_> = frames_of(link, &[client])?.into_iter().flatten().collect();
+    let mut level: Vec<_> = frames_of(conn, &[client])?.into_iter().flatten().collect();
     let mut parts = Vec::new();
     for _ in 0..=BUTTON_DEPTH {
         let ask = |part| {
-            let origin = link.translate_coordinates(part, link.root, 0, 0)?;
-            Ok((link.get_window_attributes(part)?, link.get_geometry(part)?, origin, link.query_tree(part)?))
+            let origin = conn.translate_coordinates(part, conn.root, 0, 0)?;
+            Ok((conn.get_window_attributes(part)?, conn.get_geometry(part)?, origin, conn.query_tree(part)?))
         };
         let asked: Vec<_> =
-            level.drain(..).filter(|&part| part != client).map(ask).collect::<Exchange<_>>()?;
+            level.drain(..).filter(|&part| part != client).map(ask).collect::<XResult<_>>()?;
         for (attributes, size, origin, tree) in asked {
             if unless_gone(attributes)?.is_some_and(|attributes| attributes.map_state == MapState::VIEWABLE)
                 && let (Some(size), Some(at), Some(tree)) =
                     (unless_gone(size)?, unless_gone(origin)?, unless_gone(tree)?)
             {
-                parts.push(Rect::new(
-                    at.dst_x.into(),
-                    at.dst_y.into(),
-                    size.width.into(),
-                    size.height.into(),
-                ));
+                parts.push(rect(at.dst_x, at.dst_y, size.width, size.height));
                 level.extend(tree.children);
             }
         }

@@ -4,41 +4,41 @@ use deskhand_tree::WindowId;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{ConnectionExt as _, ImageFormat, ImageOrder};
 
-use super::link::{Exchange, Link};
-use super::{Display, aside, compositor, windows};
+use super::connection::{XConnection, XResult};
+use super::{Display, compositor, suppression, windows};
 
 impl Capture for Display {
     fn screen(&self, area: Rect) -> Result<Image> {
-        self.with_link(|link| copy(link, link.root, Point::new(0, 0), area))
+        self.with_connection(|conn| copy(conn, conn.root, Point::new(0, 0), area))
     }
 
     /// X keeps what is covered only while a compositing manager runs.
     fn kept_pixels(&self, id: WindowId, _: &Progress) -> Result<Option<Image>> {
-        self.with_link(|link| {
-            if !compositor::is_running(link)? {
+        self.with_connection(|conn| {
+            if !compositor::is_running(conn)? {
                 return Ok(None);
             }
-            let (client, window) = (windows::by_id(link, id)?.client, id.0 as u32);
-            let origin = link.translate_coordinates(window, link.root, 0, 0)?.reply()?;
-            copy(link, window, Point::new(origin.dst_x.into(), origin.dst_y.into()), client).map(Some)
+            let (client, window) = (windows::by_id(conn, id)?.client, id.0 as u32);
+            let origin = conn.translate_coordinates(window, conn.root, 0, 0)?.reply()?;
+            copy(conn, window, Point::new(origin.dst_x.into(), origin.dst_y.into()), client).map(Some)
         })
     }
 }
 
 /// `origin` is where `window` lies on the screen.
-fn copy(link: &Link, window: u32, origin: Point, wanted: Rect) -> Exchange<Image> {
-    let screen = windows::screen_area(link)?;
+fn copy(conn: &XConnection, window: u32, origin: Point, wanted: Rect) -> XResult<Image> {
+    let screen = windows::screen_area(conn)?;
     let area = wanted.intersection(screen).ok_or_else(|| {
         ErrorType::InvalidParameter
             .because(format!("The area {wanted} is not on the screen, which is {screen}."))
     })?;
-    let _aside = aside::from_capture(link, area)?;
+    let _leases = suppression::from_capture(conn, area)?;
     // The area is inside the screen, whose size the protocol keeps within 16 bits.
     let (x, y) = ((area.x - origin.x) as i16, (area.y - origin.y) as i16);
     let (width, height) = (area.width as u16, area.height as u16);
-    let reply = link.get_image(ImageFormat::Z_PIXMAP, window, x, y, width, height, u32::MAX)?.reply()?;
+    let reply = conn.get_image(ImageFormat::Z_PIXMAP, window, x, y, width, height, u32::MAX)?.reply()?;
 
-    let setup = link.setup();
+    let setup = conn.setup();
     let format = setup.pixmap_formats.iter().find(|format| format.depth == reply.depth);
     let mut visuals =
         setup.roots.iter().flat_map(|root| &root.allowed_depths).flat_map(|depth| &depth.visuals);

@@ -1,4 +1,4 @@
-//! What is known about top-level windows, read in one round trip.
+//! Reads the properties of top-level windows in one round trip.
 
 use deskhand_backend::{Window, WindowKind};
 use deskhand_base::Rect;
@@ -8,16 +8,17 @@ use x11rb::protocol::xproto::{
     self, Atom, AtomEnum, ConnectionExt as _, GetGeometryReply, GetPropertyReply, TranslateCoordinatesReply,
 };
 
-use super::link::{Atoms, Exchange, Link, Pending, numbers, text, unless_gone};
-use super::stack::{Standing, TopLevel};
+use super::connection::{Atoms, Pending, XConnection, XResult, numbers, rect, text, unless_gone};
+use super::stack::{TopLevel, WindowStatus};
 
 /// The first number of `WM_STATE` on a window that is minimised or on another workspace.
 const ICONIC: u32 = 3;
 
-/// Those that still exist, in the same order.
-pub(super) fn describe(link: &Link, top_levels: &[TopLevel]) -> Exchange<Vec<Window>> {
-    let asked: Vec<_> = top_levels.iter().map(|&top| Questions::ask(link, top)).collect::<Exchange<_>>()?;
-    asked.into_iter().filter_map(|questions| questions.answers(link).transpose()).collect()
+/// Describes the windows that still exist, in the same order.
+pub(super) fn describe(conn: &XConnection, top_levels: &[TopLevel]) -> XResult<Vec<Window>> {
+    let asked: Vec<_> =
+        top_levels.iter().map(|&top| PendingWindow::ask(conn, top)).collect::<XResult<_>>()?;
+    asked.into_iter().filter_map(|pending| pending.receive(conn).transpose()).collect()
 }
 
 pub(super) fn window_id(window: xproto::Window) -> WindowId {
@@ -31,23 +32,23 @@ pub(super) struct Owner<'a> {
 }
 
 impl<'a> Owner<'a> {
-    pub fn ask(link: &'a Link, window: xproto::Window) -> Exchange<Self> {
+    pub fn ask(conn: &'a XConnection, window: xproto::Window) -> XResult<Self> {
         let specs = [ClientIdSpec { client: window, mask: ClientIdMask::LOCAL_CLIENT_PID }];
         Ok(Self {
-            by_socket: link.has.resource.then(|| link.res_query_client_ids(&specs)).transpose()?,
-            claimed: link.property(window, link.atoms._NET_WM_PID)?,
+            by_socket: conn.has.resource.then(|| conn.res_query_client_ids(&specs)).transpose()?,
+            claimed: conn.property(window, conn.atoms._NET_WM_PID)?,
         })
     }
 
-    /// The server's word comes first: a sandboxed program claims a pid of its own namespace. 0 if unknown.
-    pub fn pid(self) -> Exchange<u32> {
+    /// Prefers the server's answer, because a sandboxed program reports a pid of its own namespace. 0 if unknown.
+    pub fn pid(self) -> XResult<u32> {
         let reply = self.by_socket.map(unless_gone).transpose()?.flatten();
         let known = reply.and_then(|reply| reply.ids.first()?.value.first().copied()).filter(|&pid| pid != 0);
         Ok(known.or(numbers(self.claimed)?.first().copied()).unwrap_or(0))
     }
 }
 
-struct Questions<'a> {
+struct PendingWindow<'a> {
     top: TopLevel,
     frame: Pending<'a, GetGeometryReply>,
     size: Pending<'a, GetGeometryReply>,
@@ -56,30 +57,30 @@ struct Questions<'a> {
     properties: [Pending<'a, GetPropertyReply>; 9],
 }
 
-impl<'a> Questions<'a> {
-    fn ask(link: &'a Link, top: TopLevel) -> Exchange<Self> {
-        let property = |name: Atom| link.property(top.client, name);
+impl<'a> PendingWindow<'a> {
+    fn ask(conn: &'a XConnection, top: TopLevel) -> XResult<Self> {
+        let property = |name: Atom| conn.property(top.client, name);
         Ok(Self {
             top,
-            frame: link.get_geometry(top.frame)?,
-            size: link.get_geometry(top.client)?,
-            origin: link.translate_coordinates(top.client, link.root, 0, 0)?,
-            process: Owner::ask(link, top.client)?,
+            frame: conn.get_geometry(top.frame)?,
+            size: conn.get_geometry(top.client)?,
+            origin: conn.translate_coordinates(top.client, conn.root, 0, 0)?,
+            process: Owner::ask(conn, top.client)?,
             properties: [
-                property(link.atoms._NET_WM_NAME)?,
+                property(conn.atoms._NET_WM_NAME)?,
                 property(AtomEnum::WM_NAME.into())?,
                 property(AtomEnum::WM_CLASS.into())?,
-                property(link.atoms._NET_WM_WINDOW_TYPE)?,
+                property(conn.atoms._NET_WM_WINDOW_TYPE)?,
                 property(AtomEnum::WM_TRANSIENT_FOR.into())?,
-                property(link.atoms._NET_WM_STATE)?,
-                property(link.atoms.WM_STATE)?,
-                property(link.atoms._GTK_FRAME_EXTENTS)?,
-                property(link.atoms._NET_FRAME_EXTENTS)?,
+                property(conn.atoms._NET_WM_STATE)?,
+                property(conn.atoms.WM_STATE)?,
+                property(conn.atoms._GTK_FRAME_EXTENTS)?,
+                property(conn.atoms._NET_FRAME_EXTENTS)?,
             ],
         })
     }
 
-    fn answers(self, link: &Link) -> Exchange<Option<Window>> {
+    fn receive(self, conn: &XConnection) -> XResult<Option<Window>> {
         let [title, old_title, class, types, owner, states, old_state, shadow, decoration] = self.properties;
         let (Some(frame), Some(size), Some(origin)) =
             (unless_gone(self.frame)?, unless_gone(self.size)?, unless_gone(self.origin)?)
@@ -88,22 +89,21 @@ impl<'a> Questions<'a> {
         };
         let states = numbers(states)?;
         let is_iconic = numbers(old_state)?.first() == Some(&ICONIC);
-        let minimized = is_iconic || states.contains(&link.atoms._NET_WM_STATE_HIDDEN);
-        if self.top.standing == Standing::Unmapped && !minimized {
+        let minimized = is_iconic || states.contains(&conn.atoms._NET_WM_STATE_HIDDEN);
+        if self.top.status == WindowStatus::Unmapped && !minimized {
             return Ok(None);
         }
 
-        let surface =
-            Rect::new(origin.dst_x.into(), origin.dst_y.into(), size.width.into(), size.height.into());
+        let surface = rect(origin.dst_x, origin.dst_y, size.width, size.height);
         let client = grown(surface, &numbers(shadow)?, -1).unwrap_or(surface);
         // Some window managers pad their frame with an invisible border, which the extents leave out.
         let bounds = match grown(client, &numbers(decoration)?, 1) {
             Some(bounds) => bounds,
             None if self.top.frame == self.top.client => client,
-            None => Rect::new(frame.x.into(), frame.y.into(), frame.width.into(), frame.height.into()),
+            None => rect(frame.x, frame.y, frame.width, frame.height),
         };
         let owner =
-            numbers(owner)?.first().copied().filter(|&owner| owner != x11rb::NONE && owner != link.root);
+            numbers(owner)?.first().copied().filter(|&owner| owner != x11rb::NONE && owner != conn.root);
         // WM_CLASS is an instance name and then a class name.
         let class = text(class)?.unwrap_or_default();
         Ok(Some(Window {
@@ -111,12 +111,12 @@ impl<'a> Questions<'a> {
             title: text(title)?.or(text(old_title)?).unwrap_or_default(),
             pid: self.process.pid()?,
             app: class.split('\0').rfind(|name| !name.is_empty()).unwrap_or_default().to_owned(),
-            kind: kind(&link.atoms, &numbers(types)?, self.top.standing, owner.is_some()),
+            kind: kind(&conn.atoms, &numbers(types)?, self.top.status, owner.is_some()),
             owner: owner.map(window_id),
             bounds,
             client,
             minimized,
-            modal: states.contains(&link.atoms._NET_WM_STATE_MODAL),
+            modal: states.contains(&conn.atoms._NET_WM_STATE_MODAL),
         }))
     }
 }
@@ -130,21 +130,21 @@ fn grown(rect: Rect, extents: &[u32], sign: i32) -> Option<Rect> {
     (!rect.is_empty()).then_some(rect)
 }
 
-fn kind(atoms: &Atoms, types: &[Atom], standing: Standing, has_owner: bool) -> WindowKind {
+fn kind(atoms: &Atoms, types: &[Atom], status: WindowStatus, has_owner: bool) -> WindowKind {
     let kinds = [
         (atoms._NET_WM_WINDOW_TYPE_TOOLTIP, WindowKind::ToolTip),
         (atoms._NET_WM_WINDOW_TYPE_DND, WindowKind::ToolTip),
         (atoms._NET_WM_WINDOW_TYPE_DESKTOP, WindowKind::Shell),
         (atoms._NET_WM_WINDOW_TYPE_DOCK, WindowKind::Shell),
         (atoms._NET_WM_WINDOW_TYPE_NOTIFICATION, WindowKind::Popup),
-        // `launch` must wait past it: LibreOffice's is even of another process.
+        // `launch` must not accept a splash screen as the window. LibreOffice's belongs to another process.
         (atoms._NET_WM_WINDOW_TYPE_SPLASH, WindowKind::Popup),
         (atoms._NET_WM_WINDOW_TYPE_POPUP_MENU, WindowKind::Popup),
         (atoms._NET_WM_WINDOW_TYPE_DROPDOWN_MENU, WindowKind::Popup),
     ];
     match kinds.iter().find(|(atom, _)| types.contains(atom)) {
         Some(&(_, kind)) => kind,
-        None if matches!(standing, Standing::Unmanaged | Standing::Helper) => WindowKind::Popup,
+        None if matches!(status, WindowStatus::Unmanaged | WindowStatus::Helper) => WindowKind::Popup,
         None if has_owner || types.contains(&atoms._NET_WM_WINDOW_TYPE_DIALOG) => WindowKind::Dialog,
         None => WindowKind::Normal,
     }

@@ -1,5 +1,5 @@
-//! A global hotkey, by a passive grab on the root window. That grab is deaf while a menu holds the keyboard or no
-//! window has the focus, so raw key events are heard too.
+//! A global hotkey, by a passive grab on the root window. The grab receives nothing while a menu holds the keyboard or
+//! no window has the focus, so raw key events are selected too.
 
 use std::sync::Arc;
 
@@ -17,17 +17,17 @@ use x11rb::wrapper::ConnectionExt as _;
 use xkeysym::Keysym;
 
 use super::address::Address;
+use super::connection::{XConnection, XResult};
 use super::keyboard::locks;
 use super::keymap::{Keymap, core_keyboard, symbol_of_key};
-use super::link::{Exchange, Link};
 
-struct Registered(Arc<Link>);
+struct Registered(Arc<XConnection>);
 
 impl Hotkey for Registered {}
 
 impl Drop for Registered {
     fn drop(&mut self) {
-        self.0.hang_up();
+        self.0.shut_down();
     }
 }
 
@@ -40,7 +40,7 @@ struct Binding {
 }
 
 impl Binding {
-    fn is_struck(self, key: u32, modifiers: ModMask) -> bool {
+    fn matches(self, key: u32, modifiers: ModMask) -> bool {
         key == u32::from(self.key) && u16::from(modifiers) & !self.ignored == self.modifiers
     }
 }
@@ -50,48 +50,48 @@ pub(super) fn register(
     chord: &Chord,
     pressed: Box<dyn Fn(Press) + Send>,
 ) -> Result<Box<dyn Hotkey>> {
-    let link = Arc::new(Link::connect(address)?);
-    let (binding, modifiers) = bind(&link, chord).map_err(|fault| fault.on(&address.name))?;
-    link.wait_for_ever();
-    let (listener, chord) = (Arc::clone(&link), chord.clone());
+    let conn = Arc::new(XConnection::connect(address)?);
+    let (binding, modifiers) = bind(&conn, chord).map_err(|error| error.on(&address.name))?;
+    conn.wait_for_ever();
+    let (listener, chord) = (Arc::clone(&conn), chord.clone());
     // Listening ends with the connection.
     spawn("x11-hotkey", move || drop(listen(&listener, &chord, binding, modifiers, &*pressed)))?;
-    Ok(Box::new(Registered(link)))
+    Ok(Box::new(Registered(conn)))
 }
 
-/// Also gives the modifiers that are in effect, which raw events do not tell.
-fn bind(link: &Link, chord: &Chord) -> Exchange<(Binding, ModMask)> {
+/// Also returns the current modifiers, which raw events do not carry.
+fn bind(conn: &XConnection, chord: &Chord) -> XResult<(Binding, ModMask)> {
     let events = EventType::NEW_KEYBOARD_NOTIFY | EventType::MAP_NOTIFY | EventType::STATE_NOTIFY;
     let parts = MapPart::KEY_SYMS;
-    link.xkb_select_events(core_keyboard(), 0u16.into(), events, parts, parts, &SelectEventsAux::new())?;
+    conn.xkb_select_events(core_keyboard(), 0u16.into(), events, parts, parts, &SelectEventsAux::new())?;
     // Otherwise a held key repeats as a release and a press, and looks just like a quick second press.
     let (flag, none) = (PerClientFlag::DETECTABLE_AUTO_REPEAT, 0u32.into());
-    link.xkb_per_client_flags(core_keyboard(), flag, flag, none, none, none)?.reply()?;
-    let binding = resolve(link, chord)?
+    conn.xkb_per_client_flags(core_keyboard(), flag, flag, none, none, none)?.reply()?;
+    let binding = resolve(conn, chord)?
         .ok_or_else(|| ErrorType::NotAllowed.because("The keyboard layout has no keys for the hotkey."))?;
-    if !grab(link, binding)? {
+    if !grab(conn, binding)? {
         return Err(ErrorType::NotAllowed.because("Another program has taken the hotkey.").into());
     }
-    if link.extension_information(xinput::X11_EXTENSION_NAME)?.is_some()
+    if conn.extension_information(xinput::X11_EXTENSION_NAME)?.is_some()
         // Before version 2.1, raw events stop during a grab too.
-        && link.xinput_xi_query_version(2, 1)?.reply().is_ok()
+        && conn.xinput_xi_query_version(2, 1)?.reply().is_ok()
     {
         let keys = EventMask { deviceid: Device::ALL_MASTER.into(), mask: vec![XIEventMask::RAW_KEY_PRESS] };
-        link.xinput_xi_select_events(link.root, &[keys])?;
+        conn.xinput_xi_select_events(conn.root, &[keys])?;
     }
-    Ok((binding, link.xkb_get_state(core_keyboard())?.reply()?.mods))
+    Ok((binding, conn.xkb_get_state(core_keyboard())?.reply()?.mods))
 }
 
 fn listen(
-    link: &Link,
+    conn: &XConnection,
     chord: &Chord,
     mut binding: Binding,
     mut modifiers: ModMask,
     pressed: &dyn Fn(Press),
-) -> Exchange<()> {
+) -> XResult<()> {
     let (mut held, mut is_overheard) = (None, false);
     loop {
-        let event = if is_overheard { link.poll_for_event()? } else { Some(link.wait_for_event()?) };
+        let event = if is_overheard { conn.poll_for_event()? } else { Some(conn.wait_for_event()?) };
         let Some(event) = event else {
             is_overheard = false;
             pressed(Press::Overheard);
@@ -99,11 +99,9 @@ fn listen(
         };
         match event {
             Event::XkbStateNotify(state) => modifiers = state.mods,
-            Event::XinputRawKeyPress(event)
-                if held.is_none() && binding.is_struck(event.detail, modifiers) =>
-            {
+            Event::XinputRawKeyPress(event) if held.is_none() && binding.matches(event.detail, modifiers) => {
                 // If the grab gets this press, its event is here after one round trip.
-                link.sync()?;
+                conn.sync()?;
                 is_overheard = true;
             }
             Event::KeyRelease(event) if held == Some(event.detail) => held = None,
@@ -113,11 +111,11 @@ fn listen(
                 pressed(Press::Received);
             }
             Event::XkbNewKeyboardNotify(_) | Event::XkbMapNotify(_) => {
-                if let Some(moved) = resolve(link, chord)?.filter(|&moved| moved != binding) {
-                    link.ungrab_key(Grab::ANY, link.root, ModMask::ANY)?;
-                    // If its new place is taken, the old one is better than none.
+                if let Some(moved) = resolve(conn, chord)?.filter(|&moved| moved != binding) {
+                    conn.ungrab_key(Grab::ANY, conn.root, ModMask::ANY)?;
+                    // If another program has grabbed the new key, keep the old binding.
                     binding =
-                        if grab(link, moved)? { moved } else { grab(link, binding).map(|_| binding)? };
+                        if grab(conn, moved)? { moved } else { grab(conn, binding).map(|_| binding)? };
                 }
             }
             _ => {}
@@ -125,11 +123,11 @@ fn listen(
     }
 }
 
-fn resolve(link: &Link, chord: &Chord) -> Exchange<Option<Binding>> {
-    let state = link.xkb_get_state(core_keyboard())?;
-    let (keymap, now) = (Keymap::read(link)?, locks(&state.reply()?));
-    let Some(fingering) = keymap.find(symbol_of_key(chord.key), now) else { return Ok(None) };
-    let mut modifiers = fingering.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key));
+fn resolve(conn: &XConnection, chord: &Chord) -> XResult<Option<Binding>> {
+    let state = conn.xkb_get_state(core_keyboard())?;
+    let (keymap, now) = (Keymap::read(conn)?, locks(&state.reply()?));
+    let Some(combo) = keymap.find(symbol_of_key(chord.key), now) else { return Ok(None) };
+    let mut modifiers = combo.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key));
     for &modifier in &chord.modifiers {
         let Some(found) = keymap.find(symbol_of_key(modifier), now) else { return Ok(None) };
         modifiers |= keymap.mask_of(found.key);
@@ -137,20 +135,20 @@ fn resolve(link: &Link, chord: &Chord) -> Exchange<Option<Binding>> {
     let ignored = u16::from(ModMask::LOCK)
         | keymap.modifier_mask(Keysym::Num_Lock)
         | keymap.modifier_mask(Keysym::Scroll_Lock);
-    Ok(Some(Binding { key: fingering.key, modifiers, ignored }))
+    Ok(Some(Binding { key: combo.key, modifiers, ignored }))
 }
 
-/// False, with nothing grabbed, if another program has it.
-fn grab(link: &Link, binding: Binding) -> Exchange<bool> {
+/// Returns false, with nothing grabbed, if another program has the binding.
+fn grab(conn: &XConnection, binding: Binding) -> XResult<bool> {
     for locked in (0..=binding.ignored).filter(|bits| bits & !binding.ignored == 0) {
         let modifiers = (binding.modifiers | locked).into();
-        match link
-            .grab_key(false, link.root, modifiers, binding.key, GrabMode::ASYNC, GrabMode::ASYNC)?
+        match conn
+            .grab_key(false, conn.root, modifiers, binding.key, GrabMode::ASYNC, GrabMode::ASYNC)?
             .check()
         {
             Ok(()) => {}
             Err(ReplyError::X11Error(_)) => {
-                link.ungrab_key(Grab::ANY, link.root, ModMask::ANY)?.check()?;
+                conn.ungrab_key(Grab::ANY, conn.root, ModMask::ANY)?.check()?;
                 return Ok(false);
             }
             Err(lost) => return Err(lost.into()),

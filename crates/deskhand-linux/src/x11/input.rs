@@ -6,22 +6,22 @@ use deskhand_base::{ErrorType, Point, Result};
 use deskhand_os::lock;
 use deskhand_tree::WindowId;
 
-use super::link::{Exchange, Link};
+use super::connection::{XConnection, XResult};
 use super::pointer::{self, Click};
 use super::{Display, delivery, hotkey, keyboard, recovery};
-use crate::suspension::Deferred;
+use crate::process::suspension::SuspendGuard;
 
 impl Input for Display {
     fn pointer(&self) -> Result<Point> {
-        self.with_link(pointer::position)
+        self.with_connection(pointer::position)
     }
 
     fn move_pointer(&self, to: Point) -> Result<()> {
-        self.with_input(|link| pointer::move_to(link, to))
+        self.with_input(|conn| pointer::move_to(conn, to))
     }
 
     fn click(&self, at: Point, button: Button, count: u8) -> Result<()> {
-        self.with_input(|link| pointer::click(link, at, button, count))?;
+        self.with_input(|conn| pointer::click(conn, at, button, count))?;
         *lock(&self.last_click) = Some(Click::now(at));
         Ok(())
     }
@@ -31,23 +31,23 @@ impl Input for Display {
     }
 
     fn is_pointer_grabbed(&self) -> Result<bool> {
-        self.with_link(pointer::is_grabbed)
+        self.with_connection(pointer::is_grabbed)
     }
 
     fn press_button(&self, button: Button) -> Result<()> {
-        let suspension = Deferred::begin();
-        self.with_input(|link| pointer::press(link, button))?;
+        let suspension = SuspendGuard::begin();
+        self.with_input(|conn| pointer::press(conn, button))?;
         *lock(&self.dragging) = Some(suspension);
         Ok(())
     }
 
     fn release_button(&self, button: Button) -> Result<()> {
         let _suspension = lock(&self.dragging).take();
-        self.with_input(|link| pointer::release(link, button))
+        self.with_input(|conn| pointer::release(conn, button))
     }
 
     fn wheel(&self, at: Point, direction: Direction, notches: u32) -> Result<()> {
-        self.with_input(|link| pointer::wheel(link, at, direction, notches))
+        self.with_input(|conn| pointer::wheel(conn, at, direction, notches))
     }
 
     fn send_keys(&self, keys: &[Keystroke], focus: WindowId, progress: &Progress) -> Result<()> {
@@ -61,7 +61,7 @@ impl Input for Display {
         focus: WindowId,
         progress: &Progress,
     ) -> Result<()> {
-        self.with_input(|link| keyboard::send(link, keys, later, focus, progress))
+        self.with_input(|conn| keyboard::send(conn, keys, later, focus, progress))
     }
 
     fn restore(&self) -> Result<()> {
@@ -69,11 +69,11 @@ impl Input for Display {
     }
 
     fn await_ready(&self, progress: &Progress) -> Result<()> {
-        self.with_link(|link| delivery::await_manager(link, progress))
+        self.with_connection(|conn| delivery::await_manager(conn, progress))
     }
 
     fn await_delivery(&self, window: WindowId, progress: &Progress) -> Result<()> {
-        self.with_link(|link| delivery::await_taken(link, window, progress))
+        self.with_connection(|conn| delivery::await_taken(conn, window, progress))
     }
 
     fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
@@ -83,9 +83,9 @@ impl Input for Display {
 }
 
 impl Display {
-    fn with_input<T>(&self, work: impl FnOnce(&Link) -> Exchange<T>) -> Result<T> {
+    fn with_input<T>(&self, work: impl FnOnce(&XConnection) -> XResult<T>) -> Result<T> {
         self.require_input()?;
-        self.with_link(work)
+        self.with_connection(work)
     }
 
     pub(crate) fn require_input(&self) -> Result<()> {

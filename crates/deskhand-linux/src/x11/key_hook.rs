@@ -1,7 +1,7 @@
-//! Filters the keys of one window, by a passive grab that holds each press until it has been judged.
+//! Filters the keys of one window, by a passive grab that holds each press until the handler has decided.
 //!
-//! A key that is left alone goes on as the very same event. The server queues later keys meanwhile, and a
-//! replacement would join the back of that queue. So those keys are taken out of it, and typed again after it.
+//! A key that passes is replayed as the same event. The server queues later keys meanwhile, and a replacement would
+//! arrive after them. So those keys are removed from the queue and typed again after the replacement.
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,24 +22,24 @@ use x11rb::protocol::xproto::{
 use x11rb::wrapper::ConnectionExt as _;
 use xkeysym::Keysym;
 
+use super::connection::{SERVER_PATIENCE, XConnection, XResult, x_window};
 use super::key_source::KeySource;
 use super::keymap::{Keymap, symbol_of_char};
-use super::link::{Exchange, Link, SERVER_PATIENCE, x_window};
 use super::retype::{self, Batch, Waiting, shortcut_modifiers};
-use super::{Display, aside, delivery, loan};
+use super::{Display, delivery, filter_keys, server_grab, suppression};
 
 /// How long the keyboard waits for the application to read borrowed key codes. After that they stay borrowed.
 const READING_TIME: Duration = Duration::from_millis(250);
-/// How often an application that has not read them is asked again.
-const REMINDER: Duration = Duration::from_secs(1);
+/// How often to check again whether the application has read them.
+const RETRY_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a replacement waits for a key code, when all the spare ones are borrowed.
 const BORROWING_TIME: Duration = Duration::from_secs(1);
-/// How long a replacement waits for Ctrl to be let go.
+/// How long a replacement waits for Ctrl to be released.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 struct Hooked {
-    link: Arc<Link>,
-    /// Gives the reason, once the thread has ended and left the keyboard as it was.
+    conn: Arc<XConnection>,
+    /// Receives the cause once the thread has ended and restored the keyboard.
     ended: mpsc::Receiver<String>,
 }
 
@@ -51,7 +51,7 @@ impl KeyHook for Hooked {
 
 impl Drop for Hooked {
     fn drop(&mut self) {
-        self.link.hang_up();
+        self.conn.shut_down();
         let _ = self.ended.recv_timeout(SERVER_PATIENCE);
     }
 }
@@ -59,80 +59,70 @@ impl Drop for Hooked {
 impl Display {
     pub(crate) fn hook_keys(&self, id: WindowId, handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
         self.require_input()?;
-        let (link, display) = (Arc::new(Link::connect(&self.address)?), self.name().to_owned());
+        let (conn, display) = (Arc::new(XConnection::connect(&self.address)?), self.name().to_owned());
         let mut filter = Filter {
-            link: link.clone(),
-            waiter: Link::connect(&self.address)?,
+            conn: conn.clone(),
+            waiter: XConnection::connect(&self.address)?,
             id,
             window: x_window(id)?,
             handler,
-            source: KeySource::follow(&link).map_err(|fault| fault.on(&display))?,
+            source: KeySource::follow(&conn).map_err(|error| error.on(&display))?,
             borrowed: Vec::new(),
             leases: Vec::new(),
-            put_off: VecDeque::new(),
+            deferred: VecDeque::new(),
         };
-        filter.begin().map_err(|fault| fault.on(&display))?;
-        link.wait_for_ever();
+        filter.begin().map_err(|error| error.on(&display))?;
+        conn.wait_for_ever();
         let (report, ended) = mpsc::channel();
         spawn("x11-key-hook", move || {
             let cause = match catch_unwind(AssertUnwindSafe(|| filter.listen())) {
-                Ok(Err(fault)) => fault.on(&display).message.clone(),
+                Ok(Err(error)) => error.on(&display).message.clone(),
                 _ => "It met a fault of its own.".to_owned(),
             };
-            // However it ended, the server now lets go of the keyboard.
-            filter.link.hang_up();
-            let _ = filter.repay().and_then(|()| loan::give_back(&filter.waiter, &filter.borrowed));
+            // Closing the connection releases the keyboard grab.
+            filter.conn.shut_down();
+            let _ = filter
+                .return_key_codes()
+                .and_then(|()| filter_keys::give_back(&filter.waiter, &filter.borrowed));
             let _ = report.send(cause);
         })?;
-        Ok(Box::new(Hooked { link, ended }))
+        Ok(Box::new(Hooked { conn, ended }))
     }
 }
 
 struct Filter {
-    link: Arc<Link>,
-    /// For waiting on the application, which discards events.
-    waiter: Link,
+    conn: Arc<XConnection>,
+    /// A second connection for waiting on the application, because waiting discards events.
+    waiter: XConnection,
     id: WindowId,
     window: Window,
     handler: StrokeHandler,
     source: KeySource,
     /// Key codes of keys that the application may not have read yet.
     borrowed: Vec<Keycode>,
-    /// Of those who are sending keys.
+    /// The leases of the clients that are sending keys.
     leases: Vec<Window>,
     /// Other events that came during a replacement.
-    put_off: VecDeque<Event>,
+    deferred: VecDeque<Event>,
 }
 
 impl Filter {
-    fn begin(&self) -> Exchange<()> {
-        let link = &*self.link;
+    fn begin(&self) -> XResult<()> {
+        let conn = &*self.conn;
         let options = CreateWindowAux::new()
             .override_redirect(1)
-            .backing_pixel(aside::KEY_FILTER_MARK)
+            .backing_pixel(suppression::KEY_FILTER_MARK)
             .backing_planes(self.window)
             .event_mask(EventMask::SUBSTRUCTURE_NOTIFY);
-        link.create_window(
-            0,
-            link.generate_id()?,
-            link.root,
-            0,
-            0,
-            1,
-            1,
-            0,
-            WindowClass::INPUT_OUTPUT,
-            0,
-            &options,
-        )?;
+        conn.create_child(conn.root, 1, WindowClass::INPUT_OUTPUT, &options)?;
         self.grab()
     }
 
     /// The grab is on the window itself, so it only acts while the focus is there. Shortcuts never come here.
-    fn grab(&self) -> Exchange<()> {
+    fn grab(&self) -> XResult<()> {
         let is_typing = |bits: &u16| bits & shortcut_modifiers() == 0;
         let grab = |bits: u16| {
-            self.link.grab_key(false, self.window, bits.into(), Grab::ANY, GrabMode::ASYNC, GrabMode::SYNC)
+            self.conn.grab_key(false, self.window, bits.into(), Grab::ANY, GrabMode::ASYNC, GrabMode::SYNC)
         };
         for asked in (0..=0xff).filter(is_typing).map(grab).collect::<Vec<_>>() {
             match asked?.check() {
@@ -146,20 +136,20 @@ impl Filter {
         Ok(())
     }
 
-    fn listen(&mut self) -> Exchange<()> {
+    fn listen(&mut self) -> XResult<()> {
         let mut unanswered = Vec::new();
         loop {
-            self.link.sync()?;
+            self.conn.sync()?;
             let event =
-                self.put_off.pop_front().map_or_else(|| self.link.poll_for_event(), |it| Ok(Some(it)))?;
-            // Only once no press waits: those that queue behind it would pass unfiltered.
+                self.deferred.pop_front().map_or_else(|| self.conn.poll_for_event(), |it| Ok(Some(it)))?;
+            // Ungrab only when no press is pending: keys queued behind one would pass unfiltered.
             if event.is_none() && !unanswered.is_empty() {
-                self.link.ungrab_key(Grab::ANY, self.window, ModMask::ANY)?;
-                unanswered.drain(..).try_for_each(|lease| self.link.map_window(lease).map(drop))?;
+                self.conn.ungrab_key(Grab::ANY, self.window, ModMask::ANY)?;
+                unanswered.drain(..).try_for_each(|lease| self.conn.map_window(lease).map(drop))?;
                 continue;
             }
             match event.map_or_else(|| self.await_event(), Ok)? {
-                Event::KeyPress(press) => self.judge(press)?,
+                Event::KeyPress(press) => self.filter_press(press)?,
                 Event::XinputDeviceChanged(change) => self.source.note(&change),
                 Event::CreateNotify(lease) => {
                     self.leases.push(lease.window);
@@ -177,69 +167,70 @@ impl Filter {
         }
     }
 
-    fn await_event(&mut self) -> Exchange<Event> {
-        // Whoever holds a lease may be typing with the borrowed codes too.
+    fn await_event(&mut self) -> XResult<Event> {
+        // A lease holder may be typing with the borrowed codes too.
         while !self.borrowed.is_empty() && self.leases.is_empty() {
-            match self.link.event_within(REMINDER)? {
+            match self.conn.event_within(RETRY_INTERVAL)? {
                 Some(event) => return Ok(event),
-                None => self.repay()?,
+                None => self.return_key_codes()?,
             }
         }
-        Ok(self.link.wait_for_event()?)
+        Ok(self.conn.wait_for_event()?)
     }
 
     fn replacement(&mut self, stroke: Stroke) -> Option<String> {
-        if self.source.is_a_person() { (self.handler)(stroke) } else { None }
+        if self.source.is_physical() { (self.handler)(stroke) } else { None }
     }
 
-    fn judge(&mut self, press: KeyPressEvent) -> Exchange<()> {
-        let keymap = Keymap::read(&self.link)?;
+    fn filter_press(&mut self, press: KeyPressEvent) -> XResult<()> {
+        let keymap = Keymap::read(&self.conn)?;
         let stroke = keymap.symbol_in(press.detail, press.state.into()).and_then(stroke);
         let Some(text) = stroke.and_then(|stroke| self.replacement(stroke)) else {
-            self.link.allow_events(Allow::REPLAY_KEYBOARD, x11rb::CURRENT_TIME)?;
+            self.conn.allow_events(Allow::REPLAY_KEYBOARD, x11rb::CURRENT_TIME)?;
             return Ok(());
         };
         if !text.is_empty() {
-            self.link.ungrab_key(Grab::ANY, self.window, ModMask::ANY)?;
+            self.conn.ungrab_key(Grab::ANY, self.window, ModMask::ANY)?;
             self.replace(typed(&text).collect(), &keymap)?;
             self.grab()?;
         }
         // This drops a press that is still held, and lets the next one come.
-        self.link.ungrab_keyboard(x11rb::CURRENT_TIME)?;
+        self.conn.ungrab_keyboard(x11rb::CURRENT_TIME)?;
         Ok(())
     }
 
-    /// It ends with the keyboard held, and with every key that came here either sent or given up.
-    fn replace(&mut self, mut waiting: VecDeque<Waiting>, keymap: &Keymap) -> Exchange<()> {
+    /// On return the keyboard is grabbed, and every key received has been sent or dropped.
+    fn replace(&mut self, mut waiting: VecDeque<Waiting>, keymap: &Keymap) -> XResult<()> {
         let mut last_sent = Instant::now();
         while !waiting.is_empty() {
             let mut event = None;
-            match retype::send(&self.link, self.id, &mut waiting, &self.borrowed)? {
-                Batch::Sent(loan) => {
-                    // An application that is behind already is not waited for again.
+            let send = || retype::send(&self.conn, self.id, &mut waiting, &self.borrowed);
+            match server_grab::during(&self.conn, send)? {
+                Batch::Sent(spare) => {
+                    // Do not wait again for an application that is already behind.
                     let is_behind = !self.borrowed.is_empty();
-                    self.borrowed.extend(loan.borrowed());
+                    self.borrowed.extend(spare.borrowed());
                     if !is_behind {
-                        self.link.sync()?;
-                        self.repay()?;
+                        self.conn.sync()?;
+                        self.return_key_codes()?;
                     }
                     last_sent = Instant::now();
                 }
-                Batch::ModifierHeld => event = self.link.event_within(Progress::CHECK_INTERVAL)?,
+                Batch::ModifierHeld => event = self.conn.event_within(Progress::CHECK_INTERVAL)?,
                 Batch::Impossible if !self.borrowed.is_empty() && last_sent.elapsed() < BORROWING_TIME => {
-                    self.repay()?;
+                    self.return_key_codes()?;
                 }
                 Batch::Impossible => drop(waiting.pop_front()),
             }
-            retype::hold_keyboard(&self.link, self.id, GrabMode::SYNC)?;
-            self.link.sync()?;
+            retype::hold_keyboard(&self.conn, self.id, GrabMode::SYNC)?;
+            self.conn.sync()?;
             while let Some(event) =
-                event.take().map_or_else(|| self.link.poll_for_event(), |it| Ok(Some(it)))?
+                event.take().map_or_else(|| self.conn.poll_for_event(), |it| Ok(Some(it)))?
             {
                 match event {
                     Event::KeyPress(press) => waiting.extend(self.meaning(press, keymap)),
                     Event::XinputDeviceChanged(change) => self.source.note(&change),
-                    Event::CreateNotify(_) | Event::DestroyNotify(_) => self.put_off.push_back(event),
+                    Event::CreateNotify(_) | Event::DestroyNotify(_) => self.deferred.push_back(event),
                     _ => {}
                 }
             }
@@ -266,11 +257,11 @@ impl Filter {
         }
     }
 
-    /// Gives the borrowed codes back if the application has read all that it was sent, or soon does.
-    fn repay(&mut self) -> Exchange<()> {
+    /// Returns the borrowed codes if the application reads all pending keys within `READING_TIME`.
+    fn return_key_codes(&mut self) -> XResult<()> {
         let has_read = || delivery::is_taken_within(&self.waiter, self.id, READING_TIME);
         if !self.borrowed.is_empty() && has_read()? {
-            loan::give_back(&self.waiter, &std::mem::take(&mut self.borrowed))?;
+            filter_keys::give_back(&self.waiter, &std::mem::take(&mut self.borrowed))?;
             // Qt asks which modifiers are down whenever it rereads the keymap, so later keys wait until it has.
             has_read()?;
         }

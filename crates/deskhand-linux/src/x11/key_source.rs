@@ -1,7 +1,6 @@
-//! Tells a person's keys from those that a program sends through XTEST.
+//! Distinguishes physical keys from those that a program sends through XTEST.
 //!
-//! A key event does not name its keyboard. But XInput 2 announces each change from one keyboard to another, in its
-//! turn among the keys.
+//! A key event does not name its device. But XInput 2 reports each switch of keyboard, in order with the keys.
 
 use deskhand_base::ErrorType;
 use x11rb::connection::RequestConnection;
@@ -9,7 +8,7 @@ use x11rb::protocol::xinput::{
     self, ConnectionExt as _, Device, DeviceChangedEvent, DeviceId, DeviceType, EventMask, XIEventMask,
 };
 
-use super::link::{Exchange, Link};
+use super::connection::{XConnection, XResult};
 
 pub(super) struct KeySource {
     /// The keyboards that the server keeps for XTEST.
@@ -18,20 +17,20 @@ pub(super) struct KeySource {
 }
 
 impl KeySource {
-    /// From now on `link` gets the events that `note` takes.
-    pub fn follow(link: &Link) -> Exchange<Self> {
+    /// From now on `conn` gets the events that `note` takes.
+    pub fn follow(conn: &XConnection) -> XResult<Self> {
         let lacking = || {
             ErrorType::InputUnavailable
                 .because("The X server lacks XInput 2, which tells a person's keys from a program's.")
                 .with_hint("Use a newer server, or take keyFilter out of the config.")
         };
-        link.extension_information(xinput::X11_EXTENSION_NAME)?.ok_or_else(lacking)?;
-        link.xinput_xi_query_version(2, 0)?.reply().map_err(|_| lacking())?;
+        conn.extension_information(xinput::X11_EXTENSION_NAME)?.ok_or_else(lacking)?;
+        conn.xinput_xi_query_version(2, 0)?.reply().map_err(|_| lacking())?;
         let changes =
             EventMask { deviceid: Device::ALL_MASTER.into(), mask: vec![XIEventMask::DEVICE_CHANGED] };
-        link.xinput_xi_select_events(link.root, &[changes])?;
+        conn.xinput_xi_select_events(conn.root, &[changes])?;
 
-        let devices = link.xinput_xi_query_device(Device::ALL)?.reply()?.infos;
+        let devices = conn.xinput_xi_query_device(Device::ALL)?.reply()?.infos;
         let synthetic = devices.iter().filter(|device| device.name.ends_with(b"XTEST keyboard"));
         let core = devices.iter().find(|device| device.type_ == DeviceType::MASTER_KEYBOARD);
         Ok(Self {
@@ -46,8 +45,8 @@ impl KeySource {
         }
     }
 
-    /// Of the keys that came after the last change that was noted.
-    pub fn is_a_person(&self) -> bool {
+    /// Whether the keys since the last noted switch come from a physical keyboard.
+    pub fn is_physical(&self) -> bool {
         !self.synthetic.contains(&self.current)
     }
 }

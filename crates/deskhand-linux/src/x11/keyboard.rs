@@ -13,29 +13,29 @@ use x11rb::protocol::xproto::{
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 
+use super::connection::{XConnection, XError, XResult, x_window};
 use super::describe::Owner;
-use super::keymap::{Fingering, Keymap, Locks, core_keyboard, symbol_of_key, symbol_of_stroke};
-use super::link::{Exchange, Fault, Link, x_window};
-use super::{aside, delivery, recovery, server_grab, spare_keys, windows};
+use super::keymap::{KeyCombo, Keymap, Locks, core_keyboard, symbol_of_key, symbol_of_stroke};
+use super::{delivery, recovery, server_grab, spare_keys, suppression, windows};
 
 /// After a stop, how long the receiver still has to read keys whose codes were borrowed.
-const PARTING_WAIT: Duration = Duration::from_millis(40);
+const STOP_GRACE: Duration = Duration::from_millis(40);
 
-/// Key codes that it borrows serve the `later` keys too, and stay borrowed until the last batch or a failure.
+/// Borrowed key codes serve the `later` keys too, and stay borrowed until the last batch or a failure.
 pub(super) fn send(
-    link: &Link,
+    conn: &XConnection,
     keys: &[Keystroke],
     later: &[Keystroke],
     focus: WindowId,
     progress: &Progress,
-) -> Exchange<()> {
-    let _aside = aside::from_keys(link, focus, progress)?;
-    let mut batch = Batch { link, keys, later, focus, has_borrowed: false };
+) -> XResult<()> {
+    let _leases = suppression::from_keys(conn, focus, progress)?;
+    let mut batch = Batch { conn, keys, later, focus, has_borrowed: false };
     let sent = batch.send(progress);
     if batch.has_borrowed && (later.is_empty() || sent.is_err()) {
-        recovery::give_back_keys(link)?;
+        recovery::give_back_keys(conn)?;
         // The keys have arrived either way, and the next input waits for the window manager too.
-        if sent.is_ok() && delivery::await_manager(link, progress).is_err() {
+        if sent.is_ok() && delivery::await_manager(conn, progress).is_err() {
             progress.log("the window manager has not caught up with the keyboard map");
         }
     }
@@ -43,8 +43,8 @@ pub(super) fn send(
 }
 
 struct Batch<'a> {
-    link: &'a Link,
-    /// Those that are yet to be sent.
+    conn: &'a XConnection,
+    /// The keys still to send.
     keys: &'a [Keystroke],
     later: &'a [Keystroke],
     focus: WindowId,
@@ -52,7 +52,7 @@ struct Batch<'a> {
 }
 
 enum Attempt {
-    /// Fewer than all if the next needs a key code that the receiver may still have to look up.
+    /// The number sent. Not all are sent if the next key needs a code that the receiver may still look up.
     Sent(usize),
     /// The map has changed, and nothing was sent.
     Borrowed,
@@ -60,20 +60,20 @@ enum Attempt {
 }
 
 impl Batch<'_> {
-    fn send(&mut self, progress: &Progress) -> Exchange<()> {
-        let (link, total) = (self.link, self.keys.len());
+    fn send(&mut self, progress: &Progress) -> XResult<()> {
+        let (conn, total) = (self.conn, self.keys.len());
         let (deadline, mut may_borrow) = (Instant::now() + progress.patience(), true);
         while !self.keys.is_empty() {
             progress.check()?;
             // No other client is served meanwhile, so none can take the focus between the check and the last key.
-            match server_grab::during(link, || self.attempt(may_borrow)) {
+            match server_grab::during(conn, || self.attempt(may_borrow)) {
                 Ok(Attempt::Sent(count)) => {
                     (self.keys, may_borrow) = (&self.keys[count..], true);
                     self.await_lookup(progress)?;
                 }
                 Ok(Attempt::Borrowed) => {
                     may_borrow = false;
-                    delivery::await_manager(link, progress)?;
+                    delivery::await_manager(conn, progress)?;
                 }
                 Ok(Attempt::ModifierHeld) if Instant::now() < deadline => {
                     progress.log("waiting for a modifier key to be let go");
@@ -83,27 +83,27 @@ impl Batch<'_> {
                     let error = ErrorType::InputUnavailable.because("A modifier key is being held down.");
                     return Err(error.with_hint("Let go of it, or use --background.").into());
                 }
-                Err(Fault::Other(mut error)) if self.keys.len() < total => {
+                Err(XError::Other(mut error)) if self.keys.len() < total => {
                     error.message +=
                         &format!(" {} keys of the last batch had gone out.", total - self.keys.len());
                     return Err(error.into());
                 }
-                Err(fault) => return Err(fault),
+                Err(error) => return Err(error),
             }
         }
         Ok(())
     }
 
-    /// A program looks a key code up only when it gets to the event, so borrowed codes must last until then.
-    fn await_lookup(&self, progress: &Progress) -> Exchange<()> {
+    /// A program looks up a key code only when it handles the event, so borrowed codes must last until then.
+    fn await_lookup(&self, progress: &Progress) -> XResult<()> {
         if !self.has_borrowed {
             return Ok(());
         }
-        match delivery::await_taken(self.link, self.focus, progress) {
-            // Once they are taken the batch counts as sent, and the caller meets the stop before its next one.
-            Err(Fault::Other(error))
+        match delivery::await_taken(self.conn, self.focus, progress) {
+            // If the keys were consumed the batch counts as sent. The caller sees the stop before its next batch.
+            Err(XError::Other(error))
                 if error.is(ErrorType::Stopped)
-                    && delivery::is_taken_within(self.link, self.focus, PARTING_WAIT)? =>
+                    && delivery::is_taken_within(self.conn, self.focus, STOP_GRACE)? =>
             {
                 Ok(())
             }
@@ -111,20 +111,20 @@ impl Batch<'_> {
         }
     }
 
-    fn attempt(&mut self, may_borrow: bool) -> Exchange<Attempt> {
-        let (link, list) = (self.link, self.link.atoms._DESKHAND_KEYS);
-        confirm_focus(link, self.focus)?;
-        let (keymap, state) = take_keyboard(link)?;
-        if u16::from(state.base_mods) != 0 && !release_modifiers(link, &keymap)? {
+    fn attempt(&mut self, may_borrow: bool) -> XResult<Attempt> {
+        let (conn, list) = (self.conn, self.conn.atoms._DESKHAND_KEYS);
+        confirm_focus(conn, self.focus)?;
+        let (keymap, state) = take_keyboard(conn)?;
+        if u16::from(state.base_mods) != 0 && !release_modifiers(conn, &keymap)? {
             return Ok(Attempt::ModifierHeld);
         }
-        let (resting, borrowed) = (locks(&state), recovery::borrowed(link, list, &keymap)?);
+        let (resting, borrowed) = (locks(&state), recovery::borrowed(conn, list, &keymap)?);
         self.has_borrowed |= !borrowed.is_empty();
-        let plan: Vec<_> = self.keys.iter().map_while(|key| finger(key, &keymap, resting)).collect();
+        let plan: Vec<_> = self.keys.iter().map_while(|key| combo_for(key, &keymap, resting)).collect();
         if !plan.is_empty() {
-            recovery::note_locks(link, resting)?;
-            strike_all(link, self.keys, &plan, &state)?;
-            recovery::forget(link, link.atoms._DESKHAND_LOCKS)?;
+            recovery::note_locks(conn, resting)?;
+            send_combos(conn, self.keys, &plan, &state)?;
+            recovery::forget(conn, conn.atoms._DESKHAND_LOCKS)?;
             return Ok(Attempt::Sent(plan.len()));
         }
         if !may_borrow {
@@ -133,40 +133,45 @@ impl Batch<'_> {
         let assignment = spare_keys::assign(self.keys.iter().chain(self.later), &keymap, &borrowed, resting);
         let firsts = assignment.iter().filter_map(|(key, symbols)| Some((*key, *symbols.first()?)));
         self.has_borrowed = true;
-        recovery::note_keys(link, list, firsts)?;
-        spare_keys::set(link, &keymap, &assignment)?;
+        recovery::note_keys(conn, list, firsts)?;
+        spare_keys::set(conn, &keymap, &assignment)?;
         Ok(Attempt::Borrowed)
     }
 }
 
-fn strike_all(link: &Link, keys: &[Keystroke], plan: &[Fingering], state: &GetStateReply) -> Exchange<()> {
+fn send_combos(
+    conn: &XConnection,
+    keys: &[Keystroke],
+    plan: &[KeyCombo],
+    state: &GetStateReply,
+) -> XResult<()> {
     let mut resting = locks(state);
     let mut current = resting;
     if u16::from(state.latched_mods) != 0 {
-        set_locks(link, current)?;
+        set_locks(conn, current)?;
     }
-    for (key, fingering) in keys.iter().zip(plan) {
+    for (key, combo) in keys.iter().zip(plan) {
         let is_lock_key =
             matches!(key, Keystroke::Chord(chord) if matches!(chord.key, Key::CapsLock | Key::NumLock));
-        let needed = if is_lock_key { resting } else { fingering.locks };
+        let needed = if is_lock_key { resting } else { combo.locks };
         if needed != current {
-            set_locks(link, needed)?;
+            set_locks(conn, needed)?;
             current = needed;
         }
-        strike(link, fingering)?;
+        press_and_release(conn, combo)?;
         if is_lock_key {
-            resting = locks(&link.xkb_get_state(core_keyboard())?.reply()?);
+            resting = locks(&conn.xkb_get_state(core_keyboard())?.reply()?);
             current = resting;
         }
     }
-    // A key event carries the state that it was made in, so this need not wait for the receiver.
+    // A key event carries its own modifier state, so the locks can be restored without waiting for the receiver.
     if current != resting {
-        set_locks(link, resting)?;
+        set_locks(conn, resting)?;
     }
     Ok(())
 }
 
-fn finger(key: &Keystroke, keymap: &Keymap, now: Locks) -> Option<Fingering> {
+fn combo_for(key: &Keystroke, keymap: &Keymap, now: Locks) -> Option<KeyCombo> {
     let modifiers = match key {
         Keystroke::Char(_) => &[][..],
         Keystroke::Chord(chord) => &chord.modifiers[..],
@@ -175,18 +180,18 @@ fn finger(key: &Keystroke, keymap: &Keymap, now: Locks) -> Option<Fingering> {
     for &modifier in modifiers {
         held.push(keymap.find(symbol_of_key(modifier), now)?.key);
     }
-    let mut fingering = keymap.find(symbol_of_stroke(key), now)?;
-    fingering.held.retain(|key| !held.contains(key));
-    fingering.held.splice(..0, held);
-    Some(fingering)
+    let mut combo = keymap.find(symbol_of_stroke(key), now)?;
+    combo.held.retain(|key| !held.contains(key));
+    combo.held.splice(..0, held);
+    Some(combo)
 }
 
-fn confirm_focus(link: &Link, focus: WindowId) -> Exchange<()> {
-    // A grab of a window that is not shown always fails, and how it fails tells whether another is in force.
+fn confirm_focus(conn: &XConnection, focus: WindowId) -> XResult<()> {
+    // Grabbing for an unmapped window always fails, and the status reveals whether another grab is active.
     let grab =
-        link.grab_keyboard(false, link.own_window, x11rb::CURRENT_TIME, GrabMode::ASYNC, GrabMode::ASYNC)?;
-    let pid = Owner::ask(link, x_window(focus)?)?;
-    let focused = windows::focused(link)?;
+        conn.grab_keyboard(false, conn.own_window, x11rb::CURRENT_TIME, GrabMode::ASYNC, GrabMode::ASYNC)?;
+    let pid = Owner::ask(conn, x_window(focus)?)?;
+    let focused = windows::focused(conn)?;
     let pid = pid.pid()?;
     let is_ours =
         |window: &Window| window.id == focus || (window.kind == WindowKind::Popup && window.pid == pid);
@@ -196,7 +201,7 @@ fn confirm_focus(link: &Link, focus: WindowId) -> Exchange<()> {
     // A grab takes the keys whichever window has the focus. The server does not say whose it is, but menus and
     // screen lockers grab for a pop-up that is on top.
     if grab.reply()?.status == GrabStatus::ALREADY_GRABBED {
-        let popup = windows::list(link)?.into_iter().find(|window| window.kind == WindowKind::Popup);
+        let popup = windows::list(conn)?.into_iter().find(|window| window.kind == WindowKind::Popup);
         if let Some(popup) = popup.filter(|popup| !is_ours(popup)) {
             return Err(focus_lost(Some(&popup)).into());
         }
@@ -211,23 +216,23 @@ fn focus_lost(taker: Option<&Window>) -> Error {
     })
 }
 
-/// Frees those that a program left down. Those under a person's fingers stay down, and then this is false.
-fn release_modifiers(link: &Link, keymap: &Keymap) -> Exchange<bool> {
-    let down = keys_down(link)?;
+/// Releases the modifiers that a program left down. Returns false if the user is physically holding one.
+fn release_modifiers(conn: &XConnection, keymap: &Keymap) -> XResult<bool> {
+    let down = keys_down(conn)?;
     for key in keymap.modifier_keys().filter(|key| down.contains(key)) {
-        send_key(link, KEY_RELEASE_EVENT, key)?;
+        send_key(conn, KEY_RELEASE_EVENT, key)?;
     }
-    Ok(u16::from(link.xkb_get_state(core_keyboard())?.reply()?.base_mods) == 0)
+    Ok(u16::from(conn.xkb_get_state(core_keyboard())?.reply()?.base_mods) == 0)
 }
 
 pub(super) fn locks(state: &GetStateReply) -> Locks {
     Locks { group: state.locked_group.into(), modifiers: state.locked_mods.into() }
 }
 
-/// It also drops modifiers that sticky keys have latched.
-pub(super) fn set_locks(link: &Link, locks: Locks) -> Exchange<()> {
+/// Also clears the modifiers that sticky keys have latched.
+pub(super) fn set_locks(conn: &XConnection, locks: Locks) -> XResult<()> {
     let all = ModMask::from(u8::MAX);
-    link.xkb_latch_lock_state(
+    conn.xkb_latch_lock_state(
         core_keyboard(),
         all,
         locks.modifiers.into(),
@@ -241,27 +246,27 @@ pub(super) fn set_locks(link: &Link, locks: Locks) -> Exchange<()> {
 }
 
 /// The map and state that keys from XTEST will have.
-pub(super) fn take_keyboard(link: &Link) -> Exchange<(Keymap, GetStateReply)> {
-    // Each keyboard has its own map, and the core keyboard takes on that of the last one used. Releasing a key
-    // that is not down reaches no program, and makes that the XTEST keyboard.
-    send_key(link, KEY_RELEASE_EVENT, link.setup().min_keycode)?;
-    let state = link.xkb_get_state(core_keyboard())?;
-    Ok((Keymap::read(link)?, state.reply()?))
+pub(super) fn take_keyboard(conn: &XConnection) -> XResult<(Keymap, GetStateReply)> {
+    // Each keyboard has its own map, and the core keyboard copies that of the last one used. Releasing a key that is
+    // not down switches to the XTEST keyboard, and no program sees the event.
+    send_key(conn, KEY_RELEASE_EVENT, conn.setup().min_keycode)?;
+    let state = conn.xkb_get_state(core_keyboard())?;
+    Ok((Keymap::read(conn)?, state.reply()?))
 }
 
-pub(super) fn keys_down(link: &Link) -> Exchange<Vec<Keycode>> {
-    let bits = link.query_keymap()?.reply()?.keys;
+pub(super) fn keys_down(conn: &XConnection) -> XResult<Vec<Keycode>> {
+    let bits = conn.query_keymap()?.reply()?.keys;
     Ok((0..=Keycode::MAX).filter(|key| bits[usize::from(key / 8)] & 1 << (key % 8) != 0).collect())
 }
 
-/// Presses its keys, and lets them go in reverse.
-pub(super) fn strike(link: &Link, fingering: &Fingering) -> Exchange<()> {
-    let keys = || fingering.held.iter().chain([&fingering.key]);
-    keys().try_for_each(|&key| send_key(link, KEY_PRESS_EVENT, key))?;
-    keys().rev().try_for_each(|&key| send_key(link, KEY_RELEASE_EVENT, key))
+/// Presses the keys in order, and releases them in reverse.
+pub(super) fn press_and_release(conn: &XConnection, combo: &KeyCombo) -> XResult<()> {
+    let keys = || combo.held.iter().chain([&combo.key]);
+    keys().try_for_each(|&key| send_key(conn, KEY_PRESS_EVENT, key))?;
+    keys().rev().try_for_each(|&key| send_key(conn, KEY_RELEASE_EVENT, key))
 }
 
-pub(super) fn send_key(link: &Link, event: u8, key: Keycode) -> Exchange<()> {
-    link.xtest_fake_input(event, key, 0, x11rb::NONE, 0, 0, 0)?;
+pub(super) fn send_key(conn: &XConnection, event: u8, key: Keycode) -> XResult<()> {
+    conn.xtest_fake_input(event, key, 0, x11rb::NONE, 0, 0, 0)?;
     Ok(())
 }

@@ -6,7 +6,7 @@ use x11rb::protocol::xkb::{ConnectionExt as _, ID, KeySymMap, KeyType, MapPart};
 use x11rb::protocol::xproto::{Keycode, ModMask};
 use xkeysym::Keysym;
 
-use super::link::{Exchange, Link};
+use super::connection::{XConnection, XResult};
 
 /// Keys from this code up are missing from many keyboards, and programs that go by key code may not know them.
 const FIRST_RARE_KEY: Keycode = 94;
@@ -35,9 +35,9 @@ impl Locks {
 
 /// One way to produce a symbol.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Fingering {
+pub(super) struct KeyCombo {
     pub key: Keycode,
-    /// Shift and its kin.
+    /// The level modifiers to hold, such as Shift and AltGr.
     pub held: Vec<Keycode>,
     pub locks: Locks,
 }
@@ -52,10 +52,10 @@ pub(super) struct Keymap {
 }
 
 impl Keymap {
-    pub fn read(link: &Link) -> Exchange<Self> {
+    pub fn read(conn: &XConnection) -> XResult<Self> {
         let parts = MapPart::KEY_TYPES | MapPart::KEY_SYMS | MapPart::MODIFIER_MAP;
         let (no_parts, no_mods) = (0u16.into(), 0u16.into());
-        let asked = link.xkb_get_map(
+        let asked = conn.xkb_get_map(
             core_keyboard(),
             parts,
             no_parts,
@@ -87,7 +87,7 @@ impl Keymap {
     }
 
     /// The plainest way to produce `wanted`, with Caps Lock off, in the present group if that has it.
-    pub fn find(&self, wanted: Keysym, now: Locks) -> Option<Fingering> {
+    pub fn find(&self, wanted: Keysym, now: Locks) -> Option<KeyCombo> {
         let locked = now.without_caps_lock().modifiers;
         let mut lock_choices = vec![locked];
         if wanted.is_keypad_key() {
@@ -108,11 +108,11 @@ impl Keymap {
                     lock_choices.iter().flat_map(|l| shifts.iter().map(move |s| (l, s)))
                 {
                     if self.symbol(symbols, group, modifiers | mask).is_some_and(is_wanted) {
-                        found.push(Fingering { key, held: held.clone(), locks: Locks { group, modifiers } });
+                        found.push(KeyCombo { key, held: held.clone(), locks: Locks { group, modifiers } });
                     }
                 }
             }
-            found.into_iter().min_by_key(|way| (way.key >= FIRST_RARE_KEY, way.held.len()))
+            found.into_iter().min_by_key(|combo| (combo.key >= FIRST_RARE_KEY, combo.held.len()))
         })
     }
 
@@ -125,8 +125,8 @@ impl Keymap {
         self.keys.get(usize::from(key.checked_sub(self.first_key)?))
     }
 
-    /// The key type with the most levels that Shift and its kin all reach, and how many it has.
-    pub fn roomiest_type(&self) -> (u8, usize) {
+    /// The key type with the most levels that the level modifiers can all reach, and its number of levels.
+    pub fn widest_type(&self) -> (u8, usize) {
         let choices = self.shift_choices();
         let all = choices.iter().fold(0, |all, (_, mask)| all | mask);
         let suits = |kind: &KeyType| {
@@ -139,7 +139,7 @@ impl Keymap {
         best.map_or((0, 1), |(index, kind)| (index, kind.num_levels.into()))
     }
 
-    /// Key codes that give nothing.
+    /// Key codes with no symbols.
     pub fn spare_keys(&self) -> Vec<Keycode> {
         let is_spare = |(key, symbols): &(Keycode, &KeySymMap)| {
             *key != UNUSABLE_KEY && symbols.syms.iter().all(|&symbol| symbol == 0) && self.mask_of(*key) == 0

@@ -1,28 +1,28 @@
 //! Windows, real input and pixels, through the X11 protocol.
 
 pub(crate) mod address;
-mod aside;
 mod caption;
 mod capture;
 mod compositor;
+mod connection;
 mod delivery;
 mod describe;
+mod filter_keys;
 mod hotkey;
 mod input;
 mod key_hook;
 mod key_source;
 mod keyboard;
 mod keymap;
-mod link;
-mod loan;
 mod overlay;
-mod person;
 mod pointer;
 mod recovery;
 mod retype;
 mod server_grab;
 mod spare_keys;
 mod stack;
+mod suppression;
+mod user_input;
 mod watch;
 mod windows;
 
@@ -35,32 +35,33 @@ use deskhand_tree::WindowId;
 use x11rb::protocol::xproto::ConnectionExt as _;
 
 use self::address::Address;
-use self::link::{Exchange, Extensions, Fault, Link};
+use self::connection::{Extensions, XConnection, XError, XResult};
 pub use self::watch::WindowWatch;
-use crate::suspension::Deferred;
+use crate::process::suspension::SuspendGuard;
 
-const MOST_IDLE_LINKS: usize = 4;
+const MAX_IDLE_CONNECTIONS: usize = 4;
 
 /// One X display.
 pub struct Display {
     address: Address,
-    /// Each call has a connection to itself, so one that waits for an application holds up no other.
-    idle_links: Mutex<Vec<Link>>,
+    /// A pool. Each call has its own connection, so a call that waits for an application blocks no other.
+    idle_connections: Mutex<Vec<XConnection>>,
     has: Extensions,
     last_click: Mutex<Option<pointer::Click>>,
-    /// While a button is down, which takes the pointer from every other program.
-    dragging: Mutex<Option<Deferred>>,
+    /// Held while a button is down, because that grabs the pointer from every other program.
+    dragging: Mutex<Option<SuspendGuard>>,
 }
 
 impl Display {
     /// Opens the display that the caller's `DISPLAY` and `XAUTHORITY` name.
     pub fn open(caller: &Caller) -> Result<Self> {
         let address = Address::of(caller)?;
-        let link = Link::connect(&address)?;
+        let conn = XConnection::connect(&address)?;
+        tracing::debug!(extensions = ?conn.has, "connected to the X server");
         Ok(Self {
             address,
-            has: link.has,
-            idle_links: Mutex::new(vec![link]),
+            has: conn.has,
+            idle_connections: Mutex::new(vec![conn]),
             last_click: Mutex::default(),
             dragging: Mutex::default(),
         })
@@ -81,23 +82,27 @@ impl Display {
     }
 
     pub fn has_window_manager(&self) -> Result<bool> {
-        self.with_link(stack::has_window_manager)
+        self.with_connection(stack::has_window_manager)
     }
 
     pub fn root_text_property(&self, name: &str) -> Option<String> {
-        let read = |link: &Link| {
-            let atom = link.intern_atom(true, name.as_bytes())?.reply()?.atom;
-            link::text(link.property(link.root, atom)?)
+        let read = |conn: &XConnection| {
+            let atom = conn.intern_atom(true, name.as_bytes())?.reply()?.atom;
+            connection::text(conn.property(conn.root, atom)?)
         };
-        self.with_link(read).ok().flatten()
+        self.with_connection(read).ok().flatten()
     }
 
     /// The top left corner of all that the application draws, its shadow included.
     pub fn surface_origin(&self, id: WindowId) -> Result<Point> {
-        self.with_link(|link| {
-            let place =
-                link::unless_gone(link.translate_coordinates(link::x_window(id)?, link.root, 0, 0)?)?;
-            let place = place.ok_or_else(|| link::window_gone(id))?;
+        self.with_connection(|conn| {
+            let place = connection::unless_gone(conn.translate_coordinates(
+                connection::x_window(id)?,
+                conn.root,
+                0,
+                0,
+            )?)?;
+            let place = place.ok_or_else(|| connection::window_gone(id))?;
             Ok(Point::new(place.dst_x.into(), place.dst_y.into()))
         })
     }
@@ -113,15 +118,15 @@ impl Display {
         WindowWatch::start(&self.address, None, sink)
     }
 
-    fn with_link<T>(&self, work: impl FnOnce(&Link) -> Exchange<T>) -> Result<T> {
-        let idle = lock(&self.idle_links).pop();
-        let link = idle.map_or_else(|| Link::connect(&self.address), Ok)?;
-        let outcome = work(&link);
-        let is_sound = !matches!(outcome, Err(Fault::Lost(_))) && link.discard_events().is_ok();
-        let mut idle = lock(&self.idle_links);
-        if is_sound && idle.len() < MOST_IDLE_LINKS {
-            idle.push(link);
+    fn with_connection<T>(&self, work: impl FnOnce(&XConnection) -> XResult<T>) -> Result<T> {
+        let idle = lock(&self.idle_connections).pop();
+        let conn = idle.map_or_else(|| XConnection::connect(&self.address), Ok)?;
+        let outcome = work(&conn);
+        let is_usable = !matches!(outcome, Err(XError::Lost(_))) && conn.discard_events().is_ok();
+        let mut idle = lock(&self.idle_connections);
+        if is_usable && idle.len() < MAX_IDLE_CONNECTIONS {
+            idle.push(conn);
         }
-        outcome.map_err(|fault| fault.on(self.name()))
+        outcome.map_err(|error| error.on(self.name()))
     }
 }

@@ -11,16 +11,16 @@ use x11rb::protocol::xproto::{
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::wrapper::ConnectionExt as _;
 
-use super::link::{Exchange, Link};
-use super::{aside, recovery};
+use super::connection::{XConnection, XResult};
+use super::{recovery, suppression};
 
-/// The longest of the toolkits' defaults, Chromium's, and a little.
+/// Slightly above the longest toolkit default, which is Chromium's.
 const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(510);
 /// GTK's and Qt's five pixels, at scale 2.
 const DOUBLE_CLICK_REACH: u32 = 10;
 /// How long a window manager may hold a click back.
 const REPLAY_PATIENCE: Duration = Duration::from_secs(5);
-/// The pointer's state has no bits for the others.
+/// The pointer's state has no bits for higher buttons.
 const LAST_BUTTON_IN_STATE: u8 = 5;
 
 #[derive(Clone, Copy)]
@@ -34,24 +34,24 @@ impl Click {
         Self { at, time: Instant::now() }
     }
 
-    /// For how much longer a click there would make a double click with this one.
+    /// How much longer a click at `next` would form a double click with this one.
     pub fn pairs_with(self, next: Point) -> Duration {
         let is_near = self.at.x.abs_diff(next.x).max(self.at.y.abs_diff(next.y)) <= DOUBLE_CLICK_REACH;
         if is_near { DOUBLE_CLICK_TIME.saturating_sub(self.time.elapsed()) } else { Duration::ZERO }
     }
 }
 
-pub(super) fn position(link: &Link) -> Exchange<Point> {
-    let pointer = link.query_pointer(link.root)?.reply()?;
+pub(super) fn position(conn: &XConnection) -> XResult<Point> {
+    let pointer = conn.query_pointer(conn.root)?.reply()?;
     Ok(Point::new(pointer.root_x.into(), pointer.root_y.into()))
 }
 
-/// A grab of a window that is not shown always fails, and how it fails tells whether another is in force.
-pub(super) fn is_grabbed(link: &Link) -> Exchange<bool> {
+/// Grabbing for an unmapped window always fails, and the status reveals whether another grab is active.
+pub(super) fn is_grabbed(conn: &XConnection) -> XResult<bool> {
     let (mode, none) = (GrabMode::ASYNC, x11rb::NONE);
-    let grab = link.grab_pointer(
+    let grab = conn.grab_pointer(
         false,
-        link.own_window,
+        conn.own_window,
         EventMask::NO_EVENT,
         mode,
         mode,
@@ -62,73 +62,74 @@ pub(super) fn is_grabbed(link: &Link) -> Exchange<bool> {
     Ok(grab.reply()?.status == GrabStatus::ALREADY_GRABBED)
 }
 
-pub(super) fn move_to(link: &Link, to: Point) -> Exchange<()> {
-    let _aside = aside::from_pointer(link, to)?;
-    send_motion(link, to)?;
-    Ok(link.sync()?)
+pub(super) fn move_to(conn: &XConnection, to: Point) -> XResult<()> {
+    let _leases = suppression::from_pointer(conn, to)?;
+    send_motion(conn, to)?;
+    Ok(conn.sync()?)
 }
 
-pub(super) fn click(link: &Link, at: Point, button: Button, count: u8) -> Exchange<()> {
-    free_button(link, number(button))?;
-    let _aside = aside::from_pointer(link, at)?;
-    tap(link, at, number(button), count.into())
+pub(super) fn click(conn: &XConnection, at: Point, button: Button, count: u8) -> XResult<()> {
+    free_button(conn, number(button))?;
+    let _leases = suppression::from_pointer(conn, at)?;
+    tap(conn, at, number(button), count.into())
 }
 
-pub(super) fn press(link: &Link, button: Button) -> Exchange<()> {
-    free_button(link, number(button))?;
-    let (at, button) = (position(link)?, physical(link, number(button))?);
-    let _aside = aside::from_pointer(link, at)?;
-    recovery::note_button(link, button, at)?;
-    send_button(link, BUTTON_PRESS_EVENT, button)?;
-    Ok(link.sync()?)
+pub(super) fn press(conn: &XConnection, button: Button) -> XResult<()> {
+    free_button(conn, number(button))?;
+    let (at, button) = (position(conn)?, physical(conn, number(button))?);
+    let _leases = suppression::from_pointer(conn, at)?;
+    recovery::note_button(conn, button, at)?;
+    send_button(conn, BUTTON_PRESS_EVENT, button)?;
+    Ok(conn.sync()?)
 }
 
-pub(super) fn release(link: &Link, button: Button) -> Exchange<()> {
-    send_button(link, BUTTON_RELEASE_EVENT, physical(link, number(button))?)?;
-    recovery::forget(link, link.atoms._DESKHAND_BUTTON)?;
-    await_replay(link, number(button))
+pub(super) fn release(conn: &XConnection, button: Button) -> XResult<()> {
+    send_button(conn, BUTTON_RELEASE_EVENT, physical(conn, number(button))?)?;
+    recovery::forget(conn, conn.atoms._DESKHAND_BUTTON)?;
+    await_replay(conn, number(button))
 }
 
 /// Releases a physical button, if any is still down.
-pub(super) fn release_at(link: &Link, button: u8, at: Point) -> Exchange<()> {
+pub(super) fn release_at(conn: &XConnection, button: u8, at: Point) -> XResult<()> {
     if (1..=LAST_BUTTON_IN_STATE)
-        .try_fold(false, |any, button| is_down(link, button).map(|down| any || down))?
+        .try_fold(false, |any, button| is_down(conn, button).map(|down| any || down))?
     {
-        send_motion(link, at)?;
+        send_motion(conn, at)?;
     }
-    send_button(link, BUTTON_RELEASE_EVENT, button)
+    send_button(conn, BUTTON_RELEASE_EVENT, button)
 }
 
-pub(super) fn wheel(link: &Link, at: Point, direction: Direction, notches: u32) -> Exchange<()> {
+pub(super) fn wheel(conn: &XConnection, at: Point, direction: Direction, notches: u32) -> XResult<()> {
     let button = match direction {
         Direction::Up => 4,
         Direction::Down => 5,
         Direction::Left => 6,
         Direction::Right => 7,
     };
-    let _aside = aside::from_pointer(link, at)?;
-    tap(link, at, button, notches)
+    let _leases = suppression::from_pointer(conn, at)?;
+    tap(conn, at, button, notches)
 }
 
-fn tap(link: &Link, at: Point, meant: u8, times: u32) -> Exchange<()> {
-    let button = physical(link, meant)?;
-    send_motion(link, at)?;
-    recovery::note_button(link, button, at)?;
+fn tap(conn: &XConnection, at: Point, meant: u8, times: u32) -> XResult<()> {
+    let button = physical(conn, meant)?;
+    send_motion(conn, at)?;
+    recovery::note_button(conn, button, at)?;
     for _ in 0..times {
-        send_button(link, BUTTON_PRESS_EVENT, button)?;
-        send_button(link, BUTTON_RELEASE_EVENT, button)?;
+        send_button(conn, BUTTON_PRESS_EVENT, button)?;
+        send_button(conn, BUTTON_RELEASE_EVENT, button)?;
     }
-    recovery::forget(link, link.atoms._DESKHAND_BUTTON)?;
-    await_replay(link, meant)
+    recovery::forget(conn, conn.atoms._DESKHAND_BUTTON)?;
+    await_replay(conn, meant)
 }
 
-/// The server drops the press of a button that is down. One that a program left so can be released, and a person's not.
-fn free_button(link: &Link, button: u8) -> Exchange<()> {
-    if !is_down(link, button)? {
+/// The server ignores a press of a button that is already down. XTEST can release a button that a program left down,
+/// but not one that the user holds.
+fn free_button(conn: &XConnection, button: u8) -> XResult<()> {
+    if !is_down(conn, button)? {
         return Ok(());
     }
-    send_button(link, BUTTON_RELEASE_EVENT, physical(link, button)?)?;
-    if comes_up(link, button)? {
+    send_button(conn, BUTTON_RELEASE_EVENT, physical(conn, button)?)?;
+    if comes_up(conn, button)? {
         return Ok(());
     }
     let error = ErrorType::InputUnavailable.because("A button of the pointer is being held down.");
@@ -137,8 +138,8 @@ fn free_button(link: &Link, button: u8) -> Exchange<()> {
 
 /// A click-to-focus window manager freezes the pointer at a press and passes the click on later, so keys and
 /// pings could overtake it. The release queues behind the press, and the button reads as down until then.
-fn await_replay(link: &Link, button: u8) -> Exchange<()> {
-    if comes_up(link, button)? {
+fn await_replay(conn: &XConnection, button: u8) -> XResult<()> {
+    if comes_up(conn, button)? {
         return Ok(());
     }
     Err(ErrorType::InputUnavailable
@@ -147,9 +148,9 @@ fn await_replay(link: &Link, button: u8) -> Exchange<()> {
         .into())
 }
 
-fn comes_up(link: &Link, button: u8) -> Exchange<bool> {
+fn comes_up(conn: &XConnection, button: u8) -> XResult<bool> {
     let started = Instant::now();
-    while is_down(link, button)? {
+    while is_down(conn, button)? {
         if started.elapsed() >= REPLAY_PATIENCE {
             return Ok(false);
         }
@@ -160,8 +161,8 @@ fn comes_up(link: &Link, button: u8) -> Exchange<bool> {
     Ok(true)
 }
 
-fn is_down(link: &Link, button: u8) -> Exchange<bool> {
-    let state = u16::from(link.query_pointer(link.root)?.reply()?.mask);
+fn is_down(conn: &XConnection, button: u8) -> XResult<bool> {
+    let state = u16::from(conn.query_pointer(conn.root)?.reply()?.mask);
     Ok(button <= LAST_BUTTON_IN_STATE && state & u16::from(KeyButMask::BUTTON1) << (button - 1) != 0)
 }
 
@@ -174,18 +175,18 @@ fn number(button: Button) -> u8 {
 }
 
 /// Synthetic buttons go through the user's mapping too, which may swap left and right or the wheel's ends.
-fn physical(link: &Link, meant: u8) -> Exchange<u8> {
-    let mapping = link.get_pointer_mapping()?.reply()?.map;
+fn physical(conn: &XConnection, meant: u8) -> XResult<u8> {
+    let mapping = conn.get_pointer_mapping()?.reply()?.map;
     Ok((1..=u8::MAX).zip(mapping).find(|&(_, logical)| logical == meant).map_or(meant, |(button, _)| button))
 }
 
-fn send_motion(link: &Link, to: Point) -> Exchange<()> {
+fn send_motion(conn: &XConnection, to: Point) -> XResult<()> {
     let [x, y] = [to.x, to.y].map(|value| value.clamp(0, i16::MAX.into()) as i16);
-    link.xtest_fake_input(MOTION_NOTIFY_EVENT, 0, 0, link.root, x, y, 0)?;
+    conn.xtest_fake_input(MOTION_NOTIFY_EVENT, 0, 0, conn.root, x, y, 0)?;
     Ok(())
 }
 
-fn send_button(link: &Link, event: u8, button: u8) -> Exchange<()> {
-    link.xtest_fake_input(event, button, 0, x11rb::NONE, 0, 0, 0)?;
+fn send_button(conn: &XConnection, event: u8, button: u8) -> XResult<()> {
+    conn.xtest_fake_input(event, button, 0, x11rb::NONE, 0, 0, 0)?;
     Ok(())
 }

@@ -1,7 +1,7 @@
-//! Types the key filter's replacements, and the keys that a person pressed meanwhile, in their order.
+//! Types the key filter's replacements, and the keys that the user pressed meanwhile, in order.
 //!
-//! It uses XTEST, because GTK 4 and xterm ignore key events that are sent to their windows. The caller holds the
-//! keyboard throughout, and it is let go only for as long as a batch takes.
+//! Uses XTEST, because GTK 4 and xterm ignore `SendEvent` keys. The caller holds the keyboard grab, which is released
+//! only while a batch is sent.
 
 use std::collections::VecDeque;
 
@@ -9,11 +9,11 @@ use deskhand_tree::WindowId;
 use x11rb::protocol::xproto::{ConnectionExt as _, GrabMode, Keycode, ModMask};
 use xkeysym::Keysym;
 
-use super::keyboard::{keys_down, locks, set_locks, strike, take_keyboard};
-use super::keymap::Fingering;
-use super::link::{Exchange, Link, x_window};
-use super::loan::TreeGuard;
-use super::{server_grab, windows};
+use super::connection::{XConnection, XResult, x_window};
+use super::filter_keys::BorrowedKeys;
+use super::keyboard::{keys_down, locks, press_and_release, set_locks, take_keyboard};
+use super::keymap::KeyCombo;
+use super::windows;
 
 /// Ctrl, Alt and Super.
 pub(super) fn shortcut_modifiers() -> u16 {
@@ -23,85 +23,78 @@ pub(super) fn shortcut_modifiers() -> u16 {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Waiting {
     pub symbol: Keysym,
-    /// Those that it must arrive with, beyond what its symbol needs.
+    /// The modifiers that the key must arrive with, beyond those that its symbol needs.
     pub modifiers: u16,
 }
 
 pub(super) enum Batch {
-    /// With the key codes that it borrowed.
-    Sent(TreeGuard),
-    /// The person holds a key that would make shortcuts of the text.
+    /// Holds the key codes that the batch borrowed.
+    Sent(BorrowedKeys),
+    /// The user holds a modifier that would turn the text into shortcuts.
     ModifierHeld,
     /// The focus has moved, or no key can stand for the next symbol.
     Impossible,
 }
 
-/// Makes the keys that were held back, and all later ones, come to `link` as events. With `SYNC` later ones wait.
-pub(super) fn hold_keyboard(link: &Link, id: WindowId, mode: GrabMode) -> Exchange<()> {
-    link.grab_keyboard(false, x_window(id)?, x11rb::CURRENT_TIME, GrabMode::ASYNC, mode)?;
+/// Routes queued and later keys to `conn` as events. With `SYNC`, later keys stay queued.
+pub(super) fn hold_keyboard(conn: &XConnection, id: WindowId, mode: GrabMode) -> XResult<()> {
+    conn.grab_keyboard(false, x_window(id)?, x11rb::CURRENT_TIME, GrabMode::ASYNC, mode)?;
     Ok(())
 }
 
 /// Sends as many from the front of `waiting` as it can. `borrowed` are the key codes that earlier batches still hold.
+///
+/// The caller must hold the server grab.
 pub(super) fn send(
-    link: &Link,
+    conn: &XConnection,
     id: WindowId,
     waiting: &mut VecDeque<Waiting>,
     borrowed: &[Keycode],
-) -> Exchange<Batch> {
-    server_grab::during(link, || send_while_alone(link, id, waiting, borrowed))
-}
-
-fn send_while_alone(
-    link: &Link,
-    id: WindowId,
-    waiting: &mut VecDeque<Waiting>,
-    borrowed: &[Keycode],
-) -> Exchange<Batch> {
-    if windows::focused(link)?.is_none_or(|window| window.id != id) {
+) -> XResult<Batch> {
+    if windows::focused(conn)?.is_none_or(|window| window.id != id) {
         return Ok(Batch::Impossible);
     }
     // Emptying the server's queue also brings the keyboard's state up to the present.
-    hold_keyboard(link, id, GrabMode::ASYNC)?;
-    let (keymap, state) = take_keyboard(link)?;
-    let down = keys_down(link)?;
+    hold_keyboard(conn, id, GrabMode::ASYNC)?;
+    let (keymap, state) = take_keyboard(conn)?;
+    let down = keys_down(conn)?;
     let (resting, held) = (locks(&state), u16::from(state.base_mods));
     if held & shortcut_modifiers() != 0 {
         return Ok(Batch::ModifierHeld);
     }
 
-    // What is under the person's fingers can be neither lifted nor pressed again. A borrowed key code gives its
-    // symbol whatever is held.
-    let suits = |way: &Fingering| {
-        !down.contains(&way.key)
-            && held & !way.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key)) == 0
+    // A key that the user holds can be neither released nor pressed again. A borrowed key code gives its symbol
+    // whatever is held.
+    let suits = |combo: &KeyCombo| {
+        !down.contains(&combo.key)
+            && held & !combo.held.iter().fold(0, |bits, &key| bits | keymap.mask_of(key)) == 0
     };
-    let mut loan = TreeGuard::of(&keymap);
-    let finger = |key: &Waiting| {
+    let mut spare = BorrowedKeys::of(&keymap);
+    let combo_for = |key: &Waiting| {
         let own = keymap.find(key.symbol, resting).filter(suits);
-        let mut way = own.or_else(|| loan.lend(key.symbol, borrowed, &keymap, resting))?;
-        way.held.retain(|&modifier| held & keymap.mask_of(modifier) == 0);
-        way.locks.modifiers |= key.modifiers;
-        Some(way)
+        let mut combo = own.or_else(|| spare.assign(key.symbol, borrowed, &keymap, resting))?;
+        combo.held.retain(|&modifier| held & keymap.mask_of(modifier) == 0);
+        combo.locks.modifiers |= key.modifiers;
+        Some(combo)
     };
-    let plan: Vec<_> = waiting.iter().map_while(finger).collect();
+    let plan: Vec<_> = waiting.iter().map_while(combo_for).collect();
     if plan.is_empty() {
         return Ok(Batch::Impossible);
     }
     waiting.drain(..plan.len());
-    loan.take(link)?;
+    spare.take(conn)?;
 
-    link.ungrab_keyboard(x11rb::CURRENT_TIME)?;
+    conn.ungrab_keyboard(x11rb::CURRENT_TIME)?;
     let mut current = resting;
-    for way in &plan {
-        if std::mem::replace(&mut current, way.locks) != way.locks {
-            set_locks(link, way.locks)?;
+    for combo in &plan {
+        if std::mem::replace(&mut current, combo.locks) != combo.locks {
+            set_locks(conn, combo.locks)?;
         }
-        strike(link, way)?;
+        press_and_release(conn, combo)?;
     }
     if current != resting {
-        set_locks(link, resting)?;
+        set_locks(conn, resting)?;
     }
-    hold_keyboard(link, id, GrabMode::SYNC)?;
-    Ok(Batch::Sent(loan))
+    hold_keyboard(conn, id, GrabMode::SYNC)?;
+    Ok(Batch::Sent(spare))
 }

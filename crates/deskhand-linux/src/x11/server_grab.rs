@@ -1,17 +1,17 @@
-//! Holds the X server, which then serves no other client.
+//! Grabs the X server, which then serves no other client.
 
 use x11rb::protocol::xproto::ConnectionExt as _;
 use x11rb::wrapper::ConnectionExt as _;
 
-use super::link::{Exchange, Link};
-use crate::suspension::Deferred;
+use super::connection::{XConnection, XResult};
+use crate::process::suspension::SuspendGuard;
 
 /// A process that was suspended meanwhile would freeze the whole display, so Ctrl-Z takes effect afterwards.
-pub(super) fn during<T>(link: &Link, work: impl FnOnce() -> Exchange<T>) -> Exchange<T> {
-    let _suspension = Deferred::begin();
-    link.grab_server()?;
+pub(super) fn during<T>(conn: &XConnection, work: impl FnOnce() -> XResult<T>) -> XResult<T> {
+    let _suspension = SuspendGuard::begin();
+    conn.grab_server()?;
     let outcome = work();
-    link.ungrab_server()?;
-    link.sync()?;
+    conn.ungrab_server()?;
+    conn.sync()?;
     outcome
 }

@@ -1,7 +1,7 @@
 //! Spare key codes that stand for the symbols of a text that the layout lacks.
 //!
-//! Each change of the map makes every program read it again, and a window manager bind all its keys anew, for
-//! about 0.1 s. So one request fills every level of every spare key, with symbols from all the text to come.
+//! Each change of the map makes every program reread it and the window manager rebind its keys, which takes about 0.1
+//! s. So one request fills every level of every spare key, with symbols from all the remaining text.
 
 use std::borrow::Cow;
 
@@ -14,8 +14,8 @@ use x11rb::protocol::xkb::{KeySymMap, SetMapAux, SetMapRequest};
 use x11rb::protocol::xproto::Keycode;
 use xkeysym::Keysym;
 
+use super::connection::{XConnection, XResult, unless_gone};
 use super::keymap::{Keymap, Locks, core_keyboard, symbol_of_stroke};
-use super::link::{Exchange, Link, unless_gone};
 
 /// What each key code is to give, by level.
 type Assignment = Vec<(Keycode, Vec<Keysym>)>;
@@ -28,11 +28,13 @@ pub(super) fn assign<'a>(
     now: Locks,
 ) -> Assignment {
     let spare = [borrowed, &keymap.spare_keys()].concat();
-    let room = spare.len() * keymap.roomiest_type().1;
+    let room = spare.len() * keymap.widest_type().1;
     let (mut seen, mut lacking) = (FxHashSet::default(), Vec::new());
     for key in keys {
         let symbol = symbol_of_stroke(key);
-        if !seen.insert(symbol) || keymap.find(symbol, now).is_some_and(|way| !borrowed.contains(&way.key)) {
+        if !seen.insert(symbol)
+            || keymap.find(symbol, now).is_some_and(|combo| !borrowed.contains(&combo.key))
+        {
             continue;
         }
         // The keys that choose a level would change what a chord means.
@@ -45,17 +47,17 @@ pub(super) fn assign<'a>(
     spare.iter().enumerate().map(|(index, &key)| (key, levels(index))).collect()
 }
 
-pub(super) fn give_back(link: &Link, keymap: &Keymap, borrowed: &[Keycode]) -> Exchange<()> {
-    set(link, keymap, &borrowed.iter().map(|&key| (key, Vec::new())).collect())
+pub(super) fn give_back(conn: &XConnection, keymap: &Keymap, borrowed: &[Keycode]) -> XResult<()> {
+    set(conn, keymap, &borrowed.iter().map(|&key| (key, Vec::new())).collect())
 }
 
 /// `keymap` must be that of the XTEST keyboard, read while the server is held.
-pub(super) fn set(link: &Link, keymap: &Keymap, assignment: &Assignment) -> Exchange<()> {
+pub(super) fn set(conn: &XConnection, keymap: &Keymap, assignment: &Assignment) -> XResult<()> {
     let codes = || assignment.iter().map(|&(key, _)| key);
     let (first, last) = codes().min().zip(codes().max()).ok_or_else(no_spare_key)?;
-    let (kind, width) = keymap.roomiest_type();
+    let (kind, width) = keymap.widest_type();
     let entry = |code| match assignment.iter().find(|&&(key, _)| key == code) {
-        // A request covers a range, so the keys between the spare ones are set to what they are.
+        // A request covers a range, so the keys between the spare ones are rewritten unchanged.
         None => keymap.entry(code).cloned().unwrap_or_default(),
         Some((_, symbols)) if symbols.is_empty() => KeySymMap::default(),
         Some((_, symbols)) => KeySymMap {
@@ -71,22 +73,22 @@ pub(super) fn set(link: &Link, keymap: &Keymap, assignment: &Assignment) -> Exch
             now.symbol_in(*key, 0).filter(|&symbol| symbol != Keysym::NoSymbol) == symbols.first().copied()
         })
     };
-    // Not the core keyboard first: that would overwrite the range on real keyboards, whose layouts may differ.
-    // Older servers do not pass a change on from the XTEST keyboard to its master.
-    for device in [xtest_keyboard(link, keymap.device)?, keymap.device.into()] {
-        set_entries(link, device, first, &entries)?;
-        if has_arrived(&Keymap::read(link)?) {
+    // Try the XTEST keyboard first: setting the core keyboard overwrites the range on physical keyboards, whose layouts
+    // may differ. The core keyboard is needed on older servers, which do not copy the change to the master.
+    for device in [xtest_keyboard(conn, keymap.device)?, keymap.device.into()] {
+        set_entries(conn, device, first, &entries)?;
+        if has_arrived(&Keymap::read(conn)?) {
             return Ok(());
         }
     }
     Err(no_spare_key().into())
 }
 
-fn set_entries(link: &Link, device: u16, first: Keycode, entries: &[KeySymMap]) -> Exchange<()> {
+fn set_entries(conn: &XConnection, device: u16, first: Keycode, entries: &[KeySymMap]) -> XResult<()> {
     let request = SetMapRequest {
         device_spec: device,
-        min_key_code: link.setup().min_keycode,
-        max_key_code: link.setup().max_keycode,
+        min_key_code: conn.setup().min_keycode,
+        max_key_code: conn.setup().max_keycode,
         first_key_sym: first,
         n_key_syms: entries.len() as u8,
         total_syms: entries.iter().map(|entry| entry.syms.len() as u16).sum(),
@@ -111,15 +113,15 @@ fn set_entries(link: &Link, device: u16, first: Keycode, entries: &[KeySymMap]) 
         n_v_mod_map_keys: 0,
         total_v_mod_map_keys: 0,
     };
-    link.send_trait_request_without_reply(request)?.check()?;
+    conn.send_trait_request_without_reply(request)?.check()?;
     Ok(())
 }
 
-fn xtest_keyboard(link: &Link, master: u8) -> Exchange<u16> {
-    if !link.has.xinput {
+fn xtest_keyboard(conn: &XConnection, master: u8) -> XResult<u16> {
+    if !conn.has.xinput {
         return Ok(core_keyboard());
     }
-    let devices = unless_gone(link.xinput_xi_query_device(Device::ALL)?)?.map(|reply| reply.infos);
+    let devices = unless_gone(conn.xinput_xi_query_device(Device::ALL)?)?.map(|reply| reply.infos);
     let found = (devices.into_iter().flatten())
         .find(|device| device.attachment == u16::from(master) && device.name.ends_with(b"XTEST keyboard"));
     Ok(found.map_or(core_keyboard(), |device| device.deviceid))

@@ -14,11 +14,11 @@ use x11rb::protocol::damage::{ConnectionExt as _, ReportLevel};
 use x11rb::protocol::xproto::{self, Atom, AtomEnum, EventMask};
 
 use super::address::{Address, no_desktop};
-use super::link::{Exchange, Link, SERVER_PATIENCE, x_window};
+use super::connection::{SERVER_PATIENCE, XConnection, XResult, rect, x_window};
 use super::windows;
 
 /// More painted areas than this in one burst are reported as the one that holds them all.
-const MOST_AREAS: usize = 16;
+const MAX_AREAS: usize = 16;
 /// A program that paints without a pause still has its changes reported after this many events.
 const LONGEST_BURST: usize = 1024;
 
@@ -30,7 +30,7 @@ pub struct WindowWatch {
 }
 
 struct Shared {
-    link: Link,
+    conn: XConnection,
     /// The number of the latest barrier that the thread has reached, or `None` once it has ended.
     reached: Mutex<Option<u32>>,
     progressed: Condvar,
@@ -38,16 +38,16 @@ struct Shared {
 
 impl WindowWatch {
     pub(super) fn start(address: &Address, pid: Option<u32>, sink: ChangeSink) -> Result<Self> {
-        let link = Link::connect(address)?;
+        let conn = XConnection::connect(address)?;
         let mut watcher = Watcher { pid, windows: Vec::new(), focus: None, followed: FxHashSet::default() };
-        watcher.begin(&link).map_err(|fault| fault.on(&address.name))?;
-        link.wait_for_ever();
-        let shared = Arc::new(Shared { link, reached: Mutex::new(Some(0)), progressed: Condvar::new() });
-        let theirs = Arc::clone(&shared);
+        watcher.begin(&conn).map_err(|error| error.on(&address.name))?;
+        conn.wait_for_ever();
+        let shared = Arc::new(Shared { conn, reached: Mutex::new(Some(0)), progressed: Condvar::new() });
+        let thread_shared = Arc::clone(&shared);
         spawn("x11-watch", move || {
-            while watcher.report_burst(&theirs, &sink).is_ok() {}
-            let was_dropped = lock(&theirs.reached).take().is_none();
-            theirs.progressed.notify_all();
+            while watcher.report_burst(&thread_shared, &sink).is_ok() {}
+            let was_dropped = lock(&thread_shared.reached).take().is_none();
+            thread_shared.progressed.notify_all();
             if !was_dropped {
                 sink(Change::Windows);
             }
@@ -57,9 +57,9 @@ impl WindowWatch {
 
     /// Returns once all that the server has done so far has reached the sink.
     pub fn flush(&self) -> Result<()> {
-        let Shared { link, reached, progressed } = &*self.shared;
+        let Shared { conn, reached, progressed } = &*self.shared;
         let barrier = self.barriers_sent.fetch_add(1, Ordering::Relaxed).wrapping_add(1);
-        link.tell_itself(barrier).map_err(|fault| fault.on(&self.display))?;
+        conn.send_to_self(barrier).map_err(|error| error.on(&self.display))?;
 
         let is_behind = |reached: &mut Option<u32>| reached.is_some_and(|reached| is_later(barrier, reached));
         let waited = progressed.wait_timeout_while(lock(reached), SERVER_PATIENCE, is_behind);
@@ -74,7 +74,7 @@ impl WindowWatch {
 impl Drop for WindowWatch {
     fn drop(&mut self) {
         *lock(&self.shared.reached) = None;
-        self.shared.link.hang_up();
+        self.shared.conn.shut_down();
     }
 }
 
@@ -91,43 +91,43 @@ struct Watcher {
 }
 
 impl Watcher {
-    fn begin(&mut self, link: &Link) -> Exchange<()> {
-        if link.has.damage {
-            link.damage_query_version(1, 1)?.reply()?;
+    fn begin(&mut self, conn: &XConnection) -> XResult<()> {
+        if conn.has.damage {
+            conn.damage_query_version(1, 1)?.reply()?;
         }
-        link.listen(link.root, EventMask::SUBSTRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE)?;
-        self.look(link).map(drop)
+        conn.listen(conn.root, EventMask::SUBSTRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE)?;
+        self.refresh(conn).map(drop)
     }
 
     /// Sleeps until there are events, and reports those that came together.
-    fn report_burst(&mut self, shared: &Shared, sink: &ChangeSink) -> Exchange<()> {
-        let link = &shared.link;
-        let (mut painted, mut barriers, mut must_look) = (Vec::new(), Vec::new(), false);
-        let mut next = Some(link.wait_for_event()?);
+    fn report_burst(&mut self, shared: &Shared, sink: &ChangeSink) -> XResult<()> {
+        let conn = &shared.conn;
+        let (mut painted, mut barriers, mut must_refresh) = (Vec::new(), Vec::new(), false);
+        let mut next = Some(conn.wait_for_event()?);
         let mut count = 0;
         while let Some(event) = next {
             match event {
                 Event::DamageNotify(damage) => {
                     let (area, window) = (damage.area, damage.geometry);
-                    let area = Rect::new(area.x.into(), area.y.into(), area.width.into(), area.height.into());
+                    let area = rect(area.x, area.y, area.width, area.height);
                     add_area(&mut painted, area.moved_by(window.x.into(), window.y.into()));
                 }
-                Event::ClientMessage(message) if message.window == link.own_window => {
+                Event::ClientMessage(message) if message.window == conn.own_window => {
                     barriers.push(message.data.as_data32()[0]);
                 }
-                Event::PropertyNotify(property) => must_look |= describes_a_window(link, property.atom),
-                Event::DestroyNotify(gone) => must_look |= self.followed.remove(&gone.window),
+                Event::PropertyNotify(property) => must_refresh |= describes_a_window(conn, property.atom),
+                Event::DestroyNotify(gone) => must_refresh |= self.followed.remove(&gone.window),
                 Event::MapNotify(_)
                 | Event::UnmapNotify(_)
                 | Event::ConfigureNotify(_)
                 | Event::FocusIn(_)
-                | Event::FocusOut(_) => must_look = true,
+                | Event::FocusOut(_) => must_refresh = true,
                 _ => {}
             }
             count += 1;
-            next = if count < LONGEST_BURST { link.poll_for_event()? } else { None };
+            next = if count < LONGEST_BURST { conn.poll_for_event()? } else { None };
         }
-        if must_look && self.look(link)? {
+        if must_refresh && self.refresh(conn)? {
             sink(Change::Windows);
         }
         painted.into_iter().for_each(|area| sink(Change::Painted(area)));
@@ -140,22 +140,22 @@ impl Watcher {
         Ok(())
     }
 
-    /// Whether the process's windows differ from the last look.
-    fn look(&mut self, link: &Link) -> Exchange<bool> {
+    /// Rereads the process's windows, and returns whether they changed.
+    fn refresh(&mut self, conn: &XConnection) -> XResult<bool> {
         loop {
-            let mut windows = windows::list(link)?;
+            let mut windows = windows::list(conn)?;
             let watched = self.pid;
             let is_watched = |window: &Window| watched.is_none_or(|pid| window.pid == pid);
             windows.retain(is_watched);
             let known = self.followed.len();
             for window in &windows {
-                self.follow(link, x_window(window.id)?)?;
+                self.follow(conn, x_window(window.id)?)?;
             }
             // A window may have changed between being read and being followed.
             if self.followed.len() > known {
                 continue;
             }
-            let focus = windows::focused(link)?.filter(is_watched).map(|window| window.id);
+            let focus = windows::focused(conn)?.filter(is_watched).map(|window| window.id);
             let differs = (&windows, focus) != (&self.windows, self.focus);
             (self.windows, self.focus) = (windows, focus);
             return Ok(differs);
@@ -163,24 +163,24 @@ impl Watcher {
     }
 
     /// The server ends both subscriptions when the window is destroyed.
-    fn follow(&mut self, link: &Link, window: xproto::Window) -> Exchange<()> {
+    fn follow(&mut self, conn: &XConnection, window: xproto::Window) -> XResult<()> {
         if !self.followed.insert(window) {
             return Ok(());
         }
-        link.listen(
+        conn.listen(
             window,
             EventMask::STRUCTURE_NOTIFY | EventMask::PROPERTY_CHANGE | EventMask::FOCUS_CHANGE,
         )?;
-        if link.has.damage && self.pid.is_some() {
+        if conn.has.damage && self.pid.is_some() {
             // The other levels must be re-armed, and stay silent about what is painted before that.
-            link.damage_create(link.generate_id()?, window, ReportLevel::RAW_RECTANGLES)?;
+            conn.damage_create(conn.generate_id()?, window, ReportLevel::RAW_RECTANGLES)?;
         }
         Ok(())
     }
 }
 
-fn describes_a_window(link: &Link, property: Atom) -> bool {
-    let atoms = &link.atoms;
+fn describes_a_window(conn: &XConnection, property: Atom) -> bool {
+    let atoms = &conn.atoms;
     [
         AtomEnum::WM_NAME.into(),
         AtomEnum::WM_TRANSIENT_FOR.into(),
@@ -199,6 +199,6 @@ fn add_area(areas: &mut Vec<Rect>, area: Rect) {
         return;
     }
     areas.retain(|&known| !area.encloses(known));
-    let area = if areas.len() < MOST_AREAS { area } else { areas.drain(..).fold(area, Rect::union) };
+    let area = if areas.len() < MAX_AREAS { area } else { areas.drain(..).fold(area, Rect::union) };
     areas.push(area);
 }

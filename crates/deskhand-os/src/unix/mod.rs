@@ -28,7 +28,7 @@ fn numbers_in(folder: &str) -> impl Iterator<Item = i32> + use<> {
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }
 
-/// Gives it a session of its own, out of reach of the terminal's signals, and none of this process's files.
+/// Gives the child its own session, so that the terminal's signals miss it, and none of this process's files.
 #[expect(unsafe_code)]
 pub fn detach(command: &mut Command) -> &mut Command {
     // Files that this process was started with do not close on exec, unlike those that it opened.

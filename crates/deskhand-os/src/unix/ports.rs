@@ -1,8 +1,7 @@
-//! Shuts the TCP ports of a program that can listen only where every user of the machine may connect.
+//! Blocks new connections to a program that can listen only on TCP ports that every local user can reach.
 //!
-//! Each listening socket is made to demand a TCP signature (RFC 2385) with a key that nobody keeps. The connections
-//! that it has already taken go on, and so do those that the program makes itself. A socket filter would do the same,
-//! but new kernels allow that only to root.
+//! Each listening socket is set to require a TCP signature (RFC 2385) with a discarded random key. Established and
+//! outgoing connections are unaffected. A socket filter would work too, but new kernels allow that only to root.
 
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::{fs, io};
@@ -44,7 +43,7 @@ impl Ports {
         Ok(Self(listeners))
     }
 
-    /// It needs Linux 5.6 with TCP signatures, and the right to debug a child, which containers often withhold.
+    /// Needs Linux 5.6 with TCP signatures, and ptrace rights over the child, which containers often withhold.
     pub fn shut(&self) -> io::Result<()> {
         if self.0.is_empty() {
             return Err(io::Error::other("no process that deskhand started listens there"));
@@ -55,7 +54,7 @@ impl Ports {
         })
     }
 
-    /// The id of another user who is connected to one of them.
+    /// The id of another user who is connected to one of the ports.
     pub fn other_user(&self) -> io::Result<Option<u32>> {
         let table = read_table()?;
         Ok(self.0.iter().find_map(|listener| other_user(&table, &listener.address, geteuid().as_raw())))
@@ -91,7 +90,7 @@ struct Row<'a> {
 }
 
 fn read_table() -> io::Result<String> {
-    // A kernel without IPv6 lacks the second.
+    // A kernel without IPv6 lacks `tcp6`.
     Ok(fs::read_to_string("/proc/net/tcp")? + &fs::read_to_string("/proc/net/tcp6").unwrap_or_default())
 }
 

@@ -11,15 +11,15 @@ use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 use super::numbers_in;
 use crate::RUN_VARIABLE as VARIABLE;
 
-/// It ends its process group when its input closes, as it does if this process is killed.
-const WARDEN: &str = "read line; kill -s KILL 0";
+/// Kills the process group when its input closes, which happens if this process is killed.
+const WATCHDOG: &str = "read line; kill -s KILL 0";
 const SWEEPS: usize = 8;
 
-/// A process group, and a variable that gives away those who have left the group.
+/// A process group, plus an environment variable that identifies processes that have left the group.
 pub struct ProcessGroup {
     leader: Pid,
     mark: String,
-    warden: Option<Child>,
+    watchdog: Option<Child>,
 }
 
 impl ProcessGroup {
@@ -30,20 +30,21 @@ impl ProcessGroup {
         let value = format!("{}-{run}-{now}", std::process::id());
         let child = command.process_group(0).env(VARIABLE, &value).spawn()?;
         let leader = Pid::from_child(&child);
-        let mut warden = Command::new("/bin/sh");
-        warden.args(["-c", WARDEN]).env_clear().process_group(leader.as_raw_nonzero().get());
-        let warden = warden.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
-        Ok((child, Self { leader, mark: format!("{VARIABLE}={value}"), warden }))
+        let mut watchdog = Command::new("/bin/sh");
+        watchdog.args(["-c", WATCHDOG]).env_clear().process_group(leader.as_raw_nonzero().get());
+        let watchdog =
+            watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
+        Ok((child, Self { leader, mark: format!("{VARIABLE}={value}"), watchdog }))
     }
 
-    /// Lets what is still running live on.
+    /// Leaves the remaining processes running.
     pub fn release(self) {
-        let Some(mut warden) = self.warden else { return };
-        // Before `wait` closes its input.
-        let _ = warden.kill().and_then(|()| warden.wait());
+        let Some(mut watchdog) = self.watchdog else { return };
+        // Kill the watchdog first, because `wait` closes its input.
+        let _ = watchdog.kill().and_then(|()| watchdog.wait());
     }
 
-    /// Call it before the leader is waited for, so that its number cannot have passed to another.
+    /// Call before waiting for the leader, so that its pid cannot have been reused.
     pub fn end(&self) {
         let _ = kill_process_group(self.leader, Signal::KILL);
         for _ in 0..SWEEPS {

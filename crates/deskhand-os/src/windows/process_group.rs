@@ -11,7 +11,7 @@ use windows::Win32::System::JobObjects::*;
 use windows::Win32::System::Threading::*;
 use windows::core::Owned;
 
-/// Unless it is released, its processes end with it, even if this process is killed.
+/// Unless the group is released, its processes end when it is dropped or this process is killed.
 pub struct ProcessGroup {
     job: OwnedHandle,
 }
@@ -32,7 +32,7 @@ impl ProcessGroup {
         started.map(|()| (child, group))
     }
 
-    /// Lets what is still running live on.
+    /// Leaves the remaining processes running.
     pub fn release(self) {
         let _ = self.limit(JOB_OBJECT_LIMIT::default());
     }

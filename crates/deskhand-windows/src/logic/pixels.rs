@@ -3,9 +3,9 @@
 use deskhand_backend::Image;
 use deskhand_base::Rect;
 
-/// OCR misreads text of a user interface's usual size, and reads it well at twice that.
+/// The OCR engine misreads text at the usual size of a user interface, and reads it well at twice that size.
 const ENLARGEMENT: f64 = 2.0;
-/// It finds nothing in a tiny picture, so each gets a border of its corner's colour.
+/// The OCR engine finds nothing in a tiny image, so each image gets a border in its corner's colour.
 const BORDER: i32 = 24;
 
 /// Turns RGBA into BGRA or back, and makes it opaque: GDI leaves the fourth byte undefined.
@@ -28,7 +28,7 @@ pub fn crop(image: &Image, to: Rect) -> Option<Image> {
     Some(Image { area, pixels })
 }
 
-/// An image made ready for OCR, and the way back to the desktop.
+/// An image prepared for OCR, with the mapping back to desktop pixels.
 pub struct Page {
     pub width: i32,
     pub height: i32,
@@ -69,8 +69,8 @@ impl Page {
         Some(Self { width, height, bgra, source, scale })
     }
 
-    /// A box of the page, in desktop pixels. Where OCR takes the text for slanted by `degrees`, clockwise, its boxes
-    /// are those of a page turned level about its centre.
+    /// Converts a box to desktop pixels. If OCR reports the text as slanted clockwise by `degrees`, its boxes refer to
+    /// the page rotated level about its centre.
     pub fn to_desktop(&self, [x, y, width, height]: [f32; 4], degrees: f64) -> Rect {
         let (sin, cos) = (degrees as f32).to_radians().sin_cos();
         let (across, down) = (x + (width - self.width as f32) / 2.0, y + (height - self.height as f32) / 2.0);

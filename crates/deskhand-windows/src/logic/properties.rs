@@ -1,4 +1,4 @@
-//! UI Automation's properties, and the `Element` that they add up to.
+//! UI Automation's properties, and their conversion to an `Element`.
 
 use deskhand_base::{Rect, Role, limits};
 use deskhand_tree::{Element, Patterns, Range, States};
@@ -96,7 +96,7 @@ pub const PATTERNS: [(i32, Patterns); 17] = [
     (30109, Patterns::VirtualizedItem),
 ];
 
-/// Enough to tell which element it is.
+/// The properties that identify an element.
 pub const IDENTITY: [i32; 5] = [RUNTIME_ID, CONTROL_TYPE, NAME, AUTOMATION_ID, WINDOW_HANDLE];
 
 /// Everything that is read of an element. Caching a pattern would not cache its properties, so they are named.
@@ -179,14 +179,14 @@ pub fn value(get: &dyn Fn(i32) -> Value) -> Option<String> {
     }
 }
 
-/// The one way by which a value gets into an element: masked if it is a password, and cut.
+/// Sets an element's value, masked for a password and truncated. Every value must go through here.
 pub fn set_value(element: &mut Element, value: Option<String>) {
     let shown = value.and_then(|value| shown(value, element.is(States::PASSWORD)));
     element.value = shown.map(|text| text.chars().take(limits::VALUE_CHARS).collect());
 }
 
-/// Many password fields answer "" whatever they hold, so that says nothing. Edit controls end their lines in
-/// CR LF, and rich ones in CR.
+/// Many password fields return "" whatever they hold, so that value counts as unknown. Edit controls end lines in CR
+/// LF, and rich edit controls in CR.
 pub fn shown(text: String, is_password: bool) -> Option<String> {
     match is_password {
         true => (!text.is_empty()).then(|| Element::MASK.to_owned()),

@@ -5,8 +5,8 @@ use std::ops::Range;
 use deskhand_backend::ScrollPosition;
 use deskhand_base::{Rect, Result};
 
-/// `span` gives a row's (or column's) first and last pixel, or `None` where the provider gives it no place.
-/// The answer is `None` if that leaves the search without a direction.
+/// `span` gives a row's (or column's) first and last pixel, or `None` if the provider gives it no bounds. The binary
+/// search cannot continue then, and the result is `None`.
 pub fn in_view(
     count: u32,
     view: Range<i32>,

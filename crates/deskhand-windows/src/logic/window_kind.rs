@@ -28,17 +28,17 @@ const CLASSES: &[(&str, WindowKind)] = &[
     ("Shell_SecondaryTrayWnd", WindowKind::Shell),
 ];
 
-pub struct Traits<'a> {
+pub struct WindowStyles<'a> {
     pub class: &'a str,
     pub style: u32,
     pub extended_style: u32,
     pub is_owned: bool,
-    /// Its owner is disabled, which is how Windows makes a window modal.
+    /// The window's owner is disabled, which is how Windows makes a window modal.
     pub is_modal: bool,
 }
 
-/// `None` for a menu's shadow and the snap frame, which are nothing that a person would call a window.
-pub fn classify(window: &Traits<'_>) -> Option<WindowKind> {
+/// `None` for a menu's shadow and for the snap frame, which are not windows to the user.
+pub fn classify(window: &WindowStyles<'_>) -> Option<WindowKind> {
     if window.class == "SysShadow" || window.class == FRAME_CLASS {
         return None;
     }
@@ -83,7 +83,7 @@ mod tests {
             ("SysShadow", 0x9400_0000, 0x8_00A8, false, false, None),
         ] {
             assert_eq!(
-                classify(&Traits { class, style, extended_style, is_owned, is_modal }),
+                classify(&WindowStyles { class, style, extended_style, is_owned, is_modal }),
                 expected,
                 "{class}"
             );

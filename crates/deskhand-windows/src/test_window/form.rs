@@ -62,7 +62,7 @@ impl Control {
     }
 }
 
-/// All that shows.
+/// The visible state of the form.
 #[derive(Clone, PartialEq)]
 pub struct View {
     pub name: String,
@@ -132,7 +132,7 @@ impl Form {
 
     pub fn note(&mut self, line: &str) {
         if let Some(log) = &mut self.log {
-            // Whoever reads the log finds the line missing.
+            // A failed write shows as a missing line to the log's reader.
             let _ = log.write_all(format!("{line}\n").as_bytes());
         }
     }

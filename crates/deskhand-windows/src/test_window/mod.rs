@@ -1,7 +1,7 @@
 //! A small window with a UI Automation provider of its own, for `deskhand doctor --self-test` and for tests.
 //!
-//! It writes what happens to it into a log, a line at a time, so that nothing is judged by deskhand's own word:
-//! `click left Press`, `key ctrl+shift+0x24 extended`, `wheel vertical -120`, `pressed 1`, `Name = Grüße`.
+//! The window logs each event on a line, so that tests need not trust deskhand's own reports: `click left Press`, `key
+//! ctrl+shift+0x24 extended`, `wheel vertical -120`, `pressed 1`, `Name = Grüße`.
 
 mod form;
 mod interfaces;

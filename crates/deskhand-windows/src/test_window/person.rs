@@ -1,4 +1,4 @@
-//! Plays the person at the desk for tests, and sees the desktop as that person does: with the frame.
+//! Simulates the user in tests, and inspects the desktop with the snap frame left visible.
 
 use deskhand_backend::Image;
 use deskhand_base::{Point, Rect};
@@ -6,11 +6,11 @@ use deskhand_tree::WindowId;
 use windows::Win32::UI::Input::KeyboardAndMouse::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
 
-use crate::win32::key_hook::AS_A_PERSON;
+use crate::win32::key_hook::PHYSICAL_KEY_MARK;
 use crate::win32::overlay::GRIPS_TITLE;
 use crate::win32::session::PhysicalPixels;
 use crate::win32::window::Handle;
-use crate::win32::{aside, capture, input};
+use crate::win32::{capture, input, suppression};
 
 pub fn move_pointer(to: Point) {
     let _pixels = PhysicalPixels::enter();
@@ -31,7 +31,7 @@ pub fn press_keys(keys: &[(u8, bool)]) {
             wScan: unsafe { MapVirtualKeyW(key.into(), MAPVK_VK_TO_VSC) } as u16,
             dwFlags: if is_down { KEYBD_EVENT_FLAGS(0) } else { KEYEVENTF_KEYUP },
             time: 0,
-            dwExtraInfo: AS_A_PERSON,
+            dwExtraInfo: PHYSICAL_KEY_MARK,
         };
         INPUT { r#type: INPUT_KEYBOARD, Anonymous: INPUT_0 { ki } }
     };
@@ -40,7 +40,10 @@ pub fn press_keys(keys: &[(u8, bool)]) {
 
 /// The part of the frame that takes clicks, while it is shown.
 pub fn frame() -> Option<WindowId> {
-    aside::frames().into_iter().find(|frame| frame.is_shown() && frame.title() == GRIPS_TITLE).map(Handle::id)
+    suppression::frames()
+        .into_iter()
+        .find(|frame| frame.is_shown() && frame.title() == GRIPS_TITLE)
+        .map(Handle::id)
 }
 
 pub fn bounds(id: WindowId) -> Option<Rect> {
@@ -49,7 +52,10 @@ pub fn bounds(id: WindowId) -> Option<Rect> {
 
 /// The rest of a snapped frame, while it is shown.
 pub fn tint() -> Option<WindowId> {
-    aside::frames().into_iter().find(|frame| frame.is_shown() && frame.title() != GRIPS_TITLE).map(Handle::id)
+    suppression::frames()
+        .into_iter()
+        .find(|frame| frame.is_shown() && frame.title() != GRIPS_TITLE)
+        .map(Handle::id)
 }
 
 /// The shown windows, topmost first.
@@ -57,7 +63,7 @@ pub fn stack() -> Vec<WindowId> {
     Handle::top_level().into_iter().filter(|window| window.is_shown()).map(Handle::id).collect()
 }
 
-/// The top-level window that the person's click would reach.
+/// The top-level window that the user's click would reach.
 pub fn window_at(point: Point) -> Option<WindowId> {
     crate::win32::window_list::window_at(point, &PhysicalPixels::enter()).map(Handle::id)
 }

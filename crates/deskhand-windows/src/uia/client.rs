@@ -16,42 +16,37 @@ use crate::win32::failure;
 use crate::win32::window::Handle;
 
 const CONNECTION_TIMEOUT: Duration = Duration::from_secs(5);
-/// Callers give up on a frozen application long before this. It only frees the worker.
+/// Callers give up on a frozen application long before this. The timeout only frees the worker.
 pub const TRANSACTION_TIMEOUT: Duration = Duration::from_secs(30);
 const SET_UP: &str = "set up UI Automation";
 
 #[derive(Clone)]
 pub struct Client {
     pub automation: IUIAutomation,
-    /// Over the raw view. The control view drops elements that a person can see.
+    /// Walks the raw view, because the control view drops some visible elements.
     pub walker: IUIAutomationTreeWalker,
-    /// For one element: which it is, and all about it.
+    /// Requests for one element: its identity, and all its properties.
     pub identity: IUIAutomationCacheRequest,
     pub full: IUIAutomationCacheRequest,
     without_value: IUIAutomationCacheRequest,
-    /// `None` where a request can cover only one element. The walker stands in.
+    /// `None` where a request can cover only one element. The walker is used instead.
     pub bulk: Option<BulkRequests>,
 }
 
 #[derive(Clone)]
 pub struct BulkRequests {
-    /// Which its children are.
+    /// The identities of an element's children.
     pub children: IUIAutomationCacheRequest,
-    /// All about everything under it.
+    /// All properties of an element's whole subtree.
     pub subtree: IUIAutomationCacheRequest,
     pub is_grid: IUIAutomationCondition,
 }
 
-#[derive(Clone, Copy)]
-pub struct Abilities {
-    pub subtree_requests: bool,
-}
-
-/// What this system's UI Automation can do.
-pub fn abilities() -> Result<Abilities> {
+/// Whether one cache request can cover a subtree. Fails if UI Automation cannot be started.
+pub fn supports_subtree_requests() -> Result<bool> {
     let probe = std::thread::spawn(|| {
         let _apartment = Apartment::enter();
-        Client::new().map(|client| Abilities { subtree_requests: client.bulk.is_some() })
+        Client::new().map(|client| client.bulk.is_some())
     });
     probe.join().unwrap_or_else(|_| Err(failure(SET_UP, "its thread has ended.")))
 }
@@ -76,7 +71,7 @@ impl Client {
             com!(SET_UP, request => SetTreeFilter(&raw_view))?;
             com!(SET_UP, request => SetTreeScope(scope))?;
             for &property in wanted {
-                // One that the system does not know then reads as missing.
+                // A property that the system does not know reads as missing.
                 let _ = com!(request => AddProperty(UIA_PROPERTY_ID(property)));
             }
             Result::Ok(request)
@@ -94,6 +89,7 @@ impl Client {
         };
         let bulk = if_supported(bulk())?;
         if bulk.is_none() {
+            tracing::debug!("UI Automation lacks subtree requests: reading one element at a time");
             // A system that cannot cache children may fail the whole request over any property that is an element.
             all.retain(|&property| property != properties::LABELED_BY);
         }
@@ -111,16 +107,14 @@ impl Client {
 
     /// With its identity cached.
     pub fn window_element(&self, window: Handle) -> Result<UiElement> {
-        let automation = &self.automation;
-        UiElement(com!("reach the window", automation => ElementFromHandle(window.raw()))?)
+        UiElement(com!("reach the window", self.automation => ElementFromHandle(window.raw()))?)
             .fetch(&self.identity)
     }
 
     /// With its identity cached.
     pub fn element_at(&self, Point { x, y }: Point) -> Result<UiElement> {
-        let automation = &self.automation;
-        let _aside = crate::win32::aside::from_pointer(Point { x, y })?;
-        com!("hit-test", automation => ElementFromPointBuildCache(POINT { x, y }, &self.identity))
+        let _lease = crate::win32::suppression::from_pointer(Point { x, y })?;
+        com!("hit-test", self.automation => ElementFromPointBuildCache(POINT { x, y }, &self.identity))
             .map(UiElement)
     }
 
@@ -146,8 +140,7 @@ impl Client {
 
     /// With its identity cached.
     pub fn parent(&self, child: &UiElement) -> Result<Option<UiElement>> {
-        let walker = &self.walker;
-        let parent = com!(walker => GetParentElementBuildCache(&child.0, &self.identity));
+        let parent = com!(self.walker => GetParentElementBuildCache(&child.0, &self.identity));
         Ok(optional("find the element's parent", parent)?.map(UiElement))
     }
 
@@ -158,10 +151,9 @@ impl Client {
         previous: Option<&UiElement>,
         request: &IUIAutomationCacheRequest,
     ) -> Result<Option<UiElement>> {
-        let walker = &self.walker;
         let next = match previous {
-            Some(previous) => com!(walker => GetNextSiblingElementBuildCache(&previous.0, request)),
-            None => com!(walker => GetFirstChildElementBuildCache(&parent.0, request)),
+            Some(previous) => com!(self.walker => GetNextSiblingElementBuildCache(&previous.0, request)),
+            None => com!(self.walker => GetFirstChildElementBuildCache(&parent.0, request)),
         };
         Ok(optional("list the element's children", next)?.map(UiElement))
     }

@@ -57,7 +57,7 @@ pub fn move_caret_to_end(element: &UiElement, call: &Call) -> Result<()> {
 }
 
 fn selectable_range(element: &UiElement) -> Result<IUIAutomationTextRange> {
-    // An editor in a page may hold more than it draws, which only its own keys reach.
+    // A web editor may hold more text than it renders, and only key presses select all of it.
     if aria(element)?.contains("multiline=true") {
         let message = "The element takes a selection only from the keyboard.";
         return Err(ErrorType::PatternNotSupported.because(message));

@@ -14,10 +14,10 @@ use crate::logic::properties::{self, Value};
 
 /// Calls a COM method whose arguments hold no raw pointer, and names its failure: "Could not `$doing`".
 macro_rules! com {
-    ($doing:expr, $object:ident$(.$field:ident)* => $method:ident($($argument:expr),*)) => {
+    ($doing:expr, $object:ident$(.$field:tt)* => $method:ident($($argument:expr),*)) => {
         $crate::uia::element::explain($doing, com!($object$(.$field)* => $method($($argument),*)))
     };
-    ($object:ident$(.$field:ident)* => $method:ident($($argument:expr),*)) => {
+    ($object:ident$(.$field:tt)* => $method:ident($($argument:expr),*)) => {
         // SAFETY: the interface is alive while it is borrowed, and the arguments are references and numbers.
         unsafe { $object$(.$field)*.$method($($argument),*) }
     };
@@ -48,8 +48,8 @@ pub fn if_supported<T>(outcome: Result<T>) -> Result<Option<T>> {
 pub struct UiElement(pub IUIAutomationElement);
 
 impl UiElement {
-    /// From the request that made this object, at no cost. Defaults are left out, so that a pattern's property
-    /// is `Missing` where the pattern is.
+    /// Reads the cache of the request that returned this element. Defaults are ignored, so a property of an unsupported
+    /// pattern is `Missing`.
     pub fn cached(&self, property: i32) -> Value {
         self.cached_variant(property).map_or(Value::Missing, |variant| decode(&variant))
     }
@@ -59,28 +59,24 @@ impl UiElement {
     }
 
     pub fn current_element(&self, property: i32) -> Option<Self> {
-        let element = &self.0;
-        Self::held_by(&com!(element => GetCurrentPropertyValueEx(UIA_PROPERTY_ID(property), true)).ok()?)
+        Self::held_by(&com!(self.0 => GetCurrentPropertyValueEx(UIA_PROPERTY_ID(property), true)).ok()?)
     }
 
-    /// From the application, at the cost of a round trip.
+    /// Reads from the application, at the cost of a round trip.
     pub fn current(&self, property: i32) -> Result<Value> {
-        let element = &self.0;
         let variant =
-            com!("read the element", element => GetCurrentPropertyValueEx(UIA_PROPERTY_ID(property), true));
+            com!("read the element", self.0 => GetCurrentPropertyValueEx(UIA_PROPERTY_ID(property), true));
         Ok(if_supported(variant)?.map_or(Value::Missing, |variant| decode(&variant)))
     }
 
     /// The same element, with what `request` names read anew.
     pub fn fetch(&self, request: &IUIAutomationCacheRequest) -> Result<Self> {
-        let element = &self.0;
-        let fetched = optional("read the element", com!(element => BuildUpdatedCache(request)))?;
+        let fetched = optional("read the element", com!(self.0 => BuildUpdatedCache(request)))?;
         fetched.map(Self).ok_or_else(|| hresult::to_error(hresult::ELEMENT_NOT_AVAILABLE, "read the element"))
     }
 
     pub fn cached_children(&self) -> Result<Vec<Self>> {
-        let element = &self.0;
-        Self::list("list the element's children", com!(element => GetCachedChildren()))
+        Self::list("list the element's children", com!(self.0 => GetCachedChildren()))
     }
 
     /// In the view of `request`. `FindFirst` would search only the control view.
@@ -89,16 +85,14 @@ impl UiElement {
         condition: &IUIAutomationCondition,
         request: &IUIAutomationCacheRequest,
     ) -> Result<Option<Self>> {
-        let element = &self.0;
-        let found = com!(element => FindFirstBuildCache(TreeScope_Subtree, condition, request));
+        let found = com!(self.0 => FindFirstBuildCache(TreeScope_Subtree, condition, request));
         Ok(optional("search the element", found)?.map(Self))
     }
 
     /// `None` if the element, or the platform, lacks it.
     pub fn pattern<P: Interface>(&self, id: UIA_PATTERN_ID) -> Result<Option<P>> {
-        let element = &self.0;
         let pattern =
-            if_supported(optional("ask for a control pattern", com!(element => GetCurrentPattern(id))))?;
+            if_supported(optional("ask for a control pattern", com!(self.0 => GetCurrentPattern(id))))?;
         Ok(pattern.flatten().and_then(|pattern| pattern.cast().ok()))
     }
 
@@ -115,10 +109,9 @@ impl UiElement {
     }
 
     fn cached_variant(&self, property: i32) -> Option<VARIANT> {
-        let element = &self.0;
-        // No provider supplies these: the system works them out, so they may count as defaults.
+        // The system derives these properties and no provider supplies them, so they may count as defaults.
         let is_derived = properties::PATTERNS.iter().any(|&(known, _)| known == property);
-        com!(element => GetCachedPropertyValueEx(UIA_PROPERTY_ID(property), !is_derived)).ok()
+        com!(self.0 => GetCachedPropertyValueEx(UIA_PROPERTY_ID(property), !is_derived)).ok()
     }
 }
 

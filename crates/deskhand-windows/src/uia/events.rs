@@ -18,13 +18,13 @@ use super::registry::{self, Identities};
 use crate::logic::properties::*;
 use crate::win32::window::Handle;
 
-/// What an event puts in doubt.
+/// The elements that an event invalidates.
 #[derive(Clone, Copy)]
 enum Extent {
     Sender,
     Subtree,
     /// The sender and its siblings.
-    Family,
+    Siblings,
 }
 
 const EVENTS: [(UIA_EVENT_ID, Extent); 10] = [
@@ -33,12 +33,12 @@ const EVENTS: [(UIA_EVENT_ID, Extent); 10] = [
     (UIA_LayoutInvalidatedEventId, Extent::Subtree),
     (UIA_AsyncContentLoadedEventId, Extent::Subtree),
     (UIA_Selection_InvalidatedEventId, Extent::Subtree),
-    // The item that lost the selection says nothing.
-    (UIA_SelectionItem_ElementSelectedEventId, Extent::Family),
+    // The item that lost the selection raises no event.
+    (UIA_SelectionItem_ElementSelectedEventId, Extent::Siblings),
     (UIA_SelectionItem_ElementAddedToSelectionEventId, Extent::Sender),
     (UIA_SelectionItem_ElementRemovedFromSelectionEventId, Extent::Sender),
-    (UIA_MenuOpenedEventId, Extent::Family),
-    (UIA_MenuClosedEventId, Extent::Family),
+    (UIA_MenuOpenedEventId, Extent::Siblings),
+    (UIA_MenuClosedEventId, Extent::Siblings),
 ];
 
 const PROPERTIES: [(i32, Extent); 14] = [
@@ -60,9 +60,9 @@ const PROPERTIES: [(i32, Extent); 14] = [
 ];
 
 /// No two threads of a process may add or remove handlers at once.
-static REGISTRAR: Mutex<()> = Mutex::new(());
-/// A frozen application can hold the registrar. The others then go unwatched for a while, and are read instead.
-const REGISTRAR_WAIT: Duration = Duration::from_millis(100);
+static HANDLER_LOCK: Mutex<()> = Mutex::new(());
+/// A frozen application can hold the lock. Other applications then go unwatched for a while, and are reread instead.
+const HANDLER_LOCK_WAIT: Duration = Duration::from_millis(100);
 
 pub struct Subscriptions {
     client: Client,
@@ -79,7 +79,7 @@ impl Subscriptions {
         Self { client, handler, windows: Vec::new(), follows_focus: false, is_possible: true }
     }
 
-    /// Listens to exactly these windows, and says whether it does so to all.
+    /// Subscribes to exactly these windows. Returns whether all are subscribed.
     pub fn cover(&mut self, roots: &[(Handle, UiElement)]) -> bool {
         let holds =
             |list: &[(Handle, UiElement)], window: Handle| list.iter().any(|(held, _)| *held == window);
@@ -87,7 +87,7 @@ impl Subscriptions {
         if !self.is_possible || is_covered(&self.windows) && self.windows.len() == roots.len() {
             return self.is_possible && self.follows_focus;
         }
-        let Some(_registrar) = registrar() else { return self.follows_focus && is_covered(&self.windows) };
+        let Some(_guard) = try_handler_lock() else { return self.follows_focus && is_covered(&self.windows) };
         let closed: Vec<_> = self.windows.extract_if(.., |(window, _)| !holds(roots, *window)).collect();
         closed.iter().for_each(|(_, root)| self.unsubscribe(root));
         for (window, root) in roots {
@@ -97,6 +97,7 @@ impl Subscriptions {
             match self.subscribe(root) {
                 Ok(()) => self.windows.push((*window, root.clone())),
                 Err(error) => {
+                    tracing::debug!(kind = %error.kind, "cannot subscribe to a window's events");
                     self.is_possible = !error.is(ErrorType::PatternNotSupported);
                     self.unsubscribe(root);
                     return false;
@@ -136,7 +137,7 @@ impl Subscriptions {
 
 impl Drop for Subscriptions {
     fn drop(&mut self) {
-        let _registrar = lock(&REGISTRAR);
+        let _guard = lock(&HANDLER_LOCK);
         self.windows.iter().for_each(|(_, root)| self.unsubscribe(root));
         if self.follows_focus {
             let automation = &self.client.automation;
@@ -145,10 +146,10 @@ impl Drop for Subscriptions {
     }
 }
 
-fn registrar() -> Option<MutexGuard<'static, ()>> {
-    let give_up = Instant::now() + REGISTRAR_WAIT;
+fn try_handler_lock() -> Option<MutexGuard<'static, ()>> {
+    let give_up = Instant::now() + HANDLER_LOCK_WAIT;
     loop {
-        match REGISTRAR.try_lock() {
+        match HANDLER_LOCK.try_lock() {
             Ok(guard) => return Some(guard),
             Err(TryLockError::Poisoned(poisoned)) => return Some(poisoned.into_inner()),
             Err(TryLockError::WouldBlock) if Instant::now() >= give_up => return None,
@@ -187,7 +188,7 @@ impl Handler {
         let change = match extent {
             Extent::Sender => self.known(&sender).map(Change::Element),
             Extent::Subtree => self.known(&sender).map(Change::Subtree),
-            Extent::Family => Some(self.parent_of(&sender).map_or(Change::Unknown, Change::Subtree)),
+            Extent::Siblings => Some(self.parent_of(&sender).map_or(Change::Unknown, Change::Subtree)),
         };
         change.into_iter().for_each(&*self.sink);
     }

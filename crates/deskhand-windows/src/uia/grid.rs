@@ -28,9 +28,8 @@ impl Grid {
     }
 
     pub fn size(&self) -> Result<GridSize> {
-        let grid = &self.0;
-        let rows = com!("count the grid's rows", grid => CurrentRowCount())?;
-        let columns = com!("count the grid's columns", grid => CurrentColumnCount())?;
+        let rows = com!("count the grid's rows", self.0 => CurrentRowCount())?;
+        let columns = com!("count the grid's columns", self.0 => CurrentColumnCount())?;
         Ok(GridSize { rows: rows.max(0) as u32, columns: columns.max(0) as u32 })
     }
 
@@ -43,7 +42,7 @@ impl Grid {
     ) -> Result<Option<UiElement>> {
         let Some(cell) = self.item(row, column)? else { return Ok(None) };
         match cell.fetch(request) {
-            // A placeholder for a virtual cell answers nothing until it is made real.
+            // A virtual cell's placeholder cannot be read until it is realized.
             Err(error) if error.is(ErrorType::ElementStale) && super::patterns::realize(&cell)? => {
                 cell.fetch(request)
             }
@@ -73,7 +72,7 @@ impl Grid {
             return Ok(None);
         };
         let first_row = rows.start.min(size.rows.saturating_sub(1));
-        // A hidden column has no place either. Where they are few, all are taken.
+        // A hidden column has no bounds either. Then take all columns, if there are few.
         let columns =
             viewport::in_view(size.columns, across(view), |column| span(first_row, column, across))?;
         let columns = columns.unwrap_or(0..size.columns);

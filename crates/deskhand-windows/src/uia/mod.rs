@@ -27,7 +27,7 @@ use deskhand_os::lock;
 use deskhand_tree::{Detail, NodeId};
 
 use self::client::Client;
-pub use self::client::abilities;
+pub use self::client::supports_subtree_requests;
 use self::events::Subscriptions;
 use self::reader::Reader;
 use self::registry::Identities;
@@ -47,7 +47,7 @@ pub struct Application {
     _window_events: MessageThread,
 }
 
-/// What lives on the worker's thread.
+/// The state on the worker's thread.
 struct Connection {
     reader: Reader,
     subscriptions: Subscriptions,
@@ -80,9 +80,9 @@ impl Application {
     fn ask<T: Send + 'static>(
         &self,
         progress: &Progress,
-        question: impl FnOnce(&mut Reader, &Call) -> Result<T> + Send + 'static,
+        job: impl FnOnce(&mut Reader, &Call) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.worker.run(progress, |connection, call| question(&mut connection.reader, call))
+        self.worker.run(progress, |connection, call| job(&mut connection.reader, call))
     }
 }
 
@@ -108,7 +108,8 @@ impl Connection {
             wake::wake(&self.reader.client, *window, element, call)?;
         }
         self.seen = windows;
-        let ids = roots.into_iter().map(|(window, element)| self.reader.registry.admit_root(element, window));
+        let ids =
+            roots.into_iter().map(|(window, element)| self.reader.registry.register_root(element, window));
         Ok((ids.collect(), is_watched))
     }
 }
@@ -119,7 +120,7 @@ impl Accessibility for Application {
         let (roots, is_watched) =
             self.worker.run(progress, move |connection, call| connection.roots(pid, call))?;
         if !self.is_watched.swap(is_watched, Ordering::Relaxed) && is_watched {
-            // Nobody heard what happened before now.
+            // Changes before the subscription were missed.
             (self.sink)(Change::Unknown);
         }
         Ok(roots)
@@ -175,7 +176,7 @@ impl Accessibility for Application {
             patterns::perform(&reader.registry.element(id)?, &operation, call)
         });
         if outcome.is_ok() {
-            // Its events may come after the next look.
+            // The operation's events may arrive after the next read.
             (self.sink)(Change::Unknown);
         }
         outcome

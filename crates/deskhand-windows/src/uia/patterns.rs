@@ -15,7 +15,7 @@ use super::worker::{Apartment, Call};
 use crate::logic::properties;
 use crate::win32::failure;
 
-/// A request that has not come back by then has opened a dialog, and returns only when that closes.
+/// A request that has not returned by then is taken to have opened a dialog, and returns only when that closes.
 const BLOCKING_REQUEST: Duration = Duration::from_secs(1);
 /// Windows' default for one notch of a wheel.
 const LINES_PER_NOTCH: u32 = 3;
@@ -30,7 +30,9 @@ unsafe impl Send for Request {}
 /// The request for `$call` on the element's `$pattern`, if it has that pattern.
 macro_rules! request {
     ($element:expr, $pattern:ty, $id:expr, $doing:literal, $($call:tt)+) => {
-        $element.pattern::<$pattern>($id)?.map(|pattern| Request(Box::new(move || com!($doing, pattern => $($call)+))))
+        $element.pattern::<$pattern>($id).map(|pattern| {
+            pattern.map(|pattern| Request(Box::new(move || com!($doing, pattern => $($call)+))))
+        })
     };
 }
 
@@ -42,7 +44,7 @@ pub fn require<T>(pattern: Option<T>, name: &str) -> Result<T> {
 
 pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Result<()> {
     let (name, candidates): (_, &[Candidate]) = match operation {
-        Operation::Focus => return focus(element, call),
+        Operation::Focus => return call.permit().and_then(|()| com!("focus it", element.0 => SetFocus())),
         Operation::ScrollIntoView => return scroll_into_view(element, call),
         Operation::Scroll(direction, notches) => return scroll(element, *direction, *notches, call),
         Operation::SetText(text) => return deliver(require(set_text(element, text)?, "Value")?, call),
@@ -65,41 +67,29 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
 type Candidate = fn(&UiElement) -> Result<Option<Request>>;
 
 fn invoke(element: &UiElement) -> Result<Option<Request>> {
-    Ok(request!(element, IUIAutomationInvokePattern, UIA_InvokePatternId, "invoke it", Invoke()))
+    request!(element, IUIAutomationInvokePattern, UIA_InvokePatternId, "invoke it", Invoke())
 }
 
 fn toggle(element: &UiElement) -> Result<Option<Request>> {
-    Ok(request!(element, IUIAutomationTogglePattern, UIA_TogglePatternId, "toggle it", Toggle()))
+    request!(element, IUIAutomationTogglePattern, UIA_TogglePatternId, "toggle it", Toggle())
 }
 
 fn select(element: &UiElement) -> Result<Option<Request>> {
-    Ok(request!(
-        element,
-        IUIAutomationSelectionItemPattern,
-        UIA_SelectionItemPatternId,
-        "select it",
-        Select()
-    ))
+    request!(element, IUIAutomationSelectionItemPattern, UIA_SelectionItemPatternId, "select it", Select())
 }
 
 fn expand(element: &UiElement) -> Result<Option<Request>> {
-    Ok(request!(
-        element,
-        IUIAutomationExpandCollapsePattern,
-        UIA_ExpandCollapsePatternId,
-        "expand it",
-        Expand()
-    ))
+    request!(element, IUIAutomationExpandCollapsePattern, UIA_ExpandCollapsePatternId, "expand it", Expand())
 }
 
 fn collapse(element: &UiElement) -> Result<Option<Request>> {
-    Ok(request!(
+    request!(
         element,
         IUIAutomationExpandCollapsePattern,
         UIA_ExpandCollapsePatternId,
         "collapse it",
         Collapse()
-    ))
+    )
 }
 
 fn open_or_close(element: &UiElement) -> Result<Option<Request>> {
@@ -139,13 +129,8 @@ fn set_text(element: &UiElement, text: &str) -> Result<Option<Request>> {
         return Ok(Some(Request(Box::new(move || com!("set its value", value => SetValue(&text))))));
     }
     let text = HSTRING::from(text);
-    Ok(request!(
-        element,
-        IUIAutomationLegacyIAccessiblePattern,
-        UIA_LegacyIAccessiblePatternId,
-        "set its value",
-        SetValue(&text)
-    ))
+    Ok(legacy(element)?
+        .map(|legacy| Request(Box::new(move || com!("set its value", legacy => SetValue(&text))))))
 }
 
 fn append_text(element: &UiElement, text: &str, call: &Call) -> Result<()> {
@@ -163,7 +148,7 @@ fn set_number(element: &UiElement, number: f64) -> Result<Option<Request>> {
         UIA_RangeValuePatternId,
         "set its value",
         SetValue(number)
-    );
+    )?;
     request.map_or_else(|| set_text(element, &number.to_string()), |request| Ok(Some(request)))
 }
 
@@ -180,7 +165,8 @@ fn deliver(request: Request, call: &Call) -> Result<()> {
     let sent = Instant::now();
     while sent.elapsed() < BLOCKING_REQUEST {
         match answer.recv_timeout(Progress::CHECK_INTERVAL) {
-            // A button that closes its window is gone before it can answer. It answered a moment ago.
+            // A button that closes its window is gone before it can answer. The element existed just before the
+            // request.
             Ok(Err(error)) if error.is(ErrorType::ElementStale) => {
                 call.progress.log("the element went away while it handled the request");
                 return Ok(());
@@ -194,12 +180,6 @@ fn deliver(request: Request, call: &Call) -> Result<()> {
     }
     call.progress.log("the application is still handling the request, as when it shows a dialog");
     Ok(())
-}
-
-fn focus(element: &UiElement, call: &Call) -> Result<()> {
-    let element = &element.0;
-    call.permit()?;
-    com!("focus it", element => SetFocus())
 }
 
 fn scroll_into_view(element: &UiElement, call: &Call) -> Result<()> {
@@ -226,7 +206,7 @@ fn scroll(element: &UiElement, direction: Direction, notches: u32, call: &Call) 
             true => com!("read its scroll position", scroller => CurrentVerticalScrollPercent())?,
             false => com!("read its scroll position", scroller => CurrentHorizontalScrollPercent())?,
         };
-        // It is -1 on an axis that cannot scroll, where a request is an error. A wheel would do nothing.
+        // The percentage is -1 on an axis that cannot scroll. A request would fail there, while a wheel does nothing.
         if percent < 0.0 || if is_forward { percent >= 100.0 } else { percent == 0.0 } {
             break;
         }
@@ -236,7 +216,7 @@ fn scroll(element: &UiElement, direction: Direction, notches: u32, call: &Call) 
     Ok(())
 }
 
-/// Makes a virtual item real, and says whether it was virtual.
+/// Realizes a virtual item. Returns whether the item was virtual.
 pub fn realize(element: &UiElement) -> Result<bool> {
     let Some(item) = element.pattern::<IUIAutomationVirtualizedItemPattern>(UIA_VirtualizedItemPatternId)?
     else {
@@ -257,7 +237,7 @@ pub fn find_item(container: &UiElement, name: &str, call: &Call) -> Result<Optio
         _ => error,
     });
     let Some(item) = found?.map(UiElement) else { return Ok(None) };
-    // Many lists scroll to an item that is made real.
+    // Many lists scroll to an item when it is realized.
     call.permit()?;
     realize(&item)?;
     Ok(Some(item))

@@ -18,7 +18,7 @@ use crate::logic::properties::{self, Value};
 use crate::win32::session::PhysicalPixels;
 use crate::win32::window::Handle;
 
-/// A huge grid that lists more children than this is not leaving out those that are out of view.
+/// A huge grid with more children than this lists all its cells, not just those in view.
 const VIRTUAL_CHILDREN: usize = 1_000;
 const MANY_ELEMENTS: usize = 8;
 const SHARE_OF_TREE: usize = 4;
@@ -28,15 +28,15 @@ pub struct Reader {
     pub registry: Registry,
     /// Huge grids known to list every cell, so that their children are not walked again.
     exhaustive_grids: FxHashSet<NodeId>,
-    /// How many elements the last read from the roots down gave.
+    /// The number of elements in the last read of the whole tree.
     tree_size: usize,
 }
 
-/// An element that waits its turn, with what is known of it already.
+/// An element that is queued for reading, with any data already fetched.
 enum Pending {
     Unread,
     Fetched(UiElement),
-    /// Everything under it is cached too.
+    /// The element's descendants are cached too.
     InSubtree(UiElement),
 }
 
@@ -75,8 +75,8 @@ impl Reader {
                     }
                     readings.push(reading);
                 }
-                Err(error) if ends_the_read(&error) => return Err(error),
-                Err(error) => readings.extend(self.what_is_left(id, &error, call)),
+                Err(error) if is_fatal(&error) => return Err(error),
+                Err(error) => readings.extend(self.fallback_reading(id, &error, call)),
             }
         }
         if root_reach == Reach::Descendants && !roots.is_empty() {
@@ -85,14 +85,15 @@ impl Reader {
         Ok(readings)
     }
 
-    /// One faulty element must neither hide the rest, nor pass for absent.
-    fn what_is_left(&mut self, id: NodeId, error: &Error, call: &Call) -> Option<Reading> {
+    /// A minimal reading of an element that failed, so that it neither fails the whole read nor seems absent.
+    fn fallback_reading(&mut self, id: NodeId, error: &Error, call: &Call) -> Option<Reading> {
         let Some(entry) = self.registry.entry(id).ok().filter(|_| !error.is(ErrorType::ElementStale)) else {
             self.registry.forget(id);
             self.exhaustive_grids.remove(&id);
             return None;
         };
         call.progress.log(error.message.clone());
+        tracing::debug!(kind = %error.kind, "an element cannot be read: listing it without children");
         let window = entry.is_root.then(|| entry.window.id());
         let element = Element { window, ..Element::new(entry.role, &entry.name) };
         Some(Reading { id, element, detail: Detail::Full, children: Vec::new(), listed: Children::Cut })
@@ -144,7 +145,7 @@ impl Reader {
         }
         // UI Automation hangs owned dialogs and pop-ups under their owners. Here each is a root.
         children.retain(|child| !is_other_window(child, window));
-        let ids = self.registry.admit_children(&children, id, window);
+        let ids = self.registry.register_children(&children, id, window);
         let reading = Reading { id, element, detail: Detail::Full, children: ids, listed };
         Ok((reading, children.into_iter().map(wrap).collect()))
     }
@@ -159,7 +160,7 @@ impl Reader {
             is_safe.then(|| top.fetch(&bulk.subtree)).transpose()
         };
         // An element that vanishes meanwhile fails the whole request. Smaller ones then get the rest.
-        attempt().or_else(|error| if ends_the_read(&error) { Err(error) } else { Ok(None) })
+        Ok(tolerate(attempt())?.flatten())
     }
 
     fn walk(
@@ -176,7 +177,7 @@ impl Reader {
             match self.client.next_child(parent, children.last(), request) {
                 Ok(None) => return Ok((children, Children::All)),
                 Ok(Some(child)) => {
-                    // A faulty provider's siblings can run in a circle.
+                    // A faulty provider's siblings can form a cycle.
                     let identity =
                         registry::runtime_id(&child).map(|id| (id, child.cached(properties::NAME).text()));
                     if identity.is_some_and(|identity| !seen.insert(identity)) {
@@ -184,10 +185,10 @@ impl Reader {
                     }
                     children.push(child);
                 }
-                Err(error) if ends_the_read(&error) || children.is_empty() && !may_restart => {
+                Err(error) if is_fatal(&error) || children.is_empty() && !may_restart => {
                     return Err(error);
                 }
-                // A child vanished under the walker, which loses the way to its siblings.
+                // A child vanished during the walk, so its siblings cannot be reached. Restart once.
                 Err(_) if std::mem::take(&mut may_restart) => (children, seen) = Default::default(),
                 Err(_) => break,
             }
@@ -288,8 +289,9 @@ impl Reader {
         while let Some(element) = next.filter(|element| registry::runtime_id(element).is_some()) {
             call.check()?;
             if lock(&self.registry.identities).find(&element) == Some(root) {
-                let below =
-                    path.into_iter().map(|element| self.registry.admit(element, root, Place::Found, window));
+                let below = path
+                    .into_iter()
+                    .map(|element| self.registry.register(element, root, Place::Found, window));
                 return Ok(below.chain([root]).collect());
             }
             if is_other_window(&element, window) || path.len() == limits::TREE_DEPTH {
@@ -312,7 +314,7 @@ impl Reader {
         let mut cell_at = |&(row, column): &(u32, u32)| {
             call.check()?;
             let cell = grid.cell(row, column, &self.client.identity)?;
-            Ok(cell.map(|cell| self.registry.admit(cell, id, Place::Cell(row, column), window)))
+            Ok(cell.map(|cell| self.registry.register(cell, id, Place::Cell(row, column), window)))
         };
         places.iter().map(&mut cell_at).collect()
     }
@@ -321,20 +323,20 @@ impl Reader {
         let entry = self.registry.entry(id)?;
         let window = entry.window;
         let Some(item) = patterns::find_item(&entry.element, name, call)? else { return Ok(None) };
-        Ok(Some(self.registry.admit(item.fetch(&self.client.identity)?, id, Place::Found, window)))
+        Ok(Some(self.registry.register(item.fetch(&self.client.identity)?, id, Place::Found, window)))
     }
 }
 
-fn ends_the_read(error: &Error) -> bool {
+fn is_fatal(error: &Error) -> bool {
     matches!(error.kind, ErrorType::AppUnresponsive | ErrorType::Stopped)
 }
 
-/// For a detail whose failure leaves the rest of the element good.
+/// Turns a non-fatal error into `None`.
 fn tolerate<T>(outcome: Result<T>) -> Result<Option<T>> {
-    outcome.map(Some).or_else(|error| if ends_the_read(&error) { Err(error) } else { Ok(None) })
+    outcome.map(Some).or_else(|error| if is_fatal(&error) { Err(error) } else { Ok(None) })
 }
 
-/// What the system knows of a window, where its provider says less.
+/// Adds the system's data about a window, which its provider may omit.
 fn describe_window(element: &mut Element, window: Handle) {
     element.window = Some(window.id());
     let Some(shown) = window.describe(&PhysicalPixels::enter()) else { return };
@@ -345,7 +347,7 @@ fn describe_window(element: &mut Element, window: Handle) {
     element.label = shown.title;
 }
 
-/// Frameworks give `ItemContainer` to every list and menu. Only one that can scroll holds items back.
+/// Frameworks give `ItemContainer` to every list and menu. Only a scrollable one is virtualized.
 fn is_virtual(container: &Element, source: &UiElement) -> bool {
     let scrolls = |axis| source.cached(axis).number().is_some_and(|percent| percent >= 0.0);
     container.supports(Patterns::ItemContainer)

@@ -33,7 +33,7 @@ pub enum Place {
 pub struct Identities {
     ids: FxHashMap<Key, NodeId>,
     keys: FxHashMap<NodeId, Key>,
-    /// Those last read as focused. A focus event names only the element that gains it.
+    /// The elements last read as focused. A focus event names only the element that gains the focus.
     pub focused: FxHashSet<NodeId>,
 }
 
@@ -50,7 +50,7 @@ impl Identities {
 
 pub struct Entry {
     pub element: UiElement,
-    /// The top-level window that it lies in.
+    /// The top-level window that contains the element.
     pub window: Handle,
     pub is_root: bool,
     pub role: Role,
@@ -78,18 +78,23 @@ impl Registry {
         Ok(self.entry(id)?.element.clone())
     }
 
-    /// Each `admit` takes an element with its identity cached.
-    pub fn admit_root(&mut self, element: UiElement, window: Handle) -> NodeId {
+    /// Each `register` method takes an element with its identity cached.
+    pub fn register_root(&mut self, element: UiElement, window: Handle) -> NodeId {
         self.enter(runtime_id(&element).map_or(Key::Window(window), Key::Runtime), element, window, true)
     }
 
-    pub fn admit(&mut self, element: UiElement, from: NodeId, place: Place, window: Handle) -> NodeId {
+    pub fn register(&mut self, element: UiElement, from: NodeId, place: Place, window: Handle) -> NodeId {
         self.enter(runtime_id(&element).map_or(Key::Place(from, place), Key::Runtime), element, window, false)
     }
 
-    pub fn admit_children(&mut self, children: &[UiElement], parent: NodeId, window: Handle) -> Vec<NodeId> {
+    pub fn register_children(
+        &mut self,
+        children: &[UiElement],
+        parent: NodeId,
+        window: Handle,
+    ) -> Vec<NodeId> {
         let mut taken = FxHashSet::from_iter([lock(&self.identities).runtime_id(parent).to_vec()]);
-        let mut admit = |(index, child): (usize, &UiElement)| {
+        let mut register = |(index, child): (usize, &UiElement)| {
             let own = runtime_id(child).filter(|runtime_id| taken.insert(runtime_id.clone()));
             self.enter(
                 own.map_or(Key::Place(parent, Place::Child(index)), Key::Runtime),
@@ -98,10 +103,10 @@ impl Registry {
                 false,
             )
         };
-        children.iter().enumerate().map(&mut admit).collect()
+        children.iter().enumerate().map(&mut register).collect()
     }
 
-    /// Notes what was just read of it, and says whether it is still the element that `id` was given to.
+    /// Stores the element's current name. Returns whether it is still the element that `id` was given to.
     pub fn confirm(&mut self, id: NodeId, element: &UiElement) -> bool {
         let Some(entry) = self.entries.get_mut(&id) else { return false };
         entry.name = element.cached(properties::NAME).text().unwrap_or_default();
@@ -149,12 +154,13 @@ impl Registry {
     }
 }
 
-/// Under a known key, other words mean either a renamed element or a successor. Only the first still answers.
+/// A different name under a known key means a renamed element or a replacement. The old object still answers only if it
+/// was renamed.
 fn is_same(old: &Entry, new: &Entry, key: &Key) -> bool {
     let is_unchanged = old.name == new.name && old.automation_id == new.automation_id;
     let was_renamed = || {
         let name_now = old.element.current(properties::NAME).map(|name| name.text().unwrap_or_default());
-        // A place can pass to a neighbour while its old holder lives on.
+        // A position can pass to a neighbour while the old element still exists.
         name_now.is_ok_and(|name| !matches!(key, Key::Place(..)) || name == new.name)
     };
     old.role == new.role && (is_unchanged || was_renamed())

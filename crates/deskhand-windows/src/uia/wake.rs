@@ -15,7 +15,7 @@ use crate::win32::window::Handle;
 
 /// The child window that shows a page.
 const PAGE_CLASS: &str = "Chrome_RenderWidgetHostHWND";
-/// Chromium announces an alert on the object of this id, and takes whoever asks for it for a screen reader.
+/// Chromium raises an alert on the object of this id, and treats a client that asks for it as a screen reader.
 const SCREEN_READER_PROBE: isize = 1;
 const MESSAGE_LIMIT: Duration = Duration::from_millis(500);
 const WAKING_TIME: Duration = Duration::from_secs(2);
@@ -26,12 +26,12 @@ pub fn wake(client: &Client, window: Handle, root: &UiElement, call: &Call) -> R
     if pages.is_empty() {
         return Ok(());
     }
-    let prod_and_wait = || -> Result<bool> {
+    let probe_and_wait = || -> Result<bool> {
         for page in &pages {
             page.ask(WM_GETOBJECT, SCREEN_READER_PROBE, MESSAGE_LIMIT);
         }
         let (give_up, mut pause) = (Instant::now() + WAKING_TIME, Duration::from_millis(25));
-        // The reads of this very check are the second sign that Chromium waits for.
+        // The reads in this check are the second signal that Chromium waits for.
         while !has_page(client, root) {
             if Instant::now() >= give_up {
                 return Ok(false);
@@ -42,18 +42,19 @@ pub fn wake(client: &Client, window: Handle, root: &UiElement, call: &Call) -> R
         }
         Ok(true)
     };
-    if prod_and_wait()? {
+    if probe_and_wait()? {
         return Ok(());
     }
     call.progress.log("the page's tree is asleep: raised the screen-reader flag for a moment");
-    let _flag = ScreenReaderFlag::raise();
-    if !prod_and_wait()? {
+    let flag = ScreenReaderFlag::raise();
+    tracing::debug!(raised = flag.is_some(), "the page has no tree: trying the screen-reader flag");
+    if !probe_and_wait()? {
         call.progress.warn("the page shows no tree; start the program with --force-renderer-accessibility");
     }
     Ok(())
 }
 
-/// A sleeping page's document has neither children nor an address.
+/// Before Chromium builds the tree, a page's document has neither children nor an address.
 pub fn has_page(client: &Client, root: &UiElement) -> bool {
     let look = || -> Result<bool> {
         let is_document = client::condition(
@@ -69,8 +70,8 @@ pub fn has_page(client: &Client, root: &UiElement) -> bool {
     look().unwrap_or(false)
 }
 
-/// The last resort, because other programs heed it too: PowerShell turns its line editor off. It is never saved to
-/// the user's profile, and is lowered again unless it was up before.
+/// The system's screen-reader flag. A last resort, because other programs react to it: PowerShell turns its line editor
+/// off. The flag is never saved to the profile, and is cleared again unless it was already set.
 struct ScreenReaderFlag;
 
 impl ScreenReaderFlag {

@@ -1,4 +1,4 @@
-//! Hears a process's windows open, close, move and change their titles.
+//! Reports when a process's windows open, close, move and change their titles.
 
 use std::cell::OnceCell;
 
@@ -47,7 +47,7 @@ fn listen(pid: u32, runs: [(u32, u32); 4], sink: ChangeSink) -> Result<MessageTh
         SINK.with(|cell| drop(cell.set(sink)));
         // SAFETY: the callback is a plain function, and each hook is removed on this thread.
         let hook = |(first, last)| unsafe {
-            Owned::new(SetWinEventHook(first, last, None, Some(heard), pid, 0, WINEVENT_OUTOFCONTEXT))
+            Owned::new(SetWinEventHook(first, last, None, Some(on_event), pid, 0, WINEVENT_OUTOFCONTEXT))
         };
         let hooks = runs.map(hook);
         if hooks.iter().any(|hook| hook.is_invalid()) {
@@ -59,7 +59,7 @@ fn listen(pid: u32, runs: [(u32, u32); 4], sink: ChangeSink) -> Result<MessageTh
     })
 }
 
-extern "system" fn heard(_: HWINEVENTHOOK, _: u32, window: HWND, object: i32, child: i32, _: u32, _: u32) {
+extern "system" fn on_event(_: HWINEVENTHOOK, _: u32, window: HWND, object: i32, child: i32, _: u32, _: u32) {
     let is_about_a_window = object == OBJID_WINDOW.0 && child == CHILDID_SELF as i32;
     // A destroyed window has no ancestor, and so counts as top-level.
     if is_about_a_window && Handle::new(window).is_some_and(|window| window.top() == window) {

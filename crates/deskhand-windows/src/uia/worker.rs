@@ -18,7 +18,7 @@ use crate::win32::window::{PING, unresponsive};
 use crate::win32::{failure, window_list};
 
 /// After this long inside one request, the application's windows are asked whether it is busy or frozen.
-const SUSPICIOUS_SILENCE: Duration = Duration::from_millis(300);
+const PING_AFTER: Duration = Duration::from_millis(300);
 
 type Job<S> = Box<dyn FnOnce(&mut S) + Send>;
 
@@ -29,7 +29,7 @@ pub struct Worker<S> {
     steps: Arc<AtomicU64>,
 }
 
-/// One job's link to its caller.
+/// A job's handle on its caller.
 pub struct Call {
     pub progress: Progress,
     abandoned: Arc<AtomicBool>,
@@ -41,7 +41,7 @@ impl Call {
         Self { progress: progress.clone(), abandoned: Arc::default(), steps: Arc::default() }
     }
 
-    /// Call it between requests. It shows that the application answers, and fails once nobody waits any more.
+    /// Call between requests. Records that the application answers, and fails once the caller has given up.
     pub fn check(&self) -> Result<()> {
         self.steps.fetch_add(1, Ordering::Relaxed);
         match self.abandoned.load(Ordering::Relaxed) {
@@ -50,7 +50,7 @@ impl Call {
         }
     }
 
-    /// Call it just before a side effect, so that nothing is done late for a caller who was told that it failed.
+    /// Call just before a side effect, so that none happens after the caller was told of a failure.
     pub fn permit(&self) -> Result<()> {
         self.progress.check()?;
         self.check()
@@ -113,10 +113,11 @@ impl<S: 'static> Worker<S> {
                 last_step = (steps, Instant::now());
             }
             // One request for a large subtree is silent for seconds, while the application works on it.
-            let is_long_request = (SUSPICIOUS_SILENCE..TRANSACTION_TIMEOUT).contains(&last_step.1.elapsed());
+            let is_long_request = (PING_AFTER..TRANSACTION_TIMEOUT).contains(&last_step.1.elapsed());
             if has_stepped || is_long_request && self.windows_answer() {
                 give_up = Instant::now() + progress.patience();
             } else if Instant::now() >= give_up {
+                tracing::debug!(pid = self.pid, "gave up on a UI Automation request");
                 return Err(unresponsive(self.pid, "UI Automation"));
             }
         }

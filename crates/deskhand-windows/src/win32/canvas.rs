@@ -16,7 +16,7 @@ pub struct Canvas {
 }
 
 impl Canvas {
-    /// A clear one.
+    /// A transparent canvas.
     pub fn new(width: i32, height: i32) -> Result<Self> {
         let header = BITMAPINFOHEADER {
             biSize: size_of::<BITMAPINFOHEADER>() as u32,
@@ -74,7 +74,7 @@ impl Canvas {
         })
     }
 
-    /// Lets GDI read it or draw on it.
+    /// Runs `work` with a device context that has the bitmap selected.
     pub fn with_context<T>(&mut self, work: impl FnOnce(HDC) -> T) -> T {
         // SAFETY: the bitmap leaves the context before that is freed, and GDI has finished with it by then.
         unsafe {

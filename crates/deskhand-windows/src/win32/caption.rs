@@ -8,7 +8,7 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 
 use super::session::PhysicalPixels;
 use super::window::Handle;
-use super::{aside, to_rect};
+use super::{suppression, to_rect};
 
 pub fn measure(handle: Handle, window: &Window, pixels: &PhysicalPixels) -> Caption {
     let mut info = TITLEBARINFO { cbSize: size_of::<TITLEBARINFO>() as u32, ..Default::default() };
@@ -19,17 +19,17 @@ pub fn measure(handle: Handle, window: &Window, pixels: &PhysicalPixels) -> Capt
             GetSystemMetricsForDpi(SM_CXSIZE, GetDpiForWindow(handle.raw())),
         )
     };
-    // Browsers and their like keep the style, and stretch their own part over the bar.
+    // Browsers and similar programs keep the style, and extend their client area over the bar.
     let (bar, style) = (to_rect(info.rcTitleBar), handle.style());
     let has_bar = known && style.contains(WS_CAPTION) && window.client.y >= bar.center().y;
 
     // These count from the corner of the invisible border.
     let composed = handle.dwm_attribute::<RECT>(DWMWA_CAPTION_BUTTON_BOUNDS).map(to_rect);
-    let composed = composed.filter(|buttons| !buttons.is_empty() && aside::is_composited());
+    let composed = composed.filter(|buttons| !buttons.is_empty() && suppression::is_composited());
     let count = if style.contains(WS_MINIMIZEBOX) || style.contains(WS_MAXIMIZEBOX) { 3 } else { 1 };
     let left = match composed {
         Some(buttons) => Some(handle.outer_bounds(pixels).x + buttons.x),
-        None => (has_bar && !aside::is_composited()).then(|| bar.right() - count * button),
+        None => (has_bar && !suppression::is_composited()).then(|| bar.right() - count * button),
     };
     Caption {
         height: has_bar.then(|| bar.bottom().min(window.client.y) - window.bounds.y),

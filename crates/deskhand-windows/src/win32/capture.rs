@@ -15,23 +15,21 @@ use windows::Win32::UI::WindowsAndMessaging::PW_RENDERFULLCONTENT;
 use super::canvas::Canvas;
 use super::session::{self, PhysicalPixels};
 use super::window::{Handle, PING};
-use super::{aside, failure};
+use super::{failure, suppression};
 use crate::logic::pixels;
 
 pub struct GdiCapture;
 
 impl Capture for GdiCapture {
     fn screen(&self, area: Rect) -> Result<Image> {
-        if let Some(obstacle) = session::obstacle() {
-            return Err(
-                ErrorType::NoDesktop.because(format!("{obstacle}, so the screen cannot be captured."))
-            );
+        if let Some(blocker) = session::blocker() {
+            return Err(ErrorType::NoDesktop.because(format!("{blocker}, so the screen cannot be captured.")));
         }
         let physical = PhysicalPixels::enter();
         let area = (area.intersection(physical.virtual_desktop())).ok_or_else(|| {
             ErrorType::InvalidParameter.because(format!("The area {area} is on no monitor."))
         })?;
-        let _aside = aside::from_capture(area)?;
+        let _lease = suppression::from_capture(area)?;
         copy_screen(area)
     }
 
@@ -65,7 +63,7 @@ pub fn copy_screen(area: Rect) -> Result<Image> {
     draw(area, copy).map_err(|cause| failure("capture the screen", cause))
 }
 
-/// `PrintWindow` waits for the application without a limit, so it gets a thread that can be left behind.
+/// `PrintWindow` waits for the application without a limit, so it runs on a thread that can be abandoned.
 fn own_pixels(window: Handle, progress: &Progress) -> Result<Option<Image>> {
     if is_stretched(window) || !window.answers_within(PING) {
         return Ok(None);

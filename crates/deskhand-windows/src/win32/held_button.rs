@@ -1,4 +1,4 @@
-//! Notes in a file that a button is down, so that another deskhand can release it if this one is killed.
+//! Records in a file that a button is down, so that another deskhand can release it if this one is killed.
 //!
 //! Keys need no note: each goes down and up in one call of `SendInput`.
 
@@ -12,7 +12,7 @@ use super::session;
 
 const BUTTONS: [Button; 3] = [Button::Left, Button::Right, Button::Middle];
 
-/// A drag goes ahead without it.
+/// A failed write does not stop the drag.
 pub fn note(button: Button, at: Point) {
     let _ = fs::write(path(), format!("{button:?} {} {}", at.x, at.y));
 }
@@ -29,7 +29,7 @@ pub fn noted() -> Option<(Button, Point)> {
     Some((button, Point::new(x.parse().ok()?, y.parse().ok()?)))
 }
 
-/// Not by `TEMP`, in which callers differ.
+/// Avoids `TEMP`, which differs between callers.
 fn path() -> PathBuf {
     let folder = std::env::var_os("LOCALAPPDATA").map_or_else(std::env::temp_dir, PathBuf::from);
     folder.join(format!("deskhand-{}.button", session::desktop_key()))

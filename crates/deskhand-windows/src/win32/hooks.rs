@@ -1,4 +1,4 @@
-//! What the low-level hooks share: setting one, and finding out what the key that it has heard will type.
+//! Shared by the low-level hooks: installing a hook, and translating a key to text.
 
 use deskhand_backend::keys::Key;
 use windows::Win32::System::LibraryLoader::GetModuleHandleW;
@@ -17,7 +17,7 @@ pub fn set(kind: WINDOWS_HOOK_ID, callback: HOOKPROC) -> Result<Owned<HHOOK>> {
     unsafe { Ok(Owned::new(SetWindowsHookExW(kind, callback, Some(GetModuleHandleW(None)?.into()), 0)?)) }
 }
 
-/// Those of Ctrl, Alt and Win that are down, and make a shortcut of a key.
+/// The shortcut modifiers that are down: Ctrl, Alt and Win.
 pub fn shortcut_modifiers() -> Vec<Key> {
     // AltGr arrives as the left Ctrl and the right Alt.
     let is_alt_gr = is_down(VK_RMENU) && is_down(VK_LCONTROL);
@@ -30,7 +30,7 @@ pub fn shortcut_modifiers() -> Vec<Key> {
 }
 
 pub struct Typed {
-    /// After an accent that does not fit it, a character comes second.
+    /// After an accent that does not combine, this is the accent and then the character.
     pub text: String,
     /// The text is an accent that waits for the next key.
     pub is_dead: bool,
@@ -47,7 +47,7 @@ pub fn typed(key: &KBDLLHOOKSTRUCT, thread: u32) -> Typed {
     look_up(key, thread, &state)
 }
 
-/// What it would type with no other key down, and no lock on.
+/// What the key would type with no other key down and no lock on.
 pub fn typed_alone(key: &KBDLLHOOKSTRUCT, thread: u32) -> Typed {
     look_up(key, thread, &[0; 256])
 }

@@ -15,7 +15,7 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 
 use super::session::PhysicalPixels;
 use super::window::Handle;
-use super::{aside, held_button, hotkey, security, window_list};
+use super::{held_button, hotkey, security, suppression, window_list};
 use crate::logic::coordinates::normalize;
 use crate::logic::keymap::{self, KeyEvent, Layout};
 
@@ -25,7 +25,7 @@ const MODIFIERS: [(VIRTUAL_KEY, &str); 5] =
 const PROMPT_ANSWER: Duration = Duration::from_millis(2);
 const PROMPT_ANSWERS_NEEDED: usize = 3;
 const NEAR_PIXELS: u32 = 10;
-/// Messages are stamped by a clock of this grain.
+/// The resolution of message timestamps.
 const CLOCK_TICK: Duration = Duration::from_millis(16);
 
 #[derive(Default)]
@@ -41,7 +41,7 @@ impl Input for RealInput {
     }
 
     fn move_pointer(&self, to: Point) -> Result<()> {
-        let _aside = aside::from_pointer(to)?;
+        let _lease = suppression::from_pointer(to)?;
         self.reach(to, &PhysicalPixels::enter()).map(drop)
     }
 
@@ -87,7 +87,9 @@ impl Input for RealInput {
             held_button::forget();
             return Ok(());
         }
-        // Let go half way, a drag would drop onto whatever is there. The place may be on no monitor by now.
+        tracing::warn!("releasing a pointer button that was left down");
+        // Release where the drag began: elsewhere it would drop onto whatever is there. That point may be off-screen by
+        // now.
         let _ = self.move_pointer(at);
         self.release_button(button)
     }
@@ -138,9 +140,9 @@ impl Input for RealInput {
         Ok(())
     }
 
-    /// Windows gives no receipt for input, and a sent message overtakes it. But each answer shows one more turn
-    /// of the message loop, and prompt answers in a row show a loop with nothing left to do. So does a turn
-    /// for each message. A turn that does not come is an error.
+    /// Windows does not acknowledge input, and a sent message overtakes it. But each answered ping proves one turn of
+    /// the message loop. Input counts as delivered after several prompt answers in a row, or one turn for each message.
+    /// An unanswered ping is an error.
     fn await_delivery(&self, window: WindowId, progress: &Progress) -> Result<()> {
         let Ok(window) = Handle::find(window).map(Handle::content) else { return Ok(()) };
         // A key gives a character message too.
@@ -177,11 +179,11 @@ impl RealInput {
 
     fn send_at(&self, at: Point, inputs: &[INPUT]) -> Result<()> {
         let pixels = PhysicalPixels::enter();
-        let _aside = aside::from_pointer(at)?;
+        let _lease = suppression::from_pointer(at)?;
         if let Some(window) = window_list::window_at(at, &pixels) {
             security::require_drivable(window.pid())?;
         }
-        // The move is repeated in the same call, so that a hand on the mouse cannot shift the click.
+        // Repeat the move in the same call, so that the user's mouse cannot shift the click.
         let movement = self.reach(at, &pixels)?;
         self.send(&[movement.as_slice(), inputs].concat())
     }
@@ -195,7 +197,8 @@ impl RealInput {
         if pointer(pixels)? == to {
             return Ok(Some(movement));
         }
-        // A move between monitors of different scales can land beside its aim, and so can the first of these.
+        tracing::debug!("SendInput missed the pixel: trying SetCursorPos");
+        // A move between monitors of different scales can miss its target, and so can the first `SetCursorPos`.
         for _ in 0..2 {
             // SAFETY: takes no pointer.
             if unsafe { SetCursorPos(to.x, to.y) }.is_ok() && pointer(pixels)? == to {
@@ -209,7 +212,7 @@ impl RealInput {
 }
 
 /// An event with no effect, after which this process is the one that sent the last input.
-pub fn send_nothing() {
+pub fn send_empty_event() {
     inject(&[mouse(MOUSE_EVENT_FLAGS(0), 0)]);
 }
 
@@ -231,8 +234,8 @@ pub fn last_input_time() -> u32 {
     info.dwTime
 }
 
-/// A held modifier would turn text into shortcuts. Releasing it would spoil the kill switch's hotkey, which a
-/// person presses at just such a moment, so this waits for them.
+/// A held modifier would turn text into shortcuts. Releasing it would break the kill switch's hotkey, which the user
+/// may be pressing, so this waits instead.
 fn await_free_modifiers(progress: &Progress) -> Result<()> {
     let give_up = Instant::now() + progress.patience();
     while let Some((_, name)) = MODIFIERS.iter().find(|(key, _)| is_down(*key)) {
@@ -337,7 +340,7 @@ fn key(event: KeyEvent, keyboard: HKL) -> INPUT {
     INPUT { r#type: INPUT_KEYBOARD, Anonymous: INPUT_0 { ki } }
 }
 
-/// How many of the events were taken.
+/// Returns how many events were accepted.
 pub fn inject(inputs: &[INPUT]) -> usize {
     // SAFETY: the binding passes the count, and this is the size of one.
     if inputs.is_empty() { 0 } else { unsafe { SendInput(inputs, size_of::<INPUT>() as i32) as usize } }

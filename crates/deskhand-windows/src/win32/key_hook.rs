@@ -21,8 +21,8 @@ use super::message_thread::MessageThread;
 use super::window::Handle;
 use super::{failure, security};
 
-/// The extra information of an injected key that counts as a person's. Tests have no other way to press one.
-pub const AS_A_PERSON: usize = 0xDE5C_0001;
+/// The extra information that makes an injected key count as physical. Tests have no other way to press one.
+pub const PHYSICAL_KEY_MARK: usize = 0xDE5C_0001;
 /// Windows removes a hook that takes 300 ms, and does not say so.
 const RISKY_DELAY: Duration = Duration::from_millis(250);
 #[rustfmt::skip]
@@ -63,8 +63,8 @@ pub fn hook(id: WindowId, handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
     let filter = Filter { window, handler, swallowed: Vec::new(), was_slow: was_slow.clone() };
     let thread = MessageThread::start("deskhand-key-hook", move || {
         FILTER.set(Some(filter));
-        let hook =
-            hooks::set(WH_KEYBOARD_LL, Some(heard)).map_err(|cause| failure("hook the keyboard", cause))?;
+        let hook = hooks::set(WH_KEYBOARD_LL, Some(on_event))
+            .map_err(|cause| failure("hook the keyboard", cause))?;
         Ok(move |_: &MSG| {
             let _kept = &hook;
         })
@@ -72,12 +72,12 @@ pub fn hook(id: WindowId, handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
     Ok(Box::new(Hooked { _thread: thread, was_slow }))
 }
 
-extern "system" fn heard(code: i32, wparam: WPARAM, lparam: LPARAM) -> LRESULT {
+extern "system" fn on_event(code: i32, wparam: WPARAM, lparam: LPARAM) -> LRESULT {
     if code == HC_ACTION as i32 {
         // SAFETY: with this code, `lparam` points to the key's description for the length of the call.
         let key = unsafe { *(lparam.0 as *const KBDLLHOOKSTRUCT) };
-        let is_a_person_s = !key.flags.contains(LLKHF_INJECTED) || key.dwExtraInfo == AS_A_PERSON;
-        if is_a_person_s && matches!(catch_unwind(|| is_replaced(&key)), Ok(true)) {
+        let is_physical = !key.flags.contains(LLKHF_INJECTED) || key.dwExtraInfo == PHYSICAL_KEY_MARK;
+        if is_physical && matches!(catch_unwind(|| is_replaced(&key)), Ok(true)) {
             return LRESULT(1);
         }
     }
@@ -91,6 +91,7 @@ fn is_replaced(key: &KBDLLHOOKSTRUCT) -> bool {
     // This calls the hook again, so the filter is no longer borrowed.
     let is_replaced = text.is_some_and(|text| text.is_empty() || input::type_text(&text));
     if started.elapsed() > RISKY_DELAY {
+        tracing::warn!("the keyboard hook was slow: Windows may have removed it");
         with_filter(|filter| filter.was_slow.store(true, Ordering::Relaxed));
     }
     is_replaced

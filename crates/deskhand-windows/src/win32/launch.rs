@@ -166,7 +166,10 @@ fn create(
     };
     // Terminals and build tools keep their children in a job that ends with them. Not all let a child leave it.
     let created = match attempt(console | CREATE_BREAKAWAY_FROM_JOB) {
-        Err(cause) if cause.code() == E_ACCESSDENIED => attempt(console),
+        Err(cause) if cause.code() == E_ACCESSDENIED => {
+            tracing::debug!("the job forbids breakaway: starting the program inside it");
+            attempt(console)
+        }
         created => created,
     };
     match created {
@@ -181,7 +184,7 @@ fn create(
     }
 }
 
-/// What lets a child inherit one handle, and no other of this process's.
+/// An attribute list that lets a child inherit one handle and no other.
 struct Inheritance {
     list: Vec<usize>,
     handle: Box<HANDLE>,

@@ -18,7 +18,8 @@ pub struct MessageThread {
 }
 
 impl MessageThread {
-    /// Runs `set_up` on a new thread, then gives its result each message. That is dropped there too.
+    /// Runs `set_up` on a new thread, then passes each message to the handler that it returns. The handler is dropped
+    /// on that thread too.
     pub fn start<H: FnMut(&MSG)>(
         name: &str,
         set_up: impl FnOnce() -> Result<H> + Send + 'static,

@@ -1,6 +1,5 @@
 //! Windows, processes, input and capture, through the Win32 API.
 
-pub mod aside;
 mod canvas;
 mod caption;
 pub mod capture;
@@ -12,14 +11,15 @@ mod hotkey;
 pub mod input;
 pub mod key_hook;
 pub mod launch;
+mod layered_window;
 pub mod message_thread;
 pub mod overlay;
-mod pane;
-pub mod person;
 pub mod processes;
 pub mod security;
 pub mod session;
+pub mod suppression;
 pub mod toast;
+pub mod user_input;
 pub mod window;
 pub mod window_list;
 

@@ -19,15 +19,15 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::Owned;
 
 use super::canvas::Canvas;
-use super::pane::Pane;
+use super::layered_window::LayeredWindow;
 use super::session::PhysicalPixels;
 use super::window::Handle;
-use super::{aside, caption, failure, input};
+use super::{caption, failure, input, suppression};
 
 pub const GRIPS_TITLE: &str = "deskhand frame";
-/// A window in the background is not promised the pointer's messages once the pointer leaves it.
+/// A background window may get no pointer messages once the pointer leaves it, so a drag polls.
 const DRAG_INTERVAL: Duration = Duration::from_millis(15);
-const LINGERING_TIMER: usize = 1;
+const DELAY_TIMER: usize = 1;
 /// First and last of each run of the followed application's events.
 const FOLLOWED_EVENTS: [(u32, u32); 4] = [
     (EVENT_SYSTEM_MINIMIZESTART, EVENT_SYSTEM_MINIMIZEEND),
@@ -39,15 +39,15 @@ const FOLLOWED_EVENTS: [(u32, u32); 4] = [
 // The window procedure and the hooks get no context, but run on the overlay's thread.
 thread_local! {
     static EVENTS: RefCell<VecDeque<OverlayEvent>> = RefCell::default();
-    static LINGERING: RefCell<SuppressionDelay> = RefCell::default();
+    static DELAY: RefCell<SuppressionDelay> = RefCell::default();
     /// The grips and the tint, and whether each is to be shown.
-    static WANTED: Cell<Option<[(Pane, bool); 2]>> = const { Cell::new(None) };
+    static WANTED: Cell<Option<[(LayeredWindow, bool); 2]>> = const { Cell::new(None) };
 }
 
-pub struct Layered {
-    grips: Pane,
-    tint: Pane,
-    /// A free frame is all grips.
+pub struct FrameOverlay {
+    grips: LayeredWindow,
+    tint: LayeredWindow,
+    /// False for a frame that follows no window, which consists only of grips.
     has_tint: bool,
     pixels: PhysicalPixels,
     canvas: Option<Canvas>,
@@ -59,11 +59,12 @@ pub struct Layered {
     border: Point,
 }
 
-impl Layered {
+impl FrameOverlay {
     pub fn open() -> Result<Self> {
         let pixels = PhysicalPixels::enter();
-        let create =
-            |title| Pane::create(title, Some(procedure)).map_err(|cause| failure("open the frame", cause));
+        let create = |title| {
+            LayeredWindow::create(title, Some(procedure)).map_err(|cause| failure("open the frame", cause))
+        };
         let grips = create(GRIPS_TITLE)?;
         let tint = create("").inspect_err(|_| grips.destroy())?;
         tint.let_clicks_through(true);
@@ -73,24 +74,24 @@ impl Layered {
         Ok(layered)
     }
 
-    /// The panes that have something to show.
-    fn panes(&self) -> impl Iterator<Item = Pane> + use<> {
+    /// The layers that have something to show.
+    fn layers(&self) -> impl Iterator<Item = LayeredWindow> + use<> {
         [self.grips].into_iter().chain(self.has_tint.then_some(self.tint))
     }
 
     fn present(&mut self, patches: &[Patch]) -> Result<()> {
-        let (mut panes, Rect { x, y, .. }) = (self.panes(), self.bounds);
+        let (mut layers, Rect { x, y, .. }) = (self.layers(), self.bounds);
         let Some(canvas) = &mut self.canvas else { return Ok(()) };
         canvas.paint(patches);
-        panes
-            .try_for_each(|pane| canvas.present(pane.0, x, y))
+        layers
+            .try_for_each(|layer| canvas.present(layer.0, x, y))
             .map_err(|cause| failure("draw the frame", cause))
     }
 
     fn want(&self, is_shown: bool) {
         let wanted = Some([(self.grips, is_shown), (self.tint, is_shown && self.has_tint)]);
         if WANTED.replace(wanted) != wanted {
-            settle(0);
+            apply_suppression(0);
         }
     }
 
@@ -137,11 +138,11 @@ impl Layered {
     }
 }
 
-impl Overlay for Layered {
+impl Overlay for FrameOverlay {
     fn medium(&self) -> DisplayMode {
         // SAFETY: takes no pointer.
         let dpi = unsafe { GetDpiForWindow(self.grips.0.raw()) };
-        DisplayMode { blends: aside::is_composited(), scale: dpi as f32 / 96.0 }
+        DisplayMode { blends: suppression::is_composited(), scale: dpi as f32 / 96.0 }
     }
 
     fn show(&mut self, bounds: Rect, above: Option<WindowId>, picture: Option<&Picture>) -> Result<()> {
@@ -155,10 +156,10 @@ impl Overlay for Layered {
             self.tint.set_shape(if self.has_tint { &picture.shape } else { &[] }, RGN_DIFF, &picture.grips);
             self.present(&picture.patches)?;
         } else if has_moved {
-            self.panes().for_each(|pane| pane.move_to(bounds.x, bounds.y));
+            self.layers().for_each(|layer| layer.move_to(bounds.x, bounds.y));
         }
         let above = above.map(Handle::find).transpose()?;
-        self.panes().for_each(|pane| pane.restack(above));
+        self.layers().for_each(|layer| layer.restack(above));
         self.want(true);
         Ok(())
     }
@@ -197,7 +198,7 @@ impl Overlay for Layered {
         if self.followed.as_ref().is_none_or(|(known, _)| *known != window) {
             // SAFETY: the callback is a plain function, and each hook is removed on this thread.
             let hook = |(first, last), pid| unsafe {
-                Owned::new(SetWinEventHook(first, last, None, Some(heard), pid, 0, WINEVENT_OUTOFCONTEXT))
+                Owned::new(SetWinEventHook(first, last, None, Some(on_event), pid, 0, WINEVENT_OUTOFCONTEXT))
             };
             let mut hooks: Vec<_> = FOLLOWED_EVENTS.map(|run| hook(run, window.creator().1)).into();
             hooks.push(hook((EVENT_SYSTEM_FOREGROUND, EVENT_SYSTEM_FOREGROUND), 0));
@@ -227,31 +228,31 @@ impl Overlay for Layered {
     }
 }
 
-impl Drop for Layered {
+impl Drop for FrameOverlay {
     fn drop(&mut self) {
         WANTED.set(None);
-        [self.grips, self.tint].into_iter().for_each(Pane::destroy);
+        [self.grips, self.tint].into_iter().for_each(LayeredWindow::destroy);
     }
 }
 
-/// Shows, hides or lets the pointer through, as the frame's owner and the leases want it now.
-fn settle(told: isize) {
-    let Some(panes @ [(grips, _), _]) = WANTED.get() else { return };
+/// Sets the layers' visibility and click-through from the wanted state and the current leases.
+fn apply_suppression(notified: isize) {
+    let Some(layers @ [(grips, _), _]) = WANTED.get() else { return };
     let pointer = input::pointer(&PhysicalPixels::enter()).ok();
-    let pointer = pointer.filter(|at| aside::reaches(grips.0, Rect::new(at.x, at.y, 1, 1)));
-    let owed =
-        LINGERING.with_borrow_mut(|lingering| lingering.update(aside::asked(told), pointer, Instant::now()));
-    grips.let_clicks_through(owed.from_pointer);
-    for (pane, is_wanted) in panes {
-        pane.set_visible(is_wanted && !owed.from_capture);
+    let pointer = pointer.filter(|at| suppression::reaches(grips.0, Rect::new(at.x, at.y, 1, 1)));
+    let required =
+        DELAY.with_borrow_mut(|delay| delay.update(suppression::asked(notified), pointer, Instant::now()));
+    grips.let_clicks_through(required.from_pointer);
+    for (layer, is_wanted) in layers {
+        layer.set_visible(is_wanted && !required.from_capture);
     }
     let window = Some(grips.0.raw());
     // SAFETY: takes no pointer.
     unsafe {
-        if owed.from_pointer || owed.from_capture {
-            SetTimer(window, LINGERING_TIMER, SuppressionDelay::INTERVAL.as_millis() as u32, None);
+        if required.from_pointer || required.from_capture {
+            SetTimer(window, DELAY_TIMER, SuppressionDelay::INTERVAL.as_millis() as u32, None);
         } else {
-            let _ = KillTimer(window, LINGERING_TIMER);
+            let _ = KillTimer(window, DELAY_TIMER);
         }
     }
 }
@@ -266,8 +267,8 @@ fn report(event: OverlayEvent) {
 
 extern "system" fn procedure(window: HWND, message: u32, wparam: WPARAM, lparam: LPARAM) -> LRESULT {
     match message {
-        aside::STEP_ASIDE => settle(lparam.0),
-        WM_TIMER => settle(0),
+        suppression::WM_SUPPRESS => apply_suppression(lparam.0),
+        WM_TIMER => apply_suppression(0),
         WM_MOUSEACTIVATE => return LRESULT(MA_NOACTIVATE as isize),
         WM_DPICHANGED => report(OverlayEvent::Invalidated),
         WM_CLOSE => report(OverlayEvent::Closed),
@@ -277,8 +278,8 @@ extern "system" fn procedure(window: HWND, message: u32, wparam: WPARAM, lparam:
     LRESULT(0)
 }
 
-extern "system" fn heard(_: HWINEVENTHOOK, event: u32, window: HWND, object: i32, _: i32, _: u32, _: u32) {
-    // A new order is reported of the parent's client area, which for top-level windows is the desktop's.
+extern "system" fn on_event(_: HWINEVENTHOOK, event: u32, window: HWND, object: i32, _: i32, _: u32, _: u32) {
+    // A change of order is reported for the parent's client area, which for top-level windows is the desktop's.
     let is_about_a_window = object == OBJID_WINDOW.0 || event == EVENT_OBJECT_REORDER;
     if is_about_a_window && Handle::new(window).is_some_and(|window| window.top() == window) {
         report(OverlayEvent::Windows);

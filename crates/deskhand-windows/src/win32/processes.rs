@@ -17,7 +17,7 @@ use windows::core::{Owned, PWSTR};
 
 use super::{error_output, failure, from_wide, launch};
 
-/// Services run there, on no desktop.
+/// The session of services, which has no desktop.
 const SERVICE_SESSION: u32 = 0;
 /// An exception's code has the top bit set. The next ones tell it from a small negative status, such as -1.
 const EXCEPTIONS: std::ops::Range<u32> = 0x8000_0000..0xF000_0000;
@@ -25,7 +25,7 @@ const KEPT_OUTPUTS: usize = 16;
 
 #[derive(Default)]
 pub struct ProcessList {
-    /// Only a snapshot of all processes tells a parent, so what it told is kept.
+    /// Cached, because only a snapshot of all processes gives a process's parent.
     known: Mutex<FxHashMap<u32, Process>>,
     /// The standard error of the programs that were last launched, by pid.
     outputs: Mutex<Vec<(u32, Arc<File>)>>,

@@ -58,7 +58,7 @@ pub fn is_elevated() -> bool {
     own_integrity() >= HIGH_INTEGRITY
 }
 
-/// Windows drops input to a process of higher integrity, and tells nobody.
+/// Windows silently drops input to a process of higher integrity.
 pub fn require_drivable(pid: u32) -> Result<()> {
     if is_above(integrity_of(pid), own_integrity()) {
         return Err(ErrorType::ElevatedTarget

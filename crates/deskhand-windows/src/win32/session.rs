@@ -80,7 +80,7 @@ pub fn require_desktop() -> Result<()> {
 }
 
 /// Why the screen neither shows applications nor takes input now.
-pub fn obstacle() -> Option<&'static str> {
+pub fn blocker() -> Option<&'static str> {
     match session_state() {
         Some((state, _)) if state == WTSDisconnected => Some("The remote session is disconnected"),
         // The lock screen lies on the user's own desktop, so only the session knows of it.

@@ -1,5 +1,4 @@
-//! One window. All but `answers_within` and `ask` is answered by the system, so a frozen application cannot
-//! stall it.
+//! One window. The system answers every call but `answers_within` and `ask`, so a frozen application cannot block them.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -19,11 +18,11 @@ use windows::core::BOOL;
 
 use super::session::PhysicalPixels;
 use super::{from_wide, to_rect};
-use crate::logic::window_kind::{Traits, classify};
+use crate::logic::window_kind::{WindowStyles, classify};
 
 /// Store applications draw in a child of a window of this class, which belongs to ApplicationFrameHost.
 const FRAME_HOST_CLASS: &str = "ApplicationFrameWindow";
-/// Short enough that a stop is felt at once.
+/// Short enough that a stop takes effect promptly.
 pub const PING: Duration = Duration::from_millis(50);
 
 /// An `HWND` that can cross threads. Windows validates it on each use, so a stale one only makes calls fail.
@@ -68,7 +67,7 @@ impl Handle {
         let mut found = Vec::new();
         // SAFETY: `collect` gets `found`, which outlives the call.
         let _ = unsafe { EnumWindows(Some(collect), LPARAM(&raw mut found as isize)) };
-        // That leaves out the Start menu and its kin, which lie above all others while they have the focus.
+        // `EnumWindows` omits the Start menu and similar windows, which are topmost while they have the focus.
         if let Some(front) = Self::foreground().map(Self::top).filter(|front| !found.contains(front)) {
             found.insert(0, front);
         }
@@ -114,7 +113,7 @@ impl Handle {
         WINDOW_EX_STYLE(unsafe { GetWindowLongW(self.raw(), GWL_EXSTYLE) } as u32)
     }
 
-    /// The top-level window that it lies in.
+    /// The top-level window that contains this one.
     pub fn top(self) -> Self {
         // SAFETY: takes no pointer.
         Self::new(unsafe { GetAncestor(self.raw(), GA_ROOT) }).unwrap_or(self)
@@ -125,7 +124,7 @@ impl Handle {
         Self::new(unsafe { GetWindow(self.raw(), GW_OWNER) }.ok()?)
     }
 
-    /// Its thread and process, or zeros.
+    /// The window's thread and process, or zeros.
     pub fn creator(self) -> (u32, u32) {
         let mut pid = 0;
         // SAFETY: `pid` outlives the call.
@@ -133,7 +132,7 @@ impl Handle {
         (thread, pid)
     }
 
-    /// The window that draws its content: itself, but for a frame host's.
+    /// The window that draws the content: this one, unless it is a frame host's.
     pub fn content(self) -> Self {
         if self.class() != FRAME_HOST_CLASS {
             return self;
@@ -168,7 +167,7 @@ impl Handle {
         from_wide(&title)
     }
 
-    /// With its invisible borders.
+    /// The bounds including the invisible borders.
     pub fn outer_bounds(self, _: &PhysicalPixels) -> Rect {
         let mut rect = RECT::default();
         // SAFETY: `rect` outlives the call.
@@ -191,9 +190,9 @@ impl Handle {
         Rect::from_edges(corners[0].x, corners[0].y, corners[1].x, corners[1].y)
     }
 
-    /// `None` if a person would not see a window here.
+    /// `None` if the user would not see a window here.
     pub fn describe(self, pixels: &PhysicalPixels) -> Option<Window> {
-        // A frame shows before its application has moved in, and would pass for a window of the frame host's.
+        // A host frame appears before its application's content, and would be attributed to the frame host.
         let is_empty_frame =
             || self.class() == FRAME_HOST_CLASS && self.content() == self && !self.is_minimized();
         if !self.is_shown() || is_empty_frame() {
@@ -203,7 +202,7 @@ impl Handle {
         // Some frameworks own their main window by a hidden or empty one.
         let owner = self.owner().filter(|owner| owner.is_shown() && !owner.outer_bounds(pixels).is_empty());
         let is_modal = owner.is_some_and(|owner| !owner.is_enabled());
-        let kind = classify(&Traits {
+        let kind = classify(&WindowStyles {
             class: &self.class(),
             style: self.style().0,
             extended_style: self.extended_style().0,
@@ -238,13 +237,13 @@ impl Handle {
         self.ask(WM_NULL, 0, limit)
     }
 
-    /// Waits until its thread looks for messages, or it is gone.
+    /// Waits until the window's thread pumps messages, or the window is gone.
     pub fn await_answer(self, progress: &Progress) -> Result<()> {
         if self.answers_within(PING) {
             return Ok(());
         }
-        // On a loaded machine no short question may ever be answered in time. A long one cannot be cancelled, so it
-        // gets a thread that can be left behind.
+        // On a loaded machine every short ping may time out. A long ping cannot be cancelled, so it runs on a thread
+        // that can be abandoned.
         let (patience, (report, answer)) = (progress.patience(), mpsc::channel());
         let ask = move || report.send(self.answers_within(patience));
         spawn("deskhand-ping", ask)?;

@@ -10,7 +10,7 @@ use windows::core::BOOL;
 
 use super::session::PhysicalPixels;
 use super::window::Handle;
-use super::{aside, failure, input, security, to_rect};
+use super::{failure, input, security, suppression, to_rect};
 
 const DESKTOP_CLASS: &str = "#32769";
 
@@ -24,7 +24,7 @@ impl Windows for WindowList {
 
     fn at(&self, point: Point) -> Result<Option<Window>> {
         let pixels = PhysicalPixels::enter();
-        let _aside = aside::from_pointer(point)?;
+        let _lease = suppression::from_pointer(point)?;
         Ok(window_at(point, &pixels).and_then(|window| window.describe(&pixels)))
     }
 
@@ -45,7 +45,8 @@ impl Windows for WindowList {
         if !request() || Handle::foreground() != Some(window) {
             // Windows grants the foreground to the process that sent the last input. A tap of Alt would count
             // too, but opens menu bars.
-            input::send_nothing();
+            input::send_empty_event();
+            tracing::debug!("SetForegroundWindow was refused: retrying after an empty input event");
             if !request() {
                 progress.log("Windows refused to bring the window to the front");
             }
@@ -89,7 +90,7 @@ impl Windows for WindowList {
 pub fn window_at(point: Point, pixels: &PhysicalPixels) -> Option<Handle> {
     // SAFETY: takes no pointer.
     let hit = Handle::new(unsafe { WindowFromPoint(POINT { x: point.x, y: point.y }) }).map(Handle::top);
-    // That call may pass over a disabled window, which would swallow the click all the same.
+    // `WindowFromPoint` may skip a disabled window, which still swallows the click.
     let stack = Handle::top_level();
     // A hit that is not listed is the desktop, below them all, or one of the shell's own, above them all.
     let is_above_all = hit.is_some_and(|hit| !stack.contains(&hit) && hit.class() != DESKTOP_CLASS);

@@ -16,8 +16,8 @@ static TURN: Mutex<()> = Mutex::new(());
 
 fn subscribe(bench: &Bench) -> (Subscriptions, bool, Arc<Mutex<Vec<Change>>>) {
     let changes = Arc::<Mutex<Vec<Change>>>::default();
-    let heard = changes.clone();
-    let sink = Arc::new(move |change| heard.lock().unwrap().push(change));
+    let on_event = changes.clone();
+    let sink = Arc::new(move |change| on_event.lock().unwrap().push(change));
     let mut subscriptions = Subscriptions::new(bench.reader.client.clone(), bench.identities.clone(), sink);
     let is_watched = subscriptions.cover(&[(window(), bench.reader.registry.element(bench.root).unwrap())]);
     (subscriptions, is_watched, changes)
@@ -38,24 +38,24 @@ fn events_name_what_to_read_again() {
 
     let automation = &bench.automation;
     let sender = |node: &Node| UiElement(element(node)).fetch(&bench.reader.client.identity).unwrap().0;
-    let heard =
+    let on_event =
         |outcome: windows::core::Result<()>| outcome.map(|()| changes.lock().unwrap().split_off(0)).unwrap();
     let property = |node, id| {
         assert!(automation.properties.borrow().contains(&id), "{id:?}");
         let handler: IUIAutomationPropertyChangedEventHandler = automation.handler("property");
-        heard(com!(handler => HandlePropertyChangedEvent(&sender(node), id, &VARIANT::default())))
+        on_event(com!(handler => HandlePropertyChangedEvent(&sender(node), id, &VARIANT::default())))
     };
     let structure = |node, kind| {
         let handler: IUIAutomationStructureChangedEventHandler = automation.handler("structure");
-        heard(com!(handler => HandleStructureChangedEvent(&sender(node), kind, std::ptr::null())))
+        on_event(com!(handler => HandleStructureChangedEvent(&sender(node), kind, std::ptr::null())))
     };
     let event = |node, id: UIA_EVENT_ID| {
         let handler: IUIAutomationEventHandler = automation.handler(&id.0.to_string());
-        heard(com!(handler => HandleAutomationEvent(&sender(node), id)))
+        on_event(com!(handler => HandleAutomationEvent(&sender(node), id)))
     };
     let focus = |node| {
         let handler: IUIAutomationFocusChangedEventHandler = automation.handler("focus");
-        heard(com!(handler => HandleFocusChangedEvent(&sender(node))))
+        on_event(com!(handler => HandleFocusChangedEvent(&sender(node))))
     };
 
     assert_eq!(property(&second, UIA_ValueValuePropertyId), [Change::Element(ids[2])]);

@@ -67,7 +67,7 @@ impl Bench {
         let element = client.window_element(window()).unwrap();
         let identities = Arc::<Mutex<Identities>>::default();
         let mut reader = Reader::new(client, identities.clone());
-        let root = reader.registry.admit_root(element, window());
+        let root = reader.registry.register_root(element, window());
         top.take_calls();
         Self { automation, identities, reader, root }
     }

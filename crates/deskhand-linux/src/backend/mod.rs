@@ -1,0 +1,106 @@
+//! Joins X11 and AT-SPI into one desktop.
+
+mod doctor;
+mod wayland;
+
+use std::sync::{Arc, OnceLock};
+
+use deskhand_backend::{
+    About, Accessibility, Backend, Capture, ChangeSink, Input, KeyHook, Overlay, Processes, Progress,
+    StrokeHandler, Subscription, Toast, UserInputSink, UserWatch, Windows,
+};
+use deskhand_base::Result;
+use deskhand_os::Caller;
+use deskhand_tree::WindowId;
+
+pub(crate) use self::doctor::checks;
+use crate::atspi::Application;
+use crate::process::ProcFs;
+use crate::{Display, bus};
+
+/// Connects to the desktop that the caller's environment names.
+pub fn connect(caller: &Caller) -> Result<Arc<dyn Backend>> {
+    let display = Display::open(caller);
+    if wayland::is_in_use(caller, &display) {
+        tracing::debug!("the desktop is Wayland: using AT-SPI alone");
+        return Ok(Arc::new(wayland::Desktop::open(caller)?));
+    }
+    Ok(Arc::new(Desktop {
+        caller: caller.clone(),
+        display: Arc::new(display?),
+        processes: ProcFs { desktop: caller.clone() },
+        bus_address: OnceLock::new(),
+    }))
+}
+
+fn about(display: &str) -> About {
+    let system = rustix::system::uname();
+    About {
+        name: "desktop-atspi",
+        machine_name: system.nodename().to_string_lossy().into_owned(),
+        os_version: format!("Linux {}", system.release().to_string_lossy()),
+        display: display.to_owned(),
+    }
+}
+
+struct Desktop {
+    caller: Caller,
+    display: Arc<Display>,
+    processes: ProcFs,
+    /// Looked up on first use, because windows, input and OCR work without the bus.
+    bus_address: OnceLock<String>,
+}
+
+impl Backend for Desktop {
+    fn about(&self) -> About {
+        about(self.display.name())
+    }
+
+    fn windows(&self) -> &dyn Windows {
+        &*self.display
+    }
+
+    fn processes(&self) -> &dyn Processes {
+        &self.processes
+    }
+
+    fn input(&self) -> Result<&dyn Input> {
+        self.display.require_input()?;
+        Ok(&*self.display)
+    }
+
+    fn capture(&self) -> Result<&dyn Capture> {
+        Ok(&*self.display)
+    }
+
+    fn watch_windows(&self, sink: ChangeSink) -> Result<Subscription> {
+        Ok(Box::new(self.display.watch_all(sink)?))
+    }
+
+    fn toast(&self, toast: &Toast, progress: &Progress) -> Result<()> {
+        bus::toast::show(toast, &self.caller, progress)
+    }
+
+    fn overlay(&self) -> Result<Box<dyn Overlay>> {
+        self.display.overlay()
+    }
+
+    fn hook_keys(&self, window: WindowId, handler: StrokeHandler) -> Result<Box<dyn KeyHook>> {
+        self.display.hook_keys(window, handler)
+    }
+
+    fn watch_user(&self, pid: u32, sink: UserInputSink) -> Result<Box<dyn UserWatch>> {
+        self.display.watch_user(pid, sink)
+    }
+
+    fn attach(&self, pid: u32, sink: ChangeSink, progress: &Progress) -> Result<Arc<dyn Accessibility>> {
+        let address = match self.bus_address.get() {
+            Some(address) => address,
+            None => {
+                let found = bus::accessibility_address(&self.caller, Some(&self.display), progress)?;
+                self.bus_address.get_or_init(|| found)
+            }
+        };
+        Ok(Arc::new(Application::attach(address, Some(self.display.clone()), pid, sink, progress)?))
+    }
+}

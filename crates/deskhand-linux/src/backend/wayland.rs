@@ -1,0 +1,113 @@
+//! A Wayland desktop. The compositor gives clients no other windows, no screenshots and no input, so only AT-SPI is
+//! available.
+
+use std::sync::{Arc, Mutex};
+
+use deskhand_backend::{
+    About, Accessibility, Backend, Capture, ChangeSink, Input, Monitor, Processes, Progress, Window, Windows,
+};
+use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_os::{Caller, lock};
+use deskhand_tree::WindowId;
+
+use crate::atspi::{Application, ListedWindow, WindowLister};
+use crate::process::ProcFs;
+use crate::{Display, bus};
+
+const PRIVATE_DESKTOP: &str = "run the application on a private desktop: `deskhand desktop`";
+
+/// Whether the caller's desktop is Wayland. `display` is the result of opening `DISPLAY`: a real X server wins even if
+/// `WAYLAND_DISPLAY` is set.
+pub(crate) fn is_in_use(caller: &Caller, display: &Result<Display>) -> bool {
+    match display {
+        Ok(display) => display.is_xwayland(),
+        Err(_) => caller.variable("WAYLAND_DISPLAY").is_some() && caller.variable("DISPLAY").is_none(),
+    }
+}
+
+pub(crate) struct Desktop {
+    processes: ProcFs,
+    name: String,
+    bus_address: String,
+    lister: Mutex<WindowLister>,
+}
+
+impl Desktop {
+    pub fn open(caller: &Caller) -> Result<Self> {
+        let bus_address = bus::accessibility_address(caller, None, &bus::starting())?;
+        let lister = Mutex::new(WindowLister::open(&bus_address, &bus::starting())?);
+        let name = caller.variable("WAYLAND_DISPLAY").or(caller.variable("DISPLAY")).unwrap_or_default();
+        Ok(Self { processes: ProcFs { desktop: caller.clone() }, name: name.to_owned(), bus_address, lister })
+    }
+
+    fn listed_windows(&self) -> Result<Vec<ListedWindow>> {
+        lock(&self.lister).list(&bus::starting())
+    }
+}
+
+pub(crate) fn no_input() -> Error {
+    ErrorType::InputUnavailable
+        .because("This is a Wayland desktop, which takes no pointer or key input from other programs.")
+        .with_hint(format!("Use `--background`, which needs neither, or {PRIVATE_DESKTOP}."))
+}
+
+pub(crate) fn no_pixels() -> Error {
+    ErrorType::NoDesktop
+        .because("This is a Wayland desktop, which does not let other programs copy its screen.")
+        .with_hint(format!("Use `snapshot`, or {PRIVATE_DESKTOP}."))
+}
+
+impl Backend for Desktop {
+    fn about(&self) -> About {
+        super::about(&self.name)
+    }
+
+    fn windows(&self) -> &dyn Windows {
+        self
+    }
+
+    fn processes(&self) -> &dyn Processes {
+        &self.processes
+    }
+
+    fn input(&self) -> Result<&dyn Input> {
+        Err(no_input())
+    }
+
+    fn capture(&self) -> Result<&dyn Capture> {
+        Err(no_pixels())
+    }
+
+    fn attach(&self, pid: u32, sink: ChangeSink, progress: &Progress) -> Result<Arc<dyn Accessibility>> {
+        Ok(Arc::new(Application::attach(&self.bus_address, None, pid, sink, progress)?))
+    }
+}
+
+impl Windows for Desktop {
+    fn list(&self) -> Result<Vec<Window>> {
+        Ok(self.listed_windows()?.into_iter().map(|listed| listed.window).collect())
+    }
+
+    fn at(&self, _: Point) -> Result<Option<Window>> {
+        Err(no_input())
+    }
+
+    fn focused(&self) -> Result<Option<Window>> {
+        Ok(self.listed_windows()?.into_iter().find(|listed| listed.is_active).map(|listed| listed.window))
+    }
+
+    fn activate(&self, _: WindowId, _: &Progress) -> Result<()> {
+        Err(no_input())
+    }
+
+    fn close(&self, _: WindowId, _: &Progress) -> Result<()> {
+        Err(ErrorType::InputUnavailable
+            .because("This is a Wayland desktop, where no program may close another's window.")
+            .with_hint("Use the application's own Close button or menu item, with `--background`."))
+    }
+
+    /// Bounds are relative to their window, so they lie on no monitor. An error means that the desktop has gone.
+    fn monitors(&self) -> Result<Vec<Monitor>> {
+        lock(&self.lister).check_bus(&bus::starting()).map(|()| Vec::new())
+    }
+}

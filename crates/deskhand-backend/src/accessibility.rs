@@ -114,7 +114,7 @@ fn lists_all() -> Error {
     ErrorType::PatternNotSupported.because("The element has no rows but those in the tree.")
 }
 
-/// What the engine will ask for next, so that a backend can fetch it in one request.
+/// How much the engine will read next, so that a backend can fetch it in one request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
     These,

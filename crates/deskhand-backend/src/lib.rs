@@ -31,7 +31,7 @@ pub use self::processes::*;
 pub use self::progress::*;
 pub use self::screen::*;
 
-/// What a platform's crate gives the client.
+/// The entry points of a platform's crate.
 pub struct Platform {
     /// Reaches the desktop that the caller's environment names.
     pub connect: fn(&Caller) -> Result<Arc<dyn Backend>>,
@@ -128,7 +128,7 @@ pub struct About {
     pub name: &'static str,
     pub machine_name: String,
     pub os_version: String,
-    /// Tells this desktop from the user's others, such as the X display or the Windows session.
+    /// Distinguishes this desktop from the user's others, such as the X display or the Windows session.
     pub display: String,
 }
 

@@ -36,7 +36,7 @@ pub trait Overlay {
     fn move_window(&self, id: WindowId, to: Point) -> Result<()>;
 }
 
-/// What the screen can show.
+/// The screen's blending and scale.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct DisplayMode {
     /// Whether pixels are blended with what lies under them. If not, each is either opaque or absent.
@@ -65,7 +65,7 @@ pub struct Patch {
 /// Points are on the desktop.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OverlayEvent {
-    /// Of the primary button.
+    /// These three are for the primary button.
     Pressed(Point),
     Dragged(Point),
     Released(Point),
@@ -87,7 +87,7 @@ pub enum WindowState {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Caption {
-    /// Of the title bar, from the window's top edge. `None` if the application draws its own, or has none.
+    /// The title bar's height, from the window's top edge. `None` if the application draws its own, or has none.
     pub height: Option<i32>,
     /// From the leftmost caption button to the window's right edge, if known.
     pub buttons_width: Option<i32>,

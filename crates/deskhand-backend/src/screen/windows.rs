@@ -58,7 +58,7 @@ pub struct Window {
     pub owner: Option<WindowId>,
     /// The visible bounds: with the title bar, without the shadow.
     pub bounds: Rect,
-    /// What the application draws in, without a window manager's frame and without its shadow.
+    /// The area that the application draws in, without a window manager's frame and without its shadow.
     pub client: Rect,
     pub minimized: bool,
     pub modal: bool,

@@ -16,7 +16,7 @@ pub(super) const REGISTRY: &str = "org.a11y.atspi.Registry";
 pub(super) struct Client {
     bus: Connection,
     /// Spares the bus daemon's copying, and lifts its limit on the size of a message.
-    direct: Option<Connection>,
+    pub direct: Option<Connection>,
     pub root: Object,
 }
 
@@ -49,10 +49,6 @@ impl Client {
         self.direct = address.and_then(|address| Connection::to_peer(&address, progress).ok());
         tracing::debug!(connected = self.direct.is_some(), "tried the application's own socket");
         Ok(())
-    }
-
-    pub fn is_direct(&self) -> bool {
-        self.direct.is_some()
     }
 }
 

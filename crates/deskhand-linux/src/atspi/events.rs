@@ -76,7 +76,7 @@ impl Events {
             .map(|kind| format!("type='signal',sender='{peer}',interface='org.a11y.atspi.Event.{kind}'"));
         connection.call_all(rules.iter().map(|rule| Call::to_bus("AddMatch", rule)), progress)?;
 
-        let socket = connection.into_socket();
+        let socket = connection.socket;
         let stream = socket.handle().map_err(|error| lost(&error))?;
         let shared = Arc::<(Mutex<Shared>, Condvar)>::default();
         let listener = Listener { root: root.clone(), objects, sink, shared: shared.clone() };

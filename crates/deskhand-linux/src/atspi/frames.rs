@@ -11,14 +11,13 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::client::registered;
 use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference};
 use super::roles::{NativeRole, NativeStates};
+use super::toolkit::WINDOW_COORDINATES;
 use crate::bus::{Call, Connection, Reply};
 
 /// How long a listing waits for an application. After that, the application's previous windows are listed.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// The wait for an application that was silent last time, so that a frozen one does not slow every listing.
 const SHORT_PATIENCE: Duration = Duration::from_millis(50);
-/// `AtspiCoordType`: relative to the window.
-const WINDOW_COORDINATES: u32 = 1;
 
 /// A child of an application's root.
 pub(super) struct Frame {

@@ -11,6 +11,7 @@ use deskhand_tree::cell::Address;
 use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference, TABLE};
 use super::operations::{cannot, require};
 use super::{Application, Context};
+use crate::bus::Call;
 
 /// Hit-test steps, smaller than any row's height and any readable column's width.
 const ROW_STEP: usize = 12;
@@ -58,7 +59,7 @@ impl Application {
                 .collect());
         }
         let places = places.iter().map(|&(row, column)| (row.cast_signed(), column.cast_signed()));
-        let cells = cells_at(cx, &grid, places)?;
+        let cells = cx.follow_all(&grid, places.map(|place| cell_at(&grid, place)))?;
         Ok(cells.into_iter().map(|cell| cell.map(|cell| lock(&self.objects).find_or_add(cell, id))).collect())
     }
 
@@ -75,7 +76,8 @@ impl Application {
     pub(super) fn header_names(&self, cx: &mut Context, id: NodeId) -> Result<Vec<String>> {
         let grid = self.object(id)?;
         let columns = if self.is_sheet(id) { 0 } else { self.size_of_grid(cx, &grid)?.columns };
-        let headers = headers_of(cx, &grid, 0..columns.min(FAR as u32).cast_signed())?;
+        let columns = 0..columns.min(FAR as u32).cast_signed();
+        let headers = cx.follow_all(&grid, columns.map(|column| header(&grid, column)))?;
         let mut names = names_of(cx, &grid, headers.iter().flatten())?.into_iter();
         Ok(headers
             .iter()
@@ -105,7 +107,11 @@ impl Application {
             let places = (first..rows)
                 .take(ROWS_AT_ONCE)
                 .flat_map(|row| (0..columns).map(move |column| (row, column)));
-            let cells: Vec<Object> = cells_at(cx, &grid, places)?.into_iter().flatten().collect();
+            let cells: Vec<Object> = cx
+                .follow_all(&grid, places.map(|place| cell_at(&grid, place)))?
+                .into_iter()
+                .flatten()
+                .collect();
             let mut names: Vec<_> = cells.iter().zip(names_of(cx, &grid, cells.iter())?).collect();
             // A GTK cell with an icon beside its text has a child for each, and no name.
             let unnamed: Vec<&Object> =
@@ -144,9 +150,9 @@ impl Application {
 
         let rows: BTreeSet<i32> = rows.into_iter().map(|(_, row)| row).collect();
         let columns: BTreeSet<i32> = columns.into_iter().map(|(_, column)| column).collect();
-        let mut found = headers_of(cx, grid, columns.iter().copied())?;
+        let mut found = cx.follow_all(grid, columns.iter().map(|&column| header(grid, column)))?;
         let places = rows.iter().flat_map(|&row| columns.iter().map(move |&column| (row, column)));
-        found.extend(cells_at(cx, grid, places)?);
+        found.extend(cx.follow_all(grid, places.map(|place| cell_at(grid, place)))?);
         Ok(found.into_iter().flatten().map(|cell| lock(&self.objects).find_or_add(cell, id)).collect())
     }
 
@@ -209,7 +215,7 @@ fn bisect(cx: &mut Context, grid: &Object, rows: i32, column: i32, name: &str) -
     let (mut low, mut high) = (0, rows);
     while low < high {
         let middle = low.midpoint(high);
-        let Some(cell) = cx.follow(grid, grid.call(TABLE, "GetAccessibleAt", &(middle, column)))? else {
+        let Some(cell) = cx.follow(grid, cell_at(grid, (middle, column)))? else {
             break;
         };
         let own = names_of(cx, grid, [&cell].into_iter())?.concat();
@@ -228,20 +234,12 @@ fn sort_key(name: &str) -> Vec<(usize, Vec<u8>)> {
     runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { usize::MAX }, run.to_vec())).collect()
 }
 
-fn cells_at(
-    cx: &mut Context,
-    grid: &Object,
-    places: impl Iterator<Item = (i32, i32)>,
-) -> Result<Vec<Option<Object>>> {
-    cx.follow_all(grid, places.map(|place| grid.call(TABLE, "GetAccessibleAt", &place)))
+fn cell_at(grid: &Object, place: (i32, i32)) -> Call {
+    grid.call(TABLE, "GetAccessibleAt", &place)
 }
 
-fn headers_of(
-    cx: &mut Context,
-    grid: &Object,
-    columns: impl Iterator<Item = i32>,
-) -> Result<Vec<Option<Object>>> {
-    cx.follow_all(grid, columns.map(|column| grid.call(TABLE, "GetColumnHeader", &column)))
+fn header(grid: &Object, column: i32) -> Call {
+    grid.call(TABLE, "GetColumnHeader", &column)
 }
 
 fn names_of<'o>(

@@ -61,10 +61,6 @@ impl Object {
     pub fn get(&self, interface: &str, property: &str) -> Call {
         Call::get(&self.peer, &self.path, interface, property)
     }
-
-    pub fn get_all(&self, interface: &str) -> Call {
-        Call::get_all(&self.peer, &self.path, interface)
-    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -9,7 +9,7 @@ use deskhand_tree::NodeId;
 
 use super::objects::{ACCESSIBLE, ACTION, COMPONENT, Known, Object, SELECTION, TABLE, VALUE};
 use super::roles::{NativeRole, NativeStates};
-use super::scrolling::step_bar_to;
+use super::scrolling::{set_value, step_bar_to};
 use super::{Application, Context};
 use crate::bus::Call;
 
@@ -221,10 +221,7 @@ pub(super) fn act(cx: &mut Context, object: &Object, names: &[&str]) -> Result<(
 }
 
 fn set_number(cx: &mut Context, object: &Object, number: f64) -> Result<()> {
-    cx.progress.check()?;
-    let call = Call::set(&object.peer, &object.path, VALUE, "CurrentValue", number.into());
-    let reply = cx.ask_one(object, call)?;
-    if reply.is_ok() { Ok(()) } else { Err(cannot("refused that number")) }
+    if set_value(cx, object, number)? { Ok(()) } else { Err(cannot("refused that number")) }
 }
 
 /// Calls a method that returns whether it succeeded.

@@ -11,7 +11,6 @@ use super::partial::{PartialElement, is_out_of_view};
 use super::roles::NativeRole;
 use super::scrolling::step_and_return;
 use super::{Application, Context};
-use crate::bus::Reply;
 
 /// `AtspiRelationType`s.
 pub(super) const FLOWS_TO: u32 = 10;
@@ -63,13 +62,9 @@ impl Application {
         let calls =
             children.iter().map(|child| child.call(COMPONENT, "GetExtents", &self.toolkit.coordinates()));
         let places = cx.ask(&document.object, calls)?;
-        let is_one_pixel = |place: &Reply| place.rect().is_some_and(is_out_of_view);
-        let unplaced: Vec<Object> = children
-            .iter()
-            .zip(&places)
-            .filter(|(_, place)| is_one_pixel(place))
-            .map(|(it, _)| it.clone())
-            .collect();
+        let unplaced =
+            children.iter().zip(&places).filter(|(_, place)| place.rect().is_some_and(is_out_of_view));
+        let unplaced: Vec<Object> = unplaced.map(|(child, _)| child.clone()).collect();
         // Do not scroll again for paragraphs that the last scroll did not fix.
         if unplaced.iter().any(|child| !cx.state.unplaced_paragraphs.contains(child)) {
             for bar in self.scroll_bars_near(document.id) {

@@ -154,7 +154,7 @@ impl PartialElement {
         match query {
             Query::Role => object.call(ACCESSIBLE, "GetRole", &()),
             Query::State => object.call(ACCESSIBLE, "GetState", &()),
-            Query::Properties => object.get_all(ACCESSIBLE),
+            Query::Properties => Call::get_all(&object.peer, &object.path, ACCESSIBLE),
             Query::Name => object.get(ACCESSIBLE, "Name"),
             Query::ChildCount => object.get(ACCESSIBLE, "ChildCount"),
             Query::Description => object.get(ACCESSIBLE, "Description"),

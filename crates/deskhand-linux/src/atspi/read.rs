@@ -39,7 +39,9 @@ impl Application {
         let wants_all = reach == Reach::Descendants && detail == Detail::Full;
         if !wants_all {
             cx.state.cache = Cache::default();
-        } else if ids.iter().any(|id| cx.state.placements.contains_key(id)) && cx.state.client.is_direct() {
+        } else if ids.iter().any(|id| cx.state.placements.contains_key(id))
+            && cx.state.client.direct.is_some()
+        {
             cx.state.cache = Cache::fetch(cx)?;
         }
         let mut readings = Vec::with_capacity(ids.len());
@@ -165,16 +167,14 @@ impl Application {
             };
             return Ok((in_view, Children::InView));
         }
-        let (children, listed) = if partial.child_count > LISTED_CHILDREN {
+        let is_huge = partial.child_count > LISTED_CHILDREN;
+        if is_huge {
             let calls = (0..1_000).map(|index| partial.object.call(ACCESSIBLE, "GetChildAtIndex", &index));
-            (cx.follow_all(&partial.object, calls)?.into_iter().flatten().collect(), Children::Cut)
-        } else {
-            let is_withheld = partial.children.is_none() && partial.child_count > 0;
-            (
-                partial.children.take().unwrap_or_default(),
-                if is_withheld { Children::Cut } else { Children::All },
-            )
-        };
+            partial.children = Some(cx.follow_all(&partial.object, calls)?.into_iter().flatten().collect());
+        }
+        let is_withheld = partial.children.is_none() && partial.child_count > 0;
+        let listed = if is_huge || is_withheld { Children::Cut } else { Children::All };
+        let children = partial.children.take().unwrap_or_default();
         let listed = if self.is_virtualized(cx, partial)? { Children::InView } else { listed };
         let mut objects = lock(&self.objects);
         Ok((children.into_iter().map(|child| objects.intern(child, Some(partial.id))).collect(), listed))

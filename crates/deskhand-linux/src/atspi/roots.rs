@@ -95,10 +95,6 @@ impl Placement {
         Self { shift: shift.by, popup: shift.popup, ..self.clone() }
     }
 
-    pub fn unshifted(&self) -> Self {
-        self.shifted(Shift::default())
-    }
-
     fn scaled(&self, length: i32) -> i32 {
         (f64::from(length) * self.scale).round() as i32
     }
@@ -137,7 +133,9 @@ impl Application {
             let unlisted = self.events.unlisted().into_iter().filter(|object| !objects.contains(object));
             objects.extend(unlisted.collect::<Vec<_>>());
         }
-        let mut frames = self.read_frames(cx, objects)?;
+        let queries = objects.iter().flat_map(|object| Frame::queries(object, self.toolkit.coordinates()));
+        let answers = cx.ask(&application, queries)?;
+        let mut frames = Frame::all(objects, &answers);
         let unlisted = frames.split_off(listed);
         let is_open_menu =
             |frame: &Frame| frame.role == NativeRole::POPUP_MENU && frame.states.has(NativeStates::SHOWING);
@@ -189,12 +187,6 @@ impl Application {
     pub(super) fn wake(&self, cx: &mut Context, object: &Object) -> Result<()> {
         let calls = ["GetAttributes", "GetRelationSet"].map(|method| object.call(ACCESSIBLE, method, &()));
         cx.ask(object, calls).map(drop)
-    }
-
-    fn read_frames(&self, cx: &mut Context, objects: Vec<Object>) -> Result<Vec<Frame>> {
-        let queries = objects.iter().flat_map(|object| Frame::queries(object, self.toolkit.coordinates()));
-        let answers = cx.ask(&cx.state.client.root.clone(), queries)?;
-        Ok(Frame::all(objects, &answers))
     }
 }
 

@@ -33,9 +33,7 @@ impl Application {
     pub(super) fn set_offset(&self, cx: &mut Context, list: NodeId, offset: f64) -> Result<()> {
         let range = self.vertical_range(cx, list)?;
         let value = offset / self.placement(cx, list).scale;
-        cx.progress.check()?;
-        let call = Call::set(&range.peer, &range.path, VALUE, "CurrentValue", value.into());
-        cx.ask_one(&range, call)?.is_ok().then_some(()).ok_or_else(has_no_bar)
+        set_value(cx, &range, value)?.then_some(()).ok_or_else(has_no_bar)
     }
 
     /// The object that holds the value of a list's vertical bar: the bar's child, or in later versions the bar.
@@ -101,6 +99,13 @@ fn step(cx: &mut Context, bar: &Object, action: &str) -> Result<f64> {
         Err(error) if !error.is(ErrorType::PatternNotSupported) => Err(error),
         _ => current(cx, bar),
     }
+}
+
+/// Returns whether the object accepted the number.
+pub(super) fn set_value(cx: &mut Context, object: &Object, number: f64) -> Result<bool> {
+    cx.progress.check()?;
+    let call = Call::set(&object.peer, &object.path, VALUE, "CurrentValue", number.into());
+    Ok(cx.ask_one(object, call)?.is_ok())
 }
 
 fn current(cx: &mut Context, bar: &Object) -> Result<f64> {

@@ -26,7 +26,7 @@ impl Application {
             return Ok(());
         }
         cx.state.shifts.remove(&partial.id);
-        let placement = self.placement(cx, partial.id).unshifted();
+        let placement = self.placement(cx, partial.id).shifted(Shift::default());
         let objects = lock(&self.objects);
         cx.state.shifts.retain(|id, _| objects.get(*id).is_some());
         let around = objects.get(partial.id).and_then(|known| objects.get(known.parent?)?.extents);

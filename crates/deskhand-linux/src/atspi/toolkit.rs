@@ -13,8 +13,8 @@ pub(super) enum Toolkit {
 }
 
 /// `AtspiCoordType`.
-const SCREEN: u32 = 0;
-const WINDOW: u32 = 1;
+const SCREEN_COORDINATES: u32 = 0;
+pub(super) const WINDOW_COORDINATES: u32 = 1;
 
 impl Toolkit {
     pub fn identify(name: &str, version: &str) -> Self {
@@ -153,7 +153,7 @@ impl Toolkit {
     }
 
     pub fn coordinates(self) -> u32 {
-        if self.is_window_relative() { WINDOW } else { SCREEN }
+        if self.is_window_relative() { WINDOW_COORDINATES } else { SCREEN_COORDINATES }
     }
 
     /// GTK 3 and Qt answer with the first child whose bounds hold the point, whatever lies over it.

@@ -89,7 +89,7 @@ impl Reply {
 }
 
 pub(crate) struct Connection {
-    socket: Socket,
+    pub socket: Socket,
 }
 
 impl Connection {
@@ -104,14 +104,10 @@ impl Connection {
     pub fn to_peer(address: &str, progress: &Progress) -> Result<Self> {
         let mut connection = Self { socket: Socket::connect(address).map_err(|error| lost(&error))? };
         let give_up = Instant::now() + progress.patience();
-        while !connection.socket.is_greeted() {
+        while !connection.socket.greeted {
             connection.wait(give_up, progress)?;
         }
         Ok(connection)
-    }
-
-    pub fn into_socket(self) -> Socket {
-        self.socket
     }
 
     pub fn call(&mut self, call: Call, progress: &Progress) -> Result<Reply> {

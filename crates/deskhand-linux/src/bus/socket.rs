@@ -23,18 +23,16 @@ pub(crate) struct Socket {
     taken: usize,
     outgoing: Vec<u8>,
     /// The server's answer to authentication comes before any message.
-    greeted: bool,
+    pub greeted: bool,
 }
 
 impl Socket {
     /// Connects to the first address of a `;` list that answers, and queues the authentication.
     pub fn connect(addresses: &str) -> io::Result<Self> {
+        let addresses = addresses.split(';').filter(|address| !address.is_empty());
         let mut outcome = Err(io::Error::other("the address is empty"));
-        for address in addresses.split(';').filter(|address| !address.is_empty()) {
-            outcome = connect_one(address);
-            if outcome.is_ok() {
-                break;
-            }
+        for address in addresses {
+            outcome = outcome.or_else(|_| connect_one(address));
         }
         let stream = outcome?;
         stream.set_nonblocking(true)?;
@@ -42,10 +40,6 @@ impl Socket {
         let user: String = user.bytes().map(|digit| format!("{digit:02x}")).collect();
         let outgoing = format!("\0AUTH EXTERNAL {user}\r\n").into_bytes();
         Ok(Self { stream, incoming: Vec::new(), taken: 0, outgoing, greeted: false })
-    }
-
-    pub fn is_greeted(&self) -> bool {
-        self.greeted
     }
 
     /// A second handle, to write to or shut down while another thread reads.

@@ -19,7 +19,7 @@ pub(super) struct Cleanup {
 }
 
 impl Cleanup {
-    /// What programs save in `fresh_home` moves to the home of `outer` at the end.
+    /// Files saved in `fresh_home` move to the home of `outer` at the end.
     pub fn start(mark: Mark, outer: &Caller, fresh_home: &Path) -> io::Result<Self> {
         let mut command = Command::new("/bin/sh");
         command

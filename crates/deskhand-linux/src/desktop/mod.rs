@@ -86,7 +86,7 @@ impl PrivateDesktop {
 
     /// The process ids of the X server, the session bus and the window manager.
     pub fn service_pids(&self) -> Vec<u32> {
-        self.services.iter().map(Service::pid).collect()
+        self.services.iter().map(|service| service.child.id()).collect()
     }
 
     fn prepare(outer: &Caller, chosen_home: Option<PathBuf>) -> io::Result<Self> {

@@ -14,7 +14,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(4);
 
 pub(super) struct Service {
     name: &'static str,
-    child: Child,
+    pub child: Child,
     output: PathBuf,
     errors: PathBuf,
 }
@@ -30,10 +30,6 @@ impl Service {
         Ok(Self { name, child, output, errors })
     }
 
-    pub fn pid(&self) -> u32 {
-        self.child.id()
-    }
-
     pub fn has_ended(&mut self) -> bool {
         !matches!(self.child.try_wait(), Ok(None))
     }
@@ -41,28 +37,21 @@ impl Service {
     /// Each service is started with options that make it print a line when it is ready.
     pub fn await_ready(&mut self) -> Result<()> {
         let started = Instant::now();
-        loop {
-            if self.has_ended() {
-                let errors = fs::read_to_string(&self.errors).unwrap_or_default();
-                let lines = errors.lines().map(|line| line.trim_start_matches("(EE)").trim());
-                let last_lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
-                let last_lines = last_lines[last_lines.len().saturating_sub(3)..].join(" ");
-                return Err(failure(
-                    self.name,
-                    if last_lines.is_empty() { "it ended at once" } else { &last_lines },
-                ));
-            }
+        while !self.has_ended() {
             if fs::read(&self.output).is_ok_and(|output| output.contains(&b'\n')) {
                 return Ok(());
             }
             if started.elapsed() > START_PATIENCE {
-                return Err(failure(
-                    self.name,
-                    &format!("it was not ready after {} s", START_PATIENCE.as_secs()),
-                ));
+                let cause = format!("it was not ready after {} s", START_PATIENCE.as_secs());
+                return Err(failure(self.name, &cause));
             }
             std::thread::sleep(POLL_INTERVAL);
         }
+        let errors = fs::read_to_string(&self.errors).unwrap_or_default();
+        let lines = errors.lines().map(|line| line.trim_start_matches("(EE)").trim());
+        let lines: Vec<_> = lines.filter(|line| !line.is_empty()).collect();
+        let last_lines = lines[lines.len().saturating_sub(3)..].join(" ");
+        Err(failure(self.name, if last_lines.is_empty() { "it ended at once" } else { &last_lines }))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Tells the processes of other desktops from those of this one, and from those of none.
+//! Decides whether a process belongs to another desktop.
 
 use std::fs;
 

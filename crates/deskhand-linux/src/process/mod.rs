@@ -88,7 +88,7 @@ impl Processes for ProcFs {
     }
 }
 
-/// What `/proc/PID/stat` says.
+/// The fields of `/proc/PID/stat`.
 pub(crate) struct Stat {
     short_name: String,
     is_kernel_thread: bool,

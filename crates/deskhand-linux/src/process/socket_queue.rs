@@ -6,7 +6,7 @@ use rustix::net::{AddressFamily, RecvFlags, SendFlags, SocketFlags, SocketType, 
 
 const SOCK_DIAG_BY_FAMILY: u16 = 20;
 const NLM_F_REQUEST: u16 = 1;
-/// What to ask about a socket, and the attribute that answers it.
+/// A request flag, and the attribute that holds its answer.
 const NAME: (u32, u16) = (0x01, 0);
 const PEER: (u32, u16) = (0x04, 2);
 const QUEUES: (u32, u16) = (0x10, 4);

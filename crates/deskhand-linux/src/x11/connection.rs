@@ -189,22 +189,10 @@ impl XConnection {
                 && offers(xkb::X11_EXTENSION_NAME)?
                 && connection.xkb_use_extension(1, 0)?.reply()?.supported,
         };
-        let own_window = connection.generate_id()?;
+        let mut conn = Self { connection, root, own_window: x11rb::NONE, atoms, has };
         let options = CreateWindowAux::new().override_redirect(1).event_mask(EventMask::PROPERTY_CHANGE);
-        connection.create_window(
-            0,
-            own_window,
-            root,
-            -1,
-            -1,
-            1,
-            1,
-            0,
-            WindowClass::INPUT_ONLY,
-            0,
-            &options,
-        )?;
-        Ok(Self { connection, root, own_window, atoms, has })
+        conn.own_window = conn.create_child(root, 1, WindowClass::INPUT_ONLY, &options)?;
+        Ok(conn)
     }
 
     /// Removes the timeout, for a thread that sleeps on events until `shut_down`.
@@ -245,6 +233,12 @@ impl XConnection {
         let message = ClientMessageEvent::new(32, self.own_window, AtomEnum::INTEGER, [number, 0, 0, 0, 0]);
         self.send_event(false, self.own_window, EventMask::NO_EVENT, message)?;
         Ok(self.flush()?)
+    }
+
+    /// Presses or releases a key or a button through XTEST.
+    pub fn fake_input(&self, event: u8, code: u8) -> XResult<()> {
+        xtest::fake_input(&self.connection, event, code, 0, x11rb::NONE, 0, 0, 0)?;
+        Ok(())
     }
 
     pub fn discard_events(&self) -> XResult<()> {

@@ -21,10 +21,6 @@ pub(super) fn describe(conn: &XConnection, top_levels: &[TopLevel]) -> XResult<V
     asked.into_iter().filter_map(|pending| pending.receive(conn).transpose()).collect()
 }
 
-pub(super) fn window_id(window: xproto::Window) -> WindowId {
-    WindowId(window.into())
-}
-
 /// Which process is behind a window.
 pub(super) struct Owner<'a> {
     by_socket: Option<Pending<'a, QueryClientIdsReply>>,
@@ -107,12 +103,12 @@ impl<'a> PendingWindow<'a> {
         // WM_CLASS is an instance name and then a class name.
         let class = text(class)?.unwrap_or_default();
         Ok(Some(Window {
-            id: window_id(self.top.client),
+            id: WindowId(self.top.client.into()),
             title: text(title)?.or(text(old_title)?).unwrap_or_default(),
             pid: self.process.pid()?,
             app: class.split('\0').rfind(|name| !name.is_empty()).unwrap_or_default().to_owned(),
             kind: kind(&conn.atoms, &numbers(types)?, self.top.status, owner.is_some()),
-            owner: owner.map(window_id),
+            owner: owner.map(|owner| WindowId(owner.into())),
             bounds,
             client,
             minimized,

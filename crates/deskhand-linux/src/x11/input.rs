@@ -1,4 +1,4 @@
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use deskhand_backend::keys::Chord;
 use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress};
@@ -22,7 +22,7 @@ impl Input for Display {
 
     fn click(&self, at: Point, button: Button, count: u8) -> Result<()> {
         self.with_input(|conn| pointer::click(conn, at, button, count))?;
-        *lock(&self.last_click) = Some(Click::now(at));
+        *lock(&self.last_click) = Some(Click { at, time: Instant::now() });
         Ok(())
     }
 

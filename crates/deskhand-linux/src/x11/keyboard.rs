@@ -11,7 +11,6 @@ use x11rb::protocol::xkb::{ConnectionExt as _, GetStateReply};
 use x11rb::protocol::xproto::{
     ConnectionExt as _, GrabMode, GrabStatus, KEY_PRESS_EVENT, KEY_RELEASE_EVENT, Keycode, ModMask,
 };
-use x11rb::protocol::xtest::ConnectionExt as _;
 
 use super::connection::{XConnection, XError, XResult, x_window};
 use super::describe::Owner;
@@ -220,7 +219,7 @@ fn focus_lost(taker: Option<&Window>) -> Error {
 fn release_modifiers(conn: &XConnection, keymap: &Keymap) -> XResult<bool> {
     let down = keys_down(conn)?;
     for key in keymap.modifier_keys().filter(|key| down.contains(key)) {
-        send_key(conn, KEY_RELEASE_EVENT, key)?;
+        conn.fake_input(KEY_RELEASE_EVENT, key)?;
     }
     Ok(u16::from(conn.xkb_get_state(core_keyboard())?.reply()?.base_mods) == 0)
 }
@@ -249,7 +248,7 @@ pub(super) fn set_locks(conn: &XConnection, locks: Locks) -> XResult<()> {
 pub(super) fn take_keyboard(conn: &XConnection) -> XResult<(Keymap, GetStateReply)> {
     // Each keyboard has its own map, and the core keyboard copies that of the last one used. Releasing a key that is
     // not down switches to the XTEST keyboard, and no program sees the event.
-    send_key(conn, KEY_RELEASE_EVENT, conn.setup().min_keycode)?;
+    conn.fake_input(KEY_RELEASE_EVENT, conn.setup().min_keycode)?;
     let state = conn.xkb_get_state(core_keyboard())?;
     Ok((Keymap::read(conn)?, state.reply()?))
 }
@@ -262,11 +261,6 @@ pub(super) fn keys_down(conn: &XConnection) -> XResult<Vec<Keycode>> {
 /// Presses the keys in order, and releases them in reverse.
 pub(super) fn press_and_release(conn: &XConnection, combo: &KeyCombo) -> XResult<()> {
     let keys = || combo.held.iter().chain([&combo.key]);
-    keys().try_for_each(|&key| send_key(conn, KEY_PRESS_EVENT, key))?;
-    keys().rev().try_for_each(|&key| send_key(conn, KEY_RELEASE_EVENT, key))
-}
-
-pub(super) fn send_key(conn: &XConnection, event: u8, key: Keycode) -> XResult<()> {
-    conn.xtest_fake_input(event, key, 0, x11rb::NONE, 0, 0, 0)?;
-    Ok(())
+    keys().try_for_each(|&key| conn.fake_input(KEY_PRESS_EVENT, key))?;
+    keys().rev().try_for_each(|&key| conn.fake_input(KEY_RELEASE_EVENT, key))
 }

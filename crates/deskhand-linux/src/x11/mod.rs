@@ -35,7 +35,7 @@ use deskhand_tree::WindowId;
 use x11rb::protocol::xproto::ConnectionExt as _;
 
 use self::address::Address;
-use self::connection::{Extensions, XConnection, XError, XResult};
+use self::connection::{Extensions, XConnection, XError, XResult, text, unless_gone, window_gone, x_window};
 pub use self::watch::WindowWatch;
 use crate::process::suspension::SuspendGuard;
 
@@ -88,7 +88,7 @@ impl Display {
     pub fn root_text_property(&self, name: &str) -> Option<String> {
         let read = |conn: &XConnection| {
             let atom = conn.intern_atom(true, name.as_bytes())?.reply()?.atom;
-            connection::text(conn.property(conn.root, atom)?)
+            text(conn.property(conn.root, atom)?)
         };
         self.with_connection(read).ok().flatten()
     }
@@ -96,13 +96,8 @@ impl Display {
     /// The top left corner of all that the application draws, its shadow included.
     pub fn surface_origin(&self, id: WindowId) -> Result<Point> {
         self.with_connection(|conn| {
-            let place = connection::unless_gone(conn.translate_coordinates(
-                connection::x_window(id)?,
-                conn.root,
-                0,
-                0,
-            )?)?;
-            let place = place.ok_or_else(|| connection::window_gone(id))?;
+            let place = unless_gone(conn.translate_coordinates(x_window(id)?, conn.root, 0, 0)?)?;
+            let place = place.ok_or_else(|| window_gone(id))?;
             Ok(Point::new(place.dst_x.into(), place.dst_y.into()))
         })
     }

@@ -81,15 +81,9 @@ impl ShapedWindow {
         conn.create_window(depth, window, root, 0, 0, 1, 1, 0, WindowClass::INPUT_OUTPUT, visual, &options)?
             .check()?;
         conn.create_gc(context, window, &CreateGCAux::new())?;
-        conn.change_property8(
-            PropMode::REPLACE,
-            window,
-            AtomEnum::WM_NAME,
-            AtomEnum::STRING,
-            NAME.as_bytes(),
-        )?;
-        let class = b"deskhand\0deskhand\0";
-        conn.change_property8(PropMode::REPLACE, window, AtomEnum::WM_CLASS, AtomEnum::STRING, class)?;
+        for (name, text) in [(AtomEnum::WM_NAME, NAME), (AtomEnum::WM_CLASS, "deskhand\0deskhand\0")] {
+            conn.change_property8(PropMode::REPLACE, window, name, AtomEnum::STRING, text.as_bytes())?;
+        }
         // A compositor's shadow would cover the frame's hole too. Drag-and-drop windows get no shadow.
         let atoms = &conn.atoms;
         let kind = [atoms._NET_WM_WINDOW_TYPE_DND];
@@ -215,19 +209,10 @@ impl ShapedWindow {
         self.conn.grab_server()?;
         let outcome = self.required(Suppression::default()).and_then(|required| {
             self.suppressed = required;
-            let (shape, grips) = (&self.shape[..], &self.grips[..]);
-            suppression::set_shape(
-                &self.conn,
-                self.window,
-                SK::BOUNDING,
-                if required.from_capture { &[] } else { shape },
-            )?;
-            suppression::set_shape(
-                &self.conn,
-                self.window,
-                SK::INPUT,
-                if required.from_pointer { &[] } else { grips },
-            )
+            let shape = if required.from_capture { &[] } else { &self.shape[..] };
+            let grips = if required.from_pointer { &[] } else { &self.grips[..] };
+            suppression::set_shape(&self.conn, self.window, SK::BOUNDING, shape)?;
+            suppression::set_shape(&self.conn, self.window, SK::INPUT, grips)
         });
         self.conn.ungrab_server()?;
         self.conn.flush()?;

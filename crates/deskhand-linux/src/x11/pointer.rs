@@ -25,15 +25,11 @@ const LAST_BUTTON_IN_STATE: u8 = 5;
 
 #[derive(Clone, Copy)]
 pub(super) struct Click {
-    at: Point,
-    time: Instant,
+    pub at: Point,
+    pub time: Instant,
 }
 
 impl Click {
-    pub fn now(at: Point) -> Self {
-        Self { at, time: Instant::now() }
-    }
-
     /// How much longer a click at `next` would form a double click with this one.
     pub fn pairs_with(self, next: Point) -> Duration {
         let is_near = self.at.x.abs_diff(next.x).max(self.at.y.abs_diff(next.y)) <= DOUBLE_CLICK_REACH;
@@ -79,12 +75,12 @@ pub(super) fn press(conn: &XConnection, button: Button) -> XResult<()> {
     let (at, button) = (position(conn)?, physical(conn, number(button))?);
     let _leases = suppression::from_pointer(conn, at)?;
     recovery::note_button(conn, button, at)?;
-    send_button(conn, BUTTON_PRESS_EVENT, button)?;
+    conn.fake_input(BUTTON_PRESS_EVENT, button)?;
     Ok(conn.sync()?)
 }
 
 pub(super) fn release(conn: &XConnection, button: Button) -> XResult<()> {
-    send_button(conn, BUTTON_RELEASE_EVENT, physical(conn, number(button))?)?;
+    conn.fake_input(BUTTON_RELEASE_EVENT, physical(conn, number(button))?)?;
     recovery::forget(conn, conn.atoms._DESKHAND_BUTTON)?;
     await_replay(conn, number(button))
 }
@@ -96,7 +92,7 @@ pub(super) fn release_at(conn: &XConnection, button: u8, at: Point) -> XResult<(
     {
         send_motion(conn, at)?;
     }
-    send_button(conn, BUTTON_RELEASE_EVENT, button)
+    conn.fake_input(BUTTON_RELEASE_EVENT, button)
 }
 
 pub(super) fn wheel(conn: &XConnection, at: Point, direction: Direction, notches: u32) -> XResult<()> {
@@ -115,8 +111,8 @@ fn tap(conn: &XConnection, at: Point, meant: u8, times: u32) -> XResult<()> {
     send_motion(conn, at)?;
     recovery::note_button(conn, button, at)?;
     for _ in 0..times {
-        send_button(conn, BUTTON_PRESS_EVENT, button)?;
-        send_button(conn, BUTTON_RELEASE_EVENT, button)?;
+        conn.fake_input(BUTTON_PRESS_EVENT, button)?;
+        conn.fake_input(BUTTON_RELEASE_EVENT, button)?;
     }
     recovery::forget(conn, conn.atoms._DESKHAND_BUTTON)?;
     await_replay(conn, meant)
@@ -128,7 +124,7 @@ fn free_button(conn: &XConnection, button: u8) -> XResult<()> {
     if !is_down(conn, button)? {
         return Ok(());
     }
-    send_button(conn, BUTTON_RELEASE_EVENT, physical(conn, button)?)?;
+    conn.fake_input(BUTTON_RELEASE_EVENT, physical(conn, button)?)?;
     if comes_up(conn, button)? {
         return Ok(());
     }
@@ -183,10 +179,5 @@ fn physical(conn: &XConnection, meant: u8) -> XResult<u8> {
 fn send_motion(conn: &XConnection, to: Point) -> XResult<()> {
     let [x, y] = [to.x, to.y].map(|value| value.clamp(0, i16::MAX.into()) as i16);
     conn.xtest_fake_input(MOTION_NOTIFY_EVENT, 0, 0, conn.root, x, y, 0)?;
-    Ok(())
-}
-
-fn send_button(conn: &XConnection, event: u8, button: u8) -> XResult<()> {
-    conn.xtest_fake_input(event, button, 0, x11rb::NONE, 0, 0, 0)?;
     Ok(())
 }

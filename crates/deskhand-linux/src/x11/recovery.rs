@@ -8,7 +8,7 @@ use x11rb::wrapper::ConnectionExt as _;
 use xkeysym::Keysym;
 
 use super::connection::{XConnection, XResult, numbers};
-use super::keyboard::{keys_down, send_key, set_locks, take_keyboard};
+use super::keyboard::{keys_down, set_locks, take_keyboard};
 use super::keymap::{Keymap, Locks};
 use super::{filter_keys, pointer, server_grab, spare_keys, suppression};
 
@@ -27,7 +27,7 @@ pub(super) fn restore(conn: &XConnection) -> XResult<()> {
     if let [group, modifiers] = numbers(locks)?[..] {
         tracing::warn!("releasing keys and restoring locks after interrupted typing");
         // A release through XTEST does not affect a key that the user holds.
-        keys_down(conn)?.into_iter().try_for_each(|key| send_key(conn, KEY_RELEASE_EVENT, key))?;
+        keys_down(conn)?.into_iter().try_for_each(|key| conn.fake_input(KEY_RELEASE_EVENT, key))?;
         set_locks(conn, Locks { group: group as u8, modifiers: modifiers as u16 })?;
         forget(conn, atoms._DESKHAND_LOCKS)?;
     }
@@ -52,7 +52,7 @@ pub(super) fn give_back_keys(conn: &XConnection) -> XResult<()> {
         let (keymap, _) = take_keyboard(conn)?;
         let borrowed = borrowed(conn, conn.atoms._DESKHAND_KEYS, &keymap)?;
         if !borrowed.is_empty() {
-            spare_keys::give_back(conn, &keymap, &borrowed)?;
+            spare_keys::set(conn, &keymap, &borrowed.iter().map(|&key| (key, Vec::new())).collect())?;
         }
         forget(conn, conn.atoms._DESKHAND_KEYS)
     })

@@ -17,7 +17,7 @@ use xkeysym::Keysym;
 use super::connection::{XConnection, XResult, unless_gone};
 use super::keymap::{Keymap, Locks, core_keyboard, symbol_of_stroke};
 
-/// What each key code is to give, by level.
+/// The symbols for each key code, by level.
 type Assignment = Vec<(Keycode, Vec<Keysym>)>;
 
 /// Chooses key codes for as many of `keys`, from the first on, as there is room for. `borrowed` are used again.
@@ -45,10 +45,6 @@ pub(super) fn assign<'a>(
     }
     let levels = |index| lacking.iter().skip(index).step_by(spare.len()).copied().collect();
     spare.iter().enumerate().map(|(index, &key)| (key, levels(index))).collect()
-}
-
-pub(super) fn give_back(conn: &XConnection, keymap: &Keymap, borrowed: &[Keycode]) -> XResult<()> {
-    set(conn, keymap, &borrowed.iter().map(|&key| (key, Vec::new())).collect())
 }
 
 /// `keymap` must be that of the XTEST keyboard, read while the server is held.

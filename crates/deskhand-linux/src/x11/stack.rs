@@ -9,7 +9,7 @@ use super::suppression;
 
 /// Window managers wrap a window in at most this many of their own.
 const FRAME_DEPTH: usize = 3;
-/// What the input focus is when it follows the pointer, as it does with no window manager.
+/// The value of the input focus when it follows the pointer, as it does with no window manager.
 const POINTER_ROOT: Window = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

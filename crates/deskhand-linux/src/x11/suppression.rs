@@ -45,11 +45,7 @@ pub(super) struct Leases<'a> {
     windows: Vec<Window>,
 }
 
-impl<'a> Leases<'a> {
-    fn new(conn: &'a XConnection) -> Self {
-        Self { conn, windows: Vec::new() }
-    }
-
+impl Leases<'_> {
     fn take(&mut self, holder: Window, width: u16) -> XResult<Window> {
         let options = CreateWindowAux::new().event_mask(EventMask::STRUCTURE_NOTIFY);
         let lease = self.conn.create_child(holder, width, WindowClass::INPUT_ONLY, &options)?;
@@ -79,7 +75,7 @@ pub(super) fn note_lease(asked: &mut Suppression, width: u16) {
 
 /// Makes the frames at a point let the pointer through. It does not wait for their processes, which may be stopped.
 pub(super) fn from_pointer(conn: &XConnection, at: Point) -> XResult<Leases<'_>> {
-    let mut leases = Leases::new(conn);
+    let mut leases = Leases { conn, windows: Vec::new() };
     for (frame, bounds) in shown_frames(conn)?.into_iter().filter(|(_, bounds)| bounds.contains(at)) {
         // Read the grips from the property: the input shape may be empty now and be restored at any moment.
         let grips = numbers(conn.property(frame, conn.atoms._DESKHAND_GRIPS)?)?;
@@ -96,7 +92,7 @@ pub(super) fn from_pointer(conn: &XConnection, at: Point) -> XResult<Leases<'_>>
 
 /// Takes the frames in an area off the screen.
 pub(super) fn from_capture(conn: &XConnection, area: Rect) -> XResult<Leases<'_>> {
-    let mut leases = Leases::new(conn);
+    let mut leases = Leases { conn, windows: Vec::new() };
     for (frame, bounds) in shown_frames(conn)? {
         if bounds.intersection(area).is_none() {
             continue;
@@ -127,7 +123,7 @@ pub(super) fn from_keys<'a>(
     focus: WindowId,
     progress: &Progress,
 ) -> XResult<Leases<'a>> {
-    let mut leases = Leases::new(conn);
+    let mut leases = Leases { conn, windows: Vec::new() };
     for (filter, attributes) in marked(conn, KEY_FILTER_MARK)? {
         let is_in_the_way = u64::from(attributes.backing_planes) == focus.0;
         let pid = |window| Owner::ask(conn, window)?.pid();

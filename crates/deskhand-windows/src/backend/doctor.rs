@@ -24,13 +24,10 @@ pub fn checks(caller: &Caller) -> Vec<Check> {
     let languages = WindowsOcr.languages().map(|languages| languages.join(", "));
     let bulk = uia::supports_subtree_requests();
 
+    let accessibility = bulk.clone().map(|_| "UI Automation answers".to_owned());
     let mut checks = vec![
         Check::of("desktop", CheckStatus::Failed, desktop(&*backend)),
-        Check::of(
-            "accessibility",
-            CheckStatus::Failed,
-            bulk.clone().map(|_| "UI Automation answers".to_owned()),
-        ),
+        Check::of("accessibility", CheckStatus::Failed, accessibility),
         Check::of("input", CheckStatus::Failed, input),
         Check::of("screenshots", CheckStatus::Failed, capture.map(|_| "the screen can be copied".to_owned())),
         Check::of("rights", CheckStatus::Warning, Ok(rights.to_owned())),

@@ -1,4 +1,4 @@
-//! What a top-level window is, judged by its class and styles.
+//! Classifies a top-level window by its class and styles.
 
 use deskhand_backend::WindowKind;
 
@@ -12,7 +12,7 @@ const WS_EX_TRANSPARENT: u32 = 0x20;
 const WS_EX_TOOLWINDOW: u32 = 0x80;
 const WS_EX_NOACTIVATE: u32 = 0x0800_0000;
 
-/// Of the snap frame.
+/// The snap frame's window class.
 pub const FRAME_CLASS: &str = "DeskhandFrame";
 
 const CLASSES: &[(&str, WindowKind)] = &[

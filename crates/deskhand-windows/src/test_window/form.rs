@@ -66,7 +66,7 @@ impl Control {
 #[derive(Clone, PartialEq)]
 pub struct View {
     pub name: String,
-    pub password_length: usize,
+    password: String,
     pub agreed: bool,
     /// From 0 to 100.
     pub volume: i32,
@@ -86,18 +86,13 @@ impl View {
 
     /// A field's content.
     pub fn text(&self, control: Control) -> String {
-        if control == Password { "•".repeat(self.password_length) } else { self.name.clone() }
+        if control == Password { "•".repeat(self.password.chars().count()) } else { self.name.clone() }
     }
 }
 
 pub struct Form {
     pub log: Option<File>,
-    name: String,
-    password: String,
-    agreed: bool,
-    volume: i32,
-    presses: u32,
-    focus: Control,
+    pub view: View,
     all_selected: bool,
     /// The first half of a surrogate pair.
     half: Option<u16>,
@@ -105,29 +100,10 @@ pub struct Form {
 
 impl Form {
     pub const fn new() -> Self {
-        Self {
-            log: None,
-            name: String::new(),
-            password: String::new(),
-            agreed: false,
-            volume: 50,
-            presses: 0,
-            focus: Name,
-            all_selected: false,
-            half: None,
-        }
-    }
-
-    pub fn view(&self) -> View {
-        let Self { agreed, volume, presses, focus, .. } = *self;
-        View {
-            name: self.name.clone(),
-            password_length: self.password.chars().count(),
-            agreed,
-            volume,
-            presses,
-            focus,
-        }
+        let name = String::new();
+        let password = String::new();
+        let view = View { name, password, agreed: false, volume: 50, presses: 0, focus: Name };
+        Self { log: None, view, all_selected: false, half: None }
     }
 
     pub fn note(&mut self, line: &str) {
@@ -151,25 +127,25 @@ impl Form {
     /// The slider follows to where the button comes up, so a drag moves it.
     pub fn release(&mut self, point: Point) {
         let track = Volume.place();
-        if self.focus == Volume && track.contains(point) {
+        if self.view.focus == Volume && track.contains(point) {
             self.set_volume(((point.x - track.x) * 100 + track.width / 2) / track.width);
         }
     }
 
     pub fn key(&mut self, modifiers: &str, key: VIRTUAL_KEY, is_extended: bool) {
         self.note(&format!("key {modifiers}{:#04X}{}", key.0, if is_extended { " extended" } else { "" }));
-        match (self.focus, modifiers, key) {
+        match (self.view.focus, modifiers, key) {
             (_, "", VK_TAB) => {
-                let mut after = Control::ALL.into_iter().skip(self.focus as usize + 1);
+                let mut after = Control::ALL.into_iter().skip(self.view.focus as usize + 1);
                 self.set_focus(after.find(|control| control.takes_focus()).unwrap_or(Name));
             }
             (Name | Password, "ctrl+", VK_A) => self.all_selected = true,
             (Name | Password, "", VK_BACK) => self.edit(|text| _ = text.pop()),
             (Name | Password, "", VK_DELETE) => self.edit(|_| {}),
             (Name | Password, _, VK_END | VK_RIGHT) => self.all_selected = false,
-            (Agree | Press, "", VK_SPACE) | (Press, "", VK_RETURN) => self.activate(self.focus),
-            (Volume, "", VK_LEFT | VK_DOWN) => self.set_volume(self.volume - 1),
-            (Volume, "", VK_RIGHT | VK_UP) => self.set_volume(self.volume + 1),
+            (Agree | Press, "", VK_SPACE) | (Press, "", VK_RETURN) => self.activate(self.view.focus),
+            (Volume, "", VK_LEFT | VK_DOWN) => self.set_volume(self.view.volume - 1),
+            (Volume, "", VK_RIGHT | VK_UP) => self.set_volume(self.view.volume + 1),
             (Volume, "", VK_HOME) => self.set_volume(0),
             (Volume, "", VK_END) => self.set_volume(100),
             _ => {}
@@ -182,39 +158,39 @@ impl Form {
             return;
         }
         let typed = String::from_utf16_lossy(&self.half.take().into_iter().chain([unit]).collect::<Vec<_>>());
-        if self.focus.role() == Role::Edit && !typed.starts_with(char::is_control) {
+        if self.view.focus.role() == Role::Edit && !typed.starts_with(char::is_control) {
             self.edit(|text| text.push_str(&typed));
         }
     }
 
     pub fn set_focus(&mut self, control: Control) {
-        (self.focus, self.all_selected) = (control, false);
+        (self.view.focus, self.all_selected) = (control, false);
     }
 
     pub fn activate(&mut self, control: Control) {
         if control == Agree {
-            self.agreed = !self.agreed;
-            self.note(&format!("Agree = {}", self.agreed));
+            self.view.agreed = !self.view.agreed;
+            self.note(&format!("Agree = {}", self.view.agreed));
         } else if control == Press {
-            self.presses += 1;
-            self.note(&format!("pressed {}", self.presses));
+            self.view.presses += 1;
+            self.note(&format!("pressed {}", self.view.presses));
         }
     }
 
     pub fn set_volume(&mut self, volume: i32) {
-        self.volume = volume.clamp(0, 100);
-        self.note(&format!("Volume = {}", self.volume));
+        self.view.volume = volume.clamp(0, 100);
+        self.note(&format!("Volume = {}", self.view.volume));
     }
 
     pub fn set_text(&mut self, field: Control, text: String) {
         self.note(&format!("{field:?} = {text}"));
-        *(if field == Password { &mut self.password } else { &mut self.name }) = text;
+        *(if field == Password { &mut self.view.password } else { &mut self.view.name }) = text;
     }
 
     fn edit(&mut self, change: impl FnOnce(&mut String)) {
-        let kept = if self.focus == Password { &self.password } else { &self.name };
+        let kept = if self.view.focus == Password { &self.view.password } else { &self.view.name };
         let mut text = if std::mem::take(&mut self.all_selected) { String::new() } else { kept.clone() };
         change(&mut text);
-        self.set_text(self.focus, text);
+        self.set_text(self.view.focus, text);
     }
 }

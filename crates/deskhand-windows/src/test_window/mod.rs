@@ -101,9 +101,9 @@ fn create() -> windows::core::Result<()> {
 /// Changes the form, then shows and announces what changed.
 fn update<T>(change: impl FnOnce(&mut Form) -> T) -> T {
     let mut form = lock(&FORM);
-    let before = form.view();
+    let before = form.view.clone();
     let outcome = change(&mut form);
-    let after = form.view();
+    let after = form.view.clone();
     // A listener may call back at once.
     drop(form);
     if before != after {

@@ -25,7 +25,7 @@ pub fn invalidate() {
 }
 
 pub fn paint(window: HWND) {
-    let view = lock(&FORM).view();
+    let view = lock(&FORM).view.clone();
     let mut painting = PAINTSTRUCT::default();
     // SAFETY: the context is used only between `BeginPaint` and `EndPaint`, and gives up the font before that is freed.
     unsafe {

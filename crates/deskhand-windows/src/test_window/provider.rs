@@ -68,7 +68,7 @@ fn client_area() -> Result<Rect> {
 }
 
 fn view() -> View {
-    lock(&FORM).view()
+    lock(&FORM).view.clone()
 }
 
 fn fragment(control: Option<Control>) -> Option<IFragment> {

@@ -140,8 +140,8 @@ impl Drop for Subscriptions {
         let _guard = lock(&HANDLER_LOCK);
         self.windows.iter().for_each(|(_, root)| self.unsubscribe(root));
         if self.follows_focus {
-            let automation = &self.client.automation;
-            let _ = com!(automation => RemoveFocusChangedEventHandler(self.handler.as_interface()));
+            let _ =
+                com!(self.client.automation => RemoveFocusChangedEventHandler(self.handler.as_interface()));
         }
     }
 }

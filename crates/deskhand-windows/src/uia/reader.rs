@@ -211,11 +211,8 @@ impl Reader {
             }
             self.exhaustive_grids.insert(id);
         }
-        match Grid::of(source)?.cells_within(
-            element.bounds.unwrap_or_default(),
-            &self.client.identity,
-            call,
-        )? {
+        let view = element.bounds.unwrap_or_default();
+        match Grid::of(source)?.cells_within(view, &self.client.identity, call)? {
             Some(cells) => Ok((cells, Children::InView)),
             None => {
                 first_children.map_or_else(|| self.walk(source, Reach::These, VIRTUAL_CHILDREN, call), Ok)

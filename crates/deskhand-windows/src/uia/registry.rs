@@ -96,12 +96,8 @@ impl Registry {
         let mut taken = FxHashSet::from_iter([lock(&self.identities).runtime_id(parent).to_vec()]);
         let mut register = |(index, child): (usize, &UiElement)| {
             let own = runtime_id(child).filter(|runtime_id| taken.insert(runtime_id.clone()));
-            self.enter(
-                own.map_or(Key::Place(parent, Place::Child(index)), Key::Runtime),
-                child.clone(),
-                window,
-                false,
-            )
+            let key = own.map_or(Key::Place(parent, Place::Child(index)), Key::Runtime);
+            self.enter(key, child.clone(), window, false)
         };
         children.iter().enumerate().map(&mut register).collect()
     }

@@ -41,21 +41,12 @@ impl Capture for GdiCapture {
 }
 
 pub fn copy_screen(area: Rect) -> Result<Image> {
+    let Rect { x, y, width, height } = area;
     let copy = |canvas| {
         // SAFETY: the screen's context is borrowed for this copy alone. `CAPTUREBLT` takes in layered windows.
         unsafe {
             let screen = GetDC(None);
-            let copied = BitBlt(
-                canvas,
-                0,
-                0,
-                area.width,
-                area.height,
-                Some(screen),
-                area.x,
-                area.y,
-                SRCCOPY | CAPTUREBLT,
-            );
+            let copied = BitBlt(canvas, 0, 0, width, height, Some(screen), x, y, SRCCOPY | CAPTUREBLT);
             ReleaseDC(None, screen);
             copied
         }
@@ -85,10 +76,7 @@ fn own_pixels(window: Handle, progress: &Progress) -> Result<Option<Image>> {
             Err(RecvTimeoutError::Timeout) if Instant::now() < give_up => progress.check()?,
             // A window that cannot be printed reports success, and leaves the canvas as it was.
             outcome => {
-                return Ok(outcome
-                    .ok()
-                    .and_then(|image| image.ok())
-                    .filter(|image| !pixels::is_black(image)));
+                return Ok(outcome.ok().and_then(Result::ok).filter(|image| !pixels::is_black(image)));
             }
         }
     }

@@ -4,12 +4,8 @@
 
 use std::fs::{File, OpenOptions};
 use std::os::windows::fs::{FileExt, OpenOptionsExt};
-use std::os::windows::io::AsRawHandle;
 use std::path::Path;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use windows::Win32::Foundation::{HANDLE, HANDLE_FLAG_INHERIT, SetHandleInformation};
 use windows::Win32::Storage::FileSystem::FILE_FLAG_DELETE_ON_CLOSE;
 
 const KEPT_BYTES: u64 = 16 * 1024;
@@ -20,19 +16,17 @@ const WINDOWS_GUI: u16 = 2;
 
 /// A file that a child can inherit. A console program's errors belong in its window, so it gets none.
 pub fn create_for(program: &Path) -> Option<File> {
-    static CREATED: AtomicU32 = AtomicU32::new(0);
     if subsystem(program)? != WINDOWS_GUI {
         return None;
     }
-    let (time, count) =
-        (SystemTime::now().duration_since(UNIX_EPOCH).ok()?, CREATED.fetch_add(1, Ordering::Relaxed));
-    let path = std::env::temp_dir().join(format!("deskhand-stderr-{}-{count}", time.as_nanos()));
     let mut options = OpenOptions::new();
     options.read(true).append(true).create_new(true).custom_flags(FILE_FLAG_DELETE_ON_CLOSE.0);
-    let file = options.open(path).ok()?;
-    // SAFETY: takes no pointer.
-    unsafe { SetHandleInformation(HANDLE(file.as_raw_handle()), HANDLE_FLAG_INHERIT.0, HANDLE_FLAG_INHERIT) }
-        .ok()?;
+    let made = tempfile::Builder::new()
+        .prefix("deskhand-stderr-")
+        .disable_cleanup(true)
+        .make(|path| options.open(path));
+    let file = made.ok()?.into_file();
+    deskhand_os::make_inheritable(&file).ok()?;
     Some(file)
 }
 

@@ -6,7 +6,7 @@ use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use deskhand_backend::{Launch, Launched, ProcessWatch};
+use deskhand_backend::{Launch, Launched};
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::Caller;
 use windows::Win32::Foundation::{CloseHandle, E_ACCESSDENIED, ERROR_ELEVATION_REQUIRED, HANDLE};
@@ -19,7 +19,7 @@ use super::processes::Watch;
 use super::{from_wide, session};
 use crate::logic::command_line;
 
-/// What `CreateProcess` or `cmd.exe` can start, in the order that a shell tries them.
+/// The file types that `CreateProcess` or `cmd.exe` can start, in the order that a shell tries them.
 const EXTENSIONS: [&str; 4] = ["com", "exe", "bat", "cmd"];
 /// With this switch these build their pages' trees from the start, and need no waking.
 const CHROMIUM_BROWSERS: [&str; 6] = ["brave", "chrome", "chromium", "msedge", "opera", "vivaldi"];
@@ -155,13 +155,8 @@ fn create(
                 &mut created,
             )?;
             let _ = CloseHandle(created.hThread);
-            windows::core::Result::Ok(Child {
-                pid: created.dwProcessId,
-                watch: Watch {
-                    handle: OwnedHandle::from_raw_handle(created.hProcess.0),
-                    output: output.clone(),
-                },
-            })
+            let handle = OwnedHandle::from_raw_handle(created.hProcess.0);
+            windows::core::Result::Ok(Watch { pid: created.dwProcessId, handle, output: output.clone() })
         }
     };
     // Terminals and build tools keep their children in a job that ends with them. Not all let a child leave it.
@@ -229,24 +224,5 @@ impl Drop for Inheritance {
     fn drop(&mut self) {
         // SAFETY: the list was initialised.
         unsafe { DeleteProcThreadAttributeList(self.list()) };
-    }
-}
-
-struct Child {
-    pid: u32,
-    watch: Watch,
-}
-
-impl Launched for Child {
-    fn pid(&self) -> u32 {
-        self.pid
-    }
-
-    fn exit_status(&mut self) -> Option<i32> {
-        self.watch.exit_code().map(u32::cast_signed)
-    }
-
-    fn error_output(&self) -> String {
-        self.watch.error_output()
     }
 }

@@ -11,10 +11,10 @@ use deskhand_os::{Caller, lock};
 use rustc_hash::FxHashMap;
 use windows::Win32::Foundation::{FILETIME, HANDLE, WAIT_OBJECT_0};
 use windows::Win32::System::Diagnostics::ToolHelp::*;
-use windows::Win32::System::RemoteDesktop::ProcessIdToSessionId;
 use windows::Win32::System::Threading::*;
 use windows::core::{Owned, PWSTR};
 
+use super::session::session_of;
 use super::{error_output, failure, from_wide, launch};
 
 /// The session of services, which has no desktop.
@@ -63,7 +63,7 @@ impl Processes for ProcessList {
         let handle = unsafe { OwnedHandle::from_raw_handle(std::mem::ManuallyDrop::new(opened).0) };
         let outputs = lock(&self.outputs);
         let output = outputs.iter().rfind(|(pid, _)| [process.pid, process.parent_pid].contains(pid));
-        Some(Box::new(Watch { handle, output: output.map(|(_, file)| file.clone()) }))
+        Some(Box::new(Watch { pid: process.pid, handle, output: output.map(|(_, file)| file.clone()) }))
     }
 
     fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf> {
@@ -89,12 +89,13 @@ impl Processes for ProcessList {
 
 /// An open handle keeps a process's exit code, whoever started it.
 pub(super) struct Watch {
+    pub pid: u32,
     pub handle: OwnedHandle,
     pub output: Option<Arc<File>>,
 }
 
 impl Watch {
-    pub fn exit_code(&self) -> Option<u32> {
+    fn exit_code(&self) -> Option<u32> {
         let (handle, mut code) = (HANDLE(self.handle.as_raw_handle()), 0);
         // SAFETY: `code` outlives the call.
         (has_ended(handle) && unsafe { GetExitCodeProcess(handle, &mut code) }.is_ok()).then_some(code)
@@ -114,10 +115,18 @@ impl ProcessWatch for Watch {
     }
 }
 
-fn session_of(pid: u32) -> Option<u32> {
-    let mut session = 0;
-    // SAFETY: `session` outlives the call.
-    unsafe { ProcessIdToSessionId(pid, &mut session) }.ok().map(|()| session)
+impl Launched for Watch {
+    fn pid(&self) -> u32 {
+        self.pid
+    }
+
+    fn exit_status(&mut self) -> Option<i32> {
+        self.exit_code().map(u32::cast_signed)
+    }
+
+    fn error_output(&self) -> String {
+        ProcessWatch::error_output(self)
+    }
 }
 
 fn has_ended(process: HANDLE) -> bool {

@@ -49,13 +49,16 @@ impl Drop for PhysicalPixels {
     }
 }
 
-/// Tells this desktop from the user's others. An elevated terminal counts as another: its daemon must not
+/// Distinguishes this desktop from the user's others. An elevated terminal counts as another: its daemon must not
 /// serve programs that are not elevated.
 pub fn desktop_key() -> String {
+    format!("session-{}-{:x}", session_of(std::process::id()).unwrap_or(0), security::own_integrity())
+}
+
+pub fn session_of(pid: u32) -> Option<u32> {
     let mut session = 0;
     // SAFETY: `session` outlives the call.
-    let _ = unsafe { ProcessIdToSessionId(std::process::id(), &mut session) };
-    format!("session-{session}-{:x}", security::own_integrity())
+    unsafe { ProcessIdToSessionId(pid, &mut session) }.ok().map(|()| session)
 }
 
 /// Services and SSH sessions run on a window station that nobody sees.

@@ -8,8 +8,10 @@
 //!
 //! [`validate`] and [`Fault`] are the whole stable interface. What the documentation hides (running, recording,
 //! suites and reports) is internal to deskhand and may change in any release. To run a flow, use the `deskhand` crate.
+//!
+//! In the source, `flow` is the parsed flow, `read` parses it, `run` runs it, `report` writes and stores the
+//! results, `suite` runs many flows, and `record` makes a flow from a person's input.
 
-mod command_line;
 mod flow;
 mod read;
 #[doc(hidden)]
@@ -18,7 +20,6 @@ mod report;
 mod run;
 #[doc(hidden)]
 pub mod suite;
-mod timeline;
 #[warn(missing_docs)]
 mod validation;
 

@@ -1,4 +1,4 @@
-//! The crate's stable interface. No type of an internal crate shows in it.
+//! The crate's stable interface. It exposes no type of an internal crate.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use deskhand_json as json;
 
 use crate::read::{Inputs, Purpose, read};
 
-/// Lists every fault of a flow, in the order of their places. The flow is valid if none of them
+/// Lists every fault of a flow, in the order of their positions. The flow is valid if none of them
 /// [is an error](Fault::is_error).
 ///
 /// `flow` is the content of its file, in any encoding that `deskhand run` reads. Nothing else is consulted, not even
@@ -18,14 +18,14 @@ pub fn validate(flow: &[u8]) -> Vec<Fault> {
     read(flow, &inputs).faults.into_iter().map(Fault).collect()
 }
 
-/// Something wrong in a flow. Its texts are for people, and their wording may change.
+/// An error or a warning in a flow. Its texts are for people, and their wording may change.
 ///
 /// `{}` prints it as `7:17: error: step 2: MESSAGE HINT`, which editors can jump to after a file's name and a colon.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Fault(json::Fault);
 
 impl Fault {
-    /// Whether it keeps the flow from running. Anything else is a warning.
+    /// Whether the fault keeps the flow from running. Otherwise it is a warning.
     pub fn is_error(&self) -> bool {
         self.0.is_error()
     }

@@ -3,7 +3,7 @@ use std::fmt;
 
 use serde::Serialize;
 
-/// Of each severity. Nobody reads more, and a huge file must not make a huger answer.
+/// The most faults of each severity to list, so that a huge file cannot produce a larger answer.
 const LISTED: usize = 100;
 const EXCERPT_CHARS: usize = 60;
 
@@ -14,7 +14,7 @@ pub enum Severity {
     Warning,
 }
 
-/// Something wrong in a file. Lines and columns count from 1, in characters.
+/// An error or a warning in a file. Lines and columns count from 1, in characters.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Fault {
@@ -54,7 +54,7 @@ pub(super) fn excerpt(text: &str) -> String {
     deskhand_base::text::excerpt(text, EXCERPT_CHARS)
 }
 
-/// Faults by byte offset, until `locate` gives them lines in one pass.
+/// Faults with byte offsets. `locate` converts those to lines and columns in one pass.
 #[derive(Default)]
 pub(super) struct Faults {
     found: RefCell<Vec<(usize, Fault)>>,
@@ -72,7 +72,7 @@ impl Faults {
             }
             _ => return,
         };
-        // A fault is one line. What follows in a hint only points at the place again.
+        // A fault is one line. A hint's later lines only repeat the position.
         let hint = hint.lines().next().unwrap_or_default().to_owned();
         let fault = Fault { severity, line: 1, column: 1, part: part.to_owned(), message, hint };
         self.found.borrow_mut().push((offset, fault));

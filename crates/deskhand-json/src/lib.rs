@@ -1,7 +1,8 @@
 //! Internal to deskhand: JSON as people and agents save it, for flows and configs.
 //!
-//! Whatever has one plain meaning is read: byte-order marks, UTF-16, comments, trailing commas, a Markdown
-//! fence, keys in any letter case, numbers in quotes. Whatever has two is a fault with a place and a fix.
+//! Unambiguous variations are accepted: byte order marks, UTF-16, comments, trailing commas, a Markdown fence,
+//! keys in any letter case, numbers in quotes. Anything ambiguous is a fault with a position and a fix.
+//! `markdown` and `syntax` parse, `value` and `object` read typed values, and `schema` describes them.
 
 mod fault;
 mod markdown;
@@ -22,12 +23,12 @@ pub use value::Value;
 pub struct Reading<T> {
     /// `None` if any fault is an error.
     pub value: Option<T>,
-    /// In the order of their places.
+    /// In the order of their positions.
     pub faults: Vec<Fault>,
 }
 
-/// Hands the top value of `bytes` to `interpret`, which reports what is wrong with it through the `Value`.
-/// Whoever reads a file need read no more than one byte past `limits::FILE_BYTES`.
+/// Passes the root value of `bytes` to `interpret`, which reports faults through the `Value`.
+/// Callers need to read at most one byte more than `limits::FILE_BYTES` of a file.
 pub fn read<T>(bytes: &[u8], interpret: impl FnOnce(Value<'_>) -> Option<T>) -> Reading<T> {
     let faults = Faults::default();
     if bytes.len() > limits::FILE_BYTES {

@@ -11,7 +11,7 @@ pub(super) fn body(text: &str, faults: &Faults) -> Option<Range<usize>> {
     if text.trim_start().starts_with(['{', '[', '/']) {
         return Some(0..text.len());
     }
-    // A fence starts its line or ends it, and so is in no text of the JSON.
+    // A fence is at the start or end of a line, so it cannot be inside a JSON string.
     let is_edge = |next: Option<char>| next.is_none_or(|c| matches!(c, '\n' | '\r'));
     let mut fences = Vec::new();
     let mut searched = 0;

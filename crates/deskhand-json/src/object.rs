@@ -1,4 +1,4 @@
-//! An object's keys: any letter case, none twice, and none unknown without a word.
+//! An object's keys. They match in any letter case, and duplicate and unknown keys are reported.
 
 use deskhand_base::text::{fold_key, is_note, nearest};
 use jsonc_parser::ast;
@@ -9,11 +9,11 @@ use crate::value::Value;
 
 const NOTE_HINT: &str = "Remove it, or begin it with _ to keep it as a note.";
 
-/// What one kind of object may hold.
+/// The keys that one kind of object may hold.
 pub struct Keys {
     pub known: &'static [&'static str],
-    /// Keys that restrict what deskhand does, each with where it belongs. Ignoring one would drop a guard, so a
-    /// near miss of it is an error, and so is the key itself in an object that does not know it.
+    /// Keys that restrict what deskhand does, each with where it belongs. Ignoring one would disable a guard, so
+    /// misspelling one is an error, and so is using one in the wrong object.
     pub guards: &'static [(&'static str, &'static str)],
 }
 
@@ -54,8 +54,8 @@ impl<'t> Object<'t> {
         &self.value
     }
 
-    /// Reports each unknown key with `severity`, and one that is nearly a guard always as an error.
-    /// `advice` gives the hint where the nearest known key would not help.
+    /// Reports each unknown key with `severity`, or as an error if it resembles a guard's key.
+    /// `advice` may give a better hint than the nearest known key.
     pub fn report_unknown(&self, severity: Severity, advice: &dyn Fn(&str) -> Option<String>) {
         let Keys { known, guards } = self.keys;
         let guard_names = || guards.iter().map(|&(guard, _)| guard);

@@ -1,6 +1,6 @@
-//! JSON Schemas for what the lenient reader reads. They describe the clean spelling, for editors and generators.
+//! JSON Schemas of the formats that this crate reads. They describe the canonical spelling, for editors and generators.
 //!
-//! An object's keys come from the reader's own `Keys`. A test holds each type and range against the reader.
+//! An object's keys come from the reader's `Keys`. A test checks each type and range against the reader.
 
 use std::ops::RangeInclusive;
 
@@ -8,14 +8,14 @@ use serde_json::{Map, Value, json};
 
 use crate::Keys;
 
-/// A key, its shape and what it means.
+/// A key, its schema and its description.
 pub type Member<'a> = (&'a str, Value, &'a str);
 
 pub fn document(title: &str, body: Value) -> Value {
     merged(json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": title}), body)
 }
 
-/// A known key that `members` lack may hold anything, and has no description. `null` means absent.
+/// A known key that is not in `members` may hold anything, and has no description. `null` means absent.
 pub fn object(keys: &Keys, required: &[&str], members: &[Member<'_>]) -> Value {
     let property = |&key: &&str| {
         let described = members.iter().find(|(name, ..)| *name == key).map(|(_, shape, meaning)| {

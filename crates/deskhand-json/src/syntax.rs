@@ -1,4 +1,4 @@
-//! From text to a tree with positions, within the limits.
+//! Parses text into a tree with positions, and enforces the size limits.
 
 use deskhand_base::limits;
 use jsonc_parser::errors::{ParseError, ParseErrorKind};
@@ -8,14 +8,14 @@ use jsonc_parser::{CollectOptions, ParseOptions, ParseStringErrorKind, Scanner, 
 use crate::fault::excerpt;
 use crate::value::Source;
 
-/// Far more than the longest flow holds, and few enough that their tree stays small.
+/// The most values in a file: far more than the longest flow has, and few enough for a small tree.
 const VALUES: usize = 500_000;
 
 pub(super) const BACKSLASH_HINT: &str =
     r"In JSON a Windows path needs each backslash twice (C:\\dir\\file) or forward slashes.";
 
 pub(super) fn parse<'t>(source: &Source<'t>) -> Option<ast::Value<'t>> {
-    measure(source)?;
+    check_limits(source)?;
     let options = ParseOptions {
         allow_missing_commas: false,
         allow_hexadecimal_numbers: false,
@@ -32,8 +32,8 @@ pub(super) fn parse<'t>(source: &Source<'t>) -> Option<ast::Value<'t>> {
     parsed.value
 }
 
-/// Goes over the tokens without keeping them, so that a refusal costs no memory. Syntax is left to the parser.
-fn measure(source: &Source<'_>) -> Option<()> {
+/// Checks the limits without storing tokens, so that an oversized file costs no memory. The parser checks syntax.
+fn check_limits(source: &Source<'_>) -> Option<()> {
     let options = ScannerOptions { allow_extended_string_escapes: false, ..ScannerOptions::default() };
     let mut scanner = Scanner::new(source.text, &options);
     // For each open object `None`, and for each open list its length.
@@ -50,7 +50,7 @@ fn measure(source: &Source<'_>) -> Option<()> {
                 open.pop();
                 continue;
             }
-            // What came before it was a key.
+            // The previous token was a key, not a value.
             Token::Colon => {
                 values = usize::saturating_sub(values, 1);
                 continue;
@@ -120,7 +120,7 @@ fn explain(error: &ParseError, source: &Source<'_>) {
             let word =
                 rest.split(|c: char| c.is_whitespace() || ",]}".contains(c)).next().unwrap_or_default();
             let hint = "Put text in double quotes; true, false and null are lower case.";
-            // A word without its quotes may be a password.
+            // An unquoted word may be a password, so only its first character is shown.
             let start = deskhand_base::text::cut(word, 1);
             (format!("What starts here with {} is not JSON.", excerpt(start)), hint)
         }

@@ -1,4 +1,4 @@
-//! One value, read as what it plainly means. A method that gives `None` has reported why.
+//! Reads one value leniently. A method that returns `None` has reported a fault.
 
 use std::ops::RangeInclusive;
 use std::rc::Rc;
@@ -28,7 +28,7 @@ impl Source<'_> {
 pub struct Value<'t> {
     pub(super) node: &'t ast::Value<'t>,
     pub(super) source: &'t Source<'t>,
-    /// The key that it stands under, as the format spells it. Empty at the top.
+    /// The value's key, as the format spells it. Empty for the root.
     pub(super) key: &'static str,
     pub(super) part: Rc<str>,
 }
@@ -52,7 +52,7 @@ impl<'t> Value<'t> {
         self.report(Severity::Error, self.node.start(), message.into(), hint.into());
     }
 
-    /// Reports the error that came of parsing this value's text.
+    /// Reports an error from parsing this value's text.
     pub fn refuse(&self, error: &deskhand_base::Error) {
         self.error(error.message.as_str(), error.hint.as_deref().unwrap_or_default());
     }
@@ -65,7 +65,7 @@ impl<'t> Value<'t> {
         self.source.faults.add(severity, self.source.start + offset, &self.part, message, hint);
     }
 
-    /// An unknown key is a warning, unless it is nearly a guard.
+    /// An unknown key is a warning, or an error if it resembles a guard's key.
     pub fn object(&self, keys: &'t Keys) -> Option<Object<'t>> {
         self.unchecked_object(keys).inspect(|object| object.report_unknown(Severity::Warning, &|_| None))
     }
@@ -89,12 +89,12 @@ impl<'t> Value<'t> {
         )
     }
 
-    /// Whether it is a text of nothing but white space.
+    /// Whether this is a string of only white space.
     pub fn is_blank(&self) -> bool {
         matches!(self.node, ast::Value::StringLit(string) if string.value.trim().is_empty())
     }
 
-    /// Whether it is `word` in any letter case, as a text, a number or a boolean. It reports nothing.
+    /// Whether this string, number or boolean equals `word` in any letter case. Reports no fault.
     pub fn spells(&self, word: &str) -> bool {
         self.scalar().is_some_and(|text| text.trim().eq_ignore_ascii_case(word))
     }
@@ -103,7 +103,7 @@ impl<'t> Value<'t> {
         matches!(self.node, ast::Value::Array(_))
     }
 
-    /// Anything else is a list of one, because PowerShell writes such a list that way.
+    /// A value that is not an array counts as a list of one, because PowerShell writes such lists that way.
     pub fn list(&self) -> Vec<Self> {
         match self.node {
             ast::Value::Array(array) => {
@@ -113,12 +113,12 @@ impl<'t> Value<'t> {
         }
     }
 
-    /// A number or a boolean gives its spelling.
+    /// A number or a boolean is returned as it was written.
     pub fn string(&self) -> Option<&'t str> {
         self.scalar().or_else(|| self.mismatch("text"))
     }
 
-    /// Text that names a file, where an escape such as `\t` can only be a backslash that was not doubled.
+    /// A file's path. An escape such as `\t` in it is an error, since it must be a backslash that was not doubled.
     pub fn path(&self) -> Option<&'t str> {
         let text = self.string()?;
         let is_spelt_out = self.node.text(self.source.text).contains(r"\u00");
@@ -131,7 +131,7 @@ impl<'t> Value<'t> {
         Some(text)
     }
 
-    /// A program's argument. One with a space may be a script, whose line breaks are meant.
+    /// A program's argument. It is checked like a path unless it has a space: a script may have real line breaks.
     pub fn argument(&self) -> Option<&'t str> {
         if self.string()?.contains(' ') { self.string() } else { self.path() }
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::action::Action;
 use super::fields::Fields;
 use super::unused;
-use crate::command_line;
+use crate::flow::command_line;
 
 /// A step's members, with those that every action shares already read.
 pub(super) struct Given<'t> {

@@ -7,10 +7,10 @@ use super::Options;
 use super::steps::Steps;
 use crate::read::DEFAULT_TIMEOUT_SECONDS;
 
-/// For a flow that is too long for the usual deadline.
+/// Sets the timeout of a flow that is too long for the default one.
 const SECONDS_PER_STEP: usize = 2;
 
-/// `None` if it would have no steps.
+/// `None` if no step was recorded.
 pub(super) fn flow(steps: &Steps, process: &Process, options: &Options<'_>) -> Option<Value> {
     let mut steps = Some(steps.to_json()).filter(|steps| !steps.is_empty())?;
     if let [program, args @ ..] = options.launched {
@@ -44,8 +44,6 @@ pub fn to_text(flow: &Value) -> String {
         }
         None => format!("  \"{key}\": {value}"),
     };
-    format!(
-        "{{\n{}\n}}\n",
-        flow.as_object().into_iter().flatten().map(member).collect::<Vec<_>>().join(",\n")
-    )
+    let members: Vec<_> = flow.as_object().into_iter().flatten().map(member).collect();
+    format!("{{\n{}\n}}\n", members.join(",\n"))
 }

@@ -1,10 +1,10 @@
-//! What lies at a point of a tree, and what part it plays.
+//! Hit testing: the element at a point, and the control or menu that it belongs to.
 
 use deskhand_backend::{Window, WindowKind};
 use deskhand_base::{Point, Rect, Role};
 use deskhand_tree::{Node, NodeId, Patterns, Presence, States, Tree};
 
-/// The innermost element there.
+/// The innermost element of `window` at the point.
 pub fn innermost(tree: &Tree, window: &Window, at: Point) -> Option<NodeId> {
     let is_there = |node: &Node| {
         node.presence == Presence::OnScreen && node.visible.is_some_and(|area| area.contains(at))
@@ -12,7 +12,7 @@ pub fn innermost(tree: &Tree, window: &Window, at: Point) -> Option<NodeId> {
     let layer = tree.active_layer();
     let is_in_layer = |id| layer.is_some_and(|layer| tree.is_within(id, layer));
     let is_its_own = |id| tree.element(tree.root_of(id)).is_some_and(|root| root.window == Some(window.id));
-    // A pop-up's items often hang under their opener, in the tree of the window beneath it.
+    // A pop-up's items are often children of its opener, in the tree of the window beneath it.
     let is_in_popup = |id: NodeId, node: &Node| {
         let is_listed = || {
             tree.ancestors(id)
@@ -31,19 +31,19 @@ pub fn innermost(tree: &Tree, window: &Window, at: Point) -> Option<NodeId> {
     let there: Vec<(NodeId, &Node)> =
         tree.iter().filter(|&(id, node)| is_there(node) && belongs(id, node)).collect();
     let holds_next =
-        |place: usize| there.get(place + 1).is_some_and(|(next, _)| tree.is_within(*next, there[place].0));
-    let leaves = there.iter().enumerate().filter(|(place, _)| !holds_next(*place)).map(|(_, leaf)| leaf);
-    // Of equals the last is taken, as what comes later is drawn on top.
-    let standing = |(id, node): &&(NodeId, &Node)| {
+        |index: usize| there.get(index + 1).is_some_and(|(next, _)| tree.is_within(*next, there[index].0));
+    let leaves = there.iter().enumerate().filter(|(index, _)| !holds_next(*index)).map(|(_, leaf)| leaf);
+    // A tie goes to the last element, because later elements are drawn on top.
+    let rank = |(id, node): &&(NodeId, &Node)| {
         (is_in_layer(*id), control_of(tree, *id).is_some(), -node.visible.map_or(0, Rect::area))
     };
-    leaves.max_by_key(standing).map(|(id, _)| *id)
+    leaves.max_by_key(rank).map(|(id, _)| *id)
 }
 
-/// The element, or the control that it is the picture or caption of.
+/// The element if it is a control, or else the control whose image or caption it is.
 pub fn control_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
     for (above, node) in tree.lineage(id) {
-        // GTK hangs a tab's whole page under the tab.
+        // In GTK a tab's whole page is a child of the tab.
         let is_around = node.element.role != Role::TabItem || above == id || encloses(tree, above, id);
         match node.element.role {
             _ if node.element.is_control() => return is_around.then_some(above),
@@ -59,7 +59,7 @@ fn encloses(tree: &Tree, outer: NodeId, inner: NodeId) -> bool {
     bounds(outer).zip(bounds(inner)).is_some_and(|(outer, inner)| outer.contains(inner.center()))
 }
 
-/// The element itself, or the nearest above it, of that role.
+/// The element itself or its nearest ancestor with that role.
 pub fn enclosing(tree: &Tree, id: NodeId, role: Role) -> Option<NodeId> {
     tree.lineage(id).find(|(_, node)| node.element.role == role).map(|(id, _)| id)
 }
@@ -77,7 +77,7 @@ pub fn opens_menu(node: &Node) -> bool {
         && (!node.children.is_empty() || node.element.supports(Patterns::ExpandCollapse))
 }
 
-/// Such as `File > Save As`, for an item that other items lead to. A person opens most submenus with no click.
+/// A nested item's path, such as `File > Save As`. It is read from the tree, as most submenus open without a click.
 pub fn menu_path(tree: &Tree, item: NodeId) -> Option<String> {
     if tree.is_in_document(item) {
         return None;
@@ -86,7 +86,7 @@ pub fn menu_path(tree: &Tree, item: NodeId) -> Option<String> {
     let mut path: Vec<&Node> =
         tree.ancestors(item).map(|(_, node)| node).filter(|node| is_item(node)).collect();
     if path.is_empty() {
-        // On Windows each open menu is a root of its own, and the items that opened them say so.
+        // On Windows each open menu is a separate root, and the items that opened them are expanded.
         let is_open = |node: &Node| {
             is_item(node) && node.presence == Presence::OnScreen && node.element.is(States::EXPANDED)
         };
@@ -94,9 +94,8 @@ pub fn menu_path(tree: &Tree, item: NodeId) -> Option<String> {
         open.sort_by_key(|(id, _)| (enclosing(tree, *id, Role::MenuBar).is_none(), tree.root_of(*id)));
         path = open.into_iter().rev().map(|(_, node)| node).collect();
     }
-    let names: Vec<&str> =
-        path.into_iter().rev().chain(tree.get(item)).map(|node| node.element.name.trim()).collect();
-    let names = names.iter().map(|name| name.split('\t').next().unwrap_or_default()).collect::<Vec<_>>();
+    let nodes = path.into_iter().rev().chain(tree.get(item));
+    let names: Vec<_> = nodes.filter_map(|node| node.element.name.trim().split('\t').next()).collect();
     let is_plain = |name: &&str| !name.is_empty() && !name.contains('>');
     (names.len() > 1 && names.iter().all(is_plain)).then(|| names.join(" > "))
 }

@@ -1,13 +1,13 @@
 //! `record`: turns what a person does in one application into a flow.
 //!
-//! Each deed is read a moment after it happened, when the trees from before and after it are both at hand.
+//! Each input is processed a moment after it happened, when the trees from before and after it are both known.
 
+mod builder;
 mod file;
+mod history;
 mod hit;
 mod keys;
-mod looks;
 mod pointer;
-mod scribe;
 mod steps;
 #[cfg(test)]
 mod tests;
@@ -24,34 +24,34 @@ use deskhand_os::Caller;
 use deskhand_protocol::{Target, verbs};
 use serde_json::Value;
 
+use self::builder::StepBuilder;
 pub use self::file::to_text;
-use self::looks::Looks;
-use self::scribe::StepBuilder;
+use self::history::History;
 
-/// By then an application's tree shows what a deed did. Browsers take half a second.
+/// How long an application's tree may take to show an input's effect. Browsers take half a second.
 const EFFECT_TIME: Duration = Duration::from_millis(900);
-/// For a change of the tree, before the deeds and the stop are looked at again.
+/// How long to wait for a change of the tree before checking for input and for the stop.
 const WAIT: Duration = Duration::from_millis(200);
 /// How long a running application may have no window.
 const WINDOW_GAP: Duration = Duration::from_secs(15);
-const BREATHER: Duration = Duration::from_millis(10);
+const LOOP_PAUSE: Duration = Duration::from_millis(10);
 
 pub struct Options<'a> {
     pub name: &'a str,
     pub target: Target,
-    /// For the target to show.
+    /// How long to wait for the target to appear.
     pub timeout_ms: u64,
-    /// The program and arguments that started it, for the flow's first step.
+    /// The program and arguments that started the application, for the flow's first step.
     pub launched: &'a [String],
     pub caller: &'a Caller,
-    /// Ends the recording in good order.
+    /// Ends the recording normally.
     pub stop: Cancel,
 }
 
 pub enum Event<'a> {
-    /// From now on nothing is missed.
+    /// Recording has begun: all later input is captured.
     Started(&'a Process),
-    /// What the person does next is read against this tree.
+    /// A new tree, in which the next input is looked up.
     Saw(&'a Observation),
     /// The flow so far, which has changed.
     Grew(&'a Value),
@@ -60,48 +60,53 @@ pub enum Event<'a> {
 pub struct Recording {
     /// `None` if nothing was done.
     pub flow: Option<Value>,
-    /// What was left out or guessed, and which secrets the flow needs.
+    /// Warnings about omitted or guessed steps, and the secrets that the flow needs.
     pub notes: Vec<String>,
-    /// What ended it early, such as the kill switch.
+    /// The error that ended the recording early, such as the kill switch.
     pub error: Option<Error>,
 }
 
 /// Records until it is stopped or the application closes.
-pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event<'_>)) -> Result<Recording> {
+pub fn record(
+    engine: &Engine,
+    options: &Options<'_>,
+    on_event: &mut dyn FnMut(Event<'_>),
+) -> Result<Recording> {
     let (sender, arrivals) = mpsc::channel();
-    let sink = Box::new(move |deed| drop(sender.send(deed)));
+    let sink = Box::new(move |input| drop(sender.send(input)));
     let mut session = Session::new(options.caller.clone(), options.stop.clone());
     session.stop_reads_too();
     let (process, watch) =
         engine.watch_user(options.target.clone(), options.timeout_ms, sink, &mut session)?;
-    // The last deeds' effects are read after the stop.
+    // This session ignores the stop, because the effects of the last inputs are read after it.
     let mut session = Session::new(options.caller.clone(), Cancel::default());
     session.stop_reads_too();
     let mut observe = Observe::new(Target { pid: Some(process.pid), ..Target::default() }, Scope::Present);
-    let mut looks = Looks::default();
-    let mut look = |looks: &mut Looks, tell: &mut dyn FnMut(Event<'_>)| {
+    let mut history = History::default();
+    let mut refresh = |history: &mut History, on_event: &mut dyn FnMut(Event<'_>)| {
         let seen = engine.observe(&observe, &mut session)?;
         observe.wait = WAIT;
         observe.since = seen.as_ref().map(|seen| seen.fingerprint).or(observe.since);
         if let Some(seen) = seen {
             let when = Instant::now();
-            tell(Event::Saw(&seen));
-            looks.add(seen, when);
+            on_event(Event::Saw(&seen));
+            history.add(seen, when);
         }
         Ok::<(), Error>(())
     };
-    look(&mut looks, tell)?;
+    refresh(&mut history, on_event)?;
     arrivals.try_iter().for_each(drop);
-    tell(Event::Started(&process));
+    on_event(Event::Started(&process));
 
     let (mut watch, mut stopped, mut had_window) = (Some(watch), None::<Instant>, Instant::now());
-    let (mut scribe, mut deeds, mut told) = (StepBuilder::default(), VecDeque::<UserInput>::new(), None);
+    let (mut inputs, mut told) = (VecDeque::<UserInput>::new(), None);
+    let mut builder = StepBuilder::new(engine.shortcut_key());
     let ended = loop {
         if options.stop.check().is_err() && watch.take().is_some() {
             stopped = Some(Instant::now());
         }
         let started = Instant::now();
-        match look(&mut looks, tell) {
+        match refresh(&mut history, on_event) {
             Ok(()) => had_window = started,
             // A splash or a login window may close before the main one shows.
             Err(error)
@@ -114,50 +119,50 @@ pub fn record(engine: &Engine, options: &Options<'_>, tell: &mut dyn FnMut(Event
                 continue;
             }
             Err(error) if error.is(ErrorType::AppUnresponsive) || error.is(ErrorType::AccessibilityOff) => {
-                looks.go_blind(Instant::now());
+                history.last_unreadable = Some(Instant::now());
                 std::thread::sleep(WAIT);
             }
             Err(error) => break Some(error),
         }
-        deeds.extend(arrivals.try_iter());
+        inputs.extend(arrivals.try_iter());
+        // `try_iter` does not tell an empty channel from a closed one.
         match arrivals.try_recv() {
-            Ok(deed) => deeds.push_back(deed),
+            Ok(input) => inputs.push_back(input),
             Err(mpsc::TryRecvError::Disconnected) if watch.is_some() => {
                 let lost = ErrorType::InputUnavailable.because("The desktop has stopped reporting input.");
-                break Some(
-                    lost.with_hint("Record the rest anew. If it happens again, run `deskhand doctor`."),
-                );
+                let hint = "Record the rest anew. If it happens again, run `deskhand doctor`.";
+                break Some(lost.with_hint(hint));
             }
             Err(_) => {}
         }
-        let ripe = started.checked_sub(EFFECT_TIME).unwrap_or(started);
-        while let Some(deed) = deeds.pop_front_if(|deed| deed.when <= ripe) {
-            scribe.take(&deed, &looks);
+        let settled = started.checked_sub(EFFECT_TIME).unwrap_or(started);
+        while let Some(input) = inputs.pop_front_if(|input| input.when <= settled) {
+            builder.take(&input, &history);
         }
-        looks.forget_before(scribe.rest(ripe, &looks));
-        if stopped.is_some_and(|stopped| stopped <= ripe) {
+        history.forget_before(builder.advance(settled, &history));
+        if stopped.is_some_and(|stopped| stopped <= settled) {
             break None;
         }
-        let flow = file::flow(&scribe.steps, &process, options);
-        // A first click may yet be taken back, and must not replace a file.
-        if flow != told && scribe.steps.0.len() > 1 {
-            flow.iter().for_each(|flow| tell(Event::Grew(flow)));
+        let flow = file::flow(&builder.steps, &process, options);
+        // A single step may still be removed, so it must not overwrite a file yet.
+        if flow != told && builder.steps.list.len() > 1 {
+            flow.iter().for_each(|flow| on_event(Event::Grew(flow)));
             told = flow;
         }
-        std::thread::sleep(BREATHER);
+        std::thread::sleep(LOOP_PAUSE);
     };
     drop(watch);
-    looks.has_closed = ended.as_ref().is_some_and(|error| error.is(ErrorType::WindowNotFound));
-    let error = ended.filter(|_| !looks.has_closed);
-    deeds.extend(arrivals.try_iter());
+    history.has_closed = ended.as_ref().is_some_and(|error| error.is(ErrorType::WindowNotFound));
+    let error = ended.filter(|_| !history.has_closed);
+    inputs.extend(arrivals.try_iter());
     if error.is_some() {
-        looks.go_blind(Instant::now());
-        // The kill switch's own chord is no part of the flow.
-        deeds.pop_back_if(|deed| matches!(deed.gesture, Gesture::Chord(_)));
+        history.last_unreadable = Some(Instant::now());
+        // The kill switch's hotkey is not part of the flow.
+        inputs.pop_back_if(|input| matches!(input.gesture, Gesture::Chord(_)));
     }
-    deeds.iter().for_each(|deed| scribe.take(deed, &looks));
-    scribe.finish(&looks);
-    Ok(Recording { flow: file::flow(&scribe.steps, &process, options), notes: scribe.notes(), error })
+    inputs.iter().for_each(|input| builder.take(input, &history));
+    builder.finish(&history);
+    Ok(Recording { flow: file::flow(&builder.steps, &process, options), notes: builder.notes(), error })
 }
 
 fn is_running(engine: &Engine, process: &Process, options: &Options<'_>) -> bool {

@@ -1,4 +1,4 @@
-//! The recorded steps. Adding one merges it with those before, which is what keeps a flow tidy.
+//! The recorded steps. A new step is merged with earlier ones where possible, to keep the flow short.
 
 use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Button, Direction};
@@ -7,15 +7,15 @@ use deskhand_engine::guard::secrets::placeholders;
 use deskhand_tree::{NodeId, Tree, selector};
 use serde_json::{Value, json};
 
-/// An element, by the selector that picked it when it was first used.
+/// An element, with the selector that matched it when it was first used.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Spot {
+pub struct Element {
     pub id: NodeId,
     pub role: Role,
     pub selector: String,
 }
 
-impl Spot {
+impl Element {
     pub fn of(tree: &Tree, id: NodeId) -> Self {
         let role = tree.element(id).map(|element| element.role).unwrap_or_default();
         Self { id, role, selector: selector::unique(tree, id) }
@@ -25,43 +25,43 @@ impl Spot {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     Click {
-        on: Spot,
+        on: Element,
         button: Button,
         count: u8,
     },
-    /// A click on a menu's title, which the menu's path takes the place of.
-    Open(Spot),
+    /// A click that opens a menu. A following `Menu` replaces it.
+    Open(Element),
     Menu(String),
-    Tick {
-        on: Spot,
+    Check {
+        on: Element,
         checked: bool,
     },
     Select {
-        from: Spot,
+        from: Element,
         option: String,
     },
     Type {
-        into: Option<Spot>,
+        into: Option<Element>,
         text: String,
     },
     Fill {
-        field: Spot,
+        field: Element,
         text: String,
     },
-    /// The field's name for it, such as `PASSWORD`. What was typed is not here.
+    /// `name` is derived from the field, such as `PASSWORD`. The typed text is not stored.
     Secret {
-        into: Option<Spot>,
+        into: Option<Element>,
         name: String,
     },
     Keys(Vec<Chord>),
     Scroll {
-        area: Option<Spot>,
+        area: Option<Element>,
         direction: Direction,
         notches: u32,
     },
     Drag {
-        from: Spot,
-        to: Spot,
+        from: Element,
+        to: Element,
     },
     /// These four name a window by its title.
     Opened(String),
@@ -71,45 +71,55 @@ pub enum Step {
 }
 
 #[derive(Default)]
-pub struct Steps(pub Vec<Step>);
-
-fn is_same(one: &Option<Spot>, other: &Option<Spot>) -> bool {
-    one.as_ref().map(|spot| spot.id) == other.as_ref().map(|spot| spot.id)
+pub struct Steps {
+    pub list: Vec<Step>,
+    /// The platform's modifiers for Paste and Select All.
+    pub shortcut_modifiers: Vec<Key>,
 }
 
-/// It moves the caret, selects or deletes.
-fn only_edits(chord: &Chord) -> bool {
-    use Key::*;
-    matches!(chord.key, Left | Right | Home | End | Backspace | Delete)
-        || *chord == Chord::new(&[Ctrl], Char('a'))
+fn is_same(one: &Option<Element>, other: &Option<Element>) -> bool {
+    one.as_ref().map(|element| element.id) == other.as_ref().map(|element| element.id)
 }
 
 impl Steps {
+    pub fn shortcut(&self, letter: char) -> Chord {
+        Chord::new(&self.shortcut_modifiers, Key::Char(letter))
+    }
+
+    /// Whether the chord only moves the caret, selects or deletes.
+    fn only_edits(&self, chord: &Chord) -> bool {
+        use Key::*;
+        matches!(chord.key, Left | Right | Home | End | Backspace | Delete) || *chord == self.shortcut('a')
+    }
+
     pub fn add(&mut self, mut step: Step) {
         if self.merge(&step) {
             return;
         }
         match &mut step {
-            Step::Menu(_) => while self.0.pop_if(|last| matches!(last, Step::Open(_))).is_some() {},
-            // The step gives the focus by itself.
+            Step::Menu(_) => while self.list.pop_if(|last| matches!(last, Step::Open(_))).is_some() {},
+            // The step focuses the field by itself, so a click on it is not needed.
             Step::Type { into: Some(field), .. } => {
-                self.0.pop_if(|last| matches!(last, Step::Click { on, button: Button::Left, count: 1 } if on.id == field.id));
+                self.list.pop_if(|last| matches!(last, Step::Click { on, button: Button::Left, count: 1 } if on.id == field.id));
             }
-            Step::Fill { field, .. } | Step::Secret { into: Some(field), .. } => self.drop_work_on(field),
+            Step::Fill { field, .. } | Step::Secret { into: Some(field), .. } => self.drop_edits_of(field),
             Step::Select { from, .. } => {
-                let opened = self.0.pop_if(|last| matches!(last, Step::Click { on, .. } if on.id == from.id));
+                let opened =
+                    self.list.pop_if(|last| matches!(last, Step::Click { on, .. } if on.id == from.id));
                 if let Some(Step::Click { on, .. }) = opened {
                     *from = on;
                 }
             }
             _ => {}
         }
-        self.0.push(step);
+        self.list.push(step);
     }
 
     fn merge(&mut self, next: &Step) -> bool {
         let backspace = [Chord::from(Key::Backspace)];
-        match (self.0.last_mut(), next) {
+        let is_plain = |chord: &Chord| chord.modifiers.iter().all(|key| *key == Key::Shift);
+        let activates = |chord: &Chord| matches!(chord.key, Key::Enter | Key::Space | Key::Function(_));
+        match (self.list.last_mut(), next) {
             (Some(Step::Type { into, text }), Step::Type { into: same, text: more })
                 if is_same(into, same) =>
             {
@@ -124,18 +134,12 @@ impl Steps {
                 if *chords == backspace && !text.is_empty() =>
             {
                 text.pop();
-                self.0.pop_if(|last| matches!(last, Step::Type { text, .. } if text.is_empty()));
+                self.list.pop_if(|last| matches!(last, Step::Type { text, .. } if text.is_empty()));
             }
             (Some(Step::Secret { into: None, .. }), Step::Secret { into: None, .. }) => {}
-            // After Enter or a shortcut, the application needs time that only a new step gives it.
+            // After Enter or a shortcut the application needs time, and a replay waits only between steps.
             (Some(Step::Keys(chords)), Step::Keys(more))
-                if chords
-                    .iter()
-                    .chain(more)
-                    .all(|chord| chord.modifiers.iter().all(|key| *key == Key::Shift))
-                    && chords
-                        .iter()
-                        .all(|chord| !matches!(chord.key, Key::Enter | Key::Space | Key::Function(_))) =>
+                if chords.iter().chain(more).all(is_plain) && !chords.iter().any(activates) =>
             {
                 chords.extend(more.iter().cloned());
             }
@@ -150,33 +154,33 @@ impl Steps {
         true
     }
 
-    /// Takes back the clicks, typing and editing in a field whose whole value is about to be set.
-    fn drop_work_on(&mut self, field: &mut Spot) {
-        let mut kept = self.0.len();
-        for (place, step) in self.0.iter().enumerate().rev() {
+    /// Removes the clicks, typing and editing in a field whose whole value is about to be set.
+    fn drop_edits_of(&mut self, field: &mut Element) {
+        let mut kept = self.list.len();
+        for (index, step) in self.list.iter().enumerate().rev() {
             match step {
-                Step::Keys(chords) if chords.iter().all(only_edits) => {}
+                Step::Keys(chords) if chords.iter().all(|chord| self.only_edits(chord)) => {}
                 Step::Click { on, button: Button::Left, .. }
                 | Step::Type { into: Some(on), .. }
                 | Step::Fill { field: on, .. }
                 | Step::Secret { into: Some(on), .. }
                     if on.id == field.id =>
                 {
-                    (kept, *field) = (place, on.clone());
+                    (kept, *field) = (index, on.clone());
                 }
                 _ => break,
             }
         }
-        self.0.truncate(kept);
+        self.list.truncate(kept);
     }
 
     pub fn to_json(&self) -> Vec<Value> {
-        self.0.iter().filter(|step| !step.names_a_variable()).flat_map(Step::to_json).collect()
+        self.list.iter().filter(|step| !step.names_a_variable()).flat_map(Step::to_json).collect()
     }
 }
 
 impl Step {
-    /// Words from the screen that read `{{name}}` would ask a replay for a variable, or for any secret.
+    /// Whether screen text in the step holds `{{name}}`, which a replay would replace with a variable or a secret.
     pub fn names_a_variable(&self) -> bool {
         let is_own = |key: &str| key == "text" && matches!(self, Self::Secret { .. });
         let steps = self.to_json();
@@ -187,31 +191,29 @@ impl Step {
     }
 
     fn to_json(&self) -> Vec<Value> {
-        let on = |action: &str, spot: Option<&Spot>, more: Value| {
-            let mut step = json!({"action": action, "selector": spot.map(|spot| &spot.selector)});
+        let on = |action: &str, element: Option<&Element>, more: Value| {
+            let mut step = json!({"action": action, "selector": element.map(|element| &element.selector)});
             if let (Value::Object(members), Value::Object(more)) = (&mut step, more) {
                 members.extend(more);
                 members.retain(|_, value| !value.is_null());
             }
             step
         };
-        let typing = |first: &str, spot: Option<&Spot>, text: &str| {
+        let typing = |first: &str, element: Option<&Element>, text: &str| {
             let actions = [first].into_iter().chain(std::iter::repeat("type"));
-            actions
-                .zip(literal_pieces(text))
-                .map(|(action, text)| on(action, spot, json!({"text": text})))
-                .collect()
+            let pieces = actions.zip(literal_pieces(text));
+            pieces.map(|(action, text)| on(action, element, json!({"text": text}))).collect()
         };
         vec![match self {
-            Self::Click { on: spot, button, count } => {
+            Self::Click { on: element, button, count } => {
                 let (button, count) =
                     ((*button != Button::Left).then_some(button), (*count > 1).then_some(count));
-                on("click", Some(spot), json!({"button": button, "clickCount": count}))
+                on("click", Some(element), json!({"button": button, "clickCount": count}))
             }
-            Self::Open(spot) => on("click", Some(spot), json!({})),
+            Self::Open(element) => on("click", Some(element), json!({})),
             Self::Menu(path) => on("menu", None, json!({"text": path})),
-            Self::Tick { on: spot, checked } => {
-                on(if *checked { "check" } else { "uncheck" }, Some(spot), json!({}))
+            Self::Check { on: element, checked } => {
+                on(if *checked { "check" } else { "uncheck" }, Some(element), json!({}))
             }
             Self::Select { from, option } => on("select", Some(from), json!({"text": option})),
             Self::Type { into, text } => return typing("type", into.as_ref(), text),
@@ -220,11 +222,10 @@ impl Step {
                 let text = format!("{{{{secret:{name}}}}}");
                 on(if into.is_some() { "fill" } else { "type" }, into.as_ref(), json!({"text": text}))
             }
-            Self::Keys(chords) => on(
-                "send_keys",
-                None,
-                json!({"keys": chords.iter().map(Chord::to_string).collect::<Vec<_>>().join(", ")}),
-            ),
+            Self::Keys(chords) => {
+                let keys: Vec<_> = chords.iter().map(Chord::to_string).collect();
+                on("send_keys", None, json!({"keys": keys.join(", ")}))
+            }
             Self::Scroll { area, direction, notches } => {
                 on("scroll", area.as_ref(), json!({"direction": direction, "scrollAmount": notches}))
             }
@@ -240,12 +241,9 @@ impl Step {
     }
 }
 
-/// A typed `{{name}}` is cut in two, or the flow would take it for a variable.
+/// Splits each typed `{{name}}` in two, so that the flow does not read it as a variable.
 fn literal_pieces(text: &str) -> Vec<&str> {
-    let cuts: Vec<usize> = [0]
-        .into_iter()
-        .chain(placeholders(text).map(|found| found.range.start + 1))
-        .chain([text.len()])
-        .collect();
+    let inner = placeholders(text).map(|found| found.range.start + 1);
+    let cuts: Vec<usize> = [0].into_iter().chain(inner).chain([text.len()]).collect();
     cuts.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()
 }

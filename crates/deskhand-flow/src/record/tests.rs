@@ -1,20 +1,20 @@
-//! Races that a real desktop does not stage on demand: trees that lag behind the person.
+//! Races that a real desktop cannot reproduce on demand: trees that lag behind the input.
 
 use std::time::{Duration, Instant};
 
-use deskhand_backend::keys::parse_chords;
+use deskhand_backend::keys::{Key, parse_chords};
 use deskhand_backend::{Button, Direction, Gesture, UserInput, Window};
 use deskhand_base::{Point, Rect};
 use deskhand_engine::Observation;
 use deskhand_tree::{NodeId, WindowId, literal};
 
-use super::looks::Looks;
-use super::scribe::StepBuilder;
+use super::builder::StepBuilder;
+use super::history::History;
 
 struct Scene {
     now: Instant,
-    looks: Looks,
-    deeds: Vec<UserInput>,
+    history: History,
+    inputs: Vec<UserInput>,
 }
 
 fn window() -> Window {
@@ -24,7 +24,7 @@ fn window() -> Window {
 
 impl Scene {
     fn showing(lines: &str) -> Self {
-        Self { now: Instant::now(), looks: Looks::default(), deeds: Vec::new() }.shows(lines)
+        Self { now: Instant::now(), history: History::default(), inputs: Vec::new() }.shows(lines)
     }
 
     fn shows(mut self, lines: &str) -> Self {
@@ -33,7 +33,7 @@ impl Scene {
         let (process, refs) = Default::default();
         let (main, windows) = (window(), vec![window()]);
         self.now += Duration::from_millis(10);
-        self.looks.add(
+        self.history.add(
             Observation { process, main, windows, tree, refs, is_building: false, fingerprint: 0 },
             self.now,
         );
@@ -43,7 +43,7 @@ impl Scene {
     fn does(mut self, gestures: impl IntoIterator<Item = Gesture>) -> Self {
         for gesture in gestures {
             self.now += Duration::from_millis(10);
-            self.deeds.push(UserInput { gesture, window: Some(window()), when: self.now });
+            self.inputs.push(UserInput { gesture, window: Some(window()), when: self.now });
         }
         self
     }
@@ -69,15 +69,15 @@ impl Scene {
     }
 
     fn steps(&self) -> Vec<String> {
-        let mut scribe = StepBuilder::default();
-        self.deeds.iter().for_each(|deed| scribe.take(deed, &self.looks));
-        scribe.finish(&self.looks);
+        let mut builder = StepBuilder::new(Key::Ctrl);
+        self.inputs.iter().for_each(|input| builder.take(input, &self.history));
+        builder.finish(&self.history);
         let words = |step: serde_json::Value| {
             let word =
                 |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
             step.as_object().unwrap().values().map(word).collect::<Vec<_>>().join("|")
         };
-        scribe.steps.to_json().into_iter().map(words).collect()
+        builder.steps.to_json().into_iter().map(words).collect()
     }
 }
 
@@ -105,7 +105,7 @@ fn text_is_a_secret_while_the_application_cannot_be_read() {
         ["type|{{secret:PASSWORD}}"]
     );
     assert_eq!(scene.steps(), ["type|hunter2"]);
-    scene.looks.go_blind(scene.now);
+    scene.history.last_unreadable = Some(scene.now);
     assert_eq!(scene.steps(), ["type|{{secret:PASSWORD}}"]);
 }
 

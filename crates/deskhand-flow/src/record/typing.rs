@@ -1,98 +1,88 @@
-//! What the trees say about where typed text went, and whether it may be a password.
+//! Finds in the trees which field received typed text, and whether the text may be a password.
 
 use std::time::Instant;
 
-use deskhand_backend::{Window, WindowKind};
-use deskhand_tree::{NodeId, Presence, States};
+use deskhand_backend::{UserInput, WindowKind};
+use deskhand_tree::{NodeId, Presence, States, WindowId};
 
+use super::history::{History, Snapshot, is_focused};
 use super::hit;
-use super::looks::{Look, Looks};
 
 /// Characters in a row, with no other key or click between them.
 pub struct Typing {
     pub text: String,
-    pub window: Option<Window>,
+    /// `None` for a pop-up or an unknown window.
+    pub window: Option<WindowId>,
     pub started: Instant,
     pub last: Instant,
 }
 
-pub fn is_focused(look: &Look, id: NodeId) -> bool {
-    look.tree.element(id).is_some_and(|element| element.is(States::FOCUSED))
+pub fn non_popup_id(input: &UserInput) -> Option<WindowId> {
+    input.window.as_ref().filter(|window| window.kind != WindowKind::Popup).map(|window| window.id)
 }
 
-pub fn value(look: &Look, id: NodeId) -> Option<&str> {
-    look.tree.element(id)?.value.as_deref()
+pub fn value(seen: &Snapshot, id: NodeId) -> Option<&str> {
+    seen.tree.element(id)?.value.as_deref()
 }
 
 impl Typing {
-    /// The field, other than a password's, whose value came to hold `text` once more. The tree may tell of the
-    /// focus late, but a text that it shows is no secret.
-    pub fn receiver<'l>(&self, text: &str, looks: &'l Looks) -> Option<(NodeId, &'l Look)> {
-        let before = looks.before(self.started)?;
-        looks.since(self.started).find_map(|look| {
+    /// The non-password field whose value gained an occurrence of `text`. The tree may report the focus late, but
+    /// a text that it shows is not a secret.
+    pub fn receiver<'l>(&self, text: &str, history: &'l History) -> Option<(NodeId, &'l Snapshot)> {
+        let before = history.before(self.started)?;
+        history.since(self.started).find_map(|seen| {
             let has_gained = |id: NodeId| {
-                let (was, now) = (value(before, id).unwrap_or_default(), value(look, id).unwrap_or_default());
+                let (was, now) = (value(before, id).unwrap_or_default(), value(seen, id).unwrap_or_default());
                 now.matches(text).count() > was.matches(text).count() || (now == text && was != text)
             };
-            let fields = look.tree.iter().filter(|(id, node)| {
+            let fields = seen.tree.iter().filter(|(id, node)| {
                 node.element.is(States::EDITABLE)
                     && node.presence != Presence::Hidden
-                    && !looks.is_password(*id)
+                    && !history.is_password(*id)
             });
-            let field =
-                fields.map(|(id, _)| id).filter(|&id| has_gained(id)).max_by_key(|&id| is_focused(look, id));
-            field.map(|id| (id, look))
+            let gainers = fields.map(|(id, _)| id).filter(|&id| has_gained(id));
+            gainers.max_by_key(|&id| is_focused(seen, id)).map(|id| (id, seen))
         })
     }
 
     /// The password field that had the focus at the last key, or else got it next.
-    pub fn password_field<'l>(&self, looks: &'l Looks) -> Option<(NodeId, &'l Look)> {
-        let focused =
-            |look: &'l Look| looks.passwords_in(look).find(|&id| is_focused(look, id)).map(|id| (id, look));
-        looks.since(self.last).chain(looks.since(self.started)).find_map(focused)
+    pub fn password_field<'l>(&self, history: &'l History) -> Option<(NodeId, &'l Snapshot)> {
+        let focused = |seen: &'l Snapshot| history.focused_password(seen).map(|id| (id, seen));
+        history.since(self.last).chain(history.since(self.started)).find_map(focused)
     }
 
-    /// Whether the trees rule out that a password field got it.
-    pub fn is_surely_plain(&self, looks: &Looks) -> bool {
-        // A tree that cannot name the control with the focus may not hold the password field either.
-        let shows_window = |look: &Look| {
-            let id = self
-                .window
-                .as_ref()
-                .filter(|window| window.kind != WindowKind::Popup)
-                .map(|window| window.id);
-            let is_here = |node| {
-                id.is_none()
-                    || look.tree.element(look.tree.root_of(node)).is_some_and(|root| root.window == id)
-            };
-            let mut controls = look.tree.iter().filter(|(_, node)| node.element.is_control());
-            hit::has_open_menu(&look.tree)
-                || controls.any(|(node, _)| is_focused(look, node) && is_here(node))
+    /// Whether the trees rule out that a password field received the text.
+    pub fn is_surely_plain(&self, history: &History) -> bool {
+        // A tree that lacks the focused control may lack the password field too.
+        let shows_window = |seen: &Snapshot| {
+            let window_of = |node| seen.tree.element(seen.tree.root_of(node))?.window;
+            let is_here = |node| self.window.is_none() || window_of(node) == self.window;
+            let mut controls = seen.tree.iter().filter(|(_, node)| node.element.is_control());
+            hit::has_open_menu(&seen.tree)
+                || controls.any(|(node, _)| is_focused(seen, node) && is_here(node))
         };
-        let is_clear = |look: &Look| {
-            !look.is_building && !look.tree.is_cut() && looks.passwords_in(look).next().is_none()
+        let is_clear = |seen: &Snapshot| {
+            !seen.is_building && !seen.tree.is_cut() && history.passwords_in(seen).next().is_none()
         };
-        !looks.was_blind_since(self.started)
-            && looks.since(self.started).any(shows_window)
-            && looks.since(self.started).all(is_clear)
+        history.last_unreadable.is_none_or(|time| time < self.started)
+            && history.since(self.started).any(shows_window)
+            && history.since(self.started).all(is_clear)
     }
 
-    /// The ordinary field that had the focus and now shows something else, with what it shows. A mask, an input
-    /// method or a completion may have made that of the keys.
-    pub fn reworded<'l>(&self, looks: &'l Looks) -> Option<(NodeId, &'l Look, &'l str)> {
-        let (before, during) = (looks.before(self.started)?, looks.before(self.last)?);
+    /// The focused non-password field, if it now shows a text other than the typed one, and that text. An input
+    /// mask, an input method or autocompletion can cause this.
+    pub fn reformatted<'l>(&self, history: &'l History) -> Option<(NodeId, &'l Snapshot, &'l str)> {
+        let (before, during) = (history.before(self.started)?, history.before(self.last)?);
         let fields = during.tree.iter().filter(|(id, node)| {
-            node.element.is(States::EDITABLE | States::FOCUSED) && !looks.is_password(*id)
+            node.element.is(States::EDITABLE | States::FOCUSED) && !history.is_password(*id)
         });
         let (id, _) = fields.last()?;
         let was = value(before, id)?;
-        // The start of the text is no rewording: the tree is late, or the field went before the rest showed.
+        // A prefix of the typed text does not count: the tree is late, or the field disappeared before the rest showed.
         let is_only_begun = |now: &str| self.text.starts_with(now.strip_prefix(was).unwrap_or(now));
-        let now = looks
-            .since(self.last + super::EFFECT_TIME)
-            .filter_map(|look| value(look, id))
-            .find(|now| !is_only_begun(now))?;
+        let mut values = history.since(self.last + super::EFFECT_TIME).filter_map(|seen| value(seen, id));
+        let now = values.find(|now| !is_only_begun(now))?;
         let is_whole = now.chars().count() < deskhand_base::limits::VALUE_CHARS;
-        (is_whole && !looks.has_closed).then_some((id, before, now))
+        (is_whole && !history.has_closed).then_some((id, before, now))
     }
 }

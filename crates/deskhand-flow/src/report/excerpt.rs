@@ -1,11 +1,11 @@
-//! How much of a text a report keeps. A check is about a few words, and the rest of a document is not the report's to copy.
+//! Shortens texts for a report, so that checking a few words does not copy a whole document into it.
 //!
 //! Secrets must be masked first, since a part of one is not recognised.
 
 use deskhand_base::text::{cut, fold};
 
 const MOST_CHARS: usize = 2_000;
-/// Of what stands around the words that a check has found.
+/// How much text is kept around the words that a check found.
 const CONTEXT_CHARS: usize = 100;
 
 pub(super) fn start(text: &str) -> String {
@@ -23,7 +23,7 @@ pub(super) fn around(text: &str, wanted: &str) -> String {
     between(text, cuts.get(piece).copied().unwrap_or(0), end_of(piece + 1))
 }
 
-/// An ellipsis stands for what is left out at either end.
+/// An ellipsis marks each end that was cut.
 fn between(text: &str, start: usize, end: usize) -> String {
     let part = cut(&text[start..end], MOST_CHARS);
     let mark = |is_cut: bool| if is_cut { "…" } else { "" };

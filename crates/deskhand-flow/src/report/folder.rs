@@ -1,4 +1,4 @@
-//! One run's own folder: `{testName}_{yyyyMMdd_HHmmss}`.
+//! The folder of one run: `{testName}_{yyyyMMdd_HHmmss}`.
 
 use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
@@ -16,10 +16,10 @@ use crate::flow::Flow;
 /// Leaves room within a file name's 255 bytes, and within an old Windows path's 260 characters.
 const NAME_CHARS: usize = 50;
 
-/// Which steps are pictured. A `screenshot` step always is.
+/// Which steps get a picture. A `screenshot` step always does.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pictures {
-    /// Every step. But with a secret, which a picture could show, only failed ones, and those only while it is out of sight.
+    /// Every step. In a flow with a secret, only failed steps, and only while the secret is not on screen.
     #[default]
     Auto,
     All,
@@ -33,7 +33,7 @@ pub struct ReportFolder {
 }
 
 impl ReportFolder {
-    /// Made before the first step, so that a flow whose report has nowhere to go does nothing.
+    /// Call this before the first step, so that a flow does not run if its report cannot be saved.
     pub fn create(reports: &Path, flow: &Flow) -> Result<Self> {
         create_folder(reports, &flow.secrets.mask(&flow.name)).map(Self::at)
     }
@@ -47,21 +47,21 @@ impl ReportFolder {
         Self { pictures, ..self }
     }
 
-    pub(crate) fn pictures_steps(&self, flow: &Flow) -> bool {
+    pub(crate) fn captures_steps(&self, flow: &Flow) -> bool {
         self.pictures == Pictures::All || (self.pictures == Pictures::Auto && flow.secrets.is_empty())
     }
 
-    /// Whether a failed step goes without a picture while a secret is on screen.
+    /// Whether a failed step's picture is omitted while a secret is on screen.
     pub(crate) fn avoids_secrets(&self) -> bool {
         self.pictures == Pictures::Auto
     }
 
-    pub(crate) fn pictures_failures(&self) -> bool {
+    pub(crate) fn captures_failures(&self) -> bool {
         self.pictures != Pictures::None
     }
 
-    /// A person's own desktop shows much that has nothing to do with the flow.
-    pub(crate) fn pictures_desktop(&self, caller: &Caller) -> bool {
+    /// By default only a private desktop is captured whole, because a person's own shows unrelated content.
+    pub(crate) fn captures_desktop(&self, caller: &Caller) -> bool {
         self.pictures == Pictures::All || caller.variable("DESKHAND_DESKTOP").is_some()
     }
 
@@ -78,7 +78,7 @@ impl ReportFolder {
         save_json(&self.report_file(), report)
             .and_then(|()| save_file(&report.html_path(), html::of_flow(report)?.as_bytes()))
             .map_err(|error| {
-                // Only an empty folder goes: screenshots are still worth having.
+                // This removes only an empty folder, so screenshots are kept.
                 let _ = fs::remove_dir(&self.path);
                 error.with_hint("Free some space, or pass --report-dir. The flow's steps did run.")
             })
@@ -104,17 +104,15 @@ pub(crate) fn create_folder(reports: &Path, title: &str) -> Result<PathBuf> {
     let builder = &mut DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(builder, 0o700);
-    let (mut path, mut rivals) = (reports.join(&name), 1_u64);
-    loop {
-        match builder.create(&path) {
-            Ok(()) => return Ok(path),
-            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                rivals += 1;
-                path = reports.join(format!("{name}_{rivals}"));
-            }
-            Err(error) => return Err(failure(&path, &error).with_hint(hint)),
+    let (mut path, mut serial) = (reports.join(&name), 1_u64);
+    while let Err(error) = builder.create(&path) {
+        if error.kind() != ErrorKind::AlreadyExists {
+            return Err(failure(&path, &error).with_hint(hint));
         }
+        serial += 1;
+        path = reports.join(format!("{name}_{serial}"));
     }
+    Ok(path)
 }
 
 pub(crate) fn save_json(file: &Path, report: &impl Serialize) -> Result<()> {

@@ -3,13 +3,12 @@
 use deskhand_base::{Result, text};
 use serde_json::{Value, json};
 
-use super::{FlowResult, Report, lines, template};
-use crate::suite::{SuiteFlow, SuiteReport};
+use super::{FlowResult, Report, SuiteFlow, SuiteReport, lines, template};
 
 pub fn of_suite(suite: &SuiteReport) -> Result<String> {
     let cases: Vec<Value> = suite.flows.iter().map(|flow| case(suite, flow)).collect();
     let count = |tag: &str| cases.iter().filter(|case| case["last"]["tag"] == tag).count();
-    let missing = suite.gap();
+    let missing = suite.incompleteness();
     let context = json!({
         "name": suite.title(),
         "tests": cases.len() + usize::from(missing.is_some()),
@@ -28,13 +27,10 @@ pub fn of_suite(suite: &SuiteReport) -> Result<String> {
 fn case(suite: &SuiteReport, flow: &SuiteFlow) -> Value {
     let mut earlier: Vec<Value> = suite.attempts(flow).map(attempt).collect();
     let last = earlier.pop();
-    // Readers group by the dots of a class name, and tell cases apart by it.
+    // JUnit readers group cases by the dotted parts of the class name, and identify them by it.
     let stem = flow.path.rsplit_once('.').filter(|(_, end)| end.eq_ignore_ascii_case("json"));
-    let folders: Vec<&str> = stem
-        .map_or(&*flow.path, |(stem, _)| stem)
-        .split(['/', '.'])
-        .filter(|part| !part.is_empty())
-        .collect();
+    let stem = stem.map_or(&*flow.path, |(stem, _)| stem);
+    let folders: Vec<&str> = stem.split(['/', '.']).filter(|part| !part.is_empty()).collect();
     json!({
         "name": flow.test_name,
         "class": folders.join("."),
@@ -50,7 +46,7 @@ fn attempt(report: &Report) -> Value {
         FlowResult::Failed => Some("failure"),
         FlowResult::Error | FlowResult::Aborted => Some("error"),
     };
-    // Jenkins and GitLab attach any file that the output names as `[[ATTACHMENT|path]]`. The screen must name none.
+    // Jenkins and GitLab attach any file named as `[[ATTACHMENT|path]]`, so screen text must not form that marker.
     let inert = |text: String| text.replace("ATTACHMENT|", "ATTACHMENT |");
     let failed = report.steps.iter().filter(|step| step.error.is_some());
     let detail: Vec<String> = failed.map(lines::step).chain(lines::cause(report)).collect();

@@ -2,8 +2,7 @@
 
 use deskhand_base::text::{counted, one_line};
 
-use super::{Report, StepReport, StepStatus};
-use crate::suite::{FlowStatus, SuiteReport};
+use super::{FlowStatus, Report, StepReport, StepStatus, SuiteFlow, SuiteReport};
 
 pub(crate) const DRY_RUN: &str = " (dry run: nothing was sent)";
 
@@ -20,7 +19,7 @@ pub fn heading(name: &str, steps: usize, retry: u32) -> String {
     format!("{} ({}{retry})", one_line(name), counted(steps, "step"))
 }
 
-/// One line, and under a failed step what is needed to mend it.
+/// One line for the step, followed by the details of any failure.
 pub fn step(step: &StepReport) -> String {
     let status = match step.status {
         StepStatus::Passed => "passed",
@@ -45,9 +44,9 @@ pub fn step(step: &StepReport) -> String {
         }
         details.extend(error.describe().lines().map(str::to_owned));
         if let Some(suggestion) = &step.suggestion {
-            let (kind, mended) = (suggestion.kind.words(), serde_json::json!(suggestion.step));
+            let (kind, fixed) = (suggestion.kind.words(), serde_json::json!(suggestion.step));
             let note = if suggestion.text_left_out { " (and its \"text\")" } else { "" };
-            details.push(format!("  probably {kind}, so try: {mended}{note}"));
+            details.push(format!("  probably {kind}, so try: {fixed}{note}"));
         }
         details.extend(step.screenshot.iter().map(|path| format!("  screenshot: {}", path.display())));
     }
@@ -63,7 +62,7 @@ pub fn result(report: &Report) -> String {
     format!("{} {name}: {counts} in {} ms{dry_run}", report.label(), report.total_time_ms)
 }
 
-/// All of the above, for a flow that has ended.
+/// The heading, steps and result of a flow that has ended.
 pub fn flow(report: &Report) -> String {
     let mut lines = vec![heading(&report.test_name, report.steps.len(), report.retry)];
     lines.extend(report.warnings.iter().map(|warning| one_line(warning)));
@@ -73,25 +72,23 @@ pub fn flow(report: &Report) -> String {
     lines.join("\n")
 }
 
-/// The flows that need a look, and the counts.
+/// The failed and flaky flows, and the counts.
 pub fn suite(suite: &SuiteReport) -> String {
     let mut lines = Vec::new();
-    for flow in
-        suite.flows.iter().filter(|flow| matches!(flow.status, FlowStatus::Failed | FlowStatus::Flaky))
-    {
+    let has_failed = |flow: &&SuiteFlow| matches!(flow.status, FlowStatus::Failed | FlowStatus::Flaky);
+    for flow in suite.flows.iter().filter(has_failed) {
         let label = suite.attempts(flow).last().map_or("FAILED", Report::label);
         let cause = suite.attempts(flow).filter_map(|report| report.error_message.as_deref()).last();
         lines.push(one_line(&format!("{label:<7} {}: {}", flow.path, cause.unwrap_or_default())));
     }
-    lines.extend(suite.gap().map(|gap| format!("INCOMPLETE: {gap}")));
+    lines.extend(suite.incompleteness().map(|gap| format!("INCOMPLETE: {gap}")));
     lines.push(format!("{}: {}", counted(suite.flows.len(), "flow"), suite.counts()));
     lines.join("\n")
 }
 
-/// Why the flow ended, if no step's line has said so.
+/// The error that ended the flow, unless a step's line already shows it.
 pub fn cause(report: &Report) -> Option<String> {
     let said = report.steps.iter().any(|step| step.error == report.error_message);
-    let said = said && report.error_message.is_some();
     let mut error = report.error_type.filter(|_| !said)?.because(report.error_message.as_deref()?);
     error.hint.clone_from(&report.hint);
     Some(error.describe())

@@ -1,4 +1,6 @@
-//! ExecutionReport v1. Every field is always there; one that does not apply is `null` or empty.
+//! Reports: their format (ExecutionReport v1), their files, and their text, HTML and JUnit forms.
+//!
+//! Every field is always present. One that does not apply is `null` or empty.
 
 mod excerpt;
 mod folder;
@@ -6,30 +8,36 @@ pub mod html;
 pub mod junit;
 pub mod lines;
 pub mod prune;
+mod results;
 mod step;
 pub mod store;
 mod suggestion;
+mod suite;
 mod template;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use deskhand_backend::millis;
-use deskhand_base::ErrorType;
+use deskhand_base::{ErrorType, text};
 use deskhand_engine::guard::secrets::Secrets;
 pub use folder::{Pictures, ReportFolder};
 pub(crate) use folder::{create_folder, save_file, save_json};
 use jiff::Timestamp;
+pub(crate) use results::{RunRecord, StepRecord, is_failure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use step::{Moment, Picture, StepReport, StepStatus};
+pub(crate) use suite::FlowAttempts;
+pub use suite::{FlowStatus, Shards, SuiteFlow, SuiteReport};
 
 use crate::flow::Flow;
-use crate::run::{RunRecord, StepRecord, is_failure};
 
 pub(crate) const REPORT_FILE: &str = "report.json";
 pub(crate) const SUITE_FILE: &str = "suite-report.json";
 pub(crate) const HTML_FILE: &str = "report.html";
+/// Locked for as long as a suite runs.
+pub(crate) const RUNNING_FILE: &str = "running.lock";
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -38,11 +46,11 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub enum FlowResult {
     Passed,
     PassedWithWarnings,
-    /// The application did not do or show it, or the time ran out.
+    /// The application did not behave as expected, or the time ran out.
     Failed,
     /// A guard refused, or the environment is at fault.
     Error,
-    /// A signal or the kill switch.
+    /// Stopped by a signal or the kill switch.
     Aborted,
 }
 
@@ -73,11 +81,11 @@ pub struct Report {
     /// How many failed attempts came before this one.
     #[serde(default)]
     pub retry: u32,
-    /// It passed, but only when it was tried again.
+    /// The flow passed, but only on a retry.
     #[serde(default)]
     pub flaky: bool,
     pub failed_step: Option<u32>,
-    /// These three are of the error that decided the result, which may belong to no step.
+    /// This and the next two fields describe the error that decided the result, which may belong to no step.
     pub error_type: Option<ErrorType>,
     pub error_message: Option<String>,
     pub hint: Option<String>,
@@ -92,12 +100,12 @@ pub struct Report {
     pub machine_name: String,
     pub os_version: String,
     pub passed_count: usize,
-    /// Steps with the status `error` too.
+    /// Includes steps with the status `error`.
     pub failed_count: usize,
     pub skipped_count: usize,
     /// Steps with the status `warning`.
     pub warning_count: usize,
-    /// About the flow's own text, such as a key that was ignored.
+    /// Warnings about the flow's text, such as an ignored key.
     #[serde(default)]
     pub warnings: Vec<String>,
     pub steps: Vec<StepReport>,
@@ -163,7 +171,6 @@ impl Report {
         self.error_type.map_or(0, ErrorType::exit_status)
     }
 
-    /// A flow that passed only when it was tried again is never just passed.
     pub fn label(&self) -> &'static str {
         if self.flaky { "FLAKY" } else { self.result.label() }
     }
@@ -182,9 +189,7 @@ impl Report {
         let Self { passed_count, failed_count, warning_count, skipped_count, .. } = self;
         let of_text = match self.warnings.len() {
             0 => String::new(),
-            count => {
-                format!(" (and {} about the flow's text)", deskhand_base::text::counted(count, "warning"))
-            }
+            count => format!(" (and {} about the flow's text)", text::counted(count, "warning")),
         };
         format!(
             "{passed_count} passed, {failed_count} failed, {warning_count} warnings, {skipped_count} skipped{of_text}"
@@ -215,7 +220,7 @@ pub fn report_schema() -> serde_json::Value {
     #[expect(dead_code, reason = "only its schema is wanted")]
     enum Either {
         Flow(Box<Report>),
-        Suite(Box<crate::suite::SuiteReport>),
+        Suite(Box<SuiteReport>),
     }
     // Strict validators refuse formats that only Rust knows, such as `uint32`.
     let no_formats = schemars::transform::RecursiveTransform(|schema: &mut schemars::Schema| {

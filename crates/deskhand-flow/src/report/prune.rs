@@ -1,6 +1,6 @@
-//! Deleting old runs. A file goes only if it has a name that deskhand gives, in a folder that deskhand named.
+//! Deletes old runs. A file is deleted only if both it and its folder have names that deskhand gives.
 
-use std::fs;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::time::Duration;
@@ -9,13 +9,12 @@ use deskhand_base::{Error, ErrorType};
 use jiff::Timestamp;
 
 use super::store::{self, Stored, run_folders};
-use super::{HTML_FILE, REPORT_FILE, SUITE_FILE};
-use crate::suite::{RUNNING_FILE, SuiteFolder};
+use super::{HTML_FILE, REPORT_FILE, RUNNING_FILE, SUITE_FILE};
 
-/// A flow's folder that has no report and has not changed for this long is not being written any more.
+/// A flow's folder with no report counts as abandoned once it has not changed for this long.
 const ABANDONED: Duration = Duration::from_secs(24 * 3600);
 
-/// A run stays if either of these keeps it.
+/// A run is kept if it meets either condition.
 pub struct Keep {
     pub newest: usize,
     pub younger_than: Option<Duration>,
@@ -24,7 +23,7 @@ pub struct Keep {
 #[derive(Default)]
 pub struct Pruned {
     pub deleted: Vec<String>,
-    /// Those of `deleted` whose folders hold other files too.
+    /// The runs in `deleted` whose folders remain, because they hold other files.
     pub folders_left: Vec<String>,
     pub failures: Vec<Error>,
 }
@@ -35,14 +34,14 @@ pub fn prune(reports: &Path, keep: &Keep, dry_run: bool) -> Pruned {
         keep.younger_than.is_none_or(|age| now.checked_sub(age).is_ok_and(|then| time < then))
     };
     let mut runs = store::list(reports, usize::MAX).runs;
-    runs.retain(|run| !SuiteFolder::is_in_use(&reports.join(&run.name)));
-    let doomed: Vec<_> = runs.into_iter().skip(keep.newest).filter(|run| is_old(run.finished_at)).collect();
-    // What a killed flow has left goes with the runs of its time.
-    let before = doomed.first().and_then(|run| Some(run.finished_at.min(now.checked_sub(ABANDONED).ok()?)));
+    runs.retain(|run| !is_running(&reports.join(&run.name)));
+    let expired: Vec<_> = runs.into_iter().skip(keep.newest).filter(|run| is_old(run.finished_at)).collect();
+    // The pictures of a killed flow are deleted along with the runs of the same age.
+    let before = expired.first().and_then(|run| Some(run.finished_at.min(now.checked_sub(ABANDONED).ok()?)));
     let abandoned =
         run_folders(reports).filter(|(_, folder)| before.is_some_and(|time| is_abandoned(folder, time)));
     let names: Vec<_> =
-        doomed.into_iter().map(|run| run.name).chain(abandoned.map(|(name, _)| name)).collect();
+        expired.into_iter().map(|run| run.name).chain(abandoned.map(|(name, _)| name)).collect();
 
     let mut pruned = Pruned::default();
     for name in names {
@@ -52,16 +51,19 @@ pub fn prune(reports: &Path, keep: &Keep, dry_run: bool) -> Pruned {
                 pruned.folders_left.extend((!is_gone).then(|| name.clone()));
                 pruned.deleted.push(name);
             }
-            Err(error) => pruned.failures.push(
-                ErrorType::InternalError
-                    .because(format!("Cannot delete the report {}: {error}.", folder.display()))
-                    .with_hint(
-                        "Close what has its files open, and check that this user may change that folder.",
-                    ),
-            ),
+            Err(error) => {
+                let message = format!("Cannot delete the report {}: {error}.", folder.display());
+                let hint = "Close what has its files open, and check that this user may change that folder.";
+                pruned.failures.push(ErrorType::InternalError.because(message).with_hint(hint));
+            }
         }
     }
     pruned
+}
+
+fn is_running(suite: &Path) -> bool {
+    let is_locked = |file: File| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
+    File::open(suite.join(RUNNING_FILE)).is_ok_and(is_locked)
 }
 
 fn is_abandoned(folder: &Path, before: Timestamp) -> bool {
@@ -73,7 +75,7 @@ fn is_abandoned(folder: &Path, before: Timestamp) -> bool {
         && changed.is_ok_and(|time| Timestamp::try_from(time).is_ok_and(|time| time < before))
 }
 
-/// Tells whether the folder is gone. The report goes last, so that a deletion that was cut short can be taken up again.
+/// Returns whether the folder is gone. The report is deleted last, so that an interrupted deletion can be resumed.
 fn delete(folder: &Path) -> io::Result<bool> {
     if folder.join(SUITE_FILE).is_file() {
         for (_, flow) in run_folders(folder) {

@@ -12,10 +12,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::suggestion::Suggestion;
-use super::{excerpt, span};
-use crate::command_line;
-use crate::flow::{Assertion, Step, Work};
-use crate::run::{StepRecord, is_failure};
+use super::{StepRecord, excerpt, is_failure, span};
+use crate::flow::{Assertion, Step, Work, command_line};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -24,7 +22,7 @@ pub enum StepStatus {
     Failed,
     Skipped,
     Error,
-    /// It passed, but its element was found by less than the tree.
+    /// The step passed, but its element was found by a less reliable means than the tree.
     Warning,
 }
 
@@ -34,7 +32,7 @@ pub struct StepReport {
     pub step: u32,
     pub action: String,
     pub selector: Option<String>,
-    /// What else it names: a program, an address, a menu's path, an option, keys, a direction or where to drop.
+    /// The step's other main argument: a program, an address, a menu's path, an option, keys, a direction or where to drop.
     pub argument: Option<String>,
     pub description: Option<String>,
     pub status: StepStatus,
@@ -50,7 +48,7 @@ pub struct StepReport {
     pub found: Option<String>,
     pub candidates: Vec<Candidate>,
     pub suggestion: Option<Suggestion>,
-    /// Of a `screenshot` step, or of the application when the step failed.
+    /// The file of a `screenshot` step, or a screenshot of the application when the step failed.
     pub screenshot: Option<PathBuf>,
     pub picture: Option<Picture>,
     pub warning_code: Option<String>,
@@ -93,12 +91,12 @@ pub struct AssertionResult {
     pub error: Option<String>,
 }
 
-/// What the HTML report shows for a step. Rectangles are in desktop pixels.
+/// The picture that the HTML report shows for a step. Rectangles are in desktop pixels.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Picture {
     pub path: PathBuf,
     pub area: Rect,
-    /// The step's element, if it is known to be there in the picture.
+    /// The bounds of the step's element, if the picture is known to show it there.
     pub target: Option<Rect>,
     pub moment: Moment,
 }
@@ -117,9 +115,8 @@ impl StepReport {
         let masked: Vec<_> = record.outcomes().map(|outcome| secrets.mask_outcome(outcome.clone())).collect();
         // The step's own outcome, or that of the assertion that failed it.
         let deciding = record.decisive().map_or(0, |(at, _)| at);
-        let (outcome, decisive) = (&masked[0], &masked[deciding]);
-        let condition =
-            deciding.checked_sub(1).map(|at| step.assertions[at].condition.clone()).or(step.work.condition());
+        let (outcome, decisive, assertion) = (&masked[0], &masked[deciding], deciding.checked_sub(1));
+        let condition = assertion.map(|at| step.assertions[at].condition.clone()).or(step.work.condition());
         let condition = condition.as_ref();
         let error = decisive.error.as_ref();
         let warning_code = masked.iter().find_map(|outcome| outcome.warning_code.clone());
@@ -138,6 +135,7 @@ impl StepReport {
             masked.iter().flat_map(|outcome| outcome.warnings.clone()).chain(record.notes.iter().map(mask));
         let times = record.time.map(|(start, time)| span(start, time));
         let results = step.assertions.iter().zip(&masked[1..]);
+        let results = results.map(|(each, outcome)| AssertionResult::new(each, outcome, secrets));
         Self {
             step: step.number,
             action: step.action.to_owned(),
@@ -152,12 +150,9 @@ impl StepReport {
             error: error.map(|error| error.message.clone()),
             hint: error.and_then(|error| error.hint.clone()),
             expected: expected.as_deref().map(excerpt::start),
-            found: (error.is_some() || condition.is_some())
-                .then(|| found(decisive, condition, secrets))
-                .flatten(),
+            found: found(decisive, condition, secrets),
             candidates: error.map(|error| error.candidates.clone()).unwrap_or_default(),
-            suggestion: error
-                .and_then(|error| Suggestion::new(step, deciding.checked_sub(1), error, secrets)),
+            suggestion: error.and_then(|error| Suggestion::new(step, assertion, error, secrets)),
             screenshot: record.screenshot.clone(),
             picture: record.picture.clone(),
             warning_code,
@@ -170,12 +165,8 @@ impl StepReport {
             effect: outcome.effect,
             changes: outcome.changes.clone().unwrap_or_default(),
             downloads: masked.iter().flat_map(|outcome| outcome.downloads.clone()).collect(),
-            output: (step.work.only_reads() && step.work.condition().is_none())
-                .then(|| output(outcome))
-                .flatten(),
-            assertion_results: results
-                .map(|(each, outcome)| AssertionResult::new(each, outcome, secrets))
-                .collect(),
+            output: output(step, outcome),
+            assertion_results: results.collect(),
             backend_name: backend.to_owned(),
             backend_call_log: call_log(&masked),
         }
@@ -207,7 +198,7 @@ impl AssertionResult {
     }
 }
 
-/// Never what could be a password: a program's arguments, or keys that spell something.
+/// Omits anything that could be a password: a program's arguments, or keys that type characters.
 fn argument(work: &Work) -> Option<String> {
     let spells = |chord: &str| chord.to_lowercase().trim().trim_start_matches("shift+").chars().count() <= 1;
     match work {
@@ -269,15 +260,16 @@ fn describe(element: &ElementInfo) -> String {
     }
 }
 
-fn output(outcome: &Outcome) -> Option<Map<String, Value>> {
-    // A picture has members of its own in the step.
-    let output = outcome.output.as_ref().filter(|output| !matches!(output, Output::Picture(_)));
+/// The result of a read-only step with no condition. A picture is omitted, as the report has fields for it.
+fn output(step: &Step, outcome: &Outcome) -> Option<Map<String, Value>> {
+    let is_read = step.work.only_reads() && step.work.condition().is_none();
+    let output = outcome.output.as_ref().filter(|output| is_read && !matches!(output, Output::Picture(_)));
     let mut members = serde_json::to_value(output?).ok()?.as_object_mut().map(std::mem::take)?;
     members.shift_remove("resultType");
     Some(members)
 }
 
-/// The step's log and then its assertions', on one clock.
+/// The step's log followed by its assertions' logs, with timestamps counted from the step's start.
 fn call_log(outcomes: &[Outcome]) -> Vec<LogEntry> {
     let (mut log, mut elapsed_ms) = (Vec::new(), 0);
     for diagnostics in outcomes.iter().map(|outcome| &outcome.diagnostics) {

@@ -1,7 +1,7 @@
 //! Reports on disk: finding and reading them.
 //!
-//! A report may have been moved, or have come from another machine. So of the paths in it only the last parts
-//! count, and nothing outside its own folder is ever read.
+//! A report may have been moved, or come from another machine. So only the last components of the paths in it
+//! are used, and nothing outside its own folder is ever read.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -14,8 +14,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{FlowResult, HTML_FILE, REPORT_FILE, Report, SUITE_FILE, html, lines};
-use crate::suite::SuiteReport;
+use super::{FlowResult, HTML_FILE, REPORT_FILE, Report, SUITE_FILE, SuiteReport, html, lines};
 
 /// Artifacts are unpacked a few folders deep.
 const SEARCH_DEPTH: usize = 6;
@@ -32,7 +31,7 @@ pub enum Stored {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Summary {
-    /// Its folder's. `load_named` takes it.
+    /// The name of the run's folder, which `load_named` takes.
     pub name: String,
     /// `flow` or `suite`.
     pub kind: &'static str,
@@ -49,7 +48,7 @@ pub struct Summary {
 
 pub struct Listing {
     pub runs: Vec<Summary>,
-    /// Why other reports of their time could not be read.
+    /// The errors of reports from the same period that could not be read.
     pub warnings: Vec<String>,
 }
 
@@ -95,16 +94,16 @@ impl Stored {
                 Ok(Self::Flow(report)) => Some(*report),
                 _ => None,
             };
-            suite = suite.catch_up(run_folders(folder).filter_map(flow).collect());
+            suite = suite.with_reports(run_folders(folder).filter_map(flow).collect());
         }
         Ok(Self::Suite(suite.into()))
     }
 
-    /// By a name that `named` takes.
+    /// Loads the report that `named` finds.
     pub fn load_named(reports: &Path, name: &str) -> Result<Self> {
-        Self::load(
-            &named(reports, name).ok_or_else(|| unusable(Path::new(name), "that is no report's name"))?,
-        )
+        let path =
+            named(reports, name).ok_or_else(|| unusable(Path::new(name), "that is no report's name"))?;
+        Self::load(&path)
     }
 
     /// One page that needs no script and no other file. Its pictures are `data:` addresses, and its styles inline.
@@ -131,10 +130,6 @@ impl Stored {
 
     pub fn html_path(&self) -> PathBuf {
         self.file().with_file_name(HTML_FILE)
-    }
-
-    pub fn folder(&self) -> &Path {
-        self.file().parent().unwrap_or(self.file())
     }
 
     pub fn into_suite(self) -> SuiteReport {
@@ -179,15 +174,15 @@ impl Stored {
     }
 }
 
-/// The place of a `Summary`'s name, or of `suite/flow` for a flow of a suite. It cannot lead out of `reports`.
+/// The folder for a `Summary`'s name, or for `suite/flow`. The result is never outside `reports`.
 pub fn named(reports: &Path, name: &str) -> Option<PathBuf> {
     let descend = |path: PathBuf, part: &str| is_plain(part).then(|| path.join(part));
     name.split('/').try_fold(reports.to_owned(), descend).filter(|path| path.exists())
 }
 
-/// The runs in `reports`, up to `limit`, the last to end first. A suite is one run.
+/// Up to `limit` runs in `reports`, most recently finished first. A suite is one run.
 pub fn list(reports: &Path, limit: usize) -> Listing {
-    // A folder last changes when its run ends, to within the file system's precision. So few reports need be read.
+    // A folder is last modified when its run ends, within the file system's precision. Sorting by that saves reads.
     let changed =
         |folder: &Path| Timestamp::try_from(folder.metadata().ok()?.modified().ok()? + CLOCK_SLACK).ok();
     let mut folders: Vec<_> =
@@ -218,7 +213,7 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Stored>> {
     fn search(path: &Path, depth: usize, found: &mut BTreeSet<PathBuf>) {
         match report_file_in(path).or_else(|| (depth == 0 && !path.is_dir()).then(|| path.to_owned())) {
             Some(file) => found.extend([fs::canonicalize(&file).unwrap_or(file)]),
-            // Its flows are not all of it.
+            // A suite's folder with no report must fail to load, because its flows' reports may be incomplete.
             None if path.file_name().and_then(|name| name.to_str()).is_some_and(is_suite_name) => {
                 found.extend([path.to_owned()])
             }
@@ -263,14 +258,10 @@ pub(crate) fn relocate(report: &mut Report, folder: &Path) {
     report.success = report.exit_status() == 0;
 }
 
-/// Counted from the end of a path of either platform.
-fn part(path: &Path, place: usize) -> String {
-    path.to_string_lossy()
-        .rsplit(['/', '\\'])
-        .nth(place)
-        .filter(|part| is_plain(part))
-        .unwrap_or("_")
-        .to_owned()
+/// The path's component at `index` from the end. Both kinds of slash separate components.
+fn part(path: &Path, index: usize) -> String {
+    let path = path.to_string_lossy();
+    path.rsplit(['/', '\\']).nth(index).filter(|part| is_plain(part)).unwrap_or("_").to_owned()
 }
 
 fn is_plain(name: &str) -> bool {
@@ -288,7 +279,7 @@ fn subfolders(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> 
     folders.filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.path())))
 }
 
-/// Those that are named as deskhand names them. One that somebody has renamed is theirs to keep.
+/// The subfolders with names that deskhand gives. A renamed folder is skipped, so that it is never pruned.
 pub(super) fn run_folders(reports: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
     subfolders(reports).filter(|(name, _)| is_run_name(name))
 }

@@ -1,4 +1,4 @@
-//! The template engine. Every value is escaped on its way out, so screen text stays text.
+//! The template engine. Every value is escaped, so screen text cannot become markup.
 
 use std::borrow::Cow;
 
@@ -48,7 +48,7 @@ fn environment() -> Result<Environment<'static>, minijinja::Error> {
     Ok(engine)
 }
 
-/// Spells out the characters that would reorder a line, and those that XML cannot hold.
+/// Escapes the characters that would reorder a line, and those that XML cannot hold.
 fn visible(text: &str) -> Cow<'_, str> {
     let is_unfit =
         |c: char| (text::is_unsafe(c) && !matches!(c, '\n' | '\t')) || matches!(c, '\u{fffe}' | '\u{ffff}');

@@ -7,13 +7,14 @@ use deskhand_backend::Cancel;
 use deskhand_base::{Error, ErrorType};
 
 const POLL: Duration = Duration::from_millis(10);
-/// A wait ends by itself at the deadline, and gets this long to say what it was waiting for.
+/// Cancelling comes this long after the deadline, so that a wait can time out first and report what it waited for.
 const GRACE: Duration = Duration::from_millis(500);
 
-/// Shortens waits to the time that is left, and cancels work that is no wait, such as typing a long text.
+/// Shortens waits to the remaining time, and cancels other work, such as typing a long text.
 pub(super) struct Deadline {
     limit: Option<(Instant, Duration)>,
-    cancel: Cancel,
+    /// Cancelled when the time is up, and when the flow is cancelled.
+    pub cancel: Cancel,
     _watching: Option<Sender<()>>,
 }
 
@@ -39,11 +40,6 @@ impl Deadline {
         Self { limit: Some((end, timeout)), cancel, _watching: Some(watching) }
     }
 
-    /// Trips when the time is up, and when the flow's own cancellation does.
-    pub fn cancel(&self) -> Cancel {
-        self.cancel.clone()
-    }
-
     pub fn shorten(&self, time: Duration) -> Duration {
         // Rounded up, so that a wait in whole milliseconds does not end just short of the deadline.
         let left = |end: Instant| end.saturating_duration_since(Instant::now()) + Duration::from_millis(1);
@@ -54,10 +50,7 @@ impl Deadline {
     pub fn overrun(&self) -> Option<Error> {
         let (_, timeout) = self.limit.filter(|&(end, _)| Instant::now() >= end)?;
         let message = format!("The flow ran out of its {} s.", timeout.as_secs());
-        Some(
-            ErrorType::Timeout
-                .because(message)
-                .with_hint("Raise \"timeoutSeconds\", or set it to 0 for no limit."),
-        )
+        let hint = "Raise \"timeoutSeconds\", or set it to 0 for no limit.";
+        Some(ErrorType::Timeout.because(message).with_hint(hint))
     }
 }

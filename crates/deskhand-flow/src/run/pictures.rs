@@ -1,4 +1,4 @@
-//! Which moment of a step its picture shows, and what can truthfully be outlined in it.
+//! Takes a step's picture before or after it, and outlines the element only where its position is known.
 
 use std::path::PathBuf;
 
@@ -10,9 +10,8 @@ use deskhand_protocol::{Effect, Outcome, Output, Request, Surface, Target, resul
 use deskhand_tree::Element;
 use serde_json::json;
 
-use super::StepRecord;
 use crate::flow::Step;
-use crate::report::{Moment, Picture};
+use crate::report::{Moment, Picture, StepRecord};
 
 pub(super) fn of_screenshot(shot: &Outcome, target: Option<Rect>) -> Option<Picture> {
     let results::Picture { path, area } = saved(shot)?.clone();
@@ -25,38 +24,38 @@ pub(super) fn saved(shot: &Outcome) -> Option<&results::Picture> {
 
 pub(super) fn add_failure(record: &mut StepRecord, shot: &Outcome) {
     let failed = record.decisive().and_then(|(at, _)| record.outcomes().nth(at));
-    record.picture = of_screenshot(shot, failed.and_then(place));
+    record.picture = of_screenshot(shot, failed.and_then(visible_bounds));
     record.screenshot = record.screenshot.take().or_else(|| Some(saved(shot)?.path.clone()));
 }
 
-/// Of a step that passed. A picture that cannot be had, as of a closed application, is no fault of the step.
+/// The picture of a step that passed. Failing to take it, such as of a closed application, does not fail the step.
 pub(super) fn of_step(
     step: &Step,
     record: &StepRecord,
-    aimed: Option<(Image, Rect)>,
+    click_capture: Option<(Image, Rect)>,
     path: PathBuf,
     engine: &Engine,
     session: &Session,
 ) -> Option<Picture> {
     let is_still_there = step.work.only_reads() || record.outcome.effect == Some(Effect::Confirmed);
-    if let Some((image, target)) = aimed.filter(|_| !is_still_there) {
+    if let Some((image, target)) = click_capture.filter(|_| !is_still_there) {
         save_png(&image, &path).ok()?;
         return Some(Picture { path, area: image.area, target: Some(target), moment: Moment::Before });
     }
-    // With no application yet, it would be of the whole desktop.
+    // With no application yet, the picture would show the whole desktop.
     if step.surface == Surface::Desktop {
         session.application()?;
     }
-    // Free of the target lock, for which an application that has closed would be a violation.
-    let mut onlooker = session.continued(session.caller().clone(), Cancel::default());
+    // This session has no target lock, which would treat a closed application as a violation.
+    let mut capture_session = session.continued(session.caller().clone(), Cancel::default());
     let command = verbs::Screenshot { output: path, ..Default::default() };
     let request =
         Request { timeout_ms: 0, surface: step.surface, ..Request::new(command, Target::default()) };
-    let shot = engine.execute(&request, &mut onlooker);
-    of_screenshot(&shot, place(&record.outcome).filter(|_| is_still_there))
+    let shot = engine.execute(&request, &mut capture_session);
+    of_screenshot(&shot, visible_bounds(&record.outcome).filter(|_| is_still_there))
 }
 
-/// `picture` is the request for one. Its application is searched for masked text outside a password field.
+/// Fails if the application that `picture` targets shows a secret outside a password field.
 pub(super) fn check_no_secret_shows(picture: Request, engine: &Engine, session: &mut Session) -> Result<()> {
     const SHOWN: &str = "SELECT group_concat(ifnull(name, '') || ' ' || ifnull(value, ''), ' ') FROM elements \
                          WHERE NOT offscreen AND ifnull(states, '') NOT LIKE '%password%'";
@@ -74,7 +73,7 @@ pub(super) fn check_no_secret_shows(picture: Request, engine: &Engine, session: 
     Err(ErrorType::NotAllowed.because(format!("{cause}. `--pictures failures` takes one all the same.")))
 }
 
-fn place(outcome: &Outcome) -> Option<Rect> {
+fn visible_bounds(outcome: &Outcome) -> Option<Rect> {
     let element = outcome.element.as_ref()?;
     element.bounding_rect.filter(|_| !element.states.iter().any(|state| state == "offscreen"))
 }

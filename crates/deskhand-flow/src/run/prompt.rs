@@ -1,4 +1,4 @@
-//! A `close` step that the application answers with a prompt. It passes only if a later step answers that.
+//! A `close` step that opens a prompt. The flow passes only if a later step answers the prompt.
 
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::{Engine, Session};
@@ -13,8 +13,8 @@ pub(super) struct Prompt {
 }
 
 impl Prompt {
-    /// Turns the failure of a `close` that met a prompt into a warning.
-    pub fn put_off(step: usize, surface: Surface, outcome: &mut Outcome) -> Option<Self> {
+    /// Turns the failure of a `close` that opened a prompt into a warning.
+    pub fn defer(step: usize, surface: Surface, outcome: &mut Outcome) -> Option<Self> {
         let Some(Output::Windows(prompts)) = &outcome.output else { return None };
         let window = prompts.windows.first()?.window.id;
         let error = outcome.error.take_if(|error| error.is(ErrorType::NotApplied))?;
@@ -26,12 +26,8 @@ impl Prompt {
     pub fn check_answered(self, engine: &Engine, session: &mut Session) -> Result<()> {
         let target = Target { window: Some(self.window), ..Target::default() };
         let request = Request { surface: self.surface, ..Request::new(verbs::Windows {}, target) };
-        if engine
-            .execute(&request, session)
-            .take_result::<results::Windows>()
-            .ok()
-            .is_none_or(|open| open.windows.is_empty())
-        {
+        let open = engine.execute(&request, session).take_result::<results::Windows>();
+        if open.ok().is_none_or(|open| open.windows.is_empty()) {
             return Ok(());
         }
         let mut error = self.error;

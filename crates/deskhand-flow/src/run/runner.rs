@@ -1,4 +1,4 @@
-//! One step at a time, in one session of the engine.
+//! Runs one step at a time, in one session of the engine.
 
 use std::time::{Duration, Instant};
 
@@ -6,17 +6,17 @@ use deskhand_backend::{Progress, millis};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::config::Config;
 use deskhand_engine::guard::kill_switch;
-use deskhand_engine::guard::secrets::Secrets;
 use deskhand_engine::{Engine, Home, Session};
-use deskhand_protocol::{Command, Condition, DEFAULT_TIMEOUT_MS, Outcome, Request, Surface, Target, verbs};
+use deskhand_protocol::{
+    Command, Condition, DEFAULT_TIMEOUT_MS, ElementInfo, Outcome, Request, Surface, Target, verbs,
+};
 use jiff::Timestamp;
 
 use super::deadline::Deadline;
 use super::prompt::Prompt;
-use super::{RunOptions, StepRecord, is_failure, pictures};
-use crate::command_line;
-use crate::flow::{Flow, Step, Work};
-use crate::report::ReportFolder;
+use super::{RunOptions, pictures};
+use crate::flow::{Flow, Step, Work, command_line};
+use crate::report::{ReportFolder, StepRecord, is_failure};
 
 const DRY_RUN_NOTE: &str = "A dry run sent nothing, and this may depend on what it left out.";
 
@@ -26,19 +26,18 @@ pub(super) struct Runner<'a> {
     folder: &'a ReportFolder,
     flow_target: Target,
     home: Home,
-    /// The engine repeats them for each command, and they belong to no step.
+    /// Removed from the steps' warnings, because the engine repeats them for each command.
     config_warnings: Vec<String>,
     deadline: Deadline,
-    session: Session,
-    /// That of the step that is running.
+    pub session: Session,
+    /// The surface of the running step.
     surface: Surface,
-    /// What a dry run has left out so far.
+    /// The most significant action that a dry run has skipped so far.
     withheld: Withheld,
-    pictures_failures: bool,
-    pictures_steps: bool,
-    /// Those that `close` steps have left for later steps to answer.
+    captures_steps: bool,
+    /// The prompts that `close` steps opened, for later steps to answer.
     prompts: Vec<Prompt>,
-    /// An agent's session lasts, and a call answers only for its own application.
+    /// False for an agent's step, which has no report and checks only its own application, as the session outlasts it.
     is_whole_flow: bool,
 }
 
@@ -57,17 +56,17 @@ impl<'a> Runner<'a> {
         folder: &'a ReportFolder,
     ) -> Self {
         let deadline = Deadline::start(flow.timeout, options.cancel);
-        let mut session = Session::new(options.caller.clone(), deadline.cancel());
+        let mut session = Session::new(options.caller.clone(), deadline.cancel.clone());
         session.stop_reads_too();
         *session.secrets_mut() = flow.secrets.clone();
         if flow.target_lock {
             session.lock_target();
         }
-        let pictures_steps = folder.pictures_steps(flow);
-        if pictures_steps {
+        let captures_steps = folder.captures_steps(flow);
+        if captures_steps {
             session.capture_click_targets();
         }
-        if !folder.pictures_desktop(options.caller) {
+        if !folder.captures_desktop(options.caller) {
             session.capture_only_target();
         }
         let flow_target = match options.target == Target::default() {
@@ -87,36 +86,26 @@ impl<'a> Runner<'a> {
             session,
             surface: Surface::Desktop,
             withheld: Withheld::Nothing,
-            pictures_failures: folder.pictures_failures(),
-            pictures_steps,
+            captures_steps,
             prompts: Vec::new(),
             is_whole_flow: true,
         }
     }
 
-    /// Goes on from an agent's earlier calls. There is no report for a failure's screenshot to go with.
+    /// Continues the session of an agent's earlier calls. No pictures are taken, as there is no report for them.
     pub fn continuing(mut self, earlier: &Session) -> Self {
-        let mut session = earlier.continued(self.options.caller.clone(), self.deadline.cancel());
+        let mut session = earlier.continued(self.options.caller.clone(), self.deadline.cancel.clone());
         session.stop_reads_too();
         session.secrets_mut().add_all(self.session.secrets_mut());
-        (self.session, self.pictures_failures, self.pictures_steps) = (session, false, false);
-        self.is_whole_flow = false;
+        (self.session, self.captures_steps, self.is_whole_flow) = (session, false, false);
         self
-    }
-
-    pub fn into_session(self) -> Session {
-        self.session
-    }
-
-    pub fn secrets(&mut self) -> &Secrets {
-        self.session.secrets_mut()
     }
 
     pub fn check_stop(&self) -> Result<()> {
         self.options.cancel.check().and_then(|()| kill_switch::check(&self.home))
     }
 
-    /// Going on after a guard has spoken would defeat it, and going on without a desktop or time is no use.
+    /// Continuing after a guard's refusal would defeat the guard, and without a desktop or time it is useless.
     pub fn ends_the_flow(&self, error: &Error) -> bool {
         let out_of_time = error.is(ErrorType::Timeout) && self.deadline.overrun().is_some();
         out_of_time
@@ -134,7 +123,7 @@ impl<'a> Runner<'a> {
         let mut record = StepRecord { outcome: self.do_work(index, step), ..StepRecord::default() };
         record.screenshot = pictures::saved(&record.outcome).map(|saved| saved.path.clone());
         if matches!(step.work, Work::Command(Command::Close(_))) && !is_last {
-            self.prompts.extend(Prompt::put_off(index, step.surface, &mut record.outcome));
+            self.prompts.extend(Prompt::defer(index, step.surface, &mut record.outcome));
         }
         match &record.outcome.error {
             Some(error) if self.withheld == Withheld::Launch && error.is(ErrorType::WindowNotFound) => {
@@ -150,34 +139,35 @@ impl<'a> Runner<'a> {
         }
         if self.is_whole_flow
             && record.error().is_none()
-            && let Err(error) = self.check_aftermath(is_last)
+            && let Err(error) = self.check_after_step(is_last)
         {
             (record.outcome.success, record.outcome.error) = (false, Some(error));
         }
         record.time = Some((started_at, started.elapsed()));
-        let aimed = self.session.take_click_capture();
-        if self.pictures_failures && record.error().is_some_and(can_be_pictured) {
-            match self.picture_failure(index, step) {
+        let click_capture = self.session.take_click_capture();
+        if self.is_whole_flow && self.folder.captures_failures() && record.error().is_some_and(may_capture) {
+            match self.capture_failure(index, step) {
                 Ok(shot) => pictures::add_failure(&mut record, &shot),
                 Err(error) => record.notes.push(format!("No screenshot: {error}")),
             }
         } else if record.screenshot.is_some() {
             record.picture = pictures::of_screenshot(&record.outcome, None);
-        } else if self.pictures_steps && record.error().is_none() {
+        } else if self.captures_steps && record.error().is_none() {
             let path = self.folder.screenshot(index, "picture");
-            record.picture = pictures::of_step(step, &record, aimed, path, self.engine, &self.session);
+            record.picture =
+                pictures::of_step(step, &record, click_capture, path, self.engine, &self.session);
         }
         record
     }
 
-    /// What a step that has passed must also answer for: a crash meanwhile, and at the end a prompt left open.
-    fn check_aftermath(&mut self, is_last: bool) -> Result<()> {
+    /// Fails a passed step if an application has crashed or, at the last step, if a prompt is still open.
+    fn check_after_step(&mut self, is_last: bool) -> Result<()> {
         if !is_last {
             return self.engine.check_applications(&mut self.session);
         }
         self.engine.check_applications_at_last(&mut self.session)?;
-        let mut stranger = Session::new(self.options.caller.clone(), self.options.cancel.clone());
-        self.prompts.drain(..).try_for_each(|prompt| prompt.check_answered(self.engine, &mut stranger))
+        let mut new_session = Session::new(self.options.caller.clone(), self.options.cancel.clone());
+        self.prompts.drain(..).try_for_each(|prompt| prompt.check_answered(self.engine, &mut new_session))
     }
 
     fn do_work(&mut self, index: usize, step: &Step) -> Outcome {
@@ -199,18 +189,16 @@ impl<'a> Runner<'a> {
         let target = if step.work.opens_window() { Target::default() } else { self.target_of(step) };
         let mut outcome = self.execute(command, target, step.timeout_ms, step.description.clone());
         outcome.fail_on_findings();
+        let is_password = |field: &ElementInfo| field.states.iter().any(|state| state == "password");
         if let Some(text) = step.work.typed_text()
-            && outcome
-                .element
-                .as_ref()
-                .is_some_and(|field| field.states.iter().any(|state| state == "password"))
+            && outcome.element.as_ref().is_some_and(is_password)
         {
             self.session.secrets_mut().add(text);
         }
         outcome
     }
 
-    /// The delay, and then the assertions.
+    /// Waits for the step's delay, and then checks its assertions.
     fn follow_up(&mut self, step: &Step, record: &mut StepRecord) {
         if step.delay_after_ms > 0
             && let Err(error) = self.pause(Duration::from_millis(step.delay_after_ms.into()))
@@ -234,7 +222,7 @@ impl<'a> Runner<'a> {
 
     fn target_of(&self, step: &Step) -> Target {
         let title = match step.work.condition() {
-            // The title is what it waits for, and no window need have it yet.
+            // The step waits for this title, so no window may have it yet.
             Some(Condition::WindowTitle { expected, .. }) => {
                 step.window_title.clone().filter(|title| *title != expected)
             }
@@ -243,13 +231,13 @@ impl<'a> Runner<'a> {
         Target { title, ..self.application_of(step) }
     }
 
-    /// Without the step's window, which the step may have closed.
+    /// The step's target without its window, which the step may have closed.
     fn application_of(&self, step: &Step) -> Target {
         let moves_on = step.work.opens_window()
             || (matches!(step.work, Work::Command(Command::Activate(_))) && step.window_title.is_some());
         match &step.app {
             Some(app) => Target { app: Some(app.clone()), ..Target::default() },
-            // The session's current application is the one that the step went to.
+            // The step has already made its application the session's current one.
             None if moves_on => Target::default(),
             // `targetApp` names a desktop application.
             None if step.surface != Surface::Desktop => Target::default(),
@@ -282,12 +270,12 @@ impl<'a> Runner<'a> {
         };
         let mut outcome = self.engine.execute(&request, &mut self.session);
         outcome.warnings.retain(|warning| !self.config_warnings.contains(warning));
-        outcome.error = outcome.error.map(|error| self.blame_deadline(error));
+        outcome.error = outcome.error.map(|error| self.attribute_to_deadline(error));
         outcome
     }
 
-    /// What the deadline cut short is the flow's `timeout`, and keeps what it had found by then.
-    fn blame_deadline(&self, mut error: Error) -> Error {
+    /// Turns an error that the deadline caused into the flow's `timeout`, and keeps its details.
+    fn attribute_to_deadline(&self, mut error: Error) -> Error {
         let cut_short = is_failure(error.kind) || (error.is(ErrorType::Stopped) && self.check_stop().is_ok());
         if let Some(overrun) = self.deadline.overrun().filter(|_| cut_short) {
             error.message = format!("{overrun} {error}");
@@ -304,8 +292,8 @@ impl<'a> Runner<'a> {
         self.deadline.overrun().filter(|_| shortened < time).map_or(Ok(()), Err)
     }
 
-    /// Of the step's application, or of a private desktop if that has no window.
-    fn picture_failure(&self, index: usize, step: &Step) -> Result<Outcome> {
+    /// A screenshot of the step's application. If that has no window, the desktop is captured where allowed.
+    fn capture_failure(&self, index: usize, step: &Step) -> Result<Outcome> {
         let path = self.folder.screenshot(index, "failure");
         let request = |target| {
             let command = verbs::Screenshot { output: path.clone(), ..Default::default() };
@@ -317,19 +305,16 @@ impl<'a> Runner<'a> {
             || step.surface != Surface::Desktop
             || self.session.application().is_some();
         // Past the deadline the flow's own session is cancelled.
-        let mut onlooker = self.session.continued(caller.clone(), cancel.clone());
+        let mut capture_session = self.session.continued(caller.clone(), cancel.clone());
         if has_application && self.folder.avoids_secrets() {
-            pictures::check_no_secret_shows(request(target.clone()), self.engine, &mut onlooker)?;
+            pictures::check_no_secret_shows(request(target.clone()), self.engine, &mut capture_session)?;
         }
-        let mut shot = has_application.then(|| self.engine.execute(&request(target), &mut onlooker));
-        let has_no_window = |shot: &Outcome| {
-            shot.error
-                .as_ref()
-                .is_some_and(|error| is_failure(error.kind) || error.is(ErrorType::InvalidParameter))
-        };
-        if shot.as_ref().is_none_or(has_no_window) && self.folder.pictures_desktop(caller) {
-            let mut stranger = Session::new(caller.clone(), cancel.clone());
-            shot = Some(self.engine.execute(&request(Target::default()), &mut stranger));
+        let mut shot = has_application.then(|| self.engine.execute(&request(target), &mut capture_session));
+        let is_missing = |error: &Error| is_failure(error.kind) || error.is(ErrorType::InvalidParameter);
+        let has_no_window = |shot: &Outcome| shot.error.as_ref().is_some_and(is_missing);
+        if shot.as_ref().is_none_or(has_no_window) && self.folder.captures_desktop(caller) {
+            let mut new_session = Session::new(caller.clone(), cancel.clone());
+            shot = Some(self.engine.execute(&request(Target::default()), &mut new_session));
         }
         let mut shot =
             shot.ok_or_else(|| ErrorType::WindowNotFound.because("The flow has no application yet."))?;
@@ -337,8 +322,8 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// What a guard keeps deskhand away from is not photographed either.
-fn can_be_pictured(error: &Error) -> bool {
+/// An application that a guard has refused is not captured either.
+fn may_capture(error: &Error) -> bool {
     use ErrorType::*;
     !matches!(
         error.kind,

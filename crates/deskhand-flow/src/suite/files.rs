@@ -1,4 +1,4 @@
-//! Which files the arguments name.
+//! Expands the command line's arguments into flow files.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -16,8 +16,8 @@ pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// A folder gives its `.json` files at any depth, and a pattern those that it matches, in the order of their
-/// names. Windows shells leave patterns to the program. A file that is named twice counts once.
+/// A folder expands to its `.json` files at any depth, and a pattern to its matches, sorted by name. Patterns are
+/// expanded here because Windows shells do not. A file that is named twice counts once.
 pub fn expand(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in arguments {
@@ -42,12 +42,12 @@ pub fn expand(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Whether it stands for one flow, as a folder or a pattern does not, however few it gives.
+/// Whether `path` names a single flow. A folder or a pattern never does, even if it has only one.
 pub fn is_one_flow(path: &Path) -> bool {
     is_standard_input(path) || !(path.is_dir() || pattern(path).is_some())
 }
 
-/// The same on every machine: from `directory` if it lies there, and with forward slashes.
+/// A path that is the same on every machine: relative to `directory` if inside it, and with forward slashes.
 pub fn portable(path: &Path, directory: &Path) -> String {
     let parts = path.strip_prefix(directory).unwrap_or(path).components();
     let path: PathBuf = parts.filter(|part| *part != Component::CurDir).collect();
@@ -58,7 +58,7 @@ pub fn pattern(path: &Path) -> Option<&str> {
     path.to_str().filter(|text| text.contains(['*', '?', '[']) && !path.exists())
 }
 
-/// Files and folders. Letter case counts as it does for the platform's file names.
+/// The files and folders that match. Case sensitivity follows the platform.
 pub fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
     let options = glob::MatchOptions {
         case_sensitive: !cfg!(windows),
@@ -75,7 +75,7 @@ pub fn matches(pattern: &str) -> Result<Vec<PathBuf>> {
     found.map(|path| path.map_err(|error| unreadable(error.path(), error.error()))).collect()
 }
 
-/// Reports and configs lie among flows. But a flow may be named `report.json` too, so the content decides.
+/// Skips reports and configs in a folder of flows. The content decides, as a flow may be named `report.json` too.
 fn is_flow(path: &Path) -> bool {
     const HEAD_BYTES: u64 = 8 << 10;
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -117,10 +117,9 @@ fn take(path: PathBuf, files: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    let bytes = if is_standard_input(path) {
-        read_capped(io::stdin())
-    } else {
-        File::open(path).and_then(read_capped)
+    let bytes = match is_standard_input(path) {
+        true => read_capped(io::stdin()),
+        false => File::open(path).and_then(read_capped),
     };
     bytes.map_err(|error| unreadable(path, &error))
 }

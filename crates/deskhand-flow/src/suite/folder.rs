@@ -1,4 +1,4 @@
-//! A suite's folder while it runs. It holds a report from the start, so that a run that is killed is never a pass.
+//! A running suite's folder. A failing report is written first, so that a killed run never counts as passed.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -9,10 +9,7 @@ use deskhand_os::files::private_options;
 use jiff::Timestamp;
 
 use super::{Entry, Shards, SuiteReport};
-use crate::report::{SUITE_FILE, create_folder, save_json, span};
-
-/// Locked for as long as the suite runs.
-pub(crate) const RUNNING_FILE: &str = "running.lock";
+use crate::report::{RUNNING_FILE, SUITE_FILE, create_folder, save_json, span};
 
 pub struct SuiteFolder {
     path: PathBuf,
@@ -22,12 +19,12 @@ pub struct SuiteFolder {
 
 impl SuiteFolder {
     pub fn begin(reports: &Path, entries: &[Entry<'_>], shards: Option<Shards>) -> Result<Self> {
-        // Shards from several machines end up side by side, so their names must differ within one second too.
+        // Shards from several machines are collected in one folder, so names must differ within the same second.
         let path = match shards.as_ref().map(|shards| (&shards.indexes[..], shards.count)) {
             Some(([index], count)) => create_folder(reports, &format!("suite {index}of{count}"))?,
             _ => create_folder(reports, "suite")?,
         };
-        // Where there are no locks, the suite runs all the same.
+        // The suite still runs on a file system without locks.
         let running =
             private_options().open(path.join(RUNNING_FILE)).ok().inspect(|file| drop(file.try_lock()));
         let untried = entries.iter().map(Entry::untried).collect();
@@ -52,10 +49,5 @@ impl SuiteFolder {
         drop(self.running);
         let _ = fs::remove_file(self.path.join(RUNNING_FILE));
         saved
-    }
-
-    pub(crate) fn is_in_use(path: &Path) -> bool {
-        let held = |file: File| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock));
-        File::open(path.join(RUNNING_FILE)).is_ok_and(held)
     }
 }

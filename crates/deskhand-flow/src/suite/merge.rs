@@ -1,4 +1,4 @@
-//! Several reports as one. Shards must add up to their suite: a lost one is never a pass.
+//! Merges several reports into one. The result fails if a shard of the suite is missing.
 
 use std::fs;
 use std::path::Path;
@@ -7,12 +7,12 @@ use std::time::Duration;
 use deskhand_base::{Error, ErrorType, Result};
 use jiff::Timestamp;
 
-use super::report::Tried;
-use super::{Shards, SuiteReport};
 use crate::report::store::{Stored, pictures_of, relocate};
-use crate::report::{Report, ReportFolder, create_folder, save_file, span};
+use crate::report::{
+    FlowAttempts, Report, ReportFolder, Shards, SuiteReport, create_folder, save_file, span,
+};
 
-/// Saves the result in a new folder of `reports`, with copies of all that it refers to.
+/// Saves the result in a new folder of `reports`, with copies of the flows' reports and pictures.
 pub fn merge(parts: Vec<Stored>, reports: &Path) -> Result<SuiteReport> {
     let shards = joined_shards(&parts)?;
     let parts: Vec<SuiteReport> = parts.into_iter().map(Stored::into_suite).collect();
@@ -24,12 +24,12 @@ pub fn merge(parts: Vec<Stored>, reports: &Path) -> Result<SuiteReport> {
     for part in &parts {
         for flow in &part.flows {
             let attempts = part.attempts(flow).map(|report| copy(report, &folder)).collect::<Result<_>>()?;
-            tried.push(Tried { path: flow.path.clone(), test_name: flow.test_name.clone(), attempts });
+            tried.push(FlowAttempts { path: flow.path.clone(), test_name: flow.test_name.clone(), attempts });
         }
     }
-    // As a folder gives them.
+    // Sorted in the order in which a folder's flows run.
     tried.sort_by(|one, other| one.path.split('/').cmp(other.path.split('/')));
-    // It ends now, so that it counts as newer than its shards.
+    // The end time is now, so that the merged report is listed as newer than its shards.
     let (now, _) = span(Timestamp::now(), Duration::ZERO);
     let mut merged = SuiteReport::new(tried, (started, now), longest);
     merged.finished = parts.iter().all(|part| part.finished);
@@ -55,12 +55,8 @@ fn joined_shards(parts: &[Stored]) -> Result<Option<Shards>> {
             }
             if let Some(index) = shards.indexes.iter().find(|index| theirs.indexes.contains(index)) {
                 let hint = "Name one run of each shard, and merge each platform's shards apart.";
-                return Err(clash(
-                    other,
-                    part,
-                    &format!("both hold shard {index} of {}", shards.count),
-                    hint,
-                ));
+                let fault = format!("both hold shard {index} of {}", shards.count);
+                return Err(clash(other, part, &fault, hint));
             }
         }
         earlier.push((part, shards));
@@ -71,7 +67,7 @@ fn joined_shards(parts: &[Stored]) -> Result<Option<Shards>> {
 }
 
 fn clash(one: &Stored, other: &Stored, fault: &str, hint: &str) -> Error {
-    let (one, other) = (one.folder().display(), other.folder().display());
+    let [one, other] = [one.file(), other.file()].map(|file| file.parent().unwrap_or(file).display());
     ErrorType::InvalidParameter.because(format!("{one} and {other} {fault}.")).with_hint(hint)
 }
 
@@ -80,8 +76,8 @@ fn copy(report: &Report, suite: &Path) -> Result<Report> {
     relocate(&mut copy, &folder);
     for (from, to) in pictures_of(report).zip(pictures_of(&copy)) {
         // An artifact may have been uploaded without its pictures.
-        if let Some(bytes) =
-            from.symlink_metadata().is_ok_and(|file| file.is_file()).then(|| fs::read(from).ok()).flatten()
+        if from.symlink_metadata().is_ok_and(|file| file.is_file())
+            && let Ok(bytes) = fs::read(from)
         {
             save_file(to, &bytes)?;
         }

@@ -1,4 +1,4 @@
-//! Hands flows to jobs, and tries failed ones again. Which desktop a flow gets is up to the caller.
+//! Distributes flows to jobs, and retries failed ones. The caller chooses each flow's desktop.
 
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -10,10 +10,10 @@ use deskhand_base::Error;
 use deskhand_os::lock;
 use jiff::Timestamp;
 
-use super::SuiteReport;
-use super::report::Tried;
 use crate::flow::Flow;
-use crate::report::{FlowResult, Pictures, Report, ReportFolder, StepReport, span};
+use crate::report::{
+    FlowAttempts, FlowResult, Pictures, Report, ReportFolder, StepReport, SuiteReport, span,
+};
 
 pub struct Entry<'a> {
     /// See `files::portable`.
@@ -26,8 +26,8 @@ impl Entry<'_> {
         self.flow.secrets.mask(&self.flow.name)
     }
 
-    pub(super) fn untried(&self) -> Tried {
-        Tried { path: self.path.to_owned(), test_name: self.name(), attempts: Vec::new() }
+    pub(super) fn untried(&self) -> FlowAttempts {
+        FlowAttempts { path: self.path.to_owned(), test_name: self.name(), attempts: Vec::new() }
     }
 }
 
@@ -86,33 +86,23 @@ impl Attempt<'_> {
 pub struct Finished {
     /// Not saved yet.
     pub report: SuiteReport,
-    /// Why a flow had no folder for its report, which ended the suite.
+    /// The error that ended the suite, if a flow's report folder could not be created.
     pub halt: Option<Error>,
     pub has_unsaved: bool,
 }
 
 /// Calls `perform` for each attempt, on up to `plan.jobs` threads.
-pub fn run(plan: &Plan<'_>, perform: &(dyn Fn(&Attempt<'_>) -> Saved + Sync)) -> Finished {
+pub fn run(plan: &Plan<'_>, perform: Perform<'_>) -> Finished {
     let (started_at, started) = (Timestamp::now(), Instant::now());
-    let queue = Queue {
-        plan,
-        perform,
-        next: AtomicUsize::new(0),
-        failed_starts: AtomicUsize::new(0),
-        has_ended: AtomicBool::new(false),
-        has_unsaved: AtomicBool::new(false),
-        halt: Default::default(),
-        tried: Mutex::new(plan.entries.iter().map(Entry::untried).collect()),
-    };
+    let tried = Mutex::new(plan.entries.iter().map(Entry::untried).collect());
+    let queue = Queue { tried, ..Queue::default() };
     std::thread::scope(|scope| {
         for _ in 1..plan.jobs.min(plan.entries.len()) {
             // With fewer threads the suite only takes longer.
-            let _ = std::thread::Builder::new()
-                .name("job".into())
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, || queue.work());
+            let job = std::thread::Builder::new().name("job".into()).stack_size(STACK_BYTES);
+            let _ = job.spawn_scoped(scope, || queue.work(plan, perform));
         }
-        queue.work();
+        queue.work(plan, perform);
     });
     let (tried, time) = (queue.tried.into_inner().unwrap_or_else(PoisonError::into_inner), started.elapsed());
     Finished {
@@ -122,51 +112,49 @@ pub fn run(plan: &Plan<'_>, perform: &(dyn Fn(&Attempt<'_>) -> Saved + Sync)) ->
     }
 }
 
-/// As much as the first job has on the main thread.
+/// The same as the main thread, on which the first job runs.
 const STACK_BYTES: usize = 8 << 20;
 const FAILED_STARTS: usize = 3;
 
-struct Queue<'a> {
-    plan: &'a Plan<'a>,
-    perform: &'a (dyn Fn(&Attempt<'_>) -> Saved + Sync),
+type Perform<'a> = &'a (dyn Fn(&Attempt<'_>) -> Saved + Sync);
+
+#[derive(Default)]
+struct Queue {
     next: AtomicUsize,
-    /// In a row.
+    /// Consecutive attempts that got no desktop.
     failed_starts: AtomicUsize,
     has_ended: AtomicBool,
     has_unsaved: AtomicBool,
     halt: std::sync::OnceLock<Error>,
-    tried: Mutex<Vec<Tried>>,
+    tried: Mutex<Vec<FlowAttempts>>,
 }
 
-impl Queue<'_> {
-    fn work(&self) {
+impl Queue {
+    fn work(&self, plan: &Plan<'_>, perform: Perform<'_>) {
         loop {
             let at = self.next.fetch_add(1, Ordering::Relaxed);
-            // The first flow starts in any case, so that its report says why it did nothing.
-            let Some(entry) = self.plan.entries.get(at).filter(|_| at == 0 || self.goes_on()) else { return };
-            let attempts = self.try_flow(entry);
+            // The first flow always starts, so that there is a report that says why nothing ran.
+            let Some(entry) = plan.entries.get(at).filter(|_| at == 0 || self.goes_on(plan)) else { return };
+            let attempts = self.try_flow(entry, plan, perform);
             lock(&self.tried)[at].attempts = attempts;
         }
     }
 
-    fn goes_on(&self) -> bool {
-        !self.has_ended.load(Ordering::Relaxed)
-            && self.halt.get().is_none()
-            && self.plan.cancel.check().is_ok()
+    fn goes_on(&self, plan: &Plan<'_>) -> bool {
+        !self.has_ended.load(Ordering::Relaxed) && self.halt.get().is_none() && plan.cancel.check().is_ok()
     }
 
-    /// Whether the other flows would only say the same. One private desktop may fail to start by bad luck.
-    fn has_no_desktop(&self, had_one: bool) -> bool {
+    /// Whether the remaining flows would get no desktop either. A private one may fail to start by chance.
+    fn has_no_desktop(&self, had_one: bool, is_private: bool) -> bool {
         if had_one {
             self.failed_starts.store(0, Ordering::Relaxed);
             return false;
         }
-        self.failed_starts.fetch_add(1, Ordering::Relaxed) + 1
-            >= if self.plan.is_private { FAILED_STARTS } else { 1 }
+        self.failed_starts.fetch_add(1, Ordering::Relaxed) + 1 >= if is_private { FAILED_STARTS } else { 1 }
     }
 
-    fn try_flow(&self, entry: &Entry<'_>) -> Vec<Report> {
-        let (plan, mut attempts) = (self.plan, Vec::new());
+    fn try_flow(&self, entry: &Entry<'_>, plan: &Plan<'_>, perform: Perform<'_>) -> Vec<Report> {
+        let mut attempts = Vec::new();
         for retry in 0..=plan.retries {
             let folder = match ReportFolder::create(plan.folder, entry.flow) {
                 Ok(folder) => folder.with_pictures(plan.pictures),
@@ -177,14 +165,14 @@ impl Queue<'_> {
             };
             let attempt = Attempt { entry, folder, retry, plan };
             (plan.observe)(&attempt, Event::Started);
-            let Saved { report, unsaved, had_desktop } = (self.perform)(&attempt);
+            let Saved { report, unsaved, had_desktop } = perform(&attempt);
             self.has_unsaved.fetch_or(unsaved.is_some(), Ordering::Relaxed);
-            if self.has_no_desktop(had_desktop) || report.result == FlowResult::Aborted {
+            if self.has_no_desktop(had_desktop, plan.is_private) || report.result == FlowResult::Aborted {
                 self.has_ended.store(true, Ordering::Relaxed);
             }
-            // What a guard has refused is never tried again.
+            // A flow that a guard refused is never retried.
             let may_pass = report.result == FlowResult::Failed || !had_desktop;
-            let will_retry = may_pass && retry < plan.retries && self.goes_on();
+            let will_retry = may_pass && retry < plan.retries && self.goes_on(plan);
             (plan.observe)(&attempt, Event::Ended { report: &report, unsaved: unsaved.as_ref(), will_retry });
             attempts.push(report);
             if !will_retry {

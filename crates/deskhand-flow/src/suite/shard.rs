@@ -1,27 +1,17 @@
-//! A part of a suite. Which flows it holds depends on nothing but their paths.
+//! One part of a split suite. Its flows are chosen by their paths alone.
 
 use std::num::NonZeroU16;
 use std::str::FromStr;
 
 use deskhand_base::text;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+
+use crate::report::Shards;
 
 /// The `index`th of `count`, from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     index: u16,
     count: NonZeroU16,
-}
-
-/// Which parts of a split suite a report covers.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Shards {
-    /// From 1.
-    pub indexes: Vec<u16>,
-    pub count: u16,
-    /// Of the whole suite's list of flows. Shards that differ in it do not add up to one suite.
-    pub fingerprint: String,
 }
 
 impl FromStr for Shard {
@@ -39,8 +29,8 @@ impl FromStr for Shard {
 }
 
 impl Shard {
-    /// For each of the suite's portable paths, whether it is this shard's. They are dealt out in sorted order,
-    /// because shells differ in the order that they give.
+    /// Returns, for each of the suite's portable paths, whether it belongs to this shard. Paths are assigned in
+    /// sorted order, because shells differ in the order that they give.
     pub fn split(self, paths: &[&str]) -> (Vec<bool>, Shards) {
         let mut sorted = paths.to_vec();
         sorted.sort_unstable();

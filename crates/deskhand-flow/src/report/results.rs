@@ -1,4 +1,4 @@
-//! What happened, before it is masked and shaped into a report.
+//! The raw results of a run, before they are masked and turned into a report.
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -8,10 +8,10 @@ use deskhand_base::{Error, ErrorType};
 use deskhand_protocol::{Outcome, Surface};
 use jiff::Timestamp;
 
+use super::Picture;
 use crate::flow::Step;
-use crate::report::Picture;
 
-/// Whether the application did not do or show it. That makes a step `failed`, and any other kind an `error`.
+/// Whether the application is at fault. Such a step is `failed`, and a step with any other error is `error`.
 pub(crate) fn is_failure(kind: ErrorType) -> bool {
     kind.exit_status() == 1
 }
@@ -24,24 +24,14 @@ pub(crate) struct RunRecord {
     pub started_at: Timestamp,
     pub started: Instant,
     pub steps: Vec<StepRecord>,
-    pub has_failed: bool,
-    /// What ended the flow whatever its `stopOnFailure` says.
+    /// The error that ended the flow regardless of `stopOnFailure`.
     pub halt: Option<Error>,
 }
 
 impl RunRecord {
-    pub fn start(about: About, dry_run: bool) -> Self {
+    pub fn start(about: About, web_backend: &'static str, dry_run: bool) -> Self {
         let (started_at, started) = (Timestamp::now(), Instant::now());
-        Self {
-            about,
-            web_backend: "",
-            dry_run,
-            started_at,
-            started,
-            steps: Vec::new(),
-            has_failed: false,
-            halt: None,
-        }
+        Self { about, web_backend, dry_run, started_at, started, steps: Vec::new(), halt: None }
     }
 
     pub fn backend_of(&self, step: &Step) -> &'static str {
@@ -51,10 +41,10 @@ impl RunRecord {
 
 #[derive(Default)]
 pub(crate) struct StepRecord {
-    /// When it began and how long it took. A skipped step has neither.
+    /// The start and the duration. `None` for a skipped step.
     pub time: Option<(Timestamp, Duration)>,
     pub outcome: Outcome,
-    /// Of the first so many of the step's assertions.
+    /// The outcomes of the assertions that ran, in order.
     pub assertions: Vec<Outcome>,
     pub screenshot: Option<PathBuf>,
     pub picture: Option<Picture>,
@@ -70,7 +60,7 @@ impl StepRecord {
         std::iter::once(&self.outcome).chain(&self.assertions)
     }
 
-    /// Which of `outcomes` decides the step: a guard or the environment before any mismatch, and else the first.
+    /// The error that decides the step, and its index in `outcomes`: the first guard or environment error, or else the first.
     pub fn decisive(&self) -> Option<(usize, &Error)> {
         let errors =
             self.outcomes().enumerate().filter_map(|(at, outcome)| Some((at, outcome.error.as_ref()?)));

@@ -27,7 +27,7 @@ pub(crate) fn words(text: &str) -> Option<Vec<String>> {
     quote.is_none().then_some(words)
 }
 
-/// The program is the longest start of `text` that is a file's path, or else its first word.
+/// Returns the program and its arguments. The program is the longest prefix that is a file, or else the first word.
 pub(crate) fn split(text: &str, caller: &Caller) -> (String, Vec<String>) {
     const LONGEST_PATH: usize = 4096;
     let text = text.trim();

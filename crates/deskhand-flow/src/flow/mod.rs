@@ -1,5 +1,7 @@
 //! A flow that has been read: its variables filled in, its steps in order and translated into commands.
 
+pub(crate) mod command_line;
+
 use std::collections::BTreeSet;
 use std::time::Duration;
 
@@ -15,9 +17,9 @@ pub struct Flow {
     pub(crate) timeout: Option<Duration>,
     pub(crate) steps: Vec<Step>,
     pub(crate) secrets: Secrets,
-    /// The names of those that it uses.
+    /// The names of the variables that it uses.
     pub(crate) variables: BTreeSet<String>,
-    /// What reading it warned of.
+    /// The warnings from reading it.
     pub(crate) warnings: Vec<String>,
 }
 
@@ -31,7 +33,7 @@ impl Flow {
         self.steps.iter().any(|step| step.surface == Surface::Desktop)
     }
 
-    /// What one flow types, the next may find on the same desktop. So each masks the secrets of all.
+    /// Makes each flow mask the secrets of all, because a flow may see what an earlier one typed.
     pub fn pool_secrets(flows: &mut [&mut Self]) {
         let mut all = Secrets::default();
         flows.iter().for_each(|flow| all.adopt(&flow.secrets));
@@ -69,11 +71,11 @@ pub(crate) struct Step {
     pub source: String,
 }
 
-/// A command, or what only becomes one when the flow runs.
+/// A command, or work that is resolved only when the flow runs.
 #[derive(Debug, PartialEq)]
 pub(crate) enum Work {
     Command(Command),
-    /// Where the program's path ends and its arguments begin depends on what files there are.
+    /// Split at run time, because where the program's path ends depends on which files exist.
     Launch {
         command_line: String,
         args: Vec<String>,
@@ -90,7 +92,7 @@ impl Work {
         self.command()?.condition()
     }
 
-    /// Whether it starts an application or loads a page, which later steps then go to.
+    /// Whether this starts an application or loads a page, which becomes the target of later steps.
     pub fn opens_window(&self) -> bool {
         matches!(self, Self::Launch { .. }) || self.command().is_some_and(Command::opens_window)
     }

@@ -8,18 +8,16 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Shards;
-use crate::report::lines::DRY_RUN;
-use crate::report::{HTML_FILE, Report, SUITE_FILE, html, save_file, save_json};
+use super::{HTML_FILE, Report, SUITE_FILE, html, lines, save_file, save_json};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SuiteReport {
     #[schemars(range(min = 1, max = 1))]
     pub schema_version: u32,
-    /// Every flow passed, if only when it was tried again, and no merged shard is missing.
+    /// Every flow passed, possibly on a retry, and no merged shard is missing.
     pub success: bool,
-    /// False while it runs, and for good if it was killed.
+    /// False while the suite runs, and permanently if it was killed.
     pub finished: bool,
     pub dry_run: bool,
     pub passed_count: usize,
@@ -31,13 +29,13 @@ pub struct SuiteReport {
     pub started_at: Timestamp,
     #[schemars(with = "String")]
     pub finished_at: Timestamp,
-    /// By the clock. Of merged reports, the longest.
+    /// Wall-clock time. For merged reports, the longest of them.
     pub total_time_ms: u64,
     pub shards: Option<Shards>,
     /// The shards that `reports merge` was not given.
     pub missing_shards: Vec<u16>,
     pub flows: Vec<SuiteFlow>,
-    /// Of every attempt, in the order of the flows.
+    /// The report of every attempt, in the order of the flows.
     pub reports: Vec<Report>,
     pub report_path: PathBuf,
 }
@@ -61,21 +59,27 @@ pub enum FlowStatus {
     Passed,
 }
 
+/// Which parts of a split suite a report covers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shards {
+    /// Counted from 1.
+    pub indexes: Vec<u16>,
+    pub count: u16,
+    /// A hash of the whole suite's list of flows. Shards can be merged only if it is equal.
+    pub fingerprint: String,
+}
+
 /// A flow with the reports of its attempts.
-pub(super) struct Tried {
+pub(crate) struct FlowAttempts {
     pub path: String,
     pub test_name: String,
     pub attempts: Vec<Report>,
 }
 
 impl SuiteReport {
-    pub(super) fn new(
-        tried: Vec<Tried>,
-        (started_at, finished_at): (Timestamp, Timestamp),
-        total_time_ms: u64,
-    ) -> Self {
+    pub(crate) fn new(tried: Vec<FlowAttempts>, span: (Timestamp, Timestamp), total_time_ms: u64) -> Self {
         let (mut flows, mut reports) = (Vec::new(), Vec::new());
-        for Tried { path, test_name, attempts } in tried {
+        for FlowAttempts { path, test_name, attempts } in tried {
             let status = match attempts.last() {
                 None => FlowStatus::Skipped,
                 Some(last) if last.exit_status() != 0 => FlowStatus::Failed,
@@ -96,8 +100,8 @@ impl SuiteReport {
             flaky_count: count(FlowStatus::Flaky),
             failed_count: count(FlowStatus::Failed),
             skipped_count: count(FlowStatus::Skipped),
-            started_at,
-            finished_at,
+            started_at: span.0,
+            finished_at: span.1,
             total_time_ms,
             shards: None,
             missing_shards: Vec::new(),
@@ -112,31 +116,31 @@ impl SuiteReport {
         let (span, time, test_name) =
             ((report.started_at, report.finished_at), report.total_time_ms, report.test_name.clone());
         let path = report.flow_path.clone().unwrap_or_else(|| test_name.clone());
-        Self::new(vec![Tried { path, test_name, attempts: vec![report] }], span, time)
+        Self::new(vec![FlowAttempts { path, test_name, attempts: vec![report] }], span, time)
     }
 
-    /// Takes in the reports that a run without an end has left.
-    pub(crate) fn catch_up(self, mut reports: Vec<Report>) -> Self {
+    /// Adds the flows' reports to the report of a suite that has not finished.
+    pub(crate) fn with_reports(self, mut reports: Vec<Report>) -> Self {
         reports.sort_by_key(|report| report.retry);
         let last = reports.iter().map(|report| report.finished_at).fold(self.started_at, Timestamp::max);
         let tried = |flow: SuiteFlow| {
             let attempts =
                 reports.extract_if(.., |report| report.flow_path.as_ref() == Some(&flow.path)).collect();
-            Tried { path: flow.path, test_name: flow.test_name, attempts }
+            FlowAttempts { path: flow.path, test_name: flow.test_name, attempts }
         };
         let time = millis(last.duration_since(self.started_at).unsigned_abs());
-        let caught_up = Self::new(self.flows.into_iter().map(tried).collect(), (self.started_at, last), time);
+        let rebuilt = Self::new(self.flows.into_iter().map(tried).collect(), (self.started_at, last), time);
         Self {
             success: false,
             finished: false,
             shards: self.shards,
             report_path: self.report_path,
-            ..caught_up
+            ..rebuilt
         }
     }
 
     /// Writes `suite-report.json` and `report.html`.
-    pub(super) fn save(&mut self, folder: &Path) -> Result<()> {
+    pub(crate) fn save(&mut self, folder: &Path) -> Result<()> {
         self.report_path = folder.join(SUITE_FILE);
         save_json(&self.report_path, self)?;
         save_file(&self.html_path(), html::of_suite(self)?.as_bytes())
@@ -169,12 +173,12 @@ impl SuiteReport {
     pub fn counts(&self) -> String {
         let Self { passed_count, flaky_count, failed_count, skipped_count, .. } = self;
         let flaky = if *flaky_count > 0 { format!("{flaky_count} flaky, ") } else { String::new() };
-        let dry_run = if self.dry_run { DRY_RUN } else { "" };
+        let dry_run = if self.dry_run { lines::DRY_RUN } else { "" };
         format!("{passed_count} passed, {flaky}{failed_count} failed, {skipped_count} not run{dry_run}")
     }
 
-    /// Why it is not the whole of a suite, in sentences.
-    pub fn gap(&self) -> Option<String> {
+    /// A message that says why the report is incomplete, if it is.
+    pub fn incompleteness(&self) -> Option<String> {
         let missing: Vec<_> = self.missing_shards.iter().map(u16::to_string).collect();
         let plural = if missing.len() == 1 { "" } else { "s" };
         let shards = self.shards.as_ref().filter(|_| !missing.is_empty());

@@ -17,38 +17,39 @@ use crate::tools::{Reply, TOOLS, Tool, Toolbox};
 const TASK: &str = "Do what the user asks with the tools. For a test, work in this loop: validate_flow, run_flow, read \
                     the report, patch the flow, retry. End with a short answer that says what you saw happen and what \
                     failed.";
-/// Tool calls for one goal.
+/// The default limit on tool calls for one goal.
 pub const USUAL_BUDGET: u32 = 40;
-/// About 50,000 tokens. Past it the oldest tool replies go.
+/// About 50,000 tokens. Beyond this, the oldest tool replies are dropped.
 const HISTORY_BYTES: usize = 160_000;
-/// Of a call's arguments.
+/// How much of a call's arguments is shown.
 const SHOWN_CHARS: usize = 300;
 
 pub struct Agent<'a> {
     toolbox: Toolbox,
     model: Model,
     messages: Vec<Value>,
-    cancel: Cancel,
+    /// Replace this to continue the conversation after a goal was cancelled.
+    pub cancel: Cancel,
     show: &'a dyn Fn(&str),
 }
 
 pub struct Answer {
     pub text: String,
     pub calls: u32,
-    /// Why the last `run_flow` failed, whatever the model says of it.
+    /// Why the last `run_flow` failed, even if the model claims success.
     pub flow_error: Option<ErrorType>,
 }
 
 impl<'a> Agent<'a> {
-    /// `show` gets a line for each call, result and warning. Those may quote the screen or the model.
+    /// `show` receives a line for each call, result and warning. The lines may quote the screen or the model.
     pub fn new(toolbox: Toolbox, cancel: Cancel, show: &'a dyn Fn(&str)) -> Result<Self> {
         Config::load(&toolbox.home())?.warnings.iter().for_each(|warning| show(warning));
         let model = connect(&toolbox, &cancel, show)?;
         Ok(Self { toolbox, model, messages: Vec::new(), cancel, show })
     }
 
-    /// Takes on the config as it is now. What was read for one recipient is not passed on to another.
-    fn follow_config(&mut self) -> Result<()> {
+    /// Reloads the config. If the recipient has changed, the history is cleared so that it does not leak to the new one.
+    fn reload_config(&mut self) -> Result<()> {
         let settings = Config::load(&self.toolbox.home())?.agent;
         if !settings.has_recipient_of(self.model.settings()) && !self.messages.is_empty() {
             self.messages.clear();
@@ -58,7 +59,7 @@ impl<'a> Agent<'a> {
             self.model = connect(&self.toolbox, &self.cancel, self.show)?;
         }
         if let Some(key) = self.model.key() {
-            self.toolbox.session().secrets_mut().add(key.expose());
+            self.toolbox.session.secrets_mut().add(key.expose());
         }
         let prompt =
             [crate::INSTRUCTIONS, TASK, settings.system_prompt.as_deref().unwrap_or_default()].join("\n");
@@ -67,14 +68,9 @@ impl<'a> Agent<'a> {
         Ok(())
     }
 
-    /// Lets a conversation go on after one of its goals was cancelled.
-    pub fn renew(&mut self, cancel: Cancel) {
-        self.cancel = cancel;
-    }
-
     /// Works until the model answers in words, making at most `budget` tool calls.
     pub fn pursue(&mut self, goal: &str, budget: u32) -> Result<Answer> {
-        self.follow_config()?;
+        self.reload_config()?;
         let offer = |tool: &Tool| json!({"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": tool.schema()}});
         let tools: Vec<_> = TOOLS.iter().map(offer).collect();
         self.messages.push(json!({"role": "user", "content": goal}));
@@ -88,13 +84,13 @@ impl<'a> Agent<'a> {
             let words = message["content"].as_str().unwrap_or_default();
             let Some(calls) = message["tool_calls"].as_array().filter(|calls| !calls.is_empty()) else {
                 self.messages.push(json!({"role": "assistant", "content": words}));
-                return Ok(Answer { text: self.toolbox.session().secrets_mut().mask(words), ..answer });
+                return Ok(Answer { text: self.toolbox.session.secrets_mut().mask(words), ..answer });
             };
-            // The history gets all of a reply's calls with their results, or none: servers refuse anything else.
+            // Each call in the history must have its result, or servers refuse the request.
             let (mut asked, mut results, mut pictures) = (Vec::new(), Vec::new(), Vec::new());
             let mut ended = Ok(());
             for call in calls {
-                ended = progress.check().and_then(|()| within(budget, answer.calls));
+                ended = progress.check().and_then(|()| check_budget(budget, answer.calls));
                 if ended.is_err() {
                     break;
                 }
@@ -126,7 +122,7 @@ impl<'a> Agent<'a> {
         }
     }
 
-    /// The kill switch ends the agent itself, not only its next action.
+    /// Checks the kill switch too, which must end the agent and not only its next action.
     fn progress(&self) -> Progress {
         let home = self.toolbox.home();
         Progress::new(Duration::MAX, self.cancel.clone()).with_stop_check(move || kill_switch::check(&home))
@@ -137,7 +133,7 @@ impl<'a> Agent<'a> {
         let mut shown =
             arguments.as_str().and_then(|text| serde_json::from_str(text).ok()).unwrap_or(arguments.clone());
         hide_typed_text(&mut shown);
-        let shown = self.toolbox.session().secrets_mut().mask(&shown.to_string());
+        let shown = self.toolbox.session.secrets_mut().mask(&shown.to_string());
         show(&format!("[{number}] {name} {}", cut(&shown, SHOWN_CHARS)));
         let reply = match Tool::named(name) {
             Some(tool) => self.toolbox.call(tool, arguments.clone(), &self.cancel, &mut |_, _, words| {
@@ -149,24 +145,19 @@ impl<'a> Agent<'a> {
         };
         if let Some(kind) = reply.error {
             let failure: Value = serde_json::from_str(&reply.text).unwrap_or_default();
-            show(&format!(
-                "    {kind}: {}",
-                excerpt(failure["errorMessage"].as_str().unwrap_or_default(), 200)
-            ));
+            let message = failure["errorMessage"].as_str().unwrap_or_default();
+            show(&format!("    {kind}: {}", excerpt(message, 200)));
         }
         reply
     }
 
-    /// A tool's message cannot hold a picture, so one from the user follows it. Only the newest are kept.
+    /// Adds the pictures as a user message, since a tool message cannot hold any. Older pictures are dropped.
     fn add_pictures(&mut self, pictures: &[Vec<u8>]) -> Result<()> {
         if pictures.is_empty() {
             return Ok(());
         }
-        audit::record(
-            &self.toolbox.home(),
-            audit::VISION,
-            &format!("the agent's screenshot goes to {}", self.model.name()),
-        )?;
+        let event = format!("the agent's screenshot goes to {}", self.model.name());
+        audit::record(&self.toolbox.home(), audit::VISION, &event)?;
         for message in self.messages.iter_mut().filter(|message| message["content"].is_array()) {
             message["content"] = "(An older screenshot was here.)".into();
         }
@@ -191,12 +182,12 @@ impl<'a> Agent<'a> {
 
 fn connect(toolbox: &Toolbox, cancel: &Cancel, show: &dyn Fn(&str)) -> Result<Model> {
     let progress = Progress::new(Duration::MAX, cancel.clone());
-    let model = Config::model(&toolbox.home(), Skill::Chat, toolbox.caller(), &progress)?;
+    let model = Config::model(&toolbox.home(), Skill::Chat, &toolbox.caller, &progress)?;
     show_warnings(&progress, show);
     Ok(model)
 }
 
-fn within(budget: u32, calls: u32) -> Result<()> {
+fn check_budget(budget: u32, calls: u32) -> Result<()> {
     if calls < budget {
         return Ok(());
     }
@@ -211,13 +202,13 @@ fn show_warnings(progress: &Progress, show: &dyn Fn(&str)) {
     }
 }
 
-/// Some servers refuse a history in which their own model's arguments are not JSON.
+/// Replaces invalid arguments with `{}`, because some servers refuse a history that holds them.
 fn as_json(arguments: &Value) -> String {
     let parsed = arguments.as_str().map_or(Some(arguments.clone()), |text| serde_json::from_str(text).ok());
     parsed.filter(Value::is_object).unwrap_or_else(|| json!({})).to_string()
 }
 
-/// A call is shown before it runs, and so before anything knows whether its text goes into a password field.
+/// Hides all typed text: a call is shown before it runs, when it is not yet known whether the field is a password's.
 fn hide_typed_text(value: &mut Value) {
     match value {
         Value::String(text) if text.contains('{') => match serde_json::from_str(text) {

@@ -1,5 +1,6 @@
 //! Internal to deskhand: the tools for models, and the two front ends that offer them.
 //!
+//! `tools` defines and runs the tools, `mcp` serves them over MCP, and `chat` is the built-in agent.
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 
 pub mod chat;
@@ -8,7 +9,7 @@ mod tools;
 
 pub use tools::Toolbox;
 
-/// What a model is told before its first call.
+/// The instructions that a model gets before its first call.
 const INSTRUCTIONS: &str = "\
 deskhand sees and operates desktop applications through their accessibility tree.
 Explore: list_windows, then inspect_window, which gives each element a ref such as e12. Call act with several steps \

@@ -4,7 +4,7 @@
 
 const TOKEN = "deskhand-token";
 
-/** The error types that the page itself gives. */
+/** Error types that originate in the page. */
 export const INTERRUPTED = "interrupted";
 export const LOCKED_OUT = "locked_out";
 
@@ -28,7 +28,7 @@ const credentials = () => ({ Authorization: `Bearer ${localStorage.getItem(TOKEN
 
 let pending = new AbortController();
 
-/** Gives up every open request. A browser has only six connections for a host, and a stop must not queue. */
+/** Aborts every open request. A browser has only six connections for a host, and a stop must not queue. */
 export function interrupt() {
   pending.abort();
   pending = new AbortController();
@@ -41,7 +41,7 @@ export function interrupt() {
  */
 async function post(name, body, signal) {
   const shared = pending.signal;
-  // Only until the answer begins: a body arrives at once.
+  // Abortable only until the response starts, since its body then arrives at once.
   const waiting = new AbortController();
   const giveUp = () => waiting.abort();
   if (name !== "stop") shared.addEventListener("abort", giveUp);
@@ -66,37 +66,37 @@ async function post(name, body, signal) {
  * Throws a `Failure` for an error.
  * @template T
  * @param {string} name
- * @param {unknown} [question]
+ * @param {unknown} [args]
  * @param {AbortSignal} [signal]
  * @returns {Promise<T>}
  */
-export async function ask(name, question = null, signal = undefined) {
-  const answer = await (await post(name, JSON.stringify(question), signal)).json();
+export async function ask(name, args = null, signal = undefined) {
+  const answer = await (await post(name, JSON.stringify(args), signal)).json();
   signal?.throwIfAborted();
   return answer;
 }
 
 /**
  * @param {string} name
- * @param {unknown} question
+ * @param {unknown} args
  * @param {AbortSignal} [signal]
  */
-export function askRaw(name, question, signal) {
-  return post(name, JSON.stringify(question), signal);
+export function askRaw(name, args, signal) {
+  return post(name, JSON.stringify(args), signal);
 }
 
 /**
  * For a page that is closing. The browser finishes the request, if it is under 64 KB.
  * @param {string} name
- * @param {unknown} question
+ * @param {unknown} args
  */
-export function tellAtLast(name, question) {
-  const request = { method: "POST", headers: credentials(), body: JSON.stringify(question), keepalive: true };
+export function postOnUnload(name, args) {
+  const request = { method: "POST", headers: credentials(), body: JSON.stringify(args), keepalive: true };
   fetch(`api/${name}`, request).catch(() => {});
 }
 
 /**
- * Trades a link's code for the token.
+ * Exchanges a link's code for the token.
  * @param {string} code
  */
 export async function enter(code) {

@@ -1,4 +1,4 @@
-// Lets this browser in, and puts the page together.
+// Authenticates this browser, and builds the page.
 
 import { agentView } from "./agent/view.js";
 import { LOCKED_OUT, ask, enter, problemOf } from "./api.js";
@@ -15,13 +15,13 @@ import { empty, h } from "./ui/dom.js";
 
 const codeInAddress = () => new URLSearchParams(location.hash.slice(1)).get("code");
 
-/** @returns {Promise<string | null>} Why this browser stays out. */
+/** @returns {Promise<string | null>} Why this browser is refused, if it is. */
 async function refusal() {
   const code = codeInAddress();
   let reason = null;
   if (code) {
     history.replaceState(null, "", location.pathname);
-    // A browser that has been let in may follow its used link again.
+    // A used link is not an error if this browser already has the token.
     reason = await enter(code).then(
       () => null,
       (error) => problemOf(error).errorMessage,

@@ -18,8 +18,8 @@
 
 /**
  * @typedef {object} Status
- * @property {string | null} stopped Why nothing may act.
- * @property {boolean} atTerminal Only then may it undo a stop, or say yes to a rule.
+ * @property {string | null} stopped Why the kill switch is set.
+ * @property {boolean} atTerminal Only a panel started at a terminal may undo a stop or confirm a rule.
  * @property {string | null} hotkey
  * @property {boolean} dryRun
  * @property {boolean} background
@@ -34,7 +34,7 @@
  * @typedef {object} Watcher
  * @property {string} id
  * @property {number} pid
- * @property {boolean} isOwn It runs inside the panel.
+ * @property {boolean} isOwn The watcher runs inside the panel.
  * @property {string | null} otherConfig The file of its rules, unless that is the one that the panel edits.
  * @property {boolean} paused
  * @property {boolean} dryRun
@@ -133,7 +133,6 @@
  * @typedef {object} Report
  * @property {string} testName
  * @property {string} result
- * @property {number | null} failedStep
  * @property {string | null} errorType
  * @property {string | null} errorMessage
  * @property {string | null} hint
@@ -155,7 +154,7 @@
 /**
  * @typedef {object} View
  * @property {HTMLElement} element
- * @property {(signal: AbortSignal) => void} show Keeps it up to date until `signal` aborts.
+ * @property {(signal: AbortSignal) => void} show Keeps the view up to date until `signal` aborts.
  */
 
 export {};

@@ -1,12 +1,29 @@
 //! Internal to deskhand: the panel, a local web page and its server.
 //!
-//! `http` decides who may ask, `api` translates what they ask, and the folder `page` is what the browser runs.
+//! `http` is the server and its access control, `api` holds the handlers, and `../page` is the browser's code.
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 
-mod activity;
 mod api;
 mod http;
-mod setup;
 
+use deskhand_client::Defaults;
+use deskhand_os::Caller;
 pub use http::{Handle, Panel};
-pub use setup::{Setup, Starter};
+
+/// Who started the panel, and therefore who received its link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Starter {
+    /// Someone at a terminal.
+    Person,
+    /// Possibly a script or an agent, which must not undo a stop or confirm a rule.
+    Unknown,
+}
+
+pub struct Setup {
+    pub caller: Caller,
+    /// The command line's options, which apply to everything that the page does.
+    pub defaults: Defaults,
+    pub starter: Starter,
+    /// 0 picks a free port.
+    pub port: u16,
+}

@@ -1,4 +1,4 @@
-//! The entry that makes a client start the server.
+//! The entry for an MCP client's config that makes it start the server.
 
 use std::path::Path;
 
@@ -6,10 +6,10 @@ use deskhand_client::Desktop;
 use deskhand_os::Caller;
 use serde_json::{Value, json};
 
-/// Clients start servers with next to no environment.
-const ALWAYS: &[&str] = &["XDG_CONFIG_HOME", "XDG_STATE_HOME", "LANG"];
+/// Variables to pass on, because clients start servers with an almost empty environment.
+const COMMON_VARIABLES: &[&str] = &["XDG_CONFIG_HOME", "XDG_STATE_HOME", "LANG"];
 #[rustfmt::skip]
-const OF_THE_DESKTOP: &[&str] = &[
+const DESKTOP_VARIABLES: &[&str] = &[
     "DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS",
     "AT_SPI_BUS_ADDRESS",
 ];
@@ -28,7 +28,8 @@ pub fn entry(
     desktop: Desktop,
     caller: &Caller,
 ) -> Value {
-    let names = ALWAYS.iter().chain(OF_THE_DESKTOP.iter().filter(|_| desktop == Desktop::Shared));
+    let names =
+        COMMON_VARIABLES.iter().chain(DESKTOP_VARIABLES.iter().filter(|_| desktop == Desktop::Shared));
     let mut variables: Value = names.filter_map(|&name| Some((name, caller.variable(name)?))).collect();
     if let Some(home) = caller.variable("DESKHAND_HOME") {
         variables["DESKHAND_HOME"] = caller.resolve(Path::new(home)).display().to_string().into();

@@ -1,4 +1,4 @@
-//! The MCP server. The protocol has a thread of its own, and the tools run on the caller's, one call at a time.
+//! The MCP server. The protocol runs on its own thread, and the tools on the caller's, one call at a time.
 
 mod entry;
 mod stdio;
@@ -26,10 +26,10 @@ struct Job {
     tool: &'static Tool,
     arguments: Value,
     cancel: Cancel,
-    news: UnboundedSender<News>,
+    updates: UnboundedSender<Update>,
 }
 
-enum News {
+enum Update {
     Progress(usize, usize, String),
     Done(Reply),
 }
@@ -41,9 +41,9 @@ struct Server {
     input_closed: Cancel,
 }
 
-const LEFT: &str = "The client cancelled the call, or left.";
+const CLIENT_GONE: &str = "The client cancelled the call, or left.";
 
-/// Serves standard input and output until the client closes them, or `signal` trips.
+/// Serves standard input and output until the client closes them, or `signal` is cancelled.
 pub fn serve(mut toolbox: Toolbox, signal: Cancel) -> Result<()> {
     let failed = |error: std::io::Error| {
         ErrorType::InternalError
@@ -55,10 +55,10 @@ pub fn serve(mut toolbox: Toolbox, signal: Cancel) -> Result<()> {
     let server = Server { jobs, signal, input_closed: Cancel::default() };
     let (transport, writing) =
         stdio::open(server.signal.clone(), server.input_closed.clone()).map_err(failed)?;
-    let speak = move || {
+    let run_protocol = move || {
         runtime.block_on(async {
             let writing = tokio::spawn(writing);
-            // The SDK gives up on a client whose first message is out of order. It gets another try.
+            // The SDK fails if a client's first message is out of order, so serving starts again.
             while !transport.has_ended() {
                 if let Ok(running) = server.clone().serve(transport.clone()).await {
                     let _ = running.waiting().await;
@@ -69,11 +69,11 @@ pub fn serve(mut toolbox: Toolbox, signal: Cancel) -> Result<()> {
             let _ = writing.await;
         });
     };
-    spawn("mcp", speak)?;
-    for Job { tool, arguments, cancel, news } in queue {
-        let mut on_progress = |done, total, words| drop(news.send(News::Progress(done, total, words)));
+    spawn("mcp", run_protocol)?;
+    for Job { tool, arguments, cancel, updates } in queue {
+        let mut on_progress = |done, total, words| drop(updates.send(Update::Progress(done, total, words)));
         let reply = toolbox.call(tool, arguments, &cancel, &mut on_progress);
-        let _ = news.send(News::Done(reply));
+        let _ = updates.send(Update::Done(reply));
     }
     Ok(())
 }
@@ -108,25 +108,25 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let tool = Tool::named(&request.name)
             .ok_or_else(|| ErrorData::invalid_params(Tool::unknown(&request.name), None))?;
-        let (call, (news, mut inbox)) = (Cancel::default(), unbounded_channel());
-        // A call that nobody waits for any more must not go on.
-        let _abandon = call.on_drop(LEFT);
+        let (call, (updates, mut inbox)) = (Cancel::default(), unbounded_channel());
+        // This future is dropped when the client stops waiting, and the call must then stop too.
+        let _cancel_on_drop = call.on_drop(CLIENT_GONE);
         let arguments = request.arguments.unwrap_or_default().into();
-        let _ = self.jobs.send(Job { tool, arguments, cancel: call.clone(), news });
+        let _ = self.jobs.send(Job { tool, arguments, cancel: call.clone(), updates });
         loop {
-            // With its input closed the server still answers what only reads, for a few seconds.
+            // After its input closes, the server still answers read-only calls for a few seconds.
             let has_left = tool.reach == Reach::Changes && self.input_closed.check().is_err();
             if context.ct.is_cancelled() || has_left || self.signal.check().is_err() {
-                call.cancel(LEFT);
+                call.cancel(CLIENT_GONE);
             }
             match tokio::time::timeout(Progress::CHECK_INTERVAL, inbox.recv()).await {
-                Ok(Some(News::Done(reply))) => return Ok(result(reply).into()),
-                Ok(Some(News::Progress(done, total, words))) => {
+                Ok(Some(Update::Done(reply))) => return Ok(result(reply).into()),
+                Ok(Some(Update::Progress(done, total, words))) => {
                     if let Some(token) = context.meta.get_progress_token() {
                         let progress =
                             ProgressNotificationParam::new(token, done as f64).with_total(total as f64);
                         let sent = context.peer.notify_progress(progress.with_message(words));
-                        // A client that does not read must not keep a cancellation from being seen.
+                        // The timeout keeps a client that does not read from blocking the check for cancellation.
                         let _ = tokio::time::timeout(Progress::CHECK_INTERVAL * 10, sent).await;
                     }
                 }

@@ -25,7 +25,7 @@ pub struct Stdio {
     drained: Cancel,
 }
 
-/// The future writes the output, until `finish`.
+/// The returned future writes the output until `finish` is called.
 pub fn open(
     signal: Cancel,
     input_closed: Cancel,
@@ -51,21 +51,15 @@ pub fn open(
         }
         Ok(())
     };
-    Ok((
-        Stdio { incoming: Arc::new(Mutex::new(incoming)), outgoing, signal, drained: Cancel::default() },
-        writing,
-    ))
+    let incoming = Arc::new(Mutex::new(incoming));
+    Ok((Stdio { incoming, outgoing, signal, drained: Cancel::default() }, writing))
 }
 
-/// At most one byte more than a message may have. The rest of a longer line is dropped.
+/// Reads at most one byte more than the limit on a message. The rest of a longer line is dropped.
 fn next_line() -> Option<Vec<u8>> {
     let (mut input, mut line) = (io::stdin().lock(), Vec::new());
-    input
-        .by_ref()
-        .take(limits::FILE_BYTES as u64 + 1)
-        .read_until(b'\n', &mut line)
-        .ok()
-        .filter(|&read| read > 0)?;
+    let mut limited = input.by_ref().take(limits::FILE_BYTES as u64 + 1);
+    limited.read_until(b'\n', &mut line).ok().filter(|&read| read > 0)?;
     if line.len() > limits::FILE_BYTES && !line.ends_with(b"\n") {
         input.skip_until(b'\n').ok()?;
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use deskhand_base::text::fold_key;
 use deskhand_base::{ErrorType, Result};
-use deskhand_client::Connection;
+use deskhand_engine::Engine;
 use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions};
 use deskhand_json::Fault;
 use deskhand_protocol::{Request, Surface, Target, Verb, results, verbs};
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::flows::{describe_progress, refusal};
 use super::recording::{self, Selectors};
 use super::reply::pick;
-use super::{Call, Reply, Toolbox, look, scratch_folder};
+use super::{Call, Reply, Toolbox, inspect, scratch_folder};
 
 #[rustfmt::skip]
 const SHOWN: &[&str] = &[
@@ -29,7 +29,7 @@ impl Toolbox {
 
     pub(super) fn wait_for(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let mut step = call.arguments.of_verb::<verbs::Wait>();
-        // As a step, a wait for nothing would sleep.
+        // A wait step with no condition would sleep, so that is refused here.
         verbs::Wait::definition().command(step.clone())?.check_combination()?;
         step.shift_insert(0, "action".into(), "wait".into());
         self.do_steps(vec![step.into()], call)
@@ -45,27 +45,20 @@ impl Toolbox {
         let (mut reply, mut done, mut pictures) = (json!({}), Vec::new(), Vec::new());
         let mut selectors = Selectors::new();
         for (index, step) in steps.iter().enumerate() {
-            // A step may remove what a later one waits to see gone, so at first all refs are looked up.
+            // A step may remove an element that a later step refers to, so all refs are resolved before the first.
             let ahead = if index == 0 { &steps[..] } else { &steps[index..=index] };
-            self.learn_selectors(ahead, &connection, &options, &mut selectors);
+            selectors.extend(self.resolve_refs(ahead, &connection.engine, &options));
             let (flow, _) = self.read_steps(&steps[index..=index])?;
-            let Some(mut report) = deskhand_flow::run_step(
-                &flow,
-                &connection.engine,
-                &options,
-                &folder,
-                &mut self.session,
-                index + 1 == steps.len(),
-            ) else {
-                continue;
-            };
+            let (engine, is_last) = (&connection.engine, index + 1 == steps.len());
+            let ran = deskhand_flow::run_step(&flow, engine, &options, &folder, &mut self.session, is_last);
+            let Some(mut report) = ran else { continue };
             self.surface = self.session.surface();
             report.step = index as u32 + 1;
             (call.on_progress)(index + 1, steps.len(), describe_progress(&report));
             let full = json!(report);
             done.push(pick(&full, SHOWN));
             if report.error_type.is_some() {
-                // It has opened a prompt, which a saved flow needs for the steps that answer it.
+                // This `close` opened a prompt. A saved flow needs it before the steps that answer the prompt.
                 if report.action == "close" && report.error_type == Some(ErrorType::NotApplied) {
                     self.recording.add(step, &report.action, &selectors, &options, &mut self.session);
                 }
@@ -75,7 +68,7 @@ impl Toolbox {
                 break;
             }
             if let Some(path) = report.screenshot.as_ref().filter(|_| pictures.len() < PICTURES) {
-                pictures.extend(look::picture(path).ok().map(|(picture, _)| picture));
+                pictures.extend(inspect::picture(path).ok().map(|(picture, _)| picture));
             }
             if !options.dry_run {
                 self.recording.add(step, &report.action, &selectors, &options, &mut self.session);
@@ -106,37 +99,26 @@ impl Toolbox {
         steps
     }
 
-    /// Also gives the warnings.
+    /// Returns the steps as a flow, and the warnings about them.
     fn read_steps(&self, steps: &[Value]) -> Result<(Flow, Vec<String>)> {
         let flow = json!({"timeoutSeconds": 0, "steps": steps}).to_string();
-        let inputs = Inputs {
-            name: "act",
-            variables: &BTreeMap::new(),
-            caller: &self.caller,
-            purpose: Purpose::Explore,
-        };
+        let (variables, caller) = (&BTreeMap::new(), &self.caller);
+        let inputs = Inputs { name: "act", variables, caller, purpose: Purpose::Explore };
         let reading = deskhand_flow::read(flow.as_bytes(), &inputs);
-        // Their lines and columns are of a text that the model never saw.
+        // Lines and columns are left out, because they refer to a text that the model never saw.
         let word = |fault: &Fault| format!("{}: {} {}", fault.part, fault.message, fault.hint);
         let flow = reading.value.ok_or_else(|| refusal(reading.faults.iter().map(word)))?;
         Ok((flow, reading.faults.iter().map(word).collect()))
     }
 
-    /// Notes a selector for each ref in `steps` that names an element now.
-    fn learn_selectors(
-        &self,
-        steps: &[Value],
-        connection: &Connection,
-        options: &RunOptions<'_>,
-        known: &mut Selectors,
-    ) {
+    /// A selector for each ref in `steps` that names an element now.
+    fn resolve_refs(&self, steps: &[Value], engine: &Engine, options: &RunOptions<'_>) -> Selectors {
         let mut session = self.session.continued(options.caller.clone(), options.cancel.clone());
-        for reference in recording::refs_in(steps) {
+        let resolve = |reference: String| {
             let find = Request::new(verbs::Find { selector: reference.clone() }, Target::default());
-            let mut outcome = connection.engine.execute(&Request { timeout_ms: 0, ..find }, &mut session);
-            let found =
-                outcome.take_result().ok().and_then(|mut found: results::Elements| found.elements.pop());
-            known.extend(found.map(|element| (reference, element.selector)));
-        }
+            let mut outcome = engine.execute(&Request { timeout_ms: 0, ..find }, &mut session);
+            Some((reference, outcome.take_result::<results::Elements>().ok()?.elements.pop()?.selector))
+        };
+        recording::refs_in(steps).into_iter().filter_map(resolve).collect()
     }
 }

@@ -25,9 +25,8 @@ impl Arguments {
             };
         let mut checked = Map::new();
         for (name, value) in given {
-            let Some(parameter) =
-                tool.parameters.iter().find(|known| fold_key(known.name) == fold_key(&name))
-            else {
+            let parameter = tool.parameters.iter().find(|known| fold_key(known.name) == fold_key(&name));
+            let Some(parameter) = parameter else {
                 let near = nearest(&name, names.iter().copied());
                 let near = near.map(|near| format!(" Did you mean \"{near}\"?")).unwrap_or_default();
                 return Err(refuse(format!("There is no argument {}.{near}", excerpt(&name, 60))));
@@ -45,7 +44,7 @@ impl Arguments {
         }
     }
 
-    /// Those of them that the verb takes.
+    /// The arguments that the verb takes.
     pub fn of_verb<V: Verb>(&self) -> Map<String, Value> {
         self.0.clone().into_iter().filter(|(key, _)| V::definition().argument(key).is_some()).collect()
     }
@@ -84,7 +83,7 @@ fn unquote(value: Value) -> serde_json::Result<Value> {
     }
 }
 
-/// An error says what was wanted.
+/// The error describes the expected type.
 fn convert(parameter: &Parameter, value: Value) -> Result<Value, String> {
     let word = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     let list = |value: Value| if let Value::Array(items) = value { items } else { vec![value] };

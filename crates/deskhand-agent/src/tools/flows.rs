@@ -7,8 +7,11 @@ use std::sync::Arc;
 
 use deskhand_base::{Error, Result};
 use deskhand_client::{Desktop, Needs, Setup};
+use deskhand_engine::config::{Config, NamedSecret};
+use deskhand_engine::guard::audit;
+use deskhand_engine::guard::secrets::named;
 use deskhand_flow::{Flow, Inputs, Pictures, Purpose, ReportFolder, StepReport};
-use deskhand_json::{Fault, Reading};
+use deskhand_json::Fault;
 use deskhand_os::files::read_capped;
 use serde_json::{Value, json};
 
@@ -19,25 +22,22 @@ use super::{Call, Reply, Toolbox};
 
 impl Toolbox {
     pub(super) fn validate_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let Reading { value, faults } = self.read_flow(call, Purpose::Validate)?;
-        let flow = value.ok_or_else(|| refusal(&faults))?;
-        // The user can run it all the same.
-        let mut warnings = words(&faults);
+        let (flow, faults) = self.read_flow(call, Purpose::Validate)?;
+        let mut warnings: Vec<_> = faults.iter().map(Fault::to_string).collect();
+        // A secret that the model may not use is only a warning, because the user can still run the flow.
         warnings.extend(self.secrets_of(&flow).err().map(|error| error.describe()));
         Ok(Reply::json(json!({"valid": true, "stepCount": flow.step_count(), "warnings": warnings})))
     }
 
     pub(super) fn run_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let Reading { value, faults } = self.read_flow(call, Purpose::Run)?;
-        let flow = value.ok_or_else(|| refusal(&faults))?;
+        let (flow, _) = self.read_flow(call, Purpose::Run)?;
         let pictures =
             if self.check_secrets(&flow)?.is_empty() { Pictures::Auto } else { Pictures::Failures };
-        let connection = match call.arguments.flag("headless") {
-            true => Arc::new(
-                Setup { desktop: Desktop::Private, ..self.defaults.setup.clone() }
-                    .open(&self.caller, Needs::Desktop)?,
-            ),
-            false => self.connect()?,
+        let connection = if call.arguments.flag("headless") {
+            let setup = Setup { desktop: Desktop::Private, ..self.defaults.setup.clone() };
+            Arc::new(setup.open(&self.caller, Needs::Desktop)?)
+        } else {
+            self.connect()?
         };
         let folder = ReportFolder::create(&self.home().reports(), &flow)?.with_pictures(pictures);
         let (options, mut done) = (self.options(&connection, call), 0);
@@ -53,7 +53,8 @@ impl Toolbox {
         Ok(Reply::json(reply))
     }
 
-    fn read_flow(&self, call: &Call<'_>, purpose: Purpose) -> Result<Reading<Flow>> {
+    /// Returns the flow and the warnings about it.
+    fn read_flow(&self, call: &Call<'_>, purpose: Purpose) -> Result<(Flow, Vec<Fault>)> {
         let (bytes, name) = match (call.arguments.text("flow"), call.arguments.text("path")) {
             (Some(flow), None) => (flow.into_bytes(), "flow".to_owned()),
             (None, Some(path)) => {
@@ -61,22 +62,33 @@ impl Toolbox {
                 (read_file(&path)?, path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
             }
             _ => {
-                return Err(invalid(
-                    "Give either \"flow\" or \"path\".",
-                    "\"flow\" is the JSON itself, and \"path\" its file.",
-                ));
+                let hint = "\"flow\" is the JSON itself, and \"path\" its file.";
+                return Err(invalid("Give either \"flow\" or \"path\".", hint));
             }
         };
         let pairs = call.arguments.list("variables");
         let variables = deskhand_flow::variables(pairs.iter().filter_map(Value::as_str))?;
-        Ok(deskhand_flow::read(
-            &bytes,
-            &Inputs { name: &name, variables: &variables, caller: &self.caller, purpose },
-        ))
+        let inputs = Inputs { name: &name, variables: &variables, caller: &self.caller, purpose };
+        let reading = deskhand_flow::read(&bytes, &inputs);
+        Ok((reading.value.ok_or_else(|| refusal(&reading.faults))?, reading.faults))
+    }
+
+    fn secrets_of(&self, flow: &Flow) -> Result<Vec<NamedSecret>> {
+        named::asked_for(&flow.sources().collect::<String>(), &Config::load(&self.home())?, &self.caller)
+    }
+
+    /// Refuses, before the first step, a flow with a secret that the model may not use. The engine checks again.
+    pub(super) fn check_secrets(&self, flow: &Flow) -> Result<Vec<NamedSecret>> {
+        self.secrets_of(flow).or_else(|error| {
+            if error.kind.is_guard() {
+                audit::record(&self.home(), audit::SECRET, &format!("steps refused: {error}"))?;
+            }
+            Err(error)
+        })
     }
 }
 
-/// A pipe or a device would block the server, or take its own input.
+/// Reads only a regular file: a pipe or a device could block the server, or consume its input.
 pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
     let read = path.metadata().and_then(|file| match file.is_file() {
         true => read_capped(File::open(path)?),
@@ -94,8 +106,4 @@ pub(super) fn refusal(faults: impl IntoIterator<Item: Display>) -> Error {
 
 pub(super) fn describe_progress(step: &StepReport) -> String {
     format!("step {} {}: {}", step.step, step.action, json!(step.status).as_str().unwrap_or_default())
-}
-
-fn words(faults: &[Fault]) -> Vec<String> {
-    faults.iter().map(Fault::to_string).collect()
 }

@@ -4,12 +4,11 @@ mod act;
 mod arguments;
 mod catalog;
 mod flows;
-mod look;
+mod inspect;
 mod recording;
 mod reply;
 mod reports;
 mod save;
-mod secrets;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -29,18 +28,18 @@ pub use self::catalog::{Reach, TOOLS, Tool};
 use self::recording::Recording;
 pub use self::reply::Reply;
 
-/// One agent's tools, with what lasts between its calls. It reaches for a desktop only when a tool needs one.
+/// One agent's tools and the state between its calls. Connects to a desktop only when a tool needs one.
 pub struct Toolbox {
-    caller: Caller,
+    pub(crate) caller: Caller,
     defaults: Defaults,
     client: Client,
-    session: Session,
-    /// That of the last step, which the tools go on looking at.
+    pub(crate) session: Session,
+    /// The surface of the last step, which later calls use by default.
     surface: Surface,
     recording: Recording,
 }
 
-/// Steps done, steps in all, and a few words on the last one.
+/// Receives the number of steps done, the total, and a description of the last step.
 pub type OnProgress<'a> = &'a mut dyn FnMut(usize, usize, String);
 
 struct Call<'a> {
@@ -75,23 +74,15 @@ impl Toolbox {
             .unwrap_or_else(|error| Reply::failure(&error))
     }
 
-    pub(crate) fn caller(&self) -> &Caller {
-        &self.caller
-    }
-
     pub(crate) fn home(&self) -> Home {
         Home::of(&self.caller)
-    }
-
-    pub(crate) fn session(&mut self) -> &mut Session {
-        &mut self.session
     }
 
     fn connect(&self) -> Result<Arc<Connection>> {
         self.client.connect(&self.caller, Needs::Either)
     }
 
-    /// Naming an application turns to the desktop, unless the command line chose a browser.
+    /// A call that names an application uses the desktop, unless the command line chose a browser.
     fn surface(&self, call: &Call<'_>) -> Surface {
         let is_named =
             call.arguments.text("app").is_some() || call.arguments.count("pid").is_some_and(|pid| pid > 0);
@@ -111,13 +102,13 @@ impl Toolbox {
         }
     }
 
-    /// Gives the verb's own result, and the rest of its outcome.
+    /// Returns the verb's result, and the rest of its outcome.
     fn perform<V: Verb>(&mut self, verb: V, call: &Call<'_>) -> Result<(V::Result, Outcome)> {
         let command: Command = verb.into();
         command.check()?;
         let connection = self.connect()?;
         let RunOptions { target, timeout_ms, dry_run, .. } = self.options(&connection, call);
-        // A tool's screenshot is a scratch file, which its reply is made from.
+        // A screenshot is taken in a dry run too: its file is temporary, and the reply needs it.
         let dry_run = dry_run && !V::definition().takes(Kind::File);
         let defaults =
             Defaults { surface: self.surface(call), target, timeout_ms, dry_run, ..self.defaults.clone() };

@@ -1,4 +1,4 @@
-//! The steps that worked, kept in a form that can run again.
+//! Records the steps that succeeded, in a form that can be replayed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,7 +10,7 @@ use deskhand_protocol::{Access, Definition, Kind, Surface};
 use deskhand_tree::selector::Locator;
 use serde_json::{Value, json};
 
-/// Verbs that only read, and that a test is made of all the same.
+/// Read-only verbs that are still recorded, because tests need them.
 const CHECKS: &[&str] = &["wait", "assert", "screenshot", "a11y_check"];
 
 /// From a ref to a selector that picks the same element.
@@ -20,7 +20,7 @@ pub type Selectors = BTreeMap<String, String>;
 pub struct Recording {
     steps: Vec<Value>,
     notes: BTreeSet<String>,
-    /// What went into password fields, in the order of the placeholders that stand for it.
+    /// The texts typed into password fields. A text's index determines its placeholder's name.
     passwords: Vec<String>,
 }
 
@@ -38,7 +38,7 @@ impl Recording {
         }
         let mut step = json!({"action": action});
         for (key, value) in given.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-            // Flows read keys in any spelling, and this looks for a few of them.
+            // Flows accept keys in any spelling, so the keys that are read below are normalized.
             match fold_key(key).as_str() {
                 "action" | "order" => {}
                 "app" if value == "" => {}
@@ -91,7 +91,7 @@ impl Recording {
         ));
     }
 
-    /// The flow, and what its reader should know. `None` if no step has worked.
+    /// The flow and the warnings about it. `None` if no step has succeeded.
     pub fn flow(&self, name: &str) -> Option<(Value, Vec<String>)> {
         let mut steps = self.steps.clone();
         let mut notes: Vec<_> = self.notes.iter().cloned().collect();
@@ -100,10 +100,9 @@ impl Recording {
             notes.push("The flow starts with no launch step, so its application must be open.".to_owned());
         }
         let mut flow = json!({"schemaVersion": 1, "testName": name});
-        if let Some(app) =
-            steps.iter().find(|step| !starts(step) && !step["app"].is_null()).map(|step| step["app"].clone())
-        {
-            // `focus_window` needs its own.
+        let first = steps.iter().find(|step| !starts(step) && !step["app"].is_null());
+        if let Some(app) = first.map(|step| step["app"].clone()) {
+            // `focus_window` needs its own `app`.
             let repeats =
                 |step: &&mut Value| step["app"] == app && !starts(step) && step["action"] != "focus_window";
             for members in steps.iter_mut().filter(repeats).filter_map(Value::as_object_mut) {
@@ -122,7 +121,7 @@ pub fn refs_in(steps: &[Value]) -> BTreeSet<String> {
     found
 }
 
-/// Element ids count too: they hold a window's handle.
+/// Visits element ids too, because they hold a window's handle and so cannot be replayed either.
 fn for_each_ref(value: &mut Value, visit: &mut dyn FnMut(&mut String)) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| for_each_ref(item, visit)),
@@ -147,7 +146,7 @@ fn access(action: &str) -> Option<Access> {
     Definition::named(action).map(|verb| verb.access)
 }
 
-/// `value` is that of a `typedSelector`.
+/// `value` is the key of the selector in a `typedSelector`.
 fn holds_selector(key: &str) -> bool {
     let mut arguments = Definition::all().flat_map(|verb| &verb.arguments);
     key == "value"

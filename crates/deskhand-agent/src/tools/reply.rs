@@ -1,4 +1,4 @@
-//! What a tool gives back: bounded, masked, and with the screen's words marked.
+//! A tool's reply. Its size is limited, secrets are masked, and screen text is marked as untrusted.
 
 use deskhand_base::{Error, ErrorType};
 use deskhand_engine::guard::secrets::Secrets;
@@ -19,7 +19,7 @@ impl Reply {
     pub fn json(mut members: Value) -> Self {
         let error: Option<ErrorType> = serde_json::from_value(members["errorType"].clone()).ok();
         if let Some(kind) = error.filter(|_| members["hint"].is_null()) {
-            members["hint"] = usual_hint(kind).into();
+            members["hint"] = default_hint(kind).into();
         }
         let mut reply = json!({"success": error.is_none(), "untrusted": UNTRUSTED});
         for (key, value) in
@@ -40,7 +40,7 @@ impl Reply {
         Self::json(json!(error))
     }
 
-    /// Lines that already quote the screen's words. The mark has no end that those could forge.
+    /// For lines that already quote screen text. The untrusted mark has no closing tag that this text could forge.
     pub fn lines(lines: &str) -> Self {
         let kept = &lines[..lines.floor_char_boundary(REPLY_BYTES)];
         let cut = if kept.len() < lines.len() { "\n… cut. Give a selector." } else { "" };
@@ -48,8 +48,8 @@ impl Reply {
     }
 }
 
-/// For an error that brings none.
-fn usual_hint(kind: ErrorType) -> &'static str {
+/// The hint for an error that has none.
+fn default_hint(kind: ErrorType) -> &'static str {
     match kind.exit_status() {
         1 => "Look at the application again with inspect_window.",
         2 => "Mend the call, and make it again.",
@@ -58,14 +58,14 @@ fn usual_hint(kind: ErrorType) -> &'static str {
     }
 }
 
-/// Leaves out the members that say nothing, and all but `keys`.
+/// The members named by `keys`, except empty ones.
 pub fn pick(value: &Value, keys: &[&str]) -> Value {
     let is_empty =
         |value: &Value| value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
     keys.iter().filter(|key| !is_empty(&value[key])).map(|&key| (key, value[key].clone())).collect()
 }
 
-/// Masks what an earlier call typed into a password field, which a flow's own session does not know.
+/// Masks passwords that an earlier call typed, which a flow's own session does not know.
 pub fn mask(value: &mut Value, secrets: &Secrets) {
     match value {
         Value::String(text) => *text = secrets.mask(text),
@@ -77,7 +77,7 @@ pub fn mask(value: &mut Value, secrets: &Secrets) {
     }
 }
 
-/// A list keeps its last item, since that is where a run of steps fails.
+/// A list keeps its last item, because in a list of steps that is the failed one.
 fn shorten(value: &mut Value, items: usize) {
     match value {
         Value::String(text) if text.len() > 200 + items * 16 => {

@@ -14,16 +14,17 @@ use super::reply::pick;
 use super::{Call, Reply, Toolbox};
 
 #[rustfmt::skip]
-const OF_A_REPORT: &[&str] = &[
+const REPORT_KEYS: &[&str] = &[
     "testName", "result", "failedStep", "errorType", "errorMessage", "hint", "passedCount", "failedCount",
     "warningCount", "warnings", "skippedCount", "totalTimeMs", "dryRun", "reportPath",
 ];
 #[rustfmt::skip]
-const OF_A_TROUBLED_STEP: &[&str] = &[
+const FAILED_STEP_KEYS: &[&str] = &[
     "step", "action", "selector", "status", "errorType", "error", "expected", "found", "candidates", "suggestion",
     "changes", "assertionResults", "warningCode", "diagnostics", "screenshot", "downloads",
 ];
-/// A longer flow's plain steps are only counted.
+const PASSED_STEP_KEYS: &[&str] = &["step", "action", "status", "output", "screenshot", "downloads"];
+/// In a flow with more steps, passed and skipped steps with no output or download are only counted.
 const LISTED_STEPS: usize = 30;
 
 impl Toolbox {
@@ -31,10 +32,8 @@ impl Toolbox {
         let reports = self.home().reports();
         if let Some(wanted) = call.arguments.text("name") {
             let folder = store::named(&reports, &wanted).ok_or_else(|| {
-                invalid(
-                    format!("No report has the \"name\" {}.", excerpt(&wanted, 80)),
-                    "Leave it out to list them.",
-                )
+                let message = format!("No report has the \"name\" {}.", excerpt(&wanted, 80));
+                invalid(message, "Leave it out to list them.")
             })?;
             let report = match Stored::load(&folder)? {
                 Stored::Flow(report) => digest(&report),
@@ -50,27 +49,22 @@ impl Toolbox {
     }
 }
 
-/// What it takes to mend the flow. The whole report is in its file.
+/// The parts of a report that are needed to fix the flow. The whole report is in its file.
 pub(super) fn digest(report: &Report) -> Value {
     let report = &json!(report);
     let steps = report["steps"].as_array().map(Vec::as_slice).unwrap_or_default();
+    let is_plain = |step: &Value| step["output"].is_null() && step["downloads"].is_null();
     let shape = |step: &Value| match step["status"].as_str() {
-        Some("passed" | "skipped")
-            if steps.len() > LISTED_STEPS && step["output"].is_null() && step["downloads"].is_null() =>
-        {
-            None
-        }
-        Some("passed" | "skipped") => {
-            Some(pick(step, &["step", "action", "status", "output", "screenshot", "downloads"]))
-        }
-        _ => Some(pick(step, OF_A_TROUBLED_STEP)),
+        Some("passed" | "skipped") if steps.len() > LISTED_STEPS && is_plain(step) => None,
+        Some("passed" | "skipped") => Some(pick(step, PASSED_STEP_KEYS)),
+        _ => Some(pick(step, FAILED_STEP_KEYS)),
     };
-    let mut digest = pick(report, OF_A_REPORT);
+    let mut digest = pick(report, REPORT_KEYS);
     digest["steps"] = steps.iter().filter_map(shape).collect();
     digest
 }
 
-/// The counts, and a name to ask for of each run that failed.
+/// The counts, and for each failed run the name that `list_reports` takes.
 fn suite_digest(suite: &SuiteReport, name: &str) -> Value {
     let line = |report: &Report| {
         let mut line =

@@ -1,4 +1,4 @@
-//! `save_flow`, the one tool that writes a file where a model says.
+//! `save_flow`, the only tool that writes to a path that the model chooses.
 
 use std::fs;
 use std::io::Write;
@@ -16,25 +16,18 @@ use super::{Call, Reply, Toolbox};
 impl Toolbox {
     pub(super) fn save_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let path = call.arguments.text("path").map(|path| self.caller.resolve(Path::new(&path)));
-        let name = call
-            .arguments
-            .text("testName")
-            .or_else(|| Some(path.as_ref()?.file_stem()?.to_str()?.to_owned()));
-        let nothing = || {
-            invalid(
-                "No step has worked yet, so there is nothing to save.",
-                "Call act first, or give \"flow\".",
-            )
-        };
+        let stem = || Some(path.as_ref()?.file_stem()?.to_str()?.to_owned());
+        let name = call.arguments.text("testName").or_else(stem).unwrap_or_else(|| "Recorded flow".into());
         let (text, recorded, notes) = match call.arguments.text("flow") {
-            Some(text) => (
-                serde_json::from_str::<Value>(&text).map_or(text, |flow| format!("{flow:#}\n")),
-                None,
-                Vec::new(),
-            ),
+            Some(text) => {
+                let text = serde_json::from_str::<Value>(&text).map_or(text, |flow| format!("{flow:#}\n"));
+                (text, None, Vec::new())
+            }
             None => {
-                let (flow, notes) =
-                    self.recording.flow(name.as_deref().unwrap_or("Recorded flow")).ok_or_else(nothing)?;
+                let Some((flow, notes)) = self.recording.flow(&name) else {
+                    let message = "No step has worked yet, so there is nothing to save.";
+                    return Err(invalid(message, "Call act first, or give \"flow\"."));
+                };
                 (format!("{flow:#}\n"), Some(flow), notes)
             }
         };
@@ -53,7 +46,7 @@ impl Toolbox {
         Ok(Reply::json(json!({"path": path, "flow": recorded, "warnings": notes})))
     }
 
-    /// It makes a new `.json` file or replaces a flow, and so can harm no other file.
+    /// Only creates a `.json` file or replaces a valid flow, so that no other file can be damaged.
     fn write_flow(&self, path: &Path, text: &str, overwrite: bool) -> Result<()> {
         let refuse = |cause: &str, hint: &str| {
             invalid(format!("Cannot save to the \"path\" {}: {cause}.", path.display()), hint)

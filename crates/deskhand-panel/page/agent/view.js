@@ -1,9 +1,9 @@
 // A chat with the built-in agent.
 
-import { ask, problemOf } from "../api.js";
+import { ask } from "../api.js";
 import { onStatus } from "../shell/status.js";
 import { badge, button, empty, fill, h, pane, set } from "../ui/dom.js";
-import { problemView } from "../ui/problem.js";
+import { problemView, showError } from "../ui/problem.js";
 import { follower } from "../ui/work.js";
 
 /** @import { Problem, View } from "../types.js" */
@@ -13,7 +13,7 @@ import { follower } from "../ui/work.js";
  * @property {string} [said] By the person.
  * @property {string} [did] A line about a tool call.
  * @property {string} [answered]
- * @property {string | null} [flowError] Why the last flow failed, whatever the model says of it.
+ * @property {string | null} [flowError] Why the last flow failed, even if the model claims success.
  * @property {Problem} [failed]
  */
 
@@ -33,15 +33,15 @@ export function agentView() {
 
   /**
    * @param {string} name
-   * @param {unknown} [question]
+   * @param {unknown} [args]
    */
-  async function tell(name, question) {
+  async function tell(name, args) {
     fill(failure);
     try {
-      await ask(name, question);
+      await ask(name, args);
       return true;
     } catch (error) {
-      fill(failure, problemView(problemOf(error)));
+      showError(failure, error);
       return false;
     }
   }

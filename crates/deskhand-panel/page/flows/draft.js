@@ -2,7 +2,7 @@
 
 import { draft } from "../shell/drafts.js";
 
-/** `isSaved` tells whether the text is as it was last opened or saved. Variables are left out: they may be passwords. */
+/** `isSaved`: the text is unchanged since it was opened or saved. Variables are not kept: they may be passwords. */
 export const flowDraft = draft("flow", { text: "", fileName: "flow.json", isSaved: true });
 
 export const draftText = () => flowDraft.get().text;
@@ -13,7 +13,7 @@ export function keepDraft(text) {
 }
 
 /**
- * Gives false, and changes nothing, for a draft that writing anew would damage, such as one with comments.
+ * Returns false, and changes nothing, if rewriting the draft would damage it, such as one with comments.
  * @param {Record<string, unknown>} step
  * @param {string | undefined} application
  */
@@ -28,7 +28,7 @@ export function addStep(step, application) {
   }
   if (!Array.isArray(flow?.steps)) return false;
   const order = Math.max(0, ...flow.steps.map(orderOf));
-  // A step without an order counts by its position, which may come before the numbered ones.
+  // A step without an order sorts by its position, which may come before the numbered steps.
   const place = order > 0 && { order: Math.max(order, flow.steps.length) + 1 };
   flow.steps.push({ ...place, ...step, ...(flow.targetApp !== application && { app: application }) });
   keepDraft(`${JSON.stringify(flow, null, 2)}\n`);

@@ -44,11 +44,8 @@ export function editor(onEdit) {
     const { severity, line, column, part, message, hint } = fault;
     const words = h("span", {}, part && `${part}: `, message, hint && h("span", { class: "quiet" }, ` ${hint}`));
     const place = badge(`${severity} ${line}:${column}`, severity === "error" ? "bad" : "warn");
-    return h(
-      "li",
-      {},
-      button([place, words], () => goTo(fault), { class: "plain" }),
-    );
+    const link = button([place, words], () => goTo(fault), { class: "plain" });
+    return h("li", {}, link);
   }
 
   area.addEventListener("scroll", () => (gutter.scrollTop = area.scrollTop));

@@ -1,6 +1,6 @@
-// A report and its steps, whether they are arriving or stored.
+// Renders a report and its steps, live or stored.
 
-import { badge, h } from "../ui/dom.js";
+import { badge, h, lazyDetails } from "../ui/dom.js";
 import { storedPicture } from "../ui/files.js";
 import { count, duration, moment } from "../ui/format.js";
 import { changesView, problemView } from "../ui/problem.js";
@@ -19,7 +19,7 @@ const TONES = {
   flaky: "warn",
 };
 
-/** @param {string} result Of a flow or a step. */
+/** @param {string} result The result of a flow or a step. */
 export const resultBadge = (result) => badge(result.replaceAll("_", " "), TONES[result]);
 
 /**
@@ -29,13 +29,8 @@ export const resultBadge = (result) => badge(result.replaceAll("_", " "), TONES[
  * @param {Child[]} more
  */
 export function headline(name, state, facts, ...more) {
-  return h(
-    "div",
-    { class: "headline" },
-    h("h3", {}, h("bdi", {}, name), state),
-    h("p", { class: "quiet" }, facts),
-    ...more,
-  );
+  const title = h("h3", {}, h("bdi", {}, name), state);
+  return h("div", { class: "headline" }, title, h("p", { class: "quiet" }, facts), ...more);
 }
 
 /** @param {Report} report */
@@ -55,24 +50,16 @@ export function reportHeadline({ testName, result, steps, passedCount, errorType
 
 /** @param {Step} step */
 export function stepView(step) {
-  const summary = h(
-    "summary",
-    {},
+  const subject = [step.selector && h("code", {}, step.selector), step.description && ` ${step.description}`];
+  const summary = [
     h("span", { class: "number" }, String(step.step)),
     h("strong", {}, step.action),
-    h(
-      "span",
-      { class: "subject" },
-      step.selector && h("code", {}, step.selector),
-      step.description && ` ${step.description}`,
-    ),
+    h("span", { class: "subject" }, ...subject),
     step.status !== "skipped" && h("span", { class: "quiet" }, duration(step.timeMs)),
     resultBadge(step.status),
-  );
-  const details = h("details", { open: Boolean(step.error) }, summary);
-  // A flow may have thousands of steps, and each a picture.
-  details.addEventListener("toggle", () => details.append(stepBody(step)), { once: true });
-  return h("li", {}, details);
+  ];
+  // Lazy, because a flow may have thousands of steps, each with a picture.
+  return h("li", {}, lazyDetails(summary, () => stepBody(step), Boolean(step.error)));
 }
 
 /** @param {Step} step */
@@ -105,12 +92,8 @@ function stepBody({ errorType, error, hint, candidates, expected, found, screens
  */
 export function flowView({ testName, path, status }, report) {
   const subject = h("span", { class: "subject quiet" }, path);
-  const summary = h("summary", {}, h("strong", {}, h("bdi", {}, testName)), subject, resultBadge(status));
-  const details = h("details", {}, summary);
+  const summary = [h("strong", {}, h("bdi", {}, testName)), subject, resultBadge(status)];
   const content = () =>
     report ? [reportHeadline(report), h("ol", { class: "steps" }, ...report.steps.map(stepView))] : [];
-  details.addEventListener("toggle", () => details.append(h("div", { class: "flow-body" }, ...content())), {
-    once: true,
-  });
-  return h("li", {}, details);
+  return h("li", {}, lazyDetails(summary, () => h("div", { class: "flow-body" }, ...content())));
 }

@@ -1,10 +1,10 @@
-// The run as it goes, and the stored reports.
+// The current run, and the stored reports.
 
-import { ask, askRaw, problemOf } from "../api.js";
+import { ask, askRaw } from "../api.js";
 import { badge, button, changeDetector, empty, fill, h, pane, set } from "../ui/dom.js";
 import { download } from "../ui/files.js";
 import { count, moment } from "../ui/format.js";
-import { problemView } from "../ui/problem.js";
+import { problemView, showError } from "../ui/problem.js";
 import { follower, repeat } from "../ui/work.js";
 import { flowView, headline, reportHeadline, resultBadge, stepView } from "./report.js";
 
@@ -34,7 +34,7 @@ export function results(onBusy) {
   let shown = null;
 
   /** @param {unknown} error */
-  const fail = (error) => fill(top, problemView(problemOf(error)));
+  const fail = (error) => showError(top, error);
 
   function markShown() {
     for (const item of list.querySelectorAll("button")) {
@@ -72,7 +72,7 @@ export function results(onBusy) {
     if (ended) {
       show(ended.name, reportHeadline(ended.report), ended.report.steps.map(stepView));
       if (ended.unsaved) top.append(problemView(ended.unsaved));
-      // A failure here is met again, and shown, by the list's own round.
+      // The list's next periodic refresh shows any failure.
       refreshList().catch(() => {});
       return;
     }
@@ -118,10 +118,8 @@ export function results(onBusy) {
 
   async function saveHtml() {
     const name = shown;
-    await askRaw("reports/html", { name }).then(
-      async (response) => download(`${name}.html`, await response.blob()),
-      fail,
-    );
+    const saveResponse = async (/** @type {Response} */ response) => download(`${name}.html`, await response.blob());
+    await askRaw("reports/html", { name }).then(saveResponse, fail);
   }
 
   fill(top, empty("Nothing has run yet", "Run the flow to watch its steps here, or open a report."));

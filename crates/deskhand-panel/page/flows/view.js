@@ -7,7 +7,7 @@ import { badge, button, fill, h, pane, set } from "../ui/dom.js";
 import { download } from "../ui/files.js";
 import { count } from "../ui/format.js";
 import { problemView } from "../ui/problem.js";
-import { latest } from "../ui/work.js";
+import { debounce } from "../ui/work.js";
 import { draftText, flowDraft, keepDraft } from "./draft.js";
 import { editor } from "./editor.js";
 import { results } from "./results.js";
@@ -15,7 +15,7 @@ import { results } from "./results.js";
 /** @import { Fault, Problem, View } from "../types.js" */
 /** @typedef {{ steps: number | null, faults: Fault[] }} Verdict */
 
-const REST_MS = 250;
+const DEBOUNCE_MS = 250;
 
 /** @returns {View} */
 export function flowsView() {
@@ -36,9 +36,9 @@ export function flowsView() {
   const fail = (problem) => fill(failure, problemView(problem));
   const draft = () => ({ text: draftText(), variables: Object.fromEntries([...values].filter(([, value]) => value)) });
 
-  const validate = latest(
-    REST_MS,
-    async (signal) => judge(draftText().trim() ? await ask("flows/validate", draft(), signal) : null),
+  const validate = debounce(
+    DEBOUNCE_MS,
+    async (signal) => showVerdict(draftText().trim() ? await ask("flows/validate", draft(), signal) : null),
     fail,
   );
   const text = editor((edited) => {
@@ -51,7 +51,7 @@ export function flowsView() {
   });
 
   /** @param {Verdict | null} found */
-  function judge(found) {
+  function showVerdict(found) {
     text.showFaults(found?.faults ?? []);
     fill(
       verdict,
@@ -85,7 +85,7 @@ export function flowsView() {
   async function run() {
     fill(failure);
     try {
-      judge(await ask("flows/run", { ...draft(), dryRun: dryRun.input.checked, headless: headless.input.checked }));
+      showVerdict(await ask("flows/run", { ...draft(), dryRun: dryRun.input.checked, headless: headless.input.checked }));
     } catch (error) {
       fail(problemOf(error));
     }

@@ -1,14 +1,14 @@
-// The properties and the best selector of the element that is pointed at, or else selected.
+// The properties and the best selector of the hovered element, or else of the selected one.
 
 import { badge, button, changeDetector, empty, fill, h } from "../ui/dom.js";
-import { latest } from "../ui/work.js";
+import { debounce } from "../ui/work.js";
 import { refOf } from "./inspection.js";
 
 /** @import { ElementInfo, Problem } from "../types.js" */
 /** @import { Child } from "../ui/dom.js" */
 /** @import { Inspection, Item } from "./inspection.js" */
 
-const REST_MS = 60;
+const DEBOUNCE_MS = 60;
 
 /**
  * @param {Inspection} inspection
@@ -23,8 +23,8 @@ export function details(inspection, onSelectedInfo) {
   /** @type {Problem | undefined} */
   let problem;
 
-  const look = latest(
-    REST_MS,
+  const refresh = debounce(
+    DEBOUNCE_MS,
     async (signal) => {
       const ref = shownRef();
       if (ref === null || inspection.item(ref)?.away === "hidden") return;
@@ -52,16 +52,16 @@ export function details(inspection, onSelectedInfo) {
   inspection.on(["selected", "pointed"], () => {
     problem = undefined;
     draw();
-    look();
+    refresh();
   });
-  // An application that changes all the time must not put the answer off for ever.
-  let isLooking = false;
+  // No new lookup starts while one runs, or a constantly changing application would postpone it for ever.
+  let isRefreshing = false;
   inspection.on(["outline"], async () => {
     draw();
-    if (isLooking) return;
-    isLooking = true;
-    await look();
-    isLooking = false;
+    if (isRefreshing) return;
+    isRefreshing = true;
+    await refresh();
+    isRefreshing = false;
   });
   draw();
   return element;
@@ -69,7 +69,7 @@ export function details(inspection, onSelectedInfo) {
 
 /**
  * @param {number} ref
- * @param {Item | undefined} item What the tree says, which is there at once.
+ * @param {Item | undefined} item The tree's row, which is available before `info`.
  * @param {ElementInfo | undefined} info
  * @param {Problem | undefined} problem
  */
@@ -89,13 +89,9 @@ function content(ref, item, info, problem) {
   ];
   const given = properties.filter(([, values]) => values.some(Boolean));
   const waiting = item?.away === "hidden" ? "Selectors do not find what is hidden." : (problem?.errorMessage ?? "…");
+  const role = h("span", { class: "role" }, info?.controlType ?? item?.role);
   return [
-    h(
-      "h3",
-      {},
-      h("span", { class: "role" }, info?.controlType ?? item?.role),
-      h("code", { class: "quiet" }, `e${ref}`),
-    ),
+    h("h3", {}, role, h("code", { class: "quiet" }, `e${ref}`)),
     h(
       "div",
       { class: "selector", role: "group", "aria-label": "Best selector" },

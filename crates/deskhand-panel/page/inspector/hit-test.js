@@ -1,10 +1,10 @@
-// Which element a point of the picture shows.
+// Finds the element at a point of the picture.
 
 /** @import { Outline, Rect } from "../types.js" */
 /** @import { Item } from "./inspection.js" */
 
 /**
- * The smallest element there: of an open menu or a modal dialog, else of the window that is on top there.
+ * The smallest element at the point. An open menu or a modal dialog has priority, and then the topmost window.
  * @param {Item[]} items
  * @param {Outline} outline
  * @param {number} x
@@ -17,7 +17,7 @@ export function itemAt(items, { windows, onTop }, x, y) {
   const top = windows.find((window) => !window.minimized && holds(window.bounds));
   const layers = [
     there.filter((item) => onTop.includes(item.ref)),
-    // The parent of an open submenu is a window of its own too, but hangs in the tree of the main one.
+    // The parent of an open submenu is a separate window too, but its items are in the main window's tree.
     there.filter((item) => item.window === top?.id || (top?.kind === "popup" && item.role === "MenuItem")),
     there,
   ];

@@ -1,4 +1,4 @@
-// What the inspector's panes share: the application, its tree, and the elements that are singled out.
+// The state that the inspector's panes share: the application, its tree, and the highlighted elements.
 
 import { Failure, ask } from "../api.js";
 
@@ -22,11 +22,11 @@ export class Inspection {
   selected = null;
   /** @type {number | null} */
   pointed = null;
-  /** @type {Set<number>} What the selector or the query finds. */
+  /** @type {Set<number>} The refs that the selector or the query finds. */
   matches = new Set();
   /** @type {Rect[]} Matches that are only text on the screen. */
-  sightings = [];
-  /** The tree is not followed meanwhile: each look at a large one would hold the action up. */
+  ocrMatches = [];
+  /** The tree is not polled during an action, because each read of a large tree would delay it. */
   isActing = false;
   #changes = new EventTarget();
 
@@ -39,7 +39,7 @@ export class Inspection {
   }
 
   /** @param {Change} change */
-  #tell(change) {
+  #emit(change) {
     this.#changes.dispatchEvent(new Event(change));
   }
 
@@ -50,7 +50,7 @@ export class Inspection {
     this.select(null);
     this.match([], []);
     this.update(null);
-    this.#tell("target");
+    this.#emit("target");
   }
 
   /** @param {Outline | null} outline */
@@ -67,7 +67,7 @@ export class Inspection {
       return item;
     });
     this.byRef = new Map(this.items.map((item) => [item.ref, item]));
-    this.#tell("outline");
+    this.#emit("outline");
   }
 
   /** @param {number | null} ref */
@@ -78,29 +78,29 @@ export class Inspection {
   /** @param {number | null} ref */
   select(ref) {
     this.selected = ref;
-    this.#tell("selected");
+    this.#emit("selected");
   }
 
   /** @param {number | null} ref */
   point(ref) {
     if (ref === this.pointed) return;
     this.pointed = ref;
-    this.#tell("pointed");
+    this.#emit("pointed");
   }
 
   /**
    * @param {number[]} refs
-   * @param {Rect[]} sightings
+   * @param {Rect[]} ocrMatches
    */
-  match(refs, sightings) {
+  match(refs, ocrMatches) {
     this.matches = new Set(refs);
-    this.sightings = sightings;
-    this.#tell("matches");
+    this.ocrMatches = ocrMatches;
+    this.#emit("matches");
   }
 
   /**
    * Throws a `Failure` for a result that holds an error.
-   * @param {unknown} command One of the engine's.
+   * @param {unknown} command An engine command.
    * @param {{ background?: boolean, atOnce?: boolean }} options
    * @param {AbortSignal} [signal]
    * @returns {Promise<Outcome>}
@@ -113,18 +113,18 @@ export class Inspection {
   }
 
   /**
-   * It has no signal, because an action that raises its application may hide this tab.
+   * Takes no abort signal, because an action that raises its application may hide this tab.
    * @param {unknown} command
    * @param {boolean} background
    */
   async act(command, background) {
     this.isActing = true;
-    this.#tell("acting");
+    this.#emit("acting");
     try {
       return await this.execute(command, { background });
     } finally {
       this.isActing = false;
-      this.#tell("acting");
+      this.#emit("acting");
     }
   }
 }

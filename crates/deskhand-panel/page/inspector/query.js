@@ -3,13 +3,13 @@
 import { button, fill, h, pane, segments, set, withCode } from "../ui/dom.js";
 import { count, duration } from "../ui/format.js";
 import { problemView } from "../ui/problem.js";
-import { latest } from "../ui/work.js";
+import { debounce } from "../ui/work.js";
 import { refOf } from "./inspection.js";
 
 /** @import { Outcome } from "../types.js" */
 /** @import { Inspection } from "./inspection.js" */
 
-const REST_MS = 180;
+const DEBOUNCE_MS = 180;
 const MOST_ROWS = 200;
 
 const SELECTOR = {
@@ -34,8 +34,8 @@ export function query(inspection) {
   const summary = h("span", { class: "quiet summary", role: "status" });
   const results = h("div", { class: "results", tabindex: 0, role: "group", "aria-label": "Matches" });
 
-  const run = latest(
-    REST_MS,
+  const run = debounce(
+    DEBOUNCE_MS,
     async (signal) => {
       if (!language.text.trim() || !inspection.target)
         return clear(h("p", { class: "help" }, ...withCode(language.help)));
@@ -87,12 +87,9 @@ export function query(inspection) {
     const ref = refOf(cells[at]);
     const cell = (/** @type {string | number | null} */ value, /** @type {number} */ index) => {
       if (value === null) return h("td", { class: "quiet" }, "null");
-      // The button is for the keyboard. Its click reaches the row.
-      return h(
-        "td",
-        {},
-        index === at && ref !== null ? button(String(value), () => {}, { class: "link" }) : String(value),
-      );
+      // The button is for keyboard users. Its click bubbles to the row.
+      const content = index === at && ref !== null ? button(String(value), () => {}, { class: "link" }) : String(value);
+      return h("td", {}, content);
     };
     const row = h("tr", {}, ...cells.map(cell));
     if (ref === null) return row;

@@ -1,4 +1,4 @@
-// The live picture, with boxes around the elements that are singled out.
+// The live picture, with boxes around the highlighted elements.
 
 import { askRaw } from "../api.js";
 import { changeDetector, fill, h, segments } from "../ui/dom.js";
@@ -58,7 +58,7 @@ export function screen(inspection) {
     const pointed = inspection.item(inspection.pointed);
     fill(
       boxes,
-      ...[...matched, ...inspection.sightings].slice(0, MOST_BOXES).map((rect) => box(rect, "match")),
+      ...[...matched, ...inspection.ocrMatches].slice(0, MOST_BOXES).map((rect) => box(rect, "match")),
       box(inspection.item(inspection.selected)?.rect, "selected"),
       pointed && box(pointed.rect, "pointed", describe(pointed)),
     );
@@ -89,7 +89,7 @@ export function screen(inspection) {
     const bitmap = await createImageBitmap(new ImageData(new Uint8ClampedArray(bytes, HEAD_BYTES), width, height));
     signal.throwIfAborted();
     isCovered = number(5) === 1;
-    // Setting the size clears the canvas. Covered pixels come transparent, and leave the last ones standing.
+    // Setting the size clears the canvas. Covered pixels arrive transparent, so the previous ones stay visible.
     if (!isCovered || width !== area.width || height !== area.height) Object.assign(canvas, { width, height });
     canvas.getContext("2d")?.drawImage(bitmap, 0, 0);
     bitmap.close();
@@ -108,7 +108,7 @@ export function screen(inspection) {
     version = null;
     area = { ...area, width: 0 };
     picture.hidden = true;
-    // The tree says so when the window has closed.
+    // The tree's pane already reports a closed window.
     say(problem && problem.errorType !== "window_not_found" ? problem.errorMessage : "");
   }
 

@@ -1,10 +1,10 @@
-// The elements as outlines. It lies under the picture, and shows where a covering window has left no pixels.
+// Draws the elements as outlines under the picture. They show where a covering window left no pixels.
 
 /** @import { Rect } from "../types.js" */
 /** @import { Item } from "./inspection.js" */
 
-/** It reads on the light and on the dark background. */
-const INK = "#7b8496";
+/** Legible on both the light and the dark background. */
+const COLOR = "#7b8496";
 const PADDING = 4;
 
 /**
@@ -14,18 +14,18 @@ const PADDING = 4;
  */
 export function sketch(canvas, items, area) {
   Object.assign(canvas, { width: area.width, height: area.height });
-  const pen = canvas.getContext("2d");
-  if (!pen) return;
-  Object.assign(pen, { strokeStyle: INK, fillStyle: INK, font: "13px sans-serif", textBaseline: "middle" });
-  pen.translate(-area.x, -area.y);
+  const context = canvas.getContext("2d");
+  if (!context) return;
+  Object.assign(context, { strokeStyle: COLOR, fillStyle: COLOR, font: "13px sans-serif", textBaseline: "middle" });
+  context.translate(-area.x, -area.y);
   for (const { rect, name, value, children } of items) {
     if (!rect) continue;
-    pen.save();
-    pen.beginPath();
-    pen.rect(rect.x + 0.5, rect.y + 0.5, rect.width - 1, rect.height - 1);
-    pen.stroke();
-    pen.clip();
-    if (children === 0) pen.fillText(value ?? name ?? "", rect.x + PADDING, rect.y + rect.height / 2);
-    pen.restore();
+    context.save();
+    context.beginPath();
+    context.rect(rect.x + 0.5, rect.y + 0.5, rect.width - 1, rect.height - 1);
+    context.stroke();
+    context.clip();
+    if (children === 0) context.fillText(value ?? name ?? "", rect.x + PADDING, rect.y + rect.height / 2);
+    context.restore();
   }
 }

@@ -14,9 +14,9 @@ export function tree(inspection) {
   const element = h("div", { class: "tree", role: "tree", "aria-label": "Elements", tabindex: 0 }, rows);
   /** @type {Set<number>} */
   const collapsed = new Set();
-  /** @type {Item[]} Those that no collapsed ancestor hides. */
+  /** @type {Item[]} The items that no collapsed ancestor hides. */
   let listed = [];
-  /** @type {Map<string, HTMLElement>} The rows in view, by all that they show. */
+  /** @type {Map<string, HTMLElement>} The rows in view, keyed by their content. */
   let drawn = new Map();
   let roots = 0;
 
@@ -52,7 +52,7 @@ export function tree(inspection) {
       place(row, item, index);
       drawn.set(key, row);
     }
-    // Rows that stay are left in place: one that moved under a pressed button would lose the click.
+    // Unchanged rows stay in the DOM, because moving one during a mouse press would lose the click.
     for (const [key, row] of before) if (!drawn.has(key)) row.remove();
     for (const [at, row] of [...drawn.values()].entries()) {
       if (rows.children[at] !== row) rows.insertBefore(row, rows.children[at] ?? null);

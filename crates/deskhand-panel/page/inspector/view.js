@@ -1,9 +1,9 @@
 // The inspector: lays out its panes, and keeps the tree live.
 
-import { ask, problemOf } from "../api.js";
+import { ask } from "../api.js";
 import { button, changeDetector, fill, h, pane, segments, set } from "../ui/dom.js";
 import { count } from "../ui/format.js";
-import { problemView } from "../ui/problem.js";
+import { problemView, showError } from "../ui/problem.js";
 import { repeat } from "../ui/work.js";
 import { actions } from "./actions.js";
 import { details } from "./details.js";
@@ -42,7 +42,7 @@ export function inspectorView() {
   const front = button("Bring to front", async () => {
     fill(frontProblem);
     set(front, { "aria-disabled": true });
-    await inspection.execute({ activate: {} }, {}).catch((error) => fill(frontProblem, problemView(problemOf(error))));
+    await inspection.execute({ activate: {} }, {}).catch((error) => showError(frontProblem, error));
     set(front, { "aria-disabled": null });
   });
   const scope = segments("Elements to list", ["On screen", "Everything"], (index) => {
@@ -60,7 +60,7 @@ export function inspectorView() {
   );
 
   /** @param {Problem | null} problem */
-  function complain(problem) {
+  function showProblem(problem) {
     if (hasNewProblem(problem)) fill(treeProblem, problem && problemView(problem));
   }
 
@@ -72,21 +72,21 @@ export function inspectorView() {
     /** @type {string | null} */
     let since = null;
     let recheck = false;
-    const look = async () => {
+    const refresh = async () => {
       /** @type {Outline | null} */
       const outline = await ask("tree", { target: inspection.target, everything, since, recheck }, signal);
-      // After a quiet wait, look for what no event has announced.
+      // After a wait with no change, check for changes that raised no event.
       recheck = outline === null;
-      complain(null);
+      showProblem(null);
       if (!outline) return;
       since = outline.version;
       inspection.update(outline);
       const caveat = outline.isCut ? ", cut at a limit" : outline.isBuilding ? ", still loading" : "";
       fill(size, count(outline.rows.length, "element") + caveat);
     };
-    repeat(signal, PAUSE_MS, look, (problem) => {
+    repeat(signal, PAUSE_MS, refresh, (problem) => {
       since = null;
-      complain(problem.errorType === CLOSED.errorType ? CLOSED : problem);
+      showProblem(problem.errorType === CLOSED.errorType ? CLOSED : problem);
       fill(size);
       inspection.update(null);
       if (problem.errorType !== "not_allowed") return;
@@ -104,7 +104,7 @@ export function inspectorView() {
     following = new AbortController();
     const isAttached = inspection.target !== null;
     element.classList.toggle("detached", !isAttached);
-    complain(null);
+    showProblem(null);
     fill(frontProblem);
     fill(size, "Reading…");
     followTree();

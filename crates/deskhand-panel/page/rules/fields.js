@@ -8,7 +8,7 @@
  * @property {"text" | "number" | "flag" | "lines" | "code" | "json" | "choice"} [kind] Text, unless given.
  * @property {string} [hint] The default, or an example.
  * @property {string[]} [choices] The first is the default.
- * @property {string[]} [actions] It is shown only for these.
+ * @property {string[]} [actions] The field is shown only for these actions.
  */
 
 const ACTIONS = ["Click", "SendKeys", "RunScript", "ShowNotification", "Alert", "Plugin"];

@@ -1,14 +1,14 @@
-// The form of one rule. It gives only the fields that were edited, so all others stay as the file has them.
+// The form of one rule. It returns only the edited fields, so all others stay as the file has them.
 
 import { checkbox, h } from "../ui/dom.js";
 import { SECTIONS, isOn } from "./fields.js";
 
 /** @import { Field, Rule } from "./fields.js" */
-/** @typedef {{ field: Field, label: HTMLElement, read: () => unknown }} Control `read` gives null for nothing. */
+/** @typedef {{ field: Field, label: HTMLElement, read: () => unknown }} Control `read` returns null if it is empty. */
 
 /**
  * @param {Rule} rule
- * @param {Rule} earlier What `entered` gave, to go on from.
+ * @param {Rule} earlier An earlier result of `entered`, to restore.
  * @param {() => void} onEdit
  */
 export function ruleForm(rule, earlier, onEdit) {
@@ -55,7 +55,7 @@ function isUsed(field, action) {
 }
 
 /**
- * A field of another action counts as empty, so that it is not saved unseen.
+ * A field of another action counts as empty, so that a hidden value is not saved.
  * @param {Control[]} controls
  * @returns {Rule}
  */
@@ -106,7 +106,7 @@ function control(field, value) {
 }
 
 /**
- * What is no number, or no JSON, goes as text. The server then names the fault, and a slip never means "unset".
+ * An invalid number or JSON is sent as text, so that the server reports it and a typo never unsets the field.
  * @param {string} text
  * @param {Field["kind"]} kind
  */

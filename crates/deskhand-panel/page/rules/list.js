@@ -61,19 +61,15 @@ export function ruleList(onOpen, onSwitch) {
       "aria-label": nameOf(listed),
     });
     toggle.addEventListener("change", () => onSwitch(listed, toggle.checked));
-    return h(
-      "li",
-      {},
-      button([h("bdi", {}, nameOf(listed)), facts], () => onOpen(listed), attributes),
-      toggle,
-    );
+    const link = button([h("bdi", {}, nameOf(listed)), facts], () => onOpen(listed), attributes);
+    return h("li", {}, link, toggle);
   }
 
   return {
     element,
     /**
      * @param {ListedRule[]} rules
-     * @param {number | null | undefined} open The index of the one in the form.
+     * @param {number | null | undefined} open The index of the rule in the form.
      */
     draw(rules, open) {
       const focused = element.contains(document.activeElement) ? document.activeElement?.id : null;

@@ -1,9 +1,9 @@
-// The dry run: what a rule matches on the desktop now, and what would hold it back. Nothing is sent.
+// The dry run: what a rule matches on the desktop now, and which guardrails would block it. Nothing is sent.
 
-import { ask, problemOf } from "../api.js";
+import { ask } from "../api.js";
 import { badge, empty, fill, h, pane } from "../ui/dom.js";
 import { count, moment } from "../ui/format.js";
-import { problemView } from "../ui/problem.js";
+import { showError } from "../ui/problem.js";
 
 /** @import { Rule } from "./fields.js" */
 
@@ -22,13 +22,8 @@ export function trial() {
 
   function clear() {
     asking.abort();
-    fill(
-      body,
-      empty(
-        "Not tried yet",
-        "“Dry run” shows what the rule matches now, and which guardrail would hold it. It sends nothing.",
-      ),
-    );
+    const advice = "“Dry run” shows what the rule matches now, and which guardrail would hold it. It sends nothing.";
+    fill(body, empty("Not tried yet", advice));
   }
 
   /** @param {Rule} rule */
@@ -47,7 +42,7 @@ export function trial() {
         ...warnings.map((warning) => h("p", { class: "warning" }, warning)),
       );
     } catch (error) {
-      if (!signal.aborted) fill(body, problemView(problemOf(error)));
+      if (!signal.aborted) showError(body, error);
     }
   }
 
@@ -57,18 +52,11 @@ export function trial() {
 
 /** @param {Match} match */
 function matchView({ app, windowTitle, controlType, name, heldBy }) {
+  const state = heldBy.length ? badge("held", "warn") : badge("would fire", "good");
   return h(
     "li",
     {},
-    h(
-      "p",
-      {},
-      h("span", { class: "role" }, controlType),
-      " ",
-      h("bdi", {}, name),
-      " ",
-      heldBy.length ? badge("held", "warn") : badge("would fire", "good"),
-    ),
+    h("p", {}, h("span", { class: "role" }, controlType), " ", h("bdi", {}, name), " ", state),
     h("p", { class: "quiet" }, h("bdi", {}, windowTitle), ` (${app})`),
     ...heldBy.map(({ guardrail, reason }) => h("p", {}, h("code", {}, guardrail), ` ${reason}`)),
   );

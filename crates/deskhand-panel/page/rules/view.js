@@ -4,7 +4,7 @@ import { ask, problemOf } from "../api.js";
 import { draft } from "../shell/drafts.js";
 import { badge, button, changeDetector, checkbox, empty, fill, h, pane, set } from "../ui/dom.js";
 import { problemView } from "../ui/problem.js";
-import { latest, repeat } from "../ui/work.js";
+import { debounce, repeat } from "../ui/work.js";
 import { isOn } from "./fields.js";
 import { ruleForm } from "./form.js";
 import { nameOf, ruleList } from "./list.js";
@@ -22,7 +22,7 @@ import { watchers } from "./watchers.js";
  */
 
 const PAUSE_MS = 2000;
-const REST_MS = 250;
+const DEBOUNCE_MS = 250;
 
 const unsaved = draft("rule", /** @type {Unsaved | null} */ (null));
 
@@ -47,8 +47,8 @@ export function rulesView() {
   const same = (/** @type {unknown} */ one, /** @type {unknown} */ other) =>
     JSON.stringify(one) === JSON.stringify(other);
 
-  const check = latest(
-    REST_MS,
+  const check = debounce(
+    DEBOUNCE_MS,
     async (signal) => {
       /** @type {Fault[]} */
       const found =
@@ -127,7 +127,7 @@ export function rulesView() {
   }
 
   /**
-   * Tells whether it was saved.
+   * Returns whether the change was saved.
    * @param {{ edit: "add" | "change" | "remove", index?: number, rule?: Rule, fields?: Rule }} change
    */
   async function edit(change) {
@@ -142,7 +142,7 @@ export function rulesView() {
     }
   }
 
-  /** The file may have been edited since the rule was opened, and its place may now be another rule's. */
+  /** The file may have been edited since the rule was opened, so its index may now be another rule's. */
   function isStillThere(/** @type {ListedRule} */ { index, rule }) {
     if (same(config.rules[index]?.rule, rule)) return true;
     fail({
@@ -183,21 +183,11 @@ export function rulesView() {
   restore();
   unsaved.onChange(restore);
   const listing = pane("Rules", "", [add], h("div", { class: "scroll" }, listNotice, list.element), ...watchers());
+  const editor = pane("Rule", "", [], body, faults, failure, foot);
+  const failListing = (/** @type {Problem} */ problem) => hasNewList(problem) && fill(listNotice, problemView(problem));
   return {
-    element: h(
-      "div",
-      { class: "view rules" },
-      listing,
-      pane("Rule", "", [], body, faults, failure, foot),
-      tried.element,
-    ),
-    show: (signal) =>
-      repeat(
-        signal,
-        PAUSE_MS,
-        () => refresh(signal),
-        (problem) => hasNewList(problem) && fill(listNotice, problemView(problem)),
-      ),
+    element: h("div", { class: "view rules" }, listing, editor, tried.element),
+    show: (signal) => repeat(signal, PAUSE_MS, () => refresh(signal), failListing),
   };
 }
 

@@ -1,9 +1,9 @@
 // Whether anything is applying the rules: this panel, or a `deskhand watch` elsewhere.
 
-import { ask, problemOf } from "../api.js";
+import { ask } from "../api.js";
 import { askForStatus, onStatus } from "../shell/status.js";
 import { button, changeDetector, fill, h } from "../ui/dom.js";
-import { problemView } from "../ui/problem.js";
+import { problemView, showError } from "../ui/problem.js";
 
 /** @import { Watcher } from "../types.js" */
 
@@ -15,16 +15,16 @@ export function watchers() {
   /**
    * @param {string} label
    * @param {string} name
-   * @param {unknown} [question]
+   * @param {unknown} [args]
    */
-  function command(label, name, question) {
+  function command(label, name, args) {
     return button(label, async () => {
       fill(failure);
       // The button is about to be replaced.
       lines.focus();
-      await ask(name, question)
+      await ask(name, args)
         .then(() => askForStatus("status"))
-        .catch((error) => fill(failure, problemView(problemOf(error))));
+        .catch((error) => showError(failure, error));
     });
   }
 
@@ -43,10 +43,8 @@ export function watchers() {
   }
 
   onStatus((status) => {
-    if (
-      !hasChanged([status.watchFailure, status.watchers.map((watcher) => ({ ...watcher, rules: 0, confirmations: 0 }))])
-    )
-      return;
+    const shown = status.watchers.map((watcher) => ({ ...watcher, rules: 0, confirmations: 0 }));
+    if (!hasChanged([status.watchFailure, shown])) return;
     const isIdle = status.watchers.every(({ otherConfig }) => otherConfig);
     const idle = h("div", {}, h("span", { class: "state" }, "Not watching"), command("Start watching", "watch/start"));
     fill(lines, status.watchFailure && problemView(status.watchFailure), isIdle && idle, ...status.watchers.map(line));

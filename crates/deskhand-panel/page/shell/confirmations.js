@@ -1,15 +1,15 @@
-// Rules that are waiting for a yes. They are in view everywhere, since no answer means no.
+// Rules that are waiting for confirmation. Every view shows them, since no answer counts as no.
 
-import { ask, problemOf } from "../api.js";
-import { button, fill, h, set } from "../ui/dom.js";
+import { ask } from "../api.js";
+import { button, h, set } from "../ui/dom.js";
 import { moment } from "../ui/format.js";
-import { problemView } from "../ui/problem.js";
+import { showError } from "../ui/problem.js";
 import { banner } from "./kill-switch.js";
 import { askForStatus, onLoss, onStatus } from "./status.js";
 
 /** @import { Confirmation } from "../types.js" */
 
-/** A question moves what is under the pointer. A click that was on its way must not become a yes. */
+/** Yes is disabled this long after the layout shifts, so that a click aimed elsewhere cannot confirm. */
 const SETTLE_MS = 700;
 
 export function confirmations() {
@@ -29,7 +29,7 @@ export function confirmations() {
     const give = (/** @type {"yes" | "no"} */ answer) =>
       ask("watch/answer", { id, answer })
         .then(() => askForStatus("status"))
-        .catch((error) => fill(failure, problemView(problemOf(error))));
+        .catch((error) => showError(failure, error));
     const words = h("span", {}, h("strong", {}, "A rule asks. "), h("bdi", {}, summary));
     const buttons = h(
       "span",
@@ -37,13 +37,8 @@ export function confirmations() {
       button("Yes", () => give("yes"), { class: "primary" }),
       button("No", () => give("no")),
     );
-    return banner(
-      "info",
-      words,
-      buttons,
-      h("span", { class: "quiet" }, `No answer by ${moment(expiresAt)} means no.`),
-      failure,
-    );
+    const expiry = h("span", { class: "quiet" }, `No answer by ${moment(expiresAt)} means no.`);
+    return banner("info", words, buttons, expiry, failure);
   }
 
   /** @param {Confirmation[]} open */

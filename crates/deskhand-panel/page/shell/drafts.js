@@ -1,6 +1,6 @@
-// What a person has entered and not saved. The server keeps it, so it outlasts the tab and the panel, and all tabs share it.
+// Unsaved edits. The server stores them, so they outlast the tab and the panel, and all tabs share them.
 
-import { INTERRUPTED, ask, problemOf, tellAtLast } from "../api.js";
+import { INTERRUPTED, ask, problemOf, postOnUnload } from "../api.js";
 import { fill, h } from "../ui/dom.js";
 import { problemView } from "../ui/problem.js";
 import { banner } from "./kill-switch.js";
@@ -29,7 +29,7 @@ function report(name, problem) {
 /**
  * @template T
  * @param {Name} name
- * @param {T} blank Its value until there is one.
+ * @param {T} blank The initial value.
  */
 export function draft(name, blank) {
   // A reload may come before the server has the last change, so the tab holds that too.
@@ -74,7 +74,7 @@ export function draft(name, blank) {
     send();
   });
   addEventListener("beforeunload", (event) => isUnsent() && event.preventDefault());
-  addEventListener("pagehide", () => isUnsent() && tellAtLast("drafts/keep", { name, ...current }));
+  addEventListener("pagehide", () => isUnsent() && postOnUnload("drafts/keep", { name, ...current }));
 
   return {
     get: () => /** @type {T} */ (current.value),
@@ -86,7 +86,7 @@ export function draft(name, blank) {
       try {
         sessionStorage.setItem(backup, JSON.stringify(current));
       } catch {
-        // It is too large for the tab, and the server's copy is then the newer one.
+        // The draft is too large for the tab's storage. The server's copy is then the newer one.
       }
       send();
     },
@@ -97,7 +97,7 @@ export function draft(name, blank) {
 
 const refresh = () => Promise.all(refreshers.map((refreshOne) => refreshOne()));
 
-/** Call it before the views are made. They are read again whenever the person comes back to this tab. */
+/** Call this before creating the views. The drafts are reloaded whenever this tab is focused or shown. */
 export async function loadDrafts() {
   await refresh();
   addEventListener("focus", refresh);

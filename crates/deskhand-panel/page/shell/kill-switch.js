@@ -15,7 +15,7 @@ export function killSwitch() {
     fill(failures);
     await askForStatus(name).catch((error) => fill(failures, banner("bad", problemView(problemOf(error)))));
   };
-  // Reset is elsewhere than Stop, so that a second, frightened click undoes nothing.
+  // Reset is in a different place than Stop, so that a second click on Stop cannot undo it.
   const stop = button("Stop", () => press("stop"), { class: "stop", title: "Stop every action, flow, rule and agent" });
   const reset = button("Reset", () => press("reset").then(() => stop.focus()));
 

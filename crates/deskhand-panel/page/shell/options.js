@@ -1,4 +1,4 @@
-// Check boxes that make an action more careful. One that a reload cleared would let the next action do more.
+// Check boxes that restrict an action. They persist, because a reload that cleared one would lift its restriction.
 
 import { checkbox } from "../ui/dom.js";
 import { draft } from "./drafts.js";
@@ -12,7 +12,7 @@ const options = draft("options", /** @type {Record<string, boolean>} */ ({}));
  */
 export function lastingOption(key, text, title) {
   const box = checkbox(text, { title });
-  // A disabled one has been set by the command line.
+  // A disabled box was set by the command line.
   const show = () => box.input.disabled || Object.assign(box.input, { checked: options.get()[key] === true });
   box.input.addEventListener("change", () => options.set({ ...options.get(), [key]: box.input.checked }));
   options.onChange(show);

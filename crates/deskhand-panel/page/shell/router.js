@@ -1,4 +1,4 @@
-// Shows the view that the address names. Only that one asks the server, and only while the tab is in sight.
+// Shows the view that the address names. Only that view polls the server, and only while the tab is visible.
 
 import { h, set } from "../ui/dom.js";
 

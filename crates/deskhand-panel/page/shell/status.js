@@ -1,4 +1,4 @@
-// The kill switch's state and the panel's abilities, kept current for all who ask.
+// Polls the kill switch's state and the panel's capabilities, and notifies listeners.
 
 import { ask, interrupt } from "../api.js";
 import { changeDetector } from "../ui/dom.js";
@@ -7,13 +7,13 @@ import { repeat } from "../ui/work.js";
 /** @import { Problem, Status } from "../types.js" */
 
 const PAUSE_MS = 500;
-/** A frozen server keeps its connections open, and the last state must not go on showing. */
+/** A frozen server keeps its connections open, so without a timeout a stale state would stay on screen. */
 const DEADLINE_MS = 4000;
 
 /** @type {((status: Status) => void)[]} */
 const listeners = [];
 /** @type {((problem: Problem) => void)[]} */
-const mourners = [];
+const lossListeners = [];
 /** @type {Status | null} */
 let current = null;
 const hasChanged = changeDetector();
@@ -27,7 +27,7 @@ export function onStatus(listener) {
 
 /** @param {(problem: Problem) => void} listener Called when the server stops answering. */
 export function onLoss(listener) {
-  mourners.push(listener);
+  lossListeners.push(listener);
 }
 
 /** @param {"status" | "stop" | "reset"} name */
@@ -36,7 +36,7 @@ export async function askForStatus(name) {
   if (name === "stop") interrupt();
   /** @type {Status} */
   const status = await ask(name, null, name === "status" ? AbortSignal.timeout(DEADLINE_MS) : undefined);
-  // An answer from before a stop must not arrive after it and say that all is well.
+  // Ignore outdated responses, so that one from before a stop cannot show actions as allowed.
   if (number !== requests || !hasChanged(status)) return;
   current = status;
   for (const listener of listeners) listener(status);
@@ -44,7 +44,7 @@ export async function askForStatus(name) {
 
 export function followStatus() {
   const lose = (/** @type {Problem} */ problem) => {
-    if (hasChanged(problem)) for (const listener of mourners) listener(problem);
+    if (hasChanged(problem)) for (const listener of lossListeners) listener(problem);
   };
   repeat(new AbortController().signal, PAUSE_MS, () => askForStatus("status"), lose);
 }

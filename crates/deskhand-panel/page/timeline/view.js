@@ -1,10 +1,10 @@
 // The timeline: what deskhand did, newest first.
 
-import { ask, problemOf } from "../api.js";
-import { badge, button, empty, fill, h, pane, segments } from "../ui/dom.js";
+import { ask } from "../api.js";
+import { badge, button, empty, fill, h, lazyDetails, pane, segments } from "../ui/dom.js";
 import { storedPicture } from "../ui/files.js";
 import { moment } from "../ui/format.js";
-import { problemView } from "../ui/problem.js";
+import { problemView, showError } from "../ui/problem.js";
 import { repeat } from "../ui/work.js";
 
 /** @import { View } from "../types.js" */
@@ -29,6 +29,7 @@ const MOST_ROWS = 2000;
 const LINE_CHARS = 60;
 const KINDS = [null, "rule", "action", "flow", "guard", "change"];
 const KIND_LABELS = ["All", "Rules", "Actions", "Flows", "Guards", "Changes"];
+const NOTHING_YET = "Actions, flows, rules and guards appear here, from every deskhand process.";
 /** @type {Record<string, string>} */
 const TONES = {
   fired: "good",
@@ -48,10 +49,8 @@ export function timelineView() {
   const search = h("input", { type: "search", "aria-label": "Search the timeline", placeholder: "Search" });
   const list = h("ol", { class: "steps events", "aria-label": "Events" });
   const notice = h("div", { role: "status" });
-  const older = button("Show older", () => addOlder().catch((error) => fill(notice, problemView(problemOf(error)))), {
-    class: "older",
-    hidden: true,
-  });
+  const showOlder = () => addOlder().catch((error) => showError(notice, error));
+  const older = button("Show older", showOlder, { class: "older", hidden: true });
   /** @type {string | null} */
   let kind = null;
   let shown = AbortSignal.abort();
@@ -91,10 +90,7 @@ export function timelineView() {
       const nothing =
         kind || search.value
           ? empty("No such event", "Try other words, or all kinds.")
-          : empty(
-              "Nothing has happened yet",
-              "Actions, flows, rules and guards appear here, from every deskhand process.",
-            );
+          : empty("Nothing has happened yet", NOTHING_YET);
       fill(notice, list.childElementCount === 0 && nothing);
     };
     repeat(AbortSignal.any([shown, following.signal]), PAUSE_MS, addNewer, (problem) => {
@@ -108,12 +104,9 @@ export function timelineView() {
     kind = KINDS[index] ?? null;
     follow();
   });
+  const events = pane("Events", "", [kinds, search], h("div", { class: "scroll" }, notice, list, older));
   return {
-    element: h(
-      "div",
-      { class: "view timeline" },
-      pane("Events", "", [kinds, search], h("div", { class: "scroll" }, notice, list, older)),
-    ),
+    element: h("div", { class: "view timeline" }, events),
     show(signal) {
       shown = signal;
       follow();
@@ -124,18 +117,14 @@ export function timelineView() {
 /** @param {TimelineEvent} event */
 function eventView(event) {
   const { id, time, kind, result, summary, hasPicture } = event;
-  const line = h(
-    "summary",
-    {},
+  const line = [
     h("time", { class: "quiet", datetime: time }, moment(time)),
     h("span", { class: "kind role" }, kind),
     h("bdi", { class: "subject" }, summary),
     hasPicture && badge("picture"),
     badge(result.replaceAll("_", " "), kind === "guard" ? "warn" : TONES[result]),
-  );
-  const details = h("details", {}, line);
-  details.addEventListener("toggle", () => details.append(eventBody(event)), { once: true });
-  return h("li", { "data-id": id }, details);
+  ];
+  return h("li", { "data-id": id }, lazyDetails(line, () => eventBody(event)));
 }
 
 /** @param {TimelineEvent} event */
@@ -144,14 +133,7 @@ function eventBody({ id, summary, app, detail, hasPicture }) {
     ([, value]) => value !== null && String(value) !== "",
   );
   const words = (/** @type {unknown} */ value) => (typeof value === "string" ? value : JSON.stringify(value));
-  return h(
-    "div",
-    { class: "step-body" },
-    h(
-      "dl",
-      {},
-      ...facts.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, [value].flat().map(words).join("\n"))]),
-    ),
-    hasPicture && storedPicture("timeline/picture", id, "The screen at that moment"),
-  );
+  const rows = facts.flatMap(([name, value]) => [h("dt", {}, name), h("dd", {}, [value].flat().map(words).join("\n"))]);
+  const picture = hasPicture && storedPicture("timeline/picture", id, "The screen at that moment");
+  return h("div", { class: "step-body" }, h("dl", {}, ...rows), picture);
 }

@@ -58,6 +58,17 @@ export function checkbox(text, attributes = {}) {
   return { input, label: h("label", { class: "check", ...attributes }, input, text) };
 }
 
+/**
+ * A `details` element whose body is built when it first opens.
+ * @param {Child[]} summary
+ * @param {() => Node} body
+ */
+export function lazyDetails(summary, body, open = false) {
+  const details = h("details", { open }, h("summary", {}, ...summary));
+  details.addEventListener("toggle", () => details.append(body()), { once: true });
+  return details;
+}
+
 let groups = 0;
 
 /**
@@ -89,7 +100,7 @@ export function pane(title, kind, tools, ...content) {
 }
 
 /**
- * What stands where there is nothing to show yet.
+ * The placeholder for a pane with no content.
  * @param {string} title
  * @param {string} advice The page's own words, with `code` in backticks.
  * @param {Child[]} more
@@ -112,8 +123,8 @@ export function badge(text, tone = "") {
 }
 
 /**
- * Gives a function that tells whether its argument differs from its last one. Drawing only then keeps the focus
- * and the selection, and keeps screen readers from repeating themselves.
+ * Returns a function that tells whether its argument differs from the previous one. Redrawing only on a change
+ * keeps the focus and the selection, and keeps screen readers from repeating themselves.
  */
 export function changeDetector() {
   /** @type {string | undefined} */

@@ -1,4 +1,4 @@
-// Pictures from the server, and files for the person to keep.
+// Loads pictures from the server, and downloads files.
 
 import { askRaw, problemOf } from "../api.js";
 import { h } from "./dom.js";
@@ -6,16 +6,16 @@ import { h } from "./dom.js";
 /**
  * A stored picture. An image's own request would carry no token, so it is fetched.
  * @param {string} name
- * @param {unknown} question
+ * @param {unknown} args
  * @param {string} alt
  */
-export function storedPicture(name, question, alt) {
+export function storedPicture(name, args, alt) {
   const image = h("img", { class: "stored", alt });
   const show = async (/** @type {Response} */ response) => {
     image.addEventListener("load", () => URL.revokeObjectURL(image.src));
     image.src = URL.createObjectURL(await response.blob());
   };
-  askRaw(name, question)
+  askRaw(name, args)
     .then(show)
     .catch((error) => image.replaceWith(h("p", { class: "quiet" }, problemOf(error).errorMessage)));
   return image;

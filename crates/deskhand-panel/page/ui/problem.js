@@ -1,6 +1,7 @@
 // Errors and changes, shown the same way everywhere.
 
-import { button, h } from "./dom.js";
+import { problemOf } from "../api.js";
+import { button, fill, h } from "./dom.js";
 
 /** @import { Candidate, Problem } from "../types.js" */
 
@@ -22,6 +23,9 @@ export function problemView({ errorType, errorMessage, hint, candidates = [] }, 
     candidates.length > 0 && h("ul", { "aria-label": "Candidates" }, ...candidates.map(item)),
   );
 }
+
+/** @type {(element: Element, error: unknown) => void} */
+export const showError = (element, error) => fill(element, problemView(problemOf(error)));
 
 /** @type {Record<string, string>} */
 const TONES = { "+": "added", "-": "removed", "~": "changed" };

@@ -1,4 +1,4 @@
-// Ways to pace requests.
+// Polling and debouncing.
 
 import { INTERRUPTED, ask, problemOf } from "../api.js";
 
@@ -30,24 +30,24 @@ export async function repeat(signal, pauseMs, work, onFailure) {
 }
 
 /**
- * Gives a function that does `work` once it has not been called for `restMs`, and aborts what an earlier call began.
- * @param {number} restMs
+ * Debounces `work` by `delayMs`. Each call of the returned function aborts the previous call's work.
+ * @param {number} delayMs
  * @param {(signal: AbortSignal) => Promise<unknown>} work
  * @param {(problem: Problem) => void} onFailure
  */
-export function latest(restMs, work, onFailure) {
+export function debounce(delayMs, work, onFailure) {
   let controller = new AbortController();
   return async () => {
     controller.abort();
     controller = new AbortController();
     const { signal } = controller;
-    await sleep(restMs);
+    await sleep(delayMs);
     if (!signal.aborted) await work(signal).catch((error) => signal.aborted || onFailure(problemOf(error)));
   };
 }
 
 /**
- * Gives a function that follows work which the server goes on with, from where it last left off.
+ * Returns a function that polls the events of the server's background work, resuming from its last cursor.
  * @template Event
  * @param {string} name
  * @param {(news: { events: Event[], restart: boolean, busy: boolean }) => void} onNews

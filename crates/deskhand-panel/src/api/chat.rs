@@ -1,4 +1,4 @@
-//! The conversation with the built-in agent. It has a thread of its own.
+//! The conversation with the built-in agent, which runs on its own thread.
 
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
@@ -11,8 +11,8 @@ use deskhand_os::{lock, spawn};
 use serde::Deserialize;
 use serde_json::json;
 
+use super::activity::{Activity, Running};
 use super::{App, Call, Reply};
-use crate::activity::{Activity, Running};
 
 const BUSY: &str = "The agent is still working.";
 
@@ -28,7 +28,7 @@ struct Worker {
 }
 
 impl Chat {
-    /// The agent forgets the conversation.
+    /// Ends the agent's thread, which discards the conversation.
     pub fn end(&self) {
         let worker = lock(&self.worker).take();
         if let Some(Worker { goals, thread }) = worker {
@@ -64,7 +64,7 @@ pub fn send(app: &App, call: &Call) -> Result<Reply> {
             Worker { goals, thread: spawn("agent", move || converse(toolbox, &activity, &receiver))? }
         }
     };
-    activity.tell(json!({"said": text}));
+    activity.push(json!({"said": text}));
     let sent = kept.insert(worker).goals.send((text, running));
     sent.map(|()| Reply::DONE).map_err(|_| {
         ErrorType::InternalError
@@ -81,16 +81,16 @@ pub fn clear(app: &App, _: &Call) -> Result<Reply> {
 }
 
 fn converse(toolbox: impl Fn() -> Toolbox, activity: &Activity, goals: &Receiver<(String, Running)>) {
-    let show = |line: &str| activity.tell(json!({"did": line}));
+    let show = |line: &str| activity.push(json!({"did": line}));
     let mut kept: Option<Agent<'_>> = None;
     for (goal, running) in goals {
         let agent = kept.take().map_or_else(|| Agent::new(toolbox(), running.cancel.clone(), &show), Ok);
         let answer = agent.and_then(|agent| {
             let agent = kept.insert(agent);
-            agent.renew(running.cancel.clone());
+            agent.cancel = running.cancel.clone();
             agent.pursue(&goal, USUAL_BUDGET)
         });
-        activity.tell(match answer {
+        activity.push(match answer {
             Ok(Answer { text, flow_error, .. }) => json!({"answered": text, "flowError": flow_error}),
             Err(error) => json!({"failed": error}),
         });

@@ -1,4 +1,4 @@
-//! What a person has entered and not saved. The browser's storage would not do: it belongs to one port.
+//! Unsaved edits. The server stores them because browser storage is per port, and the panel's port changes.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -28,12 +28,12 @@ enum Name {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Change {
     name: Name,
-    /// In milliseconds. Requests may overtake each other, and the latest change counts.
+    /// In milliseconds. Requests may arrive out of order, and the latest change wins.
     changed_at: u64,
     value: Value,
 }
 
-/// The question is a draft's name. The reply is `null` if there is none.
+/// The argument is a draft's name. The reply is `null` if there is no such draft.
 pub fn get(app: &App, call: &Call) -> Result<Reply> {
     read(&file(&app.home, call.arguments()?)).map(Reply::Json)
 }
@@ -41,7 +41,7 @@ pub fn get(app: &App, call: &Call) -> Result<Reply> {
 pub fn keep(app: &App, call: &Call) -> Result<Reply> {
     static WRITING: Mutex<()> = Mutex::new(());
     let Change { name, changed_at, value } = call.arguments()?;
-    let (file, _turn) = (file(&app.home, name), lock(&WRITING));
+    let (file, _guard) = (file(&app.home, name), lock(&WRITING));
     if read(&file)?["changedAt"].as_u64().is_none_or(|stored| stored < changed_at) {
         file.parent().map_or(Ok(()), Home::create_private)?;
         let draft = json!({"schemaVersion": VERSION, "changedAt": changed_at, "value": value});
@@ -59,7 +59,7 @@ fn file(home: &Home, name: Name) -> PathBuf {
     })
 }
 
-/// A file that cannot be understood is an error, so that it is never written over.
+/// A file that cannot be parsed is an error, so that it is never overwritten.
 fn read(file: &Path) -> Result<Value> {
     let bytes = match fs::read(file) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Value::Null),

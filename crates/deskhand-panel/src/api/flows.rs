@@ -8,7 +8,6 @@ use deskhand_base::Result;
 use deskhand_client::{Desktop, Setup};
 use deskhand_engine::guard::kill_switch;
 use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions, StepReport};
-use deskhand_json::Fault;
 use deskhand_os::spawn;
 use serde::Deserialize;
 use serde_json::json;
@@ -28,27 +27,23 @@ struct Draft {
 }
 
 impl Draft {
-    fn read(&self, app: &App, purpose: Purpose) -> (Option<Flow>, Vec<Fault>) {
+    /// Returns the flow, if it is valid, and the reply that lists its faults.
+    fn read(&self, app: &App, purpose: Purpose) -> (Option<Flow>, Reply) {
         let inputs = Inputs { name: "flow", variables: &self.variables, caller: &app.setup.caller, purpose };
         let reading = deskhand_flow::read(self.text.as_bytes(), &inputs);
-        (reading.value, reading.faults)
+        let reply = json!({"steps": reading.value.as_ref().map(Flow::step_count), "faults": reading.faults});
+        (reading.value, Reply::Json(reply))
     }
 }
 
-fn verdict(flow: Option<&Flow>, faults: &[Fault]) -> Reply {
-    Reply::Json(json!({"steps": flow.map(Flow::step_count), "faults": faults}))
-}
-
 pub fn validate(app: &App, call: &Call) -> Result<Reply> {
-    let (flow, faults) = call.arguments::<Draft>()?.read(app, Purpose::Validate);
-    Ok(verdict(flow.as_ref(), &faults))
+    Ok(call.arguments::<Draft>()?.read(app, Purpose::Validate).1)
 }
 
-/// Replies as `validate` does, once the run has begun. It goes on whatever becomes of the page.
+/// Replies as `validate` does, once the run has begun. The run continues if the page closes.
 pub fn run(app: &App, call: &Call) -> Result<Reply> {
     let draft: Draft = call.arguments()?;
-    let (flow, faults) = draft.read(app, Purpose::Run);
-    let reply = verdict(flow.as_ref(), &faults);
+    let (flow, reply) = draft.read(app, Purpose::Run);
     let Some(flow) = flow else { return Ok(reply) };
     kill_switch::check(&app.home)?;
     let running = app.run.begin("A flow is running already.")?;
@@ -59,22 +54,22 @@ pub fn run(app: &App, call: &Call) -> Result<Reply> {
     let (timeout_ms, route, dry_run) =
         (defaults.timeout_ms, defaults.route, defaults.dry_run || draft.dry_run);
     activity.clear();
-    activity.tell(json!({"began": {"name": flow.name(), "steps": flow.step_count()}}));
+    activity.push(json!({"began": {"name": flow.name(), "steps": flow.step_count()}}));
     spawn("flow", move || {
         let connection = setup.open_for_flow(&caller, flow.needs_desktop());
         let report = match &connection {
             Ok(connection) => {
                 let (caller, cancel, target) = (&connection.caller, &running.cancel, Default::default());
                 let options = RunOptions { caller, cancel, target, timeout_ms, route, dry_run };
-                let on_step = &mut |step: &StepReport| activity.tell(json!({"step": step}));
+                let on_step = &mut |step: &StepReport| activity.push(json!({"step": step}));
                 deskhand_flow::run(&flow, &connection.engine, &options, &folder, on_step)
             }
             Err(error) => deskhand_flow::not_started(&flow, error.clone(), &folder),
         };
         let unsaved = folder.save(&report).err();
         let name = report.report_path.parent().and_then(Path::file_name).map(OsStr::to_string_lossy);
-        activity.tell(json!({"ended": {"name": name, "report": report, "unsaved": unsaved}}));
-        // The panel waits for this before it ends, so a private desktop must be gone by then.
+        activity.push(json!({"ended": {"name": name, "report": report, "unsaved": unsaved}}));
+        // Shutdown waits for `running`, so a private desktop must be closed before that is dropped.
         drop(connection);
         drop(running);
     })?;

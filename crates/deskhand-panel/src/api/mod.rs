@@ -1,6 +1,7 @@
-//! What the page can ask for. Each handler translates into a command, or into a call of another crate.
+//! The API's handlers. Each turns a request into an engine command, or into a call of another crate.
 
-mod capture_window;
+mod activity;
+mod capture;
 mod chat;
 mod drafts;
 mod flows;
@@ -14,74 +15,72 @@ mod watch;
 
 use std::sync::Arc;
 
+use axum::body::Bytes;
 use deskhand_backend::Cancel;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_client::{Client, Needs};
 use deskhand_engine::{Engine, Home, Session};
-use hyper::body::Bytes;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::activity::Activity;
+use self::activity::Activity;
 use crate::{Setup, Starter};
 
 const PNG: &str = "image/png";
 
-type Handler = fn(&App, &Call) -> Result<Reply>;
+pub type Handler = fn(&App, &Call) -> Result<Reply>;
 
-pub fn route(name: &str) -> Option<Handler> {
-    Some(match name {
-        "status" => status::get,
-        "stop" => status::stop,
-        "reset" => status::reset,
-        "windows" => inspector::windows,
-        "verbs" => inspector::verbs,
-        "command" => inspector::command,
-        "tree" => outline::follow,
-        "picture" => capture_window::get,
-        "drafts/get" => drafts::get,
-        "drafts/keep" => drafts::keep,
-        "flows/validate" => flows::validate,
-        "flows/run" => flows::run,
-        "flows/follow" => |app, call| Reply::json(&app.run.follow(call.arguments()?)),
-        "flows/cancel" => |app, _| cancel(&app.run),
-        "reports" => reports::list,
-        "reports/get" => reports::get,
-        "reports/picture" => reports::picture,
-        "reports/html" => reports::html,
-        "rules" => rules::list,
-        "rules/check" => rules::check,
-        "rules/edit" => rules::edit,
-        "rules/try" => rules::dry_run,
-        "watch/start" => watch::start,
-        "watch/end" => watch::end,
-        "watch/pause" => watch::pause,
-        "watch/answer" => watch::answer,
-        "timeline" => timeline::read,
-        "timeline/picture" => timeline::picture,
-        "chat/send" => chat::send,
-        "chat/follow" => |app, call| Reply::json(&app.chat.activity.follow(call.arguments()?)),
-        "chat/cancel" => |app, _| cancel(&app.chat.activity),
-        "chat/clear" => chat::clear,
-        _ => return None,
-    })
-}
+/// Each is served at `POST /api/NAME`.
+pub const ROUTES: &[(&str, Handler)] = &[
+    ("status", status::get),
+    ("stop", status::stop),
+    ("reset", status::reset),
+    ("windows", inspector::windows),
+    ("verbs", inspector::verbs),
+    ("command", inspector::command),
+    ("tree", outline::follow),
+    ("picture", capture::get),
+    ("drafts/get", drafts::get),
+    ("drafts/keep", drafts::keep),
+    ("flows/validate", flows::validate),
+    ("flows/run", flows::run),
+    ("flows/follow", |app, call| Reply::json(&app.run.follow(call.arguments()?))),
+    ("flows/cancel", |app, _| cancel(&app.run)),
+    ("reports", reports::list),
+    ("reports/get", reports::get),
+    ("reports/picture", reports::picture),
+    ("reports/html", reports::html),
+    ("rules", rules::list),
+    ("rules/check", rules::check),
+    ("rules/edit", rules::edit),
+    ("rules/try", rules::dry_run),
+    ("watch/start", watch::start),
+    ("watch/end", watch::end),
+    ("watch/pause", watch::pause),
+    ("watch/answer", watch::answer),
+    ("timeline", timeline::read),
+    ("timeline/picture", timeline::picture),
+    ("chat/send", chat::send),
+    ("chat/follow", |app, call| Reply::json(&app.chat.activity.follow(call.arguments()?))),
+    ("chat/cancel", |app, _| cancel(&app.chat.activity)),
+    ("chat/clear", chat::clear),
+];
 
 fn cancel(activity: &Activity) -> Result<Reply> {
     activity.cancel("Cancelled in the panel.");
     Ok(Reply::DONE)
 }
 
-/// What lasts from one request to the next.
+/// The state that all requests share.
 pub struct App {
     setup: Setup,
     home: Home,
     client: Client,
-    capture_window: capture_window::Latest,
+    last_capture: capture::LastCapture,
     run: Arc<Activity>,
     chat: chat::Chat,
-    watch: watch::Own,
+    watch: watch::OwnWatcher,
 }
 
 impl App {
@@ -90,10 +89,10 @@ impl App {
             home: Home::of(&setup.caller),
             client: Client::new(setup.defaults.setup.clone()),
             setup,
-            capture_window: capture_window::Latest::default(),
+            last_capture: capture::LastCapture::default(),
             run: Arc::default(),
             chat: chat::Chat::default(),
-            watch: watch::Own::default(),
+            watch: watch::OwnWatcher::default(),
         }
     }
 
@@ -102,7 +101,7 @@ impl App {
         self.chat.activity.cancel(reason);
     }
 
-    /// Waits for what was cancelled, so that a flow writes its report and no key stays down.
+    /// Cancels all work and waits for it, so that a flow writes its report and no key stays down.
     pub fn finish(&self) {
         self.cancel_all("The panel was closed.");
         self.run.await_idle();
@@ -111,28 +110,28 @@ impl App {
         self.client.disconnect();
     }
 
-    /// Reports, rules and the kill switch need no desktop, so it is reached for only when it is needed.
+    /// Connects on first use, because reports, rules and the kill switch need no desktop.
     fn engine(&self) -> Result<Arc<Engine>> {
         Ok(self.client.connect(&self.setup.caller, Needs::Desktop)?.engine.clone())
     }
 
-    /// For what must be a person's own decision.
-    fn require_person(&self, deed: &str) -> Result<()> {
+    /// Refuses an action that only a person may decide on, unless one started the panel.
+    fn require_person(&self, action: &str) -> Result<()> {
         match self.setup.starter {
             Starter::Person => Ok(()),
             Starter::Unknown => Err(ErrorType::NotAllowed
-                .because(format!("This panel was not started at a terminal, so it cannot {deed}."))
+                .because(format!("This panel was not started at a terminal, so it cannot {action}."))
                 .with_hint("Ask the person at this machine to run `deskhand panel`.")),
         }
     }
 
-    /// For what has an effect that does not go through the engine.
-    fn require_real_run(&self, deed: &str) -> Result<()> {
+    /// Refuses an action under `--dry-run`. Needed for actions that bypass the engine's own check.
+    fn require_real_run(&self, action: &str) -> Result<()> {
         if !self.setup.defaults.dry_run {
             return Ok(());
         }
         Err(ErrorType::NotAllowed
-            .because(format!("This panel was started with --dry-run, so it does not {deed}."))
+            .because(format!("This panel was started with --dry-run, so it does not {action}."))
             .with_hint("Start it without that option."))
     }
 
@@ -142,16 +141,12 @@ impl App {
 }
 
 pub struct Call {
-    body: Bytes,
+    pub body: Bytes,
     /// Set when the page stops waiting for the reply.
     pub cancel: Cancel,
 }
 
 impl Call {
-    pub fn new(body: Bytes, cancel: Cancel) -> Self {
-        Self { body, cancel }
-    }
-
     fn arguments<T: DeserializeOwned>(&self) -> Result<T> {
         serde_json::from_slice(&self.body).map_err(|error| {
             ErrorType::InvalidParameter

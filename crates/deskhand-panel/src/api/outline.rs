@@ -12,16 +12,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{App, Call, Reply};
 
-/// The page then asks again, which is also when what no event announced is noticed.
+/// The longest wait for a change. The page then asks again, and that finds changes that raised no event.
 const WAIT: Duration = Duration::from_secs(3);
 /// A row is one line. The element's properties give the whole text.
 const ROW_CHARS: usize = 200;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Question {
+struct Arguments {
     target: Target,
-    /// Wrappers and what is off screen too, instead of what a snapshot prints.
+    /// Includes wrappers and off-screen elements, which a snapshot leaves out.
     everything: bool,
     /// The version that the page has. It is text because JavaScript's numbers have too few digits.
     since: Option<String>,
@@ -35,7 +35,7 @@ struct Outline<'a> {
     windows: &'a [Window],
     is_building: bool,
     is_cut: bool,
-    /// The refs of what an open menu or a modal dialog shows. It lies over the rest.
+    /// The refs of the visible elements of an open menu or a modal dialog, which is drawn over the rest.
     on_top: Vec<u64>,
     /// In tree order.
     rows: Vec<Row<'a>>,
@@ -66,7 +66,7 @@ struct Row<'a> {
 
 /// `null` if nothing has changed.
 pub fn follow(app: &App, call: &Call) -> Result<Reply> {
-    let Question { target, everything, since, recheck } = call.arguments()?;
+    let Arguments { target, everything, since, recheck } = call.arguments()?;
     let scope = if everything { Scope::All } else { Scope::OnScreen };
     let since = since.and_then(|version| version.parse().ok());
     let observe = Observe { since, wait: WAIT, recheck, ..Observe::new(target, scope) };
@@ -87,10 +87,8 @@ fn on_top(seen: &Observation) -> Vec<u64> {
 }
 
 fn shown_rows(seen: &Observation) -> Vec<Row<'_>> {
-    shown::lines(&seen.tree, None)
-        .iter()
-        .filter_map(|line| row(seen, line.id, line.node, line.depth))
-        .collect()
+    let lines = shown::lines(&seen.tree, None);
+    lines.iter().filter_map(|line| row(seen, line.id, line.node, line.depth)).collect()
 }
 
 fn all_rows(seen: &Observation) -> Vec<Row<'_>> {

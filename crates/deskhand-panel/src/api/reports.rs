@@ -20,7 +20,7 @@ struct Named {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Picture {
-    /// As a report gives it.
+    /// The path that a report gives.
     path: PathBuf,
 }
 
@@ -32,7 +32,7 @@ pub fn get(app: &App, call: &Call) -> Result<Reply> {
     Reply::json(&load(app, call)?)
 }
 
-/// For saving. It is not sent as HTML, so that it can never become a page of the panel's origin.
+/// The page saves this as a file. Its type is not HTML, so that it can never load with the panel's origin.
 pub fn html(app: &App, call: &Call) -> Result<Reply> {
     Ok(Reply::Bytes("application/octet-stream", load(app, call)?.html()?.into_bytes()))
 }
@@ -52,11 +52,11 @@ fn load(app: &App, call: &Call) -> Result<Stored> {
     own_file(app, stored.file()).map(|_| stored).ok_or_else(refusal)
 }
 
-/// Judged before and after links and `..` are resolved: on Windows, resolving a network path would contact its host.
+/// The canonical `path`, if it is a file in the folder of reports. This is checked before links and `..` are
+/// resolved too, because on Windows resolving a network path would contact its host.
 fn own_file(app: &App, path: &Path) -> Option<PathBuf> {
     let reports = app.home.reports();
-    let is_under = |folder: &Path| path.starts_with(folder);
-    if !is_under(&reports) && !is_under(&std::path::absolute(&reports).ok()?) {
+    if !path.starts_with(&reports) && !path.starts_with(std::path::absolute(&reports).ok()?) {
         return None;
     }
     let (reports, file) = (fs::canonicalize(reports).ok()?, fs::canonicalize(path).ok()?);

@@ -1,4 +1,4 @@
-//! The rules in `config.json`. Nothing else of that file is read for the page, or changed for it.
+//! The rules in `config.json`. The page can neither read nor change the rest of that file.
 
 use deskhand_base::Result;
 use deskhand_watch::Edit;
@@ -8,7 +8,7 @@ use super::{App, Call, Reply};
 
 #[derive(Deserialize)]
 struct Change {
-    /// Of the list that the page shows.
+    /// The revision of the list that the page shows.
     revision: String,
     #[serde(flatten)]
     edit: Edit,

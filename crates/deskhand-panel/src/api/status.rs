@@ -1,4 +1,4 @@
-//! What is always in view: the kill switch, and what the panel may do.
+//! The state that every view shows: the kill switch, and what the panel may do.
 
 use deskhand_base::Result;
 use deskhand_engine::config::Config;
@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{App, Call, Reply, watch};
 use crate::Starter;
 
-/// Of the config it gives single facts and never the file, which may hold the API key.
+/// Returns single settings and never the whole config, which may hold the API key.
 pub fn get(app: &App, _: &Call) -> Result<Reply> {
     let config = Config::load(&app.home);
     let agent = config.as_ref().ok().map(|config| &config.agent).filter(|agent| agent.endpoint.is_some());

@@ -12,7 +12,7 @@ pub fn read(app: &App, call: &Call) -> Result<Reply> {
     Reply::json(&timeline::read(&app.home, &Query { limit: query.limit.min(MOST_EVENTS), ..query })?)
 }
 
-/// The question is an event's id.
+/// The argument is an event's id.
 pub fn picture(app: &App, call: &Call) -> Result<Reply> {
     let png = timeline::picture(&app.home, call.arguments()?)?;
     let gone = || ErrorType::InvalidParameter.because("The timeline no longer holds this picture.");

@@ -12,13 +12,13 @@ use serde_json::{Value, json};
 use super::{App, Call, Reply};
 
 #[derive(Default)]
-pub struct Own {
+pub struct OwnWatcher {
     watcher: Mutex<Option<Watcher>>,
-    /// Why it could not go on.
+    /// The error that ended the watcher.
     pub failure: Arc<Mutex<Option<Error>>>,
 }
 
-impl Own {
+impl OwnWatcher {
     pub fn end(&self) {
         lock(&self.watcher).take();
         lock(&self.failure).take();
@@ -58,7 +58,7 @@ struct Pause {
 pub fn pause(app: &App, call: &Call) -> Result<Reply> {
     let Pause { id, paused } = call.arguments()?;
     if !paused {
-        keep_to_dry_run(app, |watcher| watcher.id == id)?;
+        check_dry_run(app, |watcher| watcher.id == id)?;
     }
     deskhand_watch::set_paused(&app.home, &id, paused).map(|()| Reply::DONE)
 }
@@ -74,33 +74,32 @@ pub fn answer(app: &App, call: &Call) -> Result<Reply> {
     let Response { id, answer } = call.arguments()?;
     if answer == Answer::Yes {
         app.require_person("say yes to a rule")?;
-        keep_to_dry_run(app, |watcher| watcher.confirmations.iter().any(|asked| asked.id == id))?;
+        check_dry_run(app, |watcher| watcher.confirmations.iter().any(|asked| asked.id == id))?;
     }
     deskhand_watch::answer(&app.home, &id, answer).map(|()| Reply::DONE)
 }
 
-/// Another process's watcher acts for real, whatever options the panel has.
-fn keep_to_dry_run(app: &App, is_meant: impl Fn(&State) -> bool) -> Result<()> {
+/// Refuses to trigger a real watcher under `--dry-run`: another process ignores the panel's options.
+fn check_dry_run(app: &App, is_meant: impl Fn(&State) -> bool) -> Result<()> {
     let is_real =
         deskhand_watch::watchers(&app.home).iter().any(|watcher| is_meant(watcher) && !watcher.dry_run);
     if is_real { app.require_real_run("set off another watcher") } else { Ok(()) }
 }
 
-/// Every running watcher, for the status.
+/// Every running watcher.
 pub fn describe_all(app: &App) -> Value {
-    let describe =
-        |State { id, pid, config, paused, dry_run, config_error, rules, confirmations, .. }| {
-            json!({
-                "id": id,
-                "pid": pid,
-                "isOwn": pid == std::process::id(),
-                "otherConfig": (config != app.home.config_file()).then(|| config.to_string_lossy()),
-                "paused": paused,
-                "dryRun": dry_run,
-                "configError": config_error,
-                "rules": rules,
-                "confirmations": confirmations,
-            })
-        };
+    let describe = |state: State| {
+        json!({
+            "id": state.id,
+            "pid": state.pid,
+            "isOwn": state.pid == std::process::id(),
+            "otherConfig": (state.config != app.home.config_file()).then(|| state.config.to_string_lossy()),
+            "paused": state.paused,
+            "dryRun": state.dry_run,
+            "configError": state.config_error,
+            "rules": state.rules,
+            "confirmations": state.confirmations,
+        })
+    };
     deskhand_watch::watchers(&app.home).into_iter().map(describe).collect()
 }

@@ -1,4 +1,4 @@
-//! The page's files, which are part of the binary.
+//! The page's files, embedded in the binary.
 
 macro_rules! page {
     ($($name:literal,)*) => {

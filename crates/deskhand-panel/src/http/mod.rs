@@ -1,47 +1,48 @@
-//! The server: it listens on loopback, and gives each admitted request to the API on a thread of its own.
+//! The HTTP server. It listens on loopback, checks access, and runs each API handler on a blocking thread.
 
 mod assets;
-mod gate;
+mod auth;
 mod response;
 
-use std::convert::Infallible;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
-use std::time::Duration;
 
+use axum::body::{Body, Bytes};
+use axum::extract::{Request, State};
+use axum::http::{Method, StatusCode, Uri};
+use axum::middleware::{map_request_with_state, map_response};
+use axum::response::Response;
+use axum::routing::post;
+use axum::serve::Listener;
+use axum::{Extension, Router};
 use deskhand_backend::Cancel;
 use deskhand_base::{Error, ErrorType, Result, limits};
-use http_body_util::{BodyExt, Limited};
-use hyper::body::{Bytes, Incoming};
 use hyper::server::conn::http1;
-use hyper::service::service_fn;
-use hyper::{Method, Request, StatusCode};
 use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
 use serde_json::json;
 use tokio::sync::Notify;
 
-use self::gate::Gate;
-use self::response::{Refusal, Response};
+use self::auth::Auth;
+use self::response::Rejection;
 use crate::Setup;
-use crate::api::{self, App, Call, Reply};
+use crate::api::{self, App, Call, Handler, Reply};
 
 /// The largest flow, with room for escaping it.
 const BODY_BYTES: usize = 2 * limits::FILE_BYTES;
 const CODE_BYTES: usize = 256;
-/// Accepting fails while the process has no file handles left.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 pub struct Panel {
     listener: TcpListener,
-    site: Arc<Site>,
+    server: Arc<Server>,
 }
 
-/// Reaches a serving panel from another thread.
+/// Controls a serving panel from another thread.
 #[derive(Clone)]
-pub struct Handle(Arc<Site>);
+pub struct Handle(Arc<Server>);
 
-struct Site {
-    gate: Gate,
+struct Server {
+    auth: Auth,
     app: App,
     closing: Notify,
 }
@@ -54,35 +55,35 @@ impl Panel {
                 .with_hint("Leave out --port to take any free one.")
         };
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, setup.port)).map_err(taken)?;
-        let gate = Gate::new(listener.local_addr().map_err(failure)?.port())?;
-        Ok(Self { listener, site: Arc::new(Site { gate, app: App::new(setup), closing: Notify::new() }) })
+        let auth = Auth::new(listener.local_addr().map_err(failure)?.port())?;
+        Ok(Self { listener, server: Arc::new(Server { auth, app: App::new(setup), closing: Notify::new() }) })
     }
 
     pub fn handle(&self) -> Handle {
-        Handle(self.site.clone())
+        Handle(self.server.clone())
     }
 
-    /// Returns once it has been closed, and all that the page began has ended.
+    /// Returns once the panel is closed and all work that the page started has ended.
     pub fn serve(self) -> Result<()> {
-        let Self { listener, site } = self;
+        let Self { listener, server } = self;
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failure)?;
         listener.set_nonblocking(true).map_err(failure)?;
         let served = runtime.block_on(async {
-            tokio::spawn(accept(tokio::net::TcpListener::from_std(listener)?, site.clone()));
-            site.closing.notified().await;
+            tokio::spawn(accept(tokio::net::TcpListener::from_std(listener)?, server.clone()));
+            server.closing.notified().await;
             Ok(())
         });
-        site.app.cancel_all("The panel was closed.");
+        server.app.cancel_all("The panel was closed.");
         drop(runtime);
-        site.app.finish();
+        server.app.finish();
         served.map_err(failure)
     }
 }
 
 impl Handle {
-    /// An address that lets one browser in, once. It replaces the last one.
+    /// A link that admits one browser, once. The previous link stops working.
     pub fn new_link(&self) -> Result<String> {
-        self.0.gate.new_link()
+        self.0.auth.new_link()
     }
 
     pub fn close(&self) {
@@ -90,59 +91,74 @@ impl Handle {
     }
 }
 
-async fn accept(listener: tokio::net::TcpListener, site: Arc<Site>) {
+/// Does the work of `axum::serve`, which sets no timer and so never closes a connection with unfinished headers.
+async fn accept(mut listener: tokio::net::TcpListener, server: Arc<Server>) {
+    let router = router(server);
     loop {
-        let Ok((stream, peer)) = listener.accept().await else {
-            tokio::time::sleep(ACCEPT_PAUSE).await;
-            continue;
-        };
+        let (stream, peer) = Listener::accept(&mut listener).await;
         let _ = stream.set_nodelay(true);
-        let site = site.clone();
-        let service = service_fn(move |request| {
-            let site = site.clone();
-            async move {
-                Ok::<_, Infallible>(
-                    answer(request, peer.port(), site).await.unwrap_or_else(Refusal::into_response),
-                )
-            }
-        });
-        // The timer closes connections that never finish their headers.
+        let service = TowerToHyperService::new(router.clone().layer(Extension(peer)));
         tokio::spawn(
             http1::Builder::new().timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service),
         );
     }
 }
 
-async fn answer(request: Request<Incoming>, peer_port: u16, site: Arc<Site>) -> Result<Response, Refusal> {
-    let (head, body) = request.into_parts();
-    site.gate.check_host(&head.headers)?;
-    let (path, missing) = (head.uri.path(), Refusal(StatusCode::NOT_FOUND, "The panel has no such page."));
-    let Some(name) = path.strip_prefix("/api/") else {
-        let (kind, content) = assets::find(path).filter(|_| head.method == Method::GET).ok_or(missing)?;
-        return Ok(response::new(StatusCode::OK, kind, Bytes::from_static(content.as_bytes())));
-    };
-    if head.method != Method::POST {
-        return Err(Refusal(StatusCode::METHOD_NOT_ALLOWED, "The panel's API takes only POST."));
+fn router(server: Arc<Server>) -> Router {
+    let mut router = Router::new().route("/api/enter", post(enter)).fallback(asset);
+    for &(name, handler) in api::ROUTES {
+        router = router
+            .route(&format!("/api/{name}"), post(move |State(server), body| call(server, handler, body)));
     }
-    site.gate.check_origin(&head.headers)?;
-    if name == "enter" {
-        site.gate.check_user(peer_port)?;
-        let token = site.gate.redeem(&read(body, CODE_BYTES).await?)?;
-        return Ok(response::of(Ok(Reply::Json(json!({ "token": token })))));
+    router
+        .layer(map_request_with_state(server.clone(), authorize))
+        .layer(map_response(response::add_security_headers))
+        .with_state(server)
+}
+
+async fn authorize(State(server): State<Arc<Server>>, request: Request) -> Result<Request, Rejection> {
+    server.auth.check_host(request.headers())?;
+    if let Some(name) = request.uri().path().strip_prefix("/api/") {
+        if request.method() != Method::POST {
+            return Err(Rejection(StatusCode::METHOD_NOT_ALLOWED, "The panel's API takes only POST."));
+        }
+        server.auth.check_origin(request.headers())?;
+        if name != "enter" {
+            server.auth.check_token(request.headers())?;
+        }
     }
-    site.gate.check_token(&head.headers)?;
-    let handler = api::route(name).ok_or(missing)?;
-    let call = Call::new(read(body, BODY_BYTES).await?, Cancel::default());
-    // A request's future is dropped when its page stops waiting, and its work must end with it.
-    let _abandon = call.cancel.on_drop("The page stopped waiting.");
-    let replied = tokio::task::spawn_blocking(move || handler(&site.app, &call)).await;
+    Ok(request)
+}
+
+async fn asset(method: Method, uri: Uri) -> Result<Response, Rejection> {
+    let found = assets::find(uri.path()).filter(|_| method == Method::GET);
+    let (kind, content) = found.ok_or(Rejection(StatusCode::NOT_FOUND, "The panel has no such page."))?;
+    Ok(response::new(StatusCode::OK, kind, content))
+}
+
+/// Exchanges a link's code for the token.
+async fn enter(
+    State(server): State<Arc<Server>>,
+    peer: Extension<SocketAddr>,
+    body: Body,
+) -> Result<Response, Rejection> {
+    server.auth.check_user(peer.port())?;
+    let token = server.auth.redeem(&read(body, CODE_BYTES).await?)?;
+    Ok(response::of(Ok(Reply::Json(json!({ "token": token })))))
+}
+
+async fn call(server: Arc<Server>, handler: Handler, body: Body) -> Result<Response, Rejection> {
+    let call = Call { body: read(body, BODY_BYTES).await?, cancel: Cancel::default() };
+    // This future is dropped when the page stops waiting, and the handler must then stop too.
+    let _cancel_on_drop = call.cancel.on_drop("The page stopped waiting.");
+    let replied = tokio::task::spawn_blocking(move || handler(&server.app, &call)).await;
     let crashed = |_| Err(Error::bug("The request crashed. The panel's terminal says where."));
     Ok(response::of(replied.unwrap_or_else(crashed)))
 }
 
-async fn read(body: Incoming, limit: usize) -> Result<Bytes, Refusal> {
-    let refusal = Refusal(StatusCode::PAYLOAD_TOO_LARGE, "The request is too large, or was cut short.");
-    Ok(Limited::new(body, limit).collect().await.map_err(|_| refusal)?.to_bytes())
+async fn read(body: Body, limit: usize) -> Result<Bytes, Rejection> {
+    let rejection = Rejection(StatusCode::PAYLOAD_TOO_LARGE, "The request is too large, or was cut short.");
+    axum::body::to_bytes(body, limit).await.map_err(|_| rejection)
 }
 
 fn failure(error: std::io::Error) -> Error {

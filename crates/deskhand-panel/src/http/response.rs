@@ -1,15 +1,12 @@
-//! Every response, with the headers that confine the page.
+//! Responses, and the security headers that all of them carry.
 
+use axum::body::Body;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
 use deskhand_base::{ErrorType, Result};
-use http_body_util::Full;
-use hyper::StatusCode;
-use hyper::body::Bytes;
-use hyper::header::{CONTENT_TYPE, HeaderValue};
 use serde_json::json;
 
 use crate::api::Reply;
-
-pub type Response = hyper::Response<Full<Bytes>>;
 
 /// With trusted types on and no policy allowed, the browser itself refuses to turn any string into markup.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; \
@@ -25,30 +22,27 @@ const HEADERS: [(&str, &str); 6] = [
 ];
 const JSON: &str = "application/json";
 
-/// A request that does not reach the API.
-#[derive(Clone, Copy, Debug)]
-pub struct Refusal(pub StatusCode, pub &'static str);
+/// The status and message for a request that does not reach the API.
+pub struct Rejection(pub StatusCode, pub &'static str);
 
-impl Refusal {
-    pub fn into_response(self) -> Response {
-        new(self.0, JSON, json!(ErrorType::NotAllowed.because(self.1)).to_string().into())
+impl IntoResponse for Rejection {
+    fn into_response(self) -> Response {
+        new(self.0, JSON, json!(ErrorType::NotAllowed.because(self.1)).to_string())
     }
 }
 
 pub fn of(replied: Result<Reply>) -> Response {
     match replied {
-        Ok(Reply::Json(value)) => new(StatusCode::OK, JSON, value.to_string().into()),
-        Ok(Reply::Bytes(kind, bytes)) => new(StatusCode::OK, kind, bytes.into()),
-        Err(error) => new(StatusCode::UNPROCESSABLE_ENTITY, JSON, json!(error).to_string().into()),
+        Ok(Reply::Json(value)) => new(StatusCode::OK, JSON, value.to_string()),
+        Ok(Reply::Bytes(kind, bytes)) => new(StatusCode::OK, kind, bytes),
+        Err(error) => new(StatusCode::UNPROCESSABLE_ENTITY, JSON, json!(error).to_string()),
     }
 }
 
-pub fn new(status: StatusCode, kind: &'static str, body: Bytes) -> Response {
-    let mut response = Response::new(Full::new(body));
-    *response.status_mut() = status;
-    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static(kind));
-    for (name, value) in HEADERS {
-        response.headers_mut().insert(name, HeaderValue::from_static(value));
-    }
-    response
+pub fn new(status: StatusCode, kind: &'static str, body: impl Into<Body>) -> Response {
+    (status, [(header::CONTENT_TYPE, kind)], body.into()).into_response()
+}
+
+pub async fn add_security_headers(response: Response) -> impl IntoResponse {
+    (HEADERS, response)
 }

@@ -1,4 +1,4 @@
-//! Work that outlasts a request, such as a flow's run, with the events that any page can follow.
+//! Background work that outlasts a request, such as a flow's run, and the events that pages poll for.
 
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
@@ -9,7 +9,7 @@ use deskhand_os::lock;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-/// Also the longest that a request whose page has gone can delay the panel's end.
+/// How long a poll waits for a change. An abandoned poll can delay the panel's shutdown by this long.
 const WAIT: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
@@ -26,7 +26,7 @@ struct State {
     running: Option<Cancel>,
 }
 
-/// How much a page has seen.
+/// How many of the events a page has received.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor {
     round: u64,
@@ -35,9 +35,9 @@ pub struct Cursor {
 }
 
 #[derive(Serialize)]
-pub struct News {
+pub struct Update {
     cursor: Cursor,
-    /// The events replace those that the page has, instead of following them.
+    /// The page must replace its events with these, instead of appending them.
     restart: bool,
     events: Vec<Value>,
 }
@@ -55,12 +55,12 @@ impl State {
 }
 
 impl Activity {
-    /// `refusal` is the error while other work runs.
-    pub fn begin(self: &Arc<Self>, refusal: &str) -> Result<Running> {
+    /// Fails with the message `busy` while other work runs.
+    pub fn begin(self: &Arc<Self>, busy: &str) -> Result<Running> {
         let cancel = Cancel::default();
         self.change(|state| {
             if state.running.is_some() {
-                return Err(ErrorType::InvalidParameter.because(refusal).with_hint("Wait, or cancel it."));
+                return Err(ErrorType::InvalidParameter.because(busy).with_hint("Wait, or cancel it."));
             }
             state.running = Some(cancel.clone());
             Ok(())
@@ -68,7 +68,7 @@ impl Activity {
         Ok(Running { activity: self.clone(), cancel })
     }
 
-    pub fn tell(&self, event: Value) {
+    pub fn push(&self, event: Value) {
         self.change(|state| state.events.push(event));
     }
 
@@ -86,14 +86,14 @@ impl Activity {
         drop(self.changed.wait_while(lock(&self.state), |state| state.running.is_some()));
     }
 
-    /// Waits a moment for something that is new since `seen`.
-    pub fn follow(&self, seen: Option<Cursor>) -> News {
+    /// Waits up to `WAIT` for a change since `seen`.
+    pub fn follow(&self, seen: Option<Cursor>) -> Update {
         let is_old = |state: &mut State| Some(state.cursor()) == seen;
         let waited = self.changed.wait_timeout_while(lock(&self.state), WAIT, is_old);
         let (state, _) = waited.unwrap_or_else(PoisonError::into_inner);
         let rest =
             seen.filter(|seen| seen.round == state.round).and_then(|seen| state.events.get(seen.count..));
-        News {
+        Update {
             cursor: state.cursor(),
             restart: rest.is_none(),
             events: rest.unwrap_or(&state.events).to_vec(),

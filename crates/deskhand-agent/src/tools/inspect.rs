@@ -1,4 +1,4 @@
-//! The tools that only look.
+//! The read-only tools.
 
 use std::path::Path;
 
@@ -53,10 +53,8 @@ impl Toolbox {
     pub(super) fn find(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         let (found, outcome) = self.perform(call.arguments.verb::<verbs::Find>()?, call)?;
         let keys = ["ref", "selector", "controlType", "name", "value", "states", "boundingRect"];
-        Ok(answer(
-            &outcome,
-            json!({"count": found.elements.len(), "elements": each(&json!(found.elements), &keys)}),
-        ))
+        let elements = each(&json!(found.elements), &keys);
+        Ok(answer(&outcome, json!({"count": found.elements.len(), "elements": elements})))
     }
 
     pub(super) fn get_text(&mut self, call: &mut Call<'_>) -> Result<Reply> {
@@ -88,14 +86,11 @@ impl Toolbox {
         Ok(Reply { pictures: vec![picture], ..answer(&outcome, json!({"scale": scale})) })
     }
 
-    /// Typing `deskhand locate` is the user's own consent. A model's call is not, so it needs the setting.
+    /// Needs the vision setting: a user consents by typing `deskhand locate`, but a model's call is no consent.
     pub(super) fn locate_by_vision(&mut self, call: &mut Call<'_>) -> Result<Reply> {
         if !Config::load(&self.home())?.agent.vision_enabled {
-            let file = self.home().config_file();
-            let hint = format!(
-                "The user can set endpoint, modelId and visionFallbackEnabled in agentSettings of {}.",
-                file.display()
-            );
+            let settings = "endpoint, modelId and visionFallbackEnabled in agentSettings";
+            let hint = format!("The user can set {settings} of {}.", self.home().config_file().display());
             return Err(invalid("Vision is off.", hint));
         }
         let ((), outcome) = self.perform(call.arguments.verb::<verbs::Locate>()?, call)?;
@@ -141,7 +136,7 @@ impl Toolbox {
     }
 }
 
-/// A screenshot at a size that models take, and its share of the full size.
+/// A screenshot scaled to a size that models accept, and the scale.
 pub(super) fn picture(path: &Path) -> Result<(Vec<u8>, f64)> {
     let file = std::fs::read(path)
         .map_err(|error| ErrorType::InternalError.because(format!("Cannot read the screenshot: {error}.")))?;

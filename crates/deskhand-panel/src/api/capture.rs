@@ -1,4 +1,4 @@
-//! The inspector's live picture. On loopback, plain pixels arrive sooner than a PNG could be made.
+//! The inspector's live picture. It is sent as raw pixels, which on loopback is faster than encoding a PNG.
 
 use std::sync::Mutex;
 
@@ -10,27 +10,27 @@ use serde::Deserialize;
 
 use super::{App, Call, Reply};
 
-/// The last picture with its number, so that an unchanged one is not sent again.
+/// The last capture and its version, so that an unchanged one is not sent again.
 #[derive(Default)]
-pub struct Latest(Mutex<(i32, Option<WindowCapture>)>);
+pub struct LastCapture(Mutex<(i32, Option<WindowCapture>)>);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Question {
+struct Arguments {
     target: Target,
     since: Option<i32>,
 }
 
-/// Nothing if it is unchanged. Else six little-endian 32-bit numbers (version, x, y, width, height, and 1 if a part
-/// is covered), and then RGBA.
+/// The reply is empty if nothing has changed. Otherwise it is six little-endian 32-bit numbers (version, x, y,
+/// width, height, and 1 if a part is covered), and then RGBA.
 pub fn get(app: &App, call: &Call) -> Result<Reply> {
-    let Question { target, since } = call.arguments()?;
-    let capture_window = app.engine()?.capture_window(&target, &mut app.session(call))?;
-    let (version, last) = &mut *lock(&app.capture_window.0);
-    if last.as_ref() != Some(&capture_window) {
+    let Arguments { target, since } = call.arguments()?;
+    let capture = app.engine()?.capture_window(&target, &mut app.session(call))?;
+    let (version, last) = &mut *lock(&app.last_capture.0);
+    if last.as_ref() != Some(&capture) {
         *version = version.wrapping_add(1);
     }
-    let WindowCapture { image, is_covered } = last.insert(capture_window);
+    let WindowCapture { image, is_covered } = last.insert(capture);
     let mut bytes = Vec::new();
     if since != Some(*version) {
         let area = image.area;

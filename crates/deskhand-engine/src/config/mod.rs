@@ -184,7 +184,8 @@ impl Config {
 
 /// It guards nothing, so a wrong one stops nothing.
 fn log_level(value: &Value<'_>) -> Option<LevelFilter> {
-    let level = LOG_LEVELS.iter().find(|(name, _)| value.spells(name)).map(|(_, level)| *level);
+    let given = value.string()?.trim();
+    let level = LOG_LEVELS.iter().find(|(name, _)| given.eq_ignore_ascii_case(name)).map(|(_, level)| *level);
     if level.is_none() && !value.is_blank() {
         value.warn("\"logLevel\" names no level, and is ignored.", "Use off, error, warn, info or debug.");
     }

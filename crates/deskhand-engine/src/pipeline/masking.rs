@@ -44,7 +44,10 @@ impl SecretUse {
             let mut values = Vec::from_iter(serde_json::to_value((&request.command, &request.target)));
             while let Some(value) = values.pop() {
                 match value {
-                    Value::String(text) => words.push(text),
+                    // A selector's pattern escapes a secret once for the pattern and once for its quotes.
+                    Value::String(text) => {
+                        words.extend(std::iter::successors(Some(text), |text| unescaped(text)).take(3))
+                    }
                     Value::Array(items) => values.extend(items),
                     Value::Object(members) => values.extend(members.into_iter().map(|(_, member)| member)),
                     _ => {}
@@ -72,6 +75,12 @@ impl SecretUse {
         }
         secrets.mask_outcome(outcome)
     }
+}
+
+/// `None` if the text has no backslash.
+fn unescaped(text: &str) -> Option<String> {
+    let parts: Vec<_> = text.split(r"\\").map(|part| part.replace('\\', "")).collect();
+    text.contains('\\').then(|| parts.join(r"\"))
 }
 
 impl Session {

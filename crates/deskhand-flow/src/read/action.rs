@@ -96,7 +96,11 @@ fn translate(given: &Given<'_>) -> Option<Work> {
     }
     let mut command = given.action.verb.command(arguments).ok()?;
     match &mut command {
-        Command::Wait(wait) if *wait == verbs::Wait::default() => return Some(Work::Sleep),
+        Command::Wait(wait)
+            if *wait == verbs::Wait::default() && !given.fields.has_any(&["title", "process"]) =>
+        {
+            return Some(Work::Sleep);
+        }
         Command::Navigate(navigate) if navigate.program.is_none() => navigate.program.clone_from(&given.app),
         Command::Launch(launch) if given.fields.get("processPath").is_some() => {
             given.words("processPath", &launch.program)?;

@@ -169,6 +169,11 @@ impl<'t> Fields<'t> {
         keys.iter().find(|key| self.get(key).is_some()).or_else(present).unwrap_or(&keys[0])
     }
 
+    /// A blank one counts too.
+    pub fn has_any(&self, keys: &[&str]) -> bool {
+        keys.iter().any(|key| self.object.get(key).is_some())
+    }
+
     pub fn whole(&self) -> &Value<'t> {
         self.object.whole()
     }

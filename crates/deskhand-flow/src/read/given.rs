@@ -93,13 +93,15 @@ impl Given<'_> {
         Some(text)
     }
 
-    /// Programs write `""` for a key that they do not use, so only an exact check of a text can look for that.
+    /// Programs write `""` for a key that a `wait` does not use. Elsewhere an empty text is meant, and is then judged.
     fn expected(&self, key: &str) -> Option<String> {
-        match extent(&self.fields) {
-            TextExtent::Whole if key != "title" && self.fields.get("title").is_none() => {
-                self.fields.content(key)
-            }
-            _ => self.fields.name(key),
+        let is_meant = self.action.name != "wait" || extent(&self.fields) == TextExtent::Whole;
+        let is_only_text =
+            key != "title" && ["title", "process"].iter().all(|other| self.fields.get(other).is_none());
+        match self.fields.get(key) {
+            Some(_) if extent(&self.fields) == TextExtent::Part => self.fields.name(key),
+            None if !(is_meant && is_only_text) => None,
+            _ => self.fields.content(key),
         }
     }
 }

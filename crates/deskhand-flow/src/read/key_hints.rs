@@ -20,7 +20,7 @@ pub(super) const IN_A_STEP: Words = &[
     (&["right", "middle"], r#"Write "button": "right", or "middle"."#),
     (&["into"], r#"Did you mean "selector"?"#),
     (&["targetapp"], r#"Did you mean "app"?"#),
-    (&["expected"], r#"Did you mean "contains"?"#),
+    (&["expected"], r#"To check a text, add a text_contains assertion. assert_text takes "contains"."#),
     (SWITCHES, "A step cannot be switched off. Remove it, or put it inside a /* comment */."),
 ];
 

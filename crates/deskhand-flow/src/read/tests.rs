@@ -195,6 +195,8 @@ fn what_would_be_ignored_is_an_error_with_its_fix() {
                "typedSelector": {"kind": "playwright_role", "value": "button", "extra": "{{none}}"}"#,
             "is empty",
         ),
+        (r#""action": "assert", "selector": "A", "text": """#, "always pass"),
+        (r#""action": "wait", "title": """#, "needs \"selector\""),
         (r#""action": "assert""#, "needs \"selector\""),
         (r#""action": "assert_window", "contains": "{{none}}""#, "is empty"),
         (r#""action": "close", "assertions": {"type": "window_title", "expected": "{{none}}"}"#, "is empty"),

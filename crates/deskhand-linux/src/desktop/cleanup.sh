@@ -2,6 +2,7 @@
 # That input closes when deskhand exits or is killed.
 trap '' HUP INT QUIT TERM
 mark=$1
+started=$(date +%s.%N)
 set --
 while IFS= read -r path; do set -- "$@" "$path"; done
 
@@ -60,11 +61,23 @@ keep() (
     done
 )
 
+# An editor that saves by renaming replaces the link to the user's file $2 with the file $1. Does the same to $2, unless
+# that has changed meanwhile. If the link was renamed as a backup, the old file gets that name.
+save_over() (
+    [ -f "$1" ] && [ -n "$(find -H "$2" -maxdepth 0 -type f ! -newerct "@$started")" ] || exit
+    draft=$OUTER_HOME/.deskhand-$mark
+    cp -p "$1" "$draft" || { rm -f "$draft"; exit 1; }
+    for link in "$FRESH_HOME"/*; do
+        [ "$(readlink "$link")" != "$2" ] || cp -pn "$2" "$OUTER_HOME/${link##*/}"
+    done
+    mv -fT "$draft" "$2"
+)
+
 # Skip settings (dot files), links to the user's own files, and folders without files.
 spared=
 for saved in "$FRESH_HOME"/*; do
     [ -n "$(find "$saved" -xdev -type f | head -n 1)" ] || continue
-    keep "$saved" "$OUTER_HOME" || spared="$FRESH_HOME/*"
+    save_over "$saved" "$OUTER_HOME/${saved##*/}" || keep "$saved" "$OUTER_HOME" || spared="$FRESH_HOME/*"
 done
 
 # A program may have mounted something of the user's in there, which must not be entered.

@@ -6,7 +6,7 @@
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 use std::{fs, io};
 
-use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, geteuid, getpgid, pidfd_getfd, pidfd_open};
+use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, geteuid, pidfd_getfd, pidfd_open};
 use rustix::rand::{GetRandomFlags, getrandom};
 
 use super::numbers_in;
@@ -28,10 +28,9 @@ impl Ports {
     pub fn of_group(group: u32) -> io::Result<Self> {
         let table = read_table()?;
         let listening: Vec<_> = rows(&table).filter(|row| row.state == LISTENING).collect();
-        let is_member =
-            |pid: &Pid| getpgid(Some(*pid)).is_ok_and(|own| own.as_raw_pid() == group.cast_signed());
+        let is_member = |pid: &i32| group_of(*pid) == group.cast_signed();
         let mut listeners = Vec::new();
-        for pid in numbers_in("/proc").filter_map(Pid::from_raw).filter(is_member) {
+        for pid in numbers_in("/proc").filter(is_member).filter_map(Pid::from_raw) {
             let folder = format!("/proc/{}/fd", pid.as_raw_pid());
             for descriptor in numbers_in(&folder) {
                 let file = fs::read_link(format!("{folder}/{descriptor}")).unwrap_or_default();
@@ -59,6 +58,13 @@ impl Ports {
         let table = read_table()?;
         Ok(self.0.iter().find_map(|listener| other_user(&table, &listener.address, geteuid().as_raw())))
     }
+}
+
+/// Not rustix's `getpgid`, which panics on the group 0 of the kernel's threads.
+#[expect(unsafe_code)]
+fn group_of(pid: i32) -> i32 {
+    // SAFETY: takes no pointer.
+    unsafe { libc::getpgid(pid) }
 }
 
 fn other_user(table: &str, address: &str, own: u32) -> Option<u32> {

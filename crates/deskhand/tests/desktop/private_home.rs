@@ -307,3 +307,18 @@ fn a_preference_that_a_flow_sets_in_mousepad_stays_out_of_the_users_home() {
         read(home(&sandbox).join(".config/glib-2.0/settings/keyfile")).contains("show-line-numbers=true")
     );
 }
+
+#[test]
+fn a_save_that_renames_reaches_a_file_that_lies_in_the_home_itself() {
+    let sandbox = Sandbox::new();
+    let home = home(&sandbox);
+    for name in ["atomic.txt", "backed up.txt", "contested.txt"] {
+        fs::write(home.join(name), "old").unwrap();
+    }
+    let script = r#"cd && sed -i s/old/new/ atomic.txt contested.txt && sed -i.bak s/old/new/ "backed up.txt"
+        printf outer > "$0/contested.txt""#;
+    Run::of(sandbox.command(DESKHAND).args(["desktop", "--", "sh", "-c", script]).arg(&home)).ok();
+    let files = ["atomic.txt", "backed up.txt", "backed up.txt.bak", "contested (2).txt", "contested.txt"];
+    assert_eq!(names(&home), files);
+    assert_eq!(files.map(|name| read(home.join(name))), ["new", "new", "old", "new", "outer"]);
+}

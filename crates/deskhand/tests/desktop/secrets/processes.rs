@@ -156,3 +156,23 @@ fn a_long_value_that_is_cut_inside_it_keeps_none_of_it() {
     find("xt", BRIEFLY).exits(1);
     assert_kept_under(&desktop.sandbox.state());
 }
+
+#[test]
+fn a_check_that_it_is_not_shown_fails_while_it_is_whatever_its_punctuation() {
+    let desktop = Desktop::start();
+    let app = form(&desktop);
+    let shown = r#"Text#*[name~="{{secret:KEY}}"]"#;
+    let absent = json!({"action": "assert_not_exists", "selector": shown, "timeoutMs": BRIEFLY});
+    let steps =
+        json!([fill("User", "{{secret:KEY}}"), sign_in(), {"action": "wait", "selector": shown}, absent]);
+    desktop.sandbox.write("flow.json", json!({"steps": steps}).to_string());
+    let mut command =
+        desktop.deskhand(&["run", "flow.json", "--json", "--pid", &app.id(), "--timeout", TIMEOUT]);
+    let report = Run::of(command.env("KEY", r#"Mk4.w+9"T\z7"#)).exits(1).json();
+    assert_eq!(
+        [2, 3].map(|step| report["steps"][step]["status"].clone()),
+        ["passed", "failed"],
+        "{report:#}"
+    );
+    assert!(!report.to_string().contains("Mk4"), "{report:#}");
+}

@@ -1,16 +1,13 @@
-//! Internal to deskhand: pixels to words and boxes.
+//! Internal to deskhand: finds text and elements in screenshots. `ocr` runs tesseract and searches its words, and
+//! `model` is the client of an OpenAI-compatible model.
 //!
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 
-mod find;
-mod http;
-mod language;
-mod lines;
 mod model;
-mod prepare;
-mod tesseract;
+mod ocr;
+mod resize;
 
-pub use find::{find_text, has_caption};
-pub use http::http_agent;
-pub use model::{AgentSettings, ApiKey, Model, Skill, WindowState, fit_png};
-pub use tesseract::Tesseract;
+pub use model::http::{http_agent, run_cancellable};
+pub use model::{AgentSettings, ApiKey, Location as WindowState, Model, Skill, fit_png};
+pub use ocr::Tesseract;
+pub use ocr::find::{find_text, has_caption};

@@ -1,22 +1,21 @@
 //! Chat completions, with back-off, a time limit and cancellation.
 
 use std::path::Path;
-use std::sync::mpsc;
 use std::time::Duration;
 
 use deskhand_backend::Progress;
 use deskhand_base::text::excerpt;
 use deskhand_base::{Error, ErrorType, Result};
-use deskhand_os::{Caller, spawn};
+use deskhand_os::Caller;
 use deskhand_tree::Element;
 use serde_json::{Value, json};
-use ureq::http::Uri;
+use ureq::http::{Response, Uri};
 
+use super::http::{http_agent, is_local, run_cancellable};
 use super::{AgentSettings, ApiKey, CurrentSettings, Skill};
-use crate::http::{http_agent, is_local};
 
 const ATTEMPTS: u32 = 5;
-/// Each of these costs the whole time limit.
+/// Fewer timeouts are retried, because each costs the whole time limit.
 const SILENT_ATTEMPTS: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
@@ -28,12 +27,6 @@ pub struct Model {
     key: Option<ApiKey>,
     settings: AgentSettings,
     current: CurrentSettings,
-}
-
-struct Answer {
-    status: u16,
-    retry_after: Option<Duration>,
-    body: String,
 }
 
 impl Model {
@@ -58,11 +51,8 @@ impl Model {
         let url = completions_url(endpoint).ok_or_else(|| {
             unusable("The config's agentSettings.endpoint is not an http:// or https:// address.")
         })?;
-        let id = settings
-            .vision_model_id
-            .as_ref()
-            .filter(|_| skill == Skill::Vision)
-            .or(settings.model_id.as_ref());
+        let for_vision = settings.vision_model_id.as_ref().filter(|_| skill == Skill::Vision);
+        let id = for_vision.or(settings.model_id.as_ref());
         let id = id.ok_or_else(|| unusable("The config's agentSettings.modelId is not set."))?.clone();
         let key = ApiKey::find(settings.api_key.as_ref(), caller, progress)?;
 
@@ -72,7 +62,7 @@ impl Model {
         Ok(Self { http: http_agent(&url, settings.timeout), url, id, key, settings, current })
     }
 
-    /// Those that it was made with.
+    /// The settings at the time when the model was created.
     pub fn settings(&self) -> &AgentSettings {
         &self.settings
     }
@@ -93,12 +83,16 @@ impl Model {
         loop {
             attempt += 1;
             let (cause, asked) = match self.post(body.clone(), progress)? {
-                Ok(answer) if (200..300).contains(&answer.status) => return self.message(&answer.body),
-                Ok(Answer { status: status @ (408 | 429 | 500..), retry_after, body }) => {
-                    (format!("answered {status}: {}", self.complaint(&body)), retry_after)
-                }
-                Ok(Answer { status, body, .. }) => {
-                    return Err(self.failure(&format!("answered {status}: {}", self.complaint(&body))));
+                Ok(answer) if answer.status().is_success() => return self.message(answer.body()),
+                Ok(answer) => {
+                    let status = answer.status().as_u16();
+                    let cause = format!("answered {status}: {}", self.error_text(answer.body()));
+                    if !matches!(status, 408 | 429 | 500..) {
+                        return Err(self.failure(&cause));
+                    }
+                    let seconds =
+                        answer.headers().get("retry-after").and_then(|it| it.to_str().ok()?.parse().ok());
+                    (cause, seconds.map(Duration::from_secs))
                 }
                 Err(ureq::Error::Timeout(_)) => {
                     silences += 1;
@@ -108,9 +102,8 @@ impl Model {
                     ("dropped the connection".to_owned(), None)
                 }
                 Err(error) => {
-                    return Err(
-                        self.failure(&format!("cannot be reached: {}", self.hide(&error.to_string())))
-                    );
+                    let cause = self.hide(&error.to_string());
+                    return Err(self.failure(&format!("cannot be reached: {cause}")));
                 }
             };
             if attempt == ATTEMPTS || silences == SILENT_ATTEMPTS {
@@ -137,8 +130,8 @@ impl Model {
         request
     }
 
-    /// On a thread of its own, so that a stop is felt while the model thinks.
-    fn post(&self, body: String, progress: &Progress) -> Result<Result<Answer, ureq::Error>> {
+    /// Sends one request. Fails if the config now names another recipient.
+    fn post(&self, body: String, progress: &Progress) -> Result<Result<Response<String>, ureq::Error>> {
         progress.check()?;
         if !(self.current)()?.has_recipient_of(&self.settings) {
             return Err(ErrorType::NotAllowed
@@ -149,26 +142,11 @@ impl Model {
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {}", key.expose()));
         }
-        let (sender, receiver) = mpsc::channel();
         let exchange = move || {
-            let mut response = request.send(body)?;
-            let seconds =
-                response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-            let body = response.body_mut().read_to_string()?;
-            Ok(Answer {
-                status: response.status().as_u16(),
-                retry_after: seconds.map(Duration::from_secs),
-                body,
-            })
+            let (head, mut body) = request.send(body)?.into_parts();
+            Ok(Response::from_parts(head, body.read_to_string()?))
         };
-        spawn("model", move || drop(sender.send(exchange())))?;
-        loop {
-            match receiver.recv_timeout(Progress::CHECK_INTERVAL) {
-                Ok(answer) => return Ok(answer),
-                Err(mpsc::RecvTimeoutError::Timeout) => progress.check()?,
-                Err(mpsc::RecvTimeoutError::Disconnected) => return Err(self.failure("cannot be asked")),
-            }
-        }
+        run_cancellable("model", progress, exchange)?.ok_or_else(|| self.failure("cannot be asked"))
     }
 
     fn message(&self, body: &str) -> Result<Value> {
@@ -176,10 +154,10 @@ impl Model {
         let message = answer.pointer_mut("/choices/0/message").filter(|message| message.is_object());
         message
             .map(Value::take)
-            .ok_or_else(|| self.failure(&format!("gave no message: {}", self.complaint(body))))
+            .ok_or_else(|| self.failure(&format!("gave no message: {}", self.error_text(body))))
     }
 
-    fn complaint(&self, body: &str) -> String {
+    fn error_text(&self, body: &str) -> String {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
         excerpt(&self.hide(json["error"]["message"].as_str().unwrap_or(body)), 300)
     }

@@ -7,15 +7,14 @@ use deskhand_base::Result;
 use deskhand_os::Caller;
 use deskhand_tree::Element;
 
-/// It prints as dots.
+/// An API key, which `Debug` prints as dots.
 #[derive(Clone, PartialEq, Eq)]
 pub struct ApiKey(String);
 
 impl ApiKey {
-    /// The environment variable that holds it.
     pub const VARIABLE: &str = "DESKHAND_API_KEY";
 
-    /// `None` for a blank one.
+    /// Returns `None` for a blank key.
     pub fn new(key: &str) -> Option<Self> {
         Some(key.trim()).filter(|key| !key.is_empty()).map(|key| Self(key.to_owned()))
     }
@@ -24,7 +23,7 @@ impl ApiKey {
         &self.0
     }
 
-    /// The environment's, else the credential store's, else the config's. A local server may need none.
+    /// Looks in the environment, then the credential store, then the config. A local server may need no key.
     pub(super) fn find(
         in_config: Option<&Self>,
         caller: &Caller,
@@ -56,7 +55,7 @@ fn stored(_: &Caller, _: &Progress) -> Option<String> {
     store.build("deskhand", "apiKey", Some(&[("target", "deskhand")].into())).ok()?.get_password().ok()
 }
 
-/// From the Secret Service, by the program that users store it with. That links no library and no second bus client.
+/// Reads the Secret Service with `secret-tool`, as users store the key. That needs no library or second bus client.
 #[cfg(not(windows))]
 fn stored(caller: &Caller, progress: &Progress) -> Option<String> {
     use std::process::{Command, Stdio};

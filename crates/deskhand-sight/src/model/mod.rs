@@ -1,6 +1,7 @@
-//! A model behind an OpenAI-compatible API. This is all the network use that sight has.
+//! A model behind an OpenAI-compatible API. This folder holds all of the crate's network code.
 
 mod client;
+pub mod http;
 mod key;
 mod vision;
 
@@ -9,7 +10,7 @@ use std::time::Duration;
 pub use client::Model;
 use deskhand_base::Result;
 pub use key::ApiKey;
-pub use vision::{WindowState, fit_png};
+pub use vision::{Location, fit_png};
 
 /// The config's `agentSettings`.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +21,7 @@ pub struct AgentSettings {
     pub max_tokens: Option<u32>,
     pub temperature: Option<f64>,
     pub system_prompt: Option<String>,
-    /// For one answer.
+    /// The time limit for one answer.
     pub timeout: Duration,
     pub vision_enabled: bool,
     pub vision_threshold: f64,
@@ -28,7 +29,7 @@ pub struct AgentSettings {
 }
 
 impl AgentSettings {
-    /// Whether what may be sent under these may also be sent under `other`, and goes to the same place.
+    /// Whether both settings allow the same data to be sent to the same recipient.
     pub fn has_recipient_of(&self, other: &Self) -> bool {
         let recipient = |it: &Self| {
             let models = (it.model_id.clone(), it.vision_model_id.clone());

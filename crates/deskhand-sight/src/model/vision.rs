@@ -7,28 +7,26 @@ use base64::prelude::BASE64_STANDARD;
 use deskhand_backend::{Image, Progress};
 use deskhand_base::text::{excerpt, quote};
 use deskhand_base::{Error, ErrorType, Point, Rect, Result};
+use fast_image_resize::FilterType;
+use fast_image_resize::pixels::U8x3;
 use serde_json::{Value, json};
 
 use super::Model;
+use crate::resize::resize;
 
-/// Services shrink larger pictures without saying so, and a model's coordinates would be those of the copy.
+/// Services silently shrink larger pictures, and the model's coordinates would then refer to the shrunk copy.
 const LONGEST_SIDE: usize = 1280;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct WindowState {
-    /// In desktop pixels. Nothing says that it lies in the picture.
+pub struct Location {
+    /// In desktop pixels. The point may lie outside the picture.
     pub point: Point,
     pub confidence: f64,
 }
 
 impl Model {
-    /// `None` if the model says that it is not there.
-    pub fn locate(
-        &self,
-        image: &Image,
-        description: &str,
-        progress: &Progress,
-    ) -> Result<Option<WindowState>> {
+    /// Returns `None` if the model does not find the described element.
+    pub fn locate(&self, image: &Image, description: &str, progress: &Progress) -> Result<Option<Location>> {
         let (width, height) = fitted(image.area);
         let question = format!(
             "This picture of an application's window is {width}x{height} pixels. Find: {}\n\
@@ -45,7 +43,7 @@ impl Model {
     }
 }
 
-/// One of deskhand's own screenshots, at a size that models take. Also gives its width before and after.
+/// Shrinks one of deskhand's own screenshots to a size that models accept. Also returns its width before and after.
 pub fn fit_png(file: &[u8]) -> Result<(Vec<u8>, usize, usize)> {
     let mut reader = png::Decoder::new(Cursor::new(file)).read_info().map_err(unusable)?;
     let (width, height) = reader.info().size();
@@ -61,28 +59,16 @@ fn fitted(area: Rect) -> (usize, usize) {
     ((width * LONGEST_SIDE / longest).max(1), (height * LONGEST_SIDE / longest).max(1))
 }
 
-/// Each pixel is the mean of those that it stands for.
+/// Encodes the image as a PNG of the fitted size. Each pixel is the mean of the source pixels that it covers.
 fn encode(image: &Image) -> Result<Vec<u8>> {
     if image.area.is_empty() {
         return Err(unusable("it is empty"));
     }
     let (width, height) = fitted(image.area);
-    let (full_width, full_height) = (image.area.width as usize, image.area.height as usize);
-    let source = image.pixels.as_chunks::<4>().0;
-    let mut pixels = Vec::with_capacity(width * height * 3);
-    for y in 0..height {
-        for x in 0..width {
-            let (mut sums, mut count) = ([0_u32; 3], 0);
-            for row in y * full_height / height..(y + 1) * full_height / height {
-                for pixel in &source[row * full_width..][x * full_width / width..(x + 1) * full_width / width]
-                {
-                    sums.iter_mut().zip(pixel).for_each(|(sum, &channel)| *sum += u32::from(channel));
-                    count += 1;
-                }
-            }
-            pixels.extend(sums.map(|sum| (sum / count) as u8));
-        }
-    }
+    let full = (image.area.width as usize, image.area.height as usize);
+    let rgb: Vec<u8> = image.pixels.as_chunks().0.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect();
+    let pixels = resize::<U8x3>(&rgb, full, (width, height), FilterType::Box)
+        .ok_or_else(|| unusable("it is incomplete"))?;
     let mut file = Vec::new();
     let mut encoder = png::Encoder::new(&mut file, width as u32, height as u32);
     encoder.set_color(png::ColorType::Rgb);
@@ -97,7 +83,7 @@ fn unusable(cause: impl std::fmt::Display) -> Error {
 }
 
 /// Models wrap their JSON in prose and fences, and quote its numbers.
-fn read_answer(text: &str, area: Rect) -> Result<Option<WindowState>> {
+fn read_answer(text: &str, area: Rect) -> Result<Option<Location>> {
     let json = text.find('{').zip(text.rfind('}')).and_then(|(start, end)| text.get(start..=end));
     let answer: Value = json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
     if answer["found"] == false || answer["found"] == "false" {
@@ -117,7 +103,7 @@ fn read_answer(text: &str, area: Rect) -> Result<Option<WindowState>> {
         (f64::from(start) + at * f64::from(full) / sent as f64).round() as i32
     };
     let point = Point::new(place(x, area.x, area.width, width), place(y, area.y, area.height, height));
-    Ok(Some(WindowState { point, confidence }))
+    Ok(Some(Location { point, confidence }))
 }
 
 #[cfg(test)]

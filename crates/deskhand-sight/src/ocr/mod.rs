@@ -1,5 +1,10 @@
 //! OCR by the `tesseract` program, if it is installed.
 
+pub mod find;
+mod language;
+mod lines;
+mod prepare;
+
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -10,21 +15,19 @@ use deskhand_backend::{Cancel, Image, OcrWord, Progress, Recognized, TextRecogni
 use deskhand_base::{Error, ErrorType, Rect, Result};
 use deskhand_os::{Caller, spawn};
 
-use crate::{language, lines, prepare};
-
 /// A whole 4K screen takes a fraction of this on a slow machine.
 const LONGEST_RUN: Duration = Duration::from_secs(180);
-/// Icons come out as words that it is less sure of than this.
+/// Tesseract reads icons as words with less confidence than this.
 const LEAST_CONFIDENCE: f32 = 0.15;
 
 pub struct Tesseract {
-    /// `None` if it is not installed, which every use then reports.
+    /// `None` if tesseract is not installed. Every use then reports that.
     program: Option<PathBuf>,
     caller: Caller,
 }
 
 impl Tesseract {
-    /// Looks for it on the caller's `PATH`, and where its Windows installer puts it. It runs nothing.
+    /// Looks for tesseract on the caller's `PATH` and in its Windows install folder, without running it.
     pub fn detect(caller: &Caller) -> Self {
         let installed = caller
             .variable("ProgramFiles")
@@ -33,10 +36,10 @@ impl Tesseract {
         Self { program: places.find(|path| path.is_file()), caller: caller.clone() }
     }
 
-    /// What it prints, given `input`.
+    /// Runs tesseract on `input`, and returns its standard output.
     fn run(&self, arguments: &[&str], input: Vec<u8>, progress: &Progress) -> Result<String> {
         let mut command = Command::new(self.program.as_ref().ok_or_else(not_installed)?);
-        // Its threads only get in each other's way: one is three times as fast.
+        // Tesseract is three times as fast with one thread as with several.
         command.args(arguments).env_clear().envs(&self.caller.variables).env("OMP_THREAD_LIMIT", "1");
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         #[cfg(windows)]
@@ -45,7 +48,7 @@ impl Tesseract {
             std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
         }
         let mut child = command.spawn().map_err(|error| failed(&error.to_string()))?;
-        let outcome = converse(&mut child, input, progress);
+        let outcome = communicate(&mut child, input, progress);
         if outcome.is_err() {
             let _ = child.kill();
         }
@@ -89,8 +92,8 @@ impl TextRecognizer for Tesseract {
     }
 }
 
-/// Feeds it, and gives its standard output and standard error.
-fn converse(child: &mut Child, input: Vec<u8>, progress: &Progress) -> Result<(String, String)> {
+/// Writes `input` to the child, and returns its standard output and standard error.
+fn communicate(child: &mut Child, input: Vec<u8>, progress: &Progress) -> Result<(String, String)> {
     let (Some(mut stdin), Some(stdout), Some(stderr)) =
         (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {

@@ -1,23 +1,27 @@
 //! Turns a screenshot into what an engine trained on print reads best: large dark text on a white page.
 
 use deskhand_backend::Image;
+use fast_image_resize::FilterType;
+use fast_image_resize::pixels::U8;
+
+use crate::resize::resize;
 
 /// Half the side of the square whose median is taken for a pixel's background. It is wider than any stroke of
 /// a user interface's text, and small enough to fit in a button.
 const BACKGROUND_RADIUS: usize = 12;
 /// Differences from the background up to this are shading.
 const FAINTEST_INK: u8 = 6;
-/// Ink is darkened until the darkest nearby is black, but no more than makes this black.
+/// Contrast is raised until the darkest nearby ink is black, but never beyond what makes this difference black.
 const FAINTEST_TEXT: u8 = 60;
 /// A row of this many pixels of one shade is a border or a plain surface, and no part of a letter.
 const SHORTEST_BAND: usize = 40;
-/// A band this thick starts a surface, which goes on as far as its shade does.
+/// A band this thick seeds a flood fill, which marks the whole surface of that shade.
 const THINNEST_SURFACE: usize = 4;
-/// Large bold letters cover more than half of the square, so what is known to be background counts for more.
+/// Known background gets more weight in the median, because large bold letters cover over half of the square.
 const SURFACE_WEIGHT: usize = 4;
 /// A thin upright stroke of this many pixels is a border, which the engine would read as `|`.
-const SHORTEST_POST: usize = 26;
-const THICKEST_POST: usize = 2;
+const SHORTEST_BORDER: usize = 26;
+const THICKEST_BORDER: usize = 2;
 /// An enlarged image holds at most about this many pixels. Screens that large have larger text as well.
 const MOST_PIXELS: usize = 36_000_000;
 const MOST_SCALE: usize = 3;
@@ -32,25 +36,29 @@ pub(crate) struct Grey {
     pub values: Vec<u8>,
 }
 
-/// The page, and how many times larger it is than the image with its margin. `None` for an empty image.
+/// Returns the page and its scale relative to the image with its margin, or `None` for an empty image.
 pub(crate) fn page(image: &Image) -> Option<(Grey, usize)> {
     let grey = Grey::of(image)?;
     let mut ink = grey.clone();
     let bands = grey.bands();
     let surfaces = grey.surfaces(&bands);
     for (index, background) in grey.local_median(&surfaces).values.into_iter().enumerate() {
-        // The distance from the background, not the darkness: so light and dark parts of one window read alike.
+        // Use the distance from the background, so that light and dark parts of one window are read alike.
         let distance = grey.values[index].abs_diff(background).saturating_sub(FAINTEST_INK);
         ink.values[index] = if bands[index] || surfaces[index] { 0 } else { distance };
     }
-    ink.erase_posts();
+    ink.erase_borders();
     let darkest = ink.row_maxima().transposed().row_maxima().transposed();
     for (value, darkest) in ink.values.iter_mut().zip(darkest.values) {
         *value = 255 - (u32::from(*value) * 255 / u32::from(darkest.max(FAINTEST_TEXT))) as u8;
     }
     let page = ink.with_margin();
     let scale = (MOST_PIXELS / page.values.len()).isqrt().clamp(1, MOST_SCALE);
-    Some((page.transposed().widened(scale).transposed().widened(scale), scale))
+    let (width, height) = (page.width * scale, page.height * scale);
+    // Catmull-Rom interpolation keeps small letters sharp.
+    let values =
+        resize::<U8>(&page.values, (page.width, page.height), (width, height), FilterType::CatmullRom)?;
+    Some((Grey { width, height, values }, scale))
 }
 
 impl Grey {
@@ -149,22 +157,22 @@ impl Grey {
         surfaces
     }
 
-    fn erase_posts(&mut self) {
+    fn erase_borders(&mut self) {
         let is_same_run = |a: &u8, b: &u8| (*a == 0) == (*b == 0);
-        let mut posts = self.transposed();
-        for column in posts.values.chunks_exact_mut(self.height) {
+        let mut borders = self.transposed();
+        for column in borders.values.chunks_exact_mut(self.height) {
             column
                 .chunk_by_mut(is_same_run)
-                .filter(|run| run.len() < SHORTEST_POST)
+                .filter(|run| run.len() < SHORTEST_BORDER)
                 .for_each(|run| run.fill(0));
         }
-        let mut posts = posts.transposed();
-        // Several side by side are the stem of a large letter.
+        let mut borders = borders.transposed();
+        // Several adjacent strokes are the stem of a large letter, not a border.
         let is_stem =
-            |run: &&mut [u8]| run.iter().filter(|&&ink| ink >= FAINTEST_TEXT).count() > THICKEST_POST;
-        posts.values.chunk_by_mut(is_same_run).filter(is_stem).for_each(|run| run.fill(0));
-        for (value, post) in self.values.iter_mut().zip(posts.values) {
-            *value -= post;
+            |run: &&mut [u8]| run.iter().filter(|&&ink| ink >= FAINTEST_TEXT).count() > THICKEST_BORDER;
+        borders.values.chunk_by_mut(is_same_run).filter(is_stem).for_each(|run| run.fill(0));
+        for (value, border) in self.values.iter_mut().zip(borders.values) {
+            *value -= border;
         }
     }
 
@@ -184,29 +192,6 @@ impl Grey {
             target[MARGIN..][..self.width].copy_from_slice(row);
         }
         Self { width, height, values }
-    }
-
-    /// Catmull-Rom interpolation, which keeps small letters sharp.
-    fn widened(&self, scale: usize) -> Self {
-        let phase = |step: usize| {
-            let place = (step as f32 + 0.5) / scale as f32 - 0.5;
-            let (first, t) = if place < 0.0 { (0, place + 1.0) } else { (1, place) };
-            let (t2, t3) = (t * t, t * t * t);
-            let weights = [2.0 * t2 - t - t3, 2.0 - 5.0 * t2 + 3.0 * t3, t + 4.0 * t2 - 3.0 * t3, t3 - t2];
-            (first, weights.map(|weight| (weight * 512.0).round() as i32))
-        };
-        let phases: Vec<(usize, [i32; 4])> = (0..scale).map(phase).collect();
-        let mut values = Vec::with_capacity(self.values.len() * scale);
-        for row in self.rows() {
-            for around in [&[u8::MAX; 2], row, &[u8::MAX; 2]].concat().windows(5) {
-                for (first, weights) in &phases {
-                    let sum: i32 =
-                        weights.iter().zip(&around[*first..]).map(|(w, &value)| w * i32::from(value)).sum();
-                    values.push(((sum + 512) >> 10).clamp(0, 255) as u8);
-                }
-            }
-        }
-        Self { width: self.width * scale, height: self.height, values }
     }
 }
 

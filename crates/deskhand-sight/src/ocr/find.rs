@@ -1,20 +1,20 @@
 //! Finds a phrase among recognised words.
 
-use deskhand_backend::{OcrWord, Recognized};
+use deskhand_backend::Recognized;
 use deskhand_base::Rect;
 use deskhand_base::text::fold;
 
-/// Where `wanted` stands as one or more whole words of a line, in reading order, after folding.
+/// Finds `wanted` as one or more whole words of a line, after folding. The results are in reading order.
 ///
-/// Where it also stands alone, only those places count: `Save` finds "Save As" only if there is no "Save".
+/// Matches that fill a whole line take precedence: `Save` finds "Save As" only if there is no "Save".
 pub fn find_text(recognized: &Recognized, wanted: &str) -> Vec<Rect> {
-    let wanted = squeezed(wanted);
+    let wanted = without_spaces(wanted);
     if wanted.is_empty() {
         return Vec::new();
     }
     let (mut alone, mut among_others) = (Vec::new(), Vec::new());
     for line in &recognized.lines {
-        let words: Vec<_> = line.words.iter().map(|word| squeezed(&word.text)).collect();
+        let words: Vec<_> = line.words.iter().map(|word| without_spaces(&word.text)).collect();
         let mut start = 0;
         while start < words.len() {
             let Some(count) = words_that_spell(&words[start..], &wanted) else {
@@ -22,21 +22,23 @@ pub fn find_text(recognized: &Recognized, wanted: &str) -> Vec<Rect> {
                 continue;
             };
             let mut others = words[..start].iter().chain(&words[start + count..]);
-            let places = if others.any(|word| has_substance(word)) { &mut among_others } else { &mut alone };
-            places.extend(bounds(&line.words[start..start + count]));
+            let places =
+                if others.any(|word| has_alphanumeric(word)) { &mut among_others } else { &mut alone };
+            let boxes = line.words[start..start + count].iter().map(|word| word.bounding_rect);
+            places.extend(boxes.reduce(Rect::union));
             start += count;
         }
     }
     if alone.is_empty() { among_others } else { alone }
 }
 
-/// Whether `wanted` is the whole caption in `area`, such as a menu item's. A wide gap sets a tick or a shortcut apart.
+/// Whether `wanted` is the whole caption in `area`, such as a menu item's. A wide gap separates a tick or a shortcut.
 pub fn has_caption(recognized: &Recognized, area: Rect, wanted: &str) -> bool {
     let all = recognized.lines.iter().flat_map(|line| &line.words);
     let mut words: Vec<_> = all.filter(|word| area.contains(word.bounding_rect.center())).collect();
     words.sort_by_key(|word| word.bounding_rect.x);
     let height = words.iter().map(|word| word.bounding_rect.height).max().unwrap_or(0);
-    let bare = |text: &str| squeezed(text).trim_end_matches(['.', ':']).to_owned();
+    let bare = |text: &str| without_spaces(text).trim_end_matches(['.', ':']).to_owned();
     let pieces = words.chunk_by(|left, right| right.bounding_rect.x - left.bounding_rect.right() < height);
     let mut pieces =
         pieces.map(|piece| bare(&piece.iter().map(|word| word.text.as_str()).collect::<String>()));
@@ -45,16 +47,16 @@ pub fn has_caption(recognized: &Recognized, area: Rect, wanted: &str) -> bool {
     !wanted.is_empty() && pieces.find(|piece| piece.chars().count() > 1 || *piece == wanted) == Some(wanted)
 }
 
-/// Engines add and lose spaces, and put them between Chinese characters.
-fn squeezed(text: &str) -> String {
+/// OCR engines add and lose spaces, and put them between Chinese characters.
+fn without_spaces(text: &str) -> String {
     fold(text).replace(' ', "")
 }
 
-fn has_substance(text: &str) -> bool {
+fn has_alphanumeric(text: &str) -> bool {
     text.chars().any(char::is_alphanumeric)
 }
 
-/// How many of the first words spell it. Punctuation may cling to the first and the last: "(Save)" or "Name:".
+/// Returns how many leading words spell `wanted`. Punctuation may surround them, as in "(Save)" or "Name:".
 fn words_that_spell(words: &[String], wanted: &str) -> Option<usize> {
     let first = &words[0];
     let mut spelt = String::new();
@@ -65,7 +67,7 @@ fn words_that_spell(words: &[String], wanted: &str) -> Option<usize> {
             // A sign or a decimal point makes another number.
             let changes_number =
                 wanted.starts_with(|c: char| c.is_ascii_digit()) && before.ends_with(['-', '.']);
-            let is_whole = !has_substance(before) && !has_substance(after) && !changes_number;
+            let is_whole = !has_alphanumeric(before) && !has_alphanumeric(after) && !changes_number;
             return (is_whole && start < first.len()).then_some(index + 1);
         }
         if spelt.len() > first.len() + wanted.len() {
@@ -75,13 +77,9 @@ fn words_that_spell(words: &[String], wanted: &str) -> Option<usize> {
     None
 }
 
-fn bounds(words: &[OcrWord]) -> Option<Rect> {
-    words.iter().map(|word| word.bounding_rect).reduce(Rect::union)
-}
-
 #[cfg(test)]
 mod tests {
-    use deskhand_backend::OcrLine;
+    use deskhand_backend::{OcrLine, OcrWord};
 
     use super::*;
 

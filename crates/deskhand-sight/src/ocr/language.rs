@@ -1,8 +1,8 @@
-//! From language tags, as Windows and locales spell them, to tesseract's own.
+//! Maps the language tags of Windows and locales to tesseract's.
 
 use deskhand_base::{ErrorType, Result};
 
-/// By how a tag begins. The first that fits wins.
+/// Tag prefixes. The first match wins.
 #[rustfmt::skip]
 const TAGS: &[(&str, &str)] = &[
     ("ar", "ara"), ("bg", "bul"), ("ca", "cat"), ("cs", "ces"), ("da", "dan"), ("de", "deu"), ("el", "ell"),
@@ -14,7 +14,7 @@ const TAGS: &[(&str, &str)] = &[
 ];
 const FALLBACK: &str = "eng";
 
-/// `wanted` may join several with `+`. Without it: the locale's language, else English, else any.
+/// `wanted` may join several tags with `+`. The default is the locale's language, else English, else any.
 pub(crate) fn choose(wanted: Option<&str>, locale: Option<&str>, installed: &[String]) -> Result<String> {
     let installed_as =
         |tag: &str| installed.iter().find(|known| *known == tag || Some(&***known) == translate(tag));

@@ -1,9 +1,9 @@
-//! Gathers words into lines by where they are.
+//! Groups words into lines by their positions.
 
 use deskhand_backend::{OcrLine, OcrWord};
 use deskhand_base::Rect;
 
-/// Runs of neighbouring words, in reading order. A gap wider than a space or two parts two labels.
+/// Returns runs of neighbouring words in reading order. A gap wider than a space or two separates two labels.
 pub(crate) fn gather(mut words: Vec<OcrWord>) -> Vec<OcrLine> {
     words.sort_by_key(|word| word.bounding_rect.x);
     let mut lines: Vec<OcrLine> = Vec::new();

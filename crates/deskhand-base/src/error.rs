@@ -169,7 +169,7 @@ impl Error {
         ErrorType::ElementStale.because("The element is gone.").with_hint("Take a new snapshot.")
     }
 
-    /// For what should never happen, and no user can mend.
+    /// An internal error, which no user can fix.
     pub fn bug(message: impl Into<String>) -> Self {
         ErrorType::InternalError.because(message).with_hint("This is a bug in deskhand. Please report it.")
     }
@@ -201,7 +201,7 @@ impl Error {
     pub fn describe(&self) -> String {
         let mut text = format!("error: {} [{}]", self.message, self.kind);
         for (label, detail) in [("expected", &self.expected), ("found", &self.found)] {
-            // For a missing element these only repeat the message.
+            // For a missing element, `expected` and `found` only repeat the message.
             if let Some(detail) = detail.as_ref().filter(|_| !self.is(ErrorType::ElementNotFound)) {
                 let _ = write!(text, "\n  {label}: {detail:?}");
             }

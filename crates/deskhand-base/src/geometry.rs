@@ -1,4 +1,4 @@
-//! Pixels. Applications report wild coordinates, so all arithmetic saturates.
+//! Points and rectangles in pixels. Applications report extreme coordinates, so all arithmetic saturates.
 
 use std::fmt;
 

@@ -1,5 +1,5 @@
-//! Internal to deskhand: the types that errors are made of, and so that every crate needs. These are the error itself,
-//! the limits, geometry, roles, and the comparing and quoting of untrusted text. No I/O.
+//! Internal to deskhand: the types that every crate needs. These are the error, the limits, geometry, roles, and
+//! functions that compare and quote untrusted text. It does no I/O.
 //!
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 

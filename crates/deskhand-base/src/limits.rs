@@ -13,5 +13,5 @@ pub const TREE_ELEMENTS: usize = 500_000;
 pub const TREE_DEPTH: usize = 2_000;
 /// An element's `value` holds at most this many characters; `Accessibility::text` gives the rest.
 pub const VALUE_CHARS: usize = 4_096;
-/// Of the text that the key filter types for one key, while the keyboard waits.
+/// The limit for the text that the key filter types for one key, during which the keyboard is blocked.
 pub const KEY_REPLACEMENT_CHARS: usize = 256;

@@ -1,4 +1,4 @@
-//! Errors that point at a place in what the user wrote.
+//! Syntax errors that point at a position in the user's input.
 
 use crate::{Error, ErrorType};
 

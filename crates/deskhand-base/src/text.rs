@@ -36,7 +36,7 @@ pub fn fold_into(text: &str, folded: &mut String) {
     folded.truncate(folded.trim_end().len());
 }
 
-/// What `fold` makes of one character, short of Unicode normalisation.
+/// Folds one character as `fold` does, without Unicode normalisation.
 pub fn fold_char(c: char) -> impl Iterator<Item = char> {
     let plain = |c: char| match c {
         '‘' | '’' | '‚' | '‛' => ('\'', 1),
@@ -49,18 +49,18 @@ pub fn fold_char(c: char) -> impl Iterator<Item = char> {
     c.to_lowercase().map(plain).flat_map(|(c, times)| std::iter::repeat_n(c, times))
 }
 
-/// A key or a keyword without what people vary in it: `Assert-Text` and `assert_text` both give `asserttext`.
-/// A note stays as it is, so that `_text` is never taken for `text`.
+/// Folds a key's case and separators: `Assert-Text` and `assert_text` both give `asserttext`. A note's key is
+/// unchanged, so that `_text` is never taken for `text`.
 pub fn fold_key(name: &str) -> String {
     if is_note(name) { name.to_owned() } else { fold(name).replace(['_', '-', ' '], "") }
 }
 
-/// Whether a key is the author's own, which any object may hold and no reader looks at.
+/// Whether a key marks an author's note, which any object may hold and readers ignore.
 pub fn is_note(key: &str) -> bool {
     ["_", "x-", "X-"].iter().any(|start| key.starts_with(start))
 }
 
-/// Reads UTF-8, or UTF-16 with a byte order mark. An error has the text with U+FFFD for what is neither.
+/// Decodes UTF-8, or UTF-16 with a byte order mark. `Err` holds the text with U+FFFD for each invalid sequence.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Cow<'_, str>> {
     let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
     if has_errors { Err(text) } else { Ok(text) }
@@ -81,8 +81,7 @@ pub fn same_text(one: &str, other: &str) -> bool {
     parts(one) == parts(other)
 }
 
-/// Whether `name` is what a person who says `wanted` means: the whole name, which may go on with a shortcut
-/// such as `(Ctrl+S)`, an ellipsis or a colon.
+/// Whether `name` equals `wanted` after folding, ignoring a trailing shortcut such as `(Ctrl+S)`, ellipsis or colon.
 pub fn same_name(wanted: &str, name: &str) -> bool {
     let mut folded = String::new();
     spellings(name, &mut folded).contains(&fold(wanted).as_str())
@@ -120,24 +119,20 @@ pub fn is_blank(text: &str) -> bool {
 
 /// U+FFFC stands for a child in a container's text.
 fn is_invisible(c: char) -> bool {
-    is_direction_control(c)
-        || matches!(
-            c,
-            '\u{ad}' | '\u{200b}'
-                ..='\u{200d}' | '\u{2060}' | '\u{fe0e}' | '\u{fe0f}' | '\u{feff}' | '\u{fffc}'
-        )
+    let is_zero_width = matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}' | '\u{feff}');
+    is_zero_width || is_direction_control(c) || matches!(c, '\u{ad}' | '\u{fe0e}' | '\u{fe0f}' | '\u{fffc}')
 }
 
 fn is_direction_control(c: char) -> bool {
     matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Whether it could break a line, reorder one or command a terminal.
+/// Whether `c` could break a line, reorder text or control a terminal.
 pub fn is_unsafe(c: char) -> bool {
     c.is_control() || is_direction_control(c) || matches!(c, '\u{2028}' | '\u{2029}')
 }
 
-/// A JSON string that stays on one line, whatever shows it.
+/// Quotes `text` as a JSON string that every viewer shows on one line.
 pub fn quote(text: &str) -> String {
     let mut quoted = String::with_capacity(text.len() + 2);
     quoted.push('"');
@@ -167,12 +162,12 @@ pub fn excerpt(text: &str, max_chars: usize) -> String {
     quote(start) + if start.len() < text.len() { "…" } else { "" }
 }
 
-/// With a space for each character that `is_unsafe`.
+/// Replaces each character that `is_unsafe` with a space.
 pub fn one_line(text: &str) -> String {
     text.replace(is_unsafe, " ")
 }
 
-/// Sixteen hex digits that are the same in every process and every build (FNV-1a). It keeps nothing secret.
+/// Sixteen hex digits that are the same in every process and build (FNV-1a). The hash is not cryptographic.
 pub fn digest(bytes: impl IntoIterator<Item = u8>) -> String {
     let step = |hash: u64, byte: u8| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01b3);
     format!("{:016x}", bytes.into_iter().fold(0xcbf2_9ce4_8422_2325, step))
@@ -188,7 +183,7 @@ pub fn is_variable_name(name: &str) -> bool {
         && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
 }
 
-/// The one of `names` that `given` is most likely a slip for.
+/// Returns the name that `given` most likely misspells.
 pub fn nearest<'n>(given: &str, names: impl IntoIterator<Item = &'n str>) -> Option<&'n str> {
     const LONGEST_NAME: usize = 64;
     if given.len() > LONGEST_NAME {
@@ -204,7 +199,7 @@ pub fn nearest<'n>(given: &str, names: impl IntoIterator<Item = &'n str>) -> Opt
         let folded = fold_key(name);
         let distance = strsim::osa_distance(&given, &folded);
         let shared_start = given.bytes().zip(folded.bytes()).take_while(|(a, b)| a == b).count();
-        // Typing slips, a changed ending (`allowedApps`), or swapped words (`lockTarget`).
+        // Typos, a changed ending (`allowedApps`), or swapped words (`lockTarget`).
         let near =
             distance <= (folded.len() + 1) / 3 || shared_start >= 6 || letters(&given) == letters(&folded);
         near.then_some((distance, name))

@@ -15,7 +15,7 @@ const NAME_CHARS: usize = 100;
 pub struct ElementId {
     /// 0 where the backend could not tell which window shows the element.
     pub window: WindowId,
-    /// Its place among its siblings, from below the root down, counted from 0.
+    /// The child indexes from the root down to the element, counted from 0.
     path: Vec<usize>,
     name: String,
     role: Role,
@@ -35,8 +35,8 @@ impl ElementId {
         Self { window: window_of(tree, top), path, name: name.to_owned(), role }
     }
 
-    /// The element at the path, if it has the same role and name. Else the only one in the window that has
-    /// them, if it has just moved among its siblings: anywhere else it could belong to another row.
+    /// Returns the element at the path, if it has the same role and name. Otherwise returns the window's only such
+    /// element, if it has only moved among its siblings: anywhere else it could belong to another row.
     pub fn find(&self, tree: &Tree) -> Option<NodeId> {
         let roots = || tree.roots().iter().copied().filter(|&root| window_of(tree, root) == self.window);
         let is_alike = |&id: &NodeId| {
@@ -54,10 +54,6 @@ impl ElementId {
             let moved = only(shown.map(|(id, _)| id).filter(is_alike))?;
             (tree.get(moved)?.parent == Some(follow(tree.root_of(moved), above)?)).then_some(moved)
         })
-    }
-
-    pub(super) fn is_meant(source: &str) -> bool {
-        source.starts_with("window:") && source.contains("|path:")
     }
 
     pub(super) fn parse(source: &str) -> Option<Self> {

@@ -1,4 +1,4 @@
-//! A tree laid out flat, without what is hidden, so that "inside" is a comparison of numbers.
+//! The non-hidden elements of a tree as a flat list, so that a containment test compares two indexes.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -15,20 +15,20 @@ pub struct Entry<'a> {
     pub id: NodeId,
     pub node: &'a Node,
     pub parent: Option<usize>,
-    /// One past its last descendant.
+    /// The index after the entry's last descendant.
     pub end: usize,
-    /// The place of its window.
+    /// The index of the entry's window.
     pub root: usize,
-    /// 0 outside any dialog or pop-up, and higher the nearer to the top its own is.
+    /// 0 outside any dialog or pop-up. The topmost dialog or pop-up has the highest number.
     pub layer: usize,
 }
 
 type Head = (Option<Role>, Option<Name>);
 
 pub struct Index<'a> {
-    /// In tree order. A place in this list is called `at`.
+    /// In tree order. An index into this list is called `at`.
     pub entries: Vec<Entry<'a>>,
-    /// Every spelling of every text, for many look-ups. One look-up is quicker as a scan.
+    /// Maps every spelling of every text to its entries. Built only for many look-ups, as one is quicker as a scan.
     words: Option<FxHashMap<String, Vec<usize>>>,
     pub heads: RefCell<FxHashMap<Head, Rc<[Hit]>>>,
     layout: OnceCell<Layout>,
@@ -129,7 +129,7 @@ impl<'a> Index<'a> {
 
 impl Name {
     pub fn is_spelling_of(&self, text: &str, buffer: &mut String) -> bool {
-        // Most texts differ at a plain letter that no accent follows, which spares folding them.
+        // Fast path without folding: most texts differ at an ASCII letter that no combining accent follows.
         let theirs = text.as_bytes();
         let differs = |(ours, theirs): (u8, &u8)| ours != theirs.to_ascii_lowercase();
         if let Some(at) = self.folded.bytes().zip(theirs).position(differs)

@@ -1,4 +1,4 @@
-//! What stands beside what: labels that no toolkit ties to their field, and `[near=…]`.
+//! Matching by position: labels that the toolkit does not tie to their field, and `[near=…]`.
 
 use deskhand_base::{Rect, Role, text};
 use rustc_hash::FxHashMap;
@@ -10,12 +10,12 @@ use super::roles;
 const LABEL_LEFT: i32 = 400;
 const LABEL_ABOVE: i32 = 32;
 const LABEL_AFTER: i32 = 24;
-/// A label beside a tall field stands by its first line.
+/// A label beside a tall field is aligned with the field's first line.
 const FIRST_LINE: i32 = 64;
-/// What is not in the same row is near within this many pixels.
+/// An element in another row counts as near within this many pixels.
 const NEAR: i32 = 200;
 const BAND_HEIGHT: i32 = 64;
-/// Applications report wild sizes, so only this many bands of an element are listed.
+/// Applications report extreme sizes, so an element is listed in at most this many bands.
 const BANDS_SPANNED: usize = 64;
 
 /// Elements by the horizontal bands that they touch, so that finding neighbours is not quadratic.
@@ -45,8 +45,8 @@ impl Layout {
         Self::of(index, (0..index.entries.len()).filter(matters))
     }
 
-    /// The others in its window that are about `margin` pixels above or below it at most, some of them twice.
-    /// What is on screen has neighbours only on screen, since the bounds of the rest may not have been read.
+    /// The other elements of the window within about `margin` pixels vertically, possibly repeated. An on-screen
+    /// element gets only on-screen neighbours, since the bounds of the others may not have been read.
     fn around(&self, index: &Index<'_>, at: usize, margin: i32) -> impl Iterator<Item = (usize, Rect)> {
         let bands = index.bounds(at).into_iter().flat_map(move |bounds| bands_of(bounds, margin));
         let listed = bands.filter_map(move |band| self.bands.get(&(index.entries[at].root, band))).flatten();
@@ -55,7 +55,7 @@ impl Layout {
         })
     }
 
-    /// Those nearest to `anchor`. Anything in its row is nearer than anything outside it.
+    /// The elements nearest to `anchor`. Any element in its row is nearer than any outside it.
     pub fn nearest(&self, index: &Index<'_>, anchor: usize) -> Vec<usize> {
         let Some(from) = index.bounds(anchor) else { return Vec::new() };
         let distance = |to: Rect| {
@@ -64,10 +64,8 @@ impl Layout {
             let in_row = spans_y(to, from.center().y) || spans_y(from, to.center().y);
             (in_row || across.max(down) <= NEAR).then_some((!in_row, across.saturating_add(down)))
         };
-        let measured: Vec<_> = self
-            .around(index, anchor, NEAR)
-            .filter_map(|(at, bounds)| Some((distance(bounds)?, at)))
-            .collect();
+        let around = self.around(index, anchor, NEAR);
+        let measured: Vec<_> = around.filter_map(|(at, bounds)| Some((distance(bounds)?, at))).collect();
         let least = measured.iter().map(|&(distance, _)| distance).min();
         measured.into_iter().filter(|&(distance, _)| Some(distance) == least).map(|(_, at)| at).collect()
     }
@@ -78,7 +76,7 @@ impl Index<'_> {
         self.element(at).bounds.filter(|bounds| !bounds.is_empty())
     }
 
-    /// The fields that this text is the label of, by their place alone.
+    /// The fields that this text labels, judged by position alone.
     pub fn fields_beside(&self, label: usize) -> impl Iterator<Item = usize> {
         let around = self.layout().around(self, label, LABEL_ABOVE).map(|(at, _)| at);
         around.filter(move |&at| roles::is_field(self.element(at)) && self.label_beside(at) == Some(label))
@@ -112,7 +110,7 @@ impl Index<'_> {
         following.or_else(|| label_at(LABEL_LEFT, &left)).or_else(|| label_at(LABEL_ABOVE, &above))
     }
 
-    /// A text that is not the caption of some other control. Table cells do hold labels.
+    /// Whether `at` is a text that is not another control's caption. A text in a table cell can still be a label.
     fn is_free_text(&self, at: usize, field: usize) -> bool {
         let mut owners = self.ancestors(at).take_while(|&above| !self.encloses(above, field));
         self.element(at).role == Role::Text

@@ -30,7 +30,7 @@ impl Index<'_> {
         let mut filters = step.filters.as_slice();
         let mut hits = match (scopes, filters) {
             (Some(scopes), _) => self.inside(&head, scopes),
-            // Going up from the text spares a copy of every row.
+            // Starting from the text avoids copying every row.
             (None, [Filter::Has(name), rest @ ..]) => {
                 filters = rest;
                 self.having(&head, name)
@@ -74,8 +74,8 @@ impl Index<'_> {
         Hit { at, fit, passive, scope_fit: None, rests_on_away: false, by_content: false }
     }
 
-    /// With no role asked for, only a text that ends in a colon passes its name on: any other may be meant
-    /// for itself.
+    /// The fields that the text `label` names. If the step has no role, only a text that ends in a colon counts as a
+    /// label, because the selector may mean any other text itself.
     fn labelled_by(&self, label: usize, role: Option<Role>, name: &Name) -> Vec<Hit> {
         let node = self.entries[label].node;
         let may_label = node.element.role == Role::Text
@@ -94,7 +94,7 @@ impl Index<'_> {
         fields.into_iter().filter_map(labelled).collect()
     }
 
-    /// In an editable document, the text above it is a heading and no label.
+    /// Whether the field is in an editable document, where the text above it is a heading and not a label.
     fn is_paragraph(&self, field: usize) -> bool {
         let mut around = self.ancestors(field).map(|above| self.element(above));
         around.any(|above| above.role == Role::Document && above.is(States::EDITABLE))
@@ -122,7 +122,7 @@ impl Index<'_> {
         (has_caption && text::is_blank(&element.name)).then(|| self.hit(owner, Some(role), fit))
     }
 
-    /// The hits under any of `scopes`, each marked by the nearest.
+    /// The hits under any of `scopes`, each with the fit of its nearest scope.
     fn inside(&self, hits: &[Hit], scopes: &[Hit]) -> Vec<Hit> {
         let (Some(first), Some(end)) = (scopes.first(), scopes.iter().map(|s| self.entries[s.at].end).max())
         else {
@@ -148,7 +148,7 @@ impl Index<'_> {
         hits.iter().filter_map(with_scope).collect()
     }
 
-    /// The list that holds a row also "has" the row's text. It counts only if the row yields nothing.
+    /// Keeps the hits of the innermost scopes: a list also "has" a row's text, but counts only if the row has no hit.
     fn tightest(&self, hits: Vec<Hit>, scopes: &[Hit]) -> Vec<Hit> {
         let scoped = self.with_nearest_scope(&hits, scopes);
         let mut used: Vec<usize> = scoped.iter().map(|(_, scope)| scope.at).collect();
@@ -190,7 +190,7 @@ impl Index<'_> {
     }
 
     fn nth(&self, hits: &[Hit], place: usize) -> Option<Hit> {
-        let (best, peers) = self.counted_standings(hits);
+        let (best, peers) = self.nth_rankings(hits);
         best.get(place).copied().or_else(|| peers.get(place).map(|&hit| Hit { rests_on_away: true, ..hit }))
     }
 
@@ -217,7 +217,7 @@ impl Index<'_> {
         let layout = Layout::of(self, others);
         let mut only_by_away: FxHashMap<usize, bool> = FxHashMap::default();
         for (place, &anchor) in anchors.iter().enumerate() {
-            // A cell repeats the words of the text in it, and the text says better where they are.
+            // A cell repeats the words of its inner text, whose bounds are more precise.
             if anchors.get(place + 1).is_none_or(|&next| !self.encloses(anchor, next)) {
                 for at in layout.nearest(self, anchor) {
                     *only_by_away.entry(at).or_insert(true) &= self.is_away(anchor);

@@ -1,4 +1,4 @@
-//! What a selector that finds nothing may have meant.
+//! Near misses for a selector that finds nothing.
 
 use deskhand_base::{Candidate, Role, text};
 use rustc_hash::FxHashSet;
@@ -15,7 +15,7 @@ const SIMILARITY: f64 = 0.6;
 /// Comparing longer names letter by letter is slow, and nobody misspells those by hand.
 const COMPARED_BYTES: usize = 80;
 
-/// The likelier comes first.
+/// Ordered from most to least likely.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Miss {
     Excluded,
@@ -53,18 +53,14 @@ fn misses_of(step: &Step, scopes: Option<&[Hit]>, index: &Index<'_>, tree: &Tree
         index.head(step.role, step.name.as_ref()).iter().map(|hit| index.id(hit.at)).collect();
     for (id, node) in tree.iter().filter(|(id, _)| !found.contains(id)) {
         if let Some(miss) = miss(step, node) {
-            misses.push((
-                miss,
-                roles::fit(step.role, node).is_none(),
-                node.presence != Presence::OnScreen,
-                id,
-            ));
+            let other_role = roles::fit(step.role, node).is_none();
+            misses.push((miss, other_role, node.presence != Presence::OnScreen, id));
         }
     }
     if misses.iter().any(|&(miss, ..)| miss != Miss::OnlyRole) {
         misses.retain(|&(miss, ..)| miss != Miss::OnlyRole);
     }
-    // A large application hides far more than it shows, and so nearly always hides something similar.
+    // Rank hidden elements last among weak misses: a large application nearly always hides something similar.
     let is_hidden = |id: NodeId| tree.get(id).is_some_and(|node| node.presence == Presence::Hidden);
     misses.sort_by_key(|&(miss, other_role, away, id)| {
         (miss >= Miss::Longer && is_hidden(id), miss, other_role, away)
@@ -100,15 +96,13 @@ fn misses_of(step: &Step, scopes: Option<&[Hit]>, index: &Index<'_>, tree: &Tree
     candidates
 }
 
-/// The elements of the right role and name that the scope or a filter kept out, and which it was.
+/// The elements of the right role and name that the scope or a filter excluded, and the reason.
 fn excluded(step: &Step, scopes: Option<&[Hit]>, index: &Index<'_>) -> (Vec<Hit>, String) {
     let unfiltered = Step { filters: Vec::new(), ..step.clone() };
     let mut hits = index.step(&unfiltered, scopes);
     if hits.is_empty() {
-        return (
-            index.without_duplicates(&index.step(&unfiltered, None)),
-            "is not inside the step before".into(),
-        );
+        let elsewhere = index.without_duplicates(&index.step(&unfiltered, None));
+        return (elsewhere, "is not inside the step before".into());
     }
     for filter in &step.filters {
         let passed = index.filter(hits.clone(), filter);

@@ -10,10 +10,10 @@ mod query;
 mod ranking;
 mod repair;
 mod roles;
-mod slip;
 pub mod template;
 #[cfg(test)]
 mod tests;
+mod typo;
 mod unique;
 mod unlisted;
 
@@ -25,7 +25,7 @@ use index::Index;
 pub use query::{Query, QueryKind};
 use regex::Regex;
 pub use roles::{fit as role_fit, spellings as role_spellings};
-pub use slip::likely_typo;
+pub use typo::likely_typo;
 pub use unique::{candidate, candidates, unique, unique_many};
 
 use crate::{NodeId, States, Tree};
@@ -46,11 +46,11 @@ pub enum Locator {
 impl Locator {
     /// An error is `invalid_parameter`, and points at the place.
     pub fn parse(source: &str) -> Result<Self> {
-        parse::locator(source)
+        parse::template(source, Default::default())
     }
 }
 
-/// Steps from the outside in. There is at least one.
+/// One or more steps, outermost first.
 #[derive(Clone, Debug)]
 pub struct Selector {
     steps: Vec<Step>,
@@ -58,7 +58,7 @@ pub struct Selector {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Matches {
-    /// The equally best, in tree order. More than one is a tie.
+    /// The best matches, in tree order. More than one is a tie.
     pub best: Vec<NodeId>,
     /// Every match that is not hidden, in tree order. Nested elements that are one thing count once.
     pub all: Vec<NodeId>,
@@ -70,7 +70,7 @@ impl Selector {
     pub fn matches(&self, tree: &Tree) -> Matches {
         let index = Index::new(tree);
         let hits = index.evaluate(&self.steps);
-        let best = index.best(&hits);
+        let (best, _) = index.rankings(&hits);
         Matches {
             settled: index.is_settled(best.first()),
             best: best.iter().map(|hit| index.id(hit.at)).collect(),

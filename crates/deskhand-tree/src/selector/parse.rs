@@ -15,10 +15,6 @@ const KEYS: &[&str] = &["nth", "name", "value", "has", "near"];
 /// A compiled regular expression may take this much memory.
 const REGEX_BYTES: usize = 4 * 1024 * 1024;
 
-pub fn locator(source: &str) -> Result<Locator> {
-    template(source, Variables::default())
-}
-
 pub fn check_length(source: &str) -> Result<()> {
     if source.len() > limits::SELECTOR_BYTES {
         return Err(ErrorType::InvalidParameter
@@ -28,7 +24,7 @@ pub fn check_length(source: &str) -> Result<()> {
     Ok(())
 }
 
-/// The syntax is that of `source` alone. Values go into the texts that it is found to hold.
+/// Parses only `source` as syntax. The variables' values are inserted into the texts that it contains.
 pub fn template<'a>(source: &'a str, variables: Variables<'a>) -> Result<Locator> {
     check_length(source)?;
     let mut parser = Parser { source, rest: source.trim_start(), variables };
@@ -49,7 +45,7 @@ pub fn template<'a>(source: &'a str, variables: Variables<'a>) -> Result<Locator
     if let Some(query) = Query::parse(source.trim(), variables) {
         return query.map(Locator::Query);
     }
-    if ElementId::is_meant(source.trim()) {
+    if source.trim().starts_with("window:") && source.contains("|path:") {
         let advice = "Pass the elementId as it was printed: window:0x1a|path:0.2|name:Save|type:Button.";
         let id = ElementId::parse(&variables.in_text(source.trim())?);
         return id
@@ -232,7 +228,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Single quotes spare the escapes that double ones need in a JSON file.
+    /// Allows single quotes, which need no escaping in a JSON file.
     fn plain_value(&mut self) -> Result<String> {
         if self.rest.starts_with('\'') {
             return self.between_quotes('\'');
@@ -273,11 +269,11 @@ impl Parser<'_> {
     }
 }
 
-/// A state, and whether the word means that it is set.
+/// Returns the state that `word` names, and whether the word means that the state is set.
 fn state_named(word: &str) -> Option<(States, bool)> {
     match word {
         "enabled" => Some((States::DISABLED, false)),
-        // What is hidden does not exist for selectors.
+        // Selectors never match hidden elements.
         "hidden" => None,
         _ => States::from_name(&word.to_ascii_uppercase()).map(|state| (state, true)),
     }

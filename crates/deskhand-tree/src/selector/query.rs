@@ -14,7 +14,7 @@ pub struct Query {
     pub value: String,
     /// The accessible name that goes with a role.
     pub name: Option<String>,
-    /// The whole text or name, in the same case. Else any part of it, in any case.
+    /// Match the whole text or name, with case. Otherwise any part matches, ignoring case.
     pub exact: bool,
 }
 
@@ -113,7 +113,8 @@ impl Query {
     }
 }
 
-/// Playwright reads these as more than text. Taken as text they would match nothing, and so prove any absence.
+/// Detects Playwright syntax that deskhand lacks. As plain text it would match nothing, so a test for absence would
+/// pass.
 fn looks_like_syntax(value: &str) -> bool {
     let is_pattern = value
         .strip_prefix('/')

@@ -1,4 +1,4 @@
-//! Which of several matches a person means.
+//! Ranks matches by how likely a person means each.
 
 use std::cmp::Reverse;
 
@@ -8,26 +8,26 @@ use super::index::Index;
 use super::roles::{self, RoleFit};
 use crate::{Detail, States};
 
-/// Where the wanted name was found. The better comes first.
+/// Where the wanted name was found, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Source {
     Id,
     Name,
     Label,
-    /// In a text beside it.
+    /// In a text beside the element.
     Beside,
-    /// In a text beside it that is the name or label of another field there.
+    /// In a text beside the element that is also another field's name or label.
     BesideAnother,
     /// No name was asked for.
     Unasked,
 }
 
-/// How well an element fits a step's role and name. The less, the better, field by field.
+/// How well an element fits a step's role and name. Compared field by field; less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Fit {
     pub role: RoleFit,
     pub source: Source,
-    /// It matched only without its shortcut, ellipsis or colon.
+    /// The name matched only without its shortcut, ellipsis or colon.
     pub shortened: bool,
     pub other_case: bool,
 }
@@ -36,17 +36,17 @@ pub struct Fit {
 pub struct Hit {
     pub at: usize,
     pub fit: Fit,
-    /// No role was asked for, and it is only something to read.
+    /// The step has no role, and the element is not a control.
     pub passive: bool,
-    /// The fit of what it lies in, by the step before.
+    /// The fit of the enclosing match of the previous step.
     pub scope_fit: Option<Fit>,
-    /// The match rests on something that is scrolled away.
+    /// The match depends on an element that is scrolled away.
     pub rests_on_away: bool,
-    /// It was picked by `[has=…]`, which an outer container passes as well as an inner one.
+    /// The element was matched by `[has=…]`, which an outer container passes as well as an inner one.
     pub by_content: bool,
 }
 
-/// The less, the better, field by field.
+/// Compared field by field; less is better.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     layer: Reverse<usize>,
@@ -59,28 +59,23 @@ struct Rank {
 }
 
 impl Index<'_> {
-    /// The equally best, in tree order.
-    pub fn best(&self, hits: &[Hit]) -> Vec<Hit> {
-        self.standings(hits).0
+    /// Returns the best hits, and a second list that also has the hits that would be as good if they were on screen.
+    pub fn rankings(&self, hits: &[Hit]) -> (Vec<Hit>, Vec<Hit>) {
+        self.rankings_by(hits, |hit| self.rank(hit))
     }
 
-    /// The equally best, and those together with what would be as good if it were on screen.
-    pub fn standings(&self, hits: &[Hit]) -> (Vec<Hit>, Vec<Hit>) {
-        self.standings_by(hits, |hit| self.rank(hit))
+    /// Like `rankings`, for `[nth=…]`: being disabled does not change a match's position.
+    pub fn nth_rankings(&self, hits: &[Hit]) -> (Vec<Hit>, Vec<Hit>) {
+        self.rankings_by(hits, |hit| Rank { disabled: false, ..self.rank(hit) })
     }
 
-    /// The same for `[nth=…]`, where a match keeps its place while it or another is disabled.
-    pub fn counted_standings(&self, hits: &[Hit]) -> (Vec<Hit>, Vec<Hit>) {
-        self.standings_by(hits, |hit| Rank { disabled: false, ..self.rank(hit) })
-    }
-
-    fn standings_by(&self, hits: &[Hit], rank: impl Fn(&Hit) -> Rank) -> (Vec<Hit>, Vec<Hit>) {
+    fn rankings_by(&self, hits: &[Hit], rank: impl Fn(&Hit) -> Rank) -> (Vec<Hit>, Vec<Hit>) {
         let mut peers = self.without_duplicates(hits);
         let Some(top) = peers.iter().map(&rank).min() else { return Default::default() };
         let top_is_field = peers.iter().any(|hit| rank(hit) == top && self.is_captioned_field(hit));
         peers.retain(|hit| {
             let mut own = Rank { away: top.away, ..rank(hit) };
-            // A person cannot see how a toolkit ties a caption to its field, so that decides nothing.
+            // A person cannot see how a toolkit ties a caption to its field, so that must not affect the rank.
             if top_is_field && self.is_captioned_field(hit) {
                 (own.fit.source, own.fit.shortened) = (top.fit.source, top.fit.shortened);
             }
@@ -96,7 +91,7 @@ impl Index<'_> {
             && (roles::is_field(element) || element.role == Role::CheckBox)
     }
 
-    /// Whether reading the scrolled-away elements in full could not bring a rival to `best`.
+    /// Whether no scrolled-away element, if read in full, could rank as high as `best`.
     pub fn is_settled(&self, best: Option<&Hit>) -> bool {
         let safe_layer = best.map(|hit| self.rank(hit)).filter(|rank| !rank.away).map(|rank| rank.layer.0);
         !(0..self.entries.len()).any(|at| {
@@ -117,8 +112,8 @@ impl Index<'_> {
         }
     }
 
-    /// Toolkits repeat a name on nested elements that are one thing to a person. This comes before ranking,
-    /// so that the enabled cell around a disabled button is never taken for it.
+    /// Merges nested elements that repeat one name and are one thing to a person. This runs before ranking, so that the
+    /// enabled cell around a disabled button is never taken for the button.
     pub fn without_duplicates(&self, hits: &[Hit]) -> Vec<Hit> {
         let mut kept = vec![true; hits.len()];
         let mut open: Vec<usize> = Vec::new();
@@ -162,6 +157,6 @@ impl Index<'_> {
 enum Meant {
     Outer,
     Inner,
-    /// They are two things, and ranking decides.
+    /// The elements are distinct, and ranking decides.
     Either,
 }

@@ -1,4 +1,4 @@
-//! The selector that was meant, where a single element clearly is the one that went missing.
+//! Suggests a corrected selector when exactly one element is clearly the missing one.
 
 use deskhand_base::{Repair, RepairKind, Role, text};
 
@@ -8,12 +8,12 @@ use super::ranking::Hit;
 use super::{Filter, Name, Selector, Step};
 use crate::{Presence, Tree};
 
-/// One letter in four may differ. At one in three, Import is Export.
+/// One letter in four may differ. One in three would let Import match Export.
 const SIMILARITY: f64 = 0.75;
 const COMPARED_BYTES: usize = 80;
 
 impl Selector {
-    /// Mends the first step that finds nothing. A wrong guess costs more than none, so any doubt gives `None`.
+    /// Repairs the first step that finds nothing. Returns `None` in any doubt, as a wrong guess is worse than none.
     pub fn mend(&self, tree: &Tree) -> Option<Repair> {
         let index = Index::new(tree);
         let at = (0..self.steps.len()).find(|&at| index.evaluate(&self.steps[..=at]).is_empty())?;
@@ -22,7 +22,7 @@ impl Selector {
         let scopes = (at > 0).then(|| index.evaluate(outer));
         let find = |step: &Step| index.without_duplicates(&index.step(step, scopes.as_deref()));
 
-        // Still there under its name: in a closed menu, or kept out by a filter.
+        // No repair if the element still exists under its name, but is hidden or excluded by a filter.
         let is_hidden = tree
             .iter()
             .any(|(_, node)| node.presence == Presence::Hidden && fit(node, step.role, Some(name)).is_some());
@@ -30,12 +30,12 @@ impl Selector {
         if is_hidden || !find(&unfiltered).is_empty() {
             return None;
         }
-        let mut mends = Vec::new();
+        let mut repairs = Vec::new();
         let mut offer = |outer: &[Step], step: Step, kind| {
-            mends.push((Self { steps: [outer, &[step], inner].concat() }, kind));
+            repairs.push((Self { steps: [outer, &[step], inner].concat() }, kind));
         };
         if at > 0 && !index.step(step, None).is_empty() {
-            // Another row's button is not this row's.
+            // Do not suggest the same button in another row.
             let is_row = |hit: &Hit| hit.by_content || index.element(hit.at).role.is_item();
             if scopes.iter().flatten().any(is_row) || outer.iter().any(|step| !step.filters.is_empty()) {
                 return None;
@@ -60,13 +60,13 @@ impl Selector {
         for words in names {
             offer(outer, Step { name: Some(Name::new(words)), ..step.clone() }, RepairKind::Renamed);
         }
-        let [(selector, kind)] = &mends[..] else { return None };
+        let [(selector, kind)] = &repairs[..] else { return None };
         (selector.matches(tree).best.len() == 1)
             .then(|| Repair { selector: selector.to_string(), kind: *kind })
     }
 }
 
-/// Words added or dropped at the end, or a few letters changed. Another number is another thing.
+/// Whether words were added or dropped at the end, or a few letters changed. The digits must be the same.
 fn is_renaming(old: &str, words: &str) -> bool {
     let mut buffer = String::new();
     let [_, _, new] = text::spellings(words, &mut buffer);
@@ -78,7 +78,7 @@ fn is_renaming(old: &str, words: &str) -> bool {
     if longer.strip_prefix(shorter).is_some_and(|rest| !rest.starts_with(char::is_alphanumeric)) {
         return true;
     }
-    // What is put in front tends to reverse the meaning: Unsubscribe. A lone letter numbers things: Plan B.
+    // A prefix often reverses the meaning (Unsubscribe), and a lone letter is a kind of number (Plan B).
     let letters = |name: &str| name.split(' ').filter(|word| word.chars().count() == 1).collect::<String>();
     let distance = strsim::osa_distance(old, new) as f64 / longer.chars().count() as f64;
     old.chars().next() == new.chars().next() && letters(old) == letters(new) && 1.0 - distance >= SIMILARITY

@@ -27,7 +27,7 @@ pub fn named(word: &str) -> Option<Option<Role>> {
     spellings().find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, role)| role)
 }
 
-/// The better comes first.
+/// Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum RoleFit {
     Same,
@@ -61,7 +61,7 @@ fn is_near(wanted: Role, node: &Node) -> bool {
     }
 }
 
-/// Something that a label can name, because it does not show a name of its own.
+/// Whether the element shows no name of its own, so that a label can name it.
 pub fn is_field(element: &Element) -> bool {
     match element.role {
         Role::Edit | Role::ComboBox | Role::Spinner | Role::Slider | Role::ProgressBar | Role::List => true,

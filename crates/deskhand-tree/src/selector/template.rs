@@ -6,7 +6,7 @@ use super::{Locator, parse};
 
 #[derive(Clone, Copy)]
 pub struct Variable<'a> {
-    /// As the template spells it, such as `{{name}}`. The parser must find no syntax in that.
+    /// The variable as the template spells it, such as `{{name}}`. It must contain no selector syntax.
     pub written: &'a str,
     pub value: &'a str,
 }
@@ -30,7 +30,7 @@ pub fn fill(template: &str, variables: &[Variable<'_>]) -> Result<String> {
     })
 }
 
-/// How a filled selector may spell `value`, besides as a JSON string. Whoever masks a secret needs these.
+/// The ways in which a filled selector may spell `value`, besides as a JSON string. Masking a secret needs them.
 pub fn escaped_forms(value: &str) -> [String; 2] {
     [regex::escape(value), css_escape(value)]
 }
@@ -39,17 +39,13 @@ impl Variable<'_> {
     fn refusal(&self, problem: &str, hint: &str) -> Error {
         ErrorType::InvalidParameter.because(format!("{} {problem}.", self.written)).with_hint(hint)
     }
-
-    fn is_word(&self) -> bool {
-        self.value.chars().all(|c| c.is_alphanumeric() || c == '-' || c == '_')
-    }
 }
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Variables<'a>(&'a [Variable<'a>]);
 
 impl<'a> Variables<'a> {
-    /// The one that `text` starts with.
+    /// The variable that `text` starts with.
     pub fn leading(self, text: &str) -> Option<Variable<'a>> {
         self.0.iter().copied().find(|variable| text.starts_with(variable.written))
     }
@@ -62,7 +58,7 @@ impl<'a> Variables<'a> {
         self.replace(text, |_, variable| Ok(variable.value.to_owned()))
     }
 
-    /// `text` is what stands between a JSON string's quotes.
+    /// `text` is a JSON string without its quotes.
     pub fn in_json(self, text: &str) -> Result<String> {
         self.replace(text, |_, variable| {
             let quoted = text::quote(variable.value);
@@ -79,39 +75,34 @@ impl<'a> Variables<'a> {
         if let Some(whole) = self.whole(text) {
             return Ok(whole.value.trim().to_owned());
         }
+        let is_word = |c: char| c.is_alphanumeric() || c == '-' || c == '_';
         self.replace(text, |before, variable| match ends_in_quotes(before) {
             true => Ok(css_escape(variable.value)),
-            false if variable.is_word() => Ok(variable.value.to_owned()),
-            false => Err(variable.refusal(
-                "holds more than one word, which CSS would read as syntax",
-                &format!(
-                    "Put it in quotes, as in [id=\"{}\"], or make it the whole selector.",
-                    variable.written
-                ),
-            )),
+            false if variable.value.chars().all(is_word) => Ok(variable.value.to_owned()),
+            false => {
+                let name = variable.written;
+                let hint = format!("Put it in quotes, as in [id=\"{name}\"], or make it the whole selector.");
+                Err(variable.refusal("holds more than one word, which CSS would read as syntax", &hint))
+            }
         })
     }
 
     /// A step that is one variable may be meant as a name or as a selector. It is refused where the two differ.
     pub fn check_bare_step(self, step: &str, has_filter: bool) -> Result<()> {
         let Some(variable) = self.whole(step) else { return Ok(()) };
-        // A role is one only before a filter.
+        // A bare word is parsed as a role only before a filter.
         let source = format!("{}{}", variable.value, if has_filter { "[enabled]" } else { "" });
         match Locator::parse(&source) {
             Ok(Locator::Selector(selector)) if selector.last_name() != Some(variable.value.trim()) => {
-                Err(variable.refusal(
-                    "holds a selector, and here it stands for a name",
-                    &format!(
-                        "Write #{} for that name, or make the variable the whole selector.",
-                        variable.written
-                    ),
-                ))
+                let name = variable.written;
+                let hint = format!("Write #{name} for that name, or make the variable the whole selector.");
+                Err(variable.refusal("holds a selector, and here it stands for a name", &hint))
             }
             _ => Ok(()),
         }
     }
 
-    /// `spell` gets the text before a variable too. What it gives is not searched again.
+    /// `spell` also gets the text before the variable. Its result is not searched for variables.
     fn replace(self, text: &str, spell: impl Fn(&str, Variable<'a>) -> Result<String>) -> Result<String> {
         let (mut filled, mut copied) = (String::new(), 0);
         for (at, _) in text.char_indices() {

@@ -1,4 +1,4 @@
-//! Writes the selector that picks one element, and is the likeliest to pick it again tomorrow.
+//! Generates a selector that matches one element, and is the likeliest to match it in later runs.
 
 use deskhand_base::{Candidate, Role, text};
 use rustc_hash::FxHashMap;
@@ -15,7 +15,7 @@ const ID_CHARS: usize = 40;
 const ANCESTORS_TRIED: usize = 12;
 const TEXTS_TRIED: usize = 3;
 const DESCENDANTS_SEARCHED: usize = 40;
-/// Words that so many elements share tell nothing apart.
+/// A text that more elements than this share is not used to distinguish them.
 const TOO_COMMON: usize = 16;
 
 pub fn unique(tree: &Tree, id: NodeId) -> String {
@@ -30,7 +30,7 @@ pub fn unique_many(tree: &Tree, ids: &[NodeId]) -> Vec<String> {
     for (at, entry) in index.entries.iter().enumerate() {
         places.entry(entry.id).and_modify(|place| *place = Some(at));
     }
-    let mut writer = Writer { index: &index, standings: FxHashMap::default(), common: FxHashMap::default() };
+    let mut writer = Writer { index: &index, rankings: FxHashMap::default(), common: FxHashMap::default() };
     let write = |&id: &NodeId| {
         let written = match places[&id] {
             Some(at) => writer.write(at),
@@ -62,11 +62,11 @@ pub fn candidates(tree: &Tree, ids: &[NodeId]) -> Vec<Candidate> {
     ids.iter().zip(unique_many(tree, ids)).map(describe).collect()
 }
 
-/// What a selector finds.
-struct Standing {
-    /// Its only match, however the window is scrolled.
+/// The matches of a selector.
+struct Ranking {
+    /// The only match, however the window is scrolled.
     sole: Option<usize>,
-    /// What `[nth=…]` counts: the equally best, and those with their scrolled-away peers.
+    /// The lists that `[nth=…]` counts in: the best matches, and the same with their scrolled-away peers.
     best: Vec<usize>,
     peers: Vec<usize>,
 }
@@ -74,12 +74,13 @@ struct Standing {
 struct Writer<'a> {
     index: &'a Index<'a>,
     /// Thousands of like elements try the same selectors, so each is evaluated once.
-    standings: FxHashMap<String, Standing>,
+    rankings: FxHashMap<String, Ranking>,
     common: FxHashMap<String, bool>,
 }
 
 impl Writer<'_> {
-    /// Tries its own words, then those inside a named ancestor or a row, then its state, and last its place.
+    /// Tries the element's own texts, then those within a named ancestor or a row, then its state, and last its
+    /// position.
     fn write(&mut self, at: usize) -> Option<String> {
         let element = self.index.element(at);
         let own = self.own_steps(at);
@@ -105,7 +106,7 @@ impl Writer<'_> {
             .then(|| self.index.label_beside(at))
             .flatten()
             .map(|label| shown_name(self.index.element(label)))
-            // A sentence there is a notice or a status, which comes and goes.
+            // A sentence beside a field is a temporary notice or status, not a label.
             .filter(|words| !words.trim_end().ends_with(['.', '!']))
             .unwrap_or_default();
         let (first, last) = if looks_chosen(id) { (id, "") } else { ("", id) };
@@ -127,17 +128,15 @@ impl Writer<'_> {
             let mut steps: Vec<Step> = by_id.flatten().into_iter().chain(named(element)).collect();
             steps.retain(|step| step.name.as_ref().is_some_and(|name| !self.is_common(name)));
             if element.role.is_item() || element.role == Role::Group {
-                let texts = self.telling_texts(scope, at);
-                steps.extend(
-                    texts.into_iter().map(|name| Step { filters: vec![Filter::Has(name)], ..any(element) }),
-                );
+                let having = |name| Step { filters: vec![Filter::Has(name)], ..any(element) };
+                steps.extend(self.distinguishing_texts(scope, at).into_iter().map(having));
             }
             steps.into_iter().find_map(|scope| self.if_sole(at, vec![scope, last.clone()]))
         })
     }
 
-    /// The first words in a row that could tell it from the others.
-    fn telling_texts(&mut self, row: usize, except: usize) -> Vec<Name> {
+    /// The first texts in a row that could distinguish it from other rows.
+    fn distinguishing_texts(&mut self, row: usize, except: usize) -> Vec<Name> {
         let index = self.index;
         let inside = (row + 1..index.entries[row].end).take(DESCENDANTS_SEARCHED).filter(|&at| at != except);
         let names = inside.filter_map(|at| named(index.element(at))?.name);
@@ -145,36 +144,34 @@ impl Writer<'_> {
     }
 
     fn is_common(&mut self, name: &Name) -> bool {
-        *self
-            .common
-            .entry(name.folded.clone())
-            .or_insert_with(|| self.index.mentioning(name).len() > TOO_COMMON)
+        let is_common = || self.index.mentioning(name).len() > TOO_COMMON;
+        *self.common.entry(name.folded.clone()).or_insert_with(is_common)
     }
 
-    fn standing(&mut self, steps: Vec<Step>) -> (String, &Standing) {
+    fn ranking(&mut self, steps: Vec<Step>) -> (String, &Ranking) {
         let selector = Selector { steps };
         let written = selector.to_string();
-        let standing = self.standings.entry(written.clone()).or_insert_with(|| {
+        let ranking = self.rankings.entry(written.clone()).or_insert_with(|| {
             let hits = self.index.evaluate(&selector.steps);
-            let sole = match self.index.standings(&hits).1[..] {
+            let sole = match self.index.rankings(&hits).1[..] {
                 [only] => Some(only.at),
                 _ => None,
             };
-            let (best, peers) = self.index.counted_standings(&hits);
+            let (best, peers) = self.index.nth_rankings(&hits);
             let [best, peers] = [best, peers].map(|hits| hits.into_iter().map(|hit| hit.at).collect());
-            Standing { sole, best, peers }
+            Ranking { sole, best, peers }
         });
-        (written, standing)
+        (written, ranking)
     }
 
     /// The selector, if it picks the element however the window is scrolled.
     fn if_sole(&mut self, at: usize, steps: Vec<Step>) -> Option<String> {
-        let (written, standing) = self.standing(steps);
-        (standing.sole == Some(at)).then_some(written)
+        let (written, ranking) = self.ranking(steps);
+        (ranking.sole == Some(at)).then_some(written)
     }
 
     fn counted(&mut self, at: usize, steps: Vec<Step>) -> Option<String> {
-        let (written, Standing { sole, best, peers }) = self.standing(steps);
+        let (written, Ranking { sole, best, peers }) = self.ranking(steps);
         let beyond = || peers.binary_search(&at).ok().filter(|&place| place >= best.len());
         let place = best.binary_search(&at).ok().or_else(beyond)?;
         Some(if *sole == Some(at) { written } else { format!("{written}{}", Filter::Nth(place + 1)) })

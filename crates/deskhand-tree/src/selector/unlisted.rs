@@ -6,10 +6,10 @@ use super::index::Index;
 use super::{Filter, Property, Query, QueryKind, Selector, Step, roles};
 use crate::{NodeId, States, Tree};
 
-/// What a document holds, whether or not one is in view.
+/// The roles that a document may hold, even if none is in view.
 const IN_DOCUMENTS: [Role; 6] =
     [Role::Edit, Role::Image, Role::Text, Role::Table, Role::DataItem, Role::Hyperlink];
-/// The ARIA roles of what stands beside a list or over it, and not in its rows.
+/// The ARIA roles of elements that lie beside or over a list, and never in its rows.
 const OUTSIDE_ROWS: &[&str] = &[
     "alert",
     "alertdialog",
@@ -33,8 +33,8 @@ const CONTROLS: [(&str, Role); 5] = [
 ];
 
 impl Selector {
-    /// Whether it could match by what `container` keeps out of view. Those rows are taken to hold the same
-    /// roles as the rows in view, unless a step names the container itself.
+    /// Whether the selector could match rows that `container` keeps out of view. Those rows are assumed to hold the
+    /// same roles as the rows in view, unless a step names the container itself.
     pub fn may_match_unlisted(&self, tree: &Tree, container: NodeId) -> bool {
         let index = Index::new(tree);
         let Some(at) = index.entries.iter().position(|entry| entry.id == container) else { return false };
@@ -79,10 +79,8 @@ impl Selector {
 
     /// Whether the end of a long value could change its matches.
     pub fn reads_values(&self) -> bool {
-        self.steps
-            .iter()
-            .flat_map(|step| &step.filters)
-            .any(|filter| filter.reads_value() || matches!(filter, Filter::Pattern(Property::Name, _)))
+        let mut filters = self.steps.iter().flat_map(|step| &step.filters);
+        filters.any(|filter| filter.reads_value() || matches!(filter, Filter::Pattern(Property::Name, _)))
     }
 }
 
@@ -93,7 +91,7 @@ impl Filter {
 }
 
 impl Query {
-    /// Whether it could match in what `container` keeps out of view.
+    /// Whether the query could match content that `container` keeps out of view.
     pub fn may_match_unlisted(&self, tree: &Tree, container: NodeId) -> bool {
         let Some(node) = tree.get(container) else { return false };
         let control = CONTROLS.iter().find(|(name, _)| *name == self.value);

@@ -1,4 +1,4 @@
-//! Which elements are worth a line, and what the line says. Snapshots and changes share both.
+//! Selects and describes the elements that get a line, for both snapshots and diffs.
 
 use std::fmt::Write;
 
@@ -6,7 +6,7 @@ use deskhand_base::{Role, text};
 
 use crate::{Element, Node, NodeId, Patterns, Presence, States, Tree};
 
-/// How much of a name, and of a value, a line holds.
+/// The limits for a name and a value in a line.
 pub const NAME_CHARS: usize = 200;
 pub const VALUE_CHARS: usize = 200;
 
@@ -20,8 +20,8 @@ pub struct Line<'a> {
     pub depth: usize,
 }
 
-/// The on-screen elements under `top`, or in every window, that a person would mention, in tree order.
-/// Under a `top` that is scrolled away, so are they.
+/// The on-screen elements that get a line, under `top` or in every window, in tree order. If `top` is scrolled away,
+/// its scrolled-away descendants are included.
 pub fn lines(tree: &Tree, top: Option<NodeId>) -> Vec<Line<'_>> {
     let tops = top.as_ref().map_or(tree.roots(), std::slice::from_ref);
     let mut stack: Vec<_> =
@@ -64,10 +64,10 @@ fn is_filler(node: &Node) -> bool {
 
 fn is_worth_a_line(tree: &Tree, id: NodeId, node: &Node, owner: &Element) -> bool {
     let element = &node.element;
-    let is_news = |words: &str| {
+    let is_new = |words: &str| {
         !text::is_blank(words) && words.trim() != owner.name.trim() && words.trim() != owner.text().trim()
     };
-    let says_something = is_news(&element.name) || element.value.as_deref().is_some_and(is_news);
+    let says_something = is_new(&element.name) || element.value.as_deref().is_some_and(is_new);
     match element.role {
         // Qt also marks the viewport inside a focused field.
         _ if element.is(States::FOCUSED) && !owner.is(States::FOCUSED) => true,
@@ -79,7 +79,7 @@ fn is_worth_a_line(tree: &Tree, id: NodeId, node: &Node, owner: &Element) -> boo
         Role::DataItem if is_filler(node) => {
             node.parent.and_then(|parent| tree.element(parent)).is_none_or(|parent| !parent.role.is_item())
         }
-        Role::DataItem if !node.children.is_empty() && !element.states.intersects(TELLING) => {
+        Role::DataItem if !node.children.is_empty() && !element.states.intersects(NOTABLE) => {
             let is_row =
                 !owner.role.is_item() && tree.children(id).filter(|(_, cell)| !is_filler(cell)).count() > 1;
             let repeats_child = tree.children(id).any(|(_, child)| {
@@ -98,7 +98,7 @@ fn is_worth_a_line(tree: &Tree, id: NodeId, node: &Node, owner: &Element) -> boo
 
 const PRESSED: Patterns = Patterns::Invoke.union(Patterns::Toggle);
 /// States that are shown on any role.
-const TELLING: States = States::DISABLED
+const NOTABLE: States = States::DISABLED
     .union(States::FOCUSED)
     .union(States::CHECKED)
     .union(States::MIXED)
@@ -109,15 +109,15 @@ const TELLING: States = States::DISABLED
     .union(States::REQUIRED)
     .union(States::BUSY);
 
-/// The states that do not go without saying.
+/// The element's states, without those that are usual for its role.
 pub fn telling_states(element: &Element) -> States {
     element.states
         & match element.role {
-            Role::Edit | Role::Spinner => TELLING | States::READONLY,
-            Role::Document => TELLING | States::EDITABLE,
+            Role::Edit | Role::Spinner => NOTABLE | States::READONLY,
+            Role::Document => NOTABLE | States::EDITABLE,
             // These are closed nearly always.
-            Role::MenuItem | Role::ComboBox => TELLING,
-            _ => TELLING | States::COLLAPSED,
+            Role::MenuItem | Role::ComboBox => NOTABLE,
+            _ => NOTABLE | States::COLLAPSED,
         }
 }
 

@@ -1,5 +1,12 @@
 //! One application's elements, under one root for each of its windows.
 
+pub mod cell;
+pub mod element;
+mod layers;
+pub mod literal;
+mod paragraphs;
+mod partial;
+
 use deskhand_base::{Rect, Role};
 use rustc_hash::FxHashMap;
 
@@ -13,7 +20,7 @@ pub enum Detail {
     Full,
 }
 
-/// How well a node's `children` stand for what the application holds there.
+/// Whether a node's `children` are all that the application has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Children {
     All,
@@ -23,13 +30,13 @@ pub enum Children {
     Cut,
 }
 
-/// Whether a person can see an element. The better comes first.
+/// Whether a person can see an element, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
     OnScreen,
-    /// Scrolling would show it.
+    /// Scrolling would show the element.
     ScrolledAway,
-    /// In a closed menu, on another tab's page, or not shown. It does not exist for selectors.
+    /// In a closed menu, on another tab's page, or not shown. Selectors do not match it.
     Hidden,
 }
 
@@ -38,11 +45,11 @@ pub struct Node {
     pub element: Element,
     pub detail: Detail,
     pub parent: Option<NodeId>,
-    /// Those that have not been read are listed here and missing from the tree.
+    /// Includes children that have not been read, and so are missing from the tree.
     pub children: Vec<NodeId>,
     pub listed: Children,
     pub presence: Presence,
-    /// The part of its bounds that its scrolling ancestors let through.
+    /// The part of the bounds that is not clipped by scrolling ancestors.
     pub visible: Option<Rect>,
     /// `element` has `DISABLED` only because an ancestor has.
     inherits_disabled: bool,
@@ -67,7 +74,7 @@ impl Tree {
         self.nodes.is_empty()
     }
 
-    /// In no order.
+    /// The ids are in no particular order.
     pub fn ids(&self) -> impl Iterator<Item = NodeId> {
         self.nodes.keys().copied()
     }
@@ -93,7 +100,7 @@ impl Tree {
         self.get(id).map(|node| (id, node)).into_iter().chain(self.ancestors(id))
     }
 
-    /// Whether it lies in a document, such as a web page.
+    /// Whether the element is inside a document, such as a web page.
     pub fn is_in_document(&self, id: NodeId) -> bool {
         self.ancestors(id).any(|(_, above)| above.element.role == Role::Document)
     }
@@ -128,7 +135,7 @@ impl Tree {
         })
     }
 
-    /// Adds what `id` inherits from its ancestors to a reading of it alone.
+    /// Adds the states that `id` inherits from its ancestors to a separately read `element`.
     pub fn inherit(&self, id: NodeId, element: &mut Element) {
         let parent = self.ancestors(id).next();
         element.inherit_disabled(parent.is_some_and(|(_, parent)| parent.element.is(States::DISABLED)));
@@ -154,34 +161,23 @@ impl Tree {
         self.roots = roots;
     }
 
-    /// The caller sees to it that `node.parent` lists `id`, and that no node becomes its own ancestor.
+    /// The caller must ensure that `node.parent` lists `id`, and that no node becomes its own ancestor.
     pub fn insert(&mut self, id: NodeId, node: Node) {
         self.nodes.insert(id, node);
     }
 
-    /// Drops the nodes that `keep` refuses.
     pub fn retain(&mut self, mut keep: impl FnMut(NodeId) -> bool) {
         self.nodes.retain(|&id, _| keep(id));
     }
-
-    /// Works out every node's `presence` and `visible`.
-    fn place_all(&mut self) {
-        let mut stack: Vec<_> = self.roots.iter().map(|&root| (root, Surroundings::OF_ROOT)).collect();
-        while let Some((id, around)) = stack.pop() {
-            let Some(node) = self.nodes.get_mut(&id) else { continue };
-            let inside = node.place(around);
-            stack.extend(self.children(id).map(|(child, _)| (child, inside)));
-        }
-    }
 }
 
-/// What a node's ancestors mean for its presence.
+/// The state from a node's ancestors that determines its presence.
 #[derive(Clone, Copy, Debug)]
 pub struct Surroundings {
     is_root: bool,
     hidden: bool,
     disabled: bool,
-    /// Whether something here that is not drawn could be scrolled to.
+    /// Whether an undrawn element here could be scrolled into view.
     scrolls: bool,
     /// `None` is no limit.
     clip: Option<Rect>,
@@ -205,12 +201,12 @@ impl Node {
         Self { element, detail, parent, children, listed, presence, visible, inherits_disabled: false }
     }
 
-    /// Takes what the application now says of it. `place` then adds what it inherits.
+    /// Replaces the element with a new reading. `place` then adds the inherited states.
     pub fn set_element(&mut self, element: Element) {
         (self.element, self.inherits_disabled) = (element, false);
     }
 
-    /// Its element's states, with `OFFSCREEN` and `HIDDEN` by `presence`, since toolkits differ on those.
+    /// The element's states, with `OFFSCREEN` and `HIDDEN` set from `presence`, since toolkits differ on those.
     pub fn states(&self) -> States {
         let mut states = self.element.states;
         states.set(States::OFFSCREEN, self.presence != Presence::OnScreen);
@@ -222,9 +218,8 @@ impl Node {
     ///
     /// Toolkits use one flag both for what is scrolled away and for what is closed, so the ancestors decide.
     pub fn place(&mut self, mut around: Surroundings) -> Surroundings {
-        self.element
-            .states
-            .set(States::DISABLED, self.element.is(States::DISABLED) && !self.inherits_disabled);
+        let is_itself_disabled = self.element.is(States::DISABLED) && !self.inherits_disabled;
+        self.element.states.set(States::DISABLED, is_itself_disabled);
         self.inherits_disabled = self.element.inherit_disabled(around.disabled);
         let element = &self.element;
         if let Some((combo, clip, scrolls)) = around.combo
@@ -233,7 +228,7 @@ impl Node {
         {
             (around.clip, around.scrolls) = (clip, scrolls);
         }
-        // A menu or a drop-down list is a window of its own, though it hangs under its opener.
+        // A menu or a drop-down list is a separate window, although it is a child of its opener.
         let pops_up = around.is_root || matches!(element.role, Role::Menu | Role::ToolTip);
         let clip = element.clip.or(around.clip.filter(|_| !pops_up));
         let bounds = element.bounds.filter(|bounds| !bounds.is_empty());
@@ -277,7 +272,7 @@ impl Node {
     }
 }
 
-/// Builds a tree from the top down, where no application is read.
+/// Builds a tree from the top down, for a tree that is not read from an application.
 #[derive(Default)]
 pub struct TreeBuilder {
     tree: Tree,
@@ -295,8 +290,14 @@ impl TreeBuilder {
         id
     }
 
+    /// Computes every node's `presence` and `visible`.
     pub fn finish(mut self) -> Tree {
-        self.tree.place_all();
+        let mut stack: Vec<_> = self.tree.roots.iter().map(|&root| (root, Surroundings::OF_ROOT)).collect();
+        while let Some((id, around)) = stack.pop() {
+            let Some(node) = self.tree.get_mut(id) else { continue };
+            let inside = node.place(around);
+            stack.extend(self.tree.children(id).map(|(child, _)| (child, inside)));
+        }
         self.tree
     }
 }

@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use deskhand_base::{Error, ErrorType, text};
 
-/// Counted from 0.
+/// A cell's row and column, counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Address {
     pub row: u32,

@@ -5,8 +5,8 @@ use deskhand_base::{Rect, Role};
 use crate::{Node, NodeId, Presence, States, Tree};
 
 impl Tree {
-    /// The open pop-up menu, else the modal dialog. Where a toolkit hangs a menu's items directly under the
-    /// item that opens it, this is that item.
+    /// The open pop-up menu, else the modal dialog. If a toolkit puts a menu's items directly under the item that opens
+    /// the menu, this returns that item.
     pub fn active_layer(&self) -> Option<NodeId> {
         self.layers().pop()
     }

@@ -5,7 +5,7 @@ use deskhand_base::{Rect, Role};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// A backend's name for one element of one application. It is never given to another element.
+/// A backend's id for one element of one application. Ids are never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct NodeId(pub u64);
 
@@ -42,9 +42,9 @@ bitflags! {
         const MODAL = 1 << 12;
         const REQUIRED = 1 << 13;
         const BUSY = 1 << 14;
-        /// The toolkit says that it is not drawn now. `Presence` tells hidden from scrolled away.
+        /// The toolkit reports the element as not drawn. `Presence` distinguishes hidden from scrolled away.
         const OFFSCREEN = 1 << 15;
-        /// The toolkit says that no scrolling would show it.
+        /// The toolkit reports that scrolling would not show the element.
         const HIDDEN = 1 << 16;
     }
 
@@ -59,7 +59,7 @@ bitflags! {
         const Selection = 1 << 5;
         const SelectionItem = 1 << 6;
         const ExpandCollapse = 1 << 7;
-        /// It scrolls its content, and so clips it.
+        /// The element scrolls its content, and so clips it.
         const Scroll = 1 << 8;
         const ScrollItem = 1 << 9;
         const Grid = 1 << 10;
@@ -103,17 +103,17 @@ pub struct Element {
     /// A field's text, a combo box's choice, a cell's content or a range's number, cut at
     /// `limits::VALUE_CHARS`. Backends put `Element::MASK` here for a password that is not empty.
     pub value: Option<String>,
-    /// Other words that a person would call it by: the label that the application ties to it, or else its
-    /// placeholder or tool tip. On a window, the title in its title bar.
+    /// An alternative name: the label that the application ties to the element, or else its placeholder or tool tip.
+    /// For a window, the title in its title bar.
     pub label: String,
     /// In the surface's pixels, not clipped.
     pub bounds: Option<Rect>,
-    /// The area that lets it through, where the backend knows that exactly, as a page does. Then its ancestors
-    /// do not clip it, and it is hidden only if it says so.
+    /// The exact clip area, if the backend knows it, as on a web page. Ancestors then do not clip the element, and it
+    /// is hidden only if it has the `HIDDEN` state.
     pub clip: Option<Rect>,
     pub patterns: Patterns,
     pub range: Option<Range>,
-    /// It is the part of a paragraph on one page, and the next paragraph is the rest.
+    /// The paragraph continues on the next page, in the next paragraph element.
     pub runs_on: bool,
     /// On a root: the window that shows it.
     pub window: Option<WindowId>,
@@ -131,8 +131,8 @@ impl Element {
         self.states.contains(states)
     }
 
-    /// Qt's item views and GTK 4 mark only the container as disabled. A dialog is exempt, since it is what
-    /// disables its owner. Tells whether the state was added.
+    /// Adds `DISABLED` under a disabled parent, because Qt's item views and GTK 4 mark only the container. A dialog is
+    /// exempt, since it is what disables its owner. Returns whether the state was added.
     pub(crate) fn inherit_disabled(&mut self, parent_is_disabled: bool) -> bool {
         let inherits = parent_is_disabled && self.role != Role::Window && !self.is(States::DISABLED);
         if inherits {
@@ -145,18 +145,18 @@ impl Element {
         self.patterns.contains(patterns)
     }
 
-    /// Whether a person can operate it, and not only read it.
+    /// Whether a person can operate the element, and not only read it.
     pub fn is_control(&self) -> bool {
         self.role.is_operable() || self.is(States::EDITABLE)
     }
 
-    /// Whether some of its text stands for a secret.
+    /// Whether any of the element's texts holds a masked secret.
     pub fn is_masked(&self) -> bool {
         let texts = [&self.name, &self.label, &self.automation_id];
         texts.into_iter().chain(&self.value).any(|text| text.contains(Self::MASK))
     }
 
-    /// What it shows: its value, else its name.
+    /// The element's value, else its name.
     pub fn text(&self) -> &str {
         self.value.as_deref().unwrap_or(&self.name)
     }

@@ -6,7 +6,7 @@ use crate::cell::Address;
 use crate::{Children, Element, Node, NodeId, Patterns, Presence, Tree};
 
 impl Tree {
-    /// Those that list only what is in view and are not hidden, in tree order: under `top`, or in every window.
+    /// The containers that list only what is in view and are not hidden, in tree order, under `top` or in every window.
     pub fn virtual_containers(&self, top: Option<NodeId>) -> Vec<NodeId> {
         let tops = top.as_ref().map_or(self.roots(), std::slice::from_ref);
         let nodes = tops.iter().flat_map(|&top| self.subtree(top));
@@ -14,7 +14,7 @@ impl Tree {
         nodes.filter(|(_, node)| is_virtual(node)).map(|(id, _)| id).collect()
     }
 
-    /// What is in the rows of a container, without its headers and scroll bars.
+    /// The elements in a container's rows, without its headers and scroll bars.
     pub fn row_content(&self, container: NodeId) -> impl Iterator<Item = (NodeId, &Node)> {
         let is_frame = |role: Role| matches!(role, Role::ScrollBar | Role::Header | Role::HeaderItem);
         let mut stack: Vec<_> = self.children(container).rev().collect();
@@ -29,8 +29,8 @@ impl Tree {
         })
     }
 
-    /// The rows that a container has made ready and does not draw yet. They count as hidden, since they are in no
-    /// order and are soon given other content.
+    /// The rows that a container has prepared but does not draw. They count as hidden, since they are unordered and are
+    /// soon reused for other content.
     pub fn spare_rows(&self, container: NodeId) -> Vec<NodeId> {
         let is_spare = |node: &Node| {
             node.presence == Presence::Hidden && node.element.supports(Patterns::VirtualizedItem)
@@ -38,20 +38,20 @@ impl Tree {
         self.subtree(container).filter(|(_, node)| is_spare(node)).map(|(id, _)| id).collect()
     }
 
-    /// Whether it is a cell whose name is only its place, such as `A1`, and whose content is in its children.
+    /// Whether the element is a cell that is named only by its address, such as `A1`, with its content in its children.
     pub fn is_named_by_place(&self, id: NodeId) -> bool {
         self.get(id).is_some_and(|node| !node.children.is_empty() && node.element.is_named_by_place())
     }
 }
 
 impl Element {
-    /// Whether its text may go on beyond what it holds. A page counts the limit in UTF-16 units.
+    /// Whether the element's text may have been truncated. A web page counts the limit in UTF-16 units.
     pub fn may_be_cut(&self) -> bool {
         let text = self.text();
         text.len() >= limits::VALUE_CHARS && text.encode_utf16().nth(limits::VALUE_CHARS - 1).is_some()
     }
 
-    /// Whether it is a cell with an address for a name, and no value.
+    /// Whether the element is a cell that has an address as its name, and no value.
     pub fn is_named_by_place(&self) -> bool {
         self.role == Role::DataItem && self.value.is_none() && Address::parse(&self.name).is_some()
     }

@@ -32,7 +32,7 @@ impl Tree {
         found.map(|(paragraph, _)| paragraph).collect()
     }
 
-    /// The paragraphs of the same text: those of a cell or a box, or the body without its footnotes and tables.
+    /// The paragraphs of the same cell or text box, or of the body without its footnotes and tables.
     pub fn sibling_paragraphs(&self, id: NodeId) -> Vec<NodeId> {
         let parent = |id: NodeId| self.get(id)?.parent;
         let mut all = parent(id).map(|parent| self.paragraphs(parent)).unwrap_or_default();
@@ -40,7 +40,7 @@ impl Tree {
         all
     }
 
-    /// The elements in the tree that make up one paragraph with this one, which is among them.
+    /// All parts of the paragraph that `id` belongs to, including `id`.
     pub fn paragraph_parts(&self, id: NodeId) -> Vec<NodeId> {
         let all = self.sibling_paragraphs(id);
         let mut whole = all.chunk_by(|part, _| self.element(*part).is_some_and(|part| part.runs_on));

@@ -1,4 +1,4 @@
-//! What changed on the screen between two looks.
+//! The differences between two snapshots of the screen.
 
 use std::collections::VecDeque;
 
@@ -47,7 +47,7 @@ impl View {
         self.rows.iter().map(|row| row.id)
     }
 
-    /// At most `max_lines` lines: `-` for what went, `~` for what changed and `+` for what came.
+    /// Returns at most `max_lines` lines: `-` for a removed element, `~` for a changed one and `+` for an added one.
     pub fn changes_since(&self, older: &Self, refs: Refs<'_>, max_lines: usize) -> Vec<String> {
         let was = self.pair_with(older);
         let mut removed = older.removals(&was);
@@ -67,7 +67,7 @@ impl View {
             }
         }
 
-        // What is there now matters more than what went, so that gets the room first.
+        // Changes and additions matter more than removals, so they get lines first.
         let total = removed.len() + changed.len() + added.len();
         let room = if total > max_lines { max_lines.saturating_sub(1) } else { total };
         let all_added = added.len();
@@ -98,8 +98,8 @@ impl View {
         self.rows.len() != older.rows.len() || older.rows.iter().zip(&self.rows).any(is_changed)
     }
 
-    /// For each row, the older one that it is: by identity, or else rebuilt under the same parent. An "OK" in
-    /// another dialog is another button, and so is one that takes the place of a button that still exists.
+    /// Pairs each row with an older row: the same element, or else one rebuilt under the same parent. An "OK" in
+    /// another dialog is a different button, and so is one that replaces a button that still exists.
     fn pair_with(&self, older: &Self) -> Vec<Option<usize>> {
         let mut dead: FxHashMap<NodeId, usize> = older.ids().zip(0..).collect();
         let mut was: Vec<Option<usize>> = self.rows.iter().map(|row| dead.remove(&row.id)).collect();
@@ -108,12 +108,12 @@ impl View {
         }
         let mut gone: FxHashMap<_, VecDeque<usize>> = FxHashMap::default();
         for (at, row) in older.rows.iter().enumerate().filter(|(_, row)| dead.contains_key(&row.id)) {
-            gone.entry((row.parent, older.likeness(at))).or_default().push_back(at);
+            gone.entry((row.parent, older.match_key(at))).or_default().push_back(at);
         }
         for (at, row) in self.rows.iter().enumerate() {
             let parent = row.parent.map_or(Some(None), |parent| was[parent].map(Some));
             if let (None, Some(parent)) = (was[at], parent)
-                && let Some(alike) = gone.get_mut(&(parent, self.likeness(at)))
+                && let Some(alike) = gone.get_mut(&(parent, self.match_key(at)))
             {
                 let find = |test: &dyn Fn(&Element) -> bool| {
                     alike.iter().position(|&old| test(&older.rows[old].element))
@@ -126,9 +126,9 @@ impl View {
         was
     }
 
-    /// What a rebuilt element keeps. An unnamed row is known by the first thing in it, and any other unnamed
+    /// The properties that survive a rebuild. An unnamed row is identified by its first child, and any other unnamed
     /// element by its size.
-    fn likeness(&self, at: usize) -> (Role, [&str; 3], Option<(i32, i32)>) {
+    fn match_key(&self, at: usize) -> (Role, [&str; 3], Option<(i32, i32)>) {
         let element = &self.rows[at].element;
         let first = self.rows.get(at + 1).filter(|next| element.role.is_item() && next.parent == Some(at));
         let name =
@@ -137,7 +137,7 @@ impl View {
         (element.role, [name, &element.label, &element.automation_id], size)
     }
 
-    /// The rows that no newer one is, folded.
+    /// The rows that have no newer counterpart, with runs folded.
     fn removals(&self, was: &[Option<usize>]) -> Vec<Removal<'_>> {
         let mut stays = vec![false; self.rows.len()];
         was.iter().flatten().for_each(|&old| stays[old] = true);
@@ -167,7 +167,7 @@ struct Removal<'a> {
     row: &'a Row,
     at: usize,
     inside: usize,
-    /// How many siblings after it went too, with what was inside them.
+    /// How many following siblings were also removed, including their descendants.
     following: usize,
 }
 
@@ -191,7 +191,7 @@ impl Removal<'_> {
     }
 }
 
-/// When another element shows that it has the focus, that this one lost it goes without saying.
+/// If another element shows that it has the focus, losing the focus does not count as a difference.
 fn differs(old: &Element, new: &Element, focus_is_shown: bool) -> bool {
     let mut old_states = shown::telling_states(old);
     if focus_is_shown && !new.is(States::FOCUSED) {
@@ -203,7 +203,7 @@ fn differs(old: &Element, new: &Element, focus_is_shown: bool) -> bool {
         || shown::telling_value(old) != shown::telling_value(new)
 }
 
-/// The element as it is now, and then what it no longer is.
+/// Describes the element as it is now, followed by the old values of what changed.
 fn change_line(old: &Element, new: &Element, reference: u64) -> String {
     let [old_value, new_value] = [old, new].map(|element| shown::telling_value(element).unwrap_or_default());
     let same = old_value.chars().zip(new_value.chars()).take_while(|(old, new)| old == new).count();

@@ -2,7 +2,7 @@
 
 use super::{Name, Step, roles};
 
-/// What to tell whoever wrote `source`, if it looks like another tool's selector or a line of a snapshot.
+/// Returns a hint if `source` looks like another tool's selector or a line of a snapshot.
 pub fn likely_typo(source: &str) -> Option<String> {
     let source = source.trim();
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());

@@ -44,11 +44,11 @@ const NAMED_BY_CONTENT =
 const CAPTION_BY_TAG = table("fieldset=legend figure=figcaption table=caption svg=title");
 const SECTIONS = "article, aside, main, nav, section";
 
-/** @param {HTMLElement} element @returns {string} Empty if it has none. */
+/** @param {HTMLElement} element @returns {string} Empty if the element has no role. */
 export function ariaRole(element) {
   const given = element.getAttribute("role")?.trim().toLowerCase().split(/\s+/)[0];
   const isVoid = given === "none" || given === "presentation";
-  // What takes the focus keeps its own role.
+  // A focusable element keeps its implicit role.
   if (given && !(isVoid && element.tabIndex >= 0)) return given === "image" ? "img" : given;
   if (is(element, "input")) {
     if (element.type === "hidden") return "";
@@ -94,7 +94,7 @@ export function isHiddenFromAria(element) {
 /**
  * @typedef {object} Naming
  * @property {Set<HTMLElement>} seen
- * @property {boolean} isPart Whether the element only lends its text to another's name.
+ * @property {boolean} isPart Whether the element's text is only a part of another element's name.
  * @property {boolean} [isReferenced] Whether `aria-labelledby` led here, after which hidden text counts.
  * @property {boolean} [omitsNested] Whether to leave out a submenu or a subtree.
  */
@@ -107,7 +107,7 @@ export function accessibleName(element, role, omitsNested = false) {
 /** @param {HTMLElement} element @param {string} role @param {Naming} naming @returns {Descent<string>} */
 function* nameOf(element, role, naming) {
   const labelling = naming.isReferenced ? [] : referenced(element, "aria-labelledby");
-  const byReference = labelling.length > 0 ? yield lentText(labelling, { ...naming, isReferenced: true }) : "";
+  const byReference = labelling.length > 0 ? yield textOfParts(labelling, { ...naming, isReferenced: true }) : "";
   if (byReference.trim()) return byReference;
   naming.seen.add(element);
   if (naming.isPart && isField(element) && ["textbox", "searchbox", "spinbutton", "slider"].includes(role)) {
@@ -124,7 +124,7 @@ function* nameOf(element, role, naming) {
 }
 
 /** @param {HTMLElement[]} elements @param {Naming} naming @returns {Descent<string>} */
-function* lentText(elements, naming) {
+function* textOfParts(elements, naming) {
   const texts = [];
   for (const element of elements) {
     texts.push(naming.seen.has(element) ? "" : yield nameOf(element, ariaRole(element), { ...naming, isPart: true }));
@@ -140,7 +140,7 @@ function* nativeName(element, naming) {
   const captionTag = CAPTION_BY_TAG.get(element.localName);
   const caption = captionTag ? element.querySelector(`:scope > ${captionTag}`) : null;
   if (caption) return caption.textContent;
-  const labels = yield* lentText(labelsOf(element), naming);
+  const labels = yield* textOfParts(labelsOf(element), naming);
   if (labels.trim()) return labels;
   if (is(element, "option") || is(element, "optgroup")) return element.label;
   return (
@@ -158,7 +158,7 @@ function* contentOf(element, naming) {
     const isHidden =
       style.display === "none" || style.visibility !== "visible" || child.ariaHidden === "true";
     if (isHidden && !naming.isReferenced) continue;
-    const text = yield* lentText([child], naming);
+    const text = yield* textOfParts([child], naming);
     content += ["inline", "contents"].includes(style.display) && !is(child, "br") ? text : ` ${text} `;
   }
   const generated = (/** @type {string} */ pseudo) =>

@@ -1,4 +1,4 @@
-// Tells deskhand what has changed since it last asked, and reads the document only when something may have.
+// Reports the changes since deskhand's last request. The document is read again only if it may have changed.
 
 import { is, isField } from "./dom.js";
 import { forget } from "./ids.js";
@@ -9,10 +9,10 @@ const EVENTS =
   readystatechange resize scroll toggle transitionend`.split(/\s+/);
 /** Style sheets and new shadow roots change a page with no event, so no reading is trusted for longer. */
 const TRUSTED_MS = 200;
-/** A tab that is not being drawn has no frames. */
-const FRAME_PATIENCE_MS = 300;
+/** Limits the wait for an animation frame, which a tab that is not drawn never gets. */
+const FRAME_TIMEOUT_MS = 300;
 
-/** A page that is still there this long after it began to leave has started a download or the like. */
+/** If the page still exists this long after a navigation began, the navigation was a download or similar. */
 const LEAVING_MS = 30_000;
 
 const token = Math.random().toString(36).slice(2);
@@ -25,32 +25,28 @@ let sent = new Map();
 let last = { frames: [], controls: [] };
 let [revision, trustedUntil, unannounced, hasChanged] = [0, 0, "", true];
 let leftAt = -LEAVING_MS;
-/** The event with which it began to leave for a download. @type {Event | null} */
+/** The event that started a download. @type {Event | null} */
 let leftBy = null;
 let announce = () => {};
 
 /**
- * @param {(() => void) | null} listener Called for the first change after each reading. A browser that has no way
- * to announce that does not announce a navigation either, so then the page looks out for one.
+ * @param {(() => void) | null} listener Called for the first change after each reading. It is null for a browser
+ * that has no events. Such a browser does not report navigations either, so the page detects them.
  */
 export function announceTo(listener) {
   if (listener) announce = listener;
-  else addEventListener("beforeunload", noteLeaving);
+  else addEventListener("beforeunload", () => noteLeaving(null));
   // No browser announces a link with `download` until its server has answered.
   const navigation = /** @type {{navigation?: EventTarget}} */ (globalThis).navigation;
   navigation?.addEventListener("navigate", (event) => {
-    if ("downloadRequest" in event && event.downloadRequest !== null) noteDownload(event);
+    if ("downloadRequest" in event && event.downloadRequest !== null) noteLeaving(event);
   });
   addEventListener("click", noteDownloadLink, { capture: true, passive: true });
   if (!navigation) watchDetachedLinks();
 }
 
-function noteLeaving() {
-  [leftAt, leftBy] = [performance.now(), null];
-}
-
-/** @param {Event} event */
-function noteDownload(event) {
+/** @param {Event | null} event The event, if the navigation is for a download. */
+function noteLeaving(event) {
   [leftAt, leftBy] = [performance.now(), event];
 }
 
@@ -58,7 +54,7 @@ function noteDownload(event) {
 function noteDownloadLink(event) {
   const isLink = (/** @type {EventTarget} */ target) =>
     target instanceof HTMLAnchorElement && target.hasAttribute("download") && /^(http|blob|data)/.test(target.href);
-  if (event.composedPath().some(isLink)) noteDownload(event);
+  if (event.composedPath().some(isLink)) noteLeaving(event);
 }
 
 /** Scripts save a file by clicking a link that is in no document, whose events do not reach the window. */
@@ -74,7 +70,7 @@ function watchDetachedLinks() {
   }
 }
 
-/** What the page was leaving for has turned out to be a download. */
+/** Forgets the pending navigation, which turned out to be a download. */
 export function stay() {
   leftAt = -LEAVING_MS;
 }
@@ -95,7 +91,7 @@ function watch(root) {
   }
 }
 
-/** What scripts change with neither a mutation nor an event. @param {object} placement */
+/** The state that scripts can change without a mutation or an event. @param {object} placement */
 function unannouncedState(placement) {
   const state = (/** @type {HTMLElement} */ control) =>
     is(control, "select")
@@ -107,7 +103,7 @@ function unannouncedState(placement) {
 /** Resolves once the next frame's own callbacks have run. */
 export function nextFrame() {
   return new Promise((resolve) => {
-    const timer = setTimeout(resolve, FRAME_PATIENCE_MS);
+    const timer = setTimeout(resolve, FRAME_TIMEOUT_MS);
     requestAnimationFrame(() => {
       clearTimeout(timer);
       setTimeout(resolve);
@@ -125,12 +121,12 @@ export function changesSince({ known, afresh, placement }) {
   const running = document.getAnimations().filter((animation) => animation.playState === "running");
   const isAnimated = running.length > 0;
   const isStarting = running.some((animation) => animation.pending || animation.currentTime === 0);
-  const isDoubtful = hasChanged || observer.takeRecords().length > 0 || performance.now() > trustedUntil;
+  const mayHaveChanged = hasChanged || observer.takeRecords().length > 0 || performance.now() > trustedUntil;
   /** @type {import("./walk.js").Row[]} */
   let rows = [];
   /** @type {number[]} */
   let gone = [];
-  if (isWhole || afresh || isAnimated || isDoubtful || unannouncedState(placement) !== unannounced) {
+  if (isWhole || afresh || isAnimated || mayHaveChanged || unannouncedState(placement) !== unannounced) {
     const started = performance.now();
     const walk = walkDocument(placement);
     const now = new Map(walk.rows.map((row) => [row.id, JSON.stringify(row)]));

@@ -36,7 +36,7 @@ export function cssTest(selector) {
   }
 }
 
-/** @param {string} selector @param {Test} [anchor] What each alternative starts from, in `:has()`. @returns {Part[][]} */
+/** @param {string} selector @param {Test} [anchor] The element that each alternative starts from, in `:has()`. @returns {Part[][]} */
 function parse(selector, anchor) {
   const start = () => (anchor ? [{ combinator: " ", test: anchor }] : []);
   const alternatives = [start()];
@@ -46,7 +46,7 @@ function parse(selector, anchor) {
   const endPart = () => {
     if (!plain && extensions.length === 0) return;
     const [css, tests] = [plain || "*", extensions];
-    // This throws for what the browser cannot read.
+    // This throws if the selector is not valid CSS.
     document.createElement("div").matches(css);
     alternatives
       .at(-1)
@@ -91,7 +91,7 @@ function parse(selector, anchor) {
   return alternatives.slice(0, -1);
 }
 
-/** @param {string} text What stands between a CSS string's quotes. */
+/** @param {string} text A CSS string without its quotes. */
 function unescaped(text) {
   return text.replace(/\\(?:([0-9a-f]{1,6}) ?|(.))/gi, (_, code, plain) => plain ?? String.fromCodePoint(Number.parseInt(code, 16)));
 }
@@ -110,7 +110,7 @@ function extensionTest(name, text = "") {
   return name === "text" ? smallestWithText(text, false) : withText(text, false);
 }
 
-/** Each run of text that lies directly in it. @param {HTMLElement} element */
+/** The runs of text that are direct children of the element. @param {HTMLElement} element */
 function ownTexts(element) {
   if (is(element, "input")) return [wholeText(element, new Map())];
   const runs = [""];
@@ -121,7 +121,7 @@ function ownTexts(element) {
   return runs;
 }
 
-/** The browser would drop or refuse the extensions in these. @param {string} name @param {string} list @returns {Test} */
+/** Evaluated here, as the browser rejects extensions in a nested list. @param {string} name @param {string} list @returns {Test} */
 function nestedTest(name, list) {
   if (name !== "has") {
     const alternatives = parse(list);
@@ -139,7 +139,7 @@ function nestedTest(name, list) {
   };
 }
 
-/** The place of the bracket that closes the one before `start`. @param {string} source @param {number} start */
+/** The index of the bracket that closes the one before `start`. @param {string} source @param {number} start */
 function closingBracket(source, start) {
   let depth = 1;
   for (const found of source.slice(start).matchAll(/\\.|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[()]/g)) {

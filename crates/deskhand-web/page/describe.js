@@ -25,13 +25,13 @@ const CONTROL_TYPES = table(`alertdialog=Window button=Button cell=DataItem chec
   radio=RadioButton row=DataItem rowheader=HeaderItem scrollbar=ScrollBar searchbox=Edit separator=Separator
   slider=Slider spinbutton=Spinner switch=CheckBox tab=TabItem table=Table tablist=Tab tabpanel=Pane textbox=Edit
   toolbar=ToolBar tooltip=ToolTip tree=Tree treegrid=DataGrid treeitem=TreeItem`);
-/** Their content names them only where it is plain text. Otherwise its parts speak for themselves. */
+/** These roles are named by their content only if it is plain text. Otherwise each child has its own row. */
 const CONTAINERS = words("row cell gridcell");
 const TOGGLES = words("checkbox switch menuitemcheckbox menuitemradio");
 const CHOICES = words("option radio tab treeitem");
 const PRESSED = words("button link menuitem");
 const RANGES = words("slider progressbar meter scrollbar spinbutton");
-/** The browser has its own picker for these, and they take no typed text as a whole. */
+/** These input types use the browser's picker, and cannot be typed as one text. */
 const PICKED = words("color date datetime-local month time week");
 
 /** @param {HTMLElement} element */
@@ -41,7 +41,7 @@ export function isEditingHost(element) {
   return element.isContentEditable === true && !element.parentElement?.isContentEditable;
 }
 
-/** What a field holds or a list shows. @param {HTMLElement} element @param {string} role */
+/** A field's value, or a list's selected options. @param {HTMLElement} element @param {string} role */
 export function fieldValue(element, role) {
   if (is(element, "input") && element.type === "file") {
     return [...(element.files ?? [])].map((file) => file.name).join(", ");
@@ -61,13 +61,13 @@ function editedText(host) {
   const lines = [];
   /** @type {string | null} */
   let line = null;
-  let owesSpace = false;
+  let needsSpace = false;
   const endLine = () => {
     lines.push(line ?? "");
-    [line, owesSpace] = [null, false];
+    [line, needsSpace] = [null, false];
   };
   const add = (/** @type {string} */ words) => {
-    if (words) [line, owesSpace] = [(line ?? "") + (owesSpace && line !== null ? " " : "") + words, false];
+    if (words) [line, needsSpace] = [(line ?? "") + (needsSpace && line !== null ? " " : "") + words, false];
   };
   /** @param {HTMLElement} element @returns {Descent<void>} */
   function* visit(element) {
@@ -82,7 +82,7 @@ function editedText(host) {
       else
         (child.textContent ?? "").split(keepsSpace ? "\n" : /[ \t\n\r\f]+/).forEach((piece, at) => {
           if (at > 0 && keepsSpace) endLine();
-          else owesSpace ||= at > 0;
+          else needsSpace ||= at > 0;
           add(piece);
         });
     }
@@ -158,7 +158,7 @@ function describeField(element, role, { states, patterns, value }) {
 
 /** @param {HTMLElement} element @param {string} role @param {Description} described */
 function describeRange(element, role, described) {
-  // A number field is typed into, as any other.
+  // A number field is treated as a text field.
   if (!RANGES.has(role) || (role === "spinbutton" && isField(element))) return;
   const native = /** @type {HTMLInputElement} */ (element);
   const number = (/** @type {string} */ name, /** @type {string | undefined} */ own) =>

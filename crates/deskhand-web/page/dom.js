@@ -32,7 +32,7 @@ export function isText(node) {
 }
 
 /**
- * Unlike `instanceof`, it holds for an element that was made in another frame.
+ * Unlike `instanceof`, this works for an element that was created in another frame.
  * @template {keyof HTMLElementTagNameMap} K
  * @param {Node} node @param {K} tag @returns {node is HTMLElementTagNameMap[K]}
  */
@@ -50,7 +50,7 @@ export function isUndrawn(node) {
   return isElement(node) ? UNDRAWN.has(node.localName) : !isText(node);
 }
 
-/** A form's own `matches` gives way to a field of that name. @param {Element} element @param {string} css */
+/** A form's field named "matches" would shadow the form's method. @param {Element} element @param {string} css */
 export function matches(element, css) {
   return Element.prototype.matches.call(element, css);
 }
@@ -78,7 +78,7 @@ export function parentOrHost(node) {
   return node.parentElement ?? /** @type {HTMLElement | null} */ (host ?? null);
 }
 
-/** The element and then all that it is drawn in. @param {HTMLElement | null} element */
+/** The element and its ancestors, through slots and shadow hosts. @param {HTMLElement | null} element */
 export function lineage(element) {
   const line = [];
   for (let at = element; at; at = at.assignedSlot ?? parentOrHost(at)) line.push(at);
@@ -126,7 +126,7 @@ export function rangeOf(text) {
   return range;
 }
 
-/** All the text in it, drawn or not. @param {HTMLElement} element @param {Map<Node, string>} known @returns {string} */
+/** All of the element's text, drawn or not. @param {HTMLElement} element @param {Map<Node, string>} known @returns {string} */
 export function wholeText(element, known) {
   return known.get(element) ?? descend(gatherText(element, known));
 }

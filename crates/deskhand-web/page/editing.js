@@ -3,7 +3,7 @@
 import { isEditingHost } from "./describe.js";
 import { Refusal, focusedElement, is, isField, unable } from "./dom.js";
 import { elementOf } from "./ids.js";
-import { isKeyCatcher } from "./virtual.js";
+import { isEditorInput } from "./virtual.js";
 
 /** @param {HTMLElement} element */
 export function announceInput(element) {
@@ -20,7 +20,7 @@ export function setText(element, text) {
     return;
   }
   if (!isField(element) || (is(element, "input") && text.includes("\n"))) throw unable("takes no such text");
-  // The browser holds only keys to the limit, and ignores it for numbers and dates.
+  // The browser enforces maxLength only for typed text, and ignores it for numbers and dates.
   if (element.maxLength >= 0 && text.length > element.maxLength && /^(text|search|url|tel|email|password)/.test(element.type)) {
     const message = `The field takes at most ${element.maxLength} characters.`;
     throw new Refusal("not_applied", message, "Shorten the text. Nothing was changed.");
@@ -54,7 +54,7 @@ export function appendText(element, text) {
 }
 
 /**
- * Only in an `input`: anything larger may be an editor, whose own keys reach more than it draws.
+ * Only in an `input`: a larger field may be an editor that draws only part of its text, and so needs keys.
  * @param {HTMLElement} element @param {"all" | "end"} extent
  */
 export function selectText(element, extent) {
@@ -63,12 +63,12 @@ export function selectText(element, extent) {
   element.setSelectionRange(extent === "all" ? 0 : element.value.length, element.value.length);
 }
 
-/** Its text around the selection. @param {{id: number}} ask */
+/** The element's text before, in and after the selection. @param {{id: number}} ask */
 export function selectionIn({ id }) {
   const element = elementOf(id);
   if (isField(element)) {
     const { selectionStart: start, selectionEnd: end, value } = element;
-    if (start === null || end === null || isKeyCatcher(element)) return null;
+    if (start === null || end === null || isEditorInput(element)) return null;
     const shown = (/** @type {string} */ part) => (element.type === "password" && part ? "•" : part);
     const [before, selected, after] = [value.slice(0, start), value.slice(start, end), value.slice(end)].map(shown);
     return { before, selected, after };
@@ -79,7 +79,7 @@ export function selectionIn({ id }) {
   const range = selection.getRangeAt(0);
   const [before, after] = [new Range(), new Range()];
   for (const side of [before, after]) side.selectNodeContents(element);
-  // One that reaches outside is reported as no selection of this element.
+  // A selection that extends outside the element is reported as empty.
   if (!element.contains(range.commonAncestorContainer)) return { before: `${before}`, selected: "", after: "" };
   before.setEnd(range.startContainer, range.startOffset);
   after.setStart(range.endContainer, range.endOffset);

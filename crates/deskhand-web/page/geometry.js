@@ -1,4 +1,4 @@
-// Where things are. Every box is in the pixels of the tab's viewport, whichever frame it is in.
+// Positions and clipping. Every box is in the pixels of the tab's viewport, whichever frame it is in.
 
 import { matches } from "./dom.js";
 
@@ -15,7 +15,7 @@ import { matches } from "./dom.js";
  */
 
 /**
- * What lets an element's children through, by their `position`. `null` is a collapsed box, which shows nothing.
+ * The clip boxes for an element's children, by their `position`. `null` is a collapsed box, which shows nothing.
  * @typedef {{flow: Box | null, absolute: Box | null, fixed: Box | null}} Clips
  */
 
@@ -41,7 +41,7 @@ export function viewport(placement) {
   return placement.clip ? overlap(whole, placement.clip) : whole;
 }
 
-/** Of text that wraps, the longest line: the middle of the whole may be beside it. @param {Element | Range} drawn */
+/** The longest line of wrapped text, as the centre of the whole box may miss the text. @param {Element | Range} drawn */
 export function longestLine(drawn) {
   const lines = [...drawn.getClientRects()];
   return lines.length > 1

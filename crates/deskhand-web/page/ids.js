@@ -1,4 +1,4 @@
-// A number for each node of this document, which is never given to another.
+// Gives each node of this document a number that is never reused.
 
 import { Refusal } from "./dom.js";
 
@@ -29,7 +29,7 @@ export function nodeOf(id) {
   return node;
 }
 
-/** The element itself, or the one that stands for a text or the document. @param {number} id */
+/** The element with this id, a text node's parent, or the document's root element. @param {number} id */
 export function elementOf(id) {
   const node = nodeOf(id);
   const element = node.nodeType === 1 ? node : (node.parentElement ?? document.documentElement);

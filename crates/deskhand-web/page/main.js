@@ -1,4 +1,4 @@
-// All that deskhand calls in a page. Where the browser allows it, this runs in a world that the page cannot see.
+// The entry points that deskhand calls in a page. Where the browser allows it, this runs in a world that the page cannot see.
 
 import { about, announceTo, changesSince, nextFrame, stay } from "./changes.js";
 import { Refusal } from "./dom.js";
@@ -29,7 +29,7 @@ const methods = {
   textIn,
 };
 
-/** @param {keyof typeof methods} method @param {string} argument As JSON, and so is the answer. */
+/** @param {keyof typeof methods} method @param {string} argument The argument and the answer are JSON. */
 async function call(method, argument) {
   let answer;
   try {
@@ -38,10 +38,7 @@ async function call(method, argument) {
     const { kind, hint } = error instanceof Refusal ? error : { kind: "internal_error", hint: undefined };
     answer = { error: { errorType: kind, errorMessage: /** @type {Error} */ (error).message, hint } };
   }
-  // Half of a surrogate pair is no text to the reader.
-  return JSON.stringify(answer).replace(/\\\\|\\ud[89a-f][0-9a-f]{2}/g, (found) =>
-    found.length > 2 ? "\\ufffd" : found,
-  );
+  return JSON.stringify(answer);
 }
 
 /** @param {(() => void) | null} announce */

@@ -1,4 +1,4 @@
-// What deskhand asks of an element without the pointer or keys.
+// Operations on an element that use neither the pointer nor keys.
 
 import { ariaRole } from "./aria.js";
 import { nextFrame } from "./changes.js";
@@ -59,7 +59,7 @@ export function operate({ id, operation, text = "", by = [0, 0] }) {
     case "reveal": {
       const drawn =
         [element, ...labelsOf(element)].find((one) => one.getBoundingClientRect().width > 1) ?? element;
-      // The middle of an open item is one of the items in it.
+      // The centre of an expanded item is one of its children, so scroll to its start.
       const block = drawn.querySelector(":scope:is(li, [role=treeitem]) :is(li, [role=treeitem])") ? "start" : "center";
       return drawn.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
     }
@@ -95,7 +95,7 @@ export function prepareForFiles({ id, count }) {
   if (count === 0) announceInput(input);
 }
 
-/** Its value, or else the text that it draws. @param {{id: number}} ask */
+/** The element's value, or else the text that it draws. @param {{id: number}} ask */
 export function textIn({ id }) {
   const node = nodeOf(id);
   const element = elementOf(id);
@@ -109,12 +109,12 @@ export function textIn({ id }) {
   );
 }
 
-/** Unlike `innerText`, it reads shadow roots. @param {Node} node @returns {Descent<string>} */
+/** Unlike `innerText`, this reads shadow roots. @param {Node} node @returns {Descent<string>} */
 function* drawnText(node) {
   if (!isElement(node)) {
     const [text, parent] = [node.textContent ?? "", parentOrHost(node)];
     const keepsSpace = parent && getComputedStyle(parent).whiteSpace.startsWith("pre");
-    // Until the rest has been tidied, two code points that are no characters stand for the space that is kept.
+    // Two noncharacters protect preformatted spaces and line breaks until other white space has been collapsed.
     return keepsSpace ? text.replaceAll(" ", "\ufdd0").replaceAll("\n", "\ufdd1") : text.replace(/\s+/g, " ");
   }
   const style = getComputedStyle(node);

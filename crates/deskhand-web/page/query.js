@@ -61,8 +61,8 @@ for (const name of ["pointermove", "pointerover"]) {
 }
 
 /**
- * What would get a click at this point of the frame, and then all that it counts for.
- * @param {{x: number, y: number, needsPointer: boolean}} ask With `needsPointer`, nothing unless the pointer is there.
+ * The element that a click at this point of the frame would hit, then every node for which that click counts.
+ * @param {{x: number, y: number, needsPointer: boolean}} ask With `needsPointer`, empty unless the pointer is there.
  */
 export function hitsAt({ x, y, needsPointer }) {
   const frameUnder = document.elementFromPoint(x, y)?.localName === "iframe";
@@ -80,10 +80,10 @@ export function hitsAt({ x, y, needsPointer }) {
   const slots = hit ? [...hit.querySelectorAll("slot")] : [];
   const texts = [...line.slice(0, 1), ...slots].flatMap(drawnChildren).filter(isText);
   const underPoint = texts.filter((text) => [...rangeOf(text).getClientRects()].some(holdsPoint));
-  // A link or another control in a label keeps the click for itself.
+  // A click on a link or a control inside a label does not reach the label's control.
   const taker = line.find((element) => matches(element, "a[href], button, input, label, select, textarea"));
   const labelled = taker && is(taker, "label") && taker.control ? [taker.control] : [];
-  // A button's parts often let clicks through to it.
+  // A button's children often pass their clicks to the button.
   const parts = line
     .slice(0, 1)
     .flatMap((top) => (matches(top, "button, a, [role=button]") ? everyElement(top) : []));

@@ -1,4 +1,4 @@
-// Lists and editors that draw only what is in view: how they are known, and how they are scrolled.
+// Detects and scrolls lists and editors that draw only what is in view.
 
 import { Refusal, is, isText, lineage, matches } from "./dom.js";
 import { clipsContent, isEmpty, placed } from "./geometry.js";
@@ -11,16 +11,16 @@ import { elementOf } from "./ids.js";
  */
 
 /**
- * What an element holds that a person can read.
+ * The readable content of an element.
  * @typedef {object} Content
  * @property {HTMLElement} element
  * @property {Row[]} children
  * @property {number} top
  * @property {number} bottom
- * @property {number} count Of the texts and controls in it.
- * @property {number} members Of the elements in it that say how large their set is.
- * @property {number} setSize The largest that they say.
- * @property {boolean} isAccountedFor A virtual list in it explains its empty room.
+ * @property {number} count The number of texts and controls in the element.
+ * @property {number} members The number of descendants that are rows or declare a set size.
+ * @property {number} setSize The largest declared set size.
+ * @property {boolean} isAccountedFor A virtual list inside the element explains its empty space.
  */
 
 /** These editors take keys in a hidden field, which holds only the text around the caret. */
@@ -31,19 +31,19 @@ const MEMBERS = "[aria-setsize], [role=row], tr";
 /** Nobody can read a field that is smaller than this many pixels. */
 const LEGIBLE = 4;
 const PICTURES = new Set(["canvas", "embed", "iframe", "img", "object", "svg", "video"]);
-/** Fewer than this are no list. */
+/** Fewer rows than this do not count as a list. */
 const FEWEST_ROWS = 3;
 
 /** @type {WeakMap<Row, Content>} */
 const contents = new WeakMap();
-/** For the element around the rows, the one that keeps room for all of them. @type {WeakMap<Node, HTMLElement>} */
+/** Maps the rows' parent to the element that reserves space for all rows. @type {WeakMap<Node, HTMLElement>} */
 const rooms = new WeakMap();
 
 /**
- * Whether it is the unseen text area through which a code editor takes keys. Its value is not the editor's text.
+ * Whether the element is the hidden text area through which a code editor takes keys. Its value is not the editor's text.
  * @param {HTMLElement} element
  */
-export function isKeyCatcher(element) {
+export function isEditorInput(element) {
   if (matches(element, PARTIAL_FIELDS)) return true;
   if (!is(element, "textarea")) return false;
   const style = getComputedStyle(element);
@@ -54,7 +54,7 @@ export function isKeyCatcher(element) {
 }
 
 /**
- * Notes what an element holds, once its children are measured, and marks the rows' parent if some are missing.
+ * Records an element's content after its children's, and marks the rows' parent as virtual if rows are missing.
  * @param {HTMLElement} element @param {CSSStyleDeclaration} style
  * @param {Row} row @param {Row[]} children
  * @param {Box} box @param {Placement} placement
@@ -90,33 +90,33 @@ export function measureContent(element, style, row, children, box, placement) {
     own.setSize = Math.max(own.setSize, claimed(element, "aria-setsize"));
   }
   contents.set(row, own);
-  if (row.role === "Edit" && isKeyCatcher(element)) row.isVirtual = true;
+  if (row.role === "Edit" && isEditorInput(element)) row.isVirtual = true;
   if (own.isAccountedFor || own.count < FEWEST_ROWS) return;
 
   const isSet = own.members > 0 && matches(element, SETS);
   const lacksMembers = isSet && Math.max(own.setSize, claimed(element, "aria-rowcount")) > own.members;
-  if (lacksMembers || keepsRoom(element, style, own, box, placement.scale)) {
+  if (lacksMembers || reservesSpace(element, style, own, box, placement.scale)) {
     const holder = row.role === "Edit" ? row : parentOfRows(row);
-    // Such as an editor's line numbers.
+    // Skip content that is hidden from ARIA, such as an editor's line numbers.
     holder.isVirtual = !matches(element, "[aria-hidden=true], [aria-hidden=true] > *");
     rooms.set(contents.get(holder)?.element ?? element, element);
     own.isAccountedFor = true;
   }
 }
 
-/** -1 stands for a number that is not known. @param {HTMLElement} element @param {string} attribute */
+/** In ARIA, -1 means an unknown count. @param {HTMLElement} element @param {string} attribute */
 function claimed(element, attribute) {
   const count = Number(element.getAttribute(attribute)) || 0;
   return count < 0 ? Infinity : count;
 }
 
 /**
- * Whether its content fills the view, and a view's height or more beside that is empty. A column that is only
+ * Whether the content fills the view, and a view's height or more beside that is empty. A column that is only
  * stretched by its neighbour looks the same, so the room must be a scroller's, or have been set by a script.
  * @param {HTMLElement} element @param {CSSStyleDeclaration} style @param {Content} content
  * @param {Box} box @param {number} scale
  */
-function keepsRoom(element, style, content, box, scale) {
+function reservesSpace(element, style, content, box, scale) {
   const isScroller = scrollsDown(element, style);
   const height = isScroller ? element.scrollHeight : (box[3] - box[1]) / scale;
   const filled = (content.bottom - content.top) / scale;
@@ -158,7 +158,7 @@ function scrollerOf(element) {
   return own ?? document.scrollingElement ?? document.documentElement;
 }
 
-/** Its scroller, the view, and where its room lies in all that scrolls. @param {number} id */
+/** A virtual list's scroller, its view, and the list's range of scroll offsets. @param {number} id */
 function layoutOf(id) {
   const room = rooms.get(elementOf(id));
   if (!room) throw new Refusal("pattern_not_supported", "The element cannot be scrolled through.");

@@ -44,20 +44,20 @@ import { measureContent } from "./virtual.js";
  * @property {Box} view
  * @property {Element | null} focused
  * @property {Row[]} rows
- * @property {{id: number, placement: Placement, awaited: string}[]} frames Those that are shown, each with the
+ * @property {{id: number, placement: Placement, awaited: string}[]} frames The visible frames, each with the
  *   address that it is to load.
- * @property {HTMLElement[]} controls Their values change without an event.
+ * @property {HTMLElement[]} controls Form controls, whose values change without an event.
  * @property {ShadowRoot[]} shadowRoots
  */
 
 /**
- * What an element passes on to those in it.
- * @typedef {object} Setting
+ * The state that an element's descendants inherit.
+ * @typedef {object} Inherited
  * @property {import("./geometry.js").Clips} clips
- * @property {boolean} isClosed Nothing in it is drawn.
- * @property {boolean} isInvisible Its own text is not drawn.
+ * @property {boolean} isClosed No descendant is drawn.
+ * @property {boolean} isInvisible The element's own text is not drawn.
  * @property {boolean} isDisabled
- * @property {boolean} isSpokenFor An ancestor's name or value holds its text.
+ * @property {boolean} isTextCovered An ancestor's name or value holds its text.
  */
 
 const FRAMES = words("frame iframe object");
@@ -73,9 +73,9 @@ export function walkDocument(placement) {
   const walk = { placement, view, focused, rows: [], frames: [], controls: [], shadowRoots: [] };
   const id = idOf(document);
   const clips = { flow: view, absolute: view, fixed: view };
-  const setting = { clips, isClosed: false, isInvisible: false, isDisabled: false, isSpokenFor: false };
+  const inherited = { clips, isClosed: false, isInvisible: false, isDisabled: false, isTextCovered: false };
   const root = document.documentElement;
-  const children = root ? descend(readAll(drawnChildren(root), setting, walk)) : [];
+  const children = root ? descend(readAll(drawnChildren(root), inherited, walk)) : [];
   walk.rows.push({
     id,
     role: "Document",
@@ -89,11 +89,11 @@ export function walkDocument(placement) {
   return walk;
 }
 
-/** @param {Node[]} nodes @param {Setting} setting @param {Walk} walk @returns {Descent<Row[]>} */
-function* readAll(nodes, setting, walk) {
+/** @param {Node[]} nodes @param {Inherited} inherited @param {Walk} walk @returns {Descent<Row[]>} */
+function* readAll(nodes, inherited, walk) {
   const rows = [];
   for (const node of nodes) {
-    const row = isElement(node) ? yield* readElement(node, setting, walk) : readText(node, setting, walk);
+    const row = isElement(node) ? yield* readElement(node, inherited, walk) : readText(node, inherited, walk);
     if (!row) continue;
     walk.rows.push(row);
     rows.push(row);
@@ -101,11 +101,11 @@ function* readAll(nodes, setting, walk) {
   return rows;
 }
 
-/** @param {Node} node @param {Setting} setting @param {Walk} walk @returns {Row | undefined} */
-function readText(node, setting, walk) {
-  if (setting.isSpokenFor || !isText(node) || !/\S/.test(node.data)) return undefined;
-  const clip = setting.clips.flow;
-  const isDrawn = clip && !setting.isClosed && !setting.isInvisible && !isFoldedAway(node);
+/** @param {Node} node @param {Inherited} inherited @param {Walk} walk @returns {Row | undefined} */
+function readText(node, inherited, walk) {
+  if (inherited.isTextCovered || !isText(node) || !/\S/.test(node.data)) return undefined;
+  const clip = inherited.clips.flow;
+  const isDrawn = clip && !inherited.isClosed && !inherited.isInvisible && !isFoldedAway(node);
   const bounds = isDrawn ? placed(longestLine(rangeOf(node)), walk.placement) : undefined;
   const states = bounds && !isEmpty(bounds) ? [] : ["HIDDEN"];
   const name = tidy(node.data).slice(0, TEXT_CHARS);
@@ -128,7 +128,7 @@ function isFoldedAway(node) {
 }
 
 /**
- * @param {HTMLElement} element @param {Setting} around @param {Walk} walk
+ * @param {HTMLElement} element @param {Inherited} around @param {Walk} walk
  * @returns {Generator<Descent<Row[]>, Row, Row[]>}
  */
 function* readElement(element, around, walk) {
@@ -151,16 +151,16 @@ function* readElement(element, around, walk) {
     (!is(element, "fieldset") && matches(element, ":disabled"));
   const nodes = drawnChildren(element);
 
-  const prose = around.isSpokenFor || row.name || row.value !== undefined ? undefined : proseOf(nodes, style);
+  const prose = around.isTextCovered || row.name || row.value !== undefined ? undefined : proseOf(nodes, style);
   if (prose) row.name = prose;
   if (prose && row.role === "Group") row.role = "Text";
-  const isSpokenFor =
-    around.isSpokenFor || Boolean(prose) || isEditingHost(element) || HOLD_THEIR_TEXT.has(role);
+  const isTextCovered =
+    around.isTextCovered || Boolean(prose) || isEditingHost(element) || HOLD_THEIR_TEXT.has(role);
   const isDropDown = is(element, "select") && role === "combobox";
   const clips = isClosed ? around.clips : clipsInside(element, style, box, clip, around.clips);
   const children = yield readAll(
     nodes,
-    { clips, isClosed: isClosed || isDropDown, isInvisible, isDisabled, isSpokenFor },
+    { clips, isClosed: isClosed || isDropDown, isInvisible, isDisabled, isTextCovered },
     walk,
   );
   row.children = children.map((child) => child.id);
@@ -177,18 +177,18 @@ function* readElement(element, around, walk) {
   if (isDrawn && !isEmpty(box)) [row.bounds, row.clip] = [box, clip];
   if (isDrawn) measureContent(element, style, row, children, box, walk.placement);
   // A span in a sentence has no row for its text, which may be all that it draws.
-  const holdsText = isDrawn && style.display === "contents" && isSpokenFor;
+  const holdsText = isDrawn && style.display === "contents" && isTextCovered;
   settlePresence(element, row, children, around, walk, Boolean(holdsText));
   const frame = /** @type {HTMLIFrameElement} */ (element);
   if (row.bounds && clip && FRAMES.has(element.localName) && frame.contentWindow) {
     const placement = placementOf(element, box, clip, element === walk.focused);
-    const isPutOff = frame.loading === "lazy" && !isOnScreen(row);
-    walk.frames.push({ id: row.id, placement, awaited: isPutOff ? "" : (frame.src ?? "") });
+    const isDeferred = frame.loading === "lazy" && !isOnScreen(row);
+    walk.frames.push({ id: row.id, placement, awaited: isDeferred ? "" : (frame.src ?? "") });
   }
   return row;
 }
 
-/** Its texts that are in no link or other part of it. @param {HTMLElement} label */
+/** The label's direct text nodes, outside any link or other child. @param {HTMLElement} label */
 function ownWords(label) {
   return [...label.childNodes].filter(isText).filter((text) => /\S/.test(text.data));
 }
@@ -201,13 +201,13 @@ function isOnScreen(row) {
 
 /**
  * A row without bounds is on screen unless it is hidden.
- * @param {HTMLElement} element @param {Row} row @param {Row[]} children @param {Setting} around @param {Walk} walk
+ * @param {HTMLElement} element @param {Row} row @param {Row[]} children @param {Inherited} around @param {Walk} walk
  * @param {boolean} holdsText
  */
 function settlePresence(element, row, children, around, walk, holdsText) {
   const input = is(element, "input") && !around.isClosed && !around.isInvisible ? element : null;
-  const isSpeck = !row.bounds || row.bounds[2] - row.bounds[0] < 2 || row.bounds[2] < walk.placement.x;
-  if (input && isSpeck && ["checkbox", "radio"].includes(input.type)) {
+  const isTooSmall = !row.bounds || row.bounds[2] - row.bounds[0] < 2 || row.bounds[2] < walk.placement.x;
+  if (input && isTooSmall && ["checkbox", "radio"].includes(input.type)) {
     // Pages hide the box itself and draw their own in its label.
     const drawn = labelsOf(input)
       .flatMap((label) => [...ownWords(label).map(rangeOf), label])
@@ -215,7 +215,7 @@ function settlePresence(element, row, children, around, walk, holdsText) {
       .find((box) => !isEmpty(box));
     if (drawn && around.clips.flow) [row.bounds, row.clip] = [drawn, around.clips.flow];
   }
-  // What holds something fixed to the screen has not been scrolled away.
+  // An element with a child that is fixed on the screen does not count as scrolled away.
   if (row.bounds && !isOnScreen(row) && children.some(isOnScreen)) row.bounds = undefined;
   if (row.bounds || holdsText || input?.type === "file") return;
   const shown = children.filter((child) => !child.states.includes("HIDDEN"));
@@ -229,7 +229,7 @@ function scrolls(element, style) {
   return element.scrollHeight > element.clientHeight || element.scrollWidth > element.clientWidth;
 }
 
-/** Its text, if that is one run of words with nothing to operate in it. @param {Node[]} nodes @param {CSSStyleDeclaration} style */
+/** The nodes' text, if it is one inline run with no control in it. @param {Node[]} nodes @param {CSSStyleDeclaration} style */
 function proseOf(nodes, style) {
   if (!nodes.some((node) => isText(node) && /\S/.test(node.data))) return undefined;
   /** @param {Node[]} parts @returns {Descent<string | undefined>} */

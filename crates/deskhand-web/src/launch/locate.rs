@@ -12,9 +12,9 @@ const PROGRAM_FOLDERS: [&str; 3] = ["ProgramFiles", "ProgramFiles(x86)", "LOCALA
 
 struct Family {
     name: &'static str,
-    /// Programs on the PATH, the preferred first.
+    /// Programs on the PATH, in order of preference.
     programs: &'static [&'static str],
-    /// Under one of `PROGRAM_FOLDERS`.
+    /// Paths relative to one of `PROGRAM_FOLDERS`.
     installed: &'static [&'static str],
     remedy: &'static str,
 }
@@ -59,12 +59,13 @@ fn family(kind: BrowserKind) -> Family {
     }
 }
 
-/// The environment variable that names another program.
+/// The environment variable that overrides the browser's program.
 pub fn variable(kind: BrowserKind) -> String {
     format!("DESKHAND_{}", kind.name().to_uppercase())
 }
 
-/// A snap has a /tmp of its own, so its profile goes where both sides see it. Ubuntu starts one from a small script.
+/// Returns a profile folder that deskhand and a snap both see, since a snap has its own /tmp. Ubuntu starts snaps from
+/// small scripts.
 pub fn snap_folder(program: &Path, caller: &Caller) -> Option<PathBuf> {
     const SCRIPT_BYTES: u64 = 16 * 1024;
     let name = program.file_name()?.to_str()?.trim_end_matches("-browser");
@@ -77,7 +78,7 @@ pub fn snap_folder(program: &Path, caller: &Caller) -> Option<PathBuf> {
     std::fs::create_dir_all(&folder).ok().map(|()| folder)
 }
 
-/// The program that is started for this kind of browser.
+/// Finds the program for this kind of browser.
 pub fn locate(kind: BrowserKind, caller: &Caller) -> Result<PathBuf> {
     let (family, variable) = (family(kind), variable(kind));
     let on_path =
@@ -87,14 +88,10 @@ pub fn locate(kind: BrowserKind, caller: &Caller) -> Result<PathBuf> {
             true => Some(caller.resolve(chosen.as_ref())).filter(|path| path.is_file()),
             false => on_path(chosen),
         };
-        return found.ok_or_else(|| {
-            ErrorType::BrowserUnavailable
-                .because(format!(
-                    "The variable {variable} names {}, and there is no such program.",
-                    quote(chosen)
-                ))
-                .with_hint("Correct it, or unset it.")
-        });
+        let message =
+            format!("The variable {variable} names {}, and there is no such program.", quote(chosen));
+        let missing = || ErrorType::BrowserUnavailable.because(message).with_hint("Correct it, or unset it.");
+        return found.ok_or_else(missing);
     }
     let installed = |place: &&str| {
         let folders = PROGRAM_FOLDERS.iter().filter_map(|name| caller.variable(name));

@@ -1,15 +1,15 @@
 //! Starts a browser on a temporary profile, and connects to it.
 
-mod locate;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
-mod tether;
+mod guard;
+mod locate;
 
 use std::fs::{self, File};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use deskhand_backend::{Browser, BrowserKind, Origins, Process, Progress, millis};
@@ -18,17 +18,10 @@ use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::Caller;
 use serde_json::{Value, json};
 
+use self::guard::ProcessGuard;
 pub use self::locate::locate;
-use self::tether::Tether;
-use crate::StartDisplay;
-use crate::downloads::Downloads;
-use crate::hub::Hub;
-use crate::protocol::Protocol;
-use crate::protocol::bidi::Bidi;
-use crate::protocol::channel::Ends;
-use crate::protocol::devtools::DevTools;
-use crate::protocol::webdriver::WebDriver;
-use crate::running::Running;
+use crate::protocol::{Bidi, DevTools, Protocol, Transport, WebDriver};
+use crate::state::SharedState;
 
 const START_TIME: Duration = Duration::from_secs(120);
 const START_POLL: Duration = Duration::from_millis(5);
@@ -37,21 +30,14 @@ const FIREFOX_PREFERENCES: &str = include_str!("firefox-preferences.txt");
 const DOWNLOADS: &str = "downloads";
 const LOG: &str = "output.log";
 
-/// Dropping it ends the browser and removes its profile. So does the end of this process.
-pub struct Started {
-    tether: Tether,
-    _display: Option<Box<dyn Send>>,
-}
+/// Starts an invisible display for a browser that has no headless mode. Returns the environment for programs on that
+/// display, and a guard that keeps the display running.
+pub type StartDisplay = fn(&Caller) -> Result<(Caller, Box<dyn Send>)>;
 
-/// What came of shutting a browser's ports.
-#[cfg_attr(windows, expect(dead_code))]
-enum Shutting {
-    Done,
-    Impossible(std::io::Error),
-    /// Another user has connected already.
-    TooLate {
-        user: u32,
-    },
+/// The browser ends and its profile is removed when this is dropped, or when this process ends.
+pub struct Started {
+    guard: ProcessGuard,
+    _display: Option<Box<dyn Send>>,
 }
 
 struct Launcher<'a> {
@@ -59,23 +45,20 @@ struct Launcher<'a> {
     program: &'a Path,
     folder: PathBuf,
     caller: &'a Caller,
-    hub: Arc<Hub>,
+    shared: Arc<SharedState>,
     progress: Progress,
 }
 
 pub fn start(
     browser: Browser,
-    origins: Origins,
+    shared: &Arc<SharedState>,
     caller: &Caller,
-    downloads: &Path,
     start_display: StartDisplay,
     progress: &Progress,
-) -> Result<Running> {
+) -> Result<(Arc<dyn Protocol>, Process, Started)> {
     let program = locate(browser.kind, caller)?;
-    if browser.headed
-        && cfg!(target_os = "linux")
-        && caller.variable("DISPLAY").or(caller.variable("WAYLAND_DISPLAY")).is_none()
-    {
+    let has_display = caller.variable("DISPLAY").or(caller.variable("WAYLAND_DISPLAY")).is_some();
+    if browser.headed && cfg!(target_os = "linux") && !has_display {
         return Err(ErrorType::NoDesktop
             .because("`--headed` needs a display, and DISPLAY is not set.")
             .with_hint("Leave out `--headed`, or start deskhand from a desktop session."));
@@ -91,73 +74,69 @@ pub fn start(
             .because(format!("Cannot make a browser profile in {}: {error}.", parent.display()))
             .with_hint("Set TMPDIR to a folder with room.")
     };
-    let tether = Tether::new(&parent).map_err(no_profile)?;
-    let incoming = tether.folder().join(DOWNLOADS);
+    let guard = ProcessGuard::new(&parent).map_err(no_profile)?;
+    let incoming = guard.folder.join(DOWNLOADS);
     fs::create_dir(&incoming).map_err(no_profile)?;
+    shared.state().downloads.incoming = incoming;
     let launcher = Launcher {
         browser,
         program: &program,
-        folder: tether.folder().to_owned(),
+        folder: guard.folder.clone(),
         caller: on_display.as_ref().unwrap_or(caller),
-        hub: Arc::default(),
+        shared: shared.clone(),
         progress: progress.with_timeout(START_TIME),
     };
-    let mut started = Started { tether, _display: display };
-    launcher.hub.state().origins = origins;
-    launcher.hub.state().downloads = Downloads::new(incoming, downloads.to_owned());
-    let protocol = launcher.connect(&mut started.tether).map_err(|error| {
-        // This ends the threads that serve it.
-        launcher.hub.end(error.clone());
+    let mut started = Started { guard, _display: display };
+    let protocol = launcher.connect(&mut started.guard).map_err(|error| {
+        // This ends the protocol's threads.
+        shared.end(error.clone());
         launcher.explain(error)
     })?;
 
     let name = program.file_name().unwrap_or_default().to_string_lossy();
     let process = Process {
-        pid: started.tether.child().map_or(0, |child| child.id()),
+        pid: started.guard.child.as_ref().map_or(0, Child::id),
         parent_pid: std::process::id(),
         name: name.strip_suffix(".exe").unwrap_or(&name).to_owned(),
         path: Some(program.clone()),
         start_time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, millis),
     };
     progress.log(format!("started {} (pid {})", program.display(), process.pid));
-    let (mirror, sent, started) = (Mutex::default(), Mutex::default(), Mutex::new(Some(started)));
-    Ok(Running { hub: launcher.hub, protocol, process, mirror, sent, started })
+    tracing::debug!(program = %program.display(), pid = process.pid, browser.headed, "started a browser");
+    Ok((protocol, process, started))
 }
 
 impl Launcher<'_> {
-    fn connect(&self, tether: &mut Tether) -> Result<Arc<dyn Protocol>> {
+    fn connect(&self, guard: &mut ProcessGuard) -> Result<Arc<dyn Protocol>> {
         let protocol = match self.browser.kind {
-            BrowserKind::Chromium => self.chromium(tether),
-            BrowserKind::Firefox => self.firefox(tether),
-            BrowserKind::WebKit => self.webkit(tether),
+            BrowserKind::Chromium => self.chromium(guard),
+            BrowserKind::Firefox => self.firefox(guard),
+            BrowserKind::WebKit => self.webkit(guard),
         }?;
-        if !self.hub.state().origins.is_unlimited() {
+        if !self.shared.state().origins.is_unlimited() {
             protocol.intercept(&self.progress)?;
         }
-        let has_tab = !self.hub.state().tabs.is_empty();
+        let has_tab = !self.shared.state().tabs.is_empty();
         has_tab.then_some(protocol).ok_or_else(|| failure("it opened no tab"))
     }
 
-    fn chromium(&self, tether: &mut Tether) -> Result<Arc<dyn Protocol>> {
+    fn chromium(&self, guard: &mut ProcessGuard) -> Result<Arc<dyn Protocol>> {
         let profile = self.folder.join("profile");
         let mut arguments: Vec<String> = CHROMIUM_FLAGS.lines().map(str::to_owned).collect();
         arguments.push(format!("--user-data-dir={}", profile.display()));
-        arguments.extend(
-            (!self.browser.headed)
-                .then(|| ["--headless".into(), "--mute-audio".into()])
-                .into_iter()
-                .flatten(),
-        );
-        // It refuses to run as root with its sandbox.
-        arguments.extend(tether::is_root().then(|| "--no-sandbox".to_owned()));
+        if !self.browser.headed {
+            arguments.extend(["--headless".into(), "--mute-audio".into()]);
+        }
+        // Chromium refuses to run as root with its sandbox.
+        arguments.extend(guard::is_root().then(|| "--no-sandbox".to_owned()));
         arguments.push("about:blank".to_owned());
-        let mut command = self.prepare(tether::piped_command(self.program))?;
-        let ends =
-            tether.spawn_piped(command.arg("--remote-debugging-pipe").args(arguments)).map_err(failure)?;
-        Ok(DevTools::connect(ends, self.hub.clone(), &self.progress)?)
+        let mut command = self.prepare(guard::piped_command(self.program))?;
+        let transport =
+            guard.spawn_piped(command.arg("--remote-debugging-pipe").args(arguments)).map_err(failure)?;
+        Ok(DevTools::connect(transport, self.shared.clone(), &self.progress)?)
     }
 
-    fn firefox(&self, tether: &mut Tether) -> Result<Arc<dyn Protocol>> {
+    fn firefox(&self, guard: &mut ProcessGuard) -> Result<Arc<dyn Protocol>> {
         let profile = self.folder.join("profile");
         let downloads = json!(self.folder.join(DOWNLOADS).to_string_lossy());
         let preferences = format!("{FIREFOX_PREFERENCES}user_pref(\"browser.download.dir\", {downloads});\n");
@@ -170,24 +149,24 @@ impl Launcher<'_> {
             .args((!self.browser.headed).then_some("--headless"))
             .args(cfg!(windows).then_some("--wait-for-browser"));
         command.args(["--width", "1280", "--height", "860", "about:blank"]);
-        // Without the second, a release build ignores the preference that turns its remote settings off.
+        // Without MOZ_REMOTE_SETTINGS_DEVTOOLS, a release build ignores the preference that disables remote settings.
         command.envs([("MOZ_CRASHREPORTER_DISABLE", "1"), ("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")]);
-        let child = tether.spawn(&mut command).map_err(failure)?;
+        let child = guard.spawn(&mut command).map_err(failure)?;
         let port = self.await_ready(child, || {
             let server: Value =
                 serde_json::from_slice(&fs::read(profile.join("WebDriverBiDiServer.json")).ok()?).ok()?;
             server["ws_port"].as_u64()?.try_into().ok()
         })?;
-        let ends = Ends::of_socket(port, "/session").map_err(failure)?;
-        // Firefox admits one session, so an open port is of no use to others once deskhand has that.
-        if let Some(cause) = shut_ports(tether)? {
+        let transport = Transport::of_socket(port, "/session").map_err(failure)?;
+        // Firefox allows only one session, so other users cannot use an open port once deskhand has connected.
+        if let Some(cause) = shut_ports(guard)? {
             self.progress.log(format!("the browser's port stays open: {cause}"));
         }
-        Ok(Bidi::connect(ends, self.hub.clone(), &self.progress)?)
+        Ok(Bidi::connect(transport, self.shared.clone(), &self.progress)?)
     }
 
-    fn webkit(&self, tether: &mut Tether) -> Result<Arc<dyn Protocol>> {
-        // It cannot be told to pick a port itself.
+    fn webkit(&self, guard: &mut ProcessGuard) -> Result<Arc<dyn Protocol>> {
+        // WebKitWebDriver cannot pick a free port itself.
         let port =
             TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).map_err(failure)?.port();
         let mut command = self.prepare(Command::new(self.program))?;
@@ -197,25 +176,25 @@ impl Launcher<'_> {
         if !self.browser.headed {
             // Nobody reads the invisible display's accessibility bus.
             command.env("NO_AT_BRIDGE", "1");
-            // Either would spare it emulated graphics, but a screenshot of a page at rest would then never end.
+            // Either variable would avoid emulated graphics, but makes a screenshot of an idle page hang.
             command
                 .env_remove("WEBKIT_DISABLE_DMABUF_RENDERER")
                 .env_remove("WEBKIT_DISABLE_COMPOSITING_MODE");
         }
-        let child = tether.spawn(&mut command).map_err(failure)?;
+        let child = guard.spawn(&mut command).map_err(failure)?;
         self.await_ready(child, || std::net::TcpStream::connect(("127.0.0.1", port)).ok())?;
-        let driver = WebDriver::connect(port, self.hub.clone(), &self.progress)?;
-        shut_ports(tether)?;
+        let driver = WebDriver::connect(port, self.shared.clone(), &self.progress)?;
+        shut_ports(guard)?;
         let mut arguments = vec!["--automation".to_owned(), "--geometry=1280x860".to_owned()];
-        let origins = self.hub.state().origins.clone();
+        let origins = self.shared.state().origins.clone();
         if !origins.is_unlimited() {
             let file = self.folder.join("origins.json");
             fs::write(&file, content_filter(&origins).to_string()).map_err(failure)?;
             arguments.push(format!("--content-filter={}", file.display()));
         }
         driver.start_browser(&arguments, &self.progress)?;
-        // The browser has a port of its own, for the driver, through which any page can be inspected.
-        if let Some(cause) = shut_ports(tether)? {
+        // The browser opens a second port for the driver, through which any page can be inspected.
+        if let Some(cause) = shut_ports(guard)? {
             self.progress.warn(format!(
                 "Other users of this machine can reach WebKit's ports, which could not be shut: {cause}. \
                  If there are any, use chromium."
@@ -224,11 +203,11 @@ impl Launcher<'_> {
         Ok(driver)
     }
 
-    /// WebKit's browser has no option for its downloads, and saves them where the desktop's settings say.
+    /// WebKit's browser has no option for a download folder, and uses the one in the desktop's settings.
     fn write_webkit_settings(&self) -> std::io::Result<()> {
         #[cfg(unix)]
         {
-            // This holds the desktop's proxy.
+            // dconf holds the desktop's proxy settings.
             let usual = || Some(Path::new(self.caller.variable("HOME")?).join(".config"));
             if let Some(config) = self.caller.variable("XDG_CONFIG_HOME").map(PathBuf::from).or_else(usual) {
                 std::os::unix::fs::symlink(config.join("dconf"), self.folder.join("dconf"))?;
@@ -239,7 +218,7 @@ impl Launcher<'_> {
     }
 
     fn prepare(&self, mut command: Command) -> Result<Command> {
-        /// Chromium makes a socket under it, and a socket's path holds 107 bytes.
+        /// Chromium creates a socket under TMPDIR, and a socket's path is limited to 107 bytes.
         const LONGEST_TMPDIR: usize = 56;
         let log = File::create(self.folder.join(LOG)).map_err(failure)?;
         command
@@ -268,7 +247,7 @@ impl Launcher<'_> {
         }
     }
 
-    /// Whatever went wrong, the browser did not start, and its own last words say most.
+    /// Reports any error as a failure to start, with the last line of the browser's output as the likeliest cause.
     fn explain(&self, error: Error) -> Error {
         if error.is(ErrorType::Stopped) {
             return error;
@@ -276,24 +255,20 @@ impl Launcher<'_> {
         let log = String::from_utf8_lossy(&fs::read(self.folder.join(LOG)).unwrap_or_default()).into_owned();
         let said = log.lines().rfind(|line| !line.trim().is_empty());
         let said = said.map(|line| format!(" It said {}.", excerpt(line, 300))).unwrap_or_default();
-        let hint = format!(
-            "Start it in a terminal to see why, or name another in {}.",
-            locate::variable(self.browser.kind)
-        );
+        let variable = locate::variable(self.browser.kind);
         ErrorType::BrowserUnavailable
             .because(format!("The browser {} did not start. {error}{said}", self.program.display()))
-            .with_hint(hint)
+            .with_hint(format!("Start it in a terminal to see why, or name another in {variable}."))
     }
 }
 
-/// Gives the cause if they stay open.
-fn shut_ports(tether: &Tether) -> Result<Option<std::io::Error>> {
-    match tether.shut_ports() {
-        Shutting::Done => Ok(None),
-        Shutting::Impossible(cause) => Ok(Some(cause)),
-        Shutting::TooLate { user } => {
-            Err(failure(format!("the user with id {user} connected to its port first")))
-        }
+/// Returns the cause if the ports stay open.
+fn shut_ports(guard: &ProcessGuard) -> Result<Option<std::io::Error>> {
+    let outcome = guard.shut_ports();
+    tracing::debug!(?outcome, "tried to shut the browser's ports");
+    match outcome {
+        Ok(Some(user)) => Err(failure(format!("the user with id {user} connected to its port first"))),
+        outcome => Ok(outcome.err()),
     }
 }
 
@@ -301,10 +276,8 @@ fn shut_ports(tether: &Tether) -> Result<Option<std::io::Error>> {
 fn content_filter(origins: &Origins) -> Value {
     let rule = |filter: String, action: &str| json!({"trigger": {"url-filter": filter, "resource-type": ["document"]}, "action": {"type": action}});
     let allowed = origins.expressions().chain(["^about:".to_owned(), "^blob:".to_owned()]);
-    [rule(".*".to_owned(), "block")]
-        .into_iter()
-        .chain(allowed.map(|filter| rule(filter, "ignore-previous-rules")))
-        .collect()
+    let exceptions = allowed.map(|filter| rule(filter, "ignore-previous-rules"));
+    [rule(".*".to_owned(), "block")].into_iter().chain(exceptions).collect()
 }
 
 fn failure(cause: impl std::fmt::Display) -> Error {

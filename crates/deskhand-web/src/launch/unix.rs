@@ -1,4 +1,4 @@
-//! Ties a browser and its folder to this process, even if that is killed.
+//! Ends a browser and removes its folder when this process ends, even if it is killed.
 
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -8,75 +8,61 @@ use std::process::{Child, Command, Stdio};
 
 use deskhand_os::Ports;
 
-use super::Shutting;
-use crate::protocol::channel::Ends;
+use crate::protocol::Transport;
 
-/// Reads the browser's process group, and then waits for the end of its input, which comes when deskhand lets go.
-/// A process that is being killed may still write a file, so the removal is tried again.
-const KEEPER: &str = r#"trap '' HUP INT QUIT TERM
+/// Reads the browser's process group, then waits for end of input, which means that deskhand is done or gone. The
+/// removal is retried, because a process that is being killed may still write a file.
+const CLEANUP_SCRIPT: &str = r#"trap '' HUP INT QUIT TERM
 read -r group && { read -r _; kill -s KILL -- "-$group"; }
 for _ in 1 2 3 4 5; do rm -rf -- "$1" && break; sleep 0.1; done"#;
 
-pub struct Tether {
-    folder: PathBuf,
-    keeper: Child,
-    child: Option<Child>,
+pub struct ProcessGuard {
+    pub folder: PathBuf,
+    cleaner: Child,
+    pub child: Option<Child>,
 }
 
-impl Tether {
+impl ProcessGuard {
     /// Makes a private folder in `parent`.
     pub fn new(parent: &Path) -> io::Result<Self> {
         let private = PermissionsExt::from_mode(0o700);
         let folder =
             tempfile::Builder::new().prefix("deskhand-web-").permissions(private).tempdir_in(parent)?;
-        let mut keeper = Command::new("/bin/sh");
-        keeper.args(["-c", KEEPER, "deskhand-keeper"]).arg(folder.path()).current_dir("/").process_group(0);
-        keeper
-            .env_clear()
-            .env("PATH", format!("/usr/bin:/bin:{}", std::env::var("PATH").unwrap_or_default()));
-        let keeper = keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
-        Ok(Self { folder: folder.keep(), keeper, child: None })
-    }
-
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
-    pub fn child(&self) -> Option<&Child> {
-        self.child.as_ref()
+        let mut cleaner = Command::new("/bin/sh");
+        cleaner.args(["-c", CLEANUP_SCRIPT, "deskhand-keeper"]).arg(folder.path());
+        let path = format!("/usr/bin:/bin:{}", std::env::var("PATH").unwrap_or_default());
+        cleaner.current_dir("/").process_group(0).env_clear().env("PATH", path);
+        let cleaner = cleaner.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        Ok(Self { folder: folder.keep(), cleaner, child: None })
     }
 
     pub fn spawn(&mut self, command: &mut Command) -> io::Result<&mut Child> {
         let child = self.child.insert(command.process_group(0).spawn()?);
-        writeln!(self.keeper.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?, "{}", child.id())?;
+        writeln!(self.cleaner.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?, "{}", child.id())?;
         Ok(child)
     }
 
     /// `command` comes from `piped_command`.
-    pub fn spawn_piped(&mut self, command: &mut Command) -> io::Result<Ends> {
+    pub fn spawn_piped(&mut self, command: &mut Command) -> io::Result<Transport> {
         let child = self.spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Ends::of_pipes(input, output))
+        Ok(Transport::of_pipes(input, output))
     }
 
-    /// Lets nobody else connect to the ports that the browser listens on now.
-    pub fn shut_ports(&self) -> Shutting {
-        let ports = match Ports::of_group(self.child.as_ref().map_or(0, Child::id)) {
-            Ok(ports) => ports,
-            Err(error) => return Shutting::Impossible(error),
-        };
+    /// Blocks new connections to the browser's ports. Returns the id of another user who has already connected.
+    pub fn shut_ports(&self) -> io::Result<Option<u32>> {
+        let ports = Ports::of_group(self.child.as_ref().map_or(0, Child::id))?;
         match (ports.shut(), ports.other_user()) {
-            (_, Ok(Some(user))) => Shutting::TooLate { user },
-            (Err(error), _) | (_, Err(error)) => Shutting::Impossible(error),
-            (Ok(()), Ok(None)) => Shutting::Done,
+            (_, Ok(Some(user))) => Ok(Some(user)),
+            (shut, other_user) => shut.and(other_user),
         }
     }
 }
 
-impl Drop for Tether {
+impl Drop for ProcessGuard {
     fn drop(&mut self) {
-        // This closes its input first. The browser is reaped only after, so that its group's number is not reused.
-        let _ = self.keeper.wait();
+        // `wait` closes the script's input first. The browser is reaped last, so that its group id is not reused.
+        let _ = self.cleaner.wait();
         if let Some(child) = &mut self.child {
             let _ = child.kill();
             let _ = child.wait();

@@ -3,32 +3,30 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::windows::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::time::{Duration, Instant};
 
 use deskhand_os::{ProcessGroup, make_inheritable};
-use tempfile::TempDir;
 
-use super::Shutting;
-use crate::protocol::channel::Ends;
+use crate::protocol::Transport;
 
 /// The files of a process that is ending stay locked for a moment.
 const UNLOCK_TIME: Duration = Duration::from_secs(5);
 
 const PREFIX: &str = "deskhand-web-";
-/// A file in the folder, which cannot be removed while its deskhand lives.
+/// A marker file that cannot be removed while the deskhand process that owns the folder is running.
 const IN_USE: &str = "in-use";
 
-pub struct Tether {
+pub struct ProcessGuard {
     in_use: Option<File>,
-    folder: TempDir,
+    pub folder: PathBuf,
     job: Option<ProcessGroup>,
-    child: Option<Child>,
+    pub child: Option<Child>,
 }
 
-impl Tether {
-    /// Makes a folder in `parent`, and removes those that killed processes left there with their cookies.
+impl ProcessGuard {
+    /// Makes a folder in `parent`. Also removes the profiles that killed processes left there, as they hold cookies.
     pub fn new(parent: &Path) -> io::Result<Self> {
         for entry in fs::read_dir(parent)?.flatten() {
             let is_profile = entry.file_name().to_string_lossy().starts_with(PREFIX);
@@ -39,15 +37,7 @@ impl Tether {
         let folder = tempfile::Builder::new().prefix(PREFIX).tempdir_in(parent)?;
         let in_use =
             File::options().write(true).create_new(true).share_mode(0).open(folder.path().join(IN_USE))?;
-        Ok(Self { in_use: Some(in_use), folder, job: None, child: None })
-    }
-
-    pub fn folder(&self) -> &Path {
-        self.folder.path()
-    }
-
-    pub fn child(&self) -> Option<&Child> {
-        self.child.as_ref()
+        Ok(Self { in_use: Some(in_use), folder: folder.keep(), job: None, child: None })
     }
 
     pub fn spawn(&mut self, command: &mut Command) -> io::Result<&mut Child> {
@@ -57,19 +47,19 @@ impl Tether {
     }
 
     /// Chromium is told which of its inherited handles to read and to write.
-    pub fn spawn_piped(&mut self, command: &mut Command) -> io::Result<Ends> {
+    pub fn spawn_piped(&mut self, command: &mut Command) -> io::Result<Transport> {
         let ((its_input, input), (output, its_output)) = (io::pipe()?, io::pipe()?);
         let (reads, writes) = (make_inheritable(&its_input)?, make_inheritable(&its_output)?);
         self.spawn(command.arg(format!("--remote-debugging-io-pipes={reads},{writes}")))?;
-        Ok(Ends::of_pipes(input, output))
+        Ok(Transport::of_pipes(input, output))
     }
 
-    pub fn shut_ports(&self) -> Shutting {
-        Shutting::Impossible(io::Error::other("Windows offers no way to do it"))
+    pub fn shut_ports(&self) -> io::Result<Option<u32>> {
+        Err(io::Error::other("Windows offers no way to do it"))
     }
 }
 
-impl Drop for Tether {
+impl Drop for ProcessGuard {
     fn drop(&mut self) {
         self.job = None;
         if let Some(child) = &mut self.child {
@@ -78,8 +68,7 @@ impl Drop for Tether {
         }
         self.in_use = None;
         let give_up = Instant::now() + UNLOCK_TIME;
-        while fs::remove_dir_all(self.folder()).is_err() && self.folder().exists() && Instant::now() < give_up
-        {
+        while fs::remove_dir_all(&self.folder).is_err() && self.folder.exists() && Instant::now() < give_up {
             std::thread::sleep(Duration::from_millis(20));
         }
     }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Gesture, keys};
 
-/// A list of one input source.
+/// Returns a list with one input source.
 pub fn sources(gestures: &[Gesture]) -> Value {
     let device = match gestures.first() {
         Some(Gesture::KeyDown(_) | Gesture::KeyUp(_)) => "key",

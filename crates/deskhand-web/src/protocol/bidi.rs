@@ -8,11 +8,10 @@ use std::time::Instant;
 use deskhand_backend::Progress;
 use serde_json::{Value, json};
 
-use super::channel::{Channel, Ends};
+use super::channel::{Channel, Transport};
 use super::{Ability, Frame, Gesture, Protocol, actions, text};
-use crate::dialog::Answer;
-use crate::hub::{Fault, Hub, Reply, State, Ticket};
 use crate::script;
+use crate::state::{Answer, Fault, Reply, SharedState, State, Ticket};
 
 #[rustfmt::skip]
 const EVENTS: [&str; 6] = [
@@ -30,21 +29,22 @@ fn request(method: &str, params: Value) -> Value {
 }
 
 impl Bidi {
-    pub fn connect(ends: Ends, hub: Arc<Hub>, progress: &Progress) -> Reply<Arc<Self>> {
+    pub fn connect(transport: Transport, shared: Arc<SharedState>, progress: &Progress) -> Reply<Arc<Self>> {
         let mut contexts = Contexts::default();
-        let channel = Channel::open(ends, hub, move |channel, event| take(channel, &mut contexts, event))?;
+        let channel =
+            Channel::open(transport, shared, move |channel, event| take(channel, &mut contexts, event))?;
         let bidi = Self { channel, intercepts: AtomicBool::new(false) };
         let prompts = json!({"default": "ignore", "beforeUnload": "accept"});
         let capabilities = json!({"capabilities": {"alwaysMatch": {"unhandledPromptBehavior": prompts}}});
         bidi.ask(None, "session.new", capabilities, progress)?;
-        // In the first tab the address bar keeps the focus, and a page then gets no focus or change events.
+        // Replace the first tab: its address bar keeps the focus, so its page gets no focus or change events.
         let first = bidi.ask(None, "browsingContext.getTree", json!({"maxDepth": 0}), progress)?;
         let tab = bidi.ask(None, "browsingContext.create", json!({"type": "tab"}), progress)?;
         for old in first["contexts"].as_array().into_iter().flatten() {
             bidi.ask(None, "browsingContext.close", json!({"context": old["context"]}), progress)?;
         }
         bidi.ask(None, "session.subscribe", json!({"events": EVENTS}), progress)?;
-        bidi.channel.hub.update(|state| state.open_tab(text(&tab["context"])));
+        bidi.channel.shared.update(|state| state.open_tab(text(&tab["context"])));
         Ok(Arc::new(bidi))
     }
 
@@ -53,7 +53,7 @@ impl Bidi {
     }
 
     fn ask(&self, tab: Option<&str>, method: &str, params: Value, progress: &Progress) -> Reply<Value> {
-        self.channel.hub.reply(self.send(method, params), tab, progress)
+        self.channel.shared.reply(self.send(method, params), tab, progress)
     }
 
     fn run(&self, frame: &Frame, function: &str, arguments: Value, progress: &Progress) -> Reply<Value> {
@@ -70,21 +70,15 @@ impl Bidi {
 }
 
 impl Protocol for Bidi {
-    /// Input stays in the process of the context that it is sent to.
+    /// Firefox delivers input only within the process of the context that it is sent to.
     fn has(&self, ability: Ability) -> bool {
         ability != Ability::RoutingToFrames
     }
 
-    fn call(
-        &self,
-        frame: &Frame,
-        method: &str,
-        argument: &str,
-        progress: &Progress,
-    ) -> Reply<Option<String>> {
-        let arguments = [method, argument].map(|value| json!({"type": "string", "value": value}));
-        Ok(serde_json::from_value(self.run(frame, script::CALL, json!(arguments), progress)?["value"].take())
-            .ok())
+    fn call(&self, frame: &Frame, arguments: [&str; 2], progress: &Progress) -> Reply<Option<String>> {
+        let arguments = arguments.map(|value| json!({"type": "string", "value": value}));
+        let mut answer = self.run(frame, script::CALL, json!(arguments), progress)?;
+        Ok(serde_json::from_value(answer["value"].take()).ok())
     }
 
     fn install(&self, frame: &Frame, progress: &Progress) -> Reply<()> {
@@ -96,7 +90,7 @@ impl Protocol for Bidi {
         let function = format!("(id) => ({})(id).contentWindow", script::ELEMENT);
         let window = self.run(frame, &function, json!([{"type": "number", "value": element}]), progress)?;
         let context = window["value"]["context"].as_str().map(str::to_owned);
-        context.ok_or_else(|| Fault::Gone("the frame has no document".to_owned()))
+        context.ok_or_else(|| Fault::Gone("the frame has no document".into()))
     }
 
     fn set_files(&self, frame: &Frame, element: u32, files: &[String], progress: &Progress) -> Reply<()> {
@@ -114,8 +108,8 @@ impl Protocol for Bidi {
 
     fn stop_loading(&self, tab: &str) {
         let params = json!({"expression": "stop()", "target": {"context": tab, "sandbox": script::WORLD}, "awaitPromise": false});
-        self.channel.hub.discard(self.send("script.evaluate", params));
-        self.channel.hub.update(|state| state.change_tab(tab, |tab| tab.loading = None));
+        self.channel.shared.discard(self.send("script.evaluate", params));
+        self.channel.shared.update(|state| state.change_tab(tab, |tab| tab.loading = None));
     }
 
     fn intercept(&self, progress: &Progress) -> Reply<()> {
@@ -127,10 +121,8 @@ impl Protocol for Bidi {
     }
 
     fn send_input(&self, frame: &Frame, gestures: &[Gesture]) -> Vec<Ticket> {
-        vec![self.send(
-            "input.performActions",
-            json!({"context": frame.innermost(), "actions": actions::sources(gestures)}),
-        )]
+        let params = json!({"context": frame.innermost(), "actions": actions::sources(gestures)});
+        vec![self.send("input.performActions", params)]
     }
 
     fn answer_dialog(&self, tab: &str, answer: Answer, text: Option<&str>) -> Ticket {
@@ -160,7 +152,7 @@ impl Protocol for Bidi {
 struct Contexts {
     /// The tab of each frame.
     tabs: HashMap<String, String>,
-    /// The navigation that brought each context its page.
+    /// The navigation that loaded each context's current page.
     navigations: HashMap<String, String>,
 }
 
@@ -171,14 +163,14 @@ fn take(channel: &Channel, Contexts { tabs, navigations }: &mut Contexts, event:
         tabs.insert(context.to_owned(), tabs.get(parent).map_or(parent, String::as_str).to_owned());
     }
     let tab = tabs.get(context).map_or(context, String::as_str);
-    note_download(&channel.hub, method, params);
-    channel.hub.update(|state| note(state, method, params, tab));
+    note_download(&channel.shared, method, params);
+    channel.shared.update(|state| note(state, method, params, tab));
     if method == "browsingContext.navigationCommitted" && tab == context {
-        // A crash has no event. It shows as a page that is replaced with no new navigation.
+        // BiDi has no crash event. After a crash, the page is replaced without a new navigation.
         let (url, navigation) = (text(&params["url"]), text(&params["navigation"]));
         let is_replaced = url == "about:blank" && navigations.get(tab).is_some_and(|last| last == navigation);
         if is_replaced || url.starts_with("about:tabcrashed") {
-            channel.hub.update(|state| state.change_tab(tab, |tab| tab.has_crashed = true));
+            channel.shared.update(|state| state.change_tab(tab, |tab| tab.has_crashed = true));
         } else if url != "about:blank" {
             navigations.insert(tab.to_owned(), navigation.to_owned());
         }
@@ -188,39 +180,37 @@ fn take(channel: &Channel, Contexts { tabs, navigations }: &mut Contexts, event:
         let is_document = !params["navigation"].is_null()
             || matches!(text(&asked["destination"]), "document" | "iframe" | "frame");
         let is_admitted =
-            !is_document || channel.hub.update(|state| state.admits(text(&asked["url"]), tab == context));
-        // Nothing announces the end of a navigation that is answered from here.
+            !is_document || channel.shared.update(|state| state.admits(text(&asked["url"]), tab == context));
+        // No event reports the end of a navigation that is answered here.
         if !is_admitted && tab == context {
-            channel.hub.update(|state| state.change_tab(tab, |tab| tab.loading = None));
+            channel.shared.update(|state| state.change_tab(tab, |tab| tab.loading = None));
         }
-        // An empty answer leaves the page as it was, where a failure would show an error.
-        let answer = match is_admitted {
-            true => request("network.continueRequest", json!({"request": asked["request"]})),
-            false => request(
-                "network.provideResponse",
-                json!({"request": asked["request"], "statusCode": 204, "body": {"type": "string", "value": ""}}),
-            ),
-        };
-        channel.hub.discard(channel.send(answer));
+        // A 204 response leaves the page as it was, whereas a failed request would show an error page.
+        let mut answer = json!({"request": asked["request"]});
+        if !is_admitted {
+            (answer["statusCode"], answer["body"]) = (204.into(), json!({"type": "string", "value": ""}));
+        }
+        let method = if is_admitted { "network.continueRequest" } else { "network.provideResponse" };
+        channel.shared.discard(channel.send(request(method, answer)));
     }
     if method == "browsingContext.contextDestroyed" {
         tabs.remove(context);
         navigations.remove(context);
     }
     if method.starts_with("browsingContext.") || method == "script.message" {
-        channel.hub.announce();
+        channel.shared.announce();
     }
 }
 
-fn note_download(hub: &Arc<Hub>, method: &str, params: &Value) {
-    // A download has no id, and one that a link's attribute asks for has no navigation either.
+fn note_download(shared: &Arc<SharedState>, method: &str, params: &Value) {
+    // A download has no id, and one started by a link's `download` attribute has no navigation id either.
     let id = || format!("{} {}", params["navigation"], params["url"]);
     match (method, params["filepath"].as_str()) {
         ("browsingContext.downloadWillBegin", _) => {
-            hub.update(|state| state.begin_download(&id(), text(&params["suggestedFilename"])));
+            shared.update(|state| state.begin_download(&id(), text(&params["suggestedFilename"])));
         }
-        ("browsingContext.downloadEnd", Some(file)) => hub.finish_download(&id(), file.into()),
-        ("browsingContext.downloadEnd", None) => hub.update(|state| state.fail_download(&id())),
+        ("browsingContext.downloadEnd", Some(file)) => shared.finish_download(&id(), file.into()),
+        ("browsingContext.downloadEnd", None) => shared.update(|state| state.fail_download(&id())),
         _ => {}
     }
 }
@@ -239,12 +229,8 @@ fn note(state: &mut State, method: &str, params: &Value, tab: &str) {
             has_loaded(state)
         }
         "userPromptOpened" if params["type"] != "beforeunload" => {
-            state.open_dialog(
-                tab,
-                text(&params["type"]),
-                text(&params["message"]),
-                text(&params["defaultValue"]),
-            );
+            let [kind, message, default] = ["type", "message", "defaultValue"].map(|key| text(&params[key]));
+            state.open_dialog(tab, kind, message, default);
         }
         "userPromptClosed" => state.change_tab(tab, |tab| tab.dialog = None),
         "log.entryAdded" if params["level"] == "error" => state.note_console_error(text(&params["text"])),

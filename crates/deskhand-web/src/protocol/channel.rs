@@ -2,24 +2,26 @@
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, LazyLock, mpsc};
 
 use deskhand_base::Result;
 use deskhand_os::spawn;
+use regex::{Captures, Regex};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tungstenite::protocol::{Role, WebSocketConfig};
 use tungstenite::{Message, WebSocket};
 
 use super::text;
-use crate::hub::{Hub, Ticket, browser_ended};
+use crate::state::{SharedState, Ticket, browser_ended};
 
-/// Each gives `None` once the other side has gone.
-pub struct Ends {
+/// Both functions return `None` once the browser has disconnected.
+pub struct Transport {
     write: Box<dyn FnMut(String) -> Option<()> + Send>,
     read: Box<dyn FnMut() -> Option<Vec<u8>> + Send>,
 }
 
-impl Ends {
+impl Transport {
     /// Each message ends in a zero byte.
     pub fn of_pipes(mut input: impl Write + Send + 'static, output: impl Read + Send + 'static) -> Self {
         let mut messages = BufReader::with_capacity(1 << 16, output).split(0);
@@ -45,10 +47,10 @@ impl Ends {
     }
 }
 
-/// DevTools and BiDi both number their requests, and send events that have no number.
+/// The message framing that DevTools and BiDi share: requests and replies have an id, and events have none.
 #[derive(Clone)]
 pub struct Channel {
-    pub hub: Arc<Hub>,
+    pub shared: Arc<SharedState>,
     outbox: mpsc::Sender<String>,
 }
 
@@ -56,23 +58,26 @@ impl Channel {
     /// `on_event` runs on the reading thread, so it must not wait for a reply. Writing has a thread too, so that a
     /// frozen browser blocks nobody.
     pub fn open(
-        ends: Ends,
-        hub: Arc<Hub>,
+        transport: Transport,
+        shared: Arc<SharedState>,
         mut on_event: impl FnMut(&Self, &Value) + Send + 'static,
     ) -> Result<Self> {
-        let Ends { write, mut read } = ends;
+        let Transport { write, mut read } = transport;
         let (outbox, outgoing) = mpsc::channel();
-        let channel = Self { hub, outbox };
+        let channel = Self { shared, outbox };
         let own = channel.clone();
         let listen = move || {
             while let Some(bytes) = read() {
-                let Some(mut message) = parse(&bytes) else { continue };
+                let Ok(mut message) = parse::<Value>(&bytes) else {
+                    tracing::warn!(bytes = bytes.len(), "dropped a browser message that is not JSON");
+                    continue;
+                };
                 match message["id"].as_u64() {
-                    Some(id) => own.hub.update(|state| state.answer(Ticket(id), outcome(&mut message))),
+                    Some(id) => own.shared.update(|state| state.answer(Ticket(id), outcome(&mut message))),
                     None => on_event(&own, &message),
                 }
             }
-            own.hub.end(browser_ended());
+            own.shared.end(browser_ended());
         };
         spawn("browser", move || outgoing.into_iter().try_for_each(write))?;
         spawn("browser", listen)?;
@@ -80,37 +85,23 @@ impl Channel {
     }
 
     pub fn send(&self, mut request: Value) -> Ticket {
-        let ticket = self.hub.ticket();
+        let ticket = self.shared.ticket();
         request["id"] = ticket.0.into();
-        // If the browser has gone, the reading thread says so.
+        // The reading thread reports a browser that has disconnected.
         let _ = self.outbox.send(request.to_string());
         ticket
     }
 }
 
-/// A page's text may hold half of a surrogate pair, which is JSON to a browser and not to Rust.
-pub fn parse(bytes: &[u8]) -> Option<Value> {
+/// Parses JSON from a browser. Each lone surrogate, which browsers allow and Rust does not, becomes U+FFFD.
+pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    /// Group 1 is an escaped backslash or a complete pair, which are kept.
+    static SURROGATE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|\\ud[89a-f]..").expect("a valid pattern")
+    });
+    let replace = |found: &Captures<'_>| found.get(1).map_or("\u{fffd}", |kept| kept.as_str()).to_owned();
     serde_json::from_slice(bytes)
-        .ok()
-        .or_else(|| serde_json::from_str(&without_lone_surrogates(&String::from_utf8_lossy(bytes))).ok())
-}
-
-/// JSON with U+FFFD for each escaped half of a pair that lacks its other half.
-fn without_lone_surrogates(json: &str) -> String {
-    let unit = |text: &str| u16::from_str_radix(text.strip_prefix("\\u")?.get(..4)?, 16).ok();
-    let (mut mended, mut rest) = (String::with_capacity(json.len()), json);
-    while let Some(start) = rest.find('\\') {
-        let (before, escape) = rest.split_at(start);
-        mended += before;
-        let (length, is_lone) = match (unit(escape), escape.get(6..).and_then(unit)) {
-            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => (12, false),
-            (Some(0xd800..=0xdfff), _) => (6, true),
-            _ => (if escape.starts_with("\\\\") { 2 } else { 1 }, false),
-        };
-        mended += if is_lone { "\\ufffd" } else { &escape[..length] };
-        rest = &escape[length..];
-    }
-    mended + rest
+        .or_else(|_| serde_json::from_str(&SURROGATE.replace_all(&String::from_utf8_lossy(bytes), replace)))
 }
 
 fn outcome(message: &mut Value) -> Result<Value, String> {
@@ -129,7 +120,7 @@ mod tests {
 
     #[test]
     fn only_a_lone_surrogate_is_replaced() {
-        let parsed = parse(br#""\ud83d \ud83d\ude00 \ud55c \uDE00\uD83D\uD83D\uDE00 \\ud83d\n""#);
+        let parsed = parse::<String>(br#""\ud83d \ud83d\ude00 \ud55c \uDE00\uD83D\uD83D\uDE00 \\ud83d\n""#);
         assert_eq!(parsed.unwrap(), "\u{fffd} 😀 한 \u{fffd}\u{fffd}😀 \\ud83d\n");
     }
 }

@@ -1,4 +1,4 @@
-//! Keys by their names on the web. Characters lie as on a US keyboard, whatever the desktop's layout.
+//! The web's names for keys. Characters use the US layout, whatever the desktop's layout is.
 
 use deskhand_backend::keys::{Chord, Key};
 use deskhand_base::{ErrorType, Result};
@@ -52,7 +52,7 @@ pub(super) struct WebKey {
     pub webdriver: char,
 }
 
-/// `None` for a key that no page can be sent.
+/// Returns `None` for a key that cannot be sent to a page.
 pub(super) fn describe(key: Key) -> Option<WebKey> {
     let web_key = |key: String, code: String, windows_code, webdriver| {
         Some(WebKey { key, code, windows_code, webdriver })
@@ -83,7 +83,7 @@ pub(super) fn describe(key: Key) -> Option<WebKey> {
     }
 }
 
-/// The keys in the order in which they go down. With Shift, a character is the one that Shift gives.
+/// Returns the keys in the order of pressing. With Shift, a character becomes its shifted form.
 pub fn of_chord(chord: &Chord) -> Result<Vec<Key>> {
     let last = match chord.key {
         Key::Char(plain) if chord.modifiers.contains(&Key::Shift) => Key::Char(

@@ -1,25 +1,28 @@
-//! The little that each browser's own protocol is asked to do.
+//! The operations that each browser's own protocol implements.
 
 mod actions;
-pub mod bidi;
-pub mod channel;
-pub mod devtools;
+mod bidi;
+mod channel;
+mod devtools;
 pub mod keys;
-pub mod webdriver;
+mod webdriver;
 
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Button, Progress};
 use deskhand_base::Point;
 use serde_json::Value;
 
-use crate::dialog::Answer;
-use crate::hub::{Reply, Ticket};
+pub use self::bidi::Bidi;
+pub use self::channel::{Transport, parse};
+pub use self::devtools::DevTools;
+pub use self::webdriver::WebDriver;
+use crate::state::{Answer, Reply, Ticket};
 
 /// A tab's own frame, or one inside it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub tab: String,
-    /// The protocol's name for each frame on the way in.
+    /// The protocol's ids of the nested frames, outermost first.
     pub path: Vec<String>,
 }
 
@@ -57,38 +60,37 @@ impl Gesture {
     }
 }
 
-/// What not every protocol can do properly.
+/// Features that some protocols lack.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Ability {
-    /// The right and the middle one.
+    /// Clicks with the right and middle buttons.
     OtherButtons,
     /// Giving the focus to an element of a frame, without a click.
     FocusInFrames,
-    /// Taking input for a tab to the frame that it is meant for.
+    /// Delivering input that is sent to a tab to the right frame.
     RoutingToFrames,
-    /// Changing the allowed origins while it runs.
+    /// Changing the allowed origins while the browser runs.
     Intercepting,
 }
 
-/// An `element` is a number that the frame's scripts gave. A method that gives a `Ticket` does not wait.
+/// An `element` is a number assigned by the frame's scripts. Methods that return a `Ticket` do not wait.
 pub trait Protocol: Send + Sync {
     fn has(&self, _ability: Ability) -> bool {
         true
     }
 
-    /// Runs `script::CALL`.
-    fn call(&self, frame: &Frame, method: &str, argument: &str, progress: &Progress)
-    -> Reply<Option<String>>;
+    /// Runs `script::CALL` with a method's name and its argument.
+    fn call(&self, frame: &Frame, arguments: [&str; 2], progress: &Progress) -> Reply<Option<String>>;
 
     /// Runs `script::INSTALL`.
     fn install(&self, frame: &Frame, progress: &Progress) -> Reply<()>;
 
-    /// Names the frame in a frame element.
+    /// Returns the protocol's id for the frame in a frame element.
     fn frame_in(&self, frame: &Frame, element: u32, progress: &Progress) -> Reply<String>;
 
     fn set_files(&self, frame: &Frame, element: u32, files: &[String], progress: &Progress) -> Reply<()>;
 
-    /// Returns once the tab shows the new document. `Fault::Gone` says why it never will.
+    /// Returns once the tab shows the new document. `Fault::Gone` holds the cause of a failed navigation.
     fn go(&self, tab: &str, url: &str, progress: &Progress) -> Reply<()>;
 
     fn stop_loading(&self, _tab: &str) {}
@@ -96,7 +98,7 @@ pub trait Protocol: Send + Sync {
     /// From now on, asks `State::admits` before a document is requested.
     fn intercept(&self, progress: &Progress) -> Reply<()>;
 
-    /// Asks for the tabs and dialogs, where the browser does not announce them.
+    /// Polls the tabs and dialogs, for a browser that has no events.
     fn catch_up(&self, _progress: &Progress) -> Reply<()> {
         Ok(())
     }
@@ -114,7 +116,7 @@ pub trait Protocol: Send + Sync {
     fn screenshot(&self, tab: &str, progress: &Progress) -> Reply<String>;
 }
 
-/// A member of a browser's message, or nothing if it is not a text.
+/// Returns the string in `value`, or `""` for any other type.
 fn text(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }

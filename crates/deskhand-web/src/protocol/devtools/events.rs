@@ -1,22 +1,22 @@
-//! What Chromium announces.
+//! Handles Chromium's events.
 
 use std::time::Instant;
 
 use serde_json::{Value, json};
 
 use super::{BINDING, Targets, auto_attach, request};
-use crate::hub::State;
 use crate::protocol::channel::Channel;
 use crate::protocol::text;
 use crate::script;
+use crate::state::State;
 
-/// A navigation or a tab that a page has asked for counts as a request until the browser begins it.
+/// The id of a placeholder request, pending from when a page asks for a navigation or tab until the browser begins it.
 const ASKED_FOR: &str = "asked for";
 
 pub(super) fn take(channel: &Channel, targets: &mut Targets, event: &Value) {
     let (method, params, session) = (text(&event["method"]), &event["params"], event["sessionId"].as_str());
     let tab = session.and_then(|session| targets.tabs.get(session)).cloned().unwrap_or_default();
-    let tell = |method, params| channel.hub.discard(channel.send(request(session, method, params)));
+    let send = |method, params| channel.shared.discard(channel.send(request(session, method, params)));
     match method {
         "Target.attachedToTarget" => attach(channel, targets, params, tab),
         "Target.detachedFromTarget" => {
@@ -24,74 +24,71 @@ pub(super) fn take(channel: &Channel, targets: &mut Targets, event: &Value) {
             targets.tabs.remove(session);
             targets.sessions.retain(|_, known| known != session);
             targets.worlds.remove(target);
-            channel.hub.update(|state| state.close_tab(target));
+            channel.shared.update(|state| state.close_tab(target));
         }
         "Page.frameNavigated" => drop(targets.worlds.remove(text(&params["frame"]["id"]))),
         "Page.frameDetached" => drop(targets.worlds.remove(text(&params["frameId"]))),
         "Input.dragIntercepted" => targets.held.begin_drag(params["data"].clone()),
         "Page.javascriptDialogOpening" if params["type"] == "beforeunload" => {
-            tell("Page.handleJavaScriptDialog", json!({"accept": true}));
+            send("Page.handleJavaScriptDialog", json!({"accept": true}));
         }
         "Browser.downloadProgress" if params["state"] == "completed" => {
             let id = text(&params["guid"]);
-            let file = channel.hub.state().downloads.incoming.join(id);
-            channel.hub.finish_download(id, file);
+            let file = channel.shared.state().downloads.incoming.join(id);
+            channel.shared.finish_download(id, file);
         }
         "Fetch.requestPaused" => {
-            let is_admitted = channel.hub.update(|state| {
+            let is_admitted = channel.shared.update(|state| {
                 let is_tab = state.tab(text(&params["frameId"])).is_some();
                 state.admits(text(&params["request"]["url"]), is_tab)
             });
+            let id = &params["requestId"];
             match is_admitted {
-                true => tell("Fetch.continueRequest", json!({"requestId": params["requestId"]})),
-                // Unlike other failures, this leaves the page as it was.
-                false => tell(
-                    "Fetch.failRequest",
-                    json!({"requestId": params["requestId"], "errorReason": "Aborted"}),
-                ),
+                true => send("Fetch.continueRequest", json!({"requestId": id})),
+                // Unlike other error reasons, "Aborted" leaves the page as it was.
+                false => send("Fetch.failRequest", json!({"requestId": id, "errorReason": "Aborted"})),
             }
         }
         _ => {
-            let is_tab_s_own = targets.sessions.get(&tab).map(String::as_str) == session;
-            channel.hub.update(|state| note(state, method, params, &tab, is_tab_s_own));
+            let is_tab_session = targets.sessions.get(&tab).map(String::as_str) == session;
+            channel.shared.update(|state| note(state, method, params, &tab, is_tab_session));
         }
     }
-    if !(method.starts_with("Network.") || method.starts_with("Runtime."))
-        || method == "Runtime.bindingCalled"
-    {
-        channel.hub.announce();
+    let is_background = method.starts_with("Network.") || method.starts_with("Runtime.");
+    if !is_background || method == "Runtime.bindingCalled" {
+        channel.shared.announce();
     }
 }
 
 /// A new target waits to run until it has been set up, so none of its events is missed.
 fn attach(channel: &Channel, targets: &mut Targets, params: &Value, outer_tab: String) {
     let (session, info) = (text(&params["sessionId"]), &params["targetInfo"]);
-    let tell = |method, params| channel.hub.discard(channel.send(request(Some(session), method, params)));
+    let send = |method, params| channel.shared.discard(channel.send(request(Some(session), method, params)));
     let (id, is_tab) = (text(&info["targetId"]), info["type"] == "page");
     if is_tab || info["type"] == "iframe" {
         targets.sessions.insert(id.to_owned(), session.to_owned());
         targets.tabs.insert(session.to_owned(), if is_tab { id.to_owned() } else { outer_tab });
         targets.worlds.remove(id);
         for domain in ["Page.enable", "Runtime.enable", "Inspector.enable", "Network.enable"] {
-            tell(domain, json!({}));
+            send(domain, json!({}));
         }
-        tell("Runtime.addBinding", json!({"name": BINDING, "executionContextName": script::WORLD}));
-        tell("Target.setAutoAttach", auto_attach());
+        send("Runtime.addBinding", json!({"name": BINDING, "executionContextName": script::WORLD}));
+        send("Target.setAutoAttach", auto_attach());
     }
     if is_tab {
-        tell("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
-        tell("Input.setInterceptDrags", json!({"enabled": true}));
+        send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+        send("Input.setInterceptDrags", json!({"enabled": true}));
     }
-    tell("Runtime.runIfWaitingForDebugger", json!({}));
+    send("Runtime.runIfWaitingForDebugger", json!({}));
     if is_tab {
-        channel.hub.update(|state| {
+        channel.shared.update(|state| {
             state.end_request(ASKED_FOR);
             state.open_tab(id);
         });
     }
 }
 
-fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_s_own: bool) {
+fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_session: bool) {
     let (is_top, request) = (params["frameId"] == tab, text(&params["requestId"]));
     match method {
         "Page.frameRequestedNavigation" | "Page.windowOpen" => state.begin_request(tab, ASKED_FOR, ""),
@@ -102,12 +99,8 @@ fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_s_own
         "Page.frameStoppedLoading" if is_top => state.change_tab(tab, |tab| tab.loading = None),
         "Page.navigatedWithinDocument" => drop(state.end_request(ASKED_FOR)),
         "Page.javascriptDialogOpening" => {
-            state.open_dialog(
-                tab,
-                text(&params["type"]),
-                text(&params["message"]),
-                text(&params["defaultPrompt"]),
-            );
+            let [kind, message, default] = ["type", "message", "defaultPrompt"].map(|key| text(&params[key]));
+            state.open_dialog(tab, kind, message, default);
         }
         "Browser.downloadWillBegin" => {
             state.begin_download(text(&params["guid"]), text(&params["suggestedFilename"]))
@@ -116,20 +109,20 @@ fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_s_own
             state.fail_download(text(&params["guid"]))
         }
         "Page.javascriptDialogClosed" => state.change_tab(tab, |tab| tab.dialog = None),
-        "Inspector.targetCrashed" if is_tab_s_own => state.change_tab(tab, |tab| tab.has_crashed = true),
+        "Inspector.targetCrashed" if is_tab_session => state.change_tab(tab, |tab| tab.has_crashed = true),
         "Runtime.consoleAPICalled" if params["type"] == "error" => {
-            let words = params["args"].as_array().into_iter().flatten().map(spoken);
+            let words = params["args"].as_array().into_iter().flatten().map(console_text);
             state.note_console_error(&words.collect::<Vec<_>>().join(" "));
         }
         "Runtime.exceptionThrown" => {
-            state.note_console_error(&spoken(&params["exceptionDetails"]["exception"]))
+            state.note_console_error(&console_text(&params["exceptionDetails"]["exception"]))
         }
         "Network.requestWillBeSent" => state.begin_request(tab, request, text(&params["request"]["url"])),
         "Network.responseReceived" => {
             if let Some(status) = params["response"]["status"].as_u64().filter(|status| *status >= 400) {
                 state.note_failed_request(text(&params["response"]["url"]), &format!("status {status}"));
             }
-            // A body that the page never reads never finishes.
+            // End the request now: a response whose body the page never reads never finishes.
             state.end_request(request);
         }
         "Network.loadingFinished" => drop(state.end_request(request)),
@@ -143,7 +136,7 @@ fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_s_own
 }
 
 /// A value as the console would print it, without a stack.
-fn spoken(object: &Value) -> String {
+fn console_text(object: &Value) -> String {
     let described = object["description"].as_str().and_then(|description| description.lines().next());
     object["value"].as_str().or(described).map_or_else(|| object["value"].to_string(), str::to_owned)
 }

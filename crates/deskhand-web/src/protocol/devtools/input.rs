@@ -13,7 +13,7 @@ const SHIFT: u8 = 8;
 pub(super) struct Held {
     modifiers: u8,
     button: Option<Button>,
-    /// What the page lets be dragged. The browser leaves its dragging to the protocol's client.
+    /// The page's drag data. The browser leaves drag and drop to the protocol's client.
     dragged: Option<Value>,
     has_entered: bool,
 }

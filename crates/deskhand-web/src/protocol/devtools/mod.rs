@@ -8,13 +8,13 @@ use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use deskhand_backend::Progress;
+use deskhand_os::lock;
 use serde_json::{Value, json};
 
-use super::channel::{Channel, Ends};
+use super::channel::{Channel, Transport};
 use super::{Frame, Gesture, Protocol, text};
-use crate::dialog::Answer;
-use crate::hub::{Fault, Hub, Reply, State, Ticket};
-use crate::{lock, script};
+use crate::script;
+use crate::state::{Answer, Fault, Reply, SharedState, State, Ticket};
 
 /// The function through which a page's script announces a change.
 const BINDING: &str = "__deskhandChanged";
@@ -49,30 +49,28 @@ fn auto_attach() -> Value {
 }
 
 impl DevTools {
-    pub fn connect(ends: Ends, hub: Arc<Hub>, progress: &Progress) -> Reply<Arc<Self>> {
+    pub fn connect(transport: Transport, shared: Arc<SharedState>, progress: &Progress) -> Reply<Arc<Self>> {
         let targets = Arc::<Mutex<Targets>>::default();
         let known = targets.clone();
-        let channel =
-            Channel::open(ends, hub, move |channel, event| events::take(channel, &mut lock(&known), event))?;
-        channel.hub.reply(
-            channel.send(request(None, "Target.setAutoAttach", auto_attach())),
-            None,
-            progress,
-        )?;
-        let downloads = channel.hub.state().downloads.incoming.clone();
-        // This names each file by its id. With "allow", a download replaces an earlier one of its name.
+        let channel = Channel::open(transport, shared, move |channel, event| {
+            events::take(channel, &mut lock(&known), event)
+        })?;
+        let attaching = channel.send(request(None, "Target.setAutoAttach", auto_attach()));
+        channel.shared.reply(attaching, None, progress)?;
+        let downloads = channel.shared.state().downloads.incoming.clone();
+        // "allowAndName" names each file by its id. With "allow", a download replaces an earlier one of the same name.
         let behavior = json!({"behavior": "allowAndName", "downloadPath": downloads.to_string_lossy(), "eventsEnabled": true});
-        channel.hub.discard(channel.send(request(None, "Browser.setDownloadBehavior", behavior)));
+        channel.shared.discard(channel.send(request(None, "Browser.setDownloadBehavior", behavior)));
         let devtools = Self { channel, targets };
-        // Chromium crashes a tab that navigates before its process has taken in the commands that set it up.
+        // Wait for a reply: Chromium crashes a tab that navigates before it has processed its setup commands.
         let first = |state: &mut State| Some(Frame::of_tab(&state.tabs.first()?.id));
-        if let Some(frame) = devtools.channel.hub.wait(None, progress.remaining(), progress, first)? {
+        if let Some(frame) = devtools.channel.shared.wait(None, progress.remaining(), progress, first)? {
             devtools.ask(&frame, "Page.getFrameTree", json!({}), progress)?;
         }
         Ok(Arc::new(devtools))
     }
 
-    /// To the innermost target that holds the frame.
+    /// Sends to the innermost target that holds the frame.
     fn send(&self, frame: &Frame, method: &str, params: Value) -> Ticket {
         let targets = lock(&self.targets);
         let session = frame.path.iter().rev().chain([&frame.tab]).find_map(|id| targets.sessions.get(id));
@@ -80,18 +78,13 @@ impl DevTools {
     }
 
     fn ask(&self, frame: &Frame, method: &str, params: Value, progress: &Progress) -> Reply<Value> {
-        self.channel.hub.reply(self.send(frame, method, params), Some(&frame.tab), progress)
+        self.channel.shared.reply(self.send(frame, method, params), Some(&frame.tab), progress)
     }
 
-    /// `None` if the frame has no world for the scripts yet.
-    fn run(
-        &self,
-        frame: &Frame,
-        function: &str,
-        arguments: &[Value],
-        progress: &Progress,
-    ) -> Reply<Option<Value>> {
-        let Some(world) = lock(&self.targets).worlds.get(frame.innermost()).copied() else { return Ok(None) };
+    /// Returns null if the frame has no isolated world for the scripts yet.
+    fn run(&self, frame: &Frame, function: &str, arguments: &[Value], progress: &Progress) -> Reply<Value> {
+        let world = lock(&self.targets).worlds.get(frame.innermost()).copied();
+        let Some(world) = world else { return Ok(Value::Null) };
         let arguments: Vec<_> = arguments.iter().map(|value| json!({"value": value})).collect();
         let params = json!({
             "functionDeclaration": function, "arguments": arguments, "executionContextId": world, "awaitPromise": true,
@@ -103,26 +96,22 @@ impl DevTools {
         })?;
         match reply.get("exceptionDetails") {
             Some(thrown) => Err(Fault::Gone(text(&thrown["exception"]["description"]).to_owned())),
-            None => Ok(Some(reply["result"].take())),
+            None => Ok(reply["result"].take()),
         }
     }
 
     fn object(&self, frame: &Frame, element: u32, progress: &Progress) -> Reply<Value> {
-        let object = self.run(frame, script::ELEMENT, &[element.into()], progress)?;
-        Ok(object.ok_or_else(|| Fault::Gone("the document was replaced".to_owned()))?["objectId"].take())
+        match self.run(frame, script::ELEMENT, &[element.into()], progress)? {
+            Value::Null => Err(Fault::Gone("the document was replaced".into())),
+            mut object => Ok(object["objectId"].take()),
+        }
     }
 }
 
 impl Protocol for DevTools {
-    fn call(
-        &self,
-        frame: &Frame,
-        method: &str,
-        argument: &str,
-        progress: &Progress,
-    ) -> Reply<Option<String>> {
-        let answer = self.run(frame, script::CALL, &[method.into(), argument.into()], progress)?;
-        Ok(answer.and_then(|mut answer| serde_json::from_value(answer["value"].take()).ok()))
+    fn call(&self, frame: &Frame, arguments: [&str; 2], progress: &Progress) -> Reply<Option<String>> {
+        let mut answer = self.run(frame, script::CALL, &arguments.map(Value::from), progress)?;
+        Ok(answer.get_mut("value").and_then(|value| serde_json::from_value(value.take()).ok()))
     }
 
     fn install(&self, frame: &Frame, progress: &Progress) -> Reply<()> {
@@ -138,7 +127,7 @@ impl Protocol for DevTools {
         let params = json!({"objectId": self.object(frame, element, progress)?});
         let described = self.ask(frame, "DOM.describeNode", params, progress)?;
         let id = described["node"]["frameId"].as_str().map(str::to_owned);
-        id.ok_or_else(|| Fault::Gone("the frame has no document".to_owned()))
+        id.ok_or_else(|| Fault::Gone("the frame has no document".into()))
     }
 
     fn set_files(&self, frame: &Frame, element: u32, files: &[String], progress: &Progress) -> Reply<()> {
@@ -152,7 +141,7 @@ impl Protocol for DevTools {
         if reply["isDownload"] == true {
             // It is announced only after this reply.
             let is_announced = |state: &mut State| state.downloads.began_since(began).then_some(());
-            self.channel.hub.wait(Some(tab), progress.remaining(), progress, is_announced)?;
+            self.channel.shared.wait(Some(tab), progress.remaining(), progress, is_announced)?;
         }
         match text(&reply["errorText"]) {
             "" => Ok(()),
@@ -161,21 +150,19 @@ impl Protocol for DevTools {
     }
 
     fn stop_loading(&self, tab: &str) {
-        self.channel.hub.discard(self.send(&Frame::of_tab(tab), "Page.stopLoading", json!({})));
+        self.channel.shared.discard(self.send(&Frame::of_tab(tab), "Page.stopLoading", json!({})));
     }
 
     fn intercept(&self, progress: &Progress) -> Reply<()> {
         let enable = request(None, "Fetch.enable", json!({"patterns": [{"resourceType": "Document"}]}));
-        self.channel.hub.reply(self.channel.send(enable), None, progress).map(drop)
+        self.channel.shared.reply(self.channel.send(enable), None, progress).map(drop)
     }
 
     fn send_input(&self, frame: &Frame, gestures: &[Gesture]) -> Vec<Ticket> {
+        let tab = Frame::of_tab(&frame.tab);
         let requests: Vec<_> =
             gestures.iter().flat_map(|gesture| lock(&self.targets).held.requests(*gesture)).collect();
-        requests
-            .into_iter()
-            .map(|(method, params)| self.send(&Frame::of_tab(&frame.tab), method, params))
-            .collect()
+        requests.into_iter().map(|(method, params)| self.send(&tab, method, params)).collect()
     }
 
     fn answer_dialog(&self, tab: &str, answer: Answer, text: Option<&str>) -> Ticket {

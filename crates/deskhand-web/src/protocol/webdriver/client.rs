@@ -6,8 +6,8 @@ use std::time::Duration;
 use deskhand_backend::Incident;
 use serde_json::{Value, json};
 
-use crate::hub::{Hub, browser_ended, crashed};
-use crate::protocol::{Frame, text};
+use crate::protocol::{Frame, parse, text};
+use crate::state::{SharedState, browser_ended, crashed};
 
 pub const ELEMENT: &str = "element-6066-11e4-a52e-4f735466cecf";
 const DIALOG_IS_OPEN: &str = "unexpected alert open";
@@ -15,7 +15,7 @@ const FOCUSED_FRAME: &str = "let focused = document.activeElement;
     while (focused?.shadowRoot?.activeElement) focused = focused.shadowRoot.activeElement;
     return focused?.contentWindow ? focused : null";
 
-/// True once for each of WebKit's own pages that say so.
+/// Returns true once for each WebKit error page that reports a block by the content filter.
 const NEWLY_BLOCKED: &str =
     "if (top !== self || location.href !== 'about:blank' || document.__deskhandNoted) return false;
     return document.__deskhandNoted = /content blocker/.test(document.body?.textContent)";
@@ -27,27 +27,27 @@ pub type Outcome = Result<Value, String>;
 pub struct Client {
     agent: ureq::Agent,
     pub address: String,
-    pub hub: Arc<Hub>,
-    /// Where commands go now, if that is known.
+    pub shared: Arc<SharedState>,
+    /// The session's current frame, if known.
     place: Option<Frame>,
     pub tab: String,
-    /// The frame that had the focus before a visit to a frame took it, as each does.
+    /// The frame to give the focus back to, because switching to a frame moves the focus there.
     focused: Option<Frame>,
-    /// The tab's address when it was last asked for.
+    /// The tab's address at the last check.
     url: String,
 }
 
 impl Client {
-    pub fn new(port: u16, hub: Arc<Hub>) -> Self {
+    pub fn new(port: u16, shared: Arc<SharedState>) -> Self {
         let config = ureq::Agent::config_builder().proxy(None).http_status_as_error(false);
-        // The port is shut after the first connection, so that one is kept for good.
+        // The port is shut after the first connection, so that connection must never expire.
         let agent = config.max_idle_age(Duration::MAX).timeout_connect(Some(CONNECT_TIME)).build().into();
         let address = format!("http://127.0.0.1:{port}/session");
-        Self { agent, address, hub, place: None, tab: String::new(), focused: None, url: String::new() }
+        Self { agent, address, shared, place: None, tab: String::new(), focused: None, url: String::new() }
     }
 
-    /// Makes the connection, with a request that needs no session.
-    pub fn greet(&mut self) -> Outcome {
+    /// Uses a request that needs no session.
+    pub fn open_connection(&mut self) -> Outcome {
         self.answer(self.agent.get(self.address.replace("/session", "/status")).call())
     }
 
@@ -69,45 +69,45 @@ impl Client {
         let bytes =
             response.and_then(|mut response| response.body_mut().with_config().limit(u64::MAX).read_to_vec());
         let bytes =
-            bytes.inspect_err(|_| self.hub.end(browser_ended())).map_err(|error| error.to_string())?;
-        let value = crate::protocol::channel::parse(&bytes).ok_or("the answer is not JSON")?["value"].take();
+            bytes.inspect_err(|_| self.shared.end(browser_ended())).map_err(|error| error.to_string())?;
+        let value = parse::<Value>(&bytes).map_err(|_| "the answer is not JSON")?["value"].take();
         let Some(kind) = value["error"].as_str() else { return Ok(value) };
         let message = text(&value["message"]);
         match kind {
-            DIALOG_IS_OPEN if self.hub.state().tab(&self.tab).is_some_and(|tab| tab.dialog.is_some()) => {}
+            DIALOG_IS_OPEN if self.shared.state().tab(&self.tab).is_some_and(|tab| tab.dialog.is_some()) => {}
             DIALOG_IS_OPEN => {
                 let (message, tab) = (self.get("/alert/text")?, self.tab.clone());
-                self.hub.update(|state| state.open_dialog(&tab, "", text(&message), ""));
+                self.shared.update(|state| state.open_dialog(&tab, "", text(&message), ""));
             }
             "invalid session id" => {
-                self.hub.end(if message.contains("crash") { crashed() } else { browser_ended() })
+                self.shared.end(if message.contains("crash") { crashed() } else { browser_ended() })
             }
             _ => self.place = None,
         }
         Err(if message.is_empty() { kind.to_owned() } else { format!("{kind}: {message}") })
     }
 
-    /// The content filter tells nobody what it has stopped, but the tab keeps the address that was first asked for.
-    pub fn note_refusal(&mut self) {
-        if self.tab.is_empty() || self.hub.state().origins.is_unlimited() {
+    /// The content filter does not report what it blocks, but the tab keeps the address that was first requested.
+    pub fn detect_refusal(&mut self) {
+        if self.tab.is_empty() || self.shared.state().origins.is_unlimited() {
             return;
         }
-        // In this order, or the address could still be that of the page before.
+        // Read the address second, or it could still be the previous page's.
         let is_blocked = self.execute(NEWLY_BLOCKED) == Ok(Value::Bool(true));
         let Ok(Value::String(url)) = self.get("/url") else { return };
         let is_new = !url.is_empty() && std::mem::replace(&mut self.url, url.clone()) != url;
-        let is_allowed = self.hub.state().origins.allows(&url);
+        let is_allowed = self.shared.state().origins.allows(&url);
         if is_new && !is_allowed {
-            self.hub.state().admits(&url, true);
+            self.shared.state().admits(&url, true);
         } else if is_allowed && is_blocked {
-            self.hub.state().incidents.push(Incident::RefusedRedirect(url));
+            self.shared.state().incidents.push(Incident::RefusedRedirect(url));
         }
     }
 
     pub fn list_tabs(&mut self) -> Outcome {
         let handles = self.get("/window/handles")?;
         let handles: Vec<&str> = handles.as_array().into_iter().flatten().map(text).collect();
-        self.hub.update(|state| {
+        self.shared.update(|state| {
             state.tabs.retain(|tab| handles.contains(&tab.id.as_str()));
             handles.iter().for_each(|handle| state.open_tab(handle));
         });
@@ -118,8 +118,8 @@ impl Client {
         self.post("/execute/sync", &json!({"script": script, "args": []}))
     }
 
-    /// On the way back to a tab's own frame, it gives the focus back.
-    pub fn turn_to(&mut self, frame: &Frame) -> Result<(), String> {
+    /// Switches to `frame`. On returning to a tab's top frame, restores the focus.
+    pub fn enter_frame(&mut self, frame: &Frame) -> Result<(), String> {
         if frame.path.is_empty() {
             if let Some(focused) = self.focused.take() {
                 // That frame may be gone.

@@ -1,4 +1,4 @@
-//! WebKit, through classic WebDriver. It has no events and does one thing at a time, so a thread asks for all.
+//! WebKit, through classic WebDriver. It has no events and runs one command at a time, so one thread sends them all.
 
 mod client;
 mod downloads;
@@ -12,15 +12,14 @@ use serde_json::{Value, json};
 
 use self::client::{Client, ELEMENT, Outcome};
 use super::{Ability, Frame, Gesture, Protocol, actions, text};
-use crate::dialog::Answer;
-use crate::hub::{Fault, Hub, Reply, Ticket, browser_ended, still_loading};
 use crate::script;
+use crate::state::{Answer, Fault, Reply, SharedState, Ticket, browser_ended, still_loading};
 
 const COMMIT_POLL: Duration = Duration::from_millis(15);
-/// MiniBrowser turns a session down if it is asked while it compiles its content filter.
+/// MiniBrowser refuses a new session while it compiles its content filter.
 const SESSION_ATTEMPTS: usize = 8;
-/// Takes the address that was asked for. It gives nothing while the old document is there, then `true`, or the
-/// cause of a failure, which WebKit shows on a page with no address.
+/// Takes the requested address. Returns null while the old document is shown, then `true` or the cause of a failure,
+/// which WebKit shows on a page with no address.
 const ARRIVAL: &str = "(url) => {
     if (globalThis.__deskhandLeft) return (url.includes('#') && location.href === new URL(url).href) || null;
     if (location.href !== 'about:blank' || url.startsWith('about:')) return true;
@@ -30,24 +29,24 @@ const ARRIVAL: &str = "(url) => {
 type Task = Box<dyn FnOnce(&mut Client) -> Outcome + Send>;
 
 pub struct WebDriver {
-    hub: Arc<Hub>,
+    shared: Arc<SharedState>,
     tasks: mpsc::Sender<(Ticket, Task)>,
 }
 
 impl WebDriver {
     /// The browser does not run until `start_browser`.
-    pub fn connect(port: u16, hub: Arc<Hub>, progress: &Progress) -> Reply<Arc<Self>> {
-        let mut client = Client::new(port, hub.clone());
+    pub fn connect(port: u16, shared: Arc<SharedState>, progress: &Progress) -> Reply<Arc<Self>> {
+        let mut client = Client::new(port, shared.clone());
         let (tasks, queue) = mpsc::channel::<(Ticket, Task)>();
         let work = move || {
             for (ticket, task) in queue {
                 let outcome = task(&mut client);
-                client.hub.update(|state| state.answer(ticket, outcome));
+                client.shared.update(|state| state.answer(ticket, outcome));
             }
         };
         spawn("browser", work)?;
-        let driver = Self { hub, tasks };
-        driver.ask(None, progress, Client::greet)?;
+        let driver = Self { shared, tasks };
+        driver.shared.reply(driver.send(Client::open_connection), None, progress)?;
         Ok(Arc::new(driver))
     }
 
@@ -57,60 +56,51 @@ impl WebDriver {
             "pageLoadStrategy": "none", "unhandledPromptBehavior": "ignore",
             "webkitgtk:browserOptions": {"args": arguments},
         }}});
-        self.ask(None, progress, move |client| {
+        let ticket = self.send(move |client| {
             let first = client.post("", &capabilities);
             let session = (1..SESSION_ATTEMPTS)
                 .fold(first, |last, _| last.or_else(|_| client.post("", &capabilities)))?;
             client.address += &format!("/{}", text(&session["sessionId"]));
             client.list_tabs()
-        })?;
-        let hub = self.hub.clone();
-        spawn("downloads", move || downloads::watch(&hub))?;
+        });
+        self.shared.reply(ticket, None, progress)?;
+        let shared = self.shared.clone();
+        spawn("downloads", move || downloads::watch(&shared))?;
         Ok(())
     }
 
     fn send(&self, task: impl FnOnce(&mut Client) -> Outcome + Send + 'static) -> Ticket {
-        let ticket = self.hub.ticket();
+        let ticket = self.shared.ticket();
         if self.tasks.send((ticket, Box::new(task))).is_err() {
-            self.hub.end(browser_ended());
+            self.shared.end(browser_ended());
         }
         ticket
     }
 
-    fn ask(
-        &self,
-        tab: Option<&str>,
-        progress: &Progress,
-        task: impl FnOnce(&mut Client) -> Outcome + Send + 'static,
-    ) -> Reply<Value> {
-        self.hub.reply(self.send(task), tab, progress)
+    fn send_to(&self, frame: Frame, task: impl FnOnce(&mut Client) -> Outcome + Send + 'static) -> Ticket {
+        self.send(move |client| client.enter_frame(&frame).and_then(|()| task(client)))
     }
 
-    fn send_to(&self, frame: Frame, task: impl FnOnce(&mut Client) -> Outcome + Send + 'static) -> Ticket {
-        self.send(move |client| client.turn_to(&frame).and_then(|()| task(client)))
+    fn post(&self, frame: &Frame, path: String, body: Value, progress: &Progress) -> Reply<Value> {
+        let ticket = self.send_to(frame.clone(), move |client| client.post(&path, &body));
+        self.shared.reply(ticket, Some(&frame.tab), progress)
     }
 
     fn run(&self, frame: &Frame, function: &str, arguments: Value, progress: &Progress) -> Reply<Value> {
         let body = json!({"script": format!("return ({function})(...arguments)"), "args": arguments});
-        let ticket = self.send_to(frame.clone(), move |client| client.post("/execute/sync", &body));
-        self.hub.reply(ticket, Some(&frame.tab), progress)
+        self.post(frame, "/execute/sync".into(), body, progress)
     }
 }
 
 impl Protocol for WebDriver {
-    /// It releases the left button whichever was pressed. And being in a frame has already moved the focus there.
+    /// The driver always releases the left button, switching to a frame already moves the focus there, and the content
+    /// filter is fixed at the start.
     fn has(&self, ability: Ability) -> bool {
         !matches!(ability, Ability::OtherButtons | Ability::FocusInFrames | Ability::Intercepting)
     }
 
-    fn call(
-        &self,
-        frame: &Frame,
-        method: &str,
-        argument: &str,
-        progress: &Progress,
-    ) -> Reply<Option<String>> {
-        Ok(serde_json::from_value(self.run(frame, script::CALL, json!([method, argument]), progress)?).ok())
+    fn call(&self, frame: &Frame, arguments: [&str; 2], progress: &Progress) -> Reply<Option<String>> {
+        Ok(serde_json::from_value(self.run(frame, script::CALL, json!(arguments), progress)?).ok())
     }
 
     fn install(&self, frame: &Frame, progress: &Progress) -> Reply<()> {
@@ -123,23 +113,17 @@ impl Protocol for WebDriver {
 
     fn set_files(&self, frame: &Frame, element: u32, files: &[String], progress: &Progress) -> Reply<()> {
         let path = format!("/element/{}/value", self.frame_in(frame, element, progress)?);
-        let body = json!({"text": files.join("\n")});
-        let ticket = self.send_to(frame.clone(), move |client| client.post(&path, &body));
-        self.hub.reply(ticket, Some(&frame.tab), progress).map(drop)
+        self.post(frame, path, json!({"text": files.join("\n")}), progress).map(drop)
     }
 
     fn go(&self, tab: &str, url: &str, progress: &Progress) -> Reply<()> {
-        let (frame, body, began) = (Frame::of_tab(tab), json!({"url": url}), Instant::now());
+        let (frame, began) = (Frame::of_tab(tab), Instant::now());
         self.run(&frame, "() => { globalThis.__deskhandLeft = true; }", json!([]), progress)?;
-        self.hub.reply(
-            self.send_to(frame.clone(), move |client| client.post("/url", &body)),
-            Some(tab),
-            progress,
-        )?;
+        self.post(&frame, "/url".into(), json!({"url": url}), progress)?;
         loop {
             match self.run(&frame, ARRIVAL, json!([url]), progress) {
                 Ok(Value::String(cause)) => return self.catch_up(progress).and(Err(Fault::Gone(cause))),
-                Ok(Value::Null) if self.hub.state().downloads.began_since(began) => return Ok(()),
+                Ok(Value::Null) if self.shared.state().downloads.began_since(began) => return Ok(()),
                 Ok(Value::Null) | Err(Fault::Gone(_)) if progress.is_overdue() => {
                     return Err(still_loading().into());
                 }
@@ -150,28 +134,28 @@ impl Protocol for WebDriver {
     }
 
     fn stop_loading(&self, tab: &str) {
-        self.hub.discard(self.send_to(Frame::of_tab(tab), |client| client.execute("stop()")));
+        self.shared.discard(self.send_to(Frame::of_tab(tab), |client| client.execute("stop()")));
     }
 
-    /// It has the origins from its start, as a content filter.
+    /// WebKit gets the origins at its start, as a content filter.
     fn intercept(&self, _: &Progress) -> Reply<()> {
         Ok(())
     }
 
     fn catch_up(&self, progress: &Progress) -> Reply<()> {
         let has_dialog =
-            self.hub.state().tabs.last().filter(|tab| tab.dialog.is_some()).map(|tab| tab.id.clone());
+            self.shared.state().tabs.last().filter(|tab| tab.dialog.is_some()).map(|tab| tab.id.clone());
         let ask = move |client: &mut Client| {
-            // A person may have answered it.
+            // A person may have answered the dialog.
             if let Some(tab) = has_dialog.filter(|tab| *tab == client.tab)
                 && client.get("/alert/text").is_err()
             {
-                client.hub.update(|state| state.change_tab(&tab, |tab| tab.dialog = None));
+                client.shared.update(|state| state.change_tab(&tab, |tab| tab.dialog = None));
             }
-            client.note_refusal();
+            client.detect_refusal();
             client.list_tabs()
         };
-        self.ask(None, progress, ask).map(drop)
+        self.shared.reply(self.send(ask), None, progress).map(drop)
     }
 
     fn send_input(&self, frame: &Frame, gestures: &[Gesture]) -> Vec<Ticket> {
@@ -186,7 +170,7 @@ impl Protocol for WebDriver {
         self.send(move |client| {
             let refusal = typed.and_then(|typed| client.post("/alert/text", &typed).err());
             if refusal.is_some() {
-                client.hub.state().note("the dialog was no prompt, and took no text".to_owned());
+                client.shared.state().note("the dialog was no prompt, and took no text".to_owned());
             }
             client.post(if answer == Answer::Accept { "/alert/accept" } else { "/alert/dismiss" }, &json!({}))
         })
@@ -202,6 +186,6 @@ impl Protocol for WebDriver {
 
     fn screenshot(&self, tab: &str, progress: &Progress) -> Reply<String> {
         let ticket = self.send_to(Frame::of_tab(tab), |client| client.get("/screenshot"));
-        Ok(text(&self.hub.reply(ticket, Some(tab), progress)?).to_owned())
+        Ok(text(&self.shared.reply(ticket, Some(tab), progress)?).to_owned())
     }
 }

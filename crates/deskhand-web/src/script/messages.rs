@@ -1,13 +1,13 @@
-//! What the page's scripts send, and its meaning in the model.
+//! The messages that the page's scripts send, and their conversion to elements.
 
 use deskhand_base::{Point, Rect, Role};
 use deskhand_tree::{Element, NodeId, Patterns, Range, States};
 use serde::{Deserialize, Serialize};
 
-/// The left, top, right and bottom, with their fractions, so that a slow movement shows.
+/// Left, top, right and bottom. Fractions are kept so that slow movement is detected.
 pub type Edges = [f64; 4];
 
-/// A document's own number in its script.
+/// The number that the page's script gives to the document itself.
 pub const DOCUMENT: u32 = 1;
 
 /// `owner` is the number of a tab, a dialog or a document.
@@ -27,9 +27,9 @@ pub struct About {
     pub title: String,
     pub url: String,
     pub is_loaded: bool,
-    /// It is the browser's own word that a page could not be loaded.
+    /// The document is the browser's error page.
     pub is_error: bool,
-    /// The milliseconds since it began to give way to another, where only the page itself can tell.
+    /// Milliseconds since the page began to navigate away, in cases that the browser does not report.
     pub leaving_for: Option<u64>,
     pub size: (i32, i32),
 }
@@ -39,9 +39,9 @@ pub struct About {
 pub struct Changes {
     pub about: About,
     pub version: String,
-    /// `rows` are all that there are.
+    /// `rows` holds every row, not only the changed ones.
     pub is_whole: bool,
-    /// An animation has been set going, and has not taken its first step.
+    /// An animation has started but has not moved anything yet.
     pub is_starting: bool,
     pub rows: Vec<Row>,
     pub gone: Vec<u32>,
@@ -52,7 +52,7 @@ pub struct Changes {
 pub struct Embedded {
     pub id: u32,
     pub placement: Placement,
-    /// The address that it is to load, if any.
+    /// The address that the frame should load, or empty.
     pub awaited: String,
 }
 
@@ -70,7 +70,7 @@ pub struct Placement {
 impl Placement {
     pub const OF_TAB: Self = Self { x: 0.0, y: 0.0, scale: 1.0, clip: None, has_focus: true };
 
-    /// A point of the tab, in the frame's own coordinates.
+    /// Converts a point from the tab's coordinates to the frame's.
     pub fn inward(&self, point: Point) -> (f64, f64) {
         ((f64::from(point.x) - self.x) / self.scale, (f64::from(point.y) - self.y) / self.scale)
     }
@@ -88,7 +88,7 @@ pub struct Row {
     pub id: u32,
     pub children: Vec<u32>,
     pub bounds: Option<Edges>,
-    /// It draws only the rows or lines in view.
+    /// The element draws only the rows or lines in view.
     pub is_virtual: bool,
     role: Role,
     name: String,

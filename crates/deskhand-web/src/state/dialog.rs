@@ -1,7 +1,7 @@
 //! A page's `alert`, `confirm` or `prompt`, as a modal window.
 //!
-//! The browser draws it outside the page, or not at all, and takes only a whole answer. So it is laid out here,
-//! and a click or a key on it becomes that answer.
+//! The browser draws a dialog outside the page, or not at all, and accepts only a final answer. So this module lays the
+//! dialog out, and turns clicks and keys on it into that answer.
 
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Keystroke, Reading};
@@ -9,14 +9,14 @@ use deskhand_base::text::cut;
 use deskhand_base::{Point, Rect, Role, limits};
 use deskhand_tree::{Children, Detail, Element, NodeId, Patterns, States, WindowId};
 
-use crate::row::node_id;
+use crate::script::node_id;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dialog {
     pub number: u64,
     pub title: &'static str,
     message: String,
-    /// What its field holds, if it has one.
+    /// The text of the input field, if the dialog has one.
     pub text: Option<String>,
     is_selected: bool,
     can_cancel: bool,
@@ -40,7 +40,7 @@ enum Part {
 impl Dialog {
     pub const BOUNDS: Rect = Rect::new(40, 0, 400, 140);
 
-    /// A `kind` that the browser does not tell gets every part.
+    /// A dialog of unknown `kind` gets every part.
     pub fn new(number: u64, kind: &str, message: &str, default: &str) -> Self {
         let title = match kind {
             "alert" => "Alert",
@@ -63,22 +63,18 @@ impl Dialog {
     }
 
     pub fn readings(&self) -> Vec<Reading> {
+        let id = |part| self.id(part);
         let reading = |part: Part| Reading {
-            id: self.id(part),
+            id: id(part),
             element: Element { bounds: Some(place(part)), ..self.element(part) },
             detail: Detail::Full,
-            children: self
-                .parts()
-                .skip(1)
-                .filter(|_| part == Part::Window)
-                .map(|part| self.id(part))
-                .collect(),
+            children: self.parts().skip(1).filter(|_| part == Part::Window).map(id).collect(),
             listed: Children::All,
         };
         self.parts().map(reading).collect()
     }
 
-    /// The innermost first.
+    /// The innermost element comes first.
     pub fn elements_at(&self, point: Point) -> Vec<NodeId> {
         self.parts().rev().filter(|part| place(*part).contains(point)).map(|part| self.id(part)).collect()
     }

@@ -1,4 +1,4 @@
-//! A browser downloads into its temporary folder. Each file that is complete moves to a folder that stays.
+//! The browser downloads into its temporary folder. Each complete file is moved to a permanent folder.
 
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, ErrorKind};
@@ -12,22 +12,22 @@ use deskhand_base::Result;
 use deskhand_base::text::excerpt;
 use deskhand_os::spawn;
 
-use crate::hub::{Fault, Hub, State};
+use super::{Fault, SharedState, State};
 
 const NAME_CHARS: usize = 200;
 
 #[derive(Default)]
 pub struct Downloads {
-    /// Where the browser writes.
+    /// The browser's temporary download folder.
     pub incoming: PathBuf,
-    kept: PathBuf,
+    pub kept: PathBuf,
     under_way: Vec<Download>,
     last_began: Option<Instant>,
     movers: Vec<JoinHandle<()>>,
 }
 
 struct Download {
-    /// The protocol's name for it. Two may share one.
+    /// The protocol's id, which two downloads may share.
     id: String,
     name: String,
     began: Instant,
@@ -35,10 +35,6 @@ struct Download {
 }
 
 impl Downloads {
-    pub fn new(incoming: PathBuf, kept: PathBuf) -> Self {
-        Self { incoming, kept, ..Self::default() }
-    }
-
     pub fn began_since(&self, time: Instant) -> bool {
         self.last_began.is_some_and(|began| began >= time)
     }
@@ -57,12 +53,8 @@ impl State {
     pub fn begin_download(&mut self, id: &str, name: &str) {
         self.note(format!("a download began: {}", excerpt(name, NAME_CHARS)));
         let began = *self.downloads.last_began.insert(Instant::now());
-        self.downloads.under_way.push(Download {
-            id: id.to_owned(),
-            name: name.to_owned(),
-            began,
-            is_moving: false,
-        });
+        let (id, name) = (id.to_owned(), name.to_owned());
+        self.downloads.under_way.push(Download { id, name, began, is_moving: false });
     }
 
     pub fn fail_download(&mut self, id: &str) {
@@ -77,8 +69,8 @@ impl State {
     }
 }
 
-impl Hub {
-    /// Moves it on a thread, since a copy to another file system would hold up the browser's messages.
+impl SharedState {
+    /// Moves the file on a thread, because a copy to another file system would delay the browser's messages.
     pub fn finish_download(self: &Arc<Self>, id: &str, file: PathBuf) {
         let state = &mut *self.state();
         let Some(download) = state.downloads.under_way.iter_mut().find(|it| it.id == id && !it.is_moving)
@@ -87,11 +79,11 @@ impl Hub {
         };
         download.is_moving = true;
         let name = download.name.clone();
-        let (hub, own_id, own_name, folder) =
+        let (shared, own_id, own_name, folder) =
             (self.clone(), id.to_owned(), name.clone(), state.downloads.kept.clone());
         let mover = spawn("download", move || {
             let kept = keep(&file, &own_name, &folder);
-            hub.update(|state| {
+            shared.update(|state| {
                 state.downloads.remove(&own_id, true);
                 match kept {
                     Ok(path) => state.incidents.push(Incident::Downloaded(path)),
@@ -143,9 +135,9 @@ fn keep(file: &Path, name: &str, folder: &Path) -> io::Result<PathBuf> {
     Ok(path)
 }
 
-/// Makes an empty file in `folder`. The name is a page's, so it may be taken, or try to lead elsewhere.
+/// Creates an empty file in `folder`. The page chose `name`, so it may be taken or attempt a path traversal.
 fn reserve(name: &str, folder: &Path) -> io::Result<PathBuf> {
-    /// A file's name holds 255 bytes, and the number needs some.
+    /// A file name is limited to 255 bytes, and the number suffix needs some of them.
     const LONGEST: usize = 230;
     let name = name.replace(|c: char| "/\\:".contains(c) || deskhand_base::text::is_unsafe(c), "_");
     let name = Some(name.trim_start_matches('.')).filter(|name| !name.is_empty()).unwrap_or("download");

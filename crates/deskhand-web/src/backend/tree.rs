@@ -3,20 +3,19 @@
 use std::path::Path;
 
 use deskhand_backend::{
-    Accessibility, Direction, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection, Watch,
+    Accessibility, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection, Watch,
 };
 use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_os::lock;
 use deskhand_tree::selector::Query;
 use deskhand_tree::{Detail, NodeId};
 use serde_json::{Value, json};
 
-use crate::hub::Fault;
-use crate::input::scroll_distance;
-use crate::lock;
-use crate::mirror::Look;
+use super::input::scroll_distance;
+use super::{Refresh, Running};
 use crate::protocol::{Ability, Frame};
-use crate::row::{DOCUMENT, Edges, node_id, owner_and_local, rect};
-use crate::running::Running;
+use crate::script::{DOCUMENT, Edges, node_id, owner_and_local, rect};
+use crate::state::Fault;
 
 impl Running {
     /// The frame that an element is in, and its number there.
@@ -24,7 +23,7 @@ impl Running {
         let mirror = lock(&self.mirror);
         // A tab's window stands for its document.
         let of_window = || mirror.documents.first().filter(|_| mirror.roots().first() == Some(&id));
-        let home = mirror.home_of(id).or_else(|| Some((of_window()?, DOCUMENT)));
+        let home = mirror.document_of(id).or_else(|| Some((of_window()?, DOCUMENT)));
 
         home.map(|(document, local)| (document.frame.clone(), local)).ok_or_else(Error::element_gone)
     }
@@ -34,7 +33,7 @@ impl Running {
     }
 
     pub fn query(&self, query: &Query, progress: &Progress) -> Result<[Vec<NodeId>; 2]> {
-        self.hub.check_ready(&self.front()?)?;
+        self.shared.check_ready(&self.front()?)?;
         let mirror = lock(&self.mirror);
         let versions: Vec<_> = mirror.documents.iter().map(|own| own.version.clone()).collect();
         if let Some((.., groups)) =
@@ -82,23 +81,23 @@ impl Accessibility for Running {
     }
 
     fn read(&self, ids: &[NodeId], _: Detail, reach: Reach, progress: &Progress) -> Result<Vec<Reading>> {
-        // The engine asks for whole windows when it trusts nothing.
+        // The engine asks for whole windows when it distrusts its cache.
         let is_whole = reach == Reach::Descendants && ids.iter().any(|id| owner_and_local(*id).1 == 0);
-        let mirror = if is_whole { self.look(Look::Afresh, progress)? } else { lock(&self.mirror) };
+        let mirror = if is_whole { self.refresh(Refresh::Forced, progress)? } else { lock(&self.mirror) };
         Ok(ids.iter().filter_map(|id| mirror.reading(*id)).collect())
     }
 
     fn read_now(&self, id: NodeId, progress: &Progress) -> Result<Option<Reading>> {
-        let reading = self.look(Look::Usual, progress)?.reading(id);
+        let reading = self.refresh(Refresh::IfChanged, progress)?.reading(id);
         // A page cannot be asked while its dialog is open.
         Ok(reading.filter(|_| self.dialog().is_none() || self.is_in_dialog(id)))
     }
 
     fn flush_changes(&self, progress: &Progress) -> Result<()> {
-        self.look(Look::Usual, progress).map(drop)
+        self.refresh(Refresh::IfChanged, progress).map(drop)
     }
 
-    /// `flush_changes` compares the page with what it was, so it omits nothing.
+    /// `flush_changes` compares the whole page with its previous state, so it misses no change.
     fn watch(&self) -> Watch {
         Watch::EventsAndPaint
     }
@@ -122,7 +121,7 @@ impl Accessibility for Running {
         let (mut hits, mut next) = (vec![root], mirror.documents.first());
         while let Some(document) = next {
             let (x, y) = document.placement.inward(point);
-            // The browser learns late where a frame is, and until then sends its input elsewhere.
+            // The browser updates a frame's position late, and until then sends the frame's input elsewhere.
             let ask = json!({"x": x, "y": y, "needsPointer": has_arrived && !document.frame.path.is_empty()});
             let found: Vec<u32> = match self.call(&document.frame, "hitsAt", &ask, progress) {
                 Err(Fault::Gone(_) | Fault::Dialog) => break,
@@ -130,7 +129,7 @@ impl Accessibility for Running {
             };
             lock(&self.sent).hit = Some((point, document.number));
             let found: Vec<_> = found.into_iter().map(|local| node_id(document.number, local)).collect();
-            next = found.first().and_then(|top| Some(mirror.home_of(*mirror.embedded.get(top)?)?.0));
+            next = found.first().and_then(|top| Some(mirror.document_of(*mirror.embedded.get(top)?)?.0));
             hits.splice(0..0, found);
         }
         Ok(hits)
@@ -154,7 +153,7 @@ impl Accessibility for Running {
 
     fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
         let (frame, local) = self.address(container)?;
-        let placement = lock(&self.mirror).home_of(container).map(|(document, _)| document.placement);
+        let placement = lock(&self.mirror).document_of(container).map(|(document, _)| document.placement);
         let (offset, end, view): (f64, f64, Edges) =
             self.call(&frame, "scrollPosition", &json!({"id": local, "placement": placement}), progress)?;
         Ok(ScrollPosition { offset, end, view: rect(view) })
@@ -162,10 +161,10 @@ impl Accessibility for Running {
 
     fn set_scroll_offset(&self, container: NodeId, offset: f64, progress: &Progress) -> Result<()> {
         let (frame, local) = self.address(container)?;
-        let placement = lock(&self.mirror).home_of(container).map(|(document, _)| document.placement);
+        let placement = lock(&self.mirror).document_of(container).map(|(document, _)| document.placement);
         let ask = json!({"id": local, "offset": offset, "placement": placement});
         self.call::<Value>(&frame, "setScrollOffset", &ask, progress)?;
-        self.look(Look::Afresh, progress).map(drop)
+        self.refresh(Refresh::Forced, progress).map(drop)
     }
 
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
@@ -173,15 +172,11 @@ impl Accessibility for Running {
             return self.operate_dialog(id, operation, progress);
         }
         let (frame, local) = self.address(id)?;
-        if *operation == Operation::Focus
-            && !frame.path.is_empty()
-            && !self.protocol.has(Ability::FocusInFrames)
-        {
-            return Err(
-                ErrorType::PatternNotSupported.because("The element takes the focus only by a click.")
-            );
+        let can_focus = frame.path.is_empty() || self.protocol.has(Ability::FocusInFrames);
+        if *operation == Operation::Focus && !can_focus {
+            let message = "The element takes the focus only by a click.";
+            return Err(ErrorType::PatternNotSupported.because(message));
         }
-        let by = |direction: &Direction, notches: &u32| scroll_distance(*direction, *notches);
         let mut ask = match operation {
             Operation::Invoke | Operation::Toggle => json!({"operation": "press"}),
             Operation::Expand | Operation::Collapse => json!({"operation": "unfold"}),
@@ -194,14 +189,14 @@ impl Accessibility for Running {
             Operation::MoveCaretToEnd => json!({"operation": "moveCaretToEnd"}),
             Operation::SetNumber(number) => json!({"operation": "setText", "text": number.to_string()}),
             Operation::Scroll(direction, notches) => {
-                json!({"operation": "scroll", "by": by(direction, notches)})
+                json!({"operation": "scroll", "by": scroll_distance(*direction, *notches)})
             }
         };
         ask["id"] = local.into();
-        self.hub.check_ready(&frame.tab)?;
+        self.shared.check_ready(&frame.tab)?;
         self.note_action();
         match self.call::<Value>(&frame, "operate", &ask, progress) {
-            // It has opened a dialog before it could answer.
+            // The operation opened a dialog before it could reply.
             Ok(_) | Err(Fault::Dialog) => Ok(()),
             Err(fault) => Err(fault.into()),
         }

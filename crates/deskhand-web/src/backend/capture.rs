@@ -1,4 +1,4 @@
-//! Pictures of the front tab.
+//! Screenshots of the front tab.
 
 use std::io::Cursor;
 use std::time::Duration;
@@ -7,8 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use deskhand_backend::{Cancel, Capture, Image, Progress};
 use deskhand_base::{Error, ErrorType, Rect, Result};
 
-use crate::backend::Web;
-use crate::mirror::Look;
+use super::{Refresh, Web};
 
 const PICTURE_TIME: Duration = Duration::from_secs(10);
 
@@ -16,10 +15,10 @@ impl Capture for Web {
     fn screen(&self, area: Rect) -> Result<Image> {
         let progress = &Progress::new(PICTURE_TIME, Cancel::default());
         let running = self.running()?;
-        // This refuses a page that may not be read, and learns the size of one that may.
-        drop(running.look(Look::Usual, progress)?);
+        // The refresh fails for a page outside the allowed origins, and otherwise updates the viewport's size.
+        drop(running.refresh(Refresh::IfChanged, progress)?);
         let tab = running.front()?;
-        running.hub.check_ready(&tab)?;
+        running.shared.check_ready(&tab)?;
         let viewport = running.viewport();
         let outside = || {
             ErrorType::InvalidParameter
@@ -33,7 +32,7 @@ impl Capture for Web {
     }
 }
 
-/// On a dense screen the picture has more pixels than the viewport, whose own are the page's coordinates.
+/// Crops `area`, which is in viewport pixels. On a high-DPI screen the screenshot has more pixels than that.
 fn cut(encoded: &str, viewport: Rect, area: Rect) -> Option<Image> {
     let mut decoder = png::Decoder::new(Cursor::new(BASE64_STANDARD.decode(encoded).ok()?));
     decoder.set_transformations(png::Transformations::normalize_to_color8());
@@ -41,7 +40,7 @@ fn cut(encoded: &str, viewport: Rect, area: Rect) -> Option<Image> {
     let mut source = vec![0; reader.output_buffer_size()?];
     let info = reader.next_frame(&mut source).ok()?;
     let samples = info.color_type.samples();
-    // Some browsers leave out the scroll bars, which is no difference in scale.
+    // Some browsers omit the scroll bars, so a small difference in size does not mean another scale.
     let scale = (f64::from(info.width) / f64::from(viewport.width))
         .max(f64::from(info.height) / f64::from(viewport.height));
     let scale = if (scale - 1.0).abs() < 0.04 { 1.0 } else { scale };

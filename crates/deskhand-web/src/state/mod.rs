@@ -1,4 +1,7 @@
-//! What is known of one running browser. A protocol's thread writes it, and commands wait on it.
+//! The state of one running browser. A protocol's thread writes it, and commands wait on it.
+
+mod dialog;
+mod downloads;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,11 +11,11 @@ use std::time::{Duration, Instant};
 use deskhand_backend::{Change, ChangeSink, Incident, Origins, Progress};
 use deskhand_base::text::{cut, excerpt};
 use deskhand_base::{Error, ErrorType, Rect};
+use deskhand_os::lock;
 use serde_json::Value;
 
-use crate::dialog::Dialog;
-use crate::downloads::Downloads;
-use crate::lock;
+pub use self::dialog::{Answer, Dialog};
+use self::downloads::Downloads;
 
 /// A page that logs in a loop must not fill the memory or the call log.
 const KEPT_NOTES: usize = 20;
@@ -22,9 +25,9 @@ const NOTE_CHARS: usize = 300;
 pub type Reply<T> = Result<T, Fault>;
 
 pub enum Fault {
-    /// The page does nothing until its dialog is answered.
+    /// The page is blocked until its dialog is answered.
     Dialog,
-    /// The browser's reason. Mostly the document, frame or tab is no longer there.
+    /// The browser's error text. Usually the document, frame or tab no longer exists.
     Gone(String),
     Failed(Error),
 }
@@ -49,21 +52,22 @@ impl From<Fault> for Error {
     }
 }
 
-/// Stands for a request's reply.
+/// Identifies a request, so that its reply can be awaited.
 #[derive(Clone, Copy)]
 pub struct Ticket(pub u64);
 
+#[derive(Default)]
 pub struct Tab {
-    /// The protocol's name for it.
+    /// The protocol's id for the tab.
     pub id: String,
-    /// Its window's id.
+    /// The tab's window id.
     pub number: u64,
     pub title: String,
     pub viewport: Rect,
-    pub opened: Instant,
+    pub opened: Option<Instant>,
     pub dialog: Option<Dialog>,
     pub has_crashed: bool,
-    /// When the navigation that is under way began.
+    /// When the current navigation began.
     pub loading: Option<Instant>,
     /// The address and start of each request in flight.
     pub requests: HashMap<String, (String, Instant)>,
@@ -71,12 +75,12 @@ pub struct Tab {
 
 #[derive(Default)]
 pub struct State {
-    /// The front one is last.
+    /// The front tab is last.
     pub tabs: Vec<Tab>,
     pub origins: Origins,
     pub incidents: Vec<Incident>,
     pub downloads: Downloads,
-    /// Why the browser is of no more use.
+    /// Why the browser can no longer be used.
     pub ended: Option<Error>,
     replies: HashMap<u64, Option<Result<Value, String>>>,
     last_ticket: u64,
@@ -88,7 +92,7 @@ impl State {
         self.tabs.iter_mut().find(|tab| tab.id == id)
     }
 
-    /// Tabs, dialogs and documents share these, so that their elements' ids differ.
+    /// Tabs, dialogs and documents share one sequence of numbers, so that their elements' ids differ.
     pub fn next_number(&mut self) -> u64 {
         self.last_number += 1;
         self.last_number
@@ -103,17 +107,9 @@ impl State {
             self.note("a new tab opened".to_owned());
         }
         let number = self.next_number();
-        self.tabs.push(Tab {
-            id: id.to_owned(),
-            number,
-            title: String::new(),
-            viewport: self.tabs.last().map_or(Rect::new(0, 0, 1280, 720), |front| front.viewport),
-            opened: Instant::now(),
-            dialog: None,
-            has_crashed: false,
-            loading: None,
-            requests: HashMap::new(),
-        });
+        let viewport = self.tabs.last().map_or(Rect::new(0, 0, 1280, 720), |front| front.viewport);
+        let opened = Some(Instant::now());
+        self.tabs.push(Tab { id: id.to_owned(), number, viewport, opened, ..Tab::default() });
     }
 
     pub fn close_tab(&mut self, id: &str) {
@@ -137,13 +133,13 @@ impl State {
         }
     }
 
-    /// Gives its address.
+    /// Returns the request's address.
     pub fn end_request(&mut self, request: &str) -> Option<String> {
         self.tabs.iter_mut().find_map(|tab| tab.requests.remove(request)).map(|(url, _)| url)
     }
 
     pub fn note_failed_request(&mut self, url: &str, cause: &str) {
-        // The browser asks for the icon by itself.
+        // The browser requests the icon even if the page has none.
         if !url.ends_with("/favicon.ico") {
             self.note(format!("request failed: {} ({cause})", excerpt(url, NOTE_CHARS)));
         }
@@ -161,7 +157,7 @@ impl State {
         }
     }
 
-    /// Whether a document may be loaded from there. A refusal is noted.
+    /// Whether a document may be loaded from `url`. A refusal is recorded as an incident.
     pub fn admits(&mut self, url: &str, is_tab: bool) -> bool {
         if self.origins.allows(url) {
             return true;
@@ -173,20 +169,20 @@ impl State {
         false
     }
 
-    /// The reply is dropped unless someone waits for it.
+    /// Drops the reply if its ticket was discarded.
     pub fn answer(&mut self, ticket: Ticket, reply: Result<Value, String>) {
         if let Some(slot) = self.replies.get_mut(&ticket.0) {
             *slot = Some(reply);
         }
     }
 
-    /// What keeps a tab from answering.
-    fn obstacle(&mut self, tab: Option<&str>) -> Option<Fault> {
+    /// Returns the reason why the browser or the tab cannot answer, if any.
+    fn blocker(&mut self, tab: Option<&str>) -> Option<Fault> {
         if let Some(ended) = &self.ended {
             return Some(ended.clone().into());
         }
         match self.tab(tab?) {
-            None => Some(Fault::Gone("the tab has closed".to_owned())),
+            None => Some(Fault::Gone("the tab has closed".into())),
             Some(tab) if tab.has_crashed => Some(crashed().into()),
             Some(tab) => tab.dialog.is_some().then_some(Fault::Dialog),
         }
@@ -194,20 +190,20 @@ impl State {
 }
 
 #[derive(Default)]
-pub struct Hub {
+pub struct SharedState {
     state: Mutex<State>,
     changed: Condvar,
     sink: Mutex<Option<ChangeSink>>,
-    /// Counts all that may have changed a page.
-    stirs: AtomicU64,
+    /// Incremented by everything that may have changed a page.
+    generation: AtomicU64,
 }
 
-impl Hub {
+impl SharedState {
     pub fn state(&self) -> MutexGuard<'_, State> {
         lock(&self.state)
     }
 
-    /// Wakes those who wait on the state.
+    /// Changes the state and wakes the threads that wait on it.
     pub fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
         let value = change(&mut self.state());
         self.changed.notify_all();
@@ -215,35 +211,38 @@ impl Hub {
     }
 
     pub fn end(&self, error: Error) {
-        self.update(|state| _ = state.ended.get_or_insert(error));
+        let kind = error.kind;
+        if self.update(|state| state.ended.is_none().then(|| state.ended = Some(error))).is_some() {
+            tracing::debug!(cause = %kind, "the browser has ended");
+        }
         self.announce();
     }
 
-    /// The browser has said that something changed.
+    /// Handles a change that the browser has reported.
     pub fn announce(&self) {
-        self.stir();
+        self.invalidate();
         self.report(Change::Windows);
     }
 
-    /// What was read before now is out of date.
-    pub fn stir(&self) {
-        self.stirs.fetch_add(1, Ordering::SeqCst);
+    /// Marks all earlier readings as out of date.
+    pub fn invalidate(&self) {
+        self.generation.fetch_add(1, Ordering::SeqCst);
     }
 
-    pub fn stirs(&self) -> u64 {
-        self.stirs.load(Ordering::SeqCst)
+    pub fn generation(&self) -> u64 {
+        self.generation.load(Ordering::SeqCst)
     }
 
     pub fn report_to(&self, sink: ChangeSink) {
         *lock(&self.sink) = Some(sink);
     }
 
-    /// Tells the engine, whose waits then look again.
+    /// Notifies the engine, whose waits then check their conditions again.
     pub fn report(&self, change: Change) {
         lock(&self.sink).iter().for_each(|sink| sink(change));
     }
 
-    /// Its reply is kept until `reply` or `discard` is called.
+    /// Registers a request. Its reply is kept until `reply` or `discard` is called.
     pub fn ticket(&self) -> Ticket {
         let state = &mut *self.state();
         state.last_ticket += 1;
@@ -257,26 +256,26 @@ impl Hub {
 
     /// Fails if the tab cannot answer now.
     pub fn check_ready(&self, tab: &str) -> Reply<()> {
-        self.state().obstacle(Some(tab)).map_or(Ok(()), Err)
+        self.state().blocker(Some(tab)).map_or(Ok(()), Err)
     }
 
-    /// With a `tab`, it does not wait for one that cannot answer.
+    /// Waits for a reply. Fails early if `tab` is given and cannot answer.
     pub fn reply(&self, ticket: Ticket, tab: Option<&str>, progress: &Progress) -> Reply<Value> {
         let reply =
             self.wait(tab, progress.patience(), progress, |state| state.replies.get_mut(&ticket.0)?.take());
         self.discard(ticket);
         match reply? {
             Some(Ok(value)) => Ok(value),
-            Some(Err(reason)) => Err(self.state().obstacle(tab).unwrap_or(Fault::Gone(reason))),
+            Some(Err(reason)) => Err(self.state().blocker(tab).unwrap_or(Fault::Gone(reason))),
             None => {
                 let is_loading =
                     tab.is_some_and(|id| self.state().tab(id).is_some_and(|tab| tab.loading.is_some()));
-                Err(if is_loading { still_loading() } else { silent() }.into())
+                Err(if is_loading { still_loading() } else { unresponsive() }.into())
             }
         }
     }
 
-    /// Waits until `find` gives something. `None` if it has not within `longest`.
+    /// Waits until `find` returns a value. Returns `None` if that takes longer than `longest`.
     pub fn wait<T>(
         &self,
         tab: Option<&str>,
@@ -291,8 +290,8 @@ impl Hub {
             if let Some(found) = find(&mut state) {
                 return Ok(Some(found));
             }
-            if let Some(obstacle) = state.obstacle(tab) {
-                return Err(obstacle);
+            if let Some(blocker) = state.blocker(tab) {
+                return Err(blocker);
             }
             let now = Instant::now();
             if now >= next_check {
@@ -322,12 +321,12 @@ pub fn still_loading() -> Error {
         .with_hint("Its server may be slow or stuck. Give a longer timeout.")
 }
 
-fn silent() -> Error {
+fn unresponsive() -> Error {
     ErrorType::AppUnresponsive
         .because("The page does not answer.")
         .with_hint("A script may be keeping it busy. Give a longer timeout, or `close` it.")
 }
 
-pub fn is_lateness(error: &Error) -> bool {
+pub fn is_timeout(error: &Error) -> bool {
     error.is(ErrorType::Timeout) || error.is(ErrorType::AppUnresponsive)
 }

@@ -1,4 +1,12 @@
-//! The backend's traits, over a browser that may not have started yet.
+//! Implements the backend's traits for a browser that may not have started yet.
+
+mod capture;
+mod input;
+mod loading;
+mod mirror;
+mod running;
+mod tabs;
+mod tree;
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,20 +17,30 @@ use deskhand_backend::{
     Launched, Origins, Pages, Process, Processes, Progress, Windows,
 };
 use deskhand_base::{Error, ErrorType, Result};
-use deskhand_os::Caller;
+use deskhand_os::{Caller, lock};
 use deskhand_tree::selector::Query;
 use deskhand_tree::{NodeId, WindowId};
 use serde_json::Value;
 
-use crate::hub::{Fault, browser_ended};
+use self::mirror::{Mirror, Refresh};
+use self::running::Running;
+use crate::launch::{self, StartDisplay};
 use crate::protocol::{Ability, Frame};
-use crate::running::Running;
-use crate::{StartDisplay, launch, lock, row};
+use crate::script;
+use crate::state::{Fault, SharedState, browser_ended, crashed};
 
-pub struct Web {
+/// Returns a backend whose browser starts at the first navigation, and ends when the backend is dropped.
+pub fn open(browser: Browser, start_display: StartDisplay) -> Arc<dyn Backend> {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    let (origins, running, starting) = Default::default();
+    Arc::new(Web { browser, start_display, number, origins, running, starting })
+}
+
+struct Web {
     browser: Browser,
     start_display: StartDisplay,
-    /// Tells its input lock from those of the other browsers of this process.
+    /// Distinguishes this browser's input lock from those of the process's other browsers.
     number: u64,
     origins: Mutex<Origins>,
     running: Mutex<Option<Arc<Running>>>,
@@ -31,18 +49,10 @@ pub struct Web {
 }
 
 impl Web {
-    pub fn new(browser: Browser, start_display: StartDisplay) -> Self {
-        static COUNT: AtomicU64 = AtomicU64::new(0);
-        let (number, (origins, running, starting)) =
-            (COUNT.fetch_add(1, Ordering::Relaxed), Default::default());
-        Self { browser, start_display, number, origins, running, starting }
-    }
-
     pub fn running(&self) -> Result<Arc<Running>> {
         lock(&self.running).clone().ok_or_else(browser_ended)
     }
 
-    /// Ends the browser, if one was started.
     pub fn end(&self) {
         let running = lock(&self.running).take();
         running.inspect(|running| running.end());
@@ -52,22 +62,27 @@ impl Web {
         self.running().ok().filter(|running| running.front().is_ok())
     }
 
-    /// A crashed tab is closed. A browser with no tab left is replaced.
+    /// Returns a usable browser: closes crashed tabs, and starts a new browser if no tab is left.
     fn usable(&self, caller: &Caller, downloads: &Path, progress: &Progress) -> Result<Arc<Running>> {
         let _starting = lock(&self.starting);
         while let Some(running) = self.alive() {
-            let crashed = running.hub.state().tabs.last().filter(|tab| tab.has_crashed).map(|tab| tab.number);
+            let crashed =
+                running.shared.state().tabs.last().filter(|tab| tab.has_crashed).map(|tab| tab.number);
             match crashed {
                 Some(number) => self.close(WindowId(number), progress)?,
                 None => return Ok(running),
             }
-            running.hub.update(|state| state.tabs.retain(|tab| Some(tab.number) != crashed));
+            running.shared.update(|state| state.tabs.retain(|tab| Some(tab.number) != crashed));
         }
         self.end();
-        let origins = lock(&self.origins).clone();
-        let running =
-            Arc::new(launch::start(self.browser, origins, caller, downloads, self.start_display, progress)?);
-        Ok(lock(&self.running).insert(running).clone())
+        let shared = Arc::new(SharedState::default());
+        shared.state().origins = lock(&self.origins).clone();
+        shared.state().downloads.kept = downloads.to_owned();
+        let (protocol, process, started) =
+            launch::start(self.browser, &shared, caller, self.start_display, progress)?;
+        let (mirror, sent, started) = (Mutex::default(), Mutex::default(), Mutex::new(Some(started)));
+        let running = Running { shared, protocol, process, mirror, sent, started };
+        Ok(lock(&self.running).insert(Arc::new(running)).clone())
     }
 }
 
@@ -114,7 +129,7 @@ impl Backend for Web {
 
     fn attach(&self, _: u32, sink: ChangeSink, _: &Progress) -> Result<Arc<dyn Accessibility>> {
         let running = self.running()?;
-        running.hub.report_to(sink);
+        running.shared.report_to(sink);
         Ok(running)
     }
 }
@@ -125,7 +140,7 @@ impl Pages for Web {
     }
 
     fn loss(&self) -> Option<Error> {
-        self.running().ok()?.hub.state().ended.clone()
+        self.running().ok()?.shared.state().ended.clone()
     }
 
     fn program(&self, caller: &Caller) -> Result<PathBuf> {
@@ -134,32 +149,25 @@ impl Pages for Web {
 
     fn confine(&self, origins: &Origins, progress: &Progress) -> Result<()> {
         origins.clone_into(&mut lock(&self.origins));
-        match self.alive() {
-            Some(running) if running.hub.state().origins != *origins => {
-                if !running.protocol.has(Ability::Intercepting) {
-                    let message =
-                        "The browser was ended, because it takes the allowed origins only at its start.";
-                    running.hub.end(
-                        ErrorType::BrowserUnavailable
-                            .because(message)
-                            .with_hint("`navigate` starts it again."),
-                    );
-                    running.end();
-                    return Ok(());
-                }
-                running.protocol.intercept(progress)?;
-                running.hub.state().origins = origins.clone();
-                running.hub.stir();
-                Ok(())
-            }
-            _ => Ok(()),
+        let outdated = self.alive().filter(|running| running.shared.state().origins != *origins);
+        let Some(running) = outdated else { return Ok(()) };
+        if running.protocol.has(Ability::Intercepting) {
+            running.protocol.intercept(progress)?;
+            running.shared.state().origins = origins.clone();
+            running.shared.invalidate();
+        } else {
+            let message = "The browser was ended, because it takes the allowed origins only at its start.";
+            let error = ErrorType::BrowserUnavailable.because(message);
+            running.shared.end(error.with_hint("`navigate` starts it again."));
+            running.end();
         }
+        Ok(())
     }
 
     fn navigate(&self, url: &str, caller: &Caller, downloads: &Path, progress: &Progress) -> Result<()> {
         let timeout = progress.remaining();
         let running = self.usable(caller, downloads, progress)?;
-        // The timeout is the page's. The browser's start has a limit of its own.
+        // The timeout applies only to loading the page. Starting the browser has a separate limit.
         running.navigate(url, &progress.with_timeout(timeout))
     }
 
@@ -168,13 +176,13 @@ impl Pages for Web {
         if let Err(Fault::Failed(error)) = running.protocol.catch_up(progress) {
             return Err(error);
         }
-        let tabs: Vec<_> = running.hub.state().tabs.iter().map(|tab| tab.id.clone()).collect();
+        let tabs: Vec<_> = running.shared.state().tabs.iter().map(|tab| tab.id.clone()).collect();
         for tab in tabs {
-            // A tab that cannot answer keeps the title that it had.
+            // A tab that cannot answer keeps its previous title.
             if let Ok(about) =
-                running.call::<row::About>(&Frame::of_tab(&tab), "about", &Value::Null, progress)
+                running.call::<script::About>(&Frame::of_tab(&tab), "about", &Value::Null, progress)
             {
-                let state = &mut running.hub.state();
+                let state = &mut running.shared.state();
                 let title = if state.origins.allows(&about.url) { about.title } else { String::new() };
                 state.change_tab(&tab, |tab| tab.title = title);
             }
@@ -184,10 +192,10 @@ impl Pages for Web {
 
     fn check_for_crash(&self) -> Result<()> {
         let Ok(running) = self.running() else { return Ok(()) };
-        let state = running.hub.state();
+        let state = running.shared.state();
         let has_crashed = state.tabs.last().is_some_and(|tab| tab.has_crashed)
             || state.ended.as_ref().is_some_and(|cause| cause.is(ErrorType::PageCrashed));
-        if has_crashed { Err(crate::hub::crashed()) } else { Ok(()) }
+        if has_crashed { Err(crashed()) } else { Ok(()) }
     }
 
     fn query(&self, query: &Query, progress: &Progress) -> Result<[Vec<NodeId>; 2]> {
@@ -211,7 +219,7 @@ impl Pages for Web {
     }
 
     fn take_incidents(&self) -> Vec<Incident> {
-        self.running().map(|running| std::mem::take(&mut running.hub.state().incidents)).unwrap_or_default()
+        self.running().map_or(Vec::new(), |running| std::mem::take(&mut running.shared.state().incidents))
     }
 }
 

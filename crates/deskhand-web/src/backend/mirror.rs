@@ -1,4 +1,4 @@
-//! A copy of the front tab's documents, joined into one tree. Each reading brings only what has changed.
+//! A copy of the front tab's documents, joined into one tree. Each reading transfers only the changes.
 
 use std::time::{Duration, Instant};
 
@@ -10,26 +10,34 @@ use deskhand_tree::{Children, Detail, Element, NodeId, WindowId};
 use rustc_hash::FxHashMap;
 use serde_json::json;
 
-use crate::hub::{Fault, Reply, is_lateness};
+use super::Running;
 use crate::protocol::Frame;
-use crate::row::{About, Changes, DOCUMENT, Edges, Embedded, Placement, node_id, owner_and_local};
-use crate::running::Running;
+use crate::script::{About, Changes, DOCUMENT, Edges, Embedded, Placement, node_id, owner_and_local};
+use crate::state::{Fault, Reply, is_timeout};
 
-/// Between two documents a tab has none to ask.
+/// The pause before a retry: during a navigation, a tab briefly has no document.
 const BETWEEN_DOCUMENTS: Duration = Duration::from_millis(10);
-/// The engine looks several times in a row. Within less than a frame, and with nothing sent or announced, one reading serves.
+/// The engine reads several times in a row. A reading is reused for this long, unless input or an event intervenes.
 const CURRENT_FOR: Duration = Duration::from_millis(10);
-/// A frame with a process of its own may be stuck while its page is well. Then it is left out for a while.
-const FRAME_PATIENCE: Duration = Duration::from_secs(2);
+/// An out-of-process frame may hang while its page works. After this long it is skipped for `LEFT_OUT_FOR`.
+const FRAME_TIMEOUT: Duration = Duration::from_secs(2);
 const LEFT_OUT_FOR: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Look {
+pub enum Refresh {
     /// The page reads itself again only if it has noticed a change.
-    Usual,
-    Afresh,
-    /// Once the page has drawn its next frame.
+    IfChanged,
+    Forced,
+    /// Reads after the page has drawn its next frame.
     AfterFrame,
+}
+
+/// The inputs that all the frames of one reading share.
+#[derive(Clone, Copy)]
+struct Pass<'a> {
+    running: &'a Running,
+    refresh: Refresh,
+    progress: &'a Progress,
 }
 
 pub struct Entry {
@@ -37,9 +45,9 @@ pub struct Entry {
     children: Vec<NodeId>,
     listed: Children,
     pub edges: Option<Edges>,
-    /// When it was first seen at these edges, and the count of frames then.
+    /// When the element was first seen at `edges`, and the frame count at that time.
     pub placed: (Instant, u64),
-    /// When it was first seen at the edges before these, if it had moved there.
+    /// When the element was first seen at its previous position, if it had moved there.
     pub moved_before: Option<Instant>,
     has_moved: bool,
 }
@@ -58,27 +66,27 @@ pub struct Document {
 #[derive(Default)]
 pub struct Mirror {
     pub entries: FxHashMap<NodeId, Entry>,
-    /// Of the front tab, its own first.
+    /// The front tab's documents, the top-level one first.
     pub documents: Vec<Document>,
     /// The document in each frame element.
     pub embedded: FxHashMap<NodeId, NodeId>,
-    /// The window of the front tab, and of its dialog with all its parts.
+    /// The front tab's window, followed by its dialog and the dialog's parts.
     windows: Vec<Reading>,
     /// How many frames have been waited for.
     pub frames: u64,
-    /// Whether the last read met an animation that had yet to move anything.
+    /// Whether the last reading found an animation that had not moved anything yet.
     pub is_starting: bool,
     /// How many changes have been found.
     pub changes: u64,
-    /// When it was last read, and the count of `Hub::stirs` before that.
+    /// The time of the last reading, and `SharedState::generation` just before it.
     last_read: Option<(Instant, u64)>,
     /// The last query, the versions of the documents that it searched, and its matches.
     pub last_query: Option<(Query, Vec<String>, [Vec<NodeId>; 2])>,
-    /// What the last reading lacks.
+    /// Describes the part of the page that the last reading could not include.
     pub gap: Option<String>,
     /// The frame elements whose frames did not answer, and when.
     stuck: FxHashMap<NodeId, Instant>,
-    /// Those of the tabs behind, kept so that their elements keep their ids.
+    /// The documents of background tabs, kept so that their elements keep their ids.
     behind: Vec<Document>,
 }
 
@@ -92,40 +100,36 @@ impl Mirror {
             return self.windows.iter().find(|window| window.id == id).cloned();
         };
         let children = entry.children.iter().chain(self.embedded.get(&id)).copied().collect();
-        Some(Reading {
-            id,
-            element: entry.element.clone(),
-            detail: Detail::Full,
-            children,
-            listed: entry.listed,
-        })
+        let Entry { element, listed, .. } = entry;
+        Some(Reading { id, element: element.clone(), detail: Detail::Full, children, listed: *listed })
     }
 
     /// The document that holds an element, and the element's number there.
-    pub fn home_of(&self, id: NodeId) -> Option<(&Document, u32)> {
+    pub fn document_of(&self, id: NodeId) -> Option<(&Document, u32)> {
         let (owner, local) = owner_and_local(id);
         Some((self.documents.iter().find(|document| document.number == owner)?, local))
     }
 
-    /// Brings it up to date, and reports each change to the engine.
-    pub fn catch_up(&mut self, running: &Running, look: Look, progress: &Progress) -> Result<()> {
-        let stirs = running.hub.stirs();
+    /// Updates the mirror, and reports each change to the engine.
+    pub fn catch_up(&mut self, running: &Running, refresh: Refresh, progress: &Progress) -> Result<()> {
+        let generation = running.shared.generation();
         let is_current =
-            self.last_read.take().filter(|(when, seen)| *seen == stirs && when.elapsed() < CURRENT_FOR);
+            self.last_read.take().filter(|(when, seen)| *seen == generation && when.elapsed() < CURRENT_FOR);
         let is_ready = |own: &Document| {
-            running.front().is_ok_and(|tab| tab == own.frame.tab && running.hub.check_ready(&tab).is_ok())
+            running.front().is_ok_and(|tab| tab == own.frame.tab && running.shared.check_ready(&tab).is_ok())
         };
-        if look == Look::Usual && is_current.is_some() && self.documents.first().is_some_and(is_ready) {
+        if refresh == Refresh::IfChanged
+            && is_current.is_some()
+            && self.documents.first().is_some_and(is_ready)
+        {
             self.last_read = is_current;
             return Ok(());
         }
-        let give_up = Instant::now() + progress.patience();
+        let (pass, give_up) = (Pass { running, refresh, progress }, Instant::now() + progress.patience());
         let read = loop {
-            let read =
-                running.protocol.catch_up(progress).and_then(|()| self.read_tab(running, look, progress));
-            match read {
+            match running.protocol.catch_up(progress).and_then(|()| self.read_tab(pass)) {
                 Ok(()) => {
-                    self.last_read = Some((Instant::now(), stirs));
+                    self.last_read = Some((Instant::now(), generation));
                     break Ok(());
                 }
                 Err(Fault::Dialog) => break Ok(()),
@@ -133,29 +137,29 @@ impl Mirror {
                 Err(fault) => break Err(fault.into()),
             }
         };
-        self.frames += u64::from(look == Look::AfterFrame);
+        self.frames += u64::from(refresh == Refresh::AfterFrame);
         self.describe_windows(running);
         read
     }
 
-    fn read_tab(&mut self, running: &Running, look: Look, progress: &Progress) -> Reply<()> {
+    fn read_tab(&mut self, pass @ Pass { running, .. }: Pass<'_>) -> Reply<()> {
         let tab = running.front()?;
         self.behind.append(&mut self.documents);
         let embedded = std::mem::take(&mut self.embedded);
         (self.gap, self.is_starting) = (None, false);
         self.stuck.retain(|_, since| since.elapsed() < LEFT_OUT_FOR);
-        let read = self.read_frame(running, Frame::of_tab(&tab), Placement::OF_TAB, look, progress);
+        let read = self.read_frame(Frame::of_tab(&tab), Placement::OF_TAB, pass);
 
         let (own, others): (Vec<_>, _) =
             self.behind.drain(..).partition(|document| document.frame.tab == tab);
-        let is_open = |document: &Document| running.hub.state().tab(&document.frame.tab).is_some();
+        let is_open = |document: &Document| running.shared.state().tab(&document.frame.tab).is_some();
         let (behind, mut gone): (Vec<_>, Vec<_>) = others.into_iter().partition(is_open);
         self.behind = behind;
-        let is_loading = running.hub.state().tab(&tab).is_some_and(|tab| tab.loading.is_some());
+        let is_loading = running.shared.state().tab(&tab).is_some_and(|tab| tab.loading.is_some());
         if read.is_ok() || (is_loading && matches!(read, Err(Fault::Dialog))) {
             gone.extend(own);
         } else {
-            // What was last read still stands behind a dialog.
+            // The last reading stays valid while a dialog is open.
             self.documents.extend(own);
             self.embedded.extend(&embedded);
         }
@@ -167,40 +171,34 @@ impl Mirror {
         read.map(drop)
     }
 
-    /// Gives the id of the frame's document.
-    fn read_frame(
-        &mut self,
-        running: &Running,
-        frame: Frame,
-        placement: Placement,
-        look: Look,
-        progress: &Progress,
-    ) -> Reply<NodeId> {
+    /// Returns the id of the frame's document.
+    fn read_frame(&mut self, frame: Frame, placement: Placement, pass: Pass<'_>) -> Reply<NodeId> {
+        let Pass { running, refresh, progress } = pass;
         let place = self.behind.iter().position(|document| document.frame == frame);
         let known = place.map_or("", |place| &self.behind[place].version);
-        let ask = json!({"known": known, "afresh": look != Look::Usual, "placement": placement});
-        let method = if look == Look::AfterFrame { "changesAfterFrame" } else { "changesSince" };
+        let ask = json!({"known": known, "afresh": refresh != Refresh::IfChanged, "placement": placement});
+        let method = if refresh == Refresh::AfterFrame { "changesAfterFrame" } else { "changesSince" };
         let mut changes: Changes = running.call(&frame, method, &ask, progress)?;
         check_origin(running, &changes.about)?;
 
         let same = place.filter(|place| self.behind[*place].about.token == changes.about.token);
         let (number, arrived, handles) = match same.map(|place| self.behind.remove(place)) {
             Some(document) => (document.number, document.arrived, document.handles),
-            None => (running.hub.state().next_number(), Instant::now(), FxHashMap::default()),
+            None => (running.shared.state().next_number(), Instant::now(), FxHashMap::default()),
         };
         self.is_starting |= changes.is_starting;
         let (frames, version, about) =
             (std::mem::take(&mut changes.frames), changes.version.clone(), changes.about.clone());
-        self.take_in(running, number, changes);
+        self.apply(running, number, changes);
         let at = self.documents.len();
         self.documents.push(Document { number, frame, placement, about, arrived, version, handles });
-        // A frame that is out of view is given no frames to wait for.
-        let look = if look == Look::AfterFrame { Look::Usual } else { look };
+        // An iframe that is out of view gets no animation frames, so do not wait for one.
+        let refresh = if refresh == Refresh::AfterFrame { Refresh::IfChanged } else { refresh };
         for inner in frames {
             let element = node_id(number, inner.id);
             let lack = match self.stuck.contains_key(&element) {
                 true => Some("does not answer"),
-                false => self.take_embedded(running, at, &inner, look, progress)?,
+                false => self.read_embedded(at, &inner, Pass { refresh, ..pass })?,
             };
             if let Some(lack) = lack {
                 self.gap = Some(format!("the frame {} {lack}", excerpt(&inner.awaited, 80)));
@@ -209,23 +207,21 @@ impl Mirror {
         Ok(node_id(number, DOCUMENT))
     }
 
-    /// Says what is wrong with the frame, if anything.
-    fn take_embedded(
-        &mut self,
-        running: &Running,
-        outer: usize,
-        inner: &Embedded,
-        look: Look,
-        progress: &Progress,
-    ) -> Reply<Option<&'static str>> {
+    /// Reads an inner frame. Returns the reason if its content is missing.
+    fn read_embedded(&mut self, outer: usize, inner: &Embedded, pass: Pass<'_>) -> Reply<Option<&str>> {
         let (element, place) = (node_id(self.documents[outer].number, inner.id), self.documents.len());
-        let whole = progress.clone();
-        let brief = Progress::new(FRAME_PATIENCE, Cancel::default()).with_stop_check(move || whole.check());
-        match self.read_embedded(running, outer, inner, look, &brief) {
+        let (running, whole) = (pass.running, pass.progress.clone());
+        let brief = Progress::new(FRAME_TIMEOUT, Cancel::default()).with_stop_check(move || whole.check());
+        let Document { frame, handles, .. } = &mut self.documents[outer];
+        let known = handles.get(&inner.id).cloned();
+        let handle = known.map_or_else(|| running.protocol.frame_in(frame, inner.id, &brief), Ok);
+        let frame = handle.map(|handle| frame.inner(handles.entry(inner.id).or_insert(handle)));
+        let pass = Pass { progress: &brief, ..pass };
+        match frame.and_then(|frame| self.read_frame(frame, inner.placement, pass)) {
             Ok(document) => {
                 self.embedded.insert(element, document);
-                let is_awaited =
-                    inner.awaited.starts_with("http") && running.hub.state().origins.allows(&inner.awaited);
+                let is_awaited = inner.awaited.starts_with("http")
+                    && running.shared.state().origins.allows(&inner.awaited);
                 Ok((is_awaited && self.documents[place].about.url == "about:blank")
                     .then_some("has not loaded"))
             }
@@ -236,7 +232,8 @@ impl Mirror {
             Err(Fault::Failed(error)) if error.is(ErrorType::NotAllowed) => {
                 Ok(Some("is outside the allowed origins"))
             }
-            Err(Fault::Failed(error)) if is_lateness(&error) => {
+            Err(Fault::Failed(error)) if is_timeout(&error) => {
+                tracing::debug!("a frame does not answer, and is skipped for a while");
                 self.stuck.insert(element, Instant::now());
                 Ok(Some("does not answer"))
             }
@@ -244,25 +241,7 @@ impl Mirror {
         }
     }
 
-    fn read_embedded(
-        &mut self,
-        running: &Running,
-        outer: usize,
-        inner: &Embedded,
-        look: Look,
-        progress: &Progress,
-    ) -> Reply<NodeId> {
-        let outer = &mut self.documents[outer];
-        let handle = match outer.handles.get(&inner.id) {
-            Some(handle) => handle.clone(),
-            None => running.protocol.frame_in(&outer.frame, inner.id, progress)?,
-        };
-        let frame = outer.frame.inner(&handle);
-        outer.handles.insert(inner.id, handle);
-        self.read_frame(running, frame, inner.placement, look, progress)
-    }
-
-    fn take_in(&mut self, running: &Running, number: u64, changes: Changes) {
+    fn apply(&mut self, running: &Running, number: u64, changes: Changes) {
         let id = |local: &u32| node_id(number, *local);
         if changes.is_whole {
             self.forget(number);
@@ -279,10 +258,9 @@ impl Mirror {
                 None => ((now, self.frames + 1), None, false),
             };
             let listed = if row.is_virtual { Children::InView } else { Children::All };
-            self.entries.insert(
-                own,
-                Entry { element: row.into(), children, listed, edges, placed, moved_before, has_moved },
-            );
+            let entry =
+                Entry { element: row.into(), children, listed, edges, placed, moved_before, has_moved };
+            self.entries.insert(own, entry);
             self.report(running, Change::Element(own));
         }
     }
@@ -293,7 +271,7 @@ impl Mirror {
 
     fn describe_windows(&mut self, running: &Running) {
         let mut windows = Vec::new();
-        if let Some(tab) = running.hub.state().tabs.last_mut() {
+        if let Some(tab) = running.shared.state().tabs.last_mut() {
             let document = self.documents.first().filter(|document| document.frame.tab == tab.id);
             if let Some(About { title, size: (width, height), .. }) = document.map(|document| &document.about)
             {
@@ -312,20 +290,20 @@ impl Mirror {
         }
         if windows != self.windows {
             self.report(running, Change::Windows);
-            windows.iter().for_each(|window| running.hub.report(Change::Element(window.id)));
+            windows.iter().for_each(|window| running.shared.report(Change::Element(window.id)));
             self.windows = windows;
         }
     }
 
     fn report(&mut self, running: &Running, change: Change) {
         self.changes += 1;
-        running.hub.report(change);
+        running.shared.report(change);
     }
 }
 
-/// The net under the browser's own filter, and the guard of a page that was open before the config changed.
+/// A second check after the browser's own filter. It also covers a page that was open before the config changed.
 fn check_origin(running: &Running, About { url, is_error, .. }: &About) -> Result<()> {
-    if running.hub.state().origins.allows(url) || *is_error {
+    if running.shared.state().origins.allows(url) || *is_error {
         return Ok(());
     }
     Err(ErrorType::NotAllowed

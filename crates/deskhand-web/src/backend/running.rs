@@ -1,23 +1,23 @@
-//! One browser, from its start to its end.
+//! A running browser, and calls to its page scripts.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
 use deskhand_backend::{Process, Progress};
 use deskhand_base::text::excerpt;
 use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_os::lock;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::hub::{Fault, Hub, Reply, Ticket};
+use super::{Mirror, Refresh};
 use crate::launch::Started;
-use crate::lock;
-use crate::mirror::{Look, Mirror};
-use crate::protocol::{Frame, Protocol};
+use crate::protocol::{Frame, Protocol, parse};
+use crate::state::{Fault, Reply, SharedState, Ticket, browser_ended};
 
 pub struct Running {
-    pub hub: Arc<Hub>,
+    pub shared: Arc<SharedState>,
     pub protocol: Arc<dyn Protocol>,
     pub process: Process,
     pub mirror: Mutex<Mirror>,
@@ -25,7 +25,7 @@ pub struct Running {
     pub started: Mutex<Option<Started>>,
 }
 
-/// The input so far.
+/// The state of the input that was sent.
 #[derive(Default)]
 pub struct Sent {
     pub pointer: Point,
@@ -33,9 +33,9 @@ pub struct Sent {
     pub has_moved: bool,
     /// The point of the last hit test, and the number of the document or dialog that it found there.
     pub hit: Option<(Point, u64)>,
-    /// What has not been acknowledged yet, with its tab.
+    /// The unacknowledged inputs, each with its tab.
     pub tickets: Vec<(Ticket, String)>,
-    /// When the first went out, of all since the page last settled.
+    /// The time of the first input since the page last settled.
     pub since: Option<Instant>,
 }
 
@@ -47,9 +47,9 @@ enum Answer<T> {
 }
 
 impl Running {
-    /// The front tab, by the protocol's name.
+    /// Returns the protocol's id for the front tab.
     pub fn front(&self) -> Result<String> {
-        let state = self.hub.state();
+        let state = self.shared.state();
         let none = || {
             ErrorType::WindowNotFound.because("The last tab has closed.").with_hint("`navigate` opens one.")
         };
@@ -64,48 +64,43 @@ impl Running {
         argument: &Value,
         progress: &Progress,
     ) -> Reply<T> {
-        self.hub.check_ready(&frame.tab)?;
+        self.shared.check_ready(&frame.tab)?;
         let argument = argument.to_string();
-        let mut answer = self.protocol.call(frame, method, &argument, progress)?;
+        let mut answer = self.protocol.call(frame, [method, &argument], progress)?;
         if answer.is_none() {
             self.protocol.install(frame, progress)?;
-            answer = self.protocol.call(frame, method, &argument, progress)?;
+            answer = self.protocol.call(frame, [method, &argument], progress)?;
         }
-        match serde_json::from_str(
-            &answer.ok_or_else(|| Fault::Gone("the document was replaced".to_owned()))?,
-        ) {
+        let answer = answer.ok_or_else(|| Fault::Gone("the document was replaced".into()))?;
+        match parse(answer.as_bytes()) {
             Ok(Answer::Value(value)) => Ok(value),
-            Ok(Answer::Error(error)) => Err(explain(error).into()),
+            // The scripts word their own refusals. Any other exception has the browser's wording.
+            Ok(Answer::Error(error)) => Err(Fault::Failed(match error.kind {
+                ErrorType::InternalError => unreadable(&error.message),
+                ErrorType::ElementStale => Error::element_gone(),
+                _ => error,
+            })),
             Err(error) => Err(unreadable(&error.to_string()).into()),
         }
     }
 
-    pub fn look(&self, look: Look, progress: &Progress) -> Result<std::sync::MutexGuard<'_, Mirror>> {
+    pub fn refresh(&self, refresh: Refresh, progress: &Progress) -> Result<MutexGuard<'_, Mirror>> {
         let mut mirror = lock(&self.mirror);
-        mirror.catch_up(self, look, progress)?;
+        mirror.catch_up(self, refresh, progress)?;
         Ok(mirror)
     }
 
-    /// What the page does from now on may be the effect of an action.
+    /// Records that the page's next changes may be the effect of an action.
     pub fn note_action(&self) {
-        self.hub.stir();
+        self.shared.invalidate();
         lock(&self.sent).since.get_or_insert_with(Instant::now);
     }
 
     /// Returns once the browser's processes and its profile are gone.
     pub fn end(&self) {
-        self.hub.end(crate::hub::browser_ended());
-        self.hub.await_moves();
+        self.shared.end(browser_ended());
+        self.shared.await_moves();
         lock(&self.started).take();
-    }
-}
-
-/// The scripts word their own refusals. What they throw besides is the browser's wording.
-fn explain(error: Error) -> Error {
-    match error.kind {
-        ErrorType::InternalError => unreadable(&error.message),
-        ErrorType::ElementStale => Error::element_gone(),
-        _ => error,
     }
 }
 

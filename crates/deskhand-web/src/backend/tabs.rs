@@ -4,18 +4,17 @@ use deskhand_backend::{Monitor, Progress, Window, WindowKind, Windows};
 use deskhand_base::{Point, Rect, Result};
 use deskhand_tree::WindowId;
 
-use crate::backend::Web;
-use crate::dialog::{Answer, Dialog};
-use crate::running::Running;
+use super::{Running, Web};
+use crate::state::{Answer, Dialog};
 
 impl Running {
     pub fn viewport(&self) -> Rect {
-        self.hub.state().tabs.last().map(|tab| tab.viewport).unwrap_or_default()
+        self.shared.state().tabs.last().map(|tab| tab.viewport).unwrap_or_default()
     }
 
-    /// The front tab's dialog and then the tabs, from the front. All but the front one count as minimised.
+    /// Lists the front tab's dialog, then the tabs from front to back. Background tabs count as minimised.
     pub fn windows(&self) -> Vec<Window> {
-        let state = self.hub.state();
+        let state = self.shared.state();
         let first = state.tabs.iter().map(|tab| WindowId(tab.number)).min();
         let mut windows = Vec::new();
         for (place, tab) in state.tabs.iter().rev().enumerate().filter(|_| state.ended.is_none()) {
@@ -25,7 +24,7 @@ impl Running {
                 title: tab.title.clone(),
                 pid: self.process.pid,
                 app: self.process.name.clone(),
-                // Every later tab was opened from the first, at some remove.
+                // Every later tab was opened from the first, directly or indirectly.
                 owner: first.filter(|first| *first != id),
                 bounds: tab.viewport,
                 client: tab.viewport,
@@ -48,7 +47,7 @@ impl Running {
     }
 
     fn tab_of(&self, window: WindowId) -> Option<String> {
-        self.hub.state().tabs.iter().find(|tab| tab.number == window.0).map(|tab| tab.id.clone())
+        self.shared.state().tabs.iter().find(|tab| tab.number == window.0).map(|tab| tab.id.clone())
     }
 }
 
@@ -70,21 +69,21 @@ impl Windows for Web {
         let Some(tab) = running.tab_of(id).filter(|tab| running.front().as_ref() != Ok(tab)) else {
             return Ok(());
         };
-        running.hub.update(|state| state.tabs.sort_by_key(|other| other.id == tab));
-        running.hub.announce();
-        Ok(running.hub.reply(running.protocol.activate(&tab), None, progress).map(drop)?)
+        running.shared.update(|state| state.tabs.sort_by_key(|other| other.id == tab));
+        running.shared.announce();
+        Ok(running.shared.reply(running.protocol.activate(&tab), None, progress).map(drop)?)
     }
 
     fn close(&self, id: WindowId, progress: &Progress) -> Result<()> {
         let running = self.running()?;
         let Some(tab) = running.tab_of(id) else { return running.answer_dialog(Answer::Dismiss) };
-        if running.hub.state().tabs.len() == 1 {
+        if running.shared.state().tabs.len() == 1 {
             self.end();
             return Ok(());
         }
-        running.hub.reply(running.protocol.close(&tab), None, progress)?;
-        running.hub.update(|state| state.close_tab(&tab));
-        running.hub.discard(running.protocol.activate(&running.front()?));
+        running.shared.reply(running.protocol.close(&tab), None, progress)?;
+        running.shared.update(|state| state.close_tab(&tab));
+        running.shared.discard(running.protocol.activate(&running.front()?));
         Ok(())
     }
 

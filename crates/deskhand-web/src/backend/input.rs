@@ -4,15 +4,12 @@ use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Operation, Press, Progress};
 use deskhand_base::text::excerpt;
 use deskhand_base::{ErrorType, Point, Result};
+use deskhand_os::lock;
 use deskhand_tree::{NodeId, WindowId};
 
-use crate::backend::Web;
-use crate::dialog::{Answer, Dialog};
-use crate::hub::Fault;
-use crate::lock;
-use crate::mirror::{Look, Mirror};
+use super::{Mirror, Refresh, Running, Web};
 use crate::protocol::{Ability, Frame, Gesture, keys};
-use crate::running::Running;
+use crate::state::{Answer, Dialog, Fault};
 
 const PIXELS_PER_NOTCH: i64 = 100;
 
@@ -28,14 +25,15 @@ pub fn scroll_distance(direction: Direction, notches: u32) -> [i64; 2] {
 
 impl Running {
     pub fn dialog(&self) -> Option<Dialog> {
-        self.hub.state().tabs.last()?.dialog.clone()
+        self.shared.state().tabs.last()?.dialog.clone()
     }
 
-    /// Returns at once. `await_input` waits.
+    /// Does not wait for the acknowledgement; `await_input` does.
     fn send(&self, gestures: &[Gesture]) -> Result<()> {
         let tab = self.front()?;
         if self.dialog().is_some() {
-            // The pointer may come to a dialog, and what was pressed is let go for it.
+            // Moves and releases are ignored without an error: they approach the dialog, or end the press that opened
+            // it.
             let is_harmless = |gesture: &Gesture| matches!(gesture, Gesture::Move(_) | Gesture::Release(..));
             return if gestures.iter().all(is_harmless) { Ok(()) } else { Err(Fault::Dialog.into()) };
         }
@@ -51,7 +49,7 @@ impl Running {
         Ok(())
     }
 
-    /// The frame under the pointer, or for keys the one with the focus. Points become that frame's own.
+    /// Returns the frame under the pointer, or for keys the focused frame, and converts the points to its coordinates.
     fn route(&self, tab: &str, gestures: &mut [Gesture]) -> Option<Frame> {
         let point = gestures.first_mut()?.point_mut().copied();
         let hit = lock(&self.sent).hit.filter(|(at, _)| Some(*at) == point);
@@ -72,17 +70,17 @@ impl Running {
     fn await_input(&self, progress: &Progress) -> Result<()> {
         let mut outcome = Ok(());
         let tickets = std::mem::take(&mut lock(&self.sent).tickets);
-        let mut has_moved_on = None;
+        let mut has_navigated = None;
         for (ticket, tab) in tickets {
             if outcome.is_err() {
-                self.hub.discard(ticket);
+                self.shared.discard(ticket);
                 continue;
             }
-            match self.hub.reply(ticket, Some(&tab), progress) {
+            match self.shared.reply(ticket, Some(&tab), progress) {
                 Err(Fault::Failed(error)) => outcome = Err(error),
                 // Input that closes its tab or its document is not always acknowledged.
                 Err(Fault::Gone(_))
-                    if *has_moved_on.get_or_insert_with(|| self.has_moved_on(&tab, progress)) =>
+                    if *has_navigated.get_or_insert_with(|| self.has_navigated(&tab, progress)) =>
                 {
                     progress.log("the page went away before it acknowledged the input");
                 }
@@ -95,27 +93,27 @@ impl Running {
                 Ok(_) | Err(Fault::Dialog) => {}
             }
         }
-        self.hub.stir();
+        self.shared.invalidate();
         outcome
     }
 
-    /// Whether the tab has closed or one of its documents is giving way to another.
-    fn has_moved_on(&self, tab: &str, progress: &Progress) -> bool {
+    /// Whether the tab has closed, or one of its documents is being replaced.
+    fn has_navigated(&self, tab: &str, progress: &Progress) -> bool {
         let numbers =
             |mirror: &Mirror| mirror.documents.iter().map(|document| document.number).collect::<Vec<_>>();
         let before = numbers(&lock(&self.mirror));
-        let is_going = self.hub.state().tab(tab).is_none_or(|tab| tab.loading.is_some());
-        is_going || self.look(Look::Usual, progress).is_ok_and(|now| numbers(&now) != before)
+        let is_going = self.shared.state().tab(tab).is_none_or(|tab| tab.loading.is_some());
+        is_going || self.refresh(Refresh::IfChanged, progress).is_ok_and(|now| numbers(&now) != before)
     }
 
     fn change_dialog<T>(&self, change: impl FnOnce(&mut Dialog) -> T) -> Option<T> {
-        self.hub.state().tabs.last_mut()?.dialog.as_mut().map(change)
+        self.shared.state().tabs.last_mut()?.dialog.as_mut().map(change)
     }
 
     pub fn answer_dialog(&self, answer: Answer) -> Result<()> {
         let tab = self.front()?;
-        // It goes first, because the page may open the next one as soon as it has the answer.
-        let Some(dialog) = self.hub.update(|state| state.tab(&tab)?.dialog.take()) else { return Ok(()) };
+        // Remove the dialog first, because the page may open the next one as soon as it has the answer.
+        let Some(dialog) = self.shared.update(|state| state.tab(&tab)?.dialog.take()) else { return Ok(()) };
         self.note_action();
         let ticket = self.protocol.answer_dialog(&tab, answer, dialog.text.as_deref());
         lock(&self.sent).tickets.push((ticket, tab));
@@ -193,9 +191,9 @@ impl Input for Web {
 
     fn send_keys(&self, strokes: &[Keystroke], focus: WindowId, progress: &Progress) -> Result<()> {
         let running = self.running()?;
-        // The keys before these may have moved the focus to another frame.
+        // Earlier keys may have moved the focus to another frame.
         if lock(&running.mirror).documents.len() > 1 {
-            drop(running.look(Look::Usual, progress)?);
+            drop(running.refresh(Refresh::IfChanged, progress)?);
         }
         if running.windows().first().is_none_or(|top| top.id != focus) {
             return Err(ErrorType::FocusLost

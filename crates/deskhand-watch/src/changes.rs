@@ -23,22 +23,25 @@ const QUIET: Duration = Duration::from_millis(150);
 const LONGEST_BURST: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_secs(5);
 const LINES: usize = 40;
+/// These are retried: a frozen application may recover, and one that exits loses its tree before its windows.
+const TRANSIENT: [ErrorType; 3] =
+    [ErrorType::AppUnresponsive, ErrorType::AccessibilityOff, ErrorType::ElementStale];
 
 pub struct Subject {
     pub target: Target,
-    /// Without one, all of the target's windows.
+    /// `None` watches all of the target's windows.
     pub selector: Option<String>,
-    /// How long to wait for it to be there at first.
+    /// How long to wait for the subject to appear.
     pub timeout_ms: u64,
 }
 
-/// Runs until `cancel`, or until the target has no window left. `tell` gets each entry.
+/// Runs until `cancel`, or until the target has no window left. `listener` gets each entry.
 pub fn record_changes(
     engine: &Engine,
     caller: &Caller,
     subject: &Subject,
     cancel: &Cancel,
-    tell: &dyn Fn(&Entry),
+    listener: &dyn Fn(&Entry),
 ) -> Result<()> {
     let home = Home::of(caller);
     let config = Config::load(&home)?;
@@ -60,7 +63,8 @@ pub fn record_changes(
     let mut session = Session::new(caller.clone(), cancel.clone());
     *session.secrets_mut() = named::api_keys(&config, caller);
     let (target, passwords) = (subject.target.clone(), HashSet::new());
-    let mut recorder = Recorder { engine, home, session, target, selector, element: None, passwords, tell };
+    let mut recorder =
+        Recorder { engine, home, session, target, selector, element: None, passwords, listener };
     recorder.run(subject).or_else(|error| if cancel.check().is_err() { Ok(()) } else { Err(error) })
 }
 
@@ -70,11 +74,11 @@ struct Recorder<'a> {
     session: Session,
     target: Target,
     selector: Option<Selector>,
-    /// It is followed while it lives, even if its name changes so that the selector no longer fits.
+    /// The element is followed while it exists, even if it is renamed and the selector no longer matches.
     element: Option<NodeId>,
     /// Every field that has been a password field: an application may show one's text on request.
     passwords: HashSet<NodeId>,
-    tell: &'a dyn Fn(&Entry),
+    listener: &'a dyn Fn(&Entry),
 }
 
 impl Recorder<'_> {
@@ -94,20 +98,13 @@ impl Recorder<'_> {
         self.target = Target { pid: Some(seen.process.pid), window, ..Target::default() };
         let what = subject.selector.as_deref().map_or(excerpt(&seen.main.title, 80), str::to_owned);
         let mut view = self.view(&seen);
-        self.record(&seen, "started", format!("Watching {what}"), Vec::new())?;
+        self.record(&seen, "started", &format!("Watching {what}"), &[])?;
         loop {
             let newer = match self.after_next_burst(seen.fingerprint) {
                 Err(error) if error.is(ErrorType::WindowNotFound) => {
-                    self.record(&seen, "closed", format!("{what} has closed"), Vec::new())?;
-                    return Ok(());
+                    return self.record(&seen, "closed", &format!("{what} has closed"), &[]);
                 }
-                // A frozen application may recover, and one that ends loses its tree before its windows.
-                Err(error)
-                    if matches!(
-                        error.kind,
-                        ErrorType::AppUnresponsive | ErrorType::AccessibilityOff | ErrorType::ElementStale
-                    ) =>
-                {
+                Err(error) if TRANSIENT.contains(&error.kind) => {
                     std::thread::sleep(LONGEST_BURST);
                     continue;
                 }
@@ -119,7 +116,7 @@ impl Recorder<'_> {
             if let Some(first) = lines.first().filter(|_| now.differs_beyond_focus(&view)) {
                 let more =
                     if lines.len() > 1 { format!(" (and {} more)", lines.len() - 1) } else { String::new() };
-                self.record(&newer, "changed", format!("{first}{more}"), lines)?;
+                self.record(&newer, "changed", &format!("{first}{more}"), &lines)?;
             }
             (seen, view) = (newer, now);
         }
@@ -168,17 +165,11 @@ impl Recorder<'_> {
         View::of(&tree)
     }
 
-    fn record(
-        &mut self,
-        seen: &Observation,
-        result: &str,
-        summary: String,
-        lines: Vec<String>,
-    ) -> Result<()> {
-        // The engine has masked the tree, but not with what was learnt from this very one.
+    fn record(&mut self, seen: &Observation, result: &str, summary: &str, lines: &[String]) -> Result<()> {
+        // The engine has masked the tree, but not with the secrets that were found in this observation.
         let secrets = self.session.secrets_mut();
         let lines: Vec<_> = lines.iter().map(|line| secrets.mask(line)).collect();
-        let (summary, title) = (secrets.mask(&summary), secrets.mask(&seen.main.title));
+        let (summary, title) = (secrets.mask(summary), secrets.mask(&seen.main.title));
         let entry = Entry {
             app: seen.process.name.clone(),
             detail: json!({ "windowTitle": title, "changes": lines }),
@@ -188,11 +179,11 @@ impl Recorder<'_> {
         timeline::record(&self.home, entry.clone());
         timeline::flush();
         timeline::take_failure().map_or(Ok(()), Err)?;
-        (self.tell)(&entry);
+        (self.listener)(&entry);
         Ok(())
     }
 
-    /// `None` where it would show a secret, or another application that covers the target.
+    /// Returns `None` if the picture would show a secret, or another application that covers the target.
     fn picture(&mut self, seen: &Observation) -> Option<Vec<u8>> {
         let secrets = self.session.secrets_mut();
         let shows_secret = |element: &Element| {
@@ -203,12 +194,12 @@ impl Recorder<'_> {
         if seen.tree.iter().any(|(_, node)| node.visible.is_some() && shows_secret(&node.element)) {
             return None;
         }
-        let portrait =
+        let capture =
             self.engine.capture_window(&self.target, &mut self.session).ok().filter(|it| !it.is_covered)?;
         let part = match self.element {
             Some(id) => seen.tree.get(id)?.visible?,
-            None => portrait.image.area,
+            None => capture.image.area,
         };
-        png_of(&portrait.image, part)
+        png_of(&capture.image, part)
     }
 }

@@ -1,4 +1,4 @@
-//! What a rule does besides input: scripts, plugins and notifications. Screen text reaches each only as data.
+//! Actions other than input: scripts, plugins and notifications. Each receives screen text only as data.
 
 pub mod notify;
 pub mod plugin;
@@ -16,7 +16,7 @@ use crate::config::Rule;
 use crate::matching::{Found, name_of};
 
 const RAISE_LIMIT: &str = "To allow longer, raise its own \"timeoutMs\" or settings.defaultScriptTimeoutMs.";
-/// Of any one text from the screen.
+/// The limit for each text from the screen.
 const TEXT_CHARS: usize = 4_096;
 
 /// One match, as scripts, plugins and webhooks get it.
@@ -35,7 +35,7 @@ pub struct Facts {
     pub window_id: Option<WindowId>,
     pub process_name: String,
     pub pid: u32,
-    /// Local, with its offset.
+    /// Local time, with its offset.
     pub trigger_time: String,
 }
 
@@ -71,7 +71,7 @@ impl Facts {
         ]
     }
 
-    /// In one pass, so that a placeholder on the screen stays as it is.
+    /// Fills the placeholders in one pass, so that a placeholder in screen text is not expanded.
     pub fn fill(&self, template: &str) -> String {
         let mut pieces = template.split('{');
         let mut filled = pieces.next().unwrap_or_default().to_owned();

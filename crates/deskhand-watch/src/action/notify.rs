@@ -1,25 +1,24 @@
 //! Notifications by toast, webhook and script.
 
-use std::sync::mpsc;
 use std::time::Duration;
 
 use deskhand_backend::{Progress, Toast};
 use deskhand_base::text::{cut, one_line};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Engine;
-use deskhand_os::spawn;
+use deskhand_sight::{http_agent, run_cancellable};
 use serde_json::{Value, json};
 use ureq::http::Uri;
 
 use super::{Facts, Runner, script};
 use crate::config::{Channel, Notification, Settings};
 
-pub const USUAL_TITLE: &str = "deskhand: {RuleName}";
-pub const USUAL_MESSAGE: &str = "{Action}: {MatchedText} in {WindowTitle}";
+pub const DEFAULT_TITLE: &str = "deskhand: {RuleName}";
+pub const DEFAULT_MESSAGE: &str = "{Action}: {MatchedText} in {WindowTitle}";
 const FAILURE_MESSAGE: &str = "{Action} failed: {MatchedText} in {WindowTitle}";
 const TOAST_CHARS: usize = 1_000;
 
-/// `failure` is that of the rule's action.
+/// `failure` is the error of the rule's action.
 pub fn send(
     notification: &Notification,
     (facts, failure): (&Facts, Option<&Error>),
@@ -27,8 +26,8 @@ pub fn send(
     engine: &Engine,
     runner: &Runner<'_>,
 ) -> Result<()> {
-    let title = facts.fill(notification.title.as_deref().unwrap_or(USUAL_TITLE));
-    let usual = if failure.is_some() { FAILURE_MESSAGE } else { USUAL_MESSAGE };
+    let title = facts.fill(notification.title.as_deref().unwrap_or(DEFAULT_TITLE));
+    let usual = if failure.is_some() { FAILURE_MESSAGE } else { DEFAULT_MESSAGE };
     let message = facts.fill(notification.message.as_deref().unwrap_or(usual));
     let limit = notification.timeout.unwrap_or(settings.script_timeout);
     let result = if failure.is_some() { "failed" } else { "fired" };
@@ -64,31 +63,23 @@ pub fn toast(title: &str, body: &str) -> Toast {
     Toast { title: plain(title), body: plain(body), is_urgent: false }
 }
 
-/// Once: a second attempt could announce it twice. Errors name only the host, as the rest may hold a token.
+/// Never retries, since that could deliver twice. Errors name only the host, as the rest may hold a token.
 fn post(url: Uri, body: &Value, limit: Duration, progress: &Progress) -> Result<()> {
     progress.check()?;
     let host = url.host().unwrap_or_default().to_owned();
-    let (http, body) = (deskhand_sight::http_agent(&url, limit), body.to_string());
-    let (sender, answer) = mpsc::channel();
-    spawn("webhook", move || {
-        let status = http.post(url).content_type("application/json").send(body).map(|answer| answer.status());
-        drop(sender.send(status));
-    })?;
-    let (kind, cause) = loop {
-        match answer.recv_timeout(Progress::CHECK_INTERVAL) {
-            Ok(Ok(status)) if status.is_success() => return Ok(()),
-            Ok(Ok(status)) => break (ErrorType::NotApplied, format!("answered {status}")),
-            Ok(Err(ureq::Error::Timeout(_))) => {
-                break (ErrorType::Timeout, format!("did not answer within {} ms", limit.as_millis()));
-            }
-            Ok(Err(ureq::Error::Io(error))) => {
-                break (ErrorType::NotApplied, format!("cannot be reached: {error}"));
-            }
-            Err(mpsc::RecvTimeoutError::Timeout) => progress.check()?,
-            _ => break (ErrorType::NotApplied, "cannot be reached".to_owned()),
+    let (http, body) = (http_agent(&url, limit), body.to_string());
+    let send =
+        move || http.post(url).content_type("application/json").send(body).map(|answer| answer.status());
+    let cause = match run_cancellable("webhook", progress, send)? {
+        Some(Ok(status)) if status.is_success() => return Ok(()),
+        Some(Ok(status)) => format!("answered {status}"),
+        Some(Err(ureq::Error::Timeout(_))) => {
+            let message = format!("The webhook at {host} did not answer within {} ms.", limit.as_millis());
+            return Err(ErrorType::Timeout.because(message).with_hint(super::RAISE_LIMIT));
         }
+        Some(Err(ureq::Error::Io(error))) => format!("cannot be reached: {error}"),
+        _ => "cannot be reached".to_owned(),
     };
-    let hint =
-        if kind == ErrorType::Timeout { super::RAISE_LIMIT } else { "Check its address in the config." };
-    Err(kind.because(format!("The webhook at {host} {cause}.")).with_hint(hint))
+    let message = format!("The webhook at {host} {cause}.");
+    Err(ErrorType::NotApplied.because(message).with_hint("Check its address in the config."))
 }

@@ -6,8 +6,7 @@ use std::time::Duration;
 
 use deskhand_base::text::quote;
 use deskhand_base::{ErrorType, Result};
-use deskhand_json as json;
-use deskhand_json::{Keys, Value};
+use deskhand_json::{self as json, Keys, Value};
 use deskhand_os::files::read_capped;
 
 use super::{Facts, Runner};
@@ -26,7 +25,7 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    /// `folder` is the config's.
+    /// `folder` is the config's folder.
     pub fn find(id: &str, folder: &Path) -> Result<Self> {
         let plugins = folder.join("plugins");
         let (mut fitting, mut faults) = (Vec::new(), Vec::new());
@@ -67,7 +66,7 @@ impl Plugin {
         Some(Self { id: id.string()?.to_owned(), folder: folder.to_owned(), command, limit })
     }
 
-    /// It gets the match as one line of JSON on standard input.
+    /// The plugin gets the match as one line of JSON on standard input.
     pub fn run(&self, facts: &Facts, usual_limit: Duration, runner: &Runner<'_>) -> Result<()> {
         let Some((program, arguments)) = self.command.split_first() else { return Ok(()) };
         let own = Some(self.folder.join(program)).filter(|own| own.is_file());
@@ -79,7 +78,7 @@ impl Plugin {
     }
 }
 
-/// On Windows, programs read their input in whatever code page is set.
+/// Escapes non-ASCII characters, because on Windows a program reads its input in the current code page.
 fn ascii(json: &str) -> String {
     let escaped = |unit: u16| match u8::try_from(unit) {
         Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),

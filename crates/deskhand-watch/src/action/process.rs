@@ -1,4 +1,4 @@
-//! Runs a script's or a plugin's program, under a time limit that also ends all that it has started.
+//! Runs a script's or a plugin's program. At the time limit, the program and all its descendants are ended.
 
 use std::io::{self, Read, Write};
 use std::path::Path;
@@ -12,16 +12,16 @@ use deskhand_os::{Caller, ProcessGroup, lock};
 use deskhand_sight::ApiKey;
 
 const KEPT_OUTPUT: usize = 16 * 1024;
-/// A program that it left running may hold its output open for ever.
+/// Limits the wait for output, because a descendant that still runs may keep the pipe open.
 const OUTPUT_GRACE: Duration = Duration::from_millis(300);
 
 pub struct Runner<'a> {
     pub caller: &'a Caller,
     /// The config's folder.
     pub folder: &'a Path,
-    /// For its cancellation and the kill switch.
+    /// Provides cancellation and the kill switch.
     pub progress: &'a Progress,
-    /// Gets what the program printed. That may hold anything, so it is shown and never stored.
+    /// Receives the program's output. That may hold secrets, so it is shown and never stored.
     pub show: &'a dyn Fn(&str),
 }
 
@@ -32,7 +32,7 @@ impl Runner<'_> {
         command
     }
 
-    /// `what` starts a sentence. A status other than 0 is an error.
+    /// `what` is the subject of error messages. A status other than 0 is an error.
     pub fn run(&self, what: &str, mut command: Command, input: Vec<u8>, limit: Duration) -> Result<()> {
         self.progress.check()?;
         let progress = self.progress.with_timeout(limit);
@@ -44,7 +44,7 @@ impl Runner<'_> {
         let (reader, writer) = io::pipe().map_err(unstartable)?;
         command.stdin(Stdio::piped()).stdout(writer.try_clone().map_err(unstartable)?).stderr(writer);
         let (mut child, group) = ProcessGroup::spawn(&mut command).map_err(unstartable)?;
-        // It holds this process's ends of the pipe.
+        // `command` holds this process's write ends of the pipe.
         drop(command);
         let stdin = child.stdin.take();
         let _ = std::thread::Builder::new().spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
@@ -64,19 +64,18 @@ impl Runner<'_> {
                     break Err(ErrorType::Timeout.because(message).with_hint(super::RAISE_LIMIT));
                 }
                 Ok(None) => {}
-                Err(error) => {
-                    break Err(Error::bug(format!("{what} cannot be waited for: {error}.")));
-                }
+                Err(error) => break Err(Error::bug(format!("{what} cannot be waited for: {error}."))),
             }
             if let Err(stop) = progress.pause(Progress::CHECK_INTERVAL) {
                 break Err(stop);
             }
         };
-        if ended.is_err() {
+        if let Err(error) = &ended {
+            tracing::debug!(pid = child.id(), cause = %error.kind, "ending a script or plugin");
             group.end();
             let _ = child.kill().and_then(|()| child.wait());
         }
-        // What a program that ended in time has opened, such as an editor, may hold the person's work.
+        // If the program ended in time, its children keep running: an editor may hold the person's work.
         group.release();
         let _ = has_ended.recv_timeout(OUTPUT_GRACE);
         String::from_utf8_lossy(&lock(&output))
@@ -92,7 +91,7 @@ impl Runner<'_> {
     }
 }
 
-/// Reads on past what is kept, so that the program never blocks.
+/// Keeps the first `KEPT_OUTPUT` bytes and discards the rest, so that the program never blocks.
 fn keep_start(mut reader: impl Read, kept: &Mutex<Vec<u8>>) {
     let mut buffer = [0; 8192];
     while let Ok(count @ 1..) = reader.read(&mut buffer) {

@@ -1,14 +1,15 @@
 //! PowerShell and C# scripts. PowerShell runs both: it has a C# compiler.
 //!
-//! The command line is always the same. The script and the values of its variables go to standard input, each on a
-//! line of its own in Base64, which no code page and no JSON reader changes.
+//! The command line is constant. The script and its variables go to standard input, one per line, in Base64 so that no
+//! code page or JSON reader changes them.
 
+use std::convert::identity;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use base64::Engine as _;
-use base64::engine::general_purpose::STANDARD;
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use deskhand_base::text::decode;
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::Caller;
 use deskhand_os::files::read_capped;
@@ -16,9 +17,9 @@ use deskhand_os::files::read_capped;
 use super::Runner;
 use crate::config::{Code, Language, Script};
 
-/// It has no double quotes, which Windows PowerShell would take out of its command line.
+/// The host script must have no double quotes, because Windows PowerShell strips them from its command line.
 const HOST: &str = include_str!("host.ps1");
-const USUAL_USINGS: [&str; 5] =
+const DEFAULT_USINGS: [&str; 5] =
     ["System", "System.Collections.Generic", "System.IO", "System.Linq", "System.Text"];
 
 pub fn run(script: &Script, variables: &[(&str, &str)], limit: Duration, runner: &Runner<'_>) -> Result<()> {
@@ -34,12 +35,15 @@ pub fn run(script: &Script, variables: &[(&str, &str)], limit: Duration, runner:
             })?;
             match language {
                 Language::PowerShell => ("file", path.to_string_lossy().into_owned()),
-                Language::CSharp => ("csharp", csharp_class(&String::from_utf8_lossy(&bytes), variables)),
+                Language::CSharp => {
+                    ("csharp", csharp_class(&decode(&bytes).unwrap_or_else(identity), variables))
+                }
             }
         }
     };
     let given = [("Kind", kind), ("Code", &code)].into_iter().chain(variables.iter().copied());
-    let input: String = given.map(|(name, value)| format!("{name} {}\n", STANDARD.encode(value))).collect();
+    let input: String =
+        given.map(|(name, value)| format!("{name} {}\n", BASE64_STANDARD.encode(value))).collect();
 
     let mut command = runner.command(&powershell(runner.caller)?, runner.folder);
     command.envs([
@@ -58,7 +62,7 @@ pub fn run(script: &Script, variables: &[(&str, &str)], limit: Duration, runner:
 
 fn powershell(caller: &Caller) -> Result<PathBuf> {
     let names: &[&str] = if cfg!(windows) { &["pwsh", "powershell"] } else { &["pwsh"] };
-    // A Store application's alias is a link that only starting it can follow.
+    // A Store application's alias is a link that can be executed but not followed.
     let exists = |path: &Path| path.is_file() || (cfg!(windows) && path.symlink_metadata().is_ok());
     names.iter().flat_map(|name| caller.places_of(name)).find(|path| exists(path)).ok_or_else(|| {
         ErrorType::InvalidParameter
@@ -70,18 +74,14 @@ fn powershell(caller: &Caller) -> Result<PathBuf> {
 /// The script is the body of a method, after the `using` lines that it starts with. This is C# 5, for the compiler
 /// of Windows PowerShell. Only the variables' names are written into it.
 fn csharp_class(code: &str, variables: &[(&str, &str)]) -> String {
-    let code = code.trim_start_matches('\u{FEFF}');
     let is_directive = |line: &str| line.starts_with("using ") && line.ends_with(';') && !line.contains('(');
     let is_head =
         |line: &&str| line.trim().is_empty() || line.trim().starts_with("//") || is_directive(line.trim());
     let head: Vec<_> = code.lines().take_while(is_head).collect();
     let body: Vec<_> = code.lines().skip(head.len()).collect();
-    let usings: String = USUAL_USINGS.iter().map(|name| format!("using {name};\n")).collect();
-    let locals: String = variables
-        .iter()
-        .enumerate()
-        .map(|(index, (name, _))| format!("string {name} = given[{index}];\n"))
-        .collect();
+    let usings: String = DEFAULT_USINGS.iter().map(|name| format!("using {name};\n")).collect();
+    let local = |(index, (name, _)): (usize, &(&str, &str))| format!("string {name} = given[{index}];\n");
+    let locals: String = variables.iter().enumerate().map(local).collect();
     format!(
         "{usings}{}\npublic static class DeskhandScript {{
 public static int Start(string[] given) {{ return false.Equals(Run(given)) ? 1 : 0; }}

@@ -1,15 +1,14 @@
-//! Lists and changes the rules in a config file. All else in it stays as it is, comments and unknown keys too.
+//! Lists and edits the rules in a config file. Everything else is preserved, including comments and unknown keys.
 
 use std::fs;
 use std::path::Path;
 use std::sync::Mutex;
 
-use deskhand_base::text::{digest, fold_key};
+use deskhand_base::text::{decode, digest, fold_key};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Home;
 use deskhand_engine::config::{NOTIFICATION, REGION, RULE, RuleSection, TOO_NEW};
-use deskhand_json as json;
-use deskhand_json::Fault;
+use deskhand_json::{self as json, Fault};
 use deskhand_os::files::write_atomically;
 use deskhand_os::lock;
 use jsonc_parser::ParseOptions;
@@ -21,15 +20,14 @@ use super::{Rule, RuleSet, read_file};
 
 const NEW_FILE: &str = "{\n  \"schemaVersion\": 1,\n  \"rules\": []\n}\n";
 const RELOAD: &str = "Look at the rules as they are now, and try again.";
-const BOM: &str = "\u{FEFF}";
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct RuleList {
-    /// Of the file as it was read. An edit names it, so that it cannot undo another.
+    /// A digest of the file as it was read. An edit must pass it back, so that it cannot overwrite a newer edit.
     pub revision: String,
     pub rules: Vec<ListedRule>,
-    /// Those that belong to no rule.
+    /// The faults that belong to no rule.
     pub faults: Vec<Fault>,
 }
 
@@ -37,7 +35,7 @@ pub struct RuleList {
 #[serde(rename_all = "camelCase")]
 pub struct ListedRule {
     pub index: usize,
-    /// What a watcher's `State` calls it.
+    /// The rule's key in a watcher's `State`.
     pub key: String,
     /// As in the file, with known keys spelt as the format does.
     pub rule: Value,
@@ -60,7 +58,7 @@ pub enum Edit {
     },
 }
 
-/// What is wrong with a rule by itself. Lines count in its indented JSON.
+/// Checks one rule without its config. Line numbers refer to the rule as indented JSON.
 pub fn check_rule(rule: &Value) -> Vec<Fault> {
     read_rule(rule).faults
 }
@@ -72,7 +70,7 @@ pub(crate) fn read_rule(rule: &Value) -> json::Reading<Rule> {
 /// A file that is missing has no rules. One with faults is listed as far as it can be read.
 pub fn list_rules(path: &Path) -> Result<RuleList> {
     let bytes = read_file(path)?.unwrap_or(NEW_FILE.into());
-    // A watcher also reads the JSON inside a Markdown code block, whose rules must not seem absent.
+    // A watcher also reads JSON inside a Markdown code block. Fail for such a file rather than list no rules.
     if RuleSet::read(&bytes, path).value.is_some() {
         editable(&bytes, path)?;
     }
@@ -93,8 +91,9 @@ pub fn edit_rules(path: &Path, revision: &str, edit: &Edit) -> Result<RuleList> 
     }
     let root = editable(&bytes, path)?;
     let touched = apply(&root, edit)?;
-    let mark = if bytes.starts_with(BOM.as_bytes()) { BOM } else { "" };
-    let text = format!("{mark}{root}");
+    // A file that had a byte order mark keeps one: without it, Windows PowerShell 5 does not read UTF-8.
+    let had_mark = decode(&bytes).is_ok_and(|text| text.as_bytes() != bytes);
+    let text = format!("{}{root}", if had_mark { "\u{FEFF}" } else { "" });
 
     let after = list(text.as_bytes(), path);
     let own =
@@ -127,7 +126,7 @@ fn list(bytes: &[u8], path: &Path) -> RuleList {
     let root = parse(bytes);
     let listed = |(index, node): (usize, CstNode)| {
         let part = format!("rule {}", index + 1);
-        let rule = respelt(node.to_serde_value().unwrap_or_default(), RULE.known);
+        let rule = with_known_spelling(node.to_serde_value().unwrap_or_default(), RULE.known);
         let named = ["id", "name"].iter().find_map(|key| rule[key].as_str().filter(|text| !text.is_empty()));
         let known = reading.value.as_ref().and_then(|set| set.rules.get(index));
         let key = known.map_or(named.unwrap_or(&part), |rule| &rule.key).to_owned();
@@ -141,7 +140,7 @@ fn list(bytes: &[u8], path: &Path) -> RuleList {
 fn parse(bytes: &[u8]) -> Option<CstRootNode> {
     // The lenient reader enforces the limits on size and depth.
     json::read(bytes, |_| Some(())).value?;
-    let text = deskhand_base::text::decode(bytes).ok()?;
+    let text = decode(bytes).ok()?;
     CstRootNode::parse(&text, &ParseOptions::default()).ok().filter(|root| root.object_value().is_some())
 }
 
@@ -152,14 +151,11 @@ fn rule_nodes(root: &CstRootNode) -> Vec<CstNode> {
     rules.map(|rules| rules.as_array().map_or(vec![rules], |list| list.elements())).unwrap_or_default()
 }
 
-/// Gives the place of the rule that it added or changed.
+/// Returns the index of the added or changed rule.
 fn apply(root: &CstRootNode, edit: &Edit) -> Result<Option<usize>> {
     let (top, nodes) = (root.object_value_or_set(), rule_nodes(root));
-    let node = |index: usize| {
-        nodes
-            .get(index)
-            .ok_or_else(|| refusal(&format!("There is no rule {}.", index.saturating_add(1)), RELOAD))
-    };
+    let missing = |index: usize| refusal(&format!("There is no rule {}.", index.saturating_add(1)), RELOAD);
+    let node = |index: usize| nodes.get(index).ok_or_else(|| missing(index));
     let not_an_object = || refusal("The rule is not an object.", "Write it as { … }, in an editor.");
     match edit {
         Edit::Add { rule } => {
@@ -202,21 +198,19 @@ fn merge(object: &CstObject, fields: &Map<String, Value>) {
 }
 
 fn property(object: &CstObject, key: &str) -> Option<CstObjectProp> {
-    object
-        .properties()
-        .into_iter()
-        .find(|property| property.decoded_name().is_some_and(|name| is_key(&name, key)))
+    let has_key = |property: &CstObjectProp| property.decoded_name().is_some_and(|name| is_key(&name, key));
+    object.properties().into_iter().find(has_key)
 }
 
 fn is_key(written: &str, key: &str) -> bool {
     fold_key(written) == fold_key(key)
 }
 
-fn respelt(value: Value, known: &[&str]) -> Value {
+fn with_known_spelling(value: Value, known: &[&str]) -> Value {
     let Value::Object(members) = value else { return value };
     let member = |(name, value): (String, Value)| match known.iter().find(|key| is_key(&name, key)) {
-        Some(&key @ "region") => (key.to_owned(), respelt(value, REGION.known)),
-        Some(&key @ "notification") => (key.to_owned(), respelt(value, NOTIFICATION.known)),
+        Some(&key @ "region") => (key.to_owned(), with_known_spelling(value, REGION.known)),
+        Some(&key @ "notification") => (key.to_owned(), with_known_spelling(value, NOTIFICATION.known)),
         Some(&key) => (key.to_owned(), value),
         None => (name, value),
     };
@@ -237,7 +231,7 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-/// A link stays a link, and the file keeps its rights.
+/// Writes through a link, and keeps the file's permissions.
 fn save(path: &Path, text: &str) -> Result<()> {
     let path = path.canonicalize().unwrap_or(path.to_owned());
     path.parent().map_or(Ok(()), Home::create_private)?;
@@ -245,14 +239,12 @@ fn save(path: &Path, text: &str) -> Result<()> {
     if rights.as_ref().is_some_and(fs::Permissions::readonly) {
         return Err(refusal(&format!("The config {} is read-only.", path.display()), "Make it writable."));
     }
-    let written = write_atomically(&path, text.as_bytes());
-    written.and_then(|()| rights.map_or(Ok(()), |rights| fs::set_permissions(&path, rights))).map_err(
-        |error| {
-            ErrorType::InternalError
-                .because(format!("Cannot write the config {}: {error}.", path.display()))
-                .with_hint("Check that the disk has room, and that this user may write there.")
-        },
-    )
+    let restore_rights = |()| rights.map_or(Ok(()), |rights| fs::set_permissions(&path, rights));
+    write_atomically(&path, text.as_bytes()).and_then(restore_rights).map_err(|error| {
+        ErrorType::InternalError
+            .because(format!("Cannot write the config {}: {error}.", path.display()))
+            .with_hint("Check that the disk has room, and that this user may write there.")
+    })
 }
 
 fn refusal(message: &str, hint: &str) -> Error {

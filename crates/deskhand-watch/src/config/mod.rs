@@ -14,17 +14,16 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use deskhand_base::text::quote;
+use deskhand_base::text::{is_blank, quote};
 use deskhand_base::{Error, ErrorType};
 use deskhand_engine::config::{self, Config, Sections};
-use deskhand_json as json;
-use deskhand_json::{Fault, Object, Value};
+use deskhand_json::{self as json, Fault, Object, Value};
 
 pub use self::notification::{Channel, Notification};
 pub use self::rule::{Action, Code, Language, Names, Rule, Script};
 pub use self::source::{Source, read_file};
 
-const USUAL_TOGGLE: &str = "Ctrl+Alt+Shift+P";
+const DEFAULT_TOGGLE: &str = "Ctrl+Alt+Shift+P";
 const LONGEST_MS: u32 = 3_600_000;
 
 #[derive(Clone, Debug)]
@@ -42,14 +41,14 @@ pub struct Settings {
     pub include_timestamp: bool,
 }
 
-/// One good reading of a config.
+/// A valid config.
 #[derive(Clone)]
 pub struct RuleSet {
-    /// What the engine judges this watcher's commands by.
+    /// The guards that the engine applies to this watcher's commands.
     pub guards: Config,
     pub settings: Settings,
     pub rules: Vec<Arc<Rule>>,
-    /// Scripts and `plugins/` are found from here.
+    /// The base folder for scripts and `plugins/`.
     pub folder: PathBuf,
     pub warnings: Vec<String>,
 }
@@ -65,10 +64,8 @@ impl RuleSet {
                 let Some(mut rule) = Rule::read(section, index, Some(&settings)) else { continue };
                 if !keys.insert(rule.key.clone()) {
                     if let Some(id) = given(&section.rule, "id") {
-                        id.error(
-                            format!("Another rule has the id {}.", quote(&rule.key)),
-                            "Give each its own.",
-                        );
+                        let message = format!("Another rule has the id {}.", quote(&rule.key));
+                        id.error(message, "Give each its own.");
                     }
                     rule.key = format!("{} ({})", rule.key, index + 1);
                 }
@@ -101,21 +98,19 @@ impl RuleSet {
 impl Settings {
     fn read(sections: &Sections<'_>) -> Self {
         let setting = |key: &str| given(sections.settings.as_ref()?, key);
+        let even_if_blank = |key: &str| sections.settings.as_ref()?.get(key);
         let default = |key: &str| given(sections.notification_defaults.as_ref()?, key);
         let flag = |value: Option<Value<'_>>, usual| value.and_then(|value| value.boolean()).unwrap_or(usual);
         let time = |key: &str, least: u32, usual: u32| {
             let millis = setting(key).and_then(|value| value.integer(least..=LONGEST_MS)).unwrap_or(usual);
             Duration::from_millis(millis.into())
         };
-        let toggle = sections.settings.as_ref().and_then(|settings| settings.get("toggleHotkey"));
+        let toggle = even_if_blank("toggleHotkey");
         let confirm_seconds = setting("confirmTimeoutSeconds").and_then(|value| value.integer(1..=86_400));
         Self {
-            automation_enabled: flag(
-                sections.settings.as_ref().and_then(|settings| settings.get("automationEnabled")),
-                true,
-            ),
+            automation_enabled: flag(even_if_blank("automationEnabled"), true),
             poll: time("pollingIntervalMs", 50, 5_000),
-            toggle_hotkey: toggle.map_or(Some(USUAL_TOGGLE.into()), |keys| config::hotkey(&keys)),
+            toggle_hotkey: toggle.map_or(Some(DEFAULT_TOGGLE.into()), |keys| config::hotkey(&keys)),
             scripting_enabled: flag(setting("scriptingEnabled"), false),
             script_timeout: time("defaultScriptTimeoutMs", 1, 5_000),
             plugins_enabled: flag(setting("pluginsEnabled"), false),
@@ -140,15 +135,16 @@ impl Settings {
     }
 }
 
-/// Programs that save configs write `""` for a text that is unset.
+/// Treats a blank value as absent, because programs that save configs write `""` for an unset text.
 fn given<'t>(object: &Object<'t>, key: &str) -> Option<Value<'t>> {
     object.get(key).filter(|value| !value.is_blank())
 }
 
-/// Reports those of `keys` that are not for `chosen`, the value of the key `choice`. Each comes with the values that use it.
+/// Reports each of `keys` that `chosen`, the value of the key `choice`, does not use. Each key lists the values that
+/// do.
 ///
-/// With no `choice` its author forgot it, and the default would do something else. With one, it is only a warning,
-/// because editors keep the fields of an earlier choice.
+/// Without `choice` this is an error, since the default would do something else than was meant. With `choice` it is a
+/// warning, because editors keep the fields of an earlier choice.
 fn report_unused(object: &Object<'_>, choice: &str, chosen: &str, keys: &[(&str, &[&str])]) {
     for (key, users) in keys.iter().filter(|(_, users)| !users.contains(&chosen)) {
         let Some(value) = given(object, key) else { continue };
@@ -176,7 +172,7 @@ fn texts(value: &Value<'_>) -> Vec<String> {
     }
     let entry = |entry: &Value<'_>| {
         let text = entry.string()?.trim();
-        if deskhand_base::text::is_blank(text) {
+        if is_blank(text) {
             entry.error(format!("\"{}\" holds an empty text.", value.key()), "Remove it.");
         }
         Some(text.to_owned())
@@ -185,9 +181,5 @@ fn texts(value: &Value<'_>) -> Vec<String> {
 }
 
 fn parts(text: &str) -> Vec<String> {
-    text.split(',')
-        .map(str::trim)
-        .filter(|part| !deskhand_base::text::is_blank(part))
-        .map(str::to_owned)
-        .collect()
+    text.split(',').map(str::trim).filter(|part| !is_blank(part)).map(str::to_owned).collect()
 }

@@ -20,28 +20,20 @@ pub struct Notification {
 #[derive(Clone, Debug)]
 pub enum Channel {
     Toast,
-    /// With no address, the settings' default.
+    /// `None` uses the settings' default address.
     Webhook(Option<String>),
     Script(Script),
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum Type {
-    None,
-    Toast,
-    Webhook,
-    Script,
-}
-
-pub(super) const TYPES: [(&str, Type); 4] =
-    [("toast", Type::Toast), ("webhook", Type::Webhook), ("script", Type::Script), ("none", Type::None)];
+pub(super) const TYPES: [&str; 4] = ["toast", "webhook", "script", "none"];
 
 impl Notification {
     pub fn read(object: &Object<'_>, settings: Option<&Settings>) -> Option<Self> {
-        let channel = match given(object, "type").map_or(Some(Type::Toast), |value| value.choice(&TYPES))? {
-            Type::None => return None,
-            Type::Toast => Channel::Toast,
-            Type::Webhook => {
+        let choices = TYPES.map(|name| (name, name));
+        let name = given(object, "type").map_or(Some("toast"), |value| value.choice(&choices))?;
+        let channel = match name {
+            "toast" => Channel::Toast,
+            "webhook" => {
                 let url = given(object, "url");
                 if url.is_none() && settings.is_some_and(|settings| settings.default_webhook.is_none()) {
                     let hint = "Give \"url\", or settings.notificationDefaults.defaultWebhookUrl.";
@@ -49,7 +41,7 @@ impl Notification {
                 }
                 Channel::Webhook(url.and_then(|url| address(&url)))
             }
-            Type::Script => {
+            "script" => {
                 let Some(path) = given(object, "scriptPath") else {
                     object.whole().error("The notification has no script.", "Give \"scriptPath\".");
                     return None;
@@ -59,11 +51,7 @@ impl Notification {
                 }
                 Channel::Script(Script::new(Code::File(path.path()?.trim().into()), object))
             }
-        };
-        let name = match channel {
-            Channel::Toast => "toast",
-            Channel::Webhook(_) => "webhook",
-            Channel::Script(_) => "script",
+            _ => return None,
         };
         report_unused(object, "type", name, &[("url", &["webhook"]), ("scriptPath", &["script"])]);
         let flag = |key: &str, usual| object.get(key).and_then(|value| value.boolean()).unwrap_or(usual);
@@ -79,7 +67,7 @@ impl Notification {
     }
 }
 
-/// A fault does not repeat the address, which often holds a token.
+/// Faults do not quote the address, which often holds a token.
 pub fn address(value: &Value<'_>) -> Option<String> {
     let url = value.string()?.trim();
     if url.contains('{') {

@@ -25,8 +25,7 @@ pub(super) const LANGUAGES: [(&str, Language); 4] = [
 
 #[derive(Clone, Debug)]
 pub struct Rule {
-    /// What its counts are kept under when the file is edited: its id, else its name, else a digest of what it looks
-    /// for and does.
+    /// Identifies the rule's counters across edits: its id, else its name, else a digest of its match and action.
     pub key: String,
     pub name: String,
     pub is_on: bool,
@@ -57,7 +56,7 @@ pub struct Rule {
 
 #[derive(Clone, Debug)]
 pub enum Names {
-    /// Folded.
+    /// Names, folded by `text::fold`.
     Any(Vec<String>),
     Pattern(Regex),
 }
@@ -91,7 +90,7 @@ pub enum Language {
 }
 
 impl Rule {
-    /// `settings` are missing where a rule is checked by itself.
+    /// `settings` is `None` when a rule is checked without its config.
     pub fn read(section: &RuleSection<'_>, index: usize, settings: Option<&Settings>) -> Option<Self> {
         let object = &section.rule;
         let flag = |key: &str, usual| object.get(key).and_then(|value| value.boolean()).unwrap_or(usual);
@@ -141,8 +140,8 @@ impl Rule {
             action: action?,
         };
         if rule.key.is_empty() {
-            let essence = (&rule.apps, &rule.title, rule.role, &rule.names, rule.action.name());
-            rule.key = digest(format!("{essence:?}").bytes());
+            let identity = (&rule.apps, &rule.title, rule.role, &rule.names, rule.action.name());
+            rule.key = digest(format!("{identity:?}").bytes());
         }
         if let Some(apps) = object.get("targetApp").filter(|apps| apps.list().is_empty()) {
             apps.error("\"targetApp\" holds no name.", "Give one, or remove it.");
@@ -151,10 +150,8 @@ impl Rule {
             object.whole().warn("The rule applies to every application.", "Give \"targetApp\" to narrow it.");
         }
         if let Some(cause) = settings.and_then(|settings| settings.forbids(&rule.action)).filter(|_| is_on) {
-            object.whole().warn(
-                format!("The rule will not act: {cause}."),
-                "Change that setting, or the rule's action.",
-            );
+            let hint = "Change that setting, or the rule's action.";
+            object.whole().warn(format!("The rule will not act: {cause}."), hint);
         }
         Some(rule)
     }
@@ -210,7 +207,7 @@ impl Action {
         }]
     }
 
-    /// Whether it operates the application.
+    /// Whether the action sends input to the application.
     pub const fn is_input(&self) -> bool {
         matches!(self, Self::Click | Self::SendKeys(_))
     }
@@ -227,7 +224,7 @@ impl Code {
 }
 
 impl Script {
-    /// `object` may give the language. If it does not, a file's ending does.
+    /// The language comes from `object`, or else from the file's extension.
     pub fn new(code: Code, object: &Object<'_>) -> Self {
         use Language::{CSharp, PowerShell};
         let ending = match &code {
@@ -250,10 +247,8 @@ fn names(object: &Object<'_>, is_regex: bool) -> Option<Names> {
     let explain = |error: &regex::Error| {
         let error = error.to_string();
         let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-        value.error(
-            format!("\"matchText\" is not a regular expression: {cause}."),
-            "Mend it, or remove \"useRegex\" to match plain names.",
-        );
+        let hint = "Mend it, or remove \"useRegex\" to match plain names.";
+        value.error(format!("\"matchText\" is not a regular expression: {cause}."), hint);
     };
     pattern.inspect_err(explain).ok().map(Names::Pattern)
 }
@@ -297,10 +292,8 @@ fn moment(value: &Value<'_>) -> Option<Timestamp> {
         || text.parse::<jiff::civil::DateTime>().ok()?.to_zoned_datetime(jiff::tz::TimeZone::system()).ok();
     let moment = text.parse().ok().or_else(|| Some(local()?.timestamp()));
     if moment.is_none() {
-        value.warn(
-            "\"lastTriggered\" is not a time, and is ignored.",
-            "Write it like 2026-03-02T10:15:00Z, or remove it.",
-        );
+        let hint = "Write it like 2026-03-02T10:15:00Z, or remove it.";
+        value.warn("\"lastTriggered\" is not a time, and is ignored.", hint);
     }
     moment
 }

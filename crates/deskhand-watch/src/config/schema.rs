@@ -102,6 +102,7 @@ fn agent_settings() -> Value {
 
 fn rule() -> Value {
     let share = |key| (key, number(0..=1), "As a share of the window.");
+    let role = choice(selector::role_spellings().map(|(name, _)| name));
     let region = object(&REGION, REGION.known, &["x", "y", "width", "height"].map(share));
     let members = [
         ("id", text(), "Tells the rule from others when the file is edited."),
@@ -110,11 +111,7 @@ fn rule() -> Value {
         ("isRunning", boolean(), "False pauses the rule. By default, true."),
         ("targetApp", texts(), "Process names, separated by commas. By default, every application."),
         ("windowTitle", text(), "Part of the window's title."),
-        (
-            "elementType",
-            choice(selector::role_spellings().map(|(name, _)| name)),
-            "The element's role. By default, Button.",
-        ),
+        ("elementType", role, "The element's role. By default, Button."),
         ("matchText", texts(), "The element's names, separated by commas, or a regular expression."),
         ("useRegex", boolean(), "matchText is a regular expression."),
         ("excludeTexts", texts(), "An element whose name holds one of these does not match."),
@@ -146,7 +143,7 @@ fn rule() -> Value {
 
 fn notification() -> Value {
     let members = [
-        ("type", choice(TYPES.map(|(name, _)| name)), "By default, toast."),
+        ("type", choice(TYPES), "By default, toast."),
         ("title", text(), "It may hold placeholders such as {RuleName}."),
         ("message", text(), "It may hold placeholders such as {MatchedText}."),
         ("url", text(), "The webhook's address."),

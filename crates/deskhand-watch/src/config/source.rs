@@ -15,7 +15,7 @@ use super::RuleSet;
 
 type Stamp = [Option<(Option<SystemTime>, u64)>; 2];
 
-/// The file of the rules, and the home's config, whose guards hold whichever file that is.
+/// The rules file, and the home's config, whose guards apply to every rules file.
 pub struct Source {
     path: PathBuf,
     home: Home,
@@ -66,7 +66,7 @@ impl Source {
     }
 }
 
-/// `None` if it was never written. A link to nowhere is an error.
+/// Returns `None` if the file does not exist. A dangling link is an error.
 pub fn read_file(path: &Path) -> Result<Option<Vec<u8>>> {
     match File::open(path).and_then(read_capped) {
         Ok(bytes) => Ok(Some(bytes)),

@@ -12,7 +12,7 @@ pub struct TimeWindow {
 }
 
 impl TimeWindow {
-    /// `None` also for equal ends, which could mean never or always.
+    /// Also rejects an equal start and end, which could mean never or always.
     pub fn parse(text: &str) -> Option<Self> {
         let (start, end) = text.split_once(['-', '–'])?;
         let (start, end) = (minutes(start).filter(|&start| start < DAY)?, minutes(end)?);

@@ -1,4 +1,4 @@
-//! Carries out one rule's action on one element, and tells of it.
+//! Runs one rule's action on one element, and reports the result.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -11,30 +11,28 @@ use deskhand_os::lock;
 use deskhand_protocol::{Command, Outcome, Request, Route, RouteChoice, Target, verbs};
 use serde_json::json;
 
-use super::News;
-use super::ledger::Charge;
-use super::shared::{Orders, Shared};
-use crate::action::notify::{self, USUAL_MESSAGE, USUAL_TITLE};
+use super::counters::CountAs;
+use super::{ActiveRules, News, Shared, one_line_error};
+use crate::action::notify::{self, DEFAULT_MESSAGE, DEFAULT_TITLE};
 use crate::action::plugin::Plugin;
 use crate::action::{Facts, Runner, script};
 use crate::config::{Action, Notification, Rule};
-use crate::guardrails::{Guardrail, Hold};
-use crate::in_full;
 use crate::matching::Found;
+use crate::matching::guardrails::{Guardrail, Hold};
 
 #[derive(Clone)]
 pub struct Firing {
     pub shared: Arc<Shared>,
-    pub orders: Orders,
+    pub active: ActiveRules,
     pub rule: Arc<Rule>,
     pub found: Found,
     pub reference: u64,
     pub facts: Facts,
-    /// An element that fails each time is told of once.
+    /// Makes repeated failures on one element be reported only once.
     pub has_failed: Arc<AtomicBool>,
 }
 
-/// How far an action has got.
+/// The progress of an action, which is also needed if it fails.
 #[derive(Default)]
 struct Trace {
     may_have_acted: bool,
@@ -50,67 +48,63 @@ impl Firing {
         let result = if hold.guardrail == Guardrail::DryRun { "dry_run" } else { "held" };
         self.shared.report(&self.facts, result, &hold.reason, json!({ "guardrail": hold.guardrail }));
         if hold.is_alarm() && !self.rule.dry_run && !self.shared.options.dry_run {
-            let body = format!("{} is held back: {}.", self.facts.fill(USUAL_MESSAGE), hold.reason);
-            let _ = self.shared.clone().aside(move || self.alert(&body));
+            let body = format!("{} is held back: {}.", self.facts.fill(DEFAULT_MESSAGE), hold.reason);
+            let _ = self.shared.clone().spawn_task(move || self.alert(&body));
         }
     }
 
-    /// The rule must have been claimed in the ledger. Input is sent before this returns; the rest runs aside.
+    /// The caller must have claimed the rule in `Counters`. Input is sent before this returns; other actions run on a
+    /// thread.
     pub fn begin(self) {
         let (shared, rule) = (self.shared.clone(), self.rule.clone());
         if rule.action.is_input() {
             self.fire();
-        } else if let Err(error) = shared.aside(move || self.fire()) {
-            lock(&shared.ledger).settle(&rule, Charge::Cooldown);
-            shared.warn(&in_full(&error));
+        } else if let Err(error) = shared.spawn_task(move || self.fire()) {
+            lock(&shared.counters).settle(&rule, CountAs::Cooldown);
+            shared.warn(&one_line_error(&error));
         }
     }
 
     fn fire(self) {
         let mut trace = Trace::default();
         let failure = self.act(&mut trace).err();
-        // It went or changed just then, or the watcher's orders did. The next look judges what is there now.
-        let was_too_late = failure.as_ref().is_some_and(|error| {
-            matches!(error.kind, ErrorType::ElementStale | ErrorType::WindowNotFound | ErrorType::Stopped)
-        });
-        // A missing script, plugin or notification service.
-        let never_began = failure
-            .as_ref()
-            .is_some_and(|error| matches!(error.kind, ErrorType::InvalidParameter | ErrorType::NoDesktop));
-        let charge = match () {
-            () if never_began => Charge::Cooldown,
-            () if trace.may_have_acted => Charge::Execution,
-            () if was_too_late => Charge::Nothing,
-            () => Charge::Cooldown,
+        let count_as = match failure.as_ref().map(|error| error.kind) {
+            // The script, plugin or notification service is missing.
+            Some(ErrorType::InvalidParameter | ErrorType::NoDesktop) => CountAs::Cooldown,
+            _ if trace.may_have_acted => CountAs::Execution,
+            // The element or the active rules changed just before the action. The next observation is judged anew.
+            Some(ErrorType::ElementStale | ErrorType::WindowNotFound | ErrorType::Stopped) => {
+                CountAs::Nothing
+            }
+            _ => CountAs::Cooldown,
         };
-        lock(&self.shared.ledger).settle(&self.rule, charge);
-        if charge == Charge::Nothing {
+        lock(&self.shared.counters).settle(&self.rule, count_as);
+        if count_as == CountAs::Nothing {
             return;
         }
         self.shared.publish();
         let had_failed = self.has_failed.swap(failure.is_some(), Ordering::Relaxed);
         match &failure {
             None => self.shared.report(&self.facts, "fired", "", json!({ "route": trace.route })),
-            Some(_) if had_failed && charge == Charge::Cooldown => return,
-            Some(error) => {
-                self.shared.report(&self.facts, "failed", &in_full(error), json!({ "errorType": error.kind }))
-            }
+            Some(_) if had_failed && count_as == CountAs::Cooldown => return,
+            Some(error) => self.report_error("failed", error),
         }
-        if self.rule.notification.is_some() || self.orders.set.settings.toast_on_match {
-            let _ = self.shared.clone().aside(move || self.notify(failure.as_ref()));
+        if self.rule.notification.is_some() || self.active.set.settings.toast_on_match {
+            let _ = self.shared.clone().spawn_task(move || self.notify(failure.as_ref()));
         }
     }
 
     fn act(&self, trace: &mut Trace) -> Result<()> {
-        let (settings, selector) = (&self.orders.set.settings, format!("e{}", self.reference));
+        let (settings, selector) = (&self.active.set.settings, format!("e{}", self.reference));
         if self.found.is_scrolled_away {
-            self.gently(verbs::Reveal { selector: selector.clone() }.into()).error.map_or(Ok(()), Err)?;
+            let reveal = verbs::Reveal { selector: selector.clone() };
+            self.execute_quietly(reveal.into()).error.map_or(Ok(()), Err)?;
         }
-        let message = |given: &Option<String>| self.facts.fill(given.as_deref().unwrap_or(USUAL_MESSAGE));
-        self.orders.term.check()?;
+        let message = |given: &Option<String>| self.facts.fill(given.as_deref().unwrap_or(DEFAULT_MESSAGE));
+        self.active.cancel.check()?;
         trace.may_have_acted = !self.rule.action.is_input();
         let outcome = match &self.rule.action {
-            Action::Click => self.gently(verbs::Click { selector, ..Default::default() }.into()),
+            Action::Click => self.execute_quietly(verbs::Click { selector, ..Default::default() }.into()),
             Action::SendKeys(keys) => self.press(keys)?,
             Action::ShowNotification(given) => return self.toast(&self.plain_toast(&message(given))),
             Action::Alert(given) => {
@@ -124,7 +118,7 @@ impl Firing {
                 });
             }
             Action::Plugin(id) => {
-                let plugin = Plugin::find(id, &self.orders.set.folder)?;
+                let plugin = Plugin::find(id, &self.active.set.folder)?;
                 return self.with_runner(|runner| plugin.run(&self.facts, settings.script_timeout, runner));
             }
         };
@@ -136,8 +130,8 @@ impl Firing {
         outcome.error.map_or(Ok(()), Err)
     }
 
-    /// By an accessibility action, so as not to disturb the person. The pointer is for elements that have none.
-    fn gently(&self, command: Command) -> Outcome {
+    /// Prefers an accessibility action, which does not disturb the person. Uses the pointer if the element has none.
+    fn execute_quietly(&self, command: Command) -> Outcome {
         let outcome = self.execute(command.clone(), RouteChoice::Background);
         let has_none = outcome.error.as_ref().is_some_and(|error| error.is(ErrorType::PatternNotSupported));
         if has_none && !self.shared.options.background_only {
@@ -147,7 +141,7 @@ impl Firing {
         }
     }
 
-    /// The keys go to the element's window, wherever its focus is.
+    /// The keys go to whichever element has the focus in the matched element's window.
     fn press(&self, keys: &str) -> Result<Outcome> {
         let route =
             if self.shared.options.background_only { RouteChoice::Background } else { RouteChoice::Input };
@@ -164,7 +158,7 @@ impl Firing {
     }
 
     fn session(&self) -> Session {
-        let mut session = self.shared.session(&self.orders.set, &self.orders.term);
+        let mut session = self.shared.session(&self.active.set, &self.active.cancel);
         let (rule, judged) = (self.rule.clone(), self.found.clone());
         session.check_effects_with(move |now| match rule.still_allows(&judged, now) {
             true => Ok(()),
@@ -176,7 +170,7 @@ impl Firing {
     }
 
     fn notify(&self, failure: Option<&Error>) {
-        let settings = &self.orders.set.settings;
+        let settings = &self.active.set.settings;
         let is_wanted = |wanted: &&Notification| {
             if failure.is_some() { wanted.on_failure } else { wanted.on_success }
         };
@@ -186,45 +180,40 @@ impl Firing {
                 notify::send(notification, (&self.facts, failure), settings, &self.shared.engine, runner)
             }),
             None if settings.toast_on_match && failure.is_none() && !has_shown_one => {
-                self.toast(&self.plain_toast(&self.facts.fill(USUAL_MESSAGE)))
+                self.toast(&self.plain_toast(&self.facts.fill(DEFAULT_MESSAGE)))
             }
             None => return,
         };
         match sent {
             Ok(()) => self.shared.report(&self.facts, "notified", "", json!({})),
-            Err(error) => {
-                self.shared.report(
-                    &self.facts,
-                    "unsent",
-                    &in_full(&error),
-                    json!({ "errorType": error.kind }),
-                );
-            }
+            Err(error) => self.report_error("unsent", &error),
         }
     }
 
-    fn plain_toast(&self, body: &str) -> Toast {
-        notify::toast(&self.facts.fill(USUAL_TITLE), body)
+    fn report_error(&self, result: &str, error: &Error) {
+        self.shared.report(&self.facts, result, &one_line_error(error), json!({ "errorType": error.kind }));
     }
 
-    /// The terminal and the timeline have it too, so a desktop without toasts is no failure.
+    fn plain_toast(&self, body: &str) -> Toast {
+        notify::toast(&self.facts.fill(DEFAULT_TITLE), body)
+    }
+
+    /// A missing toast is no failure, because the alert also goes to the terminal and the timeline.
     fn alert(&self, body: &str) {
-        let _ = self.toast(&Toast { is_urgent: true, ..self.plain_toast(body) });
+        if let Err(error) = self.toast(&Toast { is_urgent: true, ..self.plain_toast(body) }) {
+            tracing::debug!(cause = %error.kind, "an alert was not shown as a toast");
+        }
     }
 
     fn toast(&self, toast: &Toast) -> Result<()> {
-        self.shared.engine.toast(toast, &self.shared.progress(self.orders.set.settings.script_timeout))
+        self.shared.engine.toast(toast, &self.shared.progress(self.active.set.settings.script_timeout))
     }
 
     fn with_runner(&self, work: impl FnOnce(&Runner<'_>) -> Result<()>) -> Result<()> {
-        let (shared, set) = (&self.shared, &self.orders.set);
+        let (shared, set) = (&self.shared, &self.active.set);
         let progress = shared.progress(set.settings.script_timeout);
-        let show = |line: &str| (shared.tell)(News::Output(line));
-        work(&Runner {
-            caller: &shared.options.caller,
-            folder: &set.folder,
-            progress: &progress,
-            show: &show,
-        })
+        let show = |line: &str| (shared.listener)(News::Output(line));
+        let caller = &shared.options.caller;
+        work(&Runner { caller, folder: &set.folder, progress: &progress, show: &show })
     }
 }

@@ -1,39 +1,44 @@
 //! A running set of rules.
 //!
-//! One thread, the supervisor, hears of new windows and of edits. It gives each application that a rule is for a
-//! follower: a thread that sleeps until that application changes, so that a frozen one stalls no other.
+//! The supervisor thread tracks new windows and config edits. It starts a worker thread for each application that a
+//! rule applies to, so that a frozen application delays no other. A worker sleeps until its application changes.
 
+mod counters;
 mod firing;
-mod follower;
-mod leash;
-mod ledger;
+mod handle;
 mod shared;
+pub mod status;
 mod supervisor;
+pub mod trial;
+mod worker;
 
 use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 use std::thread::JoinHandle;
 
+use deskhand_backend::Cancel;
 use deskhand_base::{Error, Result};
-use deskhand_engine::Engine;
 use deskhand_engine::timeline::Entry;
+use deskhand_engine::{Engine, Session};
 use deskhand_os::{Caller, spawn};
 use deskhand_protocol::{DEFAULT_TIMEOUT_MS, Target};
 
-use self::shared::Shared;
+use self::handle::{Question, WorkerHandle};
+use self::shared::{ActiveRules, Shared, one_line_error};
+use self::status::Confirmation;
 use self::supervisor::{Signal, Supervisor};
-use crate::board::Confirmation;
+use crate::config::RuleSet;
 
 pub struct Options {
     pub caller: Caller,
-    /// In place of the home's config, whose guards still hold.
+    /// Replaces the rules of the home's config, whose guards still apply.
     pub config: Option<PathBuf>,
-    /// If it names anything, only that is watched.
+    /// Limits watching to this target, unless it is empty.
     pub target: Target,
     pub dry_run: bool,
     /// Never falls back on the pointer, and sends no keys.
     pub background_only: bool,
-    /// For one click or one run of keys.
+    /// The timeout for one click or one sequence of keys.
     pub timeout_ms: u64,
 }
 
@@ -44,20 +49,20 @@ impl Options {
     }
 }
 
-/// What a watcher tells whoever started it, from any of its threads.
+/// A message from a watcher to its owner, sent from any of the watcher's threads.
 pub enum News<'a> {
-    /// It is in the timeline too.
+    /// An event, which is also recorded in the timeline.
     Event(&'a Entry),
     Warning(&'a str),
     /// A line that a script or a plugin printed.
     Output(&'a str),
     /// The open questions, whenever they change.
     Questions(&'a [Confirmation]),
-    /// It cannot go on.
+    /// The watcher has stopped because of this error.
     Ended(&'a Error),
 }
 
-/// Runs until it is dropped. That also ends its scripts and plugins.
+/// Runs rules until it is dropped. Dropping it also ends its scripts and plugins.
 pub struct Watcher {
     shared: Arc<Shared>,
     signals: mpsc::Sender<Signal>,
@@ -69,9 +74,9 @@ impl Watcher {
     pub fn start(
         engine: Arc<Engine>,
         options: Options,
-        tell: impl Fn(News<'_>) + Send + Sync + 'static,
+        listener: impl Fn(News<'_>) + Send + Sync + 'static,
     ) -> Result<Self> {
-        let shared = Arc::new(Shared::new(engine, options, Box::new(tell))?);
+        let shared = Arc::new(Shared::new(engine, options, Box::new(listener))?);
         let (signals, inbox) = mpsc::channel();
         let supervisor = Supervisor::new(shared.clone(), signals.clone());
         let supervisor = spawn("rules", move || supervisor.run(&inbox))?;
@@ -88,9 +93,12 @@ impl Drop for Watcher {
     }
 }
 
-/// `DESKHAND_APP` would stand in wherever a command is for all applications.
-pub(crate) fn without_default_app(caller: &Caller) -> Caller {
+/// The session uses the last good config, so that a broken edit disables neither the rules nor their guards.
+fn new_session(caller: &Caller, set: &RuleSet, cancel: &Cancel) -> Session {
     let mut caller = caller.clone();
+    // `DESKHAND_APP` would narrow the commands that are meant for all applications.
     caller.variables.retain(|name, _| !name.eq_ignore_ascii_case("DESKHAND_APP"));
-    caller
+    let mut session = Session::new(caller, cancel.clone());
+    session.use_config(set.guards.clone());
+    session
 }

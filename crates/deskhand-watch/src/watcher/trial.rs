@@ -6,24 +6,25 @@ use std::path::Path;
 use deskhand_backend::Cancel;
 use deskhand_base::{ErrorType, Rect, Result, Role};
 use deskhand_engine::guard::kill_switch;
-use deskhand_engine::{Engine, Home, Observe, Session};
+use deskhand_engine::{Engine, Home, Observe};
 use deskhand_os::Caller;
 use deskhand_protocol::{Target, verbs};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use crate::board::{Board, watchers};
+use super::new_session;
+use super::status::{StatusFiles, watchers};
 use crate::config::Source;
 use crate::config::edit::read_rule;
-use crate::guardrails::{Circumstances, Hold};
+use crate::matching::guardrails::{Conditions, Hold};
 use crate::matching::{name_of, scope_for};
 
 #[derive(Clone, Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Trial {
-    /// What it would act on: at most one element for each window.
+    /// The elements that the rule would act on: at most one for each window.
     pub matches: Vec<TrialMatch>,
-    /// Why there may be fewer than expected.
+    /// Reasons why matches may be missing.
     pub warnings: Vec<String>,
 }
 
@@ -36,11 +37,11 @@ pub struct TrialMatch {
     pub control_type: Role,
     pub name: String,
     pub bounds: Option<Rect>,
-    /// Empty if it would fire now.
+    /// Empty if the rule would fire now.
     pub held_by: Vec<Hold>,
 }
 
-/// The rule need not be saved. The settings are those of `config`, and the counts those of its running watcher.
+/// The rule need not be saved. The settings come from `config`, and the counters from its running watcher.
 pub fn try_rule(engine: &Engine, caller: &Caller, config: &Path, rule: &serde_json::Value) -> Result<Trial> {
     let reading = read_rule(rule);
     let rule = reading.value.ok_or_else(|| {
@@ -50,13 +51,9 @@ pub fn try_rule(engine: &Engine, caller: &Caller, config: &Path, rule: &serde_js
     })?;
     let home = Home::of(caller);
     let set = Source::new(config, &home).load()?;
-    let session = || {
-        let mut session = Session::new(crate::watcher::without_default_app(caller), Cancel::default());
-        session.use_config(set.guards.clone());
-        session
-    };
+    let session = || new_session(caller, &set, &Cancel::default());
     let windows = engine.perform(verbs::Windows {}, Target::default(), &mut session())?.windows;
-    let id = Board::id_of(config, &engine.about().display);
+    let id = StatusFiles::id_of(config, &engine.about().display);
     let watcher = watchers(&home).into_iter().find(|state| state.id == id);
     let counts = watcher.as_ref().and_then(|state| state.rules.iter().find(|known| known.key == rule.key));
     let last = counts.and_then(|counts| counts.last_triggered).or(rule.last_triggered);
@@ -65,9 +62,8 @@ pub fn try_rule(engine: &Engine, caller: &Caller, config: &Path, rule: &serde_js
     let pids: BTreeSet<_> =
         windows.iter().filter(|info| rule.is_for(info)).map(|info| info.window.pid).collect();
     if pids.is_empty() {
-        trial
-            .warnings
-            .push("No open window of an allowed process fits its targetApp and windowTitle.".into());
+        let warning = "No open window of an allowed process fits its targetApp and windowTitle.";
+        trial.warnings.push(warning.into());
     }
     for pid in pids {
         let observe =
@@ -77,7 +73,8 @@ pub fn try_rule(engine: &Engine, caller: &Caller, config: &Path, rule: &serde_js
         let Ok(Some(seen)) = seen else { continue };
         for found in rule.find(&seen) {
             let window = found.window.as_ref().map(|window| window.id);
-            let now = Circumstances {
+            let now = Conditions {
+                settings: &set.settings,
                 is_stopped: kill_switch::check(&home).is_err(),
                 has_focus: windows.iter().any(|info| info.focused && Some(info.window.id) == window),
                 executions: counts.map_or(0, |counts| counts.executions),
@@ -87,7 +84,7 @@ pub fn try_rule(engine: &Engine, caller: &Caller, config: &Path, rule: &serde_js
             trial.matches.push(TrialMatch {
                 app: seen.process.name.clone(),
                 pid,
-                held_by: rule.holds(&found, &seen, &set.settings, &now),
+                held_by: rule.holds(&found, &seen, &now),
                 control_type: found.element.role,
                 name: name_of(&found.element).to_owned(),
                 bounds: found.element.bounds,

@@ -1,4 +1,8 @@
-//! Which elements a rule is about.
+//! Finds the elements that a rule matches.
+
+pub mod guardrails;
+
+use std::collections::BTreeSet;
 
 use deskhand_backend::{Window, same_program};
 use deskhand_base::Rect;
@@ -8,9 +12,10 @@ use deskhand_protocol::WindowInfo;
 use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree, selector};
 
 use crate::config::{Names, Rule};
-use crate::guardrails::texts_near;
 
-/// What a rule would act on in one window.
+const NEAR_PIXELS: f64 = 200.0;
+
+/// The element that a rule would act on in one window.
 #[derive(Clone, Debug)]
 pub struct Found {
     pub id: NodeId,
@@ -18,14 +23,14 @@ pub struct Found {
     pub is_scrolled_away: bool,
     /// Every match in that window, this one included.
     pub peers: Vec<NodeId>,
-    /// Missing for a moment while a window opens, and for one that is drawn inside another.
+    /// `None` briefly while a window opens, and for a window that is drawn inside another.
     pub window: Option<Window>,
     pub title: String,
-    /// For a rule that asks first: a digest of the title and the text near it, which is what a yes is about.
-    pub matter: Option<String>,
+    /// For a rule that asks first: a digest of the title and the nearby text. A confirmation applies only to these.
+    pub context_digest: Option<String>,
 }
 
-/// The better comes first.
+/// Ordered from best to worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     Whole,
@@ -45,14 +50,14 @@ pub fn scope_for<'r>(mut rules: impl Iterator<Item = &'r Rule>) -> Scope {
 }
 
 impl Rule {
-    /// Whether this window is a reason to follow its application.
+    /// Whether the rule applies to this window, so that its application must be watched.
     pub fn is_for(&self, info: &WindowInfo) -> bool {
         info.window.is_top_level()
             && self.names_app(&info.process_name, &info.window.app)
             && (!self.apps.is_empty() || self.fits_title(&info.window.title))
     }
 
-    /// Titles do not count, unlike in `--app`: any web page can choose its own.
+    /// Unlike `--app`, this ignores titles, because any web page can choose its own title.
     pub fn names_app(&self, process: &str, application: &str) -> bool {
         let stem = process.split(['-', '.']).next().unwrap_or_default();
         let is_named = |app: &String| [process, application, stem].iter().any(|name| same_program(app, name));
@@ -63,7 +68,7 @@ impl Rule {
         self.title.as_ref().is_none_or(|part| fold(title).contains(part))
     }
 
-    /// At most one for each window, from the newest window to the oldest.
+    /// Returns at most one match for each window, from the newest window to the oldest.
     pub fn find(&self, observation: &Observation) -> Vec<Found> {
         if !observation.windows.iter().any(|window| self.names_app(&observation.process.name, &window.app)) {
             return Vec::new();
@@ -90,6 +95,7 @@ impl Rule {
         };
         let usable = fitting.iter().filter(|(_, node, fit)| *fit == best && can_act(node));
         let (id, node, _) = usable.min_by_key(|(_, node, _)| node.presence)?;
+        let context = || digest(format!("{:?}", (title, texts_near(tree, *id))).bytes());
         Some(Found {
             id: *id,
             element: node.element.clone(),
@@ -97,7 +103,7 @@ impl Rule {
             peers: fitting.iter().filter(|(_, node, _)| can_act(node)).map(|(id, ..)| *id).collect(),
             window: window.cloned(),
             title: title.to_owned(),
-            matter: self.confirm.then(|| digest(format!("{:?}", (title, texts_near(tree, *id))).bytes())),
+            context_digest: self.confirm.then(context),
         })
     }
 
@@ -127,6 +133,51 @@ fn is_inside([left, top, width, height]: [f64; 4], bounds: Option<Rect>, frame: 
     let centre = bounds.center();
     (left..=left + width).contains(&share(centre.x, frame.x, frame.width))
         && (top..=top + height).contains(&share(centre.y, frame.y, frame.height))
+}
+
+/// The visible texts near an element.
+fn texts_near(tree: &Tree, id: NodeId) -> BTreeSet<&str> {
+    nodes_near(tree, id, false).into_iter().flat_map(texts_of).collect()
+}
+
+/// The nodes near `id` in its window. A node with no known position counts as near. `with_scrolled` adds the
+/// scrolled-away content of nearby containers.
+fn nodes_near(tree: &Tree, id: NodeId, with_scrolled: bool) -> Vec<&Node> {
+    let Some(target) = tree.get(id) else { return Vec::new() };
+    let is_near = |node: &Node| match (placed(node), placed(target)) {
+        _ if node.presence > target.presence => false,
+        (Some(one), Some(other)) => gap(one, other) <= NEAR_PIXELS,
+        (None, _) => node.presence == Presence::OnScreen,
+        (_, None) => true,
+    };
+    // Skip containers of the element itself: they are the page or the dialog, most of which is far away.
+    let is_in_near_box = |other: NodeId| {
+        let shown = tree.ancestors(other).find(|(_, above)| above.presence == Presence::OnScreen);
+        shown.is_some_and(|(shown, node)| is_near(node) && !tree.is_within(id, shown))
+    };
+    let counts = |&(other, node): &(NodeId, &Node)| {
+        is_near(node) || (with_scrolled && node.presence == Presence::ScrolledAway && is_in_near_box(other))
+    };
+    tree.subtree(tree.root_of(id)).filter(counts).map(|(_, node)| node).collect()
+}
+
+fn texts_of(Node { element, .. }: &Node) -> impl Iterator<Item = &str> {
+    // A range's number and a password's dots do not count as text.
+    let value = element.value.as_ref().filter(|_| element.range.is_none() && !element.is(States::PASSWORD));
+    let texts = [&element.name, &element.label].into_iter().chain(value);
+    texts.map(String::as_str).filter(|text| !text.is_empty())
+}
+
+/// Toolkits report a size of 1x1 for elements that are not laid out yet.
+fn placed(node: &Node) -> Option<Rect> {
+    node.element.bounds.filter(|bounds| !bounds.is_empty() && bounds.area() > 1)
+}
+
+/// The distance between the nearest edges of two rectangles.
+fn gap(one: Rect, other: Rect) -> f64 {
+    let beyond = |start: i32, end: i32| f64::from(start.saturating_sub(end).max(0));
+    let across = beyond(one.x, other.right()).max(beyond(other.x, one.right()));
+    across.hypot(beyond(one.y, other.bottom()).max(beyond(other.y, one.bottom())))
 }
 
 #[cfg(test)]

@@ -1,6 +1,6 @@
-//! Where a running watcher shows its state to other processes, and where they leave word for it.
+//! The files in the home's private `run/watch` through which a watcher publishes its state and receives requests.
 //!
-//! It is a few files in the home's private `run/watch`. A lock says that their watcher is alive.
+//! A watcher holds a lock file for as long as it runs.
 
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 pub const VERSION: u32 = 1;
-/// Whoever asks whether a watcher lives holds its lock for a moment.
+/// Locking is retried, because `watchers` briefly holds the lock to test it.
 const LOCK_ATTEMPTS: u32 = 20;
 const LOCK_PAUSE: Duration = Duration::from_millis(25);
 
@@ -22,14 +22,14 @@ const LOCK_PAUSE: Duration = Duration::from_millis(25);
 #[serde(rename_all = "camelCase")]
 pub struct State {
     pub schema_version: u32,
-    /// Stands for its config and its display.
+    /// A digest of the config's path and the display.
     pub id: String,
     pub pid: u32,
     pub config: PathBuf,
     pub display: String,
     pub paused: bool,
     pub dry_run: bool,
-    /// Why the last edit was not taken. The rules are then those from before it.
+    /// Why the last edit was rejected. The previous rules then stay active.
     pub config_error: Option<String>,
     pub rules: Vec<RuleState>,
     pub confirmations: Vec<Confirmation>,
@@ -41,14 +41,14 @@ pub struct RuleState {
     pub key: String,
     pub name: String,
     pub enabled: bool,
-    /// Since the watcher started.
+    /// The number of actions since the watcher started.
     pub executions: u32,
-    /// Those and the config's `triggerCount`.
+    /// `executions` plus the config's `triggerCount`.
     pub trigger_count: u32,
     pub last_triggered: Option<Timestamp>,
 }
 
-/// A rule that waits for a person's yes.
+/// A rule's request for a person's confirmation.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Confirmation {
@@ -61,7 +61,7 @@ pub struct Confirmation {
     pub process_name: String,
     /// The question in one line.
     pub summary: String,
-    /// From then on the answer is no.
+    /// After this time the answer is no.
     pub expires_at: Timestamp,
 }
 
@@ -87,53 +87,53 @@ pub fn watchers(home: &Home) -> Vec<State> {
     states
 }
 
-/// Only for a person at a terminal or at the panel: nothing that an agent or a flow can reach.
+/// Call this only for a person at a terminal or the panel. Agents and flows must not be able to reach it.
 pub fn answer(home: &Home, confirmation: &str, answer: Answer) -> Result<()> {
     if !watchers(home).iter().flat_map(|state| &state.confirmations).any(|asked| asked.id == confirmation) {
         return Err(ErrorType::ElementStale
             .because("That question is no longer open.")
             .with_hint("It was answered, its time ran out, or its element has gone."));
     }
-    leave(&folder(home).join(format!("{confirmation}.answer")), answer == Answer::Yes)
+    write_flag(&folder(home).join(format!("{confirmation}.answer")), answer == Answer::Yes)
 }
 
-/// The watcher takes it up within a moment.
+/// The watcher applies the request at its next tick.
 pub fn set_paused(home: &Home, watcher: &str, paused: bool) -> Result<()> {
     if !watchers(home).iter().any(|state| state.id == watcher) {
         return Err(ErrorType::InvalidParameter
             .because("That watcher is no longer running.")
             .with_hint("Start another with `deskhand watch`."));
     }
-    leave(&folder(home).join(format!("{watcher}.pause")), paused)
+    write_flag(&folder(home).join(format!("{watcher}.pause")), paused)
 }
 
-/// One watcher's place on the board, until it is dropped.
-pub struct Board {
+/// One watcher's lock and status files, held until this is dropped.
+pub struct StatusFiles {
     pub id: String,
     folder: PathBuf,
     _lock: File,
 }
 
-impl Board {
+impl StatusFiles {
     pub fn id_of(config: &Path, display: &str) -> String {
         let config = config.canonicalize().unwrap_or(config.to_owned());
         digest(format!("{display} {}", config.display()).bytes())
     }
 
-    /// Two watchers of one config would each act on every match.
+    /// Fails if the config already has a watcher, since both would act on every match.
     pub fn claim(home: &Home, config: &Path, display: &str) -> Result<Self> {
         let (id, folder) = (Self::id_of(config, display), folder(home));
         Home::create_private(&folder)?;
         let path = folder.join(format!("{id}.lock"));
         let lock = private_options().truncate(false).open(&path).map_err(|error| failure(&path, &error))?;
-        // The id changes when a config that is a link, or lies under one, is first written.
+        // Also compare paths: the id changes when a config that is a link, or lies under one, is first written.
         let other =
             || watchers(home).into_iter().find(|state| state.config == config && state.display == display);
         for _ in 0..LOCK_ATTEMPTS {
             if other().is_none() && lock.try_lock().is_ok() {
-                let board = Self { id, folder, _lock: lock };
-                board.wipe();
-                return Ok(board);
+                let status = Self { id, folder, _lock: lock };
+                status.remove_files();
+                return Ok(status);
             }
             std::thread::sleep(LOCK_PAUSE);
         }
@@ -163,23 +163,20 @@ impl Board {
         fs::remove_file(path).ok().map(|()| word == b"yes")
     }
 
-    /// The lock file stays: a lock on a file that was removed excludes nobody.
-    fn wipe(&self) {
+    /// Keeps the lock file, because a lock on a removed file does not exclude other processes.
+    fn remove_files(&self) {
         for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
-            if entry
-                .file_name()
-                .to_str()
-                .is_some_and(|name| name.starts_with(&self.id) && !name.ends_with(".lock"))
-            {
+            let name = entry.file_name();
+            if name.to_str().is_some_and(|name| name.starts_with(&self.id) && !name.ends_with(".lock")) {
                 let _ = fs::remove_file(entry.path());
             }
         }
     }
 }
 
-impl Drop for Board {
+impl Drop for StatusFiles {
     fn drop(&mut self) {
-        self.wipe();
+        self.remove_files();
     }
 }
 
@@ -187,7 +184,7 @@ fn folder(home: &Home) -> PathBuf {
     home.runtime().join("watch")
 }
 
-fn leave(path: &Path, yes: bool) -> Result<()> {
+fn write_flag(path: &Path, yes: bool) -> Result<()> {
     write_atomically(path, if yes { b"yes" } else { b"no" }).map_err(|error| failure(path, &error))
 }
 

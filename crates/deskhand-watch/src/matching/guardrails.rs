@@ -1,22 +1,21 @@
-//! What holds a rule back from an element that it has matched.
+//! Guardrails: the checks that can stop a rule from acting on an element that it has matched.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
 
 use deskhand_backend::{Window, WindowKind};
+use deskhand_base::limits;
 use deskhand_base::text::{excerpt, fold};
-use deskhand_base::{Rect, limits};
 use deskhand_engine::{Observation, PendingEffect};
-use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
+use deskhand_tree::{Element, Node, NodeId, Tree};
 use serde::Serialize;
 
+use super::{Found, name_of, nodes_near, texts_of};
 use crate::config::{Action, Rule, Settings};
-use crate::matching::{Found, name_of};
 
-const NEAR_PIXELS: f64 = 200.0;
 const UNREAD: &str = "the text near it cannot all be read";
 
-/// Spelt as the key that sets it.
+/// Each is serialized as the config key that sets it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Guardrail {
@@ -39,14 +38,15 @@ pub struct Hold {
 }
 
 impl Hold {
-    /// Whether alarming text was seen, and not only could not be ruled out.
+    /// Whether an alert text was actually found, as opposed to the nearby text being unreadable.
     pub(crate) fn is_alarm(&self) -> bool {
         self.guardrail == Guardrail::AlertIfContains && self.reason != UNREAD
     }
 }
 
-/// What the guardrails go by, besides the tree.
-pub struct Circumstances {
+/// The guardrails' inputs other than the tree.
+pub struct Conditions<'a> {
+    pub settings: &'a Settings,
     pub is_stopped: bool,
     pub has_focus: bool,
     pub executions: u32,
@@ -55,45 +55,31 @@ pub struct Circumstances {
 }
 
 impl Rule {
-    /// All that holds it back. A dry run and the question come last, so that they speak only of what would happen.
-    pub fn holds(
-        &self,
-        found: &Found,
-        seen: &Observation,
-        settings: &Settings,
-        now: &Circumstances,
-    ) -> Vec<Hold> {
+    /// Returns every guardrail that holds the rule back. Dry run and confirmation come last, so that they are reported
+    /// only for an action that would otherwise run.
+    pub fn holds(&self, found: &Found, seen: &Observation, now: &Conditions<'_>) -> Vec<Hold> {
         use Guardrail::*;
         let when = |holds: bool, reason: &str| holds.then(|| reason.to_owned());
         let unread = || {
             let is_partial = seen.is_building || seen.tree.is_cut();
             when(is_partial && !self.alert_texts.is_empty(), UNREAD)
         };
+        let limit = self.most_executions.filter(|&most| now.executions >= most);
+        let cooldown = self.cooldown_left(now.since_last).map(|left| left.as_secs_f64());
         let reasons = [
             (Enabled, when(!self.is_on, "the rule is switched off")),
-            (Enabled, settings.forbids(&self.action).map(str::to_owned)),
+            (Enabled, now.settings.forbids(&self.action).map(str::to_owned)),
             (KillSwitch, when(now.is_stopped, "the kill switch is latched")),
             (TimeWindow, self.out_of_hours()),
-            (AlertIfContains, self.danger(&seen.tree, &found.peers).or_else(unread)),
+            (AlertIfContains, self.alert_reason(&seen.tree, &found.peers).or_else(unread)),
             (RequireFocus, when(self.require_focus && !now.has_focus, "its window does not have the focus")),
-            (
-                MaxExecutionsPerSession,
-                self.most_executions
-                    .filter(|&most| now.executions >= most)
-                    .map(|most| format!("it has reached its limit of {most}")),
-            ),
-            (
-                CooldownSeconds,
-                self.cooldown_left(now.since_last)
-                    .map(|left| format!("its cooldown has {:.1} s to go", left.as_secs_f64())),
-            ),
+            (MaxExecutionsPerSession, limit.map(|most| format!("it has reached its limit of {most}"))),
+            (CooldownSeconds, cooldown.map(|left| format!("its cooldown has {left:.1} s to go"))),
             (DryRun, when(self.dry_run || now.is_dry_run, "this is a dry run")),
             (ConfirmBeforeAction, when(self.confirm, "it asks first")),
         ];
-        reasons
-            .into_iter()
-            .filter_map(|(guardrail, reason)| Some(Hold { guardrail, reason: reason? }))
-            .collect()
+        let hold = |(guardrail, reason): (_, Option<_>)| Some(Hold { guardrail, reason: reason? });
+        reasons.into_iter().filter_map(hold).collect()
     }
 
     pub fn cooldown_left(&self, since_last: Option<Duration>) -> Option<Duration> {
@@ -105,8 +91,8 @@ impl Rule {
         closed.map(|window| format!("the time is outside {window}"))
     }
 
-    /// The first of its alarming texts that is near any of the matches, or else that one could be in a long field.
-    pub fn danger(&self, tree: &Tree, matches: &[NodeId]) -> Option<String> {
+    /// Reports the first alert text near any of the matches, or that nearby text is cut or masked and could hide one.
+    pub fn alert_reason(&self, tree: &Tree, matches: &[NodeId]) -> Option<String> {
         if self.alert_texts.is_empty() {
             return None;
         }
@@ -119,14 +105,14 @@ impl Rule {
         let is_cut = |node: &&Node| {
             node.element.value.as_ref().is_some_and(|value| value.chars().count() >= limits::VALUE_CHARS)
         };
-        // A secret may be the very word that it looks for.
+        // A masked secret may itself be an alert text.
         let is_masked = || texts.iter().any(|text| text.contains(Element::MASK));
         let unread = || (near.iter().any(is_cut) || is_masked()).then(|| UNREAD.to_owned());
         alarming.map(|text| format!("{} is near it", excerpt(text, 80))).or_else(unread)
     }
 
-    /// The last word, just before each piece of input. A ref alone would pass on to the same button of the next
-    /// dialog, and keys would follow the focus into it.
+    /// Checks the guardrails again just before each input. Otherwise a ref could resolve to the same button of the next
+    /// dialog, and keys would follow the focus into that dialog.
     pub fn still_allows(&self, judged: &Found, now: &PendingEffect<'_>) -> bool {
         let Some(found) = self.find_in(now.tree, now.tree.root_of(judged.id), now.windows) else {
             return false;
@@ -134,61 +120,15 @@ impl Rule {
         let window = found.window.as_ref().map(|window| window.id);
         let strays = |receiver: &Window| Some(receiver.id) != window && receiver.kind != WindowKind::Popup;
         // The rule's own keys and scrolling change what is near.
-        let is_as_confirmed = || now.has_sent || judged.is_scrolled_away || found.matter == judged.matter;
+        let is_as_confirmed =
+            || now.has_sent || judged.is_scrolled_away || found.context_digest == judged.context_digest;
         (found.id, name_of(&found.element)) == (judged.id, name_of(&judged.element))
-            && self.danger(now.tree, &found.peers).is_none()
+            && self.alert_reason(now.tree, &found.peers).is_none()
             && self.out_of_hours().is_none()
             && (!self.require_focus || now.has_sent || (window.is_some() && now.focused == window))
             && (!self.confirm || is_as_confirmed())
             && !(matches!(self.action, Action::SendKeys(_)) && now.receiver.is_none_or(strays))
     }
-}
-
-/// What a person sees written near an element.
-pub fn texts_near(tree: &Tree, id: NodeId) -> BTreeSet<&str> {
-    nodes_near(tree, id, false).into_iter().flat_map(texts_of).collect()
-}
-
-/// In its window. What has no known place counts as near. `with_scrolled` adds what is scrolled away in a box beside it.
-fn nodes_near(tree: &Tree, id: NodeId, with_scrolled: bool) -> Vec<&Node> {
-    let Some(target) = tree.get(id) else { return Vec::new() };
-    let is_near = |node: &Node| match (placed(node), placed(target)) {
-        _ if node.presence > target.presence => false,
-        (Some(one), Some(other)) => gap(one, other) <= NEAR_PIXELS,
-        (None, _) => node.presence == Presence::OnScreen,
-        (_, None) => true,
-    };
-    // What holds the element itself is the page or the dialog, most of which is far from it.
-    let is_in_near_box = |other: NodeId| {
-        let shown = tree.ancestors(other).find(|(_, above)| above.presence == Presence::OnScreen);
-        shown.is_some_and(|(shown, node)| is_near(node) && !tree.is_within(id, shown))
-    };
-    let counts = |&(other, node): &(NodeId, &Node)| {
-        is_near(node) || (with_scrolled && node.presence == Presence::ScrolledAway && is_in_near_box(other))
-    };
-    tree.subtree(tree.root_of(id)).filter(counts).map(|(_, node)| node).collect()
-}
-
-fn texts_of(Node { element, .. }: &Node) -> impl Iterator<Item = &str> {
-    // A bar's number is not writing, and nor are a password's dots.
-    let value = element.value.as_ref().filter(|_| element.range.is_none() && !element.is(States::PASSWORD));
-    [&element.name, &element.label]
-        .into_iter()
-        .chain(value)
-        .map(String::as_str)
-        .filter(|text| !text.is_empty())
-}
-
-/// Toolkits give a dot to what they have not laid out yet.
-fn placed(node: &Node) -> Option<Rect> {
-    node.element.bounds.filter(|bounds| !bounds.is_empty() && bounds.area() > 1)
-}
-
-/// Between their nearest edges.
-fn gap(one: Rect, other: Rect) -> f64 {
-    let beyond = |start: i32, end: i32| f64::from(start.saturating_sub(end).max(0));
-    let across = beyond(one.x, other.right()).max(beyond(other.x, one.right()));
-    across.hypot(beyond(one.y, other.bottom()).max(beyond(other.y, one.bottom())))
 }
 
 #[cfg(test)]
@@ -203,7 +143,7 @@ mod tests {
     fn alarming_text_counts_within_200_pixels_in_the_same_window() {
         let rule = rule(json!({"alertIfContains": "rm -rf, delete"}));
         let is_held = |rest: &str| {
-            rule.danger(&tree(&format!("Window|Ask\n  Button|OK|at=0,0,80,30\n{rest}")), &[NodeId(2)])
+            rule.alert_reason(&tree(&format!("Window|Ask\n  Button|OK|at=0,0,80,30\n{rest}")), &[NodeId(2)])
                 .is_some()
         };
         assert!(is_held("  Text|DELETE all?|at=280,0,900,30"));
@@ -214,7 +154,7 @@ mod tests {
         assert!(!is_held("  Pane|Log|at=0,400,80,30|Scroll\n    Text|rm -rf|at=0,900,80,30|offscreen"));
         let page =
             tree("Document|Page|Scroll\n  Button|OK|at=0,0,80,30\n  Text|rm -rf|at=0,900,80,30|offscreen");
-        assert_eq!(rule.danger(&page, &[NodeId(2)]), None);
+        assert_eq!(rule.alert_reason(&page, &[NodeId(2)]), None);
         assert!(!is_held("  Text|Delete all?|at=281,0,900,30"));
         assert!(!is_held("  Text|Delete all?|at=230,180,90,30"));
         assert!(is_held("  Text|•••••••• all?"));

@@ -1,23 +1,18 @@
 //! Internal to deskhand: `deskhand attach`, which keeps one application in a folder of files and acts on the
 //! rows of an SQLite queue.
 //!
+//! `supervisor` is the main loop, and `frame` is the snap frame. For the attached window, `profile` keeps the output
+//! current and `queue` runs the rows. `snapshot` turns a tree into rows and text, which `database` and `folder` store.
+//!
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 
-mod app_name;
-mod candidates;
-mod companions;
 mod database;
-mod events;
 mod folder;
 mod frame;
-mod key_filter;
-mod mirror;
 mod profile;
 mod queue;
-mod requests;
-mod rows;
+mod snapshot;
 mod supervisor;
-mod views;
 
 use std::path::PathBuf;
 
@@ -26,16 +21,16 @@ use deskhand_engine::{Engine, Session};
 use deskhand_os::Caller;
 use deskhand_protocol::{RouteChoice, Target};
 pub use folder::MakePrivate;
-pub use key_filter::{KeyFilter, TimeLimited};
+pub use supervisor::key_filter::{KeyFilter, TimeLimited};
 pub use supervisor::run;
 
 pub struct Settings {
-    /// As the user wrote it, which is how `is_active` repeats it.
+    /// The path as the user wrote it, because `is_active` repeats it in that form.
     pub folder: PathBuf,
-    /// What to attach to at the start. It may name nothing.
+    /// The initial target, which may be empty.
     pub target: Target,
     pub show_frame: bool,
-    /// A program's own, in place of `settings.keyFilter`.
+    /// The calling program's filter, which replaces `settings.keyFilter`.
     pub key_filter: Option<TimeLimited>,
     /// How long a row waits for its element, if not the usual 3 s.
     pub timeout_ms: Option<u64>,
@@ -43,7 +38,7 @@ pub struct Settings {
     pub dry_run: bool,
 }
 
-/// All that one run of `attach` works with.
+/// The inputs of one run of `attach`.
 pub struct Context<'a> {
     pub engine: &'a Engine,
     pub caller: Caller,
@@ -51,7 +46,7 @@ pub struct Context<'a> {
     pub make_private: MakePrivate,
     /// Ends the run.
     pub cancel: Cancel,
-    /// Tells the person at the terminal.
+    /// Prints a line for the person at the terminal.
     pub say: &'a (dyn Fn(&str) + Sync),
 }
 
@@ -60,7 +55,7 @@ impl Context<'_> {
         Session::new(self.caller.clone(), self.cancel.clone())
     }
 
-    /// Tells both the person and the folder's clients.
+    /// Writes a line to both the terminal and the folder's log.
     fn report(&self, folder: &folder::Folder, line: &str) {
         folder.log(line);
         (self.say)(line);

@@ -5,8 +5,8 @@ use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
 
 use super::Open;
 
-/// A row as the client wrote it. It may not be UTF-8.
-pub struct Order {
+/// A row as the client wrote it, whose texts may not be UTF-8.
+pub struct QueuedRow {
     pub id: i64,
     pub action: Vec<u8>,
     pub text: Vec<u8>,
@@ -14,7 +14,7 @@ pub struct Order {
 }
 
 #[derive(Default)]
-pub struct Ending {
+pub struct RowResult {
     pub error: Option<Error>,
     pub warnings: Vec<String>,
     pub effect: Option<&'static str>,
@@ -24,26 +24,25 @@ const WAITING: &str = "
     SELECT id, CAST(coalesce(action, '') AS TEXT), CAST(coalesce(text, '') AS TEXT), CAST(coalesce(target, '') AS TEXT)
     FROM inject WHERE done=0 ORDER BY id";
 
-fn order(row: &rusqlite::Row<'_>) -> rusqlite::Result<Order> {
+fn queued_row(row: &rusqlite::Row<'_>) -> rusqlite::Result<QueuedRow> {
     let bytes =
         |column| Ok::<_, rusqlite::Error>(row.get_ref(column)?.as_bytes().unwrap_or_default().to_vec());
-    Ok(Order { id: row.get(0)?, action: bytes(1)?, text: bytes(2)?, target: bytes(3)? })
+    Ok(QueuedRow { id: row.get(0)?, action: bytes(1)?, text: bytes(2)?, target: bytes(3)? })
 }
 
 fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
 }
 
-/// Text that was not delivered may have been for a password field that never showed, so none of it is kept.
-const BLANK_UNSENT: &str = "
-    UPDATE inject SET text = '' WHERE done=0
-    AND lower(trim(coalesce(action, ''))) NOT IN ('key', 'press', 'scroll', 'select', 'menu', 'drag', 'wait')";
-
+/// Erases undelivered text, which may have been meant for a password field that never appeared.
 pub(super) fn blank_unsent(connection: &Connection) -> rusqlite::Result<()> {
-    connection.execute(BLANK_UNSENT, []).map(drop)
+    connection.execute_batch(
+        "UPDATE inject SET text = '' WHERE done=0
+         AND lower(trim(coalesce(action, ''))) NOT IN ('key', 'press', 'scroll', 'select', 'menu', 'drag', 'wait')",
+    )
 }
 
-/// Ends every row that waits or runs, and gives their number.
+/// Expires every waiting or running row, and returns their number.
 pub(super) fn expire(connection: &Connection, reason: &str) -> rusqlite::Result<usize> {
     const CUT_SHORT: &str =
         "deskhand ended while this row ran. It may have had its effect, and is not run again.";
@@ -55,14 +54,14 @@ pub(super) fn expire(connection: &Connection, reason: &str) -> rusqlite::Result<
 }
 
 impl Open {
-    /// The first row that waits. It is marked before it runs, so that it cannot run twice.
-    pub fn claim(&mut self) -> rusqlite::Result<Option<Order>> {
-        // Looking takes no lock that a client would have to wait for.
+    /// Returns the first waiting row, and marks it as running so that it cannot run twice.
+    pub fn claim(&mut self) -> rusqlite::Result<Option<QueuedRow>> {
+        // Check with a read first, which does not block clients.
         if !self.connection.prepare("SELECT 1 FROM inject WHERE done=0")?.exists([])? {
             return Ok(None);
         }
         let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let first = transaction.query_row(WAITING, [], order).optional()?;
+        let first = transaction.query_row(WAITING, [], queued_row).optional()?;
         if let Some(first) = &first {
             let claim = "UPDATE inject SET status = 'running', started_at = ? WHERE id = ?";
             transaction.execute(claim, [now(), first.id])?;
@@ -76,7 +75,7 @@ impl Open {
         Ok(())
     }
 
-    /// Empties the write-ahead log of what was blanked, once no client is reading from it.
+    /// Removes blanked text from the write-ahead log, once no client is reading the log.
     pub fn scrub(&mut self) -> rusqlite::Result<()> {
         if self.needs_scrub {
             self.needs_scrub =
@@ -85,30 +84,22 @@ impl Open {
         Ok(())
     }
 
-    /// After a failure, the rows that wait were written for a state that has not come about.
-    pub fn finish(&mut self, id: i64, ending: &Ending) -> rusqlite::Result<()> {
+    /// A failure also skips the waiting rows, because they assume that this row succeeded.
+    pub fn finish(&mut self, id: i64, row_result: &RowResult) -> rusqlite::Result<()> {
         let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let (done, status) = if ending.error.is_some() { (2, "failed") } else { (1, "ok") };
-        let error = ending.error.as_ref();
-        let warning = (!ending.warnings.is_empty()).then(|| ending.warnings.join(" "));
+        let (done, status) = if row_result.error.is_some() { (2, "failed") } else { (1, "ok") };
+        let error = row_result.error.as_ref();
+        let (message, kind) = (error.map(explain), error.map(|error| error.kind.name()));
+        let warning = (!row_result.warnings.is_empty()).then(|| row_result.warnings.join(" "));
         if error.is_some() {
             blank_unsent(&transaction)?;
             self.needs_scrub = true;
         }
-        // A database that has been replaced since may have another row of this id, which is not running.
+        // The status check protects a row with the same id in a database that has been replaced meanwhile.
         transaction.execute(
             "UPDATE inject SET done = ?, status = ?, error = ?, error_type = ?, warning = ?, effect = ?,
              finished_at = ? WHERE id = ? AND status = 'running'",
-            params![
-                done,
-                status,
-                error.map(explain),
-                error.map(|error| error.kind.name()),
-                warning,
-                ending.effect,
-                now(),
-                id
-            ],
+            params![done, status, message, kind, warning, row_result.effect, now(), id],
         )?;
         if error.is_some() {
             transaction.execute(
@@ -130,9 +121,6 @@ fn explain(error: &Error) -> String {
         error.candidates.iter().map(|candidate| candidate.selector.as_str()).collect();
     let candidates = (!candidates.is_empty()).then(|| format!("Candidates: {}.", candidates.join(", ")));
     let advice = error.hint.as_deref().and_then(|hint| hint.lines().next());
-    [Some(error.message.as_str()), advice, candidates.as_deref()]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(" ")
+    let parts = [Some(error.message.as_str()), advice, candidates.as_deref()];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

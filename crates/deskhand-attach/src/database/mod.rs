@@ -16,24 +16,22 @@ use rusqlite::{Connection, ErrorCode, OpenFlags};
 
 use crate::folder::Folder;
 
-/// Short, so that a client that holds a lock for long stalls no thread that has other work.
+/// This is short, so that a client's long lock does not stall a thread that has other work.
 const BUSY_TIME: Duration = Duration::from_millis(100);
 const CHECK_INTERVAL: Duration = Duration::from_millis(250);
 const REOPEN_PAUSE: Duration = Duration::from_millis(500);
 /// The database, and SQLite's own files beside it.
 const PARTS: [&str; 3] = ["", "-wal", "-shm"];
 
-/// It cannot be used now. The log says why.
+/// The database cannot be used now. The log says why.
 #[derive(Debug)]
 pub struct Unavailable;
 
 enum Fault {
     Locked,
     Damaged(String),
-    /// It is sound, and somebody else's.
-    Foreign(String),
-    /// A later deskhand wrote it, in this version of the format.
-    Newer(i64),
+    /// The file is intact, but belongs to another program or a newer deskhand. The text follows the file's name.
+    Refused(String),
     Other(String),
 }
 
@@ -52,13 +50,13 @@ pub struct Database<'a> {
     name: String,
     open: Option<Open>,
     not_before: Instant,
-    /// The file whose connection was dropped for a passing fault. Its rows are still this attach's.
+    /// The identity of a file that was closed after a transient error. Its rows must not expire on reopening.
     interrupted: Option<u64>,
     /// Why the file may never be used.
     pub refusal: Option<String>,
 }
 
-/// One connection, and what is known to be in its file.
+/// A connection, and the known content of its file.
 pub struct Open {
     connection: Connection,
     stored: Option<tree::Stored>,
@@ -71,17 +69,11 @@ pub struct Open {
 
 impl<'a> Database<'a> {
     pub fn new(folder: &'a Folder, app: &str) -> Self {
-        Self {
-            folder,
-            name: format!("{app}.db"),
-            open: None,
-            not_before: Instant::now(),
-            interrupted: None,
-            refusal: None,
-        }
+        let name = format!("{app}.db");
+        Self { folder, name, open: None, not_before: Instant::now(), interrupted: None, refusal: None }
     }
 
-    /// Opens it first if need be. When that happens, the rows that wait in it expire.
+    /// Runs `work`, and opens the database first if needed. Opening expires the rows that are waiting.
     pub fn with<T>(&mut self, work: impl FnOnce(&mut Open) -> rusqlite::Result<T>) -> Result<T, Unavailable> {
         if self.refusal.is_some() || (self.open.is_none() && Instant::now() < self.not_before) {
             return Err(Unavailable);
@@ -90,21 +82,13 @@ impl<'a> Database<'a> {
             Ok(result) => return Ok(result),
             Err(fault) => fault,
         };
+        let name = &self.name;
         match fault {
-            Fault::Locked => self.folder.log(&format!("{} is locked by a client: waiting", self.name)),
+            Fault::Locked => self.folder.log(&format!("{name} is locked by a client: waiting")),
             Fault::Damaged(reason) => self.set_aside(&reason),
-            Fault::Foreign(reason) => {
-                let name = &self.name;
-                self.refusal =
-                    Some(format!("{name} is not deskhand's ({reason}). Move it, or give another `--dir`."));
-            }
-            Fault::Newer(version) => {
-                let name = &self.name;
-                self.refusal =
-                    Some(format!("{name} is of version {version}, from a newer deskhand. Update deskhand."));
-            }
+            Fault::Refused(reason) => self.refusal = Some(format!("{name} {reason}")),
             Fault::Other(reason) => {
-                self.folder.log(&format!("cannot use {}: {reason}; trying again", self.name));
+                self.folder.log(&format!("cannot use {name}: {reason}; trying again"));
                 self.interrupted = self.open.take().map_or(self.interrupted, |open| open.identities[0]);
                 self.not_before = Instant::now() + REOPEN_PAUSE;
             }
@@ -134,9 +118,9 @@ impl<'a> Database<'a> {
             private_options().truncate(false).open(&path).map_err(|error| Fault::Other(error.to_string()))?;
         }
 
-        let mut connection = connect_gently(&path)?;
+        let mut connection = connect_without_checkpoint(&path)?;
         check_pages(&connection)?;
-        let origin = schema::prepare(&mut connection)?;
+        let is_deskhands = schema::prepare(&mut connection)?;
         #[cfg(unix)]
         for ending in PARTS {
             let _ =
@@ -145,7 +129,7 @@ impl<'a> Database<'a> {
         let mut expired = 0;
         if self.interrupted.is_none() || self.interrupted != identity(&path) {
             // DirectShell's rows are kept as they are.
-            if origin == schema::Origin::Deskhand {
+            if is_deskhands {
                 inject::blank_unsent(&connection)?;
             }
             expired = inject::expire(&connection, "It was left from before this attach.")?;
@@ -158,7 +142,7 @@ impl<'a> Database<'a> {
         Ok(Open { connection, stored: None, needs_scrub: true, identities, written, checked })
     }
 
-    /// SQLite notices neither that its file is gone nor, while its pages are cached, that it was written over.
+    /// Detects a deleted or overwritten file. SQLite misses the first, and the second while its pages are cached.
     fn check(&mut self) -> Result<(), Fault> {
         let paths = PARTS.map(|ending| self.part(ending));
         let Some(open) = &mut self.open else { return Ok(()) };
@@ -168,17 +152,17 @@ impl<'a> Database<'a> {
         if is_ours.contains(&false) {
             self.folder.log(&format!("{} was deleted or replaced", self.name));
             if is_ours[1] {
-                // It may only have been moved, and its newest rows are in the log.
+                // The file may only have been moved, so flush its newest rows from the write-ahead log.
                 let _ = open.connection.execute_batch("PRAGMA wal_checkpoint(PASSIVE)");
             }
-            // Our log must not be played into another database.
+            // Our write-ahead log must not be replayed into another database.
             let leftovers =
                 paths.iter().zip(&is_ours).skip(1).filter(|(_, is_left)| **is_left && !is_ours[0]);
             leftovers.for_each(|(path, _)| drop(fs::remove_file(path)));
             self.open = None;
         } else if last_write(&paths[0]) != open.written {
             open.written = last_write(&paths[0]);
-            check_pages(&connect_gently(&paths[0])?)?;
+            check_pages(&connect_without_checkpoint(&paths[0])?)?;
         }
         Ok(())
     }
@@ -188,7 +172,7 @@ impl<'a> Database<'a> {
         if let Some(open) = self.open.take() {
             let _ = open.connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true);
         }
-        // Clients take every `*.db` for an application.
+        // The new name must not end in `.db`, because clients treat every such file as an application.
         let now = jiff::ZonedDateTime::now().strftime("%Y%m%d_%H%M%S");
         let mut endings = (1..).map(|serial| format!(".{now}_{serial}.aside"));
         let aside = endings.find(|ending| !self.part(ending).exists()).unwrap_or_default();
@@ -207,11 +191,9 @@ impl<'a> Database<'a> {
 }
 
 /// A connection that does not write to the file when it is closed.
-fn connect_gently(path: &Path) -> rusqlite::Result<Connection> {
-    let connection = Connection::open_with_flags(
-        path,
-        OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX,
-    )?;
+fn connect_without_checkpoint(path: &Path) -> rusqlite::Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let connection = Connection::open_with_flags(path, flags)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     connection.busy_timeout(BUSY_TIME)?;
     Ok(connection)
@@ -233,7 +215,7 @@ fn identity(path: &Path) -> Option<u64> {
     fs::metadata(path).ok().map(|file| std::os::unix::fs::MetadataExt::ino(&file))
 }
 
-/// Windows lets nobody replace a file that SQLite has open.
+/// On Windows, a file that SQLite has open cannot be replaced.
 #[cfg(not(unix))]
 fn identity(path: &Path) -> Option<u64> {
     path.exists().then_some(0)

@@ -1,4 +1,4 @@
-//! The tables, and bringing DirectShell's databases up to them.
+//! The tables, and the migration of DirectShell's databases.
 
 use rusqlite::{Connection, TransactionBehavior};
 
@@ -6,8 +6,8 @@ use super::Fault;
 
 const VERSION: i64 = 1;
 
-/// A table of one of these names without these columns holds somebody else's data.
-const TELLING_COLUMNS: &[(&str, &[&str])] = &[
+/// A table that has one of these names but lacks these columns belongs to another program.
+const REQUIRED_COLUMNS: &[(&str, &[&str])] = &[
     ("elements", &["id", "parent_id", "role"]),
     ("inject", &["id", "text", "done"]),
     ("meta", &["key", "value"]),
@@ -45,30 +45,26 @@ const TABLES: &str = "
         element_role TEXT, detail TEXT, new_value TEXT, consumed INTEGER DEFAULT 0
     )";
 
-#[derive(PartialEq, Eq)]
-pub(super) enum Origin {
-    Deskhand,
-    /// DirectShell, or nobody yet.
-    Other,
-}
-
-/// Nothing is written to a database that is refused.
-pub(super) fn prepare(connection: &mut Connection) -> Result<Origin, Fault> {
+/// Returns whether deskhand had already used the database. Nothing is written to a database that is refused.
+pub(super) fn prepare(connection: &mut Connection) -> Result<bool, Fault> {
     let number = |query: &str| connection.query_row(query, [], |row| row.get::<_, i64>(0));
     let version = number("PRAGMA user_version")?;
     if version > VERSION {
-        return Err(Fault::Newer(version));
+        let reason = format!("is of version {version}, from a newer deskhand. Update deskhand.");
+        return Err(Fault::Refused(reason));
     }
+    let foreign =
+        |why: &str| Fault::Refused(format!("is not deskhand's ({why}). Move it, or give another `--dir`."));
     if number("SELECT coalesce(max(name IN ('inject', 'elements')), 1) FROM sqlite_master")? == 0 {
-        return Err(Fault::Foreign("it has other tables".into()));
+        return Err(foreign("it has other tables"));
     }
-    for (table, telling) in TELLING_COLUMNS {
+    for (table, required) in REQUIRED_COLUMNS {
         let found = columns(connection, table)?;
-        if !found.is_empty() && !telling.iter().all(|column| has(&found, column)) {
-            return Err(Fault::Foreign(format!("its table {table} is of another kind")));
+        if !found.is_empty() && !required.iter().all(|column| has(&found, column)) {
+            return Err(foreign(&format!("its table {table} is of another kind")));
         }
     }
-    // What is lost with the power is only a claim on a row, and the next attach lets that row expire.
+    // NORMAL is enough: a power failure loses only the claim on a row, and the next attach expires that row.
     connection.execute_batch(
         "PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON",
     )?;
@@ -84,10 +80,10 @@ pub(super) fn prepare(connection: &mut Connection) -> Result<Origin, Fault> {
     }
     transaction.pragma_update(None, "user_version", VERSION)?;
     transaction.commit()?;
-    Ok(if version == 0 { Origin::Other } else { Origin::Deskhand })
+    Ok(version != 0)
 }
 
-/// `text` needs a default, and no `ALTER TABLE` gives one. Rows, a client's own columns and the last id are kept.
+/// Rebuilds the table, as `ALTER TABLE` cannot give `text` a default. Keeps rows, clients' columns and the last id.
 fn rebuild_inject(connection: &Connection, old: &[String]) -> rusqlite::Result<()> {
     let quoted = |column: &String| format!("\"{}\"", column.replace('"', "\"\""));
     let own = INJECT.iter().map(|(column, kind)| format!("{column} {kind}"));
@@ -97,7 +93,7 @@ fn rebuild_inject(connection: &Connection, old: &[String]) -> rusqlite::Result<(
         return connection.execute_batch(&format!("CREATE TABLE inject ({definitions})"));
     }
     let kept = old.iter().map(quoted).collect::<Vec<_>>().join(", ");
-    // The legacy rename leaves alone a client's view of the table, which the new one would stumble over.
+    // The legacy rename ignores a client's views of the table, on which the modern rename would fail.
     connection.execute_batch(&format!(
         "CREATE TABLE inject_rebuilt ({definitions});
          INSERT INTO sqlite_sequence SELECT 'inject_rebuilt', seq FROM sqlite_sequence WHERE name = 'inject';
@@ -110,10 +106,8 @@ fn rebuild_inject(connection: &Connection, old: &[String]) -> rusqlite::Result<(
 }
 
 fn columns(connection: &Connection, table: &str) -> rusqlite::Result<Vec<String>> {
-    connection
-        .prepare("SELECT lower(name) FROM pragma_table_info(?)")?
-        .query_map([table], |row| row.get(0))?
-        .collect()
+    let mut query = connection.prepare("SELECT lower(name) FROM pragma_table_info(?)")?;
+    query.query_map([table], |row| row.get(0))?.collect()
 }
 
 fn has(columns: &[String], wanted: &str) -> bool {

@@ -2,10 +2,10 @@ use std::sync::Arc;
 
 use deskhand_base::ErrorType;
 
-use super::inject::Ending;
+use super::inject::RowResult;
 use super::*;
-use crate::rows::Numbering;
-use crate::rows::tests::seen;
+use crate::snapshot::Numbering;
+use crate::snapshot::tests::seen;
 
 fn folder() -> (tempfile::TempDir, Folder) {
     let place = tempfile::tempdir().unwrap();
@@ -82,7 +82,7 @@ fn a_locked_database_is_waited_for_and_a_failure_skips_what_waits() {
     assert!(database.with(Open::claim).is_err());
     client.execute_batch("COMMIT").unwrap();
     assert_eq!(database.with(Open::claim).unwrap().unwrap().text, b"1");
-    let ending = Ending { error: Some(ErrorType::Timeout.because("Late.")), ..Ending::default() };
+    let ending = RowResult { error: Some(ErrorType::Timeout.because("Late.")), ..RowResult::default() };
     database.with(|open| open.finish(1, &ending)).unwrap();
     let rows = ask(&client, "SELECT concat_ws('|', done, status, error || text) FROM inject");
     assert_eq!(rows, ["2|failed|Late.", "2|skipped|Row 1 failed before it."]);
@@ -98,7 +98,8 @@ fn only_changed_rows_are_written_and_the_newest_events_are_kept() {
     let client = client(&folder);
     client.execute_batch("UPDATE elements SET value = 'untouched'").unwrap();
     let now = Arc::new(numbering.rows(&seen("Window|Main\n Text|One\n Text|2")));
-    let events: Vec<_> = crate::events::between(&before, &now, 0).into_iter().cycle().take(600).collect();
+    let events: Vec<_> =
+        crate::snapshot::events::between(&before, &now, 0).into_iter().cycle().take(600).collect();
     database.with(|open| open.store(&now, &Vec::new(), &events)).unwrap();
     let rows = ask(&client, "SELECT concat_ws('|', id, name, value) FROM elements");
     assert_eq!(rows, ["1|Main|untouched", "2|One|untouched", "3|2"]);

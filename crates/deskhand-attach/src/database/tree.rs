@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use deskhand_tree::{Presence, States};
+use deskhand_tree::States;
 use rusqlite::{TransactionBehavior, params};
 
 use super::Open;
-use crate::events::{self, Event};
-use crate::rows::Rows;
+use crate::snapshot::Rows;
+use crate::snapshot::events::{self, Event};
 
-/// Keys and values, but for `timestamp`.
+/// The keys and values of the table `meta`, except `timestamp`.
 pub type Meta = Vec<(&'static str, String)>;
 
 pub(super) struct Stored {
@@ -39,9 +39,6 @@ impl Open {
              offscreen, x, y, w, h, ref, states) VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
         )?;
         for row in rows.list.iter().filter(|row| old.and_then(|old| old.get(row.id)) != Some(row)) {
-            let mut states = row.states;
-            states.set(States::OFFSCREEN, row.presence != Presence::OnScreen);
-            states.set(States::HIDDEN, row.presence == Presence::Hidden);
             put.execute(params![
                 row.id,
                 row.parent_id,
@@ -50,14 +47,14 @@ impl Open {
                 unless_empty(&row.name),
                 unless_empty(&row.value),
                 unless_empty(&row.automation_id),
-                !states.contains(States::DISABLED),
-                states.contains(States::OFFSCREEN),
+                !row.states.contains(States::DISABLED),
+                row.states.contains(States::OFFSCREEN),
                 row.bounds.x,
                 row.bounds.y,
                 row.bounds.width,
                 row.bounds.height,
                 row.reference.map(|number| format!("e{number}")),
-                states.names().join(" "),
+                row.states.names().join(" "),
             ])?;
         }
         let mut note = transaction.prepare("INSERT OR REPLACE INTO meta (key, value) VALUES (?, ?)")?;
@@ -65,16 +62,16 @@ impl Open {
         for (key, value) in meta.iter().chain([&timestamp]) {
             note.execute(params![key, value])?;
         }
-        let mut tell = transaction.prepare(
+        let mut emit = transaction.prepare(
             "INSERT INTO events (timestamp, event_type, element_name, element_role, detail, new_value)
              VALUES (?,?,?,?,?,?)",
         )?;
         for Event { timestamp, kind, detail, name, role, new_value } in events {
-            tell.execute(params![timestamp, kind, name, role.name(), detail, new_value])?;
+            emit.execute(params![timestamp, kind, name, role.name(), detail, new_value])?;
         }
         let trim = "DELETE FROM events WHERE id <= (SELECT id FROM events ORDER BY id DESC LIMIT 1 OFFSET ?)";
         transaction.execute(trim, [events::KEPT as i64])?;
-        drop((delete, put, note, tell));
+        drop((delete, put, note, emit));
         transaction.commit()?;
         self.stored = Some(Stored { rows: rows.clone(), meta: meta.clone() });
         Ok(())

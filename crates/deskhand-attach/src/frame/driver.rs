@@ -11,13 +11,12 @@ use deskhand_tree::WindowId;
 use super::gesture::{End, Gesture};
 use super::layout::{Layout, Mode, scaled};
 use super::paint::{self, Light};
-use super::{FrameEvent, snap};
-use crate::companions::Status;
+use super::{FrameEvent, Status, snap};
 
-/// Where it starts, and its size while it is free, at 96 dots to the inch.
+/// The frame's initial position, and its size while it is free, at 96 DPI.
 const FREE: Rect = Rect::new(200, 200, 500, 350);
 const LIGHT_INTERVAL: Duration = Duration::from_millis(33);
-/// The net under the events: Windows does not report every change of the stack.
+/// A fallback poll, because Windows does not report every change of the stacking order.
 const FOLLOW_INTERVAL: Duration = Duration::from_millis(500);
 const HIDDEN_INTERVAL: Duration = Duration::from_secs(3600);
 /// A drag or a resize sends events faster than they need drawing.
@@ -29,15 +28,15 @@ pub struct Driver<'a> {
     target: Option<WindowId>,
     is_wanted: bool,
     bounds: Rect,
-    /// What is on the screen.
+    /// The layout that is currently on the screen.
     drawn: Option<Layout>,
     light: Option<Light>,
     gesture: Option<Gesture>,
-    /// Where a drag wants the window's corner.
+    /// The position that a drag has requested for the window's corner.
     target_corner: Option<Point>,
     must_place: bool,
     must_draw: bool,
-    /// When the light moves next, or the window is looked at.
+    /// When to move the light or poll the window next.
     next_tick: Instant,
     started: Instant,
 }
@@ -59,18 +58,18 @@ impl<'a> Driver<'a> {
             next_tick: Instant::now(),
             started: Instant::now(),
         };
-        driver.come_free();
+        driver.unsnap();
         driver
     }
 
-    /// Until it is told `None`, or the desktop is lost.
+    /// Runs until it receives `None`, or the desktop is lost.
     pub fn run(mut self, statuses: &Receiver<Option<Status>>) {
         loop {
             for status in statuses.try_iter() {
                 let Some(status) = status else { return };
-                self.obey(status);
+                self.apply_status(status);
             }
-            // A window may vanish between any two calls. The next event or tick finds that out.
+            // A window may close between any two calls. The next event or tick detects that.
             let _ = self.catch_up();
             let mut time = self.next_tick.saturating_duration_since(Instant::now());
             for _ in 0..LONGEST_BURST {
@@ -83,22 +82,17 @@ impl<'a> Driver<'a> {
         }
     }
 
-    fn obey(&mut self, status: Status) {
-        self.is_wanted = !status.frame_hidden;
-        self.aim_at(status.window);
-    }
-
-    fn aim_at(&mut self, target: Option<WindowId>) {
-        self.must_place = true;
+    fn apply_status(&mut self, Status { window: target, frame_hidden }: Status) {
+        (self.is_wanted, self.must_place) = (!frame_hidden, true);
         if std::mem::replace(&mut self.target, target) != target {
             (self.gesture, self.target_corner, self.must_draw) = (None, None, true);
             if target.is_none() {
-                self.come_free();
+                self.unsnap();
             }
         }
     }
 
-    fn come_free(&mut self) {
+    fn unsnap(&mut self) {
         let monitors = self.window.monitors().unwrap_or_default();
         self.bounds = snap::onto_a_monitor(self.free_bounds(), &monitors);
     }
@@ -108,7 +102,7 @@ impl<'a> Driver<'a> {
         Rect { width, height, ..self.bounds }
     }
 
-    fn tell(&self, event: FrameEvent) {
+    fn emit(&self, event: FrameEvent) {
         let _ = self.events.send(event);
     }
 
@@ -117,8 +111,8 @@ impl<'a> Driver<'a> {
             OverlayEvent::Pressed(at) => {
                 self.gesture =
                     self.drawn.as_ref().map(|layout| Gesture::begin(at, self.bounds, layout.button));
-                // As a press on the window's own title bar would.
-                if let Some(id) = self.target.filter(|_| self.gesture.is_some_and(|it| !it.is_on_button())) {
+                // Activate the window, as a press on its own title bar would.
+                if let Some(id) = self.target.filter(|_| self.gesture.is_some_and(|it| it.button.is_none())) {
                     let _ = self.window.activate(id);
                 }
             }
@@ -130,17 +124,17 @@ impl<'a> Driver<'a> {
             OverlayEvent::Released(at) => match self.gesture.take().map(|gesture| gesture.end(at)) {
                 Some(End::Dropped(corner)) => self.drop_at(corner),
                 // The main loop answers with a status, and the frame changes then.
-                Some(End::ButtonClicked) if self.target.is_some() => self.tell(FrameEvent::Unsnapped),
-                Some(End::ButtonClicked) => self.tell(FrameEvent::Closed),
+                Some(End::ButtonClicked) if self.target.is_some() => self.emit(FrameEvent::Unsnapped),
+                Some(End::ButtonClicked) => self.emit(FrameEvent::Closed),
                 Some(End::Nothing) | None => {}
             },
             OverlayEvent::Windows => self.must_place = true,
             OverlayEvent::Invalidated => (self.must_place, self.must_draw) = (true, true),
-            OverlayEvent::Closed => self.tell(FrameEvent::Closed),
+            OverlayEvent::Closed => self.emit(FrameEvent::Closed),
         }
     }
 
-    /// A snapped frame moves only by following, so it stays on a window that refuses to move.
+    /// A snapped frame only follows its window, so it stays on a window that refuses to move.
     fn drag_to(&mut self, corner: Point) {
         match self.target {
             Some(_) => self.target_corner = Some(corner),
@@ -154,7 +148,7 @@ impl<'a> Driver<'a> {
         if self.target.is_none()
             && let Some(window) = snap::choose(self.bounds, &self.window.outlines().unwrap_or_default())
         {
-            self.tell(FrameEvent::Snapped(window.id));
+            self.emit(FrameEvent::Snapped(window.id));
         }
     }
 
@@ -169,7 +163,7 @@ impl<'a> Driver<'a> {
         self.next_tick = if is_due { now + interval } else { self.next_tick.min(now + interval) };
 
         if let (Some(id), Some(corner)) = (self.target, self.target_corner.take()) {
-            // The kill switch refuses this, and the frame must go on following all the same.
+            // The kill switch may refuse the move, and the frame must still keep following.
             let _ = self.window.move_window(id, corner);
         }
         if std::mem::take(&mut self.must_place) || (is_due && self.target.is_some()) {
@@ -198,7 +192,7 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    /// Sets `bounds`. `None` if nothing is to be shown.
+    /// Updates `bounds`. Returns `None` if the frame must be hidden.
     fn locate(&mut self) -> Option<Mode> {
         if !self.is_wanted {
             return None;
@@ -207,7 +201,7 @@ impl<'a> Driver<'a> {
             self.bounds = self.free_bounds();
             return Some(Mode::Free);
         };
-        // The main loop too notices a window that is closed or refused, and says what is attached then.
+        // The main loop also notices a closed or refused window, and sends a new status.
         let (bounds, caption) = self.window.follow(id).ok()??;
         self.bounds = bounds;
         Some(Mode::Snapped(caption))

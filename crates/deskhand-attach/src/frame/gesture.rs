@@ -1,41 +1,37 @@
-//! Tells a click on the frame's button from a drag.
+//! Distinguishes a click on the frame's button from a drag.
 
 use deskhand_base::{Point, Rect};
 
-/// A hand shakes by this many pixels in a click.
+/// The pointer may move by this many pixels during a click.
 const SLACK: u32 = 3;
 
-/// From a press to its release.
+/// The state between a press and its release.
 #[derive(Clone, Copy, Debug)]
 pub struct Gesture {
     start: Point,
     /// The frame's corner at the press.
     corner: Point,
-    /// The button, on the desktop, if that was pressed.
-    button: Option<Rect>,
+    /// The button's desktop bounds, if the press was on it.
+    pub button: Option<Rect>,
     is_drag: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum End {
     ButtonClicked,
-    /// With the frame's corner there.
+    /// The drag ended with the frame's corner at this point.
     Dropped(Point),
     Nothing,
 }
 
 impl Gesture {
-    /// `button` counts from the frame's corner.
+    /// `button` is relative to the frame's corner.
     pub fn begin(at: Point, frame: Rect, button: Rect) -> Self {
         let button = Some(button.moved_by(frame.x, frame.y)).filter(|button| button.contains(at));
         Self { start: at, corner: Point::new(frame.x, frame.y), button, is_drag: false }
     }
 
-    pub fn is_on_button(&self) -> bool {
-        self.button.is_some()
-    }
-
-    /// Where the frame's corner belongs now, once this is a drag.
+    /// Returns the new position of the frame's corner, once the gesture is a drag.
     pub fn move_to(&mut self, at: Point) -> Option<Point> {
         let distance = at.x.abs_diff(self.start.x).max(at.y.abs_diff(self.start.y));
         self.is_drag |= self.button.is_none() && distance > SLACK;

@@ -1,4 +1,4 @@
-//! Where the frame's parts lie, counted from its own corner.
+//! The positions of the frame's parts, relative to its corner.
 
 use deskhand_backend::{Caption, DisplayMode};
 use deskhand_base::Rect;
@@ -11,7 +11,7 @@ const SNAPPED_RIM: i32 = 3;
 const RADIUS: i32 = 8;
 const CLOSE_BUTTON_WIDTH: i32 = 32;
 const HANDLE_WIDTH: i32 = 26;
-/// Three of the caption buttons of Windows 10, for a window that does not tell.
+/// The width of Windows 10's three caption buttons, for a window that does not report it.
 const USUAL_BUTTONS_WIDTH: i32 = 140;
 const WIDEST_BUTTONS: i32 = 400;
 
@@ -24,42 +24,42 @@ pub enum Mode {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Layout {
     pub whole: Rect,
-    pub medium: DisplayMode,
+    pub display: DisplayMode,
     pub is_free: bool,
     pub rim: i32,
-    /// Of the top corners.
+    /// The radius of the top corners.
     pub radius: i32,
     /// The solid part of the bar: all of it, or while snapped a tab with the handle and the button.
     pub plate: Rect,
-    /// It closes, or while snapped it unsnaps.
+    /// The close button, which unsnaps while the frame is snapped.
     pub button: Rect,
-    /// Where dots show that it can be dragged.
+    /// The dotted drag handle.
     pub handle: Rect,
     /// The part of the window's title bar that is tinted. The caption buttons stay clear.
-    pub veil: Rect,
-    /// Along the foot of the window's title bar.
+    pub tint: Rect,
+    /// A line along the bottom of the window's title bar.
     pub underline: Rect,
 }
 
 impl Layout {
-    pub fn new(width: i32, height: i32, mode: Mode, medium: DisplayMode) -> Self {
-        let px = |length| scaled(length, medium);
+    pub fn new(width: i32, height: i32, mode: Mode, display: DisplayMode) -> Self {
+        let px = |length| scaled(length, display);
         let whole = Rect::new(0, 0, width, height);
         let Mode::Snapped(caption) = mode else {
             let plate = Rect::new(0, 0, width, px(BAR));
             let button = Rect::from_edges(width - px(CLOSE_BUTTON_WIDTH), 0, width, plate.height);
             let handle = Rect::new((width - px(2 * HANDLE_WIDTH)) / 2, 0, px(2 * HANDLE_WIDTH), plate.height);
-            let (rim, radius, veil, underline) = (px(FREE_RIM), px(RADIUS), Rect::default(), Rect::default());
+            let (rim, radius, tint, underline) = (px(FREE_RIM), px(RADIUS), Rect::default(), Rect::default());
             return Self {
                 whole,
-                medium,
+                display,
                 is_free: true,
                 rim,
                 radius,
                 plate,
                 button,
                 handle,
-                veil,
+                tint,
                 underline,
             };
         };
@@ -74,7 +74,7 @@ impl Layout {
         let has_bar = caption.height.is_some();
         Self {
             whole,
-            medium,
+            display,
             is_free: false,
             rim,
             // The window's own corner would stick out of a round one.
@@ -82,7 +82,7 @@ impl Layout {
             plate,
             button: Rect::from_edges(right - button_width, 0, right, bar),
             handle: Rect { width: px(HANDLE_WIDTH), ..plate },
-            veil: if has_bar && medium.blends {
+            tint: if has_bar && display.blends {
                 Rect::new(0, 0, plate.center().x, bar)
             } else {
                 Rect::default()
@@ -91,7 +91,7 @@ impl Layout {
         }
     }
 
-    /// The bar and the three other edges, which hold all that is drawn.
+    /// The bar and the three other edges. Nothing is drawn outside them.
     pub fn strips(&self) -> impl Iterator<Item = Rect> {
         self.edges(self.plate.height)
     }
@@ -107,7 +107,7 @@ impl Layout {
         edges.into_iter().filter_map(|edge| edge.intersection(self.whole))
     }
 
-    /// What takes clicks. A snapped frame leaves the window its borders and the rest of its title bar.
+    /// The areas that take clicks. A snapped frame leaves the window's borders and the rest of its title bar usable.
     pub fn grips(&self) -> Vec<Rect> {
         match self.is_free {
             true => self.strips().collect(),
@@ -116,8 +116,8 @@ impl Layout {
     }
 }
 
-pub fn scaled(length: i32, medium: DisplayMode) -> i32 {
-    (length as f32 * medium.scale.clamp(1.0, 8.0)).round().max(1.0) as i32
+pub fn scaled(length: i32, display: DisplayMode) -> i32 {
+    (length as f32 * display.scale.clamp(1.0, 8.0)).round().max(1.0) as i32
 }
 
 #[cfg(test)]

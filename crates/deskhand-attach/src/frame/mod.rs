@@ -14,9 +14,16 @@ use deskhand_tree::WindowId;
 
 use self::driver::Driver;
 use crate::Context;
-use crate::companions::Status;
 
-/// What a person did with the frame. The frame changes only once the main loop has given it a new `Status`.
+/// The main loop's state, which the frame displays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Status {
+    pub window: Option<WindowId>,
+    /// `overlay_mode` says `agent`.
+    pub frame_hidden: bool,
+}
+
+/// A person's action on the frame. The frame changes only when the main loop sends a new `Status`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FrameEvent {
     Snapped(WindowId),
@@ -28,12 +35,13 @@ pub enum FrameEvent {
 pub struct Frame<'s> {
     /// `None` ends the thread.
     statuses: Sender<Option<Status>>,
+    last_sent: Option<Status>,
     wake: Box<dyn Fn() + Send>,
     thread: Option<ScopedJoinHandle<'s, ()>>,
 }
 
 impl<'s> Frame<'s> {
-    /// It shows at the first `update`.
+    /// The frame appears at the first `update`.
     pub fn open(
         context: &'s Context<'s>,
         scope: &'s Scope<'s, '_>,
@@ -51,14 +59,16 @@ impl<'s> Frame<'s> {
         let thread = thread::Builder::new().name("deskhand-frame".into()).spawn_scoped(scope, run);
         let thread = thread.map_err(|cause| failed(cause.to_string()))?;
         let wake = opened.recv().map_err(|cause| failed(cause.to_string()))??;
-        Ok(Self { statuses, wake, thread: Some(thread) })
+        Ok(Self { statuses, last_sent: None, wake, thread: Some(thread) })
     }
 
-    pub fn update(&self, status: Status) {
-        self.tell(Some(status));
+    pub fn update(&mut self, status: Status) {
+        if self.last_sent.replace(status) != Some(status) {
+            self.emit(Some(status));
+        }
     }
 
-    fn tell(&self, status: Option<Status>) {
+    fn emit(&self, status: Option<Status>) {
         let _ = self.statuses.send(status);
         (self.wake)();
     }
@@ -66,7 +76,7 @@ impl<'s> Frame<'s> {
 
 impl Drop for Frame<'_> {
     fn drop(&mut self) {
-        self.tell(None);
+        self.emit(None);
         let _ = self.thread.take().map(ScopedJoinHandle::join);
     }
 }

@@ -23,12 +23,12 @@ const CLOSE: Colour = [204.0, 62.0, 58.0];
 const OPACITY: f32 = 180.0 / 255.0;
 /// The buttons must stand out against anything, and the window's title must stay readable.
 const PLATE_OPACITY: f32 = 0.9;
-const VEIL_OPACITY: f32 = 0.25;
+const TINT_OPACITY: f32 = 0.25;
 
 const LAP: Duration = Duration::from_secs(3);
 const LIGHT_LENGTH: i32 = 120;
 
-/// The travelling light: how far its middle has come along the edge, clockwise from the top left corner.
+/// The moving highlight: the distance of its centre along the edge, clockwise from the top left corner.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Light(f32);
 
@@ -37,12 +37,12 @@ impl Light {
         Self((time.as_millis() % LAP.as_millis()) as f32 / LAP.as_millis() as f32 * perimeter(layout))
     }
 
-    /// A square that holds all of it.
+    /// A square that encloses the light.
     fn reach(self, layout: &Layout) -> Rect {
         let (along, Rect { width, height, .. }) = (self.0 as i32, layout.whole);
         let x = along.min(width) - (along - width - height).clamp(0, width);
         let y = (along - width).clamp(0, height) - (along - 2 * width - height).max(0);
-        let half = scaled(LIGHT_LENGTH, layout.medium) / 2 + layout.radius + 1;
+        let half = scaled(LIGHT_LENGTH, layout.display) / 2 + layout.radius + 1;
         Rect::new(x - half, y - half, 2 * half, 2 * half)
     }
 
@@ -51,7 +51,7 @@ impl Light {
         let edges = [(y, x), (width - x, width + y), (height - y, lap - height - x), (x, lap - y)];
         let along = edges.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0.0, |(_, along)| along);
         let apart = (along - self.0).abs();
-        let apart = apart.min(lap - apart) * 2.0 / scaled(LIGHT_LENGTH, layout.medium) as f32;
+        let apart = apart.min(lap - apart) * 2.0 / scaled(LIGHT_LENGTH, layout.display) as f32;
         if apart < 1.0 { (apart * FRAC_PI_2).cos().powi(2) } else { 0.0 }
     }
 }
@@ -61,7 +61,7 @@ pub fn picture(layout: &Layout, light: Option<Light>) -> Picture {
     Picture { shape: patches.iter().flat_map(shape).collect(), grips: layout.grips(), patches }
 }
 
-/// Only the pixels that the light leaves and enters.
+/// Redraws only the pixels that the light leaves and enters.
 pub fn move_light(layout: &Layout, from: Light, to: Light) -> Vec<Patch> {
     let changed = from.reach(layout).union(to.reach(layout));
     let parts = layout.edges(layout.radius).filter_map(|edge| edge.intersection(changed));
@@ -84,7 +84,7 @@ fn patch(layout: &Layout, area: Rect, light: Option<Light>) -> Patch {
     Patch { area, pixels }
 }
 
-/// The pixels that show, as few rectangles.
+/// Covers the visible pixels with few rectangles.
 fn shape(patch: &Patch) -> Vec<Rect> {
     let (mut parts, mut last_row) = (Vec::<Rect>::new(), 0);
     for (y, row) in (patch.area.y..).zip(patch.pixels.chunks(patch.area.width as usize)) {
@@ -106,7 +106,7 @@ fn shape(patch: &Patch) -> Vec<Rect> {
 
 /// The colour at a point, and its opacity.
 fn shade(layout: &Layout, x: f32, y: f32, light: Option<Light>) -> (Colour, f32) {
-    let (unit, rim) = (scaled(1, layout.medium) as f32, layout.rim as f32);
+    let (unit, rim) = (scaled(1, layout.display) as f32, layout.rim as f32);
     let depth = depth_in(layout.whole, layout.radius as f32, layout.radius as f32 / 2.0, x, y);
     let foot_radius = if layout.is_free { 0.0 } else { 5.0 * unit };
     let plate_depth = depth_in(layout.plate, 0.0, foot_radius, x, y);
@@ -116,7 +116,7 @@ fn shade(layout: &Layout, x: f32, y: f32, light: Option<Light>) -> (Colour, f32)
 
     let height = layout.whole.height as f32;
     let mut colour = mix(SIDE, BOTTOM, (y / height).powi(2));
-    if holds(layout.veil) {
+    if holds(layout.tint) {
         colour = mix(SHADOW, colour, on_rim);
     }
     if on_plate > 0.0 {
@@ -137,19 +137,19 @@ fn shade(layout: &Layout, x: f32, y: f32, light: Option<Light>) -> (Colour, f32)
     };
     colour = mix(colour, LIGHT, glow);
 
-    if !layout.medium.blends {
+    if !layout.display.blends {
         return (colour, (cover(depth) * on_plate.max(on_rim)).round());
     }
     let is_solid = !layout.is_free || holds(layout.button);
     let plate_opacity = on_plate * if is_solid { PLATE_OPACITY } else { OPACITY };
     let opacity =
-        plate_opacity.max(on_rim * OPACITY).max(if holds(layout.veil) { VEIL_OPACITY } else { 0.0 });
+        plate_opacity.max(on_rim * OPACITY).max(if holds(layout.tint) { TINT_OPACITY } else { 0.0 });
     (colour, cover(depth) * (opacity + (1.0 - opacity) * glow))
 }
 
 /// Adds the handle's dots and the button.
 fn with_marks(layout: &Layout, plate: Colour, x: f32, y: f32) -> Colour {
-    let scale = scaled(100, layout.medium) as f32 / 100.0;
+    let scale = scaled(100, layout.display) as f32 / 100.0;
     let from_middle = |area: Rect| {
         let (middle_x, middle_y) = (area.center().x as f32, area.center().y as f32);
         (((x - middle_x) / scale).abs(), ((y - middle_y) / scale).abs())
@@ -255,8 +255,8 @@ mod tests {
     #[test]
     fn any_size_can_be_drawn() {
         for (width, height) in [(0, 0), (1, 1), (2, 500), (500, 2), (-5, 10)] {
-            let medium = DisplayMode { blends: true, scale: f32::NAN };
-            let layout = Layout::new(width, height, Mode::Snapped(Caption::default()), medium);
+            let display = DisplayMode { blends: true, scale: f32::NAN };
+            let layout = Layout::new(width, height, Mode::Snapped(Caption::default()), display);
             assert!(picture(&layout, None).patches.iter().all(|patch| layout.whole.encloses(patch.area)));
         }
     }

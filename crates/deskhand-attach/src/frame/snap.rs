@@ -3,7 +3,7 @@
 use deskhand_backend::{Monitor, Window};
 use deskhand_base::Rect;
 
-/// Of the frame, or of a window that is smaller.
+/// A percentage of the frame's area, or of the window's if that is smaller.
 const LEAST_OVERLAP_PERCENT: i64 = 20;
 
 /// The window under the frame's middle, or else the topmost that it overlaps enough. `windows` are topmost first.
@@ -17,7 +17,7 @@ pub fn choose(frame: Rect, windows: &[Window]) -> Option<&Window> {
     aimed_at.filter(overlaps).or_else(|| candidates.find(overlaps))
 }
 
-/// Moves it wholly onto the monitor that shows most of it, so that its bar can be reached.
+/// Moves the frame entirely onto the monitor that shows most of it, so that its bar can be reached.
 pub fn onto_a_monitor(frame: Rect, monitors: &[Monitor]) -> Rect {
     let share = |monitor: &&Monitor| (monitor.bounds.intersection(frame).map(Rect::area), monitor.primary);
     let Some(&Monitor { bounds, .. }) = monitors.iter().max_by_key(share) else { return frame };

@@ -1,4 +1,4 @@
-//! What a row asks for, and the commands that do it.
+//! Turns a queue row into a command.
 
 use deskhand_backend::Direction;
 use deskhand_base::text::{excerpt, nearest};
@@ -6,11 +6,11 @@ use deskhand_base::{Error, ErrorType, Result};
 use deskhand_protocol::{Access, Command, Definition, Kind};
 use serde_json::{Map, Value, json};
 
-use crate::database::inject::Order;
+use crate::database::inject::QueuedRow;
 
-/// Actions that are no verb's name, each with its verb and an argument that it sets, as JSON.
+/// Actions that are not named after a verb, each with its verb and its fixed arguments as JSON.
 const OWN_ACTIONS: &[(&str, &str, &str)] = &[
-    // It adds to a field's value.
+    // `text` appends to a field's value.
     ("text", "type", "{}"),
     ("key", "press", "{}"),
     ("double_click", "click", r#"{"clickCount": 2}"#),
@@ -40,23 +40,20 @@ fn refuse(message: String) -> Error {
 }
 
 impl Action {
-    pub fn read(order: &Order) -> Result<Self> {
+    pub fn read(row: &QueuedRow) -> Result<Self> {
         let decode = |column: &str, bytes: &[u8]| {
             String::from_utf8(bytes.to_vec()).map_err(|_| refuse(format!("The row's {column} is not UTF-8.")))
         };
-        let written = decode("action", &order.action)?.trim().to_lowercase().replace('-', "_");
+        let written = decode("action", &row.action)?.trim().to_lowercase().replace('-', "_");
         let written = if written.is_empty() { "text" } else { &written };
         let names = || actions().map(|(name, ..)| name);
         let (name, verb, fixed) = actions().find(|(name, ..)| *name == written).ok_or_else(|| {
-            refuse(format!("There is no action {}.", excerpt(written, 40))).with_hint(
-                match nearest(written, names()) {
-                    Some(name) => format!("Did you mean {name}?"),
-                    None => format!("The actions are {}.", names().collect::<Vec<_>>().join(", ")),
-                },
-            )
+            let all = || format!("The actions are {}.", names().collect::<Vec<_>>().join(", "));
+            let hint = nearest(written, names()).map_or_else(all, |name| format!("Did you mean {name}?"));
+            refuse(format!("There is no action {}.", excerpt(written, 40))).with_hint(hint)
         })?;
         let (mut text, mut target) =
-            (decode("text", &order.text)?, decode("target", &order.target)?.trim().to_owned());
+            (decode("text", &row.text)?, decode("target", &row.target)?.trim().to_owned());
         let mut selectors = verb.arguments.iter().filter(|argument| argument.kind == Kind::Selector);
         match selectors.next() {
             None if text.is_empty() => text = std::mem::take(&mut target),

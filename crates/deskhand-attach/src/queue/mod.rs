@@ -16,13 +16,13 @@ use deskhand_tree::States;
 use self::action::Action;
 use self::target::Wanted;
 use crate::database::Open;
-use crate::database::inject::{Ending, Order};
+use crate::database::inject::{QueuedRow, RowResult};
 use crate::profile::Profile;
 
-/// SQLite tells no other process of a commit. One look costs some microseconds.
+/// SQLite does not notify other processes of a commit. One poll costs a few microseconds.
 const POLL: Duration = Duration::from_millis(5);
 const WHILE_UNAVAILABLE: Duration = Duration::from_millis(50);
-/// Ends before `snap_result` is due.
+/// The wait for the first reading, which must end before `snap_result` is due.
 const FIRST_LOOK_TIME: Duration = Duration::from_millis(1_500);
 const SCRUB_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -44,7 +44,7 @@ impl Profile<'_> {
             }
             self.takes_rows.store(claimed.is_ok() && begun.is_none(), Ordering::Release);
             match claimed {
-                Ok(Some(order)) => self.run_row(&order),
+                Ok(Some(row)) => self.run_row(&row),
                 Ok(None) if scrubbed.elapsed() > SCRUB_INTERVAL => {
                     let _ = lock(&self.database).with(Open::scrub);
                     scrubbed = Instant::now();
@@ -57,46 +57,42 @@ impl Profile<'_> {
         let _ = lock(&self.database).with(|open| open.expire(reason).and_then(|_| open.scrub()));
     }
 
-    fn run_row(&self, order: &Order) {
-        let (started, mut session, mut ending) = (Instant::now(), self.session(), Ending::default());
-        let action = Action::read(order);
+    fn run_row(&self, row: &QueuedRow) {
+        let (started, mut session, mut result) = (Instant::now(), self.session(), RowResult::default());
+        let action = Action::read(row);
         let ran = action.as_ref().map_err(Clone::clone).and_then(|action| {
-            let ran = self.perform(order.id, action, &mut session, &mut ending);
+            let ran = self.perform(row.id, action, &mut session, &mut result);
             let stale = self.refresh().or_else(|| self.await_files()).filter(|_| ran.is_ok());
-            ending
+            result
                 .warnings
                 .extend(stale.map(|reason| format!("The files may not show its effect: {reason}")));
             ran
         });
-        ending.error = ran.err();
+        result.error = ran.err();
         if self.context.settings.dry_run {
-            ending.warnings.push("A dry run: nothing was sent.".to_owned());
+            result.warnings.push("A dry run: nothing was sent.".to_owned());
         }
 
         let secrets = session.secrets_mut();
-        let is_secret = holds_secret(order, secrets);
+        let is_secret = holds_secret(row, secrets);
         self.persist(|| {
             let finish = |open: &mut Open| {
                 if is_secret {
-                    open.blank(order.id)?;
+                    open.blank(row.id)?;
                 }
-                open.finish(order.id, &ending)
+                open.finish(row.id, &result)
             };
             self.flush() && lock(&self.database).with(finish).is_ok()
         });
         // The text is never logged: it may be a password that nothing marks as one.
         let asked = action
             .map_or(String::new(), |action| format!(" {} {}", action.name, excerpt(&action.target, 80)));
-        let result = ending.error.map_or("ok", |error| error.kind.name());
-        self.folder.log(&format!(
-            "row {}{}: {result} in {} ms",
-            order.id,
-            secrets.mask(&asked),
-            started.elapsed().as_millis()
-        ));
+        let status = result.error.map_or("ok", |error| error.kind.name());
+        let (asked, millis) = (secrets.mask(&asked), started.elapsed().as_millis());
+        self.folder.log(&format!("row {}{asked}: {status} in {millis} ms", row.id));
     }
 
-    /// Waits for a database that is locked. It tells whether `write` came to succeed.
+    /// Retries `write` while the database is locked. Returns whether it succeeded.
     fn persist(&self, mut write: impl FnMut() -> bool) -> bool {
         while !write() {
             if self.is_stopped() {
@@ -107,7 +103,7 @@ impl Profile<'_> {
         true
     }
 
-    /// By the tree as it was last seen.
+    /// Decides from the last snapshot.
     fn is_for_password(&self, action: &Action) -> bool {
         let spells = |keys: &str| {
             let types = |chord: &deskhand_backend::keys::Chord| {
@@ -122,15 +118,15 @@ impl Profile<'_> {
         self.latest().is_some_and(|seen| {
             let field = match action.target.is_empty() && action.name != "text" {
                 true => seen.focused().and_then(|id| seen.tree.element(id).cloned()),
-                false => target::aim(&seen, &action.target, Wanted::Field).element,
+                false => target::resolve(&seen, &action.target, Wanted::Field).element,
             };
             field.is_some_and(|field| field.is(States::PASSWORD))
         })
     }
 }
 
-/// The engine notes what it has typed into a password field, also where a tab led to one.
-fn holds_secret(order: &Order, secrets: &Secrets) -> bool {
-    let text = String::from_utf8_lossy(&order.text);
+/// The engine records text that it typed into a password field, even if a tab moved the focus there.
+fn holds_secret(row: &QueuedRow, secrets: &Secrets) -> bool {
+    let text = String::from_utf8_lossy(&row.text);
     secrets.mask(&text) != text
 }

@@ -11,11 +11,11 @@ use deskhand_protocol::{Command, Effect, Request, Route, RouteChoice, verbs};
 use deskhand_tree::{Element, States};
 
 use super::action::Action;
-use super::target::{self, Aim, Wanted};
-use crate::database::inject::Ending;
+use super::target::{self, Resolved, Wanted};
+use crate::database::inject::RowResult;
 use crate::profile::Profile;
 
-/// Clients give a row 5 s in all.
+/// Clients wait 5 s in total for a row.
 const ELEMENT_WAIT_MS: u64 = 3_000;
 const LOOK_INTERVAL: Duration = Duration::from_millis(10);
 /// A longer text is set in one call, where the field allows it.
@@ -24,7 +24,7 @@ const TYPED_CHARS: usize = 1_000;
 struct Run<'a, 'p> {
     profile: &'a Profile<'p>,
     session: &'a mut Session,
-    ending: &'a mut Ending,
+    result: &'a mut RowResult,
     deadline: Instant,
     has_sent: bool,
 }
@@ -35,13 +35,11 @@ impl Profile<'_> {
         id: i64,
         action: &Action,
         session: &mut Session,
-        ending: &mut Ending,
+        result: &mut RowResult,
     ) -> Result<()> {
-        let wait = Duration::from_millis(
-            self.context.settings.timeout_ms.unwrap_or(ELEMENT_WAIT_MS).min(u32::MAX.into()),
-        );
-        let mut run =
-            Run { profile: self, session, ending, deadline: Instant::now() + wait, has_sent: false };
+        let wait_ms = self.context.settings.timeout_ms.unwrap_or(ELEMENT_WAIT_MS).min(u32::MAX.into());
+        let deadline = Instant::now() + Duration::from_millis(wait_ms);
+        let mut run = Run { profile: self, session, result, deadline, has_sent: false };
         loop {
             let wanted = match action.name {
                 "text" => Wanted::Value,
@@ -49,27 +47,22 @@ impl Profile<'_> {
                 _ => Wanted::Any,
             };
             let needs_element = !action.target.is_empty() || action.name == "text";
-            // These are how a client reaches what is not yet enabled, or not yet in the tree.
-            let is_patient = !matches!(action.name, "hover" | "wait" | "reveal" | "scroll");
-            let aim =
-                needs_element.then(|| run.aim(&action.target, wanted, action.name == "reveal", is_patient));
-            // Before it is typed, so that a crash leaves no password behind.
+            // These actions also apply to elements that are disabled or not yet in the tree.
+            let needs_enabled = !matches!(action.name, "hover" | "wait" | "reveal" | "scroll");
+            let resolved = needs_element
+                .then(|| run.resolve(&action.target, wanted, action.name == "reveal", needs_enabled));
+            // Blank the text before typing it, so that a crash leaves no password behind.
             if self.is_for_password(action) {
                 self.persist(|| lock(&self.database).with(|open| open.blank(id)).is_ok());
             }
-            let is_by_name = aim.as_ref().is_some_and(|aim| aim.selector != action.target);
-            match run.act(action, aim) {
-                // The toolkit has rebuilt it since, and its name may still be there.
-                Err(error)
-                    if error.is(ErrorType::ElementStale)
-                        && is_by_name
-                        && !run.has_sent
-                        && !run.left().is_zero() =>
-                {
-                    self.pause(LOOK_INTERVAL);
-                }
-                ended => return ended,
+            let is_by_name = resolved.as_ref().is_some_and(|resolved| resolved.selector != action.target);
+            let ended = run.act(action, resolved);
+            // A stale element may have been rebuilt by the toolkit under the same name.
+            let is_stale = ended.as_ref().is_err_and(|error| error.is(ErrorType::ElementStale));
+            if !is_stale || !is_by_name || run.has_sent || run.left().is_zero() {
+                return ended;
             }
+            self.pause(LOOK_INTERVAL);
         }
     }
 }
@@ -79,46 +72,47 @@ impl Run<'_, '_> {
         self.deadline.saturating_duration_since(Instant::now())
     }
 
-    /// When time is up it gives the name to the engine, which says what is there instead.
-    fn aim(&mut self, target: &str, wanted: Wanted, seeks: bool, needs_enabled: bool) -> Aim {
+    /// Waits for the element. At the deadline, returns the name as a selector, so that the engine reports near misses.
+    fn resolve(&mut self, target: &str, wanted: Wanted, seeks: bool, needs_enabled: bool) -> Resolved {
         self.profile.refresh();
-        let unknown = || Aim { selector: target.to_owned(), element: None, is_awaited: true, warning: None };
-        let (mut looked_at, mut aim) = (None, unknown());
+        let unknown =
+            || Resolved { selector: target.to_owned(), element: None, is_awaited: true, warning: None };
+        let (mut looked_at, mut resolved) = (None, unknown());
         loop {
             let latest = self.profile.latest();
             if latest.as_ref().map(std::sync::Arc::as_ptr) != looked_at.as_ref().map(std::sync::Arc::as_ptr) {
-                aim = latest.as_ref().map_or_else(unknown, |seen| target::aim(seen, target, wanted));
+                resolved = latest.as_ref().map_or_else(unknown, |seen| target::resolve(seen, target, wanted));
                 looked_at = latest;
             }
-            let will_do = !aim.is_awaited || seeks || (aim.element.is_some() && !needs_enabled);
+            let will_do = !resolved.is_awaited || seeks || (resolved.element.is_some() && !needs_enabled);
             if will_do || self.left().is_zero() || self.profile.why_ended().is_some() {
-                self.ending.warnings = aim.warning.take().into_iter().collect();
-                return aim;
+                self.result.warnings = resolved.warning.take().into_iter().collect();
+                return resolved;
             }
             self.profile.pause(LOOK_INTERVAL);
         }
     }
 
-    fn act(&mut self, action: &Action, aim: Option<Aim>) -> Result<()> {
+    fn act(&mut self, action: &Action, resolved: Option<Resolved>) -> Result<()> {
         let route = self.profile.context.settings.route;
-        match (action.name, aim) {
-            ("text", Some(Aim { element: Some(element), .. })) if !target::holds_value(&element) => {
+        match (action.name, resolved) {
+            ("text", Some(Resolved { element: Some(element), .. })) if !target::holds_value(&element) => {
                 Err(ErrorType::PatternNotSupported
                     .because(format!("The target is a {}, which holds no text.", element.role))
                     .with_hint("Name a field, or use the action type to send keys."))
             }
-            ("text", Some(aim)) if route == RouteChoice::Input => self.append(aim, &action.text),
+            ("text", Some(resolved)) if route == RouteChoice::Input => self.append(resolved, &action.text),
             ("drag", Some(from)) => {
-                let to = self.aim(action.text.trim(), Wanted::Any, false, false).selector;
-                self.ending.warnings.extend(from.warning);
+                let to = self.resolve(action.text.trim(), Wanted::Any, false, false).selector;
+                self.result.warnings.extend(from.warning);
                 self.send(Command::from(verbs::Drag { from: from.selector, to }), route)
             }
-            (_, aim) => self.send(action.command(aim.map(|aim| aim.selector))?, route),
+            (_, resolved) => self.send(action.command(resolved.map(|resolved| resolved.selector))?, route),
         }
     }
 
     /// The text goes after the field's value, wherever the caret is. A tab or a line break is part of the text.
-    fn append(&mut self, Aim { selector, element, .. }: Aim, text: &str) -> Result<()> {
+    fn append(&mut self, Resolved { selector, element, .. }: Resolved, text: &str) -> Result<()> {
         let is = |states| element.as_ref().is_some_and(|element| element.is(states));
         let has_lines =
             is(States::MULTILINE) || element.as_ref().is_some_and(|field| field.role == Role::Document);
@@ -137,8 +131,8 @@ impl Run<'_, '_> {
             self.send(Command::from(verbs::Focus { selector }), RouteChoice::Input)?;
             match self.send(typing.clone(), RouteChoice::Background) {
                 Ok(()) if has_caret => {
-                    let effect = self.ending.effect;
-                    return self.send(to_the_end, RouteChoice::Input).map(|()| self.ending.effect = effect);
+                    let effect = self.result.effect;
+                    return self.send(to_the_end, RouteChoice::Input).map(|()| self.result.effect = effect);
                 }
                 Err(error) if error.is(ErrorType::PatternNotSupported) => {
                     if text.contains('\t') || (text.contains(['\r', '\n']) && !has_lines) {
@@ -159,22 +153,17 @@ impl Run<'_, '_> {
 
     fn send(&mut self, command: Command, route: RouteChoice) -> Result<()> {
         let (engine, settings) = (self.profile.context.engine, &self.profile.context.settings);
-        // The row's later commands have no element to wait for, only an application.
+        // A row's later commands wait only for the application, so they get a new timeout.
         let timeout_ms = millis(self.left()).max(if self.has_sent { ELEMENT_WAIT_MS } else { 0 });
-        let request = Request {
-            timeout_ms,
-            route,
-            dry_run: settings.dry_run,
-            ..Request::new(command, self.profile.target())
-        };
+        let request = Request::new(command, self.profile.target());
+        let request = Request { timeout_ms, route, dry_run: settings.dry_run, ..request };
         self.profile.is_acting.store(true, Ordering::Relaxed);
         let outcome = engine.execute(&request, self.session);
         self.profile.is_acting.store(false, Ordering::Relaxed);
         self.has_sent |= outcome.route.is_some_and(|route| route != Route::None);
-        self.ending.warnings.extend(outcome.warnings);
-        self.ending.effect = outcome
-            .effect
-            .map(|effect| if effect == Effect::Confirmed { "confirmed" } else { "unconfirmed" });
+        self.result.warnings.extend(outcome.warnings);
+        let word = |effect| if effect == Effect::Confirmed { "confirmed" } else { "unconfirmed" };
+        self.result.effect = outcome.effect.map(word);
         outcome.error.map_or(Ok(()), Err)
     }
 }

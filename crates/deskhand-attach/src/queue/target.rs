@@ -1,34 +1,34 @@
-//! From a row's `target` to an element: a name as the files print it, else a selector or a ref.
+//! Resolves a row's `target`: a name as the files print it, else a selector or a ref.
 
 use deskhand_base::Role;
 use deskhand_base::text::{excerpt, quote};
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, NodeId, Presence, States};
 
-use crate::rows::{Seen, name_of};
-use crate::views::printed;
+use crate::snapshot::views::printed;
+use crate::snapshot::{Snapshot, name_of};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {
     Any,
-    /// Something to type in, before anything else of that name.
+    /// Prefers a text field to other elements of that name.
     Field,
-    /// Only something that holds a value. Typed at a button, a space would press it.
+    /// Accepts only an element that holds a value, because a space typed at a button would press it.
     Value,
 }
 
-pub struct Aim {
-    /// For the engine.
+pub struct Resolved {
+    /// The selector to pass to the engine.
     pub selector: String,
-    /// Where the tree shows what is meant.
+    /// The element, if the snapshot has it.
     pub element: Option<Element>,
-    /// The engine gets no name, so it cannot wait for one.
+    /// The caller must wait for the element, because the engine gets a ref and cannot wait for the name.
     pub is_awaited: bool,
     pub warning: Option<String>,
 }
 
 /// An empty `target` is the field that has the focus, or else the first one.
-pub fn aim(seen: &Seen, target: &str, wanted: Wanted) -> Aim {
+pub fn resolve(seen: &Snapshot, target: &str, wanted: Wanted) -> Resolved {
     let tree = &seen.tree;
     let shown = || tree.iter().filter(|(_, node)| node.presence != Presence::Hidden);
     let best = |selector: &str| match Locator::parse(selector) {
@@ -51,7 +51,7 @@ pub fn aim(seen: &Seen, target: &str, wanted: Wanted) -> Aim {
             [only] => tree.element(only).cloned(),
             _ => None,
         };
-        return Aim { selector: target.to_owned(), element, is_awaited: false, warning: None };
+        return Resolved { selector: target.to_owned(), element, is_awaited: false, warning: None };
     }
     let name = quote(named.first().and_then(|&id| tree.element(id)).map_or(target, name_of));
     let is_usable = |id: &NodeId| wanted != Wanted::Value || tree.element(*id).is_some_and(holds_value);
@@ -70,10 +70,10 @@ pub fn holds_value(element: &Element) -> bool {
         || matches!(element.role, Role::Edit | Role::ComboBox | Role::Spinner | Role::DataItem)
 }
 
-fn first_of(seen: &Seen, equals: &[NodeId], otherwise: String, they_are: &str) -> Aim {
+fn first_of(seen: &Snapshot, equals: &[NodeId], otherwise: String, they_are: &str) -> Resolved {
     let known = equals.iter().filter_map(|id| Some((seen.refs.get(id)?, seen.tree.element(*id)?)));
     let first = known.min_by_key(|(_, element)| element.bounds.map(|bounds| (bounds.y, bounds.x)));
-    Aim {
+    Resolved {
         selector: first.map_or(otherwise, |(number, _)| format!("e{number}")),
         element: first.map(|(_, element)| element.clone()),
         is_awaited: first.is_none_or(|(_, element)| element.is(States::DISABLED)),
@@ -102,7 +102,7 @@ fn is_more_than_a_name(target: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rows::tests::seen;
+    use crate::snapshot::tests::seen;
 
     #[test]
     fn a_name_comes_before_a_selector_and_the_first_in_reading_order_wins() {
@@ -110,7 +110,7 @@ mod tests {
             "Window|Main\n Button|Go|at=0,50,9,9\n Button|Go|at=0,10,9,9\n Button|e2\n Button|Say \"hi\" [click]\n \
              Button|Find\n Edit||label=Find\n Button|Edit#*\n Hyperlink|search\n Button|Query|id=search",
         );
-        let selector = |target, wanted| aim(&seen, target, wanted).selector;
+        let selector = |target, wanted| resolve(&seen, target, wanted).selector;
         for (target, meant) in [
             ("Go", "e3"),
             ("go", "e3"),
@@ -125,8 +125,10 @@ mod tests {
             assert_eq!(selector(target, Wanted::Any), meant, "{target}");
         }
         assert_eq!([selector("Find", Wanted::Field), selector("", Wanted::Field)], ["e7", "e7"]);
-        assert!(aim(&seen, "Go", Wanted::Any).warning.unwrap().starts_with("2 elements are named \"Go\""));
-        assert!(aim(&seen, "Go", Wanted::Value).is_awaited);
-        assert!(aim(&seen, "Item [1]", Wanted::Any).is_awaited);
+        assert!(
+            resolve(&seen, "Go", Wanted::Any).warning.unwrap().starts_with("2 elements are named \"Go\"")
+        );
+        assert!(resolve(&seen, "Go", Wanted::Value).is_awaited);
+        assert!(resolve(&seen, "Item [1]", Wanted::Any).is_awaited);
     }
 }

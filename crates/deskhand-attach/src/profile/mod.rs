@@ -1,4 +1,6 @@
-//! One attached window: what its two threads share. One keeps the files current, and one runs the queue.
+//! The state of one attached window, shared by the thread that updates the files and the one that runs the queue.
+
+mod mirror;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, OnceLock};
@@ -8,24 +10,24 @@ use deskhand_backend::{Cancel, Window};
 use deskhand_engine::Session;
 use deskhand_protocol::Target;
 
+use self::mirror::Mirror;
 use crate::Context;
 use crate::database::Database;
 use crate::folder::Folder;
-use crate::mirror::Mirror;
 
 pub struct Profile<'a> {
     pub context: &'a Context<'a>,
     pub folder: &'a Folder,
     pub app: String,
     pub window: Window,
-    /// Whoever needs both locks takes this one first.
-    pub mirror: Mutex<Mirror>,
+    /// Lock `mirror` before `database`.
+    mirror: Mutex<Mirror>,
     pub database: Mutex<Database<'a>>,
     /// The database and the files have been written once.
     pub ready: AtomicBool,
     /// A row that a client inserts from now on will run, and no file shows an earlier attach.
     pub takes_rows: AtomicBool,
-    /// The engine is at work on a row, and needs the tree to itself.
+    /// The engine is running a row, and the mirror must not compete for the tree.
     pub is_acting: AtomicBool,
     ended: OnceLock<String>,
     cancel: Cancel,
@@ -48,7 +50,7 @@ impl<'a> Profile<'a> {
         }
     }
 
-    /// With the process, because a window's id may pass to another application.
+    /// Includes the pid, because another application may reuse the window's id.
     pub fn target(&self) -> Target {
         Target { window: Some(self.window.id), pid: Some(self.window.pid), ..Target::default() }
     }
@@ -63,12 +65,12 @@ impl<'a> Profile<'a> {
         self.ready.load(Ordering::Acquire) && self.why_ended().is_none()
     }
 
-    /// Lets the row that is running finish: it may be what closed the window.
+    /// Ends the profile, but lets a running row finish, since that row may have closed the window.
     pub fn end(&self, reason: &str) {
         self.ended.get_or_init(|| reason.to_owned());
     }
 
-    /// Ends it, and the row that is running too.
+    /// Ends the profile, and cancels a running row.
     pub fn stop(&self, reason: &str) {
         self.end(reason);
         self.cancel.cancel(reason);
@@ -82,7 +84,7 @@ impl<'a> Profile<'a> {
         self.cancel.check().is_err()
     }
 
-    /// Sleeps, unless it is stopped first.
+    /// Sleeps, unless the profile is stopped first.
     pub fn pause(&self, duration: Duration) {
         let _ = deskhand_backend::Progress::new(duration, self.cancel.clone()).pause(duration);
     }

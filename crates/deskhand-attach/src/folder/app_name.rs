@@ -1,10 +1,10 @@
-//! The name that an application's files get.
+//! The base name of an application's files.
 
-/// Four bytes each, with the longest ending, still fit in a file name.
+/// At four bytes a character, this many still fit in a file name with the longest extension.
 const LONGEST: usize = 48;
 const SEPARATORS: &[&str] = &[" – ", " — ", " - "];
 
-/// The title's last part, as lower-case letters, digits and `_`. So no title can name a path.
+/// Returns the title's last part as lower-case letters, digits and `_`, so that no title can form a path.
 pub fn app_name(title: &str, process: &str) -> String {
     let starts = SEPARATORS.iter().filter_map(|separator| Some(title.rfind(separator)? + separator.len()));
     let last_part = &title[starts.max().unwrap_or(0)..];

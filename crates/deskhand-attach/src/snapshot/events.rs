@@ -4,11 +4,11 @@ use deskhand_base::Role;
 use deskhand_tree::{Presence, States};
 use rustc_hash::FxHashMap;
 
-use crate::rows::{Row, Rows};
+use super::{Row, Rows};
 
 pub const KEPT: usize = 500;
-/// More children than this that come or go at once are one event about their parent.
-const TOLD_ONE_BY_ONE: usize = 20;
+/// If more children than this are added or removed at once, one event about their parent replaces theirs.
+const MOST_CHILD_EVENTS: usize = 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
@@ -20,10 +20,10 @@ pub struct Event {
     pub new_value: String,
 }
 
-/// What is hidden does not exist here, so an element that is shown counts as added.
+/// Hidden elements count as absent, so an element that becomes visible counts as added.
 pub fn between(before: &Rows, now: &Rows, timestamp: i64) -> Vec<Event> {
     let mut events = Vec::new();
-    let mut tell = |kind, detail, row: &Row, new_value: &str| {
+    let mut emit = |kind, detail, row: &Row, new_value: &str| {
         let (name, new_value) = (row.name.clone(), new_value.to_owned());
         events.push(Event { timestamp, kind, detail, name, role: row.role, new_value });
     };
@@ -36,30 +36,30 @@ pub fn between(before: &Rows, now: &Rows, timestamp: i64) -> Vec<Event> {
     for (detail, row) in moves() {
         let (count, met) = counts.entry(row.parent_id).or_default();
         *met += 1;
-        match now.get(row.parent_id).filter(|_| *count > TOLD_ONE_BY_ONE) {
-            Some(parent) if *met == 1 => tell("structure", "children_invalidated", parent, ""),
+        match now.get(row.parent_id).filter(|_| *count > MOST_CHILD_EVENTS) {
+            Some(parent) if *met == 1 => emit("structure", "children_invalidated", parent, ""),
             Some(_) => {}
-            None => tell("structure", detail, row, ""),
+            None => emit("structure", detail, row, ""),
         }
     }
     if let Some(menu) =
         now.open_menu.filter(|&menu| Some(menu) != before.open_menu && is_new_menu(menu, before, now))
     {
-        now.get(menu).into_iter().for_each(|menu| tell("automation", "menu_opened", menu, ""));
+        now.get(menu).into_iter().for_each(|menu| emit("automation", "menu_opened", menu, ""));
     }
     for row in now.list.iter().filter(|row| row.presence != Presence::Hidden) {
         let old = shown(before, row.id);
         if old.is_none() && row.role == Role::Window {
-            tell("automation", "window_opened", row, "");
+            emit("automation", "window_opened", row, "");
         }
         let is_page = row.role == Role::Document && !row.states.contains(States::EDITABLE);
         if is_page && !now.is_building && (before.is_building || old.is_none()) {
-            tell("automation", "content_loaded", row, "");
+            emit("automation", "content_loaded", row, "");
         }
         let Some(old) = old else { continue };
         for ((property, was), (_, is)) in properties(old).into_iter().zip(properties(row)) {
             if was != is {
-                tell("property", property, row, is);
+                emit("property", property, row, is);
             }
         }
     }
@@ -80,13 +80,13 @@ fn shown(rows: &Rows, id: i64) -> Option<&Row> {
     rows.get(id).filter(|row| row.presence != Presence::Hidden)
 }
 
-/// When a submenu closes, its parent menu is the open one again, and has not opened.
+/// Excludes a parent menu that only became the innermost open menu because its submenu closed.
 fn is_new_menu(menu: i64, before: &Rows, now: &Rows) -> bool {
     let mut items = now.list.iter().filter(|row| row.parent_id == menu && row.presence != Presence::Hidden);
     items.any(|item| shown(before, item.id).is_none())
 }
 
-/// The elements that `these` show and `others` do not, without what lies under them.
+/// The elements that `these` show and `others` do not, without their descendants.
 fn tops_only_in<'r>(these: &'r Rows, others: &Rows) -> Vec<&'r Row> {
     let is_top = |row: &Row| row.parent_id == 0 || shown(others, row.parent_id).is_some();
     let only_here = |row: &&Row| row.presence != Presence::Hidden && shown(others, row.id).is_none();
@@ -96,8 +96,8 @@ fn tops_only_in<'r>(these: &'r Rows, others: &Rows) -> Vec<&'r Row> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rows::Numbering;
-    use crate::rows::tests::seen;
+    use crate::snapshot::Numbering;
+    use crate::snapshot::tests::seen;
 
     fn told(before: &str, now: &str) -> Vec<String> {
         let mut numbering = Numbering::default();

@@ -9,32 +9,31 @@ use deskhand_engine::{Observation, Observe, Scope, Session};
 use deskhand_os::lock;
 use deskhand_protocol::verbs;
 
+use super::Profile;
 use crate::database::tree::Meta;
-use crate::events::{self, Event};
-use crate::profile::Profile;
-use crate::rows::{Numbering, Rows, Seen};
-use crate::views;
+use crate::snapshot::events::{self, Event};
+use crate::snapshot::{Numbering, Rows, Snapshot, views};
 
-/// After this long without a change, whatever could not be written is tried again.
+/// After this long without a change, failed writes are retried.
 const WAIT: Duration = Duration::from_millis(500);
-/// What is hidden or scrolled away is slow to read, so it is brought up to date in a lull, or else this often.
-const WHOLE_LOOK: Duration = Duration::from_secs(10);
-/// A row reads the tree for itself and refreshes the files at its end. During a long one they follow this often.
+/// Hidden and scrolled-away elements are slow to read, so they are read when the tree is idle, or else this often.
+const FULL_READ_INTERVAL: Duration = Duration::from_secs(10);
+/// A queue row reads the tree itself and refreshes the files at its end. A long row lets them update this often.
 const WHILE_ACTING: Duration = Duration::from_secs(3);
-const FILE_PATIENCE: Duration = Duration::from_secs(30);
-/// So that an application that never stops changing leaves time for itself and for the queue.
-const SHORTEST_REST: Duration = Duration::from_millis(15);
+const FILE_TIMEOUT: Duration = Duration::from_secs(30);
+/// Leaves time for the queue and for an application that changes continuously.
+const SHORTEST_PAUSE: Duration = Duration::from_millis(15);
 
-/// What was last seen, and what of it is yet to be written.
+/// The last snapshot, and which of its outputs are still unwritten.
 #[derive(Default)]
 pub struct Mirror {
-    seen: Option<Arc<Seen>>,
-    /// `seen` is from the application, and no stand-in.
+    seen: Option<Arc<Snapshot>>,
+    /// `seen` was read from the application, and is not a placeholder.
     is_read: bool,
-    /// The database has proved to be ours, so the files of its name are too.
+    /// The database has proved to be deskhand's, so the text files with its name may be overwritten.
     has_stored: bool,
     fingerprint: Option<u64>,
-    /// Counts what is taken in, so that a look that was overtaken is not published after the newer one.
+    /// Counts snapshots, so that a slow reading is not published after a newer one.
     serial: u64,
     numbering: Numbering,
     rows: Arc<Rows>,
@@ -51,25 +50,25 @@ impl Profile<'_> {
         let mut session = self.session();
         let (mut scope, mut whole_at, mut changed_since) = (Scope::All, Instant::now(), false);
         while self.why_ended().is_none() {
-            let stood_back = Instant::now();
+            let waiting_since = Instant::now();
             while self.is_acting.load(Ordering::Relaxed)
-                && stood_back.elapsed() < WHILE_ACTING
+                && waiting_since.elapsed() < WHILE_ACTING
                 && !self.is_stopped()
             {
-                self.pause(SHORTEST_REST);
+                self.pause(SHORTEST_PAUSE);
             }
             let (since, serial) = {
                 let mirror = lock(&self.mirror);
                 (mirror.fingerprint, mirror.serial)
             };
             let wait = if scope == Scope::All { Duration::ZERO } else { WAIT };
-            let looked =
-                self.look(Observe { since, wait, ..Observe::new(self.target(), scope) }, &mut session);
-            let (has_failed, is_lull) = (looked.is_err(), matches!(looked, Ok(None)));
+            let observe = Observe { since, wait, ..Observe::new(self.target(), scope) };
+            let looked = self.context.engine.observe(&observe, &mut session);
+            let (has_failed, is_idle) = (looked.is_err(), matches!(looked, Ok(None)));
             let started = Instant::now();
             let mut mirror = lock(&self.mirror);
             if mirror.serial == serial {
-                self.take_in(&mut mirror, looked, &mut session);
+                self.apply(&mut mirror, looked, &mut session);
             }
             self.write(&mut mirror);
             drop(mirror);
@@ -77,53 +76,53 @@ impl Profile<'_> {
             if scope == Scope::All {
                 (whole_at, changed_since) = (Instant::now(), false);
             } else {
-                changed_since |= !is_lull;
+                changed_since |= !is_idle;
             }
-            let is_due = changed_since && (is_lull || whole_at.elapsed() > WHOLE_LOOK);
+            let is_due = changed_since && (is_idle || whole_at.elapsed() > FULL_READ_INTERVAL);
             scope = if is_due { Scope::All } else { Scope::Present };
             if has_failed && self.why_ended().is_none() {
                 self.pause(WAIT);
-            } else if !is_lull {
-                self.pause(started.elapsed().max(SHORTEST_REST));
+            } else if !is_idle {
+                self.pause(started.elapsed().max(SHORTEST_PAUSE));
             }
         }
     }
 
-    /// Brings the files up to date now. It gives the reason if they may not show the application as it is.
+    /// Updates the files now. Returns the reason if they may be out of date.
     pub fn refresh(&self) -> Option<String> {
         let mut session = self.session();
         let mut mirror = lock(&self.mirror);
         // With no fingerprint the engine would wait for a page to load.
         let since = mirror.fingerprint.or(Some(0));
-        let looked =
-            self.look(Observe { since, ..Observe::new(self.target(), Scope::Present) }, &mut session);
+        let observe = Observe { since, ..Observe::new(self.target(), Scope::Present) };
+        let looked = self.context.engine.observe(&observe, &mut session);
         let is_expected =
             |error: &&Error| error.is(ErrorType::WindowNotFound) || error.is(ErrorType::AccessibilityOff);
         let failure = looked.as_ref().err().filter(|error| !is_expected(error)).map(Error::to_string);
-        self.take_in(&mut mirror, looked, &mut session);
+        self.apply(&mut mirror, looked, &mut session);
         self.write(&mut mirror);
         failure
     }
 
-    /// On Windows a file cannot be replaced while a client has it open. It gives the reason if that lasts.
+    /// Waits for the files, which on Windows cannot be replaced while a client has them open. Returns why it gave up.
     pub fn await_files(&self) -> Option<String> {
         let started = Instant::now();
         while lock(&self.mirror).has_unwritten_file() {
-            if started.elapsed() > FILE_PATIENCE || self.is_stopped() {
+            if started.elapsed() > FILE_TIMEOUT || self.is_stopped() {
                 return Some("A file could not be replaced.".to_owned());
             }
-            self.pause(SHORTEST_REST);
+            self.pause(SHORTEST_PAUSE);
             self.write(&mut lock(&self.mirror));
         }
         None
     }
 
-    /// While the first look takes long, what an earlier attach left must not pass for the screen.
+    /// Replaces an earlier attach's output during a slow first reading, so that clients do not take it as current.
     pub fn clear_old_state(&self) {
         let mut mirror = lock(&self.mirror);
         if mirror.seen.is_none() {
-            mirror.show(Seen::bare(self.window.clone()), &self.app);
-            // That look still counts when it ends.
+            mirror.show(Snapshot::bare(self.window.clone()), &self.app);
+            // The reading in progress must still be published when it ends.
             (mirror.is_read, mirror.serial) = (false, 0);
             if mirror.warning.is_empty() {
                 mirror.warning = "The tree has not been read yet.".to_owned();
@@ -132,20 +131,16 @@ impl Profile<'_> {
         }
     }
 
-    /// Writes what is left to write of the tree, and tells whether the database has it all.
+    /// Stores any unwritten changes. Returns whether the database is up to date.
     pub fn flush(&self) -> bool {
         self.store(&mut lock(&self.mirror))
     }
 
-    pub fn latest(&self) -> Option<Arc<Seen>> {
+    pub fn latest(&self) -> Option<Arc<Snapshot>> {
         lock(&self.mirror).seen.clone()
     }
 
-    fn look(&self, observe: Observe, session: &mut Session) -> Result<Option<Observation>> {
-        self.context.engine.observe(&observe, session)
-    }
-
-    fn take_in(&self, mirror: &mut Mirror, looked: Result<Option<Observation>>, session: &mut Session) {
+    fn apply(&self, mirror: &mut Mirror, looked: Result<Option<Observation>>, session: &mut Session) {
         let error = match looked {
             Ok(None) => return,
             Ok(Some(Observation { main, tree, refs, is_building, fingerprint, .. })) => {
@@ -157,8 +152,11 @@ impl Profile<'_> {
                     () if is_building => "A page is still loading.",
                     () => "",
                 };
-                let seen =
-                    if is_empty { Seen::bare(main) } else { Seen { window: main, tree, refs, is_building } };
+                let seen = if is_empty {
+                    Snapshot::bare(main)
+                } else {
+                    Snapshot { window: main, tree, refs, is_building }
+                };
                 mirror.warning = warning.to_owned();
                 return mirror.show(seen, &self.app);
             }
@@ -170,18 +168,18 @@ impl Profile<'_> {
             ErrorType::NotAllowed | ErrorType::NoDesktop | ErrorType::ElevatedTarget => {
                 return self.end(&error.message);
             }
-            // Keys and the wheel still reach it.
+            // Keys and the wheel still reach an application that has no tree.
             ErrorType::AccessibilityOff => {
                 let listed = self.context.engine.perform(verbs::Windows {}, self.target(), session);
                 let window = listed.unwrap_or_default().windows.into_iter().next().map(|info| info.window);
-                mirror.show(Seen::bare(window.unwrap_or_else(|| self.window.clone())), &self.app);
+                mirror.show(Snapshot::bare(window.unwrap_or_else(|| self.window.clone())), &self.app);
             }
             _ => {}
         }
         if mirror.warning != error.message {
             self.folder.log(&format!("cannot read the tree: {error}"));
         }
-        // Whatever the next look finds, it takes the warning away.
+        // Resetting the fingerprint makes the next successful reading clear the warning.
         (mirror.fingerprint, mirror.warning) = (Some(0), error.message.clone());
     }
 
@@ -206,9 +204,8 @@ impl Profile<'_> {
             ("hwnd", format!("0x{:X}", seen.window.id.0)),
             ("warning", mirror.warning.clone()),
         ];
-        meta.extend(
-            [("x", x), ("y", y), ("w", width), ("h", height)].map(|(key, number)| (key, number.to_string())),
-        );
+        let bounds = [("x", x), ("y", y), ("w", width), ("h", height)];
+        meta.extend(bounds.map(|(key, number)| (key, number.to_string())));
         let stored = lock(&self.database).with(|open| open.store(&mirror.rows, &meta, &mirror.events));
         stored.map(|()| mirror.events.clear()).is_ok()
     }
@@ -219,7 +216,7 @@ impl Mirror {
         self.has_stored && self.written.contains(&false)
     }
 
-    fn show(&mut self, seen: Seen, app: &str) {
+    fn show(&mut self, seen: Snapshot, app: &str) {
         let rows = self.numbering.rows(&seen);
         if std::mem::replace(&mut self.is_read, true) {
             self.events.extend(events::between(&self.rows, &rows, jiff::Timestamp::now().as_millisecond()));

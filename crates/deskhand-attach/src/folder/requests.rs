@@ -10,15 +10,15 @@ use deskhand_base::text::excerpt;
 use deskhand_protocol::WindowInfo;
 use serde_json::{Value, json};
 
-use crate::app_name::app_name;
-use crate::folder::Folder;
+use super::Folder;
+use super::app_name::app_name;
 
 const REQUEST: &str = "snap_request";
 const RESULT: &str = "snap_result";
 const REQUEST_BYTES: u64 = 4096;
 /// A client creates the file before it writes to it.
 const WRITING_TIME: Duration = Duration::from_secs(1);
-/// Whoever asked longer ago has given up.
+/// A client that sent an older request has given up.
 const REQUEST_LIFE: Duration = Duration::from_secs(10);
 
 pub fn name_of(info: &WindowInfo) -> String {
@@ -32,7 +32,7 @@ pub fn write_windows(folder: &Folder, windows: &[WindowInfo]) {
     folder.write("windows.json", &format!("{list}\n"));
 }
 
-/// Takes the request away, and the answer to the one before.
+/// Reads and deletes the request, and deletes the previous result.
 pub fn take_snap_request(folder: &Folder) -> Option<String> {
     let (wanted, age) = read(folder, REQUEST)?;
     if wanted.is_empty() && age < WRITING_TIME {
@@ -63,12 +63,9 @@ pub fn choose<'w>(wanted: &str, windows: &'w [WindowInfo]) -> Result<&'w WindowI
     let lower = wanted.to_lowercase();
     let is_exe = |info: &WindowInfo| same_program(wanted, &info.process_name);
     let fitting = windows.iter().filter(|info| !lower.is_empty() && (name_of(info) == lower || is_exe(info)));
-    fitting.min_by_key(|info| (name_of(info) != lower, info.window.kind != WindowKind::Normal)).ok_or_else(
-        || {
-            let open: Vec<String> = windows.iter().map(name_of).collect();
-            format!("No window has the app {}. Open: {}.", excerpt(wanted, 60), json!(open))
-        },
-    )
+    let best = fitting.min_by_key(|info| (name_of(info) != lower, info.window.kind != WindowKind::Normal));
+    let open = || Value::from_iter(windows.iter().map(name_of));
+    best.ok_or_else(|| format!("No window has the app {}. Open: {}.", excerpt(wanted, 60), open()))
 }
 
 /// `None` while the file says neither `agent` nor `human`, as it does when it is half written.
@@ -81,7 +78,7 @@ pub fn frame_is_hidden(folder: &Folder) -> Option<bool> {
     }
 }
 
-/// The file's word, and how long ago it was written.
+/// Returns the file's trimmed content and its age.
 fn read(folder: &Folder, name: &str) -> Option<(String, Duration)> {
     let path = folder.file(name);
     // Opening a named pipe would wait for ever.

@@ -1,5 +1,8 @@
 //! The tree as the rows of the table `elements`.
 
+pub mod events;
+pub mod views;
+
 use deskhand_backend::Window;
 use deskhand_base::{Rect, Role, text};
 use deskhand_tree::{Element, NodeId, Presence, States, Tree, TreeBuilder};
@@ -9,15 +12,15 @@ use rustc_hash::FxHashMap;
 pub const WINDOW_ID: i64 = 1;
 
 /// The attached application at one moment.
-pub struct Seen {
+pub struct Snapshot {
     pub window: Window,
     pub tree: Tree,
     pub refs: FxHashMap<NodeId, u64>,
     pub is_building: bool,
 }
 
-impl Seen {
-    /// Of an application that offers no tree.
+impl Snapshot {
+    /// A snapshot of an application that has no accessibility tree.
     pub fn bare(window: Window) -> Self {
         let mut builder = TreeBuilder::default();
         let root = Element::new(Role::Window, &window.title);
@@ -69,7 +72,7 @@ impl Rows {
     }
 }
 
-/// Gives each element its `id`, for as long as it lives.
+/// Assigns each element an `id` that it keeps for as long as it exists.
 #[derive(Default)]
 pub struct Numbering {
     ids: FxHashMap<NodeId, i64>,
@@ -77,7 +80,7 @@ pub struct Numbering {
 }
 
 impl Numbering {
-    pub fn rows(&mut self, seen: &Seen) -> Rows {
+    pub fn rows(&mut self, seen: &Snapshot) -> Rows {
         let tree = &seen.tree;
         let is_main =
             |root: &NodeId| tree.element(*root).is_some_and(|root| root.window == Some(seen.window.id));
@@ -107,7 +110,7 @@ impl Numbering {
                 automation_id: element.automation_id.clone(),
                 bounds: element.bounds.filter(|bounds| !bounds.is_empty()).unwrap_or_default(),
                 presence: node.presence,
-                states: element.states - States::OFFSCREEN - States::HIDDEN,
+                states: node.states(),
                 reference: seen.refs.get(&node_id).copied(),
             };
             rows.places.insert(id, rows.list.len());
@@ -120,19 +123,16 @@ impl Numbering {
     }
 }
 
-/// UI Automation names a field after its label, and a text after its words. Clients have only names to aim
-/// with, so they get the same everywhere.
+/// UI Automation names a field after its label, and a text after its content. Clients target elements only by name, so
+/// every platform gets the same names.
 pub fn name_of(element: &Element) -> &str {
     let fallback = match element.role {
         Role::Text => element.text(),
         _ if element.is_control() => &element.label,
         _ => "",
     };
-    [element.name.as_str(), fallback]
-        .into_iter()
-        .find(|name| !text::is_blank(name))
-        .unwrap_or_default()
-        .trim()
+    let names = [element.name.as_str(), fallback];
+    names.into_iter().find(|name| !text::is_blank(name)).unwrap_or_default().trim()
 }
 
 #[cfg(test)]
@@ -141,16 +141,21 @@ pub mod tests {
 
     use super::*;
 
-    pub fn seen(lines: &str) -> Seen {
+    pub fn seen(lines: &str) -> Snapshot {
         let tree = tree(lines);
         let refs = tree.ids().map(|id| (id, id.0)).collect();
-        Seen { window: Window { title: "Main".into(), ..Window::default() }, tree, refs, is_building: false }
+        Snapshot {
+            window: Window { title: "Main".into(), ..Window::default() },
+            tree,
+            refs,
+            is_building: false,
+        }
     }
 
     #[test]
     fn an_element_keeps_its_id_and_no_id_comes_back() {
         let mut numbering = Numbering::default();
-        let mut ids = |seen: &Seen| -> Vec<_> {
+        let mut ids = |seen: &Snapshot| -> Vec<_> {
             numbering.rows(seen).list.iter().map(|row| (row.id, row.parent_id, row.depth)).collect()
         };
         let whole = seen("Window|Main\n Pane\n  Button|A\n  Button|B\nWindow|Ask");

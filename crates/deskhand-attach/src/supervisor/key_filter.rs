@@ -12,9 +12,9 @@ use deskhand_tree::WindowId;
 use crate::Context;
 use crate::folder::Folder;
 
-/// Windows removes a hook that takes 300 ms, and does not say so.
-const PATIENCE: Duration = Duration::from_millis(200);
-/// Between attempts to hook a window that has refused.
+/// Windows silently removes a hook that takes 300 ms.
+const FILTER_TIMEOUT: Duration = Duration::from_millis(200);
+/// The pause between attempts to hook a window.
 const RETRY: Duration = Duration::from_secs(1);
 
 /// Changes what a person types into the attached window.
@@ -60,11 +60,11 @@ impl KeyFilter for TimeLimited {
     fn replace(&mut self, typed: char) -> Option<String> {
         let (answer, answered) = mpsc::channel();
         self.0.try_send((typed, answer)).ok()?;
-        answered.recv_timeout(PATIENCE).ok()?
+        answered.recv_timeout(FILTER_TIMEOUT).ok()?
     }
 }
 
-/// Keeps a filter on whichever window is attached, and says so whenever keys pass it by.
+/// Keeps a filter on the attached window, and warns whenever keys may bypass it.
 pub(crate) struct Filtering<'a> {
     context: &'a Context<'a>,
     folder: &'a Folder,
@@ -76,7 +76,7 @@ pub(crate) struct Filtering<'a> {
 enum State {
     Off,
     On(Box<dyn KeyHook>),
-    /// With the time of the last attempt.
+    /// Hooking failed at this time.
     Refused(Instant),
 }
 
@@ -90,11 +90,12 @@ impl<'a> Filtering<'a> {
             self.state = State::Off;
         }
         let Some(window) = window else { return };
+        let report = |line: &str| self.context.report(self.folder, line);
         match &self.state {
             State::Off => {}
             State::On(hook) => {
                 let Some(cause) = hook.failure() else { return };
-                self.report(&format!("warning: keys may have passed the key filter. {cause}"));
+                report(&format!("warning: keys may have passed the key filter. {cause}"));
             }
             State::Refused(when) if when.elapsed() < RETRY => return,
             State::Refused(_) => {}
@@ -104,23 +105,19 @@ impl<'a> Filtering<'a> {
         let hooked = self.context.engine.filter_keys(window, Box::new(handler), &mut self.context.session());
         match (&hooked, &self.state) {
             (Ok(_), State::Off) | (Err(_), State::Refused(_)) => {}
-            (Ok(_), _) => self.report("keys are filtered again"),
-            (Err(error), _) => self.report(&format!("warning: keys are not filtered. {}", error.message)),
+            (Ok(_), _) => report("keys are filtered again"),
+            (Err(error), _) => report(&format!("warning: keys are not filtered. {}", error.message)),
         }
         self.state = hooked.map_or_else(|_| State::Refused(Instant::now()), State::On);
     }
-
-    fn report(&self, line: &str) {
-        self.context.report(self.folder, line);
-    }
 }
 
-/// Counts the keys that an accent or Compose still waits for: `é` is not an `e`.
+/// Counts the keys that still belong to a dead key or Compose sequence, so that `é` is not filtered as `e`.
 #[derive(Default)]
 struct Accents(u8);
 
 impl Accents {
-    /// The character, if the key stands for it alone.
+    /// Returns the character, unless the key is part of such a sequence.
     fn plain(&mut self, stroke: Stroke) -> Option<char> {
         let awaited = self.0;
         self.0 = match stroke {

@@ -3,7 +3,7 @@
 use deskhand_base::{Rect, Role, text};
 use deskhand_tree::{Presence, States};
 
-use crate::rows::{Row, Rows};
+use super::{Row, Rows};
 
 const PREVIEW_CHARS: usize = 100;
 const TOOLS: &[&str] = &["keyboard", "click", "toggle", "select", "slide", "spin", "interact"];
@@ -33,10 +33,8 @@ pub fn files(app: &str, title: &str, rows: &Rows) -> [(String, String); 3] {
     index += &format!("\n# {} operable elements in viewport\n", large.len());
 
     let mut view = format!("# {app}.a11y — Screen Reader View (DirectShell)\n{window}\n## Focus\n");
-    view += &rows
-        .focused
-        .and_then(|id| rows.get(id))
-        .map_or("(none)\n".into(), |row| with_value(row, usize::MAX));
+    let focused = rows.focused.and_then(|id| rows.get(id));
+    view += &focused.map_or("(none)\n".into(), |row| with_value(row, usize::MAX));
     view += "\n## Input Targets\n";
     let fields = large.iter().filter(|row| matches!(row.role, Role::Edit | Role::Document | Role::ComboBox));
     view.extend(fields.map(|row| with_value(row, PREVIEW_CHARS)));
@@ -48,12 +46,12 @@ pub fn files(app: &str, title: &str, rows: &Rows) -> [(String, String); 3] {
     [(format!("{app}.snap"), snap), (format!("{app}.a11y"), view), (format!("{app}.a11y.snap"), index)]
 }
 
-/// A name as the files give it, which also works as a `target`. Clients read it up to the next `"`.
+/// A name as the files print it, which also works as a `target`. Clients read it up to the next `"`.
 pub fn printed(name: &str) -> String {
     without_markers(name).replace('"', "'")
 }
 
-/// Screen text that can neither break its line nor pass for one of the markers that clients look for.
+/// Escapes screen text, so that it can neither break its line nor be mistaken for a marker that clients look for.
 fn without_markers(words: &str) -> String {
     let mut line = text::one_line(&words.replace('\u{fffc}', ""));
     while line.contains("##") {
@@ -91,11 +89,8 @@ fn is_over(row: &Row, width: i32, height: i32) -> bool {
 
 fn line(row: &Row) -> String {
     let Rect { x, y, width, height } = row.bounds;
-    format!(
-        "[{}] \"{}\" @ {x},{y} ({width}x{height})",
-        tool(row.role).unwrap_or("interact"),
-        printed(&row.name)
-    )
+    let tool = tool(row.role).unwrap_or("interact");
+    format!("[{tool}] \"{}\" @ {x},{y} ({width}x{height})", printed(&row.name))
 }
 
 fn value(row: &Row, longest: usize) -> String {
@@ -111,7 +106,7 @@ fn with_value(row: &Row, longest: usize) -> String {
 
 fn content(row: &Row) -> String {
     let (name, value) = (printed(&row.name), value(row, usize::MAX));
-    // It must not pass for a line of the header.
+    // The line must not be mistaken for a header line.
     let indent = if name.starts_with("# ") { " " } else { "" };
     match value.is_empty() || row.value.trim() == row.name {
         true => format!("{indent}{name}\n"),
@@ -124,8 +119,8 @@ mod tests {
     use deskhand_tree::NodeId;
 
     use super::*;
-    use crate::rows::Numbering;
-    use crate::rows::tests::seen;
+    use crate::snapshot::Numbering;
+    use crate::snapshot::tests::seen;
 
     #[test]
     fn the_files_have_the_formats_that_clients_parse() {

@@ -12,7 +12,7 @@ use crate::Context;
 
 const LOOK_INTERVAL: Duration = Duration::from_millis(50);
 
-/// Topmost first.
+/// The topmost window comes first.
 pub fn all(context: &Context<'_>) -> Result<Vec<WindowInfo>> {
     // A session without `DESKHAND_APP`, which would narrow the list.
     let mut caller = context.caller.clone();
@@ -25,19 +25,19 @@ pub fn by_id(context: &Context<'_>, id: WindowId) -> Result<Option<WindowInfo>> 
     Ok(matching(context, target, &mut context.session())?.into_iter().next())
 }
 
-/// The window that the options name. It is waited for, as by any verb.
+/// Finds the window that the options name, and waits for it as any verb does.
 pub fn first(context: &Context<'_>) -> Result<Option<WindowInfo>> {
     let target = context.settings.target.clone();
     if target == Target::default() && context.caller.variable("DESKHAND_APP").is_none() {
         return Ok(None);
     }
     let (started, mut session) = (Instant::now(), context.session());
-    let patience = Duration::from_millis(context.settings.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
+    let timeout = Duration::from_millis(context.settings.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS));
     let look = Observe { since: Some(0), ..Observe::new(target.clone(), Scope::OnScreen) };
     let main = loop {
         match context.engine.observe(&look, &mut session) {
             Ok(seen) => break seen.map(|seen| seen.main.id),
-            Err(error) if error.is(ErrorType::WindowNotFound) && started.elapsed() < patience => {
+            Err(error) if error.is(ErrorType::WindowNotFound) && started.elapsed() < timeout => {
                 std::thread::sleep(LOOK_INTERVAL)
             }
             Err(error) if error.is(ErrorType::AccessibilityOff) || error.is(ErrorType::AppUnresponsive) => {

@@ -1,24 +1,29 @@
 //! The main loop, which decides what is attached. It never waits for an application.
 
+mod candidates;
+pub mod key_filter;
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, Scope, ScopedJoinHandle};
 use std::time::{Duration, Instant};
 
-use deskhand_base::Result;
 use deskhand_base::text::excerpt;
+use deskhand_base::{ErrorType, Result};
+use deskhand_engine::Home;
+use deskhand_engine::config::Config;
 use deskhand_protocol::WindowInfo;
 use deskhand_tree::WindowId;
 
-use crate::companions::{Companions, Status};
-use crate::folder::Folder;
-use crate::frame::FrameEvent;
+use self::key_filter::Filtering;
+use crate::Context;
+use crate::folder::{Folder, requests};
+use crate::frame::{Frame, FrameEvent, Status};
 use crate::profile::Profile;
-use crate::{Context, candidates, requests};
 
 const TICK: Duration = Duration::from_millis(50);
-/// Clients take deskhand for dead when `is_active` is 10 s old.
+/// Clients assume that deskhand has ended when `is_active` is 10 s old.
 const HEARTBEAT: Duration = Duration::from_secs(1);
 /// Clients wait 3 s for `snap_result`.
 const ANSWER_TIME: Duration = Duration::from_millis(2_500);
@@ -26,7 +31,7 @@ const ANSWER_TIME: Duration = Duration::from_millis(2_500);
 struct Attachment<'s> {
     profile: Arc<Profile<'s>>,
     threads: [ScopedJoinHandle<'s, ()>; 2],
-    /// When the `snap_request` came that has yet to be answered.
+    /// The arrival time of an unanswered `snap_request`.
     asked: Option<Instant>,
 }
 
@@ -34,9 +39,9 @@ struct Supervisor<'s, 'e> {
     context: &'s Context<'s>,
     folder: &'s Folder,
     scope: &'s Scope<'s, 'e>,
-    companions: Companions<'s>,
+    filtering: Option<Filtering<'s>>,
+    frame: Option<Frame<'s>>,
     attachment: Option<Attachment<'s>>,
-    frame_hidden: bool,
     /// What `is_active` says, and when it was written.
     active: Option<(String, Instant)>,
 }
@@ -50,17 +55,23 @@ pub fn run(context: &Context<'_>) -> Result<()> {
     let (sender, events) = mpsc::channel();
     let ran = candidates::first(context).and_then(|first| {
         thread::scope(|scope| {
-            let companions = Companions::start(context, folder, scope, sender.clone())?;
-            Supervisor {
-                context,
-                folder,
-                scope,
-                companions,
-                attachment: None,
-                frame_hidden: false,
-                active: None,
-            }
-            .run(first, &events)
+            let replacements = Config::load(&Home::of(&context.caller))?.key_filter;
+            let filtering = match &context.settings.key_filter {
+                _ if context.settings.dry_run => None,
+                Some(own) => Some(Filtering::new(context, folder, own.clone())),
+                None if replacements.is_empty() => None,
+                None => Some(Filtering::new(context, folder, replacements)),
+            };
+            let frame = match context.settings.show_frame.then(|| Frame::open(context, scope, sender.clone()))
+            {
+                Some(Err(error)) if error.is(ErrorType::PatternNotSupported) => {
+                    context.report(folder, &format!("warning: {error} Attach with --app or snap_request."));
+                    None
+                }
+                opened => opened.transpose()?,
+            };
+            let (attachment, active) = (None, None);
+            Supervisor { context, folder, scope, filtering, frame, attachment, active }.run(first, &events)
         })
     });
     folder.write("is_active", "none\n");
@@ -82,15 +93,18 @@ impl Supervisor<'_, '_> {
                 }
             }),
         }
+        let mut frame_hidden = false;
         while self.context.cancel.check().is_ok() {
-            self.frame_hidden = requests::frame_is_hidden(self.folder).unwrap_or(self.frame_hidden);
+            frame_hidden = requests::frame_is_hidden(self.folder).unwrap_or(frame_hidden);
             if let Some(wanted) = requests::take_snap_request(self.folder) {
                 self.snap_on_request(&wanted);
             }
-            self.let_go_if_ended();
+            self.detach_if_ended();
             let window = self.attachment.as_ref().map(|attachment| attachment.profile.window.id);
-            self.companions.follow(Status { window, frame_hidden: self.frame_hidden });
-            self.beat()?;
+            // The filter goes first, so that it is active by the time the frame shows the window as attached.
+            self.filtering.iter_mut().for_each(|filtering| filtering.keep_on(window));
+            self.frame.iter_mut().for_each(|frame| frame.update(Status { window, frame_hidden }));
+            self.heartbeat()?;
             let Ok(event) = events.recv_timeout(TICK) else { continue };
             match event {
                 FrameEvent::Closed => break,
@@ -132,6 +146,7 @@ impl Supervisor<'_, '_> {
             return;
         }
         self.detach("Another window was attached.");
+        tracing::debug!(pid = info.window.pid, window = %info.window.id, "attaching");
         self.report(&format!("attached to {} as {app}", excerpt(&info.window.title, 200)));
         let profile = Arc::new(Profile::new(self.context, self.folder, app, info.window.clone()));
         let threads = [Profile::follow, Profile::serve].map(|work| {
@@ -141,15 +156,15 @@ impl Supervisor<'_, '_> {
         self.attachment = Some(Attachment { profile, threads, asked: None });
     }
 
-    fn let_go_if_ended(&mut self) {
+    fn detach_if_ended(&mut self) {
         let Some(Attachment { profile, threads: [follower, queue], .. }) = &self.attachment else { return };
-        // The queue is left to finish the row that closed the window.
+        // Wait for the queue thread, which may be finishing the row that closed the window.
         if queue.is_finished() || (follower.is_finished() && profile.why_ended().is_none()) {
             self.detach("deskhand met a fault of its own.");
         }
     }
 
-    /// `reason` counts unless the profile has ended by itself.
+    /// `reason` is used unless the profile has already ended with its own.
     fn detach(&mut self, reason: &str) {
         let Some(Attachment { profile, threads, asked }) = self.attachment.take() else { return };
         profile.stop(reason);
@@ -164,16 +179,13 @@ impl Supervisor<'_, '_> {
     }
 
     /// `is_active` names an application only once its files are there.
-    fn beat(&mut self) -> Result<()> {
+    fn heartbeat(&mut self) -> Result<()> {
         let profile = self.attachment.as_ref().map(|attachment| &attachment.profile);
         let is_ready = profile.is_some_and(|profile| profile.is_ready());
         let active = profile.filter(|_| is_ready).map_or("none\n".to_owned(), |profile| {
             let folder = self.context.settings.folder.display().to_string();
-            format!(
-                "{1}\n{0}/{1}.a11y\n{0}/{1}.snap\n",
-                folder.trim_end_matches(std::path::is_separator),
-                profile.app
-            )
+            let (folder, app) = (folder.trim_end_matches(std::path::is_separator), &profile.app);
+            format!("{app}\n{folder}/{app}.a11y\n{folder}/{app}.snap\n")
         });
         if self.active.as_ref().is_none_or(|(said, when)| *said != active || when.elapsed() >= HEARTBEAT) {
             self.folder.keep()?;

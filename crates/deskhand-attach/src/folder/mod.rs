@@ -1,4 +1,7 @@
-//! The folder itself: private, held by one `attach`, and written a whole file at a time.
+//! The output folder. It is private, locked by one `attach`, and its files are replaced atomically.
+
+mod app_name;
+pub mod requests;
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -17,7 +20,7 @@ const OWN_FILES: &[&str] =
     &[LOCK, LOG, "is_active", "windows.json", "snap_request", "snap_result", "overlay_mode"];
 const OWN_ENDINGS: &[&str] = &[".db", "-wal", "-shm", "-journal", ".snap", ".a11y", ".part", ".aside"];
 
-/// Takes away every other user's right to a folder.
+/// Removes all other users' access to a folder.
 pub type MakePrivate = fn(&Path) -> io::Result<()>;
 
 pub struct Folder {
@@ -38,7 +41,7 @@ impl Folder {
         Ok(Self { path, make_private, held })
     }
 
-    /// Makes the folder anew if somebody has deleted it.
+    /// Recreates the folder if it was deleted.
     pub fn keep(&self) -> Result<()> {
         if !self.file(LOCK).exists() {
             *lock(&self.held) = hold(&self.path, self.make_private)?;
@@ -51,7 +54,7 @@ impl Folder {
         self.path.join(name)
     }
 
-    /// Tells whether it could. The log says why not.
+    /// Returns whether the write succeeded, and logs a failure.
     pub fn write(&self, name: &str, content: &str) -> bool {
         let written = write_atomically(&self.file(name), content.as_bytes());
         written.inspect_err(|error| self.log(&format!("cannot write {name}: {error}"))).is_ok()
@@ -70,8 +73,10 @@ impl Folder {
             held.log = emptied;
         }
         let now = jiff::ZonedDateTime::now().strftime("%Y-%m-%d %H:%M:%S%.3f");
-        // A full disk must not stop the queue, and there is nowhere else to say it.
-        let _ = held.log.write_all(format!("[{now}] {}\n", text::one_line(line)).as_bytes());
+        // A full disk must not stop the queue.
+        if let Err(error) = held.log.write_all(format!("[{now}] {}\n", text::one_line(line)).as_bytes()) {
+            tracing::warn!(%error, "cannot write {LOG}");
+        }
     }
 }
 
@@ -103,8 +108,8 @@ fn hold(path: &Path, make_private: MakePrivate) -> Result<Held> {
     Ok(Held { _lock: file, log: open_log(path).map_err(|error| refuse(&error))?, last_line: String::new() })
 }
 
-/// Whoever can write here can type into the application. But a folder that holds other things too, such as `.`,
-/// is not deskhand's to close.
+/// Makes the folder private, because anyone who can write to it can type into the application. A folder that also holds
+/// other files, such as `.`, keeps its permissions.
 fn secure(path: &Path, make_private: MakePrivate) -> io::Result<()> {
     let is_own = |name: &str| OWN_FILES.contains(&name) || OWN_ENDINGS.iter().any(|end| name.ends_with(end));
     let holds_only_own =

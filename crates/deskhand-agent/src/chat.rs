@@ -18,7 +18,7 @@ const TASK: &str = "Do what the user asks with the tools. For a test, work in th
                     the report, patch the flow, retry. End with a short answer that says what you saw happen and what \
                     failed.";
 /// The default limit on tool calls for one goal.
-pub const USUAL_BUDGET: u32 = 40;
+pub const DEFAULT_MAX_CALLS: u32 = 40;
 /// About 50,000 tokens. Beyond this, the oldest tool replies are dropped.
 const HISTORY_BYTES: usize = 160_000;
 /// How much of a call's arguments is shown.
@@ -69,7 +69,7 @@ impl<'a> Agent<'a> {
     }
 
     /// Works until the model answers in words, making at most `budget` tool calls.
-    pub fn pursue(&mut self, goal: &str, budget: u32) -> Result<Answer> {
+    pub fn run(&mut self, goal: &str, budget: u32) -> Result<Answer> {
         self.reload_config()?;
         let offer = |tool: &Tool| json!({"type": "function", "function": {"name": tool.name, "description": tool.description, "parameters": tool.schema()}});
         let tools: Vec<_> = TOOLS.iter().map(offer).collect();

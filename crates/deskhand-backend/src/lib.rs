@@ -3,7 +3,7 @@
 //! of chords, and `browser` the calls that only browsers have.
 //!
 //! Every call blocks. One that waits for an application gives up with `app_unresponsive` after
-//! `Progress::patience`, and looks at `Progress::check` meanwhile. Coordinates are the surface's own:
+//! `Progress::reply_timeout`, and looks at `Progress::check` meanwhile. Coordinates are the surface's own:
 //! physical pixels on a desktop.
 
 mod accessibility;

@@ -123,7 +123,7 @@ impl Progress {
     }
 
     /// How long to wait for a silent application, from now. Callers restart the wait at each answer.
-    pub fn patience(&self) -> Duration {
+    pub fn reply_timeout(&self) -> Duration {
         let grace = (self.timeout / 2).clamp(GRACE, 5 * GRACE);
         self.remaining().max(self.timeout.saturating_sub(self.elapsed())).max(grace)
     }

@@ -1,11 +1,11 @@
-//! What diagnostics say of a command.
+//! Writes a command's outcome to the diagnostic log.
 
 use deskhand_backend::LogLevel;
 use deskhand_base::text::one_line;
 use deskhand_protocol::Outcome;
 
-/// Its secrets have been masked. Arguments, and the errors and reasons for waiting that repeat them, are left out: they
-/// may hold a password that nobody has declared.
+/// The outcome's secrets are already masked. Arguments, and the errors and waiting reasons that repeat them, are left
+/// out, because they may hold a password that nobody has declared.
 pub fn log_outcome(outcome: &Outcome) {
     let Outcome { action, route, effect, diagnostics, .. } = outcome;
     for entry in diagnostics.call_log.iter().filter(|entry| entry.level == LogLevel::Info) {

@@ -1,4 +1,4 @@
-//! Runs a command: the one way to a backend.
+//! The entry point for running a command.
 
 use deskhand_base::Result;
 use deskhand_base::text::excerpt;
@@ -66,7 +66,7 @@ fn run_verb(job: &Job<'_>) -> Result<()> {
     };
     match job.backend.pages() {
         Some(pages) => job.within_origins(pages, run),
-        None => job.judge_end(run()),
+        None => job.check_exit(run()),
     }
 }
 

@@ -95,7 +95,7 @@ impl<'t> Value<'t> {
     }
 
     /// Whether this string, number or boolean equals `word` in any letter case. Reports no fault.
-    pub fn spells(&self, word: &str) -> bool {
+    pub fn is_word(&self, word: &str) -> bool {
         self.scalar().is_some_and(|text| text.trim().eq_ignore_ascii_case(word))
     }
 

@@ -12,7 +12,7 @@ pub use http::{Handle, Panel};
 
 /// Who started the panel, and therefore who received its link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Starter {
+pub enum StartedBy {
     /// Someone at a terminal.
     Person,
     /// Possibly a script or an agent, which must not undo a stop or confirm a rule.
@@ -23,7 +23,7 @@ pub struct Setup {
     pub caller: Caller,
     /// The command line's options, which apply to everything that the page does.
     pub defaults: Defaults,
-    pub starter: Starter,
+    pub started_by: StartedBy,
     /// 0 picks a free port.
     pub port: u16,
 }

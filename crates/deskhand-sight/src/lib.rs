@@ -8,6 +8,6 @@ mod ocr;
 mod resize;
 
 pub use model::http::{http_agent, run_cancellable};
-pub use model::{AgentSettings, ApiKey, Location as WindowState, Model, Skill, fit_png};
+pub use model::{AgentSettings, ApiKey, Location, Model, Skill, fit_png};
 pub use ocr::Tesseract;
 pub use ocr::find::{find_text, has_caption};

@@ -17,4 +17,4 @@ pub use config::schema::config_schema;
 pub use matching::guardrails::Guardrail;
 pub use watcher::status::{Answer, Confirmation, State, answer, set_paused, watchers};
 pub use watcher::trial::try_rule;
-pub use watcher::{News, Options, Watcher};
+pub use watcher::{Options, WatchEvent, Watcher};

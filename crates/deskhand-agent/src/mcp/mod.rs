@@ -20,7 +20,7 @@ use serde_json::Value;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
 pub use self::entry::{Client, entry};
-use crate::tools::{Reach, Reply, TOOLS, Tool, Toolbox};
+use crate::tools::{Access, Reply, TOOLS, Tool, Toolbox};
 
 struct Job {
     tool: &'static Tool,
@@ -91,11 +91,11 @@ impl ServerHandler for Server {
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
         let describe = |tool: &Tool| {
-            let changes = tool.reach == Reach::Changes;
+            let changes = tool.access == Access::Changes;
             let hints = ToolAnnotations::new()
                 .read_only(!changes)
                 .destructive(changes)
-                .open_world(tool.reach != Reach::Reads);
+                .open_world(tool.access != Access::Reads);
             rmcp::model::Tool::new(tool.name, tool.description, tool.schema()).with_annotations(hints)
         };
         Ok(ListToolsResult::with_all_items(TOOLS.iter().map(describe).collect()))
@@ -115,7 +115,7 @@ impl ServerHandler for Server {
         let _ = self.jobs.send(Job { tool, arguments, cancel: call.clone(), updates });
         loop {
             // After its input closes, the server still answers read-only calls for a few seconds.
-            let has_left = tool.reach == Reach::Changes && self.input_closed.check().is_err();
+            let has_left = tool.access == Access::Changes && self.input_closed.check().is_err();
             if context.ct.is_cancelled() || has_left || self.signal.check().is_err() {
                 call.cancel(CLIENT_GONE);
             }

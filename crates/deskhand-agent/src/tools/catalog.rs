@@ -12,7 +12,7 @@ use super::{Call, Reply, Toolbox};
 pub struct Tool {
     pub name: &'static str,
     pub description: &'static str,
-    pub reach: Reach,
+    pub access: Access,
     pub parameters: Vec<Parameter>,
     pub(super) run: Run,
 }
@@ -20,7 +20,7 @@ pub struct Tool {
 type Run = fn(&mut Toolbox, &mut Call<'_>) -> deskhand_base::Result<Reply>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
+pub enum Access {
     Reads,
     /// It only reads, and sends what it reads to the configured model.
     AsksModel,
@@ -92,7 +92,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             description: "Do steps in order with real input, and return what each changed. All are validated first; \
                       the first failure ends the list. Refs are allowed. fill replaces a value, type adds at the \
                       caret, menu takes a path like \"File > Save\", and send_keys keys like \"Ctrl+A, Delete\".",
-            reach: Reach::Changes,
+            access: Access::Changes,
             parameters: vec![required(optional("steps", Kind::Steps, "")), APP, PID, TIMEOUT],
             run: Toolbox::act,
         },
@@ -123,7 +123,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         )
         .without(&["output"]),
         Tool {
-            reach: Reach::AsksModel,
+            access: Access::AsksModel,
             ..Tool::of::<verbs::Locate>(
                 "locate_by_vision",
                 "Last resort, if the user has enabled vision: ask their vision model where something is. To \
@@ -134,7 +134,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool {
             name: "save_flow",
             description: "Turn the act and wait_for steps that worked into a flow with durable selectors, and return it.",
-            reach: Reach::Changes,
+            access: Access::Changes,
             parameters: vec![
                 optional("path", Kind::Text, "The .json file to write. Without it nothing is written"),
                 optional("testName", Kind::Text, ""),
@@ -147,14 +147,14 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool {
             name: "validate_flow",
             description: "List every fault of a flow, without running it.",
-            reach: Reach::Reads,
+            access: Access::Reads,
             parameters: vec![FLOW, PATH, VARIABLES],
             run: Toolbox::validate_flow,
         },
         Tool {
             name: "run_flow",
             description: "Run a flow and return its report. A failed step has a hint and candidate selectors.",
-            reach: Reach::Changes,
+            access: Access::Changes,
             parameters: vec![
                 FLOW,
                 PATH,
@@ -166,14 +166,14 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         Tool {
             name: "list_reports",
             description: "List the reports of past runs, newest first, or return the one named.",
-            reach: Reach::Reads,
+            access: Access::Reads,
             parameters: vec![optional("name", Kind::Text, ""), optional("limit", Kind::Count, "Default 10")],
             run: Toolbox::list_reports,
         },
         Tool {
             name: "get_capabilities",
             description: "List the actions, assertions and selector forms, and the state of the desktop, guards, OCR and vision.",
-            reach: Reach::Reads,
+            access: Access::Reads,
             parameters: vec![],
             run: Toolbox::get_capabilities,
         },
@@ -194,7 +194,7 @@ impl Tool {
         };
         let common = if verb.takes_target { &[APP, PID, TIMEOUT][..] } else { &[] };
         let parameters = verb.arguments.iter().map(parameter).chain(common.iter().copied()).collect();
-        Self { name, description, reach: Reach::Reads, parameters, run }
+        Self { name, description, access: Access::Reads, parameters, run }
     }
 
     fn with(mut self, parameter: Parameter) -> Self {

@@ -74,7 +74,7 @@ impl Toolbox {
     }
 
     fn secrets_of(&self, flow: &Flow) -> Result<Vec<NamedSecret>> {
-        named::asked_for(&flow.sources().collect::<String>(), &Config::load(&self.home())?, &self.caller)
+        named::requested(&flow.sources().collect::<String>(), &Config::load(&self.home())?, &self.caller)
     }
 
     /// Refuses, before the first step, a flow with a secret that the model may not use. The engine checks again.

@@ -24,7 +24,7 @@ use deskhand_protocol::{Command, Kind, Outcome, Surface, Target, Verb};
 use serde_json::Value;
 
 use self::arguments::Arguments;
-pub use self::catalog::{Reach, TOOLS, Tool};
+pub use self::catalog::{Access, TOOLS, Tool};
 use self::recording::Recording;
 pub use self::reply::Reply;
 

@@ -34,7 +34,7 @@ mod tests {
         for (title, name) in [
             ("Google Gemini – Opera", "opera"),
             ("a – b - Visual Studio Code", "visual_studio_code"),
-            ("News — Mozilla Firefox", "mozilla_firefox"),
+            ("WatchEvent — Mozilla Firefox", "mozilla_firefox"),
             ("Größe (64-bit)", "größe__64_bit"),
             ("../../etc/passwd", "etc_passwd"),
             ("x - C:\\..\\a:b\0", "c_____a_b"),

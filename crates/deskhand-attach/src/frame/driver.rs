@@ -98,7 +98,8 @@ impl<'a> Driver<'a> {
     }
 
     fn free_bounds(&self) -> Rect {
-        let [width, height] = [FREE.width, FREE.height].map(|length| scaled(length, self.window.medium()));
+        let [width, height] =
+            [FREE.width, FREE.height].map(|length| scaled(length, self.window.display_mode()));
         Rect { width, height, ..self.bounds }
     }
 
@@ -181,7 +182,7 @@ impl<'a> Driver<'a> {
             self.drawn = None;
             return self.window.hide();
         };
-        let layout = Layout::new(self.bounds.width, self.bounds.height, mode, self.window.medium());
+        let layout = Layout::new(self.bounds.width, self.bounds.height, mode, self.window.display_mode());
         if !std::mem::take(&mut self.must_draw) && self.drawn.as_ref() == Some(&layout) {
             return self.window.show(self.bounds, self.target, None);
         }

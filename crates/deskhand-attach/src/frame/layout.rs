@@ -108,7 +108,7 @@ impl Layout {
     }
 
     /// The areas that take clicks. A snapped frame leaves the window's borders and the rest of its title bar usable.
-    pub fn grips(&self) -> Vec<Rect> {
+    pub fn drag_areas(&self) -> Vec<Rect> {
         match self.is_free {
             true => self.strips().collect(),
             false => self.plate.intersection(self.whole).into_iter().collect(),
@@ -134,14 +134,14 @@ mod tests {
     fn the_button_stands_beside_the_caption_buttons_and_leaves_them_free() {
         let layout = snapped(800, Some(31), Some(138));
         assert_eq!(layout.button, Rect::new(629, 0, 31, 31));
-        assert!(layout.grips().iter().all(|grip| grip.right() <= 800 - 138));
+        assert!(layout.drag_areas().iter().all(|grip| grip.right() <= 800 - 138));
         assert_eq!(snapped(800, Some(500), Some(5000)).button, Rect::new(626, 0, 32, 60));
     }
 
     #[test]
     fn an_application_s_own_title_bar_keeps_its_clicks() {
         let layout = snapped(800, None, None);
-        assert_eq!(layout.grips(), [layout.plate]);
+        assert_eq!(layout.drag_areas(), [layout.plate]);
     }
 
     #[test]

@@ -58,7 +58,7 @@ impl Light {
 
 pub fn picture(layout: &Layout, light: Option<Light>) -> Picture {
     let patches: Vec<_> = layout.strips().map(|strip| patch(layout, strip, light)).collect();
-    Picture { shape: patches.iter().flat_map(shape).collect(), grips: layout.grips(), patches }
+    Picture { shape: patches.iter().flat_map(shape).collect(), drag_areas: layout.drag_areas(), patches }
 }
 
 /// Redraws only the pixels that the light leaves and enters.

@@ -105,14 +105,14 @@ impl Profile<'_> {
 
     /// Decides from the last snapshot.
     fn is_for_password(&self, action: &Action) -> bool {
-        let spells = |keys: &str| {
+        let is_word = |keys: &str| {
             let types = |chord: &deskhand_backend::keys::Chord| {
                 matches!(chord.key, Key::Char(_) | Key::Numpad(_))
                     && chord.modifiers.iter().all(|key| *key == Key::Shift)
             };
             parse_chords(keys).is_ok_and(|chords| chords.iter().any(types))
         };
-        if !(action.enters_text() || (matches!(action.name, "key" | "press") && spells(&action.text))) {
+        if !(action.enters_text() || (matches!(action.name, "key" | "press") && is_word(&action.text))) {
             return false;
         }
         self.latest().is_some_and(|seen| {

@@ -62,13 +62,13 @@ pub trait Pages: Send + Sync {
     fn pid(&self) -> Option<u32>;
 
     /// Why the browser ended, if it ended unexpectedly.
-    fn loss(&self) -> Option<Error>;
+    fn exit_error(&self) -> Option<Error>;
 
     /// The program that `navigate` would start. `browser_unavailable` if there is none.
     fn program(&self, caller: &Caller) -> Result<PathBuf>;
 
     /// From now on, no tab or frame loads a page from anywhere else.
-    fn confine(&self, origins: &Origins, progress: &Progress) -> Result<()>;
+    fn restrict_origins(&self, origins: &Origins, progress: &Progress) -> Result<()>;
 
     /// Starts the browser unless it runs, and returns once the front tab has loaded `url`. A browser that this starts
     /// keeps its downloads in the folder `downloads`.
@@ -84,7 +84,7 @@ pub trait Pages: Send + Sync {
     fn query(&self, query: &Query, progress: &Progress) -> Result<[Vec<NodeId>; 2]>;
 
     /// Why the last reading may be incomplete, and so cannot prove that an element is absent.
-    fn doubt(&self) -> Option<String>;
+    fn loading_reason(&self) -> Option<String>;
 
     /// Whether the element's bounds stay as last read from one frame to the next.
     fn is_still(&self, id: NodeId, progress: &Progress) -> Result<bool>;

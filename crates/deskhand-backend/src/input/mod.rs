@@ -83,7 +83,7 @@ pub trait Input: Send + Sync {
 pub enum Press {
     Received,
     /// The keys went to a menu, a lock screen or no window. Such a press may stop work, but must not start any.
-    Overheard,
+    Observed,
 }
 
 /// A registered global hotkey.

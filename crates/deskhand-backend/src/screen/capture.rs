@@ -12,7 +12,7 @@ pub trait Capture: Send + Sync {
     fn screen(&self, area: Rect) -> Result<Image>;
 
     /// A window's own pixels, whatever covers it. `None` where the platform does not keep them.
-    fn kept_pixels(&self, _id: WindowId, _progress: &Progress) -> Result<Option<Image>> {
+    fn offscreen_pixels(&self, _id: WindowId, _progress: &Progress) -> Result<Option<Image>> {
         Ok(None)
     }
 }

@@ -11,7 +11,7 @@ use crate::Window;
 ///
 /// Backends keep every overlay, another process's too, out of `Windows`, `Input` and `Capture`.
 pub trait Overlay {
-    fn medium(&self) -> DisplayMode;
+    fn display_mode(&self) -> DisplayMode;
 
     /// Shows the overlay at `bounds`, directly above a window or else above all. A new size needs a new `picture`.
     fn show(&mut self, bounds: Rect, above: Option<WindowId>, picture: Option<&Picture>) -> Result<()>;
@@ -51,7 +51,7 @@ pub struct Picture {
     /// Nothing shows outside these.
     pub shape: Vec<Rect>,
     /// The parts that receive clicks. The rest of `shape` is click-through.
-    pub grips: Vec<Rect>,
+    pub drag_areas: Vec<Rect>,
     pub patches: Vec<Patch>,
 }
 
@@ -81,7 +81,7 @@ pub enum OverlayEvent {
 pub enum WindowState {
     Shown(Window),
     /// Minimised, hidden or on another workspace.
-    Unseen,
+    Hidden,
     Gone,
 }
 

@@ -15,19 +15,20 @@ use super::focus::Focused;
 use super::keyboard::keystrokes;
 use crate::live::{Scope, Trust};
 use crate::look::text::inner_text;
-use crate::pipeline::evidence::read_back;
-use crate::pipeline::input::aim_at_element;
-use crate::pipeline::{Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict};
+use crate::pipeline::{
+    Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict, fail, point_at_element,
+    read_back,
+};
 
 /// A grid that has opened no editor by then has none.
 const EDITOR_TIME: Duration = Duration::from_secs(1);
 
 pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text: &str) -> Attempt<()> {
     if !driver.job.in_background() {
-        aim_at_element(driver, finder, Actionability::Enabled)?;
+        point_at_element(driver, finder, Actionability::Enabled)?;
     }
     if !driver.try_operation(cell, &Operation::SetText(text.to_owned()))? {
-        // A click would tick it.
+        // A click would toggle a cell that has a check box.
         let has_tick = cell.element.supports(Patterns::Toggle) || cell.element.is(States::CHECKED);
         if driver.job.in_background() || has_tick || !driver.job.has(Capabilities::CELL_EDITORS) {
             return Err(no_editor(cell));
@@ -35,7 +36,7 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text:
         edit_cell(driver, finder, text)?;
     }
     read_back(driver, cell, |now| {
-        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+        let live = driver.on_screen()?;
         let inner = inner_text(live.tree(), cell.id);
         Ok(match now.text() {
             shown if shown == text && (!text.is_empty() || inner.is_empty()) => Verdict::Exact,
@@ -58,8 +59,8 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text:
 /// Opens the cell's editor as a person would, and commits it once it holds the text.
 fn edit_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
     check_one_line(text)?;
-    let (input, cell, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
-    input.click(&aim, Button::Left, 1)?;
+    let (input, cell, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
+    input.click(&hit, Button::Left, 1)?;
     let window = input.take_focus(cell.window)?;
     let editor = open_editor(driver, &input, &window, &cell)?;
     let focused = Focused { input, window, resolved: editor, had_focus: true, is_proven: true };
@@ -69,7 +70,7 @@ fn edit_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()>
     typed.and(closed)
 }
 
-/// After the first click. GTK edits at a click on the current cell, and Qt at F2.
+/// Call after the first click. GTK starts editing on a click on the current cell, and Qt on F2.
 fn open_editor(
     driver: &Driver<'_>,
     input: &InputGuard<'_>,
@@ -83,7 +84,7 @@ fn open_editor(
     if driver.read_now(cell.id)?.is_none_or(|now| now.name != cell.element.name) {
         return Err(no_editor(cell));
     }
-    input.click(&input.aim_at(cell, cell.visible.unwrap_or_default())?, Button::Left, 1)?;
+    input.click(&input.find_hit(cell, cell.visible.unwrap_or_default())?, Button::Left, 1)?;
     if editor_over(driver, cell)?.is_none() {
         input.press(window, Key::Function(2))?;
     }
@@ -126,33 +127,30 @@ fn type_in_editor(driver: &Driver<'_>, focused: &Focused<'_>, text: &str) -> Att
 }
 
 fn forget_unlisted(driver: &Driver<'_>, id: NodeId) -> Attempt<()> {
-    let live = driver.borrow()?;
+    let live = driver.lock()?;
     if live.tree().get(id).is_none() {
         live.source().forget(&[id]);
     }
     Ok(())
 }
 
-/// Clicks it, which also ends an edit that is under way.
+/// Clicks the cell, which also ends an edit that is under way.
 fn select_sheet_cell<'a>(
     driver: &'a Driver<'_>,
     finder: Finder<'_>,
 ) -> Attempt<(InputGuard<'a>, Window, Resolved)> {
-    let (input, cell, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
-    input.click(&aim, Button::Left, 1)?;
+    let (input, cell, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
+    input.click(&hit, Button::Left, 1)?;
+    let hint = "Leave the edit that is under way first.";
     driver.until(|_| match driver.read_now(cell.id)? {
         Some(now) if now.states.intersects(States::SELECTED | States::FOCUSED) => Ok(()),
-        _ => Err(cell.not_yet(
-            ErrorType::NotApplied,
-            "was clicked and is not selected",
-            "Leave the edit that is under way first.",
-        )),
+        _ => Err(cell.not_yet(ErrorType::NotApplied, "was clicked and is not selected", hint)),
     })?;
     let window = input.take_focus(cell.window)?;
     Ok((input, window, cell))
 }
 
-/// `type`. Keys alone would replace what the cell holds, so F2 opens it with the caret at its end.
+/// `type` on a sheet's cell. Typing would replace the content, so F2 first opens it with the caret at the end.
 pub fn add_to_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
     let (input, window, cell) = select_sheet_cell(driver, finder)?;
     input.press(&window, Key::Function(2))?;
@@ -200,8 +198,7 @@ pub fn fill_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> A
     })
 }
 
-/// One that has the focus and lies over the cell. While GTK 4's editable label is edited, it hides its text and
-/// nothing has the focus.
+/// The focused field over the cell. GTK 4's editable label has no focus while it is edited, but hides its text.
 fn listed_editor(tree: &Tree, cell: &Resolved) -> Option<NodeId> {
     let focused = tree.subtree(cell.root).filter(|(_, node)| node.element.is(States::FOCUSED)).last();
     if let Some((id, node)) = focused {
@@ -214,7 +211,7 @@ fn listed_editor(tree: &Tree, cell: &Resolved) -> Option<NodeId> {
     tree.subtree(label).any(|(_, node)| hides_text(node)).then_some(label)
 }
 
-pub(super) fn is_sheet_cell(element: &Element) -> bool {
+pub fn is_sheet_cell(element: &Element) -> bool {
     element.role == Role::DataItem && element.is(States::EDITABLE) && Address::parse(&element.name).is_some()
 }
 
@@ -222,10 +219,8 @@ fn check_one_line(text: &str) -> Attempt<()> {
     if !text.contains(['\t', '\n']) {
         return Ok(());
     }
-    Err(ErrorType::InvalidParameter
-        .because("A tab or a line break would leave the cell.")
-        .with_hint("Fill one cell at a time, or use `type`.")
-        .into())
+    let hint = "Fill one cell at a time, or use `type`.";
+    fail(ErrorType::InvalidParameter, "A tab or a line break would leave the cell.", hint)
 }
 
 fn no_editor(cell: &Resolved) -> Abort {

@@ -9,33 +9,30 @@ use deskhand_tree::{Element, NodeId, States, Tree};
 use super::caret::{move_caret_to_end, text_selection};
 use super::field::{field_content, wrong_text};
 use super::fill::cannot_select;
-use super::focus::{Focused, await_focus};
+use super::focus::{Focused, await_focus, not_focused};
 use super::keyboard::keystrokes;
 use crate::live::{Scope, Trust};
-use crate::pipeline::actionable::examine_in_view;
-use crate::pipeline::describe::report_element;
-use crate::pipeline::evidence::read_back;
-use crate::pipeline::input::{acquire_input, aim_at_element};
-use crate::pipeline::neighbours::{check_neighbours, selected_outside};
-use crate::pipeline::resolve::finder_of_id;
-use crate::pipeline::typed::{Typed, compare, has_letters};
-use crate::pipeline::{Actionability, Attempt, Driver, Finder, Resolved, Verdict};
+use crate::pipeline::{
+    Actionability, Attempt, Driver, Finder, Resolved, Typed, Verdict, acquire_input, check_neighbours,
+    compare_typed, find_in_view, finder_of_id, has_letters, point_at_element, read_back, report_element,
+    selected_outside,
+};
 
 /// In a table, Ctrl+A selects the cell, then the table, and only then the document.
 const SELECT_ALL_PRESSES: usize = 3;
 
 /// The paragraphs that an element is or holds, as a table's cell and a text box do.
 pub fn read_paragraphs(driver: &Driver<'_>, id: NodeId) -> Attempt<Vec<Resolved>> {
-    if driver.borrow()?.tree().editable_document(id).is_none() {
+    if driver.lock()?.tree().editable_document(id).is_none() {
         return Ok(Vec::new());
     }
     let live = driver.look(Scope::Present, Trust::Changes)?;
     Ok(live.tree().paragraphs(id).into_iter().filter_map(|id| Resolved::of(live.tree(), id)).collect())
 }
 
-/// The paragraph with the caret, in the document of `near`. Impress goes on calling others focused.
+/// The paragraph with the caret, in the document of `near`. Impress also reports other paragraphs as focused.
 pub fn caret_paragraph(driver: &Driver<'_>, near: NodeId) -> Attempt<Option<Resolved>> {
-    let Some(document) = driver.borrow()?.tree().editable_document(near) else { return Ok(None) };
+    let Some(document) = driver.lock()?.tree().editable_document(near) else { return Ok(None) };
     let mut found = Vec::new();
     for paragraph in read_paragraphs(driver, document)? {
         if paragraph.element.is(States::FOCUSED) && text_selection(driver, paragraph.id)?.is_some() {
@@ -59,15 +56,16 @@ pub fn focus_paragraph<'a>(driver: &'a Driver<'_>, paragraph: &Resolved) -> Atte
         let window = input.take_focus(paragraph.window)?;
         return Ok(Focused { input, window, resolved, had_focus: true, is_proven: true });
     }
-    let (input, resolved, aim) = aim_at_element(driver, &finder_of_id(paragraph.id), Actionability::Enabled)?;
+    let (input, resolved, hit) =
+        point_at_element(driver, &finder_of_id(paragraph.id), Actionability::Enabled)?;
     let window = input.take_focus(resolved.window)?;
-    // A text box that is asked says that it has the focus, while keys go to the slide's title.
-    let text_box = text_box(driver.borrow()?.tree(), resolved.id);
-    let was_asked = text_box.is_none()
+    // After a focus request, a text box reports the focus while keys still go to the slide's title.
+    let text_box = text_box(driver.lock()?.tree(), resolved.id);
+    let was_requested = text_box.is_none()
         && driver.try_operation(&resolved, &Operation::Focus)?
         && driver.try_operation(&resolved, &Operation::MoveCaretToEnd)?;
-    if !(was_asked && await_focus(driver, &has_caret)?) {
-        input.click(&aim, Button::Left, 1)?;
+    if !(was_requested && await_focus(driver, &has_caret)?) {
+        input.click(&hit, Button::Left, 1)?;
         // The prompt in an empty text box never gets the caret.
         let is_open = || -> Attempt<bool> {
             let text_box = text_box.map(|id| driver.read_now(id)).transpose()?.flatten();
@@ -75,7 +73,7 @@ pub fn focus_paragraph<'a>(driver: &'a Driver<'_>, paragraph: &Resolved) -> Atte
                 && caret_paragraph(driver, resolved.id)?.is_none())
         };
         if !await_focus(driver, &|| Ok(has_caret()? || is_open()?))? {
-            return Err(super::focus::not_focused(&resolved));
+            return Err(not_focused(&resolved));
         }
     }
     let resolved = if whole.is_some() { part_with_caret()?.unwrap_or(resolved) } else { resolved };
@@ -83,7 +81,7 @@ pub fn focus_paragraph<'a>(driver: &'a Driver<'_>, paragraph: &Resolved) -> Atte
 }
 
 fn document_of(driver: &Driver<'_>, paragraph: NodeId) -> Attempt<NodeId> {
-    Ok(driver.borrow()?.tree().editable_document(paragraph).unwrap_or(paragraph))
+    Ok(driver.lock()?.tree().editable_document(paragraph).unwrap_or(paragraph))
 }
 
 /// The text of the whole paragraph, if the element is only one page's part of it.
@@ -98,14 +96,18 @@ fn await_caret(driver: &Driver<'_>, document: NodeId, edited: &Resolved) -> Atte
     driver.until(|_| caret_paragraph(driver, document)?.ok_or_else(lost))
 }
 
-/// `target` is a paragraph, or holds some.
+/// `fill` on a paragraph, or on an element that holds paragraphs.
 pub fn fill_paragraphs(
     driver: &Driver<'_>,
     finder: Finder<'_>,
     target: &Resolved,
     text: &str,
 ) -> Attempt<()> {
-    let first = first_paragraph(driver, finder, target)?;
+    if !driver.job.in_background() {
+        find_in_view(driver, finder, Actionability::Enabled)?;
+    }
+    let first = read_paragraphs(driver, target.id)?.into_iter().next();
+    let first = first.ok_or_else(|| target.cannot("shows no paragraph", "Scroll to it with `reveal`."))?;
     let is_one = read_paragraphs(driver, target.id)?.len() == 1;
     if driver.job.in_background() {
         if !is_one {
@@ -118,7 +120,7 @@ pub fn fill_paragraphs(
     }
     let mut focused = focus_paragraph(driver, &first)?;
     let target = &if target.id == first.id { &focused.resolved } else { target }.clone();
-    report_element(driver, &*driver.borrow()?, target.id)?;
+    report_element(driver, &*driver.lock()?, target.id)?;
     check_neighbours(driver, target, text, || {
         if !is_one {
             focused.resolved = delete_paragraphs(driver, target, &focused)?;
@@ -138,7 +140,7 @@ fn write_lines(driver: &Driver<'_>, focused: &mut Focused<'_>, text: &str) -> At
     for line in lines {
         focused.input.press(&focused.window, Key::Enter)?;
         let caret = await_caret(driver, document, &first)?;
-        // Enter has set off autocorrection.
+        // Undo the change of case that autocorrection made on Enter.
         if let [(above, now), _] = &lines_from(driver, caret.id, "\n", Reading::Backwards)?[..]
             && now != previous
             && now.to_lowercase() == previous.to_lowercase()
@@ -148,36 +150,20 @@ fn write_lines(driver: &Driver<'_>, focused: &mut Focused<'_>, text: &str) -> At
         (focused.resolved, previous) = (caret, line);
         replace_paragraph(driver, focused, line)?;
     }
-    match marker {
-        None if !text.contains('\n') => confirm_paragraph(driver, &first, text),
-        marker => confirm_typed_lines(
-            driver,
-            &focused.resolved,
-            &old,
-            Some(&TextSelection::at_end_of(&marker.unwrap_or_default())),
-            text,
-        ),
+    if marker.is_none() && !text.contains('\n') {
+        return confirm_paragraph(driver, &first, text);
     }
+    let selection = TextSelection::at_end_of(&marker.unwrap_or_default());
+    confirm_typed_lines(driver, &focused.resolved, &old, Some(&selection), text)
 }
 
-fn first_paragraph(driver: &Driver<'_>, finder: Finder<'_>, target: &Resolved) -> Attempt<Resolved> {
-    if !driver.job.in_background() {
-        driver.until(|turn| examine_in_view(driver, finder, Actionability::Enabled, turn))?;
-    }
-    let first = read_paragraphs(driver, target.id)?.into_iter().next();
-    first.ok_or_else(|| target.cannot("shows no paragraph", "Scroll to it with `reveal`."))
-}
-
-/// Leaves one empty paragraph in `target`, and gives it.
-fn delete_paragraphs(
-    driver: &Driver<'_>,
-    target: &Resolved,
-    Focused { input, window, .. }: &Focused<'_>,
-) -> Attempt<Resolved> {
+/// Empties `target`, and returns the one paragraph that remains.
+fn delete_paragraphs(driver: &Driver<'_>, target: &Resolved, focused: &Focused<'_>) -> Attempt<Resolved> {
+    let Focused { input, window, .. } = focused;
     for _ in 0..SELECT_ALL_PRESSES {
         input.press(window, Chord::new(&[driver.job.backend.shortcut_key()], Key::Char('a')))?;
         if !selected_outside(driver, target.id)?.is_empty()
-            || has_selected_cell_outside(driver.borrow()?.tree(), target.id)
+            || has_selected_cell_outside(driver.lock()?.tree(), target.id)
         {
             break;
         }
@@ -198,8 +184,8 @@ fn delete_paragraphs(
     Err(cannot_select(target))
 }
 
-/// It reaches this paragraph alone, and escapes autocorrection. Writer ignores it where the text begins with a
-/// list's marker, so it tells whether the paragraph took it.
+/// Sets the text without keys, which affects only this paragraph and avoids autocorrection. Returns whether that
+/// worked: Writer ignores it if the text begins with a list marker.
 fn set_paragraph(driver: &Driver<'_>, paragraph: &Resolved, text: &str) -> Attempt<bool> {
     let is_split = split_text(driver, paragraph)?.is_some();
     let content = || field_content(driver, paragraph.id, &paragraph.element);
@@ -222,8 +208,8 @@ fn replace_paragraph(driver: &Driver<'_>, focused: &mut Focused<'_>, line: &str)
         return Ok(now.strip_suffix(line).filter(|start| is_marker(start, &old)).map(str::to_owned));
     }
     let Focused { input, window, resolved, .. } = focused;
-    let is_asked = !line.contains('\t') && driver.try_operation(resolved, &Operation::SelectText)?;
-    let is_confined = is_asked && selected_outside(driver, resolved.id)?.is_empty();
+    let is_selected = !line.contains('\t') && driver.try_operation(resolved, &Operation::SelectText)?;
+    let is_confined = is_selected && selected_outside(driver, resolved.id)?.is_empty();
     let selection =
         text_selection(driver, resolved.id)?.filter(|selection| is_confined && selection.after.is_empty());
     let selection = selection.ok_or_else(|| cannot_select(resolved))?;
@@ -234,9 +220,9 @@ fn replace_paragraph(driver: &Driver<'_>, focused: &mut Focused<'_>, line: &str)
     Ok(Some(selection.before))
 }
 
-/// After its text was set or added to, with no keys.
+/// Reads back a paragraph whose text was set or appended to without keys.
 pub fn confirm_paragraph(driver: &Driver<'_>, first: &Resolved, text: &str) -> Attempt<()> {
-    let is_in_box = text_box(driver.borrow()?.tree(), first.id).is_some();
+    let is_in_box = text_box(driver.lock()?.tree(), first.id).is_some();
     read_back(driver, first, |own| {
         let now = match text.contains('\n') {
             true => joined(&lines_from(driver, first.id, text, Reading::Forwards)?),
@@ -260,17 +246,17 @@ pub fn confirm_typed_lines(
     text: &str,
 ) -> Attempt<()> {
     let wanted = selection.map_or(text.to_owned(), |selection| selection.replaced_by(text));
-    let document = driver.borrow()?.tree().editable_document(paragraph.id);
-    let document = document.and_then(|id| Resolved::of(driver.borrow().ok()?.tree(), id));
+    let document = driver.lock()?.tree().editable_document(paragraph.id);
+    let document = document.and_then(|id| Resolved::of(driver.lock().ok()?.tree(), id));
     // The paragraph itself may scroll out of the tree.
     let anchor = document.as_ref().filter(|_| text.contains('\n')).unwrap_or(paragraph);
     let element = driver.job.outcome.borrow().element.clone();
-    let judged = read_back(driver, anchor, |_: &Element| {
+    let result = read_back(driver, anchor, |_: &Element| {
         let last = caret_paragraph(driver, anchor.id)?.map_or(paragraph.id, |last| last.id);
         let lines = lines_from(driver, last, &wanted, Reading::Backwards)?;
         let now = joined(&lines);
         let is_cut = !lines.is_empty() && now.matches('\n').count() < wanted.matches('\n').count();
-        Ok(match compare(old, selection, text, &now) {
+        Ok(match compare_typed(old, selection, text, &now) {
             Typed::Exactly => Verdict::Exact,
             Typed::Unproven => Verdict::Plausible(None),
             _ if is_cut && now != old && has_letters(&wanted, &now) => Verdict::Plausible(None),
@@ -284,10 +270,10 @@ pub fn confirm_typed_lines(
     if anchor.id != paragraph.id {
         driver.job.report(|outcome| outcome.element = element);
     }
-    judged
+    result
 }
 
-/// As many paragraphs as hold the lines of `text`, from `start` on, in the document's order and with their texts.
+/// The paragraphs, starting at `start`, that hold as many lines as `text`. In document order, with their texts.
 fn lines_from(
     driver: &Driver<'_>,
     start: NodeId,
@@ -297,7 +283,7 @@ fn lines_from(
     let live = driver.look(Scope::Present, Trust::Changes)?;
     let (tree, parts) = (live.tree(), live.tree().paragraph_parts(start));
     let siblings = tree.sibling_paragraphs(start).into_iter().filter_map(|id| Resolved::of(tree, id));
-    // Each part of a paragraph gives the text of all.
+    // Each page's part of a split paragraph returns the whole text, so only one part is kept.
     let mut paragraphs: Vec<Resolved> =
         siblings.filter(|it| it.id == start || !(it.element.runs_on || parts.contains(&it.id))).collect();
     drop(live);

@@ -1,44 +1,38 @@
-//! What `type` and `fill` share: finding the field, keeping its secrets, and reading its text back.
+//! Shared by `type` and `fill`: finding the field, guarding its secrets, and reading its text back.
 
 use deskhand_base::text::{cut, excerpt};
 use deskhand_base::{Error, ErrorType, Role, limits};
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, NodeId, Presence, States, Tree};
 
-use crate::live::application::TreeGuard;
-use crate::pipeline::evidence::read_back;
-use crate::pipeline::resolve::resolve_one;
-use crate::pipeline::secret_entry::enter_field;
-use crate::pipeline::typed::is_same;
-use crate::pipeline::{Attempt, Driver, Resolved, Turn, Verdict};
+use crate::live::TreeGuard;
+use crate::pipeline::{
+    Attempt, Driver, Resolved, Retry, Verdict, enter_field, is_same_text, read_back, resolve_one,
+};
 
-/// Finds what takes the text: the element, or the field inside a combo box. It waits while that is read-only.
+/// Finds the element, or the field inside a combo box. Waits while the field is read-only.
 pub fn field_finder<'f>(
     driver: &'f Driver<'_>,
     locator: &'f Locator,
-) -> impl Fn(&mut TreeGuard<'_>, Turn) -> Attempt<NodeId> + 'f {
-    move |live, turn| {
-        let named = resolve_one(driver, live, locator, turn)?;
+) -> impl Fn(&mut TreeGuard<'_>, Retry) -> Attempt<NodeId> + 'f {
+    move |live, retry| {
+        let named = resolve_one(driver, live, locator, retry)?;
         let id = field_in_combo(live.tree(), named).unwrap_or(named);
         let field = Resolved::of(live.tree(), id).ok_or_else(Error::element_gone)?;
         enter_field(driver, live, &field, named)?;
-        let tree = live.tree();
-        match Resolved::of(tree, id).filter(|resolved| {
-            resolved.element.is(States::READONLY)
-                && resolved.element.role != Role::ComboBox
-                && !resolved.element.role.is_item()
-        }) {
-            Some(resolved) if !resolved.element.is(States::DISABLED) => Err(resolved.not_yet(
-                ErrorType::ElementDisabled,
-                "is read-only",
-                "Do what makes it editable first.",
-            )),
-            _ => Ok(id),
+        let Some(field) = Resolved::of(live.tree(), id) else { return Ok(id) };
+        let element = &field.element;
+        let is_exempt =
+            element.role == Role::ComboBox || element.role.is_item() || element.is(States::DISABLED);
+        if element.is(States::READONLY) && !is_exempt {
+            let hint = "Do what makes it editable first.";
+            return Err(field.not_yet(ErrorType::ElementDisabled, "is read-only", hint));
         }
+        Ok(id)
     }
 }
 
-/// All of a field's text, of which the element holds only the start.
+/// A field's whole text. `Element::value` may hold only the start.
 pub fn field_content(driver: &Driver<'_>, id: NodeId, element: &Element) -> Attempt<Option<String>> {
     let is_whole =
         |value: &&String| value.chars().count() < limits::VALUE_CHARS && !element.is(States::MULTILINE);
@@ -49,9 +43,9 @@ pub fn field_content(driver: &Driver<'_>, id: NodeId, element: &Element) -> Atte
     Ok(text.as_deref().map(plain_lines))
 }
 
-/// Whether it is an editor that shows only some of its text, and keeps the rest where only its keys reach.
+/// Whether the field is a virtualised editor, which exposes only the text in view and takes changes only from keys.
 pub fn holds_only_part(driver: &Driver<'_>, field: &Resolved) -> Attempt<bool> {
-    Ok(!driver.borrow()?.tree().virtual_containers(Some(field.id)).is_empty())
+    Ok(!driver.lock()?.tree().virtual_containers(Some(field.id)).is_empty())
 }
 
 pub fn check_takes_requests(driver: &Driver<'_>, field: &Resolved) -> Attempt<()> {
@@ -73,23 +67,20 @@ pub fn confirm_text(driver: &Driver<'_>, field: &Resolved, text: &str) -> Attemp
         let now = field_content(driver, field.id, now)?.unwrap_or_default();
         Ok(match holds_only_part(driver, field)? {
             true if now.lines().all(|line| text.contains(line)) => Verdict::Plausible(None),
-            false if is_same(&now, text) => Verdict::Exact,
+            false if is_same_text(&now, text) => Verdict::Exact,
             _ => Verdict::Wrong(wrong_text(field, text, &now)),
         })
     })
 }
 
-pub(super) fn field_in_combo(tree: &Tree, id: NodeId) -> Option<NodeId> {
+pub fn field_in_combo(tree: &Tree, id: NodeId) -> Option<NodeId> {
     tree.element(id).filter(|element| element.role == Role::ComboBox)?;
-    let field = tree
-        .subtree(id)
-        .find(|(_, node)| node.element.role == Role::Edit && node.presence != Presence::Hidden);
-    field.map(|(field, _)| field)
+    let mut shown = tree.subtree(id).filter(|(_, node)| node.presence != Presence::Hidden);
+    shown.find(|(_, node)| node.element.role == Role::Edit).map(|(field, _)| field)
 }
 
-pub(super) fn wrong_text(field: &Resolved, wanted: &str, now: &str) -> Error {
+pub fn wrong_text(field: &Resolved, wanted: &str, now: &str) -> Error {
     const SHOWN: usize = 200;
-
     let (sent, held) = (excerpt(wanted, SHOWN), excerpt(now, SHOWN));
     ErrorType::NotApplied
         .because(format!("{} holds {held} after {sent} was sent.", field.described))
@@ -99,6 +90,6 @@ pub(super) fn wrong_text(field: &Resolved, wanted: &str, now: &str) -> Error {
 }
 
 /// CRLF and CR are one line break each.
-pub(super) fn plain_lines(text: &str) -> String {
+pub fn plain_lines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -15,10 +15,10 @@ use super::focus::{Focused, give_focus};
 use super::keyboard::keystrokes;
 use super::number::{commit_number_field, fill_number};
 use super::select::select;
-use crate::pipeline::actionable::find_element;
-use crate::pipeline::input::aim_at_element;
-use crate::pipeline::page::upload;
-use crate::pipeline::{Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run};
+use crate::pipeline::{
+    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run, fail, find_element, point_at_element,
+    upload,
+};
 
 /// A longer text is set in one call where the field allows it, as a person would paste it.
 const TYPED_CHARS: usize = 1_000;
@@ -43,7 +43,7 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
         return fill_paragraphs(driver, finder, &resolved, text);
     }
     let is_editable = resolved.element.is(States::EDITABLE);
-    let is_cell = driver.job.has(Capabilities::CELL_EDITORS) && is_cell(driver.borrow()?.tree(), resolved.id);
+    let is_cell = driver.job.has(Capabilities::CELL_EDITORS) && is_cell(driver.lock()?.tree(), resolved.id);
     match resolved.element.role {
         Role::Slider | Role::ScrollBar | Role::Spinner if resolved.element.range.is_some() => {
             fill_number(driver, finder, &resolved, text)
@@ -61,19 +61,13 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
 }
 
 pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, text: &str) -> Attempt<()> {
-    if text.contains('\n')
-        && !resolved.element.is(States::MULTILINE)
-        && resolved.element.role != Role::Document
-        && !driver.job.in_background()
-    {
+    let takes_lines = resolved.element.is(States::MULTILINE) || resolved.element.role == Role::Document;
+    if text.contains('\n') && !takes_lines && !driver.job.in_background() {
         // UI Automation does not say which fields take several lines, and Enter would submit one that does not.
-        aim_at_element(driver, finder, Actionability::Enabled)?;
+        point_at_element(driver, finder, Actionability::Enabled)?;
         if !driver.try_operation(resolved, &Operation::SetText(text.to_owned()))? {
             let message = format!("{} takes one line, and the text has several.", resolved.described);
-            return Err(ErrorType::InvalidParameter
-                .because(message)
-                .with_hint("Use `press Enter` to submit it.")
-                .into());
+            return fail(ErrorType::InvalidParameter, message, "Use `press Enter` to submit it.");
         }
         return confirm_text(driver, resolved, text);
     }
@@ -88,17 +82,15 @@ pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, t
         Ok(!holds_only_part(driver, &resolved)?
             && driver.try_operation(&resolved, &Operation::SetText(text.to_owned()))?)
     };
-    // Typed, a tab would move the focus, and an editor would indent after a line break.
-    // A page's date or colour is picked in parts, in an order that depends on the language.
+    // A typed tab would move the focus, and an editor would indent after a typed line break. An opaque date or colour
+    // widget takes keys in parts, in an order that depends on the language.
     let is_picked =
         driver.job.has(Capabilities::OPAQUE_WIDGETS) && !resolved.element.supports(Patterns::Text);
     let is_typable = !is_picked && !text.contains(['\t', '\n']) && text.chars().count() <= TYPED_CHARS;
     if is_typable || !set()? {
         if text.contains('\t') {
-            return Err(resolved.cannot(
-                "takes text only from the keyboard, where a tab would leave it",
-                "Replace the tabs, or use `type`.",
-            ));
+            let state = "takes text only from the keyboard, where a tab would leave it";
+            return Err(resolved.cannot(state, "Replace the tabs, or use `type`."));
         }
         if select_all(driver, &focused)? {
             type_over_selection(driver, &focused, text)?;
@@ -111,11 +103,8 @@ pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, t
     confirm_text(driver, &resolved, text)
 }
 
-pub fn type_over_selection(
-    driver: &Driver<'_>,
-    Focused { input, window, resolved, .. }: &Focused<'_>,
-    text: &str,
-) -> Attempt<()> {
+pub fn type_over_selection(driver: &Driver<'_>, focused: &Focused<'_>, text: &str) -> Attempt<()> {
+    let Focused { input, window, resolved, .. } = focused;
     input.keys(window, &keystrokes(text))?;
     let has_completion = |now: &Element| {
         now.value.as_ref().is_some_and(|value| value.len() > text.len() && value.starts_with(text))
@@ -126,7 +115,7 @@ pub fn type_over_selection(
     Ok(())
 }
 
-pub(super) fn cannot_select(resolved: &Resolved) -> Abort {
+pub fn cannot_select(resolved: &Resolved) -> Abort {
     resolved.cannot(
         "gives no way to select its text and nothing else, so nothing was replaced",
         "Select the text with a click or `press`, and then use `type`.",

@@ -7,31 +7,27 @@ use deskhand_backend::{Button, Capabilities, Operation, Window};
 use deskhand_base::{ErrorType, Point, Role};
 use deskhand_protocol::{Route, verbs};
 use deskhand_tree::selector::Locator;
-use deskhand_tree::{Element, NodeId, Presence, States, Tree};
+use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 
 use super::document::{caret_paragraph, focus_paragraph, read_paragraphs};
 use super::field::field_in_combo;
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
-use crate::pipeline::actionable::find_element;
-use crate::pipeline::describe::report_element;
-use crate::pipeline::evidence::is_already;
-use crate::pipeline::input::{acquire_input, aim_at_element, popup_windows};
-use crate::pipeline::resolve::finder_for;
+use crate::live::{Scope, TreeGuard, Trust};
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, HitTarget, InputGuard, Job, Resolved, Run, Turn,
+    Abort, Actionability, Attempt, Driver, Finder, HitTarget, InputGuard, Job, Resolved, Retry, Run,
+    acquire_input, catch, find_element, finder_for, is_already, point_at_element, popup_windows,
+    report_element,
 };
 
-/// An application that has not moved its focus by then is not going to.
+/// How long an application may take to move its focus.
 const FOCUS_TIME: Duration = Duration::from_millis(1_500);
 
-/// An element that has the keyboard focus, and the right to type.
-pub(super) struct Focused<'a> {
+/// An element that has the keyboard focus, with the input lock held.
+pub struct Focused<'a> {
     pub input: InputGuard<'a>,
     pub window: Window,
     pub resolved: Resolved,
     pub had_focus: bool,
-    /// The application says so. Else it was clicked, and nothing else is known to have the focus.
+    /// The application reports the focus here. Otherwise the element was clicked, and no other is known to have it.
     pub is_proven: bool,
 }
 
@@ -41,7 +37,7 @@ impl Run for verbs::Focus {
     }
 }
 
-pub fn focus_element(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
+fn focus_element(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     let finder = &finder_for(driver, locator);
     let (resolved, had_focus, mut is_proven) =
         give_focus(driver, finder).map(|focused| (focused.resolved, focused.had_focus, focused.is_proven))?;
@@ -53,7 +49,7 @@ pub fn focus_element(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     }
     if is_proven {
         driver.job.report(|outcome| outcome.route = outcome.route.or(Some(Route::Accessibility)));
-        // The pointer has gone back since, which can move the focus too.
+        // The pointer has moved back since, which can move the focus too.
         let is_kept = await_focus(driver, &|| has_focus(driver, &resolved))?
             || !read_paragraphs(driver, resolved.id)?.is_empty();
         if !is_kept {
@@ -66,14 +62,14 @@ pub fn focus_element(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
 
 /// Waits for the element, and gives it the focus in a focused window.
 pub fn give_focus<'a>(driver: &'a Driver<'_>, finder: Finder<'_>) -> Attempt<Focused<'a>> {
-    let finder = &|live: &mut TreeGuard<'_>, turn: Turn| {
-        let id = finder(live, turn)?;
+    let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
+        let id = finder(live, retry)?;
         Ok(field_in_combo(live.tree(), id).unwrap_or(id))
     };
     let resolved = find_element(driver, finder, Actionability::Enabled)?;
     if let Some(paragraph) = paragraph_for_keys(driver, &resolved)? {
         let focused = focus_paragraph(driver, &paragraph)?;
-        report_element(driver, &*driver.borrow()?, resolved.id)?;
+        report_element(driver, &*driver.lock()?, resolved.id)?;
         return Ok(focused);
     }
     let input = acquire_input(driver)?;
@@ -82,22 +78,20 @@ pub fn give_focus<'a>(driver: &'a Driver<'_>, finder: Finder<'_>) -> Attempt<Foc
         return Ok(Focused { input, window, resolved, had_focus: true, is_proven: true });
     }
     drop(input);
-    let (input, resolved, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+    let (input, resolved, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
     let window = input.take_focus(resolved.window)?;
     let has_focus = &|| has_focus(driver, &resolved);
     let mut is_proven =
         driver.try_operation(&resolved, &Operation::Focus)? && await_focus(driver, has_focus)?;
     if !is_proven {
-        let was_tried = focus_by_pointer(driver, &input, &resolved, &aim)?;
+        let was_tried = focus_by_pointer(driver, &input, &resolved, &hit)?;
         is_proven = was_tried && await_focus(driver, has_focus)?;
         let was_clicked = was_tried && !is_focused_by_press(&resolved.element);
         if !is_proven && !was_clicked {
             is_proven = tab_to(driver, &input, &window, &resolved)?;
             if !is_proven {
-                return Err(resolved.cannot(
-                    "does not take the focus on request",
-                    "Reach it with `press Tab`, or click it.",
-                ));
+                let hint = "Reach it with `press Tab`, or click it.";
+                return Err(resolved.cannot("does not take the focus on request", hint));
             }
         }
         if !is_proven {
@@ -107,21 +101,21 @@ pub fn give_focus<'a>(driver: &'a Driver<'_>, finder: Finder<'_>) -> Attempt<Foc
     Ok(Focused { input, window, resolved, had_focus: false, is_proven })
 }
 
-/// Tells whether the pointer has a way that sets nothing off.
+/// Focuses the element with the pointer, without activating it. Returns `false` if its role allows no such way.
 fn focus_by_pointer(
     driver: &Driver<'_>,
     input: &InputGuard<'_>,
     resolved: &Resolved,
-    aim: &HitTarget,
+    hit: &HitTarget,
 ) -> Attempt<bool> {
     match resolved.element.role {
-        role if is_focused_by_click(role) => input.click(aim, Button::Left, 1)?,
+        role if is_focused_by_click(role) => input.click(hit, Button::Left, 1)?,
         _ if is_focused_by_press(&resolved.element) => {
-            input.drag(aim, &HitTarget { point: well_outside(resolved, aim), window: aim.window.clone() })?;
+            input.drag(hit, &HitTarget { point: well_outside(resolved, hit), window: hit.window.clone() })?;
         }
         Role::ComboBox if driver.job.has(Capabilities::POPUP_WINDOWS) => {
             let before = popup_windows(driver)?;
-            input.click(aim, Button::Left, 1)?;
+            input.click(hit, Button::Left, 1)?;
             if await_focus(driver, &|| Ok(popup_windows(driver)?.len() > before.len()))? {
                 input.press(&input.take_focus(None)?, Key::Escape)?;
             }
@@ -131,19 +125,17 @@ fn focus_by_pointer(
     Ok(true)
 }
 
-/// From the control before or after it, for a slider or a switch, which any press would change. It passes no
-/// other control, since a list selects the row that the focus enters.
+/// Tabs from the previous or next control to a slider or switch, which any click would change. It tabs through no other
+/// control, because a list selects the row that the focus enters.
 fn tab_to(
     driver: &Driver<'_>,
     input: &InputGuard<'_>,
     window: &Window,
     resolved: &Resolved,
 ) -> Attempt<bool> {
-    let live = driver.borrow()?;
-    let stops = live.tree().subtree(resolved.root).filter(|(_, node)| {
-        node.presence != Presence::Hidden
-            && node.element.is(States::FOCUSABLE)
-            && !node.element.is(States::DISABLED)
+    let live = driver.lock()?;
+    let stops = live.tree().subtree(resolved.root).filter(|(_, Node { element, presence, .. })| {
+        *presence != Presence::Hidden && element.is(States::FOCUSABLE) && !element.is(States::DISABLED)
     });
     let stops: Vec<Resolved> = stops.filter_map(|(id, _)| Resolved::of(live.tree(), id)).collect();
     drop(live);
@@ -154,8 +146,8 @@ fn tab_to(
         };
         let is_field = stop.element.role == Role::Edit && !stop.element.is(States::MULTILINE);
         if (is_field || is_focused_by_press(&stop.element))
-            && let Ok(aim) = input.aim_at(stop, visible)
-            && focus_by_pointer(driver, input, stop, &aim)?
+            && let Ok(hit) = input.find_hit(stop, visible)
+            && focus_by_pointer(driver, input, stop, &hit)?
             && await_focus(driver, &|| has_focus(driver, stop))?
         {
             input.press(window, Chord::new(modifiers, Key::Tab))?;
@@ -188,21 +180,15 @@ pub fn focus_window<'a>(driver: &'a Driver<'_>) -> Attempt<(InputGuard<'a>, Wind
 }
 
 fn has_focus(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
-    let mut live = driver.look(Scope::OnScreen, Trust::Changes)?;
+    let mut live = driver.on_screen()?;
     let is_focused = |element: &Element| element.is(States::FOCUSED);
     let inside = live.tree().subtree(resolved.id).skip(1).any(|(_, node)| is_focused(&node.element));
     Ok(inside || live.read_now(resolved.id, driver.progress)?.is_some_and(|now| is_focused(&now)))
 }
 
 pub fn await_focus(driver: &Driver<'_>, has_focus: &dyn Fn() -> Attempt<bool>) -> Attempt<bool> {
-    let waited = driver.until_by(&driver.progress.with_timeout(FOCUS_TIME), |_| match has_focus()? {
-        true => Ok(()),
-        false => Err(Abort::NotYet(ErrorType::NotApplied.because("It does not have the focus."))),
-    });
-    match waited {
-        Err(abort) if abort.is(ErrorType::NotApplied) => Ok(false),
-        other => other.map(|()| true),
-    }
+    let reason = ErrorType::NotApplied.because("It does not have the focus.");
+    driver.holds_within(FOCUS_TIME, reason, |_| has_focus())
 }
 
 /// Some toolkits never say what has the focus. Keys are held back only if another field is known to have it.
@@ -217,42 +203,35 @@ fn check_nothing_else_has_focus(driver: &Driver<'_>, resolved: &Resolved) -> Att
 }
 
 pub fn focused_field(driver: &Driver<'_>, window: &Window) -> Attempt<Option<Resolved>> {
-    let live = match driver.look(Scope::OnScreen, Trust::Changes) {
-        Err(abort) if abort.is(ErrorType::AccessibilityOff) => return Ok(None),
-        other => other?,
-    };
+    let Some(live) = catch(ErrorType::AccessibilityOff, driver.on_screen())? else { return Ok(None) };
     let tree = live.tree();
-    let root = tree
-        .roots()
-        .iter()
-        .find(|root| tree.element(**root).is_some_and(|root| root.window == Some(window.id)));
+    let root =
+        tree.roots().iter().find(|id| tree.element(**id).is_some_and(|it| it.window == Some(window.id)));
     let Some(id) = root.and_then(|root| focused_in(tree, *root)) else { return Ok(None) };
     report_element(driver, &live, id)?;
     Ok(Resolved::of(tree, id))
 }
 
-/// Above or below the element, towards the middle of its window. GTK 4's bounds leave out the padding.
-fn well_outside(resolved: &Resolved, aim: &HitTarget) -> Point {
+/// A point above or below the element, towards its window's middle. GTK 4's bounds leave out the padding.
+fn well_outside(resolved: &Resolved, hit: &HitTarget) -> Point {
     const CLEARANCE: i32 = 64;
     let distance = resolved.element.bounds.map_or(0, |own| own.height) + CLEARANCE;
-    let sign = if aim.point.y < aim.window.bounds.center().y { 1 } else { -1 };
-    Point::new(aim.point.x, aim.point.y + sign * distance)
+    let sign = if hit.point.y < hit.window.bounds.center().y { 1 } else { -1 };
+    Point::new(hit.point.x, hit.point.y + sign * distance)
 }
 
 fn is_focused_by_click(role: Role) -> bool {
     role.is_item() || matches!(role, Role::Edit | Role::Document | Role::Spinner | Role::Custom | Role::Pane)
 }
 
-/// It takes the focus when the button goes down, and acts only if that comes up inside it.
+/// Whether the control takes the focus on the press, and acts only if the release is inside it.
 fn is_focused_by_press(element: &Element) -> bool {
     matches!(element.role, Role::Button | Role::CheckBox | Role::RadioButton) && element.is(States::FOCUSABLE)
 }
 
-pub(super) fn not_focused(resolved: &Resolved) -> Abort {
-    ErrorType::NotApplied
-        .because(format!("{} did not take the focus, so no key was sent.", resolved.described))
-        .with_hint("Take a snapshot to see what has it.")
-        .into()
+pub fn not_focused(resolved: &Resolved) -> Abort {
+    let message = format!("{} did not take the focus, so no key was sent.", resolved.described);
+    ErrorType::NotApplied.because(message).with_hint("Take a snapshot to see what has it.").into()
 }
 
 /// The innermost operable element that has the focus.

@@ -16,15 +16,12 @@ use super::field::{
 };
 use super::focus::{Focused, focus_window, focused_field, give_focus};
 use super::number::{append_digits, commit_digits, commit_number_field};
-use super::pointer::aim_at_locator;
-use crate::pipeline::actionable::find_element;
-use crate::pipeline::evidence::read_back;
-use crate::pipeline::neighbours::check_neighbours;
-use crate::pipeline::resolve::finder_for;
-use crate::pipeline::secret_entry::{enter_focused, guard_later_fields, guard_secret};
-use crate::pipeline::settle::settle;
-use crate::pipeline::typed::{Typed, compare};
-use crate::pipeline::{Abort, Actionability, Attempt, Driver, Job, Resolved, Run, Verdict};
+use super::pointer::point_at_locator;
+use crate::pipeline::{
+    Abort, Actionability, Attempt, Driver, Job, Resolved, Run, Typed, Verdict, check_neighbours,
+    compare_typed, enter_focused, fail, find_element, finder_for, guard_later_fields, guard_secret,
+    read_back, settle,
+};
 
 impl Run for verbs::Press {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -43,7 +40,7 @@ impl Run for verbs::Type {
     }
 }
 
-/// Goes round `chords` until it has sent `count` of them.
+/// Sends `count` chords, cycling through `chords`.
 fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord], count: usize) -> Attempt<()> {
     let (input, mut window) = match locator {
         Some(locator) => {
@@ -52,15 +49,9 @@ fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord], count
         None => focus_window(driver)?,
     };
     for (index, chord) in chords.iter().cycle().take(count).enumerate() {
-        // One chord may open a dialog that the next is meant for. It never follows to another application.
+        // A chord may open a dialog that the next is meant for, so follow the focus, but only within the target.
         if index > 0 {
-            window = driver
-                .job
-                .backend
-                .windows()
-                .focused()?
-                .filter(|focused| driver.owns(focused))
-                .unwrap_or(window);
+            window = driver.job.backend.windows().focused()?.filter(|it| driver.owns(it)).unwrap_or(window);
         }
         input.press(&window, chord.clone()).map_err(|abort| match abort {
             Abort::Failed(mut error) if count > 1 => {
@@ -84,9 +75,9 @@ pub fn type_text(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> 
             (input, window.clone(), focused_field(driver, &window)?)
         }
         Some(found @ Locator::Ocr(_)) => {
-            let (input, aim) = aim_at_locator(driver, found, Actionability::Enabled)?;
-            input.click(&aim, Button::Left, 1)?;
-            let window = input.take_focus(Some(aim.window.id))?;
+            let (input, hit) = point_at_locator(driver, found, Actionability::Enabled)?;
+            input.click(&hit, Button::Left, 1)?;
+            let window = input.take_focus(Some(hit.window.id))?;
             (input, window, None)
         }
         Some(locator) => {
@@ -127,16 +118,16 @@ fn check_something_changed(driver: &Driver<'_>, field: &Resolved) -> Attempt<()>
     if driver.job.outcome.borrow().changes.as_ref().is_none_or(|changes| !changes.is_empty()) {
         return Ok(());
     }
-    Err(ErrorType::ElementDisabled
-        .because(format!("{} has the focus and is read-only, and the keys changed nothing.", field.described))
-        .with_hint("Name the field to type into, or do what makes this one editable first.")
-        .into())
+    let message =
+        format!("{} has the focus and is read-only, and the keys changed nothing.", field.described);
+    let hint = "Name the field to type into, or do what makes this one editable first.";
+    fail(ErrorType::ElementDisabled, message, hint)
 }
 
 /// Keys for a cell go to its grid, which opens an editor of its own.
 fn is_text_field(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     let takes_text = resolved.element.is(States::EDITABLE) || resolved.element.role == Role::Spinner;
-    Ok(takes_text && !is_cell(driver.borrow()?.tree(), resolved.id))
+    Ok(takes_text && !is_cell(driver.lock()?.tree(), resolved.id))
 }
 
 fn type_into(driver: &Driver<'_>, focused: Focused<'_>, text: &str) -> Attempt<()> {
@@ -151,12 +142,9 @@ fn type_into(driver: &Driver<'_>, focused: Focused<'_>, text: &str) -> Attempt<(
     let selection = text_selection(driver, field.id)?.filter(|it| it.replaced_by(&it.selected) == old);
     if leaves {
         send()?;
-        let now = driver
-            .read_now(field.id)
-            .ok()
-            .flatten()
-            .and_then(|now| field_content(driver, field.id, &now).ok()?);
-        if now.is_some_and(|now| compare(&old, selection.as_ref(), text, &now) == Typed::Exactly) {
+        let now = driver.read_now(field.id).ok().flatten();
+        let now = now.and_then(|now| field_content(driver, field.id, &now).ok()?);
+        if now.is_some_and(|now| compare_typed(&old, selection.as_ref(), text, &now) == Typed::Exactly) {
             driver.job.confirmed();
         }
         return Ok(());
@@ -191,7 +179,7 @@ fn confirm_typed(
             Role::Document => now != old && text.lines().all(|line| now.contains(line)),
             _ => now.is_empty() && text.ends_with('\n'),
         };
-        Ok(match compare(old, selection, text, &now) {
+        Ok(match compare_typed(old, selection, text, &now) {
             _ if holds_only_part(driver, field)? => Verdict::Plausible(None),
             Typed::Exactly => Verdict::Exact,
             Typed::Unproven => Verdict::Plausible(None),
@@ -205,15 +193,13 @@ fn confirm_typed(
     })
 }
 
-/// Typing with no keys: the text is inserted at the end.
+/// `type --background`: inserts the text at the end, without keys.
 fn append(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> Attempt<()> {
-    let unnamed = || {
-        ErrorType::InvalidParameter
-            .because("With `--background`, `type` needs an element.")
-            .with_hint("Name the field with `--into`, or with `selector` in a step.")
+    let Some(locator) = locator else {
+        let hint = "Name the field with `--into`, or with `selector` in a step.";
+        return fail(ErrorType::InvalidParameter, "With `--background`, `type` needs an element.", hint);
     };
-    let field =
-        find_element(driver, &field_finder(driver, locator.ok_or_else(unnamed)?), Actionability::Enabled)?;
+    let field = find_element(driver, &field_finder(driver, locator), Actionability::Enabled)?;
     if field.element.role == Role::Spinner && field.element.range.is_some() {
         return append_digits(driver, &field, text);
     }
@@ -233,7 +219,7 @@ fn append(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> Attempt
     })
 }
 
-pub(super) fn keystrokes(text: &str) -> Vec<Keystroke> {
+pub fn keystrokes(text: &str) -> Vec<Keystroke> {
     let stroke = |character| match character {
         '\n' => Keystroke::Chord(Key::Enter.into()),
         '\t' => Keystroke::Chord(Key::Tab.into()),

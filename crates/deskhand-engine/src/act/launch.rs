@@ -9,9 +9,8 @@ use deskhand_base::text::{excerpt, quote};
 use deskhand_protocol::{Command, Route, verbs};
 
 use crate::guard::secrets::named;
-use crate::live::lifetime::last_words;
-use crate::live::{Scope, Trust};
-use crate::pipeline::{Abort, Attempt, Driver, Job, Run, stem};
+use crate::live::stderr_tail;
+use crate::pipeline::{Abort, Attempt, Driver, Job, Run, fail, stem};
 
 /// A program that has shown a window and offers no tree by then has none.
 const TREE_TIME: Duration = Duration::from_millis(1_500);
@@ -27,11 +26,31 @@ impl Run for verbs::Launch {
 
 impl Run for verbs::Navigate {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        navigate(job, &self.url, self.program.as_deref())
+        let url = self.url.as_str();
+        // Anything else would be an option to the browser, or a program for the system to run.
+        if !["http://", "https://", "file://", "about:"].iter().any(|it| url.to_lowercase().starts_with(it)) {
+            let file = std::path::absolute(job.session.borrow().caller.resolve(url.as_ref())).ok();
+            let hint = match file.filter(|file| file.is_file()) {
+                Some(file) => {
+                    let path = file.to_string_lossy().replace('\\', "/");
+                    format!("For that file, write file:///{}", path.trim_start_matches('/'))
+                }
+                None => "Start it with https://, http:// or file://.".to_owned(),
+            };
+            let message = format!("{} is not a web address.", excerpt(url, 80));
+            return fail(ErrorType::InvalidParameter, message, &hint);
+        }
+        if let Some(pages) = job.backend.pages() {
+            return job.open_page(pages, url);
+        }
+        let browser = self.program.clone().map(|browser| (browser, Vec::new()));
+        let (program, mut args) = browser.unwrap_or_else(|| job.backend.processes().url_opener());
+        args.push(url.to_owned());
+        launch(job, &program, &args)
     }
 }
 
-pub fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
+fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
     let caller = named::caller_of_programs(&job.config, &job.session.borrow().caller);
     let path = job.backend.processes().locate(program, &caller).map_err(|error| {
         let first = program.split_once(' ').map(|(first, _)| first);
@@ -50,8 +69,7 @@ pub fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
     job.progress.log(format!("started pid {}", child.pid()));
     job.note_route(Route::System);
 
-    let name =
-        Path::new(program).file_name().map(|name| name.to_string_lossy().into_owned()).unwrap_or_default();
+    let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let (window, process) = await_window(job, &mut *child, &name, &before, &running)?;
     job.check_allowed(&process)?;
     job.enter(&process, &window, &job.backend.windows().list()?)?;
@@ -60,45 +78,15 @@ pub fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
         current.launched_as = name;
     }
     job.confirmed();
-    let info = job.window_info(window.clone(), &process);
-    job.report(|outcome| outcome.window = Some(info));
+    job.report_window(window.clone(), &process);
 
-    let driver = Driver::new(job, job.engine.application(&process), window, Vec::new());
-    match job.retry(None, &job.progress.with_timeout(TREE_TIME), |_| {
-        driver.look(Scope::OnScreen, Trust::Changes).map(drop)
-    }) {
+    let driver = Driver::new(job, &process, window, Vec::new());
+    match job.retry(None, &job.progress.with_timeout(TREE_TIME), |_| driver.on_screen().map(drop)) {
         Err(abort) if abort.is(ErrorType::Stopped) => return Err(abort),
         Err(_) => job.progress.log("it offers no accessibility tree yet"),
         Ok(()) => {}
     }
     Ok(())
-}
-
-pub fn navigate(job: &Job<'_>, url: &str, browser: Option<&str>) -> Attempt<()> {
-    // Anything else would be an option to the browser, or a program for the system to run.
-    if !["http://", "https://", "file://", "about:"]
-        .iter()
-        .any(|scheme| url.to_lowercase().starts_with(scheme))
-    {
-        let message = format!("{} is not a web address.", excerpt(url, 80));
-        let file = std::path::absolute(job.session.borrow().caller.resolve(url.as_ref()))
-            .ok()
-            .filter(|file| file.is_file());
-        let hint = file.map_or("Start it with https://, http:// or file://.".to_owned(), |file| {
-            format!(
-                "For that file, write file:///{}",
-                file.to_string_lossy().replace('\\', "/").trim_start_matches('/')
-            )
-        });
-        return Err(ErrorType::InvalidParameter.because(message).with_hint(hint).into());
-    }
-    if let Some(pages) = job.backend.pages() {
-        return job.open_page(pages, url);
-    }
-    let (program, mut args) = browser
-        .map_or_else(|| job.backend.processes().url_opener(), |browser| (browser.to_owned(), Vec::new()));
-    args.push(url.to_owned());
-    launch(job, &program, &args)
 }
 
 /// A launcher often ends, and leaves the window to a process that it started or that was already running.
@@ -134,7 +122,7 @@ fn await_window(
             () if status != Some(0) => None,
             () if is_new(window) && is_named(process, window) => Some(1),
             () if is_new(window) && (opens_anything || !running.contains(&process.pid)) => Some(2),
-            // It has opened a tab, and come to the front with it or changed its title.
+            // A running instance has opened a tab, and has come to the front or changed its title.
             () if has_waited && is_named(process, window) => Some(3),
             () => (has_waited
                 && opens_anything
@@ -153,18 +141,13 @@ fn await_window(
             }
             _ => "Run it in a terminal to see what it says.",
         };
-        let output = if status.is_some() { last_words(&child.error_output()) } else { String::new() };
-        let failure = |what: String| {
-            ErrorType::WindowNotFound
-                .because(format!("The program {} {what}.{output}", quote(name)))
-                .with_hint(hint)
+        let output = if status.is_some() { stderr_tail(&child.error_output()) } else { String::new() };
+        let (abort, what): (fn(_) -> Abort, _) = match status {
+            None => (Abort::NotYet, "is running and has shown no window".to_owned()),
+            Some(0) => (Abort::NotYet, "has ended and no window has come of it".to_owned()),
+            Some(status) => (Abort::Failed, format!("ended with status {status} before it showed a window")),
         };
-        Err(match status {
-            None => Abort::NotYet(failure("is running and has shown no window".to_owned())),
-            Some(0) => Abort::NotYet(failure("has ended and no window has come of it".to_owned())),
-            Some(status) => {
-                Abort::Failed(failure(format!("ended with status {status} before it showed a window")))
-            }
-        })
+        let message = format!("The program {} {what}.{output}", quote(name));
+        Err(abort(ErrorType::WindowNotFound.because(message).with_hint(hint)))
     })
 }

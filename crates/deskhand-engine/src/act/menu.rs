@@ -1,6 +1,6 @@
 //! `menu "File > Save As"`.
 
-use deskhand_backend::{Operation, WindowKind};
+use deskhand_backend::Operation;
 use deskhand_base::text::{excerpt, quote, same_name};
 use deskhand_base::{ErrorType, Rect, Role};
 use deskhand_protocol::parse::{MENU_PATH_HINT, menu_path};
@@ -9,16 +9,12 @@ use deskhand_sight::has_caption;
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
 use super::pointer::{invoke, press_element};
-use super::toggle::{ExpandState, press_escape, read_openness};
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
-use crate::look::ocr::{best_recognizer, read_windows};
-use crate::pipeline::actionable::{examine, find_element};
-use crate::pipeline::describe::report_element;
-use crate::pipeline::input::has_open_popup;
-use crate::pipeline::resolve::finder_of_id;
+use super::toggle::{ExpandState, expand_state, press_escape};
+use crate::live::{Scope, TreeGuard, Trust};
+use crate::look::ocr::{has_ocr, read_windows};
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Job, Resolved, Run, Turn, named_within, not_among, one_of_several,
+    Abort, Actionability, Attempt, Driver, Job, Resolved, Retry, Run, examine, find_element, finder_of_id,
+    has_open_popup, named_within, not_among, not_yet, one_of_several, popup_windows, report_element,
 };
 
 impl Run for verbs::Menu {
@@ -28,7 +24,7 @@ impl Run for verbs::Menu {
     }
 }
 
-pub fn menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
+fn menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
     if driver.job.in_background() {
         return invoke_menu(driver, path);
     }
@@ -50,36 +46,35 @@ pub fn menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
     walked
 }
 
-/// A page's menu is no window.
+/// A web page's menu is not a window, so the tree is checked too.
 fn shows_menu(driver: &Driver<'_>, title: &str) -> Attempt<bool> {
     let is_open = |node: &Node| {
         node.element.role == Role::MenuItem
             && node.element.is(States::EXPANDED)
             && same_name(title, &node.element.name)
     };
-    Ok(has_open_popup(driver)?
-        || driver.look(Scope::OnScreen, Trust::Changes)?.tree().iter().any(|(_, node)| is_open(node)))
+    Ok(has_open_popup(driver)? || driver.on_screen()?.tree().iter().any(|(_, node)| is_open(node)))
 }
 
 fn walk_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
     let mut opener: Option<NodeId> = None;
     for (index, name) in path.iter().enumerate() {
         let by_name =
-            &|live: &mut TreeGuard<'_>, _: Turn| item(live.tree(), opener, name, Presence::ScrolledAway);
-        let seen = driver.until(|turn| match examine(driver, by_name, Actionability::Exists, turn) {
+            &|live: &mut TreeGuard<'_>, _: Retry| item(live.tree(), opener, name, Presence::ScrolledAway);
+        let seen = driver.until(|retry| match examine(driver, by_name, Actionability::Exists, retry) {
             Err(abort) if abort.is(ErrorType::ElementNotFound) => {
                 item_by_ocr(driver, opener, name)?.map(Some).ok_or(abort)
             }
             other => other.map(|_| None),
         })?;
-        let finder = &|live: &mut TreeGuard<'_>, turn: Turn| match seen {
-            Some(id) => finder_of_id(id)(live, turn),
-            None => by_name(live, turn),
+        let finder = &|live: &mut TreeGuard<'_>, retry: Retry| match seen {
+            Some(id) => finder_of_id(id)(live, retry),
+            None => by_name(live, retry),
         };
         let resolved = find_element(driver, finder, Actionability::Enabled)?;
         // A second click would close it again.
         if index + 1 == path.len()
-            || read_openness(driver, &resolved, &resolved.element)? == ExpandState::Closed
+            || expand_state(driver, &resolved, &resolved.element)? == ExpandState::Closed
         {
             press_element(driver, finder, &Operation::Invoke)?;
         }
@@ -88,12 +83,11 @@ fn walk_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
     Ok(())
 }
 
-/// GTK 4.18 gives the items of its menus no name. `None` if the open menu's have names, or nothing can read them.
+/// Finds an item by OCR, since GTK 4.18 names no menu items. `None` if the items have names, or there is no OCR.
 fn item_by_ocr(driver: &Driver<'_>, opener: Option<NodeId>, name: &str) -> Attempt<Option<NodeId>> {
-    let nameless = nameless_items(driver.borrow()?.tree(), opener);
-    let mut popups = driver.windows()?;
-    popups.retain(|window| window.kind == WindowKind::Popup);
-    if nameless.is_empty() || popups.is_empty() || best_recognizer(driver.job).engine().languages().is_err() {
+    let nameless = nameless_items(driver.lock()?.tree(), opener);
+    let popups = popup_windows(driver)?;
+    if nameless.is_empty() || popups.is_empty() || !has_ocr(driver.job) {
         return Ok(None);
     }
     let read = read_windows(driver, &popups)?;
@@ -103,33 +97,32 @@ fn item_by_ocr(driver: &Driver<'_>, opener: Option<NodeId>, name: &str) -> Attem
         [one] => Ok(Some(one)),
         [] => {
             let lines: Vec<_> = read.lines.iter().map(|line| excerpt(&line.text, 40)).collect();
-            let error =
-                ErrorType::ElementNotFound.because(format!("OCR finds no menu item {}.", quote(name)));
-            Err(Abort::NotYet(
-                error.with_hint(format!("The menu's items have no names. It reads {}.", lines.join(", "))),
+            let hint = format!("The menu's items have no names. It reads {}.", lines.join(", "));
+            Err(not_yet(
+                ErrorType::ElementNotFound,
+                format!("OCR finds no menu item {}.", quote(name)),
+                &hint,
             ))
         }
-        _ => Err(one_of_several("menu item", name, driver.borrow()?.tree(), &found)),
+        _ => Err(one_of_several("menu item", name, driver.lock()?.tree(), &found)),
     }
 }
 
-/// Without opening anything, which needs a toolkit that lists the items of closed menus.
+/// Invokes the item without opening any menu. The toolkit must list the items of closed menus.
 fn invoke_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
     let Some((first, rest)) = path.split_first() else { return Ok(()) };
-    let resolved = driver.until(|turn| {
-        let finder = &|live: &mut TreeGuard<'_>, _: Turn| item(live.tree(), None, first, Presence::OnScreen);
-        let mut resolved = examine(driver, finder, Actionability::Enabled, turn)?;
+    let resolved = driver.until(|retry| {
+        let finder = &|live: &mut TreeGuard<'_>, _: Retry| item(live.tree(), None, first, Presence::OnScreen);
+        let mut resolved = examine(driver, finder, Actionability::Enabled, retry)?;
         let mut live = driver.look(Scope::All, Trust::Changes)?;
         for name in rest {
             let tree = live.tree();
             let menus = [resolved.id].into_iter().chain(menu_after(tree, resolved.id));
-            if !menus
-                .flat_map(|menu| tree.subtree(menu).skip(1))
-                .any(|(_, node)| node.element.role == Role::MenuItem)
-                && turn == Turn::Last
-            {
+            let mut inside = menus.flat_map(|menu| tree.subtree(menu).skip(1));
+            if retry == Retry::Last && !inside.any(|(_, node)| node.element.role == Role::MenuItem) {
                 return Err(resolved.cannot("lists no items while it is closed", "Leave out `--background`."));
             }
+            drop(inside);
             let id = item(live.tree(), Some(resolved.id), name, Presence::Hidden)?;
             let is_enabled = live.read_now(id, driver.progress)?.is_some_and(|now| !now.is(States::DISABLED));
             resolved = Resolved::of(live.tree(), id).unwrap_or(resolved);
@@ -155,7 +148,7 @@ fn is_after_item(tree: &Tree, menu: NodeId) -> bool {
     parent.is_some_and(|parent| tree.children(parent).any(|(item, _)| menu_after(tree, item) == Some(menu)))
 }
 
-/// Those of the open menu, with their bounds, if none of its items has a name.
+/// The open menu's items with their bounds, if none of them has a name.
 fn nameless_items(tree: &Tree, opener: Option<NodeId>) -> Vec<(NodeId, Rect)> {
     let inside = tree.active_layer().or(opener).into_iter().flat_map(|menu| tree.subtree(menu).skip(1));
     let items: Vec<_> = inside
@@ -173,20 +166,12 @@ fn item(tree: &Tree, opener: Option<NodeId>, name: &str, worst: Presence) -> Att
     let usable =
         |id: &NodeId| tree.get(*id).is_some_and(|node| node.presence <= worst) && Some(*id) != opener;
     let holder = |id: NodeId| {
-        tree.ancestors(id)
-            .find(|(above, node)| is_item(node.element.role) || is_after_item(tree, *above))
-            .map(|(above, _)| above)
+        let mut above = tree.ancestors(id);
+        above.find(|(id, node)| is_item(node.element.role) || is_after_item(tree, *id)).map(|(id, _)| id)
     };
-    let bars = tree
-        .iter()
-        .filter(|(_, node)| node.element.role == Role::MenuBar && opener.is_none())
-        .map(|(id, _)| id);
-    let menus: Vec<NodeId> = opener
-        .into_iter()
-        .chain(opener.and_then(|opener| menu_after(tree, opener)))
-        .chain(tree.active_layer())
-        .chain(bars)
-        .collect();
+    let bars = tree.iter().filter(|(_, node)| node.element.role == Role::MenuBar && opener.is_none());
+    let opened = opener.into_iter().chain(opener.and_then(|opener| menu_after(tree, opener)));
+    let menus: Vec<NodeId> = opened.chain(tree.active_layer()).chain(bars.map(|(id, _)| id)).collect();
     let own_items = |menu: NodeId| {
         let mut found = named_within(tree, menu, name, is_item);
         found.retain(|id| {
@@ -196,16 +181,13 @@ fn item(tree: &Tree, opener: Option<NodeId>, name: &str, worst: Presence) -> Att
     };
     let anywhere = || {
         let clickable = |role: Role| is_item(role) || matches!(role, Role::Button | Role::SplitButton);
-        tree.roots()
-            .iter()
-            .flat_map(|root| named_within(tree, *root, name, clickable))
-            .filter(usable)
-            .collect::<Vec<_>>()
+        let named = tree.roots().iter().flat_map(|root| named_within(tree, *root, name, clickable));
+        named.filter(usable).collect::<Vec<_>>()
     };
     let shows_items =
         |menu: &NodeId| tree.subtree(*menu).any(|(id, node)| is_item(node.element.role) && usable(&id));
     let found = menus.iter().map(|menu| own_items(*menu)).find(|found| !found.is_empty());
-    // Pop-overs hold buttons and hang under no opener. A real menu that lacks the item is the last word.
+    // A pop-over holds buttons and is not under its opener, so search everywhere, unless a real menu was opened.
     let has_real_menu =
         opener.is_some_and(|opener| tree.element(opener).is_some_and(|opener| is_item(opener.role)));
     let named = found.unwrap_or_else(|| if has_real_menu { Vec::new() } else { anywhere() });

@@ -1,4 +1,4 @@
-//! Sliders and spinners, whose number counts and not their text.
+//! Sliders and spinners, which are set and confirmed by their number instead of their text.
 
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Capabilities, Operation};
@@ -9,11 +9,13 @@ use deskhand_tree::{Element, Range};
 
 use super::caret::select_all;
 use super::field::wrong_text;
+use super::fill::cannot_select;
 use super::focus::{Focused, give_focus};
 use super::keyboard::keystrokes;
-use crate::pipeline::evidence::{confirm, is_already, read_back};
-use crate::pipeline::input::aim_at_element;
-use crate::pipeline::{Actionability, Attempt, Driver, Finder, Resolved, Verdict};
+use crate::pipeline::{
+    Actionability, Attempt, Driver, Finder, Resolved, Verdict, confirm, fail, is_already, point_at_element,
+    read_back,
+};
 
 /// More arrow keys than a person would press to set a slider.
 const ARROW_KEYS: usize = 1_000;
@@ -28,8 +30,8 @@ pub fn fill_number(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved,
     if driver.job.in_background() {
         driver.operate(resolved, &Operation::SetNumber(wanted))?;
     } else {
-        // No drag is as exact as asking, but it must be within a person's reach all the same.
-        drop(aim_at_element(driver, finder, Actionability::Enabled)?);
+        // Setting the number is more exact than a drag, but the control must still pass the checks for a click.
+        drop(point_at_element(driver, finder, Actionability::Enabled)?);
         if !driver.try_operation(resolved, &Operation::SetNumber(wanted))? {
             key_in_number(driver, finder, text.trim(), wanted)?;
         }
@@ -69,7 +71,7 @@ pub fn commit_digits(driver: &Driver<'_>, focused: Focused<'_>) -> Attempt<()> {
     confirm_number(driver, resolved, typed)
 }
 
-/// A page's number field has no range, and tells its page of a change only when the focus leaves.
+/// An opaque number field has no range, and reports a change to its page only when the focus leaves.
 pub fn commit_number_field(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     let is_typed = driver.job.outcome.borrow().route == Some(Route::Keyboard);
     if resolved.element.role == Role::Spinner
@@ -90,12 +92,8 @@ fn confirm_number(driver: &Driver<'_>, resolved: &Resolved, wanted: f64) -> Atte
         now.role == Role::Spinner
             && shown_number(now).is_some_and(|shown| shown != wanted && (shown - wanted).abs() < 1.0)
     };
-    confirm(
-        driver,
-        resolved,
-        |now| Ok(has_number(now, wanted) && !is_rounded(now)),
-        |now| wrong_text(resolved, &wanted.to_string(), now.text()),
-    )
+    let mismatch = |now: &Element| wrong_text(resolved, &wanted.to_string(), now.text());
+    confirm(driver, resolved, |now| Ok(has_number(now, wanted) && !is_rounded(now)), mismatch)
 }
 
 fn key_in_number(driver: &Driver<'_>, finder: Finder<'_>, text: &str, wanted: f64) -> Attempt<()> {
@@ -103,7 +101,7 @@ fn key_in_number(driver: &Driver<'_>, finder: Finder<'_>, text: &str, wanted: f6
     let Focused { input, window, resolved, .. } = &focused;
     if resolved.element.role == Role::Spinner {
         if !select_all(driver, &focused)? {
-            return Err(super::fill::cannot_select(resolved));
+            return Err(cannot_select(resolved));
         }
         input.keys(window, &keystrokes(text))?;
         return input.press(window, Key::Tab);
@@ -125,20 +123,19 @@ fn number_for(resolved: &Resolved, text: &str) -> Attempt<f64> {
     let Range { minimum, maximum, .. } = resolved.element.range.unwrap_or_default();
     let is_in_range =
         |number: &f64| number.is_finite() && (minimum >= maximum || (minimum..=maximum).contains(number));
-    text.trim().parse::<f64>().ok().filter(is_in_range).ok_or_else(|| {
-        let span = if minimum < maximum { format!(" from {minimum} to {maximum}") } else { String::new() };
-        ErrorType::InvalidParameter
-            .because(format!("{} takes a number{span}, not {}.", resolved.described, excerpt(text, 40)))
-            .with_hint("Write it with a decimal point, such as 2.5.")
-            .into()
-    })
+    if let Some(number) = text.trim().parse().ok().filter(is_in_range) {
+        return Ok(number);
+    }
+    let span = if minimum < maximum { format!(" from {minimum} to {maximum}") } else { String::new() };
+    let message = format!("{} takes a number{span}, not {}.", resolved.described, excerpt(text, 40));
+    fail(ErrorType::InvalidParameter, message, "Write it with a decimal point, such as 2.5.")
 }
 
 fn shown_number(element: &Element) -> Option<f64> {
     element.value.as_ref()?.trim().parse().ok().filter(|number: &f64| number.is_finite())
 }
 
-/// Whether its text is its number, with no unit, scale or other base.
+/// Whether the element's text is its number, with no unit, scale or other base.
 fn shows_own_number(element: &Element) -> bool {
     shown_number(element).is_some_and(|shown| has_number(element, shown))
 }

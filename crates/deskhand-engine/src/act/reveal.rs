@@ -1,17 +1,15 @@
-//! `reveal`, and scrolling an element into view before acting on it.
+//! `reveal`: searches lists and documents for an element, and scrolls it into view.
 
 use deskhand_base::Role;
-use deskhand_protocol::verbs;
+use deskhand_protocol::{Route, verbs};
 use deskhand_tree::selector::{Locator, Selector};
 use deskhand_tree::{Node, NodeId, Patterns, Presence, Tree};
 
-use crate::live::{Scope, Trust};
 use crate::look::pages::scroll_to_page;
-use crate::pipeline::actionable::{examine, examine_in_view};
-use crate::pipeline::evidence::is_already;
-use crate::pipeline::into_view::{ARRIVAL_TIME, exhausted, scroll_until};
-use crate::pipeline::resolve::{ask_containers, find_matches, finder_for, not_found};
-use crate::pipeline::{Actionability, Attempt, Driver, Job, Resolved, Run, Turn};
+use crate::pipeline::{
+    ARRIVAL_TIME, Actionability, Attempt, Driver, Job, Resolved, Retry, Run, ask_containers, examine,
+    examine_in_view, exhausted, finder_for, has_match, is_already, not_found, scroll_until,
+};
 
 impl Run for verbs::Reveal {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -20,52 +18,43 @@ impl Run for verbs::Reveal {
     }
 }
 
-pub fn reveal(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
+fn reveal(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     let finder = &finder_for(driver, locator);
     // A list that scrolls smoothly may show the row on its way past, so each attempt searches again.
-    let search = |turn| match locator {
-        Locator::Selector(selector) => search_for(driver, locator, selector, turn),
+    let search = |retry| match locator {
+        Locator::Selector(selector) => search_for(driver, locator, selector, retry),
         _ => Ok(()),
     };
-    let found = driver
-        .until(|turn| search(turn).and_then(|()| examine(driver, finder, Actionability::Reachable, turn)))?;
-    let waiting = driver.progress.with_timeout(driver.progress.remaining().max(ARRIVAL_TIME));
+    let found = driver.until(|retry| {
+        search(retry).and_then(|()| examine(driver, finder, Actionability::Reachable, retry))
+    })?;
+    let waiting = driver.at_least(ARRIVAL_TIME);
     let in_view =
-        |turn| search(turn).and_then(|()| examine_in_view(driver, finder, Actionability::Reachable, turn));
+        |retry| search(retry).and_then(|()| examine_in_view(driver, finder, Actionability::Reachable, retry));
     driver.until_by(&waiting, in_view)?;
-    let is_in_view = |_: &_| {
-        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
-        Ok(live.tree().get(found.id).is_some_and(|node| node.visible.is_some()))
-    };
+    let is_in_view =
+        |_: &_| Ok(driver.on_screen()?.tree().get(found.id).is_some_and(|node| node.visible.is_some()));
     if found.visible.is_none() || driver.job.has_sent() || !is_already(driver, &found, is_in_view)? {
         driver.until_by(&waiting, in_view)?;
-        driver.job.report(|outcome| {
-            outcome.route = outcome.route.or(Some(deskhand_protocol::Route::Accessibility))
-        });
+        driver.job.report(|outcome| outcome.route = outcome.route.or(Some(Route::Accessibility)));
         driver.job.confirmed();
     }
     Ok(())
 }
 
 /// Scrolls each list until the selector matches something.
-fn search_for(driver: &Driver<'_>, locator: &Locator, selector: &Selector, turn: Turn) -> Attempt<()> {
-    let is_found = || -> Attempt<bool> {
-        let mut live = driver.look(Scope::OnScreen, Trust::Changes)?;
-        Ok(!find_matches(driver, &mut live, locator, Turn::Prompted)?.all.is_empty())
-    };
+fn search_for(driver: &Driver<'_>, locator: &Locator, selector: &Selector, retry: Retry) -> Attempt<()> {
+    let (is_found, name) = (|| has_match(driver, locator), selector.last_name());
     if is_found()? {
         return Ok(());
     }
-    let name = selector.last_name();
-    if ask_containers(driver, &mut driver.borrow()?, name, turn)? && is_found()? {
+    let has_item = ask_containers(driver, &mut driver.lock()?, name, retry)?;
+    if (has_item && is_found()?) || (scroll_to_page(driver, locator, selector)? && is_found()?) {
         return Ok(());
     }
-    if scroll_to_page(driver, locator, selector)? && is_found()? {
-        return Ok(());
-    }
-    let areas = lists(driver.borrow()?.tree());
+    let areas = lists(driver.lock()?.tree());
     if areas.is_empty() {
-        return Err(not_found(driver, &mut driver.borrow()?, selector, turn));
+        return Err(not_found(driver, &mut driver.lock()?, selector, retry));
     }
     if scroll_until(driver, &areas, name, &is_found)? {
         return Ok(());
@@ -73,7 +62,7 @@ fn search_for(driver: &Driver<'_>, locator: &Locator, selector: &Selector, turn:
     Err(exhausted(&selector.to_string()).into())
 }
 
-/// What may hold more than it lists, the fullest first: lists and grids, and else whatever scrolls.
+/// The areas to search, fullest first: lists and grids, and then anything else that scrolls.
 fn lists(tree: &Tree) -> Vec<Resolved> {
     const TRIED: usize = 3;
     let shown = tree.iter().filter(|(_, node)| node.visible.is_some());

@@ -1,4 +1,4 @@
-//! `scroll`, and the one step of scrolling that `reveal` repeats.
+//! `scroll`.
 
 use deskhand_backend::{Capabilities, Direction, Operation};
 use deskhand_base::{ErrorType, Rect};
@@ -6,14 +6,12 @@ use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{NodeId, Patterns, Presence, Tree};
 
+use super::focus::focus_window;
 use crate::live::Trust;
-use crate::live::application::TreeGuard;
-use crate::pipeline::actionable::{examine_in_view, find_element};
-use crate::pipeline::hit_test::aim_in_window;
-use crate::pipeline::input::acquire_input;
-use crate::pipeline::resolve::finder_for;
-use crate::pipeline::scrolling::{Picture, await_move, scroll_state, surroundings, turn_wheel};
-use crate::pipeline::{Abort, Actionability, Attempt, Driver, Job, Run, Turn};
+use crate::pipeline::{
+    Actionability, Attempt, Driver, Job, Run, ScrollState, await_move, find_element, find_in_view,
+    finder_for, hit_in_window, not_yet, scroll_state, surroundings, turn_wheel,
+};
 
 impl Run for verbs::Scroll {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -23,37 +21,18 @@ impl Run for verbs::Scroll {
     }
 }
 
-pub fn scroll(
-    driver: &Driver<'_>,
-    locator: Option<&Locator>,
-    direction: Direction,
-    notches: u32,
-) -> Attempt<()> {
+fn scroll(driver: &Driver<'_>, locator: Option<&Locator>, direction: Direction, notches: u32) -> Attempt<()> {
     let area = match locator {
-        Some(locator) => {
-            driver
-                .until(|turn| {
-                    examine_in_view(driver, &finder_for(driver, locator), Actionability::Reachable, turn)
-                })?
-                .0
+        Some(locator) => find_in_view(driver, &finder_for(driver, locator), Actionability::Reachable)?,
+        None if driver.lock().is_err_and(|abort| abort.is(ErrorType::AccessibilityOff)) => {
+            let (input, window) = focus_window(driver)?;
+            return input.wheel(&hit_in_window(driver, window.client.center())?, direction, notches);
         }
-        None if driver.borrow().is_err_and(|abort| abort.is(ErrorType::AccessibilityOff)) => {
-            let input = acquire_input(driver)?;
-            let window = input.take_focus(None)?;
-            return input.wheel(&aim_in_window(driver, window.client.center())?, direction, notches);
-        }
-        None => find_element(
-            driver,
-            &|live: &mut TreeGuard<'_>, _: Turn| main_scroller(live.tree()),
-            Actionability::Reachable,
-        )?,
+        None => find_element(driver, &|live, _| main_scroller(live.tree()), Actionability::Reachable)?,
     };
-    // A page has no scroll bars in its tree.
-    let top = if driver.job.has(Capabilities::EXACT_SCROLLING) {
-        area.id
-    } else {
-        surroundings(driver.borrow()?.tree(), area.id)
-    };
+    // A backend with exact scrolling lists no scroll bars, and knows what is scrolled away.
+    let is_exact = driver.job.has(Capabilities::EXACT_SCROLLING);
+    let top = if is_exact { area.id } else { surroundings(driver.lock()?.tree(), area.id) };
     let before = scroll_state(driver, top, Trust::Changes)?;
     let in_view = with_presence(driver, top, Presence::OnScreen)?;
     match driver.job.in_background() {
@@ -61,9 +40,9 @@ pub fn scroll(
         false => turn_wheel(driver, &area, direction, notches)?,
     }
     let has_moved = await_move(driver, top, &before)?;
-    // A page says exactly what is scrolled away, which tells even where all in view is new.
-    let has_left = driver.job.has(Capabilities::EXACT_SCROLLING)
-        && with_presence(driver, top, Presence::ScrolledAway)?.iter().any(|id| in_view.contains(id));
+    // An element that has left the view proves the scroll, even if everything in view is new.
+    let has_left =
+        is_exact && with_presence(driver, top, Presence::ScrolledAway)?.iter().any(|id| in_view.contains(id));
     match has_moved && (has_left || has_shifted(&before, &scroll_state(driver, top, Trust::Changes)?)) {
         true => driver.job.confirmed(),
         false => driver.progress.warn("Nothing was seen to move: it may be at its end, or hold only text."),
@@ -72,39 +51,29 @@ pub fn scroll(
 }
 
 fn with_presence(driver: &Driver<'_>, top: NodeId, presence: Presence) -> Attempt<Vec<NodeId>> {
-    let live = driver.borrow()?;
+    let live = driver.lock()?;
     Ok(live.tree().subtree(top).filter(|(_, node)| node.presence == presence).map(|(id, _)| id).collect())
 }
 
-/// Whether it is scrolling that tells the two apart, and not a label that ticks: a bar or an element has moved,
-/// or most of the rows are others.
-fn has_shifted(before: &Picture, after: &Picture) -> bool {
+/// Whether the difference comes from scrolling and not from a changing label: a bar or an element has moved, or many
+/// rows were replaced.
+fn has_shifted(before: &ScrollState, after: &ScrollState) -> bool {
     let top_left = |place: Option<Rect>| place.map(|place| (place.x, place.y));
     let changed = || after.iter().filter(|mark| !before.contains(mark));
     let has_moved = |(name, place): &(String, Option<Rect>)| {
-        place.is_none()
-            || before
-                .iter()
-                .any(|(old, from)| old == name && !name.is_empty() && top_left(*from) != top_left(*place))
+        let was_elsewhere = |(old, from): &(String, _)| old == name && top_left(*from) != top_left(*place);
+        place.is_none() || (!name.is_empty() && before.iter().any(was_elsewhere))
     };
     changed().any(has_moved) || changed().count() * 3 > after.len().max(3)
 }
 
 /// The largest area that scrolls in the topmost window, or else that window.
 fn main_scroller(tree: &Tree) -> Attempt<NodeId> {
-    let top = tree
-        .roots()
-        .iter()
-        .rev()
-        .copied()
-        .find(|root| tree.get(*root).is_some_and(|node| node.visible.is_some()));
-    let top = top.ok_or_else(|| {
-        Abort::NotYet(
-            ErrorType::WindowNotFound
-                .because("No window of the application is on screen.")
-                .with_hint("Show it with `activate`."),
-        )
-    })?;
+    let is_visible = |root: &NodeId| tree.get(*root).is_some_and(|node| node.visible.is_some());
+    let Some(top) = tree.roots().iter().copied().rfind(is_visible) else {
+        let message = "No window of the application is on screen.";
+        return Err(not_yet(ErrorType::WindowNotFound, message, "Show it with `activate`."));
+    };
     let scrollers = tree.subtree(top).filter(|(_, node)| node.element.supports(Patterns::Scroll));
     Ok(scrollers.filter_map(|(id, node)| Some((node.visible?.area(), id))).max().map_or(top, |(_, id)| id))
 }

@@ -12,24 +12,18 @@ use deskhand_tree::{Element, NodeId, Presence, States, Tree};
 
 use super::fill::fill_text;
 use super::pointer::press_element;
-use super::toggle::{ExpandState, open_by_click, press_escape, read_openness, wrong_state};
-use crate::live::Scope;
-use crate::live::application::TreeGuard;
-use crate::look::ocr::{aim_at_text_in, best_recognizer};
+use super::toggle::{ExpandState, expand_state, open_by_click, press_escape, wrong_state};
+use crate::live::{Scope, TreeGuard};
+use crate::look::ocr::{has_ocr, point_at_text_in};
 use crate::look::text::{current_choice, is_option};
-use crate::pipeline::actionable::{examine, examine_in_view, find_element};
-use crate::pipeline::describe::report_element;
-use crate::pipeline::evidence::{confirm, holds_until_caught_up, is_already};
-use crate::pipeline::input::{acquire_input, aim_at_element};
-use crate::pipeline::into_view::scroll_until;
-use crate::pipeline::popups::popups_apart_from;
-use crate::pipeline::resolve::{ask_containers, finder_for, finder_of_id, resolve_one};
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run, Turn, named_within, not_among,
-    one_of_several,
+    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, ask_containers,
+    catch, confirm, examine, find_element, find_in_view, finder_for, finder_of_id, holds_until_caught_up,
+    is_already, named_within, not_among, one_of_several, point_at_element, popups_apart_from, report_element,
+    resolve_one, scroll_until,
 };
 
-/// An open list that has shown no items in the tree by then has none there.
+/// How long an open list may take to show its items in the tree.
 const LIST_TIME: Duration = Duration::from_secs(1);
 
 impl Run for verbs::Select {
@@ -40,25 +34,25 @@ impl Run for verbs::Select {
 
 pub fn select(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
     let container = find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?;
-    let is_leaf = driver.borrow()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
+    let is_leaf = driver.lock()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
     match container.element.role {
-        Role::ComboBox => choose(driver, &container, option),
+        Role::ComboBox => select_in_combo(driver, &container, option),
         Role::Button | Role::Edit | Role::Hyperlink | Role::Text if is_leaf => {
             Err(container.cannot("has no options", "Name a combo box, a list, a tab or a radio button."))
         }
-        _ => pick(driver, locator, option),
+        _ => select_in_list(driver, locator, option),
     }
 }
 
-/// From a container whose options are all there to be clicked.
-fn pick(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
-    let finder = &|live: &mut TreeGuard<'_>, turn: Turn| {
-        let named = resolve_one(driver, live, locator, turn)?;
+/// Selects in a container that need not be opened first.
+fn select_in_list(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
+    let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
+        let named = resolve_one(driver, live, locator, retry)?;
         let top = group_of(live.tree(), named).unwrap_or(named);
         if options(live.tree(), top, option).is_empty() {
-            ask_containers(driver, live, Some(option), turn)?;
+            ask_containers(driver, live, Some(option), retry)?;
         }
-        only(live.tree(), top, options(live.tree(), top, option), option)
+        only_option(live.tree(), top, options(live.tree(), top, option), option)
     };
     scroll_to_option(driver, locator, finder, option)?;
     let item = find_element(driver, finder, Actionability::Exists)?;
@@ -66,26 +60,19 @@ fn pick(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
         return Ok(());
     }
     let item = press_element(driver, finder, &Operation::Select)?;
-    confirm(
-        driver,
-        &item,
-        |now| is_chosen(driver, &item, now),
-        |_| wrong_state(&item, "selected", "not selected"),
-    )
+    let mismatch = |_: &Element| wrong_state(&item, "selected", "not selected");
+    confirm(driver, &item, |now| is_chosen(driver, &item, now), mismatch)
 }
 
-/// For a list that holds only the rows in view, and gives no other on request.
+/// Scrolls a virtual list that cannot return an item by name.
 fn scroll_to_option(driver: &Driver<'_>, list: &Locator, finder: Finder<'_>, option: &str) -> Attempt<()> {
-    let is_found = || match examine(driver, finder, Actionability::Exists, Turn::Prompted) {
-        Err(abort) if abort.is(ErrorType::ElementNotFound) => Ok(false),
-        other => other.map(|_| true),
-    };
+    let found = || examine(driver, finder, Actionability::Exists, Retry::OnChange);
+    let is_found = || Ok(catch(ErrorType::ElementNotFound, found())?.is_some());
     let top = find_element(driver, &finder_for(driver, list), Actionability::Exists)?;
-    if driver.borrow()?.tree().virtual_containers(Some(top.id)).is_empty() || is_found()? {
+    if driver.lock()?.tree().virtual_containers(Some(top.id)).is_empty() || is_found()? {
         return Ok(());
     }
-    let (area, _) = driver
-        .until(|turn| examine_in_view(driver, &finder_for(driver, list), Actionability::Enabled, turn))?;
+    let area = find_in_view(driver, &finder_for(driver, list), Actionability::Enabled)?;
     scroll_until(driver, &[area], Some(option), &is_found).map(drop)
 }
 
@@ -94,48 +81,43 @@ fn is_chosen(driver: &Driver<'_>, item: &Resolved, now: &Element) -> Attempt<boo
     if is_marked(now) {
         return Ok(true);
     }
-    let mut live = driver.borrow()?;
-    let row = live
-        .tree()
-        .ancestors(item.id)
-        .next()
-        .filter(|(_, row)| row.element.role == Role::DataItem)
-        .map(|(row, _)| row);
-    Ok(row
-        .map(|row| live.read_now(row, driver.progress))
-        .transpose()?
-        .flatten()
-        .is_some_and(|row| is_marked(&row)))
+    let mut live = driver.lock()?;
+    let parent = live.tree().ancestors(item.id).next();
+    let Some((row, _)) = parent.filter(|(_, it)| it.element.role == Role::DataItem) else { return Ok(false) };
+    Ok(live.read_now(row, driver.progress)?.is_some_and(|row| is_marked(&row)))
 }
 
-fn choose(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
+fn select_in_combo(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
     let shows_it = |now: &Element| {
         Ok(current_choice(driver, combo.id, now)?.is_some_and(|chosen| same_name(option, &chosen)))
     };
-    // Text that was typed into its field is no choice: a form may drop it when the focus leaves.
+    // Text that was typed into the field is not a choice yet: a form may drop it when the focus leaves.
     let is_typed = has_field(driver, combo)? && shows_it(&combo.element)?;
     if !is_typed && is_already(driver, combo, shows_it)? {
         return Ok(());
     }
-    // Most toolkits list the options while the box is closed, so a wrong one need open nothing.
-    let listed = driver.until(|turn| {
-        let live = driver.look(Scope::All, turn.trust())?;
+    // Most toolkits list the options while the box is closed, so a wrong option fails without opening it.
+    let listed = driver.until(|retry| {
+        let live = driver.look(Scope::All, retry.trust())?;
         let tree = live.tree();
         if !tree.subtree(combo.id).any(|(_, node)| is_option(node.element.role)) {
             return Ok(None);
         }
-        Ok(Resolved::of(tree, only(tree, combo.id, named_within(tree, combo.id, option, is_option), option)?))
+        Ok(Resolved::of(
+            tree,
+            only_option(tree, combo.id, named_within(tree, combo.id, option, is_option), option)?,
+        ))
     })?;
     match (&listed, driver.job.in_background()) {
         (Some(item), _) if item.element.is(States::DISABLED) && item.presence != Presence::Hidden => {
             return Err(item.not_yet(ErrorType::ElementDisabled, "is disabled", "Choose another option."));
         }
         (Some(item), true) => driver.operate(item, &Operation::Select)?,
-        // The list of a page's `select` is the browser's own, which no input to the page reaches.
+        // An opaque widget's list, such as that of a page's `select`, is drawn by the browser and gets no page input.
         (Some(item), false)
             if driver.job.has(Capabilities::OPAQUE_WIDGETS) && item.element.bounds.is_none() =>
         {
-            drop(aim_at_element(driver, &finder_of_id(combo.id), Actionability::Enabled)?);
+            drop(point_at_element(driver, &finder_of_id(combo.id), Actionability::Enabled)?);
             driver.operate(item, &Operation::Select)?;
         }
         (None, true) => {
@@ -148,7 +130,7 @@ fn choose(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
             choose_by_pointer(driver, combo, listed.as_ref(), option)?;
         }
     }
-    report_element(driver, &*driver.borrow()?, combo.id)?;
+    report_element(driver, &*driver.lock()?, combo.id)?;
     if current_choice(driver, combo.id, &combo.element)?.is_none() {
         return Ok(());
     }
@@ -157,7 +139,7 @@ fn choose(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
 }
 
 fn has_field(driver: &Driver<'_>, combo: &Resolved) -> Attempt<bool> {
-    Ok(driver.borrow()?.tree().subtree(combo.id).any(|(_, node)| {
+    Ok(driver.lock()?.tree().subtree(combo.id).any(|(_, node)| {
         node.element.is(States::EDITABLE)
             && node.presence != Presence::Hidden
             && !is_option(node.element.role)
@@ -166,7 +148,7 @@ fn has_field(driver: &Driver<'_>, combo: &Resolved) -> Attempt<bool> {
 
 /// A field that suggests as one types has no list to open, so its text is typed again.
 fn bring_up_suggestions(driver: &Driver<'_>, combo: &Resolved) -> Attempt<()> {
-    let is_closed = |now: &Element| Ok(read_openness(driver, combo, now)? == ExpandState::Closed);
+    let is_closed = |now: &Element| Ok(expand_state(driver, combo, now)? == ExpandState::Closed);
     if combo.element.is(States::EDITABLE) && holds_until_caught_up(driver, combo, is_closed)? {
         fill_text(driver, &finder_of_id(combo.id), combo, combo.element.text())?;
     }
@@ -180,10 +162,10 @@ fn choose_by_pointer(
     option: &str,
 ) -> Attempt<()> {
     let now = driver.read_now(combo.id)?;
-    if read_openness(driver, combo, now.as_ref().unwrap_or(&combo.element))? == ExpandState::Closed {
+    if expand_state(driver, combo, now.as_ref().unwrap_or(&combo.element))? == ExpandState::Closed {
         open_by_click(driver, combo)?;
     }
-    let finder = &|live: &mut TreeGuard<'_>, _: Turn| {
+    let finder = &|live: &mut TreeGuard<'_>, _: Retry| {
         let tree = live.tree();
         // The list may hang under the box, or be a window of its own.
         let elsewhere = tree.roots().iter().copied().filter(|root| {
@@ -192,11 +174,11 @@ fn choose_by_pointer(
         let tops = [combo.id].into_iter().chain(tree.active_layer()).chain(elsewhere);
         let tops = tops.chain((!driver.job.has(Capabilities::POPUP_WINDOWS)).then_some(combo.root));
         let found = tops.map(|top| options(tree, top, option)).find(|found| !found.is_empty());
-        only(tree, combo.id, found.unwrap_or_default(), option)
+        only_option(tree, combo.id, found.unwrap_or_default(), option)
     };
-    let is_shown = |turn| examine(driver, finder, Actionability::Exists, turn).map(drop);
+    let is_shown = |retry| examine(driver, finder, Actionability::Exists, retry).map(drop);
     let shown = driver
-        .until(|turn| match is_shown(turn) {
+        .until(|retry| match is_shown(retry) {
             Err(_) if !popups_apart_from(driver, combo)?.is_empty() => Ok(()),
             other => other,
         })
@@ -206,7 +188,7 @@ fn choose_by_pointer(
         // Firefox calls its open list hidden, and GTK 4 leaves it out of the tree.
         Err(abort)
             if abort.is(ErrorType::ElementNotFound)
-                && read_openness(driver, combo, &combo.element)? == ExpandState::Open =>
+                && expand_state(driver, combo, &combo.element)? == ExpandState::Open =>
         {
             match listed {
                 Some(item) => choose_by_keys(driver, combo, item),
@@ -221,9 +203,9 @@ fn choose_by_pointer(
     chosen
 }
 
-/// In an open list, from its top. The arrow keys pass over what is disabled.
+/// Moves down from the top of an open list. The arrow keys skip disabled options.
 fn choose_by_keys(driver: &Driver<'_>, combo: &Resolved, item: &Resolved) -> Attempt<()> {
-    let live = driver.borrow()?;
+    let live = driver.lock()?;
     let before = live.tree().subtree(combo.id).take_while(|(id, _)| *id != item.id);
     let steps =
         before.filter(|(_, node)| is_option(node.element.role) && !node.element.is(States::DISABLED)).count();
@@ -233,14 +215,14 @@ fn choose_by_keys(driver: &Driver<'_>, combo: &Resolved, item: &Resolved) -> Att
     input.keys(&input.take_focus(None)?, &keys.map(|key| Keystroke::Chord(key.into())).collect::<Vec<_>>())
 }
 
-/// For a list that is drawn and is in no tree.
+/// For a list that is drawn but missing from the tree.
 fn choose_by_ocr(driver: &Driver<'_>, combo: &Resolved, option: &str, not_found: Abort) -> Attempt<()> {
     let popups = popups_apart_from(driver, combo)?;
-    if popups.is_empty() || best_recognizer(driver.job).engine().languages().is_err() {
+    if popups.is_empty() || !has_ocr(driver.job) {
         return Err(not_found);
     }
-    let (input, aim) = aim_at_text_in(driver, option, &|| Ok(popups.clone()))?;
-    input.click(&aim, Button::Left, 1)
+    let (input, hit) = point_at_text_in(driver, option, &|| Ok(popups.clone()))?;
+    input.click(&hit, Button::Left, 1)
 }
 
 /// A radio button stands for its group, and a tab for its row of tabs. Each may be wrapped, as in its label.
@@ -258,7 +240,7 @@ fn group_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
 fn options(tree: &Tree, top: NodeId, name: &str) -> Vec<NodeId> {
     let mut found = named_within(tree, top, name, is_option);
     found.retain(|id| tree.get(*id).is_some_and(|node| node.presence != Presence::Hidden));
-    // A page's content hangs under its tab in GTK 3, and may repeat the tab's name.
+    // In GTK 3 a tab's content is under the tab, and may repeat the tab's name.
     let is_tab = |id: &NodeId| tree.element(*id).is_some_and(|element| element.role == Role::TabItem);
     if found.iter().any(is_tab) {
         found.retain(|id| is_tab(id));
@@ -268,7 +250,7 @@ fn options(tree: &Tree, top: NodeId, name: &str) -> Vec<NodeId> {
     found
 }
 
-fn only(tree: &Tree, top: NodeId, found: Vec<NodeId>, name: &str) -> Attempt<NodeId> {
+fn only_option(tree: &Tree, top: NodeId, found: Vec<NodeId>, name: &str) -> Attempt<NodeId> {
     match found[..] {
         [one] => Ok(one),
         [] => {

@@ -1,4 +1,4 @@
-//! `check`, `uncheck`, `expand` and `collapse`. None sends anything when it is already so.
+//! `check`, `uncheck`, `expand` and `collapse`. They send nothing if the element is already in that state.
 
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Button, Operation, Window};
@@ -8,14 +8,12 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, Node, NodeId, Patterns, Presence, States, Tree};
 
 use super::pointer::press_element;
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
-use crate::pipeline::actionable::find_element;
-use crate::pipeline::evidence::{confirm, holds_until_caught_up, is_already, may_lag};
-use crate::pipeline::input::{acquire_input, aim_at_element};
-use crate::pipeline::popups::popups_apart_from;
-use crate::pipeline::resolve::{finder_for, finder_of_id, resolve_one};
-use crate::pipeline::{Actionability, Attempt, Driver, Finder, Job, Resolved, Run, Turn};
+use crate::live::TreeGuard;
+use crate::pipeline::{
+    Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, confirm, find_element,
+    finder_for, finder_of_id, holds_until_caught_up, is_already, may_lag, point_at_element,
+    popups_apart_from, resolve_one,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum CheckState {
@@ -75,27 +73,22 @@ impl Run for verbs::Collapse {
     }
 }
 
-pub fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: CheckState) -> Attempt<()> {
+fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: CheckState) -> Attempt<()> {
     let finder = &finder_for(driver, locator);
     let resolved = find_element(driver, finder, Actionability::Exists)?;
     let element = &resolved.element;
-    // GTK's cell with a tick says nothing of it until it is ticked, and has neither name nor parts.
+    // GTK's toggle cell reports no state until it is checked, and has no name or children.
     let is_bare_cell = element.role == Role::DataItem
         && element.text().is_empty()
-        && driver.borrow()?.tree().children(resolved.id).next().is_none();
+        && driver.lock()?.tree().children(resolved.id).next().is_none();
     let has_tick = matches!(element.role, Role::CheckBox | Role::RadioButton) || is_bare_cell;
     if !(has_tick || element.supports(Patterns::Toggle) || element.is(States::CHECKED)) {
         return Err(resolved.cannot("cannot be checked", "Name the check box itself, or use `click`."));
     }
-    // A click turns the true state over, whatever the control shows.
+    // A click inverts the real state, so wait for a lagging control to show that state.
     let mut resolved = resolved.clone();
-    if may_lag(driver, &resolved)?
-        && !holds_until_caught_up(
-            driver,
-            &resolved,
-            |now| Ok(CheckState::of(now) == CheckState::of(element)),
-        )?
-    {
+    let is_unchanged = |now: &Element| Ok(CheckState::of(now) == CheckState::of(element));
+    if may_lag(driver, &resolved)? && !holds_until_caught_up(driver, &resolved, is_unchanged)? {
         resolved = find_element(driver, finder, Actionability::Exists)?;
     }
     if is_already(driver, &resolved, |now| Ok(CheckState::of(now) == wanted))? {
@@ -116,9 +109,7 @@ pub fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: CheckState) -
         return set_checked(driver, locator, wanted);
     };
     // A box with three states may pass through the third.
-    let is_third = |now: &Element| {
-        CheckState::of(now) != wanted && CheckState::of(now) != CheckState::of(&before.element)
-    };
+    let is_third = |now: &Element| ![wanted, CheckState::of(&before.element)].contains(&CheckState::of(now));
     confirm(driver, &before, |now| Ok(CheckState::of(now) == wanted || is_third(now)), mismatch)?;
     if driver.read_now(before.id).ok().flatten().is_some_and(|now| is_third(&now)) {
         toggle(driver, finder, &operation, wanted)?;
@@ -126,7 +117,7 @@ pub fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: CheckState) -
     confirm(driver, &before, |now| Ok(CheckState::of(now) == wanted), mismatch)
 }
 
-/// Clicks it and gives it as it was, unless it has become what is wanted during the wait.
+/// Clicks the element and returns its state from before. `None` if it reached the wanted state during the wait.
 fn toggle(
     driver: &Driver<'_>,
     finder: Finder<'_>,
@@ -138,22 +129,22 @@ fn toggle(
             CheckState::of(&find_element(driver, finder, Actionability::Enabled)?.element) == wanted;
         return (!is_wanted).then(|| press_element(driver, finder, operation)).transpose();
     }
-    let (input, resolved, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+    let (input, resolved, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
     if CheckState::of(&resolved.element) == wanted {
         return Ok(None);
     }
-    input.click(&aim, Button::Left, 1)?;
+    input.click(&hit, Button::Left, 1)?;
     Ok(Some(resolved))
 }
 
-pub fn set_expanded(driver: &Driver<'_>, locator: &Locator, wanted: ExpandState) -> Attempt<()> {
-    let finder = &|live: &mut TreeGuard<'_>, turn: Turn| {
-        let id = resolve_one(driver, live, locator, turn)?;
+fn set_expanded(driver: &Driver<'_>, locator: &Locator, wanted: ExpandState) -> Attempt<()> {
+    let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
+        let id = resolve_one(driver, live, locator, retry)?;
         Ok(expander_of(live.tree(), id).unwrap_or(id))
     };
     let resolved = find_element(driver, finder, Actionability::Exists)?;
     let pops_up = matches!(resolved.element.role, Role::ComboBox | Role::MenuItem);
-    let has_submenu = driver.borrow()?.tree().get(resolved.id).is_some_and(|node| !node.children.is_empty());
+    let has_submenu = driver.lock()?.tree().get(resolved.id).is_some_and(|node| !node.children.is_empty());
     let opens = resolved.element.supports(Patterns::ExpandCollapse)
         || resolved.element.role == Role::ComboBox
         || (pops_up && has_submenu);
@@ -161,7 +152,7 @@ pub fn set_expanded(driver: &Driver<'_>, locator: &Locator, wanted: ExpandState)
         return Err(resolved
             .cannot("cannot be expanded or collapsed", "Name a tree item, combo box, menu or expander."));
     }
-    if is_already(driver, &resolved, |now| Ok(read_openness(driver, &resolved, now)? == wanted))? {
+    if is_already(driver, &resolved, |now| Ok(expand_state(driver, &resolved, now)? == wanted))? {
         return Ok(());
     }
     let is_row = |id: NodeId, element: &Element| {
@@ -172,31 +163,27 @@ pub fn set_expanded(driver: &Driver<'_>, locator: &Locator, wanted: ExpandState)
         driver.operate(&find_element(driver, finder, Actionability::Enabled)?, &operation)?;
     } else if pops_up && wanted == ExpandState::Closed {
         press_escape(driver)?;
-    } else if driver.borrow()?.tree().lineage(resolved.id).any(|(id, node)| is_row(id, &node.element)) {
-        // A click selects a row. Where its little arrow is, no tree says.
-        let (input, resolved, aim) = aim_at_element(driver, finder, Actionability::Enabled)?;
+    } else if driver.lock()?.tree().lineage(resolved.id).any(|(id, node)| is_row(id, &node.element)) {
+        // A click only selects a row, and no tree gives the position of its arrow.
+        let (input, resolved, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
         if !driver.try_operation(&resolved, &operation)? {
-            input.click(&aim, Button::Left, 1)?;
+            input.click(&hit, Button::Left, 1)?;
             let key = if wanted == ExpandState::Open { Key::Right } else { Key::Left };
             input.press(&input.take_focus(resolved.window)?, key)?;
         }
     } else {
         open_by_click(driver, &resolved)?;
     }
-    let (asked, other) =
+    let (state, other) =
         if wanted == ExpandState::Open { ("expanded", "collapsed") } else { ("collapsed", "expanded") };
-    confirm(
-        driver,
-        &resolved,
-        |now| Ok(read_openness(driver, &resolved, now)? == wanted),
-        |_| wrong_state(&resolved, asked, other),
-    )
+    let holds = |now: &Element| Ok(expand_state(driver, &resolved, now)? == wanted);
+    confirm(driver, &resolved, holds, |_| wrong_state(&resolved, state, other))
 }
 
 /// Few toolkits call a combo box or a menu expanded, so what it shows counts too.
-pub fn read_openness(driver: &Driver<'_>, resolved: &Resolved, now: &Element) -> Attempt<ExpandState> {
+pub fn expand_state(driver: &Driver<'_>, resolved: &Resolved, now: &Element) -> Attempt<ExpandState> {
     let shows_items = || -> Attempt<bool> {
-        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+        let live = driver.on_screen()?;
         let mut shown =
             live.tree().subtree(resolved.id).skip(1).filter(|(_, node)| node.presence == Presence::OnScreen);
         Ok(shown.any(|(_, node)| node.element.role == Role::MenuItem || node.element.role.is_item()))
@@ -218,25 +205,23 @@ pub fn read_openness(driver: &Driver<'_>, resolved: &Resolved, now: &Element) ->
 
 /// A combo box with a field opens only at its arrow, and an expander only at its label.
 pub fn open_by_click(driver: &Driver<'_>, opener: &Resolved) -> Attempt<()> {
-    let (input, resolved, mut aim) =
-        aim_at_element(driver, &finder_of_id(opener.id), Actionability::Enabled)?;
-    let field = driver
-        .borrow()?
-        .tree()
-        .subtree(resolved.id)
-        .find(|(_, node)| node.element.role == Role::Edit)
-        .and_then(|(_, node)| node.visible);
-    if let (Some(field), Some(whole)) =
-        (field.filter(|_| resolved.element.role == Role::ComboBox), resolved.visible)
-    {
+    let (input, resolved, mut hit) =
+        point_at_element(driver, &finder_of_id(opener.id), Actionability::Enabled)?;
+    let live = driver.lock()?;
+    let field = live.tree().subtree(resolved.id).find(|(_, node)| node.element.role == Role::Edit);
+    let field = field.and_then(|(_, node)| node.visible).filter(|_| resolved.element.role == Role::ComboBox);
+    drop(live);
+    if let Some((field, whole)) = field.zip(resolved.visible) {
         let arrow =
             Rect::from_edges(field.right().min(whole.right() - 12), whole.y, whole.right(), whole.bottom());
-        aim = input.aim_at(&resolved, arrow)?;
+        hit = input.find_hit(&resolved, arrow)?;
     } else if let Some(whole) = resolved.visible.filter(|_| resolved.element.role == Role::Button) {
-        aim = input
-            .aim_at(&resolved, Rect { width: whole.width.min(48), height: whole.height.min(20), ..whole })?;
+        hit = input.find_hit(
+            &resolved,
+            Rect { width: whole.width.min(48), height: whole.height.min(20), ..whole },
+        )?;
     }
-    input.click(&aim, Button::Left, 1)
+    input.click(&hit, Button::Left, 1)
 }
 
 pub fn press_escape(driver: &Driver<'_>) -> Attempt<()> {
@@ -244,7 +229,7 @@ pub fn press_escape(driver: &Driver<'_>) -> Attempt<()> {
     input.press(&input.take_focus(None)?, Key::Escape)
 }
 
-/// What opens, for a row that holds it or for a text that is its caption, as GTK 4 has them.
+/// The expander inside a row, or around a caption, as GTK 4 builds them.
 fn expander_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
     let opens = |node: &Node| node.element.supports(Patterns::ExpandCollapse);
     let own = tree.get(id).filter(|node| !opens(node))?;
@@ -255,7 +240,7 @@ fn expander_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
         }
         _ => None,
     };
-    // A named one may only hold the text, as an open expander holds its content.
+    // A named expander may hold the text as content, so its name must match.
     let is_its_own = |node: &Node| {
         node.element.name.is_empty()
             || own.element.role != Role::Text
@@ -264,7 +249,7 @@ fn expander_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
     expander.filter(|(_, node)| opens(node) && is_its_own(node)).map(|(id, _)| id)
 }
 
-pub(super) fn wrong_state(resolved: &Resolved, wanted: &str, found: &str) -> Error {
+pub fn wrong_state(resolved: &Resolved, wanted: &str, found: &str) -> Error {
     ErrorType::NotApplied
         .because(format!("{} is still {found}.", resolved.described))
         .with_mismatch(wanted, found)

@@ -6,15 +6,22 @@ use deskhand_backend::{Window, WindowKind};
 use deskhand_base::ErrorType;
 use deskhand_protocol::{Output, Route, results, verbs};
 
-use crate::pipeline::input::{acquire_input, bring_forward};
-use crate::pipeline::{Abort, Attempt, Driver, Job, Run, Turn, describe_window};
+use crate::pipeline::{
+    Abort, Attempt, Driver, Job, Retry, Run, acquire_input, bring_forward, describe_window,
+};
 
 /// A dialog that shows progress may go again, and take the window with it.
 const PROMPT_TIME: Duration = Duration::from_millis(300);
 
 impl Run for verbs::Activate {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        activate(&job.aim(&[])?)
+        let driver = &job.find_app(&[])?;
+        let _input = acquire_input(driver)?;
+        let focused = bring_forward(driver, driver.main.id)?;
+        driver.sent(Route::System);
+        job.confirmed();
+        job.report_window(focused, &driver.application.process);
+        Ok(())
     }
 }
 
@@ -24,24 +31,15 @@ impl Run for verbs::Close {
     }
 }
 
-pub fn activate(driver: &Driver<'_>) -> Attempt<()> {
-    let _input = acquire_input(driver)?;
-    let focused = bring_forward(driver, driver.main.id)?;
-    driver.sent(Route::System);
-    driver.job.confirmed();
-    report_window(driver, focused);
-    Ok(())
-}
-
-/// A prompt fails it, and is the outcome's `windows`.
-pub fn close(driver: &Driver<'_>) -> Attempt<()> {
+/// Fails if a prompt appears, and reports the prompt as the outcome's `windows`.
+fn close(driver: &Driver<'_>) -> Attempt<()> {
     let before = driver.windows()?;
-    report_window(driver, driver.main.clone());
+    driver.job.report_window(driver.main.clone(), &driver.application.process);
     driver.before_effect(Some(&driver.main))?;
     driver.job.backend.windows().close(driver.main.id, driver.progress)?;
     driver.sent(Route::System);
     let mut prompted = None;
-    driver.job.retry(None, driver.progress, |turn| {
+    driver.job.retry(None, driver.progress, |retry| {
         let now = driver.windows()?;
         let is_new = |window: &&Window| window.is_top_level() && before.iter().all(|old| old.id != window.id);
         if now.iter().all(|window| window.id != driver.main.id) {
@@ -58,7 +56,7 @@ pub fn close(driver: &Driver<'_>) -> Attempt<()> {
         let error = ErrorType::NotApplied
             .because(format!("{still_open}: {} asks first.", describe_window(prompt)))
             .with_hint("Answer that prompt. A snapshot shows it.");
-        if prompted.get_or_insert_with(Instant::now).elapsed() < PROMPT_TIME && turn != Turn::Last {
+        if prompted.get_or_insert_with(Instant::now).elapsed() < PROMPT_TIME && retry != Retry::Last {
             return Err(Abort::NotYet(error));
         }
         let info = driver.job.window_info(prompt.clone(), &driver.application.process);
@@ -67,9 +65,4 @@ pub fn close(driver: &Driver<'_>) -> Attempt<()> {
         });
         Err(error.into())
     })
-}
-
-fn report_window(driver: &Driver<'_>, window: Window) {
-    let info = driver.job.window_info(window, &driver.application.process);
-    driver.job.report(|outcome| outcome.window = Some(info));
 }

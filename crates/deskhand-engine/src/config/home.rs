@@ -62,7 +62,7 @@ impl Home {
         self.state.join("run")
     }
 
-    /// Creates a folder and its parents for this user alone. On Windows the profile's own rights see to that.
+    /// Creates a folder and its parents for this user alone. On Windows the profile's access rights ensure that.
     pub fn create_private(folder: &Path) -> Result<()> {
         let mut builder = DirBuilder::new();
         #[cfg(unix)]

@@ -43,7 +43,6 @@ pub const SETTINGS: Keys = Keys {
         ("scriptingEnabled", IN_SETTINGS), ("pluginsEnabled", IN_SETTINGS), ("disabledPlugins", IN_SETTINGS),
         ("timelineEnabled", IN_SETTINGS), ("persistTimeline", IN_SETTINGS),
         ("dryRun", "inside a rule, or on the command line as --dry-run"), ORIGINS,
-        ("timelineEnabled", IN_SETTINGS), ("persistTimeline", IN_SETTINGS),
     ],
 };
 

@@ -37,23 +37,23 @@ pub const TOO_NEW: &str = "This config is for a newer deskhand; this one reads v
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Config {
-    /// A process must be on each.
+    /// A process must be on every list.
     allowlists: Vec<Allowlist>,
     pub origins: Origins,
     /// One chord, as the user wrote it.
     pub kill_switch_hotkey: Option<String>,
     /// What to type instead of each of these characters.
     pub key_filter: std::collections::BTreeMap<char, String>,
-    /// Those that a model may type.
+    /// The secrets that a model may type.
     pub secrets: Vec<NamedSecret>,
     pub agent: AgentSettings,
     pub timeline: TimelineSettings,
     pub log_level: Option<LevelFilter>,
-    /// Each names the file and the place.
+    /// Each warning names the file and the position.
     pub warnings: Vec<String>,
 }
 
-/// The parts that only `watch` gives a meaning. Their keys are checked here, for every command.
+/// The parts that only `watch` interprets. Their keys are checked here, for every command.
 #[derive(Default)]
 pub struct Sections<'t> {
     pub settings: Option<Object<'t>>,
@@ -75,7 +75,7 @@ impl<'t> RuleSection<'t> {
         Some(Self { rule, region, notification })
     }
 
-    /// Each reader calls it once. An unknown key matters most to the one that would run the rule.
+    /// Each reader calls this once. An unknown key is more severe for a reader that would run the rule.
     pub fn report_unknown(&self, severity: Severity) {
         for object in std::iter::once(&self.rule).chain(&self.region).chain(&self.notification) {
             object.report_unknown(severity, &|_| None);
@@ -99,7 +99,7 @@ impl Config {
         }
     }
 
-    /// The model that `home`'s config names. It sends nothing once that names another, or none.
+    /// The model that `home`'s config names. The model stops sending once the config names another, or none.
     pub fn model(home: &Home, skill: Skill, caller: &Caller, progress: &Progress) -> Result<Model> {
         let (file, home) = (home.config_file(), home.clone());
         Model::new(Box::new(move || Ok(Self::load(&home)?.agent)), skill, &file, caller, progress)
@@ -182,7 +182,7 @@ impl Config {
     }
 }
 
-/// It guards nothing, so a wrong one stops nothing.
+/// The level is not a guard, so a wrong one is only a warning.
 fn log_level(value: &Value<'_>) -> Option<LevelFilter> {
     let given = value.string()?.trim();
     let level = LOG_LEVELS.iter().find(|(name, _)| given.eq_ignore_ascii_case(name)).map(|(_, level)| *level);
@@ -239,7 +239,7 @@ fn agent_settings(agent: &Object<'_>) -> AgentSettings {
     let get = |key: &str| agent.get(key).filter(|value| !value.is_blank());
     let text = |key: &str| Some(get(key)?.string()?.trim().to_owned());
     let count = |key: &str| get(key)?.integer(0..=u32::MAX).filter(|&count| count > 0);
-    let usual = AgentSettings::default();
+    let default = AgentSettings::default();
     AgentSettings {
         endpoint: text("endpoint"),
         model_id: text("modelId"),
@@ -247,11 +247,12 @@ fn agent_settings(agent: &Object<'_>) -> AgentSettings {
         max_tokens: count("maxTokens"),
         temperature: get("temperature").and_then(|value| value.number(0.0..=2.0)),
         system_prompt: text("systemPrompt"),
-        timeout: count("timeoutSeconds").map_or(usual.timeout, |seconds| Duration::from_secs(seconds.into())),
+        timeout: count("timeoutSeconds")
+            .map_or(default.timeout, |seconds| Duration::from_secs(seconds.into())),
         vision_enabled: get("visionFallbackEnabled").and_then(|value| value.boolean()).unwrap_or(false),
         vision_threshold: get("visionConfidenceThreshold")
             .and_then(|value| value.number(0.0..=1.0))
-            .unwrap_or(usual.vision_threshold),
+            .unwrap_or(default.vision_threshold),
         vision_model_id: text("visionModelId"),
     }
 }
@@ -272,7 +273,7 @@ pub fn hotkey(value: &Value<'_>) -> Option<String> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NamedSecret {
     pub name: String,
-    /// It may go into fields that show their text.
+    /// Whether the secret may go into fields other than password fields.
     pub any_field: bool,
 }
 

@@ -22,7 +22,7 @@ pub const SECRET: &str = "Secret";
 
 const MESSAGE_CHARS: usize = 2_000;
 const FILE: &str = "audit_log.txt";
-/// The first line of a file. One without it is of version 1 too.
+/// The first line of a log file. A file without it is also version 1.
 const HEADER: &str = "# deskhand audit log, version 1\n";
 const FILE_BYTES: u64 = 4 * 1024 * 1024;
 /// A full file is removed once newer full ones hold this much.
@@ -55,8 +55,8 @@ fn append(path: &Path, line: &str) -> io::Result<()> {
     file.write_all([header, line].concat().as_bytes())
 }
 
-/// It takes no lock, which a suspended process could hold for ever. No two full files get the same name, so two
-/// processes that do it at once lose nothing.
+/// Takes no lock, because a suspended process could hold one for ever. Rotated files get unique names, so two processes
+/// that rotate at once lose nothing.
 fn rotate(logs: &Path) -> io::Result<()> {
     let time = jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S%.9fZ");
     fs::rename(logs.join(FILE), logs.join(format!("audit_log.{time}.{}.txt", std::process::id())))?;
@@ -71,7 +71,7 @@ fn rotate(logs: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Oldest first. A copy that a person has made under another name is not among them.
+/// The rotated files, oldest first. Copies under other names are left out.
 fn full_files(logs: &Path) -> io::Result<Vec<PathBuf>> {
     let is_full = |entry: &fs::DirEntry| {
         let name = entry.file_name();

@@ -1,4 +1,4 @@
-//! The kill switch's hotkey. Only one program can hold a chord, so one engine holds it for all of a display's.
+//! The kill switch's hotkey. Only one program can register a chord, so one engine holds it for the whole display.
 
 use std::fs;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
@@ -28,7 +28,7 @@ const RETRY: Duration = Duration::from_secs(5);
 pub struct HotkeyStatus {
     /// The chord that works, if any does.
     pub chord: Option<String>,
-    /// Why it is not the one that was asked for.
+    /// Why the configured chord does not work.
     pub problem: Option<String>,
     pub pid: u32,
 }
@@ -60,7 +60,7 @@ impl HotkeyOwner {
         Self { running: thread.ok().map(|thread| (alive, thread)), notices: notices.into() }
     }
 
-    /// Once, if the chord that was asked for does not work: what does.
+    /// A notice that the configured chord does not work, and what does. Returned only once.
     pub fn take_notice(&self) -> Option<String> {
         self.notices.lock().ok()?.try_recv().ok()
     }
@@ -89,7 +89,7 @@ fn serve(
         match LockFile::try_acquire(&lock_file::path(&display, "hotkey")) {
             Ok(None) if still_wanted_after(HANDOVER_POLL) => {}
             Ok(None) => return,
-            // With no lock to be had, a hotkey for this engine alone is still better than none.
+            // If locking fails, register anyway: a hotkey for this engine alone is better than none.
             ownership => break ownership,
         }
     };
@@ -102,7 +102,6 @@ fn serve(
             let instead = status.chord.as_deref().unwrap_or("`deskhand stop` alone");
             let _ = notify.try_send(format!("The kill switch is {instead}, because {problem}"));
         }
-
         let _ = write_atomically(&status_file, &serde_json::to_vec(&status).unwrap_or_default());
         known = Some(status);
         if hotkey.is_some() {

@@ -8,10 +8,10 @@ use deskhand_base::{ErrorType, Result};
 use super::lock_file::{self, LockFile};
 
 const POLL: Duration = Duration::from_millis(2);
-/// Another caller's long text is no fault of this one, so a short timeout does not end the wait.
-const LEAST_PATIENCE: Duration = Duration::from_secs(120);
-/// The caller that is next may be suspended. After this long the others no longer wait for it.
-const COURTESY: Duration = Duration::from_secs(2);
+/// The least time to wait for the lock, whatever the timeout: another caller may be typing a long text.
+const LEAST_WAIT: Duration = Duration::from_secs(120);
+/// How long to defer to the caller that is next in line, which may be suspended.
+const QUEUE_TIME: Duration = Duration::from_secs(2);
 
 /// Held from the hit test until the input is delivered.
 pub struct InputLock {
@@ -27,11 +27,13 @@ pub fn acquire(display: &str, progress: &Progress) -> Result<InputLock> {
     let (next_path, input_path) = (lock_file::path(display, "next"), lock_file::path(display, "input"));
     let attempt = |path| {
         LockFile::try_acquire(path).map_err(|error| {
-            ErrorType::InternalError
-                .because(format!("Cannot take the input lock {}: {error}.", input_path.display())).with_hint("Its folder must be writable, and open to this user alone. Remove it to have it made anew.")
+            let message = format!("Cannot take the input lock {}: {error}.", input_path.display());
+            let hint =
+                "Its folder must be writable, and open to this user alone. Remove it to have it made anew.";
+            ErrorType::InternalError.because(message).with_hint(hint)
         })
     };
-    let (started, patience) = (Instant::now(), progress.remaining().max(LEAST_PATIENCE));
+    let (started, longest) = (Instant::now(), progress.remaining().max(LEAST_WAIT));
     // Whoever holds this goes next, so a caller that lets go and asks again cannot starve the others.
     let mut next = None;
     let mut announced = false;
@@ -40,17 +42,15 @@ pub fn acquire(display: &str, progress: &Progress) -> Result<InputLock> {
         if next.is_none() {
             next = attempt(&next_path)?;
         }
-        if (next.is_some() || started.elapsed() > COURTESY)
+        if (next.is_some() || started.elapsed() > QUEUE_TIME)
             && let Some(lock) = attempt(&input_path)?
         {
             return Ok(InputLock { _lock: lock });
         }
-        if started.elapsed() > patience {
+        if started.elapsed() > longest {
+            let seconds = longest.as_secs();
             return Err(ErrorType::InputUnavailable
-                .because(format!(
-                    "Another deskhand has held the pointer and keyboard for {} s.",
-                    patience.as_secs()
-                ))
+                .because(format!("Another deskhand has held the pointer and keyboard for {seconds} s."))
                 .with_hint("Let it finish or end it, or use `--background`."));
         }
         if !std::mem::replace(&mut announced, true) {

@@ -25,8 +25,8 @@ fn spare(home: &Home) -> PathBuf {
     home.state().join("kill_switch.ready")
 }
 
-/// Latches the caller's home, and each that is in use on its desktop or on a private one started from that. It
-/// gives those others. One that cannot be latched is an error, after the rest have been.
+/// Latches the caller's home, and every other home in use on its desktop or on a private desktop started from it.
+/// Returns the other homes. A failure is returned only after all have been tried.
 pub fn stop_desktop(caller: &Caller, source: &str) -> Result<Vec<Home>> {
     let own = Home::of(caller);
     let mut outcome = stop(&own, source);
@@ -42,8 +42,8 @@ pub fn stop_desktop(caller: &Caller, source: &str) -> Result<Vec<Home>> {
     outcome.map(|()| others)
 }
 
-/// Clears the caller's latch, and each that a stop on its desktop has set. It gives those others.
-/// Only for `deskhand reset` at a terminal and for the panel: nothing that an agent or a flow can reach.
+/// Clears the caller's latch, and the others that a stop on its desktop has set. Returns the other homes. Only for
+/// `deskhand reset` at a terminal and for the panel: an agent or a flow must not reach it.
 pub fn reset_desktop(caller: &Caller) -> Result<Vec<Home>> {
     let mut outcome = reset(&Home::of(caller));
     let mut others = Vec::new();
@@ -85,7 +85,7 @@ pub fn reset(home: &Home) -> Result<()> {
     }
 }
 
-/// One `stat` while it is not latched.
+/// Fails while the kill switch is latched. Costs one `stat` otherwise.
 pub fn check(home: &Home) -> Result<()> {
     if STOPPED_WITHOUT_LATCH.load(Ordering::Relaxed) {
         let hint = format!("Make {} writable, and start deskhand again.", home.state().display());
@@ -94,7 +94,7 @@ pub fn check(home: &Home) -> Result<()> {
     let latch = latch(home);
     match fs::symlink_metadata(&latch) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        // Not knowing must not mean "go on".
+        // Fail closed if the latch cannot be read.
         Err(error) => Err(failure("read", home, &error)),
         Ok(_) => {
             let note = fs::read_to_string(&latch).unwrap_or_default();
@@ -114,7 +114,7 @@ pub(super) fn tidy() {
     registry::tidy(is_latched);
 }
 
-/// Readies the latch while there is room for it.
+/// Creates the spare latch file while the disk has room.
 pub(super) fn prepare(home: &Home) {
     if Home::create_private(home.state()).is_ok() {
         let _ = private_options().truncate(true).open(spare(home));

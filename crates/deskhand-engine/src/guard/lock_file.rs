@@ -48,13 +48,13 @@ pub(super) fn check_private(folder: &Path) -> io::Result<()> {
     private.then_some(()).ok_or_else(|| io::Error::other("its folder is not private to this user"))
 }
 
-/// The profile's own rights see to that.
+/// The user profile's access rights already keep the folder private.
 #[cfg(windows)]
 pub(super) fn check_private(_folder: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// The files in the folder. There are none in one that another user could have filled.
+/// The files in the lock folder. Empty if another user could have written to it.
 pub(super) fn list() -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(folder()).ok().filter(|_| create_folder(&folder()).is_ok());
     entries.into_iter().flatten().flatten().map(|entry| entry.path())

@@ -1,4 +1,4 @@
-//! What the pipeline's guard stage is built from.
+//! The guards' building blocks: the audit log, the kill switch, the input lock and secrets.
 
 pub mod audit;
 pub(crate) mod hotkey;

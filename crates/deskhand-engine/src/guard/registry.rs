@@ -53,7 +53,7 @@ impl Record {
     }
 }
 
-/// While it lives, a stop on the caller's desktop latches the caller's state folder. Its lock shows that it does.
+/// While this exists, a stop on the caller's desktop latches the caller's state folder. Its lock proves it alive.
 pub struct Registration {
     record: Record,
     path: PathBuf,
@@ -89,7 +89,7 @@ impl Drop for Registration {
     }
 }
 
-/// The records of living processes. What killed ones left is cleared away.
+/// The records of running processes. Removes the records of killed ones.
 fn running() -> Vec<Record> {
     let living = |(path, record): (PathBuf, Record)| {
         if lock_file::is_held(&path.with_extension("")) {
@@ -114,7 +114,7 @@ pub(super) fn homes_in_use(caller: &Caller) -> Vec<Home> {
     running().iter().filter(|record| record.is_on_desktop_of(caller)).map(Record::home).collect()
 }
 
-/// Notes that a stop on the caller's desktop has latched `home`. Without room for that, it is reset by itself.
+/// Records that a stop on the caller's desktop has latched `home`. If that fails, `home` must be reset separately.
 pub(super) fn note_stop(caller: &Caller, home: &Home) {
     let record = Record { state: home.state().to_owned(), ..Record::of(caller) };
     let mut hasher = DefaultHasher::new();

@@ -20,7 +20,7 @@ pub(crate) struct Application {
     pub inbox: Arc<Inbox>,
     pub refs: Mutex<Refs>,
     pub history: Mutex<History>,
-    /// What it was told in secret, which it may show again to a later command.
+    /// The secrets that the application was given, which it may show to a later command.
     pub secrets: Mutex<Secrets>,
     slot: Mutex<Slot>,
     returned: Condvar,
@@ -29,23 +29,23 @@ pub(crate) struct Application {
 enum Slot {
     Unattached,
     Free(Box<LiveTree>),
-    Lent,
+    Locked,
 }
 
 #[derive(Default)]
 pub(crate) struct History {
     /// What the last snapshot or action showed.
     pub shown: Option<View>,
-    /// What `events` are counted from.
+    /// The view that the next `events` are computed against.
     pub journaled: Option<View>,
     pub events: VecDeque<Event>,
     pub last_input: Option<Instant>,
-    /// Of the last action, unless its effect was read back.
+    /// The last action, unless its effect was read back.
     pub unconfirmed: Option<Unconfirmed>,
 }
 
 pub(crate) struct Unconfirmed {
-    /// The ref of its element.
+    /// The ref of the action's element.
     pub reference: Option<String>,
     pub changed_the_screen: bool,
 }
@@ -70,10 +70,10 @@ impl Application {
     }
 
     /// Attaches on first use. Unlike a plain lock, waiting for another caller ends with this one's own timeout.
-    pub fn borrow(&self, backend: &dyn Backend, progress: &Progress) -> Result<TreeGuard<'_>> {
-        let give_up = Instant::now() + progress.patience();
+    pub fn lock(&self, backend: &dyn Backend, progress: &Progress) -> Result<TreeGuard<'_>> {
+        let give_up = Instant::now() + progress.reply_timeout();
         let mut slot = lock(&self.slot);
-        while matches!(*slot, Slot::Lent) {
+        while matches!(*slot, Slot::Locked) {
             progress.check()?;
             if Instant::now() >= give_up {
                 return Err(ErrorType::AppUnresponsive
@@ -82,16 +82,13 @@ impl Application {
                         "It is busy or frozen. Try again when it has recovered, or give a longer timeout.",
                     ));
             }
-            slot = self
-                .returned
-                .wait_timeout(slot, Progress::CHECK_INTERVAL)
-                .unwrap_or_else(PoisonError::into_inner)
-                .0;
+            let waited = self.returned.wait_timeout(slot, Progress::CHECK_INTERVAL);
+            slot = waited.unwrap_or_else(PoisonError::into_inner).0;
         }
-        let taken = std::mem::replace(&mut *slot, Slot::Lent);
+        let taken = std::mem::replace(&mut *slot, Slot::Locked);
         drop(slot);
-        let mut loan = TreeGuard { application: self, live: None };
-        loan.live = Some(match taken {
+        let mut guard = TreeGuard { application: self, live: None };
+        guard.live = Some(match taken {
             Slot::Free(live) => live,
             _ => {
                 let inbox = self.inbox.clone();
@@ -101,7 +98,7 @@ impl Application {
                 Box::new(LiveTree::new(source, self.inbox.clone()))
             }
         });
-        Ok(loan)
+        Ok(guard)
     }
 }
 
@@ -116,12 +113,12 @@ impl Deref for TreeGuard<'_> {
     type Target = LiveTree;
 
     fn deref(&self) -> &LiveTree {
-        self.live.as_ref().expect("a loan is handed out only once it is attached")
+        self.live.as_ref().expect("a guard is returned only after attaching")
     }
 }
 
 impl DerefMut for TreeGuard<'_> {
     fn deref_mut(&mut self) -> &mut LiveTree {
-        self.live.as_mut().expect("a loan is handed out only once it is attached")
+        self.live.as_mut().expect("a guard is returned only after attaching")
     }
 }

@@ -1,20 +1,21 @@
-//! Where a backend's thread leaves changes, and where waits sleep until one comes.
+//! Collects changes from a backend's thread, and wakes the waits.
 
 use std::collections::VecDeque;
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use deskhand_backend::{Change, Progress};
 use deskhand_base::{Rect, Result};
+use deskhand_os::lock;
 use deskhand_tree::NodeId;
 use rustc_hash::FxHashSet;
 
-/// Browsers tell of a change up to half a second after they paint it, or never. So a painted area stays
-/// suspect until it has been read this long after.
+/// Browsers report a change up to half a second after painting it, or never. So a painted area is read again until this
+/// long after the paint.
 const PAINT_LAG: Duration = Duration::from_millis(700);
 const PAINTED_AREAS: usize = 48;
 
-/// What has changed since the last look.
+/// The changes since the last refresh.
 #[derive(Default)]
 pub(super) struct Pending {
     pub elements: FxHashSet<NodeId>,
@@ -41,11 +42,11 @@ pub(crate) struct Inbox {
 
 impl Inbox {
     pub fn start_watching(&self) {
-        self.lock().watched_since = Some(Instant::now());
+        lock(&self.contents).watched_since = Some(Instant::now());
     }
 
     pub fn put(&self, change: Change) {
-        let mut contents = self.lock();
+        let mut contents = lock(&self.contents);
         match change {
             Change::Element(id) => drop(contents.pending.elements.insert(id)),
             Change::Subtree(id) => drop(contents.pending.subtrees.insert(id)),
@@ -63,12 +64,12 @@ impl Inbox {
 
     /// How many changes have ever come.
     pub fn count(&self) -> u64 {
-        self.lock().count
+        lock(&self.contents).count
     }
 
     /// When the application last announced a change. Painting does not count, since a caret blinks for ever.
     pub fn last_event(&self) -> Option<Instant> {
-        self.lock().last_event
+        lock(&self.contents).last_event
     }
 
     /// Sleeps until more than `seen` changes have come, and tells whether they have.
@@ -76,7 +77,7 @@ impl Inbox {
         let until = Instant::now() + longest;
         loop {
             progress.check()?;
-            let contents = self.lock();
+            let contents = lock(&self.contents);
             let left = until.saturating_duration_since(Instant::now());
             if contents.count > seen || left.is_zero() {
                 return Ok(contents.count > seen);
@@ -87,24 +88,17 @@ impl Inbox {
 
     /// How long it is known that nothing was painted in `area`.
     pub fn unpainted_for(&self, area: Rect) -> Duration {
-        let contents = self.lock();
+        let contents = lock(&self.contents);
         let paints = contents.painted.iter().filter(|(painted, _)| painted.intersection(area).is_some());
-        paints
-            .map(|(_, when)| *when)
-            .max()
-            .or(contents.watched_since)
-            .map_or(Duration::ZERO, |when| when.elapsed())
+        let last = paints.map(|(_, when)| *when).max().or(contents.watched_since);
+        last.map_or(Duration::ZERO, |when| when.elapsed())
     }
 
     pub(super) fn take(&self) -> Pending {
-        let mut contents = self.lock();
+        let mut contents = lock(&self.contents);
         let painted = contents.painted.iter().map(|(area, _)| *area).collect();
         contents.painted.retain(|(_, when)| when.elapsed() < PAINT_LAG);
         Pending { painted, ..std::mem::take(&mut contents.pending) }
-    }
-
-    fn lock(&self) -> MutexGuard<'_, Contents> {
-        self.contents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

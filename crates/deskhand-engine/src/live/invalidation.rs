@@ -1,4 +1,4 @@
-//! Decides what a look must read again: what events name, and what toolkits change without one.
+//! Decides what a refresh must read again: what events name, and what toolkits change without an event.
 
 use deskhand_backend::Watch;
 use deskhand_base::Rect;
@@ -7,12 +7,11 @@ use deskhand_tree::{NodeId, Presence};
 use super::inbox::Pending;
 use super::{LiveTree, Scope, Trust};
 
-/// Each look also reads this many of the elements on screen in turn. That finds a change that came with neither
-/// an event nor a repaint.
-const AUDITED: usize = 16;
+/// Each refresh also reads this many visible elements in rotation, to find changes with no event and no repaint.
+const SAMPLED: usize = 16;
 
 impl LiveTree {
-    /// Adds to `stale`, and tells whether the list of windows is suspect too.
+    /// Adds to `stale`. Returns whether the list of windows is stale too.
     pub(super) fn invalidate(&mut self, pending: Pending, scope: Scope, trust: Trust) -> bool {
         if trust == Trust::Nothing {
             self.stale.extend(self.tree.iter().map(|(id, _)| id));
@@ -42,15 +41,14 @@ impl LiveTree {
             let painted = shown.iter().filter(|(_, area)| area.is_none_or(is_painted));
             self.stale.extend(painted.map(|(id, _)| *id));
         }
-        self.audit_cursor %= shown.len().max(1);
-        let audited = shown.iter().cycle().skip(self.audit_cursor).take(AUDITED.min(shown.len()));
-        self.stale.extend(audited.map(|(id, _)| *id));
-        self.audit_cursor += AUDITED;
+        self.sample_cursor %= shown.len().max(1);
+        let sampled = shown.iter().cycle().skip(self.sample_cursor).take(SAMPLED.min(shown.len()));
+        self.stale.extend(sampled.map(|(id, _)| *id));
+        self.sample_cursor += SAMPLED;
         // A window is announced before it has its place, and painted after.
         let is_unplaced = |root: &NodeId| {
-            self.tree
-                .get(*root)
-                .is_none_or(|node| node.presence == Presence::OnScreen && node.element.window.is_none())
+            let node = self.tree.get(*root);
+            node.is_none_or(|node| node.presence == Presence::OnScreen && node.element.window.is_none())
         };
         pending.windows || self.roots.is_empty() || self.roots.iter().any(is_unplaced)
     }

@@ -1,4 +1,4 @@
-//! An application as it reads with its secrets masked. Selectors, SQL and waits then have none to test for.
+//! Wraps an application to mask its secrets, so that selectors, SQL and waits cannot test for them.
 
 use std::sync::{Arc, Mutex};
 
@@ -28,7 +28,7 @@ pub(super) struct Masked {
 }
 
 impl Masked {
-    /// Tells whether that changed it.
+    /// Returns whether the element changed.
     pub fn mask_element(&self, id: NodeId, element: &mut Element) -> bool {
         let is_shown_password = !element.is(States::PASSWORD) && self.is_kept(id);
         if is_shown_password {

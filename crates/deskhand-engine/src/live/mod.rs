@@ -1,31 +1,34 @@
 //! An application's tree, read once and then kept current.
 //!
-//! Nothing runs in the background: changes pile up in the inbox, and the next look reads what they name. So an
-//! idle application costs nothing, and neither does a busy one that nobody looks at.
+//! Nothing runs in the background: changes collect in the inbox, and the next refresh reads what they name. So an
+//! application costs nothing while no command reads it.
 
-pub(crate) mod application;
+mod application;
+mod exit_watch;
 mod inbox;
 mod invalidation;
-pub(crate) mod lifetime;
 mod masked;
 mod refresh;
-pub(crate) mod refs;
+mod refs;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use deskhand_backend::{Accessibility, Progress, Reach, Watch};
 use deskhand_base::{Rect, Result, Role};
 use deskhand_tree::{Detail, Element, Node, NodeId, Patterns, Presence, States, Tree};
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::application::{Application, TreeGuard, Unconfirmed};
+pub(crate) use self::exit_watch::{EndKind, ExitWatch, QuitIntent, stderr_tail};
 pub(crate) use self::inbox::Inbox;
 pub(crate) use self::masked::Mask;
 use self::masked::Masked;
+pub(crate) use self::refs::RefCounter;
 
-/// What a look needs in full. Of the rest, the tree holds an outline, and of what is hidden only its top.
+/// What a refresh reads in full. The rest is kept as an outline, and a hidden subtree as its top element only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scope {
     OnScreen,
@@ -34,13 +37,13 @@ pub enum Scope {
     All,
 }
 
-/// How much of what the tree holds is believed.
+/// How much of the cached tree a refresh keeps without reading it again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Trust {
     Nothing,
-    /// What is on screen is read again.
+    /// Only what is off screen.
     OffScreen,
-    /// All that no change has touched.
+    /// Everything that no change has touched.
     Changes,
 }
 
@@ -51,25 +54,21 @@ pub(crate) struct LiveTree {
     inbox: Arc<Inbox>,
     tree: Tree,
     roots: Vec<NodeId>,
-    /// To be read again as soon as a look reaches them.
+    /// Elements to read again as soon as a refresh reaches them.
     stale: FxHashSet<NodeId>,
-    /// The latest items that virtual containers gave on request and do not list, each after its container.
-    grafts: VecDeque<(NodeId, NodeId)>,
+    /// The latest items that virtual containers returned by name and do not list, as (container, item).
+    found_items: VecDeque<(NodeId, NodeId)>,
     /// Something has moved since the bounds of what is scrolled away were read.
     layout_moved: bool,
-    /// Where the rolling check of what is on screen goes on.
-    audit_cursor: usize,
-    /// Until a refresh has run to its end, the changes that it took are in no set.
+    /// The position of the rotating re-read of visible elements.
+    sample_cursor: usize,
+    /// False after an interrupted refresh, which has lost the changes that it took from the inbox.
     is_whole: bool,
 }
 
 impl LiveTree {
     pub fn new(source: Arc<dyn Accessibility>, inbox: Arc<Inbox>) -> Self {
-        let masked = Masked {
-            application: source.clone(),
-            mask: Mask::default(),
-            passwords: Arc::<Mutex<_>>::default(),
-        };
+        let masked = Masked { application: source.clone(), mask: Mask::default(), passwords: Arc::default() };
         Self {
             source,
             masked: Arc::new(masked),
@@ -77,9 +76,9 @@ impl LiveTree {
             tree: Tree::default(),
             roots: Vec::new(),
             stale: FxHashSet::default(),
-            grafts: VecDeque::new(),
+            found_items: VecDeque::new(),
             layout_moved: false,
-            audit_cursor: 0,
+            sample_cursor: 0,
             is_whole: false,
         }
     }
@@ -144,12 +143,10 @@ impl LiveTree {
                 && !node.element.is(States::EDITABLE);
             node.element.is(States::BUSY) || (is_bare && node.element.value.is_none())
         };
-        let mut pages = self
-            .tree
-            .iter()
-            .filter(|(_, node)| node.element.role == Role::Document && node.presence == Presence::OnScreen);
-        self.source.is_waking()
-            || pages.any(|(_, node)| node.element.supports(Patterns::Scroll) && is_unfilled(node))
+        let mut shown = self.tree.iter().map(|(_, node)| node).filter(|it| it.presence == Presence::OnScreen);
+        let is_page =
+            |element: &Element| element.role == Role::Document && element.supports(Patterns::Scroll);
+        self.source.is_waking() || shown.any(|node| is_page(&node.element) && is_unfilled(node))
     }
 
     /// Leaves some windows out of the tree until the next refresh.
@@ -165,13 +162,13 @@ impl LiveTree {
             self.tree.inherit(id, element);
         }
         if self.tree.get(id).is_some_and(|node| Some(&node.element) != element.as_ref()) {
-            self.doubt(id);
+            self.mark_stale(id);
         }
         Ok(element)
     }
 
     /// Has the next refresh read an element in full, and its ancestors again.
-    pub fn doubt(&mut self, id: NodeId) {
+    pub fn mark_stale(&mut self, id: NodeId) {
         if let Some(node) = self.tree.get_mut(id) {
             node.detail = Detail::Full;
         }
@@ -179,15 +176,15 @@ impl LiveTree {
     }
 
     /// Has the next refresh read all that it reaches under an element again.
-    pub fn doubt_subtree(&mut self, top: NodeId) {
+    pub fn mark_subtree_stale(&mut self, top: NodeId) {
         self.stale.extend(self.tree.subtree(top).map(|(id, _)| id));
     }
 
     /// Keeps `item` under `container`, until later ones push it out.
-    pub fn graft(&mut self, container: NodeId, item: NodeId) {
+    pub fn add_found_item(&mut self, container: NodeId, item: NodeId) {
         const KEPT: usize = 8;
-        self.grafts.push_front((container, item));
-        self.grafts.truncate(KEPT);
+        self.found_items.push_front((container, item));
+        self.found_items.truncate(KEPT);
         self.stale.insert(container);
     }
 

@@ -1,4 +1,4 @@
-//! One pass from the roots down, which reads what is missing or suspect in as few batches as it can.
+//! One pass from the roots down, which reads what is missing or stale in as few batches as it can.
 
 use deskhand_backend::{Progress, Reach, Reading};
 use deskhand_base::{Result, limits};
@@ -7,9 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{LiveTree, Scope};
 
-/// In a family of up to this many that are not drawn, all are probed whenever their parent is read. In a larger
-/// one, only when some member has moved.
-const SMALL_FAMILY: usize = 32;
+/// Up to this many undrawn siblings are probed whenever their parent is read. More are probed only if one has moved.
+const FEW_SIBLINGS: usize = 32;
 
 #[derive(Clone, Copy)]
 struct Visit {
@@ -17,19 +16,19 @@ struct Visit {
     parent: Option<NodeId>,
     around: Surroundings,
     depth: usize,
-    /// Its parent has moved, so if it was on screen it has too.
+    /// If the parent has moved, a visible element has moved too.
     parent_moved: bool,
-    /// It may have come into view unannounced.
+    /// The element may have come into view without an event.
     probe: bool,
-    family: Family,
+    siblings: Siblings,
 }
 
-/// A look at what is on screen reads no more of a large family than what is drawn.
+/// A refresh of what is on screen reads only the drawn members of a large set of siblings.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Family {
+enum Siblings {
     Small,
     Large,
-    /// Under a member of a large one that is scrolled away.
+    /// Below a scrolled-away member of a large set.
     OutOfView,
 }
 
@@ -37,8 +36,8 @@ enum Family {
 struct Pass {
     /// Read, and not yet reached.
     readings: FxHashMap<NodeId, Reading>,
-    /// The most detail that each was asked for or came with. One that then has no reading is gone.
-    asked: FxHashMap<NodeId, Detail>,
+    /// The highest detail requested or received for each element. A requested element with no reading is gone.
+    requested: FxHashMap<NodeId, Detail>,
     /// Whether each one that was read has moved, appeared or disappeared.
     moved: FxHashMap<NodeId, bool>,
     reached: FxHashSet<NodeId>,
@@ -60,7 +59,7 @@ impl LiveTree {
             depth: 1,
             parent_moved: false,
             probe: true,
-            family: Family::Small,
+            siblings: Siblings::Small,
         };
         let mut visits: Vec<Visit> = self.roots.iter().rev().map(root).collect();
         while !visits.is_empty() {
@@ -78,12 +77,12 @@ impl LiveTree {
         });
         self.source.forget(&dropped);
         self.stale.retain(|id| pass.reached.contains(id));
-        self.grafts.retain(|(_, item)| pass.reached.contains(item));
+        self.found_items.retain(|(_, item)| pass.reached.contains(item));
         self.tree.set_roots(self.roots.clone());
         Ok(())
     }
 
-    /// One batch for all that is known to need it, where the walk would take one for each level.
+    /// Reads all known stale elements in one batch. The walk would take a batch for each level.
     fn read_invalidated(&mut self, pass: &mut Pass, scope: Scope, progress: &Progress) -> Result<()> {
         let (mut full, mut outline) = (Vec::new(), Vec::new());
         for (id, node) in self.tree.iter() {
@@ -110,15 +109,15 @@ impl LiveTree {
             return Ok(());
         }
         progress.check()?;
-        pass.asked.extend(ids.iter().map(|&id| (id, detail)));
+        pass.requested.extend(ids.iter().map(|&id| (id, detail)));
         for reading in self.source.read(ids, detail, reach, progress)? {
-            pass.asked.insert(reading.id, reading.detail.max(detail));
+            pass.requested.insert(reading.id, reading.detail.max(detail));
             pass.readings.insert(reading.id, reading);
         }
         Ok(())
     }
 
-    /// Serves the visits that wait, and gives them back to be tried again.
+    /// Reads the elements of the waiting visits, and returns those visits to be tried again.
     fn read_batch(
         &mut self,
         pass: &mut Pass,
@@ -153,18 +152,18 @@ impl LiveTree {
             *pass.moved.entry(id).or_default() |= moved;
         }
         let was_read = pass.moved.contains_key(&id);
-        let asked = pass.asked.get(&id).copied();
-        if asked.is_some() && !was_read {
-            // It is gone, and another may have taken its place.
+        let requested = pass.requested.get(&id).copied();
+        if requested.is_some() && !was_read {
+            // The element is gone, and another may have taken its place.
             self.stale.extend(visit.parent);
             return;
         }
-        let is_spared = |family| scope == Scope::OnScreen && visit.family == family;
+        let is_skipped = |siblings| scope == Scope::OnScreen && visit.siblings == siblings;
         let is_new_here = self.tree.get(id).is_none();
         let may_read = (scope == Scope::All || !visit.around.is_hidden())
-            && !(is_new_here && is_spared(Family::OutOfView));
-        if is_new_here && may_read && is_spared(Family::Large) {
-            // It stands in the tree as a blank that is not drawn, until a probe says otherwise.
+            && !(is_new_here && is_skipped(Siblings::OutOfView));
+        if is_new_here && may_read && is_skipped(Siblings::Large) {
+            // Insert an off-screen placeholder, until a probe finds that the element is drawn.
             let blank = Element { states: States::OFFSCREEN, ..Element::default() };
             self.tree.insert(id, Node::new(blank, Detail::Outline, visit.parent));
             pass.to_probe.push(visit);
@@ -180,9 +179,9 @@ impl LiveTree {
         let inside = node.place(visit.around);
         let detail = detail_for(node.presence, scope);
         let is_shown = node.presence == Presence::OnScreen;
-        let is_suspect =
+        let is_stale =
             self.stale.contains(&id) || (is_shown && (visit.parent_moved || before.0 != Presence::OnScreen));
-        if may_read && ((is_suspect && !was_read) || (node.detail < detail && asked < Some(detail))) {
+        if may_read && ((is_stale && !was_read) || (node.detail < detail && requested < Some(detail))) {
             (node.presence, node.visible) = before;
             pass.to_read.push((visit, detail));
             return;
@@ -207,13 +206,13 @@ impl LiveTree {
         }
         let moved = pass.moved.get(&id) == Some(&true) || before != (node.presence, node.visible);
         self.layout_moved |= moved && pass.moved.get(&id) == Some(&true);
-        let probe = moved || (was_read && is_shown && self.family_is_suspect(id, pass));
+        let probe = moved || (was_read && is_shown && self.children_may_be_stale(id, pass));
         let children = self.tree.get(id).map_or(&[][..], |node| &node.children);
         let depth = visit.depth + 1;
-        let family = match visit.family {
-            Family::Large | Family::OutOfView if !is_shown => Family::OutOfView,
-            _ if children.len() > SMALL_FAMILY => Family::Large,
-            _ => Family::Small,
+        let siblings = match visit.siblings {
+            Siblings::Large | Siblings::OutOfView if !is_shown => Siblings::OutOfView,
+            _ if children.len() > FEW_SIBLINGS => Siblings::Large,
+            _ => Siblings::Small,
         };
         let child = |&child: &NodeId| Visit {
             id: child,
@@ -222,28 +221,28 @@ impl LiveTree {
             depth,
             parent_moved: moved,
             probe,
-            family,
+            siblings,
         };
         visits.extend(children.iter().rev().map(child));
     }
 
-    fn family_is_suspect(&self, parent: NodeId, pass: &Pass) -> bool {
+    fn children_may_be_stale(&self, parent: NodeId, pass: &Pass) -> bool {
         let (mut shown, mut away) = (0, 0);
         for child in self.tree.get(parent).map_or(&[][..], |node| &node.children) {
             let Some(node) = self.tree.get(*child) else { return true };
             let has_moved = match pass.readings.get(child) {
                 Some(reading) => has_moved(node, reading),
-                None => pass.asked.contains_key(child),
+                None => pass.requested.contains_key(child),
             };
             if has_moved {
                 return true;
             }
             if node.presence == Presence::OnScreen { shown += 1 } else { away += 1 }
         }
-        shown == 0 || away <= SMALL_FAMILY
+        shown == 0 || away <= FEW_SIBLINGS
     }
 
-    /// Tells whether it has moved.
+    /// Stores a reading, and returns whether the element has moved.
     fn store(&mut self, mut reading: Reading) -> bool {
         let id = reading.id;
         if reading.element.is(States::PASSWORD) {
@@ -252,7 +251,7 @@ impl LiveTree {
         if reading.listed != Children::Cut {
             self.stale.remove(&id);
         }
-        for (container, item) in &self.grafts {
+        for (container, item) in &self.found_items {
             if *container == id && !reading.children.contains(item) {
                 reading.children.push(*item);
             }

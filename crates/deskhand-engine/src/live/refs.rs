@@ -1,7 +1,7 @@
 //! Refs such as `e12`: each names one element, and no number is ever given out twice.
 
 use std::fs::OpenOptions;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
 use std::sync::Mutex;
@@ -10,23 +10,23 @@ use std::time::SystemTime;
 use deskhand_base::Role;
 use deskhand_os::lock;
 use deskhand_tree::{NodeId, Presence, Tree};
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use crate::config::Home;
 
 const BLOCK: u64 = 500;
 /// Refs of elements that are gone are kept for recovery, up to this many for an application.
 const DEAD_REFS: usize = 5_000;
-/// So much of a row's text tells it from the others.
+/// This many of a row's texts identify the row.
 const ROW_TEXTS: usize = 16;
 
 /// Takes numbers in blocks from a counter on disk, which outlives the process.
 #[derive(Default)]
-pub(crate) struct Numbers {
+pub(crate) struct RefCounter {
     free: Range<u64>,
 }
 
-impl Numbers {
+impl RefCounter {
     fn next(&mut self, home: &Home) -> u64 {
         if self.free.is_empty() {
             // Without a disk, the clock gives numbers that no counter will reach.
@@ -53,7 +53,7 @@ fn reserve_block(home: &Home) -> io::Result<u64> {
 
 /// What an element was when its ref was last shown.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Likeness {
+struct Fingerprint {
     /// Its role and name, and those of its ancestors but for the window's name, which changes with the document.
     lineage: u64,
     role: Role,
@@ -67,19 +67,19 @@ struct Likeness {
 
 struct Entry {
     id: NodeId,
-    likeness: Likeness,
+    fingerprint: Fingerprint,
     parent: Option<NodeId>,
-    /// The newest element that there was then. One that replaces it is newer.
+    /// The newest element when the ref was shown. A replacement must be newer.
     newest: NodeId,
 }
 
 impl Entry {
-    /// Whether the node of its id is still that element. Toolkits hand an id on to a new element, and a row to
-    /// new content. An element may be renamed or moved, but not both at once, and it keeps its role.
-    fn is_still(&self, tree: &Tree, now: Likeness) -> bool {
+    /// Whether the node with this id is still the same element. Toolkits reuse ids, and recycle rows for new content.
+    /// An element may be renamed or moved, but not both at once, and it keeps its role.
+    fn is_still(&self, tree: &Tree, now: Fingerprint) -> bool {
         // A block is a text only while it holds words, and has no role until it is read.
         let is_block = |role: Role| matches!(role, Role::Group | Role::Text | Role::Unknown);
-        let before = self.likeness;
+        let before = self.fingerprint;
         let has_moved = tree.get(self.id).is_some_and(|node| node.parent != self.parent);
         before.row_title == now.row_title
             && (before.role == now.role || (is_block(before.role) && is_block(now.role)))
@@ -107,27 +107,24 @@ impl Refs {
     pub fn issuer<'a>(
         &'a mut self,
         tree: &'a Tree,
-        numbers: &'a Mutex<Numbers>,
+        numbers: &'a Mutex<RefCounter>,
         home: &'a Home,
     ) -> impl FnMut(NodeId) -> u64 {
         self.drop_oldest_dead(tree);
         let newest = tree.newest();
         move |id| {
-            let likeness = tree.get(id).map(|_| Likeness::of(tree, id));
+            let fingerprint = tree.get(id).map(|_| Fingerprint::of(tree, id));
             let is_still_it = |number: &u64| {
-                self.entries.get(number).zip(likeness).is_none_or(|(entry, now)| entry.is_still(tree, now))
+                self.entries.get(number).zip(fingerprint).is_none_or(|(entry, now)| entry.is_still(tree, now))
             };
-            let number = self
-                .numbers
-                .get(&id)
-                .copied()
-                .filter(is_still_it)
-                .unwrap_or_else(|| lock(numbers).next(home));
+            let known = self.numbers.get(&id).copied().filter(is_still_it);
+            let number = known.unwrap_or_else(|| lock(numbers).next(home));
             if let Some(recycled) = self.numbers.insert(id, number).filter(|old| *old != number) {
                 self.entries.remove(&recycled);
             }
             let parent = tree.get(id).and_then(|node| node.parent);
-            self.entries.extend(likeness.map(|likeness| (number, Entry { id, likeness, parent, newest })));
+            self.entries
+                .extend(fingerprint.map(|fingerprint| (number, Entry { id, fingerprint, parent, newest })));
             number
         }
     }
@@ -136,15 +133,17 @@ impl Refs {
     pub fn resolve(&mut self, number: u64, tree: &Tree) -> Option<NodeId> {
         let entry = self.entries.get_mut(&number)?;
         if tree.get(entry.id).is_some() {
-            return entry.is_still(tree, Likeness::of(tree, entry.id)).then_some(entry.id);
+            return entry.is_still(tree, Fingerprint::of(tree, entry.id)).then_some(entry.id);
         }
-        let twins = tree.iter().filter(|(id, node)| *id > entry.newest && node.presence != Presence::Hidden);
-        let mut twins = twins.map(|(id, _)| id).filter(|&id| Likeness::of(tree, id) == entry.likeness);
-        let twin = twins.next().filter(|_| twins.next().is_none())?;
+        let candidates =
+            tree.iter().filter(|(id, node)| *id > entry.newest && node.presence != Presence::Hidden);
+        let mut candidates =
+            candidates.map(|(id, _)| id).filter(|&id| Fingerprint::of(tree, id) == entry.fingerprint);
+        let found = candidates.next().filter(|_| candidates.next().is_none())?;
         self.numbers.remove(&entry.id);
-        self.numbers.entry(twin).or_insert(number);
-        (entry.id, entry.parent, entry.newest) = (twin, tree.get(twin)?.parent, tree.newest());
-        Some(twin)
+        self.numbers.entry(found).or_insert(number);
+        (entry.id, entry.parent, entry.newest) = (found, tree.get(found)?.parent, tree.newest());
+        Some(found)
     }
 
     fn drop_oldest_dead(&mut self, tree: &Tree) {
@@ -160,7 +159,7 @@ impl Refs {
     }
 }
 
-impl Likeness {
+impl Fingerprint {
     fn of(tree: &Tree, id: NodeId) -> Self {
         let mut lineage = FxHasher::default();
         let mut row = None;
@@ -195,9 +194,7 @@ impl Likeness {
 }
 
 fn hash(value: &impl Hash) -> u64 {
-    let mut hasher = FxHasher::default();
-    value.hash(&mut hasher);
-    hasher.finish()
+    FxBuildHasher.hash_one(value)
 }
 
 #[cfg(test)]
@@ -270,7 +267,7 @@ mod tests {
     fn numbers_are_not_reused_after_a_restart() {
         let folder = tempfile::tempdir().unwrap();
         let home = Home::at(folder.path().to_owned());
-        assert_eq!(Numbers::default().next(&home), 1);
-        assert_eq!(Numbers::default().next(&home), 1 + BLOCK);
+        assert_eq!(RefCounter::default().next(&home), 1);
+        assert_eq!(RefCounter::default().next(&home), 1 + BLOCK);
     }
 }

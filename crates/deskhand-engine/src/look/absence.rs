@@ -10,18 +10,16 @@ use deskhand_tree::{NodeId, Presence, Tree};
 
 use super::ocr::text_is_absent;
 use super::pages::scroll_through_pages;
-use super::paging::{Paged, Paging, Verdict, page_through, search_time};
+use super::paging::{PageAction, Paged, Paging, page_through, search_time};
 use super::unlisted::{add_unlisted, add_whole_values, if_supported, lists_only_its_view};
 use super::wait::unmet;
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
-use crate::pipeline::resolve::{containers_to_search, listed_matches};
-use crate::pipeline::{Abort, Attempt, Driver, Turn, describe};
+use crate::live::{Scope, TreeGuard, Trust};
+use crate::pipeline::{Abort, Attempt, Driver, Retry, containers_to_search, describe, listed_matches};
 
 const LISTED: usize = 8;
 const MOST_ITEMS: usize = 50_000;
-/// For a list that has already denied the name, though perhaps only in that very spelling.
-const SECOND_OPINION: Duration = Duration::from_secs(2);
+/// The time to scroll through a list that did not find the name, since its search may be sensitive to spelling.
+const RECHECK_TIME: Duration = Duration::from_secs(2);
 const ABSENT: &str = "no such element";
 
 /// What a virtual container holds out of view.
@@ -29,21 +27,21 @@ enum Finding {
     Nothing,
     /// A match, described.
     Match(String),
-    /// Why it cannot be told.
+    /// The reason why the container cannot be searched.
     Unknown(String),
 }
 
-pub fn is_absent(driver: &Driver<'_>, locator: &Locator, turn: Turn) -> Attempt<()> {
+pub fn is_absent(driver: &Driver<'_>, locator: &Locator, retry: Retry) -> Attempt<()> {
     if let Locator::Ocr(text) = locator {
         return text_is_absent(driver, text);
     }
-    let mut live = driver.look(Scope::OnScreen, turn.trust())?;
-    check_not_listed(driver, &mut live, locator, turn)?;
-    // The live tree may lack what came unannounced, so only a fresh read proves that nothing matches.
+    let mut live = driver.look(Scope::OnScreen, retry.trust())?;
+    check_not_listed(driver, &mut live, locator, retry)?;
+    // The live tree may have missed a change that sent no event, so only a fresh read proves that nothing matches.
     driver.refresh(&mut live, Scope::Present, Trust::Nothing)?;
-    check_not_listed(driver, &mut live, locator, turn)?;
-    if let Some(doubt) = doubt_about(driver, &live) {
-        return Err(unmet(unproven(&doubt), ABSENT, &doubt));
+    check_not_listed(driver, &mut live, locator, retry)?;
+    if let Some(reason) = why_incomplete(driver, &live) {
+        return Err(unmet(unproven(&reason), ABSENT, &reason));
     }
     if let Locator::Selector(selector) = locator
         && selector.reads_values()
@@ -51,11 +49,8 @@ pub fn is_absent(driver: &Driver<'_>, locator: &Locator, turn: Turn) -> Attempt<
         let mut tree = Cow::Borrowed(live.tree());
         add_whole_values(driver, &live, &mut tree, None)?;
         if let Some(found) = first_match(&tree, selector) {
-            return Err(unmet(
-                ErrorType::NotApplied.because(format!("{found} is still there.")),
-                ABSENT,
-                &found,
-            ));
+            let error = ErrorType::NotApplied.because(format!("{found} is still there."));
+            return Err(unmet(error, ABSENT, &found));
         }
     }
     for container in containers_to_search(live.tree(), locator) {
@@ -65,7 +60,7 @@ pub fn is_absent(driver: &Driver<'_>, locator: &Locator, turn: Turn) -> Attempt<
                 .because(format!("{found} is still there, out of view."))
                 .with_mismatch(ABSENT, found)
                 .with_hint("`reveal` scrolls to it."),
-            Finding::Unknown(doubt) => unproven(&doubt).with_mismatch(ABSENT, doubt).with_hint(
+            Finding::Unknown(reason) => unproven(&reason).with_mismatch(ABSENT, reason).with_hint(
                 "For what is no row, give its role, or name what holds it with `>>`. \
                  For a row, filter the list first, or give a longer timeout.",
             ),
@@ -80,20 +75,20 @@ fn check_not_listed(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
     locator: &Locator,
-    turn: Turn,
+    retry: Retry,
 ) -> Attempt<()> {
     let mut found = listed_matches(driver, live, locator)?.all;
     found.retain(|id| live.tree().get(*id).is_some_and(|node| node.presence != Presence::Hidden));
     let Some(first) = found.first().and_then(|id| live.tree().element(*id)) else { return Ok(()) };
     let described = describe(first);
-    found.truncate(if turn == Turn::Last { LISTED } else { 0 });
+    found.truncate(if retry == Retry::Last { LISTED } else { 0 });
     let candidates = if found.is_empty() { Vec::new() } else { selector::candidates(live.tree(), &found) };
     let error = ErrorType::NotApplied.because(format!("{described} is still there."));
     Err(unmet(error.with_candidates(candidates), ABSENT, &described))
 }
 
-/// Why the tree as a whole proves nothing.
-fn doubt_about(driver: &Driver<'_>, live: &TreeGuard<'_>) -> Option<String> {
+/// The reason why the tree cannot prove an absence, if there is one.
+fn why_incomplete(driver: &Driver<'_>, live: &TreeGuard<'_>) -> Option<String> {
     let own = match () {
         () if live.tree().is_cut() => Some("the tree is cut at a limit"),
         () if live.is_building() => Some("the application is still building its tree"),
@@ -102,17 +97,17 @@ fn doubt_about(driver: &Driver<'_>, live: &TreeGuard<'_>) -> Option<String> {
         }
         () => None,
     };
-    driver.job.backend.pages().and_then(|pages| pages.doubt()).or(own.map(str::to_owned))
+    driver.job.backend.pages().and_then(|pages| pages.loading_reason()).or(own.map(str::to_owned))
 }
 
-/// By the cheapest way that the container offers: asking for the name, reading every item, or scrolling.
+/// Searches the rows out of view in the cheapest way available: by name, by reading every item, or by scrolling.
 fn search_unlisted(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
     locator: &Locator,
     container: NodeId,
 ) -> Attempt<Finding> {
-    let mut is_denied = false;
+    let mut is_ruled_out = false;
     if let Locator::Selector(selector) = locator {
         if let Some(name) = selector.last_name().filter(|_| names_its_rows(live.tree(), container, selector))
         {
@@ -123,20 +118,20 @@ fn search_unlisted(
             let searching = driver.progress.with_timeout(search_time(driver));
             match if_supported(live.source().find_item(container, name, &searching))? {
                 Some(Some(item)) => {
-                    live.graft(container, item);
+                    live.add_found_item(container, item);
                     driver.refresh(live, Scope::Present, Trust::Changes)?;
                     if let Some(found) = first_match(live.tree(), selector) {
                         return Ok(Finding::Match(found));
                     }
                     // Other rows may share a name, but no other cell an address.
-                    is_denied = is_sheet;
+                    is_ruled_out = is_sheet;
                 }
-                Some(None) => is_denied = true,
+                Some(None) => is_ruled_out = true,
                 None => {}
             }
         }
         let mut tree = Cow::Borrowed(live.tree());
-        if !is_denied && add_unlisted(driver, live, &mut tree, container, MOST_ITEMS)? {
+        if !is_ruled_out && add_unlisted(driver, live, &mut tree, container, MOST_ITEMS)? {
             return match first_match(&tree, selector) {
                 Some(found) => Ok(Finding::Match(found)),
                 None => search_pages(driver, live, selector, container),
@@ -144,11 +139,11 @@ fn search_unlisted(
         }
     }
 
-    let lack = lists_only_its_view(live.tree(), container);
+    let reason = lists_only_its_view(live.tree(), container);
     let is_editor = live.tree().element(container).is_some_and(|element| element.value.is_some());
     if is_editor && matches!(locator, Locator::Selector(_)) {
-        // No one page holds all of its value.
-        return Ok(Finding::Unknown(lack));
+        // An editor's value spans pages, so matching page by page proves nothing.
+        return Ok(Finding::Unknown(reason));
     }
     let mut found = None;
     let reader = &mut |live: &mut TreeGuard<'_>, _| {
@@ -159,14 +154,14 @@ fn search_unlisted(
                 first.and_then(|id| live.tree().element(id)).map(describe)
             }
         };
-        Ok(if found.is_some() { Verdict::Enough } else { Verdict::Next })
+        Ok(if found.is_some() { PageAction::Stop } else { PageAction::Next })
     };
-    let time = if is_denied { SECOND_OPINION } else { search_time(driver) };
+    let time = if is_ruled_out { RECHECK_TIME } else { search_time(driver) };
     let paged = page_through(driver, live, Paging { container, reads_spare_rows: true, time, reader })?;
-    Ok(if is_denied && found.is_none() { Finding::Nothing } else { Finding::of(found, paged, lack) })
+    Ok(if is_ruled_out && found.is_none() { Finding::Nothing } else { Finding::of(found, paged, reason) })
 }
 
-/// What a document's pages hold beside the paragraphs that it gave.
+/// Searches a document's pages for elements that its paragraphs do not include.
 fn search_pages(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
@@ -182,26 +177,25 @@ fn search_pages(
 }
 
 impl Finding {
-    fn of(found: Option<String>, paged: Paged, lack: String) -> Self {
+    fn of(found: Option<String>, paged: Paged, reason: String) -> Self {
         match (found, paged) {
             (Some(found), _) => Self::Match(found),
             (None, Paged::Done | Paged::AllListed) => Self::Nothing,
-            (None, Paged::TooLong) => Self::Unknown(format!("{lack}, and is too long to scroll through")),
-            (None, Paged::Impossible) => Self::Unknown(lack),
+            (None, Paged::TooLong) => Self::Unknown(format!("{reason}, and is too long to scroll through")),
+            (None, Paged::Impossible) => Self::Unknown(reason),
         }
     }
 }
 
-fn unproven(doubt: &str) -> Error {
-    ErrorType::NotApplied.because(format!("Nothing matches, but that proves nothing: {doubt}."))
+fn unproven(reason: &str) -> Error {
+    ErrorType::NotApplied.because(format!("Nothing matches, but that proves nothing: {reason}."))
 }
 
 fn first_match(tree: &Tree, selector: &Selector) -> Option<String> {
     selector.matches(tree).all.first().and_then(|id| tree.element(*id)).map(describe)
 }
 
-/// Whether all that the selector could match in the rows in view bears the name of an item, so that asking the
-/// container for an item of that name misses nothing.
+/// Whether every possible match in the visible rows has its row's name, so that a search by name misses nothing.
 fn names_its_rows(tree: &Tree, container: NodeId, selector: &Selector) -> bool {
     let mut could_match = tree
         .row_content(container)
@@ -212,7 +206,7 @@ fn names_its_rows(tree: &Tree, container: NodeId, selector: &Selector) -> bool {
     })
 }
 
-/// Whether its cells are named by their addresses. A list of codes such as `A1` and `B7` has no other values.
+/// Whether the grid's cells are named by address. They must have values too, unlike a list of codes such as `B7`.
 fn is_sheet(tree: &Tree, container: NodeId) -> bool {
     let cells =
         || tree.row_content(container).map(|(_, node)| &node.element).filter(|cell| cell.role.is_item());

@@ -1,4 +1,4 @@
-//! The verbs that only look.
+//! The verbs that only read.
 
 mod absence;
 pub(crate) mod elements;

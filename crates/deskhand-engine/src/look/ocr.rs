@@ -11,66 +11,56 @@ use deskhand_sight::Tesseract;
 
 use super::picture::warn_if_covered;
 use super::wait::WAIT_HINT;
-use crate::pipeline::blanking::{Viewer, blank_secrets};
-use crate::pipeline::capture::{GREY, area_of, capture_screen, desktop_area, keep_only};
-use crate::pipeline::describe::info_at;
-use crate::pipeline::hit_test::aim_in_window;
-use crate::pipeline::input::{acquire_input, bring_forward, has_open_popup};
-use crate::pipeline::popups::check_no_popup_takes;
-use crate::pipeline::{Abort, Attempt, Driver, HitTarget, InputGuard, Job, Run};
+use crate::pipeline::{
+    Abort, Attempt, Driver, GREY, HitTarget, InputGuard, Job, Run, Viewer, acquire_input, area_of,
+    blank_secrets, bring_forward, capture_screen, catch, check_no_popup_takes, desktop_area, fail,
+    has_open_popup, hit_in_window, info_at, keep_only,
+};
 
 const WARNING_CODE: &str = "OcrFallbackUsed";
 
-pub(crate) enum Recognizer<'a> {
-    System(&'a dyn TextRecognizer),
-    Tesseract(Tesseract),
+/// The system's engine if it works, and otherwise Tesseract.
+fn with_recognizer<T>(job: &Job<'_>, work: impl FnOnce(&dyn TextRecognizer) -> T) -> T {
+    if let Some(engine) = job.backend.text_recognizer()
+        && engine.languages().is_ok_and(|all| !all.is_empty())
+    {
+        return work(engine);
+    }
+    let tesseract = Tesseract::detect(&job.session.borrow().caller);
+    work(&tesseract)
 }
 
-impl Recognizer<'_> {
-    pub fn engine(&self) -> &dyn TextRecognizer {
-        match self {
-            Self::System(engine) => *engine,
-            Self::Tesseract(engine) => engine,
-        }
-    }
-}
-
-/// The best engine that works here.
-pub fn best_recognizer<'a>(job: &'a Job<'_>) -> Recognizer<'a> {
-    match job.backend.text_recognizer().filter(|engine| engine.languages().is_ok_and(|all| !all.is_empty())) {
-        Some(engine) => Recognizer::System(engine),
-        None => Recognizer::Tesseract(Tesseract::detect(&job.session.borrow().caller)),
-    }
+pub fn has_ocr(job: &Job<'_>) -> bool {
+    with_recognizer(job, |engine| engine.languages().is_ok())
 }
 
 impl Run for verbs::Ocr {
     fn run(&self, job: &Job<'_>) -> Attempt<results::Recognized> {
         if !self.status {
-            return ocr(job, &pixels_to_read(job, self)?, self.language.as_deref());
+            let image = pixels_to_read(job, self)?;
+            return with_recognizer(job, |engine| ocr(job, engine, &image, self.language.as_deref()));
         }
-        let recognizer = best_recognizer(job);
-        let engine = recognizer.engine();
-        let text = format!("engine: {}\nlanguages: {}", engine.name(), engine.languages()?.join(", "));
-        Ok(results::Recognized { text, details: None })
+        with_recognizer(job, |engine| {
+            let text = format!("engine: {}\nlanguages: {}", engine.name(), engine.languages()?.join(", "));
+            Ok(results::Recognized { text, details: None })
+        })
     }
 }
 
 fn pixels_to_read(job: &Job<'_>, verb: &verbs::Ocr) -> Attempt<Image> {
     if let Some(region) = verb.region.as_deref().map(parse::region).transpose()? {
-        let area = region.intersection(desktop_area(job)?).ok_or_else(|| {
-            ErrorType::InvalidParameter
-                .because(format!("The region {region} lies on no monitor."))
-                .with_hint("Give it in desktop pixels.")
-        })?;
+        let Some(area) = region.intersection(desktop_area(job)?) else {
+            let message = format!("The region {region} lies on no monitor.");
+            return fail(ErrorType::InvalidParameter, message, "Give it in desktop pixels.");
+        };
         return Ok(capture_screen(job, area)?);
     }
     if let Some(index) = verb.monitor {
         let monitors = job.backend.windows().monitors()?;
-        let monitor = monitors.get(index as usize).ok_or_else(|| {
-            ErrorType::InvalidParameter
-                .because(format!("There is no monitor {index}."))
-                .with_hint(format!("Count from 0. This desktop has {}.", counted(monitors.len(), "monitor")))
-        })?;
+        let Some(monitor) = monitors.get(index as usize) else {
+            let hint = format!("Count from 0. This desktop has {}.", counted(monitors.len(), "monitor"));
+            return fail(ErrorType::InvalidParameter, format!("There is no monitor {index}."), &hint);
+        };
         return Ok(capture_screen(job, monitor.bounds)?);
     }
     job.on_optional_element(verb.selector.as_deref(), |driver, locator| {
@@ -82,24 +72,27 @@ fn pixels_to_read(job: &Job<'_>, verb: &verbs::Ocr) -> Attempt<Image> {
     })
 }
 
-fn ocr(job: &Job<'_>, image: &Image, language: Option<&str>) -> Attempt<results::Recognized> {
-    let (recognizer, started) = (best_recognizer(job), Instant::now());
-    let mut read = recognizer.engine().recognize(image, language, &job.progress)?;
+fn ocr(
+    job: &Job<'_>,
+    engine: &dyn TextRecognizer,
+    image: &Image,
+    language: Option<&str>,
+) -> Attempt<results::Recognized> {
+    let started = Instant::now();
+    let mut read = engine.recognize(image, language, &job.progress)?;
     job.mask_recognized(&mut read);
     let Recognized { lines, language } = read;
     if lines.is_empty() {
-        return Err(ErrorType::NoTextFound
-            .because("No text was recognised there.")
-            .with_hint("Take a screenshot to see what it shows.")
-            .into());
+        let hint = "Take a screenshot to see what it shows.";
+        return fail(ErrorType::NoTextFound, "No text was recognised there.", hint);
     }
     let text = lines.iter().map(|line| line.text.as_str()).collect::<Vec<_>>().join("\n");
     let duration_ms = millis(started.elapsed());
-    let details = OcrDetails { lines, engine: recognizer.engine().name().to_owned(), language, duration_ms };
+    let details = OcrDetails { lines, engine: engine.name().to_owned(), language, duration_ms };
     Ok(results::Recognized { text, details: Some(details) })
 }
 
-/// One attempt. There is at least one.
+/// One attempt to find the text. The result is never empty.
 pub fn find_text(driver: &Driver<'_>, text: &str) -> Attempt<Vec<ElementInfo>> {
     find_text_in(driver, text, &driver.windows()?)
 }
@@ -113,29 +106,23 @@ pub fn line_with(driver: &Driver<'_>, text: &str) -> Attempt<String> {
 }
 
 pub fn text_is_absent(driver: &Driver<'_>, text: &str) -> Attempt<()> {
-    let (state, found, hint) = match find_text(driver, text) {
-        Err(abort)
-            if abort.is(ErrorType::NoTextFound) && warn_if_covered(driver, area_of(driver, None)?)? =>
-        {
-            (
-                "may be behind another window",
-                "a covered window",
-                "Bring its window to the front with `activate`.",
-            )
-        }
-        Err(abort) if abort.is(ErrorType::NoTextFound) => return Ok(()),
-        other => other.map(|_| ("is still there", "the text", WAIT_HINT))?,
+    let (state, found, hint) = if catch(ErrorType::NoTextFound, find_text(driver, text))?.is_some() {
+        ("is still there", "the text", WAIT_HINT)
+    } else if warn_if_covered(driver, area_of(driver, None)?)? {
+        ("may be behind another window", "a covered window", "Bring its window to the front with `activate`.")
+    } else {
+        return Ok(());
     };
     let error = ErrorType::NotApplied.because(format!("The text {} {state}.", quote(text)));
     Err(Abort::NotYet(error.with_mismatch("no such text", found).with_hint(hint)))
 }
 
-pub fn aim_at_text<'a>(driver: &'a Driver<'_>, text: &str) -> Attempt<(InputGuard<'a>, HitTarget)> {
+pub fn point_at_text<'a>(driver: &'a Driver<'_>, text: &str) -> Attempt<(InputGuard<'a>, HitTarget)> {
     uncover(driver)?;
-    aim_at_text_in(driver, text, &|| driver.windows())
+    point_at_text_in(driver, text, &|| driver.windows())
 }
 
-/// What is covered cannot be read.
+/// Raises the target's window, because covered pixels cannot be read.
 pub fn uncover(driver: &Driver<'_>) -> Attempt<()> {
     if !driver.job.request.dry_run {
         let input = acquire_input(driver)?;
@@ -147,13 +134,13 @@ pub fn uncover(driver: &Driver<'_>) -> Attempt<()> {
     Ok(())
 }
 
-pub fn aim_at_text_in<'a>(
+pub fn point_at_text_in<'a>(
     driver: &'a Driver<'_>,
     text: &str,
     windows: &dyn Fn() -> Result<Vec<Window>>,
 ) -> Attempt<(InputGuard<'a>, HitTarget)> {
     driver.until(|_| {
-        // Nobody else may act between the reading and the click.
+        // Lock first, so that no other caller acts between the reading and the click.
         let input = acquire_input(driver)?;
         let mut found = find_text_in(driver, text, &windows()?)?;
         // As in a tree, what an open menu shows comes first.
@@ -173,21 +160,15 @@ pub fn aim_at_text_in<'a>(
                 control_type: Role::Text,
                 ..Candidate::default()
             };
-            let error = ErrorType::MultipleMatches.because(format!(
-                "The text {} stands in {} places.",
-                quote(text),
-                found.len()
-            ));
-            return Err(error
-                .with_candidates(found.iter().map(candidate).collect())
-                .with_hint("Add the words beside it.")
-                .into());
+            let message = format!("The text {} stands in {} places.", quote(text), found.len());
+            let error = ErrorType::MultipleMatches.because(message).with_hint("Add the words beside it.");
+            return Err(error.with_candidates(found.iter().map(candidate).collect()).into());
         }
         let info = found.swap_remove(0);
         let point = info.bounding_rect.unwrap_or_default().center();
         check_no_popup_takes(driver, point, &popups)?;
         driver.job.report(|outcome| outcome.element = Some(info));
-        Ok((input, aim_in_window(driver, point)?))
+        Ok((input, hit_in_window(driver, point)?))
     })
 }
 
@@ -206,21 +187,21 @@ fn find_text_in(driver: &Driver<'_>, text: &str, windows: &[Window]) -> Attempt<
 
 pub fn read_windows(driver: &Driver<'_>, windows: &[Window]) -> Attempt<Recognized> {
     let image = own_pixels(driver, content_area(driver, windows)?)?;
-    let mut read = best_recognizer(driver.job).engine().recognize(&image, None, driver.progress)?;
+    let mut read = with_recognizer(driver.job, |engine| engine.recognize(&image, None, driver.progress))?;
     driver.job.mask_recognized(&mut read);
     driver.progress.warn("The text was looked for by OCR, which can misread.");
     driver.job.report(|outcome| outcome.warning_code = Some(WARNING_CODE.to_owned()));
     Ok(read)
 }
 
-/// Without title bars, whose words are not the application's.
+/// The windows' area without title bars, whose text is not the application's.
 pub fn content_area(driver: &Driver<'_>, windows: &[Window]) -> Attempt<Rect> {
     let shown =
         windows.iter().filter(|window| !window.minimized).map(|window| window.client).reduce(Rect::union);
     shown.map_or_else(|| area_of(driver, None), Ok)
 }
 
-/// Another application's text must not pass for the target's.
+/// Captures `area` with other applications blanked, so that their text is not taken for the target's.
 pub fn own_pixels(driver: &Driver<'_>, area: Rect) -> Result<Image> {
     let mut image = driver.job.backend.capture()?.screen(area)?;
     warn_if_covered(driver, area)?;

@@ -8,14 +8,12 @@ use deskhand_tree::{NodeId, Range, Tree};
 
 use super::paging::{Paged, search_time};
 use super::unlisted::if_supported;
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
-use crate::pipeline::resolve::containers_to_search;
-use crate::pipeline::{Attempt, Driver};
+use crate::live::{Scope, TreeGuard, Trust};
+use crate::pipeline::{Attempt, Driver, containers_to_search};
 
 /// The share of a view that one step passes.
 const STEP: f64 = 0.8;
-/// A measuring step passes the first of these shares of the range that moves it by this many pixels.
+/// The view is measured with the smallest of these fractions of the range that moves it by `MEASURABLE` pixels.
 const SHARES: [f64; 5] = [1e-4, 1e-3, 1e-2, 0.1, 1.0];
 const MEASURABLE: i32 = 15;
 
@@ -40,7 +38,7 @@ pub fn scroll_through_pages(
 
 /// Leaves a document at the first page on which the selector matches, and tells whether there is one.
 pub fn scroll_to_page(driver: &Driver<'_>, locator: &Locator, selector: &Selector) -> Attempt<bool> {
-    let live = &mut driver.borrow()?;
+    let live = &mut driver.lock()?;
     let is_there = &mut |tree: &Tree| !selector.matches(tree).all.is_empty();
     for document in containers_to_search(live.tree(), locator) {
         if let Some(bar) = bar_to_scroll(driver, live.tree(), document) {
@@ -55,10 +53,14 @@ pub fn scroll_to_page(driver: &Driver<'_>, locator: &Locator, selector: &Selecto
     Ok(false)
 }
 
+/// The nearest vertical scroll bar beside the document, if the command may scroll.
 fn bar_to_scroll(driver: &Driver<'_>, tree: &Tree, document: NodeId) -> Option<Bar> {
-    let may_scroll = !driver.job.request.dry_run && driver.job.session.borrow().effect_check.is_none();
-    tree.element(document).filter(|element| may_scroll && element.role == Role::Document)?;
-    vertical_bar(tree, document)
+    tree.element(document).filter(|element| driver.job.may_scroll() && element.role == Role::Document)?;
+    tree.ancestors(document).take(2).flat_map(|(above, _)| tree.subtree(above)).find_map(|(id, node)| {
+        let is_vertical = node.visible.is_some_and(|area| area.height > area.width);
+        let is_bar = node.element.role == Role::ScrollBar && is_vertical && !tree.is_within(id, document);
+        Some(Bar { id, range: node.element.range.filter(|range| is_bar && range.minimum < range.maximum)? })
+    })
 }
 
 fn read_pages(
@@ -114,7 +116,7 @@ fn measure_view(
     Ok((!has_moved).then_some(maximum - minimum))
 }
 
-/// Gives where the bar then is.
+/// Sets the scroll bar to `place`, and returns its new position.
 fn show_from(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
@@ -125,21 +127,9 @@ fn show_from(
     if if_supported(live.source().perform(bar.id, &Operation::SetNumber(place), driver.progress))?.is_none() {
         return Ok(None);
     }
-    live.doubt_subtree(document);
+    live.mark_subtree_stale(document);
     driver.refresh(live, Scope::Present, Trust::Changes)?;
     Ok(live.read_now(bar.id, driver.progress)?.and_then(|bar| bar.range).map(|range| range.current))
-}
-
-/// The nearest one that shows beside the document.
-fn vertical_bar(tree: &Tree, document: NodeId) -> Option<Bar> {
-    tree.ancestors(document).take(2).flat_map(|(above, _)| tree.subtree(above)).find_map(|(id, node)| {
-        let is_upright = node.visible.is_some_and(|area| area.height > area.width);
-        let is_it = node.element.role == Role::ScrollBar && is_upright && !tree.is_within(id, document);
-        node.element
-            .range
-            .filter(|range| is_it && range.minimum < range.maximum)
-            .map(|range| Bar { id, range })
-    })
 }
 
 /// The top and bottom of all that the document shows.

@@ -1,4 +1,4 @@
-//! Reads a virtual list that gives its rows in no other way: by scrolling through it, and back to where it was.
+//! Reads a virtual list by scrolling through it and back, for lists that give their rows in no other way.
 
 use std::time::{Duration, Instant};
 
@@ -7,9 +7,8 @@ use deskhand_base::{Rect, Role};
 use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 
 use super::unlisted::if_supported;
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver};
+use crate::live::{Scope, TreeGuard, Trust};
+use crate::pipeline::{Attempt, Driver, ScrollState};
 
 /// A whole list may take this long, or the rest of the timeout if that is longer.
 const SEARCH_TIME: Duration = Duration::from_secs(30);
@@ -23,32 +22,31 @@ const OVERLAP: f64 = 0.2;
 /// Spare rows have no size, so their height is a guess.
 const STEP_OVER_SPARE_ROWS: f64 = 0.7;
 
-/// What a reader makes of one page.
-pub(super) enum Verdict {
-    /// Go on to the next page.
+/// A reader's answer for one page.
+pub enum PageAction {
     Next,
-    /// It needs no more.
-    Enough,
+    /// Stop scrolling.
+    Stop,
     /// The rows are not in their places yet.
-    Unready,
+    Wait,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Paged {
     /// To the end, or until the reader had enough.
     Done,
-    /// Its rows only move, and the room beside them stays empty: the tree had them all.
+    /// Scrolling only moved the same rows, so the tree already had them all.
     AllListed,
     TooLong,
     Impossible,
 }
 
-pub(super) struct Paging<'r> {
+pub struct Paging<'r> {
     pub container: NodeId,
     /// Whether the reader sees the spare rows too, which allows longer steps.
     pub reads_spare_rows: bool,
     pub time: Duration,
-    pub reader: &'r mut dyn FnMut(&mut TreeGuard<'_>, ScrollPosition) -> Attempt<Verdict>,
+    pub reader: &'r mut dyn FnMut(&mut TreeGuard<'_>, ScrollPosition) -> Attempt<PageAction>,
 }
 
 /// Where to scroll next. Both are distances from the top of the list.
@@ -64,7 +62,7 @@ struct Step {
 struct Filled {
     top: f64,
     bottom: f64,
-    /// Less than a missing row would leave empty.
+    /// The tolerance, which is less than the space of a missing row.
     slack: f64,
 }
 
@@ -77,25 +75,23 @@ pub fn page_through(driver: &Driver<'_>, live: &mut TreeGuard<'_>, mut paging: P
     let Some(start) = if_supported(live.source().scroll_position(container, driver.progress))? else {
         return Ok(Paged::Impossible);
     };
-    let focused = focus_in(live.tree(), container).map(|(_, node)| node.element.clone());
-    // Scrolling would throw away an edit that is under way in a row. A rule says itself whether to scroll.
+    let mut inside = live.tree().subtree(container).skip(1).map(|(_, node)| &node.element);
+    let focused = inside.find(|element| element.is(States::FOCUSED)).cloned();
+    drop(inside);
+    // Scrolling would discard an edit that is under way in a row.
     let is_editing = focused.as_ref().is_some_and(|focused| focused.is(States::EDITABLE));
-    if is_editing
-        || driver.job.request.dry_run
-        || driver.job.session.borrow().effect_check.is_some()
-        || start.view.is_empty()
-    {
+    if is_editing || !driver.job.may_scroll() || start.view.is_empty() {
         return Ok(Paged::Impossible);
     }
     driver.before_effect(None)?;
     driver.progress.log("scrolling through a virtual list");
     let searching = driver.progress.with_timeout(paging.time);
-    let paged = turn_pages(driver, live, &mut paging, start, &searching);
+    let paged = read_all_pages(driver, live, &mut paging, start, &searching);
     let restored = go_back(driver, live, container, start, focused.as_ref());
     paged.and_then(|paged| restored.map(|()| paged))
 }
 
-fn turn_pages(
+fn read_all_pages(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
     paging: &mut Paging<'_>,
@@ -106,21 +102,21 @@ fn turn_pages(
     let (mut step, mut last) = (Step { offset: 0.0, read_to: None }, start);
     let at_first = marks(live.tree(), container);
     loop {
-        let Some((now, filled, verdict)) = read_page(driver, live, paging, last, step)? else {
+        let Some((now, filled, action)) = read_page(driver, live, paging, last, step)? else {
             let has_only_moved = has_only_moved(&at_first, &marks(live.tree(), container));
             return Ok(if has_only_moved { Paged::AllListed } else { Paged::Impossible });
         };
-        if matches!(verdict, Verdict::Enough) || now.offset >= now.end - 1.0 {
+        if matches!(action, PageAction::Stop) || now.offset >= now.end - 1.0 {
             return Ok(Paged::Done);
         }
         if step.read_to.is_some() && now.offset <= last.offset {
             return Ok(Paged::Impossible);
         }
         let needed = started.elapsed().as_secs_f64() * (now.end - now.offset) / now.offset.max(1.0);
-        let is_hopeless = started.elapsed() > TRIAL_TIME
+        let is_too_slow = started.elapsed() > TRIAL_TIME
             && now.offset > 0.0
             && needed > 2.0 * searching.remaining().as_secs_f64();
-        if is_hopeless || searching.is_overdue() {
+        if is_too_slow || searching.is_overdue() {
             return Ok(Paged::TooLong);
         }
         let spare = if paging.reads_spare_rows { live.tree().spare_rows(container) } else { Vec::new() };
@@ -135,7 +131,7 @@ fn read_page(
     paging: &mut Paging<'_>,
     from: ScrollPosition,
     step: Step,
-) -> Attempt<Option<(ScrollPosition, Filled, Verdict)>> {
+) -> Attempt<Option<(ScrollPosition, Filled, PageAction)>> {
     let (container, offset) = (paging.container, step.offset);
     let before = ((from.offset - offset).abs() >= 1.0).then(|| marks(live.tree(), container));
     if if_supported(live.source().set_scroll_offset(container, offset, driver.progress))?.is_none() {
@@ -148,14 +144,14 @@ fn read_page(
         let Some(now) = if_supported(live.source().scroll_position(container, driver.progress))? else {
             return Ok(None);
         };
-        // Two pages may be alike, so only time tells that from a page that is late.
+        // Two pages may look the same, so an unchanged page is accepted only after the time limit.
         let has_changed = is_last || before.as_ref() != Some(&marks(live.tree(), container));
         let filled =
             filled(live.tree(), container, now).filter(|filled| is_drawn(*filled, now, step, is_last));
         if let Some(filled) = filled.filter(|_| has_changed) {
             match (paging.reader)(live, now)? {
-                Verdict::Unready => {}
-                verdict => return Ok(Some((now, filled, verdict))),
+                PageAction::Wait => {}
+                action => return Ok(Some((now, filled, action))),
             }
         }
         if is_last {
@@ -165,22 +161,14 @@ fn read_page(
     }
 }
 
-fn read_rows(
-    driver: &Driver<'_>,
-    live: &mut TreeGuard<'_>,
-    container: NodeId,
-    with_spare_rows: bool,
-) -> Attempt<()> {
-    live.doubt_subtree(container);
-    let scope = if with_spare_rows && !live.tree().spare_rows(container).is_empty() {
-        Scope::All
-    } else {
-        Scope::Present
-    };
+fn read_rows(driver: &Driver<'_>, live: &mut TreeGuard<'_>, list: NodeId, with_spare: bool) -> Attempt<()> {
+    live.mark_subtree_stale(list);
+    let scope =
+        if with_spare && !live.tree().spare_rows(list).is_empty() { Scope::All } else { Scope::Present };
     Ok(driver.refresh(live, scope, Trust::Changes)?)
 }
 
-/// Puts the list back, and the focus if its row was made anew.
+/// Restores the scroll position, and the focus if its row was rebuilt.
 fn go_back(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
@@ -192,7 +180,7 @@ fn go_back(
         return Ok(());
     };
     if (0.0..=from.end).contains(&start.offset) {
-        let reader = &mut |_: &mut TreeGuard<'_>, _| Ok(Verdict::Enough);
+        let reader = &mut |_: &mut TreeGuard<'_>, _| Ok(PageAction::Stop);
         let mut paging = Paging { container, reads_spare_rows: false, time: DRAWING_TIME, reader };
         read_page(driver, live, &mut paging, from, Step { offset: start.offset, read_to: None })?;
     } else {
@@ -213,18 +201,12 @@ fn go_back(
     Ok(())
 }
 
-fn focus_in(tree: &Tree, container: NodeId) -> Option<(NodeId, &Node)> {
-    tree.subtree(container).skip(1).find(|(_, node)| node.element.is(States::FOCUSED))
+/// The text and bounds of each element in the rows.
+fn marks(tree: &Tree, container: NodeId) -> ScrollState {
+    tree.row_content(container).map(|(_, it)| (it.element.text().to_owned(), it.element.bounds)).collect()
 }
 
-/// What the rows say, and where they are.
-fn marks(tree: &Tree, container: NodeId) -> Vec<(String, Option<Rect>)> {
-    tree.row_content(container)
-        .map(|(_, node)| (node.element.text().to_owned(), node.element.bounds))
-        .collect()
-}
-
-fn has_only_moved(before: &[(String, Option<Rect>)], after: &[(String, Option<Rect>)]) -> bool {
+fn has_only_moved(before: &ScrollState, after: &ScrollState) -> bool {
     before != after && before.iter().map(|(text, _)| text).eq(after.iter().map(|(text, _)| text))
 }
 
@@ -238,8 +220,8 @@ fn next_step(tree: &Tree, spare: &[NodeId], position: ScrollPosition, filled: Fi
     Step { offset: (read_to - OVERLAP * view).min(position.end), read_to: Some(read_to) }
 }
 
-/// Whether it only takes the room of rows that are not drawn. Some have one empty cell.
-pub(super) fn is_spacer(tree: &Tree, row: NodeId) -> bool {
+/// Whether the row only reserves space for rows that are not drawn. Some spacers have one empty cell.
+pub fn is_spacer(tree: &Tree, row: NodeId) -> bool {
     let is_empty = |node: &Node| {
         node.element.text().is_empty() && node.children.len() < 2 && node.element.role != Role::Image
     };
@@ -261,11 +243,8 @@ fn filled(tree: &Tree, container: NodeId, position: ScrollPosition) -> Option<Fi
     let mut places: Vec<Rect> =
         rows.filter_map(|(id, row)| row.element.bounds.filter(|place| is_row(id, *place))).collect();
     places.sort_by_key(|place| place.y);
-    let gap = places
-        .windows(2)
-        .map(|pair| pair[1].y.saturating_sub(pair[0].bottom()))
-        .filter(|gap| *gap >= 0)
-        .min();
+    let gaps = places.windows(2).map(|pair| pair[1].y.saturating_sub(pair[0].bottom()));
+    let gap = gaps.filter(|gap| *gap >= 0).min();
     let in_list = |y: i32| position.offset + f64::from(y.clamp(view.y, view.bottom())) - f64::from(view.y);
     let filled = Filled {
         top: in_list(places.first()?.y),
@@ -275,7 +254,7 @@ fn filled(tree: &Tree, container: NodeId, position: ScrollPosition) -> Option<Fi
     tree.subtree(container).all(|(_, node)| !node.element.is(States::BUSY)).then_some(filled)
 }
 
-/// Empty room at either end of a list may be a header's or a margin's, which shows only once time is up.
+/// Empty space at either end of a list may be a header or a margin, so it is accepted after the time limit.
 fn is_drawn(filled: Filled, position: ScrollPosition, step: Step, time_is_up: bool) -> bool {
     let ScrollPosition { offset, end, view } = position;
     let view = f64::from(view.height);

@@ -1,4 +1,4 @@
-//! `screenshot`, and the pixels that OCR reads.
+//! `screenshot`.
 
 use deskhand_base::text::quote;
 use deskhand_base::{ErrorType, Rect, Result};
@@ -8,28 +8,23 @@ use deskhand_tree::shown;
 
 use super::elements::await_tree;
 use crate::live::{Scope, Trust};
-use crate::pipeline::capture::{area_of, capture_own, capture_screen, desktop_area};
-use crate::pipeline::{Attempt, Driver, Job, Run};
+use crate::pipeline::{Attempt, Driver, Job, Run, area_of, capture_own, capture_screen, desktop_area, fail};
 use crate::view::picture::{annotate, save_png};
 
 impl Run for verbs::Screenshot {
     fn run(&self, job: &Job<'_>) -> Attempt<results::Picture> {
         let path = self.output.as_path();
         if path == "-" || path.extension().is_some_and(|ending| !ending.eq_ignore_ascii_case("png")) {
-            return Err(ErrorType::InvalidParameter
-                .because(format!(
-                    "A screenshot is a PNG file, and {} is no name for one.",
-                    quote(&path.to_string_lossy())
-                ))
-                .with_hint("End the name in .png.")
-                .into());
+            let name = quote(&path.to_string_lossy());
+            let message = format!("A screenshot is a PNG file, and {name} is no name for one.");
+            return fail(ErrorType::InvalidParameter, message, "End the name in .png.");
         }
         let locator = self.selector.as_deref().map(Locator::parse).transpose()?;
         let locators = Vec::from_iter(&locator);
         let image = if locator.is_none() && !self.annotate && job.target(&[])?.is_none() {
             capture_screen(job, desktop_area(job)?)?
         } else {
-            let driver = &job.aim(&locators)?;
+            let driver = &job.find_app(&locators)?;
             let mut image = capture_own(driver, area_of(driver, locator.as_ref())?)?;
             warn_if_covered(driver, image.area)?;
             if self.annotate {

@@ -5,17 +5,16 @@ use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::{results, verbs};
 use deskhand_tree::cell::{Address, CellRange};
 use deskhand_tree::selector::Locator;
-use deskhand_tree::{Children, Detail, Element, Node, NodeId, Presence, States, Tree};
+use deskhand_tree::{Children, Detail, Element, Node, NodeId, Patterns, Presence, States, Tree};
 use rustc_hash::FxHashMap;
 
-use super::paging::{Paged, Paging, Verdict, is_spacer, page_through, search_time};
+use super::paging::{PageAction, Paged, Paging, is_spacer, page_through, search_time};
 use super::text::inner_text;
 use super::unlisted::{if_supported, lists_only_its_view, report_partial, whole_tree};
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
-use crate::pipeline::actionable::find_element;
-use crate::pipeline::resolve::finder_for;
-use crate::pipeline::{Actionability, Attempt, Driver, Job, Run, describe};
+use crate::live::{Scope, TreeGuard, Trust};
+use crate::pipeline::{
+    Actionability, Attempt, Driver, Job, Run, describe, find_element, finder_for, range_of_names,
+};
 
 /// Past this many, a grid is a sheet, nearly all of it empty.
 const MOST_CELLS: u64 = 500_000;
@@ -23,13 +22,13 @@ const CELLS_AT_ONCE: usize = 2_000;
 
 type Rows = Vec<Vec<String>>;
 
-pub(super) struct Table {
+pub struct Table {
     headers: Vec<String>,
     rows: Rows,
     /// The columns that `rows` hold, where they are not simply the first ones.
     columns: Option<Vec<u32>>,
-    /// Why it is only a part.
-    pub lack: Option<String>,
+    /// The reason why the table is incomplete.
+    pub partial: Option<String>,
 }
 
 impl Table {
@@ -54,41 +53,32 @@ impl Run for verbs::Table {
     }
 }
 
-pub fn table_rows(
-    driver: &Driver<'_>,
-    locator: &Locator,
-    range: Option<CellRange>,
-) -> Attempt<results::Rows> {
+fn table_rows(driver: &Driver<'_>, locator: &Locator, range: Option<CellRange>) -> Attempt<results::Rows> {
     let named = find_element(driver, &finder_for(driver, locator), Actionability::Exists)?;
     let live = driver.look(Scope::Present, Trust::Changes)?;
-    let grid = live
-        .tree()
-        .subtree(named.id)
-        .find(|(_, node)| node.element.role.holds_items() && node.presence != Presence::Hidden);
-    let (grid, _) =
-        grid.ok_or_else(|| named.cannot("holds no table or list", "Find one with `find \"Table#*\"`."))?;
+    let is_grid = |node: &Node| node.element.role.holds_items() && node.presence != Presence::Hidden;
+    let Some((grid, _)) = live.tree().subtree(named.id).find(|(_, node)| is_grid(node)) else {
+        return Err(named.cannot("holds no table or list", "Find one with `find \"Table#*\"`."));
+    };
     drop(live);
-    let Table { headers, rows, columns, lack } = read_table(driver, grid, range)?;
+    let Table { headers, rows, columns, partial } = read_table(driver, grid, range)?;
     let first = range.map_or(0, |range| range.first.column);
     let width = rows.iter().map(Vec::len).max().unwrap_or(headers.len());
     let header = |column: u32| {
-        headers
-            .get(column as usize)
-            .filter(|name| !name.is_empty())
-            .cloned()
-            .unwrap_or_else(|| Address::column_name(column))
+        let name = headers.get(column as usize).filter(|name| !name.is_empty());
+        name.cloned().unwrap_or_else(|| Address::column_name(column))
     };
     let columns = columns.unwrap_or_else(|| (first..).take(width).collect());
     let (width, columns) = (columns.len(), columns.into_iter().map(header).collect());
     let padded = |row: Vec<String>| {
         row.into_iter().chain(std::iter::repeat(String::new())).take(width).map(Into::into).collect()
     };
-    report_partial(driver, lack);
+    report_partial(driver, partial);
     Ok(results::Rows { columns, rows: rows.into_iter().map(padded).collect() })
 }
 
 pub fn read_table(driver: &Driver<'_>, grid: NodeId, range: Option<CellRange>) -> Attempt<Table> {
-    let mut live = driver.borrow()?;
+    let mut live = driver.lock()?;
     let container = live.tree().virtual_containers(Some(grid)).first().copied();
     let (headers, listed) = listed_rows(live.tree(), grid);
     let has_rows = container.is_none() && listed.iter().any(|(_, row)| row.len() > 1);
@@ -96,25 +86,25 @@ pub fn read_table(driver: &Driver<'_>, grid: NodeId, range: Option<CellRange>) -
         let (used, other_part) = (used_range(live.tree(), grid), other_part(driver, &live, grid)?);
         drop(live);
         let is_sheet = range.is_none() && u64::from(size.rows) * u64::from(size.columns) > MOST_CELLS;
-        let lack = is_sheet.then(|| {
+        let partial = is_sheet.then(|| {
             "it is too large to read whole, and this is what is in view. Give a range for more".to_owned()
         });
         let headers = driver.source()?.column_headers(grid, driver.progress).unwrap_or_default();
         let cells = range_of(size, range, used)?.map(|range| read_cells(driver, grid, range)).transpose()?;
         let (columns, rows) = cells.map_or((None, Vec::new()), |(columns, rows)| (Some(columns), rows));
-        return Ok(Table { headers, rows, columns, lack: lack.or(other_part) });
+        return Ok(Table { headers, rows, columns, partial: partial.or(other_part) });
     }
     let Some(container) = container else {
-        let (tree, lack) = whole_tree(driver, &live, Some(grid), 0)?;
+        let (tree, partial) = whole_tree(driver, &live, Some(grid), 0)?;
         let rows = listed_rows(&tree, grid).1.into_iter().map(|(_, row)| row).collect();
-        return Ok(Table { headers, rows: cut(rows, range), columns: None, lack });
+        return Ok(Table { headers, rows: cut(rows, range), columns: None, partial });
     };
-    let lack = lists_only_its_view(live.tree(), container);
-    let (rows, lack) = match rows_by_paging(driver, &mut live, grid, container, range)? {
+    let partial = lists_only_its_view(live.tree(), container);
+    let (rows, partial) = match rows_by_paging(driver, &mut live, grid, container, range)? {
         Some(rows) => (rows, None),
-        None => (listed.into_iter().map(|(_, row)| row).collect(), Some(lack)),
+        None => (listed.into_iter().map(|(_, row)| row).collect(), Some(partial)),
     };
-    Ok(Table { headers, rows: cut(rows, range), columns: None, lack })
+    Ok(Table { headers, rows: cut(rows, range), columns: None, partial })
 }
 
 /// Writer makes a table of each page's rows, and puts the page's number after the name.
@@ -136,7 +126,7 @@ fn other_part(driver: &Driver<'_>, live: &TreeGuard<'_>, grid: NodeId) -> Attemp
     }))
 }
 
-/// Each page must show the last row of the page before where that was, or the rows could not be joined.
+/// Reads the rows by scrolling. To be joined, each page must show the previous page's last row at the same offset.
 fn rows_by_paging(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
@@ -161,10 +151,10 @@ fn rows_by_paging(
                 .map(|at| at + 1),
             None => Some(0),
         };
-        let Some(known) = known else { return Ok(Verdict::Unready) };
+        let Some(known) = known else { return Ok(PageAction::Wait) };
         rows.extend(page.drain(known..));
         let has_range = range.is_some_and(|range| rows.len() > range.last.row as usize);
-        Ok(if has_range { Verdict::Enough } else { Verdict::Next })
+        Ok(if has_range { PageAction::Stop } else { PageAction::Next })
     };
     let paging = Paging { container, reads_spare_rows: false, time: search_time(driver), reader };
     let paged = page_through(driver, live, paging)?;
@@ -177,12 +167,16 @@ fn rows_by_paging(
 }
 
 /// What to read of a grid: `None` if that is nothing.
-fn range_of(size: GridSize, asked: Option<CellRange>, used: Option<CellRange>) -> Attempt<Option<CellRange>> {
+fn range_of(
+    size: GridSize,
+    requested: Option<CellRange>,
+    used: Option<CellRange>,
+) -> Attempt<Option<CellRange>> {
     let Some(last) = size.rows.checked_sub(1).zip(size.columns.checked_sub(1)) else { return Ok(None) };
     let whole =
         CellRange { first: Address { row: 0, column: 0 }, last: Address { row: last.0, column: last.1 } };
-    let range = match asked {
-        Some(asked) => asked.intersection(whole),
+    let range = match requested {
+        Some(requested) => requested.intersection(whole),
         None if whole.cells() <= MOST_CELLS => Some(whole),
         None => used,
     };
@@ -201,7 +195,7 @@ fn read_cells(driver: &Driver<'_>, grid: NodeId, range: CellRange) -> Attempt<(V
         .collect();
     let mut texts = Vec::with_capacity(places.len());
     for chunk in places.chunks(CELLS_AT_ONCE) {
-        let live = driver.borrow()?;
+        let live = driver.lock()?;
         let cells = live.source().grid_cells(grid, chunk, driver.progress)?;
         let ids: Vec<NodeId> = cells.iter().flatten().copied().collect();
         let mut read: FxHashMap<_, _> = FxHashMap::default();
@@ -251,12 +245,11 @@ fn read_cells(driver: &Driver<'_>, grid: NodeId, range: CellRange) -> Attempt<(V
 fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Vec<(NodeId, Vec<String>)>) {
     let text = |id: NodeId| {
         let holds_field = tree.subtree(id).skip(1).any(|(_, node)| node.element.value.is_some());
-        let own = tree
-            .element(id)
-            .map(|element| element.text())
-            .filter(|own| !own.is_empty() && !holds_field && !tree.is_named_by_place(id));
-        own.map_or_else(|| inner_text(tree, id), str::to_owned)
+        let own = tree.element(id).map(Element::text).filter(|own| !own.is_empty());
+        own.filter(|_| !holds_field && !tree.is_named_by_place(id))
+            .map_or_else(|| inner_text(tree, id), str::to_owned)
     };
+    let scrolls = tree.element(grid).map(|grid| grid.supports(Patterns::Scroll));
     let (mut headers, mut rows) = (Vec::new(), Vec::new());
     let mut stack: Vec<_> = tree.children(grid).rev().collect();
     while let Some((id, node)) = stack.pop() {
@@ -271,6 +264,8 @@ fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Vec<(NodeId, Vec<Stri
         let holds_rows = cells
             .iter()
             .any(|(cell, _)| tree.children(*cell).any(|(_, inner)| inner.element.role == Role::DataItem));
+        let is_one_item =
+            cells.is_empty() || (node.element.supports(Patterns::SelectionItem) && cells.len() < 2);
         match node.element.role {
             _ if node.presence == Presence::Hidden => {}
             // GTK 4's row of titles has no cells, and comes before the list of rows.
@@ -283,18 +278,8 @@ fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Vec<(NodeId, Vec<Stri
                 headers = titles.map(|(title, _)| text(title)).collect();
             }
             _ if is_header => headers = cells.iter().map(|(cell, _)| text(*cell)).collect(),
-            role if role.is_item()
-                && (cells.is_empty()
-                    || node.element.supports(deskhand_tree::Patterns::SelectionItem) && cells.len() < 2) =>
-            {
-                rows.push((id, vec![text(id)]))
-            }
-            role if role.is_item()
-                && !holds_rows
-                && tree.get(grid).is_some_and(|grid| {
-                    !grid.element.supports(deskhand_tree::Patterns::Scroll) || cells.len() > 2
-                }) =>
-            {
+            role if role.is_item() && is_one_item => rows.push((id, vec![text(id)])),
+            role if role.is_item() && !holds_rows && scrolls.is_some_and(|it| !it || cells.len() > 2) => {
                 rows.push((id, cells.iter().map(|(cell, _)| text(*cell)).collect()));
             }
             _ => stack.extend(tree.children(id).rev()),
@@ -305,11 +290,9 @@ fn listed_rows(tree: &Tree, grid: NodeId) -> (Vec<String>, Vec<(NodeId, Vec<Stri
 
 /// From the first cell in view to the last one that holds something.
 fn used_range(tree: &Tree, grid: NodeId) -> Option<CellRange> {
-    let filled = tree
-        .children(grid)
-        .filter(|(_, cell)| cell.element.value.as_ref().is_some_and(|value| !value.is_empty()));
-    let addresses = filled.filter_map(|(_, cell)| Address::parse(&cell.element.name));
-    addresses.map(|cell| CellRange { first: cell, last: cell }).reduce(CellRange::union)
+    let cells = tree.children(grid).map(|(_, cell)| &cell.element);
+    let filled = cells.filter(|cell| cell.value.as_ref().is_some_and(|value| !value.is_empty()));
+    range_of_names(filled.map(|cell| cell.name.as_str()))
 }
 
 fn cut(rows: Rows, range: Option<CellRange>) -> Rows {

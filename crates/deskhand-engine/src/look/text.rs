@@ -10,49 +10,43 @@ use super::ocr::find_text;
 use super::table::read_table;
 use super::unlisted::{lists_only_its_view, report_partial, whole_tree};
 use crate::live::{Scope, Trust};
-use crate::pipeline::actionable::examine;
-use crate::pipeline::resolve::finder_for;
-use crate::pipeline::{Actionability, Attempt, Driver, Job, Run};
+use crate::pipeline::{Actionability, Attempt, Driver, Job, Run, examine, finder_for};
 
 const MOST_ITEMS: usize = 50_000;
 
 pub struct Text {
     pub text: String,
-    /// Why it is only a part.
-    pub lack: Option<String>,
+    /// The reason why the text is incomplete.
+    pub partial: Option<String>,
 }
 
 impl Text {
     pub fn whole(text: String) -> Self {
-        Self { text, lack: None }
+        Self { text, partial: None }
     }
 }
 
 impl Run for verbs::Text {
     fn run(&self, job: &Job<'_>) -> Attempt<results::Text> {
-        job.on_element(&self.selector, read_text)
+        job.on_element(&self.selector, |driver, locator| {
+            let Text { text, partial } = driver.until(|retry| match locator {
+                Locator::Ocr(text) => Ok(Text::whole(find_text(driver, text)?.swap_remove(0).name)),
+                _ => {
+                    let resolved =
+                        examine(driver, &finder_for(driver, locator), Actionability::Exists, retry)?;
+                    text_of(driver, resolved.id, &|_| false)
+                }
+            })?;
+            report_partial(driver, partial);
+            Ok(results::Text { text })
+        })
     }
 }
 
-pub fn read_text(driver: &Driver<'_>, locator: &Locator) -> Attempt<results::Text> {
-    let Text { text, lack } = match locator {
-        Locator::Ocr(text) => Text::whole(driver.until(|_| find_text(driver, text))?.swap_remove(0).name),
-        _ => driver.until(|turn| {
-            text_of(
-                driver,
-                examine(driver, &finder_for(driver, locator), Actionability::Exists, turn)?.id,
-                &|_| false,
-            )
-        })?,
-    };
-    report_partial(driver, lack);
-    Ok(results::Text { text })
-}
-
-/// Its value, else its name, else the text of all that it holds. What is out of view is not fetched if the
-/// rest `is_enough`.
+/// The element's value, else its name, else the text of its descendants. Content out of view is not fetched if the
+/// listed text `is_enough`.
 pub fn text_of(driver: &Driver<'_>, id: NodeId, is_enough: &dyn Fn(&str) -> bool) -> Attempt<Text> {
-    let mut live = driver.borrow()?;
+    let mut live = driver.lock()?;
     let Some(element) = live.tree().element(id).cloned() else { return Ok(Text::whole(String::new())) };
     if element.role == Role::ComboBox {
         drop(live);
@@ -60,20 +54,20 @@ pub fn text_of(driver: &Driver<'_>, id: NodeId, is_enough: &dyn Fn(&str) -> bool
     }
     let is_field = matches!(element.role, Role::Edit | Role::Document)
         && element.states.intersects(States::EDITABLE | States::READONLY);
-    // A page's prose has all its white space only in the page.
+    // The tree's names are trimmed, so a backend that gives a subtree's text is asked for the exact white space.
     let is_prose = driver.job.has(Capabilities::SUBTREE_TEXT) && element.role == Role::Text;
     let is_holder = element.name.is_empty()
         || element.role == Role::Document
         || element.role.holds_items()
         || live.tree().is_named_by_place(id);
     let shows_its_own = element.value.is_some() || !is_holder;
-    let asked = match is_field || is_prose || element.may_be_cut() {
+    let requested = match is_field || is_prose || element.may_be_cut() {
         true => live.source().text(id, driver.progress)?.filter(|text| is_field || !text.is_empty()),
         false => None,
     };
-    if let Some(text) = asked.or_else(|| shows_its_own.then(|| element.text().to_owned())) {
+    if let Some(text) = requested.or_else(|| shows_its_own.then(|| element.text().to_owned())) {
         let is_part = element.value.is_some() && !live.tree().virtual_containers(Some(id)).is_empty();
-        return Ok(Text { text, lack: is_part.then(|| lists_only_its_view(live.tree(), id)) });
+        return Ok(Text { text, partial: is_part.then(|| lists_only_its_view(live.tree(), id)) });
     }
 
     driver.refresh(&mut live, Scope::Present, Trust::Changes)?;
@@ -94,23 +88,21 @@ pub fn text_of(driver: &Driver<'_>, id: NodeId, is_enough: &dyn Fn(&str) -> bool
         drop(live);
         let table = read_table(driver, id, None)?;
         let lines: Vec<String> = table.lines().collect();
-        return Ok(Text { text: lines.join("\n"), lack: table.lack });
+        return Ok(Text { text: lines.join("\n"), partial: table.partial });
     }
     if driver.job.has(Capabilities::SUBTREE_TEXT) {
-        return Ok(Text {
-            text: listed,
-            lack: container.map(|container| lists_only_its_view(tree, container)),
-        });
+        let partial = container.map(|container| lists_only_its_view(tree, container));
+        return Ok(Text { text: listed, partial });
     }
-    let (tree, lack) = whole_tree(driver, &live, Some(id), MOST_ITEMS)?;
-    Ok(Text { text: inner_text(&tree, id), lack })
+    let (tree, partial) = whole_tree(driver, &live, Some(id), MOST_ITEMS)?;
+    Ok(Text { text: inner_text(&tree, id), partial })
 }
 
 /// What a container shows, a line for each run of elements that sit side by side.
-pub(crate) fn inner_text(tree: &Tree, top: NodeId) -> String {
+pub fn inner_text(tree: &Tree, top: NodeId) -> String {
     let mut lines: Vec<String> = Vec::new();
     let mut last_place: Option<Rect> = None;
-    // The line of a paragraph whose rest is to come, after its page's pictures and footnotes, and what holds it.
+    // The line and the parent of a paragraph that continues after its page's pictures and footnotes.
     let mut unfinished: Option<(usize, Option<NodeId>)> = None;
     let mut stack: Vec<_> = tree.children(top).rev().collect();
     while let Some((id, node)) = stack.pop() {
@@ -124,12 +116,9 @@ pub(crate) fn inner_text(tree: &Tree, top: NodeId) -> String {
             continue;
         }
         // A document's paragraph counts with its spaces, and even when it is empty.
-        let is_paragraph = element.role == Role::Edit
-            && element.is(States::MULTILINE)
-            && node
-                .parent
-                .and_then(|parent| tree.element(parent))
-                .is_some_and(|parent| parent.role == Role::Document);
+        let is_in_document =
+            || node.parent.and_then(|id| tree.element(id)).is_some_and(|it| it.role == Role::Document);
+        let is_paragraph = element.role == Role::Edit && element.is(States::MULTILINE) && is_in_document();
         let text = if is_paragraph || element.runs_on { element.text() } else { element.text().trim() };
         if text.is_empty() && !is_paragraph {
             continue;
@@ -157,20 +146,16 @@ pub fn current_choice(driver: &Driver<'_>, combo: NodeId, now: &Element) -> Atte
     let live = driver.look(Scope::Present, Trust::Changes)?;
     let tree = live.tree();
     let in_list = |id: NodeId| {
-        tree.ancestors(id)
-            .take_while(|(above, _)| *above != combo)
-            .any(|(_, node)| is_option(node.element.role))
+        let mut above = tree.ancestors(id).take_while(|(above, _)| *above != combo);
+        above.any(|(_, node)| is_option(node.element.role))
     };
     let part = |role: Role| {
         let mut parts =
             tree.subtree(combo).filter(|(id, node)| node.presence != Presence::Hidden && !in_list(*id));
         parts.find(|(_, node)| node.element.role == role).map(|(_, node)| node.element.text().to_owned())
     };
-    let value = || now.value.clone();
-    Ok(part(Role::Edit)
-        .or_else(|| value().filter(|it| !it.is_empty()))
-        .or_else(|| part(Role::Text))
-        .or_else(value))
+    let value = now.value.clone().filter(|value| !value.is_empty());
+    Ok(part(Role::Edit).or(value).or_else(|| part(Role::Text)).or_else(|| now.value.clone()))
 }
 
 pub fn is_option(role: Role) -> bool {

@@ -9,19 +9,18 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{Children, Detail, Node, NodeId, Presence, States, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::live::application::TreeGuard;
-use crate::pipeline::resolve::containers_to_search;
-use crate::pipeline::{Attempt, Driver, describe};
+use crate::live::TreeGuard;
+use crate::pipeline::{Attempt, Driver, containers_to_search, describe};
 
-/// Says in the result that it is only a part, and why.
-pub fn report_partial(driver: &Driver<'_>, lack: Option<String>) {
-    if let Some(lack) = lack {
-        driver.progress.warn(format!("This is only a part: {lack}."));
+/// Marks the result as partial, with a warning that gives the reason.
+pub fn report_partial(driver: &Driver<'_>, partial: Option<String>) {
+    if let Some(partial) = partial {
+        driver.progress.warn(format!("This is only a part: {partial}."));
         driver.job.report(|outcome| outcome.partial = true);
     }
 }
 
-/// The tree with whole values and every item under `top`, and what it still lacks there. A container with
+/// The tree with whole values and every item under `top`, and the reason if it is still incomplete. A container with
 /// over `most` items is left as it is.
 pub fn whole_tree<'t>(
     driver: &Driver<'_>,
@@ -30,10 +29,10 @@ pub fn whole_tree<'t>(
     most: usize,
 ) -> Attempt<(Cow<'t, Tree>, Option<String>)> {
     let mut tree = Cow::Borrowed(live.tree());
-    let mut lack = None;
+    let mut partial = None;
     for container in live.tree().virtual_containers(top) {
         if !add_unlisted(driver, live, &mut tree, container, most)? {
-            lack.get_or_insert_with(|| lists_only_its_view(live.tree(), container));
+            partial.get_or_insert_with(|| lists_only_its_view(live.tree(), container));
         }
     }
     add_whole_values(driver, live, &mut tree, top)?;
@@ -41,7 +40,7 @@ pub fn whole_tree<'t>(
         Some(top) => tree.subtree(top).any(|(_, node)| node.listed == Children::Cut),
         None => tree.is_cut(),
     };
-    Ok((tree, lack.or_else(|| is_cut.then(|| "the tree is cut at a limit".to_owned()))))
+    Ok((tree, partial.or_else(|| is_cut.then(|| "the tree is cut at a limit".to_owned()))))
 }
 
 pub fn add_whole_values(
@@ -84,13 +83,13 @@ pub fn add_unlisted(
     };
     let is_new = |id: &NodeId| live.tree().get(*id).is_none();
     let mut wanted: Vec<NodeId> = items.iter().copied().filter(is_new).collect();
-    let mut asked: FxHashSet<NodeId> = wanted.iter().copied().collect();
+    let mut requested: FxHashSet<NodeId> = wanted.iter().copied().collect();
     let (mut read, mut nested) = (FxHashMap::default(), FxHashSet::default());
     while !wanted.is_empty() {
         let readings =
             source.read(&std::mem::take(&mut wanted), Detail::Full, Reach::These, driver.progress)?;
         for reading in readings.into_iter().filter(|reading| is_new(&reading.id)) {
-            wanted.extend(reading.children.iter().filter(|child| is_new(child) && asked.insert(**child)));
+            wanted.extend(reading.children.iter().filter(|child| is_new(child) && requested.insert(**child)));
             nested.extend(reading.children.iter().copied());
             read.insert(reading.id, reading);
         }
@@ -114,23 +113,20 @@ pub fn add_unlisted(
         let mut node = Node::new(reading.element, Detail::Full, Some(parent));
         read_whole_value(driver, live, id, &mut node)?;
         let above = tree.get(parent).map(Node::states).unwrap_or_default();
-        // Only a cell's toolkit tells hidden from out of view here.
-        let is_hidden = node.element.role.is_item() && node.element.is(States::HIDDEN);
-        node.presence = if is_hidden || above.contains(States::HIDDEN) {
-            Presence::Hidden
-        } else {
-            Presence::ScrolledAway
-        };
+        // Only items report reliably whether they are hidden or just out of view.
+        let is_hidden =
+            node.element.role.is_item() && node.element.is(States::HIDDEN) || above.contains(States::HIDDEN);
+        node.presence = if is_hidden { Presence::Hidden } else { Presence::ScrolledAway };
         node.element.states |= above & States::DISABLED;
         node.children = reading.children;
         tree.insert(id, node);
     }
-    source.forget(&asked.into_iter().collect::<Vec<_>>());
+    source.forget(&requested.into_iter().collect::<Vec<_>>());
     Ok(true)
 }
 
 /// Why there may be more matches than `found`. A name that was found only outside a list is taken to be no row's.
-pub(super) fn unlisted_matches(tree: &Tree, locator: &Locator, found: &[NodeId]) -> Option<String> {
+pub fn unlisted_matches(tree: &Tree, locator: &Locator, found: &[NodeId]) -> Option<String> {
     let name = if let Locator::Selector(selector) = locator { Some(selector.last_name()) } else { None };
     let may_hold_more = |container: &NodeId| match name {
         Some(None) => true,
@@ -144,7 +140,7 @@ pub(super) fn unlisted_matches(tree: &Tree, locator: &Locator, found: &[NodeId])
     }
 }
 
-pub(super) fn lists_only_its_view(tree: &Tree, container: NodeId) -> String {
+pub fn lists_only_its_view(tree: &Tree, container: NodeId) -> String {
     // The box around a page's rows seldom has the list's name or role.
     let mut holders = tree.lineage(container).map(|(_, node)| &node.element).take(4);
     let holder = holders.find(|holder| !matches!(holder.role, Role::Group | Role::Pane));
@@ -153,8 +149,8 @@ pub(super) fn lists_only_its_view(tree: &Tree, container: NodeId) -> String {
     format!("{} gives only what is in view", holder.map_or_else(|| "a virtual list".to_owned(), describe))
 }
 
-/// `None` for what the element cannot do, or if it is gone.
-pub(super) fn if_supported<T>(outcome: Result<T>) -> Result<Option<T>> {
+/// Turns "not supported" and "element gone" into `None`.
+pub fn if_supported<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.is(ErrorType::PatternNotSupported) || error.is(ErrorType::ElementStale) => {
             Ok(None)

@@ -1,10 +1,10 @@
-//! `locate`, and vision as the last resort of a step whose selector finds nothing.
+//! `locate`, and asking a vision model where something is.
 
 use deskhand_backend::Window;
 use deskhand_base::text::{excerpt, is_blank, quote};
 use deskhand_base::{Error, ErrorType, Rect, limits};
 use deskhand_protocol::{Command, ElementInfo, verbs};
-use deskhand_sight::{Model, Skill, WindowState};
+use deskhand_sight::{Location, Model, Skill};
 use deskhand_tree::States;
 
 use super::elements::await_tree;
@@ -12,9 +12,7 @@ use super::ocr::{content_area, own_pixels};
 use crate::config::Config;
 use crate::guard::audit;
 use crate::live::{Scope, Trust};
-use crate::pipeline::describe::info_at;
-use crate::pipeline::masking::fully_masked;
-use crate::pipeline::{Attempt, Driver, HitTarget, Job, Run};
+use crate::pipeline::{Attempt, Driver, HitTarget, Job, Run, catch, fail, fully_masked, info_at};
 
 const WARNING_CODE: &str = "VisionFallbackUsed";
 
@@ -22,7 +20,7 @@ impl Run for verbs::Locate {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
         let description = &self.description;
         let model = vision_model(job, description)?;
-        let driver = &job.aim(&[])?;
+        let driver = &job.find_app(&[])?;
         if job.request.dry_run {
             return Err(job.end_dry_run());
         }
@@ -32,20 +30,16 @@ impl Run for verbs::Locate {
 
 pub fn vision_model(job: &Job<'_>, description: &str) -> Attempt<Model> {
     if is_blank(description) || description.len() > limits::SELECTOR_BYTES {
-        return Err(ErrorType::InvalidParameter
-            .because("The description is empty, or past the limit of 4 KB.")
-            .with_hint("Say in a few words what it looks like.")
-            .into());
+        let message = "The description is empty, or past the limit of 4 KB.";
+        return fail(ErrorType::InvalidParameter, message, "Say in a few words what it looks like.");
     }
     let caller = job.session.borrow().caller.clone();
     let model = Config::model(&job.home, Skill::Vision, &caller, &job.progress)?;
-    // The command may have waited long for its element since it read the config.
-    let is_asked_for = matches!(job.request.command, Command::Locate(_)) && !job.is_for_model();
-    if !is_asked_for && !model.settings().vision_enabled {
-        return Err(ErrorType::InvalidParameter
-            .because("Vision is off.")
-            .with_hint("The user can set agentSettings.visionFallbackEnabled.")
-            .into());
+    // Check the model's fresh settings, because the config may have changed while the command waited.
+    let is_explicit = matches!(job.request.command, Command::Locate(_)) && !job.is_for_model();
+    if !is_explicit && !model.settings().vision_enabled {
+        let hint = "The user can set agentSettings.visionFallbackEnabled.";
+        return fail(ErrorType::InvalidParameter, "Vision is off.", hint);
     }
     Ok(model)
 }
@@ -58,11 +52,10 @@ pub fn ask_vision_model(driver: &Driver<'_>, model: &Model, description: &str) -
     private.into_iter().for_each(|area| image.fill(area, [0, 0, 0, 255]));
 
     let (process, wanted) = (quote(&driver.application.process.name), excerpt(&description, 200));
-    driver
-        .job
-        .audit(audit::VISION, &format!("a picture of {process} goes to {}, to find {wanted}", model.name()));
-    let judged = model.locate(&image, &description, driver.progress).and_then(|seen| {
-        let WindowState { point, confidence } =
+    let note = format!("a picture of {process} goes to {}, to find {wanted}", model.name());
+    driver.job.audit(audit::VISION, &note);
+    let result = model.locate(&image, &description, driver.progress).and_then(|seen| {
+        let Location { point, confidence } =
             seen.ok_or_else(|| missed(format!("The model does not see {wanted}.")))?;
         let threshold = model.settings().vision_threshold;
         if confidence < threshold {
@@ -79,30 +72,28 @@ pub fn ask_vision_model(driver: &Driver<'_>, model: &Model, description: &str) -
             window.ok_or_else(|| missed(format!("The model's point {point} lies outside the target.")))?;
         Ok((HitTarget { point, window }, confidence))
     });
-    let (aim, confidence) =
-        judged.inspect_err(|error| driver.job.audit(audit::VISION, &format!("not used: {error}")))?;
+    let (hit, confidence) =
+        result.inspect_err(|error| driver.job.audit(audit::VISION, &format!("not used: {error}")))?;
 
-    let note = format!("Vision found {wanted} at {} with confidence {confidence}.", aim.point);
+    let note = format!("Vision found {wanted} at {} with confidence {confidence}.", hit.point);
     driver.job.audit(audit::VISION, &note);
     driver.progress.warn(note);
-    let place = Rect::new(aim.point.x, aim.point.y, 1, 1);
+    let place = Rect::new(hit.point.x, hit.point.y, 1, 1);
     let info =
         ElementInfo { name: description, ..info_at(Some(place), &driver.job.backend.windows().monitors()?) };
     driver.job.report(|outcome| {
-        (outcome.element, outcome.click_point) = (Some(info), Some(aim.point));
+        (outcome.element, outcome.click_point) = (Some(info), Some(hit.point));
         (outcome.confidence, outcome.warning_code) = (Some(confidence), Some(WARNING_CODE.to_owned()));
     });
-    Ok(aim)
+    Ok(hit)
 }
 
 /// Password fields, and whatever shows a secret. Without a tree none are known.
 fn private_areas(driver: &Driver<'_>) -> Attempt<Vec<Rect>> {
-    let live = match await_tree(driver, Scope::OnScreen, Trust::Nothing) {
-        Err(abort) if abort.is(ErrorType::AccessibilityOff) => {
-            driver.progress.warn("The application has no tree, so no password field could be blanked.");
-            return Ok(Vec::new());
-        }
-        live => live?,
+    let read = await_tree(driver, Scope::OnScreen, Trust::Nothing);
+    let Some(live) = catch(ErrorType::AccessibilityOff, read)? else {
+        driver.progress.warn("The application has no tree, so no password field could be blanked.");
+        return Ok(Vec::new());
     };
     let tree = fully_masked(driver, live.tree());
     let private =

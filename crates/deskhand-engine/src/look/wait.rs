@@ -9,14 +9,13 @@ use deskhand_tree::selector::Locator;
 use super::absence::is_absent;
 use super::ocr::{find_text, line_with};
 use super::text::{Text, text_of};
-use crate::live::application::TreeGuard;
-use crate::pipeline::actionable::examine;
-use crate::pipeline::evidence::toolbar_was_behind;
-use crate::pipeline::into_view::scroll_to_row;
-use crate::pipeline::resolve::{find_matches, finder_for, missing_error};
-use crate::pipeline::{Abort, Actionability, Attempt, Driver, Job, Resolved, Run, Turn};
+use crate::live::TreeGuard;
+use crate::pipeline::{
+    Abort, Actionability, Attempt, Driver, Job, Resolved, Retry, Run, examine, find_matches, finder_for,
+    missing_error, toolbar_was_behind,
+};
 
-pub(super) const WAIT_HINT: &str = "Check that what leads to it was done, or give a longer timeout.";
+pub const WAIT_HINT: &str = "Check that what leads to it was done, or give a longer timeout.";
 const LISTED: usize = 8;
 
 impl Run for verbs::Wait {
@@ -39,34 +38,28 @@ impl Run for verbs::Assert {
     }
 }
 
-pub fn assert(job: &Job<'_>, condition: &Condition) -> Attempt<Option<results::Text>> {
+fn assert(job: &Job<'_>, condition: &Condition) -> Attempt<Option<results::Text>> {
     match condition {
-        Condition::Exists { selector } => {
-            let locator = Locator::parse(selector)?;
-            let driver = &job.aim(&[&locator])?;
-            scroll_to_row(driver, &locator)?;
-            driver.until(|turn| exists(driver, &locator, turn)).map(|()| None)
-        }
+        Condition::Exists { selector } => job.on_element(selector, |driver, locator| {
+            driver.until(|retry| exists(driver, locator, retry)).map(|()| None)
+        }),
         Condition::Gone { selector } => await_gone(job, &Locator::parse(selector)?).map(|()| None),
-        Condition::Text { selector, expected, extent } => {
-            let locator = Locator::parse(selector)?;
-            let driver = &job.aim(&[&locator])?;
-            scroll_to_row(driver, &locator)?;
-            driver.until(|turn| shows(driver, &locator, expected, *extent, turn)).map(Some)
-        }
+        Condition::Text { selector, expected, extent } => job.on_element(selector, |driver, locator| {
+            driver.until(|retry| shows(driver, locator, expected, *extent, retry)).map(Some)
+        }),
         Condition::WindowTitle { expected, extent } => await_title(job, expected, *extent).map(Some),
         Condition::ProcessRunning { name } => job.retry(None, &job.progress, |_| {
             let mut processes = job.backend.processes().list()?;
-            // A window here outweighs an environment that names another desktop.
+            // A process with a window here counts, even if its environment names another desktop.
             let windows = job.backend.windows().list()?;
             processes.extend(windows.iter().filter_map(|window| job.backend.processes().get(window.pid)));
             match processes.iter().find(|process| same_program(name, &process.name)) {
                 Some(process) => Ok(job.check_allowed(process).map(|()| None)?),
-                None => Err(unmet(
-                    ErrorType::NotApplied.because(format!("No process is named {}.", quote(name))),
-                    name,
-                    "not running",
-                )),
+                None => {
+                    let error =
+                        ErrorType::NotApplied.because(format!("No process is named {}.", quote(name)));
+                    Err(unmet(error, name, "not running"))
+                }
             }
         }),
     }
@@ -79,7 +72,7 @@ fn await_gone(job: &Job<'_>, locator: &Locator) -> Attempt<()> {
         }
         other => other?.ok_or_else(|| job.no_target())?,
     };
-    let driver = job.retry(None, &job.progress, |_| match job.aim_once(&target) {
+    let driver = job.retry(None, &job.progress, |_| match job.find_app_once(&target) {
         Err(abort) if abort.is(ErrorType::WindowNotFound) && job.was_driven(&target) => Ok(None),
         other => other.map(Some),
     })?;
@@ -88,10 +81,10 @@ fn await_gone(job: &Job<'_>, locator: &Locator) -> Attempt<()> {
         return Ok(());
     };
     job.check_ref_owner(locator, &driver.application.process)?;
-    if let Some(slip) = job.likely_typo() {
-        job.progress.warn(slip);
+    if let Some(typo) = job.likely_typo() {
+        job.progress.warn(typo);
     }
-    driver.until(|turn| match is_absent(driver, locator, turn) {
+    driver.until(|retry| match is_absent(driver, locator, retry) {
         Err(_)
             if job.progress.check().is_ok()
                 && job.has(Capabilities::PROGRAMS)
@@ -99,52 +92,50 @@ fn await_gone(job: &Job<'_>, locator: &Locator) -> Attempt<()> {
         {
             Ok(())
         }
-        // It has left the bus, and its windows are about to go.
+        // The application has left the accessibility bus, and its windows are about to close.
         Err(Abort::Failed(error)) if error.is(ErrorType::WindowNotFound) => Err(Abort::NotYet(error)),
         other => other,
     })
 }
 
 fn await_title(job: &Job<'_>, expected: &str, extent: TextExtent) -> Attempt<results::Text> {
-    // The session's current application does not stand in: the window may be any that a step has opened.
+    // The session's current application is not the default here: a step may have opened another's window.
     let target = &job.request.target;
     let is_named = *target != deskhand_protocol::Target::default();
     job.retry(None, &job.progress, |_| {
-        let pid =
-            is_named.then(|| job.aim_once(target)).transpose()?.map(|driver| driver.application.process.pid);
+        let pid = is_named
+            .then(|| job.find_app_once(target))
+            .transpose()?
+            .map(|driver| driver.application.process.pid);
         job.read_titles()?;
         let mut windows = job.allowed_windows()?;
         windows.retain(|(window, _)| window.is_top_level() && pid.is_none_or(|pid| pid == window.pid));
         if let Some((window, process)) =
             windows.iter().find(|(window, _)| fits(&window.title, expected, extent))
         {
-            let info = job.window_info(window.clone(), process);
-            job.report(|outcome| outcome.window = Some(info));
+            job.report_window(window.clone(), process);
             return Ok(results::Text { text: window.title.clone() });
         }
         job.backend.pages().map_or(Ok(()), |pages| pages.check_for_crash())?;
         let titles: Vec<_> =
             windows.iter().take(LISTED).map(|(window, _)| excerpt(&window.title, 80)).collect();
-        let error = ErrorType::WindowNotFound.because(format!(
-            "No window's title {} {}.",
-            verb(extent),
-            quote(expected)
-        ));
-        Err(unmet(error, expected, &titles.join(", ")))
+        let verb = if extent == TextExtent::Whole { "is" } else { "contains" };
+        let message = format!("No window's title {verb} {}.", quote(expected));
+        Err(unmet(ErrorType::WindowNotFound.because(message), expected, &titles.join(", ")))
     })
 }
 
-fn exists(driver: &Driver<'_>, locator: &Locator, turn: Turn) -> Attempt<()> {
+fn exists(driver: &Driver<'_>, locator: &Locator, retry: Retry) -> Attempt<()> {
     if let Locator::Ocr(text) = locator {
         let found = find_text(driver, text)?.swap_remove(0);
         driver.job.report(|outcome| outcome.element = Some(found));
         return Ok(());
     }
-    let first = |live: &mut TreeGuard<'_>, turn: Turn| {
-        let first = find_matches(driver, live, locator, turn)?.best.first().copied();
-        first.ok_or_else(|| missing_error(driver, live, locator, turn))
+    let first = |live: &mut TreeGuard<'_>, retry: Retry| {
+        let first = find_matches(driver, live, locator, retry)?.best.first().copied();
+        first.ok_or_else(|| missing_error(driver, live, locator, retry))
     };
-    let resolved = examine(driver, &first, Actionability::Exists, turn)?;
+    let resolved = examine(driver, &first, Actionability::Exists, retry)?;
     resolved.check_not_hidden()?;
     if matches!(locator, Locator::Selector(selector) if selector.reads_state())
         && toolbar_was_behind(driver, &resolved)?
@@ -159,12 +150,12 @@ fn shows(
     locator: &Locator,
     expected: &str,
     extent: TextExtent,
-    turn: Turn,
+    retry: Retry,
 ) -> Attempt<results::Text> {
     let (read, described) = match locator {
         Locator::Ocr(text) => (Text::whole(line_with(driver, text)?), "The line".to_owned()),
         _ => {
-            let resolved = examine(driver, &finder_for(driver, locator), Actionability::Exists, turn)?;
+            let resolved = examine(driver, &finder_for(driver, locator), Actionability::Exists, retry)?;
             resolved.check_not_hidden()?;
             if resolved.element.value.is_some() && toolbar_was_behind(driver, &resolved)? {
                 return Err(still_changing(&resolved));
@@ -173,13 +164,15 @@ fn shows(
             (text_of(driver, resolved.id, &is_enough)?, resolved.described)
         }
     };
-    let Text { text, lack } = read;
+    let Text { text, partial } = read;
     // A check that fails gives the text too.
     driver.job.report(|outcome| outcome.output = Some(Output::Text(results::Text { text: text.clone() })));
-    match (fits(&text, expected, extent), lack) {
-        (true, lack) if lack.is_none() || extent == TextExtent::Part => return Ok(results::Text { text }),
-        (_, Some(lack)) => {
-            let message = format!("Only a part of the text of {described} can be read: {lack}.");
+    match (fits(&text, expected, extent), partial) {
+        (true, partial) if partial.is_none() || extent == TextExtent::Part => {
+            return Ok(results::Text { text });
+        }
+        (_, Some(partial)) => {
+            let message = format!("Only a part of the text of {described} can be read: {partial}.");
             let error = ErrorType::NotApplied.because(message).with_mismatch(expected, cut(&text, 2_000));
             return Err(Abort::NotYet(
                 error.with_hint("Scroll to the words, and check for a part of the text."),
@@ -194,14 +187,11 @@ fn shows(
 }
 
 fn still_changing(resolved: &Resolved) -> Abort {
-    resolved.not_yet(
-        ErrorType::NotApplied,
-        "changed as the application caught up with the last input",
-        WAIT_HINT,
-    )
+    let state = "changed as the application caught up with the last input";
+    resolved.not_yet(ErrorType::NotApplied, state, WAIT_HINT)
 }
 
-pub(super) fn unmet(error: Error, expected: &str, found: &str) -> Abort {
+pub fn unmet(error: Error, expected: &str, found: &str) -> Abort {
     Abort::NotYet(error.with_mismatch(expected, found).with_hint(WAIT_HINT))
 }
 
@@ -210,8 +200,4 @@ fn fits(text: &str, expected: &str, extent: TextExtent) -> bool {
         TextExtent::Part => fold(text).contains(&fold(expected)),
         TextExtent::Whole => same_text(text, expected),
     }
-}
-
-fn verb(extent: TextExtent) -> &'static str {
-    if extent == TextExtent::Whole { "is" } else { "contains" }
 }

@@ -6,28 +6,28 @@ use deskhand_backend::{Capabilities, Operation, Watch};
 use deskhand_base::{Error, ErrorType, Rect, Role};
 use deskhand_tree::{Element, NodeId, Presence, States, Tree, WindowId};
 
-use super::click_points::own_row;
-use super::describe::{describe, report_element};
-use super::into_view::{scroll_into_view, show_middle};
-use super::{Abort, Attempt, Driver, Finder, Turn};
+use super::{
+    Abort, Attempt, Driver, Finder, Retry, describe, own_row, report_element, scroll_into_view, show_middle,
+};
 use crate::live::{Scope, Trust};
 
-/// An area that has not been painted for this long holds nothing that moves.
+/// An element is stable if its area has not been painted for this long.
 const UNPAINTED: Duration = Duration::from_millis(70);
-/// Where painting goes on, or cannot be seen, the bounds must stay the same for this long.
+/// If its area is being painted, or painting cannot be seen, its bounds must stay the same for this long.
 const UNMOVED: Duration = Duration::from_millis(130);
 const FRAME: Duration = Duration::from_millis(17);
+const WAIT_OR_BACKGROUND: &str = "Give a longer timeout, or use `--background`.";
 
-/// What an action needs of its element. Each includes those before it.
+/// What an action requires of its element. Each level includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Actionability {
     Exists,
-    /// A person could get at it: it is not hidden, or behind a modal dialog.
+    /// Not hidden, and not behind a modal dialog.
     Reachable,
     Enabled,
 }
 
-/// An element as the application described it a moment ago.
+/// An element as the application last described it.
 #[derive(Clone, Debug)]
 pub(crate) struct Resolved {
     pub id: NodeId,
@@ -58,23 +58,21 @@ impl Resolved {
         Abort::NotYet(kind.because(format!("{} {state}.", self.described)).with_hint(hint))
     }
 
+    pub fn covered(&self, state: &str, hint: &str) -> Abort {
+        self.not_yet(ErrorType::ElementCovered, state, hint)
+    }
+
     pub fn check_not_hidden(&self) -> Attempt<()> {
+        let hint = "Open the menu, tab or section that holds it.";
         match self.presence {
-            Presence::Hidden => Err(self.not_yet(
-                ErrorType::ElementNotFound,
-                "is hidden",
-                "Open the menu, tab or section that holds it.",
-            )),
+            Presence::Hidden => Err(self.not_yet(ErrorType::ElementNotFound, "is hidden", hint)),
             _ => Ok(()),
         }
     }
 
     pub fn disabled(&self) -> Abort {
-        self.not_yet(
-            ErrorType::ElementDisabled,
-            "is disabled",
-            "Do what enables it first, or give a longer timeout.",
-        )
+        let hint = "Do what enables it first, or give a longer timeout.";
+        self.not_yet(ErrorType::ElementDisabled, "is disabled", hint)
     }
 
     pub fn cannot(&self, state: &str, hint: &str) -> Abort {
@@ -82,98 +80,84 @@ impl Resolved {
     }
 }
 
-/// Waits for the element, and makes it the result's.
-pub fn find_element(driver: &Driver<'_>, finder: Finder<'_>, need: Actionability) -> Attempt<Resolved> {
-    driver.until(|turn| examine(driver, finder, need, turn))
+/// Waits for the element, and reports it as the result's `element`.
+pub fn find_element(driver: &Driver<'_>, finder: Finder<'_>, level: Actionability) -> Attempt<Resolved> {
+    driver.until(|retry| examine(driver, finder, level, retry))
 }
 
-/// One attempt, judged by what the application says now and not by the live tree alone.
+/// Like `find_element`, and scrolls the element into view.
+pub fn find_in_view(driver: &Driver<'_>, finder: Finder<'_>, level: Actionability) -> Attempt<Resolved> {
+    driver.until(|retry| Ok(examine_in_view(driver, finder, level, retry)?.0))
+}
+
+/// One attempt to find and check the element. It is read from the application, because the live tree may lag.
 pub fn examine(
     driver: &Driver<'_>,
     finder: Finder<'_>,
-    need: Actionability,
-    turn: Turn,
+    level: Actionability,
+    retry: Retry,
 ) -> Attempt<Resolved> {
-    let mut live = driver.look(Scope::OnScreen, turn.trust())?;
-    let mut id = finder(&mut live, turn)?;
+    let mut live = driver.look(Scope::OnScreen, retry.trust())?;
+    let mut id = finder(&mut live, retry)?;
     let now = live.read_now(id, driver.progress)?;
     if now.as_ref() != live.tree().element(id) {
         driver.refresh(&mut live, Scope::OnScreen, Trust::Changes)?;
-        id = finder(&mut live, turn)?;
+        id = finder(&mut live, retry)?;
     }
     let tree = live.tree();
     let resolved = Resolved::of(tree, id).ok_or_else(|| Abort::NotYet(Error::element_gone()))?;
     driver.progress.log(format!("resolved to {}", resolved.described));
     report_element(driver, &live, id)?;
-    // What a page showed before its dialog opened cannot be read again, so it is no answer.
+    // A tab cannot be read while its dialog is open, so the tree is out of date even for a read.
     let is_unreadable = driver.job.has(Capabilities::TABS) && blocking_dialog(tree, resolved.root).is_some();
-    if need >= Actionability::Reachable || is_unreadable {
+    if level >= Actionability::Reachable || is_unreadable {
         resolved.check_not_hidden()?;
         if !driver.job.in_background()
-            && tree.element(resolved.root).is_some_and(|root| is_still_opening(root, turn))
+            && tree.element(resolved.root).is_some_and(|root| is_still_opening(root, retry))
             && driver.job.backend.input().is_ok()
         {
-            return Err(resolved.not_yet(
-                ErrorType::ElementCovered,
-                "is in a window that is not on the screen yet",
-                "Give a longer timeout, or use `--background`.",
-            ));
+            return Err(resolved.covered("is in a window that is not on the screen yet", WAIT_OR_BACKGROUND));
         }
         if let Some(dialog) = blocking_dialog(tree, resolved.root) {
             let state = format!("is behind the modal {}", describe(dialog));
-            return Err(resolved.not_yet(
-                ErrorType::ElementCovered,
-                &state,
-                "Answer or close that dialog first.",
-            ));
+            return Err(resolved.covered(&state, "Answer or close that dialog first."));
         }
     }
-    if need >= Actionability::Enabled && resolved.element.is(States::DISABLED) {
+    if level >= Actionability::Enabled && resolved.element.is(States::DISABLED) {
         return Err(resolved.disabled());
     }
     Ok(resolved)
 }
 
-/// Like `examine`, and on screen: it is scrolled into view if it must be.
+/// Like `examine`, but scrolls the element into view and gives its visible area.
 pub fn examine_in_view(
     driver: &Driver<'_>,
     finder: Finder<'_>,
-    need: Actionability,
-    turn: Turn,
+    level: Actionability,
+    retry: Retry,
 ) -> Attempt<(Resolved, Rect)> {
-    let mut resolved = examine(driver, finder, need, turn)?;
+    let mut resolved = examine(driver, finder, level, retry)?;
     if resolved.presence == Presence::ScrolledAway {
         scroll_into_view(driver, &resolved)?;
-        resolved = examine(driver, finder, need, Turn::Prompted)?;
+        resolved = examine(driver, finder, level, Retry::OnChange)?;
     }
     if show_middle(driver, &resolved)? || show_caption(driver, &resolved)? {
-        resolved = examine(driver, finder, need, Turn::Prompted)?;
+        resolved = examine(driver, finder, level, Retry::OnChange)?;
     }
-    let Some(visible) = resolved.visible else {
-        return Err(resolved.not_yet(
-            ErrorType::ElementCovered,
-            "is not visible",
-            "Scroll to it with `reveal`, or use `--background`.",
-        ));
-    };
+    let hint = "Scroll to it with `reveal`, or use `--background`.";
+    let visible = resolved.visible.ok_or_else(|| resolved.covered("is not visible", hint))?;
     Ok((resolved, visible))
 }
 
-/// Scrolls to the top of an open item of which only nested items show, and tells whether it did.
+/// Scrolls to the caption of an expanded item if only its nested items are visible. Returns whether it scrolled.
 fn show_caption(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     let Some(visible) = resolved.visible else { return Ok(false) };
-    let is_shown = own_row(driver.borrow()?.tree(), resolved.id, visible).is_some();
+    let is_shown = own_row(driver.lock()?.tree(), resolved.id, visible).is_some();
     Ok(!is_shown && driver.try_operation(resolved, &Operation::ScrollIntoView)?)
 }
 
 pub fn check_stable(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> Attempt<()> {
-    let moving = || {
-        resolved.not_yet(
-            ErrorType::Timeout,
-            "is still moving",
-            "Give a longer timeout, or use `--background`.",
-        )
-    };
+    let moving = || resolved.not_yet(ErrorType::Timeout, "is still moving", WAIT_OR_BACKGROUND);
     if let Some(pages) = driver.job.backend.pages() {
         return pages.is_still(resolved.id, driver.progress)?.then_some(()).ok_or_else(moving);
     }
@@ -193,10 +177,10 @@ pub fn check_stable(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> 
 }
 
 /// Qt lists a dialog before the window manager shows it, and until then input would reach what lies under it.
-/// One that is not modal may be drawn inside another window and never get its own.
-fn is_still_opening(root: &Element, turn: Turn) -> bool {
+/// A dialog that is not modal may be drawn inside another window and never get its own.
+fn is_still_opening(root: &Element, retry: Retry) -> bool {
     let lacks_its_window = root.role == Role::Window && !root.name.is_empty() && root.window.is_none();
-    lacks_its_window && (root.is(States::MODAL) || turn != Turn::Last)
+    lacks_its_window && (root.is(States::MODAL) || retry != Retry::Last)
 }
 
 /// The topmost modal window, unless `root` is that one or lies above it.

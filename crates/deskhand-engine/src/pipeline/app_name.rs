@@ -7,9 +7,9 @@ use super::stem;
 
 const SEPARATORS: [&str; 3] = [" — ", " – ", " | "];
 
-/// `name` must be the whole title, or its application's part: the one that holds the program's name, or else the
-/// last. Only of a part that holds the program's name do some of the words suffice, as `Writer` of `LibreOffice Writer`.
-pub(super) fn title_names(name: &str, window: &Window, process: &Process) -> bool {
+/// `name` must be the whole title, or the part that names the application: the part with the program's name, or else
+/// the last. In a part with the program's name, a few of its words are enough, such as `Writer`.
+pub fn title_names(name: &str, window: &Window, process: &Process) -> bool {
     let plain =
         |text: &str| fold(&SEPARATORS.iter().fold(text.to_owned(), |text, it| text.replace(it, " - ")));
     let (name, title) = (plain(name), plain(&window.title));
@@ -28,7 +28,7 @@ fn words(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect()
 }
 
-/// Whether some whole words in a row spell `letters`.
+/// Whether some consecutive whole words spell `letters`.
 fn has_run(text: &str, letters: &str) -> bool {
     let words = words(text);
     (1..=words.len()).any(|length| words.windows(length).any(|run| run.concat() == letters))

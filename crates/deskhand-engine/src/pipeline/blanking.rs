@@ -1,12 +1,11 @@
-//! Blacks out what shows a secret in a picture.
+//! Blacks out the parts of a screenshot that show a secret.
 
 use deskhand_backend::{Image, Window};
 use deskhand_base::{Rect, Result, Role};
 use deskhand_os::lock;
 use deskhand_tree::{Node, States};
 
-use super::masking::{fully_masked, pool_secrets};
-use super::{Driver, Job};
+use super::{Driver, Job, fully_masked, pool_secrets, unique_pids};
 use crate::live::{Scope, Trust};
 
 const BLACK: [u8; 4] = [0, 0, 0, 255];
@@ -14,19 +13,17 @@ const BLACK: [u8; 4] = [0, 0, 0, 255];
 /// What a picture is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Viewer {
-    /// It is saved or sent.
+    /// The picture is saved or sent.
     Anyone,
     /// OCR, which may look for a secret that the command spells out.
     Command,
 }
 
-/// No live tree may be on loan.
+/// The caller must not hold a `TreeGuard`.
 pub fn blank_secrets(job: &Job<'_>, image: &mut Image, viewer: Viewer) -> Result<()> {
     let mut windows = job.backend.windows().list()?;
     windows.retain(|window| !window.minimized && window.bounds.intersection(image.area).is_some());
-    let mut pids: Vec<u32> = windows.iter().map(|window| window.pid).collect();
-    pids.sort_unstable();
-    pids.dedup();
+    let pids: Vec<u32> = unique_pids(&windows);
     let current = job.session.borrow().current.as_ref().map(|current| current.process.pid);
     let given = job.engine.shared_secrets.among(&pids);
     for pid in pids.into_iter().filter(|pid| given.contains(pid) || current == Some(*pid)) {
@@ -34,7 +31,7 @@ pub fn blank_secrets(job: &Job<'_>, image: &mut Image, viewer: Viewer) -> Result
         let Some(process) = job.backend.processes().get(pid).filter(|it| job.config.allows(it)) else {
             continue;
         };
-        let driver = Driver::new(job, job.engine.application(&process), own[0].clone(), Vec::new());
+        let driver = Driver::new(job, &process, own[0].clone(), Vec::new());
         secret_areas(&driver, &own, viewer).into_iter().for_each(|area| image.fill(area, BLACK));
     }
     Ok(())
@@ -50,14 +47,14 @@ fn secret_areas(driver: &Driver<'_>, windows: &[&Window], viewer: Viewer) -> Vec
     }
     let titled = windows.iter().filter(|window| secrets.mask(&window.title) != window.title);
     let mut areas: Vec<Rect> = titled.map(|window| title_bar(window)).collect();
-    let Ok(mut live) = driver.borrow() else { return areas };
-    // A frozen application still shows what it last did.
+    let Ok(mut live) = driver.lock() else { return areas };
+    // A frozen application still shows its last tree, so a failed refresh is ignored.
     let _ = driver.refresh(&mut live, Scope::OnScreen, Trust::Changes);
     let tree = match viewer {
         Viewer::Anyone => fully_masked(driver, live.tree()),
         Viewer::Command => std::borrow::Cow::Borrowed(live.tree()),
     };
-    // To a model, a field whose text the application shows on request is still a password field.
+    // A model must not see a password that the application has revealed on request.
     let blanks_passwords = driver.job.is_for_model() && !lock(&driver.application.secrets).is_empty();
     let shows_secret = |node: &Node| {
         let element = &node.element;

@@ -13,19 +13,19 @@ use super::Engine;
 #[derive(Default)]
 pub(crate) struct Browsers {
     open: Option<OpenBrowser>,
-    usual: Browser,
+    default: Browser,
     engines: Mutex<Vec<(Browser, Arc<Engine>)>>,
 }
 
 impl Engine {
-    /// Lets it serve web pages too. `usual` shows those whose request names no browser.
+    /// Lets the engine serve web pages. `default` is the browser for requests that name none.
     #[must_use]
-    pub fn with_browsers(mut self, open: OpenBrowser, usual: Browser) -> Self {
-        self.browsers = Arc::new(Browsers { open: Some(open), usual, engines: Mutex::default() });
+    pub fn with_browsers(mut self, open: OpenBrowser, default: Browser) -> Self {
+        self.browsers = Arc::new(Browsers { open: Some(open), default, engines: Mutex::default() });
         self
     }
 
-    /// Keeps the pages of an engine that it replaces.
+    /// Takes over the open browsers of the engine that this one replaces.
     #[must_use]
     pub fn with_browsers_of(mut self, other: &Self) -> Self {
         self.browsers = other.browsers.clone();
@@ -40,7 +40,7 @@ impl Engine {
     pub fn backend_name(&self, surface: Surface) -> &'static str {
         match surface {
             Surface::Desktop => self.about().name,
-            Surface::Web(browser) => browser.unwrap_or(self.browsers.usual).kind.backend_name(),
+            Surface::Web(browser) => browser.unwrap_or(self.browsers.default).kind.backend_name(),
         }
     }
 
@@ -49,9 +49,8 @@ impl Engine {
     }
 
     pub(crate) fn is_headless(&self, browser: &Self) -> bool {
-        lock(&self.browsers.engines)
-            .iter()
-            .any(|(known, engine)| !known.headed && std::ptr::eq(&**engine, browser))
+        let engines = lock(&self.browsers.engines);
+        engines.iter().any(|(known, engine)| !known.headed && std::ptr::eq(&**engine, browser))
     }
 
     /// `None` if the request is for the desktop.
@@ -65,8 +64,8 @@ impl Engine {
             let mut engines = engines.iter().map(|(_, engine)| engine);
             return Ok(engines.find(|engine| engine.owner_of_ref(number).is_some()).cloned());
         };
-        let browser = browser.unwrap_or(self.browsers.usual);
-        // Whether it is headed is settled when it starts, and need not be said again.
+        let browser = browser.unwrap_or(self.browsers.default);
+        // A running browser stays headed or headless, so later requests need not repeat that option.
         engines.retain(|(known, engine)| {
             known.kind != browser.kind || *known == browser || engine.is_browsing()
         });

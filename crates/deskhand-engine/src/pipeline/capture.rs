@@ -4,12 +4,9 @@ use deskhand_backend::{Capabilities, Image, Window};
 use deskhand_base::{ErrorType, Rect, Result};
 use deskhand_tree::selector::Locator;
 
-use super::actionable::examine;
-use super::blanking::{Viewer, blank_secrets};
-use super::resolve::finder_for;
-use super::{Actionability, Attempt, Driver, Job};
+use super::{Actionability, Attempt, Driver, Job, Viewer, blank_secrets, examine, finder_for};
 
-/// What stands in a picture for that which may not be shown.
+/// The colour of areas that a screenshot must not show.
 pub const GREY: [u8; 4] = [128, 128, 128, 255];
 
 pub fn desktop_area(job: &Job<'_>) -> Result<Rect> {
@@ -17,7 +14,7 @@ pub fn desktop_area(job: &Job<'_>) -> Result<Rect> {
     Ok(monitors.iter().map(|monitor| monitor.bounds).reduce(Rect::union).unwrap_or_default())
 }
 
-/// What the screen shows there. Under an allowlist, all but the windows of allowed processes is blank.
+/// With an allowlist, everything but the windows of allowed processes is blanked.
 pub fn capture_screen(job: &Job<'_>, area: Rect) -> Result<Image> {
     let mut image = job.backend.capture()?.screen(area)?;
     if job.config.has_allowlist() {
@@ -27,23 +24,19 @@ pub fn capture_screen(job: &Job<'_>, area: Rect) -> Result<Image> {
     Ok(image)
 }
 
-/// An element's part of the screen, or that of all the target's windows.
+/// The visible area of an element, or else the area of all the target's windows.
 pub fn area_of(driver: &Driver<'_>, locator: Option<&Locator>) -> Attempt<Rect> {
     if let Some(locator) = locator {
-        return driver.until(|turn| {
-            let resolved = examine(driver, &finder_for(driver, locator), Actionability::Exists, turn)?;
-            resolved.visible.ok_or_else(|| {
-                resolved.not_yet(ErrorType::ElementCovered, "is not on screen", "Scroll to it with `reveal`.")
-            })
+        return driver.until(|retry| {
+            let resolved = examine(driver, &finder_for(driver, locator), Actionability::Exists, retry)?;
+            resolved
+                .visible
+                .ok_or_else(|| resolved.covered("is not on screen", "Scroll to it with `reveal`."))
         });
     }
     let shown = driver.windows()?.into_iter().filter(|window| !window.minimized).map(|window| window.bounds);
-    let minimised = || {
-        ErrorType::ElementCovered
-            .because("The application is minimised.")
-            .with_hint("Show it with `activate`.")
-    };
-    Ok(shown.reduce(Rect::union).ok_or_else(minimised)?)
+    let minimised = || ErrorType::ElementCovered.because("The application is minimised.");
+    Ok(shown.reduce(Rect::union).ok_or_else(|| minimised().with_hint("Show it with `activate`."))?)
 }
 
 pub fn capture_own(driver: &Driver<'_>, area: Rect) -> Result<Image> {
@@ -55,7 +48,7 @@ pub fn capture_own(driver: &Driver<'_>, area: Rect) -> Result<Image> {
     Ok(image)
 }
 
-/// What a click opens or closes may hide its element, so a report's picture is taken just before it.
+/// A click may hide its element, so the picture for a report is taken just before the click.
 pub fn capture_click_target(driver: &Driver<'_>, target: Rect) {
     if driver.job.session.borrow().captures_click_targets {
         let image = area_of(driver, None).ok().and_then(|area| capture_own(driver, area).ok());

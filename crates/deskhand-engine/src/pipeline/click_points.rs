@@ -8,11 +8,11 @@ use super::points_in;
 
 /// Each point costs a hit test.
 const MOST_POINTS: usize = 10;
-/// Toolkits round bounds and pad what a control reacts to, so a point keeps this far from one.
+/// Toolkits round bounds and pad a control's hit area, so a point stays this far from inner controls.
 const CLEARANCE: i32 = 2;
 
-/// The points of `visible` to try, the best first. There are none if all of it belongs to what it holds.
-pub(super) fn click_points(tree: &Tree, id: NodeId, visible: Rect) -> Vec<Point> {
+/// The points of `visible` to try, best first. Empty if inner items and controls cover all of it.
+pub fn click_points(tree: &Tree, id: NodeId, visible: Rect) -> Vec<Point> {
     let parts = inner_targets(tree, id);
     let taken: Vec<Rect> = parts.iter().filter_map(|part| tree.get(*part)?.visible).collect();
     let is_tree_item = tree.element(id).is_some_and(|element| element.role == Role::TreeItem);
@@ -36,19 +36,19 @@ pub(super) fn click_points(tree: &Tree, id: NodeId, visible: Rect) -> Vec<Point>
 }
 
 /// The part of `visible` above the items nested in an item. The indent beside them is blank space.
-pub(super) fn own_row(tree: &Tree, id: NodeId, visible: Rect) -> Option<Rect> {
+pub fn own_row(tree: &Tree, id: NodeId, visible: Rect) -> Option<Rect> {
     let Some(own) = tree.element(id).filter(|own| own.role.is_item()) else { return Some(visible) };
     let nested = tree.subtree(id).skip(1).filter(|(_, node)| is_nested_item(own, &node.element));
     let tops = nested.filter_map(|(_, node)| node.visible.and(node.element.bounds)).map(|bounds| bounds.y);
-    // Items that start level with it stand beside its caption, as tags do.
+    // Items that start at the same height stand beside the caption, as tags do.
     match tops.min().filter(|top| own.bounds.is_some_and(|bounds| top.saturating_sub(bounds.y) >= 8)) {
         Some(top) => visible.intersection(Rect::from_edges(visible.x, visible.y, visible.right(), top)),
         None => Some(visible),
     }
 }
 
-/// The outermost elements in `id` that would keep a click for themselves.
-pub(super) fn inner_targets(tree: &Tree, id: NodeId) -> Vec<NodeId> {
+/// The outermost elements inside `id` that would handle a click themselves.
+pub fn inner_targets(tree: &Tree, id: NodeId) -> Vec<NodeId> {
     let Some(node) = tree.get(id).filter(|node| !is_clicked_through_its_parts(&node.element)) else {
         return Vec::new();
     };
@@ -59,12 +59,12 @@ pub(super) fn inner_targets(tree: &Tree, id: NodeId) -> Vec<NodeId> {
         _ if is_nested_item(own, inner) => true,
         Role::DataItem | Role::HeaderItem if own.role.is_item() => inner.supports(Patterns::Toggle),
         Role::Edit if is_cell => false,
-        // It is the element's caption.
+        // A control with the element's own name is its caption.
         Role::Button | Role::Hyperlink if !own.name.is_empty() && same_name(&own.name, &inner.name) => false,
         Role::Text => false,
         _ => inner.is_control() || inner.supports(Patterns::Invoke),
     };
-    let mut found: Vec<(NodeId, &Node)> = Vec::new();
+    let mut found = Vec::new();
     let mut stack: Vec<_> = tree.children(id).collect();
     while let Some((inner, node)) = stack.pop() {
         match node.presence {
@@ -73,7 +73,7 @@ pub(super) fn inner_targets(tree: &Tree, id: NodeId) -> Vec<NodeId> {
             _ => stack.extend(tree.children(inner)),
         }
     }
-    // A control that fills its wrapper is one thing with it.
+    // A control that fills its wrapper counts as the wrapper.
     let fills = |inner: &Node| {
         let areas = inner.visible.zip(node.visible);
         !is_nested_item(own, &inner.element)
@@ -92,7 +92,7 @@ fn is_clicked_through_its_parts(element: &Element) -> bool {
         || matches!(element.role, CheckBox | RadioButton | ScrollBar)
 }
 
-/// A row's cells are its own. A row of a tree grid is told from a cell by opening and closing.
+/// A row's cells are not nested items. In a tree grid, a row differs from a cell by being expandable.
 fn is_nested_item(outer: &Element, inner: &Element) -> bool {
     let opens = |element: &Element| element.supports(Patterns::ExpandCollapse);
     outer.role.is_item()

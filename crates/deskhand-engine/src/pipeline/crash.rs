@@ -1,4 +1,4 @@
-//! Fails a command whose application has ended without being asked to.
+//! Fails a command whose application has exited unexpectedly.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -9,39 +9,29 @@ use deskhand_base::text::fold;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_protocol::{Command, Condition, verbs};
 
-use super::engine::is_same;
-use super::{Driver, Engine, Job, Session};
-use crate::live::lifetime::{Asked, Lifetime, Verdict};
+use super::{Driver, Engine, Job, Session, same_process};
+use crate::live::{EndKind, ExitWatch, QuitIntent};
 
-/// A process outlasts its windows by a moment, and only its end tells a crash from quitting.
+/// A process exits shortly after its windows close, and only its exit status tells a crash from quitting.
 const ENDING_TIME: Duration = Duration::from_secs(1);
-/// A run lasts at least this long after its last action, in case the application dies of it.
-const AFTERMATH: Duration = Duration::from_millis(500);
+/// A run lasts at least this long after its last action, in case the action crashes the application.
+const GRACE_TIME: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(5);
 
 /// The first word of a control that ends its application.
 const QUITS: &[&str] =
     &["quit", "exit", "beenden", "quitter", "salir", "esci", "sair", "выход", "退出", "終了", "종료"];
-/// That of one that does so if the application has no other window.
+/// The first word of a control that ends its application if that has only one window.
 const CLOSES: &[&str] = &["close", "cancel", "no"];
 
 impl Job<'_> {
-    /// Makes it the application whose end this command answers for.
-    pub(crate) fn follow(&self, lifetime: Arc<Lifetime>) {
-        self.lifetime.replace(Some(lifetime));
-    }
-
-    /// What `ran` comes to, once it is known whether the application still runs.
-    pub fn judge_end(&self, ran: Result<()>) -> Result<()> {
-        let is_about_something_else = |error: &Error| {
-            use ErrorType::{InvalidParameter, NoDesktop, NotAllowed, Stopped};
-            matches!(error.kind, Stopped | NoDesktop | NotAllowed | InvalidParameter)
-        };
-        let Some(lifetime) =
-            self.lifetime.take().filter(|_| !ran.as_ref().is_err_and(is_about_something_else))
-        else {
-            return ran;
-        };
+    /// The command's result, corrected for a crash or an unexpected exit of its application.
+    pub fn check_exit(&self, ran: Result<()>) -> Result<()> {
+        use ErrorType::{InvalidParameter, NoDesktop, NotAllowed, Stopped};
+        let is_unrelated = ran
+            .as_ref()
+            .is_err_and(|error| matches!(error.kind, Stopped | NoDesktop | NotAllowed | InvalidParameter));
+        let Some(watch) = self.exit_watch.take().filter(|_| !is_unrelated) else { return ran };
         // An application that has ended shows nothing and takes any input, so these would pass.
         let needs_it_alive = match &self.request.command {
             command if matches!(command.condition(), Some(Condition::Gone { .. })) => true,
@@ -49,14 +39,14 @@ impl Job<'_> {
             command if command.opens_window() => false,
             _ => self.has_sent(),
         };
-        if (needs_it_alive || ran.is_err()) && lifetime.may_yet_end() && !self.engine.has_window(&lifetime) {
-            await_end(&lifetime, ENDING_TIME, || self.progress.check().is_ok());
+        if (needs_it_alive || ran.is_err()) && watch.may_yet_end() && !self.engine.has_window(&watch) {
+            await_end(&watch, ENDING_TIME, || self.progress.check().is_ok());
         }
-        let Some(end) = lifetime.end() else { return ran };
-        // Applications end with their display.
+        let Some(end) = watch.end() else { return ran };
+        // If the display is gone, that is the error to report: applications exit with their display.
         self.backend.windows().monitors()?;
-        let error = match (end.verdict, ran) {
-            (Verdict::Quit, ran) => {
+        let error = match (end.kind, ran) {
+            (EndKind::Quit, ran) => {
                 if let Exit::Status(status) = end.exit
                     && status != 0
                     && self.has_sent()
@@ -65,40 +55,37 @@ impl Job<'_> {
                 }
                 return ran;
             }
-            (Verdict::Unasked, Ok(())) if !needs_it_alive => return Ok(()),
-            (Verdict::Unasked, Err(error)) if !needs_it_alive => followed_by(error, &end.error),
+            (EndKind::Unrequested, Ok(())) if !needs_it_alive => return Ok(()),
+            (EndKind::Unrequested, Err(error)) if !needs_it_alive => followed_by(error, &end.error),
             (_, Err(error)) if error.is(ErrorType::TargetLockViolation) => followed_by(error, &end.error),
             (_, ran) => {
                 ran.err().inspect(|error| self.progress.log(error.to_string()));
                 end.error
             }
         };
-        self.session.borrow_mut().used.retain(|used| !Arc::ptr_eq(used, &lifetime));
+        self.session.borrow_mut().used.retain(|used| !Arc::ptr_eq(used, &watch));
         Err(error)
     }
 }
 
-/// Runs before each side effect, and counts the command once.
+/// Records whether the command may quit an application. Runs before each side effect, and records only the first.
 pub fn note_action(driver: &Driver<'_>) {
     if driver.job.has_noted_action.replace(true) {
         return;
     }
-    let asked = asks_to_end(driver);
-    for lifetime in driver.job.engine.lifetimes() {
-        if is_same(&lifetime.process, &driver.application.process) {
-            lifetime.note_action(asked);
-        } else if asked > Asked::No {
-            lifetime.note_action_elsewhere();
+    let intent = quit_intent(driver);
+    for watch in driver.job.engine.exit_watches() {
+        if same_process(&watch.process, &driver.application.process) {
+            watch.note_action(intent);
+        } else if intent > QuitIntent::No {
+            watch.note_action_elsewhere();
         }
     }
 }
 
-fn asks_to_end(driver: &Driver<'_>) -> Asked {
-    let has_one_window = || {
-        driver
-            .windows()
-            .is_ok_and(|windows| windows.iter().filter(|window| window.is_top_level()).count() == 1)
-    };
+fn quit_intent(driver: &Driver<'_>) -> QuitIntent {
+    let has_one_window =
+        || driver.windows().is_ok_and(|all| all.into_iter().filter(Window::is_top_level).count() == 1);
     let by_name = |name: &str| {
         let name = fold(name);
         let word = name.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
@@ -121,13 +108,13 @@ fn asks_to_end(driver: &Driver<'_>) -> Asked {
         Command::Click(_) => driver.job.outcome.borrow().element.as_ref().is_some_and(|it| by_name(&it.name)),
         Command::Type(_) | Command::Select(_) => false,
         Command::Fill(verbs::Fill { text, .. }) if text.contains('\n') => false,
-        _ => return Asked::No,
+        _ => return QuitIntent::No,
     };
-    if is_plain { Asked::Yes } else { Asked::Perhaps }
+    if is_plain { QuitIntent::Yes } else { QuitIntent::Maybe }
 }
 
 impl Engine {
-    /// Fails once for each application of the session that has crashed since, whichever the last command was for.
+    /// Fails once for each of the session's applications that has crashed, including those that are not current.
     pub fn check_applications(&self, session: &mut Session) -> Result<()> {
         let crashed = session.used.iter().enumerate().find_map(|(index, used)| Some((index, used.crash()?)));
         let Some((index, error)) = crashed else { return Ok(()) };
@@ -135,32 +122,30 @@ impl Engine {
         self.backend.windows().monitors().and(Err(error))
     }
 
-    /// Like `check_applications`, at the end of a run. It gives the last action time to show what it has done.
+    /// Like `check_applications`, for the end of a run. Waits briefly for a crash that the last action causes.
     pub fn check_applications_at_last(&self, session: &mut Session) -> Result<()> {
         for used in &session.used {
-            let aftermath = AFTERMATH.saturating_sub(used.since_last_action().unwrap_or(AFTERMATH));
-            await_end(used, aftermath, || session.cancel.check().is_ok());
+            let grace = GRACE_TIME.saturating_sub(used.since_last_action().unwrap_or(GRACE_TIME));
+            await_end(used, grace, || session.cancel.check().is_ok());
             if used.may_yet_end() && !self.has_window(used) {
                 await_end(used, ENDING_TIME, || session.cancel.check().is_ok());
             }
         }
         self.check_applications(session)?;
-        let is_current = |used: &&Arc<Lifetime>| {
-            session.current.as_ref().is_some_and(|it| is_same(&it.process, &used.process))
-        };
-        let end = session.used.iter().find(is_current).and_then(|current| current.end());
-        end.filter(|end| end.verdict == Verdict::Unasked).map_or(Ok(()), |end| Err(end.error))
+        let current = session.used.iter().find(|used| session.is_current(&used.process));
+        let end = current.and_then(|current| current.end());
+        end.filter(|end| end.kind == EndKind::Unrequested).map_or(Ok(()), |end| Err(end.error))
     }
 
-    fn has_window(&self, lifetime: &Lifetime) -> bool {
-        let is_its = |window: &Window| window.pid == lifetime.process.pid && window.is_top_level();
+    fn has_window(&self, watch: &ExitWatch) -> bool {
+        let is_its = |window: &Window| window.pid == watch.process.pid && window.is_top_level();
         self.backend.windows().list().is_ok_and(|windows| windows.iter().any(is_its))
     }
 }
 
-fn await_end(lifetime: &Lifetime, time: Duration, may_go_on: impl Fn() -> bool) {
+fn await_end(watch: &ExitWatch, time: Duration, may_go_on: impl Fn() -> bool) {
     let started = Instant::now();
-    while lifetime.may_yet_end() && started.elapsed() < time && may_go_on() {
+    while watch.may_yet_end() && started.elapsed() < time && may_go_on() {
         std::thread::sleep(POLL);
     }
 }

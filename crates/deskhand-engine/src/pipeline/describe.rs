@@ -1,4 +1,4 @@
-//! Elements and windows as results and messages give them.
+//! Describes elements and windows for results and messages.
 
 use deskhand_backend::{Monitor, Process, Window};
 use deskhand_base::text::excerpt;
@@ -11,7 +11,7 @@ use super::{Driver, Job};
 use crate::live::LiveTree;
 
 /// Such as `Button "Save"`.
-pub(crate) fn describe(element: &Element) -> String {
+pub fn describe(element: &Element) -> String {
     let words =
         [&element.name, &element.label, &element.automation_id].into_iter().find(|words| !words.is_empty());
     match words {
@@ -20,7 +20,7 @@ pub(crate) fn describe(element: &Element) -> String {
     }
 }
 
-pub(crate) fn describe_window(window: &Window) -> String {
+pub fn describe_window(window: &Window) -> String {
     match window.title.is_empty() {
         true => format!("a window of pid {}", window.pid),
         false => format!("the window {}", excerpt(&window.title, 60)),
@@ -34,7 +34,6 @@ pub fn element_infos(driver: &Driver<'_>, live: &LiveTree, ids: &[NodeId]) -> Re
     let info = |((&id, number), selector): ((&NodeId, u64), String)| {
         let node = tree.get(id)?;
         let element = &node.element;
-
         Some(ElementInfo {
             reference: format!("e{number}"),
             selector,
@@ -52,7 +51,7 @@ pub fn element_infos(driver: &Driver<'_>, live: &LiveTree, ids: &[NodeId]) -> Re
     Ok(ids.iter().zip(numbers).zip(selector::unique_many(tree, ids)).filter_map(info).collect())
 }
 
-/// Makes it the result's `element`.
+/// Reports the element as the result's `element`.
 pub fn report_element(driver: &Driver<'_>, live: &LiveTree, id: NodeId) -> Result<()> {
     let info = element_infos(driver, live, &[id])?.pop();
     driver.job.report(|outcome| outcome.element = info);
@@ -60,11 +59,10 @@ pub fn report_element(driver: &Driver<'_>, live: &LiveTree, id: NodeId) -> Resul
 }
 
 impl Job<'_> {
-    /// A window that is in the way, named only if the allowlist lets it be read.
+    /// Describes a covering window. Its title is left out unless the allowlist permits it.
     pub fn describe_cover(&self, window: Option<&Window>) -> String {
-        window
-            .filter(|window| self.may_read(window))
-            .map_or_else(|| "another window".to_owned(), describe_window)
+        let readable = window.filter(|window| self.may_read(window));
+        readable.map_or_else(|| "another window".to_owned(), describe_window)
     }
 
     pub fn window_info(&self, window: Window, process: &Process) -> WindowInfo {
@@ -72,26 +70,26 @@ impl Job<'_> {
             self.backend.windows().focused().ok().flatten().is_some_and(|focused| focused.id == window.id);
         WindowInfo { window, process_name: process.name.clone(), focused }
     }
+
+    pub fn report_window(&self, window: Window, process: &Process) {
+        let info = self.window_info(window, process);
+        self.report(|outcome| outcome.window = Some(info));
+    }
 }
 
-/// Takes in what was read back after an action.
+/// Updates `info` with the element as it was read back after an action.
 pub fn update_info(info: &mut ElementInfo, now: &Element) {
     (info.name, info.value) = (now.name.clone(), now.value.clone());
     info.states = state_names(now.states);
 }
 
-/// Only an element's place, on the monitor that shows most of it.
+/// An `ElementInfo` with only the position, relative to the monitor that shows most of `bounds`.
 pub fn info_at(bounds: Option<Rect>, monitors: &[Monitor]) -> ElementInfo {
     let shown_on = |index: &usize| bounds?.intersection(monitors[*index].bounds).map(Rect::area);
     let monitor_index = (0..monitors.len()).filter(|index| shown_on(index).is_some()).max_by_key(shown_on);
     let origin = monitor_index.map(|index| monitors[index].bounds);
-    let relative = bounds.zip(origin).map(|(bounds, origin)| bounds.moved_by(-origin.x, -origin.y));
-    ElementInfo {
-        bounding_rect: bounds,
-        monitor_relative_rect: relative,
-        monitor_index,
-        ..ElementInfo::default()
-    }
+    let monitor_relative_rect = bounds.zip(origin).map(|(it, origin)| it.moved_by(-origin.x, -origin.y));
+    ElementInfo { bounding_rect: bounds, monitor_relative_rect, monitor_index, ..ElementInfo::default() }
 }
 
 fn state_names(states: States) -> Vec<String> {

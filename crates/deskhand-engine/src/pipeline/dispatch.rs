@@ -1,13 +1,11 @@
-//! The trait that each verb implements, and the usual starts of a verb.
+//! The trait that each verb implements, and helpers that find a verb's application.
 
 use deskhand_base::Result;
 use deskhand_protocol::parse::check_typed;
 use deskhand_protocol::{Perform, Verb};
 use deskhand_tree::selector::Locator;
 
-use super::into_view::scroll_to_row;
-use super::settle::with_diff;
-use super::{Abort, Attempt, Driver, Job};
+use super::{Abort, Attempt, Driver, Job, scroll_to_row, with_diff};
 
 /// A verb's implementation. Its arguments have been checked.
 pub(crate) trait Run: Verb {
@@ -29,11 +27,11 @@ impl Job<'_> {
         locators: &[&Locator],
         verb: impl FnOnce(&Driver<'_>) -> Attempt<T>,
     ) -> Attempt<T> {
-        let driver = self.aim(locators)?;
+        let driver = self.find_app(locators)?;
         if self.request.command.only_reads() { verb(&driver) } else { with_diff(&driver, || verb(&driver)) }
     }
 
-    /// The same for a verb on one element. A row that its list has not built is scrolled to first.
+    /// Like `on_application`, for a verb on one element. First scrolls to a row that a virtual list has not built.
     pub fn on_element<T>(
         &self,
         selector: &str,

@@ -2,49 +2,42 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use deskhand_backend::{Accessibility, Operation, Progress, Window};
-use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_backend::{Accessibility, Operation, Process, Progress, Window};
+use deskhand_base::{Error, ErrorType, Rect, Result};
 use deskhand_os::lock;
 use deskhand_protocol::Route;
 use deskhand_tree::diff::View;
 use deskhand_tree::{Element, NodeId, Tree, WindowId};
 
-use super::crash::note_action;
-use super::masking::current_mask;
-use super::secret_entry::announce_secrets;
-use super::{Abort, Attempt, Job, PendingEffect, Resolved, Turn};
-use crate::live::application::{Application, TreeGuard};
-use crate::live::{Scope, Trust};
+use super::{
+    Abort, Attempt, Job, PendingEffect, Resolved, Retry, announce_secrets, catch, current_mask, note_action,
+};
+use crate::live::{Application, Scope, TreeGuard, Trust};
 
 pub(crate) struct Driver<'a> {
     pub job: &'a Job<'a>,
     pub progress: &'a Progress,
     pub application: Arc<Application>,
-    /// The window that the target named, as it was then.
+    /// The window that the target named, as it was when the command started.
     pub main: Window,
     /// The application's other main windows, and what they own.
     excluded: Vec<WindowId>,
     /// What was on screen before an action.
     pub(super) view_before: OnceCell<View>,
-    /// A second Escape could close a dialog.
+    /// Escape is sent only once, because a second one could close a dialog.
     pub(super) has_closed_completions: Cell<bool>,
     /// Searching a virtual container is slow, so a command does it once for a name.
     pub sought_items: RefCell<Vec<String>>,
 }
 
 impl<'a> Driver<'a> {
-    pub fn new(
-        job: &'a Job<'a>,
-        application: Arc<Application>,
-        main: Window,
-        excluded: Vec<WindowId>,
-    ) -> Self {
+    pub fn new(job: &'a Job<'a>, process: &Process, main: Window, excluded: Vec<WindowId>) -> Self {
         Self {
             job,
             progress: &job.progress,
-            application,
+            application: job.engine.application(process),
             main,
             excluded,
             view_before: OnceCell::new(),
@@ -53,9 +46,14 @@ impl<'a> Driver<'a> {
         }
     }
 
+    /// The live tree, with its visible part up to date.
+    pub fn on_screen(&self) -> Attempt<TreeGuard<'_>> {
+        self.look(Scope::OnScreen, Trust::Changes)
+    }
+
     /// The live tree, brought up to date. Other commands for this application wait until it is dropped.
     pub fn look(&self, scope: Scope, trust: Trust) -> Attempt<TreeGuard<'_>> {
-        let mut live = self.borrow()?;
+        let mut live = self.lock()?;
         self.refresh(&mut live, scope, trust)?;
         Ok(live)
     }
@@ -69,9 +67,10 @@ impl<'a> Driver<'a> {
         Ok(())
     }
 
-    pub fn borrow(&self) -> Attempt<TreeGuard<'_>> {
+    /// The live tree, without refreshing it.
+    pub fn lock(&self) -> Attempt<TreeGuard<'_>> {
         let mut live =
-            self.application.borrow(self.job.backend, self.progress).map_err(|error| match error.kind {
+            self.application.lock(self.job.backend, self.progress).map_err(|error| match error.kind {
                 // An application joins the bus a moment after its window shows.
                 ErrorType::AccessibilityOff if self.job.engine.is_running(&self.application.process) => {
                     Abort::NotYet(error)
@@ -83,21 +82,42 @@ impl<'a> Driver<'a> {
     }
 
     pub fn source(&self) -> Attempt<Arc<dyn Accessibility>> {
-        Ok(self.borrow()?.source().clone())
+        Ok(self.lock()?.source().clone())
     }
 
-    /// What the application itself says about an element now.
+    /// Reads an element from the application, bypassing the live tree.
     pub fn read_now(&self, id: NodeId) -> Attempt<Option<Element>> {
-        Ok(self.borrow()?.read_now(id, self.progress)?)
+        Ok(self.lock()?.read_now(id, self.progress)?)
     }
 
     /// Repeats `attempt` until the command's deadline.
-    pub fn until<T>(&self, attempt: impl FnMut(Turn) -> Attempt<T>) -> Attempt<T> {
+    pub fn until<T>(&self, attempt: impl FnMut(Retry) -> Attempt<T>) -> Attempt<T> {
         self.until_by(self.progress, attempt)
     }
 
-    pub fn until_by<T>(&self, progress: &Progress, attempt: impl FnMut(Turn) -> Attempt<T>) -> Attempt<T> {
+    pub fn until_by<T>(&self, progress: &Progress, attempt: impl FnMut(Retry) -> Attempt<T>) -> Attempt<T> {
         self.job.retry(Some(&self.application.inbox), progress, attempt)
+    }
+
+    /// Waits up to `time` for `holds`, and returns whether it came true. `reason` is logged while waiting.
+    pub fn holds_within(
+        &self,
+        time: Duration,
+        reason: Error,
+        mut holds: impl FnMut(Retry) -> Attempt<bool>,
+    ) -> Attempt<bool> {
+        let attempt = |retry| if holds(retry)? { Ok(()) } else { Err(Abort::NotYet(reason.clone())) };
+        Ok(catch(reason.kind, self.until_by(&self.progress.with_timeout(time), attempt))?.is_some())
+    }
+
+    /// The rest of the timeout, but at least `time`.
+    pub fn at_least(&self, time: Duration) -> Progress {
+        self.progress.with_timeout(self.progress.remaining().max(time))
+    }
+
+    /// The rest of the timeout, but at most `time`.
+    pub fn at_most(&self, time: Duration) -> Progress {
+        self.progress.with_timeout(self.progress.remaining().min(time))
     }
 
     /// The target's windows now, topmost first.
@@ -111,12 +131,9 @@ impl<'a> Driver<'a> {
         window.pid == self.application.process.pid && !self.excluded.contains(&window.id)
     }
 
-    /// Asks the application to do something by the accessibility route, and tells whether it can.
+    /// Like `operate`, but returns `false` if the element does not support the operation.
     pub fn try_operation(&self, resolved: &Resolved, operation: &Operation) -> Attempt<bool> {
-        match self.operate(resolved, operation) {
-            Err(abort) if abort.is(ErrorType::PatternNotSupported) => Ok(false),
-            other => other.map(|()| true),
-        }
+        Ok(catch(ErrorType::PatternNotSupported, self.operate(resolved, operation))?.is_some())
     }
 
     pub fn operate(&self, resolved: &Resolved, operation: &Operation) -> Attempt<()> {
@@ -125,10 +142,8 @@ impl<'a> Driver<'a> {
         self.source()?.perform(resolved.id, operation, self.progress).map_err(|mut error| {
             if error.is(ErrorType::PatternNotSupported) {
                 error.message = error.message.replacen("The element", &resolved.described, 1);
-                error.hint = error
-                    .hint
-                    .take()
-                    .or(Some("Leave out `--background` to use the pointer and keys.".to_owned()));
+                let hint = "Leave out `--background` to use the pointer and keys.";
+                error.hint.get_or_insert_with(|| hint.to_owned());
             }
             error
         })?;
@@ -168,17 +183,12 @@ impl<'a> Driver<'a> {
 
     /// Runs the session's guardrails and the job's checks just before each side effect. The tree must not be locked.
     pub fn before_effect(&self, receiver: Option<&Window>) -> Attempt<()> {
-        if self.job.session.borrow().effect_check.is_some() {
-            let live = self.look(Scope::OnScreen, Trust::Changes)?;
+        if self.job.has_effect_check() {
+            let live = self.on_screen()?;
             let (windows, has_sent) = (&self.windows()?, self.job.has_sent());
             let focused = self.job.backend.windows().focused()?.map(|window| window.id);
             let pending = PendingEffect { tree: live.tree(), windows, receiver, focused, has_sent };
-            self.job
-                .session
-                .borrow()
-                .effect_check
-                .as_ref()
-                .map_or(Ok(()), |effect_check| effect_check(&pending))?;
+            self.job.session.borrow().effect_check.iter().try_for_each(|check| check(&pending))?;
         }
         self.job.check_before_effect(receiver)?;
         note_action(self);

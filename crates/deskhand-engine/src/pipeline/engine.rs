@@ -6,24 +6,19 @@ use std::sync::{Arc, Mutex, Once, OnceLock};
 use std::time::Duration;
 
 use deskhand_backend::keys::Key;
-use deskhand_backend::{About, Backend, Cancel, Capabilities, LogLevel, Process, Progress, Window, millis};
+use deskhand_backend::{About, Backend, Capabilities, LogLevel, Process, Progress, Window, millis};
 use deskhand_base::{Error, Result};
 use deskhand_os::{Caller, lock};
 use deskhand_protocol::{Diagnostics, Outcome, Request};
 
-use super::browsers::Browsers;
-use super::secret_entry::finish_secret_entry;
-use super::session::NameBindings;
-use super::{Abort, Attempt, Job, SecretUse, Session};
+use super::{Abort, Attempt, Browsers, Job, NameBindings, SecretUse, Session, finish_secret_entry};
 use crate::config::{Config, Home};
 use crate::guard::hotkey::HotkeyOwner;
 use crate::guard::registry::Registration;
 use crate::guard::secrets::named;
 use crate::guard::secrets::shared::SharedSecrets;
 use crate::guard::{input_lock, kill_switch};
-use crate::live::application::Application;
-use crate::live::lifetime::Lifetime;
-use crate::live::refs::Numbers;
+use crate::live::{Application, ExitWatch, RefCounter};
 use crate::timeline;
 
 const REMEMBERED_WINDOWS: usize = 128;
@@ -31,11 +26,11 @@ const REMEMBERED_WINDOWS: usize = 128;
 /// Holds the live trees of one desktop. Any number of threads may run commands on it.
 pub struct Engine {
     pub(crate) backend: Arc<dyn Backend>,
-    pub(crate) numbers: Mutex<Numbers>,
+    pub(crate) numbers: Mutex<RefCounter>,
     applications: Mutex<Vec<Arc<Application>>>,
-    /// Windows that commands have met, so that a wait for something to go can tell a closed one from a typo.
-    driven: Mutex<VecDeque<(Window, Arc<Lifetime>)>>,
-    /// The program that each name has meant to any session, so that no title takes its place.
+    /// The windows that commands have used. A wait for something to go needs them to tell a closed window from a typo.
+    driven: Mutex<VecDeque<(Window, Arc<ExitWatch>)>>,
+    /// The program that each name has resolved to in any session, so that a title cannot take over the name.
     pub(crate) name_bindings: Mutex<NameBindings>,
     hotkey: OnceLock<HotkeyOwner>,
     registrations: Mutex<Vec<Registration>>,
@@ -72,7 +67,7 @@ impl Engine {
         self.backend.windows().monitors().is_ok()
     }
 
-    /// Like `run_job`, for work whose answer is no `Outcome`. `request` is the command that it counts as.
+    /// Like `run_job`, for work that returns a value. The guards treat the work as `request`.
     pub(crate) fn run_service<T>(
         &self,
         request: &Request,
@@ -86,7 +81,7 @@ impl Engine {
         answer.ok_or_else(|| outcome.error.unwrap_or_else(|| Error::bug("A dry run has no answer.")))
     }
 
-    /// Gives `work` a job with the guards in place, and makes an outcome of what it reports.
+    /// Runs `work` with the guards in place, and builds the outcome from what it reports.
     pub(crate) fn run_job(
         &self,
         request: &Request,
@@ -102,11 +97,27 @@ impl Engine {
         }
         let outcome =
             RefCell::new(Outcome { action: request.command.verb().to_owned(), ..Outcome::default() });
-        let lent =
-            RefCell::new(std::mem::replace(session, Session::new(Caller::default(), Cancel::default())));
-        let secret_use = SecretUse::default();
-        let ran = self.run(request, &lent, home, &progress, (&outcome, &secret_use), work);
-        *session = lent.into_inner();
+        let (shared, secret_use) = (RefCell::new(std::mem::take(session)), SecretUse::default());
+        let ran = self.prepare(request, &mut shared.borrow_mut(), &home, &progress);
+        let ran = ran.and_then(|config| {
+            let job = Job {
+                engine: self,
+                backend: &*self.backend,
+                request,
+                home,
+                config,
+                progress: progress.clone(),
+                session: &shared,
+                outcome: &outcome,
+                exit_watch: RefCell::default(),
+                has_noted_action: Cell::default(),
+                secret_use: &secret_use,
+            };
+            let ran = work(&job);
+            finish_secret_entry(&job);
+            ran
+        });
+        *session = shared.into_inner();
         let mut outcome = outcome.into_inner();
         if let Err(error) = ran {
             progress.log_error(&error);
@@ -122,56 +133,35 @@ impl Engine {
         outcome.warnings = warnings.map(|entry| entry.message.clone()).collect();
         let duration_ms = millis(progress.elapsed());
         outcome.diagnostics = Diagnostics { duration_ms, call_log, ..outcome.diagnostics };
-        let is_current = |known: &&Arc<Application>| {
-            session.current.as_ref().is_some_and(|current| is_same(&known.process, &current.process))
-        };
-        let application = lock(&self.applications).iter().find(is_current).cloned();
+        let application = lock(&self.applications).iter().find(|it| session.is_current(&it.process)).cloned();
         application.inspect(|application| self.pool_secrets(application, session));
         secret_use.mask_outcome(request, session, outcome)
     }
 
-    fn run(
+    /// Loads the config, and does the upkeep that precedes each command.
+    fn prepare(
         &self,
         request: &Request,
-        session: &RefCell<Session>,
-        home: Home,
+        session: &mut Session,
+        home: &Home,
         progress: &Progress,
-        (outcome, secret_use): (&RefCell<Outcome>, &SecretUse),
-        work: impl FnOnce(&Job<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let config = session.borrow().config.clone().map_or_else(|| Config::load(&home), Ok)?;
-        config.warnings.iter().for_each(|warning| progress.warn(warning.to_string()));
-        if named::is_model(&session.borrow().caller) {
-            let withheld = named::withheld(&config, &session.borrow().caller);
-            session.borrow_mut().withheld.add_all(&withheld);
+    ) -> Result<Config> {
+        let config = session.config.clone().map_or_else(|| Config::load(home), Ok)?;
+        config.warnings.iter().for_each(|warning| progress.warn(warning));
+        if named::is_model(&session.caller) {
+            session.withheld.add_all(&named::withheld(&config, &session.caller));
         }
-        self.hold_hotkey(&session.borrow().caller, &config);
+        self.hold_hotkey(&session.caller, &config);
         if !request.dry_run {
             self.recovery.call_once(|| self.recover_input());
         }
         progress.check()?;
-        self.drop_ended();
-        let (backend, progress) = (&*self.backend, progress.clone());
-        let job = Job {
-            engine: self,
-            backend,
-            request,
-            home,
-            config,
-            progress,
-            session,
-            outcome,
-            lifetime: RefCell::default(),
-            has_noted_action: Cell::default(),
-            secret_use,
-        };
-        let ran = work(&job);
-        finish_secret_entry(&job);
-        ran
+        lock(&self.applications).retain(|known| self.is_running(&known.process));
+        Ok(config)
     }
 
-    /// A button that a killed deskhand left down is in a person's way too, so this does not wait for an action.
-    /// Each action tries again, and reports a failure.
+    /// Releases what a killed deskhand left pressed. That hinders the user too, so reads do it as well as actions. A
+    /// failure is ignored here, because each action tries again and reports it.
     fn recover_input(&self) {
         if let Ok(input) = self.backend.input()
             && let Some(_lock) = input_lock::try_acquire(&self.backend.about().display)
@@ -180,7 +170,7 @@ impl Engine {
         }
     }
 
-    /// From now on, a stop on the caller's desktop reaches the caller's home.
+    /// Lets a stop on the caller's desktop latch the kill switch in the caller's home.
     pub fn register(&self, caller: &Caller) {
         let mut registrations = lock(&self.registrations);
         if !registrations.iter().any(|known| known.covers(caller)) {
@@ -199,7 +189,7 @@ impl Engine {
 
     pub(crate) fn application(&self, process: &Process) -> Arc<Application> {
         let mut applications = lock(&self.applications);
-        if let Some(known) = applications.iter().find(|known| is_same(&known.process, process)) {
+        if let Some(known) = applications.iter().find(|known| same_process(&known.process, process)) {
             return known.clone();
         }
         let application = Arc::new(Application::new(process.clone()));
@@ -214,48 +204,47 @@ impl Engine {
     }
 
     pub(crate) fn is_running(&self, process: &Process) -> bool {
-        self.backend.processes().get(process.pid).is_some_and(|now| is_same(&now, process))
+        self.backend.processes().get(process.pid).is_some_and(|now| same_process(&now, process))
     }
 
-    pub(crate) fn remember(&self, window: &Window, process: &Process) -> Arc<Lifetime> {
+    pub(crate) fn remember(&self, window: &Window, process: &Process) -> Arc<ExitWatch> {
         let mut driven = lock(&self.driven);
-        let known =
-            driven.iter().map(|(_, known)| known).find(|known| is_same(&known.process, process)).cloned();
-        let lifetime = known.unwrap_or_else(|| {
-            Arc::new(Lifetime::new(process.clone(), self.backend.processes().watch(process)))
+        let known = driven
+            .iter()
+            .map(|(_, known)| known)
+            .find(|known| same_process(&known.process, process))
+            .cloned();
+        let watch = known.unwrap_or_else(|| {
+            Arc::new(ExitWatch::new(process.clone(), self.backend.processes().watch(process)))
         });
         driven.retain(|(known, _)| (known.id, &known.title) != (window.id, &window.title));
-        driven.push_front((window.clone(), lifetime.clone()));
+        driven.push_front((window.clone(), watch.clone()));
         driven.truncate(REMEMBERED_WINDOWS);
-        lifetime
+        watch
     }
 
-    /// The application of the latest such window.
-    pub(crate) fn last_driven(&self, is_meant: impl Fn(&Window, &Process) -> bool) -> Option<Arc<Lifetime>> {
+    /// The exit watch of the most recently used window that matches.
+    pub(crate) fn last_driven(&self, is_meant: impl Fn(&Window, &Process) -> bool) -> Option<Arc<ExitWatch>> {
         let driven = lock(&self.driven);
         driven.iter().find(|(window, known)| is_meant(window, &known.process)).map(|(_, known)| known.clone())
     }
 
-    pub(crate) fn lifetimes(&self) -> Vec<Arc<Lifetime>> {
-        let mut all: Vec<_> = lock(&self.driven).iter().map(|(_, lifetime)| lifetime.clone()).collect();
+    pub(crate) fn exit_watches(&self) -> Vec<Arc<ExitWatch>> {
+        let mut all: Vec<_> = lock(&self.driven).iter().map(|(_, watch)| watch.clone()).collect();
         all.sort_by_key(Arc::as_ptr);
-        all.dedup_by_key(|lifetime| Arc::as_ptr(lifetime));
+        all.dedup_by_key(|watch| Arc::as_ptr(watch));
         all
-    }
-
-    fn drop_ended(&self) {
-        lock(&self.applications).retain(|known| self.is_running(&known.process));
     }
 }
 
 impl Drop for Engine {
-    /// A program that uses the library may end right after.
+    /// Flushes, because a program that uses the library may exit right after.
     fn drop(&mut self) {
         timeline::flush();
         self.shared_secrets.prune();
     }
 }
 
-pub(crate) fn is_same(one: &Process, other: &Process) -> bool {
+pub fn same_process(one: &Process, other: &Process) -> bool {
     (one.pid, one.start_time) == (other.pid, other.start_time)
 }

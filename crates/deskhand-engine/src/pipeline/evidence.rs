@@ -1,4 +1,4 @@
-//! What it takes to claim an effect: `confirmed` after acting, and "already so" without acting.
+//! The evidence needed to report `confirmed` after acting, or "already so" without acting.
 
 use std::time::{Duration, Instant};
 
@@ -8,10 +8,7 @@ use deskhand_os::lock;
 use deskhand_protocol::{Effect, Route};
 use deskhand_tree::{Element, NodeId, States};
 
-use super::describe::update_info;
-use super::settle::settle;
-use super::{Abort, Attempt, Driver, Resolved};
-use crate::live::{Scope, Trust};
+use super::{Abort, Attempt, Driver, Resolved, catch, settle, update_info};
 
 /// However little of the timeout is left, an effect gets this long to show.
 const EFFECT_TIME: Duration = Duration::from_secs(2);
@@ -20,18 +17,18 @@ const EFFECT_TIME: Duration = Duration::from_secs(2);
 const LAG: Duration = Duration::from_secs(1);
 /// An application that announced a change this recently may have another timer running.
 const QUIET: Duration = Duration::from_millis(500);
-/// One that shows a clock is never quiet.
+/// An application that shows a clock is never quiet, so the wait is capped.
 const LONGEST_LAG: Duration = Duration::from_secs(3);
 
 /// How an element compares with what the old state and the command imply.
 pub(crate) enum Verdict {
     Exact,
-    /// It fits, and does not prove the effect. With the warning to give, if any.
+    /// The state is consistent with the effect, but does not prove it. Holds an optional warning.
     Plausible(Option<String>),
     Wrong(Error),
 }
 
-/// Waits until `holds` for what the application says about the element. `mismatch` words the failure.
+/// Waits until the element, read from the application, satisfies `holds`. `mismatch` builds the error.
 pub fn confirm(
     driver: &Driver<'_>,
     resolved: &Resolved,
@@ -43,24 +40,19 @@ pub fn confirm(
     })
 }
 
-/// Waits until the element is not wrong, and is still not once the screen has settled: an application may take
-/// a change and then undo it. An element that is gone has nothing to read back, which is no failure.
+/// Waits until `judge` accepts the element, and again after the screen settles, because an application may undo a
+/// change. An element that is gone cannot be read back, which is not a failure.
 pub fn read_back(
     driver: &Driver<'_>,
     resolved: &Resolved,
     judge: impl Fn(&Element) -> Attempt<Verdict>,
 ) -> Attempt<()> {
-    let progress = driver.progress.with_timeout(driver.progress.remaining().max(EFFECT_TIME));
+    let progress = driver.at_least(EFFECT_TIME);
     let number = lock(&driver.application.refs).number_of(resolved.id);
-    let look = || {
-        let judged = read_again(driver, resolved.id, number)
+    let look = || -> Attempt<_> {
+        let result = read_again(driver, resolved.id, number)
             .and_then(|now| now.map(|now| judge(&now).map(|verdict| (verdict, now))).transpose());
-        match judged {
-            Err(abort) if abort.is(ErrorType::WindowNotFound) || abort.is(ErrorType::ElementStale) => {
-                Ok(None)
-            }
-            other => other,
-        }
+        Ok(catch(ErrorType::ElementStale, catch(ErrorType::WindowNotFound, result))?.flatten().flatten())
     };
     driver.job.report(|outcome| outcome.effect = Some(Effect::Unconfirmed));
     driver.until_by(&progress, |_| {
@@ -69,7 +61,7 @@ pub fn read_back(
             return Ok(());
         };
         if !matches!(verdict, Verdict::Wrong(_)) && settle(driver) {
-            // Under another name, it is a row that has been given other content.
+            // A row whose name has changed was recycled for other content.
             if let Some(later) = look()?.filter(|(_, later)| !later.role.is_item() || later.name == now.name)
             {
                 (verdict, now) = later;
@@ -77,9 +69,7 @@ pub fn read_back(
         }
         match verdict {
             Verdict::Exact => driver.job.confirmed(),
-            Verdict::Plausible(warning) => {
-                warning.into_iter().for_each(|warning| driver.progress.warn(warning))
-            }
+            Verdict::Plausible(warning) => warning.into_iter().for_each(|it| driver.progress.warn(it)),
             Verdict::Wrong(error) => {
                 driver.job.report(|outcome| outcome.changes = None);
                 return Err(Abort::NotYet(error));
@@ -90,18 +80,18 @@ pub fn read_back(
     })
 }
 
-/// The element, or the one that the toolkit has rebuilt it as.
+/// Reads the element, or its replacement if the toolkit has rebuilt it.
 fn read_again(driver: &Driver<'_>, id: NodeId, number: Option<u64>) -> Attempt<Option<Element>> {
     if let Some(now) = driver.read_now(id)? {
         return Ok(Some(now));
     }
-    let mut live = driver.look(Scope::OnScreen, Trust::Changes)?;
-    let twin = number.and_then(|number| lock(&driver.application.refs).resolve(number, live.tree()));
-    Ok(twin.map(|twin| live.read_now(twin, driver.progress)).transpose()?.flatten())
+    let mut live = driver.on_screen()?;
+    let rebuilt = number.and_then(|number| lock(&driver.application.refs).resolve(number, live.tree()));
+    Ok(rebuilt.map(|rebuilt| live.read_now(rebuilt, driver.progress)).transpose()?.flatten())
 }
 
-/// Whether nothing need be sent, because `holds` for the element until the application has caught up with all
-/// earlier input. If so, that is the result.
+/// Whether the element satisfies `holds` until the application has caught up with earlier input. If so, reports success
+/// with nothing sent.
 pub fn is_already(
     driver: &Driver<'_>,
     resolved: &Resolved,
@@ -110,15 +100,14 @@ pub fn is_already(
     let is_so = holds(&resolved.element)? && holds_until_caught_up(driver, resolved, holds)?;
     if is_so {
         driver.progress.log("already so: nothing sent");
-        driver
-            .job
-            .report(|outcome| (outcome.route, outcome.effect) = (Some(Route::None), Some(Effect::Confirmed)));
+        let (route, effect) = (Some(Route::None), Some(Effect::Confirmed));
+        driver.job.report(|outcome| (outcome.route, outcome.effect) = (route, effect));
     }
     Ok(is_so)
 }
 
-/// Whether the element's state may be about to change from earlier input. A toolbar shows a state that is kept
-/// elsewhere. Any other control is in doubt after an action on it, or one that has shown no effect yet.
+/// Whether earlier input may still change the element. A toolbar mirrors state that is kept elsewhere, so it always
+/// may. Other controls may after an unconfirmed action on them, or one that has not changed the screen.
 pub fn may_lag(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     let is_in_toolbar = is_in_toolbar(driver, resolved)?;
     let own = driver.job.outcome.borrow().element.as_ref().map(|element| element.reference.clone());
@@ -127,8 +116,7 @@ pub fn may_lag(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
         || history.unconfirmed.as_ref().is_some_and(|last| !last.changed_the_screen || last.reference == own))
 }
 
-/// Whether a toolbar's control changes while the application catches up with deskhand's last input, so that a
-/// check of it saw the state from before.
+/// Whether a toolbar control changes while the application catches up, so that a check of it saw a stale state.
 pub fn toolbar_was_behind(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     let is_recent = lock(&driver.application.history).last_input.is_some_and(|at| at.elapsed() < LONGEST_LAG);
     let shown = |element: &Element| (element.states - States::FOCUSED, element.value.clone());
@@ -140,10 +128,10 @@ pub fn toolbar_was_behind(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<b
 }
 
 fn is_in_toolbar(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
-    Ok(driver.borrow()?.tree().ancestors(resolved.id).any(|(_, node)| node.element.role == Role::ToolBar))
+    Ok(driver.lock()?.tree().ancestors(resolved.id).any(|(_, node)| node.element.role == Role::ToolBar))
 }
 
-/// It returns as soon as `holds` fails.
+/// Whether `holds` stays true until the application has caught up with earlier input.
 pub fn holds_until_caught_up(
     driver: &Driver<'_>,
     resolved: &Resolved,

@@ -1,4 +1,4 @@
-//! The guard stage: the allowlist and the target lock. The kill switch rides on `Progress`.
+//! The guard stage: the allowlist and the target lock. `Progress::check` tests the kill switch.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -8,43 +8,45 @@ use deskhand_base::text::{excerpt, quote};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_protocol::{Command, Route};
 
-use super::engine::is_same;
-use super::session::{Current, Pin};
-use super::target::owners;
-use super::{Abort, Attempt, Job};
+use super::{Abort, Attempt, Current, Job, Pin, owners, same_process};
 use crate::guard::audit;
 
 impl Job<'_> {
     pub fn check_allowed(&self, process: &Process) -> Result<()> {
-        if self.config.allows(process) {
-            Ok(())
-        } else {
-            Err(self.blocked(&format!("The process {}", quote(&process.name))))
+        match self.config.allows(process) {
+            true => Ok(()),
+            false => Err(self.blocked(&format!("The process {}", quote(&process.name)))),
         }
     }
 
     pub fn check_program(&self, program: &Path) -> Result<()> {
-        if self.config.allows_program(program) {
-            Ok(())
-        } else {
-            Err(self.blocked(&format!("The program {}", quote(&program.to_string_lossy()))))
+        match self.config.allows_program(program) {
+            true => Ok(()),
+            false => Err(self.blocked(&format!("The program {}", quote(&program.to_string_lossy())))),
         }
     }
 
-    /// Whether its title and its pixels may be shown.
+    /// Whether the window's title and pixels may be shown.
     pub fn may_read(&self, window: &Window) -> bool {
         self.backend.processes().get(window.pid).is_some_and(|owner| self.config.allows(&owner))
     }
 
     fn blocked(&self, what: &str) -> Error {
-        let error = ErrorType::NotAllowed.because(format!("{what} is not on the allowlist.")).with_hint(
-            format!("Add it to settings.allowedProcesses in {}.", self.home.config_file().display()),
-        );
-        self.audit(audit::ALLOWLIST, &format!("{} refused: {error}", self.request.command.verb()));
-        error
+        let hint = format!("Add it to settings.allowedProcesses in {}.", self.home.config_file().display());
+        self.refuse(audit::ALLOWLIST, &format!("{what} is not on the allowlist."), &hint)
     }
 
-    /// Topmost first. Even a title is something that the allowlist keeps from being read.
+    /// Builds and audits a `NotAllowed` error.
+    pub fn refuse(&self, category: &str, message: &str, hint: &str) -> Error {
+        self.audit_refusal(category, message);
+        ErrorType::NotAllowed.because(message).with_hint(hint)
+    }
+
+    pub fn audit_refusal(&self, category: &str, message: &str) {
+        self.audit(category, &format!("{} refused: {message}", self.request.command.verb()));
+    }
+
+    /// The windows of allowed processes, topmost first. The allowlist hides even the titles of the others.
     pub fn allowed_windows(&self) -> Result<Vec<(Window, Process)>> {
         let with_process = |window: Window| {
             let unknown = || Process { pid: window.pid, ..Process::default() };
@@ -58,39 +60,34 @@ impl Job<'_> {
     pub fn enter(&self, process: &Process, main: &Window, windows: &[Window]) -> Result<()> {
         let pinned = self.session.borrow().pin.clone();
         match pinned {
-            Some(pin) if !self.moves_lock() && !is_same(&pin.process, process) => {
-                let (held, other) = (&pin.process, quote(&process.name));
-                return Err(self.violation(&format!(
-                    "the lock holds pid {}, and this step is for {other} (pid {})",
-                    held.pid, process.pid
-                )));
+            Some(pin) if !self.moves_lock() && !same_process(&pin.process, process) => {
+                let (held, other, pid) = (pin.process.pid, quote(&process.name), process.pid);
+                let cause = format!("the lock holds pid {held}, and this step is for {other} (pid {pid})");
+                return Err(self.violation(&cause));
             }
             Some(_) if !self.moves_lock() => {}
             _ if self.session.borrow().target_locked => {
                 let window = owners(main, windows).last().unwrap_or(main);
                 let verb = if pinned.is_some() { "moved to" } else { "set on" };
-                self.progress.log(format!(
-                    "target lock {verb} {} (pid {})",
-                    excerpt(&window.title, 60),
-                    process.pid
-                ));
+                let title = excerpt(&window.title, 60);
+                self.progress.log(format!("target lock {verb} {title} (pid {})", process.pid));
                 self.session.borrow_mut().pin = Some(Pin { process: process.clone(), window: window.id });
             }
             _ => {}
         }
-        let lifetime = self.engine.remember(main, process);
-        self.follow(lifetime.clone());
+        let watch = self.engine.remember(main, process);
+        self.exit_watch.replace(Some(watch.clone()));
         let mut session = self.session.borrow_mut();
-        if self.has(Capabilities::PROGRAMS) && !session.used.iter().any(|used| Arc::ptr_eq(used, &lifetime)) {
-            session.used.push(lifetime);
+        if self.has(Capabilities::PROGRAMS) && !session.used.iter().any(|used| Arc::ptr_eq(used, &watch)) {
+            session.used.push(watch);
         }
-        if !session.current.as_ref().is_some_and(|current| is_same(&current.process, process)) {
+        if !session.is_current(process) {
             session.current = Some(Current { process: process.clone(), launched_as: String::new() });
         }
         Ok(())
     }
 
-    /// A wait for something to go, or for a title, is how a flow sees its application close.
+    /// Waits for absence or for a title are exempt, because a flow uses them to see its application close.
     pub fn check_pinned_is_alive(&self) -> Result<()> {
         use deskhand_protocol::Condition::{Gone, WindowTitle};
         let may_be_gone = matches!(self.request.command.condition(), Some(Gone { .. } | WindowTitle { .. }));
@@ -117,8 +114,8 @@ impl Job<'_> {
 
     fn check_pin(&self, receiver: Option<&Window>) -> Result<()> {
         let Some(pin) = self.session.borrow().pin.clone() else { return Ok(()) };
-        if let Some(lifetime) = self.engine.last_driven(|_, process| is_same(process, &pin.process)) {
-            self.lifetime.borrow_mut().get_or_insert(lifetime);
+        if let Some(watch) = self.engine.last_driven(|_, process| same_process(process, &pin.process)) {
+            self.exit_watch.borrow_mut().get_or_insert(watch);
         }
         if !self.engine.is_running(&pin.process) {
             return Err(self.violation(&format!("the locked process (pid {}) has ended", pin.process.pid)));
@@ -133,10 +130,8 @@ impl Job<'_> {
         if receiver.pid == pin.process.pid && (top.id == pin.window || top.kind != WindowKind::Normal) {
             return Ok(());
         }
-        Err(self.violation(&format!(
-            "the input would go to {}, which the locked window does not own",
-            excerpt(&receiver.title, 60)
-        )))
+        let title = excerpt(&receiver.title, 60);
+        Err(self.violation(&format!("the input would go to {title}, which the locked window does not own")))
     }
 
     fn moves_lock(&self) -> bool {

@@ -5,19 +5,18 @@ use deskhand_base::{ErrorType, Point, Rect, Role};
 use deskhand_protocol::Command;
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
-use super::click_points::{click_points, inner_targets};
-use super::{Abort, Attempt, Driver, HitTarget, Resolved, describe};
+use super::{Attempt, Driver, HitTarget, Resolved, click_points, describe, inner_targets, not_yet};
 
-/// Where a person would try, as eighths of the width and height: the middle first.
+/// The points to try, in eighths of the width and height, starting with the middle.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
 
 pub enum HitResult {
     By(Window),
-    /// What is in the way.
+    /// Describes what covers the element.
     Covered(String),
 }
 
-pub(crate) fn points_in(area: Rect) -> impl Iterator<Item = Point> {
+pub fn points_in(area: Rect) -> impl Iterator<Item = Point> {
     let along = |start: i32, length: i32, eighths: i32| {
         start.saturating_add((i64::from(length) * i64::from(eighths) / 8) as i32)
     };
@@ -26,37 +25,33 @@ pub(crate) fn points_in(area: Rect) -> impl Iterator<Item = Point> {
         .map(move |(x, y)| Point::new(along(area.x, area.width, x), along(area.y, area.height, y)))
 }
 
-/// With no element to test, the point must at least lie in a window of the target.
-pub fn aim_in_window(driver: &Driver<'_>, point: Point) -> Attempt<HitTarget> {
+/// The hit test for a point with no element: the point must lie in a window of the target.
+pub fn hit_in_window(driver: &Driver<'_>, point: Point) -> Attempt<HitTarget> {
     match driver.job.backend.windows().at(point)? {
         Some(window) if driver.owns(&window) => Ok(HitTarget { point, window }),
         other => {
-            let cover = driver.job.describe_cover(other.as_ref());
-            Err(Abort::NotYet(
-                ErrorType::ElementCovered
-                    .because(format!("The point {point} is covered by {cover}."))
-                    .with_hint("Close or move what covers it."),
-            ))
+            let message =
+                format!("The point {point} is covered by {}.", driver.job.describe_cover(other.as_ref()));
+            Err(not_yet(ErrorType::ElementCovered, message, "Close or move what covers it."))
         }
     }
 }
 
 /// The points of `visible` that belong to the element itself, the best first. There is at least one.
 pub fn points_on(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> Attempt<Vec<Point>> {
-    let points = click_points(driver.borrow()?.tree(), resolved.id, visible);
+    let points = click_points(driver.lock()?.tree(), resolved.id, visible);
     match points.is_empty() {
         false => Ok(points),
-        true if may_aim_at_a_part(driver, resolved) => Ok(points_in(visible).collect()),
-        true => Err(resolved.not_yet(
-            ErrorType::ElementCovered,
+        true if may_hit_a_part(driver, resolved) => Ok(points_in(visible).collect()),
+        true => Err(resolved.covered(
             "shows only the items or controls in it, which would take the click",
             "Name one of those, scroll to its caption, or use `--background`.",
         )),
     }
 }
 
-/// The pointer is over a container, and drops into it, wherever it is inside.
-fn may_aim_at_a_part(driver: &Driver<'_>, resolved: &Resolved) -> bool {
+/// Hovering over a container, or dropping into it, works at any point inside it.
+fn may_hit_a_part(driver: &Driver<'_>, resolved: &Resolved) -> bool {
     !resolved.element.role.is_item()
         && matches!(driver.job.request.command, Command::Hover(_) | Command::Drag(_))
 }
@@ -72,16 +67,13 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
     if window.pid != driver.application.process.pid || !(is_its_own || holds_it) {
         return Ok(HitResult::Covered(driver.job.describe_cover(Some(&window))));
     }
-
-    let live = driver.borrow()?;
+    let live = driver.lock()?;
     let tree = live.tree();
-    if let Some(menu) =
-        open_menu_elsewhere(tree, resolved.id).filter(|_| driver.job.has(Capabilities::POPUP_WINDOWS))
+    if driver.job.has(Capabilities::POPUP_WINDOWS)
+        && let Some(menu) = open_menu_elsewhere(tree, resolved.id)
     {
-        return Ok(HitResult::Covered(format!(
-            "{}, which is open and would take the click",
-            describe(&menu.element)
-        )));
+        let menu = describe(&menu.element);
+        return Ok(HitResult::Covered(format!("{menu}, which is open and would take the click")));
     }
     // A toolkit's hit test knows nothing of its pop-ups, and would name what lies under them.
     if !is_its_own || is_popup {
@@ -97,9 +89,13 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
     }
     let cover = match live.source().element_at(resolved.root, point, driver.progress) {
         Ok(hits) if hits.contains(&resolved.id) => {
-            part_among(tree, resolved, &hits).filter(|_| !may_aim_at_a_part(driver, resolved))
+            part_among(tree, resolved, &hits).filter(|_| !may_hit_a_part(driver, resolved))
         }
-        Ok(hits) if driver.job.has(Capabilities::EXACT_HIT_TEST) => Some(cover_on_page(tree, &hits)),
+        // An exact hit test names the element that would get the event, and then those that it bubbles through.
+        Ok(hits) if driver.job.has(Capabilities::EXACT_HIT_TEST) => {
+            let hit = hits.iter().find_map(|&hit| tree.element(hit));
+            Some(hit.map_or_else(|| "the edge of the page".to_owned(), describe))
+        }
         Ok(hits) => cover_among(tree, resolved, &hits),
         Err(error) if error.is(ErrorType::PatternNotSupported) => {
             driver.progress.log("no element hit test here: judged by window stacking and geometry");
@@ -116,13 +112,13 @@ fn in_menu(tree: &Tree, id: NodeId) -> bool {
     })
 }
 
-/// An open menu holds the pointer: a click outside it only closes it.
+/// An open menu grabs the pointer, so a click outside only closes the menu.
 fn open_menu_elsewhere(tree: &Tree, id: NodeId) -> Option<&Node> {
     let layer = tree.active_layer().filter(|layer| !tree.is_within(id, *layer) && !in_menu(tree, id))?;
     tree.get(layer).filter(|node| matches!(node.element.role, Role::Menu | Role::MenuItem))
 }
 
-/// The item or control inside the element that the hit lies in. Bounds leave out a link's other lines.
+/// The inner item or control that was hit. Bounds alone miss the later lines of a wrapped link.
 fn part_among(tree: &Tree, resolved: &Resolved, hits: &[NodeId]) -> Option<String> {
     let parts = inner_targets(tree, resolved.id);
     let part = hits.iter().take_while(|hit| **hit != resolved.id).find(|hit| parts.contains(hit))?;
@@ -135,26 +131,18 @@ fn cover_among(tree: &Tree, resolved: &Resolved, hits: &[NodeId]) -> Option<Stri
     if !tree.is_within(resolved.id, hit) {
         return Some(describe(&node.element));
     }
-    // Toolkits' hit tests stop at containers. A page's is exact, but names the container of what it leaves out.
+    // Toolkits' hit tests stop at containers. In a document, a container means that an unlisted element was hit.
     let in_page = tree.is_in_document(resolved.id);
-    let is_in_its_label = matches!(resolved.element.role, Role::CheckBox | Role::RadioButton)
-        && tree
-            .get(resolved.id)
-            .is_some_and(|own| own.parent == Some(hit) && node.element.role != Role::Document);
-    let takes_clicks = resolved.element.role.is_operable()
-        && !resolved.element.role.is_item()
-        && !resolved.element.is(States::DISABLED);
+    let own = &resolved.element;
+    let is_in_its_label = matches!(own.role, Role::CheckBox | Role::RadioButton)
+        && node.element.role != Role::Document
+        && tree.get(resolved.id).is_some_and(|own| own.parent == Some(hit));
+    let takes_clicks = own.role.is_operable() && !own.role.is_item() && !own.is(States::DISABLED);
     (in_page && takes_clicks && !is_in_its_label)
         .then(|| format!("something in {} that is not in the tree", describe(&node.element)))
 }
 
-/// A page names exactly what would get the event, and then all that the event would bubble through.
-fn cover_on_page(tree: &Tree, hits: &[NodeId]) -> String {
-    let hit = hits.iter().find_map(|&hit| tree.element(hit));
-    hit.map_or_else(|| "the edge of the page".to_owned(), describe)
-}
-
-/// What comes later in the tree is drawn over what comes before. A container counts only by what it holds.
+/// Later elements are drawn over earlier ones. Containers are transparent, and only their contents cover.
 fn cover_by_geometry<'t>(tree: &'t Tree, resolved: &Resolved, point: Point) -> Option<&'t Node> {
     let later = tree.subtree(resolved.root).skip_while(|(id, _)| *id != resolved.id);
     let over = later.filter(|(_, node)| {

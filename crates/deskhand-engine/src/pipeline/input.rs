@@ -9,20 +9,19 @@ use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_protocol::Route;
 use deskhand_tree::{Element, States, WindowId};
 
-use super::actionable::{check_stable, examine_in_view};
-use super::capture::capture_click_target;
-use super::hit_test::{HitResult, aim_in_window, hit_test, points_on};
-use super::modal::{check_not_blocked, unblocked_receiver};
-use super::popups::{Popup, is_on_menu_bar, popup_in_the_way};
-use super::{Abort, Actionability, Attempt, Driver, Finder, Resolved, describe_window, window_closed};
+use super::{
+    Abort, Actionability, Attempt, Driver, Finder, HitResult, Popup, Resolved, capture_click_target, catch,
+    check_not_blocked, check_stable, describe_window, examine_in_view, fail, hit_in_window, hit_test,
+    is_on_menu_bar, not_yet, points_on, popup_in_the_way, unblocked_receiver, window_closed,
+};
 use crate::guard::audit;
 use crate::guard::input_lock::{self, InputLock};
 
-/// Few enough that a stop or a change of focus is felt at once.
+/// Keys per batch. The kill switch and the focus are checked between batches.
 const BATCH: usize = 16;
 /// A window manager that has not given the focus by then has refused.
 const FOCUS_TIME: Duration = Duration::from_secs(3);
-/// What a modal dialog that has just been answered is given to go.
+/// How long a modal dialog may take to close after it was answered.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
 const DRAG_STEPS: i32 = 12;
 
@@ -32,24 +31,22 @@ pub(crate) struct HitTarget {
     pub window: Window,
 }
 
-/// The right to send input. No other deskhand process sends any until this is dropped.
+/// Holds the input lock. No other deskhand process sends input until this is dropped.
 pub(crate) struct InputGuard<'a> {
     driver: &'a Driver<'a>,
     input: &'a dyn Input,
     /// Where the pointer was before it was first moved.
-    rest: Cell<Option<Point>>,
+    origin: Cell<Option<Point>>,
     /// GTK 4's menu bar takes the focus when the pointer enters it, so the pointer does not go back there.
-    rests_on_menu_bar: Cell<bool>,
+    began_on_menu_bar: Cell<bool>,
     _lock: InputLock,
 }
 
 pub fn acquire_input<'a>(driver: &'a Driver<'_>) -> Attempt<InputGuard<'a>> {
     if driver.job.in_background() {
         let verb = driver.job.request.command.verb();
-        return Err(ErrorType::PatternNotSupported
-            .because(format!("`{verb}` needs the pointer or keys here, which `--background` never uses."))
-            .with_hint("Leave out `--background`.")
-            .into());
+        let message = format!("`{verb}` needs the pointer or keys here, which `--background` never uses.");
+        return fail(ErrorType::PatternNotSupported, message, "Leave out `--background`.");
     }
     let input = driver.job.backend.input()?;
     let lock = input_lock::acquire(&driver.job.backend.about().display, driver.progress)?;
@@ -57,21 +54,21 @@ pub fn acquire_input<'a>(driver: &'a Driver<'_>) -> Attempt<InputGuard<'a>> {
         input.restore()?;
         input.await_ready(driver.progress)?;
     }
-    Ok(InputGuard { driver, input, rest: Cell::new(None), rests_on_menu_bar: Cell::new(false), _lock: lock })
+    Ok(InputGuard { driver, input, origin: None.into(), began_on_menu_bar: false.into(), _lock: lock })
 }
 
-/// Waits until all six checks hold, and keeps the input lock from the hit test on.
-pub fn aim_at_element<'a>(
+/// Waits until the element passes every actionability check, and moves the pointer to it under the input lock.
+pub fn point_at_element<'a>(
     driver: &'a Driver<'_>,
     finder: Finder<'_>,
-    need: Actionability,
+    level: Actionability,
 ) -> Attempt<(InputGuard<'a>, Resolved, HitTarget)> {
-    driver.until(|turn| {
-        let (resolved, visible) = examine_in_view(driver, finder, need, turn)?;
+    driver.until(|retry| {
+        let (resolved, visible) = examine_in_view(driver, finder, level, retry)?;
         check_stable(driver, &resolved, visible)?;
         let input = acquire_input(driver)?;
-        let aim = input.aim_at(&resolved, visible).or_else(|abort| {
-            // A page's header or banner stays where it is, and the middle of the view is free of it.
+        let hit = input.find_hit(&resolved, visible).or_else(|abort| {
+            // A sticky header or banner may cover the element. Scrolling it to the middle of the view uncovers it.
             if driver.job.has(Capabilities::EXACT_SCROLLING)
                 && abort.is(ErrorType::ElementCovered)
                 && !driver.job.request.dry_run
@@ -80,29 +77,30 @@ pub fn aim_at_element<'a>(
             }
             Err(abort)
         })?;
-        // A person's pointer arrives before it presses, and applications move things when it does.
-        // LibreOffice only then learns where its own window is.
-        input.approach(&aim)?;
+        // Move before pressing, as a person does: applications move things on hover, and LibreOffice only then learns
+        // where its window is.
+        if !driver.job.request.dry_run {
+            input.deliver(&hit, |input| input.move_pointer(hit.point))?;
+        }
         capture_click_target(driver, visible);
         let is_unchanged = |now: &Element| {
             (now.bounds, &now.name) == (resolved.element.bounds, &resolved.element.name)
-                && (need < Actionability::Enabled || !now.is(States::DISABLED))
+                && (level < Actionability::Enabled || !now.is(States::DISABLED))
         };
         if !driver.read_now(resolved.id)?.is_some_and(|now| is_unchanged(&now)) {
             return Err(resolved.not_yet(ErrorType::Timeout, "is still changing", "Give a longer timeout."));
         }
-        if let HitResult::Covered(cover) = hit_test(driver, &resolved, aim.point)? {
+        if let HitResult::Covered(cover) = hit_test(driver, &resolved, hit.point)? {
             return Err(covered(&resolved, &cover));
         }
         driver.progress.log("visible, enabled, stable and receives events");
-        Ok((input, resolved, aim))
+        Ok((input, resolved, hit))
     })
 }
 
-/// Asks for a window to have the focus, and waits until it or a dialog of its application has.
+/// Activates a window, and waits until it or a modal dialog of its application has the focus.
 pub fn bring_forward(driver: &Driver<'_>, id: WindowId) -> Attempt<Window> {
     let windows = driver.windows()?;
-
     let window = windows.iter().find(|window| window.id == id).ok_or_else(window_closed)?;
     driver.before_effect(Some(window))?;
     driver.job.backend.windows().activate(id, driver.progress)?;
@@ -110,11 +108,14 @@ pub fn bring_forward(driver: &Driver<'_>, id: WindowId) -> Attempt<Window> {
     driver.job.retry(None, &driver.progress.with_timeout(FOCUS_TIME), |_| {
         match driver.job.backend.windows().focused()? {
             Some(focused) if focused.id == id || (driver.owns(&focused) && focused.modal) => Ok(focused),
-            _ => Err(Abort::NotYet(
-                ErrorType::FocusLost
-                    .because(format!("The focus was not given to {}.", describe_window(window)))
-                    .with_hint("Close what holds the focus, or use `--background`."),
-            )),
+            _ => {
+                let message = format!("The focus was not given to {}.", describe_window(window));
+                Err(not_yet(
+                    ErrorType::FocusLost,
+                    message,
+                    "Close what holds the focus, or use `--background`.",
+                ))
+            }
         }
     })
 }
@@ -146,23 +147,19 @@ impl InputGuard<'_> {
             && (!is_in_use || is_under(own)?)
             && !driver.job.request.dry_run
         {
-            match bring_forward(driver, own.id) {
-                // The pointer needs no focus: the hit test has the last word.
-                Err(abort) if abort.is(ErrorType::FocusLost) => {}
-                other => drop(other?),
-            }
+            // The pointer needs no focus, so a refusal is left to the hit test.
+            catch(ErrorType::FocusLost, bring_forward(driver, own.id))?;
         }
-
         Ok(())
     }
 
     /// A wheel goes to whatever scrolls under the pointer, so only the window matters.
-    pub fn aim_wheel(&self, area: &Resolved, point: Point) -> Attempt<HitTarget> {
+    pub fn wheel_target(&self, area: &Resolved, point: Point) -> Attempt<HitTarget> {
         self.raise(area, point)?;
-        aim_in_window(self.driver, point)
+        hit_in_window(self.driver, point)
     }
 
-    /// Fails while any pop-up would take a click on the element.
+    /// Fails while a pop-up would take a click on the element. Closes a list of completions for the next attempt.
     fn close_completions(&self, resolved: &Resolved) -> Attempt<()> {
         let Some(popup) = popup_in_the_way(self.driver, resolved, self.input)? else { return Ok(()) };
         if matches!(popup, Popup::Completions) && !self.driver.has_closed_completions.replace(true) {
@@ -170,14 +167,10 @@ impl InputGuard<'_> {
             self.press(&self.take_focus(None)?, Key::Escape)?;
         }
         let hint = "Close it first, as with `press Escape`.";
-        Err(resolved.not_yet(
-            ErrorType::ElementCovered,
-            "is behind an open pop-up, which would take the click",
-            hint,
-        ))
+        Err(resolved.covered("is behind an open pop-up, which would take the click", hint))
     }
 
-    pub fn aim_at(&self, resolved: &Resolved, visible: Rect) -> Attempt<HitTarget> {
+    pub fn find_hit(&self, resolved: &Resolved, visible: Rect) -> Attempt<HitTarget> {
         let driver = self.driver;
         self.close_completions(resolved)?;
         self.raise(resolved, visible.center())?;
@@ -191,7 +184,7 @@ impl InputGuard<'_> {
                 }
                 HitResult::By(_) => {
                     driver.progress.pause(self.input.double_click_wait(point))?;
-                    return self.aim_at(resolved, visible);
+                    return self.find_hit(resolved, visible);
                 }
                 HitResult::Covered(cover) => drop(first_cover.get_or_insert(cover)),
             }
@@ -199,31 +192,23 @@ impl InputGuard<'_> {
         Err(covered(resolved, &first_cover.unwrap_or_default()))
     }
 
-    pub fn click(&self, aim: &HitTarget, button: Button, count: u8) -> Attempt<()> {
-        self.point(aim, |input| input.click(aim.point, button, count))?;
-        self.driver.progress.log(format!("clicked at {}", aim.point));
+    pub fn click(&self, hit: &HitTarget, button: Button, count: u8) -> Attempt<()> {
+        self.point(hit, |input| input.click(hit.point, button, count))?;
+        self.driver.progress.log(format!("clicked at {}", hit.point));
         Ok(())
     }
 
-    fn approach(&self, aim: &HitTarget) -> Attempt<()> {
-        if self.driver.job.request.dry_run {
-            Ok(())
-        } else {
-            self.deliver(aim, |input| input.move_pointer(aim.point))
-        }
-    }
-
-    /// The pointer stays there.
-    pub fn hover(&self, aim: &HitTarget) -> Attempt<()> {
-        self.point(aim, |input| input.move_pointer(aim.point))?;
-        self.rest.set(None);
+    /// Leaves the pointer at the target.
+    pub fn hover(&self, hit: &HitTarget) -> Attempt<()> {
+        self.point(hit, |input| input.move_pointer(hit.point))?;
+        self.origin.set(None);
         Ok(())
     }
 
-    pub fn wheel(&self, aim: &HitTarget, direction: Direction, notches: u32) -> Attempt<()> {
+    pub fn wheel(&self, hit: &HitTarget, direction: Direction, notches: u32) -> Attempt<()> {
         const AT_ONCE: u32 = 200;
         for done in (0..notches).step_by(AT_ONCE as usize) {
-            self.point(aim, |input| input.wheel(aim.point, direction, (notches - done).min(AT_ONCE)))?;
+            self.point(hit, |input| input.wheel(hit.point, direction, (notches - done).min(AT_ONCE)))?;
         }
         Ok(())
     }
@@ -236,27 +221,22 @@ impl InputGuard<'_> {
             let between = |start: i32, end: i32| start + (end - start) * step / DRAG_STEPS;
             let point = Point::new(between(from.point.x, to.point.x), between(from.point.y, to.point.y));
             self.point(from, |input| input.move_pointer(point))?;
-            // Drag and drop is a conversation between two windows, held at the pace of frames.
+            // Drag and drop is a protocol between two windows, which needs about a frame for each step.
             Ok::<(), Abort>(self.driver.progress.pause(Duration::from_millis(17))?)
         });
-        // Let go half way, it would drop onto whatever is there.
+        // Return first after a failure, because releasing half way would drop onto whatever is there.
         let returned = if moved.is_err() { self.input.move_pointer(from.point) } else { Ok(()) };
         self.input.release_button(Button::Left).and(returned)?;
         moved?;
         self.await_delivery(to.window.id)
     }
 
-    /// Gives the window that keys go to: `wanted`, or else the target's own that has the focus or is on top.
-    /// It is never one that a modal dialog blocks.
+    /// Focuses and returns the window for keys: `wanted`, or else the target's focused or topmost window. The result is
+    /// never blocked by a modal dialog.
     pub fn take_focus(&self, wanted: Option<WindowId>) -> Attempt<Window> {
         let driver = self.driver;
-        let patience = driver.progress.with_timeout(driver.progress.remaining().min(CLOSING_TIME));
-        let wanted = driver.job.retry(None, &patience, |_| unblocked_receiver(driver, wanted))?;
-        self.focus(wanted)
-    }
-
-    fn focus(&self, wanted: Option<WindowId>) -> Attempt<Window> {
-        let driver = self.driver;
+        let wanted =
+            driver.job.retry(None, &driver.at_most(CLOSING_TIME), |_| unblocked_receiver(driver, wanted))?;
         let windows = driver.windows()?;
         let wanted =
             wanted.filter(|id| windows.iter().any(|window| window.id == *id && window.is_top_level()));
@@ -282,10 +262,10 @@ impl InputGuard<'_> {
         self.keys(window, &[Keystroke::Chord(chord.into())])
     }
 
-    /// In small batches, each only while `window` has the focus and no modal dialog blocks it.
+    /// Sends small batches, each only while `window` has the focus and no modal dialog blocks it.
     pub fn keys(&self, window: &Window, keys: &[Keystroke]) -> Attempt<()> {
         self.send_batches(window, keys).inspect_err(|abort| {
-            // The failure to report is the first. The next input tries this again.
+            // Report the first failure only. The next input tries to restore again.
             if !matches!(abort, Abort::DryRun) {
                 let _ = self.input.restore();
             }
@@ -300,7 +280,7 @@ impl InputGuard<'_> {
                 check_not_blocked(driver, window)?;
                 let later = &keys[count + batch.len()..];
                 self.input.send_keys_before(batch, later, window.id, driver.progress)?;
-                // They are out, even if the application is slow to take them.
+                // Count the keys as sent even if waiting for their delivery fails.
                 count += batch.len();
                 driver.sent(Route::Keyboard);
                 self.await_delivery(window.id)
@@ -321,20 +301,21 @@ impl InputGuard<'_> {
         Ok(())
     }
 
-    fn point(&self, aim: &HitTarget, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
-        self.driver.job.report(|outcome| outcome.click_point = Some(aim.point));
-        self.deliver(aim, |input| send(input).inspect(|()| self.driver.sent(Route::Pointer)))
+    fn point(&self, hit: &HitTarget, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
+        self.driver.job.report(|outcome| outcome.click_point = Some(hit.point));
+        self.deliver(hit, |input| send(input).inspect(|()| self.driver.sent(Route::Pointer)))
     }
 
-    fn deliver(&self, aim: &HitTarget, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
+    fn deliver(&self, hit: &HitTarget, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
         let driver = self.driver;
-        driver.before_effect(Some(&aim.window))?;
-        if self.rest.get().is_none() {
-            self.rest.set(Some(self.input.pointer()?));
-            self.rests_on_menu_bar.set(self.rest.get().is_some_and(|rest| is_on_menu_bar(driver, rest)));
+        driver.before_effect(Some(&hit.window))?;
+        if self.origin.get().is_none() {
+            let origin = self.input.pointer()?;
+            self.origin.set(Some(origin));
+            self.began_on_menu_bar.set(is_on_menu_bar(driver, origin));
         }
         send(self.input)?;
-        self.await_delivery(aim.window.id)
+        self.await_delivery(hit.window.id)
     }
 
     fn await_delivery(&self, window: WindowId) -> Attempt<()> {
@@ -343,24 +324,19 @@ impl InputGuard<'_> {
 }
 
 fn covered(resolved: &Resolved, cover: &str) -> Abort {
-    resolved.not_yet(
-        ErrorType::ElementCovered,
-        &format!("is covered by {cover}"),
-        "Close or move what covers it.",
-    )
+    resolved.covered(&format!("is covered by {cover}"), "Close or move what covers it.")
 }
 
 impl Drop for InputGuard<'_> {
-    /// Puts the pointer back, unless that could close what it has opened.
+    /// Moves the pointer back, unless that could close a pop-up.
     fn drop(&mut self) {
-        // A page's pointer is nobody else's.
-        if let Some(rest) = self
-            .rest
-            .get()
-            .filter(|_| self.driver.job.has(Capabilities::SHARED_SCREEN) && !self.rests_on_menu_bar.get())
+        // Without a shared screen, no person uses this pointer.
+        if let Some(origin) = self.origin.get()
+            && self.driver.job.has(Capabilities::SHARED_SCREEN)
+            && !self.began_on_menu_bar.get()
             && has_open_popup(self.driver).is_ok_and(|is_open| !is_open)
         {
-            let _ = self.input.move_pointer(rest);
+            let _ = self.input.move_pointer(origin);
         }
     }
 }

@@ -8,16 +8,15 @@ use deskhand_protocol::Command;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{NodeId, Presence, Tree};
 
-use super::actionable::examine_in_view;
-use super::bearing::{Bearing, scroller_of, scrollers_of, towards_element, towards_middle, towards_name};
-use super::resolve::{containers_to_search, find_matches, finder_of_id};
-use super::scrolling::scroll_step;
-use super::{Abort, Actionability, Attempt, Driver, Resolved, Turn};
+use super::{
+    Abort, Actionability, Attempt, Driver, Estimate, Resolved, Retry, containers_to_search, examine_in_view,
+    fail, finder_of_id, has_match, scroll_step, scrollers_of, towards_element, towards_middle, towards_name,
+};
 use crate::live::{Scope, Trust};
 
-/// A list that loads more for ever is given up on after this long, or after the timeout if that is longer.
+/// The least time that `reveal` searches for. An endless list needs a limit.
 const SEARCH_TIME: Duration = Duration::from_secs(120);
-/// An element that has not come into view by then was not scrolled to.
+/// How long an element may take to come into view after a request to scroll to it.
 pub const ARRIVAL_TIME: Duration = Duration::from_millis(900);
 /// However short the timeout, a scroll to a known place gets this long.
 const SCROLL_TIME: Duration = Duration::from_secs(10);
@@ -26,32 +25,26 @@ const NESTED_SCROLLERS: usize = 6;
 const NUDGES: usize = 3;
 const FIRST_NOTCHES: u32 = 2;
 const MOST_NOTCHES: f64 = 5_000.0;
-/// Less than a page in the usual toolkits.
-const BLIND_NOTCHES: f64 = 3.0;
+/// The step over blank space, which is less than a page in the usual toolkits.
+const BLANK_NOTCHES: f64 = 3.0;
 
 pub fn scroll_into_view(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     driver.progress.log("scrolling into view");
     let is_in_view =
         |tree: &Tree| tree.get(resolved.id).is_none_or(|node| node.presence == Presence::OnScreen);
     let look = || -> Attempt<_> {
-        let mut live = driver.borrow()?;
-        live.doubt(resolved.id);
+        let mut live = driver.lock()?;
+        live.mark_stale(resolved.id);
         driver.refresh(&mut live, Scope::OnScreen, Trust::Changes)?;
         Ok(live)
     };
-    if driver.try_operation(resolved, &Operation::ScrollIntoView)? {
-        let arrived = driver.until_by(&driver.progress.with_timeout(ARRIVAL_TIME), |_| {
-            match is_in_view(look()?.tree()) {
-                true => Ok(()),
-                false => Err(Abort::NotYet(exhausted(&resolved.described))),
-            }
-        });
-        if !arrived.as_ref().is_err_and(|abort| abort.is(ErrorType::ScrollExhausted)) {
-            return arrived;
-        }
+    if driver.try_operation(resolved, &Operation::ScrollIntoView)?
+        && driver
+            .holds_within(ARRIVAL_TIME, exhausted(&resolved.described), |_| Ok(is_in_view(look()?.tree())))?
+    {
+        return Ok(());
     }
-    // Each pass brings one more of the nested scrollers into view. One that is at its end is itself cut off by
-    // the next.
+    // Each pass handles one nested scroller. If a scroller is at its end, the next one out must be clipping it.
     let mut at_their_end = Vec::new();
     for _ in 0..NESTED_SCROLLERS {
         let next = |tree: &Tree| scrollers_of(tree, resolved.id).find(|id| !at_their_end.contains(id));
@@ -63,18 +56,18 @@ pub fn scroll_into_view(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()>
             let live = look()?;
             Ok(is_in_view(live.tree()) || next(live.tree()) != Some(area.id))
         };
-        let bearing = || -> Attempt<_> { Ok(towards_element(driver.borrow()?.tree(), area.id, resolved.id)) };
-        let has_ended = jump(driver, &area, &|| if is_done()? { Ok(None) } else { bearing() })?;
-        // Blank space gives no bearing to an element that has no bounds.
+        let estimate = || -> Attempt<_> { Ok(towards_element(driver.lock()?.tree(), area.id, resolved.id)) };
+        let has_ended = jump(driver, &area, &|| if is_done()? { Ok(None) } else { estimate() })?;
+        // Over blank space there is no estimate for an element that has no bounds.
         if !is_done()?
-            && bearing()?.is_none()
+            && estimate()?.is_none()
             && !sweep(driver, &area, &is_done, &searching(driver, Duration::ZERO))?
         {
             break;
         }
         if has_ended {
             // A list, its viewport and its scroll pane scroll as one.
-            let live = driver.borrow()?;
+            let live = driver.lock()?;
             let shows_the_same =
                 |id: &NodeId| live.tree().get(*id).is_some_and(|node| node.visible == area.visible);
             at_their_end.extend(scrollers_of(live.tree(), resolved.id).filter(shows_the_same));
@@ -83,13 +76,13 @@ pub fn scroll_into_view(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()>
     if is_in_view(look()?.tree()) { Ok(()) } else { Err(Abort::NotYet(exhausted(&resolved.described))) }
 }
 
-/// Scrolls on where less than half of a row or a tile shows, and tells whether it did. That edge is often blank,
-/// and GTK 4.18 places it some pixels from where it is.
+/// Scrolls further if less than half of a row or tile is visible, and returns whether it scrolled. The visible edge is
+/// often blank, and GTK 4.18 misplaces it by some pixels.
 pub fn show_middle(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     // A drag needs both its ends in view, a scroll has its own amount, and a rule says itself whether to scroll.
-    let must_stay = matches!(driver.job.request.command, Command::Drag(_) | Command::Scroll(_))
-        || driver.job.session.borrow().effect_check.is_some();
-    if must_stay
+    let is_exempt = matches!(driver.job.request.command, Command::Drag(_) | Command::Scroll(_));
+    if is_exempt
+        || driver.job.has_effect_check()
         || !resolved.element.role.is_item()
         || driver.job.has(Capabilities::EXACT_SCROLLING)
         || driver.job.in_background()
@@ -98,14 +91,10 @@ pub fn show_middle(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     }
     let mut has_scrolled = false;
     for _ in 0..NUDGES {
-        let live = driver.borrow()?;
-        let area =
-            scroller_of(live.tree(), resolved.id).and_then(|scroller| Resolved::of(live.tree(), scroller));
-        let Some((direction, area)) =
-            area.and_then(|area| Some((towards_middle(live.tree(), area.id, resolved.id)?, area)))
-        else {
-            break;
-        };
+        let live = driver.lock()?;
+        let scroller = scrollers_of(live.tree(), resolved.id).next();
+        let Some(area) = scroller.and_then(|id| Resolved::of(live.tree(), id)) else { break };
+        let Some(direction) = towards_middle(live.tree(), area.id, resolved.id) else { break };
         drop(live);
         driver.progress.log("scrolling its middle into view");
         if !scroll_step(driver, &area, direction, 1)? {
@@ -116,39 +105,34 @@ pub fn show_middle(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     Ok(has_scrolled)
 }
 
-/// GTK 4's lists give no row on request, so a selector for one that is out of view scrolls to it.
+/// Scrolls to a row that a selector names. GTK 4's lists cannot return a row that is out of view.
 pub fn scroll_to_row(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     let Locator::Selector(selector) = locator else { return Ok(()) };
     // A wait is for a row that is yet to come, most likely where the list is now.
     let is_wait = matches!(driver.job.request.command, Command::Wait(_));
-    let may_scroll =
-        !is_wait && !driver.job.request.dry_run && driver.job.session.borrow().effect_check.is_none();
-    if !may_scroll || !selector.last_role().is_some_and(Role::is_item) {
+    if is_wait || !driver.job.may_scroll() || !selector.last_role().is_some_and(Role::is_item) {
         return Ok(());
     }
-    let is_found = || -> Attempt<bool> {
-        let mut live = driver.look(Scope::OnScreen, Trust::Changes)?;
-        Ok(!find_matches(driver, &mut live, locator, Turn::Prompted)?.all.is_empty())
-    };
+    let is_found = || has_match(driver, locator);
     let scrolled = is_found().and_then(|is_there| {
-        let live = driver.borrow()?;
+        let live = driver.lock()?;
         let mut lists = if is_there { Vec::new() } else { containers_to_search(live.tree(), locator) };
         lists.retain(|list| !live.tree().spare_rows(*list).is_empty());
         let lists: Vec<_> = lists.into_iter().filter_map(|list| Resolved::of(live.tree(), list)).collect();
         drop(live);
         for list in &lists {
-            examine_in_view(driver, &finder_of_id(list.id), Actionability::Reachable, Turn::Prompted)?;
+            examine_in_view(driver, &finder_of_id(list.id), Actionability::Reachable, Retry::OnChange)?;
         }
         scroll_until(driver, &lists, selector.last_name(), &is_found)
     });
     match scrolled {
-        // The verb's own wait words the failure.
+        // If the row was not found, the verb's own wait reports that.
         Err(Abort::Failed(error)) if !error.is(ErrorType::Timeout) => Err(error.into()),
         _ => Ok(()),
     }
 }
 
-/// Scrolls each area in turn for an item of this name, and tells whether it `is_found`.
+/// Scrolls each area in turn to look for an item of this name, and returns whether it was found.
 pub fn scroll_until(
     driver: &Driver<'_>,
     areas: &[Resolved],
@@ -157,11 +141,11 @@ pub fn scroll_until(
 ) -> Attempt<bool> {
     let searching = searching(driver, Duration::ZERO);
     for area in areas {
-        let bearing = || match is_found()? {
+        let estimate = || match is_found()? {
             true => Ok(None),
-            false => Ok(name.and_then(|name| towards_name(driver.borrow().ok()?.tree(), area.id, name))),
+            false => Ok(name.and_then(|name| towards_name(driver.lock().ok()?.tree(), area.id, name))),
         };
-        let was_guided = jump(driver, area, &bearing)?;
+        let was_guided = jump(driver, area, &estimate)?;
         if is_found()? || (!was_guided && sweep(driver, area, is_found, &searching)?) {
             return Ok(true);
         }
@@ -169,28 +153,31 @@ pub fn scroll_until(
     Ok(false)
 }
 
-/// The rest of the timeout, and no less than `least`. Only `reveal` may outlast that by far.
+/// The time for a search: the rest of the timeout, but at least `least`, or `SEARCH_TIME` for `reveal`.
 fn searching(driver: &Driver<'_>, least: Duration) -> Progress {
-    let least = if matches!(driver.job.request.command, Command::Reveal(_)) { SEARCH_TIME } else { least };
-    driver.progress.with_timeout(driver.progress.remaining().max(least))
+    driver.at_least(if matches!(driver.job.request.command, Command::Reveal(_)) {
+        SEARCH_TIME
+    } else {
+        least
+    })
 }
 
-/// Scrolls by the bearing until there is none, measuring what a notch is worth as it goes. It tells whether
-/// the bearing led to the end of the list, so that what is sought cannot be in it.
+/// Scrolls by the estimate until there is none, and calibrates the distance per notch on the way. Returns whether it
+/// reached the end of the list, in which case the item is not there.
 fn jump(
     driver: &Driver<'_>,
     area: &Resolved,
-    bearing: &dyn Fn() -> Attempt<Option<Bearing>>,
+    estimate: &dyn Fn() -> Attempt<Option<Estimate>>,
 ) -> Attempt<bool> {
-    let mut last: Option<(Bearing, u32)> = None;
+    let mut last: Option<(Estimate, u32)> = None;
     let mut per_notch: Option<f64> = None;
     let searching = searching(driver, SCROLL_TIME);
     for _ in 0..JUMPS {
-        let Some(now) = bearing()?.filter(|_| !searching.is_overdue()) else { break };
+        let Some(now) = estimate()?.filter(|_| !searching.is_overdue()) else { break };
         if let Some((before, notches)) = last {
             let covered = (before.signed() - now.signed()).abs() / f64::from(notches);
-            // A step that went too far may have run into an end, and says too little. One that fell short shows
-            // that the earlier measure was too long.
+            // A step that overshot may have hit an end, so it underestimates a notch. A step that fell short shows that
+            // the last measure was too large.
             let earlier = per_notch.unwrap_or(0.0);
             let least = if before.direction == now.direction { earlier / 8.0 } else { earlier };
             per_notch = Some(covered.max(least))
@@ -215,7 +202,7 @@ fn sweep(
     searching: &Progress,
 ) -> Attempt<bool> {
     let names = || -> Attempt<Vec<String>> {
-        let live = driver.borrow()?;
+        let live = driver.lock()?;
         let shown =
             live.tree().subtree(area.id).skip(1).filter(|(_, node)| node.presence == Presence::OnScreen);
         Ok(shown.map(|(_, node)| node.element.name.clone()).filter(|name| !name.is_empty()).collect())
@@ -224,8 +211,11 @@ fn sweep(
         let mut notches = 1;
         loop {
             if searching.is_overdue() {
-                let message = "The list was still scrolling when time ran out.";
-                return Err(ErrorType::Timeout.because(message).with_hint("Give a longer timeout.").into());
+                return fail(
+                    ErrorType::Timeout,
+                    "The list was still scrolling when time ran out.",
+                    "Give a longer timeout.",
+                );
             }
             let before = names()?;
             if !scroll_step(driver, area, direction, notches)? {
@@ -238,7 +228,7 @@ fn sweep(
             let new_share =
                 after.iter().filter(|name| !before.contains(name)).count() as f64 / after.len().max(1) as f64;
             // Blank space does not show how far a step went.
-            let most = if after.is_empty() { BLIND_NOTCHES } else { 50.0 };
+            let most = if after.is_empty() { BLANK_NOTCHES } else { 50.0 };
             notches = (f64::from(notches) * (0.8 / new_share).min(3.0)).clamp(1.0, most) as u32;
         }
     }

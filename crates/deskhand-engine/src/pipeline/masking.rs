@@ -1,7 +1,7 @@
 //! Which secrets a command reads masked.
 //!
-//! A command that spells a secret out whole reads that one as it is, so that a flow can check for it. Its result is
-//! masked all the same. What is withheld from a model is masked whatever the model writes.
+//! A secret that the command contains literally is read unmasked, so that a flow can check for it. The result is still
+//! masked. Secrets that are withheld from a model are always masked.
 
 use std::borrow::Cow;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -13,34 +13,34 @@ use deskhand_protocol::{Command, Outcome, Request};
 use deskhand_tree::{NodeId, Tree};
 use serde_json::Value;
 
-use super::{Driver, Job, Session};
+use super::{Driver, Engine, Job, SecretEntry, Session};
 use crate::config::NamedSecret;
 use crate::guard::secrets::{Secrets, named};
-use crate::live::Mask;
+use crate::live::{Application, Mask};
 
-/// What one command has to do with secrets.
+/// One command's state for handling secrets.
 #[derive(Default)]
 pub(crate) struct SecretUse {
     /// The texts that the caller wrote.
     words: OnceCell<Vec<String>>,
-    /// The session's secrets, and those of them that `words` leave masked. A long text is slow to search.
-    unspelt: RefCell<(Secrets, Secrets)>,
+    /// The session's secrets, and the subset that this command masks. Cached, because a long text is slow to search.
+    cache: RefCell<(Secrets, Secrets)>,
     /// The text to type, with its secrets.
     pub typed: OnceCell<String>,
-    /// The secrets that a model has put into it.
-    pub asked_for: OnceCell<Vec<NamedSecret>>,
-    /// Its field is being edited, and has to be read back as it is.
+    /// The secrets that a model has put into `typed`.
+    pub requested_secrets: OnceCell<Vec<NamedSecret>>,
+    /// Set while a field is edited, because it must be read back unmasked.
     pub is_unmasked: Cell<bool>,
-    /// The element that a model's selector has led to. It is not looked for again.
+    /// The element that a model's selector resolved to. The selector is not evaluated again on unmasked text.
     pub pinned: Cell<Option<NodeId>>,
-    pub entry: RefCell<super::secret_entry::SecretEntry>,
+    pub entry: RefCell<SecretEntry>,
 }
 
 impl SecretUse {
     pub fn words(&self, request: &Request) -> &[String] {
         self.words.get_or_init(|| {
             let mut words = Vec::new();
-            // Each text in turn, so that a command added later counts too.
+            // Walk the JSON, so that new verbs and arguments are covered too.
             let mut values = Vec::from_iter(serde_json::to_value((&request.command, &request.target)));
             while let Some(value) = values.pop() {
                 match value {
@@ -57,17 +57,17 @@ impl SecretUse {
         })
     }
 
-    /// The last stage of every command, for what was not read through the live tree.
+    /// The last stage of every command. Masks text that was not read through the live tree.
     pub fn mask_outcome(&self, request: &Request, session: &Session, mut outcome: Outcome) -> Outcome {
         if session.secrets.is_empty() && session.withheld.is_empty() {
             return outcome;
         }
         let (mut secrets, words) = (session.secrets.clone(), self.words(request));
         if let Some(error) = &mut outcome.error {
-            let spelt = if self.is_unmasked.get() { secrets.clone() } else { secrets.held_by(words) };
-            spelt.mask_cuts(error);
+            let literal = if self.is_unmasked.get() { secrets.clone() } else { secrets.held_by(words) };
+            literal.mask_cuts(error);
         }
-        // To mask a model's own words, or what its SQL makes of masked values, would confirm a right guess.
+        // Masking a model's own text, or the result of its SQL on masked values, would confirm a correct guess.
         match request.command {
             _ if self.is_unmasked.get() => secrets.add_all(&session.withheld),
             Command::Sql(_) if outcome.success => {}
@@ -84,7 +84,7 @@ fn unescaped(text: &str) -> Option<String> {
 }
 
 impl Session {
-    /// Takes on the secrets that an application was given by others.
+    /// Adds the secrets that other sessions gave to an application.
     pub(crate) fn learn(&mut self, secrets: &Secrets) {
         match named::is_model(&self.caller) {
             true => self.withheld.adopt(&secrets.without(&self.secrets)),
@@ -107,10 +107,7 @@ impl Job<'_> {
     /// Every window, topmost first, with its title masked.
     pub fn window_list(&self) -> Result<Vec<Window>> {
         let mut windows = self.backend.windows().list()?;
-        let mut pids: Vec<u32> = windows.iter().map(|window| window.pid).collect();
-        pids.sort_unstable();
-        pids.dedup();
-        for pid in self.engine.shared_secrets.among(&pids) {
+        for pid in self.engine.shared_secrets.among(&unique_pids(&windows)) {
             let own = windows.iter().filter(|window| window.pid == pid);
             let titles: Vec<&str> = own.map(|window| window.title.as_str()).collect();
             let (given, mut session) =
@@ -126,7 +123,7 @@ impl Job<'_> {
         Ok(windows)
     }
 
-    /// For words that no tree holds, as in a terminal.
+    /// Masks text that OCR has read. No tree may hold it, as in a terminal.
     pub fn mask_recognized(&self, read: &mut Recognized) {
         let secrets = self.secrets_to_mask();
         for line in &mut read.lines {
@@ -139,37 +136,39 @@ impl Job<'_> {
         if self.secret_use.is_unmasked.get() {
             return Secrets::default();
         }
-        let (session, mut unspelt) = (self.session.borrow(), self.secret_use.unspelt.borrow_mut());
-        if unspelt.0 != session.secrets {
-            let spelt = match self.request.command {
-                // SQL can rewrite a value until no mask knows it.
+        let (session, mut cache) = (self.session.borrow(), self.secret_use.cache.borrow_mut());
+        if cache.0 != session.secrets {
+            let literal = match self.request.command {
+                // SQL can transform a value so that no mask matches it.
                 Command::Sql(_) => Secrets::default(),
                 _ => session.secrets.held_by(self.secret_use.words(self.request)),
             };
-            // Two keys of one service start alike.
-            let alike = session.secrets.masking(&spelt.texts().collect::<Vec<_>>());
-            *unspelt = (session.secrets.clone(), session.secrets.without(&alike));
+            // Two keys of one service share a prefix, so one would mask a part of the other.
+            let alike = session.secrets.masking(&literal.texts().collect::<Vec<_>>());
+            *cache = (session.secrets.clone(), session.secrets.without(&alike));
         }
-        let mut secrets = unspelt.1.clone();
+        let mut secrets = cache.1.clone();
         secrets.add_all(&session.withheld);
         secrets
     }
 }
 
-/// Brings the session and the application up to date with each other's secrets.
+pub fn unique_pids(windows: &[Window]) -> Vec<u32> {
+    Vec::from_iter(windows.iter().map(|window| window.pid).collect::<std::collections::BTreeSet<_>>())
+}
+
+/// Merges the secrets of the session and of the application.
 pub fn pool_secrets(driver: &Driver<'_>) {
     driver.job.engine.pool_secrets(&driver.application, &mut driver.job.session.borrow_mut());
 }
 
 pub fn current_mask(driver: &Driver<'_>) -> Mask {
     pool_secrets(driver);
-    Mask {
-        secrets: driver.job.secrets_to_mask(),
-        keeps_passwords: !driver.job.session.borrow().withheld.is_empty(),
-    }
+    let keeps_passwords = !driver.job.session.borrow().withheld.is_empty();
+    Mask { secrets: driver.job.secrets_to_mask(), keeps_passwords }
 }
 
-/// With the secrets masked that this command reads as they are. Text that is shortened must be masked first.
+/// The tree with all secrets masked, including those that this command reads unmasked. Mask before shortening text.
 pub fn fully_masked<'t>(driver: &Driver<'_>, tree: &'t Tree) -> Cow<'t, Tree> {
     let rest = driver.job.session.borrow().all_secrets().without(&driver.job.secrets_to_mask());
     let mut masked = Cow::Borrowed(tree);
@@ -184,12 +183,8 @@ pub fn fully_masked<'t>(driver: &Driver<'_>, tree: &'t Tree) -> Cow<'t, Tree> {
     masked
 }
 
-impl super::Engine {
-    pub(crate) fn pool_secrets(
-        &self,
-        application: &crate::live::application::Application,
-        session: &mut Session,
-    ) {
+impl Engine {
+    pub(crate) fn pool_secrets(&self, application: &Application, session: &mut Session) {
         let given = self.shared_secrets.given_to(application.process.pid);
         let mut remembered = lock(&application.secrets);
         remembered.adopt(&given.secrets);

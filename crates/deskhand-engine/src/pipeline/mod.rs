@@ -1,37 +1,36 @@
 //! The one pipeline: guard, resolve, check, act, confirm, diff.
 
-pub(crate) mod actionable;
+mod actionable;
 mod app_name;
-pub(crate) mod bearing;
-pub(crate) mod blanking;
+mod blanking;
 mod browsers;
-pub(crate) mod capture;
+mod capture;
 mod click_points;
 mod crash;
-pub(crate) mod describe;
+mod describe;
 mod dispatch;
 mod driver;
-mod effect_check;
 mod engine;
-pub(crate) mod evidence;
+mod evidence;
 mod guards;
-pub(crate) mod hit_test;
-pub(crate) mod input;
-pub(crate) mod into_view;
-pub(crate) mod masking;
+mod hit_test;
+mod input;
+mod into_view;
+mod masking;
 mod modal;
 mod model_secrets;
-pub(crate) mod neighbours;
-pub(crate) mod page;
-pub(crate) mod popups;
-pub(crate) mod resolve;
+mod neighbours;
+mod page;
+mod popups;
+mod resolve;
 mod retry;
-pub(crate) mod scrolling;
-pub(crate) mod secret_entry;
+mod scroll_estimate;
+mod scrolling;
+mod secret_entry;
 mod session;
-pub(crate) mod settle;
+mod settle;
 mod target;
-pub(crate) mod typed;
+mod typed;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -40,24 +39,66 @@ use deskhand_backend::{Backend, Capabilities, Progress};
 use deskhand_protocol::{Effect, Outcome, Request, Route, RouteChoice};
 
 pub use self::actionable::blocking_dialog;
-pub(crate) use self::actionable::{Actionability, Resolved};
-pub(crate) use self::describe::{describe, describe_window};
+pub(crate) use self::actionable::{
+    Actionability, Resolved, check_stable, examine, examine_in_view, find_element, find_in_view,
+};
+pub(crate) use self::app_name::title_names;
+pub(crate) use self::blanking::{Viewer, blank_secrets};
+pub(crate) use self::browsers::Browsers;
+pub(crate) use self::capture::{
+    GREY, area_of, capture_click_target, capture_own, capture_screen, desktop_area, keep_only,
+};
+pub(crate) use self::click_points::{click_points, inner_targets, own_row};
+pub(crate) use self::crash::note_action;
+pub(crate) use self::describe::{
+    describe, describe_window, element_infos, info_at, report_element, update_info,
+};
 pub(crate) use self::dispatch::Run;
 pub(crate) use self::driver::Driver;
-pub use self::effect_check::PendingEffect;
 pub use self::engine::Engine;
-pub(crate) use self::evidence::Verdict;
-pub(crate) use self::hit_test::points_in;
-pub(crate) use self::input::{HitTarget, InputGuard};
-pub(crate) use self::masking::SecretUse;
-pub(crate) use self::resolve::{Finder, named_within, not_among, one_of_several};
-pub(crate) use self::retry::{Abort, Attempt, Turn};
-pub use self::session::Session;
-pub(crate) use self::target::{stem, window_closed};
+pub(crate) use self::engine::same_process;
+pub(crate) use self::evidence::{
+    Verdict, confirm, holds_until_caught_up, is_already, may_lag, read_back, toolbar_was_behind,
+};
+pub(crate) use self::hit_test::{HitResult, hit_in_window, hit_test, points_in, points_on};
+pub(crate) use self::input::{
+    HitTarget, InputGuard, acquire_input, bring_forward, has_open_popup, point_at_element, popup_windows,
+};
+pub(crate) use self::into_view::{
+    ARRIVAL_TIME, exhausted, scroll_into_view, scroll_to_row, scroll_until, show_middle,
+};
+pub(crate) use self::masking::{SecretUse, current_mask, fully_masked, pool_secrets, unique_pids};
+pub(crate) use self::modal::{check_not_blocked, unblocked_receiver};
+pub(crate) use self::model_secrets::{check_model_secrets, check_query};
+pub(crate) use self::neighbours::{check_neighbours, selected_outside};
+pub(crate) use self::page::{no_page, query_page, upload};
+pub(crate) use self::popups::{
+    Popup, check_no_popup_takes, is_on_menu_bar, popup_in_the_way, popups_apart_from,
+};
+pub(crate) use self::resolve::{
+    Finder, ask_containers, containers_to_search, find_matches, finder_for, finder_of_id, has_match,
+    listed_matches, missing_error, named_within, not_among, not_found, one_of_several, resolve_one,
+};
+pub(crate) use self::retry::{Abort, Attempt, Retry, catch, fail, not_yet};
+pub(crate) use self::scroll_estimate::{
+    Estimate, range_of_names, scrollers_of, towards_element, towards_middle, towards_name,
+};
+pub(crate) use self::scrolling::{
+    ScrollState, await_move, scroll_state, scroll_step, surroundings, turn_wheel,
+};
+pub(crate) use self::secret_entry::{
+    SecretEntry, announce_secrets, enter_field, enter_focused, finish_secret_entry, guard_later_fields,
+    guard_secret,
+};
+pub(crate) use self::session::{Current, NameBindings, Pin};
+pub use self::session::{PendingEffect, Session};
+pub(crate) use self::settle::{record_view, settle, with_diff};
+pub(crate) use self::target::{owners, stem, unknown_ref, window_closed};
+pub(crate) use self::typed::{Typed, common_ends, compare_typed, has_letters, is_same_text};
 use crate::config::{Config, Home};
-use crate::live::lifetime::Lifetime;
+use crate::live::ExitWatch;
 
-/// One command on its way.
+/// One running command.
 pub(crate) struct Job<'a> {
     pub engine: &'a Engine,
     pub backend: &'a dyn Backend,
@@ -68,8 +109,8 @@ pub(crate) struct Job<'a> {
     pub session: &'a RefCell<Session>,
     /// Filled as the command goes, so that a failure still says what was found and done.
     pub outcome: &'a RefCell<Outcome>,
-    /// Of the application that the target has led to, or that it last meant.
-    pub lifetime: RefCell<Option<Arc<Lifetime>>>,
+    /// Watches the application that the target resolved to, now or last time. Its crash fails the command.
+    pub exit_watch: RefCell<Option<Arc<ExitWatch>>>,
     pub has_noted_action: Cell<bool>,
     pub secret_use: &'a SecretUse,
 }
@@ -95,6 +136,16 @@ impl Job<'_> {
 
     pub fn has_sent(&self) -> bool {
         self.outcome.borrow().route.is_some_and(|route| route != Route::None)
+    }
+
+    /// Whether the session has guardrails, as a rule's has. A rule decides itself whether to scroll.
+    pub fn has_effect_check(&self) -> bool {
+        self.session.borrow().effect_check.is_some()
+    }
+
+    /// Whether the command may scroll to look for something.
+    pub fn may_scroll(&self) -> bool {
+        !self.request.dry_run && !self.has_effect_check()
     }
 
     pub fn in_background(&self) -> bool {

@@ -5,8 +5,7 @@ use deskhand_base::text::fold;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_tree::WindowId;
 
-use super::target::owners;
-use super::{Abort, Attempt, Driver, describe_window};
+use super::{Abort, Attempt, Driver, describe_window, owners};
 
 /// The window to focus for keys, if one must be: `wanted`, or the target's own dialog that blocks its windows.
 pub fn unblocked_receiver(driver: &Driver<'_>, wanted: Option<WindowId>) -> Attempt<Option<WindowId>> {
@@ -28,7 +27,7 @@ pub fn unblocked_receiver(driver: &Driver<'_>, wanted: Option<WindowId>) -> Atte
         }
         (receiver, chosen) = (dialog, Some(dialog.id));
     }
-    // Keys for a window that was picked are not meant for its dialog, unless the title fits that too.
+    // Keys for a window that was named by id or title do not go to its dialog, unless the title matches that too.
     let title = driver.job.request.target.title.as_deref();
     match picked.and_then(|picked| Some((picked, blocking_window(driver, picked, &all)?))) {
         Some((picked, dialog)) if !title.is_some_and(|part| fold(&receiver.title).contains(&fold(part))) => {
@@ -51,13 +50,10 @@ fn picks_one_window(driver: &Driver<'_>) -> bool {
 }
 
 fn blocking_window<'w>(driver: &Driver<'_>, window: &Window, all: &'w [Window]) -> Option<&'w Window> {
-    // A page's dialog takes the keys of its tab by itself.
-    if !driver.job.has(Capabilities::POPUP_WINDOWS)
-        || driver.job.backend.windows().is_enabled(window.id) == Some(true)
-    {
-        return None;
-    }
-    modal_over(window, all)
+    // Without pop-up windows, as in a browser, a dialog receives its tab's keys anyway.
+    let may_be_blocked = driver.job.has(Capabilities::POPUP_WINDOWS)
+        && driver.job.backend.windows().is_enabled(window.id) != Some(true);
+    may_be_blocked.then(|| modal_over(window, all))?
 }
 
 /// X11 does not say whether a dialog blocks its whole application or only its owner, so the first is assumed.

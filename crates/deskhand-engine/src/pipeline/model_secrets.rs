@@ -1,7 +1,7 @@
 //! What a model may do with a secret: type one that the user has named for it, into a password field.
 
 use deskhand_base::text::quote;
-use deskhand_base::{Error, ErrorType, Result};
+use deskhand_base::{ErrorType, Result};
 use deskhand_os::lock;
 use deskhand_tree::selector::{Query, QueryKind};
 use deskhand_tree::{Element, NodeId, States};
@@ -9,11 +9,10 @@ use deskhand_tree::{Element, NodeId, States};
 use super::{Driver, Job, Resolved};
 use crate::guard::audit;
 use crate::guard::secrets::{Secrets, named, placeholders};
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
+use crate::live::{Scope, TreeGuard, Trust};
 
 impl Job<'_> {
-    /// An address, a program's arguments, a selector or a query could give a secret back.
+    /// Refuses a model's secret outside typed text. An address, an argument, a selector or a query could leak it.
     pub fn check_secrets_are_typed(&self) -> Result<()> {
         if !self.is_for_model() {
             return Ok(());
@@ -25,39 +24,33 @@ impl Job<'_> {
         };
         let cause = format!("A model may only type the secret {}.", found.name);
         let hint = "Use it in the text of a `fill` or `type` step, and nowhere else.";
-        Err(self.refuse_secret(ErrorType::NotAllowed.because(cause).with_hint(hint)))
+        Err(self.refuse(audit::SECRET, &cause, hint))
     }
 
     pub fn expand_for_model(&self, text: &str) -> Result<String> {
         let caller = self.session.borrow().caller.clone();
-        let asked =
-            named::asked_for(text, &self.config, &caller).map_err(|error| self.refuse_secret(error))?;
-        // They are withheld already, and must not become the session's own.
+        let requested = named::requested(text, &self.config, &caller)
+            .inspect_err(|error| self.audit_refusal(audit::SECRET, &error.to_string()))?;
+        // Expand with a throwaway set: these secrets are withheld, and must not become the session's own.
         let expanded = Secrets::default().expand(text, &caller)?;
-        if let Some(secret) = asked.iter().find(|secret| !secret.any_field)
+        if let Some(secret) = requested.iter().find(|secret| !secret.any_field)
             && expanded.trim_end_matches(['\t', '\r', '\n']).contains(['\t', '\r', '\n'])
         {
             let cause =
                 format!("A tab or a line break could take the secret {} to another field.", secret.name);
-            let hint = "Type it in a step of its own.";
-            return Err(self.refuse_secret(ErrorType::NotAllowed.because(cause).with_hint(hint)));
+            return Err(self.refuse(audit::SECRET, &cause, "Type it in a step of its own."));
         }
-        self.secret_use.asked_for.get_or_init(|| asked);
+        self.secret_use.requested_secrets.get_or_init(|| requested);
         Ok(expanded)
-    }
-
-    fn refuse_secret(&self, error: Error) -> Error {
-        self.audit(audit::SECRET, &format!("{} refused: {error}", self.request.command.verb()));
-        error
     }
 }
 
-/// Lets a model's secrets go into `field`, and audits that. A use that cannot be audited does not happen.
-pub fn admit_secrets(driver: &Driver<'_>, field: Option<&Resolved>) -> Result<()> {
-    let asked = driver.job.secret_use.asked_for.get().map_or(&[][..], Vec::as_slice);
+/// Checks that a model's secrets may go into `field`, and audits the use. Fails if it cannot be audited.
+pub fn check_model_secrets(driver: &Driver<'_>, field: Option<&Resolved>) -> Result<()> {
+    let requested = driver.job.secret_use.requested_secrets.get().map_or(&[][..], Vec::as_slice);
     let place = field.map_or("a place that is no known field", |field| &field.described);
     if !field.is_some_and(|field| field.element.is(States::PASSWORD))
-        && let Some(secret) = asked.iter().find(|secret| !secret.any_field)
+        && let Some(secret) = requested.iter().find(|secret| !secret.any_field)
     {
         let name = &secret.name;
         let cause =
@@ -67,19 +60,18 @@ pub fn admit_secrets(driver: &Driver<'_>, field: Option<&Resolved>) -> Result<()
              \"anyField\": true}} to settings.secrets in {}.",
             driver.job.home.config_file().display()
         );
-        return Err(driver.job.refuse_secret(ErrorType::NotAllowed.because(cause).with_hint(hint)));
+        return Err(driver.job.refuse(audit::SECRET, &cause, &hint));
     }
     let process = &driver.application.process;
     let place = driver.job.session.borrow().all_secrets().mask(place);
-    asked.iter().filter(|_| !driver.job.request.dry_run).try_for_each(|secret| {
+    requested.iter().filter(|_| !driver.job.request.dry_run).try_for_each(|secret| {
         let (name, program) = (&secret.name, quote(&process.name));
         let line = format!("A model types {name} into {place} of {program} (pid {}).", process.pid);
         audit::record(&driver.job.home, audit::SECRET, &line)
     })
 }
 
-/// A page evaluates its own selectors, on text that is not masked. So a model may not use one that could test
-/// for a part of a secret.
+/// Refuses a model's selector that could test for a part of a secret. A page evaluates selectors on unmasked text.
 pub fn check_query(driver: &Driver<'_>, live: &mut TreeGuard<'_>, query: &Query) -> Result<()> {
     let withheld = driver.job.session.borrow().withheld.clone();
     if withheld.is_empty() {
@@ -96,9 +88,8 @@ pub fn check_query(driver: &Driver<'_>, live: &mut TreeGuard<'_>, query: &Query)
         driver.refresh(live, Scope::All, Trust::Changes)?;
     }
     let is_masked_further_on = |id: NodeId| {
-        live.source()
-            .text(id, driver.progress)
-            .is_ok_and(|text| text.is_some_and(|it| it.contains(Element::MASK)))
+        let text = live.source().text(id, driver.progress);
+        text.is_ok_and(|text| text.is_some_and(|it| it.contains(Element::MASK)))
     };
     let shows_secret = || {
         let mut shown = live.tree().iter().filter(|(_, node)| !node.element.is(States::PASSWORD));

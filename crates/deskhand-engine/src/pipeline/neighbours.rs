@@ -5,8 +5,7 @@ use deskhand_base::text::{excerpt, is_blank};
 use deskhand_protocol::Effect;
 use deskhand_tree::{NodeId, Tree};
 
-use super::{Attempt, Driver, Resolved};
-use crate::live::{Scope, Trust};
+use super::{Attempt, Driver, Resolved, fail};
 
 #[derive(Clone, Debug)]
 struct Paragraph {
@@ -16,19 +15,19 @@ struct Paragraph {
     is_target: bool,
 }
 
-/// Runs `edit`, which writes `text` into `target`, and fails if another paragraph has lost its text. Those that
-/// were selected are part of the target.
+/// Runs `edit`, which writes `text` into `target`, and fails if another paragraph loses its text. Selected paragraphs
+/// count as the target.
 pub fn check_neighbours(
     driver: &Driver<'_>,
     target: &Resolved,
     text: &str,
     edit: impl FnOnce() -> Attempt<()>,
 ) -> Attempt<()> {
-    let Some(document) = driver.borrow()?.tree().editable_document(target.id) else { return edit() };
+    let Some(document) = driver.lock()?.tree().editable_document(target.id) else { return edit() };
     let selected = selected_outside(driver, target.id)?;
     let height = |tree: &Tree| tree.element(target.id)?.bounds.map(|bounds| bounds.height);
     let look = || -> Attempt<_> {
-        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+        let live = driver.on_screen()?;
         let tree = live.tree();
         let parts = tree.paragraph_parts(target.id);
         let paragraph = |id: NodeId| Paragraph {
@@ -45,15 +44,17 @@ pub fn check_neighbours(
     let may_scroll = text.contains(['\n', '\t']) || new_height.is_none_or(|new| Some(new) > old_height);
     let Some(lost) = lost(&before, &after, text, may_scroll) else { return edited };
     driver.job.report(|outcome| outcome.effect = Some(Effect::Unconfirmed));
-    Err(ErrorType::NotApplied
-        .because(format!("Editing {} also removed {}.", target.described, excerpt(lost, 80)))
-        .with_hint("Undo it before you save, as with `press Ctrl+Z`, and take a snapshot.")
-        .into())
+    let message = format!("Editing {} also removed {}.", target.described, excerpt(lost, 80));
+    fail(
+        ErrorType::NotApplied,
+        message,
+        "Undo it before you save, as with `press Ctrl+Z`, and take a snapshot.",
+    )
 }
 
-/// The paragraphs of its document, outside the element, in which something is selected.
+/// The paragraphs of the element's document, outside the element, that have selected text.
 pub fn selected_outside(driver: &Driver<'_>, id: NodeId) -> Attempt<Vec<NodeId>> {
-    let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+    let live = driver.on_screen()?;
     let tree = live.tree();
     let mut selected = Vec::new();
     for other in tree.editable_document(id).map(|document| tree.paragraphs(document)).unwrap_or_default() {

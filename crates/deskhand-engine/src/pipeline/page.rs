@@ -1,4 +1,4 @@
-//! The stages that a web page has and a desktop lacks: its origins, its navigation and its own selectors.
+//! The stages that only web pages have: allowed origins, navigation, page selectors and uploads.
 
 use std::path::PathBuf;
 
@@ -9,20 +9,18 @@ use deskhand_protocol::Route;
 use deskhand_tree::selector::{Matches, Query};
 use deskhand_tree::{NodeId, Presence};
 
-use super::model_secrets::check_query;
-use super::{Attempt, Driver, Job, Resolved};
+use super::{Attempt, Driver, Job, Resolved, check_query, fail};
 use crate::guard::audit;
 use crate::guard::secrets::named;
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
+use crate::live::{Scope, TreeGuard, Trust};
 
 const URL_CHARS: usize = 200;
 
 impl Job<'_> {
     /// Fails a command that led a tab outside the allowed origins.
     pub fn within_origins(&self, pages: &dyn Pages, run: impl FnOnce() -> Result<()>) -> Result<()> {
-        pages.confine(&self.config.origins, &self.progress)?;
-        // What the page did by itself since the last command is no fault of this one.
+        pages.restrict_origins(&self.config.origins, &self.progress)?;
+        // A refusal from before this command is only a warning.
         self.log_incidents(pages).inspect(|refusal| self.progress.warn(refusal));
         let ran = run();
         match self.log_incidents(pages) {
@@ -33,7 +31,7 @@ impl Job<'_> {
         }
     }
 
-    /// Says where a tab was kept from going, if one was.
+    /// Logs what the browser has reported. Returns the refusal if a tab was blocked.
     fn log_incidents(&self, pages: &dyn Pages) -> Option<String> {
         let mut refused = None;
         for incident in pages.take_incidents() {
@@ -42,19 +40,19 @@ impl Job<'_> {
                 Incident::Warning(warning) => self.progress.warn(warning),
                 Incident::Downloaded(path) => self.report(|outcome| outcome.downloads.push(path)),
                 Incident::RefusedInFrame(url) => {
-                    self.progress.log(format!("frame left empty: {}", self.refuse(&url, "is")))
+                    self.progress.log(format!("frame left empty: {}", self.refuse_url(&url, "is")))
                 }
-                Incident::Refused(url) => refused = Some(self.refuse(&url, "is")),
-                Incident::RefusedRedirect(url) => refused = Some(self.refuse(&url, "redirects to one")),
+                Incident::Refused(url) => refused = Some(self.refuse_url(&url, "is")),
+                Incident::RefusedRedirect(url) => refused = Some(self.refuse_url(&url, "redirects to one")),
             }
         }
         refused
     }
 
-    /// Words a refusal, and audits it.
-    fn refuse(&self, url: &str, verb: &str) -> String {
+    /// Audits a refusal, and returns its message.
+    fn refuse_url(&self, url: &str, verb: &str) -> String {
         let refusal = format!("The address {} {verb} outside the allowed origins.", excerpt(url, URL_CHARS));
-        self.audit(audit::ORIGINS, &format!("{} refused: {refusal}", self.request.command.verb()));
+        self.audit_refusal(audit::ORIGINS, &refusal);
         refusal
     }
 
@@ -66,7 +64,7 @@ impl Job<'_> {
 
     pub fn open_page(&self, pages: &dyn Pages, url: &str) -> Attempt<()> {
         if !self.config.origins.allows(url) {
-            return Err(self.outside_origins(self.refuse(url, "is")).into());
+            return Err(self.outside_origins(self.refuse_url(url, "is")).into());
         }
         let caller = named::caller_of_programs(&self.config, &self.session.borrow().caller);
         match pages.pid().and_then(|pid| self.backend.processes().get(pid)) {
@@ -78,9 +76,9 @@ impl Job<'_> {
         self.note_route(Route::System);
         self.confirmed();
         pages.read_titles(&self.progress)?;
-        let driver = self.aim_once(&deskhand_protocol::Target { pid: pages.pid(), ..Default::default() })?;
-        let info = self.window_info(driver.main.clone(), &driver.application.process);
-        self.report(|outcome| outcome.window = Some(info));
+        let driver =
+            self.find_app_once(&deskhand_protocol::Target { pid: pages.pid(), ..Default::default() })?;
+        self.report_window(driver.main, &driver.application.process);
         Ok(())
     }
 
@@ -90,14 +88,13 @@ impl Job<'_> {
     }
 }
 
-/// A match in the page itself beats those in its frames. A hidden one is given only to say that it is hidden.
+/// Matches in the page rank above those in its frames. A hidden match is returned only so that the error can say so.
 pub fn query_page(driver: &Driver<'_>, live: &mut TreeGuard<'_>, query: &Query) -> Attempt<Matches> {
     let Some(pages) = driver.job.backend.pages() else {
         let message = format!("The selector {query} is for a web page, and the target is on the desktop.");
-        return Err(ErrorType::InvalidParameter
-            .because(message)
-            .with_hint("For a page, give `--browser`, or \"backend\": \"web\" in a step. For a name, put # before it.")
-            .into());
+        let hint =
+            "For a page, give `--browser`, or \"backend\": \"web\" in a step. For a name, put # before it.";
+        return fail(ErrorType::InvalidParameter, message, hint);
     };
     check_query(driver, live, query)?;
     let groups = pages.query(query, driver.progress)?;
@@ -116,14 +113,14 @@ pub fn query_page(driver: &Driver<'_>, live: &mut TreeGuard<'_>, query: &Query) 
 pub fn upload(driver: &Driver<'_>, pages: &dyn Pages, input: &Resolved, text: &str) -> Attempt<()> {
     let file = |line: &str| {
         let path = driver.job.session.borrow().caller.resolve(line.trim().as_ref());
-        path.is_file().then(|| path.clone()).ok_or_else(|| {
-            ErrorType::InvalidParameter
-                .because(format!("There is no file {} to upload.", quote(&path.to_string_lossy())))
-                .with_hint("Give a file input one path a line.")
-        })
+        if path.is_file() {
+            return Ok(path);
+        }
+        let message = format!("There is no file {} to upload.", quote(&path.to_string_lossy()));
+        fail(ErrorType::InvalidParameter, message, "Give a file input one path a line.")
     };
     let lines = text.lines().filter(|line| !line.trim().is_empty());
-    let files: Vec<PathBuf> = lines.map(file).collect::<Result<_>>()?;
+    let files: Vec<PathBuf> = lines.map(file).collect::<Attempt<_>>()?;
     driver.before_effect(Some(&driver.main))?;
     pages.choose_files(input.id, &files.iter().map(|file| &**file).collect::<Vec<_>>(), driver.progress)?;
     driver.sent(Route::Accessibility);
@@ -136,10 +133,6 @@ pub fn upload(driver: &Driver<'_>, pages: &dyn Pages, input: &Resolved, text: &s
 }
 
 pub fn no_page(pages: &dyn Pages) -> Error {
-    if let Some(loss) = pages.loss() {
-        return loss;
-    }
-    ErrorType::WindowNotFound
-        .because("No page is open in this browser.")
-        .with_hint("Open one with `navigate`.")
+    let none_open = || ErrorType::WindowNotFound.because("No page is open in this browser.");
+    pages.exit_error().unwrap_or_else(|| none_open().with_hint("Open one with `navigate`."))
 }

@@ -4,13 +4,12 @@ use deskhand_backend::{Capabilities, Input, Window};
 use deskhand_base::{ErrorType, Point, Role};
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
-use super::input::popup_windows;
-use super::{Abort, Attempt, Driver, Resolved};
+use super::{Attempt, Driver, Resolved, not_yet, popup_windows};
 
 pub enum Popup {
-    /// A list of completions under the field that is being typed in. A person clicks it away unthinkingly.
+    /// A list of completions under the focused field, which is safe to close.
     Completions,
-    /// One that may hold something that the user has entered.
+    /// A pop-up that may hold something that the user has entered.
     Other,
 }
 
@@ -19,41 +18,35 @@ pub fn is_on_menu_bar(driver: &Driver<'_>, point: Point) -> bool {
         node.element.role == Role::MenuBar && node.visible.is_some_and(|bar| bar.contains(point))
     };
     driver.view_before.get().is_some()
-        && driver.borrow().is_ok_and(|live| live.tree().iter().any(|(_, node)| holds_it(node)))
+        && driver.lock().is_ok_and(|live| live.tree().iter().any(|(_, node)| holds_it(node)))
 }
 
-/// The open pop-ups, less the pop-over that the element itself lies in.
+/// The open pop-ups, except the pop-over that holds the element.
 pub fn popups_apart_from(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<Vec<Window>> {
-    let (mut popups, live) = (popup_windows(driver)?, driver.borrow()?);
-    popups.retain(|popup| {
-        live.tree()
-            .content_of_popup(popup.bounds)
-            .is_none_or(|content| !live.tree().is_within(resolved.id, content))
-    });
+    let (mut popups, live) = (popup_windows(driver)?, driver.lock()?);
+    let holds_element = |content| live.tree().is_within(resolved.id, content);
+    popups.retain(|popup| !live.tree().content_of_popup(popup.bounds).is_some_and(holds_element));
     Ok(popups)
 }
 
-/// For a point that is known by its pixels alone.
+/// Fails if a pop-up would take a click at a point that has no element.
 pub fn check_no_popup_takes(driver: &Driver<'_>, point: Point, popups: &[Window]) -> Attempt<()> {
     let is_outside = !popups.is_empty() && !popups.iter().any(|popup| popup.bounds.contains(point));
     if is_outside && !is_on_menu_bar(driver, point) && driver.job.backend.input()?.is_pointer_grabbed()? {
-        return Err(Abort::NotYet(
-            ErrorType::ElementCovered
-                .because("The text is behind an open pop-up, which would take the click.")
-                .with_hint("Close it first, as with `press Escape`."),
-        ));
+        let message = "The text is behind an open pop-up, which would take the click.";
+        return Err(not_yet(ErrorType::ElementCovered, message, "Close it first, as with `press Escape`."));
     }
     Ok(())
 }
 
-/// Menus are left to the hit test.
+/// The pop-up that would take a click on the element. The hit test handles menus.
 pub fn popup_in_the_way(
     driver: &Driver<'_>,
     resolved: &Resolved,
     input: &dyn Input,
 ) -> Attempt<Option<Popup>> {
     let popups = popup_windows(driver)?;
-    let live = driver.borrow()?;
+    let live = driver.lock()?;
     let tree = live.tree();
     let layer = tree.active_layer().and_then(|layer| Some((layer, tree.element(layer)?)));
     if !driver.job.has(Capabilities::POPUP_WINDOWS) || is_opener(tree, resolved.id) {
@@ -61,7 +54,7 @@ pub fn popup_in_the_way(
     }
     match layer {
         Some((_, menu)) if matches!(menu.role, Role::Menu | Role::MenuItem) => return Ok(None),
-        // GTK 3's pop-over is no window.
+        // GTK 3's pop-over is not a window.
         Some((popover, element)) if element.role != Role::Window && element.is(States::MODAL) => {
             return Ok((!tree.is_within(resolved.id, popover)).then_some(Popup::Other));
         }
@@ -84,9 +77,6 @@ pub fn popup_in_the_way(
 
 /// A click on the control that holds a pop-up open is meant to close it.
 fn is_opener(tree: &Tree, id: NodeId) -> bool {
-    let holds_it_open = |node: &Node| match node.element.role {
-        Role::Button | Role::SplitButton | Role::ComboBox => node.element.is(States::EXPANDED),
-        _ => false,
-    };
-    tree.lineage(id).take(2).any(|(_, node)| holds_it_open(node))
+    let opens = |role| matches!(role, Role::Button | Role::SplitButton | Role::ComboBox);
+    tree.lineage(id).take(2).any(|(_, node)| opens(node.element.role) && node.element.is(States::EXPANDED))
 }

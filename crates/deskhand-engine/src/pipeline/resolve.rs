@@ -1,4 +1,4 @@
-//! From what the user wrote to one element.
+//! Resolves a locator to elements, and builds the errors for no match and for several.
 
 use std::fmt::Display;
 
@@ -9,17 +9,14 @@ use deskhand_tree::cell::Address;
 use deskhand_tree::selector::{self, Locator, Matches, Selector};
 use deskhand_tree::{Node, NodeId, Presence, Tree};
 
-use super::page::query_page;
-use super::target::unknown_ref;
-use super::{Abort, Attempt, Driver, Job, Turn};
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
+use super::{Abort, Attempt, Driver, Job, Retry, fail, query_page, unknown_ref};
+use crate::live::{Scope, TreeGuard, Trust};
 
 const LISTED_TIES: usize = 10;
 const LISTED_CHOICES: usize = 25;
 
 /// Picks an element from a tree whose on-screen part is current.
-pub(crate) type Finder<'f> = &'f dyn Fn(&mut TreeGuard<'_>, Turn) -> Attempt<NodeId>;
+pub(crate) type Finder<'f> = &'f dyn Fn(&mut TreeGuard<'_>, Retry) -> Attempt<NodeId>;
 
 impl Job<'_> {
     pub fn likely_typo(&self) -> Option<String> {
@@ -31,12 +28,12 @@ pub fn resolve_one(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
     locator: &Locator,
-    turn: Turn,
+    retry: Retry,
 ) -> Attempt<NodeId> {
     if let Some(pinned) = driver.job.secret_use.pinned.get() {
-        return finder_of_id(pinned)(live, turn);
+        return finder_of_id(pinned)(live, retry);
     }
-    let best = find_matches(driver, live, locator, turn)?.best;
+    let best = find_matches(driver, live, locator, retry)?.best;
     let selector: &dyn Display = match locator {
         Locator::Selector(selector) => selector,
         Locator::Query(query) => query,
@@ -44,16 +41,20 @@ pub fn resolve_one(
     };
     match best[..] {
         [only] => Ok(only),
-        [] => Err(missing_error(driver, live, locator, turn)),
+        [] => Err(missing_error(driver, live, locator, retry)),
         // While a toolkit rebuilds a view, the old and the new are both there for a moment.
-        _ if turn == Turn::Prompted && !driver.progress.is_overdue() => {
-            Err(Abort::NotYet(tie(selector, best.len())))
+        _ if retry == Retry::OnChange && !driver.progress.is_overdue() => {
+            Err(Abort::NotYet(ambiguous(selector, best.len())))
         }
         _ => {
             let candidates = selector::candidates(live.tree(), &best[..best.len().min(LISTED_TIES)]);
-            Err(tie(selector, best.len()).with_candidates(candidates).into())
+            Err(ambiguous(selector, best.len()).with_candidates(candidates).into())
         }
     }
+}
+
+pub fn has_match(driver: &Driver<'_>, locator: &Locator) -> Attempt<bool> {
+    Ok(!find_matches(driver, &mut driver.on_screen()?, locator, Retry::OnChange)?.all.is_empty())
 }
 
 /// Reads as much more of the tree as it takes to be sure of the best matches.
@@ -61,7 +62,7 @@ pub fn find_matches(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
     locator: &Locator,
-    turn: Turn,
+    retry: Retry,
 ) -> Attempt<Matches> {
     let matches = listed_matches(driver, live, locator)?;
     let Locator::Selector(selector) = locator else { return Ok(matches) };
@@ -69,17 +70,13 @@ pub fn find_matches(
     let may_be_item =
         |name: &&str| selector.last_role().map_or(Address::parse(name).is_some(), Role::is_item);
     let item = selector.last_name().filter(may_be_item);
-    let is_given = matches.all.is_empty() && ask_containers(driver, live, item, turn)?;
+    let is_given = matches.all.is_empty() && ask_containers(driver, live, item, retry)?;
     Ok(if is_given { selector.matches(live.tree()) } else { matches })
 }
 
-/// The same among what containers list without being asked.
+/// Like `find_matches`, without asking virtual containers for items.
 pub fn listed_matches(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &Locator) -> Attempt<Matches> {
-    let single = |id: Option<NodeId>| Matches {
-        best: id.into_iter().collect(),
-        all: id.into_iter().collect(),
-        settled: true,
-    };
+    let single = |id| Matches { best: Vec::from_iter(id), all: Vec::from_iter(id), settled: true };
     let selector = match locator {
         Locator::Selector(selector) => selector,
         Locator::Ref(number) => {
@@ -89,10 +86,9 @@ pub fn listed_matches(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &L
         Locator::Query(query) => return query_page(driver, live, query),
         Locator::Ocr(_) => {
             let verb = driver.job.request.command.verb();
-            return Err(ErrorType::InvalidParameter
-                .because(format!("`{verb}` needs an element, and an `ocr:` selector finds only text."))
-                .with_hint("Use it with `click`, `hover`, `type`, `find`, `text` or `wait`.")
-                .into());
+            let message = format!("`{verb}` needs an element, and an `ocr:` selector finds only text.");
+            let hint = "Use it with `click`, `hover`, `type`, `find`, `text` or `wait`.";
+            return fail(ErrorType::InvalidParameter, message, hint);
         }
     };
     let mut matches = selector.matches(live.tree());
@@ -113,19 +109,16 @@ pub fn ask_containers(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
     name: Option<&str>,
-    turn: Turn,
+    retry: Retry,
 ) -> Attempt<bool> {
-    let Some(name) = name.filter(|name| {
-        turn == Turn::Last || !driver.sought_items.borrow().iter().any(|sought| sought == name)
-    }) else {
-        return Ok(false);
-    };
+    let is_new = |name: &&str| !driver.sought_items.borrow().iter().any(|sought| sought == name);
+    let Some(name) = name.filter(|name| retry == Retry::Last || is_new(name)) else { return Ok(false) };
     for container in live.tree().virtual_containers(None) {
         driver.sought_items.borrow_mut().push(name.to_owned());
         match live.source().find_item(container, name, driver.progress) {
             Ok(Some(item)) => {
                 driver.progress.log("a virtual container gave the item");
-                live.graft(container, item);
+                live.add_found_item(container, item);
                 driver.refresh(live, Scope::Present, Trust::Changes)?;
                 return Ok(true);
             }
@@ -139,10 +132,15 @@ pub fn ask_containers(
     Ok(false)
 }
 
-/// Why a locator has no match.
-pub fn missing_error(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &Locator, turn: Turn) -> Abort {
+/// The error for a locator that has no match.
+pub fn missing_error(
+    driver: &Driver<'_>,
+    live: &mut TreeGuard<'_>,
+    locator: &Locator,
+    retry: Retry,
+) -> Abort {
     match locator {
-        Locator::Selector(selector) => not_found(driver, live, selector, turn),
+        Locator::Selector(selector) => not_found(driver, live, selector, retry),
         Locator::Query(query) => Abort::NotYet(
             ErrorType::ElementNotFound
                 .because(format!("Nothing matches {query}."))
@@ -153,16 +151,16 @@ pub fn missing_error(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &Lo
     }
 }
 
-pub fn not_found(driver: &Driver<'_>, live: &mut TreeGuard<'_>, selector: &Selector, turn: Turn) -> Abort {
+pub fn not_found(driver: &Driver<'_>, live: &mut TreeGuard<'_>, selector: &Selector, retry: Retry) -> Abort {
     let mut error = ErrorType::ElementNotFound.because(format!("Nothing matches {selector}."));
-    if turn != Turn::Last {
+    if retry != Retry::Last {
         return Abort::NotYet(error);
     }
     // A hidden element is often the nearest miss.
     if let Err(error) = driver.refresh(live, Scope::All, Trust::Changes) {
         return error.into();
     }
-    error.suggestion = selector.mend(live.tree());
+    error.suggestion = selector.repair(live.tree());
     let candidates = selector.nearest_misses(live.tree());
     let hint = match candidates.is_empty() {
         true => {
@@ -171,36 +169,24 @@ pub fn not_found(driver: &Driver<'_>, live: &mut TreeGuard<'_>, selector: &Selec
         }
         false => "A name must match as a whole. If a candidate is the one that you mean, use its selector.",
     };
-    Abort::NotYet(
-        error
-            .with_mismatch(selector.to_string(), "no such element")
-            .with_candidates(candidates)
-            .with_hint(driver.job.likely_typo().unwrap_or_else(|| hint.to_owned())),
-    )
+    let error = error.with_mismatch(selector.to_string(), "no such element").with_candidates(candidates);
+    Abort::NotYet(error.with_hint(driver.job.likely_typo().unwrap_or_else(|| hint.to_owned())))
 }
 
 /// A finder for an element that is already known.
-pub fn finder_of_id(id: NodeId) -> impl Fn(&mut TreeGuard<'_>, Turn) -> Attempt<NodeId> {
-    move |live, _| match live.tree().get(id) {
-        Some(_) => Ok(id),
-        None => Err(Error::element_gone().into()),
-    }
+pub fn finder_of_id(id: NodeId) -> impl Fn(&mut TreeGuard<'_>, Retry) -> Attempt<NodeId> {
+    move |live, _| live.tree().get(id).map(|_| id).ok_or_else(|| Error::element_gone().into())
 }
 
 pub fn finder_for<'f>(
     driver: &'f Driver<'_>,
     locator: &'f Locator,
-) -> impl Fn(&mut TreeGuard<'_>, Turn) -> Attempt<NodeId> + 'f {
-    move |live, turn| resolve_one(driver, live, locator, turn)
+) -> impl Fn(&mut TreeGuard<'_>, Retry) -> Attempt<NodeId> + 'f {
+    move |live, retry| resolve_one(driver, live, locator, retry)
 }
 
 /// The elements under `top` that are of a `wanted` role and show `name`, themselves or in a text inside.
-pub(crate) fn named_within(
-    tree: &Tree,
-    top: NodeId,
-    name: &str,
-    wanted: impl Fn(Role) -> bool,
-) -> Vec<NodeId> {
+pub fn named_within(tree: &Tree, top: NodeId, name: &str, wanted: impl Fn(Role) -> bool) -> Vec<NodeId> {
     let mut found = Vec::new();
     for (id, node) in tree.subtree(top).skip(1) {
         let element = &node.element;
@@ -215,8 +201,8 @@ pub(crate) fn named_within(
     found
 }
 
-/// For a menu or a list that lacks the `wanted` item. `holder` starts a sentence.
-pub(crate) fn not_among<'t>(
+/// The error for a menu or list that lacks the `wanted` item. `holder` starts a sentence.
+pub fn not_among<'t>(
     what: &str,
     wanted: &str,
     holder: &str,
@@ -232,8 +218,8 @@ pub(crate) fn not_among<'t>(
     Abort::NotYet(error.with_mismatch(wanted, names).with_hint(hint))
 }
 
-/// For several items of one name.
-pub(crate) fn one_of_several(what: &str, name: &str, tree: &Tree, found: &[NodeId]) -> Abort {
+/// The error for several items of one name.
+pub fn one_of_several(what: &str, name: &str, tree: &Tree, found: &[NodeId]) -> Abort {
     ErrorType::MultipleMatches
         .because(format!("{} {what}s are named {}.", found.len(), quote(name)))
         .with_candidates(selector::candidates(tree, &found[..found.len().min(LISTED_TIES)]))
@@ -241,7 +227,7 @@ pub(crate) fn one_of_several(what: &str, name: &str, tree: &Tree, found: &[NodeI
         .into()
 }
 
-fn tie(selector: &dyn Display, count: usize) -> Error {
+fn ambiguous(selector: &dyn Display, count: usize) -> Error {
     ErrorType::MultipleMatches
         .because(format!("{count} elements match {selector} equally well."))
         .with_hint("Use a candidate's selector, or narrow it with `>>`, `[has=…]`, `[near=…]` or `[nth=…]`.")
@@ -258,7 +244,7 @@ fn stale(locator: &Locator) -> Error {
 }
 
 /// The virtual containers whose items out of view could match.
-pub(crate) fn containers_to_search(tree: &Tree, locator: &Locator) -> Vec<NodeId> {
+pub fn containers_to_search(tree: &Tree, locator: &Locator) -> Vec<NodeId> {
     let mut containers = tree.virtual_containers(None);
     containers.retain(|&container| match locator {
         Locator::Selector(selector) => selector.may_match_unlisted(tree, container),

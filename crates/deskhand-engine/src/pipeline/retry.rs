@@ -10,8 +10,8 @@ use crate::live::{Inbox, Trust};
 
 const FIRST_POLL: Duration = Duration::from_millis(50);
 const LAST_POLL: Duration = Duration::from_secs(1);
-/// For what sends no events and costs nothing to look at, such as the list of windows.
-const BLIND_POLL: Duration = Duration::from_millis(15);
+/// The interval for things that send no events and are cheap to read, such as the list of windows.
+const POLL_INTERVAL: Duration = Duration::from_millis(15);
 
 pub(crate) type Attempt<T> = std::result::Result<T, Abort>;
 
@@ -42,21 +42,34 @@ impl Abort {
     }
 }
 
+pub fn fail<T>(kind: ErrorType, message: impl Into<String>, hint: &str) -> Attempt<T> {
+    Err(kind.because(message).with_hint(hint).into())
+}
+
+pub fn not_yet(kind: ErrorType, message: impl Into<String>, hint: &str) -> Abort {
+    Abort::NotYet(kind.because(message).with_hint(hint))
+}
+
+/// Turns an error of this kind into `None`.
+pub fn catch<T>(kind: ErrorType, attempt: Attempt<T>) -> Attempt<Option<T>> {
+    attempt.map(Some).or_else(|abort| if abort.is(kind) { Ok(None) } else { Err(abort) })
+}
+
 /// Why an attempt is being made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Turn {
-    /// It is the first, or something has changed.
-    Prompted,
-    /// Nothing was announced for a while.
+pub(crate) enum Retry {
+    /// Something has changed, or this is the first attempt.
+    OnChange,
+    /// No event has come for a while.
     Poll,
-    /// Time is up: its answer stands.
+    /// The deadline has passed, so this attempt's result is final.
     Last,
 }
 
-impl Turn {
+impl Retry {
     pub fn trust(self) -> Trust {
         match self {
-            Self::Prompted => Trust::Changes,
+            Self::OnChange => Trust::Changes,
             Self::Poll => Trust::OffScreen,
             Self::Last => Trust::Nothing,
         }
@@ -64,45 +77,45 @@ impl Turn {
 }
 
 impl Job<'_> {
-    /// With no `inbox` it can only poll.
+    /// Repeats `attempt` while it gives `NotYet`, after each change in `inbox`. Without an inbox it polls.
     pub fn retry<T>(
         &self,
         inbox: Option<&Inbox>,
         progress: &Progress,
-        mut attempt: impl FnMut(Turn) -> Attempt<T>,
+        mut attempt: impl FnMut(Retry) -> Attempt<T>,
     ) -> Attempt<T> {
-        let (mut turn, mut poll) = (Turn::Prompted, FIRST_POLL);
+        let (mut retry, mut poll) = (Retry::OnChange, FIRST_POLL);
         let mut next_poll = Instant::now() + poll;
         loop {
             progress.check()?;
             let (seen, started) = (inbox.map_or(0, Inbox::count), Instant::now());
-            let reason = match attempt(turn) {
-                Err(Abort::NotYet(reason)) if turn == Turn::Last => return Err(Abort::Failed(reason)),
+            let reason = match attempt(retry) {
+                Err(Abort::NotYet(reason)) if retry == Retry::Last => return Err(Abort::Failed(reason)),
                 Err(Abort::NotYet(reason)) => reason,
                 other => return other,
             };
             progress.log(format!("waiting: {reason}"));
             self.report(|outcome| outcome.diagnostics.retry_count += 1);
-            if turn == Turn::Poll {
+            if retry == Retry::Poll {
                 poll = (poll * 2).min(LAST_POLL);
                 next_poll = Instant::now() + poll;
             }
             // An application that never stops changing must get time for its own work.
-            let breather = (started.elapsed() / 2).min(FIRST_POLL).min(progress.remaining());
-            turn = match inbox {
+            let backoff = (started.elapsed() / 2).min(FIRST_POLL).min(progress.remaining());
+            retry = match inbox {
                 Some(inbox) => {
-                    progress.pause(breather)?;
+                    progress.pause(backoff)?;
                     let until_poll = next_poll.saturating_duration_since(Instant::now());
                     let changed = inbox.wait(seen, until_poll.min(progress.remaining()), progress)?;
-                    if changed && !until_poll.is_zero() { Turn::Prompted } else { Turn::Poll }
+                    if changed && !until_poll.is_zero() { Retry::OnChange } else { Retry::Poll }
                 }
                 None => {
-                    progress.pause(BLIND_POLL.max(breather).min(progress.remaining()))?;
-                    Turn::Poll
+                    progress.pause(POLL_INTERVAL.max(backoff).min(progress.remaining()))?;
+                    Retry::Poll
                 }
             };
             if progress.is_overdue() {
-                turn = Turn::Last;
+                retry = Retry::Last;
             }
         }
     }

@@ -3,22 +3,21 @@
 use std::time::Duration;
 
 use deskhand_backend::{Direction, Operation};
-use deskhand_base::{ErrorType, Rect, Role};
-use deskhand_tree::{NodeId, Patterns, Presence, Tree};
+use deskhand_base::{ErrorType, Point, Rect, Role};
+use deskhand_tree::{Node, NodeId, Patterns, Presence, Tree};
 
-use super::input::acquire_input;
-use super::{Abort, Attempt, Driver, Resolved, points_in};
+use super::{Attempt, Driver, Resolved, Retry, acquire_input, points_in};
 use crate::live::{Scope, Trust};
 
-/// What has not moved by then is at its end. Browsers tell of a scroll up to half a second late.
+/// A container that has not moved by then is at its end. Browsers report a scroll up to half a second late.
 const MOVE_TIME: Duration = Duration::from_millis(900);
 /// Smooth scrolling has ended when nothing has moved for this long.
 const REST_TIME: Duration = Duration::from_millis(40);
 
 /// What a container shows, and where.
-pub type Picture = Vec<(String, Option<Rect>)>;
+pub type ScrollState = Vec<(String, Option<Rect>)>;
 
-/// Tells whether anything moved.
+/// Scrolls, and returns whether anything moved.
 pub fn scroll_step(
     driver: &Driver<'_>,
     area: &Resolved,
@@ -26,7 +25,7 @@ pub fn scroll_step(
     notches: u32,
 ) -> Attempt<bool> {
     let before = scroll_state(driver, area.id, Trust::Changes)?;
-    // Asking disturbs nothing, where a wheel changes a slider that comes under the pointer.
+    // Try the accessibility action first, because a wheel changes any slider that comes under the pointer.
     if driver.try_operation(area, &Operation::Scroll(direction, notches))?
         && await_move(driver, area.id, &before)?
     {
@@ -40,37 +39,30 @@ pub fn scroll_step(
 }
 
 pub fn turn_wheel(driver: &Driver<'_>, area: &Resolved, direction: Direction, notches: u32) -> Attempt<()> {
-    let (input, aim) = driver.until(|_| {
-        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+    let (input, hit) = driver.until(|_| {
+        let live = driver.on_screen()?;
         let visible = live.tree().get(area.id).and_then(|node| node.visible);
-        let visible = visible
-            .ok_or_else(|| area.not_yet(ErrorType::ElementCovered, "is not visible", "Show it first."))?;
-        let point = points_in(visible)
-            .find(|point| !takes_wheel(live.tree(), area.id, *point))
-            .unwrap_or(visible.center());
+        let visible = visible.ok_or_else(|| area.covered("is not visible", "Show it first."))?;
+        let free = points_in(visible).find(|point| !takes_wheel(live.tree(), area.id, *point));
         drop(live);
         let input = acquire_input(driver)?;
-        let aim = input.aim_wheel(area, point)?;
-        Ok((input, aim))
+        let hit = input.wheel_target(area, free.unwrap_or(visible.center()))?;
+        Ok((input, hit))
     })?;
-    input.wheel(&aim, direction, notches)
+    input.wheel(&hit, direction, notches)
 }
 
-pub fn await_move(driver: &Driver<'_>, top: NodeId, before: &Picture) -> Attempt<bool> {
-    let moved = driver.until_by(&driver.progress.with_timeout(MOVE_TIME), |turn| {
-        let now = scroll_state(driver, top, turn.trust().max(Trust::OffScreen))?;
-        if now == *before {
-            Err(Abort::NotYet(ErrorType::ScrollExhausted.because("Nothing has moved.")))
-        } else {
-            Ok(now)
-        }
-    });
-    let mut last = match moved {
-        Err(abort) if abort.is(ErrorType::ScrollExhausted) => return Ok(false),
-        other => other?,
+pub fn await_move(driver: &Driver<'_>, top: NodeId, before: &ScrollState) -> Attempt<bool> {
+    let mut last = ScrollState::new();
+    let has_moved = |retry: Retry| {
+        last = scroll_state(driver, top, retry.trust().max(Trust::OffScreen))?;
+        Ok(last != *before)
     };
+    if !driver.holds_within(MOVE_TIME, ErrorType::ScrollExhausted.because("Nothing has moved."), has_moved)? {
+        return Ok(false);
+    }
     let resting = driver.progress.with_timeout(MOVE_TIME);
-    let area = driver.borrow()?.tree().get(top).and_then(|node| node.visible).unwrap_or_default();
+    let area = driver.lock()?.tree().get(top).and_then(|node| node.visible).unwrap_or_default();
     while !resting.is_overdue() {
         driver.progress.pause(REST_TIME)?;
         let now = scroll_state(driver, top, Trust::Changes)?;
@@ -85,13 +77,11 @@ pub fn await_move(driver: &Driver<'_>, top: NodeId, before: &Picture) -> Attempt
     Ok(true)
 }
 
-pub fn scroll_state(driver: &Driver<'_>, top: NodeId, trust: Trust) -> Attempt<Picture> {
+pub fn scroll_state(driver: &Driver<'_>, top: NodeId, trust: Trust) -> Attempt<ScrollState> {
     let live = driver.look(Scope::OnScreen, trust)?;
-    let shown = live
-        .tree()
-        .subtree(top)
-        .filter(|(_, node)| node.presence == Presence::OnScreen && node.element.role != Role::ProgressBar);
-    let mark = |(_, node): (NodeId, &deskhand_tree::Node)| match node.element.range {
+    let nodes = live.tree().subtree(top).map(|(_, node)| node);
+    let shown = nodes.filter(|it| it.presence == Presence::OnScreen && it.element.role != Role::ProgressBar);
+    let mark = |node: &Node| match node.element.range {
         Some(range) => (range.current.to_string(), None),
         None => (node.element.name.clone(), node.element.bounds),
     };
@@ -105,7 +95,7 @@ pub fn surroundings(tree: &Tree, id: NodeId) -> NodeId {
 }
 
 /// Whether a control at that point, or another scroller, would take the wheel for itself.
-fn takes_wheel(tree: &Tree, area: NodeId, point: deskhand_base::Point) -> bool {
+fn takes_wheel(tree: &Tree, area: NodeId, point: Point) -> bool {
     tree.subtree(area).skip(1).any(|(_, node)| {
         matches!(node.element.role, Role::Slider | Role::Spinner | Role::ComboBox | Role::TabItem)
             && node.visible.is_some_and(|visible| visible.contains(point))

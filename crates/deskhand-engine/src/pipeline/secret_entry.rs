@@ -1,4 +1,4 @@
-//! Giving an application a secret: other processes learn of it first, and its field is read back unmasked.
+//! Typing a secret: other processes are told first, and the field is read back unmasked.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,35 +7,31 @@ use deskhand_backend::{Accessibility, Cancel, Progress};
 use deskhand_base::ErrorType;
 use deskhand_os::lock;
 use deskhand_protocol::{Command, Effect};
-use deskhand_tree::{NodeId, Presence, States};
+use deskhand_tree::{Node, NodeId, Presence, States};
 
-use super::model_secrets::admit_secrets;
-use super::typed::{common_ends, has_letters};
-use super::{Attempt, Driver, Job, Resolved};
+use super::{Attempt, Driver, Job, Resolved, catch, check_model_secrets, common_ends, has_letters};
 use crate::guard::secrets::Secrets;
 use crate::guard::secrets::shared::Typing;
-use crate::live::application::TreeGuard;
-use crate::live::{Scope, Trust};
+use crate::live::{Scope, TreeGuard, Trust};
 
-/// Fewer letters and digits of a secret tell next to nothing, and would mask much else.
-const REMNANT_CHARS: usize = 4;
-const LAST_LOOK: Duration = Duration::from_secs(1);
+/// A fragment with fewer letters and digits reveals almost nothing, and would mask too much other text.
+const FRAGMENT_CHARS: usize = 4;
+const FINAL_READ_TIME: Duration = Duration::from_secs(1);
 
 #[derive(Default)]
 pub(crate) struct SecretEntry {
     is_admitted: bool,
-    /// The session's secrets when the command was last searched for them, and those that it holds.
+    /// The session's secrets at the last search of the command, and the ones that the search found.
     searched: Secrets,
     given: Secrets,
     /// The application, and the records that say that it is being typed into.
     pid: Option<u32>,
     records: Vec<Typing>,
-    /// An ordinary field that gets a secret, with its text before, and the way to read it unmasked.
+    /// An ordinary field that gets a secret: its id, its earlier text, and an unmasked source to read it from.
     field: Option<(NodeId, String, Arc<dyn Accessibility>)>,
 }
 
-/// Call it once the field of `type` or `fill` is known, before any text is sent. `named` is the element that
-/// the selector found.
+/// Call before `type` or `fill` sends text to `field`. `named` is the element that the selector found.
 pub fn enter_field(
     driver: &Driver<'_>,
     live: &mut TreeGuard<'_>,
@@ -51,7 +47,7 @@ pub fn enter_field(
     {
         return Ok(());
     }
-    admit_secrets(driver, Some(field))?;
+    check_model_secrets(driver, Some(field))?;
     let types_secret =
         driver.job.request.command.typed_text() != Some(text) || !secrets.masking(&[text]).is_empty();
     let may_hold_secret =
@@ -70,22 +66,22 @@ pub fn enter_field(
     Ok(())
 }
 
-/// The same for keys that go to whatever has the focus.
+/// Like `enter_field`, for keys that go to whatever has the focus.
 pub fn enter_focused(driver: &Driver<'_>, field: Option<&Resolved>) -> Attempt<()> {
     if driver.job.session.borrow().all_secrets().is_empty() {
         return Ok(());
     }
-    let Some(field) = field else { return Ok(admit_secrets(driver, None)?) };
+    let Some(field) = field else { return Ok(check_model_secrets(driver, None)?) };
     // The tree may lag behind a click that has just moved the focus.
     match driver.read_now(field.id)?.filter(|now| now.is(States::FOCUSED)) {
         Some(element) => {
-            enter_field(driver, &mut driver.borrow()?, &Resolved { element, ..field.clone() }, field.id)
+            enter_field(driver, &mut driver.lock()?, &Resolved { element, ..field.clone() }, field.id)
         }
-        None => Ok(admit_secrets(driver, None)?),
+        None => Ok(check_model_secrets(driver, None)?),
     }
 }
 
-/// Runs before each side effect.
+/// Tells other processes of the command's secrets. Runs before each side effect.
 pub fn announce_secrets(driver: &Driver<'_>) {
     let pid = driver.application.process.pid;
     let Some(given) = newly_given(driver.job) else { return };
@@ -96,9 +92,9 @@ pub fn announce_secrets(driver: &Driver<'_>) {
     entry.records.extend(record);
 }
 
-/// Runs after every command.
+/// Publishes the secrets that are known only after the command.
 pub fn finish_secret_entry(job: &Job<'_>) {
-    // A launch or a navigation has its application only now.
+    // The application of a launch or a navigation is not known earlier.
     if job.request.command.opens_window()
         && let Some(opened) = &job.outcome.borrow().window
         && let Some(given) = newly_given(job)
@@ -106,15 +102,15 @@ pub fn finish_secret_entry(job: &Job<'_>) {
         publish(job, opened.window.pid, &given);
     }
     let entry = job.secret_use.entry.take();
-    if let Some((pid, remnant)) = entry.pid.zip(kept_part(job, &entry)) {
+    if let Some((pid, fragment)) = entry.pid.zip(kept_part(job, &entry)) {
         let mut secrets = Secrets::default();
-        secrets.add(&remnant);
+        secrets.add(&fragment);
         job.session.borrow_mut().learn(&secrets);
         publish(job, pid, &secrets);
     }
 }
 
-/// The secrets that the command holds, if those are more than at the last call.
+/// The secrets in the command, if they have changed since the last call.
 fn newly_given(job: &Job<'_>) -> Option<Secrets> {
     let (session, mut entry) = (job.session.borrow(), job.secret_use.entry.borrow_mut());
     let secrets = session.all_secrets();
@@ -132,14 +128,14 @@ fn newly_given(job: &Job<'_>) -> Option<Secrets> {
     (std::mem::replace(&mut entry.given, given) != entry.given).then(|| entry.given.clone())
 }
 
-/// What a field has made of a secret that it cut short or reformatted, or that was stopped half-way.
+/// The text that a field kept of a secret that was cut short, reformatted or stopped half way.
 fn kept_part(job: &Job<'_>, entry: &SecretEntry) -> Option<String> {
     let (id, before, source) = entry.field.as_ref()?;
     if !job.has_sent() || job.outcome.borrow().effect == Some(Effect::Confirmed) {
         return None;
     }
     // The command's own progress has ended if it was stopped.
-    let progress = Progress::new(LAST_LOOK, Cancel::default());
+    let progress = Progress::new(FINAL_READ_TIME, Cancel::default());
     let now = source.flush_changes(&progress).and_then(|()| source.read_now(*id, &progress)).ok()??;
     let now = now.element.value.filter(|now| now != before && entry.given.held_by(&[now]).is_empty())?;
     let (start, end) = match job.request.command {
@@ -147,8 +143,8 @@ fn kept_part(job: &Job<'_>, entry: &SecretEntry) -> Option<String> {
         _ => common_ends(before, &now),
     };
     let gained = now.get(start..now.len() - end.min(before.len() - start).min(now.len() - start))?.trim();
-    let is_telling = gained.chars().filter(|c| c.is_alphanumeric()).count() >= REMNANT_CHARS;
-    (is_telling && has_letters(job.secret_use.typed.get()?, gained)).then(|| gained.to_owned())
+    let is_long_enough = gained.chars().filter(|c| c.is_alphanumeric()).count() >= FRAGMENT_CHARS;
+    (is_long_enough && has_letters(job.secret_use.typed.get()?, gained)).then(|| gained.to_owned())
 }
 
 fn publish(job: &Job<'_>, pid: u32, secrets: &Secrets) -> Option<Typing> {
@@ -157,7 +153,7 @@ fn publish(job: &Job<'_>, pid: u32, secrets: &Secrets) -> Option<Typing> {
         job.progress.warn(format!(
             "Other deskhand processes cannot mask this secret, because {} cannot be used: {error}. \
              Remove that folder, or make room in it.",
-            shared.folder().display()
+            shared.folder.display()
         ));
         None
     })
@@ -165,13 +161,9 @@ fn publish(job: &Job<'_>, pid: u32, secrets: &Secrets) -> Option<Typing> {
 
 /// A tab may lead on to a password field, so where there is one, all that follows a tab is a secret.
 pub fn guard_later_fields(driver: &Driver<'_>, text: &str) -> Attempt<()> {
-    let has_password = match driver.borrow() {
-        Err(abort) if abort.is(ErrorType::AccessibilityOff) => false,
-        other => other?
-            .tree()
-            .iter()
-            .any(|(_, node)| node.element.is(States::PASSWORD) && node.presence != Presence::Hidden),
-    };
+    let is_password = |node: &Node| node.element.is(States::PASSWORD) && node.presence != Presence::Hidden;
+    let has_password = catch(ErrorType::AccessibilityOff, driver.lock())?
+        .is_some_and(|live| live.tree().iter().any(|(_, node)| is_password(node)));
     let later = text.split_once('\t').map_or("", |(_, later)| later).split(['\t', '\n']);
     later.filter(|piece| has_password && !piece.is_empty()).for_each(|piece| keep_secret(driver, piece));
     Ok(())
@@ -183,9 +175,9 @@ pub fn guard_secret(driver: &Driver<'_>, field: &Resolved, text: &str) {
     }
 }
 
-/// A model knows what it wrote itself, and not what took the place of a `{{secret:NAME}}`.
+/// Skips a model's text that has a `{{secret:NAME}}`: the model must not learn the expanded value.
 fn keep_secret(driver: &Driver<'_>, text: &str) {
-    if driver.job.secret_use.asked_for.get().is_some_and(|asked| !asked.is_empty()) {
+    if driver.job.secret_use.requested_secrets.get().is_some_and(|requested| !requested.is_empty()) {
         return;
     }
     let session = &mut *driver.job.session.borrow_mut();

@@ -1,33 +1,45 @@
-//! What lasts from one command to the next, for one caller: a flow, an agent, or a single verb.
+//! State that lasts between the commands of one caller: a flow, an agent, or a single verb.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use deskhand_backend::{Cancel, Image, Process};
+use deskhand_backend::{Cancel, Image, Process, Window};
 use deskhand_base::text::fold;
 use deskhand_base::{Rect, Result};
 use deskhand_os::Caller;
 use deskhand_protocol::Surface;
-use deskhand_tree::WindowId;
+use deskhand_tree::{Tree, WindowId};
 
-use super::PendingEffect;
+use super::same_process;
 use crate::config::Config;
 use crate::guard::secrets::Secrets;
-use crate::live::lifetime::Lifetime;
+use crate::live::ExitWatch;
 
 type EffectCheck = Box<dyn Fn(&PendingEffect<'_>) -> Result<()> + Send + Sync>;
 
+/// What a session's guardrails see just before a side effect. For real input, the input lock is already held.
+pub struct PendingEffect<'a> {
+    pub tree: &'a Tree,
+    pub windows: &'a [Window],
+    /// The window that will receive the effect.
+    pub receiver: Option<&'a Window>,
+    pub focused: Option<WindowId>,
+    /// Whether the command has already sent something.
+    pub has_sent: bool,
+}
+
+#[derive(Default)]
 pub struct Session {
     pub(crate) caller: Caller,
     pub(crate) cancel: Cancel,
     pub(crate) current: Option<Current>,
     pub(crate) name_bindings: NameBindings,
-    /// The applications that it has driven, until it has been told of their end.
-    pub(crate) used: Vec<Arc<Lifetime>>,
+    /// The applications that the session has driven. Each is removed once its exit has been reported.
+    pub(crate) used: Vec<Arc<ExitWatch>>,
     pub(crate) target_locked: bool,
     pub(crate) pin: Option<Pin>,
     /// The current application and the pin of the surface that the running command is not for.
-    set_aside: (Option<Current>, Option<Pin>),
+    other_surface: (Option<Current>, Option<Pin>),
     pub(crate) surface: Surface,
     pub(crate) stops_reads: bool,
     pub(crate) secrets: Secrets,
@@ -46,7 +58,7 @@ pub struct Session {
 #[derive(Clone)]
 pub(crate) struct Current {
     pub process: Process,
-    /// The name of the launcher that led to it, which also names it.
+    /// The name that it was launched by, which also works as its name in targets.
     pub launched_as: String,
 }
 
@@ -77,31 +89,10 @@ pub(crate) struct Pin {
 
 impl Session {
     pub fn new(caller: Caller, cancel: Cancel) -> Self {
-        let secrets = Secrets::default();
-        Self {
-            caller,
-            cancel,
-            secrets,
-            withheld: Secrets::default(),
-            current: None,
-            name_bindings: NameBindings::default(),
-            used: Vec::new(),
-            target_locked: false,
-            pin: None,
-            set_aside: (None, None),
-            surface: Surface::Desktop,
-            stops_reads: false,
-            captures_click_targets: false,
-            captures_only_target: false,
-            click_capture: None,
-            config: None,
-            effect_check: None,
-            is_off_timeline: false,
-            keys_follow_dialogs: false,
-        }
+        Self { caller, cancel, ..Self::default() }
     }
 
-    /// The next of an agent's calls: it keeps the current application and the secrets, and is cancelled by itself.
+    /// A session for an agent's next call. Keeps the current application and the secrets, with a new `cancel`.
     #[must_use]
     pub fn continued(&self, caller: Caller, cancel: Cancel) -> Self {
         Self {
@@ -121,27 +112,31 @@ impl Session {
         self.current.as_ref().map(|current| current.process.name.as_str())
     }
 
-    /// That of its last command.
+    pub(crate) fn is_current(&self, process: &Process) -> bool {
+        self.current.as_ref().is_some_and(|current| same_process(&current.process, process))
+    }
+
+    /// The surface of the last command.
     pub fn surface(&self) -> Surface {
         self.surface
     }
 
     /// A page and a desktop each have their own current application and their own target lock.
     pub(crate) fn swap_surfaces(&mut self) {
-        std::mem::swap(&mut self.current, &mut self.set_aside.0);
-        std::mem::swap(&mut self.pin, &mut self.set_aside.1);
+        std::mem::swap(&mut self.current, &mut self.other_surface.0);
+        std::mem::swap(&mut self.pin, &mut self.other_surface.1);
     }
 
     pub fn caller(&self) -> &Caller {
         &self.caller
     }
 
-    /// What is added here is masked in every outcome.
+    /// The secrets to mask in every outcome.
     pub fn secrets_mut(&mut self) -> &mut Secrets {
         &mut self.secrets
     }
 
-    /// Masks all the secrets that it knows of.
+    /// Masks every secret that the session knows.
     pub fn mask(&self, text: &str) -> String {
         self.all_secrets().mask(text)
     }
@@ -166,12 +161,12 @@ impl Session {
         self.click_capture.take()
     }
 
-    /// Judges its commands by `config`, and not by the file as it is then.
+    /// Uses `config` for the session's commands, instead of reading the file each time.
     pub fn use_config(&mut self, config: Config) {
         self.config = Some(config);
     }
 
-    /// Has `effect_check` approve each side effect on an application, just before it. Its error is the command's.
+    /// Runs `effect_check` just before each side effect on an application. An error from it fails the command.
     pub fn check_effects_with(
         &mut self,
         effect_check: impl Fn(&PendingEffect<'_>) -> Result<()> + Send + Sync + 'static,
@@ -179,7 +174,7 @@ impl Session {
         self.effect_check = Some(Box::new(effect_check));
     }
 
-    /// For a caller that records what it does in its own words.
+    /// For a caller that writes its own timeline entries.
     pub fn keep_off_timeline(&mut self) {
         self.is_off_timeline = true;
     }

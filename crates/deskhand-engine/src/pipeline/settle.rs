@@ -11,14 +11,12 @@ use deskhand_protocol::results::Event;
 use deskhand_tree::Tree;
 use deskhand_tree::diff::View;
 
-use super::masking::fully_masked;
-use super::{Abort, Attempt, Driver};
-use crate::live::application::Unconfirmed;
-use crate::live::{Scope, Trust};
+use super::{Abort, Attempt, Driver, catch, fully_masked};
+use crate::live::Unconfirmed;
 
 /// The screen has settled when it has shown the same for this long.
 const QUIET: Duration = Duration::from_millis(30);
-/// An application that has done nothing at all for this long will do nothing.
+/// An application that has sent no event for this long is assumed not to react.
 const SILENT: Duration = Duration::from_millis(120);
 /// Browsers hold their updates back for 150 ms, and an animation never ends.
 const LONGEST: Duration = Duration::from_millis(280);
@@ -27,16 +25,12 @@ const KEPT_EVENTS: usize = 500;
 
 /// Runs an action, and reports what changed on screen, also when it fails after sending something.
 pub fn with_diff<T>(driver: &Driver<'_>, action: impl FnOnce() -> Attempt<T>) -> Attempt<T> {
-    match driver.look(Scope::OnScreen, Trust::Changes) {
-        Ok(live) => _ = driver.view_before.set(record_view(driver, live.tree())),
-        Err(abort) if abort.is(ErrorType::AccessibilityOff) => {}
-        Err(abort) => return Err(abort),
+    if let Some(live) = catch(ErrorType::AccessibilityOff, driver.on_screen())? {
+        _ = driver.view_before.set(record_view(driver, live.tree()));
     }
     let acted = action();
-    if !acted
-        .as_ref()
-        .is_err_and(|abort| abort.is(ErrorType::AppUnresponsive) || abort.is(ErrorType::Stopped))
-    {
+    let is_stuck = |abort: &Abort| abort.is(ErrorType::AppUnresponsive) || abort.is(ErrorType::Stopped);
+    if !acted.as_ref().is_err_and(is_stuck) {
         settle(driver);
     }
     if driver.job.has_sent() {
@@ -51,22 +45,21 @@ pub fn with_diff<T>(driver: &Driver<'_>, action: impl FnOnce() -> Attempt<T>) ->
     acted
 }
 
-/// Lets the screen settle and reports what changed, unless that was done since the last input. It tells whether
-/// it did.
+/// Waits for the screen to settle and reports what changed. Returns `false` if that was done since the last input.
 pub fn settle(driver: &Driver<'_>) -> bool {
     let is_due = driver.job.has_sent() && driver.job.outcome.borrow().changes.is_none();
     let Some(before) = driver.view_before.get().filter(|_| is_due) else { return false };
-    let changes = await_rest(driver, before).unwrap_or_else(|abort| changes_without_tree(driver, &abort));
+    let changes = await_settled(driver, before).unwrap_or_else(|abort| changes_without_tree(driver, &abort));
     driver.job.report(|outcome| outcome.changes = Some(changes));
     true
 }
 
-fn await_rest(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
+fn await_settled(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
     let inbox = &driver.application.inbox;
     if let Some(pages) = driver.job.backend.pages() {
-        // A page knows when it has come to rest.
+        // A browser can report when its page has settled.
         pages.settle(driver.progress)?;
-        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+        let live = driver.on_screen()?;
         let view = record_view(driver, live.tree());
         let changes = driver.with_refs(live.tree(), |refs| view.changes_since(before, refs, CHANGE_LINES));
         lock(&driver.application.history).shown = Some(view);
@@ -76,13 +69,13 @@ fn await_rest(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
     let (mut last, mut same_since) = (Vec::new(), Instant::now());
     loop {
         let seen = inbox.count();
-        let live = driver.look(Scope::OnScreen, Trust::Changes)?;
+        let live = driver.on_screen()?;
         let view = View::of(&fully_masked(driver, live.tree()));
         let changes = driver.with_refs(live.tree(), |refs| view.changes_since(before, refs, CHANGE_LINES));
         if changes != last {
             (last, same_since) = (changes, Instant::now());
         }
-        // The focus moves on the press. What the click does comes after.
+        // A change of focus alone does not count: it happens on the press, before the click's effect.
         let until = match view.differs_beyond_focus(before) {
             true => (same_since + QUIET).min(started + LONGEST),
             false if inbox.count() == first_count => started + SILENT,
@@ -99,7 +92,7 @@ fn await_rest(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
     }
 }
 
-/// The action was delivered, so what keeps the tree from being read afterwards does not undo its success.
+/// The changes to report if the tree cannot be read. The action was delivered, so it still succeeds.
 fn changes_without_tree(driver: &Driver<'_>, abort: &Abort) -> Vec<String> {
     let has_closed = driver.windows().is_ok_and(|windows| !windows.iter().any(Window::is_top_level));
     if has_closed || abort.is(ErrorType::WindowNotFound) {

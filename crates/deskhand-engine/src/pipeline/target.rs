@@ -11,15 +11,12 @@ use deskhand_protocol::Target;
 use deskhand_tree::WindowId;
 use deskhand_tree::selector::Locator;
 
-use super::app_name::title_names;
-use super::engine::is_same;
-use super::session::Current;
-use super::{Abort, Attempt, Driver, Job};
-use crate::live::lifetime::Lifetime;
+use super::{Abort, Attempt, Current, Driver, Job, fail, no_page, same_process, title_names};
+use crate::live::ExitWatch;
 
 const LISTED_WINDOWS: usize = 12;
 
-/// How a name fits a window. The better comes first.
+/// How well a name matches a window, best first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     /// The session's current application, by any name that leads to it.
@@ -32,31 +29,28 @@ enum Fit {
 
 impl Job<'_> {
     /// Waits for the target's window. A ref or an element id among `locators` names its own application.
-    pub fn aim(&self, locators: &[&Locator]) -> Attempt<Driver<'_>> {
+    pub fn find_app(&self, locators: &[&Locator]) -> Attempt<Driver<'_>> {
         let target = self.target(locators)?.ok_or_else(|| self.no_target())?;
-        let driver = self.retry(None, &self.progress, |_| self.aim_once(&target))?;
+        let driver = self.retry(None, &self.progress, |_| self.find_app_once(&target))?;
         locators.iter().try_for_each(|locator| self.check_ref_owner(locator, &driver.application.process))?;
         Ok(driver)
     }
 
-    /// A ref of another application would pass for one whose element is gone.
+    /// Refuses a ref of another application, which would otherwise look like a ref whose element is gone.
     pub fn check_ref_owner(&self, locator: &Locator, target: &Process) -> Result<()> {
         let Locator::Ref(number) = locator else { return Ok(()) };
-        let Some(owner) = self.engine.owner_of_ref(*number).filter(|owner| !is_same(owner, target)) else {
+        let Some(owner) = self.engine.owner_of_ref(*number).filter(|owner| !same_process(owner, target))
+        else {
             return Ok(());
         };
-        Err(ErrorType::InvalidParameter
-            .because(format!(
-                "The ref e{number} is of {} (pid {}), and the target is {} (pid {}).",
-                quote(&owner.name),
-                owner.pid,
-                quote(&target.name),
-                target.pid
-            ))
-            .with_hint("A ref names its own application, so name none beside it."))
+        let named = |process: &Process| format!("{} (pid {})", quote(&process.name), process.pid);
+        let message =
+            format!("The ref e{number} is of {}, and the target is {}.", named(&owner), named(target));
+        let hint = "A ref names its own application, so name none beside it.";
+        Err(ErrorType::InvalidParameter.because(message).with_hint(hint))
     }
 
-    /// The target with its stand-ins, or `None` if nothing names one.
+    /// The request's target, or else that of a ref, the session or `DESKHAND_APP`. `None` if there is none.
     pub fn target(&self, locators: &[&Locator]) -> Result<Option<Target>> {
         let mut target = self.request.target.clone();
         if target.app.as_deref().is_some_and(is_blank) {
@@ -64,7 +58,7 @@ impl Job<'_> {
             return Err(error.with_hint(self.open_windows()));
         }
         if let Some(pages) = self.backend.pages() {
-            let pid = pages.pid().ok_or_else(|| super::page::no_page(pages))?;
+            let pid = pages.pid().ok_or_else(|| no_page(pages))?;
             if let Some(other) = target.pid.replace(pid).filter(|&other| other != pid) {
                 self.progress
                     .warn(format!("The pid {other} is ignored: this is for the browser, pid {pid}."));
@@ -101,21 +95,19 @@ impl Job<'_> {
         Ok((target != Target::default()).then_some(target))
     }
 
-    pub fn aim_once(&self, target: &Target) -> Attempt<Driver<'_>> {
+    pub fn find_app_once(&self, target: &Target) -> Attempt<Driver<'_>> {
         self.check_pinned_is_alive()?;
         if target.app.is_some() || target.title.is_some() {
             self.read_titles()?;
         }
         let windows = self.window_list()?;
         let mut fits: Vec<(Fit, &Window, Process)> = Vec::new();
-        for window in
-            windows.iter().filter(|window| window.is_top_level() || Some(window.id) == target.window)
-        {
+        for window in windows.iter().filter(|it| it.is_top_level() || Some(it.id) == target.window) {
             let Some(process) = self.backend.processes().get(window.pid) else { continue };
             fits.extend(self.fit(target, window, &process).map(|fit| (fit, window, process)));
         }
         let Some(best) = fits.iter().map(|(fit, ..)| *fit).min() else {
-            return Err(self.halt_without_window(target));
+            return Err(self.abort_without_window(target));
         };
         fits.retain(|(fit, ..)| *fit == best);
         if fits.iter().any(|(.., process)| self.config.allows(process)) {
@@ -124,30 +116,26 @@ impl Job<'_> {
         let (_, first, process) = &fits[0];
         self.check_allowed(process)?;
         if fits.iter().any(|(.., other)| other.pid != process.pid) {
-            let listed: Vec<_> = fits.iter().map(|(_, window, process)| line(window, process)).collect();
-            return Err(Abort::Failed(
-                ErrorType::MultipleMatches
-                    .because(format!("Several applications fit {}: {}.", wording(target), listed.join(", ")))
-                    .with_hint("Pick one by its pid or its window, or with `windowTitle` in a step."),
-            ));
+            let listed: Vec<_> =
+                fits.iter().map(|(_, window, process)| window_line(window, process)).collect();
+            let message =
+                format!("Several applications fit {}: {}.", describe_target(target), listed.join(", "));
+            let hint = "Pick one by its pid or its window, or with `windowTitle` in a step.";
+            return fail(ErrorType::MultipleMatches, message, hint);
         }
 
         let named: Vec<WindowId> = fits.iter().map(|(_, window, _)| window.id).collect();
         let own: Vec<&Window> = windows.iter().filter(|window| window.pid == process.pid).collect();
-        let main = fits
-            .iter()
-            .map(|(_, window, _)| *window)
-            .find(|window| window.kind == WindowKind::Normal)
-            .unwrap_or(first);
+        let main = fits.iter().find(|(_, it, _)| it.kind == WindowKind::Normal).map_or(*first, |fit| fit.1);
         // A title or a handle picks among the application's main windows, with what each owns.
         let is_other = |window: &Window| {
             let top = owners(window, &windows).last().unwrap_or(window);
             top.kind == WindowKind::Normal && !owners(window, &windows).any(|above| named.contains(&above.id))
         };
         let excluded = own.iter().filter(|window| is_other(window)).map(|window| window.id).collect();
-        self.progress.log(format!("window: {}", line(main, process)));
+        self.progress.log(format!("window: {}", window_line(main, process)));
         self.enter(process, main, &windows)?;
-        // Only the front tab has a tree, so naming another one turns to it.
+        // Only the front tab has a tree, so a tab that is named is activated.
         if self.has(Capabilities::TABS) && main.minimized {
             self.progress.check()?;
             self.backend.windows().activate(main.id, &self.progress)?;
@@ -158,7 +146,7 @@ impl Job<'_> {
         for name in target.app.iter().flat_map(|names| each_name(names)) {
             self.bind_name(name, main, process);
         }
-        Ok(Driver::new(self, self.engine.application(process), main.clone(), excluded))
+        Ok(Driver::new(self, process, main.clone(), excluded))
     }
 
     pub fn is_target(&self, target: &Target, window: &Window, process: &Process) -> bool {
@@ -174,7 +162,7 @@ impl Job<'_> {
             return None;
         }
         let session = self.session.borrow();
-        let current = session.current.as_ref().filter(|current| is_same(&current.process, process));
+        let current = session.current.as_ref().filter(|current| same_process(&current.process, process));
         let Some(names) = &target.app else {
             return Some(if current.is_some() { Fit::Current } else { Fit::Name });
         };
@@ -191,7 +179,7 @@ impl Job<'_> {
         if current.is_some_and(|current| same_program(name, &current.launched_as)) {
             return Some(Fit::Current);
         }
-        // A page's tabs are all of one program, and have nothing but their titles.
+        // Without programs, as among a browser's tabs, only titles identify a target.
         if self.has(Capabilities::PROGRAMS) && !self.session.borrow().name_bindings.allow(name, process) {
             return None;
         }
@@ -222,7 +210,7 @@ impl Job<'_> {
         locate(name.trim()).or_else(|| locate(&name.trim().to_lowercase()))
     }
 
-    /// If `name` is the program's own or its title, it leads to no other program from now on.
+    /// Binds `name` to the program if it matches the program's name or title, so that it never resolves to another.
     fn bind_name(&self, name: &str, window: &Window, process: &Process) {
         if self.has(Capabilities::PROGRAMS) && self.fit_of_name(name, window, process, None).is_some() {
             self.session.borrow_mut().name_bindings.set(name, process);
@@ -230,37 +218,35 @@ impl Job<'_> {
         }
     }
 
-    /// For a name that was launched. The window may be a launcher's, which has yet to start the program of that name.
+    /// Binds a launched name. The window may belong to a launcher that has not yet started the program of that name.
     pub fn rebind_name(&self, name: &str, window: &Window, process: &Process) {
         self.session.borrow_mut().name_bindings.forget(name);
         lock(&self.engine.name_bindings).set(name, process);
         self.bind_name(name, window, process);
     }
 
-    /// Whether the target is an application that was driven before, so that its having no window means that it
-    /// has closed, and not that its name is misspelt.
+    /// Whether the target was driven before. If so, having no window means that it closed, not that its name is
+    /// misspelt.
     pub fn was_driven(&self, target: &Target) -> bool {
         self.last_meant(target).is_some()
     }
 
-    fn last_meant(&self, target: &Target) -> Option<Arc<Lifetime>> {
+    fn last_meant(&self, target: &Target) -> Option<Arc<ExitWatch>> {
         let last = |is_wanted: &dyn Fn(&Process) -> bool| {
             self.engine
                 .last_driven(|window, process| is_wanted(process) && self.is_target(target, window, process))
         };
         // Other sessions may have driven other instances since.
-        let current = self.session.borrow().current.clone();
-        last(&|process| current.as_ref().is_some_and(|it| is_same(&it.process, process)))
-            .or_else(|| last(&|_| true))
+        last(&|process| self.session.borrow().is_current(process)).or_else(|| last(&|_| true))
     }
 
-    /// A window may yet come, unless the very process that is meant has crashed.
-    fn halt_without_window(&self, target: &Target) -> Abort {
-        let Some(lifetime) = self.last_meant(target) else { return Abort::NotYet(self.no_window(target)) };
-        let is_this_one = target.pid.is_some()
-            || self.session.borrow().used.iter().any(|used| Arc::ptr_eq(used, &lifetime));
-        let abort = if is_this_one && lifetime.crash().is_some() { Abort::Failed } else { Abort::NotYet };
-        self.follow(lifetime);
+    /// Retries, because a window may still open, unless the very process that is meant has crashed.
+    fn abort_without_window(&self, target: &Target) -> Abort {
+        let Some(watch) = self.last_meant(target) else { return Abort::NotYet(self.no_window(target)) };
+        let is_this_one =
+            target.pid.is_some() || self.session.borrow().used.iter().any(|used| Arc::ptr_eq(used, &watch));
+        let abort = if is_this_one && watch.crash().is_some() { Abort::Failed } else { Abort::NotYet };
+        self.exit_watch.replace(Some(watch));
         abort(self.no_window(target))
     }
 
@@ -276,7 +262,7 @@ impl Job<'_> {
             false => "",
         };
         ErrorType::WindowNotFound
-            .because(format!("No window fits {}.", wording(target)))
+            .because(format!("No window fits {}.", describe_target(target)))
             .with_hint(self.open_windows() + advice)
     }
 
@@ -293,52 +279,47 @@ impl Job<'_> {
     fn open_windows(&self) -> String {
         let windows = self.allowed_windows().unwrap_or_default();
         let listed = windows.iter().filter(|(window, _)| window.is_top_level()).take(LISTED_WINDOWS);
-        let listed: Vec<_> = listed.map(|(window, process)| line(window, process)).collect();
-        if listed.is_empty() {
-            "No window is open. Start the application with `launch`.".to_owned()
-        } else {
-            format!("Open windows: {}.", listed.join(", "))
+        let listed: Vec<_> = listed.map(|(window, process)| window_line(window, process)).collect();
+        match listed.is_empty() {
+            true => "No window is open. Start the application with `launch`.".to_owned(),
+            false => format!("Open windows: {}.", listed.join(", ")),
         }
     }
 }
 
-/// A name may itself hold a comma.
+/// Each comma-separated name, and then the whole text, because a name may contain a comma.
 fn each_name(names: &str) -> impl Iterator<Item = &str> {
     names.split(',').chain([names])
 }
 
-pub(crate) fn stem(name: &str) -> &str {
+pub fn stem(name: &str) -> &str {
     name.split(['-', '.']).next().unwrap_or_default()
 }
 
 /// The window, its owner, and so on up.
-pub(super) fn owners<'w>(window: &'w Window, all: &'w [Window]) -> impl Iterator<Item = &'w Window> {
+pub fn owners<'w>(window: &'w Window, all: &'w [Window]) -> impl Iterator<Item = &'w Window> {
     let owner = |window: &&'w Window| all.iter().find(|other| Some(other.id) == window.owner);
     std::iter::successors(Some(window), owner).take(all.len().max(1))
 }
 
-pub(crate) fn window_closed() -> Error {
+pub fn window_closed() -> Error {
     ErrorType::WindowNotFound
         .because("The application's window has closed.")
         .with_hint("List the open windows, or start it again with `launch`.")
 }
 
-pub(super) fn unknown_ref(number: u64) -> Error {
+pub fn unknown_ref(number: u64) -> Error {
     ErrorType::ElementStale
         .because(format!("The ref e{number} names no element now."))
         .with_hint(format!("It is gone, or deskhand has restarted. Take a new snapshot. For an element of that name, write `#E{number}`."))
 }
 
-fn line(window: &Window, process: &Process) -> String {
-    format!(
-        "{} ({}, pid {})",
-        excerpt(&window.title, 60),
-        quote(&process.name).trim_matches('"'),
-        process.pid
-    )
+fn window_line(window: &Window, process: &Process) -> String {
+    let (title, name) = (excerpt(&window.title, 60), quote(&process.name));
+    format!("{title} ({}, pid {})", name.trim_matches('"'), process.pid)
 }
 
-fn wording(target: &Target) -> String {
+fn describe_target(target: &Target) -> String {
     let parts = [
         target.app.as_deref().map(|app| format!("the application {}", quote(app))),
         target.pid.map(|pid| format!("pid {pid}")),

@@ -13,7 +13,7 @@ pub enum Typed {
 }
 
 /// `selection` is where the keys went in `old`, if that is known.
-pub fn compare(old: &str, selection: Option<&TextSelection>, typed: &str, now: &str) -> Typed {
+pub fn compare_typed(old: &str, selection: Option<&TextSelection>, typed: &str, now: &str) -> Typed {
     let (prefix, suffix) = common_ends(old, now);
     // Each place at which the text would leave all before and after it as it was.
     let is_there = || {
@@ -22,8 +22,8 @@ pub fn compare(old: &str, selection: Option<&TextSelection>, typed: &str, now: &
     };
     let is_inserted = || now.len() == old.len() + typed.len() && is_there();
     let gained = match selection {
-        Some(selection) if is_same(now, &selection.replaced_by(typed)) => return Typed::Exactly,
-        // A browser may tell of the caret late.
+        Some(selection) if is_same_text(now, &selection.replaced_by(typed)) => return Typed::Exactly,
+        // A browser may report the caret late.
         Some(_) if is_inserted() => return Typed::Unproven,
         Some(TextSelection { before, after, .. }) => {
             now.strip_prefix(before.as_str()).and_then(|rest| rest.strip_suffix(after.as_str()))
@@ -32,7 +32,7 @@ pub fn compare(old: &str, selection: Option<&TextSelection>, typed: &str, now: &
         None if now.len() < old.len() + typed.len() && is_there() => return Typed::Unproven,
         None => now.get(prefix..now.len() - suffix.min(now.len() - prefix)),
     };
-    // An editor also takes indents away.
+    // An editor may also remove indents.
     let unindented =
         typed.split('\n').enumerate().map(|(at, line)| if at > 0 { line.trim_start() } else { line });
     match gained {
@@ -44,7 +44,7 @@ pub fn compare(old: &str, selection: Option<&TextSelection>, typed: &str, now: &
 }
 
 /// Rich text ends in a line break of its own, and a browser keeps a space at a line's end as a no-break space.
-pub fn is_same(now: &str, wanted: &str) -> bool {
+pub fn is_same_text(now: &str, wanted: &str) -> bool {
     let (now, wanted) = (now.replace('\u{a0}', " "), wanted.replace('\u{a0}', " "));
     now == wanted || now.strip_suffix('\n') == Some(&wanted)
 }
@@ -80,7 +80,7 @@ mod tests {
             let [before, selected, after] = parts.map(str::to_owned);
             TextSelection { before, selected, after }
         });
-        compare(&old.replace('|', ""), selection.as_ref(), typed, now)
+        compare_typed(&old.replace('|', ""), selection.as_ref(), typed, now)
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! For front ends that keep running: news of the desktop, and word to the person. None of it reaches an application.
+//! Window events, hotkeys and notifications for long-running front ends. None of them touches an application.
 
 use deskhand_backend::keys::Chord;
 use deskhand_backend::{ChangeSink, Hotkey, Press, Progress, Subscription, Toast, Window};
@@ -10,7 +10,7 @@ use crate::pipeline::{Engine, Session};
 impl Engine {
     /// Waits until the target has a window.
     pub fn await_window(&self, target: Target, session: &mut Session) -> Result<Window> {
-        self.run_service(&Request::new(verbs::Windows {}, target), session, |job| Ok(job.aim(&[])?.main))
+        self.run_service(&Request::new(verbs::Windows {}, target), session, |job| Ok(job.find_app(&[])?.main))
     }
 
     /// Calls `sink` when any window opens, closes, is renamed or gets the focus. It does not say which.

@@ -1,7 +1,7 @@
-//! What front ends ask of the engine besides a verb. It passes the same guards.
+//! Services for front ends, besides verbs. They pass the same guards.
 
 mod desktop;
 pub(crate) mod observe;
 pub(crate) mod overlays;
-mod person;
+mod user_input;
 pub(crate) mod window_capture;

@@ -11,14 +11,13 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::live::{Scope, Trust};
 use crate::look::elements::await_tree;
-use crate::pipeline::masking::fully_masked;
-use crate::pipeline::{Attempt, Driver, Engine, Session, window_closed};
+use crate::pipeline::{Attempt, Driver, Engine, Session, fail, fully_masked, window_closed};
 
 /// A browser may show a change in its tree this long after it has painted it, with no event.
-const SECOND_LOOK: Duration = Duration::from_millis(300);
+const REREAD_TIME: Duration = Duration::from_millis(300);
 /// For a backend that announces nothing.
-const BLIND_POLL: Duration = Duration::from_millis(200);
-const LONGEST_BREATHER: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+const LONGEST_BACKOFF: Duration = Duration::from_millis(50);
 
 /// What to observe, and for how long to wait for a change.
 #[derive(Clone, Debug)]
@@ -29,7 +28,7 @@ pub struct Observe {
     pub since: Option<u64>,
     /// How long to wait for something that differs from `since`.
     pub wait: Duration,
-    /// Starts by reading all that is on screen again: the net under changes that nothing announces.
+    /// Reads everything on screen again first, to catch changes that send no event.
     pub recheck: bool,
 }
 
@@ -49,7 +48,7 @@ pub struct Observation {
     pub windows: Vec<Window>,
     /// It may hold more than the scope asked for. Only what is in the scope is sure to be current.
     pub tree: Tree,
-    /// The 12 of `e12`, for each element.
+    /// The number of each element's ref, such as 12 for `e12`.
     pub refs: FxHashMap<NodeId, u64>,
     /// A page is still loading, so the tree proves no absence.
     pub is_building: bool,
@@ -58,15 +57,14 @@ pub struct Observation {
 }
 
 impl Engine {
-    /// Gives the target's tree as soon as it differs from `since`, or `None` if it has not within `wait`. It
-    /// passes the same guards as a snapshot. A target without a window is `window_not_found` at once.
+    /// Returns the target's tree as soon as it differs from `since`, or `None` after `wait`. Passes the same guards as
+    /// a snapshot. A target without a window fails at once with `window_not_found`.
     pub fn observe(&self, observe: &Observe, session: &mut Session) -> Result<Option<Observation>> {
         let mut request = Request::new(verbs::Events::default(), observe.target.clone());
-
         request.timeout_ms = DEFAULT_TIMEOUT_MS.saturating_add(millis(observe.wait));
         self.run_service(&request, session, |job| {
             let target = job.target(&[])?.ok_or_else(|| job.no_target())?;
-            await_change(&job.aim_once(&target)?, observe)
+            await_change(&job.find_app_once(&target)?, observe)
         })
     }
 }
@@ -83,7 +81,10 @@ fn await_change(driver: &Driver<'_>, observe: &Observe) -> Attempt<Option<Observ
         if given.is_being_typed {
             match observe.since {
                 Some(_) if left().is_zero() => return Ok(None),
-                None if driver.progress.is_overdue() => return Err(still_typing().into()),
+                None if driver.progress.is_overdue() => {
+                    let message = "Another deskhand command is still typing a secret into the application.";
+                    return fail(ErrorType::AppUnresponsive, message, "Try again when it has finished.");
+                }
                 _ => driver.progress.pause(Progress::CHECK_INTERVAL)?,
             }
             continue;
@@ -101,54 +102,28 @@ fn await_change(driver: &Driver<'_>, observe: &Observe) -> Attempt<Option<Observ
         }
         let fingerprint = fingerprint(live.tree(), &windows);
         if observe.since != Some(fingerprint) {
-            return Ok(Some(build_observation(
-                driver,
-                live.tree(),
-                windows,
-                live.is_building(),
-                fingerprint,
-            )));
+            let refs: FxHashMap<_, _> = driver
+                .with_refs(live.tree(), |refs| live.tree().iter().map(|(id, _)| (id, refs(id))).collect());
+            let mut tree = fully_masked(driver, live.tree()).into_owned();
+            tree.retain(|id| refs.contains_key(&id));
+            let main = windows.iter().find(|it| it.id == driver.main.id).unwrap_or(&driver.main).clone();
+            let (process, is_building) = (driver.application.process.clone(), live.is_building());
+            return Ok(Some(Observation { process, main, windows, tree, refs, is_building, fingerprint }));
         }
         let unprompted = match live.source().watch() {
-            Watch::Nothing => BLIND_POLL,
-            _ if was_prompted => SECOND_LOOK,
+            Watch::Nothing => POLL_INTERVAL,
+            _ if was_prompted => REREAD_TIME,
             _ => Duration::MAX,
         };
         drop(live);
         // An application that never stops changing must get time for its own work.
-        driver.progress.pause((look_started.elapsed() / 2).min(LONGEST_BREATHER).min(left()))?;
+        driver.progress.pause((look_started.elapsed() / 2).min(LONGEST_BACKOFF).min(left()))?;
         was_prompted = inbox.wait(seen, unprompted.min(left()), driver.progress)?;
         if left().is_zero() {
             return Ok(None);
         }
         trust = Trust::Changes;
     }
-}
-
-fn build_observation(
-    driver: &Driver<'_>,
-    live: &Tree,
-    windows: Vec<Window>,
-    is_building: bool,
-    print: u64,
-) -> Observation {
-    let mut observation = Observation {
-        process: driver.application.process.clone(),
-        main: windows.iter().find(|window| window.id == driver.main.id).unwrap_or(&driver.main).clone(),
-        windows,
-        tree: fully_masked(driver, live).into_owned(),
-        refs: driver.with_refs(live, |refs| live.iter().map(|(id, _)| (id, refs(id))).collect()),
-        is_building,
-        fingerprint: print,
-    };
-    observation.tree.retain(|id| observation.refs.contains_key(&id));
-    observation
-}
-
-fn still_typing() -> deskhand_base::Error {
-    ErrorType::AppUnresponsive
-        .because("Another deskhand command is still typing a secret into the application.")
-        .with_hint("Try again when it has finished.")
 }
 
 fn fingerprint(tree: &Tree, windows: &[Window]) -> u64 {

@@ -1,5 +1,5 @@
-//! The snap frame's window and the key filter's hook, behind the guards. They work along with a person for as long
-//! as a window is attached, so they are handles and not commands.
+//! The snap frame's window and the key filter's hook, behind the guards. They are handles instead of commands, because
+//! they last for as long as a window is attached.
 
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ pub struct FrameWindow<'e> {
 }
 
 impl Engine {
-    /// It starts hidden, and belongs to the calling thread.
+    /// The frame starts hidden, and belongs to the calling thread.
     pub fn open_frame(&self, session: Session) -> Result<FrameWindow<'_>> {
         Ok(FrameWindow { engine: self, session, overlay: self.backend.overlay()?, admitted: None })
     }
@@ -48,19 +48,19 @@ impl Engine {
         self.backend.hook_keys(window, Box::new(guarded))
     }
 
-    /// Finds and judges the window as a verb's target, and asks its application nothing.
+    /// Checks the window against the guards like a verb's target, without contacting its application.
     fn admit(&self, window: WindowId, session: &mut Session) -> Result<()> {
         let request = Request::new(verbs::Windows {}, Target { window: Some(window), ..Target::default() });
-        self.run_service(&request, session, |job| job.aim_once(&request.target).map(drop))
+        self.run_service(&request, session, |job| job.find_app_once(&request.target).map(drop))
     }
 }
 
 impl FrameWindow<'_> {
-    pub fn medium(&self) -> DisplayMode {
-        self.overlay.medium()
+    pub fn display_mode(&self) -> DisplayMode {
+        self.overlay.display_mode()
     }
 
-    /// Shows it there, directly above a window or else above all. A new size needs a new `picture`.
+    /// Shows the frame directly above a window, or else above all. A new size needs a new `picture`.
     pub fn show(&mut self, bounds: Rect, above: Option<WindowId>, picture: Option<&Picture>) -> Result<()> {
         self.overlay.show(bounds, above, picture)
     }
@@ -105,7 +105,7 @@ impl FrameWindow<'_> {
         self.admit(id)?;
         match self.overlay.follow(id)? {
             WindowState::Shown(window) => Ok(Some((window.bounds, self.overlay.caption(&window)?))),
-            WindowState::Unseen | WindowState::Gone => Ok(None),
+            WindowState::Hidden | WindowState::Gone => Ok(None),
         }
     }
 
@@ -118,10 +118,8 @@ impl FrameWindow<'_> {
     /// Asks for a window to be raised and focused, and does not wait.
     pub fn activate(&mut self, id: WindowId) -> Result<()> {
         self.before_effect(id)?;
-        self.engine
-            .backend
-            .windows()
-            .activate(id, &Progress::new(Duration::ZERO, self.session.cancel.clone()))
+        let progress = Progress::new(Duration::ZERO, self.session.cancel.clone());
+        self.engine.backend.windows().activate(id, &progress)
     }
 
     fn before_effect(&mut self, id: WindowId) -> Result<()> {

@@ -5,9 +5,9 @@ use deskhand_base::Result;
 use deskhand_protocol::{Request, Target, verbs};
 
 use crate::look::picture::warn_if_covered;
-use crate::pipeline::blanking::{Viewer, blank_secrets};
-use crate::pipeline::capture::{area_of, capture_screen, keep_only};
-use crate::pipeline::{Attempt, Driver, Engine, Session};
+use crate::pipeline::{
+    Attempt, Driver, Engine, Session, Viewer, area_of, blank_secrets, capture_screen, keep_only,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WindowCapture {
@@ -18,11 +18,11 @@ pub struct WindowCapture {
 }
 
 impl Engine {
-    /// It passes the same guards as a screenshot. A target without a window is `window_not_found` at once.
+    /// Passes the same guards as a screenshot. A target without a window fails at once with `window_not_found`.
     pub fn capture_window(&self, target: &Target, session: &mut Session) -> Result<WindowCapture> {
         let command = verbs::Screenshot::default();
         let request = Request { timeout_ms: 0, ..Request::new(command, target.clone()) };
-        self.run_service(&request, session, |job| capture_application(&job.aim(&[])?))
+        self.run_service(&request, session, |job| capture_application(&job.find_app(&[])?))
     }
 }
 
@@ -37,7 +37,7 @@ fn capture_application(driver: &Driver<'_>) -> Attempt<WindowCapture> {
         is_covered = false;
         windows.retain(|window| driver.owns(window) && !window.minimized);
         for window in windows.iter().rev() {
-            match driver.job.backend.capture()?.kept_pixels(window.id, driver.progress) {
+            match driver.job.backend.capture()?.offscreen_pixels(window.id, driver.progress) {
                 Ok(Some(kept)) => image.paste(&kept, kept.area),
                 // The window may have closed just now.
                 Ok(None) | Err(_) => is_covered = true,

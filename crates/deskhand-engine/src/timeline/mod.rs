@@ -25,7 +25,7 @@ pub enum Kind {
     Action,
     Flow,
     Guard,
-    /// Of what `watch --changes` follows.
+    /// A change that `watch --changes` follows.
     Change,
 }
 
@@ -96,19 +96,19 @@ impl fmt::Display for Entry {
 pub struct Event {
     /// Counts up, and is never given twice.
     pub id: i64,
-    /// Of the deskhand process that recorded it.
+    /// The pid of the deskhand process that recorded the event.
     pub pid: u32,
     pub has_picture: bool,
     #[serde(flatten)]
     pub entry: Entry,
 }
 
-/// All that is given must hold.
+/// Filters for events. All that are set must match.
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default)]
 pub struct Query {
     pub before: Option<i64>,
-    /// With it, `limit` keeps the oldest events and not the newest, so that a follower misses none.
+    /// If set, `limit` keeps the oldest events instead of the newest, so that a follower misses none.
     pub after: Option<i64>,
     pub kind: Option<Kind>,
     /// A whole process name.
@@ -124,12 +124,12 @@ impl Default for Query {
     }
 }
 
-/// Records it as the home's config says. If that cannot be read, it may say no, so nothing is recorded.
+/// Records an entry under the home's config. An unreadable config might forbid that, so then nothing is recorded.
 pub fn record(home: &Home, entry: Entry) {
     writer::queue(home, None, entry);
 }
 
-/// For a caller that goes by a config of its own.
+/// Like `record`, for a caller with a config of its own.
 pub fn record_under(config: &Config, home: &Home, entry: Entry) {
     writer::queue(home, Some(config.timeline), entry);
 }

@@ -12,13 +12,13 @@ use super::{Entry, Event, Kind, Query};
 use crate::config::{Home, TimelineSettings};
 
 const VERSION: u32 = 1;
-const USUAL_EVENTS: u32 = 1_000;
+const DEFAULT_EVENTS: u32 = 1_000;
 /// Beyond this the oldest pictures go, and their events stay.
 const PICTURE_BYTES: i64 = 64 << 20;
-/// For events that were not to persist, and whose process was killed.
-const PASSING_MS: i64 = 24 * 3_600_000;
+/// How long events that should not persist are kept if their process was killed.
+const TRANSIENT_MS: i64 = 24 * 3_600_000;
 const PAGE_EVENTS: u32 = 200;
-const LOCK_PATIENCE: Duration = Duration::from_secs(10);
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
 
 const SCHEMA: &str = "
     CREATE TABLE events (
@@ -67,7 +67,7 @@ impl Store {
     /// Gives the file's version.
     fn prepare(&self) -> rusqlite::Result<u32> {
         let connection = &self.connection;
-        connection.busy_timeout(LOCK_PATIENCE)?;
+        connection.busy_timeout(LOCK_TIMEOUT)?;
         connection.execute_batch(
             "PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON",
         )?;
@@ -82,7 +82,7 @@ impl Store {
         }
         let version = version()?;
         if version == VERSION {
-            // This does not wait for a lock. If another process is in the way, the next one to open sees to it.
+            // This does not wait for a lock. If it fails, the next process to open the file tries again.
             let _ = connection.pragma_update(None, "journal_mode", "WAL");
         }
         Ok(version)
@@ -122,19 +122,19 @@ impl Store {
                 [PICTURE_BYTES],
             )?;
         }
-        transaction.execute("DELETE FROM events WHERE NOT persists AND time_ms < ?", [now - PASSING_MS])?;
+        transaction.execute("DELETE FROM events WHERE NOT persists AND time_ms < ?", [now - TRANSIENT_MS])?;
         transaction.execute(
             "DELETE FROM events WHERE id <= (SELECT id FROM events ORDER BY id DESC LIMIT 1 OFFSET ?)",
-            [settings.most_events.unwrap_or(USUAL_EVENTS)],
+            [settings.most_events.unwrap_or(DEFAULT_EVENTS)],
         )?;
         transaction.commit()
     }
 
-    pub fn drop_passing(&self) -> Result<()> {
+    pub fn drop_transient(&self) -> Result<()> {
         self.erase("DELETE FROM events WHERE NOT persists AND pid = ?", [std::process::id()]).map(drop)
     }
 
-    /// The write-ahead log would keep what was deleted.
+    /// Deletes rows, and truncates the write-ahead log, which would keep them.
     fn erase(&self, statement: &str, values: impl rusqlite::Params) -> Result<usize> {
         let count = self.checked(self.connection.execute(statement, values))?;
         self.checked(self.connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")).map(|()| count)
@@ -210,7 +210,7 @@ pub fn picture(home: &Home, id: i64) -> Result<Option<Vec<u8>>> {
     store.checked(png.optional())
 }
 
-/// Tells how many events there were.
+/// Deletes every event, and returns how many there were.
 pub fn clear(home: &Home) -> Result<usize> {
     Store::existing(home)?.map_or(Ok(0), |store| store.erase("DELETE FROM events", []))
 }

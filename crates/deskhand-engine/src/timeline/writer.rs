@@ -15,7 +15,7 @@ use crate::config::{Config, Home, TimelineSettings};
 const QUEUED: usize = 1_024;
 /// An idle process keeps no file open, so the state folder can be moved or removed.
 const LINGER: Duration = Duration::from_secs(2);
-const EXIT_PATIENCE: Duration = Duration::from_secs(10);
+const EXIT_TIMEOUT: Duration = Duration::from_secs(10);
 
 static QUEUE: OnceLock<SyncSender<Message>> = OnceLock::new();
 static FAILURE: Mutex<Option<Error>> = Mutex::new(None);
@@ -53,20 +53,20 @@ pub fn take_failure() -> Option<Error> {
 fn ask(message: fn(Sender<()>) -> Message) {
     let (done, wait) = mpsc::channel();
     if QUEUE.get().is_some_and(|queue| queue.try_send(message(done)).is_ok()) {
-        let _ = wait.recv_timeout(EXIT_PATIENCE);
+        let _ = wait.recv_timeout(EXIT_TIMEOUT);
     }
 }
 
 fn serve(messages: &Receiver<Message>) {
     let mut open: Option<(Home, Store)> = None;
-    let mut with_passing_events: Vec<Home> = Vec::new();
+    let mut with_transient_events: Vec<Home> = Vec::new();
     loop {
         match messages.recv_timeout(if open.is_some() { LINGER } else { Duration::MAX }) {
             Ok(Message::Record(home, settings, entry)) => {
                 let settings = settings.or_else(|| Some(Config::load(&home).ok()?.timeline));
                 let Some(settings) = settings.filter(|settings| settings.is_enabled()) else { continue };
-                if settings.persists == Some(false) && !with_passing_events.contains(&home) {
-                    with_passing_events.push(home.clone());
+                if settings.persists == Some(false) && !with_transient_events.contains(&home) {
+                    with_transient_events.push(home.clone());
                 }
                 let kept = open.take().filter(|(known, _)| *known == home);
                 let store = kept.map_or_else(|| Store::create(&home), |(_, store)| Ok(store));
@@ -77,8 +77,8 @@ fn serve(messages: &Receiver<Message>) {
             }
             Ok(Message::Flush(done)) => drop(done),
             Ok(Message::Finish(done)) => {
-                for home in with_passing_events.drain(..) {
-                    let _ = Store::create(&home).and_then(|store| store.drop_passing());
+                for home in with_transient_events.drain(..) {
+                    let _ = Store::create(&home).and_then(|store| store.drop_transient());
                 }
                 drop(done);
             }

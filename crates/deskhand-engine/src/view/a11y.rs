@@ -4,7 +4,7 @@ use deskhand_base::{Role, text};
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 use rustc_hash::FxHashSet;
 
-/// How far a window's own buttons are from its corner at most, which may be that of its shadow.
+/// The greatest distance from a window's corner to its own buttons. The corner may be that of its shadow.
 const CORNER: u32 = 64;
 
 /// Each fault as a phrase, in tree order. Hidden elements are not judged.
@@ -45,16 +45,10 @@ fn is_part_of_control(tree: &Tree, id: NodeId) -> bool {
 /// role of their own and translate their names, so they are known by their place: a small box in a top corner.
 fn is_window_button(tree: &Tree, node: &Node) -> bool {
     let placed = |id: NodeId| tree.element(id).and_then(|element| Some((element.role, element.bounds?)));
-    let Some(parent) =
-        node.parent.filter(|&parent| node.element.role == Role::Button && !tree.is_in_document(parent))
-    else {
-        return false;
-    };
-    let (Some((Role::Group | Role::Pane, group)), Some((_, window))) =
-        (placed(parent), placed(tree.root_of(parent)))
-    else {
-        return false;
-    };
+    let is_button = node.element.role == Role::Button;
+    let Some(parent) = node.parent.filter(|&it| is_button && !tree.is_in_document(it)) else { return false };
+    let Some((Role::Group | Role::Pane, group)) = placed(parent) else { return false };
+    let Some((_, window)) = placed(tree.root_of(parent)) else { return false };
     let is_near = |one: i32, other: i32| one.abs_diff(other) <= CORNER;
     let fits = |part: &Node| {
         matches!(part.element.role, Role::Button | Role::Separator | Role::Image)

@@ -1,4 +1,4 @@
-//! Ways to look at a tree. None of them talks to an application.
+//! Renders a tree as a snapshot, a picture, SQL rows or findings. Nothing here talks to an application.
 
 pub(crate) mod a11y;
 pub mod picture;

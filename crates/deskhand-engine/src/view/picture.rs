@@ -99,7 +99,7 @@ pub fn save_png(image: &Image, path: &Path) -> Result<()> {
     })
 }
 
-/// What the image shows of `part`. `None` if that is nothing.
+/// The `part` of the image as a PNG. `None` if they do not overlap.
 pub fn png_of(image: &Image, part: Rect) -> Option<Vec<u8>> {
     let area = part.intersection(image.area)?;
     let (mut cropped, mut png) = (Image { area, pixels: vec![0; area.area() as usize * 4] }, Vec::new());

@@ -65,13 +65,13 @@ fn every_line(tree: &Tree, top: Option<NodeId>) -> Vec<Line<'_>> {
 }
 
 fn describe_briefly(node: &Node, reference: u64) -> String {
-    shown::describe(&node.element, reference) + whereabouts(node)
+    shown::describe(&node.element, reference) + presence_suffix(node)
 }
 
 fn describe_fully(node: &Node, reference: u64) -> String {
     let element = &node.element;
-    let mut line = shown::describe_without_value(element, reference) + whereabouts(node);
-    if let Some(value) = shown::telling_value(element) {
+    let mut line = shown::describe_without_value(element, reference) + presence_suffix(node);
+    if let Some(value) = shown::notable_value(element) {
         let _ = write!(line, " value={}", text::quote(value));
     }
     if !element.automation_id.is_empty() {
@@ -83,7 +83,7 @@ fn describe_fully(node: &Node, reference: u64) -> String {
     line
 }
 
-fn whereabouts(node: &Node) -> &'static str {
+fn presence_suffix(node: &Node) -> &'static str {
     match node.presence {
         Presence::OnScreen => "",
         Presence::ScrolledAway => " offscreen",

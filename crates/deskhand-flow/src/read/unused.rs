@@ -24,9 +24,9 @@ fn is_unset(value: &Value<'_>) -> bool {
     let mut arguments =
         arguments.filter(|(_, keys)| keys.contains(&value.key())).map(|(argument, _)| *argument);
     let is_default = |argument: &Argument| match &argument.default {
-        _ if matches!(argument.kind, Kind::Count(..)) && value.spells("0") => true,
-        serde_json::Value::String(word) => value.spells(word),
-        other => !other.is_null() && value.spells(&other.to_string()),
+        _ if matches!(argument.kind, Kind::Count(..)) && value.is_word("0") => true,
+        serde_json::Value::String(word) => value.is_word(word),
+        other => !other.is_null() && value.is_word(&other.to_string()),
     };
     value.list().is_empty() || arguments.any(is_default)
 }

@@ -52,9 +52,9 @@ pub enum Event<'a> {
     /// Recording has begun: all later input is captured.
     Started(&'a Process),
     /// A new tree, in which the next input is looked up.
-    Saw(&'a Observation),
+    Observed(&'a Observation),
     /// The flow so far, which has changed.
-    Grew(&'a Value),
+    FlowChanged(&'a Value),
 }
 
 pub struct Recording {
@@ -89,7 +89,7 @@ pub fn record(
         observe.since = seen.as_ref().map(|seen| seen.fingerprint).or(observe.since);
         if let Some(seen) = seen {
             let when = Instant::now();
-            on_event(Event::Saw(&seen));
+            on_event(Event::Observed(&seen));
             history.add(seen, when);
         }
         Ok::<(), Error>(())
@@ -146,7 +146,7 @@ pub fn record(
         let flow = file::flow(&builder.steps, &process, options);
         // A single step may still be removed, so it must not overwrite a file yet.
         if flow != told && builder.steps.list.len() > 1 {
-            flow.iter().for_each(|flow| on_event(Event::Grew(flow)));
+            flow.iter().for_each(|flow| on_event(Event::FlowChanged(flow)));
             told = flow;
         }
         std::thread::sleep(LOOP_PAUSE);

@@ -122,7 +122,7 @@ impl Report {
         let count = |status| steps.iter().filter(|step| step.status == status).count();
 
         let errors = record.steps.iter().filter_map(StepRecord::error);
-        let error = record.halt.as_ref().or_else(|| errors.min_by_key(|error| is_failure(error.kind)));
+        let error = record.fatal_error.as_ref().or_else(|| errors.min_by_key(|error| is_failure(error.kind)));
         let result = match error.map(|error| error.kind) {
             Some(ErrorType::Stopped) => FlowResult::Aborted,
             Some(kind) if is_failure(kind) => FlowResult::Failed,

@@ -25,13 +25,13 @@ pub(crate) struct RunRecord {
     pub started: Instant,
     pub steps: Vec<StepRecord>,
     /// The error that ended the flow regardless of `stopOnFailure`.
-    pub halt: Option<Error>,
+    pub fatal_error: Option<Error>,
 }
 
 impl RunRecord {
     pub fn start(about: About, web_backend: &'static str, dry_run: bool) -> Self {
         let (started_at, started) = (Timestamp::now(), Instant::now());
-        Self { about, web_backend, dry_run, started_at, started, steps: Vec::new(), halt: None }
+        Self { about, web_backend, dry_run, started_at, started, steps: Vec::new(), fatal_error: None }
     }
 
     pub fn backend_of(&self, step: &Step) -> &'static str {

@@ -38,10 +38,10 @@ pub fn run(
         RunRecord::start(engine.about(), engine.backend_name(Surface::Web(None)), options.dry_run);
     let (mut runner, mut has_failed) = (runner::Runner::new(flow, engine, options, folder), false);
     for (index, step) in flow.steps.iter().enumerate() {
-        if record.halt.is_none() {
-            record.halt = runner.check_stop().err();
+        if record.fatal_error.is_none() {
+            record.fatal_error = runner.check_stop().err();
         }
-        let goes_on = record.halt.is_none() && !(flow.stop_on_failure && has_failed);
+        let goes_on = record.fatal_error.is_none() && !(flow.stop_on_failure && has_failed);
         let step_record = if goes_on {
             runner.run_step(index, step, index + 1 == flow.steps.len())
         } else {
@@ -49,7 +49,7 @@ pub fn run(
         };
         if let Some(error) = step_record.error() {
             has_failed = true;
-            record.halt = runner.ends_the_flow(error).then(|| error.clone());
+            record.fatal_error = runner.ends_the_flow(error).then(|| error.clone());
         }
         on_step(&StepReport::new(step, &step_record, record.backend_of(step), runner.session.secrets_mut()));
         record.steps.push(step_record);
@@ -80,7 +80,7 @@ pub fn run_step(
 /// The report of a flow that could not start, because there was no desktop.
 pub fn not_started(flow: &Flow, error: Error, folder: &ReportFolder) -> Report {
     let mut record = RunRecord::start(Default::default(), "", false);
-    record.halt = Some(error);
+    record.fatal_error = Some(error);
     record.steps = flow.steps.iter().map(|_| StepRecord::skipped(None)).collect();
     Report::new(flow, &record, folder, &flow.secrets)
 }

@@ -78,7 +78,7 @@ impl Attempt<'_> {
     }
 
     /// Saves the report of an attempt for which there was no desktop.
-    pub fn give_up(&self, error: Error) -> Saved {
+    pub fn fail(&self, error: Error) -> Saved {
         Saved { had_desktop: false, ..self.save(crate::not_started(self.entry.flow, error, &self.folder)) }
     }
 }
@@ -87,7 +87,7 @@ pub struct Finished {
     /// Not saved yet.
     pub report: SuiteReport,
     /// The error that ended the suite, if a flow's report folder could not be created.
-    pub halt: Option<Error>,
+    pub fatal_error: Option<Error>,
     pub has_unsaved: bool,
 }
 
@@ -107,7 +107,7 @@ pub fn run(plan: &Plan<'_>, perform: Perform<'_>) -> Finished {
     let (tried, time) = (queue.tried.into_inner().unwrap_or_else(PoisonError::into_inner), started.elapsed());
     Finished {
         report: SuiteReport::new(tried, span(started_at, time), millis(time)),
-        halt: queue.halt.into_inner(),
+        fatal_error: queue.fatal_error.into_inner(),
         has_unsaved: queue.has_unsaved.into_inner(),
     }
 }
@@ -125,7 +125,7 @@ struct Queue {
     failed_starts: AtomicUsize,
     has_ended: AtomicBool,
     has_unsaved: AtomicBool,
-    halt: std::sync::OnceLock<Error>,
+    fatal_error: std::sync::OnceLock<Error>,
     tried: Mutex<Vec<FlowAttempts>>,
 }
 
@@ -141,7 +141,9 @@ impl Queue {
     }
 
     fn goes_on(&self, plan: &Plan<'_>) -> bool {
-        !self.has_ended.load(Ordering::Relaxed) && self.halt.get().is_none() && plan.cancel.check().is_ok()
+        !self.has_ended.load(Ordering::Relaxed)
+            && self.fatal_error.get().is_none()
+            && plan.cancel.check().is_ok()
     }
 
     /// Whether the remaining flows would get no desktop either. A private one may fail to start by chance.
@@ -159,7 +161,7 @@ impl Queue {
             let folder = match ReportFolder::create(plan.folder, entry.flow) {
                 Ok(folder) => folder.with_pictures(plan.pictures),
                 Err(error) => {
-                    self.halt.get_or_init(|| error);
+                    self.fatal_error.get_or_init(|| error);
                     break;
                 }
             };

@@ -86,13 +86,13 @@ impl Context<'_> {
         Ok(self.call(object, ACCESSIBLE, "GetRole", &())?.role())
     }
 
-    /// For a call that may not return while a dialog is open. `None` if no reply comes within `patience`.
-    pub fn call_within(&mut self, call: Call, patience: Duration) -> Result<Option<Reply>> {
+    /// For a call that may not return while a dialog is open. `None` if no reply comes within `timeout`.
+    pub fn call_within(&mut self, call: Call, timeout: Duration) -> Result<Option<Reply>> {
         Ok(self
             .state
             .client
             .bus
-            .call_all_within([call], patience, self.progress)?
+            .call_all_within([call], timeout, self.progress)?
             .and_then(|mut all| all.pop()))
     }
 

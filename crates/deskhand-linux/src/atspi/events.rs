@@ -92,7 +92,7 @@ impl Events {
         let (shared, arrived) = &*self.shared;
         let mut shared = lock(shared);
         (&self.stream).write_all(message.data().bytes()).map_err(|error| lost(&error))?;
-        let give_up = Instant::now() + progress.patience();
+        let give_up = Instant::now() + progress.reply_timeout();
         loop {
             match shared.answered {
                 Some((last, alive)) if last >= serial => {

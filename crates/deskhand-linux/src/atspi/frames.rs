@@ -125,8 +125,8 @@ impl WindowLister {
         let mut applications = Vec::new();
         for (root, pid) in registered(&mut self.bus, progress)? {
             let mut known = before.remove(&root).unwrap_or_default();
-            let patience = if known.was_silent { SHORT_PATIENCE } else { PATIENCE };
-            match self.windows_of(&root, pid, patience, progress)? {
+            let timeout = if known.was_silent { SHORT_PATIENCE } else { PATIENCE };
+            match self.windows_of(&root, pid, timeout, progress)? {
                 Some(windows) => known = Known { windows, was_silent: false },
                 None => {
                     tracing::debug!(pid, "the application does not answer: keeping its last windows");
@@ -144,15 +144,15 @@ impl WindowLister {
         &mut self,
         root: &Object,
         pid: u32,
-        patience: Duration,
+        timeout: Duration,
         progress: &Progress,
     ) -> Result<Option<Vec<ListedWindow>>> {
         let queries = [root.get(ACCESSIBLE, "Name"), root.call(ACCESSIBLE, "GetChildren", &())];
-        let Some(about) = self.bus.call_all_within(queries, patience, progress)? else { return Ok(None) };
+        let Some(about) = self.bus.call_all_within(queries, timeout, progress)? else { return Ok(None) };
         let children: Vec<Reference> = about[1].value().unwrap_or_default();
         let objects: Vec<_> = children.into_iter().filter_map(|child| root.follow(child)).collect();
         let queries = objects.iter().flat_map(|object| Frame::queries(object, WINDOW_COORDINATES));
-        let Some(answers) = self.bus.call_all_within(queries, patience, progress)? else { return Ok(None) };
+        let Some(answers) = self.bus.call_all_within(queries, timeout, progress)? else { return Ok(None) };
         let mut windows = Frame::windows(&Frame::all(objects, &answers), pid);
         let name: String = about[0].property().unwrap_or_default();
         windows.iter_mut().for_each(|listed| listed.window.app.clone_from(&name));

@@ -103,7 +103,7 @@ impl Connection {
     /// Connects straight to an application.
     pub fn to_peer(address: &str, progress: &Progress) -> Result<Self> {
         let mut connection = Self { socket: Socket::connect(address).map_err(|error| lost(&error))? };
-        let give_up = Instant::now() + progress.patience();
+        let give_up = Instant::now() + progress.reply_timeout();
         while !connection.socket.greeted {
             connection.wait(give_up, progress)?;
         }
@@ -121,17 +121,17 @@ impl Connection {
         calls: impl IntoIterator<Item = Call>,
         progress: &Progress,
     ) -> Result<Vec<Reply>> {
-        self.exchange(calls, || progress.patience(), progress)
+        self.exchange(calls, || progress.reply_timeout(), progress)
     }
 
-    /// Like `call_all`, but `None` once the other side has been silent for `patience`.
+    /// Like `call_all`, but `None` once the other side has been silent for `timeout`.
     pub fn call_all_within(
         &mut self,
         calls: impl IntoIterator<Item = Call>,
-        patience: Duration,
+        timeout: Duration,
         progress: &Progress,
     ) -> Result<Option<Vec<Reply>>> {
-        match self.exchange(calls, || patience, progress) {
+        match self.exchange(calls, || timeout, progress) {
             Err(error) if error.is(ErrorType::AppUnresponsive) => Ok(None),
             other => other.map(Some),
         }
@@ -140,13 +140,13 @@ impl Connection {
     fn exchange(
         &mut self,
         calls: impl IntoIterator<Item = Call>,
-        patience: impl Fn() -> Duration,
+        timeout: impl Fn() -> Duration,
         progress: &Progress,
     ) -> Result<Vec<Reply>> {
         let mut calls = calls.into_iter().fuse();
         let mut replies = Vec::new();
         let mut pending = FxHashMap::default();
-        let mut give_up = Instant::now() + patience();
+        let mut give_up = Instant::now() + timeout();
         loop {
             // Small top-ups get the first calls out early, and spare a write for every reply.
             let room = IN_FLIGHT - pending.len();
@@ -170,7 +170,7 @@ impl Connection {
                 let serial = message.header().reply_serial();
                 if let Some(index) = serial.and_then(|serial| pending.remove(&serial)) {
                     replies[index] = Reply(Some(message));
-                    give_up = Instant::now() + patience();
+                    give_up = Instant::now() + timeout();
                 }
             }
         }

@@ -13,7 +13,7 @@ impl Capture for Display {
     }
 
     /// X keeps what is covered only while a compositing manager runs.
-    fn kept_pixels(&self, id: WindowId, _: &Progress) -> Result<Option<Image>> {
+    fn offscreen_pixels(&self, id: WindowId, _: &Progress) -> Result<Option<Image>> {
         self.with_connection(|conn| {
             if !compositor::is_running(conn)? {
                 return Ok(None);

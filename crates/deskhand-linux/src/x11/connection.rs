@@ -335,8 +335,8 @@ impl Stream for Socket {
         let mut flags = PollFlags::empty();
         flags.set(PollFlags::IN, mode.readable());
         flags.set(PollFlags::OUT, mode.writable());
-        let patience = (!self.waits_for_ever.load(Ordering::Relaxed)).then_some(SERVER_PATIENCE);
-        if self.is_ready_within(flags, patience)? {
+        let timeout = (!self.waits_for_ever.load(Ordering::Relaxed)).then_some(SERVER_PATIENCE);
+        if self.is_ready_within(flags, timeout)? {
             return Ok(());
         }
         Err(io::Error::new(io::ErrorKind::TimedOut, "the server does not answer"))

@@ -47,7 +47,7 @@ pub(super) fn await_taken(conn: &XConnection, id: WindowId, progress: &Progress)
     await_read(conn, window, pid, progress)
 }
 
-/// Like `await_taken`, for a wait that is shorter than any command's patience.
+/// Like `await_taken`, for a wait that is shorter than any command's timeout.
 pub(super) fn is_taken_within(conn: &XConnection, id: WindowId, time: Duration) -> XResult<bool> {
     let until = Instant::now() + time;
     let in_time = move || if Instant::now() < until { Ok(()) } else { Err(unresponsive()) };
@@ -76,7 +76,7 @@ fn exchange_ping(conn: &XConnection, window: Window, progress: &Progress) -> XRe
     let message = ClientMessageEvent::new(32, window, conn.atoms.WM_PROTOCOLS, data);
     conn.send_event(false, window, EventMask::NO_EVENT, message)?;
 
-    let deadline = Instant::now() + progress.patience();
+    let deadline = Instant::now() + progress.reply_timeout();
     loop {
         match conn.event_within(Progress::CHECK_INTERVAL)? {
             Some(Event::ClientMessage(answer)) => {
@@ -104,7 +104,7 @@ fn exchange_ping(conn: &XConnection, window: Window, progress: &Progress) -> XRe
 /// unless it is blocked on something else and has not read them. A process that never sleeps counts as done once it has
 /// read them.
 fn await_read(conn: &XConnection, window: Window, pid: u32, progress: &Progress) -> XResult<()> {
-    let (started, patience) = (Instant::now(), progress.patience());
+    let (started, timeout) = (Instant::now(), progress.reply_timeout());
     let connections = socket_queue::x_connections(pid);
     tracing::debug!(pid, "the window answers no pings: watching its process instead");
     let (mut quiet_polls, mut has_read, mut first, mut last) = (0, false, None, None);
@@ -122,7 +122,7 @@ fn await_read(conn: &XConnection, window: Window, pid: u32, progress: &Progress)
                 break;
             }
         }
-        if started.elapsed() >= patience.max(2 * BUSY_TIME) {
+        if started.elapsed() >= timeout.max(2 * BUSY_TIME) {
             return Err(unresponsive().into());
         }
         last = activity;
@@ -138,7 +138,7 @@ pub(super) fn await_manager(conn: &XConnection, progress: &Progress) -> XResult<
     let probe = conn.create_child(conn.root, 1, WindowClass::INPUT_OUTPUT, &options)?;
     conn.configure_window(probe, &ConfigureWindowAux::new().width(2))?;
     let mut asked = Instant::now();
-    let deadline = asked + progress.patience().max(MANAGER_PATIENCE);
+    let deadline = asked + progress.reply_timeout().max(MANAGER_PATIENCE);
     let mut wait = || loop {
         match conn.event_within(Progress::CHECK_INTERVAL)? {
             Some(Event::ConfigureNotify(granted)) if granted.window == probe => return Ok(()),

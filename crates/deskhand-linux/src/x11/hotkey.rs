@@ -94,7 +94,7 @@ fn listen(
         let event = if is_overheard { conn.poll_for_event()? } else { Some(conn.wait_for_event()?) };
         let Some(event) = event else {
             is_overheard = false;
-            pressed(Press::Overheard);
+            pressed(Press::Observed);
             continue;
         };
         match event {

@@ -61,7 +61,7 @@ enum Attempt {
 impl Batch<'_> {
     fn send(&mut self, progress: &Progress) -> XResult<()> {
         let (conn, total) = (self.conn, self.keys.len());
-        let (deadline, mut may_borrow) = (Instant::now() + progress.patience(), true);
+        let (deadline, mut may_borrow) = (Instant::now() + progress.reply_timeout(), true);
         while !self.keys.is_empty() {
             progress.check()?;
             // No other client is served meanwhile, so none can take the focus between the check and the last key.

@@ -41,11 +41,11 @@ struct ShapedWindow {
     window: Window,
     depth: u8,
     context: Gcontext,
-    medium: DisplayMode,
+    mode: DisplayMode,
     /// `None` while the frame is hidden.
     bounds: Option<Rect>,
     shape: Vec<Rect>,
-    grips: Vec<Rect>,
+    drag_areas: Vec<Rect>,
     followed: Option<Window>,
     keeps_covered_pixels: bool,
     delay: SuppressionDelay,
@@ -93,7 +93,7 @@ impl ShapedWindow {
         conn.listen(root, EventMask::SUBSTRUCTURE_NOTIFY)?;
         compositor::watch(&conn)?;
         Ok(Self {
-            medium: medium(&conn, depth)?,
+            mode: display_mode(&conn, depth)?,
             conn,
             display,
             window,
@@ -101,7 +101,7 @@ impl ShapedWindow {
             context,
             bounds: None,
             shape: Vec::new(),
-            grips: Vec::new(),
+            drag_areas: Vec::new(),
             followed: None,
             keeps_covered_pixels: false,
             delay: SuppressionDelay::default(),
@@ -116,7 +116,7 @@ impl ShapedWindow {
 
     fn place(&mut self, bounds: Rect, above: Option<WindowId>, picture: Option<&Picture>) -> XResult<()> {
         let before = self.bounds.replace(bounds);
-        self.keep_covered_pixels(!self.medium.blends)?;
+        self.keep_covered_pixels(!self.mode.blends)?;
         let mut change = self.restacking(above)?;
         if before != Some(bounds) {
             let [width, height] = [bounds.width, bounds.height].map(|length| length.max(1).unsigned_abs());
@@ -125,12 +125,20 @@ impl ShapedWindow {
         if before != Some(bounds) || change.stack_mode.is_some() {
             self.conn.configure_window(self.window, &change)?;
         }
-        if let Some(picture) = picture.filter(|it| it.shape != self.shape || it.grips != self.grips) {
-            (self.shape, self.grips) = (picture.shape.clone(), picture.grips.clone());
-            let grips = self.grips.iter().flat_map(|grip| [grip.x, grip.y, grip.width, grip.height]);
-            let (name, grips): (_, Vec<_>) =
-                (self.conn.atoms._DESKHAND_GRIPS, grips.map(i32::cast_unsigned).collect());
-            self.conn.change_property32(PropMode::REPLACE, self.window, name, AtomEnum::CARDINAL, &grips)?;
+        if let Some(picture) = picture.filter(|it| it.shape != self.shape || it.drag_areas != self.drag_areas)
+        {
+            (self.shape, self.drag_areas) = (picture.shape.clone(), picture.drag_areas.clone());
+            let drag_areas =
+                self.drag_areas.iter().flat_map(|grip| [grip.x, grip.y, grip.width, grip.height]);
+            let (name, drag_areas): (_, Vec<_>) =
+                (self.conn.atoms._DESKHAND_GRIPS, drag_areas.map(i32::cast_unsigned).collect());
+            self.conn.change_property32(
+                PropMode::REPLACE,
+                self.window,
+                name,
+                AtomEnum::CARDINAL,
+                &drag_areas,
+            )?;
             self.reshape()?;
         }
         if before.is_none() {
@@ -199,7 +207,7 @@ impl ShapedWindow {
             }
         }
         let (at, bounds) = (pointer::position(&self.conn)?, self.bounds.unwrap_or_default());
-        let is_on_it = self.grips.iter().any(|grip| grip.moved_by(bounds.x, bounds.y).contains(at));
+        let is_on_it = self.drag_areas.iter().any(|grip| grip.moved_by(bounds.x, bounds.y).contains(at));
         Ok(self.delay.update(asked, is_on_it.then_some(at), Instant::now()))
     }
 
@@ -210,9 +218,9 @@ impl ShapedWindow {
         let outcome = self.required(Suppression::default()).and_then(|required| {
             self.suppressed = required;
             let shape = if required.from_capture { &[] } else { &self.shape[..] };
-            let grips = if required.from_pointer { &[] } else { &self.grips[..] };
+            let drag_areas = if required.from_pointer { &[] } else { &self.drag_areas[..] };
             suppression::set_shape(&self.conn, self.window, SK::BOUNDING, shape)?;
-            suppression::set_shape(&self.conn, self.window, SK::INPUT, grips)
+            suppression::set_shape(&self.conn, self.window, SK::INPUT, drag_areas)
         });
         self.conn.ungrab_server()?;
         self.conn.flush()?;
@@ -249,7 +257,7 @@ impl ShapedWindow {
             Some(Event::MotionNotify(it)) => Some(OverlayEvent::Dragged(point(it.root_x, it.root_y))),
             Some(Event::Expose(_)) => Some(OverlayEvent::Invalidated),
             Some(Event::XfixesSelectionNotify(_)) => {
-                self.medium = medium(&self.conn, self.depth)?;
+                self.mode = display_mode(&self.conn, self.depth)?;
                 Some(OverlayEvent::Invalidated)
             }
             Some(Event::ConfigureNotify(it)) => about(it.event, it.window),
@@ -282,14 +290,14 @@ impl ShapedWindow {
                 Ok(WindowState::Shown(found))
             }
             Err(lost @ XError::Lost(_)) => Err(lost),
-            _ => Ok(WindowState::Unseen),
+            _ => Ok(WindowState::Hidden),
         }
     }
 }
 
 impl Overlay for ShapedWindow {
-    fn medium(&self) -> DisplayMode {
-        self.medium
+    fn display_mode(&self) -> DisplayMode {
+        self.mode
     }
 
     fn show(&mut self, bounds: Rect, above: Option<WindowId>, picture: Option<&Picture>) -> Result<()> {
@@ -340,7 +348,7 @@ impl Drop for ShapedWindow {
     }
 }
 
-fn medium(conn: &XConnection, depth: u8) -> XResult<DisplayMode> {
+fn display_mode(conn: &XConnection, depth: u8) -> XResult<DisplayMode> {
     let resources = text(conn.property(conn.root, AtomEnum::RESOURCE_MANAGER)?)?.unwrap_or_default();
     let dpi = resources.lines().find_map(|line| line.strip_prefix("Xft.dpi:")?.trim().parse::<f32>().ok());
     Ok(DisplayMode {

@@ -77,10 +77,11 @@ pub(super) fn note_lease(asked: &mut Suppression, width: u16) {
 pub(super) fn from_pointer(conn: &XConnection, at: Point) -> XResult<Leases<'_>> {
     let mut leases = Leases { conn, windows: Vec::new() };
     for (frame, bounds) in shown_frames(conn)?.into_iter().filter(|(_, bounds)| bounds.contains(at)) {
-        // Read the grips from the property: the input shape may be empty now and be restored at any moment.
-        let grips = numbers(conn.property(frame, conn.atoms._DESKHAND_GRIPS)?)?;
-        let mut grips = grips.as_chunks().0.iter().map(|grip: &[u32; 4]| grip.map(u32::cast_signed));
-        if grips.any(|[x, y, width, height]| {
+        // Read the drag areas from the property: the input shape may be empty now and be restored at any moment.
+        let drag_areas = numbers(conn.property(frame, conn.atoms._DESKHAND_GRIPS)?)?;
+        let mut drag_areas =
+            drag_areas.as_chunks().0.iter().map(|grip: &[u32; 4]| grip.map(u32::cast_signed));
+        if drag_areas.any(|[x, y, width, height]| {
             Rect::new(x, y, width, height).moved_by(bounds.x, bounds.y).contains(at)
         }) {
             leases.take(frame, POINTER_LEASE)?;
@@ -131,7 +132,7 @@ pub(super) fn from_keys<'a>(
             continue;
         }
         let deadline =
-            Instant::now() + if is_in_the_way { progress.patience() } else { OTHER_FILTER_PATIENCE };
+            Instant::now() + if is_in_the_way { progress.reply_timeout() } else { OTHER_FILTER_PATIENCE };
         let lease = leases.take(filter, KEY_LEASE)?;
         // The filter acknowledges by mapping the lease.
         while unless_gone(conn.get_window_attributes(lease)?)?

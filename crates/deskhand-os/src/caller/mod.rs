@@ -34,7 +34,7 @@ impl Caller {
 
     /// The candidate paths of `program` on `PATH`. Relative folders are skipped: they would run files from the current
     /// directory.
-    pub fn places_of(&self, program: &str) -> impl Iterator<Item = PathBuf> + use<'_> {
+    pub fn search_path(&self, program: &str) -> impl Iterator<Item = PathBuf> + use<'_> {
         let file = format!("{program}{}", std::env::consts::EXE_SUFFIX);
         let folders = std::env::split_paths(self.variable("PATH").unwrap_or_default());
         folders.filter(|folder| folder.is_absolute()).map(move |folder| folder.join(&file))

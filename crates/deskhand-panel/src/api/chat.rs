@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use std::thread::JoinHandle;
 
 use deskhand_agent::Toolbox;
-use deskhand_agent::chat::{Agent, Answer, USUAL_BUDGET};
+use deskhand_agent::chat::{Agent, Answer, DEFAULT_MAX_CALLS};
 use deskhand_base::{ErrorType, Result, text};
 use deskhand_os::{lock, spawn};
 use serde::Deserialize;
@@ -88,7 +88,7 @@ fn converse(toolbox: impl Fn() -> Toolbox, activity: &Activity, goals: &Receiver
         let answer = agent.and_then(|agent| {
             let agent = kept.insert(agent);
             agent.cancel = running.cancel.clone();
-            agent.pursue(&goal, USUAL_BUDGET)
+            agent.run(&goal, DEFAULT_MAX_CALLS)
         });
         activity.push(match answer {
             Ok(Answer { text, flow_error, .. }) => json!({"answered": text, "flowError": flow_error}),

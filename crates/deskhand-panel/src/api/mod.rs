@@ -25,7 +25,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::activity::Activity;
-use crate::{Setup, Starter};
+use crate::{Setup, StartedBy};
 
 const PNG: &str = "image/png";
 
@@ -117,9 +117,9 @@ impl App {
 
     /// Refuses an action that only a person may decide on, unless one started the panel.
     fn require_person(&self, action: &str) -> Result<()> {
-        match self.setup.starter {
-            Starter::Person => Ok(()),
-            Starter::Unknown => Err(ErrorType::NotAllowed
+        match self.setup.started_by {
+            StartedBy::Person => Ok(()),
+            StartedBy::Unknown => Err(ErrorType::NotAllowed
                 .because(format!("This panel was not started at a terminal, so it cannot {action}."))
                 .with_hint("Ask the person at this machine to run `deskhand panel`.")),
         }

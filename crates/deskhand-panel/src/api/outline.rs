@@ -109,8 +109,8 @@ fn row<'a>(seen: &Observation, id: NodeId, node: &'a Node, depth: usize) -> Opti
         role: element.role,
         name: cut(element.name.trim(), ROW_CHARS),
         label: cut(element.label.trim(), ROW_CHARS),
-        value: shown::telling_value(element).map(|value| cut(value, ROW_CHARS)),
-        states: shown::telling_states(element).names(),
+        value: shown::notable_value(element).map(|value| cut(value, ROW_CHARS)),
+        states: shown::notable_states(element).names(),
         rect: node.visible,
         away: match node.presence {
             Presence::OnScreen => None,

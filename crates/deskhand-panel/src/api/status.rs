@@ -8,7 +8,7 @@ use deskhand_protocol::RouteChoice;
 use serde_json::json;
 
 use super::{App, Call, Reply, watch};
-use crate::Starter;
+use crate::StartedBy;
 
 /// Returns single settings and never the whole config, which may hold the API key.
 pub fn get(app: &App, _: &Call) -> Result<Reply> {
@@ -18,7 +18,7 @@ pub fn get(app: &App, _: &Call) -> Result<Reply> {
         app.client.current().and_then(|connection| HotkeyStatus::read(&connection.engine.about().display));
     Ok(Reply::Json(json!({
         "stopped": kill_switch::check(&app.home).err().map(|error| error.message.clone()),
-        "atTerminal": app.setup.starter == Starter::Person,
+        "atTerminal": app.setup.started_by == StartedBy::Person,
         "hotkey": hotkey.and_then(|hotkey| hotkey.chord),
         "dryRun": app.setup.defaults.dry_run,
         "background": app.setup.defaults.route == RouteChoice::Background,

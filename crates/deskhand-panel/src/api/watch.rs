@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use deskhand_base::{Error, Result};
 use deskhand_os::lock;
 use deskhand_protocol::{DEFAULT_TIMEOUT_MS, RouteChoice};
-use deskhand_watch::{Answer, News, Options, State, Watcher};
+use deskhand_watch::{Answer, Options, State, WatchEvent, Watcher};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -34,8 +34,8 @@ pub fn start(app: &App, _: &Call) -> Result<Reply> {
         timeout_ms: defaults.timeout_ms.unwrap_or(DEFAULT_TIMEOUT_MS),
         ..Options::new(app.setup.caller.clone())
     };
-    let watcher = Watcher::start(app.engine()?, options, move |news| {
-        if let News::Ended(error) = news {
+    let watcher = Watcher::start(app.engine()?, options, move |event| {
+        if let WatchEvent::Ended(error) = event {
             *lock(&failure) = Some(error.clone());
         }
     })?;

@@ -32,7 +32,7 @@ impl Tesseract {
         let installed = caller
             .variable("ProgramFiles")
             .map(|folder| Path::new(folder).join(r"Tesseract-OCR\tesseract.exe"));
-        let mut places = caller.places_of("tesseract").chain(installed.filter(|path| path.is_absolute()));
+        let mut places = caller.search_path("tesseract").chain(installed.filter(|path| path.is_absolute()));
         Self { program: places.find(|path| path.is_file()), caller: caller.clone() }
     }
 

@@ -193,19 +193,19 @@ impl Removal<'_> {
 
 /// If another element shows that it has the focus, losing the focus does not count as a difference.
 fn differs(old: &Element, new: &Element, focus_is_shown: bool) -> bool {
-    let mut old_states = shown::telling_states(old);
+    let mut old_states = shown::notable_states(old);
     if focus_is_shown && !new.is(States::FOCUSED) {
         old_states.remove(States::FOCUSED);
     }
     old.role != new.role
         || old.name.trim() != new.name.trim()
-        || old_states != shown::telling_states(new)
-        || shown::telling_value(old) != shown::telling_value(new)
+        || old_states != shown::notable_states(new)
+        || shown::notable_value(old) != shown::notable_value(new)
 }
 
 /// Describes the element as it is now, followed by the old values of what changed.
 fn change_line(old: &Element, new: &Element, reference: u64) -> String {
-    let [old_value, new_value] = [old, new].map(|element| shown::telling_value(element).unwrap_or_default());
+    let [old_value, new_value] = [old, new].map(|element| shown::notable_value(element).unwrap_or_default());
     let same = old_value.chars().zip(new_value.chars()).take_while(|(old, new)| old == new).count();
     let from_change = |value: &str, chars: usize| match value.char_indices().nth(same.saturating_sub(LEAD_IN))
     {
@@ -228,7 +228,7 @@ fn change_line(old: &Element, new: &Element, reference: u64) -> String {
     if old.name.trim() != new.name.trim() {
         before.push(text::excerpt(old.name.trim(), OLD_VALUE_CHARS));
     }
-    before.extend((shown::telling_states(old) - shown::telling_states(new)).names());
+    before.extend((shown::notable_states(old) - shown::notable_states(new)).names());
     if old_value != new_value {
         before.push(format!("value={}", from_change(old_value, OLD_VALUE_CHARS)));
     }

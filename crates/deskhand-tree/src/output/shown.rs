@@ -110,7 +110,7 @@ const NOTABLE: States = States::DISABLED
     .union(States::BUSY);
 
 /// The element's states, without those that are usual for its role.
-pub fn telling_states(element: &Element) -> States {
+pub fn notable_states(element: &Element) -> States {
     element.states
         & match element.role {
             Role::Edit | Role::Spinner => NOTABLE | States::READONLY,
@@ -122,14 +122,14 @@ pub fn telling_states(element: &Element) -> States {
 }
 
 /// A value that is empty, or that only repeats the name, is not shown.
-pub fn telling_value(element: &Element) -> Option<&str> {
+pub fn notable_value(element: &Element) -> Option<&str> {
     element.value.as_deref().filter(|value| !text::is_blank(value) && value.trim() != element.name.trim())
 }
 
 /// `Role "name" e9 focused value="hello"`
 pub fn describe(element: &Element, reference: u64) -> String {
     let mut line = describe_without_value(element, reference);
-    if let Some(value) = telling_value(element) {
+    if let Some(value) = notable_value(element) {
         let _ = write!(line, " value={}", text::excerpt(value, VALUE_CHARS));
     }
     line
@@ -142,7 +142,7 @@ pub fn describe_without_value(element: &Element, reference: u64) -> String {
         let _ = write!(line, " {}", text::excerpt(element.name.trim(), NAME_CHARS));
     }
     let _ = write!(line, " e{reference}");
-    for state in telling_states(element).names() {
+    for state in notable_states(element).names() {
         let _ = write!(line, " {state}");
     }
     let label = element.label.trim();

@@ -14,7 +14,7 @@ const COMPARED_BYTES: usize = 80;
 
 impl Selector {
     /// Repairs the first step that finds nothing. Returns `None` in any doubt, as a wrong guess is worse than none.
-    pub fn mend(&self, tree: &Tree) -> Option<Repair> {
+    pub fn repair(&self, tree: &Tree) -> Option<Repair> {
         let index = Index::new(tree);
         let at = (0..self.steps.len()).find(|&at| index.evaluate(&self.steps[..=at]).is_empty())?;
         let (outer, step, inner) = (&self.steps[..at], &self.steps[at], &self.steps[at + 1..]);
@@ -131,7 +131,7 @@ mod tests {
             ("Button#Close", None),
         ] {
             let Ok(Locator::Selector(selector)) = Locator::parse(source) else { panic!("{source}") };
-            let mend = selector.mend(&tree);
+            let mend = selector.repair(&tree);
             assert_eq!(mend.as_ref().map(|mend| (mend.selector.as_str(), mend.kind)), mended, "{source}");
         }
     }

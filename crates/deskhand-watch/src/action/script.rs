@@ -64,7 +64,7 @@ fn powershell(caller: &Caller) -> Result<PathBuf> {
     let names: &[&str] = if cfg!(windows) { &["pwsh", "powershell"] } else { &["pwsh"] };
     // A Store application's alias is a link that can be executed but not followed.
     let exists = |path: &Path| path.is_file() || (cfg!(windows) && path.symlink_metadata().is_ok());
-    names.iter().flat_map(|name| caller.places_of(name)).find(|path| exists(path)).ok_or_else(|| {
+    names.iter().flat_map(|name| caller.search_path(name)).find(|path| exists(path)).ok_or_else(|| {
         ErrorType::InvalidParameter
             .because("Scripts need PowerShell, and there is no `pwsh` on the PATH.")
             .with_hint("Install PowerShell 7, or use a plugin.")

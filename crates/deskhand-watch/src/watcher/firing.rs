@@ -12,7 +12,7 @@ use deskhand_protocol::{Command, Outcome, Request, Route, RouteChoice, Target, v
 use serde_json::json;
 
 use super::counters::CountAs;
-use super::{ActiveRules, News, Shared, one_line_error};
+use super::{ActiveRules, Shared, WatchEvent, one_line_error};
 use crate::action::notify::{self, DEFAULT_MESSAGE, DEFAULT_TITLE};
 use crate::action::plugin::Plugin;
 use crate::action::{Facts, Runner, script};
@@ -212,7 +212,7 @@ impl Firing {
     fn with_runner(&self, work: impl FnOnce(&Runner<'_>) -> Result<()>) -> Result<()> {
         let (shared, set) = (&self.shared, &self.active.set);
         let progress = shared.progress(set.settings.script_timeout);
-        let show = |line: &str| (shared.listener)(News::Output(line));
+        let show = |line: &str| (shared.listener)(WatchEvent::Output(line));
         let caller = &shared.options.caller;
         work(&Runner { caller, folder: &set.folder, progress: &progress, show: &show })
     }

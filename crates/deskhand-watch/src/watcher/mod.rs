@@ -50,7 +50,7 @@ impl Options {
 }
 
 /// A message from a watcher to its owner, sent from any of the watcher's threads.
-pub enum News<'a> {
+pub enum WatchEvent<'a> {
     /// An event, which is also recorded in the timeline.
     Event(&'a Entry),
     Warning(&'a str),
@@ -74,7 +74,7 @@ impl Watcher {
     pub fn start(
         engine: Arc<Engine>,
         options: Options,
-        listener: impl Fn(News<'_>) + Send + Sync + 'static,
+        listener: impl Fn(WatchEvent<'_>) + Send + Sync + 'static,
     ) -> Result<Self> {
         let shared = Arc::new(Shared::new(engine, options, Box::new(listener))?);
         let (signals, inbox) = mpsc::channel();

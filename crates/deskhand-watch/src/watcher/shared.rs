@@ -18,11 +18,11 @@ use serde_json::{Value, json};
 
 use super::counters::Counters;
 use super::status::{self, Confirmation, State, StatusFiles};
-use super::{News, Options, new_session};
+use super::{Options, WatchEvent, new_session};
 use crate::action::Facts;
 use crate::config::{RuleSet, Source};
 
-type Listener = Box<dyn Fn(News<'_>) + Send + Sync>;
+type Listener = Box<dyn Fn(WatchEvent<'_>) + Send + Sync>;
 
 /// The rules and the pause state that the workers use. Any change replaces the whole value.
 #[derive(Clone)]
@@ -135,7 +135,7 @@ impl Shared {
     }
 
     pub fn warn(&self, warning: &str) {
-        (self.listener)(News::Warning(warning));
+        (self.listener)(WatchEvent::Warning(warning));
     }
 
     /// Records an event about the watcher itself.
@@ -158,7 +158,7 @@ impl Shared {
 
     fn record(&self, entry: Entry) {
         timeline::record_under(&self.active().set.guards, &self.home, entry.clone());
-        (self.listener)(News::Event(&entry));
+        (self.listener)(WatchEvent::Event(&entry));
     }
 
     /// Publishes a question, and returns its id.
@@ -212,7 +212,7 @@ impl Shared {
         }
         if *published != state.confirmations {
             *published = state.confirmations;
-            (self.listener)(News::Questions(&published));
+            (self.listener)(WatchEvent::Questions(&published));
         }
     }
 }

@@ -12,7 +12,7 @@ use deskhand_base::{ErrorType, Result};
 use deskhand_os::lock;
 use deskhand_protocol::WindowInfo;
 
-use super::{News, Shared, WorkerHandle, one_line_error, worker};
+use super::{Shared, WatchEvent, WorkerHandle, one_line_error, worker};
 use crate::action::plugin::Plugin;
 use crate::config::{Action, RuleSet};
 
@@ -55,7 +55,7 @@ impl Supervisor {
         shared.await_tasks();
         shared.announce("ended", "The watcher has ended".into());
         if let Err(error) = ended {
-            (shared.listener)(News::Ended(&error));
+            (shared.listener)(WatchEvent::Ended(&error));
         }
     }
 
@@ -83,7 +83,7 @@ impl Supervisor {
             }
             let wait = TICK.min(next_scan.saturating_duration_since(Instant::now()));
             if let Ok(Signal::Toggle(press)) = inbox.recv_timeout(wait) {
-                self.pause(press == Press::Overheard || !shared.active().is_paused, "the hotkey");
+                self.pause(press == Press::Observed || !shared.active().is_paused, "the hotkey");
                 next_scan = Instant::now();
             }
         }

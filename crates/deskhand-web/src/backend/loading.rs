@@ -133,17 +133,17 @@ impl Running {
     }
 
     /// Returns the reason why the last reading may be incomplete, if any.
-    pub fn doubt(&self) -> Option<String> {
+    pub fn loading_reason(&self) -> Option<String> {
         let is_loading = self.front().ok().and_then(|tab| self.loading_since(&tab)).is_some();
         let mirror = lock(&self.mirror);
-        let doubt = match mirror.documents.first().map(|own| &own.about) {
+        let reason = match mirror.documents.first().map(|own| &own.about) {
             _ if self.dialog().is_some() => "the page cannot be read while its dialog is open",
             Some(about) if about.is_error => "the page could not be loaded",
             Some(about) if about.url == "about:blank" => "the tab shows no page",
             Some(about) if about.leaving_for.is_none() && !is_loading => return mirror.gap.clone(),
             _ => "the page is still loading",
         };
-        Some(doubt.to_owned())
+        Some(reason.to_owned())
     }
 
     /// Frames that were already awaited since the element reached its position count, so a still element costs no wait.

@@ -125,7 +125,8 @@ impl Mirror {
             self.last_read = is_current;
             return Ok(());
         }
-        let (pass, give_up) = (Pass { running, refresh, progress }, Instant::now() + progress.patience());
+        let (pass, give_up) =
+            (Pass { running, refresh, progress }, Instant::now() + progress.reply_timeout());
         let read = loop {
             match running.protocol.catch_up(progress).and_then(|()| self.read_tab(pass)) {
                 Ok(()) => {

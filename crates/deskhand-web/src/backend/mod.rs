@@ -139,7 +139,7 @@ impl Pages for Web {
         self.alive().map(|running| running.process.pid)
     }
 
-    fn loss(&self) -> Option<Error> {
+    fn exit_error(&self) -> Option<Error> {
         self.running().ok()?.shared.state().ended.clone()
     }
 
@@ -147,7 +147,7 @@ impl Pages for Web {
         launch::locate(self.browser.kind, caller)
     }
 
-    fn confine(&self, origins: &Origins, progress: &Progress) -> Result<()> {
+    fn restrict_origins(&self, origins: &Origins, progress: &Progress) -> Result<()> {
         origins.clone_into(&mut lock(&self.origins));
         let outdated = self.alive().filter(|running| running.shared.state().origins != *origins);
         let Some(running) = outdated else { return Ok(()) };
@@ -202,8 +202,8 @@ impl Pages for Web {
         self.running()?.query(query, progress)
     }
 
-    fn doubt(&self) -> Option<String> {
-        self.running().ok()?.doubt()
+    fn loading_reason(&self) -> Option<String> {
+        self.running().ok()?.loading_reason()
     }
 
     fn is_still(&self, id: NodeId, progress: &Progress) -> Result<bool> {

@@ -82,7 +82,7 @@ pub fn snap_folder(program: &Path, caller: &Caller) -> Option<PathBuf> {
 pub fn locate(kind: BrowserKind, caller: &Caller) -> Result<PathBuf> {
     let (family, variable) = (family(kind), variable(kind));
     let on_path =
-        |program: &str| caller.places_of(program.trim_end_matches(".exe")).find(|path| path.is_file());
+        |program: &str| caller.search_path(program.trim_end_matches(".exe")).find(|path| path.is_file());
     if let Some(chosen) = caller.variable(&variable) {
         let found = match chosen.contains(std::path::is_separator) {
             true => Some(caller.resolve(chosen.as_ref())).filter(|path| path.is_file()),

@@ -261,8 +261,8 @@ impl SharedState {
 
     /// Waits for a reply. Fails early if `tab` is given and cannot answer.
     pub fn reply(&self, ticket: Ticket, tab: Option<&str>, progress: &Progress) -> Reply<Value> {
-        let reply =
-            self.wait(tab, progress.patience(), progress, |state| state.replies.get_mut(&ticket.0)?.take());
+        let reply = self
+            .wait(tab, progress.reply_timeout(), progress, |state| state.replies.get_mut(&ticket.0)?.take());
         self.discard(ticket);
         match reply? {
             Some(Ok(value)) => Ok(value),

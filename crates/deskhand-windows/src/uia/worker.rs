@@ -98,7 +98,7 @@ impl<S: 'static> Worker<S> {
 
     fn wait<T>(&self, answer: &mpsc::Receiver<Result<T>>, progress: &Progress) -> Result<T> {
         let mut last_step = (self.steps.load(Ordering::Relaxed), Instant::now());
-        let mut give_up = Instant::now() + progress.patience();
+        let mut give_up = Instant::now() + progress.reply_timeout();
         loop {
             match answer.recv_timeout(Progress::CHECK_INTERVAL) {
                 Ok(outcome) => return outcome,
@@ -115,7 +115,7 @@ impl<S: 'static> Worker<S> {
             // One request for a large subtree is silent for seconds, while the application works on it.
             let is_long_request = (PING_AFTER..TRANSACTION_TIMEOUT).contains(&last_step.1.elapsed());
             if has_stepped || is_long_request && self.windows_answer() {
-                give_up = Instant::now() + progress.patience();
+                give_up = Instant::now() + progress.reply_timeout();
             } else if Instant::now() >= give_up {
                 tracing::debug!(pid = self.pid, "gave up on a UI Automation request");
                 return Err(unresponsive(self.pid, "UI Automation"));

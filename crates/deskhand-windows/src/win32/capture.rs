@@ -33,7 +33,7 @@ impl Capture for GdiCapture {
         copy_screen(area)
     }
 
-    fn kept_pixels(&self, id: WindowId, progress: &Progress) -> Result<Option<Image>> {
+    fn offscreen_pixels(&self, id: WindowId, progress: &Progress) -> Result<Option<Image>> {
         let window = Handle::find(id)?;
         let bounds = window.visible_bounds(&PhysicalPixels::enter());
         Ok(own_pixels(window, progress)?.and_then(|image| pixels::crop(&image, bounds)))
@@ -70,7 +70,7 @@ fn own_pixels(window: Handle, progress: &Progress) -> Result<Option<Image>> {
         let _ = report.send(draw(area, print));
     };
     spawn("deskhand-print", print)?;
-    let give_up = Instant::now() + progress.patience();
+    let give_up = Instant::now() + progress.reply_timeout();
     loop {
         match printed.recv_timeout(Progress::CHECK_INTERVAL) {
             Err(RecvTimeoutError::Timeout) if Instant::now() < give_up => progress.check()?,

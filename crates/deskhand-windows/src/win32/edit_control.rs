@@ -31,7 +31,7 @@ impl EditControl {
     }
 
     fn send(&self, message: u32, first: usize, second: isize, progress: &Progress) -> Result<usize> {
-        let limit = progress.patience().as_millis().min(i32::MAX as u128) as u32;
+        let limit = progress.reply_timeout().as_millis().min(i32::MAX as u128) as u32;
         let (window, first, second, mut answer) = (self.0.raw(), WPARAM(first), LPARAM(second), 0);
         // SAFETY: the only pointer among the parameters is a string that outlives the call. The system copies it
         // to the other process.

@@ -237,7 +237,7 @@ pub fn last_input_time() -> u32 {
 /// A held modifier would turn text into shortcuts. Releasing it would break the kill switch's hotkey, which the user
 /// may be pressing, so this waits instead.
 fn await_free_modifiers(progress: &Progress) -> Result<()> {
-    let give_up = Instant::now() + progress.patience();
+    let give_up = Instant::now() + progress.reply_timeout();
     while let Some((_, name)) = MODIFIERS.iter().find(|(key, _)| is_down(*key)) {
         if Instant::now() >= give_up {
             return Err(ErrorType::InputUnavailable

@@ -1,5 +1,5 @@
 //! The snap frame, as two layered windows that show parts of one picture. Windows has no input shape: all that a
-//! window shows takes clicks, or none of it does. So one holds the grips, and the other the tint and the rim.
+//! window shows takes clicks, or none of it does. So one holds the drag areas, and the other the tint and the rim.
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
@@ -40,14 +40,14 @@ const FOLLOWED_EVENTS: [(u32, u32); 4] = [
 thread_local! {
     static EVENTS: RefCell<VecDeque<OverlayEvent>> = RefCell::default();
     static DELAY: RefCell<SuppressionDelay> = RefCell::default();
-    /// The grips and the tint, and whether each is to be shown.
+    /// The drag areas and the tint, and whether each is to be shown.
     static WANTED: Cell<Option<[(LayeredWindow, bool); 2]>> = const { Cell::new(None) };
 }
 
 pub struct FrameOverlay {
-    grips: LayeredWindow,
+    drag_areas: LayeredWindow,
     tint: LayeredWindow,
-    /// False for a frame that follows no window, which consists only of grips.
+    /// False for a frame that follows no window, which consists only of drag areas.
     has_tint: bool,
     pixels: PhysicalPixels,
     canvas: Option<Canvas>,
@@ -65,18 +65,18 @@ impl FrameOverlay {
         let create = |title| {
             LayeredWindow::create(title, Some(procedure)).map_err(|cause| failure("open the frame", cause))
         };
-        let grips = create(GRIPS_TITLE)?;
-        let tint = create("").inspect_err(|_| grips.destroy())?;
+        let drag_areas = create(GRIPS_TITLE)?;
+        let tint = create("").inspect_err(|_| drag_areas.destroy())?;
         tint.let_clicks_through(true);
         let (has_tint, canvas, bounds, followed, dragged, border) = Default::default();
-        let layered = Self { grips, tint, has_tint, pixels, canvas, bounds, followed, dragged, border };
+        let layered = Self { drag_areas, tint, has_tint, pixels, canvas, bounds, followed, dragged, border };
         layered.want(false);
         Ok(layered)
     }
 
     /// The layers that have something to show.
     fn layers(&self) -> impl Iterator<Item = LayeredWindow> + use<> {
-        [self.grips].into_iter().chain(self.has_tint.then_some(self.tint))
+        [self.drag_areas].into_iter().chain(self.has_tint.then_some(self.tint))
     }
 
     fn present(&mut self, patches: &[Patch]) -> Result<()> {
@@ -89,7 +89,7 @@ impl FrameOverlay {
     }
 
     fn want(&self, is_shown: bool) {
-        let wanted = Some([(self.grips, is_shown), (self.tint, is_shown && self.has_tint)]);
+        let wanted = Some([(self.drag_areas, is_shown), (self.tint, is_shown && self.has_tint)]);
         if WANTED.replace(wanted) != wanted {
             apply_suppression(0);
         }
@@ -125,7 +125,7 @@ impl FrameOverlay {
         }
         self.dragged = Some(at);
         // SAFETY: takes no pointer.
-        unsafe { SetCapture(self.grips.0.raw()) };
+        unsafe { SetCapture(self.drag_areas.0.raw()) };
         report(OverlayEvent::Pressed(at));
     }
 
@@ -139,9 +139,9 @@ impl FrameOverlay {
 }
 
 impl Overlay for FrameOverlay {
-    fn medium(&self) -> DisplayMode {
+    fn display_mode(&self) -> DisplayMode {
         // SAFETY: takes no pointer.
-        let dpi = unsafe { GetDpiForWindow(self.grips.0.raw()) };
+        let dpi = unsafe { GetDpiForWindow(self.drag_areas.0.raw()) };
         DisplayMode { blends: suppression::is_composited(), scale: dpi as f32 / 96.0 }
     }
 
@@ -151,9 +151,13 @@ impl Overlay for FrameOverlay {
             let canvas = Canvas::new(bounds.width, bounds.height);
             self.canvas = Some(canvas.map_err(|cause| failure("draw the frame", cause))?);
             self.has_tint =
-                !picture.shape.iter().all(|&part| picture.grips.iter().any(|grip| grip.encloses(part)));
-            self.grips.set_shape(&picture.shape, RGN_AND, &picture.grips);
-            self.tint.set_shape(if self.has_tint { &picture.shape } else { &[] }, RGN_DIFF, &picture.grips);
+                !picture.shape.iter().all(|&part| picture.drag_areas.iter().any(|grip| grip.encloses(part)));
+            self.drag_areas.set_shape(&picture.shape, RGN_AND, &picture.drag_areas);
+            self.tint.set_shape(
+                if self.has_tint { &picture.shape } else { &[] },
+                RGN_DIFF,
+                &picture.drag_areas,
+            );
             self.present(&picture.patches)?;
         } else if has_moved {
             self.layers().for_each(|layer| layer.move_to(bounds.x, bounds.y));
@@ -185,7 +189,7 @@ impl Overlay for FrameOverlay {
     }
 
     fn waker(&self) -> Box<dyn Fn() + Send> {
-        let window = self.grips.0;
+        let window = self.drag_areas.0;
         // SAFETY: the parameters are plain numbers.
         Box::new(move || drop(unsafe { PostMessageW(Some(window.raw()), WM_NULL, WPARAM(0), LPARAM(0)) }))
     }
@@ -207,7 +211,7 @@ impl Overlay for FrameOverlay {
         Ok(window
             .describe(&self.pixels)
             .filter(|it| !it.minimized)
-            .map_or(WindowState::Unseen, WindowState::Shown))
+            .map_or(WindowState::Hidden, WindowState::Shown))
     }
 
     fn caption(&self, window: &Window) -> Result<Caption> {
@@ -231,22 +235,22 @@ impl Overlay for FrameOverlay {
 impl Drop for FrameOverlay {
     fn drop(&mut self) {
         WANTED.set(None);
-        [self.grips, self.tint].into_iter().for_each(LayeredWindow::destroy);
+        [self.drag_areas, self.tint].into_iter().for_each(LayeredWindow::destroy);
     }
 }
 
 /// Sets the layers' visibility and click-through from the wanted state and the current leases.
 fn apply_suppression(notified: isize) {
-    let Some(layers @ [(grips, _), _]) = WANTED.get() else { return };
+    let Some(layers @ [(drag_areas, _), _]) = WANTED.get() else { return };
     let pointer = input::pointer(&PhysicalPixels::enter()).ok();
-    let pointer = pointer.filter(|at| suppression::reaches(grips.0, Rect::new(at.x, at.y, 1, 1)));
+    let pointer = pointer.filter(|at| suppression::reaches(drag_areas.0, Rect::new(at.x, at.y, 1, 1)));
     let required =
         DELAY.with_borrow_mut(|delay| delay.update(suppression::asked(notified), pointer, Instant::now()));
-    grips.let_clicks_through(required.from_pointer);
+    drag_areas.let_clicks_through(required.from_pointer);
     for (layer, is_wanted) in layers {
         layer.set_visible(is_wanted && !required.from_capture);
     }
-    let window = Some(grips.0.raw());
+    let window = Some(drag_areas.0.raw());
     // SAFETY: takes no pointer.
     unsafe {
         if required.from_pointer || required.from_capture {

@@ -244,8 +244,8 @@ impl Handle {
         }
         // On a loaded machine every short ping may time out. A long ping cannot be cancelled, so it runs on a thread
         // that can be abandoned.
-        let (patience, (report, answer)) = (progress.patience(), mpsc::channel());
-        let ask = move || report.send(self.answers_within(patience));
+        let (timeout, (report, answer)) = (progress.reply_timeout(), mpsc::channel());
+        let ask = move || report.send(self.answers_within(timeout));
         spawn("deskhand-ping", ask)?;
         loop {
             match answer.recv_timeout(Progress::CHECK_INTERVAL) {

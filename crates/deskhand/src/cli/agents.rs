@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::ExitCode;
 use std::sync::mpsc;
 
-use deskhand_agent::chat::{Agent, Answer, USUAL_BUDGET};
+use deskhand_agent::chat::{Agent, Answer, DEFAULT_MAX_CALLS};
 use deskhand_agent::{Toolbox, mcp};
 use deskhand_base::{ErrorType, Result, text};
 use deskhand_client::{Defaults, Desktop, Setup, Signals};
@@ -47,7 +47,7 @@ pub struct AgentArguments {
     goal: Option<String>,
 
     /// The most tool calls for one goal
-    #[arg(long, value_name = "N", default_value_t = USUAL_BUDGET, value_parser = at_least::<u32>(1), allow_negative_numbers = true)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CALLS, value_parser = at_least::<u32>(1), allow_negative_numbers = true)]
     max_steps: u32,
 
     /// Give the agent a private, invisible desktop (Linux)
@@ -131,7 +131,7 @@ pub fn agent(arguments: &AgentArguments, options: &Options) -> Result<ExitCode> 
         if text::is_blank(&goal) {
             continue;
         }
-        status = match agent.pursue(&goal, arguments.max_steps) {
+        status = match agent.run(&goal, arguments.max_steps) {
             Ok(answer) => print_answer(&answer, options.format())?,
             Err(error) if error.is(ErrorType::Stopped) && signals.exit_status().is_none() => {
                 return Err(error);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use deskhand_base::Result;
 use deskhand_client::{Signals, platform};
 use deskhand_os::Caller;
-use deskhand_panel::{Handle, Panel, Setup, Starter};
+use deskhand_panel::{Handle, Panel, Setup, StartedBy};
 use serde_json::json;
 
 use super::options::Options;
@@ -31,7 +31,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let panel = Panel::bind(Setup {
         caller: caller.clone(),
         defaults: options.defaults(),
-        starter: if at_terminal { Starter::Person } else { Starter::Unknown },
+        started_by: if at_terminal { StartedBy::Person } else { StartedBy::Unknown },
         port: arguments.port.unwrap_or(0),
     })?;
     let (handle, closer) = (panel.handle(), panel.handle());

@@ -66,9 +66,9 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
             quote(&process.name),
             process.pid
         )),
-        Event::Saw(_) => {}
+        Event::Observed(_) => {}
         // Saved as it goes, so that a crash loses little. The final save reports any failure.
-        Event::Grew(flow) => drop(write_atomically(path, record::to_text(flow).as_bytes())),
+        Event::FlowChanged(flow) => drop(write_atomically(path, record::to_text(flow).as_bytes())),
     })?;
 
     recorded.notes.iter().for_each(|note| output::print_stderr(&format!("note: {note}")));

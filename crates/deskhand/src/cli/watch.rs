@@ -13,7 +13,7 @@ use deskhand_engine::Home;
 use deskhand_engine::timeline::Entry;
 use deskhand_os::Caller;
 use deskhand_protocol::{DEFAULT_TIMEOUT_MS, Target};
-use deskhand_watch::{Answer, Confirmation, News, Subject, Watcher};
+use deskhand_watch::{Answer, Confirmation, Subject, WatchEvent, Watcher};
 
 use super::options::Options;
 use super::output::{self, Format};
@@ -75,13 +75,13 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         background_only: options.background,
         timeout_ms,
     };
-    let news = sender.clone();
+    let events = sender.clone();
     let watcher = Watcher::start(engine, settings, move |told| match told {
-        News::Event(entry) => show(entry, format),
-        News::Warning(text) => text.lines().for_each(warn),
-        News::Output(line) => output::print_stderr(&format!("  | {}", one_line(line))),
-        News::Questions(open) => drop(news.send(Message::Questions(open.to_vec()))),
-        News::Ended(error) => drop(news.send(Message::End(Some(error.clone())))),
+        WatchEvent::Event(entry) => show(entry, format),
+        WatchEvent::Warning(text) => text.lines().for_each(warn),
+        WatchEvent::Output(line) => output::print_stderr(&format!("  | {}", one_line(line))),
+        WatchEvent::Questions(open) => drop(events.send(Message::Questions(open.to_vec()))),
+        WatchEvent::Ended(error) => drop(events.send(Message::End(Some(error.clone())))),
     })?;
     let failure = converse(&home, &messages, sender);
     drop(watcher);

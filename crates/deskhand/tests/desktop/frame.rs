@@ -63,8 +63,8 @@ impl<'a> Scene<'a> {
 
     #[track_caller]
     fn await_free_at(&self, wanted: Rect) {
-        let grips = || self.shape(SK::INPUT).into_iter().reduce(Rect::union);
-        eventually(&format!("a free frame at {wanted}"), || (grips() == Some(wanted)).then_some(()));
+        let drag_areas = || self.shape(SK::INPUT).into_iter().reduce(Rect::union);
+        eventually(&format!("a free frame at {wanted}"), || (drag_areas() == Some(wanted)).then_some(()));
     }
 
     /// Gives the part that takes clicks.
@@ -72,11 +72,11 @@ impl<'a> Scene<'a> {
     fn await_snapped(&self, app: &App, is_there: impl Fn(Rect) -> bool) -> Rect {
         eventually(&format!("the frame on the window, at {}", std::panic::Location::caller()), || {
             let (frame, window) = (self.frame()?, self.decorated(app));
-            let (bounds, grips) = (self.bounds(window), self.shape(SK::INPUT));
+            let (bounds, drag_areas) = (self.bounds(window), self.shape(SK::INPUT));
             let fits =
                 self.bounds(frame) == bounds && self.stack().windows(2).any(|pair| pair == [window, frame]);
             let is_drawn = self.shape(SK::BOUNDING).into_iter().reduce(Rect::union) == Some(bounds);
-            (is_there(bounds) && fits && is_drawn && grips.len() == 1).then(|| grips[0])
+            (is_there(bounds) && fits && is_drawn && drag_areas.len() == 1).then(|| drag_areas[0])
         })
     }
 

@@ -57,8 +57,8 @@ impl<'a> Person<'a> {
                 record::Options { name: "flow", target, timeout_ms, launched: &[], caller, stop: stopping };
             let tell = &mut |event: Event<'_>| match event {
                 Event::Started(_) => news.lock().unwrap().has_started = true,
-                Event::Saw(seen) => news.lock().unwrap().seen = Some(seen.clone()),
-                Event::Grew(flow) => news.lock().unwrap().steps = steps_of(flow),
+                Event::Observed(seen) => news.lock().unwrap().seen = Some(seen.clone()),
+                Event::FlowChanged(flow) => news.lock().unwrap().steps = steps_of(flow),
             };
             record::record(&engine, &options, tell).unwrap()
         });

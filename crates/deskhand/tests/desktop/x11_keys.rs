@@ -245,14 +245,14 @@ fn a_hotkey_is_overheard_with_no_focus_and_in_a_menu() {
     strike_through(&client, &[code::CTRL, code::ALT, code::A], &[0]);
     client.set_input_focus(InputFocus::PARENT, owner.window.id.0 as u32, x11rb::CURRENT_TIME).unwrap();
     client.ungrab_server().unwrap().check().unwrap();
-    assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Overheard));
+    assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Observed));
 
     desktop.await_focus(&owner.window);
     press(&desktop, &owner.window, &[], Key::Function(2)).unwrap();
     desktop.window(|window| window.kind == WindowKind::Popup);
     desktop.strike(&[code::CAPS_LOCK]);
     desktop.strike(&[code::CTRL, code::ALT, code::A]);
-    assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Overheard));
+    assert_eq!(presses.recv_timeout(PATIENCE), Ok(Press::Observed));
 
     desktop.strike(&[code::CTRL, code::A]);
     desktop.strike(&[code::CTRL, code::ALT, code::SHIFT, code::A]);

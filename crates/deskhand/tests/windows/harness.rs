@@ -55,8 +55,8 @@ impl Desk {
 
     #[track_caller]
     pub fn json(&self, status: i32, args: &[&str]) -> Value {
-        let patience: &[&str] = if args.contains(&"--timeout") { &[] } else { &["--timeout", TIMEOUT] };
-        let output = self.run(&[&["--json"], patience, args].concat());
+        let timeout: &[&str] = if args.contains(&"--timeout") { &[] } else { &["--timeout", TIMEOUT] };
+        let output = self.run(&[&["--json"], timeout, args].concat());
         let [text, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         assert_eq!(output.status.code(), Some(status), "{args:?}\n{text}\n{errors}");
         serde_json::from_str(&text).unwrap()

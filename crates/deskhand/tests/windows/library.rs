@@ -24,8 +24,8 @@ fn a_program_locates_acts_and_runs_a_flow() {
 fn drive(pid: u32) {
     assert_eq!(Desktop::private().unwrap_err().kind(), ErrorType::NoDesktop);
     let desktop = Desktop::current().unwrap();
-    let patience = std::time::Duration::from_millis(TIMEOUT.parse().unwrap());
-    let form = desktop.attach_pid(pid).unwrap().with_timeout(patience);
+    let timeout = std::time::Duration::from_millis(TIMEOUT.parse().unwrap());
+    let form = desktop.attach_pid(pid).unwrap().with_timeout(timeout);
     assert!(form.locate("Edit#Name:").fill("Zoë 世界").unwrap().confirmed);
     let agree = form.locate("CheckBox#Agree");
     std::thread::spawn(move || agree.check().unwrap()).join().unwrap();

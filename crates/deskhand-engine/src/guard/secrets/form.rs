@@ -7,9 +7,9 @@ use deskhand_base::text::{self, fold_char};
 const SHORT_CHARS: usize = 4;
 /// A secret of fewer characters counts only as a word of its own.
 const INSIDE_WORDS_CHARS: usize = 3;
-/// The least of a secret's start or end that is masked wherever it stands.
-const TELLING_CHARS: usize = 12;
-/// The least that is masked beside an ellipsis.
+/// A prefix or suffix of a secret is masked anywhere from this length on.
+const PART_CHARS: usize = 12;
+/// Beside an ellipsis, it is masked from this length on.
 const CUT_CHARS: usize = 6;
 /// Up to this length a run of letters and spaces may be the application's own words, such as "Administrator".
 /// Masking those would give the secret's start away.
@@ -22,7 +22,7 @@ pub(super) type Folded = Vec<(char, Range<usize>)>;
 pub(super) struct Form(Vec<char>);
 
 impl Form {
-    /// The secret itself comes first. A blank one has none.
+    /// The spellings of a secret, starting with the plain one. A blank secret has none.
     pub fn all_of(secret: &str) -> Vec<Self> {
         let unquoted = |quoted: String| quoted[1..quoted.len() - 1].to_owned();
         let json = |text: &str| unquoted(text::quote(text));
@@ -46,7 +46,7 @@ impl Form {
         self.0.len() < SHORT_CHARS
     }
 
-    /// The bytes that show all of it.
+    /// The byte ranges of whole occurrences.
     pub fn find_whole(&self, text: &Folded) -> Vec<Range<usize>> {
         let is_letter = |at: usize| text.get(at).is_some_and(|(c, _)| c.is_alphanumeric());
         let runs = (0..text.len()).map(|start| start..start + self.0.len());
@@ -59,7 +59,7 @@ impl Form {
             .collect()
     }
 
-    /// The bytes that show only its start or its end, each with a byte among them that is surely the secret's.
+    /// The byte ranges of prefixes and suffixes, each with the offset of a byte that is certainly the secret's.
     pub fn find_parts(&self, text: &Folded) -> Vec<(usize, Range<usize>)> {
         let (length, last) = (text.len(), self.0.len() - 1);
         let starts = find_starts(self.0.len(), |at| self.0[at], |at| Some(text.get(at)?.0));
@@ -70,7 +70,7 @@ impl Form {
         starts.chain(ends.map(|part| (part.end - 1, part))).collect()
     }
 
-    /// Where the longest start of it that `text` ends with begins.
+    /// The offset of the longest prefix of this form that `text` ends with.
     pub fn find_cut(&self, text: &Folded) -> Option<usize> {
         let mut starts = text.len().saturating_sub(self.0.len())..text.len();
         starts.find(|&at| self.shared_start(&text[at..]) == text.len() - at).map(|at| text[at].1.start)
@@ -94,7 +94,7 @@ fn find_starts(
 ) -> Vec<Range<usize>> {
     let is_wordy = |at: &usize| form(*at).is_alphabetic() || form(*at) == ' ';
     let beyond_words = (0..length.min(WORDS_CHARS - 1)).take_while(is_wordy).count() + 1;
-    let (telling, cut) = (beyond_words.max(TELLING_CHARS), beyond_words.max(CUT_CHARS));
+    let (part, cut) = (beyond_words.max(PART_CHARS), beyond_words.max(CUT_CHARS));
     let is_ellipsis = |at: usize| text(at) == Some('…') || (at..at + 3).all(|at| text(at) == Some('.'));
     let (mut found, mut start) = (Vec::new(), 0);
     while cut < length && text(start).is_some() {
@@ -114,7 +114,7 @@ fn find_starts(
             end += 1;
         }
         // deskhand puts its own ellipsis after the closing quote.
-        if shared >= telling || is_ellipsis(end) || (text(end) == Some('"') && is_ellipsis(end + 1)) {
+        if shared >= part || is_ellipsis(end) || (text(end) == Some('"') && is_ellipsis(end + 1)) {
             found.push(start..end);
         }
         start += cut;
@@ -122,7 +122,7 @@ fn find_starts(
     found
 }
 
-/// As a form sends it, as a script escapes it, and as a browser spells it in a query and in a path.
+/// URL encodings: by a form, by a script, and by a browser in a query and in a path.
 fn in_addresses(text: &str) -> [String; 4] {
     let ways = [
         ("*-._", "+"),

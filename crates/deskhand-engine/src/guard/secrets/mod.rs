@@ -1,9 +1,9 @@
 //! Text that must appear in nothing that deskhand writes.
 
+mod encryption;
 mod form;
 pub mod named;
 mod placeholder;
-mod seal;
 pub(crate) mod shared;
 #[cfg(test)]
 mod tests;
@@ -39,7 +39,7 @@ pub struct Secrets {
 struct Secret {
     text: Arc<str>,
     forms: Arc<[Form]>,
-    /// It is masked only as a field's whole value.
+    /// Masked only where it is a field's whole value.
     is_only_in_fields: bool,
 }
 
@@ -77,7 +77,7 @@ impl Secrets {
         others.list.iter().for_each(|secret| self.insert(secret.clone()));
     }
 
-    /// Takes on `other`'s secrets. A short one would wreck every later result, so it is looked for only in fields.
+    /// Adds `other`'s secrets. A short one would mask too much other text, so it is masked only in fields.
     pub fn adopt(&mut self, other: &Self) {
         for secret in &other.list {
             self.insert(Secret { is_only_in_fields: secret.forms[0].is_short(), ..secret.clone() });
@@ -95,23 +95,23 @@ impl Secrets {
         self.filtered(|secret| others.texts().all(|other| *other != *secret.text))
     }
 
-    /// Those that no other application would show by chance.
+    /// The secrets that are too long for another application to show by chance.
     pub(crate) fn unlike_words(&self) -> Self {
         self.filtered(|secret| secret.text.chars().count() >= UNLIKE_A_WORD_CHARS)
     }
 
-    /// Whether one of them may go on past the end of `text`.
+    /// Whether `text` ends with the start of a secret.
     pub(crate) fn may_be_cut_in(&self, text: &str) -> bool {
         let folded = fold_with_places(text);
         self.forms().any(|form| form.find_cut(&folded).is_some())
     }
 
-    /// Those that one of `texts` holds whole.
+    /// The secrets that one of `texts` contains whole.
     pub(crate) fn held_by(&self, texts: &[impl AsRef<str>]) -> Self {
         self.found_in(texts, |form, text| !form.find_whole(text).is_empty())
     }
 
-    /// Those that would mask some part of `texts`.
+    /// The secrets that would mask some part of `texts`.
     pub(crate) fn masking(&self, texts: &[impl AsRef<str>]) -> Self {
         self.found_in(texts, |form, text| {
             !form.find_whole(text).is_empty() || !form.find_parts(text).is_empty()
@@ -132,7 +132,7 @@ impl Secrets {
         self.list.iter().filter(|secret| !secret.is_only_in_fields).flat_map(|secret| secret.forms.iter())
     }
 
-    /// Puts its value in the place of each `{{secret:NAME}}`, and masks that from now on.
+    /// Replaces each `{{secret:NAME}}` with its value, and masks that value from now on.
     pub fn expand(&mut self, text: &str, caller: &Caller) -> Result<String> {
         let (mut expanded, mut copied) = (String::new(), 0);
         for Placeholder { range, name, .. } in placeholders(text).filter(|found| found.is_secret) {
@@ -174,7 +174,7 @@ impl Secrets {
         masked + &text[copied..]
     }
 
-    /// For the text of a field.
+    /// Masks a field's text.
     pub(crate) fn mask_value(&self, value: &str) -> String {
         match self.texts().any(|secret| secret == value) {
             true => Element::MASK.to_owned(),
@@ -182,7 +182,7 @@ impl Secrets {
         }
     }
 
-    /// Tells whether that changed it.
+    /// Returns whether the element changed.
     pub(crate) fn mask_element(&self, element: &mut Element) -> bool {
         let is_field = element.is(States::EDITABLE);
         let mut has_changed = false;
@@ -197,8 +197,8 @@ impl Secrets {
         has_changed
     }
 
-    /// Masks the start of a secret where an error cuts a long text. It masks any start, so it is only for a
-    /// caller who knows these secrets.
+    /// Masks the start of a secret where an error has cut a long text. Any prefix is masked, which could confirm a
+    /// guess, so use it only for a caller that knows these secrets.
     pub(crate) fn mask_cuts(&self, error: &mut Error) {
         const EXCERPT_END: &str = "\"…";
         const SHORTEST_CUT: usize = 200;
@@ -220,7 +220,7 @@ impl Secrets {
         }
     }
 
-    /// It goes through the JSON, so that a field added later is masked too.
+    /// Masks the outcome as JSON, so that fields added later are covered too.
     pub fn mask_outcome(&self, outcome: Outcome) -> Outcome {
         if self.is_empty() {
             return outcome;

@@ -37,7 +37,7 @@ pub fn all(config: &Config, caller: &Caller) -> Vec<NamedSecret> {
 }
 
 /// The secrets that `text` asks for. The error is the same whether or not such a variable is set.
-pub fn asked_for(text: &str, config: &Config, caller: &Caller) -> Result<Vec<NamedSecret>> {
+pub fn requested(text: &str, config: &Config, caller: &Caller) -> Result<Vec<NamedSecret>> {
     let all = all(config, caller);
     let find = |name: &str| {
         all.iter().find(|known| is_same(&known.name, name)).cloned().ok_or_else(|| not_named(name, caller))
@@ -52,7 +52,7 @@ pub(crate) fn withheld(config: &Config, caller: &Caller) -> Secrets {
     secrets
 }
 
-/// An editor or a terminal may show one.
+/// The API keys, which an editor or a terminal may show.
 pub fn api_keys(config: &Config, caller: &Caller) -> Secrets {
     let keys = [config.agent.api_key.as_ref().map(ApiKey::expose), caller.variable(ApiKey::VARIABLE)];
     let mut secrets = Secrets::default();

@@ -1,7 +1,7 @@
 //! Tells all of the user's deskhand processes which secrets an application was given, for as long as it runs.
 //!
-//! Each record is a sealed file whose content never changes. Its name holds the application's process, the
-//! writer's and a random number, and ends in `.typing` while the keys are sent and in `.typed` afterwards.
+//! Each record is an encrypted file whose content never changes. Its name holds the application's process, the writer's
+//! process and a random number. It ends in `.typing` while the keys are sent, and then in `.typed`.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,15 +12,15 @@ use deskhand_backend::Backend;
 use deskhand_os::files::write_atomically;
 use deskhand_os::lock;
 
-use super::{Secrets, seal};
+use super::{Secrets, encryption};
 use crate::guard::lock_file::{check_private, create_folder};
 
-/// A record that goes while it is read has been renamed, or replaced by a newer one.
+/// How often to list the folder. A record can be renamed or replaced between the listing and the read.
 const LISTINGS: usize = 4;
 
 pub(crate) struct SharedSecrets {
-    folder: PathBuf,
-    /// A desktop's, since a browser's knows no process but its own.
+    pub folder: PathBuf,
+    /// The desktop's backend, because a browser's knows only its own process.
     backend: Arc<dyn Backend>,
     opened: Mutex<BTreeMap<String, Secrets>>,
 }
@@ -29,9 +29,9 @@ pub(crate) struct SharedSecrets {
 #[derive(Default, PartialEq)]
 pub(crate) struct Given {
     pub secrets: Secrets,
-    /// A field may hold the first few characters of one, which no mask knows.
+    /// A field may hold the first few characters of a secret, which no mask matches.
     pub is_being_typed: bool,
-    /// They change each time that a secret is typed.
+    /// Makes two values differ if a secret was typed between them.
     records: Vec<Record>,
 }
 
@@ -57,10 +57,10 @@ struct Record {
 
 impl SharedSecrets {
     pub fn new(backend: Arc<dyn Backend>) -> Self {
-        Self { folder: seal::folder(), backend, opened: Mutex::default() }
+        Self { folder: encryption::folder(), backend, opened: Mutex::default() }
     }
 
-    /// Those of these processes that may have been given a secret.
+    /// The `pids` that may have been given a secret.
     pub fn among(&self, pids: &[u32]) -> Vec<u32> {
         let records = self.records();
         pids.iter().copied().filter(|pid| records.iter().any(|record| record.application.0 == *pid)).collect()
@@ -87,15 +87,15 @@ impl SharedSecrets {
         let id = |pid| self.backend.processes().get(pid).map(|it| format!("{pid}-{}", it.start_time));
         let Some((application, writer)) = id(pid).zip(id(std::process::id())) else { return Ok(None) };
         create_folder(&self.folder)?;
-        let name = format!("{application}-{writer}-{}.typing", u64::from_le_bytes(seal::random()?));
+        let name = format!("{application}-{writer}-{}.typing", u64::from_le_bytes(encryption::random()?));
         let texts = serde_json::to_vec(&secrets.texts().collect::<Vec<_>>())?;
-        write_atomically(&self.folder.join(&name), &seal::seal(&self.folder, texts)?)?;
+        write_atomically(&self.folder.join(&name), &encryption::encrypt(&self.folder, texts)?)?;
         // A record that is being typed stays, so two writers never remove each other's.
         let is_repeated = |older: &Record| {
-            (older.application.0 == pid && !self.is_being_typed(older))
-                && self
-                    .open(older)
-                    .is_some_and(|older| !older.is_empty() && older.without(secrets).is_empty())
+            let is_subset = |older: Secrets| !older.is_empty() && older.without(secrets).is_empty();
+            older.application.0 == pid
+                && !self.is_being_typed(older)
+                && self.open(older).is_some_and(is_subset)
         };
         self.records().into_iter().filter(is_repeated).for_each(|older| self.remove(&older.name));
         self.prune();
@@ -115,10 +115,6 @@ impl SharedSecrets {
             ended.for_each(|record| self.remove(&record.name));
         }
         lock(&self.opened).retain(|name, _| records.iter().any(|record| record.name == *name));
-    }
-
-    pub fn folder(&self) -> &std::path::Path {
-        &self.folder
     }
 
     fn records(&self) -> Vec<Record> {
@@ -141,11 +137,11 @@ impl SharedSecrets {
         record.name.ends_with(".typing") && self.is_running(record.writer)
     }
 
-    /// `None` if it is gone.
+    /// `None` if the record's file is gone.
     fn open(&self, record: &Record) -> Option<Secrets> {
         let mut opened = lock(&self.opened);
         if !opened.contains_key(&record.name) {
-            let bytes = seal::open(&self.folder, &fs::read(self.folder.join(&record.name)).ok()?);
+            let bytes = encryption::decrypt(&self.folder, &fs::read(self.folder.join(&record.name)).ok()?);
             let texts: Vec<String> = serde_json::from_slice(&bytes.unwrap_or_default()).unwrap_or_default();
             let mut secrets = Secrets::default();
             texts.iter().for_each(|text| secrets.add(text));

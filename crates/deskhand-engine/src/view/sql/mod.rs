@@ -18,7 +18,7 @@ pub type Answer = (Vec<String>, Vec<Vec<Value>>);
 #[derive(Serialize, Deserialize)]
 pub struct Query {
     sql: String,
-    /// Those of the table `elements`.
+    /// The rows of the table `elements`.
     rows: Vec<Value>,
 }
 

@@ -17,8 +17,8 @@ const ARGUMENT: &str = "--sql-worker";
 
 static IS_AVAILABLE: AtomicBool = AtomicBool::new(false);
 
-/// For the start of a program's `main`. If the process was started for a query, it answers that and gives the
-/// status to exit with. Otherwise queries will start this program so.
+/// Call at the start of `main`. If the process was started as a worker, answers the query and returns the exit status.
+/// Otherwise later queries will start this program as their worker.
 pub fn serve_if_asked() -> Option<ExitCode> {
     if std::env::args_os().nth(1).is_none_or(|argument| argument != ARGUMENT) {
         IS_AVAILABLE.store(true, Ordering::Relaxed);
@@ -27,7 +27,7 @@ pub fn serve_if_asked() -> Option<ExitCode> {
     let serve = || -> io::Result<()> {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes)?;
-        // It keeps to the limit by itself, so it also ends if its parent is killed.
+        // The worker enforces the time limit itself, so it also exits if its parent is killed.
         let answer =
             on_thread(serde_json::from_slice(&bytes)?, &Progress::new(Duration::MAX, Cancel::default()));
         let mut output = io::stdout();
@@ -36,7 +36,7 @@ pub fn serve_if_asked() -> Option<ExitCode> {
     Some(if serve().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// A program that uses the library has no worker. Its caller gets the error at the limit all the same.
+/// A program that uses the library has no worker, so the query runs on a thread, with the same time limit.
 pub(super) fn run(query: Query, progress: &Progress) -> Result<Answer> {
     let Some(mut child) = IS_AVAILABLE.load(Ordering::Relaxed).then(start).and_then(io::Result::ok) else {
         return on_thread(query, progress);
@@ -51,19 +51,15 @@ pub(super) fn run(query: Query, progress: &Progress) -> Result<Answer> {
         Ok(serde_json::from_slice(&bytes)?)
     };
     let answer = wait_for(exchange, || progress.check());
-    // It has ended already, unless the command was stopped.
+    // The worker has exited already, unless the command was stopped.
     let _ = child.kill().and_then(|()| child.wait());
     progress.check()?;
     answer?.map_err(|_| ended_early())?
 }
 
 fn start() -> io::Result<Child> {
-    deskhand_os::own_program()?
-        .arg(ARGUMENT)
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
+    let mut command = deskhand_os::own_program()?;
+    command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
 }
 
 /// Past the limit the thread is left behind, and ends when SQLite next looks at the clock.

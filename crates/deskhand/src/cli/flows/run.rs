@@ -136,14 +136,14 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
     };
     let narrator = Narrator::start(audience, &entries, arguments.jobs, is_suite);
     let performer = Performer { arguments, options, caller: &caller, cancel: signals.cancel() };
-    let Finished { mut report, halt, has_unsaved } =
+    let Finished { mut report, fatal_error, has_unsaved } =
         performer.run(&entries, folder.as_ref().map_or(&reports, SuiteFolder::path), &narrator);
     narrator.clear();
-    if let Some(error) = halt.as_ref().filter(|_| report.reports.is_empty()) {
+    if let Some(error) = fatal_error.as_ref().filter(|_| report.reports.is_empty()) {
         return Err(error.clone());
     }
 
-    let mut faults: Vec<Error> = halt.into_iter().collect();
+    let mut faults: Vec<Error> = fatal_error.into_iter().collect();
     faults.extend(folder.and_then(|folder| folder.finish(&mut report).err()));
     let page = || match report.reports.last().filter(|_| !has_folder) {
         Some(only) => deskhand_flow::html::of_flow(only),
@@ -191,7 +191,7 @@ impl Performer<'_> {
         let setup = self.arguments.private.setup(self.arguments.is_private(), self.options);
         let connection = match setup.open_for_flow(self.caller, flow.needs_desktop()) {
             Ok(connection) => connection,
-            Err(error) => return attempt.give_up(cancel.check().err().unwrap_or(error)),
+            Err(error) => return attempt.fail(cancel.check().err().unwrap_or(error)),
         };
         let options = RunOptions {
             caller: &connection.caller,

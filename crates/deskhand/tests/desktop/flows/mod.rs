@@ -28,7 +28,7 @@ fn example(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/linux").join(name)
 }
 
-/// Saves `flow` under a new name, and gives the arguments that run it with all the patience of a test.
+/// Saves `flow` under a new name, and gives the arguments that run it with the long timeout of tests.
 fn arguments(sandbox: &Sandbox, flow: &Value) -> Vec<String> {
     static WRITTEN: AtomicU32 = AtomicU32::new(0);
     let name = format!("flow-{}.json", WRITTEN.fetch_add(1, Ordering::Relaxed));

@@ -10,7 +10,7 @@ use ring::rand::{SecureRandom, SystemRandom};
 const VERSION: u8 = 1;
 const KEY_BYTES: usize = 32;
 
-/// For the key's lock and for what is sealed. `/dev/shm` is in memory.
+/// Holds the key, its lock and the encrypted records. `/dev/shm` is in memory.
 #[cfg(unix)]
 pub(super) fn folder() -> PathBuf {
     format!("/dev/shm/deskhand-{}", rustix::process::geteuid().as_raw()).into()
@@ -21,8 +21,8 @@ pub(super) fn folder() -> PathBuf {
     dirs::data_local_dir().unwrap_or_else(std::env::temp_dir).join("deskhand").join("secrets")
 }
 
-/// The version, the nonce and the cipher text. `folder` must be private.
-pub(super) fn seal(folder: &Path, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
+/// Returns the version, the nonce and the cipher text. `folder` must be private.
+pub(super) fn encrypt(folder: &Path, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
     let key = match load_key(folder)? {
         Some(key) => key,
         None => create_key(folder)?,
@@ -34,9 +34,9 @@ pub(super) fn seal(folder: &Path, mut bytes: Vec<u8>) -> io::Result<Vec<u8>> {
     Ok([&[VERSION][..], &nonce, &bytes].concat())
 }
 
-/// `None` for what another version sealed, or another key.
-pub(super) fn open(folder: &Path, sealed: &[u8]) -> Option<Vec<u8>> {
-    let (nonce, bytes) = sealed.strip_prefix(&[VERSION])?.split_first_chunk::<NONCE_LEN>()?;
+/// `None` if the data was encrypted by another version or with another key.
+pub(super) fn decrypt(folder: &Path, encrypted: &[u8]) -> Option<Vec<u8>> {
+    let (nonce, bytes) = encrypted.strip_prefix(&[VERSION])?.split_first_chunk::<NONCE_LEN>()?;
     let (cipher, mut bytes) = (cipher(&load_key(folder).ok()??).ok()?, bytes.to_vec());
     let opened = cipher.open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::from([VERSION]), &mut bytes);
     opened.ok().map(|plain| plain.to_vec())
@@ -53,8 +53,8 @@ fn cipher(key: &[u8]) -> io::Result<LessSafeKey> {
 }
 
 fn create_key(folder: &Path) -> io::Result<Vec<u8>> {
-    let turn = private_options().truncate(false).open(folder.join("key.lock"))?;
-    turn.lock()?;
+    let lock = private_options().truncate(false).open(folder.join("key.lock"))?;
+    lock.lock()?;
     if let Some(key) = load_key(folder)? {
         return Ok(key);
     }
@@ -103,14 +103,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn what_is_sealed_opens_unless_it_was_changed() {
+    fn encrypted_data_decrypts_unless_it_was_changed() {
         let folder = tempfile::tempdir().unwrap();
-        let mut sealed = seal(folder.path(), b"hunter2".to_vec()).unwrap();
-        assert!(!String::from_utf8_lossy(&sealed).contains("hunter2"));
-        assert_eq!(open(folder.path(), &sealed).unwrap(), b"hunter2");
-        sealed[20] ^= 1;
-        for broken in [&sealed[..], &sealed[..5], &[]] {
-            assert_eq!(open(folder.path(), broken), None);
+        let mut encrypted = encrypt(folder.path(), b"hunter2".to_vec()).unwrap();
+        assert!(!String::from_utf8_lossy(&encrypted).contains("hunter2"));
+        assert_eq!(decrypt(folder.path(), &encrypted).unwrap(), b"hunter2");
+        encrypted[20] ^= 1;
+        for broken in [&encrypted[..], &encrypted[..5], &[]] {
+            assert_eq!(decrypt(folder.path(), broken), None);
         }
     }
 }

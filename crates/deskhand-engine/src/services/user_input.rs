@@ -20,9 +20,9 @@ impl Engine {
     ) -> Result<(Process, Box<dyn UserWatch>)> {
         let request = Request { timeout_ms, ..Request::new(verbs::Events::default(), target) };
         self.run_service(&request, session, |job| {
-            let driver = job.aim(&[])?;
+            let driver = job.find_app(&[])?;
             // An application joins the bus a moment after its window shows.
-            driver.until(|_| driver.borrow().map(drop))?;
+            driver.until(|_| driver.lock().map(drop))?;
             let process = driver.application.process.clone();
             let watch = job.backend.watch_user(process.pid, sink)?;
             let what = format!("recording the input to {} (pid {})", quote(&process.name), process.pid);

@@ -1,4 +1,4 @@
-//! Which way to scroll, and how far. The unit differs from one estimate to another: scrolling measures it.
+//! Estimates which way to scroll, and how far. The unit varies with the method, so the caller calibrates it.
 
 use deskhand_backend::Direction;
 use deskhand_base::{Rect, Role};
@@ -6,13 +6,13 @@ use deskhand_tree::cell::{Address, CellRange};
 use deskhand_tree::{NodeId, Patterns, Presence, Tree};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Bearing {
+pub struct Estimate {
     pub direction: Direction,
     /// Towards the middle of the view.
     pub distance: f64,
 }
 
-impl Bearing {
+impl Estimate {
     fn vertical(offset: f64) -> Self {
         Self { direction: if offset < 0.0 { Direction::Up } else { Direction::Down }, distance: offset.abs() }
     }
@@ -34,13 +34,9 @@ impl Bearing {
     }
 }
 
-/// The nearest ancestor that is on screen and leaves the element out of view. A page does not say what scrolls.
-pub(super) fn scroller_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
-    scrollers_of(tree, id).next()
-}
-
-/// From the nearest outwards.
-pub(super) fn scrollers_of(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
+/// The visible ancestors that scroll, nearest first. A web page does not say what scrolls, so an ancestor that clips
+/// the element counts too.
+pub fn scrollers_of(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
     let place = tree.element(id).and_then(|element| element.bounds).filter(|bounds| !bounds.is_empty());
     let shown = tree.ancestors(id).filter_map(|(above, node)| Some((above, node, node.visible?)));
     let clips = move |area: Rect| place.is_some_and(|place| area.intersection(place).is_none());
@@ -50,8 +46,8 @@ pub(super) fn scrollers_of(tree: &Tree, id: NodeId) -> impl Iterator<Item = Node
     found.map(|(above, ..)| above)
 }
 
-/// For an element that shows in part, without its middle, and would fit the view twice.
-pub(super) fn towards_middle(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Direction> {
+/// The direction to an element whose middle is clipped, if the element is at most half as high as the view.
+pub fn towards_middle(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Direction> {
     let (node, view) = (tree.get(id)?, tree.get(scroller)?.visible?);
     let place =
         node.element.bounds.filter(|place| node.visible.is_some() && place.height <= view.height / 2)?;
@@ -63,12 +59,12 @@ pub(super) fn towards_middle(tree: &Tree, scroller: NodeId, id: NodeId) -> Optio
 }
 
 /// For an element that is in the tree.
-pub(super) fn towards_element(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Bearing> {
+pub fn towards_element(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Estimate> {
     let element = tree.element(id)?;
-    if let Some(bearing) =
-        towards_name(tree, scroller, &element.name).filter(|_| Address::parse(&element.name).is_some())
+    if Address::parse(&element.name).is_some()
+        && let Some(estimate) = towards_name(tree, scroller, &element.name)
     {
-        return Some(bearing);
+        return Some(estimate);
     }
     let view = tree.get(scroller)?.visible?;
     if let Some(place) =
@@ -76,11 +72,11 @@ pub(super) fn towards_element(tree: &Tree, scroller: NodeId, id: NodeId) -> Opti
     {
         let (from, to) = (view.center(), place.center());
         return Some(match place.bottom() <= view.y || place.y >= view.bottom() {
-            true => Bearing::vertical(f64::from(to.y) - f64::from(from.y)),
-            false => Bearing::horizontal(f64::from(to.x) - f64::from(from.x)),
+            true => Estimate::vertical(f64::from(to.y) - f64::from(from.y)),
+            false => Estimate::horizontal(f64::from(to.x) - f64::from(from.x)),
         });
     }
-    // With no bounds, its place in the order of the leaves is all there is to go by.
+    // An element with no bounds is placed by its position among the leaves.
     let leaves = tree.subtree(scroller).filter(|(leaf, node)| {
         *leaf == id || (node.children.is_empty() && node.element.role != Role::ScrollBar)
     });
@@ -90,34 +86,24 @@ pub(super) fn towards_element(tree: &Tree, scroller: NodeId, id: NodeId) -> Opti
     let shown: Vec<usize> =
         (0..leaves.len()).filter(|&index| leaves[index].1.presence == Presence::OnScreen).collect();
     let own = leaves.iter().position(|(leaf, _)| *leaf == id)?;
-    Some(Bearing::vertical(own as f64 - *shown.get(shown.len() / 2)? as f64))
+    Some(Estimate::vertical(own as f64 - *shown.get(shown.len() / 2)? as f64))
 }
 
 /// For a name that is not in the tree, by the numbers in the names that are: "Row 4321" lies far below "Row 12".
-pub(super) fn towards_name(tree: &Tree, scroller: NodeId, name: &str) -> Option<Bearing> {
-    let mut rows: Vec<_> = tree
-        .subtree(scroller)
-        .map(|(_, node)| node)
-        .filter(|node| node.presence == Presence::OnScreen)
-        .collect();
+pub fn towards_name(tree: &Tree, scroller: NodeId, name: &str) -> Option<Estimate> {
+    let nodes = tree.subtree(scroller).map(|(_, node)| node);
+    let mut rows: Vec<_> = nodes.filter(|node| node.presence == Presence::OnScreen).collect();
     // GTK 4 lists the rows that it has recycled in no order.
     rows.sort_by_key(|node| node.element.bounds.map(|bounds| bounds.y));
     let shown = || rows.iter().map(|node| node.element.name.as_str());
-    let in_view = shown()
-        .filter_map(Address::parse)
-        .map(|cell| CellRange { first: cell, last: cell })
-        .reduce(CellRange::union);
-    if let Some((cell, CellRange { first, last })) = Address::parse(name).zip(in_view) {
+    if let Some((cell, CellRange { first, last })) = Address::parse(name).zip(range_of_names(shown())) {
         let from_middle =
             |place: u32, first: u32, last: u32| f64::from(place) - f64::from(first).midpoint(f64::from(last));
-        return Some(
-            match (first.row..=last.row).contains(&cell.row)
-                && !(first.column..=last.column).contains(&cell.column)
-            {
-                true => Bearing::horizontal(from_middle(cell.column, first.column, last.column)),
-                false => Bearing::vertical(from_middle(cell.row, first.row, last.row)),
-            },
-        );
+        let is_row_shown = (first.row..=last.row).contains(&cell.row);
+        return Some(match is_row_shown && !(first.column..=last.column).contains(&cell.column) {
+            true => Estimate::horizontal(from_middle(cell.column, first.column, last.column)),
+            false => Estimate::vertical(from_middle(cell.row, first.row, last.row)),
+        });
     }
     let (prefix, wanted) = numbered(name)?;
     let numbers: Vec<f64> = shown()
@@ -129,10 +115,18 @@ pub(super) fn towards_name(tree: &Tree, scroller: NodeId, name: &str) -> Option<
     let sign = if first < last { 1.0 } else { -1.0 };
     let is_ordered = first != last && numbers.windows(2).all(|pair| (pair[1] - pair[0]) * sign >= 0.0);
     let is_outside = wanted < first.min(last) || wanted > first.max(last);
-    (is_ordered && is_outside).then(|| Bearing::vertical((wanted - numbers[numbers.len() / 2]) * sign))
+    (is_ordered && is_outside).then(|| Estimate::vertical((wanted - numbers[numbers.len() / 2]) * sign))
 }
 
-/// What comes before the first number, and that number, which may have commas between its thousands.
+/// The smallest range that holds those of `names` that are cell addresses.
+pub fn range_of_names<'n>(names: impl Iterator<Item = &'n str>) -> Option<CellRange> {
+    names
+        .filter_map(Address::parse)
+        .map(|cell| CellRange { first: cell, last: cell })
+        .reduce(CellRange::union)
+}
+
+/// The text before the first number, and that number, which may have thousands separators.
 fn numbered(name: &str) -> Option<(&str, f64)> {
     let (prefix, rest) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
     let digits: String =
@@ -146,25 +140,25 @@ mod tests {
 
     use super::*;
 
-    fn bearing(shown: &[&str], wanted: &str) -> Option<(Direction, f64)> {
+    fn estimate(shown: &[&str], wanted: &str) -> Option<(Direction, f64)> {
         let mut builder = TreeBuilder::default();
         let list = builder.add(None, Element::new(Role::List, ""));
         for name in shown {
             builder.add(Some(list), Element::new(Role::ListItem, *name));
         }
-        towards_name(&builder.finish(), list, wanted).map(|bearing| (bearing.direction, bearing.distance))
+        towards_name(&builder.finish(), list, wanted).map(|estimate| (estimate.direction, estimate.distance))
     }
 
     #[test]
     fn numbers_in_names_give_the_way_and_the_distance() {
-        assert_eq!(bearing(&["Row 1", "Row 2", "Row 3"], "Row 4,321"), Some((Direction::Down, 4319.0)));
-        assert_eq!(bearing(&["#90", "#80", "#70"], "#100"), Some((Direction::Up, 20.0)));
-        assert_eq!(bearing(&["A1", "B1", "A2", "B2"], "AA2"), Some((Direction::Right, 25.5)));
+        assert_eq!(estimate(&["Row 1", "Row 2", "Row 3"], "Row 4,321"), Some((Direction::Down, 4319.0)));
+        assert_eq!(estimate(&["#90", "#80", "#70"], "#100"), Some((Direction::Up, 20.0)));
+        assert_eq!(estimate(&["A1", "B1", "A2", "B2"], "AA2"), Some((Direction::Right, 25.5)));
     }
 
     #[test]
     fn numbers_in_no_order_give_nothing() {
-        assert_eq!(bearing(&["Row 7", "Row 2", "Row 9"], "Row 50"), None);
-        assert_eq!(bearing(&["Ann", "Bob"], "Zoe"), None);
+        assert_eq!(estimate(&["Row 7", "Row 2", "Row 9"], "Row 50"), None);
+        assert_eq!(estimate(&["Ann", "Bob"], "Zoe"), None);
     }
 }

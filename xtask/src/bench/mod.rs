@@ -127,7 +127,7 @@ fn on_private_desktop(
     let mut command = Command::new(binary);
     command
         .args(["desktop", "--"])
-        .arg(env::current_exe()?)
+        .arg(shell::own_program())
         .arg("bench")
         .args(rows.iter().map(|row| row.name));
     command.arg("--binary").arg(binary).arg("--peers").arg(peers);

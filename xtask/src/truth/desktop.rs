@@ -24,7 +24,7 @@ impl Desktop {
         let mut command = Command::new(binary);
         command
             .args(["desktop", "--"])
-            .arg(env::current_exe()?)
+            .arg(shell::own_program())
             .args(["truth", "--serve", "--binary"])
             .arg(binary);
         if let Some(picture) = picture {

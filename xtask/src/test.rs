@@ -1,7 +1,10 @@
 //! `cargo xtask test` and `cargo xtask wine`.
 
 use std::ffi::OsString;
+use std::io::{self, Seek};
+use std::panic::resume_unwind;
 use std::process::Command;
+use std::thread;
 
 use anyhow::{Result, ensure};
 
@@ -53,11 +56,19 @@ pub fn run(quick: bool) -> Result<()> {
     test.env(MCP_CLIENT, python::mcp_client()?);
     test.env(POWERSHELL, powershell::install()?);
     test.env(PLAYWRIGHT, python::playwright()?).env(AXE, javascript::axe()?);
-    // One run shows what fails on either platform.
-    let native = step("tests", || shell::run(&mut test));
-    let truth = step("truth", truth::run_briefly);
-    let windows = run_under_wine(&WineOptions::default());
-    let mut errors = [native, truth, windows].into_iter().filter_map(Result::err);
+    step("build", || shell::run(cargo().args(["test", "--workspace", "--no-run"])))?;
+    let mut windows = WindowsTests::build(&[])?;
+    // Tests wait more than they compute, so both platforms' run at once. One run shows what fails on either.
+    let mut log = tempfile::tempfile()?;
+    windows.test.stdout(log.try_clone()?).stderr(log.try_clone()?);
+    let results = thread::scope(|scope| {
+        let windows = scope.spawn(|| windows.run());
+        let (native, truth) = (step("tests", || shell::run(&mut test)), step("truth", truth::run_briefly));
+        [native, truth, windows.join().unwrap_or_else(|panic| resume_unwind(panic))]
+    });
+    log.rewind()?;
+    io::copy(&mut log, &mut io::stdout())?;
+    let mut errors = results.into_iter().filter_map(Result::err);
     let first = errors.next();
     errors.for_each(|error| eprintln!("xtask: {error:#}"));
     first.map_or(Ok(()), Err)
@@ -71,28 +82,42 @@ fn check_dependencies() -> Result<()> {
 pub fn run_under_wine(options: &WineOptions) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "Wine is for Linux; `cargo xtask test` runs the same tests here");
     packages::install(&["wine"])?;
-    let linguist = wine::windows_path(&python::linguist()?);
     if options.exec {
-        let wine = Wine::start()?;
+        let (linguist, wine) = (wine::windows_path(&python::linguist()?), Wine::start()?);
         return shell::run(wine.command().args(&options.arguments).env(LINGUIST, linguist));
     }
+    WindowsTests::build(&options.arguments)?.run()
+}
 
-    let toolchain = Toolchain::set_up()?;
-    let mut selection = options.arguments.clone();
-    if selection.is_empty() {
-        step("clippy for Windows", || shell::run(toolchain.cargo("clippy").args(CLIPPY)))?;
-        // Documentation's examples are left out: they are the same on both platforms.
-        selection.extend(["--workspace", "--exclude", "xtask", "--tests"].map(OsString::from));
-    }
-    // Built first, so that Wine neither idles out nor is kept from other runs meanwhile.
-    step("build for Windows", || shell::run(toolchain.cargo("test").arg("--no-run").args(&selection)))?;
-    let powershell = wine::windows_path(&powershell::install_for_windows()?);
-    step("tests under Wine", || {
-        let wine = Wine::start()?;
+/// Built before they run, so that Wine neither idles out nor is kept from other runs meanwhile.
+struct WindowsTests {
+    test: Command,
+}
+
+impl WindowsTests {
+    /// With no arguments for `cargo test`, it lints too.
+    fn build(arguments: &[OsString]) -> Result<Self> {
+        let (toolchain, mut selection) = (Toolchain::set_up()?, arguments.to_vec());
+        if selection.is_empty() {
+            step("clippy for Windows", || shell::run(toolchain.cargo("clippy").args(CLIPPY)))?;
+            // Documentation's examples are left out: they are the same on both platforms.
+            selection.extend(["--workspace", "--exclude", "xtask", "--tests"].map(OsString::from));
+        }
+        step("build for Windows", || shell::run(toolchain.cargo("test").arg("--no-run").args(&selection)))?;
         let mut test = toolchain.cargo("test");
-        wine.serve(&mut test);
+        test.arg("--no-fail-fast").args(&selection);
+        test.env(LINGUIST, wine::windows_path(&python::linguist()?));
+        test.env(POWERSHELL, wine::windows_path(&powershell::install_for_windows()?));
         // The tests share one desktop.
-        test.env(LINGUIST, linguist).env(POWERSHELL, powershell).env("RUST_TEST_THREADS", "1");
-        shell::run(test.arg("--no-fail-fast").args(&selection))
-    })
+        test.env("RUST_TEST_THREADS", "1");
+        Ok(Self { test })
+    }
+
+    fn run(&mut self) -> Result<()> {
+        step("tests under Wine", || {
+            let wine = Wine::start()?;
+            wine.serve(&mut self.test);
+            shell::run(&mut self.test)
+        })
+    }
 }

@@ -55,9 +55,9 @@ pub(crate) fn page(image: &Image) -> Option<(Grey, usize)> {
     let page = ink.with_margin();
     let scale = (MOST_PIXELS / page.values.len()).isqrt().clamp(1, MOST_SCALE);
     let (width, height) = (page.width * scale, page.height * scale);
-    // Catmull-Rom interpolation keeps small letters sharp.
+    // Lanczos interpolation keeps small letters sharp.
     let values =
-        resize::<U8>(&page.values, (page.width, page.height), (width, height), FilterType::CatmullRom)?;
+        resize::<U8>(&page.values, (page.width, page.height), (width, height), FilterType::Lanczos3)?;
     Some((Grey { width, height, values }, scale))
 }
 

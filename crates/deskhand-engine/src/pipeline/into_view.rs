@@ -186,10 +186,15 @@ fn jump(
         let notches = per_notch.map_or(FIRST_NOTCHES, |per_notch| {
             (now.distance / per_notch).round().clamp(1.0, MOST_NOTCHES) as u32
         });
-        if !scroll_step(driver, area, now.direction, notches)? {
+        if scroll_step(driver, area, now.direction, notches)? {
+            last = Some((now, notches));
+            continue;
+        }
+        // After a long jump a browser may still be busy with it, or report only now how far it went.
+        let turns = |other: Estimate| other.direction != now.direction;
+        if !last.take().is_some_and(|(before, _)| turns(before)) && !estimate()?.is_some_and(turns) {
             return Ok(true);
         }
-        last = Some((now, notches));
     }
     Ok(false)
 }

@@ -1,10 +1,10 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use deskhand_base::{Error, ErrorType, Point, Rect, Result};
 use deskhand_tree::{Children, Detail, Element, NodeId};
-use serde::Deserialize;
 
-use crate::{Direction, Progress};
+use crate::{Direction, Progress, TextPosition, TextRun, TextSelection};
 
 /// One application's accessibility tree.
 ///
@@ -56,6 +56,21 @@ pub trait Accessibility: Send + Sync {
     /// An element's own text around its selection or caret, with a password's parts masked. `None` if the caret is
     /// elsewhere, or the application does not say exactly where it is.
     fn selection(&self, _id: NodeId, _progress: &Progress) -> Result<Option<TextSelection>> {
+        Ok(None)
+    }
+
+    /// Like `selection`, for all of `text`, which may include that of the elements inside.
+    fn selection_in_text(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
+        self.selection(id, progress)
+    }
+
+    /// The formatting of these positions of `text`. The runs' texts make up that range.
+    fn text_runs(&self, _id: NodeId, _range: Range<usize>, _progress: &Progress) -> Result<Vec<TextRun>> {
+        Err(ErrorType::PatternNotSupported.because("The element does not say how its text is formatted."))
+    }
+
+    /// The names that `Operation::Named` takes. `None` if the platform has only the actions of patterns.
+    fn action_names(&self, _id: NodeId, _progress: &Progress) -> Result<Option<Vec<String>>> {
         Ok(None)
     }
 
@@ -166,6 +181,11 @@ pub enum Operation {
     Toggle,
     /// Makes an item the selected one in its container.
     Select,
+    /// Adds an item to its container's selection.
+    AddToSelection,
+    RemoveFromSelection,
+    /// One of `Accessibility::action_names`.
+    Named(String),
     Expand,
     Collapse,
     Focus,
@@ -175,37 +195,15 @@ pub enum Operation {
     AppendText(String),
     /// Selects the element's own text and nothing else.
     SelectText,
+    /// Selects from a position of the element's text to one in it or in a later paragraph. An empty range is a caret.
+    SelectRange(usize, TextPosition),
+    /// Gives the focused element text as a paste does. Only for a backend with `PASTE_REQUESTS`.
+    Paste(String),
     /// Puts the caret after the element's text, with nothing selected.
     MoveCaretToEnd,
     SetNumber(f64),
     /// Scrolls a container by about as much as this many notches of a wheel.
     Scroll(Direction, u32),
-}
-
-/// Three texts and no offsets, because toolkits count characters differently.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-pub struct TextSelection {
-    pub before: String,
-    /// Empty for a caret.
-    pub selected: String,
-    pub after: String,
-}
-
-impl TextSelection {
-    /// A caret after `text`.
-    pub fn at_end_of(text: &str) -> Self {
-        Self { before: text.to_owned(), ..Self::default() }
-    }
-
-    /// The whole text, with `text` in place of the selection.
-    pub fn replaced_by(&self, text: &str) -> String {
-        [&self.before, text, &self.after].concat()
-    }
-
-    #[must_use]
-    pub fn map(self, change: impl Fn(&str) -> String) -> Self {
-        Self { before: change(&self.before), selected: change(&self.selected), after: change(&self.after) }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -24,6 +24,8 @@ bitflags::bitflags! {
         const OPAQUE_WIDGETS = 1 << 8;
         /// `Accessibility::text` gives all the text inside any element.
         const SUBTREE_TEXT = 1 << 9;
+        /// `Operation::Paste` pastes without the clipboard.
+        const PASTE_REQUESTS = 1 << 10;
     }
 }
 

@@ -9,13 +9,16 @@
 mod accessibility;
 mod browser;
 mod capabilities;
+mod clipboard;
 mod input;
 pub mod keys;
 mod processes;
 mod progress;
 mod screen;
+mod text;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
 use std::sync::Arc;
 
 use deskhand_base::{Error, ErrorType, Result};
@@ -26,10 +29,12 @@ use serde::{Deserialize, Serialize};
 pub use self::accessibility::*;
 pub use self::browser::*;
 pub use self::capabilities::*;
+pub use self::clipboard::*;
 pub use self::input::*;
 pub use self::processes::*;
 pub use self::progress::*;
 pub use self::screen::*;
+pub use self::text::*;
 
 /// The entry points of a platform's crate.
 pub struct Platform {
@@ -37,12 +42,29 @@ pub struct Platform {
     pub connect: fn(&Caller) -> Result<Arc<dyn Backend>>,
     /// The lines of `deskhand doctor`.
     pub checks: fn(&Caller) -> Vec<Check>,
-    pub private_desktop: Option<StartDesktop>,
+    pub private_desktops: Option<PrivateDesktops>,
+    /// Does the job of this name in a helper process, if it is one of the platform's.
+    pub helper: fn(&str) -> Option<ExitCode>,
 }
 
-/// Starts an invisible desktop, with the given home or a fresh one. Returns the desktop's environment, and a guard that
-/// ends the desktop when dropped.
-pub type StartDesktop = fn(&Caller, Option<&Path>) -> Result<(Caller, Box<dyn Send + Sync>)>;
+#[derive(Clone, Copy)]
+pub struct PrivateDesktops {
+    /// Starts an invisible desktop, which ends when the guard is dropped.
+    pub start: fn(&Caller, &DesktopOptions) -> Result<OnDesktop>,
+    /// Joins the desktop of this name among those in a folder. It does not count as idle until the guard is dropped.
+    pub join: fn(&Caller, &Path, &str) -> Result<OnDesktop>,
+}
+
+/// A private desktop's environment, and a guard.
+pub type OnDesktop = (Caller, Box<dyn Send + Sync>);
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DesktopOptions {
+    /// Where its programs keep their settings. Without it they get fresh ones.
+    pub home: Option<PathBuf>,
+    /// The width and the height in pixels.
+    pub screen: Option<(u16, u16)>,
+}
 
 /// One desktop or one browser. A missing capability is an error that gives the reason and a remedy.
 pub trait Backend: Send + Sync {
@@ -65,6 +87,10 @@ pub trait Backend: Send + Sync {
     fn input(&self) -> Result<&dyn Input>;
 
     fn capture(&self) -> Result<&dyn Capture>;
+
+    fn clipboard(&self) -> Result<&dyn Clipboard> {
+        Err(lacking(ErrorType::PatternNotSupported, "use the clipboard"))
+    }
 
     /// The operating system's own OCR engine, if it has one.
     fn text_recognizer(&self) -> Option<&dyn TextRecognizer> {

@@ -23,6 +23,18 @@ impl Point {
     pub const fn new(x: i32, y: i32) -> Self {
         Self { x, y }
     }
+
+    /// Reads `X,Y`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let (x, y) = text.split_once(',')?;
+        Some(Self::new(x.trim().parse().ok()?, y.trim().parse().ok()?))
+    }
+
+    /// The point's offset from the top left corner of `area`.
+    #[must_use]
+    pub const fn relative_to(self, area: Rect) -> Self {
+        Self::new(self.x.saturating_sub(area.x), self.y.saturating_sub(area.y))
+    }
 }
 
 impl Rect {

@@ -1,22 +1,23 @@
 //! An engine on one desktop. A backend leaves this crate only inside an `Engine`, so no front end can pass the guards by.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
-use deskhand_backend::{About, Backend, Browser, Platform};
+use deskhand_backend::{About, Backend, Browser, DesktopOptions, Platform};
 use deskhand_base::{ErrorType, Result};
-use deskhand_engine::Engine;
+use deskhand_engine::{Engine, Home};
 use deskhand_os::Caller;
 
 use crate::no_desktop::NoDesktop;
 use crate::platform::PLATFORM;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Desktop {
     /// The one that the caller's environment names.
     #[default]
     Shared,
     Private,
+    /// One that `deskhand desktop start` has started.
+    Named(String),
 }
 
 /// What some work needs. Without a desktop, all that needs one fails when it is tried.
@@ -32,15 +33,19 @@ pub enum Needs {
 pub struct Setup {
     pub platform: &'static Platform,
     pub desktop: Desktop,
-    /// Where the programs of a private desktop keep their settings. Without it they get fresh ones.
-    pub home: Option<PathBuf>,
+    pub private: DesktopOptions,
     /// It shows the pages whose request names no browser.
     pub browser: Browser,
 }
 
 impl Default for Setup {
     fn default() -> Self {
-        Self { platform: &PLATFORM, desktop: Desktop::Shared, home: None, browser: Browser::default() }
+        Self {
+            platform: &PLATFORM,
+            desktop: Desktop::Shared,
+            private: DesktopOptions::default(),
+            browser: Browser::default(),
+        }
     }
 }
 
@@ -59,12 +64,14 @@ impl Setup {
 
     /// The new engine keeps the open pages of the `old` one.
     pub(crate) fn reopen(&self, caller: &Caller, needs: Needs, old: Option<&Engine>) -> Result<Connection> {
-        let (caller, private) = match (self.desktop, self.platform.private_desktop) {
+        let guarded = |(inner, guard)| (inner, Some(guard));
+        let (caller, private) = match (&self.desktop, self.platform.private_desktops) {
             (Desktop::Shared, _) => (caller.clone(), None),
-            (Desktop::Private, Some(start)) => {
-                start(caller, self.home.as_deref()).map(|(inner, kept)| (inner, Some(kept)))?
+            (Desktop::Private, Some(desktops)) => guarded((desktops.start)(caller, &self.private)?),
+            (Desktop::Named(name), Some(desktops)) => {
+                guarded((desktops.join)(caller, &Home::of(caller).desktops(), name)?)
             }
-            (Desktop::Private, None) => {
+            (_, None) => {
                 return Err(ErrorType::NoDesktop
                     .because("--headless is unavailable here: a private desktop exists only on Linux.")
                     .with_hint(
@@ -116,10 +123,10 @@ impl Connection {
 }
 
 fn invisible_display(caller: &Caller) -> Result<(Caller, Box<dyn Send>)> {
-    let start = PLATFORM.private_desktop.ok_or_else(|| {
+    let desktops = PLATFORM.private_desktops.ok_or_else(|| {
         ErrorType::BrowserUnavailable
             .because("This browser has no headless mode, and an invisible display exists only on Linux.")
             .with_hint("Add `--headed`.")
     })?;
-    start(caller, None).map(|(inner, kept)| (inner, kept as Box<dyn Send>))
+    (desktops.start)(caller, &DesktopOptions::default()).map(|(inner, kept)| (inner, kept as Box<dyn Send>))
 }

@@ -1,10 +1,14 @@
 //! The choice of platform: one line for each.
 
+use std::process::ExitCode;
+
 use deskhand_backend::Launch;
 use deskhand_base::Result;
+use deskhand_engine::guard::watchdog;
+use deskhand_engine::view::sql::worker;
 #[cfg(target_os = "linux")]
 pub(crate) use deskhand_linux::PLATFORM;
-use deskhand_os::Caller;
+use deskhand_os::{Caller, helper};
 #[cfg(windows)]
 pub(crate) use deskhand_windows::PLATFORM;
 
@@ -14,7 +18,19 @@ pub fn checks(caller: &Caller) -> Vec<deskhand_backend::Check> {
 }
 
 pub fn has_private_desktops() -> bool {
-    PLATFORM.private_desktop.is_some()
+    PLATFORM.private_desktops.is_some()
+}
+
+/// Call at the start of `main`. If the process was started as a helper, does that job and returns the exit status.
+pub fn serve_as_helper() -> Option<ExitCode> {
+    Some(match helper::requested()?.as_str() {
+        worker::HELPER => worker::serve(),
+        watchdog::HELPER => {
+            let served = watchdog::serve(|| (PLATFORM.connect)(&Caller::current()));
+            if served.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+        }
+        job => (PLATFORM.helper)(job).unwrap_or(ExitCode::FAILURE),
+    })
 }
 
 /// Shows deskhand's own panel in the person's browser. Not by `navigate`, which the kill switch refuses just when the

@@ -17,7 +17,8 @@ static FAKE: Platform = Platform {
         Ok(DESKTOP.lock().unwrap().clone().ok_or_else(|| ErrorType::NoDesktop.because("None runs."))?)
     },
     checks: |_| Vec::new(),
-    private_desktop: None,
+    private_desktops: None,
+    helper: |_| None,
 };
 
 #[test]

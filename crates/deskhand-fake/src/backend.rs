@@ -21,13 +21,14 @@ pub struct FakeDesktop {
     /// The front application comes first, and has the focus.
     stack: Mutex<Vec<FakeApp>>,
     pub(crate) pointer: Mutex<Point>,
+    pub(crate) held: Mutex<Vec<String>>,
 }
 
 impl Default for FakeDesktop {
     fn default() -> Self {
         static DESKTOPS: AtomicU32 = AtomicU32::new(0);
         let display = format!("fake-{}-{}", std::process::id(), DESKTOPS.fetch_add(1, Ordering::Relaxed));
-        Self { display, stack: Mutex::default(), pointer: Mutex::default() }
+        Self { display, stack: Mutex::default(), pointer: Mutex::default(), held: Mutex::default() }
     }
 }
 
@@ -38,6 +39,11 @@ impl FakeDesktop {
         let app = FakeApp::new(100 + stack.len() as u32, program, lines);
         stack.insert(0, app.clone());
         app
+    }
+
+    /// The names of the keys and buttons that are down.
+    pub fn held(&self) -> Vec<String> {
+        lock(&self.held).clone()
     }
 
     /// From the front to the back.
@@ -109,7 +115,7 @@ impl Windows for FakeDesktop {
     }
 
     fn monitors(&self) -> Result<Vec<Monitor>> {
-        Ok(vec![Monitor { bounds: WINDOW, primary: true }])
+        Ok(vec![Monitor { bounds: WINDOW, work_area: WINDOW, primary: true }])
     }
 }
 

@@ -1,6 +1,6 @@
 //! The pointer and the keyboard, which reach the application in front.
 
-use deskhand_backend::keys::Chord;
+use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress, Windows};
 use deskhand_base::{ErrorType, Point, Result};
 use deskhand_os::lock;
@@ -36,12 +36,24 @@ impl Input for FakeDesktop {
         self.move_pointer(at)
     }
 
-    fn press_button(&self, _: Button) -> Result<()> {
-        Err(lacks("drag"))
+    fn press_button(&self, button: Button) -> Result<()> {
+        lock(&self.held).push(format!("{button:?}"));
+        Ok(())
     }
 
     fn release_button(&self, _: Button) -> Result<()> {
-        Err(lacks("drag"))
+        lock(&self.held).pop();
+        Ok(())
+    }
+
+    fn hold_keys(&self, keys: &[Key], _: WindowId, _: &Progress) -> Result<()> {
+        lock(&self.held).extend(keys.iter().map(Key::to_string));
+        Ok(())
+    }
+
+    fn release_keys(&self) -> Result<()> {
+        lock(&self.held).clear();
+        Ok(())
     }
 
     fn wheel(&self, _: Point, _: Direction, _: u32) -> Result<()> {

@@ -16,15 +16,23 @@ mod process;
 mod x11;
 
 pub use backend::connect;
-pub use desktop::PrivateDesktop;
+use deskhand_backend::{Platform, PrivateDesktops};
+pub use desktop::{NamedDesktop, PrivateDesktop};
 pub use process::launch::{locate, status_number};
 pub use x11::{Display, WindowWatch};
 
-pub static PLATFORM: deskhand_backend::Platform = deskhand_backend::Platform {
+pub static PLATFORM: Platform = Platform {
     connect,
     checks: backend::checks,
-    private_desktop: Some(|caller, home| {
-        let desktop = PrivateDesktop::start_with_home(caller, home)?;
-        Ok((desktop.caller().clone(), Box::new(desktop)))
+    private_desktops: Some(PrivateDesktops {
+        start: |caller, options| {
+            let desktop = PrivateDesktop::start_with(caller, options)?;
+            Ok((desktop.caller().clone(), Box::new(desktop)))
+        },
+        join: |caller, folder, name| {
+            let (inner, in_use) = NamedDesktop::find(folder, name)?.join(caller)?;
+            Ok((inner, Box::new(in_use)))
+        },
     }),
+    helper: |job| (job == x11::CLIPBOARD_HELPER).then(x11::serve_clipboard),
 };

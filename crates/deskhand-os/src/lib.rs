@@ -1,10 +1,12 @@
 //! Internal to deskhand: operating system helpers that need no desktop. `caller` has a client's environment, `files`
-//! atomic writes, and `unix` and `windows` child processes and the owners of sockets.
+//! atomic writes, `helper` this program's helper processes, and `unix` and `windows` child processes and the owners
+//! of sockets.
 //!
 //! Nothing here is a stable interface. Programs use the `deskhand` crate.
 
 mod caller;
 pub mod files;
+pub mod helper;
 #[cfg_attr(unix, path = "unix/mod.rs")]
 #[cfg_attr(windows, path = "windows/mod.rs")]
 mod system;

@@ -102,6 +102,7 @@
  * @property {string} [route]
  * @property {string} [effect]
  * @property {string[]} [changes]
+ * @property {string[]} [actions]
  * @property {string[]} warnings
  * @property {{ durationMs: number }} diagnostics
  */

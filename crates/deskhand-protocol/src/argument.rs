@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use deskhand_backend::keys::parse_chords;
+use deskhand_backend::keys::{parse_chords, parse_modifiers};
 use deskhand_backend::{Button, Direction};
 use deskhand_base::{ErrorType, Result};
 use deskhand_tree::cell::CellRange;
@@ -10,7 +10,8 @@ use deskhand_tree::selector::Locator;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::parse;
+use crate::verbs::{Caret, MenuState};
+use crate::{Offset, Waypoint, parse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,11 +21,21 @@ pub enum Kind {
     Name,
     /// Text to type, which may be empty and may be a password.
     Typed,
+    /// Text for the clipboard, which may be long and may be a password.
+    Content,
     /// Text to look for. It may be empty only if `exact` is set.
     Expected,
     Selector,
     Keys,
     MenuPath,
+    /// Keys to hold, such as `Ctrl+Shift`.
+    Modifiers,
+    /// A place in an element, such as `10,20` or `25%,50%`.
+    Offset,
+    /// A list of offsets or points.
+    Waypoints,
+    /// Such as `3:7`.
+    Lines,
     /// Cells, such as `A1:C20`.
     Range,
     /// Pixels, such as `0,0,800,600`.
@@ -33,11 +44,24 @@ pub enum Kind {
     Path,
     /// A file to write. Flows and models do not choose it.
     File,
+    /// A list of names. One name alone needs no list.
+    Names,
     /// A list of texts.
     Words,
     Flag,
     Count(u32, u32),
     Choice(&'static [&'static str]),
+}
+
+impl Kind {
+    pub fn is_list(self) -> bool {
+        matches!(self, Self::Words | Self::Names | Self::Waypoints)
+    }
+
+    /// Whether the text goes into an application, and so may hold a secret.
+    pub fn is_sent(self) -> bool {
+        matches!(self, Self::Typed | Self::Content)
+    }
 }
 
 /// A flag of the command line that stands for one value of an argument.
@@ -92,7 +116,12 @@ impl Argument {
             Kind::Selector => {
                 "The element: a name (Save), a role and a name (Button#Save), or a ref from a snapshot (e12)"
             }
-            Kind::Typed => "The text. {{secret:NAME}} stands for that environment variable",
+            Kind::Offset => {
+                "Where in the element: pixels from its top left corner, or percentages such as 25%,50%"
+            }
+            Kind::Modifiers => "Keys to hold meanwhile, such as Ctrl+Shift",
+            Kind::Lines => "Only these lines, counted from 1, such as 3:7",
+            Kind::Typed | Kind::Content => "The text. {{secret:NAME}} stands for that environment variable",
             _ => "",
         };
         Self { kind, help: if self.help.is_empty() { usual.to_owned() } else { self.help }, ..self }
@@ -147,7 +176,7 @@ impl Argument {
             Kind::Flag => json!({"type": "boolean"}),
             Kind::Count(least, most) => json!({"type": "integer", "minimum": least, "maximum": most}),
             Kind::Choice(names) => json!({"type": "string", "enum": names}),
-            Kind::Words => json!({"type": "array", "items": {"type": "string"}}),
+            kind if kind.is_list() => json!({"type": "array", "items": {"type": "string"}}),
             _ => json!({"type": "string"}),
         }
     }
@@ -156,6 +185,11 @@ impl Argument {
     pub fn check(&self, value: &Value) -> Result<()> {
         match (self.kind, value.as_str(), value.as_u64()) {
             (Kind::Typed, Some(text), _) => parse::check_typed(text),
+            (Kind::Content, Some(text), _) => parse::check_content(text),
+            (Kind::Modifiers, Some(text), _) => parse_modifiers(text).map(drop),
+            (Kind::Offset, Some(text), _) => text.parse::<Offset>().map(drop),
+            (Kind::Waypoints, Some(text), _) => text.parse::<Waypoint>().map(drop),
+            (Kind::Lines, Some(text), _) => parse::lines(text).map(drop),
             (Kind::Selector, Some(text), _) => Locator::parse(text).map(drop),
             (Kind::Keys, Some(text), _) => parse_chords(text).map(drop),
             (Kind::MenuPath, Some(text), _) => parse::menu_path(text).map(drop),
@@ -166,7 +200,7 @@ impl Argument {
                     .because(format!("\"{}\" is {count}, which is out of range.", self.name))
                     .with_hint(format!("Give a number from {least} to {most}.")))
             }
-            _ => Ok(()),
+            _ => value.as_array().into_iter().flatten().try_for_each(|item| self.check(item)),
         }
     }
 }
@@ -221,4 +255,12 @@ impl Field for Button {
 
 impl Field for Direction {
     const KIND: Kind = Kind::Choice(&["up", "down", "left", "right"]);
+}
+
+impl Field for Caret {
+    const KIND: Kind = Kind::Choice(&["before", "after"]);
+}
+
+impl Field for MenuState {
+    const KIND: Kind = Kind::Choice(&["enabled", "disabled", "checked", "unchecked"]);
 }

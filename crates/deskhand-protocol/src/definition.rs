@@ -51,6 +51,8 @@ pub struct Definition {
     pub about: String,
     pub details: String,
     pub access: Access,
+    /// Without any of these arguments it only reads, whatever `access` says.
+    pub changes_with: &'static [&'static str],
     pub takes_target: bool,
     /// What an element supports if this verb is likely to work on it.
     pub pattern: Option<&'static str>,
@@ -78,6 +80,7 @@ impl Definition {
             about: paragraphs.next().unwrap_or_default(),
             details: paragraphs.collect::<Vec<_>>().join("\n\n"),
             access: Access::Changes,
+            changes_with: &[],
             takes_target: true,
             pattern: None,
             arguments,
@@ -89,6 +92,10 @@ impl Definition {
 
     pub(crate) fn reads(self) -> Self {
         Self { access: Access::Reads, ..self }
+    }
+
+    pub(crate) fn changes_with(self, changes_with: &'static [&'static str]) -> Self {
+        Self { changes_with, ..self }
     }
 
     pub(crate) fn opens(self) -> Self {
@@ -144,7 +151,12 @@ impl Command {
     }
 
     pub fn only_reads(&self) -> bool {
-        self.definition().access == Access::Reads
+        let Definition { access, changes_with, arguments, .. } = self.definition();
+        let is_given = |(argument, text): (&Argument, Option<&str>)| {
+            text.is_some() && changes_with.contains(&argument.name.as_str())
+        };
+        *access == Access::Reads
+            || (!changes_with.is_empty() && !arguments.iter().zip(self.texts()).any(is_given))
     }
 
     pub fn opens_window(&self) -> bool {
@@ -162,7 +174,7 @@ impl Command {
 
     /// The text that it types, as the caller wrote it.
     pub fn typed_text(&self) -> Option<&str> {
-        self.text_of(Kind::Typed)
+        self.text_of(Kind::Typed).or_else(|| self.text_of(Kind::Content))
     }
 
     fn text_of(&self, kind: Kind) -> Option<&str> {
@@ -196,6 +208,9 @@ impl Command {
             if !needs.is_empty() && !needs.iter().any(has) {
                 let message = format!("Without {}, {} does not use \"{name}\".", either(needs), self.verb());
                 return Err(invalid(message, "Add that, or leave this out."));
+            }
+            if *kind == Kind::Names && value.as_array().is_some_and(Vec::is_empty) {
+                return Err(invalid(format!("\"{name}\" is an empty list."), "Give at least one."));
             }
             if *kind == Kind::Expected && value.as_str().is_some_and(is_blank) && !has(&"exact") {
                 let message = format!("The {name} to look for is empty, so this would always pass.");

@@ -1,5 +1,7 @@
 //! The syntax of the arguments that only verbs use.
 
+use std::ops::RangeInclusive;
+
 use deskhand_base::text::excerpt;
 use deskhand_base::{Error, ErrorType, Rect, Result, limits};
 
@@ -22,6 +24,34 @@ pub fn region(text: &str) -> Result<Rect> {
             format!("{} is not a region.", excerpt(text, 80)),
             "Write four whole numbers with a width and a height above 0, such as 0,0,800,600.",
         )),
+    }
+}
+
+/// Lines counted from 1, with both ends included: `3:7`, `3`, `3:` or `:7`.
+pub fn lines(text: &str) -> Result<RangeInclusive<usize>> {
+    let (first, last) = text.split_once(':').unwrap_or((text, text));
+    let number =
+        |text: &str, open: usize| if text.trim().is_empty() { Some(open) } else { text.trim().parse().ok() };
+    match number(first, 1).zip(number(last, usize::MAX)) {
+        Some((first, last)) if 1 <= first && first <= last && !text.trim().is_empty() => Ok(first..=last),
+        _ => Err(invalid(
+            format!("{} is not a range of lines.", excerpt(text, 40)),
+            "Count from 1, and write it like 3:7, 3 or 3: for the rest.",
+        )),
+    }
+}
+
+pub fn check_content(text: &str) -> Result<()> {
+    match text.contains('\0') {
+        true => Err(invalid(
+            "The text holds U+0000, which ends a text on the clipboard.".to_owned(),
+            "Remove it.",
+        )),
+        false if text.len() > limits::FILE_BYTES => Err(invalid(
+            format!("The text is {} bytes long, past the limit of 16 MB.", text.len()),
+            "Send it in parts.",
+        )),
+        false => Ok(()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use deskhand_backend::{OcrLine, Process};
+use deskhand_backend::{OcrLine, Process, TextRun};
 use deskhand_base::Rect;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -49,8 +49,18 @@ results! {
     /// Topmost first. A `close` that fails gives the prompt that it met.
     Windows { pub windows: Vec<WindowInfo> }
     Processes { pub processes: Vec<Process> }
-    /// A snapshot, an element's text, or the text or title that a check has read.
+    /// A snapshot, a menu item's state, or the text or title that a check has read.
     Text { pub text: String }
+    /// An element's text, and with `format` its runs.
+    ElementText { pub text: String, #[serde(default, skip_serializing_if = "Vec::is_empty")] pub runs: Vec<TextRun> }
+    /// The names of an element's actions.
+    Actions { pub actions: Vec<String> }
+    /// What the clipboard holds: its text or HTML, its files, or the file in which its picture was saved.
+    Copied {
+        #[serde(default, skip_serializing_if = "Option::is_none")] pub text: Option<String>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")] pub files: Vec<PathBuf>,
+        #[serde(default, skip_serializing_if = "Option::is_none")] pub path: Option<PathBuf>,
+    }
     Elements { pub elements: Vec<ElementInfo> }
     Rows { pub columns: Vec<String>, pub rows: Vec<Vec<serde_json::Value>> }
     Events { pub events: Vec<Event> }

@@ -8,7 +8,11 @@ fn sample(argument: &Argument) -> Value {
         Kind::Flag => true.into(),
         Kind::Count(_, most) => most.into(),
         Kind::Choice(names) => json!(names.last()),
-        Kind::Words => json!(["A"]),
+        Kind::Words | Kind::Names => json!(["A"]),
+        Kind::Waypoints => json!(["1,2", "point:3,4"]),
+        Kind::Offset => "1,50%".into(),
+        Kind::Modifiers => "Ctrl".into(),
+        Kind::Lines => "3:".into(),
         Kind::Range => "A1:B2".into(),
         Kind::Region => "0,0,1,1".into(),
         _ => "A".into(),
@@ -32,7 +36,8 @@ fn each_argument_has_help_and_takes_what_its_kind_says() {
                 "{} {name}",
                 verb.name
             );
-            let others = argument.excludes.iter().chain(argument.needs).chain(verb.one_of);
+            let others =
+                argument.excludes.iter().chain(argument.needs).chain(verb.one_of).chain(verb.changes_with);
             others.for_each(|other| assert!(verb.argument(other).is_some(), "{} {other}", verb.name));
         }
     }
@@ -48,6 +53,11 @@ fn a_command_that_cannot_mean_anything_is_refused() {
         (json!({"assert": {"title": " "}}), "would always pass"),
         (json!({"click": {"selector": "A", "clickCount": 0}}), "out of range"),
         (json!({"menu": {"path": "File >"}}), "not a menu path"),
+        (json!({"click": {"selector": "A", "with": "Ctrl+A"}}), "cannot be held"),
+        (json!({"drag": {"from": "A", "to": "B", "via": ["1,2", "3"]}}), "not an offset"),
+        (json!({"text": {"selector": "A", "lines": "0:3"}}), "not a range of lines"),
+        (json!({"select": {"selector": "A", "options": []}}), "empty list"),
+        (json!({"arrange": {"left": true, "right": true}}), "only one of"),
         (json!({"type": {"text": "\u{1b}"}}), "control character"),
     ] {
         let error = command(json).check().unwrap_err();

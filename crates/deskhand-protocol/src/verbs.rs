@@ -7,9 +7,37 @@ use std::path::PathBuf;
 
 use deskhand_backend::{Button, Direction};
 use deskhand_base::limits;
+use serde::{Deserialize, Serialize};
 
-use crate::Kind::{Expected, Keys, MenuPath, Name, Path, Range, Region, Selector, Typed};
+use crate::Kind::{
+    Content, Expected, Keys, Lines, MenuPath, Modifiers, Name, Names, Offset, Path, Range, Region, Selector,
+    Typed, Waypoints,
+};
 use crate::results;
+
+/// Where `SelectText` puts the caret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Caret {
+    /// At the start of the text.
+    Before,
+    /// At its end.
+    After,
+}
+
+/// What `Menu` expects of an item.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MenuState {
+    /// It can be chosen.
+    Enabled,
+    /// It is greyed out.
+    Disabled,
+    /// It has a tick or a dot.
+    Checked,
+    /// It has none.
+    Unchecked,
+}
 
 crate::macros::verbs! {
     "Applications" {
@@ -43,6 +71,25 @@ crate::macros::verbs! {
         Activate "activate" -> () {}
             .examples(&["--app mousepad"]);
 
+        /// Move, resize, maximise, minimise or restore the window
+        Arrange "arrange" -> () {
+            /// Its place and size, as X,Y,WIDTH,HEIGHT, in the terms of `windows`
+            bounds: Option<String> => .kind(Region),
+            /// Fill the monitor
+            maximize: bool,
+            /// Put it away
+            minimize: bool,
+            /// Undo maximising and minimising
+            restore: bool,
+            /// Fill the left half of the monitor
+            left: bool,
+            /// Fill the right half of the monitor
+            right: bool,
+            /// The monitor, counted from 0 [default: the window's own]
+            monitor: Option<u32> => .needs(&["maximize", "left", "right"]),
+        }.one_of(&["bounds", "maximize", "minimize", "restore", "left", "right"])
+            .examples(&["--left --app mousepad", "--bounds 0,0,800,600 --app mousepad", "--maximize --monitor 1 --app mousepad"]);
+
         /// Ask the window to close, as its close button would
         Close "close" -> () {}
             .examples(&["--app mousepad", "--window 0x1a00003"]);
@@ -68,10 +115,15 @@ crate::macros::verbs! {
             selector: String => .element(),
         }.reads().examples(&[r#""Button#*" --app galculator"#, "e12 --json"]);
 
-        /// Print all of an element's text
-        Text "text" -> results::Text {
+        /// Print an element's text
+        Text "text" -> results::ElementText {
             selector: String => .element(),
-        }.reads().examples(&[r#""Edit#*" --app mousepad"#]);
+            lines: Option<String> => .kind(Lines),
+            /// Only what is selected
+            selection: bool => .excludes(&["lines"]),
+            /// In runs, each with its weight, slant, size and colour
+            format: bool,
+        }.reads().examples(&[r#""Edit#*" --app mousepad"#, "e12 --lines 100:120", r#""Document#*" --selection --format --app soffice"#]);
 
         /// Print a table or a grid as CSV
         Table "table" -> results::Rows {
@@ -154,19 +206,22 @@ crate::macros::verbs! {
     }
 
     "Act" {
-        /// Click an element
+        /// Click an element or a point
         Click "click" -> () {
             selector: String => .element(),
             /// The button
             button: Button => .shorthand("right", "right", "With the secondary button")
                 .shorthand("middle", "middle", "With the middle button"),
             /// How many clicks in quick succession
-            click_count: u32 = 1 => .range(1, 3).shorthand("double", 2, "Twice"),
-        }.examples(&[r#""Button#Save" --app mousepad"#, "e12 --right"]);
+            click_count: u32 = 1 => .range(1, 3).shorthand("double", 2, "Twice").shorthand("triple", 3, "Three times"),
+            at: Option<String> => .kind(Offset),
+            with: Option<String> => .kind(Modifiers),
+        }.examples(&[r#""Button#Save" --app mousepad"#, "e12 --right", "e12 --at 25%,50% --with Ctrl", "point:640,400 --app gimp"]);
 
-        /// Move the pointer onto an element
+        /// Move the pointer onto an element or a point
         Hover "hover" -> () {
             selector: String => .element(),
+            at: Option<String> => .kind(Offset),
         }.examples(&["e12"]);
 
         /// Give an element the keyboard focus
@@ -225,22 +280,56 @@ crate::macros::verbs! {
             selector: Option<String> => .kind(Selector).option("into"),
             /// How many times to press them
             repeat: u32 = 1 => .range(1, 1_000),
-        }.examples(&["Ctrl+S --app mousepad", r#""Down, Down, Enter" --into e12"#, "Down --repeat 5"]);
+            /// How many milliseconds to keep each chord down
+            hold: Option<u32> => .range(0, limits::HOLD_MS),
+        }.examples(&["Ctrl+S --app mousepad", r#""Down, Down, Enter" --into e12"#, "Down --repeat 5", "Right --hold 800"]);
 
-        /// Choose an option of a drop-down, a list, a set of tabs or a radio group
+        /// Paste text at the caret, and put the clipboard's content back
+        Paste "paste" -> () {
+            text: String => .kind(Content).positional(),
+            /// Focus this element first
+            selector: Option<String> => .kind(Selector).option("into"),
+        }.examples(&[r#""Hello" --app mousepad"#, "- --into e12 < chapter.txt"]);
+
+        /// Select text in an element, or put the caret beside it
+        SelectText "select-text" -> () {
+            selector: String => .element(),
+            /// The text to select, in its own letter case [default: all of it]
+            text: Option<String> => .kind(Name).positional(),
+            /// Which of its occurrences, counted from 1
+            nth: Option<u32> => .range(1, u32::MAX).needs(&["text"]),
+            lines: Option<String> => .kind(Lines),
+            /// Select nothing, and put the caret there
+            caret: Option<Caret>,
+        }.pattern("Text").examples(&[r#""Document#*" "brown fox" --app soffice"#, "e12 --lines 3:7", "e12 Total --nth 2 --caret after"]);
+
+        /// Choose exactly these options of a drop-down, a list, a tree, a set of tabs or a radio group
         Select "select" -> () {
             selector: String => .element(),
-            /// The option, as it is shown
-            option: String => .kind(Name).positional(),
-        }.examples(&[r#""ComboBox#Country" Norway --app firefox"#]);
+            /// Each option as it is shown. In a sheet, a range such as A1:C20
+            options: Vec<String> => .kind(Names).positional().required(),
+        }.examples(&[r#""ComboBox#Country" Norway --app firefox"#, "e12 a.txt c.txt", r#""Table#*" A1:C20 --app soffice"#]);
 
         /// Choose a menu item by its path, such as "File > Save As"
-        Menu "menu" -> () {
+        Menu "menu" -> Option<results::Text> {
             /// The names from the menu bar down, with > between them
             path: String => .kind(MenuPath).positional(),
-        }.examples(&[r#""File > Save As" --app mousepad"#]);
+            /// In the context menu of this element
+            on: Option<String> => .kind(Selector),
+            /// Choose nothing, and say whether the item is enabled and checked
+            state: bool,
+            /// Choose nothing, and fail unless the item is so
+            expect: Option<MenuState>,
+        }.examples(&[r#""File > Save As" --app mousepad"#, "Rename --on e12", r#""View > Ruler" --state --app soffice"#]);
 
-        /// Turn the wheel over an element, or over the window
+        /// Do one of an element's accessibility actions, or list them
+        Invoke "invoke" -> Option<results::Actions> {
+            selector: String => .element(),
+            /// The action. Without it, the element's actions are listed
+            name: Option<String> => .kind(Name).positional(),
+        }.changes_with(&["name"]).examples(&["e12", "e12 activate"]);
+
+        /// Turn the wheel over an element, a point or the window
         Scroll "scroll" -> () {
             /// The way that the view moves through the content
             direction: Direction = Direction::Down => .positional().required(),
@@ -248,14 +337,43 @@ crate::macros::verbs! {
             selector: Option<String> => .element(),
             /// How many notches
             amount: u32 = 3 => .range(1, limits::SCROLL_NOTCHES),
-        }.pattern("Scroll").examples(&["down --app mousepad", "up e12 --amount 10"]);
+            at: Option<String> => .kind(Offset).needs(&["selector"]),
+            with: Option<String> => .kind(Modifiers),
+        }.pattern("Scroll").examples(&["down --app mousepad", "up e12 --amount 10", "up point:640,400 --with Ctrl --app gimp"]);
 
-        /// Drag one element onto another
+        /// Drag from one element or point to another
         Drag "drag" -> () {
             /// The selector of what is dragged
             from: String => .element(),
             /// The selector of where it is dropped
             to: String => .element(),
-        }.examples(&["e12 e40"]);
+            at: Option<String> => .kind(Offset),
+            /// Where to drop, as an offset in the second element. If that is the first again, it may lie outside
+            to_at: Option<String> => .kind(Offset),
+            /// The application of the second element, if it is another
+            to_app: Option<String> => .kind(Name),
+            /// A place to pass through: an offset in the first element, or point:X,Y
+            via: Vec<String> => .kind(Waypoints),
+            /// How many milliseconds to wait after pressing, and again before letting go
+            hold: Option<u32> => .range(0, limits::HOLD_MS),
+            /// The button
+            button: Button => .shorthand("right", "right", "With the secondary button")
+                .shorthand("middle", "middle", "With the middle button"),
+            with: Option<String> => .kind(Modifiers),
+        }.examples(&["e12 e40", "e7 e7 --at 100,100 --to-at 300,200 --via 300,100", r#"e12 "Edit#*" --to-app mousepad"#]);
+
+        /// Print what the clipboard holds, or put something on it
+        ///
+        /// What a password manager has marked as secret is never read.
+        Clipboard "clipboard" -> Option<results::Copied> {
+            /// Put this on the clipboard. With --image, give it no text
+            set: Option<String> => .kind(Content),
+            /// HTML instead of plain text
+            html: bool => .excludes(&["image", "files"]),
+            /// The picture: a new PNG file to save it in, or with --set the PNG file to put there
+            image: Option<String> => .kind(Path).excludes(&["files"]),
+            /// Files, one path a line
+            files: bool,
+        }.changes_with(&["set"]).examples(&["", "--set Hello", "--html", "--set --image logo.png", "--set notes.txt --files"]);
     }
 }

@@ -114,9 +114,22 @@ export function focusedElement() {
   return focused;
 }
 
+/** @param {HTMLElement} element */
+export function isListBox(element) {
+  return is(element, "select") && (element.multiple || element.size > 1);
+}
+
+/** @param {HTMLElement} element */
+export function listBoxOf(element) {
+  const list = is(element, "option") || is(element, "optgroup") ? element.closest("select") : null;
+  return list && isListBox(list) ? list : null;
+}
+
 /** @param {HTMLElement} element @param {CSSStyleDeclaration} style */
 export function isRendered(element, style) {
-  return style.display === "contents" || (element.checkVisibility?.() ?? style.display !== "none");
+  // In WebKit a list box draws its options itself, and they count as invisible.
+  const drawn = (style.display !== "none" && listBoxOf(element)) || element;
+  return style.display === "contents" || (drawn.checkVisibility?.() ?? style.display !== "none");
 }
 
 /** @param {Text} text */

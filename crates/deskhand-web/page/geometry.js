@@ -1,6 +1,6 @@
 // Positions and clipping. Every box is in the pixels of the tab's viewport, whichever frame it is in.
 
-import { matches } from "./dom.js";
+import { isListBox, matches } from "./dom.js";
 
 /** @typedef {number[]} Box Its left, top, right and bottom. */
 
@@ -60,6 +60,8 @@ export function clipOf(element, style, around, view) {
 
 /** The body's overflow is the viewport's, unless the root has its own. @param {HTMLElement} element @param {CSSStyleDeclaration} style */
 export function clipsContent(element, style) {
+  // WebKit's list boxes clip whatever their style says.
+  if (isListBox(element)) return true;
   if (style.overflow === "visible" || ["inline", "contents"].includes(style.display)) return false;
   return element !== document.body || getComputedStyle(document.documentElement).overflow !== "visible";
 }
@@ -71,7 +73,7 @@ export function clipsContent(element, style) {
 export function clipsInside(element, style, box, clip, around) {
   let flow = clip;
   if (clip && clipsContent(element, style)) {
-    const [across, down] = [style.overflowX !== "visible", style.overflowY !== "visible"];
+    const [across, down] = [style.overflowX !== "visible", style.overflowY !== "visible" || isListBox(element)];
     const limit = clip.map((edge, side) => ((side % 2 ? down : across) ? box[side] : edge));
     const isCollapsed = (across && box[2] <= box[0]) || (down && box[3] <= box[1]);
     flow = isCollapsed ? null : overlap(clip, limit);

@@ -1,11 +1,13 @@
 // The entry points that deskhand calls in a page. Where the browser allows it, this runs in a world that the page cannot see.
 
 import { about, announceTo, changesSince, nextFrame, stay } from "./changes.js";
+import { interceptClipboard, releaseClipboard } from "./clipboard.js";
 import { Refusal } from "./dom.js";
 import { selectionIn } from "./editing.js";
 import { elementOf } from "./ids.js";
-import { operate, prepareForFiles, textIn } from "./operate.js";
+import { operate, prepareForFiles } from "./operate.js";
 import { find, hitsAt } from "./query.js";
+import { runsIn, selectionInText, textIn } from "./text.js";
 import { scrollPosition, setScrollOffset } from "./virtual.js";
 
 /** @param {Parameters<typeof changesSince>[0]} ask */
@@ -20,10 +22,14 @@ const methods = {
   changesSince,
   find,
   hitsAt,
+  interceptClipboard,
   operate,
   prepareForFiles,
+  releaseClipboard,
+  runsIn,
   scrollPosition,
   selectionIn,
+  selectionInText,
   setScrollOffset,
   stay,
   textIn,

@@ -2,23 +2,12 @@
 
 import { ariaRole } from "./aria.js";
 import { nextFrame } from "./changes.js";
-import { fieldValue, isEditingHost } from "./describe.js";
-import {
-  Refusal,
-  drawnChildren,
-  is,
-  isElement,
-  isRendered,
-  isText,
-  labelsOf,
-  parentOrHost,
-  unable,
-} from "./dom.js";
+import { paste } from "./clipboard.js";
+import { isEditingHost } from "./describe.js";
+import { Refusal, is, labelsOf, listBoxOf, unable } from "./dom.js";
 import { announceInput, appendText, selectText, setText } from "./editing.js";
 import { elementOf, nodeOf } from "./ids.js";
-import { descend } from "./recursion.js";
-
-/** @import { Descent } from "./recursion.js" */
+import { selectRange } from "./text.js";
 
 /** @param {HTMLElement} element */
 function select(element) {
@@ -27,6 +16,19 @@ function select(element) {
   if (element.matches(":disabled"))
     throw new Refusal("element_disabled", "The option is disabled.", "Choose another option.");
   list.selectedIndex = element.index;
+  announceInput(list);
+}
+
+/** @param {HTMLElement} element @param {boolean} isWanted */
+function changeSelection(element, isWanted) {
+  const list = is(element, "option") ? element.closest("select") : null;
+  if (!list || !is(element, "option")) {
+    if ((element.getAttribute("aria-selected") === "true") === isWanted) return;
+    element.dispatchEvent(new MouseEvent("click", { ctrlKey: true, bubbles: true, cancelable: true, composed: true }));
+    return;
+  }
+  if (!list.multiple) throw unable("is in a list that takes only one option");
+  element.selected = isWanted;
   announceInput(list);
 }
 
@@ -48,8 +50,8 @@ async function unfold(element) {
   element.dispatchEvent(new KeyboardEvent("keydown", { key, code: key, keyCode, bubbles: true, cancelable: true, composed: true }));
 }
 
-/** @param {{id: number, operation: string, text?: string, by?: number[]}} ask */
-export function operate({ id, operation, text = "", by = [0, 0] }) {
+/** @param {{id: number, operation: string, text?: string, by?: number[], range?: number[]}} ask */
+export function operate({ id, operation, text = "", by = [0, 0], range = [] }) {
   const element = elementOf(id);
   switch (operation) {
     case "focus":
@@ -57,6 +59,12 @@ export function operate({ id, operation, text = "", by = [0, 0] }) {
         throw unable("takes no focus");
       return element.focus({ preventScroll: true });
     case "reveal": {
+      const list = listBoxOf(element);
+      if (list) {
+        list.scrollIntoView({ block: "center", behavior: "instant" });
+        const top = element.getBoundingClientRect().top - list.getBoundingClientRect().top;
+        return list.scrollBy({ top, behavior: "instant" });
+      }
       const drawn =
         [element, ...labelsOf(element)].find((one) => one.getBoundingClientRect().width > 1) ?? element;
       // The centre of an expanded item is one of its children, so scroll to its start.
@@ -77,6 +85,13 @@ export function operate({ id, operation, text = "", by = [0, 0] }) {
       return selectText(element, "all");
     case "moveCaretToEnd":
       return selectText(element, "end");
+    case "selectRange":
+      return selectRange(id, range);
+    case "paste":
+      return paste(text);
+    case "addToSelection":
+    case "removeFromSelection":
+      return changeSelection(element, operation === "addToSelection");
     case "unfold":
       return unfold(element);
     case "select":
@@ -93,34 +108,4 @@ export function prepareForFiles({ id, count }) {
     throw new Refusal("invalid_parameter", "The file input takes only one file.", "Give it one path.");
   input.value = "";
   if (count === 0) announceInput(input);
-}
-
-/** The element's value, or else the text that it draws. @param {{id: number}} ask */
-export function textIn({ id }) {
-  const node = nodeOf(id);
-  const element = elementOf(id);
-  return (
-    (isText(node) ? undefined : fieldValue(element, ariaRole(element))) ??
-    descend(drawnText(isText(node) ? node : element))
-      .replace(/ *\n[ \n]*/g, "\n")
-      .replace(/ +/g, " ")
-      .trim()
-      .replace(/[\ufdd0\ufdd1]/g, (kept) => (kept === "\ufdd0" ? " " : "\n"))
-  );
-}
-
-/** Unlike `innerText`, this reads shadow roots. @param {Node} node @returns {Descent<string>} */
-function* drawnText(node) {
-  if (!isElement(node)) {
-    const [text, parent] = [node.textContent ?? "", parentOrHost(node)];
-    const keepsSpace = parent && getComputedStyle(parent).whiteSpace.startsWith("pre");
-    // Two noncharacters protect preformatted spaces and line breaks until other white space has been collapsed.
-    return keepsSpace ? text.replaceAll(" ", "\ufdd0").replaceAll("\n", "\ufdd1") : text.replace(/\s+/g, " ");
-  }
-  const style = getComputedStyle(node);
-  if (!isRendered(node, style) || style.visibility !== "visible") return "";
-  let text = "";
-  for (const child of drawnChildren(node)) text += yield drawnText(child);
-  if (style.display === "table-cell") return `${text} `;
-  return /^(inline|contents)/.test(style.display) && !is(node, "br") ? text : `\n${text}\n`;
 }

@@ -10,6 +10,7 @@ import {
   isRendered,
   isText,
   labelsOf,
+  listBoxOf,
   rangeOf,
   tidy,
   matches,
@@ -142,7 +143,7 @@ function* readElement(element, around, walk) {
   };
   const isClosed = around.isClosed || isFoldedAway(element) || !isRendered(element, style);
   const isInvisible = style.visibility !== "visible";
-  const rect = style.display === "inline" ? longestLine(element) : element.getBoundingClientRect();
+  const rect = style.display === "inline" && !listBoxOf(element) ? longestLine(element) : element.getBoundingClientRect();
   const box = placed(rect, walk.placement);
   const clip = clipOf(element, style, around.clips, walk.view);
   const isDisabled =
@@ -225,7 +226,7 @@ function settlePresence(element, row, children, around, walk, holdsText) {
 
 /** @param {HTMLElement} element @param {CSSStyleDeclaration} style */
 function scrolls(element, style) {
-  if (!clipsContent(element, style) || !/auto|scroll/.test(style.overflow)) return false;
+  if (!clipsContent(element, style) || !(/auto|scroll/.test(style.overflow) || is(element, "select"))) return false;
   return element.scrollHeight > element.clientHeight || element.scrollWidth > element.clientWidth;
 }
 

@@ -35,4 +35,4 @@ pub use {
 
 #[cfg(windows)]
 pub static PLATFORM: deskhand_backend::Platform =
-    deskhand_backend::Platform { connect, checks: backend::checks, private_desktop: None };
+    deskhand_backend::Platform { connect, checks: backend::checks, private_desktops: None, helper: |_| None };

@@ -19,7 +19,7 @@ pub mod cli;
 
 pub use api::*;
 pub use deskhand_attach::KeyFilter;
-pub use deskhand_backend::{Button, Direction};
+pub use deskhand_backend::{Button, Direction, Slant, TextRun};
 pub use deskhand_base::ErrorType;
 pub use deskhand_protocol::{Verb, results, verbs};
 

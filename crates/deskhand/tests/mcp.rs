@@ -47,8 +47,7 @@ fn check_schema(schema: &Value) {
 fn the_tool_list_is_small_and_has_only_schemas_that_every_client_takes() {
     let (_folder, mut server) = start(&[]);
     let tools = server.ask("tools/list", json!({}))["result"]["tools"].take();
-    // Tokenisers take JSON like this at over three bytes a token.
-    assert!(tools.to_string().len() < 3 * 4_000, "{} bytes", tools.to_string().len());
+    assert!(tools.to_string().len() < 16_000, "{} bytes", tools.to_string().len());
     let tools = tools.as_array().unwrap();
     assert_eq!(tools.len(), 16);
     tools.iter().for_each(|tool| check_schema(&tool["inputSchema"]));

@@ -2,18 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use deskhand_base::text::fold_key;
-use deskhand_base::{ErrorType, Result};
+use deskhand_base::text::{fold_key, quote};
+use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_engine::Engine;
 use deskhand_flow::{Flow, Inputs, Purpose, ReportFolder, RunOptions};
 use deskhand_json::Fault;
-use deskhand_protocol::{Request, Surface, Target, Verb, results, verbs};
+use deskhand_protocol::{Command, Request, Surface, Target, Verb, results, verbs};
 use serde_json::{Value, json};
 
 use super::flows::{describe_progress, refusal};
 use super::recording::{self, Selectors};
 use super::reply::pick;
-use super::{Call, Reply, Toolbox, inspect, scratch_folder};
+use super::{Call, Reply, Toolbox, inspect, points, scratch_folder};
 
 #[rustfmt::skip]
 const SHOWN: &[&str] = &[
@@ -36,7 +36,8 @@ impl Toolbox {
     }
 
     fn do_steps(&mut self, steps: Vec<Value>, call: &mut Call<'_>) -> Result<Reply> {
-        let steps = self.with_backends(steps, call);
+        let mut steps = self.with_backends(steps, call);
+        points::from_picture(&mut steps, self.picture)?;
         let (whole, warnings) = self.read_steps(&steps)?;
         self.check_secrets(&whole)?;
         let (connection, scratch) = (self.connect()?, scratch_folder()?);
@@ -49,6 +50,9 @@ impl Toolbox {
             let ahead = if index == 0 { &steps[..] } else { &steps[index..=index] };
             selectors.extend(self.resolve_refs(ahead, &connection.engine, &options));
             let (flow, _) = self.read_steps(&steps[index..=index])?;
+            let durable = points::as_offsets(step, &mut |point, key| {
+                self.element_at(point, step, key, &connection.engine, &options)
+            });
             let (engine, is_last) = (&connection.engine, index + 1 == steps.len());
             let ran = deskhand_flow::run_step(&flow, engine, &options, &folder, &mut self.session, is_last);
             let Some(mut report) = ran else { continue };
@@ -69,9 +73,21 @@ impl Toolbox {
             }
             if let Some(path) = report.screenshot.as_ref().filter(|_| pictures.len() < PICTURES) {
                 pictures.extend(inspect::picture(path).ok().map(|(picture, _)| picture));
+                // The report does not say what it shows, so its pixels cannot be used.
+                self.picture = None;
             }
             if !options.dry_run {
-                self.recording.add(step, &report.action, &selectors, &options, &mut self.session);
+                if durable.is_none() {
+                    self.recording
+                        .note("A point lay in no element or window, and holds only for this layout.");
+                }
+                self.recording.add(
+                    durable.as_ref().unwrap_or(step),
+                    &report.action,
+                    &selectors,
+                    &options,
+                    &mut self.session,
+                );
             }
         }
         reply["steps"] = done.into();
@@ -109,6 +125,54 @@ impl Toolbox {
         let word = |fault: &Fault| format!("{}: {} {}", fault.part, fault.message, fault.hint);
         let flow = reading.value.ok_or_else(|| refusal(reading.faults.iter().map(word)))?;
         Ok((flow, reading.faults.iter().map(word).collect()))
+    }
+
+    /// A selector and the bounds of the element at a point, or of the window if its application has no tree.
+    fn element_at(
+        &self,
+        point: Point,
+        step: &Value,
+        app_key: &str,
+        engine: &Engine,
+        options: &RunOptions<'_>,
+    ) -> Option<(String, Rect)> {
+        let given = |key: &str| {
+            step.as_object()?
+                .iter()
+                .find(|(name, _)| fold_key(name) == fold_key(key))?
+                .1
+                .as_str()
+                .filter(|it| !it.is_empty())
+        };
+        let named = given(app_key)
+            .or_else(|| given("app"))
+            .map(|app| Target { app: Some(app.to_owned()), ..Target::default() });
+        let is_web = given("backend").is_some_and(|backend| !fold_key(backend).starts_with("desktop"));
+        let surface = if is_web { Surface::Web(None) } else { Surface::Desktop };
+        let mut session = self.session.continued(options.caller.clone(), options.cancel.clone());
+        let target = named.unwrap_or_else(|| options.target.clone());
+        let mut run = |command: Command| {
+            engine.execute(
+                &Request { timeout_ms: 0, surface, ..Request::new(command, target.clone()) },
+                &mut session,
+            )
+        };
+        match run(verbs::Find { selector: format!("point:{point}") }.into())
+            .take_result::<results::Elements>()
+        {
+            Ok(mut found) => {
+                found.elements.pop().and_then(|element| Some((element.selector, element.bounding_rect?)))
+            }
+            Err(error) if error.is(ErrorType::AccessibilityOff) => {
+                let listed = run(verbs::Windows {}.into()).take_result::<results::Windows>().ok()?.windows;
+                let window = listed
+                    .into_iter()
+                    .map(|info| info.window)
+                    .find(|it| it.is_top_level() && it.bounds.contains(point))?;
+                Some((format!("Window#{}", quote(&window.title)), window.bounds))
+            }
+            Err(_) => None,
+        }
     }
 
     /// A selector for each ref in `steps` that names an element now.

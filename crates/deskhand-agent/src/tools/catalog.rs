@@ -91,7 +91,10 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             name: "act",
             description: "Do steps in order with real input, and return what each changed. All are validated first; \
                       the first failure ends the list. Refs are allowed. fill replaces a value, type adds at the \
-                      caret, menu takes a path like \"File > Save\", and send_keys keys like \"Ctrl+A, Delete\".",
+                      caret, menu takes a path like \"File > Save\", and send_keys keys like \"Ctrl+A, Delete\". \
+                      A selector may be picture:X,Y, a pixel of the last screenshot. at, toAt and via are offsets in \
+                      the element like \"10,20\" or \"25%,50%\", with is like \"Ctrl+Shift\", lines like \"3:7\", \
+                      and hold is in ms.",
             access: Access::Changes,
             parameters: vec![required(optional("steps", Kind::Steps, "")), APP, PID, TIMEOUT],
             run: Toolbox::act,
@@ -101,8 +104,12 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             "Wait until an element exists, shows a text or is gone, or for a title or a process.",
             Toolbox::wait_for,
         ),
-        Tool::of::<verbs::Text>("get_text", "Read all of an element's text.", Toolbox::get_text)
-            .with(optional("offset", Kind::Count, "Characters to skip")),
+        Tool::of::<verbs::Text>(
+            "get_text",
+            "Read an element's text, its selection or its formatting.",
+            Toolbox::get_text,
+        )
+        .with(optional("offset", Kind::Count, "Characters to skip")),
         Tool::of::<verbs::Sql>(
             "query",
             "Run read-only SQLite on the application's table `elements`.",
@@ -127,7 +134,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             ..Tool::of::<verbs::Locate>(
                 "locate_by_vision",
                 "Last resort, if the user has enabled vision: ask their vision model where something is. To \
-                      click it, give act a step with that description and a selector that finds nothing.",
+                      click it, give act the selector point:X,Y.",
                 Toolbox::locate_by_vision,
             )
         },

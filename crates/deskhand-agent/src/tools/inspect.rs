@@ -11,6 +11,7 @@ use deskhand_protocol::{Outcome, verbs};
 use serde_json::{Value, json};
 
 use super::arguments::invalid;
+use super::points::Picture;
 use super::reply::{REPLY_BYTES, pick};
 use super::{Call, Reply, Toolbox, scratch_folder};
 
@@ -25,6 +26,8 @@ const SELECTORS: &[&str] = &[
     r#"filters: [nth=2] [value="x"] [name~="regex"] [has="Row 12"] [near="Total"] [checked] [!enabled]"#,
     "e12: a ref, not for saved flows",
     "ocr:Save: text in the pixels",
+    "point:120,40: a pixel of the desktop or the page, as in boundingRect",
+    "picture:120,40: in act, a pixel of the last picture that you were given",
     r#"on a web page also: css=a.next, role=button[name="Save"], text=Save, label=Email, testid=save"#,
 ];
 
@@ -62,6 +65,9 @@ impl Toolbox {
         let offset = call.arguments.count("offset").unwrap_or(0) as usize;
         let mut rest = read.text.chars().skip(offset);
         let text: String = rest.by_ref().take(PAGE_CHARS).collect();
+        if !read.runs.is_empty() {
+            return Ok(answer(&outcome, json!({"runs": read.runs})));
+        }
         Ok(answer(&outcome, json!({"text": text, "nextOffset": rest.next().map(|_| offset + PAGE_CHARS)})))
     }
 
@@ -83,7 +89,8 @@ impl Toolbox {
             verbs::Screenshot { output: folder.path().join("screenshot.png"), ..call.arguments.verb()? };
         let (saved, outcome) = self.perform(verb, call)?;
         let (picture, scale) = picture(&saved.path)?;
-        Ok(Reply { pictures: vec![picture], ..answer(&outcome, json!({"scale": scale})) })
+        self.picture = Some(Picture { area: saved.area, scale });
+        Ok(Reply { pictures: vec![picture], ..answer(&outcome, json!({"scale": scale, "area": saved.area})) })
     }
 
     /// Needs the vision setting: a user consents by typing `deskhand locate`, but a model's call is no consent.

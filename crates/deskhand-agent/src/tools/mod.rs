@@ -5,6 +5,7 @@ mod arguments;
 mod catalog;
 mod flows;
 mod inspect;
+mod points;
 mod recording;
 mod reply;
 mod reports;
@@ -37,6 +38,7 @@ pub struct Toolbox {
     /// The surface of the last step, which later calls use by default.
     surface: Surface,
     recording: Recording,
+    picture: Option<points::Picture>,
 }
 
 /// Receives the number of steps done, the total, and a description of the last step.
@@ -53,7 +55,7 @@ impl Toolbox {
         let (caller, client, surface) =
             (named::for_model(caller), Client::new(defaults.setup.clone()), defaults.surface);
         let session = Session::new(caller.clone(), Cancel::default());
-        Self { caller, defaults, client, session, surface, recording: Recording::default() }
+        Self { caller, defaults, client, session, surface, recording: Recording::default(), picture: None }
     }
 
     pub(crate) fn call(

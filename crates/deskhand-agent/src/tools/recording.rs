@@ -42,7 +42,7 @@ impl Recording {
             match fold_key(key).as_str() {
                 "action" | "order" => {}
                 "app" if value == "" => {}
-                plain @ ("app" | "text") => step[plain] = value.clone(),
+                plain @ ("app" | "text" | "set") => step[plain] = value.clone(),
                 "timeoutms" => step["timeoutMs"] = value.clone(),
                 _ => step[key] = value.clone(),
             }
@@ -56,7 +56,7 @@ impl Recording {
             self.notes.insert(format!("A {action} step is left out: its ref's element was already gone."));
             return;
         }
-        self.hide_password(&mut step, session);
+        ["text", "set"].into_iter().for_each(|key| self.hide_password(&mut step, key, session));
         if step["timeoutMs"].is_null()
             && let Some(timeout_ms) = options.timeout_ms
         {
@@ -72,12 +72,17 @@ impl Recording {
         self.steps.push(step);
     }
 
-    fn hide_password(&mut self, step: &mut Value, session: &mut Session) {
-        let text = step["text"].as_str().map_or_else(|| step["text"].to_string(), str::to_owned);
-        if step["text"].is_null()
-            || placeholders(&text).next().is_some()
-            || session.secrets_mut().mask(&text) == text
-        {
+    pub fn note(&mut self, note: &str) {
+        self.notes.insert(note.to_owned());
+    }
+
+    fn hide_password(&mut self, step: &mut Value, key: &str, session: &mut Session) {
+        let Some(text) =
+            step.get(key).map(|text| text.as_str().map_or_else(|| text.to_string(), str::to_owned))
+        else {
+            return;
+        };
+        if placeholders(&text).next().is_some() || session.secrets_mut().mask(&text) == text {
             return;
         }
         let index = self.passwords.iter().position(|known| *known == text).unwrap_or_else(|| {
@@ -85,7 +90,7 @@ impl Recording {
             self.passwords.len() - 1
         });
         let name = if index == 0 { "PASSWORD".to_owned() } else { format!("PASSWORD_{}", index + 1) };
-        step["text"] = format!("{{{{secret:{name}}}}}").into();
+        step[key] = format!("{{{{secret:{name}}}}}").into();
         self.notes.insert(format!(
             "A password is not saved. Set the environment variable DESKHAND_SECRET_{name} to run the flow."
         ));
@@ -147,7 +152,7 @@ fn access(action: &str) -> Option<Access> {
 }
 
 /// `value` is the key of the selector in a `typedSelector`.
-fn holds_selector(key: &str) -> bool {
+pub fn holds_selector(key: &str) -> bool {
     let mut arguments = Definition::all().flat_map(|verb| &verb.arguments);
     key == "value"
         || arguments.any(|argument| argument.kind == Kind::Selector && fold_key(&argument.name) == key)

@@ -69,7 +69,8 @@ mod tests {
 
     #[test]
     fn a_frame_off_the_screen_comes_back() {
-        let monitor = |x, primary| Monitor { bounds: Rect::new(x, 0, 1000, 800), primary };
+        let monitor =
+            |x, primary| Monitor { bounds: Rect::new(x, 0, 1000, 800), primary, ..Monitor::default() };
         let monitors = [monitor(0, true), monitor(-1000, false)];
         assert_eq!(onto_a_monitor(FRAME.moved_by(-1100, -30), &monitors), FRAME.moved_by(-1000, 0));
         assert_eq!(onto_a_monitor(FRAME.moved_by(5000, 700), &monitors), FRAME.moved_by(500, 450));

@@ -3,7 +3,7 @@
 use deskhand_backend::Direction;
 use deskhand_base::text::{excerpt, nearest};
 use deskhand_base::{Error, ErrorType, Result};
-use deskhand_protocol::{Access, Command, Definition, Kind};
+use deskhand_protocol::{Access, Argument, Command, Definition, Kind};
 use serde_json::{Map, Value, json};
 
 use crate::database::inject::QueuedRow;
@@ -35,6 +35,11 @@ pub struct Action {
     pub target: String,
 }
 
+/// A `menu` row's target is its path, and not the element of a context menu.
+fn is_target(argument: &Argument) -> bool {
+    argument.kind == Kind::Selector && argument.name != "on"
+}
+
 fn refuse(message: String) -> Error {
     ErrorType::InvalidParameter.because(message)
 }
@@ -54,7 +59,7 @@ impl Action {
         })?;
         let (mut text, mut target) =
             (decode("text", &row.text)?, decode("target", &row.target)?.trim().to_owned());
-        let mut selectors = verb.arguments.iter().filter(|argument| argument.kind == Kind::Selector);
+        let mut selectors = verb.arguments.iter().filter(|argument| is_target(argument));
         match selectors.next() {
             None if text.is_empty() => text = std::mem::take(&mut target),
             None => target.clear(),
@@ -75,15 +80,14 @@ impl Action {
     }
 
     pub fn enters_text(&self) -> bool {
-        self.verb.takes(Kind::Typed)
+        self.verb.arguments.iter().any(|argument| argument.kind.is_sent())
     }
 
     /// `selector` stands for the target. The row's text is the verb's other required argument.
     pub fn command(&self, selector: Option<String>) -> Result<Command> {
         let mut arguments: Map<_, _> = serde_json::from_str(self.fixed).unwrap_or_default();
         let mut all = self.verb.arguments.iter();
-        let element =
-            all.clone().find(|argument| argument.kind == Kind::Selector).map(|argument| &argument.name);
+        let element = all.clone().find(|argument| is_target(argument)).map(|argument| &argument.name);
         arguments.extend(element.cloned().zip(selector.map(Value::from)));
         match (self.name, all.find(|argument| argument.required && Some(&argument.name) != element)) {
             ("scroll", _) => {
@@ -91,6 +95,18 @@ impl Action {
                 arguments.extend([("direction".into(), json!(direction)), ("amount".into(), amount.into())]);
             }
             ("wait", _) if !self.text.is_empty() => arguments.extend([("text".into(), json!(self.text))]),
+            ("clipboard", _) => arguments.extend([("set".into(), json!(self.text))]),
+            ("select_text", _) if !self.text.is_empty() => {
+                arguments.extend([("text".into(), json!(self.text))])
+            }
+            ("invoke", _) => arguments.extend([("name".into(), json!(self.text))]),
+            ("arrange", _) if self.text.contains(',') => {
+                arguments.extend([("bounds".into(), json!(self.text))])
+            }
+            ("arrange", _) => arguments.extend([(self.text.trim().to_lowercase(), true.into())]),
+            (_, Some(other)) if other.kind.is_list() => {
+                arguments.extend([(other.name.clone(), json!([self.text]))])
+            }
             (_, other) => arguments.extend(other.map(|other| (other.name.clone(), json!(self.text)))),
         }
         self.verb.command(arguments)

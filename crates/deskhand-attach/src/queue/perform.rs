@@ -105,7 +105,7 @@ impl Run<'_, '_> {
             ("drag", Some(from)) => {
                 let to = self.resolve(action.text.trim(), Wanted::Any, false, false).selector;
                 self.result.warnings.extend(from.warning);
-                self.send(Command::from(verbs::Drag { from: from.selector, to }), route)
+                self.send(Command::from(verbs::Drag { from: from.selector, to, ..Default::default() }), route)
             }
             (_, resolved) => self.send(action.command(resolved.map(|resolved| resolved.selector))?, route),
         }

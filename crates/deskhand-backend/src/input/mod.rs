@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use self::key_hook::*;
 pub use self::user_input::*;
 use crate::Progress;
-use crate::keys::Chord;
+use crate::keys::{Chord, Key};
 
 /// Pointer and key input that applications receive like the user's.
 pub trait Input: Send + Sync {
@@ -57,6 +57,16 @@ pub trait Input: Send + Sync {
     ) -> Result<()> {
         self.send_keys(keys, focus, progress)
     }
+
+    /// Presses the keys in order, and leaves them down until `release_keys`. The focus is checked as for `send_keys`.
+    fn hold_keys(&self, keys: &[Key], focus: WindowId, progress: &Progress) -> Result<()>;
+
+    /// Repeats the last held key once, where the system does not repeat a key that a program holds.
+    fn repeat_held_key(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn release_keys(&self) -> Result<()>;
 
     /// Releases the buttons, keys and borrowed key codes that any deskhand process left behind, even a killed one. The
     /// caller must hold the input lock.

@@ -5,7 +5,7 @@ use std::time::Instant;
 use deskhand_base::Point;
 use unicode_normalization::char::{compose, decompose_canonical};
 
-use crate::keys::Chord;
+use crate::keys::{Chord, Key};
 use crate::{Button, Direction, Window};
 
 /// Dead keys' accents, as they stand alone and as they combine.
@@ -18,11 +18,10 @@ const ACCENTS: &[(char, char)] = &[
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Gesture {
-    /// `modified` is whether Ctrl, Alt or Shift was held.
     Press {
         at: Point,
         button: Button,
-        modified: bool,
+        modifiers: Vec<Key>,
     },
     Release {
         at: Point,
@@ -32,6 +31,7 @@ pub enum Gesture {
     Wheel {
         at: Point,
         direction: Direction,
+        modifiers: Vec<Key>,
     },
     Char(char),
     /// A dead key, given as its spacing accent.

@@ -2,7 +2,7 @@
 
 mod notation;
 
-pub use notation::parse_chords;
+pub use notation::{parse_chords, parse_modifiers};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Key {
@@ -62,6 +62,11 @@ pub struct Chord {
 impl Chord {
     pub fn new(modifiers: &[Key], key: Key) -> Self {
         Self { modifiers: modifiers.to_vec(), key }
+    }
+
+    /// In the order in which they go down.
+    pub fn keys(&self) -> Vec<Key> {
+        [&self.modifiers[..], &[self.key]].concat()
     }
 }
 

@@ -110,6 +110,16 @@ pub fn parse_chords(source: &str) -> Result<Vec<Chord>> {
     }
 }
 
+/// Reads the keys to hold during a gesture, such as `Ctrl+Shift`. Space counts, since drawing programs pan with it.
+pub fn parse_modifiers(source: &str) -> Result<Vec<Key>> {
+    match &parse_chords(source)?[..] {
+        [chord] if chord.key.is_modifier() || chord.key == Key::Space => Ok(chord.keys()),
+        _ => Err(ErrorType::InvalidParameter
+            .because(format!("{} cannot be held during a gesture.", text::excerpt(source, LONGEST_NAME)))
+            .with_hint("Join Ctrl, Shift, Alt, Win or Space with +, as in Ctrl+Shift.")),
+    }
+}
+
 fn split_word(text: &str) -> (&str, &str) {
     let end = match text.find(['+', ',']) {
         Some(0) => 1,

@@ -1,4 +1,4 @@
-use deskhand_base::{Point, Rect, Result};
+use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_tree::WindowId;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -21,6 +21,13 @@ pub trait Windows: Send + Sync {
 
     /// Asks the window to close, as its close button would.
     fn close(&self, id: WindowId, progress: &Progress) -> Result<()>;
+
+    /// Asks once for the change. The engine confirms the result.
+    fn arrange(&self, _id: WindowId, _change: Arrangement, _progress: &Progress) -> Result<()> {
+        Err(ErrorType::PatternNotSupported
+            .because("deskhand cannot move or resize this window.")
+            .with_hint("That needs a window on X11 or Windows, and not a web page."))
+    }
 
     /// Whether the window takes input. `None` if the system does not say: then only a modal dialog indicates it.
     fn is_enabled(&self, _id: WindowId) -> Option<bool> {
@@ -61,6 +68,7 @@ pub struct Window {
     /// The area that the application draws in, without a window manager's frame and without its shadow.
     pub client: Rect,
     pub minimized: bool,
+    pub maximized: bool,
     pub modal: bool,
 }
 
@@ -74,5 +82,17 @@ impl Window {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Monitor {
     pub bounds: Rect,
+    /// The part that panels and task bars leave free.
+    pub work_area: Rect,
     pub primary: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrangement {
+    Maximize,
+    Minimize,
+    /// Neither minimised nor maximised. It may take two requests.
+    Restore,
+    /// The `Window::bounds` of a restored window.
+    Bounds(Rect),
 }

@@ -25,7 +25,7 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(1);
 /// How long cancelled requests get to release their keys and answer.
 const SHUTDOWN_TIME: Duration = Duration::from_secs(3);
 /// The longest text, escaped, with room for an environment.
-const REQUEST_BYTES: u64 = 16 * 1024 * 1024;
+const REQUEST_BYTES: u64 = 128 * 1024 * 1024;
 
 struct Daemon {
     listener: Listener,

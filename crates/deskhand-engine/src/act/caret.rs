@@ -8,8 +8,8 @@ use deskhand_base::text::is_blank;
 use deskhand_base::{ErrorType, Role};
 use deskhand_tree::{NodeId, Patterns, States, Tree};
 
-use super::field::plain_lines;
 use super::focus::Focused;
+use crate::look::text::plain_lines;
 use crate::pipeline::{Attempt, Driver, Resolved, Retry, fail};
 
 /// A browser reports a new selection some time after it handled the key.

@@ -24,9 +24,10 @@ use crate::pipeline::{
 const EDITOR_TIME: Duration = Duration::from_secs(1);
 
 pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text: &str) -> Attempt<()> {
-    if !driver.job.in_background() {
-        point_at_element(driver, finder, Actionability::Enabled)?;
-    }
+    let cell = &match driver.job.in_background() {
+        true => cell.clone(),
+        false => point_at_element(driver, finder, Actionability::Enabled)?.1,
+    };
     if !driver.try_operation(cell, &Operation::SetText(text.to_owned()))? {
         // A click would toggle a cell that has a check box.
         let has_tick = cell.element.supports(Patterns::Toggle) || cell.element.is(States::CHECKED);
@@ -35,6 +36,7 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text:
         }
         edit_cell(driver, finder, text)?;
     }
+    let cell = &renewed(driver, cell, text)?;
     read_back(driver, cell, |now| {
         let live = driver.on_screen()?;
         let inner = inner_text(live.tree(), cell.id);
@@ -54,6 +56,17 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text:
             shown => Verdict::Wrong(wrong_text(cell, text, shown)),
         })
     })
+}
+
+/// Qt makes a tree's cells anew each time that it lists them. The new one is in the same place, with the old or the `new` text.
+fn renewed(driver: &Driver<'_>, cell: &Resolved, new: &str) -> Attempt<Resolved> {
+    let (live, old) = (driver.on_screen()?, &cell.element);
+    let is_it = |now: &Element| {
+        (now.role, now.bounds) == (old.role, old.bounds) && (now.name == old.name || now.name == new)
+    };
+    let twin = || live.tree().subtree(cell.root).find(|(_, node)| is_it(&node.element)).map(|(id, _)| id);
+    let id = live.tree().get(cell.id).map_or_else(twin, |_| None);
+    Ok(Resolved { id: id.unwrap_or(cell.id), ..cell.clone() })
 }
 
 /// Opens the cell's editor as a person would, and commits it once it holds the text.
@@ -80,6 +93,7 @@ fn open_editor(
     if let Some(editor) = editor_over(driver, cell)? {
         return Ok(editor);
     }
+    let cell = &renewed(driver, cell, &cell.element.name)?;
     // A click that opened something else has replaced the cell.
     if driver.read_now(cell.id)?.is_none_or(|now| now.name != cell.element.name) {
         return Err(no_editor(cell));

@@ -312,7 +312,7 @@ enum Reading {
 }
 
 /// A bullet or a number, which no edit removes.
-fn is_marker(start: &str, old: &str) -> bool {
+pub fn is_marker(start: &str, old: &str) -> bool {
     let word = start.strip_suffix(' ').filter(|word| !word.contains(' '));
     word.is_some_and(|word| word.ends_with(|last: char| !last.is_alphabetic())) && old.starts_with(start)
 }
@@ -322,7 +322,7 @@ fn joined(paragraphs: &[(Resolved, String)]) -> String {
 }
 
 /// The shape on a slide or a drawing that holds a paragraph.
-fn text_box(tree: &Tree, paragraph: NodeId) -> Option<NodeId> {
+pub fn text_box(tree: &Tree, paragraph: NodeId) -> Option<NodeId> {
     tree.ancestors(paragraph).next().filter(|(_, node)| node.element.role == Role::Edit).map(|(id, _)| id)
 }
 

@@ -3,9 +3,10 @@
 use deskhand_base::text::{cut, excerpt};
 use deskhand_base::{Error, ErrorType, Role, limits};
 use deskhand_tree::selector::Locator;
-use deskhand_tree::{Element, NodeId, Presence, States, Tree};
+use deskhand_tree::{Element, NodeId, States};
 
 use crate::live::TreeGuard;
+use crate::look::text::{field_in_combo, plain_lines};
 use crate::pipeline::{
     Attempt, Driver, Resolved, Retry, Verdict, enter_field, is_same_text, read_back, resolve_one,
 };
@@ -73,12 +74,6 @@ pub fn confirm_text(driver: &Driver<'_>, field: &Resolved, text: &str) -> Attemp
     })
 }
 
-pub fn field_in_combo(tree: &Tree, id: NodeId) -> Option<NodeId> {
-    tree.element(id).filter(|element| element.role == Role::ComboBox)?;
-    let mut shown = tree.subtree(id).filter(|(_, node)| node.presence != Presence::Hidden);
-    shown.find(|(_, node)| node.element.role == Role::Edit).map(|(field, _)| field)
-}
-
 pub fn wrong_text(field: &Resolved, wanted: &str, now: &str) -> Error {
     const SHOWN: usize = 200;
     let (sent, held) = (excerpt(wanted, SHOWN), excerpt(now, SHOWN));
@@ -87,9 +82,4 @@ pub fn wrong_text(field: &Resolved, wanted: &str, now: &str) -> Error {
         .with_mismatch(cut(wanted, SHOWN), cut(now, SHOWN))
         .with_hint("The field may limit or reformat what it takes. For keys that are commands, as in a calculator, use \
  `press`. Nothing was sent twice.")
-}
-
-/// CRLF and CR are one line break each.
-pub fn plain_lines(text: &str) -> String {
-    text.replace("\r\n", "\n").replace('\r', "\n")
 }

@@ -10,11 +10,12 @@ use deskhand_tree::{Element, Patterns, States};
 use super::caret::{is_cell, select_all};
 use super::cell::{fill_cell, fill_sheet_cell, is_sheet_cell};
 use super::document::{fill_paragraphs, read_paragraphs};
-use super::field::{check_takes_requests, confirm_text, field_finder, holds_only_part, plain_lines};
+use super::field::{check_takes_requests, confirm_text, field_finder, holds_only_part};
 use super::focus::{Focused, give_focus};
 use super::keyboard::keystrokes;
 use super::number::{commit_number_field, fill_number};
 use super::select::select;
+use crate::look::text::plain_lines;
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run, fail, find_element, point_at_element,
     upload,
@@ -48,7 +49,7 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
         Role::Slider | Role::ScrollBar | Role::Spinner if resolved.element.range.is_some() => {
             fill_number(driver, finder, &resolved, text)
         }
-        Role::ComboBox if !is_editable => select(driver, locator, text),
+        Role::ComboBox if !is_editable => select(driver, locator, std::slice::from_ref(text)),
         Role::DataItem if is_sheet_cell(&resolved.element) && !driver.job.in_background() => {
             fill_sheet_cell(driver, finder, text)
         }

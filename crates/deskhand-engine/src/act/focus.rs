@@ -10,13 +10,14 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 
 use super::document::{caret_paragraph, focus_paragraph, read_paragraphs};
-use super::field::field_in_combo;
 use crate::live::{Scope, TreeGuard, Trust};
+use crate::look::text::field_in_combo;
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, HitTarget, InputGuard, Job, Resolved, Retry, Run,
-    acquire_input, catch, find_element, finder_for, is_already, point_at_element, popup_windows,
+    Abort, Actionability, Attempt, DragOptions, Driver, Finder, HitTarget, InputGuard, Job, Resolved, Retry,
+    Run, acquire_input, catch, find_element, finder_for, is_already, point_at_element, popup_windows,
     report_element,
 };
+use crate::view::hit::element_at;
 
 /// How long an application may take to move its focus.
 const FOCUS_TIME: Duration = Duration::from_millis(1_500);
@@ -111,7 +112,8 @@ fn focus_by_pointer(
     match resolved.element.role {
         role if is_focused_by_click(role) => input.click(hit, Button::Left, 1)?,
         _ if is_focused_by_press(&resolved.element) => {
-            input.drag(hit, &HitTarget { point: well_outside(resolved, hit), window: hit.window.clone() })?;
+            let outside = HitTarget { point: well_outside(resolved, hit), window: hit.window.clone() };
+            input.drag(hit, &outside, &DragOptions::default())?;
         }
         Role::ComboBox if driver.job.has(Capabilities::POPUP_WINDOWS) => {
             let before = popup_windows(driver)?;
@@ -186,6 +188,30 @@ fn has_focus(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     Ok(inside || live.read_now(resolved.id, driver.progress)?.is_some_and(|now| is_focused(&now)))
 }
 
+/// Call before a click with a modifier key: a GTK 3 list that lacks the focus ignores a Ctrl+click.
+pub fn focus_list_at(driver: &Driver<'_>, input: &InputGuard<'_>, hit: &HitTarget) -> Attempt<()> {
+    let Some(live) = catch(ErrorType::AccessibilityOff, driver.on_screen())? else { return Ok(()) };
+    let tree = live.tree();
+    let item = element_at(tree, &hit.window, hit.point)
+        .filter(|id| tree.element(*id).is_some_and(|it| it.role.is_item()));
+    let list = item.and_then(|item| tree.ancestors(item).find(|(_, node)| node.element.role.holds_items()));
+    let list = list
+        .filter(|(_, node)| node.element.is(States::FOCUSABLE))
+        .and_then(|(id, _)| Resolved::of(tree, id));
+    drop(live);
+    let Some(list) =
+        list.filter(|_| hit.window.is_top_level() && driver.job.has(Capabilities::SHARED_SCREEN))
+    else {
+        return Ok(());
+    };
+    input.take_focus(Some(hit.window.id))?;
+    let is_focused = driver.read_now(list.id)?.is_some_and(|now| now.is(States::FOCUSED));
+    if !is_focused {
+        driver.try_operation(&list, &Operation::Focus)?;
+    }
+    Ok(())
+}
+
 pub fn await_focus(driver: &Driver<'_>, has_focus: &dyn Fn() -> Attempt<bool>) -> Attempt<bool> {
     let reason = ErrorType::NotApplied.because("It does not have the focus.");
     driver.holds_within(FOCUS_TIME, reason, |_| has_focus())
@@ -244,9 +270,12 @@ fn focused_in(tree: &Tree, root: NodeId) -> Option<NodeId> {
             && node.element.role != Role::TabItem
     });
     let focused: Vec<(NodeId, Role)> = focused.map(|(id, node)| (id, node.element.role)).collect();
-    // Qt calls a list's current item focused while the keys go to a field elsewhere.
+    // Qt calls a list's current item focused, and a button that hands its focus on, while the keys go to a field elsewhere.
     let has_field = focused.iter().any(|(_, role)| *role == Role::Edit);
-    focused.into_iter().rfind(|(_, role)| !(has_field && role.is_item())).map(|(id, _)| id)
+    focused
+        .into_iter()
+        .rfind(|(_, role)| !(has_field && (role.is_item() || *role == Role::Button)))
+        .map(|(id, _)| id)
 }
 
 #[cfg(test)]

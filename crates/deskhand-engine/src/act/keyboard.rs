@@ -1,24 +1,27 @@
 //! `type` and `press`.
 
+use std::time::Duration;
+
 use deskhand_backend::keys::{Chord, Key, parse_chords};
-use deskhand_backend::{Button, Keystroke, Operation, TextSelection};
+use deskhand_backend::{Button, Keystroke, Operation, TextSelection, Window};
 use deskhand_base::text::excerpt;
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::verbs;
 use deskhand_tree::States;
 use deskhand_tree::selector::Locator;
 
+use super::aim::{Aim, point_at};
 use super::caret::{is_cell, move_caret_to_end, text_selection};
 use super::cell::{add_to_sheet_cell, is_sheet_cell};
 use super::document::{caret_paragraph, confirm_paragraph, confirm_typed_lines, read_paragraphs};
 use super::field::{
-    check_takes_requests, confirm_text, field_content, field_finder, holds_only_part, plain_lines, wrong_text,
+    check_takes_requests, confirm_text, field_content, field_finder, holds_only_part, wrong_text,
 };
 use super::focus::{Focused, focus_window, focused_field, give_focus};
 use super::number::{append_digits, commit_digits, commit_number_field};
-use super::pointer::point_at_locator;
+use crate::look::text::plain_lines;
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Job, Resolved, Run, Typed, Verdict, check_neighbours,
+    Abort, Actionability, Attempt, Driver, InputGuard, Job, Resolved, Run, Typed, Verdict, check_neighbours,
     compare_typed, enter_focused, fail, find_element, finder_for, guard_later_fields, guard_secret,
     read_back, settle,
 };
@@ -28,7 +31,7 @@ impl Run for verbs::Press {
         let chords = parse_chords(&self.keys)?;
         let count = chords.len() * self.repeat as usize;
         job.on_optional_element(self.selector.as_deref(), |driver, locator| {
-            press(driver, locator, &chords, count)
+            press(driver, locator, &chords, count, self.hold.map(|ms| Duration::from_millis(ms.into())))
         })
     }
 }
@@ -41,10 +44,26 @@ impl Run for verbs::Type {
 }
 
 /// Sends `count` chords, cycling through `chords`.
-fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord], count: usize) -> Attempt<()> {
+fn press(
+    driver: &Driver<'_>,
+    locator: Option<&Locator>,
+    chords: &[Chord],
+    count: usize,
+    hold: Option<Duration>,
+) -> Attempt<()> {
     let (input, mut window) = match locator {
         Some(locator) => {
-            give_focus(driver, &finder_for(driver, locator)).map(|focused| (focused.input, focused.window))?
+            let focused = give_focus(driver, &finder_for(driver, locator))?;
+            // GTK selects a field's text when it gets the focus, and a key would then replace it.
+            let is_selected =
+                |it: TextSelection| !it.selected.is_empty() && it.before.is_empty() && it.after.is_empty();
+            if !focused.had_focus
+                && is_text_field(driver, &focused.resolved)?
+                && text_selection(driver, focused.resolved.id)?.is_some_and(is_selected)
+            {
+                move_caret_to_end(driver, &focused)?;
+            }
+            (focused.input, focused.window)
         }
         None => focus_window(driver)?,
     };
@@ -53,7 +72,9 @@ fn press(driver: &Driver<'_>, locator: Option<&Locator>, chords: &[Chord], count
         if index > 0 {
             window = driver.job.backend.windows().focused()?.filter(|it| driver.owns(it)).unwrap_or(window);
         }
-        input.press(&window, chord.clone()).map_err(|abort| match abort {
+        let pressed =
+            hold.map_or_else(|| input.press(&window, chord.clone()), |time| input.hold(&window, chord, time));
+        pressed.map_err(|abort| match abort {
             Abort::Failed(mut error) if count > 1 => {
                 error.message += &format!(" {index} of {count} chords were sent.");
                 error.into()
@@ -69,47 +90,68 @@ pub fn type_text(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> 
     if driver.job.in_background() {
         return append(driver, locator, text);
     }
+    if let Some(locator) = locator.filter(|locator| !matches!(locator, Locator::Ocr(_) | Locator::Point(_))) {
+        let finder = &field_finder(driver, locator);
+        let named = find_element(driver, finder, Actionability::Enabled)?.element;
+        if is_sheet_cell(&named) && named.value.is_some_and(|held| !held.is_empty()) && !text.is_empty() {
+            return add_to_sheet_cell(driver, finder, text);
+        }
+    }
+    let send =
+        |input: &InputGuard<'_>, window: &Window, _: Option<&Resolved>| input.keys(window, &keystrokes(text));
+    enter_text(driver, locator, &Entry { text, is_typed: true, send: &send })
+}
+
+/// Sends text to a window, and to the field that is known to have its focus.
+type Sender<'a> = &'a dyn Fn(&InputGuard<'_>, &Window, Option<&Resolved>) -> Attempt<()>;
+
+/// A text, and how it gets into the application.
+pub struct Entry<'a> {
+    pub text: &'a str,
+    /// A typed tab moves the focus, and a typed line break submits a field of one line.
+    pub is_typed: bool,
+    pub send: Sender<'a>,
+}
+
+/// Focuses the element, sends the text to its caret and reads it back.
+pub fn enter_text(driver: &Driver<'_>, locator: Option<&Locator>, entry: &Entry<'_>) -> Attempt<()> {
+    let text = entry.text;
     let (input, window, field) = match locator {
         None => {
             let (input, window) = focus_window(driver)?;
             (input, window.clone(), focused_field(driver, &window)?)
         }
-        Some(found @ Locator::Ocr(_)) => {
-            let (input, hit) = point_at_locator(driver, found, Actionability::Enabled)?;
+        Some(locator @ (Locator::Ocr(_) | Locator::Point(_))) => {
+            let (input, hit) = point_at(driver, Aim { locator, offset: None }, Actionability::Enabled)?;
             input.click(&hit, Button::Left, 1)?;
             let window = input.take_focus(Some(hit.window.id))?;
             (input, window, None)
         }
         Some(locator) => {
-            let finder = &field_finder(driver, locator);
-            let named = find_element(driver, finder, Actionability::Enabled)?.element;
-            if is_sheet_cell(&named) && named.value.is_some_and(|held| !held.is_empty()) && !text.is_empty() {
-                return add_to_sheet_cell(driver, finder, text);
-            }
-            let focused = give_focus(driver, finder)?;
+            let focused = give_focus(driver, &field_finder(driver, locator))?;
             if !focused.had_focus && is_text_field(driver, &focused.resolved)? {
                 move_caret_to_end(driver, &focused)?;
             }
             (focused.input, focused.window, Some(focused.resolved))
         }
     };
-    if matches!(locator, None | Some(Locator::Ocr(_))) {
+    if matches!(locator, None | Some(Locator::Ocr(_) | Locator::Point(_))) {
         enter_focused(driver, field.as_ref())?;
     }
-    if text.contains('\t') {
+    if entry.is_typed && text.contains('\t') {
         guard_later_fields(driver, text)?;
     }
     match field {
         Some(field) if is_text_field(driver, &field)? && !text.is_empty() => {
             let resolved = caret_paragraph(driver, field.id)?.unwrap_or(field);
-            type_into(driver, Focused { input, window, resolved, had_focus: true, is_proven: true }, text)
+            enter_into(driver, Focused { input, window, resolved, had_focus: true, is_proven: true }, entry)
         }
         Some(field) if field.element.is(States::READONLY) && !text.is_empty() => {
             // Its window may take the keys as commands, as a calculator's does.
-            input.keys(&window, &keystrokes(text))?;
+            (entry.send)(&input, &window, Some(&field))?;
             check_something_changed(driver, &field)
         }
-        _ => input.keys(&window, &keystrokes(text)),
+        field => (entry.send)(&input, &window, field.as_ref()),
     }
 }
 
@@ -130,14 +172,14 @@ fn is_text_field(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     Ok(takes_text && !is_cell(driver.lock()?.tree(), resolved.id))
 }
 
-fn type_into(driver: &Driver<'_>, focused: Focused<'_>, text: &str) -> Attempt<()> {
-    let field = &focused.resolved.clone();
+fn enter_into(driver: &Driver<'_>, focused: Focused<'_>, entry: &Entry<'_>) -> Attempt<()> {
+    let (field, text) = (&focused.resolved.clone(), entry.text);
     guard_secret(driver, field, text);
-    let send = || focused.input.keys(&focused.window, &keystrokes(text));
+    let send = || (entry.send)(&focused.input, &focused.window, Some(field));
     let old =
         driver.read_now(field.id)?.map(|now| field_content(driver, field.id, &now)).transpose()?.flatten();
-    // Tab moves the focus, and Enter submits a field of one line.
-    let leaves = text.contains('\t') || (text.contains('\n') && !field.element.is(States::MULTILINE));
+    let leaves = entry.is_typed
+        && (text.contains('\t') || (text.contains('\n') && !field.element.is(States::MULTILINE)));
     let Some(old) = old.filter(|_| !field.element.is(States::PASSWORD)) else { return send() };
     let selection = text_selection(driver, field.id)?.filter(|it| it.replaced_by(&it.selected) == old);
     if leaves {

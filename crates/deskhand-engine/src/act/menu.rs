@@ -1,86 +1,187 @@
-//! `menu "File > Save As"`.
+//! `menu`: an item of the menu bar or of a context menu, by its path.
 
-use deskhand_backend::Operation;
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Button, Capabilities, Operation};
 use deskhand_base::text::{excerpt, quote, same_name};
-use deskhand_base::{ErrorType, Rect, Role};
+use deskhand_base::{Error, ErrorType, Rect, Role};
 use deskhand_protocol::parse::{MENU_PATH_HINT, menu_path};
-use deskhand_protocol::verbs;
+use deskhand_protocol::results;
+use deskhand_protocol::verbs::{self, MenuState};
 use deskhand_sight::has_caption;
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
+use rustc_hash::FxHashSet;
 
+use super::aim::{Aim, point_at};
+use super::menu_keys::{highlight, menu_with_gap, press};
 use super::pointer::{invoke, press_element};
 use super::toggle::{ExpandState, expand_state, press_escape};
 use crate::live::{Scope, TreeGuard, Trust};
 use crate::look::ocr::{has_ocr, read_windows};
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, Job, Resolved, Retry, Run, examine, find_element, finder_of_id,
-    has_open_popup, named_within, not_among, not_yet, one_of_several, popup_windows, report_element,
+    has_open_popup, named_within, not_among, not_yet, one_of_several, popup_windows, report_element, settle,
+    update_info,
 };
 
+/// A command's way through the menus.
+struct Path {
+    names: Vec<String>,
+    /// What was on screen before a context menu opened, and so is no item of it.
+    outside: FxHashSet<NodeId>,
+}
+
+enum Found {
+    ByName,
+    ByOcr(NodeId),
+    /// By the arrow keys, since the menu does not list it.
+    Highlighted(Box<Resolved>),
+}
+
 impl Run for verbs::Menu {
-    fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        let path = menu_path(&self.path)?;
-        job.on_application(&[], |driver| menu(driver, &path))
+    fn run(&self, job: &Job<'_>) -> Attempt<Option<results::Text>> {
+        let mut path = Path { names: menu_path(&self.path)?, outside: FxHashSet::default() };
+        let Some(selector) = &self.on else {
+            return job.on_application(&[], |driver| menu(driver, &path, self));
+        };
+        job.on_element(selector, |driver, locator| {
+            let (input, hit) = point_at(driver, Aim { locator, offset: None }, Actionability::Enabled)?;
+            let live = driver.on_screen()?;
+            path.outside = live
+                .tree()
+                .iter()
+                .filter(|(_, node)| node.presence != Presence::Hidden)
+                .map(|(id, _)| id)
+                .collect();
+            drop(live);
+            input.click(&hit, Button::Right, 1)?;
+            drop(input);
+            menu(driver, &path, self)
+        })
     }
 }
 
-fn menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
+fn menu(driver: &Driver<'_>, path: &Path, verb: &verbs::Menu) -> Attempt<Option<results::Text>> {
+    let only_asks = verb.state || verb.expect.is_some();
     if driver.job.in_background() {
-        return invoke_menu(driver, path);
+        let item = closed_item(driver, &path.names, only_asks)?;
+        return if only_asks {
+            state_of(driver, &item, verb.expect).map(Some)
+        } else {
+            invoke(driver, &item).map(|()| None)
+        };
     }
-    let mut walked = walk_menu(driver, path);
-    if let (Err(Abort::Failed(error)), [only]) = (&mut walked, path)
+    let mut walked = walk_menu(driver, path, only_asks)
+        .and_then(|item| only_asks.then(|| state_of(driver, &item, verb.expect)).transpose());
+    if let (Err(Abort::Failed(error)), [only]) = (&mut walked, &path.names[..])
         && error.is(ErrorType::ElementNotFound)
         && only.contains(['/', '|', '\\'])
     {
         error.hint = Some(MENU_PATH_HINT.to_owned());
     }
-    if walked.is_err() && driver.job.has_sent() {
+    if (walked.is_err() || only_asks) && driver.job.has_sent() {
         // An open menu would swallow whatever is done next.
-        for _ in path {
-            if !shows_menu(driver, &path[0])? || press_escape(driver).is_err() {
+        for _ in &path.names {
+            if !shows_menu(driver, path)? || press_escape(driver).is_err() {
                 break;
             }
+            settle(driver);
         }
     }
     walked
 }
 
 /// A web page's menu is not a window, so the tree is checked too.
-fn shows_menu(driver: &Driver<'_>, title: &str) -> Attempt<bool> {
-    let is_open = |node: &Node| {
+fn shows_menu(driver: &Driver<'_>, path: &Path) -> Attempt<bool> {
+    let is_open = |id: NodeId, node: &Node| {
+        let is_new =
+            !path.outside.is_empty() && !path.outside.contains(&id) && node.presence == Presence::OnScreen;
         node.element.role == Role::MenuItem
-            && node.element.is(States::EXPANDED)
-            && same_name(title, &node.element.name)
+            && (is_new
+                || (node.element.is(States::EXPANDED) && same_name(&path.names[0], &node.element.name)))
     };
-    Ok(has_open_popup(driver)? || driver.on_screen()?.tree().iter().any(|(_, node)| is_open(node)))
+    Ok(has_open_popup(driver)? || driver.on_screen()?.tree().iter().any(|(id, node)| is_open(id, node)))
 }
 
-fn walk_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
-    let mut opener: Option<NodeId> = None;
-    for (index, name) in path.iter().enumerate() {
-        let by_name =
-            &|live: &mut TreeGuard<'_>, _: Retry| item(live.tree(), opener, name, Presence::ScrolledAway);
-        let seen = driver.until(|retry| match examine(driver, by_name, Actionability::Exists, retry) {
-            Err(abort) if abort.is(ErrorType::ElementNotFound) => {
-                item_by_ocr(driver, opener, name)?.map(Some).ok_or(abort)
+/// Such as `enabled, checked`. Many applications bring an item up to date only when its menu opens.
+fn state_of(driver: &Driver<'_>, item: &Resolved, expected: Option<MenuState>) -> Attempt<results::Text> {
+    settle(driver);
+    driver.until(|_| {
+        let now = driver.read_now(item.id)?.ok_or_else(Error::element_gone)?;
+        driver.job.report(|outcome| outcome.element.iter_mut().for_each(|info| update_info(info, &now)));
+        let (enabled, first) = if now.is(States::DISABLED) {
+            (MenuState::Disabled, "disabled")
+        } else {
+            (MenuState::Enabled, "enabled")
+        };
+        let (checked, second) = if now.is(States::CHECKED) {
+            (MenuState::Checked, "checked")
+        } else {
+            (MenuState::Unchecked, "unchecked")
+        };
+        let text = format!("{first}, {second}");
+        match expected.filter(|expected| ![enabled, checked].contains(expected)) {
+            Some(expected) => {
+                let error = ErrorType::NotApplied.because(format!("{} is {text}.", item.described));
+                let wanted = format!("{expected:?}").to_lowercase();
+                Err(Abort::NotYet(error.with_mismatch(wanted, text).with_hint("Nothing was chosen.")))
             }
-            other => other.map(|_| None),
+            None => Ok(results::Text { text }),
+        }
+    })
+}
+
+/// Opens the menus, and returns the last item. That is chosen too, unless the command `only_asks`.
+fn walk_menu(driver: &Driver<'_>, path: &Path, only_asks: bool) -> Attempt<Resolved> {
+    let mut opener: Option<NodeId> = None;
+    for (index, name) in path.names.iter().enumerate() {
+        let by_name = &|live: &mut TreeGuard<'_>, _: Retry| {
+            item(live.tree(), opener, name, Presence::ScrolledAway, &path.outside)
+        };
+        let mut has_stepped = !driver.job.has(Capabilities::POPUP_WINDOWS);
+        let found = driver.until(|retry| match examine(driver, by_name, Actionability::Exists, retry) {
+            Err(abort) if abort.is(ErrorType::ElementNotFound) => {
+                if let Some(id) = item_by_ocr(driver, opener, name)? {
+                    return Ok(Found::ByOcr(id));
+                }
+                let menu =
+                    menu_with_gap(driver.lock()?.tree()).filter(|_| !has_stepped && driver.job.has_sent());
+                has_stepped |= menu.is_some();
+                let item = menu.map(|menu| highlight(driver, &menu, name)).transpose()?.flatten();
+                item.map(|item| Found::Highlighted(Box::new(item))).ok_or(abort)
+            }
+            other => other.map(|_| Found::ByName),
         })?;
+        let is_last = index + 1 == path.names.len();
+        let seen = match found {
+            Found::ByName => None,
+            Found::ByOcr(id) => Some(id),
+            Found::Highlighted(item) if is_last && only_asks => return Ok(*item),
+            Found::Highlighted(item) if is_last => return press(driver, Key::Enter).map(|()| *item),
+            Found::Highlighted(item) => {
+                press(driver, Key::Right)?;
+                opener = Some(item.id);
+                continue;
+            }
+        };
         let finder = &|live: &mut TreeGuard<'_>, retry: Retry| match seen {
             Some(id) => finder_of_id(id)(live, retry),
             None => by_name(live, retry),
         };
+        if is_last {
+            return if only_asks {
+                find_element(driver, finder, Actionability::Exists)
+            } else {
+                press_element(driver, finder, &Operation::Invoke)
+            };
+        }
         let resolved = find_element(driver, finder, Actionability::Enabled)?;
         // A second click would close it again.
-        if index + 1 == path.len()
-            || expand_state(driver, &resolved, &resolved.element)? == ExpandState::Closed
-        {
+        if expand_state(driver, &resolved, &resolved.element)? == ExpandState::Closed {
             press_element(driver, finder, &Operation::Invoke)?;
         }
         opener = Some(resolved.id);
     }
-    Ok(())
+    Err(Error::bug("A menu path is empty.").into())
 }
 
 /// Finds an item by OCR, since GTK 4.18 names no menu items. `None` if the items have names, or there is no OCR.
@@ -108,12 +209,19 @@ fn item_by_ocr(driver: &Driver<'_>, opener: Option<NodeId>, name: &str) -> Attem
     }
 }
 
-/// Invokes the item without opening any menu. The toolkit must list the items of closed menus.
-fn invoke_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
-    let Some((first, rest)) = path.split_first() else { return Ok(()) };
-    let resolved = driver.until(|retry| {
-        let finder = &|live: &mut TreeGuard<'_>, _: Retry| item(live.tree(), None, first, Presence::OnScreen);
-        let mut resolved = examine(driver, finder, Actionability::Enabled, retry)?;
+/// Finds the item without opening any menu. The toolkit must list the items of closed menus.
+fn closed_item(driver: &Driver<'_>, path: &[String], may_be_disabled: bool) -> Attempt<Resolved> {
+    let (first, rest) = path.split_first().ok_or_else(|| Error::bug("A menu path is empty."))?;
+    let nothing = &FxHashSet::default();
+    driver.until(|retry| {
+        let finder =
+            &|live: &mut TreeGuard<'_>, _: Retry| item(live.tree(), None, first, Presence::OnScreen, nothing);
+        let mut resolved = examine(
+            driver,
+            finder,
+            if may_be_disabled { Actionability::Reachable } else { Actionability::Enabled },
+            retry,
+        )?;
         let mut live = driver.look(Scope::All, Trust::Changes)?;
         for name in rest {
             let tree = live.tree();
@@ -123,17 +231,16 @@ fn invoke_menu(driver: &Driver<'_>, path: &[String]) -> Attempt<()> {
                 return Err(resolved.cannot("lists no items while it is closed", "Leave out `--background`."));
             }
             drop(inside);
-            let id = item(live.tree(), Some(resolved.id), name, Presence::Hidden)?;
+            let id = item(live.tree(), Some(resolved.id), name, Presence::Hidden, nothing)?;
             let is_enabled = live.read_now(id, driver.progress)?.is_some_and(|now| !now.is(States::DISABLED));
             resolved = Resolved::of(live.tree(), id).unwrap_or(resolved);
-            if !is_enabled {
+            if !is_enabled && !may_be_disabled {
                 return Err(resolved.disabled());
             }
         }
         report_element(driver, &live, resolved.id)?;
         Ok(resolved)
-    })?;
-    invoke(driver, &resolved)
+    })
 }
 
 /// Most pages put a submenu after its item, not inside it.
@@ -161,17 +268,31 @@ fn nameless_items(tree: &Tree, opener: Option<NodeId>) -> Vec<(NodeId, Rect)> {
 }
 
 /// The item in the menu that `opener` opens; with none, in an open menu, a menu bar, or a button that opens one.
-fn item(tree: &Tree, opener: Option<NodeId>, name: &str, worst: Presence) -> Attempt<NodeId> {
+fn item(
+    tree: &Tree,
+    opener: Option<NodeId>,
+    name: &str,
+    worst: Presence,
+    outside: &FxHashSet<NodeId>,
+) -> Attempt<NodeId> {
     let is_item = |role: Role| role == Role::MenuItem;
-    let usable =
-        |id: &NodeId| tree.get(*id).is_some_and(|node| node.presence <= worst) && Some(*id) != opener;
+    let usable = |id: &NodeId| {
+        tree.get(*id).is_some_and(|node| node.presence <= worst)
+            && Some(*id) != opener
+            && !outside.contains(id)
+    };
     let holder = |id: NodeId| {
         let mut above = tree.ancestors(id);
         above.find(|(id, node)| is_item(node.element.role) || is_after_item(tree, *id)).map(|(id, _)| id)
     };
     let bars = tree.iter().filter(|(_, node)| node.element.role == Role::MenuBar && opener.is_none());
     let opened = opener.into_iter().chain(opener.and_then(|opener| menu_after(tree, opener)));
-    let menus: Vec<NodeId> = opened.chain(tree.active_layer()).chain(bars.map(|(id, _)| id)).collect();
+    // A page's context menu is no layer, and may be a root of its own.
+    let new = tree.iter().filter(|(id, node)| {
+        node.element.role == Role::Menu && opener.is_none() && !outside.is_empty() && usable(id)
+    });
+    let menus: Vec<NodeId> =
+        opened.chain(tree.active_layer()).chain(new.chain(bars).map(|(id, _)| id)).collect();
     let own_items = |menu: NodeId| {
         let mut found = named_within(tree, menu, name, is_item);
         found.retain(|id| {

@@ -1,19 +1,30 @@
 //! The verbs that change something. Each finds its element, checks it, acts, and reads the effect back.
 
+mod aim;
+mod arrange;
 mod caret;
 mod cell;
+mod clipboard;
+mod combo;
 mod document;
+mod drag;
 mod field;
 mod fill;
 mod focus;
+mod invoke;
 pub(crate) mod keyboard;
 mod launch;
 mod menu;
+mod menu_keys;
 mod number;
+mod options;
+mod paste;
 mod pointer;
 mod reveal;
 mod scroll;
 mod select;
+mod select_text;
+mod sheet_range;
 mod toggle;
 pub(crate) mod vision_fallback;
 mod window;

@@ -1,35 +1,50 @@
 //! `scroll`.
 
-use deskhand_backend::{Capabilities, Direction, Operation};
+use deskhand_backend::{Capabilities, Operation};
 use deskhand_base::{ErrorType, Rect};
 use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{NodeId, Patterns, Presence, Tree};
 
+use super::aim::{Aim, is_area, point_at};
 use super::focus::focus_window;
+use super::pointer::modifiers;
 use crate::live::Trust;
 use crate::pipeline::{
-    Actionability, Attempt, Driver, Job, Run, ScrollState, await_move, find_element, find_in_view,
-    finder_for, hit_in_window, not_yet, scroll_state, surroundings, turn_wheel,
+    Actionability, Attempt, Driver, HitTarget, InputGuard, Job, Run, ScrollState, await_move, find_element,
+    find_in_view, finder_for, hit_in_window, not_yet, scroll_state, surroundings, wheel_point,
 };
 
 impl Run for verbs::Scroll {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        job.on_optional_element(self.selector.as_deref(), |driver, locator| {
-            scroll(driver, locator, self.direction, self.amount)
-        })
+        job.on_optional_element(self.selector.as_deref(), |driver, locator| scroll(driver, locator, self))
     }
 }
 
-fn scroll(driver: &Driver<'_>, locator: Option<&Locator>, direction: Direction, notches: u32) -> Attempt<()> {
+fn scroll(driver: &Driver<'_>, locator: Option<&Locator>, verb: &verbs::Scroll) -> Attempt<()> {
+    let (direction, notches, keys) = (verb.direction, verb.amount, modifiers(verb.with.as_deref())?);
+    let wheel = |(input, hit): (InputGuard<'_>, HitTarget)| {
+        input.with_modifiers(&keys, &hit, || input.wheel(&hit, direction, notches))
+    };
     let area = match locator {
+        // What a wheel does at a given place, or with keys held, is the application's to say. It may zoom.
+        Some(locator) if verb.at.is_some() || is_area(driver, locator)? => {
+            return wheel(point_at(
+                driver,
+                Aim::new(locator, verb.at.as_deref())?,
+                Actionability::Reachable,
+            )?);
+        }
         Some(locator) => find_in_view(driver, &finder_for(driver, locator), Actionability::Reachable)?,
         None if driver.lock().is_err_and(|abort| abort.is(ErrorType::AccessibilityOff)) => {
             let (input, window) = focus_window(driver)?;
-            return input.wheel(&hit_in_window(driver, window.client.center())?, direction, notches);
+            return wheel((input, hit_in_window(driver, window.client.center())?));
         }
         None => find_element(driver, &|live, _| main_scroller(live.tree()), Actionability::Reachable)?,
     };
+    if !keys.is_empty() {
+        return wheel(wheel_point(driver, &area)?);
+    }
     // A backend with exact scrolling lists no scroll bars, and knows what is scrolled away.
     let is_exact = driver.job.has(Capabilities::EXACT_SCROLLING);
     let top = if is_exact { area.id } else { surroundings(driver.lock()?.tree(), area.id) };
@@ -37,7 +52,7 @@ fn scroll(driver: &Driver<'_>, locator: Option<&Locator>, direction: Direction, 
     let in_view = with_presence(driver, top, Presence::OnScreen)?;
     match driver.job.in_background() {
         true => driver.operate(&area, &Operation::Scroll(direction, notches))?,
-        false => turn_wheel(driver, &area, direction, notches)?,
+        false => wheel(wheel_point(driver, &area)?)?,
     }
     let has_moved = await_move(driver, top, &before)?;
     // An element that has left the view proves the scroll, even if everything in view is new.

@@ -1,79 +1,229 @@
-//! `select`: an option of a combo box, a list, a set of tabs or a radio group.
+//! `select`: exactly these options of a list, a tree, a set of tabs or a radio group.
 
 use std::time::Duration;
 
-use deskhand_backend::keys::Key;
-use deskhand_backend::{Button, Capabilities, Keystroke, Operation};
-use deskhand_base::text::{excerpt, quote, same_name};
+use deskhand_backend::{Button, Operation};
+use deskhand_base::text::{counted, excerpt};
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
-use deskhand_tree::{Element, NodeId, Presence, States, Tree};
+use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 
-use super::fill::fill_text;
+use super::combo::select_in_combo;
+use super::focus::focus_list_at;
+use super::options::option_finder;
 use super::pointer::press_element;
-use super::toggle::{ExpandState, expand_state, open_by_click, press_escape, wrong_state};
-use crate::live::{Scope, TreeGuard};
-use crate::look::ocr::{has_ocr, point_at_text_in};
-use crate::look::text::{current_choice, is_option};
+use super::sheet_range::{ranges_in_sheet, select_ranges};
+use super::toggle::wrong_state;
+use crate::live::{Scope, Trust};
+use crate::look::text::inner_text;
+use crate::look::unlisted::if_supported;
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, ask_containers,
-    catch, confirm, examine, find_element, find_in_view, finder_for, finder_of_id, holds_until_caught_up,
-    is_already, named_within, not_among, one_of_several, point_at_element, popups_apart_from, report_element,
-    resolve_one, scroll_until,
+    Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, Verdict, catch, confirm, current_id,
+    examine, find_element, find_in_view, finder_for, finder_of_item, is_already, point_at_element, read_back,
+    report_element, scroll_until, settle,
 };
 
-/// How long an open list may take to show its items in the tree.
-const LIST_TIME: Duration = Duration::from_secs(1);
+/// With more unwanted items than this, one plain click clears them.
+const REMOVED_ONE_BY_ONE: usize = 8;
+/// How long a list may take to show that an item was added.
+const TOGGLE_TIME: Duration = Duration::from_secs(2);
 
 impl Run for verbs::Select {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        job.on_element(&self.selector, |driver, locator| select(driver, locator, &self.option))
+        job.on_element(&self.selector, |driver, locator| select(driver, locator, &self.options))
     }
 }
 
-pub fn select(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
+pub fn select(driver: &Driver<'_>, locator: &Locator, options: &[String]) -> Attempt<()> {
     let container = find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?;
     let is_leaf = driver.lock()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
-    match container.element.role {
-        Role::ComboBox => select_in_combo(driver, &container, option),
-        Role::Button | Role::Edit | Role::Hyperlink | Role::Text if is_leaf => {
+    if let Some(ranges) = ranges_in_sheet(driver, &container, options)? {
+        return select_ranges(driver, locator, &container, &ranges);
+    }
+    match (container.element.role, options) {
+        (Role::ComboBox, [option]) => select_in_combo(driver, &container, option),
+        (Role::ComboBox, _) => Err(container.cannot("takes only one option", "Name one.")),
+        (Role::Button | Role::Edit | Role::Hyperlink | Role::Text, _) if is_leaf => {
             Err(container.cannot("has no options", "Name a combo box, a list, a tab or a radio button."))
         }
-        _ => select_in_list(driver, locator, option),
+        (_, [option]) => select_one(driver, locator, option),
+        _ => select_several(driver, locator, &container, options),
     }
 }
 
-/// Selects in a container that need not be opened first.
-fn select_in_list(driver: &Driver<'_>, locator: &Locator, option: &str) -> Attempt<()> {
-    let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
-        let named = resolve_one(driver, live, locator, retry)?;
-        let top = group_of(live.tree(), named).unwrap_or(named);
-        if options(live.tree(), top, option).is_empty() {
-            ask_containers(driver, live, Some(option), retry)?;
+fn select_one(driver: &Driver<'_>, list: &Locator, option: &str) -> Attempt<()> {
+    let finder = &option_finder(driver, list, option);
+    let item = find_option(driver, list, option)?;
+    let mut was_chosen = is_chosen(driver, &item, &item.element)?;
+    let others =
+        if was_chosen { unwanted(driver, std::slice::from_ref(&item), Scope::Present)? } else { Vec::new() };
+    if others.is_empty() {
+        if is_already(driver, &item, |now| is_chosen(driver, &item, now))? {
+            return Ok(());
         }
-        only_option(live.tree(), top, options(live.tree(), top, option), option)
+        was_chosen = false;
+    }
+    let is_chosen_now = |item: &Resolved| {
+        confirm(
+            driver,
+            item,
+            |now| is_chosen(driver, item, now),
+            |_| wrong_state(item, "selected", "not selected"),
+        )
     };
-    scroll_to_option(driver, locator, finder, option)?;
-    let item = find_element(driver, finder, Actionability::Exists)?;
-    if is_already(driver, &item, |now| is_chosen(driver, &item, now))? {
+    let item = match was_chosen && others.len() <= REMOVED_ONE_BY_ONE {
+        true => item,
+        false => press_element(driver, finder, &Operation::Select)
+            .and_then(|item| is_chosen_now(&item).map(|()| item))?,
+    };
+    // In some lists a click adds to the selection. A click that opened something has replaced the item.
+    let id = current_id(driver.lock()?.tree(), &item).unwrap_or(item.id);
+    let is_there = driver.read_now(id).ok().flatten().is_some_and(|now| now.name == item.element.name);
+    let items = &[item];
+    if is_there
+        && !unwanted(driver, items, if was_chosen { Scope::Present } else { Scope::OnScreen })
+            .unwrap_or_default()
+            .is_empty()
+    {
+        remove_unwanted(driver, items)?;
+        report_element(driver, &*driver.lock()?, items[0].id)?;
+        return read_back(driver, &items[0], |_| judge(driver, list, &items[0], &[option.to_owned()]));
+    }
+    Ok(())
+}
+
+fn select_several(
+    driver: &Driver<'_>,
+    list: &Locator,
+    container: &Resolved,
+    options: &[String],
+) -> Attempt<()> {
+    // All are found before anything is selected.
+    let items =
+        options.iter().map(|option| find_option(driver, list, option)).collect::<Attempt<Vec<_>>>()?;
+    if let Some(item) =
+        items.iter().find(|item| !item.element.role.is_item() || item.element.is(States::DISABLED))
+    {
+        let hint = "Name one option, or use `check` for each check box.";
+        return Err(if item.element.is(States::DISABLED) {
+            item.disabled()
+        } else {
+            item.cannot("cannot be selected with others", hint)
+        });
+    }
+    report_element(driver, &*driver.lock()?, container.id)?;
+    // Rows that a list does not give may be selected too.
+    let is_partial = !driver.lock()?.tree().virtual_containers(Some(container.id)).is_empty();
+    let is_exact = |_: &Element| Ok(matches!(judge(driver, list, container, options)?, Verdict::Exact));
+    if !is_partial && is_already(driver, container, is_exact)? {
         return Ok(());
     }
-    let item = press_element(driver, finder, &Operation::Select)?;
-    let mismatch = |_: &Element| wrong_state(&item, "selected", "not selected");
-    confirm(driver, &item, |now| is_chosen(driver, &item, now), mismatch)
+    // A plain click may open its item, so it is sent only where nothing else clears the selection.
+    if is_partial || unwanted(driver, &items, Scope::Present)?.len() > REMOVED_ONE_BY_ONE {
+        find_option(driver, list, &options[0])?;
+        press_element(driver, &option_finder(driver, list, &options[0]), &Operation::Select)?;
+        settle(driver);
+    }
+    let mut items = Vec::new();
+    for option in options {
+        let item = find_option(driver, list, option)?;
+        if !is_chosen(driver, &item, &item.element)? {
+            toggle(driver, &option_finder(driver, list, option), true)?;
+        }
+        items.push(item);
+    }
+    remove_unwanted(driver, &items)?;
+    report_element(driver, &*driver.lock()?, container.id)?;
+    read_back(driver, container, |_| judge(driver, list, container, options))
 }
 
 /// Scrolls a virtual list that cannot return an item by name.
-fn scroll_to_option(driver: &Driver<'_>, list: &Locator, finder: Finder<'_>, option: &str) -> Attempt<()> {
-    let found = || examine(driver, finder, Actionability::Exists, Retry::OnChange);
-    let is_found = || Ok(catch(ErrorType::ElementNotFound, found())?.is_some());
+fn find_option(driver: &Driver<'_>, list: &Locator, option: &str) -> Attempt<Resolved> {
+    let finder = &option_finder(driver, list, option);
     let top = find_element(driver, &finder_for(driver, list), Actionability::Exists)?;
-    if driver.lock()?.tree().virtual_containers(Some(top.id)).is_empty() || is_found()? {
-        return Ok(());
+    let is_found = || Ok(listed_option(driver, list, option)?.is_some());
+    driver.sought_items.borrow_mut().clear();
+    if !driver.lock()?.tree().virtual_containers(Some(top.id)).is_empty() && !is_found()? {
+        let area = find_in_view(driver, &finder_for(driver, list), Actionability::Enabled)?;
+        scroll_until(driver, &[area], Some(option), &is_found)?;
     }
-    let area = find_in_view(driver, &finder_for(driver, list), Actionability::Enabled)?;
-    scroll_until(driver, &[area], Some(option), &is_found).map(drop)
+    find_element(driver, finder, Actionability::Exists)
+}
+
+fn listed_option(driver: &Driver<'_>, list: &Locator, option: &str) -> Attempt<Option<Resolved>> {
+    catch(
+        ErrorType::ElementNotFound,
+        examine(driver, &option_finder(driver, list, option), Actionability::Exists, Retry::OnChange),
+    )
+}
+
+/// Adds an item to the selection or takes it out, and waits for that: the next click depends on it.
+fn toggle(driver: &Driver<'_>, finder: Finder<'_>, adds: bool) -> Attempt<()> {
+    let item = if driver.job.in_background() {
+        let item = find_element(driver, finder, Actionability::Enabled)?;
+        driver.operate(
+            &item,
+            if adds { &Operation::AddToSelection } else { &Operation::RemoveFromSelection },
+        )?;
+        item
+    } else {
+        let (input, item, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
+        focus_list_at(driver, &input, &hit)?;
+        input.with_modifiers(&[driver.job.backend.shortcut_key()], &hit, || {
+            input.click(&hit, Button::Left, 1)
+        })?;
+        item
+    };
+    let (wanted, found) = if adds { ("selected", "not selected") } else { ("not selected", "selected") };
+    let is_done =
+        |_| driver.read_now(item.id)?.map_or(Ok(true), |now| Ok(is_chosen(driver, &item, &now)? == adds));
+    let error = wrong_state(&item, wanted, found);
+    if driver.holds_within(TOGGLE_TIME, error.clone(), is_done)? { Ok(()) } else { Err(error.into()) }
+}
+
+fn remove_unwanted(driver: &Driver<'_>, wanted: &[Resolved]) -> Attempt<()> {
+    settle(driver);
+    for other in unwanted(driver, wanted, Scope::Present)? {
+        let Some(id) = current_id(driver.lock()?.tree(), &other) else { continue };
+        // A row's other cells go with the first.
+        if driver.read_now(id)?.is_some_and(|now| now.is(States::SELECTED)) {
+            toggle(driver, &finder_of_item(&other), false)?;
+        }
+    }
+    Ok(())
+}
+
+fn judge(driver: &Driver<'_>, list: &Locator, container: &Resolved, options: &[String]) -> Attempt<Verdict> {
+    let reported = driver.job.outcome.borrow().element.clone();
+    driver.sought_items.borrow_mut().clear();
+    let (mut items, mut missing) = (Vec::new(), None);
+    for option in options {
+        let Some(item) = listed_option(driver, list, option)? else { continue };
+        if !is_chosen(driver, &item, &item.element)? {
+            missing.get_or_insert(option);
+        }
+        items.push(item);
+    }
+    driver.job.report(|outcome| outcome.element = reported);
+    let (found, hint) = match (missing, unwanted(driver, &items, Scope::Present)?.first()) {
+        (Some(option), _) => {
+            (format!("{} is not selected", excerpt(option, 60)), "It may take only one option at a time.")
+        }
+        (_, Some(other)) => {
+            let name = Some(other.element.name.clone()).filter(|name| !name.is_empty());
+            let name =
+                name.map_or_else(|| driver.lock().map(|live| inner_text(live.tree(), other.id)), Ok)?;
+            (format!("{} is selected too", excerpt(&name, 60)), "Take a snapshot to see what is selected.")
+        }
+        // Those that a virtual list has dropped again were each seen to be selected.
+        _ if items.len() < options.len() => return Ok(Verdict::Plausible(None)),
+        _ => return Ok(Verdict::Exact),
+    };
+    let error = ErrorType::NotApplied.because(format!("In {}, {found}.", container.described));
+    Ok(Verdict::Wrong(
+        error.with_mismatch(format!("exactly {}", counted(options.len(), "option")), found).with_hint(hint),
+    ))
 }
 
 fn is_chosen(driver: &Driver<'_>, item: &Resolved, now: &Element) -> Attempt<bool> {
@@ -87,176 +237,48 @@ fn is_chosen(driver: &Driver<'_>, item: &Resolved, now: &Element) -> Attempt<boo
     Ok(live.read_now(row, driver.progress)?.is_some_and(|row| is_marked(&row)))
 }
 
-fn select_in_combo(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
-    let shows_it = |now: &Element| {
-        Ok(current_choice(driver, combo.id, now)?.is_some_and(|chosen| same_name(option, &chosen)))
+/// The selected items of the same container that belong to none of the `wanted` ones' rows.
+fn unwanted(driver: &Driver<'_>, wanted: &[Resolved], scope: Scope) -> Attempt<Vec<Resolved>> {
+    let live = driver.look(scope, Trust::Changes)?;
+    let tree = live.tree();
+    let holder =
+        |id: NodeId| tree.ancestors(id).find(|(_, node)| node.element.role.holds_items()).map(|(id, _)| id);
+    let items = wanted.iter().filter(|item| item.element.role.is_item());
+    let wanted: Vec<NodeId> = items.filter_map(|item| current_id(tree, item)).collect();
+    let Some(top) = wanted.iter().find_map(|&id| holder(id)) else { return Ok(Vec::new()) };
+    let is_selected = |node: &Node| {
+        node.element.role.is_item() && node.element.is(States::SELECTED) && node.presence != Presence::Hidden
     };
-    // Text that was typed into the field is not a choice yet: a form may drop it when the focus leaves.
-    let is_typed = has_field(driver, combo)? && shows_it(&combo.element)?;
-    if !is_typed && is_already(driver, combo, shows_it)? {
-        return Ok(());
-    }
-    // Most toolkits list the options while the box is closed, so a wrong option fails without opening it.
-    let listed = driver.until(|retry| {
-        let live = driver.look(Scope::All, retry.trust())?;
-        let tree = live.tree();
-        if !tree.subtree(combo.id).any(|(_, node)| is_option(node.element.role)) {
-            return Ok(None);
-        }
-        Ok(Resolved::of(
-            tree,
-            only_option(tree, combo.id, named_within(tree, combo.id, option, is_option), option)?,
-        ))
-    })?;
-    match (&listed, driver.job.in_background()) {
-        (Some(item), _) if item.element.is(States::DISABLED) && item.presence != Presence::Hidden => {
-            return Err(item.not_yet(ErrorType::ElementDisabled, "is disabled", "Choose another option."));
-        }
-        (Some(item), true) => driver.operate(item, &Operation::Select)?,
-        // An opaque widget's list, such as that of a page's `select`, is drawn by the browser and gets no page input.
-        (Some(item), false)
-            if driver.job.has(Capabilities::OPAQUE_WIDGETS) && item.element.bounds.is_none() =>
-        {
-            drop(point_at_element(driver, &finder_of_id(combo.id), Actionability::Enabled)?);
-            driver.operate(item, &Operation::Select)?;
-        }
-        (None, true) => {
-            return Err(combo.cannot("lists its options only while it is open", "Leave out `--background`."));
-        }
-        (_, false) => {
-            if is_typed && listed.is_none() {
-                bring_up_suggestions(driver, combo)?;
-            }
-            choose_by_pointer(driver, combo, listed.as_ref(), option)?;
-        }
-    }
-    report_element(driver, &*driver.lock()?, combo.id)?;
-    if current_choice(driver, combo.id, &combo.element)?.is_none() {
-        return Ok(());
-    }
-    let holds = |now: &Element| Ok(shows_it(now)? && !(is_typed && now.is(States::EXPANDED)));
-    confirm(driver, combo, holds, |now| wrong_state(combo, &quote(option), &excerpt(now.text(), 60)))
+    let selected = tree.subtree(top).filter(|(id, node)| is_selected(node) && holder(*id) == Some(top));
+    let others: Vec<NodeId> = selected.map(|(id, _)| id).filter(|id| !wanted.contains(id)).collect();
+    let size =
+        if others.is_empty() { None } else { if_supported(live.source().grid_size(top, driver.progress))? };
+    // Qt's icon view has its model's columns, and shows only the first.
+    let is_list = tree.element(top).is_some_and(|top| top.role == Role::List);
+    let columns = size.filter(|_| !is_list).map_or(1, |size| size.columns.max(1) as usize);
+    let is_wanted = |id: NodeId| wanted.iter().any(|&item| is_same_row(tree, top, columns, item, id));
+    Ok(others.into_iter().filter(|id| !is_wanted(*id)).filter_map(|id| Resolved::of(tree, id)).collect())
 }
 
-fn has_field(driver: &Driver<'_>, combo: &Resolved) -> Attempt<bool> {
-    Ok(driver.lock()?.tree().subtree(combo.id).any(|(_, node)| {
-        node.element.is(States::EDITABLE)
-            && node.presence != Presence::Hidden
-            && !is_option(node.element.role)
-    }))
-}
-
-/// A field that suggests as one types has no list to open, so its text is typed again.
-fn bring_up_suggestions(driver: &Driver<'_>, combo: &Resolved) -> Attempt<()> {
-    let is_closed = |now: &Element| Ok(expand_state(driver, combo, now)? == ExpandState::Closed);
-    if combo.element.is(States::EDITABLE) && holds_until_caught_up(driver, combo, is_closed)? {
-        fill_text(driver, &finder_of_id(combo.id), combo, combo.element.text())?;
-    }
-    Ok(())
-}
-
-fn choose_by_pointer(
-    driver: &Driver<'_>,
-    combo: &Resolved,
-    listed: Option<&Resolved>,
-    option: &str,
-) -> Attempt<()> {
-    let now = driver.read_now(combo.id)?;
-    if expand_state(driver, combo, now.as_ref().unwrap_or(&combo.element))? == ExpandState::Closed {
-        open_by_click(driver, combo)?;
-    }
-    let finder = &|live: &mut TreeGuard<'_>, _: Retry| {
-        let tree = live.tree();
-        // The list may hang under the box, or be a window of its own.
-        let elsewhere = tree.roots().iter().copied().filter(|root| {
-            *root != combo.root && tree.element(*root).is_some_and(|root| root.name.is_empty())
-        });
-        let tops = [combo.id].into_iter().chain(tree.active_layer()).chain(elsewhere);
-        let tops = tops.chain((!driver.job.has(Capabilities::POPUP_WINDOWS)).then_some(combo.root));
-        let found = tops.map(|top| options(tree, top, option)).find(|found| !found.is_empty());
-        only_option(tree, combo.id, found.unwrap_or_default(), option)
+/// Selecting a row selects its cells. GTK and Qt have no element for a row, and list the cells row after row.
+fn is_same_row(tree: &Tree, top: NodeId, columns: usize, one: NodeId, other: NodeId) -> bool {
+    let is_cell = |id: NodeId| tree.element(id).is_some_and(|element| element.role == Role::DataItem);
+    let outermost = |id: NodeId| {
+        let inside = tree.lineage(id).take_while(|(above, _)| *above != top);
+        let mut rows = inside.filter(|(_, node)| node.element.role.is_item()).map(|(id, _)| id);
+        let own = rows.next()?;
+        Some(rows.fold(own, |inner, outer| if is_cell(inner) { outer } else { inner }))
     };
-    let is_shown = |retry| examine(driver, finder, Actionability::Exists, retry).map(drop);
-    let shown = driver
-        .until(|retry| match is_shown(retry) {
-            Err(_) if !popups_apart_from(driver, combo)?.is_empty() => Ok(()),
-            other => other,
-        })
-        .and_then(|()| driver.until_by(&driver.progress.with_timeout(LIST_TIME), is_shown));
-    let chosen = match shown {
-        Ok(()) => press_element(driver, finder, &Operation::Select).map(drop),
-        // Firefox calls its open list hidden, and GTK 4 leaves it out of the tree.
-        Err(abort)
-            if abort.is(ErrorType::ElementNotFound)
-                && expand_state(driver, combo, &combo.element)? == ExpandState::Open =>
-        {
-            match listed {
-                Some(item) => choose_by_keys(driver, combo, item),
-                None => choose_by_ocr(driver, combo, option, abort),
-            }
-        }
-        Err(abort) => Err(abort),
-    };
-    if chosen.is_err() && !popups_apart_from(driver, combo)?.is_empty() {
-        press_escape(driver)?;
+    let Some((one, other)) = outermost(one).zip(outermost(other)) else { return false };
+    let parent = |id: NodeId| tree.get(id)?.parent;
+    if one == other || columns == 1 || parent(one) != Some(top) || parent(other) != Some(top) {
+        return one == other;
     }
-    chosen
-}
-
-/// Moves down from the top of an open list. The arrow keys skip disabled options.
-fn choose_by_keys(driver: &Driver<'_>, combo: &Resolved, item: &Resolved) -> Attempt<()> {
-    let live = driver.lock()?;
-    let before = live.tree().subtree(combo.id).take_while(|(id, _)| *id != item.id);
-    let steps =
-        before.filter(|(_, node)| is_option(node.element.role) && !node.element.is(States::DISABLED)).count();
-    drop(live);
-    let keys = [Key::Home].into_iter().chain(std::iter::repeat_n(Key::Down, steps)).chain([Key::Enter]);
-    let input = acquire_input(driver)?;
-    input.keys(&input.take_focus(None)?, &keys.map(|key| Keystroke::Chord(key.into())).collect::<Vec<_>>())
-}
-
-/// For a list that is drawn but missing from the tree.
-fn choose_by_ocr(driver: &Driver<'_>, combo: &Resolved, option: &str, not_found: Abort) -> Attempt<()> {
-    let popups = popups_apart_from(driver, combo)?;
-    if popups.is_empty() || !has_ocr(driver.job) {
-        return Err(not_found);
+    let place = |id: NodeId| tree.get(id).filter(|node| node.visible.is_some())?.element.bounds;
+    if let Some((one, other)) = place(one).zip(place(other)) {
+        return (one.y..one.bottom()).contains(&other.center().y);
     }
-    let (input, hit) = point_at_text_in(driver, option, &|| Ok(popups.clone()))?;
-    input.click(&hit, Button::Left, 1)
-}
-
-/// A radio button stands for its group, and a tab for its row of tabs. Each may be wrapped, as in its label.
-fn group_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
-    const WRAPPERS: usize = 3;
-    // GTK 4.8 calls a radio button a check box.
-    let role = tree.element(id).map(|element| element.role);
-    let role = role.filter(|role| matches!(role, Role::RadioButton | Role::TabItem | Role::CheckBox))?;
-    let holds_another =
-        |above: &NodeId| tree.subtree(*above).any(|(other, node)| other != id && node.element.role == role);
-    let above = || tree.ancestors(id).map(|(above, _)| above);
-    above().take(WRAPPERS).find(holds_another).or_else(|| above().next())
-}
-
-fn options(tree: &Tree, top: NodeId, name: &str) -> Vec<NodeId> {
-    let mut found = named_within(tree, top, name, is_option);
-    found.retain(|id| tree.get(*id).is_some_and(|node| node.presence != Presence::Hidden));
-    // In GTK 3 a tab's content is under the tab, and may repeat the tab's name.
-    let is_tab = |id: &NodeId| tree.element(*id).is_some_and(|element| element.role == Role::TabItem);
-    if found.iter().any(is_tab) {
-        found.retain(|id| is_tab(id));
-    }
-    let outer = found.clone();
-    found.retain(|id| !outer.iter().any(|other| other != id && tree.is_within(*id, *other)));
-    found
-}
-
-fn only_option(tree: &Tree, top: NodeId, found: Vec<NodeId>, name: &str) -> Attempt<NodeId> {
-    match found[..] {
-        [one] => Ok(one),
-        [] => {
-            let others = tree.subtree(top).map(|(_, node)| node).filter(|node| is_option(node.element.role));
-            Err(not_among("option", name, "It", others))
-        }
-        _ => Err(one_of_several("option", name, tree, &found)),
-    }
+    let cells = || tree.children(top).filter(|(_, node)| node.element.role.is_item());
+    let row = |id: NodeId| cells().position(|(cell, _)| cell == id).map(|index| index / columns);
+    row(one) == row(other)
 }

@@ -68,8 +68,10 @@ fn point_action<'a>(job: &'a Job<'_>, abort: &Abort) -> Option<PointAction<'a>> 
     match &job.request.command {
         Command::Wait(_) if awaits_element && abort.is(Timeout) => Some(PointAction::See),
         _ if !is_missing => None,
-        Command::Click(click) => Some(PointAction::Click(click.button, click.click_count as u8)),
-        Command::Hover(_) => Some(PointAction::Hover),
+        Command::Click(verbs::Click { button, click_count, at: None, with: None, .. }) => {
+            Some(PointAction::Click(*button, *click_count as u8))
+        }
+        Command::Hover(verbs::Hover { at: None, .. }) => Some(PointAction::Hover),
         // A secret is never typed at a guessed point.
         Command::Type(verbs::Type { selector: Some(_), text }) if !holds_secret(job, text) => {
             Some(PointAction::Type(text))

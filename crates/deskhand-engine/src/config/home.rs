@@ -62,6 +62,11 @@ impl Home {
         self.state.join("run")
     }
 
+    /// The records of named desktops.
+    pub fn desktops(&self) -> PathBuf {
+        self.runtime().join("desktops")
+    }
+
     /// Creates a folder and its parents for this user alone. On Windows the profile's access rights ensure that.
     pub fn create_private(folder: &Path) -> Result<()> {
         let mut builder = DirBuilder::new();

@@ -19,6 +19,7 @@ pub const VISION: &str = "VisionFallback";
 pub(crate) const RECORDING: &str = "Recording";
 pub(crate) const FOCUS: &str = "FocusLost";
 pub const SECRET: &str = "Secret";
+pub(crate) const CLIPBOARD: &str = "Clipboard";
 
 const MESSAGE_CHARS: usize = 2_000;
 const FILE: &str = "audit_log.txt";

@@ -7,3 +7,4 @@ pub mod kill_switch;
 mod lock_file;
 pub mod registry;
 pub mod secrets;
+pub mod watchdog;

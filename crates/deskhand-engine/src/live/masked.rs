@@ -1,11 +1,13 @@
 //! Wraps an application to mask its secrets, so that selectors, SQL and waits cannot test for them.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use deskhand_backend::{
-    Accessibility, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection, Watch,
+    Accessibility, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextPosition, TextRun,
+    TextSelection, Watch, positions, text_before,
 };
-use deskhand_base::{Point, Result, limits, text};
+use deskhand_base::{Error, ErrorType, Point, Result, limits, text};
 use deskhand_os::lock;
 use deskhand_tree::{Detail, Element, NodeId, States};
 use rustc_hash::FxHashSet;
@@ -42,6 +44,25 @@ impl Masked {
         self.mask.keeps_passwords && lock(&self.passwords).contains(&id)
     }
 
+    fn mask_text(&self, id: NodeId, text: &str) -> String {
+        if self.is_kept(id) { dots(text) } else { self.mask.secrets.mask_value(text) }
+    }
+
+    /// Converts a position in the masked text that lies before its first secret or after its last.
+    fn real_position(&self, id: NodeId, position: usize, progress: &Progress) -> Result<usize> {
+        if self.mask.secrets.is_empty() {
+            return Ok(position);
+        }
+        let real = self.application.text(id, progress)?.unwrap_or_default();
+        let masked = self.mask_text(id, &real);
+        let before = text_before(&masked, position);
+        match real.strip_suffix(&masked[before.len()..]) {
+            _ if real.starts_with(before) => Ok(position),
+            Some(real_before) => Ok(positions(real_before).count()),
+            None => Err(among_secrets()),
+        }
+    }
+
     fn mask_reading(&self, mut reading: Reading, progress: &Progress) -> Reading {
         let element = &mut reading.element;
         let was_cut = element.may_be_cut();
@@ -63,6 +84,12 @@ fn dots(text: &str) -> String {
 }
 
 #[deny(clippy::missing_trait_methods, reason = "a default would take the place of the application's answer")]
+fn among_secrets() -> Error {
+    ErrorType::NotAllowed
+        .because("That part of the text lies in or between secrets.")
+        .with_hint("Name text before the first secret, or after the last.")
+}
+
 impl Accessibility for Masked {
     fn read(
         &self,
@@ -80,15 +107,34 @@ impl Accessibility for Masked {
     }
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {
-        let mask =
-            |text: String| if self.is_kept(id) { dots(&text) } else { self.mask.secrets.mask_value(&text) };
-        Ok(self.application.text(id, progress)?.map(mask))
+        Ok(self.application.text(id, progress)?.map(|text| self.mask_text(id, &text)))
     }
 
     fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
-        let mask =
-            |text: &str| if self.is_kept(id) { dots(text) } else { self.mask.secrets.mask_value(text) };
-        Ok(self.application.selection(id, progress)?.map(|selection| selection.map(mask)))
+        Ok(self
+            .application
+            .selection(id, progress)?
+            .map(|selection| selection.map(|text| self.mask_text(id, text))))
+    }
+
+    fn selection_in_text(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
+        Ok(self
+            .application
+            .selection_in_text(id, progress)?
+            .map(|selection| selection.map(|text| self.mask_text(id, text))))
+    }
+
+    fn text_runs(&self, id: NodeId, range: Range<usize>, progress: &Progress) -> Result<Vec<TextRun>> {
+        let range =
+            self.real_position(id, range.start, progress)?..self.real_position(id, range.end, progress)?;
+        let runs = self.application.text_runs(id, range, progress)?;
+        // A secret may lie in several runs.
+        let text: String = runs.iter().map(|run| run.text.as_str()).collect();
+        if self.mask_text(id, &text) == text { Ok(runs) } else { Err(among_secrets()) }
+    }
+
+    fn action_names(&self, id: NodeId, progress: &Progress) -> Result<Option<Vec<String>>> {
+        self.application.action_names(id, progress)
     }
 
     fn column_headers(&self, grid: NodeId, progress: &Progress) -> Result<Vec<String>> {
@@ -133,7 +179,15 @@ impl Accessibility for Masked {
     }
 
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
-        self.application.perform(id, operation, progress)
+        let Operation::SelectRange(start, end) = *operation else {
+            return self.application.perform(id, operation, progress);
+        };
+        let end = TextPosition { position: self.real_position(end.element, end.position, progress)?, ..end };
+        self.application.perform(
+            id,
+            &Operation::SelectRange(self.real_position(id, start, progress)?, end),
+            progress,
+        )
     }
 
     fn grid_size(&self, grid: NodeId, progress: &Progress) -> Result<GridSize> {

@@ -131,7 +131,11 @@ fn search_unlisted(
             }
         }
         let mut tree = Cow::Borrowed(live.tree());
-        if !is_ruled_out && add_unlisted(driver, live, &mut tree, container, MOST_ITEMS)? {
+        let mut added = Vec::new();
+        let is_whole =
+            !is_ruled_out && add_unlisted(driver, live, &mut tree, container, MOST_ITEMS, &mut added)?;
+        live.source().forget(&added);
+        if is_whole {
             return match first_match(&tree, selector) {
                 Some(found) => Ok(Finding::Match(found)),
                 None => search_pages(driver, live, selector, container),

@@ -9,6 +9,7 @@ mod paging;
 pub(crate) mod picture;
 mod table;
 pub(crate) mod text;
-mod unlisted;
+pub(crate) mod text_map;
+pub(crate) mod unlisted;
 pub(crate) mod vision;
 mod wait;

@@ -13,8 +13,8 @@ use super::picture::warn_if_covered;
 use super::wait::WAIT_HINT;
 use crate::pipeline::{
     Abort, Attempt, Driver, GREY, HitTarget, InputGuard, Job, Run, Viewer, acquire_input, area_of,
-    blank_secrets, bring_forward, capture_screen, catch, check_no_popup_takes, desktop_area, fail,
-    has_open_popup, hit_in_window, info_at, keep_only,
+    blank_secrets, bring_forward, capture_screen, catch, desktop_area, fail, has_open_popup, hit_in_window,
+    info_at, keep_only,
 };
 
 const WARNING_CODE: &str = "OcrFallbackUsed";
@@ -117,11 +117,6 @@ pub fn text_is_absent(driver: &Driver<'_>, text: &str) -> Attempt<()> {
     Err(Abort::NotYet(error.with_mismatch("no such text", found).with_hint(hint)))
 }
 
-pub fn point_at_text<'a>(driver: &'a Driver<'_>, text: &str) -> Attempt<(InputGuard<'a>, HitTarget)> {
-    uncover(driver)?;
-    point_at_text_in(driver, text, &|| driver.windows())
-}
-
 /// Raises the target's window, because covered pixels cannot be read.
 pub fn uncover(driver: &Driver<'_>) -> Attempt<()> {
     if !driver.job.request.dry_run {
@@ -137,39 +132,43 @@ pub fn uncover(driver: &Driver<'_>) -> Attempt<()> {
 pub fn point_at_text_in<'a>(
     driver: &'a Driver<'_>,
     text: &str,
-    windows: &dyn Fn() -> Result<Vec<Window>>,
+    popups: &[Window],
 ) -> Attempt<(InputGuard<'a>, HitTarget)> {
     driver.until(|_| {
         // Lock first, so that no other caller acts between the reading and the click.
         let input = acquire_input(driver)?;
-        let mut found = find_text_in(driver, text, &windows()?)?;
-        // As in a tree, what an open menu shows comes first.
-        let popups: Vec<_> =
-            windows()?.into_iter().filter(|window| window.kind == WindowKind::Popup).collect();
-        let in_popup = |info: &ElementInfo| {
-            info.bounding_rect
-                .is_some_and(|place| popups.iter().any(|popup| popup.bounds.contains(place.center())))
-        };
-        if found.iter().any(in_popup) {
-            found.retain(in_popup);
-        }
-        if found.len() > 1 {
-            let candidate = |info: &ElementInfo| Candidate {
-                name: info.name.clone(),
-                bounding_rect: info.bounding_rect,
-                control_type: Role::Text,
-                ..Candidate::default()
-            };
-            let message = format!("The text {} stands in {} places.", quote(text), found.len());
-            let error = ErrorType::MultipleMatches.because(message).with_hint("Add the words beside it.");
-            return Err(error.with_candidates(found.iter().map(candidate).collect()).into());
-        }
-        let info = found.swap_remove(0);
-        let point = info.bounding_rect.unwrap_or_default().center();
-        check_no_popup_takes(driver, point, &popups)?;
-        driver.job.report(|outcome| outcome.element = Some(info));
+        let point = place_of_text(driver, text, popups)?.center();
         Ok((input, hit_in_window(driver, point)?))
     })
+}
+
+/// One attempt to find the one place of the text. It is reported as the result's `element`.
+pub fn place_of_text(driver: &Driver<'_>, text: &str, windows: &[Window]) -> Attempt<Rect> {
+    let mut found = find_text_in(driver, text, windows)?;
+    // As in a tree, what an open menu shows comes first.
+    let popups: Vec<_> = windows.iter().filter(|window| window.kind == WindowKind::Popup).collect();
+    let in_popup = |info: &ElementInfo| {
+        info.bounding_rect
+            .is_some_and(|place| popups.iter().any(|popup| popup.bounds.contains(place.center())))
+    };
+    if found.iter().any(in_popup) {
+        found.retain(in_popup);
+    }
+    if found.len() > 1 {
+        let candidate = |info: &ElementInfo| Candidate {
+            name: info.name.clone(),
+            bounding_rect: info.bounding_rect,
+            control_type: Role::Text,
+            ..Candidate::default()
+        };
+        let message = format!("The text {} stands in {} places.", quote(text), found.len());
+        let error = ErrorType::MultipleMatches.because(message).with_hint("Add the words beside it.");
+        return Err(error.with_candidates(found.iter().map(candidate).collect()).into());
+    }
+    let info = found.swap_remove(0);
+    let place = info.bounding_rect.unwrap_or_default();
+    driver.job.report(|outcome| outcome.element = Some(info));
+    Ok(place)
 }
 
 fn find_text_in(driver: &Driver<'_>, text: &str, windows: &[Window]) -> Attempt<Vec<ElementInfo>> {

@@ -1,5 +1,7 @@
 //! `text`: all that an element shows.
 
+use std::ops::Range;
+
 use deskhand_backend::Capabilities;
 use deskhand_base::{Rect, Role};
 use deskhand_protocol::{results, verbs};
@@ -8,28 +10,46 @@ use deskhand_tree::{Children, Element, NodeId, Presence, States, Tree};
 
 use super::ocr::find_text;
 use super::table::read_table;
-use super::unlisted::{lists_only_its_view, report_partial, whole_tree};
+use super::text_map::with_text_map;
+use super::unlisted::{lists_only_its_view, report_partial, whole_tree_with_ids};
 use crate::live::{Scope, Trust};
 use crate::pipeline::{Actionability, Attempt, Driver, Job, Run, examine, finder_for};
 
 const MOST_ITEMS: usize = 50_000;
 
+#[derive(Default)]
 pub struct Text {
     pub text: String,
     /// The reason why the text is incomplete.
     pub partial: Option<String>,
+    /// The elements that it comes from, in order. Empty for a table's text, and for what OCR has read.
+    pub spans: Vec<Span>,
+}
+
+/// The bytes of a text that one element gives.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Span {
+    pub id: NodeId,
+    pub range: Range<usize>,
 }
 
 impl Text {
     pub fn whole(text: String) -> Self {
-        Self { text, partial: None }
+        Self { text, ..Self::default() }
+    }
+
+    fn of(id: NodeId, text: String, partial: Option<String>) -> Self {
+        Self { spans: vec![Span { id, range: 0..text.len() }], text, partial }
     }
 }
 
 impl Run for verbs::Text {
-    fn run(&self, job: &Job<'_>) -> Attempt<results::Text> {
+    fn run(&self, job: &Job<'_>) -> Attempt<results::ElementText> {
         job.on_element(&self.selector, |driver, locator| {
-            let Text { text, partial } = driver.until(|retry| match locator {
+            if self.lines.is_some() || self.selection || self.format {
+                return read_part(driver, locator, self);
+            }
+            let Text { text, partial, .. } = driver.until(|retry| match locator {
                 Locator::Ocr(text) => Ok(Text::whole(find_text(driver, text)?.swap_remove(0).name)),
                 _ => {
                     let resolved =
@@ -38,19 +58,55 @@ impl Run for verbs::Text {
                 }
             })?;
             report_partial(driver, partial);
-            Ok(results::Text { text })
+            Ok(results::ElementText { text, runs: Vec::new() })
         })
     }
+}
+
+/// `text` with `--lines`, `--selection` or `--format`.
+fn read_part(driver: &Driver<'_>, locator: &Locator, verb: &verbs::Text) -> Attempt<results::ElementText> {
+    driver.until(|retry| {
+        let resolved = examine(driver, &finder_for(driver, locator), Actionability::Exists, retry)?;
+        with_text_map(driver, &resolved, |map| {
+            let ranges =
+                if verb.selection { map.selected()? } else { vec![map.lines(verb.lines.as_deref())?] };
+            let mut read = results::ElementText::default();
+            for (index, range) in ranges.into_iter().enumerate() {
+                let separator = if index > 0 { "\n" } else { "" };
+                read.text.extend([separator, &map.text[range.clone()]]);
+                if verb.format {
+                    read.runs.last_mut().into_iter().for_each(|last| last.text += separator);
+                    read.runs.extend(map.runs(range)?);
+                }
+            }
+            report_partial(driver, map.partial.clone());
+            Ok(read)
+        })
+    })
 }
 
 /// The element's value, else its name, else the text of its descendants. Content out of view is not fetched if the
 /// listed text `is_enough`.
 pub fn text_of(driver: &Driver<'_>, id: NodeId, is_enough: &dyn Fn(&str) -> bool) -> Attempt<Text> {
+    let mut added = Vec::new();
+    let text = text_with_ids(driver, id, is_enough, &mut added)?;
+    driver.source()?.forget(&added);
+    Ok(text)
+}
+
+/// Like `text_of`, but the backend still knows the `added` elements, which are out of view.
+pub fn text_with_ids(
+    driver: &Driver<'_>,
+    id: NodeId,
+    is_enough: &dyn Fn(&str) -> bool,
+    added: &mut Vec<NodeId>,
+) -> Attempt<Text> {
     let mut live = driver.lock()?;
     let Some(element) = live.tree().element(id).cloned() else { return Ok(Text::whole(String::new())) };
     if element.role == Role::ComboBox {
+        let field = field_in_combo(live.tree(), id).unwrap_or(id);
         drop(live);
-        return Ok(Text::whole(current_choice(driver, id, &element)?.unwrap_or(element.name)));
+        return Ok(Text::of(field, current_choice(driver, id, &element)?.unwrap_or(element.name), None));
     }
     let is_field = matches!(element.role, Role::Edit | Role::Document)
         && element.states.intersects(States::EDITABLE | States::READONLY);
@@ -67,7 +123,7 @@ pub fn text_of(driver: &Driver<'_>, id: NodeId, is_enough: &dyn Fn(&str) -> bool
     };
     if let Some(text) = requested.or_else(|| shows_its_own.then(|| element.text().to_owned())) {
         let is_part = element.value.is_some() && !live.tree().virtual_containers(Some(id)).is_empty();
-        return Ok(Text { text, partial: is_part.then(|| lists_only_its_view(live.tree(), id)) });
+        return Ok(Text::of(id, text, is_part.then(|| lists_only_its_view(live.tree(), id))));
     }
 
     driver.refresh(&mut live, Scope::Present, Trust::Changes)?;
@@ -78,29 +134,33 @@ pub fn text_of(driver: &Driver<'_>, id: NodeId, is_enough: &dyn Fn(&str) -> bool
             .ancestors(id)
             .any(|(_, above)| above.listed == Children::InView && above.element.role == Role::Document);
     let listed = match driver.job.has(Capabilities::SUBTREE_TEXT) {
-        true => live.source().text(id, driver.progress)?.unwrap_or_default(),
-        false => inner_text(tree, id),
+        true => Text::of(id, live.source().text(id, driver.progress)?.unwrap_or_default(), None),
+        false => inner_spans(tree, id),
     };
-    if (driver.job.has(Capabilities::SUBTREE_TEXT) && container.is_none()) || is_enough(&listed) {
-        return Ok(Text::whole(listed));
+    if (driver.job.has(Capabilities::SUBTREE_TEXT) && container.is_none()) || is_enough(&listed.text) {
+        return Ok(listed);
     }
     if element.role.holds_items() && (container.is_some() || is_clipped) {
         drop(live);
         let table = read_table(driver, id, None)?;
         let lines: Vec<String> = table.lines().collect();
-        return Ok(Text { text: lines.join("\n"), partial: table.partial });
+        return Ok(Text { text: lines.join("\n"), partial: table.partial, spans: Vec::new() });
     }
     if driver.job.has(Capabilities::SUBTREE_TEXT) {
         let partial = container.map(|container| lists_only_its_view(tree, container));
-        return Ok(Text { text: listed, partial });
+        return Ok(Text { partial, ..listed });
     }
-    let (tree, partial) = whole_tree(driver, &live, Some(id), MOST_ITEMS)?;
-    Ok(Text { text: inner_text(&tree, id), partial })
+    let (tree, partial) = whole_tree_with_ids(driver, &live, Some(id), MOST_ITEMS, added)?;
+    Ok(Text { partial, ..inner_spans(&tree, id) })
 }
 
 /// What a container shows, a line for each run of elements that sit side by side.
 pub fn inner_text(tree: &Tree, top: NodeId) -> String {
-    let mut lines: Vec<String> = Vec::new();
+    inner_spans(tree, top).text
+}
+
+fn inner_spans(tree: &Tree, top: NodeId) -> Text {
+    let mut lines: Vec<Vec<(NodeId, String)>> = Vec::new();
     let mut last_place: Option<Rect> = None;
     // The line and the parent of a paragraph that continues after its page's pictures and footnotes.
     let mut unfinished: Option<(usize, Option<NodeId>)> = None;
@@ -129,16 +189,33 @@ pub fn inner_text(tree: &Tree, top: NodeId) -> String {
                 .is_some_and(|(last, next)| next.y < last.center().y && last.y < next.center().y);
         let rest_of = unfinished.take_if(|(_, holder)| *holder == node.parent && element.role == Role::Edit);
         match (rest_of, lines.last_mut().filter(|_| is_beside)) {
-            (Some((line, _)), _) => lines[line] += text,
-            (None, Some(line)) => line.extend([" ", text]),
-            (None, None) => lines.push(text.to_owned()),
+            (Some((line, _)), _) => lines[line].last_mut().into_iter().for_each(|(_, start)| *start += text),
+            (None, Some(line)) => line.push((id, text.to_owned())),
+            (None, None) => lines.push(vec![(id, text.to_owned())]),
         }
         if element.runs_on {
             unfinished = rest_of.or(Some((lines.len() - 1, node.parent)));
         }
         last_place = element.bounds.filter(|_| !element.runs_on);
     }
-    lines.join("\n")
+    let mut joined = Text::default();
+    for (column, (id, text)) in lines.iter().flat_map(|line| line.iter().enumerate()) {
+        joined.text.extend((!joined.spans.is_empty()).then_some(if column == 0 { '\n' } else { ' ' }));
+        joined.spans.push(Span { id: *id, range: joined.text.len()..joined.text.len() + text.len() });
+        joined.text += text;
+    }
+    joined
+}
+
+pub fn field_in_combo(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    tree.element(id).filter(|element| element.role == Role::ComboBox)?;
+    let mut shown = tree.subtree(id).filter(|(_, node)| node.presence != Presence::Hidden);
+    shown.find(|(_, node)| node.element.role == Role::Edit).map(|(field, _)| field)
+}
+
+/// CRLF and CR are one line break each.
+pub fn plain_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// What a combo box shows: its field's text, its value, or its label.

@@ -28,10 +28,24 @@ pub fn whole_tree<'t>(
     top: Option<NodeId>,
     most: usize,
 ) -> Attempt<(Cow<'t, Tree>, Option<String>)> {
+    let mut added = Vec::new();
+    let whole = whole_tree_with_ids(driver, live, top, most, &mut added);
+    live.source().forget(&added);
+    whole
+}
+
+/// Like `whole_tree`, but the backend still knows the `added` elements. The caller makes it forget them.
+pub fn whole_tree_with_ids<'t>(
+    driver: &Driver<'_>,
+    live: &'t TreeGuard<'_>,
+    top: Option<NodeId>,
+    most: usize,
+    added: &mut Vec<NodeId>,
+) -> Attempt<(Cow<'t, Tree>, Option<String>)> {
     let mut tree = Cow::Borrowed(live.tree());
     let mut partial = None;
     for container in live.tree().virtual_containers(top) {
-        if !add_unlisted(driver, live, &mut tree, container, most)? {
+        if !add_unlisted(driver, live, &mut tree, container, most, added)? {
             partial.get_or_insert_with(|| lists_only_its_view(live.tree(), container));
         }
     }
@@ -69,13 +83,15 @@ fn read_whole_value(driver: &Driver<'_>, live: &TreeGuard<'_>, id: NodeId, node:
     Ok(())
 }
 
-/// Adds the items that `container` keeps out of view, and tells whether it gave them.
+/// Adds the items that `container` keeps out of view, and tells whether it gave them. The caller makes the backend
+/// forget the `added` elements.
 pub fn add_unlisted(
     driver: &Driver<'_>,
     live: &TreeGuard<'_>,
     tree: &mut Cow<'_, Tree>,
     container: NodeId,
     most: usize,
+    added: &mut Vec<NodeId>,
 ) -> Result<bool> {
     let source = live.source();
     let Some(items) = if_supported(source.all_items(container, most, driver.progress))? else {
@@ -121,7 +137,7 @@ pub fn add_unlisted(
         node.children = reading.children;
         tree.insert(id, node);
     }
-    source.forget(&requested.into_iter().collect::<Vec<_>>());
+    added.extend(requested);
     Ok(true)
 }
 

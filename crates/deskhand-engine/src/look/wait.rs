@@ -164,7 +164,7 @@ fn shows(
             (text_of(driver, resolved.id, &is_enough)?, resolved.described)
         }
     };
-    let Text { text, partial } = read;
+    let Text { text, partial, .. } = read;
     // A check that fails gives the text too.
     driver.job.report(|outcome| outcome.output = Some(Output::Text(results::Text { text: text.clone() })));
     match (fits(&text, expected, extent), partial) {

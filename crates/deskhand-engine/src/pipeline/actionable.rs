@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use deskhand_backend::{Capabilities, Operation, Watch};
 use deskhand_base::{Error, ErrorType, Rect, Role};
+use deskhand_protocol::Offset;
 use deskhand_tree::{Element, NodeId, Presence, States, Tree, WindowId};
 
 use super::{
@@ -37,6 +38,8 @@ pub(crate) struct Resolved {
     pub root: NodeId,
     pub window: Option<WindowId>,
     pub described: String,
+    /// The place in it that the pointer must go to, if the command names one.
+    pub offset: Option<Offset>,
 }
 
 impl Resolved {
@@ -51,6 +54,7 @@ impl Resolved {
             root,
             window: tree.element(root)?.window,
             described: describe(&node.element),
+            offset: None,
         })
     }
 

@@ -101,12 +101,16 @@ fn quit_intent(driver: &Driver<'_>) -> QuitIntent {
     };
     let is_plain = match &driver.job.request.command {
         Command::Close(_) => true,
-        Command::Menu(verbs::Menu { path }) => by_name(path.rsplit('>').next().unwrap_or_default().trim()),
+        Command::Menu(verbs::Menu { path, state: false, expect: None, .. }) => {
+            by_name(path.rsplit('>').next().unwrap_or_default().trim())
+        }
         Command::Press(verbs::Press { keys, .. }) => {
             parse_chords(keys).is_ok_and(|chords| chords.iter().any(by_chord))
         }
-        Command::Click(_) => driver.job.outcome.borrow().element.as_ref().is_some_and(|it| by_name(&it.name)),
-        Command::Type(_) | Command::Select(_) => false,
+        Command::Click(_) | Command::Invoke(_) => {
+            driver.job.outcome.borrow().element.as_ref().is_some_and(|it| by_name(&it.name))
+        }
+        Command::Type(_) | Command::Paste(_) | Command::Select(_) => false,
         Command::Fill(verbs::Fill { text, .. }) if text.contains('\n') => false,
         _ => return QuitIntent::No,
     };

@@ -1,8 +1,8 @@
 //! The trait that each verb implements, and helpers that find a verb's application.
 
 use deskhand_base::Result;
-use deskhand_protocol::parse::check_typed;
-use deskhand_protocol::{Perform, Verb};
+use deskhand_protocol::parse::{check_content, check_typed};
+use deskhand_protocol::{Kind, Perform, Verb};
 use deskhand_tree::selector::Locator;
 
 use super::{Abort, Attempt, Driver, Job, scroll_to_row, with_diff};
@@ -63,6 +63,8 @@ impl Job<'_> {
         } else {
             text.to_owned()
         };
-        check_typed(&text).map(|()| self.secret_use.typed.get_or_init(|| text).clone())
+        let check =
+            if self.request.command.definition().takes(Kind::Content) { check_content } else { check_typed };
+        check(&text).map(|()| self.secret_use.typed.get_or_init(|| text).clone())
     }
 }

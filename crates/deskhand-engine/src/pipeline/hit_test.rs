@@ -2,10 +2,10 @@
 
 use deskhand_backend::{Capabilities, Window, WindowKind};
 use deskhand_base::{ErrorType, Point, Rect, Role};
-use deskhand_protocol::Command;
+use deskhand_protocol::{Command, Offset};
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
-use super::{Attempt, Driver, HitTarget, Resolved, click_points, describe, inner_targets, not_yet};
+use super::{Attempt, Driver, HitTarget, Resolved, click_points, describe, fail, inner_targets, not_yet};
 
 /// The points to try, in eighths of the width and height, starting with the middle.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
@@ -39,6 +39,12 @@ pub fn hit_in_window(driver: &Driver<'_>, point: Point) -> Attempt<HitTarget> {
 
 /// The points of `visible` that belong to the element itself, the best first. There is at least one.
 pub fn points_on(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> Attempt<Vec<Point>> {
+    if let Some(offset) = resolved.offset {
+        let point = point_inside(offset, resolved.element.bounds.unwrap_or(visible), &resolved.described)?;
+        let away =
+            || resolved.covered("does not show that part of itself", "Scroll to it, or enlarge the window.");
+        return visible.contains(point).then(|| vec![point]).ok_or_else(away);
+    }
     let points = click_points(driver.lock()?.tree(), resolved.id, visible);
     match points.is_empty() {
         false => Ok(points),
@@ -50,10 +56,26 @@ pub fn points_on(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> Att
     }
 }
 
-/// Hovering over a container, or dropping into it, works at any point inside it.
+/// The point at `offset`, which must lie in `bounds`.
+pub fn point_inside(offset: Offset, bounds: Rect, described: &str) -> Attempt<Point> {
+    let point = offset.point_in(bounds);
+    if bounds.contains(point) {
+        return Ok(point);
+    }
+    let (Rect { width, height, .. }, offset) = (bounds, point.relative_to(bounds));
+    let message = format!("The offset {offset} lies outside {described}, which is {width}x{height} pixels.");
+    fail(
+        ErrorType::InvalidParameter,
+        message,
+        "Count from its top left corner, or give percentages such as 25%,50%.",
+    )
+}
+
+/// An offset means whatever is there. Hovering over a container, or dropping into it, works at any point inside it.
 fn may_hit_a_part(driver: &Driver<'_>, resolved: &Resolved) -> bool {
-    !resolved.element.role.is_item()
-        && matches!(driver.job.request.command, Command::Hover(_) | Command::Drag(_))
+    resolved.offset.is_some()
+        || (!resolved.element.role.is_item()
+            && matches!(driver.job.request.command, Command::Hover(_) | Command::Drag(_)))
 }
 
 pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attempt<HitResult> {

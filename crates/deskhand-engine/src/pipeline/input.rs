@@ -6,7 +6,7 @@ use std::time::Duration;
 use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Button, Capabilities, Direction, Input, Keystroke, Operation, Window, WindowKind};
 use deskhand_base::{ErrorType, Point, Rect, Result};
-use deskhand_protocol::Route;
+use deskhand_protocol::{Offset, Route};
 use deskhand_tree::{Element, States, WindowId};
 
 use super::{
@@ -23,7 +23,6 @@ const BATCH: usize = 16;
 const FOCUS_TIME: Duration = Duration::from_secs(3);
 /// How long a modal dialog may take to close after it was answered.
 const CLOSING_TIME: Duration = Duration::from_secs(2);
-const DRAG_STEPS: i32 = 12;
 
 /// A point that reaches an element, in the window that will get it.
 pub(crate) struct HitTarget {
@@ -33,8 +32,8 @@ pub(crate) struct HitTarget {
 
 /// Holds the input lock. No other deskhand process sends input until this is dropped.
 pub(crate) struct InputGuard<'a> {
-    driver: &'a Driver<'a>,
-    input: &'a dyn Input,
+    pub(super) driver: &'a Driver<'a>,
+    pub(super) input: &'a dyn Input,
     /// Where the pointer was before it was first moved.
     origin: Cell<Option<Point>>,
     /// GTK 4's menu bar takes the focus when the pointer enters it, so the pointer does not go back there.
@@ -63,8 +62,19 @@ pub fn point_at_element<'a>(
     finder: Finder<'_>,
     level: Actionability,
 ) -> Attempt<(InputGuard<'a>, Resolved, HitTarget)> {
+    point_at_offset(driver, finder, level, None)
+}
+
+/// Like `point_at_element`, at this place in the element.
+pub fn point_at_offset<'a>(
+    driver: &'a Driver<'_>,
+    finder: Finder<'_>,
+    level: Actionability,
+    offset: Option<Offset>,
+) -> Attempt<(InputGuard<'a>, Resolved, HitTarget)> {
     driver.until(|retry| {
         let (resolved, visible) = examine_in_view(driver, finder, level, retry)?;
+        let resolved = Resolved { offset, ..resolved };
         check_stable(driver, &resolved, visible)?;
         let input = acquire_input(driver)?;
         let hit = input.find_hit(&resolved, visible).or_else(|abort| {
@@ -77,11 +87,7 @@ pub fn point_at_element<'a>(
             }
             Err(abort)
         })?;
-        // Move before pressing, as a person does: applications move things on hover, and LibreOffice only then learns
-        // where its window is.
-        if !driver.job.request.dry_run {
-            input.deliver(&hit, |input| input.move_pointer(hit.point))?;
-        }
+        input.approach(&hit)?;
         capture_click_target(driver, visible);
         let is_unchanged = |now: &Element| {
             (now.bounds, &now.name) == (resolved.element.bounds, &resolved.element.name)
@@ -129,15 +135,14 @@ pub fn has_open_popup(driver: &Driver<'_>) -> Result<bool> {
 }
 
 impl InputGuard<'_> {
-    /// Brings the element's window to the front, unless it is in use and on top at `point`.
-    fn raise(&self, resolved: &Resolved, point: Point) -> Attempt<()> {
-        let driver = self.driver;
+    /// Brings a window of `driver` to the front, unless it is in use and on top at `point`.
+    pub fn raise(&self, driver: &Driver<'_>, id: Option<WindowId>, point: Point) -> Attempt<()> {
         let windows = driver.windows()?;
-        let own = windows.iter().find(|window| Some(window.id) == resolved.window && window.is_top_level());
+        let own = windows.iter().find(|window| Some(window.id) == id && window.is_top_level());
         let focused = driver.job.backend.windows().focused()?;
         // Giving the focus again would close an open menu.
         let is_in_use = focused.is_some_and(|focused| {
-            Some(focused.id) == resolved.window || (driver.owns(&focused) && !focused.is_top_level())
+            Some(focused.id) == id || (driver.owns(&focused) && !focused.is_top_level())
         });
         let is_under = |own: &Window| -> Result<bool> {
             let top = driver.job.backend.windows().at(point)?;
@@ -155,7 +160,7 @@ impl InputGuard<'_> {
 
     /// A wheel goes to whatever scrolls under the pointer, so only the window matters.
     pub fn wheel_target(&self, area: &Resolved, point: Point) -> Attempt<HitTarget> {
-        self.raise(area, point)?;
+        self.raise(self.driver, area.window, point)?;
         hit_in_window(self.driver, point)
     }
 
@@ -173,23 +178,44 @@ impl InputGuard<'_> {
     pub fn find_hit(&self, resolved: &Resolved, visible: Rect) -> Attempt<HitTarget> {
         let driver = self.driver;
         self.close_completions(resolved)?;
-        self.raise(resolved, visible.center())?;
-        let mut points = points_on(driver, resolved, visible)?;
+        let points = points_on(driver, resolved, visible)?;
+        self.raise(driver, resolved.window, resolved.offset.map_or(visible.center(), |_| points[0]))?;
+        let hit = self.first_hit(driver, resolved, points)?;
+        if self.await_single_click(hit.point)? { self.find_hit(resolved, visible) } else { Ok(hit) }
+    }
+
+    /// The first of the points that reaches an element of `driver`.
+    pub fn first_hit(
+        &self,
+        driver: &Driver<'_>,
+        resolved: &Resolved,
+        mut points: Vec<Point>,
+    ) -> Attempt<HitTarget> {
         points.sort_by_key(|point| !self.input.double_click_wait(*point).is_zero());
         let mut first_cover = None;
         for point in points {
             match hit_test(driver, resolved, point)? {
-                HitResult::By(window) if self.input.double_click_wait(point).is_zero() => {
-                    return Ok(HitTarget { point, window });
-                }
-                HitResult::By(_) => {
-                    driver.progress.pause(self.input.double_click_wait(point))?;
-                    return self.find_hit(resolved, visible);
-                }
+                HitResult::By(window) => return Ok(HitTarget { point, window }),
                 HitResult::Covered(cover) => drop(first_cover.get_or_insert(cover)),
             }
         }
         Err(covered(resolved, &first_cover.unwrap_or_default()))
+    }
+
+    /// Waits until a click there would not form a double click with the last one. Returns whether it had to.
+    pub fn await_single_click(&self, point: Point) -> Result<bool> {
+        let wait = self.input.double_click_wait(point);
+        self.driver.progress.pause(wait).map(|()| !wait.is_zero())
+    }
+
+    /// Moves before pressing, as a person does: applications move things on hover, and LibreOffice only then learns
+    /// where its window is.
+    pub fn approach(&self, hit: &HitTarget) -> Attempt<()> {
+        if self.driver.job.request.dry_run {
+            Ok(())
+        } else {
+            self.deliver(hit, |input| input.move_pointer(hit.point))
+        }
     }
 
     pub fn click(&self, hit: &HitTarget, button: Button, count: u8) -> Attempt<()> {
@@ -211,24 +237,6 @@ impl InputGuard<'_> {
             self.point(hit, |input| input.wheel(hit.point, direction, (notches - done).min(AT_ONCE)))?;
         }
         Ok(())
-    }
-
-    pub fn drag(&self, from: &HitTarget, to: &HitTarget) -> Attempt<()> {
-        self.point(from, |input| input.move_pointer(from.point))?;
-        self.driver.before_effect(Some(&to.window))?;
-        self.input.press_button(Button::Left)?;
-        let moved = (1..=DRAG_STEPS).try_for_each(|step| {
-            let between = |start: i32, end: i32| start + (end - start) * step / DRAG_STEPS;
-            let point = Point::new(between(from.point.x, to.point.x), between(from.point.y, to.point.y));
-            self.point(from, |input| input.move_pointer(point))?;
-            // Drag and drop is a protocol between two windows, which needs about a frame for each step.
-            Ok::<(), Abort>(self.driver.progress.pause(Duration::from_millis(17))?)
-        });
-        // Return first after a failure, because releasing half way would drop onto whatever is there.
-        let returned = if moved.is_err() { self.input.move_pointer(from.point) } else { Ok(()) };
-        self.input.release_button(Button::Left).and(returned)?;
-        moved?;
-        self.await_delivery(to.window.id)
     }
 
     /// Focuses and returns the window for keys: `wanted`, or else the target's focused or topmost window. The result is
@@ -301,7 +309,7 @@ impl InputGuard<'_> {
         Ok(())
     }
 
-    fn point(&self, hit: &HitTarget, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
+    pub(super) fn point(&self, hit: &HitTarget, send: impl FnOnce(&dyn Input) -> Result<()>) -> Attempt<()> {
         self.driver.job.report(|outcome| outcome.click_point = Some(hit.point));
         self.deliver(hit, |input| send(input).inspect(|()| self.driver.sent(Route::Pointer)))
     }
@@ -318,7 +326,7 @@ impl InputGuard<'_> {
         self.await_delivery(hit.window.id)
     }
 
-    fn await_delivery(&self, window: WindowId) -> Attempt<()> {
+    pub(super) fn await_delivery(&self, window: WindowId) -> Attempt<()> {
         Ok(self.input.await_delivery(window, self.driver.progress)?)
     }
 }

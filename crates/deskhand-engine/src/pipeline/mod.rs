@@ -12,6 +12,7 @@ mod dispatch;
 mod driver;
 mod engine;
 mod evidence;
+mod gestures;
 mod guards;
 mod hit_test;
 mod input;
@@ -60,9 +61,11 @@ pub(crate) use self::engine::same_process;
 pub(crate) use self::evidence::{
     Verdict, confirm, holds_until_caught_up, is_already, may_lag, read_back, toolbar_was_behind,
 };
-pub(crate) use self::hit_test::{HitResult, hit_in_window, hit_test, points_in, points_on};
+pub(crate) use self::gestures::DragOptions;
+pub(crate) use self::hit_test::{HitResult, hit_in_window, hit_test, point_inside, points_in, points_on};
 pub(crate) use self::input::{
-    HitTarget, InputGuard, acquire_input, bring_forward, has_open_popup, point_at_element, popup_windows,
+    HitTarget, InputGuard, acquire_input, bring_forward, has_open_popup, point_at_element, point_at_offset,
+    popup_windows,
 };
 pub(crate) use self::into_view::{
     ARRIVAL_TIME, exhausted, scroll_into_view, scroll_to_row, scroll_until, show_middle,
@@ -76,15 +79,16 @@ pub(crate) use self::popups::{
     Popup, check_no_popup_takes, is_on_menu_bar, popup_in_the_way, popups_apart_from,
 };
 pub(crate) use self::resolve::{
-    Finder, ask_containers, containers_to_search, find_matches, finder_for, finder_of_id, has_match,
-    listed_matches, missing_error, named_within, not_among, not_found, one_of_several, resolve_one,
+    Finder, ask_containers, containers_to_search, current_id, find_matches, finder_for, finder_of_id,
+    finder_of_item, has_match, listed_matches, missing_error, named_within, not_among, not_found,
+    one_of_several, resolve_one,
 };
 pub(crate) use self::retry::{Abort, Attempt, Retry, catch, fail, not_yet};
 pub(crate) use self::scroll_estimate::{
     Estimate, range_of_names, scrollers_of, towards_element, towards_middle, towards_name,
 };
 pub(crate) use self::scrolling::{
-    ScrollState, await_move, scroll_state, scroll_step, surroundings, turn_wheel,
+    ScrollState, await_move, scroll_state, scroll_step, surroundings, wheel_point,
 };
 pub(crate) use self::secret_entry::{
     SecretEntry, announce_secrets, enter_field, enter_focused, finish_secret_entry, guard_later_fields,

@@ -74,7 +74,7 @@ fn modal_over<'w>(window: &Window, all: &'w [Window]) -> Option<&'w Window> {
 fn blocked(window: &Window, dialog: &Window) -> Error {
     let (window, id, dialog) = (describe_window(window), dialog.id, describe_window(dialog));
     ErrorType::ElementCovered
-        .because(format!("Keys cannot reach {window}: {dialog} is modal, and blocks it."))
+        .because(format!("Input cannot reach {window}: {dialog} is modal, and blocks it."))
         .with_hint(format!(
             "Answer or close that dialog first. For keys to go to it, give its title or `--window {id}`."
         ))

@@ -33,7 +33,7 @@ pub fn popups_apart_from(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<Ve
 pub fn check_no_popup_takes(driver: &Driver<'_>, point: Point, popups: &[Window]) -> Attempt<()> {
     let is_outside = !popups.is_empty() && !popups.iter().any(|popup| popup.bounds.contains(point));
     if is_outside && !is_on_menu_bar(driver, point) && driver.job.backend.input()?.is_pointer_grabbed()? {
-        let message = "The text is behind an open pop-up, which would take the click.";
+        let message = format!("The point {point} is behind an open pop-up, which would take the click.");
         return Err(not_yet(ErrorType::ElementCovered, message, "Close it first, as with `press Escape`."));
     }
     Ok(())

@@ -9,8 +9,9 @@ use deskhand_tree::cell::Address;
 use deskhand_tree::selector::{self, Locator, Matches, Selector};
 use deskhand_tree::{Node, NodeId, Presence, Tree};
 
-use super::{Abort, Attempt, Driver, Job, Retry, fail, query_page, unknown_ref};
+use super::{Abort, Attempt, Driver, Job, Resolved, Retry, fail, query_page, unknown_ref};
 use crate::live::{Scope, TreeGuard, Trust};
+use crate::view::hit;
 
 const LISTED_TIES: usize = 10;
 const LISTED_CHOICES: usize = 25;
@@ -37,7 +38,7 @@ pub fn resolve_one(
     let selector: &dyn Display = match locator {
         Locator::Selector(selector) => selector,
         Locator::Query(query) => query,
-        _ => return best.first().copied().ok_or_else(|| stale(locator).into()),
+        _ => return best.first().copied().ok_or_else(|| missing_error(driver, live, locator, retry)),
     };
     match best[..] {
         [only] => Ok(only),
@@ -83,11 +84,16 @@ pub fn listed_matches(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &L
             return Ok(single(lock(&driver.application.refs).resolve(*number, live.tree())));
         }
         Locator::ElementId(id) => return Ok(single(id.find(live.tree()))),
+        Locator::Point(point) => {
+            let windows = driver.windows()?;
+            let window = hit::topmost(&windows, *point);
+            return Ok(single(window.and_then(|window| hit::element_at(live.tree(), window, *point))));
+        }
         Locator::Query(query) => return query_page(driver, live, query),
         Locator::Ocr(_) => {
             let verb = driver.job.request.command.verb();
             let message = format!("`{verb}` needs an element, and an `ocr:` selector finds only text.");
-            let hint = "Use it with `click`, `hover`, `type`, `find`, `text` or `wait`.";
+            let hint = "Use it with `click`, `hover`, `drag`, `scroll`, `type`, `find`, `text` or `wait`.";
             return fail(ErrorType::InvalidParameter, message, hint);
         }
     };
@@ -147,6 +153,11 @@ pub fn missing_error(
                 .with_mismatch(query.to_string(), "no such element")
                 .with_hint("Take a snapshot to see what is there."),
         ),
+        Locator::Point(point) => Abort::NotYet(
+            ErrorType::ElementNotFound
+                .because(format!("The application has no element at {point}."))
+                .with_hint("`windows` says where its windows are."),
+        ),
         _ => stale(locator).into(),
     }
 }
@@ -176,6 +187,28 @@ pub fn not_found(driver: &Driver<'_>, live: &mut TreeGuard<'_>, selector: &Selec
 /// A finder for an element that is already known.
 pub fn finder_of_id(id: NodeId) -> impl Fn(&mut TreeGuard<'_>, Retry) -> Attempt<NodeId> {
     move |live, _| live.tree().get(id).map(|_| id).ok_or_else(|| Error::element_gone().into())
+}
+
+/// The item's id, or that of the item that has replaced it: Qt makes a tree's cells anew each time that it lists them.
+pub fn current_id(tree: &Tree, item: &Resolved) -> Option<NodeId> {
+    if tree.get(item.id).is_some() {
+        return Some(item.id);
+    }
+    let own = &item.element;
+    let alike = tree
+        .subtree(item.root)
+        .filter(|(_, node)| node.element.role == own.role && node.element.name == own.name);
+    match alike.collect::<Vec<_>>()[..] {
+        [(only, _)] => Some(only),
+        ref several => several
+            .iter()
+            .find(|(_, node)| own.bounds.is_some() && node.element.bounds == own.bounds)
+            .map(|(id, _)| *id),
+    }
+}
+
+pub fn finder_of_item(item: &Resolved) -> impl Fn(&mut TreeGuard<'_>, Retry) -> Attempt<NodeId> {
+    move |live, _| current_id(live.tree(), item).ok_or_else(|| Error::element_gone().into())
 }
 
 pub fn finder_for<'f>(

@@ -4,15 +4,20 @@ use std::time::Duration;
 
 use deskhand_backend::{Direction, Operation};
 use deskhand_base::{ErrorType, Point, Rect, Role};
+use deskhand_protocol::Command;
 use deskhand_tree::{Node, NodeId, Patterns, Presence, Tree};
 
-use super::{Attempt, Driver, Resolved, Retry, acquire_input, points_in};
+use super::{Attempt, Driver, HitTarget, InputGuard, Resolved, Retry, acquire_input, points_in};
 use crate::live::{Scope, Trust};
 
 /// A container that has not moved by then is at its end. Browsers report a scroll up to half a second late.
 const MOVE_TIME: Duration = Duration::from_millis(900);
 /// Smooth scrolling has ended when nothing has moved for this long.
 const REST_TIME: Duration = Duration::from_millis(40);
+
+/// GTK 4's bounds leave out a control's border and padding, which take the wheel too.
+const BORDER: i32 = 3;
+const PADDING: i32 = 13;
 
 /// What a container shows, and where.
 pub type ScrollState = Vec<(String, Option<Rect>)>;
@@ -34,22 +39,31 @@ pub fn scroll_step(
     if driver.job.in_background() && driver.job.has_sent() {
         return Ok(false);
     }
-    turn_wheel(driver, area, direction, notches)?;
+    wheel_point(driver, area).and_then(|(input, hit)| input.wheel(&hit, direction, notches))?;
     await_move(driver, area.id, &before)
 }
 
-pub fn turn_wheel(driver: &Driver<'_>, area: &Resolved, direction: Direction, notches: u32) -> Attempt<()> {
-    let (input, hit) = driver.until(|_| {
+/// A point at which a wheel scrolls the area.
+pub fn wheel_point<'a>(driver: &'a Driver<'_>, area: &Resolved) -> Attempt<(InputGuard<'a>, HitTarget)> {
+    driver.until(|_| {
         let live = driver.on_screen()?;
         let visible = live.tree().get(area.id).and_then(|node| node.visible);
         let visible = visible.ok_or_else(|| area.covered("is not visible", "Show it first."))?;
-        let free = points_in(visible).find(|point| !takes_wheel(live.tree(), area.id, *point));
+        // `scroll` turns the wheel where a person would, and so may mean a list inside.
+        let is_exact = !matches!(driver.job.request.command, Command::Scroll(_));
+        let find = |margin: i32, avoids_lists: bool| {
+            points_in(visible).chain(down_the_middle(visible)).find(|&point| {
+                let is_near = |rect: Rect| distance(rect, point) <= margin;
+                !(takes_wheel(live.tree(), area.id, &is_near)
+                    || (avoids_lists && is_on_inner_scroller(live.tree(), area.id, &is_near)))
+            })
+        };
+        let free = find(PADDING, is_exact).or_else(|| find(BORDER, is_exact)).or_else(|| find(BORDER, false));
         drop(live);
         let input = acquire_input(driver)?;
         let hit = input.wheel_target(area, free.unwrap_or(visible.center()))?;
         Ok((input, hit))
-    })?;
-    input.wheel(&hit, direction, notches)
+    })
 }
 
 pub fn await_move(driver: &Driver<'_>, top: NodeId, before: &ScrollState) -> Attempt<bool> {
@@ -94,10 +108,30 @@ pub fn surroundings(tree: &Tree, id: NodeId) -> NodeId {
     scroller.map_or_else(|| tree.root_of(id), |(scroller, node)| node.parent.unwrap_or(scroller))
 }
 
-/// Whether a control at that point, or another scroller, would take the wheel for itself.
-fn takes_wheel(tree: &Tree, area: NodeId, point: Point) -> bool {
+/// In pixels along the farther axis, and 0 inside.
+fn distance(rect: Rect, Point { x, y }: Point) -> i32 {
+    let beyond = |place: i32, start: i32, end: i32| {
+        start.saturating_sub(place).max(place.saturating_sub(end).saturating_add(1))
+    };
+    beyond(x, rect.x, rect.right()).max(beyond(y, rect.y, rect.bottom())).max(0)
+}
+
+fn down_the_middle(area: Rect) -> impl Iterator<Item = Point> {
+    (area.y..area.bottom()).step_by(4).skip(1).map(move |y| Point::new(area.center().x, y))
+}
+
+/// A scroller of nearly the area's height is a part of it, such as its viewport.
+fn is_on_inner_scroller(tree: &Tree, area: NodeId, is_near: &dyn Fn(Rect) -> bool) -> bool {
+    let whole = tree.get(area).filter(|node| node.element.role != Role::Window).and_then(|node| node.visible);
+    let scrollers = tree.subtree(area).filter(|(_, node)| node.element.supports(Patterns::Scroll));
+    let is_short = |inner: Rect| whole.is_some_and(|whole| inner.height < whole.height / 4 * 3);
+    scrollers.filter_map(|(_, node)| node.visible).any(|inner| is_near(inner) && is_short(inner))
+}
+
+/// Whether a control near the point would take the wheel for itself.
+fn takes_wheel(tree: &Tree, area: NodeId, is_near: &dyn Fn(Rect) -> bool) -> bool {
     tree.subtree(area).skip(1).any(|(_, node)| {
         matches!(node.element.role, Role::Slider | Role::Spinner | Role::ComboBox | Role::TabItem)
-            && node.visible.is_some_and(|visible| visible.contains(point))
+            && node.visible.is_some_and(is_near)
     })
 }

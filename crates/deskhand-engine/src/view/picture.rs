@@ -4,7 +4,7 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 
 use deskhand_backend::Image;
-use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_base::{ErrorType, Rect, Result, limits};
 use deskhand_os::files;
 
 /// The digits and then `e`, five dots wide and seven high. Drawing them needs no font on the machine.
@@ -95,7 +95,7 @@ pub fn save_png(image: &Image, path: &Path) -> Result<()> {
             ),
             _ => (ErrorType::InternalError, "Check that the disk has room."),
         };
-        kind.because(format!("Cannot save the screenshot as {}: {error}.", path.display())).with_hint(hint)
+        kind.because(format!("Cannot save the picture as {}: {error}.", path.display())).with_hint(hint)
     })
 }
 
@@ -105,6 +105,25 @@ pub fn png_of(image: &Image, part: Rect) -> Option<Vec<u8>> {
     let (mut cropped, mut png) = (Image { area, pixels: vec![0; area.area() as usize * 4] }, Vec::new());
     cropped.paste(image, area);
     encode(&cropped, &mut png).ok().map(|()| png)
+}
+
+/// Transparent pixels are laid over white.
+pub(crate) fn decode_png(file: &[u8]) -> io::Result<Image> {
+    let mut decoder = png::Decoder::new(io::Cursor::new(file));
+    decoder.set_transformations(png::Transformations::normalize_to_color8() | png::Transformations::ALPHA);
+    let mut reader = decoder.read_info()?;
+    let size = reader.output_buffer_size().filter(|&size| size <= 4 * limits::CLIPBOARD_BYTES);
+    let mut samples = vec![0; size.ok_or_else(|| io::Error::other("it has too many pixels"))?];
+    let info = reader.next_frame(&mut samples)?;
+    let pixel = |pixel: &[u8]| {
+        let (alpha, step) = (u32::from(pixel[pixel.len() - 1]), usize::from(pixel.len() == 4));
+        let over_white =
+            |at: usize| ((u32::from(pixel[at * step]) * alpha + 255 * (255 - alpha)) / 255) as u8;
+        [over_white(0), over_white(1), over_white(2), u8::MAX]
+    };
+    let pixels =
+        samples[..info.buffer_size()].chunks_exact(info.color_type.samples()).flat_map(pixel).collect();
+    Ok(Image { area: Rect::new(0, 0, info.width.cast_signed(), info.height.cast_signed()), pixels })
 }
 
 fn encode(image: &Image, file: impl io::Write) -> io::Result<()> {

@@ -13,7 +13,7 @@ fn a_form_is_filled_by_either_route() {
         assert_eq!(setup.value("Memo"), "old и ещё");
         setup.confirms(fill("Memo", "new"));
         setup.confirms(check("Urgent"));
-        setup.confirms(verbs::Select { selector: "Fruit".into(), option: "Pear".into() }.into());
+        setup.confirms(verbs::Select { selector: "Fruit".into(), options: vec!["Pear".into()] }.into());
         setup.passes(click("Post"));
         assert_eq!(setup.value("Memo"), "new");
         assert!(setup.app.element("Urgent").is(States::CHECKED));
@@ -64,4 +64,21 @@ fn press_repeats_all_its_chords() {
     let mut setup = Setup::new();
     setup.passes(verbs::Press { keys: "Ctrl+S, Ctrl+P".into(), repeat: 2, ..Default::default() }.into());
     assert_eq!(setup.app.log(), ["Ctrl+S", "Ctrl+P", "Ctrl+S", "Ctrl+P"]);
+}
+
+#[test]
+fn a_gesture_leaves_nothing_down_and_bad_input_sends_nothing() {
+    let mut setup = Setup::new();
+    let drag = |to_at: &str| verbs::Drag {
+        from: "Apple".into(),
+        to: "Pear".into(),
+        to_at: Some(to_at.into()),
+        with: Some("Ctrl+Shift".into()),
+        ..Default::default()
+    };
+    setup.fails(drag("5,5000").into(), ErrorType::InvalidParameter);
+    setup.fails(click("point:-3,7"), ErrorType::InvalidParameter);
+    assert!(setup.app.log().is_empty());
+    setup.passes(drag("5,5").into());
+    assert!(setup.desktop.held().is_empty());
 }

@@ -24,7 +24,7 @@ fn an_application_off_the_allowlist_is_neither_read_nor_operated() {
     let config = r#"{ "settings": { "allowedProcesses": ["notes"] } }"#;
     fs::write(setup.home.path().join("config.json"), config).unwrap();
     setup.fails(click("Post"), ErrorType::NotAllowed);
-    setup.fails(verbs::Text { selector: "Memo".into() }.into(), ErrorType::NotAllowed);
+    setup.fails(verbs::Text { selector: "Memo".into(), ..Default::default() }.into(), ErrorType::NotAllowed);
     assert!(setup.app.log().is_empty());
 }
 
@@ -34,6 +34,6 @@ fn a_password_that_the_application_shows_elsewhere_is_masked() {
     setup.passes(fill("Password", "correct horse"));
     assert_eq!(setup.value("Password"), "correct horse");
     setup.app.change(|widgets| widgets.element("Memo").value = Some("You typed correct horse".into()));
-    let mut outcome = setup.passes(verbs::Text { selector: "Memo".into() }.into());
-    assert_eq!(outcome.take_result::<results::Text>().unwrap().text, "You typed ••••••••");
+    let mut outcome = setup.passes(verbs::Text { selector: "Memo".into(), ..Default::default() }.into());
+    assert_eq!(outcome.take_result::<results::ElementText>().unwrap().text, "You typed ••••••••");
 }

@@ -7,19 +7,19 @@ use deskhand_protocol::{Command, Condition, results, verbs};
 use crate::{Setup, click, gone};
 
 fn text(selector: &str) -> Command {
-    verbs::Text { selector: selector.into() }.into()
+    verbs::Text { selector: selector.into(), ..Default::default() }.into()
 }
 
 #[test]
 fn an_announced_change_is_read() {
     let mut setup = Setup::new();
-    assert_eq!(setup.passes(text("Memo")).take_result::<results::Text>().unwrap().text, "old");
+    assert_eq!(setup.passes(text("Memo")).take_result::<results::ElementText>().unwrap().text, "old");
     setup.fails(gone("Saving"), ErrorType::NotApplied);
     setup.app.change(|widgets| {
         widgets.element("Memo").value = Some("new".into());
         widgets.remove("Saving");
     });
-    assert_eq!(setup.passes(text("Memo")).take_result::<results::Text>().unwrap().text, "new");
+    assert_eq!(setup.passes(text("Memo")).take_result::<results::ElementText>().unwrap().text, "new");
     setup.passes(gone("Saving"));
 }
 

@@ -19,7 +19,7 @@ const OTHER_KEYS: &[(&str, &str, &[&str])] = &[
     ("wait", "text", &["contains"]),
     ("assert", "text", &["contains"]),
     ("press", "keys", &["text"]),
-    ("select", "option", &["text"]),
+    ("select", "options", &["option", "text"]),
     ("menu", "path", &["text", "selector"]),
     ("scroll", "amount", &["scrollAmount"]),
     ("drag", "from", &["selector"]),

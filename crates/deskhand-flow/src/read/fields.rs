@@ -212,7 +212,10 @@ impl<'t> Fields<'t> {
 
     /// `Order {{number}}` with no number would fit another order.
     pub fn refuse_empty_variables(&self, key: &str) {
-        let Some(value) = self.get(key) else { return };
+        self.get(key).inspect(|value| self.refuse_empty_variables_in(key, value));
+    }
+
+    fn refuse_empty_variables_in(&self, key: &str, value: &Value<'_>) {
         let Inputs { variables, caller, .. } = self.context.inputs;
         for Placeholder { name, is_secret, .. } in placeholders(value.string().unwrap_or_default()) {
             let given =
@@ -275,8 +278,25 @@ impl<'t> Fields<'t> {
     }
 
     pub fn checked(&self, key: &str, check: impl Fn(&str) -> Result<()>) -> Option<String> {
-        let value = self.get(key)?;
-        let filled = self.context.fill(&value, value.string()?)?;
+        self.check_value(key, &self.get(key)?, &check)
+    }
+
+    /// One text that picks something out, or a list of them.
+    pub fn checked_list(&self, key: &str, check: impl Fn(&str) -> Result<()>) -> Option<Vec<String>> {
+        let each = |value: &Value<'_>| {
+            self.check_value(key, value, &check).inspect(|_| self.refuse_empty_variables_in(key, value))
+        };
+        // All are read, so that each fault is reported.
+        self.get(key)?.list().iter().map(each).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    fn check_value(
+        &self,
+        key: &str,
+        value: &Value<'_>,
+        check: &dyn Fn(&str) -> Result<()>,
+    ) -> Option<String> {
+        let filled = self.context.fill(value, value.string()?)?;
         // An empty title, for example, would match every window.
         if is_blank(&filled.text) {
             value.error(format!("With its variables \"{key}\" is empty."), "Give them a value.");

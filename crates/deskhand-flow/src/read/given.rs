@@ -48,7 +48,7 @@ impl Given<'_> {
         let value: Option<Value> = match argument.kind {
             Kind::Selector if is_element => self.selector.clone().map(Into::into),
             Kind::Selector => fields.selector(key).map(Into::into),
-            Kind::Typed => self.typed(argument, key).map(Into::into),
+            Kind::Typed | Kind::Content => self.typed(argument, key).map(Into::into),
             Kind::Expected => self.expected(key).map(Into::into),
             Kind::Name | Kind::MenuPath => {
                 checked().inspect(|_| fields.refuse_empty_variables(key)).map(Into::into)
@@ -56,7 +56,17 @@ impl Given<'_> {
             Kind::Path => {
                 fields.get(key).and_then(|value| value.path()).and_then(|_| checked()).map(Into::into)
             }
-            Kind::Text | Kind::Keys | Kind::Range | Kind::Region | Kind::File => checked().map(Into::into),
+            Kind::Text
+            | Kind::Keys
+            | Kind::Range
+            | Kind::Region
+            | Kind::File
+            | Kind::Modifiers
+            | Kind::Offset
+            | Kind::Lines => checked().map(Into::into),
+            Kind::Names | Kind::Waypoints => {
+                fields.checked_list(key, |text| argument.check(&text.into())).map(Into::into)
+            }
             Kind::Words if fields.get(key).is_some_and(|words| !words.is_list()) => {
                 fields.path(key).and_then(|text| self.words(key, &text)).map(Into::into)
             }
@@ -109,7 +119,7 @@ impl Given<'_> {
 fn example(argument: &Argument) -> &'static str {
     match argument.kind {
         Kind::Selector => "Button#Save",
-        Kind::Typed => "hello",
+        Kind::Typed | Kind::Content => "hello",
         Kind::Keys => "Ctrl+S",
         Kind::MenuPath => "File > Save",
         Kind::Choice([first, ..]) => first,

@@ -142,7 +142,11 @@ fn sufficient_keys(action: &Action) -> Vec<Vec<&'static str>> {
     let keys: Vec<_> = action.keys().chain(["typedSelector", "app", "windowTitle"]).collect();
     let sample = |key: &str| match key {
         "typedSelector" => json!({"value": "A"}),
-        _ => StepKey::of(key).and_then(|key| key.schema["enum"].get(0).cloned()).unwrap_or("A".into()),
+        _ => match StepKey::of(key).map(|key| key.schema) {
+            Some(schema) if schema["type"] == "boolean" => true.into(),
+            _ if key == "bounds" => "0,0,1,1".into(),
+            schema => schema.and_then(|schema| schema["enum"].get(0).cloned()).unwrap_or("A".into()),
+        },
     };
     let is_enough = |chosen: &[&str]| {
         let mut step: Map<_, _> = chosen.iter().map(|&key| (key.to_owned(), sample(key))).collect();
@@ -152,6 +156,10 @@ fn sufficient_keys(action: &Action) -> Vec<Vec<&'static str>> {
     let mut sets: Vec<Vec<&str>> = Vec::new();
     // Counting up comes to each set after all of its subsets.
     for bits in 0..1_u32 << keys.len() {
+        // No action needs more keys, and trying every set would take seconds.
+        if bits.count_ones() > 3 {
+            continue;
+        }
         let chosen: Vec<_> =
             keys.iter().enumerate().filter(|(at, _)| bits >> at & 1 == 1).map(|(_, key)| *key).collect();
         if !sets.iter().any(|set| set.iter().all(|key| chosen.contains(key))) && is_enough(&chosen) {

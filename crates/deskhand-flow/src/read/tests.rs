@@ -96,7 +96,7 @@ fn steps_become_commands() {
 #[test]
 fn a_step_takes_every_argument_of_its_verb_by_name() {
     for (action, arguments) in [
-        ("select", json!({"selector": "A", "option": "B"})),
+        ("select", json!({"selector": "A", "options": ["B", "C"]})),
         ("sql", json!({"query": "SELECT 1"})),
         ("scroll", json!({"direction": "left", "amount": 7})),
         ("ocr", json!({"region": "0,0,9,9", "language": "de"})),
@@ -237,7 +237,7 @@ fn a_variable_is_text_in_every_selector_and_works_in_the_name() {
     );
     assert_eq!(flow.name(), "For Ada, ••••••••");
     let (from, to) = (r##"#"hunter2[""##.into(), r#"DataItem#*[has="hunter2["]"#.into());
-    assert_eq!(flow.steps[0].work, Work::Command(verbs::Drag { from, to }.into()));
+    assert_eq!(flow.steps[0].work, Work::Command(verbs::Drag { from, to, ..Default::default() }.into()));
     let Condition::Exists { selector } = &flow.steps[0].assertions[0].condition else { panic!() };
     assert_eq!(flow.secrets.mask(selector), r#"Text#*[name~="••••••••"]"#);
     assert_eq!(flow.steps[1].selector.as_deref(), Some("text={{name}}"));

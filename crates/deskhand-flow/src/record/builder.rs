@@ -39,9 +39,11 @@ impl StepBuilder {
 
     pub fn take(&mut self, input: &UserInput, history: &History) {
         match &input.gesture {
-            Gesture::Press { at, button, modified } => self.press(input, *at, *button, *modified, history),
+            Gesture::Press { at, button, modifiers } => self.press(input, *at, *button, modifiers, history),
             Gesture::Release { at, button } => self.release(input, *at, *button, history),
-            Gesture::Wheel { at, direction } => self.wheel(input, *at, *direction, history),
+            Gesture::Wheel { at, direction, modifiers } => {
+                self.wheel(input, *at, *direction, modifiers, history)
+            }
             Gesture::Char(character) => self.character(input, *character, history),
             Gesture::Accent(accent) if self.accent.is_none() => self.accent = Some(*accent),
             Gesture::Accent(accent) => self.character(input, *accent, history),

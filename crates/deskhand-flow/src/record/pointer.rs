@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Button, Direction, UserInput, Window, WindowKind};
 use deskhand_base::{Point, Role};
+use deskhand_engine::view::hit::{element_at, topmost};
 use deskhand_tree::{NodeId, Presence, States, Tree};
 
 use super::builder::StepBuilder;
@@ -22,6 +23,7 @@ const DRAG_THRESHOLD: u32 = 6;
 struct HitPoint {
     seen: Snapshot,
     window: Window,
+    at: Point,
     /// The control there, or else the innermost element.
     element: Option<NodeId>,
 }
@@ -31,7 +33,7 @@ pub struct Pressed {
     at: Point,
     button: Button,
     when: Instant,
-    modified: bool,
+    modifiers: Vec<Key>,
 }
 
 pub struct LastClick {
@@ -46,17 +48,9 @@ fn is_near(one: Point, other: Point) -> bool {
     one.x.abs_diff(other.x).max(one.y.abs_diff(other.y)) <= DRAG_THRESHOLD
 }
 
-fn topmost(seen: &Snapshot, at: Point) -> Option<&Window> {
-    seen.windows
-        .iter()
-        .find(|window| window.kind != WindowKind::ToolTip && !window.minimized && window.bounds.contains(at))
-}
-
 impl HitPoint {
     fn in_snapshot(seen: &Snapshot, window: &Window, at: Point) -> Self {
-        let element =
-            hit::innermost(&seen.tree, window, at).map(|id| hit::control_of(&seen.tree, id).unwrap_or(id));
-        Self { seen: seen.clone(), window: window.clone(), element }
+        Self { seen: seen.clone(), window: window.clone(), at, element: element_at(&seen.tree, window, at) }
     }
 
     /// `None` if the input went to another application.
@@ -64,18 +58,18 @@ impl HitPoint {
         let before = history.before(input.when)?;
         let Some(told) = &input.window else {
             // The click may have closed its window before the backend could ask what is there.
-            let closed = topmost(before, at).filter(|window| !history.is_open(window.id))?;
+            let closed = topmost(&before.windows, at).filter(|window| !history.is_open(window.id))?;
             return Some(Self::in_snapshot(before, closed, at));
         };
         // A click may come before a new window has been read. The next tree is then used.
         let mut points = history.since(input.when).filter_map(|seen| {
             let own = window_of(seen, told.id)?;
             let is_before = std::rc::Rc::ptr_eq(seen, before);
-            let over = topmost(seen, at).filter(|top| is_before && !history.is_open(top.id));
+            let over = topmost(&seen.windows, at).filter(|top| is_before && !history.is_open(top.id));
             Some(Self::in_snapshot(seen, over.unwrap_or(own), at))
         });
         let is_read = |point: &HitPoint| point.element.is_some() || !point.window.client.contains(at);
-        let unread = Self { seen: before.clone(), window: told.clone(), element: None };
+        let unread = Self { seen: before.clone(), window: told.clone(), at, element: None };
         Some(points.find(is_read).unwrap_or(unread))
     }
 
@@ -86,6 +80,20 @@ impl HitPoint {
     fn locate(&self, id: NodeId) -> Element {
         Element::of(self.tree(), id)
     }
+
+    /// The element, with the point as an offset in it.
+    fn exactly(&self, id: NodeId) -> Element {
+        let bounds = self.tree().element(id).and_then(|element| element.bounds);
+        Element { at: bounds.map(|bounds| self.at.relative_to(bounds)), ..self.locate(id) }
+    }
+
+    /// The place matters in a canvas or a picture, and not in a control.
+    fn aim(&self, id: NodeId) -> Element {
+        let is_surface = |element: &deskhand_tree::Element| {
+            !element.is_control() && !matches!(element.role, Role::Text | Role::Menu)
+        };
+        if self.tree().element(id).is_some_and(is_surface) { self.exactly(id) } else { self.locate(id) }
+    }
 }
 
 impl StepBuilder {
@@ -94,12 +102,12 @@ impl StepBuilder {
         input: &UserInput,
         at: Point,
         button: Button,
-        modified: bool,
+        modifiers: &[Key],
         history: &History,
     ) {
         self.end_typing(history);
         let (point, when) = (HitPoint::of(input, at, history), input.when);
-        self.pressed = point.map(|point| Pressed { point, at, button, when, modified });
+        self.pressed = point.map(|point| Pressed { point, at, button, when, modifiers: modifiers.to_vec() });
         let has_open_menu = |seen: &Snapshot| hit::has_open_menu(&seen.tree);
         if self.pressed.is_none() && history.before(input.when).is_some_and(has_open_menu) {
             self.dismiss_menu();
@@ -124,11 +132,9 @@ impl StepBuilder {
             return self
                 .note("A click is left out: it came so soon after a scroll that its element is not known.");
         }
-        if pressed.modified {
-            self.note("A click was made with Ctrl, Alt or Shift held, which a step cannot say.");
-        }
         let end = history.before(input.when).filter(|_| !is_near(pressed.at, at));
-        let end = end.and_then(|seen| Some(HitPoint::in_snapshot(seen, topmost(seen, at)?, at)));
+        let end = end.and_then(|seen| Some(HitPoint::in_snapshot(seen, topmost(&seen.windows, at)?, at)));
+        let (with, is_drag) = (&pressed.modifiers, !is_near(pressed.at, at));
         match (element, end.filter(|end| end.element != point.element)) {
             (Some((id, element)), _)
                 if matches!(element.role, Role::Slider | Role::Spinner)
@@ -136,26 +142,40 @@ impl StepBuilder {
             (Some((id, element)), Some(end))
                 if element.role != Role::MenuItem && element.role != Role::ComboBox =>
             {
-                self.drag(point, id, &end)
+                self.drag(&pressed, id, &end)
             }
             (_, Some(end)) => {
                 // A menu opens on the press, and its item is chosen by the release.
-                self.click(point, button, *when, history);
-                self.click(&end, Button::Left, input.when, history);
+                self.click(point, (button, with), *when, history);
+                self.click(&end, (Button::Left, with), input.when, history);
             }
-            (Some((_, element)), None) if !is_near(pressed.at, at) && element.is(States::EDITABLE) => {
-                self.note(
-                    "Text was selected with the pointer, which a step cannot say. Select it with keys.",
-                );
+            // A stroke on a canvas, or text that is selected with the pointer.
+            (Some((id, element)), None)
+                if is_drag && (element.is(States::EDITABLE) || !element.is_control()) =>
+            {
+                let end = HitPoint {
+                    at,
+                    seen: point.seen.clone(),
+                    window: point.window.clone(),
+                    element: Some(id),
+                };
+                self.drag(&pressed, id, &end);
             }
-            (_, None) => self.click(point, button, *when, history),
+            (_, None) => self.click(point, (button, with), *when, history),
         }
         let has_step = self.steps.list.last() != earlier.as_ref() || self.steps.list.len() > count;
         self.last_click =
             has_step.then_some(LastClick { at, button, when: *when, steps: self.steps.list.len() });
     }
 
-    pub(super) fn wheel(&mut self, input: &UserInput, at: Point, direction: Direction, history: &History) {
+    pub(super) fn wheel(
+        &mut self,
+        input: &UserInput,
+        at: Point,
+        direction: Direction,
+        with: &[Key],
+        history: &History,
+    ) {
         self.end_typing(history);
         let point = HitPoint::of(input, at, history).filter(|point| point.window.kind != WindowKind::Popup);
         let Some(point) = point else { return };
@@ -164,8 +184,12 @@ impl StepBuilder {
         if !matches!(self.steps.list.last(), Some(Step::Scroll { .. })) {
             self.unscrolled = Some(point.seen.clone());
         }
-        let area = point.element.and_then(|id| hit::scroller(point.tree(), id)).map(|id| point.locate(id));
-        self.steps.add(Step::Scroll { area, direction, notches: 1 });
+        let area = match with {
+            [] => point.element.and_then(|id| hit::scroller(point.tree(), id)).map(|id| point.locate(id)),
+            // A zoom is about the pointer's place.
+            _ => point.element.map(|id| point.exactly(id)),
+        };
+        self.steps.add(Step::Scroll { area, direction, notches: 1, with: with.to_vec() });
     }
 
     /// Whether the press was looked up in a tree from before a scroll that moved the element away.
@@ -192,8 +216,8 @@ impl StepBuilder {
         };
         let Some(last) = self.last_click.as_mut().filter(is_repeat) else { return false };
         match self.steps.list.last_mut() {
-            Some(Step::Click { on, count: count @ ..3, .. })
-                if !matches!(on.role, Role::Button | Role::ComboBox) =>
+            Some(Step::Click { on, count: count @ ..3, with, .. })
+                if !matches!(on.role, Role::Button | Role::ComboBox) && *with == pressed.modifiers =>
             {
                 *count += 1
             }
@@ -204,7 +228,13 @@ impl StepBuilder {
         true
     }
 
-    fn click(&mut self, point: &HitPoint, button: Button, when: Instant, history: &History) {
+    fn click(
+        &mut self,
+        point: &HitPoint,
+        (button, with): (Button, &[Key]),
+        when: Instant,
+        history: &History,
+    ) {
         let tree = point.tree();
         let Some((id, node)) = point.element.and_then(|id| Some((id, tree.get(id)?))) else {
             if !(point.window.kind == WindowKind::Popup && self.select_by_result(when, history)) {
@@ -230,27 +260,28 @@ impl StepBuilder {
         {
             return;
         }
-        // A replay would click the container's middle, where a control may be.
+        // The place in a container depends on its layout, and a click between its controls seldom means anything.
         if !element.is_control()
             && tree.subtree(id).any(|(_, inner)| inner.element.is_control())
             && button == Button::Left
+            && with.is_empty()
         {
             return self.note("A click on empty space is left out.");
         }
-        let on = Element::of(tree, combo.unwrap_or(id));
+        let on = point.aim(combo.unwrap_or(id));
+        let click = |on| Step::Click { on, button, count: 1, with: with.to_vec() };
         self.drop_needless_scroll(&on, &element.name);
         let step = match (button, element.role) {
+            _ if !with.is_empty() => click(on),
             (Button::Left, _) if is_option && combo.is_some() => {
                 Step::Select { from: on, option: element.name.trim().to_owned() }
             }
             (Button::Left, Role::MenuItem) if hit::opens_menu(node) => Step::Open(on),
-            (Button::Left, Role::MenuItem) => {
-                hit::menu_path(tree, id).map_or(Step::Click { on, button, count: 1 }, Step::Menu)
-            }
+            (Button::Left, Role::MenuItem) => hit::menu_path(tree, id).map_or(click(on), Step::Menu),
             (Button::Left, Role::CheckBox) if !element.is(States::MIXED) => {
                 Step::Check { on, checked: !element.is(States::CHECKED) }
             }
-            _ => Step::Click { on, button, count: 1 },
+            _ => click(on),
         };
         self.steps.add(step);
     }
@@ -290,12 +321,19 @@ impl StepBuilder {
         now.map(|now| self.steps.add(fill(now))).is_some()
     }
 
-    fn drag(&mut self, from: &HitPoint, id: NodeId, to: &HitPoint) {
+    fn drag(&mut self, Pressed { point: from, button, modifiers, .. }: &Pressed, id: NodeId, to: &HitPoint) {
         if hit::enclosing(from.tree(), id, Role::ScrollBar).is_some() {
             return;
         }
         match to.element {
-            Some(onto) => self.steps.add(Step::Drag { from: from.locate(id), to: to.locate(onto) }),
+            Some(onto) => {
+                let (from, to) = if onto == id {
+                    (from.exactly(id), to.exactly(id))
+                } else {
+                    (from.aim(id), to.aim(onto))
+                };
+                self.steps.add(Step::Drag { from, to, button: *button, with: modifiers.clone() });
+            }
             None => self.note("A drag is left out: the application described no element where it ended."),
         }
     }
@@ -305,7 +343,12 @@ impl StepBuilder {
     fn drop_needless_scroll(&mut self, on: &Element, name: &str) {
         let was_there = |seen: Snapshot| seen.tree.element(on.id).is_some_and(|element| element.name == name);
         if self.unscrolled.take().is_some_and(was_there) && !on.selector.contains("[nth=") {
-            while self.steps.list.pop_if(|last| matches!(last, Step::Scroll { .. })).is_some() {}
+            while self
+                .steps
+                .list
+                .pop_if(|last| matches!(last, Step::Scroll { with, .. } if with.is_empty()))
+                .is_some()
+            {}
         }
     }
 

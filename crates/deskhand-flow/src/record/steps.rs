@@ -2,7 +2,7 @@
 
 use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Button, Direction};
-use deskhand_base::{Role, limits};
+use deskhand_base::{Point, Role, limits};
 use deskhand_engine::guard::secrets::placeholders;
 use deskhand_tree::{NodeId, Tree, selector};
 use serde_json::{Value, json};
@@ -13,12 +13,14 @@ pub struct Element {
     pub id: NodeId,
     pub role: Role,
     pub selector: String,
+    /// The pointer's offset in it, where that matters.
+    pub at: Option<Point>,
 }
 
 impl Element {
     pub fn of(tree: &Tree, id: NodeId) -> Self {
         let role = tree.element(id).map(|element| element.role).unwrap_or_default();
-        Self { id, role, selector: selector::unique(tree, id) }
+        Self { id, role, selector: selector::unique(tree, id), at: None }
     }
 }
 
@@ -28,6 +30,7 @@ pub enum Step {
         on: Element,
         button: Button,
         count: u8,
+        with: Vec<Key>,
     },
     /// A click that opens a menu. A following `Menu` replaces it.
     Open(Element),
@@ -58,10 +61,13 @@ pub enum Step {
         area: Option<Element>,
         direction: Direction,
         notches: u32,
+        with: Vec<Key>,
     },
     Drag {
         from: Element,
         to: Element,
+        button: Button,
+        with: Vec<Key>,
     },
     /// These four name a window by its title.
     Opened(String),
@@ -100,7 +106,7 @@ impl Steps {
             Step::Menu(_) => while self.list.pop_if(|last| matches!(last, Step::Open(_))).is_some() {},
             // The step focuses the field by itself, so a click on it is not needed.
             Step::Type { into: Some(field), .. } => {
-                self.list.pop_if(|last| matches!(last, Step::Click { on, button: Button::Left, count: 1 } if on.id == field.id));
+                self.list.pop_if(|last| matches!(last, Step::Click { on, button: Button::Left, count: 1, with } if on.id == field.id && with.is_empty()));
             }
             Step::Fill { field, .. } | Step::Secret { into: Some(field), .. } => self.drop_edits_of(field),
             Step::Select { from, .. } => {
@@ -144,9 +150,13 @@ impl Steps {
                 chords.extend(more.iter().cloned());
             }
             (
-                Some(Step::Scroll { area, direction, notches }),
-                Step::Scroll { area: same, direction: way, notches: more },
-            ) if is_same(area, same) && direction == way && *notches < limits::SCROLL_NOTCHES => {
+                Some(Step::Scroll { area, direction, notches, with }),
+                Step::Scroll { area: same, direction: way, notches: more, with: keys },
+            ) if is_same(area, same)
+                && direction == way
+                && with == keys
+                && *notches < limits::SCROLL_NOTCHES =>
+            {
                 *notches += more;
             }
             _ => return false,
@@ -161,12 +171,13 @@ impl Steps {
             match step {
                 Step::Keys(chords) if chords.iter().all(|chord| self.only_edits(chord)) => {}
                 Step::Click { on, button: Button::Left, .. }
+                | Step::Drag { from: on, to: Element { at: Some(_), .. }, .. }
                 | Step::Type { into: Some(on), .. }
                 | Step::Fill { field: on, .. }
                 | Step::Secret { into: Some(on), .. }
                     if on.id == field.id =>
                 {
-                    (kept, *field) = (index, on.clone());
+                    (kept, *field) = (index, Element { at: None, ..on.clone() });
                 }
                 _ => break,
             }
@@ -191,8 +202,13 @@ impl Step {
     }
 
     fn to_json(&self) -> Vec<Value> {
+        let offset = |element: &Element| element.at.map(|at| at.to_string());
+        let held = |keys: &[Key]| {
+            Some(keys.iter().map(Key::to_string).collect::<Vec<_>>().join("+")).filter(|it| !it.is_empty())
+        };
         let on = |action: &str, element: Option<&Element>, more: Value| {
             let mut step = json!({"action": action, "selector": element.map(|element| &element.selector)});
+            step["at"] = json!(element.and_then(offset));
             if let (Value::Object(members), Value::Object(more)) = (&mut step, more) {
                 members.extend(more);
                 members.retain(|_, value| !value.is_null());
@@ -205,10 +221,10 @@ impl Step {
             pieces.map(|(action, text)| on(action, element, json!({"text": text}))).collect()
         };
         vec![match self {
-            Self::Click { on: element, button, count } => {
+            Self::Click { on: element, button, count, with } => {
                 let (button, count) =
                     ((*button != Button::Left).then_some(button), (*count > 1).then_some(count));
-                on("click", Some(element), json!({"button": button, "clickCount": count}))
+                on("click", Some(element), json!({"button": button, "clickCount": count, "with": held(with)}))
             }
             Self::Open(element) => on("click", Some(element), json!({})),
             Self::Menu(path) => on("menu", None, json!({"text": path})),
@@ -226,10 +242,19 @@ impl Step {
                 let keys: Vec<_> = chords.iter().map(Chord::to_string).collect();
                 on("send_keys", None, json!({"keys": keys.join(", ")}))
             }
-            Self::Scroll { area, direction, notches } => {
-                on("scroll", area.as_ref(), json!({"direction": direction, "scrollAmount": notches}))
+            Self::Scroll { area, direction, notches, with } => on(
+                "scroll",
+                area.as_ref(),
+                json!({"direction": direction, "scrollAmount": notches, "with": held(with)}),
+            ),
+            Self::Drag { from, to, button, with } => {
+                let button = (*button != Button::Left).then_some(button);
+                on(
+                    "drag",
+                    Some(from),
+                    json!({"to": to.selector, "toAt": offset(to), "button": button, "with": held(with)}),
+                )
             }
-            Self::Drag { from, to } => on("drag", Some(from), json!({"to": to.selector})),
             Self::Opened(title) => on("assert_window", None, json!({"contains": title})),
             Self::Closed(title) => {
                 let selector = format!("Window#{}", deskhand_base::text::quote(title));

@@ -57,9 +57,9 @@ impl Scene {
     }
 
     fn drags(self, from: i32, to: i32) -> Self {
-        let (button, modified) = (Button::Left, false);
+        let button = Button::Left;
         self.does([
-            Gesture::Press { at: Point::new(5, from), button, modified },
+            Gesture::Press { at: Point::new(5, from), button, modifiers: Vec::new() },
             Gesture::Release { at: Point::new(5, to), button },
         ])
     }
@@ -124,7 +124,7 @@ fn typed_braces_are_no_variable_and_an_accent_joins_its_letter() {
 #[test]
 fn a_click_is_read_against_the_tree_from_before_it() {
     let list = "ListItem|One|at=0,0,90,20\n Text|One|at=2,2,40,16\nListItem|Two|at=0,20,90,20\nButton|Start|at=0,40,90,20";
-    let wheel = Gesture::Wheel { at: Point::new(5, 5), direction: Direction::Down };
+    let wheel = Gesture::Wheel { at: Point::new(5, 5), direction: Direction::Down, modifiers: Vec::new() };
     let scene = Scene::showing(list).does([wheel]).clicks(5).clicks(5).drags(5, 25).clicks(45).clicks(400);
     let steps = scene.shows(&list.replace("Start", "Stop")).steps();
     assert_eq!(steps, ["click|ListItem#One|2", "drag|ListItem#One|ListItem#Two", "click|Button#Start"]);
@@ -161,7 +161,8 @@ fn a_click_is_not_given_to_what_a_page_has_scrolled_away() {
             "Document|Shop|at=0,0,500,500\n Button|Delete|at=0,{first},80,30\n Button|Buy|at=0,{second},80,30"
         )
     };
-    let wheel = || [Gesture::Wheel { at: Point::new(5, 210), direction: Direction::Down }];
+    let wheel =
+        || [Gesture::Wheel { at: Point::new(5, 210), direction: Direction::Down, modifiers: Vec::new() }];
     let late = Scene::showing(&page(200)).does(wheel()).clicks(210).shows(&page(100));
     assert_eq!(late.steps(), ["scroll|down|1"]);
     let in_time = Scene::showing(&page(200)).does(wheel()).shows(&page(100)).clicks(210).shows(&page(100));

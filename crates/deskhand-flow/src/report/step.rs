@@ -206,9 +206,12 @@ fn argument(work: &Work) -> Option<String> {
         Work::Command(command) if !command.only_reads() => {
             let mut given = command.given().into_iter().filter(|(argument, _)| argument.required);
             let (argument, value) = given.find(|(argument, value)| {
-                argument.kind != Kind::Typed
+                !argument.kind.is_sent()
                     && (argument.kind != Kind::Selector || value.as_str() != command.selector())
             })?;
+            if let Some(names) = value.as_array() {
+                return Some(names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "));
+            }
             let text = value.as_str()?;
             (argument.kind != Kind::Keys || !text.split(',').any(spells)).then(|| text.to_owned())
         }
@@ -262,7 +265,9 @@ fn describe(element: &ElementInfo) -> String {
 
 /// The result of a read-only step with no condition. A picture is omitted, as the report has fields for it.
 fn output(step: &Step, outcome: &Outcome) -> Option<Map<String, Value>> {
-    let is_read = step.work.only_reads() && step.work.condition().is_none();
+    // `menu` opens menus to read an item's state.
+    let is_read = (step.work.only_reads() || matches!(outcome.output, Some(Output::Text(_))))
+        && step.work.condition().is_none();
     let output = outcome.output.as_ref().filter(|output| is_read && !matches!(output, Output::Picture(_)));
     let mut members = serde_json::to_value(output?).ok()?.as_object_mut().map(std::mem::take)?;
     members.shift_remove("resultType");

@@ -22,25 +22,14 @@ impl Application {
         if !cx.offers(object, TEXT)? {
             return Ok(None);
         }
-        let queries = [
-            object.get(TEXT, "CharacterCount"),
-            object.get(TEXT, "CaretOffset"),
-            object.call(TEXT, "GetNSelections", &()),
-            object.call(ACCESSIBLE, "GetRole", &()),
-        ];
-        let answers = cx.ask(object, queries)?;
-        let span: Option<(i32, i32)> = match answers[2].value::<i32>() {
-            Some(0) => answers[1].property().map(|caret| (caret, caret)),
-            Some(1) => cx.call(object, TEXT, "GetSelection", &0)?.value(),
-            _ => None,
-        };
-        let Some(((one, other), count)) = span.zip(answers[0].property::<i32>()) else { return Ok(None) };
-        let (start, end) = (one.min(other), one.max(other));
-        if start < 0 || end > count {
+        let answers =
+            cx.ask(object, [object.get(TEXT, "CharacterCount"), object.call(ACCESSIBLE, "GetRole", &())])?;
+        let span = selected_offsets(cx, object)?.zip(answers[0].property::<i32>());
+        let Some(((start, end), count)) = span.filter(|&((_, end), count)| end <= count) else {
             return Ok(None);
-        }
+        };
         let is_password =
-            answers[3].role() == Some(NativeRole::PASSWORD_TEXT) || self.hides_text(cx, object)?;
+            answers[1].role() == Some(NativeRole::PASSWORD_TEXT) || self.hides_text(cx, object)?;
         let is_paragraph = self.document_of_paragraph(id).is_some();
         let mut parts = [const { String::new() }; 3];
         for (part, span) in parts.iter_mut().zip([(0, start), (start, end), (end, count)]) {
@@ -83,12 +72,7 @@ impl Application {
 
     pub(super) fn select_text(&self, cx: &mut Context, object: &Object) -> Result<()> {
         let count = self.count_for_selecting(cx, object)?;
-        if !set_selection(cx, object, (0, count))? {
-            // GTK changes only a selection that exists.
-            let call = object.call(TEXT, "AddSelection", &(0, count));
-            cx.call_within(call, ADD_SELECTION_PATIENCE)?;
-        }
-        Ok(())
+        select_span(cx, object, (0, count))
     }
 
     pub(super) fn move_caret_to_end(&self, cx: &mut Context, id: NodeId) -> Result<()> {
@@ -122,8 +106,28 @@ fn character_count(cx: &mut Context, object: &Object) -> Result<i32> {
     reply.property().ok_or_else(|| cannot("does not say how long its text is"))
 }
 
-fn set_selection(cx: &mut Context, object: &Object, (start, end): (i32, i32)) -> Result<bool> {
+pub(super) fn select_span(cx: &mut Context, object: &Object, span: (i32, i32)) -> Result<()> {
+    if !set_selection(cx, object, span)? {
+        // GTK changes only a selection that exists.
+        cx.call_within(object.call(TEXT, "AddSelection", &span), ADD_SELECTION_PATIENCE)?;
+    }
+    Ok(())
+}
+
+pub(super) fn set_selection(cx: &mut Context, object: &Object, (start, end): (i32, i32)) -> Result<bool> {
     cx.progress.check()?;
     let call = object.call(TEXT, "SetSelection", &(0, start, end));
     Ok(cx.ask_one(object, call)?.value() == Some(true))
+}
+
+/// The start and the end of the object's selection, or else its caret twice.
+pub(super) fn selected_offsets(cx: &mut Context, object: &Object) -> Result<Option<(i32, i32)>> {
+    let answers =
+        cx.ask(object, [object.get(TEXT, "CaretOffset"), object.call(TEXT, "GetNSelections", &())])?;
+    let span: Option<(i32, i32)> = match answers[1].value::<i32>() {
+        Some(0) => answers[0].property().map(|caret| (caret, caret)),
+        Some(1) => cx.call(object, TEXT, "GetSelection", &0)?.value(),
+        _ => None,
+    };
+    Ok(span.map(|(one, other)| (one.min(other), one.max(other))).filter(|&(start, _)| start >= 0))
 }

@@ -39,7 +39,7 @@ struct Shared {
     /// The serial of the last call that was answered, and whether the application itself answered.
     answered: Option<(u32, bool)>,
     closed: bool,
-    /// The objects most recently shown that no container lists.
+    /// The objects most recently shown or focused that no container lists.
     unlisted: Vec<Object>,
     last_focused: Option<Object>,
 }
@@ -177,7 +177,7 @@ impl Listener {
         let Some(id) = objects.find(&source) else {
             drop(objects);
             let appeared = member == "StateChanged" && number == 1 && matches!(detail, "showing" | "focused");
-            if appeared && detail == "showing" {
+            if appeared {
                 let unlisted = &mut lock(&self.shared.0).unlisted;
                 unlisted.retain(|object| *object != source);
                 unlisted.insert(0, source);

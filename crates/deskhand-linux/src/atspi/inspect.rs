@@ -1,16 +1,15 @@
-//! Hit tests and the full text of an element, read from the application.
+//! Hit tests, and whether a field hides its text.
 
 use std::time::Duration;
 
 use deskhand_base::{Point, Result};
 use deskhand_os::lock;
-use deskhand_tree::{Element, NodeId};
+use deskhand_tree::NodeId;
 
 use super::objects::{ACCESSIBLE, COMPONENT, Object, TEXT};
 use super::operations::cannot;
-use super::partial::EMBEDDED;
 use super::queries::{LINE, masks};
-use super::roles::{NativeRole, NativeStates};
+use super::roles::NativeStates;
 use super::{Application, Context};
 
 /// Deeper than any real window. Bounds the walk if an application reports a cycle.
@@ -60,47 +59,6 @@ impl Application {
         Err(cannot("has no hit test"))
     }
 
-    pub(super) fn whole_text(
-        &self,
-        cx: &mut Context,
-        object: &Object,
-        depth: usize,
-    ) -> Result<Option<String>> {
-        if !cx.offers(object, TEXT)? {
-            return Ok(None);
-        }
-        let role = cx.role(object)?;
-        let count = cx.get(object, TEXT, "CharacterCount")?.property::<i32>();
-        if role == Some(NativeRole::PASSWORD_TEXT) || self.hides_text(cx, object)? {
-            return Ok(Some(if count == Some(0) { "" } else { Element::MASK }.to_owned()));
-        }
-        let end = count.filter(|_| self.toolkit.needs_text_length()).unwrap_or(-1);
-        let text = cx.call(object, TEXT, "GetText", &(0, end))?.value::<String>();
-        let Some(text) = text else { return Ok(None) };
-        let mut whole = String::new();
-        let mut links = 0..;
-        let mut follows_block = false;
-        for character in text.chars() {
-            if std::mem::take(&mut follows_block) && character != '\n' {
-                end_line(&mut whole);
-            }
-            if character != EMBEDDED {
-                whole.push(character);
-            } else if let Some(child) = self.embedded(cx, object, links.next().filter(|_| depth < DEPTH))? {
-                let role = cx.role(&child)?;
-                let is_block = role.is_some_and(|role| {
-                    (role.is_text_block() && role != NativeRole::STATIC) || role.role().holds_items()
-                });
-                if is_block {
-                    end_line(&mut whole);
-                }
-                whole += &self.whole_text(cx, &child, depth + 1)?.unwrap_or_default();
-                follows_block = is_block;
-            }
-        }
-        Ok(Some(whole))
-    }
-
     /// Whether the object is a single-line field that draws dots without having the password role.
     pub(super) fn hides_text(&self, cx: &mut Context, object: &Object) -> Result<bool> {
         if !self.toolkit.gives_hidden_text() {
@@ -118,19 +76,5 @@ impl Application {
         let answers = cx.ask(object, calls)?;
         let texts = answers[0].value::<String>().zip(answers[1].value::<(String, i32, i32)>());
         Ok(texts.is_some_and(|(text, (drawn, ..))| masks(&drawn, &text)))
-    }
-
-    /// The child that the `index`th placeholder in a container's text stands for.
-    fn embedded(&self, cx: &mut Context, object: &Object, index: Option<i32>) -> Result<Option<Object>> {
-        let Some(index) = index else { return Ok(None) };
-        let hyperlink = cx.follow(object, object.call("org.a11y.atspi.Hypertext", "GetLink", &index))?;
-        let Some(hyperlink) = hyperlink else { return Ok(None) };
-        cx.follow(&hyperlink, hyperlink.call("org.a11y.atspi.Hyperlink", "GetObject", &0))
-    }
-}
-
-fn end_line(text: &mut String) {
-    if !text.is_empty() && !text.ends_with('\n') {
-        text.push('\n');
     }
 }

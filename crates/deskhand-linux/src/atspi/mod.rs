@@ -21,15 +21,18 @@ mod roots;
 mod scrolling;
 mod sheet;
 mod shifts;
+mod text;
+mod text_format;
 mod toolkit;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use deskhand_backend::{
-    Accessibility, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection,
-    Watch, Window, Windows,
+    Accessibility, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextRun,
+    TextSelection, Watch, Window, Windows,
 };
 use deskhand_base::{Error, Point, Result};
 use deskhand_os::lock;
@@ -173,11 +176,23 @@ impl Accessibility for Application {
     }
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {
+        Ok(self.segments(&mut self.context(progress), id)?.map(|segments| text::joined(&segments)))
+    }
+
+    fn selection_in_text(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
+        self.selection_in_segments(&mut self.context(progress), id)
+    }
+
+    fn text_runs(&self, id: NodeId, range: Range<usize>, progress: &Progress) -> Result<Vec<TextRun>> {
+        self.read_runs(&mut self.context(progress), id, range)
+    }
+
+    fn action_names(&self, id: NodeId, progress: &Progress) -> Result<Option<Vec<String>>> {
         let cx = &mut self.context(progress);
-        match self.parts_if_split(cx, id)? {
-            Some(parts) => Ok(Some(paragraph_parts::joined(&parts))),
-            None => self.whole_text(cx, &self.object(id)?, 0),
-        }
+        self.refresh_cells(cx, &[id])?;
+        let mut names = operations::action_names(cx, &self.object(id)?)?;
+        names.retain(|name| !name.is_empty());
+        Ok(Some(names))
     }
 
     fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {

@@ -42,6 +42,8 @@ const EXPAND: &[&str] = &[
 ];
 /// Qt answers an action only when the dialog that it opened has closed.
 const ACTION_PATIENCE: Duration = Duration::from_millis(500);
+/// A GTK 4 window offers each of its menu items as an action.
+const MOST_ACTIONS: i32 = 256;
 /// `AtspiScrollType`.
 const SCROLL_ANYWHERE: u32 = 6;
 
@@ -61,6 +63,14 @@ impl Application {
                 self.refuse_if_it_blocks(cx, id, object)?;
                 act(cx, object, INVOKE)
             }
+            Operation::Named(name) => {
+                self.refuse_if_it_blocks(cx, id, object)?;
+                act(cx, object, &[&name.to_lowercase()])
+            }
+            Operation::AddToSelection => self.change_selection(cx, id, object, true),
+            Operation::RemoveFromSelection => self.change_selection(cx, id, object, false),
+            Operation::SelectRange(start, end) => self.select_range(cx, id, *start, *end),
+            Operation::Paste(_) => Err(cannot("pastes only from the clipboard")),
             Operation::Toggle => act(cx, object, TOGGLE),
             Operation::Expand | Operation::Collapse => act(cx, object, EXPAND),
             Operation::Select => self.select(cx, id, object),
@@ -111,6 +121,21 @@ impl Application {
             }
         }
         act(cx, item, SELECT)
+    }
+
+    /// A table selects rows. Any other container selects its children.
+    fn change_selection(&self, cx: &mut Context, id: NodeId, item: &Object, adds: bool) -> Result<()> {
+        let parent = lock(&self.objects).lineage(id).nth(1);
+        let container = &self.object(parent.ok_or_else(Error::element_gone)?)?;
+        let index = cx.call(item, ACCESSIBLE, "GetIndexInParent", &())?.value::<i32>().unwrap_or(-1);
+        let call = match cx.offers(container, TABLE)? {
+            true => {
+                let row = cx.call(container, TABLE, "GetRowAtIndex", &index)?.value::<i32>().unwrap_or(-1);
+                container.call(TABLE, if adds { "AddRowSelection" } else { "RemoveRowSelection" }, &row)
+            }
+            false => container.call(SELECTION, if adds { "SelectChild" } else { "DeselectChild" }, &index),
+        };
+        request(cx, container, call, "change a selection of several")
     }
 
     /// GTK 3 runs a menu item inside the call, and answers nothing more until the dialog that it opens has closed.
@@ -200,15 +225,17 @@ impl Application {
     }
 }
 
-pub(super) fn act(cx: &mut Context, object: &Object, names: &[&str]) -> Result<()> {
-    require(cx, object, ACTION, "offers no action")?;
-    let count = cx.get(object, ACTION, "NActions")?.property::<i32>();
+pub(super) fn action_names(cx: &mut Context, object: &Object) -> Result<Vec<String>> {
+    let count =
+        if cx.offers(object, ACTION)? { cx.get(object, ACTION, "NActions")?.property::<i32>() } else { None };
     // `GetActions` has crashed older GTK bridges, and translates the names.
-    let calls = (0..count.unwrap_or(0).min(32)).map(|index| object.call(ACTION, "GetName", &index));
-    let offered = cx.ask(object, calls)?;
-    let offered: Vec<String> =
-        offered.iter().map(|name| name.value::<String>().unwrap_or_default().to_lowercase()).collect();
-    let index = names.iter().find_map(|name| offered.iter().position(|offer| offer == name));
+    let calls = (0..count.unwrap_or(0).min(MOST_ACTIONS)).map(|index| object.call(ACTION, "GetName", &index));
+    Ok(cx.ask(object, calls)?.iter().map(|name| name.value().unwrap_or_default()).collect())
+}
+
+pub(super) fn act(cx: &mut Context, object: &Object, names: &[&str]) -> Result<()> {
+    let offered = action_names(cx, object)?;
+    let index = names.iter().find_map(|name| offered.iter().position(|offer| offer.to_lowercase() == *name));
     let index =
         index.and_then(|index| i32::try_from(index).ok()).ok_or_else(|| cannot("offers no such action"))?;
     cx.progress.check()?;

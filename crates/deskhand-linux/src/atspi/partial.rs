@@ -13,7 +13,7 @@ pub(super) const ON_DEMAND_CHILDREN: i32 = 400;
 /// Past this many, one answer that lists them would come near the bus's limit on a message.
 pub(super) const LISTED_CHILDREN: i32 = 200_000;
 /// Stands for a child in its container's text.
-pub(super) const EMBEDDED: char = '\u{FFFC}';
+pub(super) use deskhand_backend::EMBEDDED;
 
 /// Writer gives one pixel to what is out of view.
 pub(super) fn is_out_of_view(extents: Rect) -> bool {

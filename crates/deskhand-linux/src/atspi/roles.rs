@@ -15,6 +15,7 @@ impl NativeRole {
     pub const MENU_BAR: Self = Self(34);
     pub const PASSWORD_TEXT: Self = Self(40);
     pub const POPUP_MENU: Self = Self(41);
+    pub const PUSH_BUTTON: Self = Self(43);
     pub const RADIO_MENU_ITEM: Self = Self(45);
     pub const ROOT_PANE: Self = Self(46);
     pub const SCROLL_PANE: Self = Self(49);
@@ -166,6 +167,7 @@ impl NativeStates {
         if matches!(role, Role::Edit | Role::Document | Role::Spinner | Role::ComboBox | Role::DataItem) {
             let editable = self.has(Self::EDITABLE) && !self.has(Self::READ_ONLY);
             states.set(States::EDITABLE, editable || native == NativeRole::TERMINAL);
+            states.set(States::TERMINAL, native == NativeRole::TERMINAL);
             states.set(States::READONLY, role == Role::Edit && !editable);
             states.set(States::MULTILINE, role != Role::DataItem && self.has(Self::MULTI_LINE));
         }

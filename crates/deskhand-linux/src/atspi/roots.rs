@@ -9,6 +9,7 @@ use super::frames::Frame;
 use super::objects::{ACCESSIBLE, Object};
 use super::roles::{NativeRole, NativeStates};
 use super::shifts::Shift;
+use super::toolkit::Toolkit;
 use super::{Application, Context};
 
 /// Toolkits put elements that have no position at `i32::MIN`, plus or minus an offset.
@@ -137,9 +138,13 @@ impl Application {
         let answers = cx.ask(&application, queries)?;
         let mut frames = Frame::all(objects, &answers);
         let unlisted = frames.split_off(listed);
-        let is_open_menu =
-            |frame: &Frame| frame.role == NativeRole::POPUP_MENU && frame.states.has(NativeStates::SHOWING);
-        frames.extend(unlisted.into_iter().filter(is_open_menu));
+        for frame in unlisted.into_iter().filter(|frame| frame.states.has(NativeStates::SHOWING)) {
+            let is_own_root = match self.toolkit {
+                Toolkit::Qt => frame.role == NativeRole::POPUP_MENU,
+                _ => frame.role == NativeRole::MENU && belongs_to_button(cx, &frame.object)?,
+            };
+            frames.extend(is_own_root.then_some(frame));
+        }
 
         let shown_in = if self.display.is_some() {
             pair(&frames, &windows, self.toolkit.is_window_relative())
@@ -188,6 +193,12 @@ impl Application {
         let calls = ["GetAttributes", "GetRelationSet"].map(|method| object.call(ACCESSIBLE, method, &()));
         cx.ask(object, calls).map(drop)
     }
+}
+
+fn belongs_to_button(cx: &mut Context, menu: &Object) -> Result<bool> {
+    let Some(parent) = cx.follow(menu, menu.get(ACCESSIBLE, "Parent"))? else { return Ok(false) };
+    let role = cx.call(&parent, ACCESSIBLE, "GetRole", &())?.value().map(NativeRole);
+    Ok(matches!(role, Some(NativeRole::PUSH_BUTTON | NativeRole::TOGGLE_BUTTON)))
 }
 
 /// For each frame, the index of the window that shows it. AT-SPI does not say, so the likeliest pairs go first.

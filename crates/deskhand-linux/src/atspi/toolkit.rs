@@ -142,9 +142,9 @@ impl Toolkit {
         self == Self::Gtk4
     }
 
-    /// Qt does not list a context menu among the application's windows.
+    /// Qt does not list a context menu among the application's windows, nor GTK 3 a menu that belongs to a button.
     pub fn omits_popups(self) -> bool {
-        self == Self::Qt
+        matches!(self, Self::Qt | Self::Atk)
     }
 
     /// GTK 4 gives window-relative bounds whatever is asked for.

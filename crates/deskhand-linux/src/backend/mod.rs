@@ -6,8 +6,8 @@ mod wayland;
 use std::sync::{Arc, OnceLock};
 
 use deskhand_backend::{
-    About, Accessibility, Backend, Capture, ChangeSink, Input, KeyHook, Overlay, Processes, Progress,
-    StrokeHandler, Subscription, Toast, UserInputSink, UserWatch, Windows,
+    About, Accessibility, Backend, Capture, ChangeSink, Clipboard, Input, KeyHook, Overlay, Processes,
+    Progress, StrokeHandler, Subscription, Toast, UserInputSink, UserWatch, Windows,
 };
 use deskhand_base::Result;
 use deskhand_os::Caller;
@@ -16,6 +16,7 @@ use deskhand_tree::WindowId;
 pub(crate) use self::doctor::checks;
 use crate::atspi::Application;
 use crate::process::ProcFs;
+use crate::x11::X11Clipboard;
 use crate::{Display, bus};
 
 /// Connects to the desktop that the caller's environment names.
@@ -25,9 +26,11 @@ pub fn connect(caller: &Caller) -> Result<Arc<dyn Backend>> {
         tracing::debug!("the desktop is Wayland: using AT-SPI alone");
         return Ok(Arc::new(wayland::Desktop::open(caller)?));
     }
+    let display = Arc::new(display?);
     Ok(Arc::new(Desktop {
         caller: caller.clone(),
-        display: Arc::new(display?),
+        clipboard: X11Clipboard { display: display.clone(), processes: ProcFs { desktop: caller.clone() } },
+        display,
         processes: ProcFs { desktop: caller.clone() },
         bus_address: OnceLock::new(),
     }))
@@ -47,6 +50,7 @@ struct Desktop {
     caller: Caller,
     display: Arc<Display>,
     processes: ProcFs,
+    clipboard: X11Clipboard,
     /// Looked up on first use, because windows, input and OCR work without the bus.
     bus_address: OnceLock<String>,
 }
@@ -71,6 +75,10 @@ impl Backend for Desktop {
 
     fn capture(&self) -> Result<&dyn Capture> {
         Ok(&*self.display)
+    }
+
+    fn clipboard(&self) -> Result<&dyn Clipboard> {
+        Ok(&self.clipboard)
     }
 
     fn watch_windows(&self, sink: ChangeSink) -> Result<Subscription> {

@@ -3,6 +3,7 @@
 mod cleanup;
 mod environment;
 mod home;
+mod named;
 mod service;
 
 use std::ffi::OsStr;
@@ -12,17 +13,20 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use deskhand_backend::DesktopOptions;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::Caller;
 
 use self::cleanup::Cleanup;
+pub use self::named::NamedDesktop;
 use self::service::Service;
 use crate::bus;
 use crate::process::launch;
 use crate::process::mark::Mark;
 use crate::x11::address::{authority_file, socket_path};
 
-const SCREEN: &str = "1600x1000x24";
+const SCREEN: (u16, u16) = (1600, 1000);
+const OPENBOX_SETTINGS: &str = "/etc/xdg/openbox/rc.xml";
 /// Far above the numbers that login screens and `ssh -X` count up through. One is picked at random, so that a
 /// program left over from an earlier desktop does not find a later one.
 const DISPLAY_NUMBERS: std::ops::Range<u16> = 1_000..30_000;
@@ -46,11 +50,10 @@ pub struct PrivateDesktop {
 impl PrivateDesktop {
     /// Starts a desktop whose programs get fresh settings.
     pub fn start(outer: &Caller) -> Result<Self> {
-        Self::start_with_home(outer, None)
+        Self::start_with(outer, &DesktopOptions::default())
     }
 
-    /// Starts a desktop whose programs keep their settings in `home`, if given.
-    pub fn start_with_home(outer: &Caller, home: Option<&Path>) -> Result<Self> {
+    pub fn start_with(outer: &Caller, options: &DesktopOptions) -> Result<Self> {
         let missing = PROGRAMS.into_iter().filter(|(program, _)| launch::locate(program, outer).is_err());
         let (programs, packages): (Vec<_>, Vec<_>) = missing.unzip();
         if !programs.is_empty() {
@@ -61,9 +64,9 @@ impl PrivateDesktop {
                 format!("Run `sudo apt-get install {packages}`, or install your system's like packages.");
             return Err(ErrorType::NoDesktop.because(message).with_hint(hint));
         }
-        let home = home.map(|folder| home::chosen(folder, outer)).transpose()?;
+        let home = options.home.as_deref().map(|folder| home::chosen(folder, outer)).transpose()?;
         let mut desktop = Self::prepare(outer, home).map_err(cannot_set_up)?;
-        desktop.start_display()?;
+        desktop.start_display(options.screen.unwrap_or(SCREEN))?;
         desktop.start_session()?;
         tracing::debug!(services = ?desktop.service_pids(), "started a private desktop");
         Ok(desktop)
@@ -110,7 +113,7 @@ impl PrivateDesktop {
         Ok(Self { cleanup, services: Vec::new(), caller, folder })
     }
 
-    fn start_display(&mut self) -> Result<()> {
+    fn start_display(&mut self, (width, height): (u16, u16)) -> Result<()> {
         let authority = self.folder.join("Xauthority");
         let mut attempts = 0;
         loop {
@@ -127,7 +130,9 @@ impl PrivateDesktop {
             self.caller.variables.insert("DISPLAY".to_owned(), name.clone());
             let mut command = self.service_command("Xvfb")?;
             // Without -noreset the server forgets the accessibility bus's address whenever its last client leaves.
-            command.args([&name, "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0", SCREEN]);
+            command
+                .args([&name, "-displayfd", "1", "-noreset", "-nolisten", "tcp", "-screen", "0"])
+                .arg(format!("{width}x{height}x24"));
             command.arg("-auth").arg(&authority);
             let mut server = Service::start("Xvfb", &mut command, &self.folder.join("services"))?;
             attempts += 1;
@@ -155,6 +160,15 @@ impl PrivateDesktop {
         session_bus.env("GSETTINGS_BACKEND", "memory");
         self.services.push(Service::start("dbus-daemon", &mut session_bus, &own)?);
 
+        // Openbox takes Alt with a click or the wheel for itself, and applications would never get it.
+        if let Ok(settings) = fs::read_to_string(OPENBOX_SETTINGS) {
+            let changed = settings
+                .replace("<mousebind button=\"A-", "<mousebind button=\"W-A-")
+                .replace("<mousebind button=\"C-A-", "<mousebind button=\"W-C-A-");
+            fs::create_dir(own.join("openbox"))
+                .and_then(|()| fs::write(own.join("openbox/rc.xml"), changed))
+                .map_err(cannot_set_up)?;
+        }
         let mut manager = self.service_command("openbox")?;
         manager.args(["--sm-disable", "--startup", "echo ready"]);
         // Keep openbox from reading the user's key bindings and from logging to the user's home.

@@ -32,7 +32,7 @@ impl Mark {
         Self::parse(limits.split_once("Max file locks")?.1.split_whitespace().next()?)
     }
 
-    pub(super) fn parse(text: &str) -> Option<Self> {
+    pub fn parse(text: &str) -> Option<Self> {
         text.parse().ok().filter(|&number| number >= SMALLEST).map(Self)
     }
 }

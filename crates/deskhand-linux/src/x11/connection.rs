@@ -31,6 +31,11 @@ const LONGEST_PROPERTY: u32 = 16 * 1024;
 
 x11rb::atom_manager! {
     pub(super) Atoms: AtomsCookie {
+        CLIPBOARD,
+        INCR,
+        TARGETS,
+        TIMESTAMP,
+        WM_CHANGE_STATE,
         WM_DELETE_WINDOW,
         WM_PROTOCOLS,
         WM_STATE,
@@ -52,6 +57,9 @@ x11rb::atom_manager! {
         _NET_WM_PING,
         _NET_WM_STATE,
         _NET_WM_STATE_HIDDEN,
+        _NET_WM_STATE_FULLSCREEN,
+        _NET_WM_STATE_MAXIMIZED_HORZ,
+        _NET_WM_STATE_MAXIMIZED_VERT,
         _NET_WM_STATE_MODAL,
         _NET_WM_WINDOW_TYPE,
         _NET_WM_WINDOW_TYPE_DESKTOP,
@@ -63,6 +71,7 @@ x11rb::atom_manager! {
         _NET_WM_WINDOW_TYPE_POPUP_MENU,
         _NET_WM_WINDOW_TYPE_SPLASH,
         _NET_WM_WINDOW_TYPE_TOOLTIP,
+        _NET_WORKAREA,
     }
 }
 

@@ -112,6 +112,10 @@ impl<'a> PendingWindow<'a> {
             bounds,
             client,
             minimized,
+            maximized: states.contains(&conn.atoms._NET_WM_STATE_FULLSCREEN)
+                || [conn.atoms._NET_WM_STATE_MAXIMIZED_HORZ, conn.atoms._NET_WM_STATE_MAXIMIZED_VERT]
+                    .iter()
+                    .all(|state| states.contains(state)),
             modal: states.contains(&conn.atoms._NET_WM_STATE_MODAL),
         }))
     }

@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use deskhand_backend::keys::Chord;
+use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress};
 use deskhand_base::{ErrorType, Point, Result};
 use deskhand_os::lock;
@@ -8,7 +8,7 @@ use deskhand_tree::WindowId;
 
 use super::connection::{XConnection, XResult};
 use super::pointer::{self, Click};
-use super::{Display, delivery, hotkey, keyboard, recovery};
+use super::{Display, delivery, held_keys, hotkey, keyboard, recovery};
 use crate::process::suspension::SuspendGuard;
 
 impl Input for Display {
@@ -62,6 +62,18 @@ impl Input for Display {
         progress: &Progress,
     ) -> Result<()> {
         self.with_input(|conn| keyboard::send(conn, keys, later, focus, progress))
+    }
+
+    fn hold_keys(&self, keys: &[Key], focus: WindowId, progress: &Progress) -> Result<()> {
+        let suspension = SuspendGuard::begin();
+        let held = self.with_input(|conn| held_keys::press(conn, keys, focus, progress))?;
+        *lock(&self.held_keys) = Some((held, suspension));
+        Ok(())
+    }
+
+    fn release_keys(&self) -> Result<()> {
+        let Some((held, _suspension)) = lock(&self.held_keys).take() else { return Ok(()) };
+        self.with_input(|conn| held_keys::release(conn, &held))
     }
 
     fn restore(&self) -> Result<()> {

@@ -78,10 +78,7 @@ impl Batch<'_> {
                     progress.log("waiting for a modifier key to be let go");
                     progress.pause(Progress::CHECK_INTERVAL)?;
                 }
-                Ok(Attempt::ModifierHeld) => {
-                    let error = ErrorType::InputUnavailable.because("A modifier key is being held down.");
-                    return Err(error.with_hint("Let go of it, or use --background.").into());
-                }
+                Ok(Attempt::ModifierHeld) => return Err(modifier_is_held().into()),
                 Err(XError::Other(mut error)) if self.keys.len() < total => {
                     error.message +=
                         &format!(" {} keys of the last batch had gone out.", total - self.keys.len());
@@ -170,7 +167,7 @@ fn send_combos(
     Ok(())
 }
 
-fn combo_for(key: &Keystroke, keymap: &Keymap, now: Locks) -> Option<KeyCombo> {
+pub(super) fn combo_for(key: &Keystroke, keymap: &Keymap, now: Locks) -> Option<KeyCombo> {
     let modifiers = match key {
         Keystroke::Char(_) => &[][..],
         Keystroke::Chord(chord) => &chord.modifiers[..],
@@ -185,7 +182,7 @@ fn combo_for(key: &Keystroke, keymap: &Keymap, now: Locks) -> Option<KeyCombo> {
     Some(combo)
 }
 
-fn confirm_focus(conn: &XConnection, focus: WindowId) -> XResult<()> {
+pub(super) fn confirm_focus(conn: &XConnection, focus: WindowId) -> XResult<()> {
     // Grabbing for an unmapped window always fails, and the status reveals whether another grab is active.
     let grab =
         conn.grab_keyboard(false, conn.own_window, x11rb::CURRENT_TIME, GrabMode::ASYNC, GrabMode::ASYNC)?;
@@ -208,6 +205,12 @@ fn confirm_focus(conn: &XConnection, focus: WindowId) -> XResult<()> {
     Ok(())
 }
 
+pub(super) fn modifier_is_held() -> Error {
+    ErrorType::InputUnavailable
+        .because("A modifier key is being held down.")
+        .with_hint("Let go of it, or use --background.")
+}
+
 fn focus_lost(taker: Option<&Window>) -> Error {
     ErrorType::FocusLost.because(match taker {
         Some(window) => format!("The keyboard focus is in window {} of process {}.", window.id, window.pid),
@@ -216,7 +219,7 @@ fn focus_lost(taker: Option<&Window>) -> Error {
 }
 
 /// Releases the modifiers that a program left down. Returns false if the user is physically holding one.
-fn release_modifiers(conn: &XConnection, keymap: &Keymap) -> XResult<bool> {
+pub(super) fn release_modifiers(conn: &XConnection, keymap: &Keymap) -> XResult<bool> {
     let down = keys_down(conn)?;
     for key in keymap.modifier_keys().filter(|key| down.contains(key)) {
         conn.fake_input(KEY_RELEASE_EVENT, key)?;

@@ -1,13 +1,18 @@
 //! Windows, real input and pixels, through the X11 protocol.
 
 pub(crate) mod address;
+mod arrange;
 mod caption;
 mod capture;
+mod clipboard;
+mod clipboard_owner;
+mod clipboard_transfer;
 mod compositor;
 mod connection;
 mod delivery;
 mod describe;
 mod filter_keys;
+mod held_keys;
 mod hotkey;
 mod input;
 mod key_hook;
@@ -35,6 +40,8 @@ use deskhand_tree::WindowId;
 use x11rb::protocol::xproto::ConnectionExt as _;
 
 use self::address::Address;
+pub(crate) use self::clipboard::X11Clipboard;
+pub(crate) use self::clipboard_owner::{HELPER as CLIPBOARD_HELPER, serve_as_helper as serve_clipboard};
 use self::connection::{Extensions, XConnection, XError, XResult, text, unless_gone, window_gone, x_window};
 pub use self::watch::WindowWatch;
 use crate::process::suspension::SuspendGuard;
@@ -50,6 +57,7 @@ pub struct Display {
     last_click: Mutex<Option<pointer::Click>>,
     /// Held while a button is down, because that grabs the pointer from every other program.
     dragging: Mutex<Option<SuspendGuard>>,
+    held_keys: Mutex<Option<(held_keys::HeldKeys, SuspendGuard)>>,
 }
 
 impl Display {
@@ -64,6 +72,7 @@ impl Display {
             idle_connections: Mutex::new(vec![conn]),
             last_click: Mutex::default(),
             dragging: Mutex::default(),
+            held_keys: Mutex::default(),
         })
     }
 

@@ -19,7 +19,7 @@ use x11rb::wrapper::ConnectionExt as _;
 
 use super::connection::{XConnection, XError, XResult, text, unless_gone, x_window};
 use super::stack::frames_of;
-use super::{Display, caption, compositor, pointer, suppression, windows};
+use super::{Display, arrange, caption, compositor, pointer, suppression, windows};
 use crate::process::suspension::SuspendGuard;
 
 const NAME: &str = "deskhand frame";
@@ -338,7 +338,7 @@ impl Overlay for ShapedWindow {
     }
 
     fn move_window(&self, id: WindowId, to: Point) -> Result<()> {
-        self.finish(windows::move_to(&self.conn, x_window(id)?, to))
+        self.finish(arrange::place(&self.conn, x_window(id)?, to, None))
     }
 }
 

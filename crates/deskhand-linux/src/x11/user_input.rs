@@ -278,12 +278,22 @@ impl Reader {
     fn button(&self, event: &KeyPressEvent, is_press: bool) -> Result<Option<Gesture>> {
         let map = self.display.with_connection(|conn| Ok(conn.get_pointer_mapping()?.reply()?.map))?;
         let at = Point::new(event.root_x.into(), event.root_y.into());
-        let modified =
-            u16::from(event.state) & u16::from(ModMask::SHIFT | ModMask::CONTROL | ModMask::M1) != 0;
-        let button = |button| {
-            if is_press { Gesture::Press { at, button, modified } } else { Gesture::Release { at, button } }
+        let held = [(ModMask::CONTROL, Key::Ctrl), (ModMask::M1, Key::Alt), (ModMask::SHIFT, Key::Shift)]
+            .into_iter();
+        let modifiers = || {
+            held.clone()
+                .filter(|(mask, _)| u16::from(event.state) & u16::from(*mask) != 0)
+                .map(|(_, key)| key)
+                .collect()
         };
-        let wheel = |direction| is_press.then_some(Gesture::Wheel { at, direction });
+        let button = |button| {
+            if is_press {
+                Gesture::Press { at, button, modifiers: modifiers() }
+            } else {
+                Gesture::Release { at, button }
+            }
+        };
+        let wheel = |direction| is_press.then(|| Gesture::Wheel { at, direction, modifiers: modifiers() });
         Ok(match map.get(usize::from(event.detail).wrapping_sub(1)) {
             Some(1) => Some(button(Button::Left)),
             Some(2) => Some(button(Button::Middle)),

@@ -1,20 +1,17 @@
-use deskhand_backend::{Monitor, Progress, Window, WindowKind, Windows};
+use deskhand_backend::{Arrangement, Monitor, Progress, Window, WindowKind, Windows};
 use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_tree::WindowId;
 use x11rb::protocol::randr::ConnectionExt as _;
 use x11rb::protocol::xproto::{
-    self, Atom, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask, Gravity, InputFocus,
-    StackMode,
+    ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, EventMask, InputFocus, StackMode,
 };
 use x11rb::wrapper::ConnectionExt as _;
 
+use super::arrange::{FROM_A_PAGER, ask_manager, manager_supports};
 use super::connection::{XConnection, XResult, numbers, rect, window_gone, x_window};
 use super::describe::describe;
-use super::stack::{TopLevel, WindowStatus, focused_frame, has_window_manager, top_levels};
+use super::stack::{TopLevel, WindowStatus, focused_frame, top_levels};
 use super::{Display, suppression};
-
-/// Marks a request as coming from the user through a task bar, which focus-stealing prevention allows.
-const FROM_A_PAGER: u32 = 2;
 
 impl Windows for Display {
     fn list(&self) -> Result<Vec<Window>> {
@@ -79,6 +76,15 @@ impl Windows for Display {
         })
     }
 
+    fn arrange(&self, id: WindowId, change: Arrangement, progress: &Progress) -> Result<()> {
+        let window = self.with_connection(|conn| by_id(conn, id))?;
+        if window.minimized && change == Arrangement::Restore {
+            return self.activate(id, progress);
+        }
+        progress.check()?;
+        self.with_connection(|conn| super::arrange::arrange(conn, &window, change))
+    }
+
     fn monitors(&self) -> Result<Vec<Monitor>> {
         self.with_connection(monitors)
     }
@@ -114,13 +120,26 @@ pub(super) fn screen_area(conn: &XConnection) -> XResult<Rect> {
 }
 
 fn monitors(conn: &XConnection) -> XResult<Vec<Monitor>> {
+    let free = conn.property(conn.root, conn.atoms._NET_WORKAREA)?;
     let asked = conn.has.randr.then(|| conn.randr_get_monitors(conn.root, true)).transpose()?;
     let reply = asked.map(super::connection::unless_gone).transpose()?.flatten();
+    // The window manager gives one free rectangle for all monitors.
+    let free = match numbers(free)?[..] {
+        [x, y, width, height, ..] => {
+            Some(Rect::new(x.cast_signed(), y.cast_signed(), width.cast_signed(), height.cast_signed()))
+        }
+        _ => None,
+    };
+    let monitor = |bounds: Rect, primary| Monitor {
+        bounds,
+        work_area: free.and_then(|free| free.intersection(bounds)).unwrap_or(bounds),
+        primary,
+    };
     let mut monitors: Vec<_> = (reply.iter().flat_map(|reply| &reply.monitors))
-        .map(|info| Monitor { bounds: rect(info.x, info.y, info.width, info.height), primary: info.primary })
+        .map(|info| monitor(rect(info.x, info.y, info.width, info.height), info.primary))
         .collect();
     if monitors.is_empty() {
-        monitors.push(Monitor { bounds: screen_area(conn)?, primary: true });
+        monitors.push(monitor(screen_area(conn)?, true));
     }
     if !monitors.iter().any(|monitor| monitor.primary) {
         monitors[0].primary = true;
@@ -136,32 +155,4 @@ fn one(conn: &XConnection, is_wanted: impl Fn(&TopLevel) -> bool) -> XResult<Opt
 fn find(conn: &XConnection, id: WindowId) -> XResult<TopLevel> {
     let client = x_window(id)?;
     Ok(top_levels(conn)?.into_iter().find(|top| top.client == client).ok_or_else(|| window_gone(id))?)
-}
-
-fn manager_supports(conn: &XConnection, request: Atom) -> XResult<bool> {
-    let supported = conn.property(conn.root, conn.atoms._NET_SUPPORTED)?;
-    Ok(has_window_manager(conn)? && numbers(supported)?.contains(&request))
-}
-
-fn ask_manager(conn: &XConnection, window: xproto::Window, request: Atom, data: [u32; 5]) -> XResult<()> {
-    let mask = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
-    conn.send_event(false, conn.root, mask, ClientMessageEvent::new(32, window, request, data))?;
-    Ok(conn.sync()?)
-}
-
-/// Asks for the top left corner of the window's `bounds` to be at `to`.
-pub(super) fn move_to(conn: &XConnection, window: xproto::Window, to: Point) -> XResult<()> {
-    const X_AND_Y: u32 = 0b11 << 8;
-    // The window manager places its own frame, or else the shadow that the application draws.
-    let (x, y) = match numbers(conn.property(window, conn.atoms._GTK_FRAME_EXTENTS)?)?[..] {
-        [left, _, top, _] => (to.x.saturating_sub_unsigned(left), to.y.saturating_sub_unsigned(top)),
-        _ => (to.x, to.y),
-    };
-    let request = conn.atoms._NET_MOVERESIZE_WINDOW;
-    if manager_supports(conn, request)? {
-        let flags = u32::from(Gravity::NORTH_WEST) | X_AND_Y | FROM_A_PAGER << 12;
-        return ask_manager(conn, window, request, [flags, x.cast_unsigned(), y.cast_unsigned(), 0, 0]);
-    }
-    conn.configure_window(window, &ConfigureWindowAux::new().x(x).y(y))?;
-    Ok(())
 }

@@ -7,7 +7,7 @@ mod process_group;
 use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::Path;
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 pub use pipes::make_inheritable;
 pub use process_group::ProcessGroup;
@@ -18,6 +18,11 @@ pub fn own_program() -> io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     command.creation_flags(CREATE_NO_WINDOW.0);
     Ok(command)
+}
+
+/// Gives the child no standard streams. With no console, it misses the terminal's signals already.
+pub fn detach(command: &mut Command) -> &mut Command {
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())
 }
 
 /// Windows shows no user's command line to another, so a link in one stays secret and needs no such check.

@@ -51,13 +51,15 @@ export function actions(inspection, processName) {
   async function act(verb) {
     const [typed, isSecret, application] = [text.value, text.type === "password", processName()];
     const { definition, element: key, fixed } = verb;
-    const fields = { [key]: `e${inspection.selected}`, ...fixed, ...(verb.typed && { [verb.typed.name]: typed }) };
+    const value = verb.typed?.kind === "names" ? [typed] : typed;
+    const given = verb.typed && (verb.typed.required || typed !== "") && { [verb.typed.name]: value };
+    const fields = { [key]: `e${inspection.selected}`, ...fixed, ...given };
     for (const { element } of buttons) set(element, { "aria-disabled": true });
     fill(result, h("p", { class: "quiet" }, `${verb.label}…`));
     try {
       const outcome = await inspection.act({ [definition.name]: fields }, background.input.checked);
       const selector = outcome.element?.selector;
-      const hidden = isSecret && verb.typed?.kind === "typed" && { [verb.typed.name]: "{{secret:PASSWORD}}" };
+      const hidden = isSecret && (verb.typed?.kind === "typed" || verb.typed?.kind === "content") && { [verb.typed.name]: "{{secret:PASSWORD}}" };
       const step = { action: definition.action, ...fields, [key]: selector, ...hidden };
       fill(
         result,
@@ -103,7 +105,8 @@ export function actions(inspection, processName) {
  * @param {Verb} verb
  * @param {Outcome} outcome
  */
-function report({ label }, { route, effect, warnings, diagnostics }) {
+function report({ label }, { route, effect, warnings, diagnostics, actions }) {
+  if (actions) return [h("p", {}, h("strong", {}, "Actions: "), actions.join(", ") || "none")];
   const verdict = effect ? badge(effect, effect === "confirmed" ? "good" : "info") : badge("nothing sent", "warn");
   const how = [route !== "none" && route, duration(diagnostics.durationMs)].filter(Boolean).join(", ");
   return [

@@ -7,6 +7,7 @@ import { ask } from "../api.js";
  * @property {string} name
  * @property {string | { choice?: string[] }} kind
  * @property {boolean} required
+ * @property {string | null} option Null for one that goes by its position.
  * @property {{ name: string, value: unknown }[]} shorthands
  */
 
@@ -37,6 +38,7 @@ function buttonsOf(definition) {
   const element = all.find(({ kind }) => kind === "selector");
   const [needed, ...more] = all.filter((argument) => argument.required && argument !== element);
   if (!element || more.length > 0) return [];
+  const optional = all.find(({ kind, option }) => kind === "name" && !option);
   const plain = { label: capitalised(name), definition, element: element.name, fixed: {} };
   if (needed && typeof needed.kind === "object" && needed.kind.choice) {
     return needed.kind.choice.map((value) => ({ ...plain, label: `${plain.label} ${value}`, fixed: { [needed.name]: value } }));
@@ -44,7 +46,7 @@ function buttonsOf(definition) {
   const variants = all.flatMap((argument) =>
     argument.shorthands.map((it) => ({ label: `${capitalised(it.name)}-${name}`, fixed: { [argument.name]: it.value } })),
   );
-  return [plain, ...variants].map((variant) => ({ ...plain, ...variant, typed: needed }));
+  return [plain, ...variants].map((variant) => ({ ...plain, ...variant, typed: needed ?? optional }));
 }
 
 /** @param {string} word */

@@ -19,7 +19,7 @@ mod unlisted;
 
 use std::fmt;
 
-use deskhand_base::{Result, Role, text};
+use deskhand_base::{Point, Result, Role, text};
 pub use element_id::ElementId;
 use index::Index;
 pub use query::{Query, QueryKind};
@@ -39,6 +39,8 @@ pub enum Locator {
     ElementId(ElementId),
     /// `ocr:Save`: text on the screen.
     Ocr(String),
+    /// `point:120,40`: a pixel of the desktop or the page.
+    Point(Point),
     /// `css=a.next`: for a web page to evaluate.
     Query(Query),
 }

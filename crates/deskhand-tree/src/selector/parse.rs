@@ -1,7 +1,7 @@
 //! Reads a locator from text.
 
 use deskhand_base::text::{self, nearest};
-use deskhand_base::{Error, ErrorType, Result, limits, syntax};
+use deskhand_base::{Error, ErrorType, Point, Result, limits, syntax};
 use regex::RegexBuilder;
 
 use super::template::Variables;
@@ -41,6 +41,12 @@ pub fn template<'a>(source: &'a str, variables: Variables<'a>) -> Result<Locator
             return Err(parser.fault("ocr: takes the text to look for, and nothing else", "Write ocr:Save."));
         }
         return Ok(Locator::Ocr(words));
+    }
+    if parser.take("point:") {
+        let point = Point::parse(&variables.in_text(parser.rest)?);
+        return point
+            .map(Locator::Point)
+            .ok_or_else(|| parser.fault("point: takes two whole numbers", "Write point:120,40."));
     }
     if let Some(query) = Query::parse(source.trim(), variables) {
         return query.map(Locator::Query);

@@ -26,6 +26,7 @@ pub fn fill(template: &str, variables: &[Variable<'_>]) -> Result<String> {
         Locator::ElementId(id) => id.to_string(),
         Locator::Ocr(words) if parse::needs_quotes(&words) => format!("ocr:{}", text::quote(&words)),
         Locator::Ocr(words) => format!("ocr:{words}"),
+        Locator::Point(point) => format!("point:{point}"),
         Locator::Query(query) => query.to_string(),
     })
 }

@@ -35,6 +35,10 @@ impl Address {
         format!("{before}{}", char::from(b'A' + (column % 26) as u8))
     }
 
+    pub fn name(self) -> String {
+        format!("{}{}", Self::column_name(self.column), u64::from(self.row) + 1)
+    }
+
     fn combine(self, other: Self, pick: fn(u32, u32) -> u32) -> Self {
         Self { row: pick(self.row, other.row), column: pick(self.column, other.column) }
     }
@@ -44,6 +48,10 @@ impl CellRange {
     pub fn cells(self) -> u64 {
         (u64::from(self.last.row - self.first.row) + 1)
             * (u64::from(self.last.column - self.first.column) + 1)
+    }
+
+    pub fn contains(self, cell: Address) -> bool {
+        self.intersection(Self { first: cell, last: cell }).is_some()
     }
 
     #[must_use]

@@ -46,6 +46,8 @@ bitflags! {
         const OFFSCREEN = 1 << 15;
         /// The toolkit reports that scrolling would not show the element.
         const HIDDEN = 1 << 16;
+        /// A terminal, which passes Ctrl+V on to its program.
+        const TERMINAL = 1 << 17;
     }
 
     /// What an element can do, by the names of UI Automation's control patterns.

@@ -216,6 +216,34 @@ impl Input for Web {
         running.send(&gestures)
     }
 
+    fn hold_keys(&self, keys: &[Key], _: WindowId, _: &Progress) -> Result<()> {
+        let (running, Some((&last, modifiers))) = (self.running()?, keys.split_last()) else { return Ok(()) };
+        let held = keys::of_chord(&Chord::new(modifiers, last))?;
+        running.send(&held.iter().copied().map(Gesture::KeyDown).collect::<Vec<_>>())?;
+        lock(&running.sent).held_keys = held;
+        Ok(())
+    }
+
+    fn repeat_held_key(&self) -> Result<()> {
+        let running = self.running()?;
+        let last = lock(&running.sent).held_keys.last().copied();
+        running.send(last.map(Gesture::KeyDown).as_slice())
+    }
+
+    fn release_keys(&self) -> Result<()> {
+        let running = self.running()?;
+        // The gesture may have opened a dialog, which takes no input. `restore` releases the keys after it.
+        if running.dialog().is_some() || running.front().is_err() {
+            return Ok(());
+        }
+        let held = std::mem::take(&mut lock(&running.sent).held_keys);
+        running.send(&held.into_iter().rev().map(Gesture::KeyUp).collect::<Vec<_>>())
+    }
+
+    fn restore(&self) -> Result<()> {
+        self.running().map_or(Ok(()), |_| self.release_keys())
+    }
+
     fn await_delivery(&self, _: WindowId, progress: &Progress) -> Result<()> {
         self.running()?.await_input(progress)
     }

@@ -1,6 +1,7 @@
 //! Implements the backend's traits for a browser that may not have started yet.
 
 mod capture;
+mod clipboard;
 mod input;
 mod loading;
 mod mirror;
@@ -13,8 +14,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use deskhand_backend::{
-    About, Accessibility, Backend, Browser, Capabilities, Capture, ChangeSink, Incident, Input, Launch,
-    Launched, Origins, Pages, Process, Processes, Progress, Windows,
+    About, Accessibility, Backend, Browser, Capabilities, Capture, ChangeSink, Clipboard, Incident, Input,
+    Launch, Launched, Origins, Pages, Process, Processes, Progress, Windows,
 };
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::{Caller, lock};
@@ -105,6 +106,7 @@ impl Backend for Web {
             | Capabilities::TIMELY_STATES
             | Capabilities::OPAQUE_WIDGETS
             | Capabilities::SUBTREE_TEXT
+            | Capabilities::PASTE_REQUESTS
     }
 
     fn windows(&self) -> &dyn Windows {
@@ -121,6 +123,16 @@ impl Backend for Web {
 
     fn capture(&self) -> Result<&dyn Capture> {
         Ok(self)
+    }
+
+    fn clipboard(&self) -> Result<&dyn Clipboard> {
+        // Through a page, the desktop's clipboard would be read without its guards.
+        let shared = || {
+            ErrorType::InvalidParameter
+                .because("A browser with a window shares the desktop's clipboard.")
+                .with_hint("Leave out `--browser` and `--headed`, or give the step \"backend\": \"desktop\".")
+        };
+        if self.browser.headed { Err(shared()) } else { Ok(self) }
     }
 
     fn pages(&self) -> Option<&dyn Pages> {

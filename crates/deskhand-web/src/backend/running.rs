@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Instant;
 
+use deskhand_backend::keys::Key;
 use deskhand_backend::{Process, Progress};
 use deskhand_base::text::excerpt;
 use deskhand_base::{Error, ErrorType, Point, Result};
@@ -33,6 +34,7 @@ pub struct Sent {
     pub has_moved: bool,
     /// The point of the last hit test, and the number of the document or dialog that it found there.
     pub hit: Option<(Point, u64)>,
+    pub held_keys: Vec<Key>,
     /// The unacknowledged inputs, each with its tab.
     pub tickets: Vec<(Ticket, String)>,
     /// The time of the first input since the page last settled.

@@ -88,8 +88,10 @@ impl Windows for Web {
     }
 
     fn monitors(&self) -> Result<Vec<Monitor>> {
-        Ok(Vec::from_iter(
-            self.running().map(|running| Monitor { bounds: running.viewport(), primary: true }),
-        ))
+        Ok(Vec::from_iter(self.running().map(|running| Monitor {
+            bounds: running.viewport(),
+            work_area: running.viewport(),
+            primary: true,
+        })))
     }
 }

@@ -1,9 +1,10 @@
 //! The front tab as an accessibility tree.
 
+use std::ops::Range;
 use std::path::Path;
 
 use deskhand_backend::{
-    Accessibility, Operation, Progress, Reach, Reading, ScrollPosition, TextSelection, Watch,
+    Accessibility, Operation, Progress, Reach, Reading, ScrollPosition, TextRun, TextSelection, Watch,
 };
 use deskhand_base::{Error, ErrorType, Point, Result};
 use deskhand_os::lock;
@@ -151,6 +152,24 @@ impl Accessibility for Running {
         Ok(self.call(&frame, "selectionIn", &json!({"id": local}), progress)?)
     }
 
+    fn selection_in_text(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
+        if self.is_in_dialog(id) {
+            return Ok(None);
+        }
+        let (frame, local) = self.address(id)?;
+        Ok(self.call(&frame, "selectionInText", &json!({"id": local}), progress)?)
+    }
+
+    fn text_runs(&self, id: NodeId, range: Range<usize>, progress: &Progress) -> Result<Vec<TextRun>> {
+        let (frame, local) = self.address(id)?;
+        Ok(self.call(
+            &frame,
+            "runsIn",
+            &json!({"id": local, "start": range.start, "end": range.end}),
+            progress,
+        )?)
+    }
+
     fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
         let (frame, local) = self.address(container)?;
         let placement = lock(&self.mirror).document_of(container).map(|(document, _)| document.placement);
@@ -181,6 +200,15 @@ impl Accessibility for Running {
             Operation::Invoke | Operation::Toggle => json!({"operation": "press"}),
             Operation::Expand | Operation::Collapse => json!({"operation": "unfold"}),
             Operation::Select => json!({"operation": "select"}),
+            Operation::AddToSelection => json!({"operation": "addToSelection"}),
+            Operation::RemoveFromSelection => json!({"operation": "removeFromSelection"}),
+            Operation::SelectRange(start, end) => {
+                json!({"operation": "selectRange", "range": [start, end.position]})
+            }
+            Operation::Paste(text) => json!({"operation": "paste", "text": text}),
+            Operation::Named(_) => {
+                return Err(ErrorType::PatternNotSupported.because("The element has no named actions."));
+            }
             Operation::Focus => json!({"operation": "focus"}),
             Operation::ScrollIntoView => json!({"operation": "reveal"}),
             Operation::SetText(text) => json!({"operation": "setText", "text": text}),

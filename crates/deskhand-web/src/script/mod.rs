@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 pub use self::messages::*;
 
 /// Each module comes after its imports. No two modules may declare the same name.
-const MODULES: [&str; 14] = [
+const MODULES: [&str; 16] = [
     include_str!("../../page/recursion.js"),
     include_str!("../../page/dom.js"),
     include_str!("../../page/aria.js"),
@@ -20,6 +20,8 @@ const MODULES: [&str; 14] = [
     include_str!("../../page/css.js"),
     include_str!("../../page/query.js"),
     include_str!("../../page/editing.js"),
+    include_str!("../../page/text.js"),
+    include_str!("../../page/clipboard.js"),
     include_str!("../../page/operate.js"),
     include_str!("../../page/main.js"),
 ];

@@ -14,6 +14,7 @@ pub use self::doctor::checks;
 use self::ocr::WindowsOcr;
 use crate::uia::Application;
 use crate::win32::capture::GdiCapture;
+use crate::win32::clipboard::SystemClipboard;
 use crate::win32::input::{self, RealInput};
 use crate::win32::processes::ProcessList;
 use crate::win32::window_list::WindowList;
@@ -31,6 +32,7 @@ pub fn connect(_caller: &Caller) -> Result<Arc<dyn Backend>> {
 struct Desktop {
     processes: ProcessList,
     input: RealInput,
+    clipboard: SystemClipboard,
 }
 
 impl Backend for Desktop {
@@ -57,6 +59,10 @@ impl Backend for Desktop {
 
     fn capture(&self) -> Result<&dyn Capture> {
         Ok(&GdiCapture)
+    }
+
+    fn clipboard(&self) -> Result<&dyn Clipboard> {
+        Ok(&self.clipboard)
     }
 
     fn text_recognizer(&self) -> Option<&dyn TextRecognizer> {

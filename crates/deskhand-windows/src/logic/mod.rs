@@ -1,5 +1,6 @@
 //! Tables and arithmetic that call nothing of Windows, and so are tested on every platform.
 
+pub mod clipboard_formats;
 pub mod command_line;
 pub mod coordinates;
 pub mod hresult;

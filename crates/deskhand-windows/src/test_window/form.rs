@@ -113,11 +113,11 @@ impl Form {
         }
     }
 
-    pub fn click(&mut self, button: &str, point: Point) {
+    pub fn click(&mut self, modifiers: &str, button: &str, point: Point) {
         let Some(control) = Control::at(point) else {
-            return self.note(&format!("click {button} at {point}"));
+            return self.note(&format!("click {modifiers}{button} at {point}"));
         };
-        self.note(&format!("click {button} {control:?}"));
+        self.note(&format!("click {modifiers}{button} {control:?}"));
         if matches!(button, "left" | "double") && control.takes_focus() {
             self.set_focus(control);
             self.activate(control);

@@ -118,12 +118,12 @@ extern "system" fn procedure(window: HWND, message: u32, wparam: WPARAM, lparam:
     let turned = (wparam.0 >> 16) as i16;
     match message {
         WM_PAINT => paint::paint(window),
-        WM_LBUTTONDOWN => update(|form| form.click("left", point)),
-        WM_LBUTTONDBLCLK => update(|form| form.click("double", point)),
-        WM_RBUTTONDOWN => update(|form| form.click("right", point)),
-        WM_MBUTTONDOWN => update(|form| form.click("middle", point)),
+        WM_LBUTTONDOWN => update(|form| form.click(&held_modifiers(), "left", point)),
+        WM_LBUTTONDBLCLK => update(|form| form.click(&held_modifiers(), "double", point)),
+        WM_RBUTTONDOWN => update(|form| form.click(&held_modifiers(), "right", point)),
+        WM_MBUTTONDOWN => update(|form| form.click(&held_modifiers(), "middle", point)),
         WM_LBUTTONUP => update(|form| form.release(point)),
-        WM_MOUSEWHEEL => lock(&FORM).note(&format!("wheel vertical {turned}")),
+        WM_MOUSEWHEEL => lock(&FORM).note(&format!("wheel {}vertical {turned}", held_modifiers())),
         WM_MOUSEHWHEEL => lock(&FORM).note(&format!("wheel horizontal {turned}")),
         WM_KEYDOWN | WM_SYSKEYDOWN => {
             let (key, is_extended) = (VIRTUAL_KEY(wparam.0 as u16), lparam.0 & (1 << 24) != 0);

@@ -1,6 +1,6 @@
 //! An element's selection and caret, and adding to its text.
 
-use deskhand_backend::TextSelection;
+use deskhand_backend::{EMBEDDED, TextSelection};
 use deskhand_base::{ErrorType, Result, Role, limits};
 use windows::Win32::UI::Accessibility::*;
 
@@ -13,14 +13,17 @@ use crate::win32::edit_control::EditControl;
 /// Classes whose Value pattern gives their whole content, and which hold no formatting: the text box of WPF and
 /// WinUI, and Qt's one-line field.
 const PLAIN_CLASSES: [&str; 2] = ["TextBox", "QLineEdit"];
-const START: TextPatternRangeEndpoint = TextPatternRangeEndpoint_Start;
-const END: TextPatternRangeEndpoint = TextPatternRangeEndpoint_End;
+pub const START: TextPatternRangeEndpoint = TextPatternRangeEndpoint_Start;
+pub const END: TextPatternRangeEndpoint = TextPatternRangeEndpoint_End;
 
-pub fn selection(element: &UiElement) -> Result<Option<TextSelection>> {
+pub fn selection(element: &UiElement, call: &Call) -> Result<Option<TextSelection>> {
     if element.current(properties::IS_PASSWORD)? == Value::Flag(true) {
         return Ok(None);
     }
-    Ok(if_supported(read_selection(element))?.flatten())
+    match if_supported(read_selection(element))? {
+        Some(selection) => Ok(selection),
+        None => edit_control(element)?.map_or(Ok(None), |control| control.selection(&call.progress)),
+    }
 }
 
 fn read_selection(element: &UiElement) -> Result<Option<TextSelection>> {
@@ -37,7 +40,7 @@ fn read_selection(element: &UiElement) -> Result<Option<TextSelection>> {
     com!(DOING, after => MoveEndpointByRange(START, &selected, END))?;
     let text = |range: IUIAutomationTextRange| -> Result<String> {
         let text = String::from_utf16_lossy(&com!(DOING, range => GetText(-1))?);
-        Ok(text.replace('\u{FFFC}', ""))
+        Ok(text.replace(EMBEDDED, ""))
     };
     Ok(Some(TextSelection { before: text(before)?, selected: text(selected)?, after: text(after)? }))
 }
@@ -66,7 +69,7 @@ fn selectable_range(element: &UiElement) -> Result<IUIAutomationTextRange> {
     com!("read its text", pattern => DocumentRange())
 }
 
-fn text_pattern(element: &UiElement) -> Result<IUIAutomationTextPattern> {
+pub fn text_pattern(element: &UiElement) -> Result<IUIAutomationTextPattern> {
     require(element.pattern(UIA_TextPatternId)?, "Text")
 }
 

@@ -11,16 +11,18 @@ mod registry;
 mod scrolling;
 #[cfg(test)]
 mod tests;
+mod text_range;
 mod wake;
 pub mod window_events;
 mod worker;
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::{Arc, Mutex};
 
 use deskhand_backend::{
     Accessibility, Change, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition,
-    TextSelection, Watch,
+    TextRun, TextSelection, Watch,
 };
 use deskhand_base::{ErrorType, Point, Result};
 use deskhand_os::lock;
@@ -167,10 +169,19 @@ impl Accessibility for Application {
     }
 
     fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
-        self.ask(progress, move |reader, _| editing::selection(&reader.registry.element(id)?))
+        self.ask(progress, move |reader, call| editing::selection(&reader.registry.element(id)?, call))
+    }
+
+    fn text_runs(&self, id: NodeId, range: Range<usize>, progress: &Progress) -> Result<Vec<TextRun>> {
+        self.ask(progress, move |reader, call| text_range::runs(&reader.registry.element(id)?, range, call))
     }
 
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
+        if matches!(operation, Operation::SelectRange(_, end) if end.element != id) {
+            return Err(
+                ErrorType::PatternNotSupported.because("The element selects only within one of its parts.")
+            );
+        }
         let operation = operation.clone();
         let outcome = self.ask(progress, move |reader, call| {
             patterns::perform(&reader.registry.element(id)?, &operation, call)

@@ -3,15 +3,15 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Direction, Operation, Progress};
+use deskhand_backend::{Direction, EMBEDDED, Operation, Progress};
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::spawn;
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{BSTR, HSTRING};
 
-use super::editing;
 use super::element::{UiElement, com, decode, if_supported, optional};
 use super::worker::{Apartment, Call};
+use super::{editing, text_range};
 use crate::logic::properties;
 use crate::win32::failure;
 
@@ -50,6 +50,10 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
         Operation::SetText(text) => return deliver(require(set_text(element, text)?, "Value")?, call),
         Operation::AppendText(text) => return append_text(element, text, call),
         Operation::SelectText => return editing::select_text(element, call),
+        Operation::SelectRange(start, end) => return text_range::select(element, *start..end.position, call),
+        Operation::Named(_) | Operation::Paste(_) => ("such", &[]),
+        Operation::AddToSelection => ("SelectionItem", &[add_to_selection]),
+        Operation::RemoveFromSelection => ("SelectionItem", &[remove_from_selection]),
         Operation::MoveCaretToEnd => return editing::move_caret_to_end(element, call),
         Operation::SetNumber(number) => {
             return deliver(require(set_number(element, *number)?, "RangeValue")?, call);
@@ -76,6 +80,26 @@ fn toggle(element: &UiElement) -> Result<Option<Request>> {
 
 fn select(element: &UiElement) -> Result<Option<Request>> {
     request!(element, IUIAutomationSelectionItemPattern, UIA_SelectionItemPatternId, "select it", Select())
+}
+
+fn add_to_selection(element: &UiElement) -> Result<Option<Request>> {
+    request!(
+        element,
+        IUIAutomationSelectionItemPattern,
+        UIA_SelectionItemPatternId,
+        "select it too",
+        AddToSelection()
+    )
+}
+
+fn remove_from_selection(element: &UiElement) -> Result<Option<Request>> {
+    request!(
+        element,
+        IUIAutomationSelectionItemPattern,
+        UIA_SelectionItemPatternId,
+        "deselect it",
+        RemoveFromSelection()
+    )
 }
 
 fn expand(element: &UiElement) -> Result<Option<Request>> {
@@ -257,8 +281,7 @@ pub fn document(element: &UiElement, limit: i32) -> Result<Option<Document>> {
     let read_only = com!(range => GetAttributeValue(UIA_IsReadOnlyAttributeId))
         .ok()
         .and_then(|value| decode(&value).flag());
-    // U+FFFC holds the place of each embedded object.
-    Ok(Some(Document { text: String::from_utf16_lossy(&text).replace('\u{FFFC}', ""), read_only }))
+    Ok(Some(Document { text: String::from_utf16_lossy(&text).replace(EMBEDDED, ""), read_only }))
 }
 
 /// Through the Selection pattern.

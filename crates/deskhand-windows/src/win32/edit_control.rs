@@ -1,14 +1,20 @@
 //! Windows' own edit and rich edit controls, which Windows Forms and MFC wrap.
 
-use deskhand_backend::Progress;
+use std::ops::Range;
+
+use deskhand_backend::{Progress, TextSelection, text_before};
 use deskhand_base::Result;
 use windows::Win32::Foundation::{LPARAM, WPARAM};
-use windows::Win32::UI::WindowsAndMessaging::{SMTO_NORMAL, SendMessageTimeoutW, WM_GETTEXTLENGTH};
+use windows::Win32::UI::WindowsAndMessaging::{
+    SMTO_NORMAL, SendMessageTimeoutW, WM_GETTEXT, WM_GETTEXTLENGTH,
+};
 use windows::core::HSTRING;
 
 use super::window::{Handle, unresponsive};
 
+const EM_GETSEL: u32 = 0xB0;
 const EM_SETSEL: u32 = 0xB1;
+const EM_SCROLLCARET: u32 = 0xB7;
 const EM_REPLACESEL: u32 = 0xC2;
 const CAN_UNDO: usize = 1;
 
@@ -30,11 +36,36 @@ impl EditControl {
         self.send(EM_REPLACESEL, CAN_UNDO, text.as_ptr() as isize, progress).map(drop)
     }
 
+    /// A password's field gives no text to another process.
+    pub fn text(&self, progress: &Progress) -> Result<String> {
+        let mut units = vec![0_u16; self.send(WM_GETTEXTLENGTH, 0, 0, progress)? + 1];
+        let length = self.send(WM_GETTEXT, units.len(), units.as_mut_ptr() as isize, progress)?;
+        let text = String::from_utf16_lossy(&units[..length.min(units.len())]);
+        // A rich edit control gives CRLF, and counts it as one.
+        Ok(if self.0.class().to_lowercase().contains("richedit") { text.replace("\r\n", "\n") } else { text })
+    }
+
+    pub fn select(&self, range: Range<usize>, progress: &Progress) -> Result<()> {
+        let text = self.text(progress)?;
+        let [start, end] =
+            [range.start, range.end].map(|position| text_before(&text, position).encode_utf16().count());
+        self.send(EM_SETSEL, start, end.cast_signed(), progress)?;
+        self.send(EM_SCROLLCARET, 0, 0, progress).map(drop)
+    }
+
+    pub fn selection(&self, progress: &Progress) -> Result<Option<TextSelection>> {
+        let (mut start, mut end) = (0_u32, 0_u32);
+        self.send(EM_GETSEL, &raw mut start as usize, &raw mut end as isize, progress)?;
+        let units: Vec<u16> = self.text(progress)?.encode_utf16().collect();
+        let part = |from: u32, to: usize| units.get(from as usize..to).map(String::from_utf16_lossy);
+        let parts = part(0, start as usize).zip(part(start, end as usize)).zip(part(end, units.len()));
+        Ok(parts.map(|((before, selected), after)| TextSelection { before, selected, after }))
+    }
+
     fn send(&self, message: u32, first: usize, second: isize, progress: &Progress) -> Result<usize> {
         let limit = progress.reply_timeout().as_millis().min(i32::MAX as u128) as u32;
         let (window, first, second, mut answer) = (self.0.raw(), WPARAM(first), LPARAM(second), 0);
-        // SAFETY: the only pointer among the parameters is a string that outlives the call. The system copies it
-        // to the other process.
+        // SAFETY: what the parameters point to outlives the call. The system copies it to the other process and back.
         let sent = unsafe {
             SendMessageTimeoutW(window, message, first, second, SMTO_NORMAL, limit, Some(&raw mut answer))
         };
@@ -60,6 +91,16 @@ mod tests {
             CreateWindowExW(plain, class, w!("a🙂"), multiline, 0, 0, 300, 200, None, None, None, None)
         }
         .unwrap()
+    }
+
+    #[test]
+    fn a_range_after_an_emoji_and_a_line_break_is_selected() {
+        let progress = Progress::new(Duration::from_secs(30), Cancel::default());
+        let edit = EditControl::from_bits(window(w!("EDIT")).0 as i32).unwrap();
+        edit.append("\none two", &progress).unwrap();
+        edit.select(3..6, &progress).unwrap();
+        let TextSelection { before, selected, after } = edit.selection(&progress).unwrap().unwrap();
+        assert_eq!([before, selected, after], ["a🙂\r\n", "one", " two"]);
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
-use deskhand_backend::keys::Chord;
+use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress, WindowKind};
 use deskhand_base::{Error, ErrorType, Point, Result};
 use deskhand_os::lock;
@@ -15,9 +15,9 @@ use windows::Win32::UI::WindowsAndMessaging::*;
 
 use super::session::PhysicalPixels;
 use super::window::Handle;
-use super::{held_button, hotkey, security, suppression, window_list};
+use super::{held_input, hotkey, security, suppression, window_list};
 use crate::logic::coordinates::normalize;
-use crate::logic::keymap::{self, KeyEvent, Layout};
+use crate::logic::keymap::{self, KeyEvent, Layout, VirtualKey};
 
 const MODIFIERS: [(VIRTUAL_KEY, &str); 5] =
     [(VK_CONTROL, "Ctrl"), (VK_MENU, "Alt"), (VK_SHIFT, "Shift"), (VK_LWIN, "Win"), (VK_RWIN, "Win")];
@@ -33,6 +33,7 @@ pub struct RealInput {
     /// Events sent since the last `await_delivery`.
     in_flight: AtomicUsize,
     last_click: Mutex<Option<(Point, Instant)>>,
+    held_keys: Mutex<Vec<VirtualKey>>,
 }
 
 impl Input for RealInput {
@@ -73,25 +74,50 @@ impl Input for RealInput {
 
     fn press_button(&self, button: Button) -> Result<()> {
         let at = self.pointer()?;
-        held_button::note(button, at);
+        held_input::note_button(button, at);
         self.send_at(at, &[mouse(button_flags(button).0, 0)])
     }
 
     fn release_button(&self, button: Button) -> Result<()> {
-        self.send(&[mouse(button_flags(button).1, 0)]).inspect(|()| held_button::forget())
+        self.send(&[mouse(button_flags(button).1, 0)]).inspect(|()| held_input::forget_button())
+    }
+
+    fn hold_keys(&self, keys: &[Key], focus: WindowId, progress: &Progress) -> Result<()> {
+        let Some((&last, modifiers)) = keys.split_last() else { return Ok(()) };
+        let keyboard = keyboard_of(focus, progress)?;
+        let keys = with_layout(keyboard, |layout| keymap::chord_keys(&Chord::new(modifiers, last), layout))?;
+        held_input::note_keys(&keys);
+        *lock(&self.held_keys) = keys.clone();
+        self.send(&keys.into_iter().map(|held| key(KeyEvent::Down(held), keyboard)).collect::<Vec<_>>())
+    }
+
+    fn repeat_held_key(&self) -> Result<()> {
+        self.send(
+            lock(&self.held_keys).last().map(|&last| key(KeyEvent::Down(last), HKL::default())).as_slice(),
+        )
+    }
+
+    fn release_keys(&self) -> Result<()> {
+        let held = std::mem::take(&mut *lock(&self.held_keys));
+        if held.is_empty() { Ok(()) } else { self.release(&held) }
     }
 
     fn restore(&self) -> Result<()> {
-        let Some((button, at)) = held_button::noted() else { return Ok(()) };
-        if !is_down(physical_button(button_flags(button).0)) {
-            held_button::forget();
-            return Ok(());
+        match held_input::noted_button() {
+            Some((button, at)) if is_down(physical_button(button_flags(button).0)) => {
+                tracing::warn!("releasing a pointer button that was left down");
+                // Release where the drag began: elsewhere it would drop onto whatever is there. That point may be
+                // off-screen by now.
+                let _ = self.move_pointer(at);
+                self.release_button(button)?;
+            }
+            Some(_) => held_input::forget_button(),
+            None => {}
         }
-        tracing::warn!("releasing a pointer button that was left down");
-        // Release where the drag began: elsewhere it would drop onto whatever is there. That point may be off-screen by
-        // now.
-        let _ = self.move_pointer(at);
-        self.release_button(button)
+        let mut keys = held_input::noted_keys();
+        let was_noted = !keys.is_empty();
+        keys.retain(|key| is_down(VIRTUAL_KEY(key.code)));
+        if was_noted { self.release(&keys) } else { Ok(()) }
     }
 
     fn wheel(&self, at: Point, direction: Direction, notches: u32) -> Result<()> {
@@ -112,11 +138,7 @@ impl Input for RealInput {
     }
 
     fn send_keys(&self, keys: &[Keystroke], focus: WindowId, progress: &Progress) -> Result<()> {
-        await_free_modifiers(progress)?;
-        let receiver = require_focus(focus)?;
-        security::require_drivable(receiver.pid())?;
-        // SAFETY: takes no pointer. Each thread has a layout of its own.
-        let keyboard = unsafe { GetKeyboardLayout(receiver.content().creator().0) };
+        let keyboard = keyboard_of(focus, progress)?;
         let events = with_layout(keyboard, |layout| {
             let events = keys.iter().map(|key| match key {
                 Keystroke::Char(character) => Ok(keymap::char_events(*character)),
@@ -171,6 +193,12 @@ impl Input for RealInput {
 }
 
 impl RealInput {
+    fn release(&self, keys: &[VirtualKey]) -> Result<()> {
+        let releases: Vec<_> =
+            keys.iter().rev().map(|&held| key(KeyEvent::Up(held), HKL::default())).collect();
+        self.send(&releases).inspect(|()| held_input::forget_keys())
+    }
+
     fn send(&self, inputs: &[INPUT]) -> Result<()> {
         let sent = inject(inputs);
         self.in_flight.fetch_add(sent, Ordering::Relaxed);
@@ -232,6 +260,15 @@ pub fn last_input_time() -> u32 {
     // SAFETY: `info` states its size.
     let _ = unsafe { GetLastInputInfo(&mut info) };
     info.dwTime
+}
+
+/// Waits until keys may go to `focus`, and gives its layout.
+fn keyboard_of(focus: WindowId, progress: &Progress) -> Result<HKL> {
+    await_free_modifiers(progress)?;
+    let receiver = require_focus(focus)?;
+    security::require_drivable(receiver.pid())?;
+    // SAFETY: takes no pointer. Each thread has a layout of its own.
+    Ok(unsafe { GetKeyboardLayout(receiver.content().creator().0) })
 }
 
 /// A held modifier would turn text into shortcuts. Releasing it would break the kill switch's hotkey, which the user

@@ -3,9 +3,11 @@
 mod canvas;
 mod caption;
 pub mod capture;
+pub mod clipboard;
+mod clipboard_access;
 pub mod edit_control;
 mod error_output;
-mod held_button;
+mod held_input;
 mod hooks;
 mod hotkey;
 pub mod input;

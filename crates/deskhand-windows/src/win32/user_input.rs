@@ -93,6 +93,8 @@ impl Watcher {
     fn mouse(&mut self, message: u32, event: &MSLLHOOKSTRUCT) {
         let at = Point::new(event.pt.x, event.pt.y);
         let under = || window_list::window_at(at, &PhysicalPixels::enter());
+        let held = [(VK_CONTROL, Key::Ctrl), (VK_MENU, Key::Alt), (VK_SHIFT, Key::Shift)];
+        let modifiers = || held.iter().filter(|(code, _)| is_down(*code)).map(|(_, key)| *key).collect();
         let button = match message {
             WM_LBUTTONDOWN | WM_LBUTTONUP => Button::Left,
             WM_RBUTTONDOWN | WM_RBUTTONUP => Button::Right,
@@ -108,16 +110,19 @@ impl Watcher {
                     (false, true) => Direction::Right,
                     (false, false) => Direction::Left,
                 };
-                return (0..notches.abs())
-                    .for_each(|_| self.report(Gesture::Wheel { at, direction }, Some(window.clone())));
+                return (0..notches.abs()).for_each(|_| {
+                    self.report(
+                        Gesture::Wheel { at, direction, modifiers: modifiers() },
+                        Some(window.clone()),
+                    )
+                });
             }
             _ => return,
         };
         if matches!(message, WM_LBUTTONUP | WM_RBUTTONUP | WM_MBUTTONUP) {
             return self.report(Gesture::Release { at, button }, None);
         }
-        let modified = [VK_SHIFT, VK_CONTROL, VK_MENU].into_iter().any(is_down);
-        self.report(Gesture::Press { at, button, modified }, self.own(under()));
+        self.report(Gesture::Press { at, button, modifiers: modifiers() }, self.own(under()));
     }
 
     fn key(&mut self, key: &KBDLLHOOKSTRUCT) {

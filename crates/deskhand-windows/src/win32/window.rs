@@ -219,6 +219,7 @@ impl Handle {
             bounds,
             client: self.client_bounds(pixels),
             minimized: self.is_minimized(),
+            maximized: self.style().contains(WS_MAXIMIZE),
             modal: is_modal && kind == deskhand_backend::WindowKind::Dialog,
         })
     }

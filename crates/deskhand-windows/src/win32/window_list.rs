@@ -1,7 +1,7 @@
 //! The desktop's top-level windows and monitors.
 
-use deskhand_backend::{Monitor, Progress, Window, Windows};
-use deskhand_base::{Point, Result};
+use deskhand_backend::{Arrangement, Monitor, Progress, Window, Windows};
+use deskhand_base::{ErrorType, Point, Result};
 use deskhand_tree::WindowId;
 use windows::Win32::Foundation::{LPARAM, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Gdi::{EnumDisplayMonitors, GetMonitorInfoW, HDC, HMONITOR, MONITORINFO};
@@ -59,7 +59,7 @@ impl Windows for WindowList {
         security::require_drivable(window.pid())?;
         // A posted message would close even a window whose close button a dialog has disabled.
         if !window.is_enabled() {
-            return Err(deskhand_base::ErrorType::ElementDisabled
+            return Err(ErrorType::ElementDisabled
                 .because("The window cannot be closed while its dialog is open.")
                 .with_hint("Answer or close the dialog first."));
         }
@@ -67,6 +67,48 @@ impl Windows for WindowList {
         // SAFETY: the parameters are plain numbers.
         unsafe { PostMessageW(Some(window.raw()), WM_SYSCOMMAND, WPARAM(SC_CLOSE as usize), LPARAM(0)) }
             .map_err(|cause| failure("ask the window to close", cause))
+    }
+
+    fn arrange(&self, id: WindowId, change: Arrangement, progress: &Progress) -> Result<()> {
+        let (window, pixels) = (Handle::find(id)?, PhysicalPixels::enter());
+        security::require_drivable(window.pid())?;
+        let (outer, visible) = (window.outer_bounds(&pixels), window.visible_bounds(&pixels));
+        // Windows does to any window what its frame does not offer a person.
+        let (needed, lack) = match change {
+            Arrangement::Maximize => (WS_MAXIMIZEBOX, "be maximised"),
+            Arrangement::Minimize => (WS_MINIMIZEBOX, "be minimised"),
+            Arrangement::Bounds(wanted)
+                if (wanted.width, wanted.height) != (visible.width, visible.height) =>
+            {
+                (WS_THICKFRAME, "be resized")
+            }
+            _ => (WINDOW_STYLE(0), ""),
+        };
+        if !window.style().contains(needed) {
+            let error = ErrorType::PatternNotSupported.because(format!("The window cannot {lack}."));
+            return Err(error.with_hint("It can be moved, with `--bounds` and its own size."));
+        }
+        progress.check()?;
+        let command = match change {
+            Arrangement::Maximize => SW_MAXIMIZE,
+            Arrangement::Minimize => SW_MINIMIZE,
+            Arrangement::Restore => SW_RESTORE,
+            Arrangement::Bounds(wanted) => {
+                // The call counts the invisible borders too.
+                let (x, y) = (wanted.x + outer.x - visible.x, wanted.y + outer.y - visible.y);
+                let (width, height) = (
+                    wanted.width + outer.width - visible.width,
+                    wanted.height + outer.height - visible.height,
+                );
+                let flags = SWP_NOZORDER | SWP_NOACTIVATE | SWP_ASYNCWINDOWPOS;
+                // SAFETY: takes no pointer.
+                return unsafe { SetWindowPos(window.raw(), None, x, y, width, height, flags) }
+                    .map_err(|cause| failure("move the window", cause));
+            }
+        };
+        // SAFETY: takes no pointer.
+        let _ = unsafe { ShowWindowAsync(window.raw(), command) };
+        Ok(())
     }
 
     fn is_enabled(&self, id: WindowId) -> Option<bool> {
@@ -125,7 +167,11 @@ unsafe extern "system" fn collect_monitor(monitor: HMONITOR, _: HDC, _: *mut REC
     unsafe {
         if GetMonitorInfoW(monitor, &mut info).as_bool() {
             let primary = info.dwFlags & MONITORINFOF_PRIMARY != 0;
-            (*(list.0 as *mut Vec<Monitor>)).push(Monitor { bounds: to_rect(info.rcMonitor), primary });
+            (*(list.0 as *mut Vec<Monitor>)).push(Monitor {
+                bounds: to_rect(info.rcMonitor),
+                work_area: to_rect(info.rcWork),
+                primary,
+            });
         }
     }
     true.into()

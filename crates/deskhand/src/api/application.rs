@@ -77,7 +77,7 @@ impl Application {
 
     /// Chooses a menu item by its path, such as `File > Save As`.
     pub fn menu(&self, path: &str) -> Result<Action> {
-        self.act(verbs::Menu { path: path.to_owned() })
+        self.act(verbs::Menu { path: path.to_owned(), ..Default::default() })
     }
 
     /// Takes a page to another address. For a desktop application, the default browser opens it.

@@ -1,7 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use deskhand_backend::{BrowserKind, Cancel};
+use deskhand_backend::{BrowserKind, Cancel, DesktopOptions};
 use deskhand_client::{Connection, Needs, Setup};
 use deskhand_engine::Session;
 use deskhand_os::Caller;
@@ -47,13 +47,23 @@ impl Desktop {
         Self::start_private(Some(home.as_ref().to_owned()))
     }
 
+    /// A desktop that `deskhand desktop start` has started. It goes on when its handles are dropped.
+    pub fn named(name: &str) -> Result<Self> {
+        let setup = Setup { desktop: deskhand_client::Desktop::Named(name.to_owned()), ..Setup::default() };
+        setup.open(&Caller::current(), Needs::Desktop).map(Self::on).map_err(Error::new)
+    }
+
     /// For web pages and web flows on a machine that may have no desktop. What does need one then fails.
     pub fn for_web() -> Self {
         Self::on(Connection::for_pages(&Caller::current(), deskhand_backend::Browser::default()))
     }
 
     fn start_private(home: Option<PathBuf>) -> Result<Self> {
-        let setup = Setup { desktop: deskhand_client::Desktop::Private, home, ..Setup::default() };
+        let setup = Setup {
+            desktop: deskhand_client::Desktop::Private,
+            private: DesktopOptions { home, screen: None },
+            ..Setup::default()
+        };
         setup.open(&Caller::current(), Needs::Desktop).map(Self::on).map_err(Error::new)
     }
 
@@ -65,6 +75,18 @@ impl Desktop {
     pub fn windows(&self) -> Result<Vec<Window>> {
         let listed = self.handle(Target::default(), Surface::Desktop).run(verbs::Windows {})?;
         Ok(listed.result.windows.into_iter().map(Window::of).collect())
+    }
+
+    /// The clipboard's text. What a password manager has marked as secret is a `not_allowed` error.
+    pub fn clipboard(&self) -> Result<String> {
+        let read = self.handle(Target::default(), Surface::Desktop).run(verbs::Clipboard::default())?;
+        Ok(read.result.and_then(|copied| copied.text).unwrap_or_default())
+    }
+
+    /// Puts text on the clipboard. On Linux it stays there while this program runs.
+    pub fn set_clipboard(&self, text: &str) -> Result<()> {
+        let verb = verbs::Clipboard { set: Some(text.to_owned()), ..Default::default() };
+        self.handle(Target::default(), Surface::Desktop).run(verb).map(drop)
     }
 
     /// Starts a program, and waits up to 30 s for its window.

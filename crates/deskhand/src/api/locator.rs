@@ -23,7 +23,11 @@ impl Locator {
 
     /// All of its value, else its name, else the text that it holds. It fails if only a part can be read.
     pub fn text(&self) -> Result<String> {
-        Ok(self.application.run(verbs::Text { selector: self.selector.clone() })?.whole()?.text)
+        Ok(self
+            .application
+            .run(verbs::Text { selector: self.selector.clone(), ..Default::default() })?
+            .whole()?
+            .text)
     }
 
     /// Waits until it is there.
@@ -58,12 +62,12 @@ impl Locator {
 
     /// Moves the pointer onto it.
     pub fn hover(&self) -> Result<Action> {
-        self.act(|selector| verbs::Hover { selector })
+        self.act(|selector| verbs::Hover { selector, at: None })
     }
 
     /// Drags it onto the element of another selector.
     pub fn drag_to(&self, selector: &str) -> Result<Action> {
-        self.act(|from| verbs::Drag { from, to: selector.into() })
+        self.act(|from| verbs::Drag { from, to: selector.into(), ..Default::default() })
     }
 
     /// Replaces the value of a field, a slider or a spinner.
@@ -87,7 +91,41 @@ impl Locator {
 
     /// Chooses an option of a drop-down, a list, a set of tabs or a radio group.
     pub fn select(&self, option: &str) -> Result<Action> {
-        self.act(|selector| verbs::Select { selector, option: option.into() })
+        self.select_all(&[option])
+    }
+
+    /// Selects exactly these options of a list or a tree, or these ranges of a sheet.
+    pub fn select_all(&self, options: &[&str]) -> Result<Action> {
+        self.act(|selector| verbs::Select {
+            selector,
+            options: options.iter().map(|&option| option.into()).collect(),
+        })
+    }
+
+    /// Selects the one place where it holds this text.
+    pub fn select_text(&self, text: &str) -> Result<Action> {
+        self.act(|selector| verbs::SelectText { selector, text: Some(text.into()), ..Default::default() })
+    }
+
+    /// The part of its text that is selected.
+    pub fn selected_text(&self) -> Result<String> {
+        let verb = verbs::Text { selector: self.selector.clone(), selection: true, ..Default::default() };
+        Ok(self.application.run(verb)?.whole()?.text)
+    }
+
+    /// Focuses it, and pastes at its caret. The clipboard's content is put back.
+    pub fn paste(&self, text: &str) -> Result<Action> {
+        self.act(|selector| verbs::Paste { selector: Some(selector), text: text.into() })
+    }
+
+    /// Chooses an item of its context menu, by a path such as `Sort > By name`.
+    pub fn menu(&self, path: &str) -> Result<Action> {
+        self.act(|selector| verbs::Menu { path: path.into(), on: Some(selector), ..Default::default() })
+    }
+
+    /// Does one of its accessibility actions.
+    pub fn invoke(&self, action: &str) -> Result<Action> {
+        self.act(|selector| verbs::Invoke { selector, name: Some(action.into()) })
     }
 
     /// Ticks it, unless it is ticked.
@@ -122,7 +160,12 @@ impl Locator {
 
     /// Turns the wheel over it.
     pub fn scroll(&self, direction: Direction, notches: u32) -> Result<Action> {
-        self.act(|selector| verbs::Scroll { selector: Some(selector), direction, amount: notches })
+        self.act(|selector| verbs::Scroll {
+            selector: Some(selector),
+            direction,
+            amount: notches,
+            ..Default::default()
+        })
     }
 
     /// The cells of a table, a grid or a list. It fails if only a part can be read.

@@ -73,7 +73,11 @@ pub fn mcp(arguments: &McpArguments, options: &Options) -> Result<ExitCode> {
     Ok(signals.exit_status().unwrap_or(ExitCode::SUCCESS))
 }
 
-fn print_config(client: Client, Setup { desktop, home, .. }: Setup, options: &Options) -> Result<ExitCode> {
+fn print_config(
+    client: Client,
+    Setup { desktop, private, .. }: Setup,
+    options: &Options,
+) -> Result<ExitCode> {
     let program = std::env::current_exe().map_err(|error| {
         ErrorType::InternalError.because(format!("Cannot tell where deskhand is: {error}."))
     })?;
@@ -85,7 +89,10 @@ fn print_config(client: Client, Setup { desktop, home, .. }: Setup, options: &Op
     ];
     let mut arguments = vec!["mcp".to_owned()];
     arguments.extend(flags.iter().filter(|(_, is_set)| *is_set).map(|(flag, _)| flag.to_string()));
-    arguments.extend(home.map(|home| format!("--home={}", Caller::current().resolve(&home).display())));
+    arguments.extend(options.desktop.iter().map(|name| format!("--desktop={name}")));
+    arguments.extend(private.screen.map(|(width, height)| format!("--screen={width}x{height}")));
+    arguments
+        .extend(private.home.map(|home| format!("--home={}", Caller::current().resolve(&home).display())));
     arguments.extend(options.app.iter().map(|app| format!("--app={app}")));
     arguments.extend(options.pid.map(|pid| format!("--pid={pid}")));
     arguments.extend(options.window.map(|window| format!("--window={window}")));
@@ -96,6 +103,8 @@ fn print_config(client: Client, Setup { desktop, home, .. }: Setup, options: &Op
         Client::Vscode => (mcp::Client::VsCode, ".vscode/mcp.json"),
         Client::Cursor => (mcp::Client::Cursor, ".cursor/mcp.json"),
     };
+    // A named desktop is found by its name, and has another display after each start.
+    let desktop = if options.desktop.is_some() { Desktop::Private } else { desktop };
     output::print(&format!("{:#}", mcp::entry(client, &program, &arguments, desktop, &Caller::current())))?;
     output::print_stderr(&format!("Merge this into {place}."));
     Ok(ExitCode::SUCCESS)

@@ -55,7 +55,7 @@ const OWN_SECTIONS: &[(&str, &[Entry])] = &[
         entry("stop", &[Json], &[]),
         entry("reset", &[Json, DryRun], &[]),
         entry("daemon", &[Json, DryRun], &[]),
-        entry("desktop", &[], &["desktop -- bash", "desktop --home settings -- ./my-tests.sh"]),
+        entry("desktop", &[Json], &["desktop start work --screen 1920x1080", "desktop view work", "desktop stop work", "desktop -- bash", "desktop --home settings -- ./my-tests.sh"]),
         entry("completions", &[], &["completions bash > ~/.local/share/bash-completion/completions/deskhand"]),
     ]),
 ];

@@ -25,7 +25,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use deskhand_base::Result;
-use deskhand_client::logging;
+use deskhand_client::{logging, platform};
 use deskhand_engine::guard::registry::Registration;
 use deskhand_os::Caller;
 use options::{Common, Options};
@@ -86,9 +86,10 @@ enum Subcommand {
     /// See or end the background process that keeps trees and refs. It starts by itself
     #[command(subcommand)]
     Daemon(control::Daemon),
-    /// Run a command on a private, invisible desktop (Linux)
+    /// Run a command on a private, invisible desktop, or keep one under a name (Linux)
     ///
-    /// The desktop and all that runs on it end with that command. For several commands, start a shell or a script.
+    /// With a command, the desktop and all that runs on it end with that command. One from `start` stays, and any
+    /// command reaches it with `--desktop NAME`.
     Desktop(desktop::Arguments),
     /// Check what works on this machine, and say how to mend the rest
     Doctor {
@@ -112,6 +113,10 @@ enum Subcommand {
 impl Subcommand {
     /// An error is printed by the caller, as text or as JSON, and sets the exit status.
     fn run(self, options: &Options) -> Result<ExitCode> {
+        let _in_use = match (&self, &options.desktop) {
+            (Self::Desktop(_) | Self::Panel(_), _) | (_, None) => None,
+            (_, Some(name)) => Some(desktop::enter(name)?),
+        };
         // These go on while they have no engine, as between two flows, and a stop must find them then too.
         let outlasts_engines = matches!(
             self,
@@ -142,7 +147,7 @@ impl Subcommand {
             Self::Reset => control::reset(options),
             Self::Daemon(verb) => control::daemon(verb, options),
             Self::Desktop(arguments) => {
-                options.refuse_dry_run("desktop").and_then(|()| desktop::run(&arguments))
+                options.refuse_dry_run("desktop").and_then(|()| desktop::run(&arguments, options))
             }
             Self::Doctor { self_test: false } => doctor::run(options),
             Self::Doctor { self_test: true } => {
@@ -157,7 +162,7 @@ impl Subcommand {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(status) = deskhand_engine::view::sql::worker::serve_if_asked() {
+    if let Some(status) = platform::serve_as_helper() {
         return status;
     }
     let mut matches = match Arguments::command().try_get_matches() {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ArgMatches;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
-use deskhand_backend::{Browser, BrowserKind};
+use deskhand_backend::{Browser, BrowserKind, DesktopOptions};
 use deskhand_base::{ErrorType, Result};
 use deskhand_client::{Defaults, Desktop, Setup};
 use deskhand_protocol::{RouteChoice, Surface, Target};
@@ -28,6 +28,10 @@ pub struct Options {
     /// One window, by the id that `deskhand windows` prints
     #[arg(long, global = true, value_name = "ID", value_parser = window_id)]
     pub window: Option<WindowId>,
+
+    /// Work on this desktop, which `deskhand desktop start` has started (Linux)
+    #[arg(long, global = true, value_name = "NAME")]
+    pub desktop: Option<String>,
 
     /// Work on a web page in this browser, instead of the desktop. Flows choose the web themselves, and use chromium unless told
     #[arg(long, global = true, value_name = "NAME", value_parser = browser_kind(), ignore_case = true)]
@@ -60,21 +64,30 @@ pub struct PrivateOptions {
     /// The home folder of programs on the private desktop, which may be your own [default: a fresh one]
     #[arg(long, value_name = "DIR")]
     pub home: Option<PathBuf>,
+
+    /// The size of the private desktop's screen [default: 1600x1000]
+    #[arg(long, value_name = "WxH", value_parser = screen_size)]
+    pub screen: Option<(u16, u16)>,
 }
 
 impl PrivateOptions {
+    pub fn desktop_options(&self) -> DesktopOptions {
+        DesktopOptions { home: self.home.clone(), screen: self.screen }
+    }
+
     pub fn setup(&self, headless: bool, options: &Options) -> Setup {
         let desktop = if headless { Desktop::Private } else { Desktop::Shared };
-        Setup { desktop, home: self.home.clone(), browser: options.browser(), ..Setup::default() }
+        Setup { desktop, private: self.desktop_options(), browser: options.browser(), ..Setup::default() }
     }
 
     /// Without a private desktop, programs would use the user's own settings whatever `--home` says.
     pub fn check(&self, is_private: bool) -> Result<()> {
-        if is_private || self.home.is_none() {
+        if is_private || self.desktop_options() == DesktopOptions::default() {
             return Ok(());
         }
+        let option = if self.home.is_some() { "`--home` is the home" } else { "`--screen` is the size" };
         Err(ErrorType::InvalidParameter
-            .because("`--home` is the home of a private desktop, and none was asked for.")
+            .because(format!("{option} of a private desktop, and none was asked for."))
             .with_hint("Add `--headless`."))
     }
 }
@@ -180,6 +193,12 @@ fn browser_kind() -> impl TypedValueParser<Value = BrowserKind> {
         |name: String| BrowserKind::ALL.into_iter().find(|kind| name.eq_ignore_ascii_case(kind.name()));
     PossibleValuesParser::new(BrowserKind::ALL.map(BrowserKind::name))
         .map(move |name| named(name).unwrap_or_default())
+}
+
+fn screen_size(text: &str) -> Result<(u16, u16), &'static str> {
+    let length = |text: &str| text.trim().parse().ok().filter(|length| (200..=8192).contains(length));
+    let size = text.split_once(['x', 'X']).and_then(|(width, height)| length(width).zip(length(height)));
+    size.ok_or("a size is like 1920x1080, with each side from 200 to 8192")
 }
 
 /// Text output gives ids in hexadecimal, and JSON gives them as numbers.

@@ -13,7 +13,7 @@ use super::options::Options;
 use super::output::{self, Format};
 use super::terminal;
 
-#[derive(clap::Args)]
+#[derive(Debug, clap::Args)]
 pub struct Arguments {
     /// The port on 127.0.0.1 [default: any free one]
     #[arg(long, value_name = "N")]
@@ -25,11 +25,21 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
+    match &options.desktop {
+        Some(name) => {
+            super::desktop::join(name).and_then(|(inner, _in_use)| serve(arguments, options, inner))
+        }
+        None => serve(arguments, options, Caller::current()),
+    }
+}
+
+/// The panel is for the desktop of `shown`, and the browser opens on the user's own.
+fn serve(arguments: &Arguments, options: &Options, shown: Caller) -> Result<ExitCode> {
     let (caller, format) = (Caller::current(), options.format());
     // The test of `deskhand reset`: else a stopped agent could start a panel and reset through that.
     let at_terminal = terminal::is_interactive();
     let panel = Panel::bind(Setup {
-        caller: caller.clone(),
+        caller: shown,
         defaults: options.defaults(),
         started_by: if at_terminal { StartedBy::Person } else { StartedBy::Unknown },
         port: arguments.port.unwrap_or(0),

@@ -41,7 +41,13 @@ fn a_program_locates_acts_and_runs_a_flow() {
         form.locate("Edit#Name").focus().unwrap();
         form.run(verbs::Press { keys: "a, b".into(), repeat: 2, ..Default::default() }).unwrap();
         logs("name abab");
-        assert_eq!(form.sql("SELECT value FROM elements WHERE value LIKE 'ab%'").unwrap().rows, [["abab"]]);
+        desktop.set_clipboard("kept").unwrap();
+        form.locate("Edit#Name").select_text("ba").unwrap();
+        assert_eq!(form.locate("Edit#Name").selected_text().unwrap(), "ba");
+        assert!(form.locate("Edit#Name").paste("bc").unwrap().confirmed);
+        logs("name abcb");
+        assert_eq!(desktop.clipboard().unwrap(), "kept");
+        assert_eq!(form.sql("SELECT value FROM elements WHERE value LIKE 'ab%'").unwrap().rows, [["abcb"]]);
         let agree = form.in_background().locate("Agree");
         std::thread::spawn(move || agree.check().unwrap()).join().unwrap();
         logs("agree True");

@@ -399,3 +399,24 @@ fn a_click_in_a_gtk4_popover_is_recorded_as_the_item_that_got_it() {
     person.has_made("Keep");
     assert_eq!(person.finishes(), ["click|MenuItem#File", "click|MenuItem#Keep"]);
 }
+
+#[test]
+fn a_click_on_a_canvas_is_recorded_as_an_offset_with_its_modifier() {
+    let desktop = Desktop::start();
+    let person = Person::records(&desktop, desktop.fixture("canvas.py", &[]));
+    let field = person.finds("Edit#Password");
+    person.moves_to(Point::new(field.x + 220, field.bottom() + 130));
+    person.does(&["keydown", "ctrl", "click", "1", "keyup", "ctrl"]);
+    person.clicks("Button#Send order");
+    person.has_made("Send order");
+    let steps = person.finishes();
+    assert!(
+        steps.iter().any(|step| step.starts_with("click") && step.ends_with("220,130|Ctrl")),
+        "{steps:?}"
+    );
+
+    let other = Desktop::start();
+    let app = other.fixture("canvas.py", &[]);
+    replay(&read(&desktop, "flow.json"), &other, &app, &[]);
+    app.await_line("hit");
+}

@@ -6,6 +6,7 @@ mod attach;
 mod crashes;
 mod flows;
 mod frame;
+mod gestures;
 mod guards;
 mod harness;
 mod library;

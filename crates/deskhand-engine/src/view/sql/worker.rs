@@ -3,27 +3,19 @@
 
 use std::io::{self, Read, Write};
 use std::process::{Child, ExitCode, Stdio};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use deskhand_backend::{Cancel, Progress};
 use deskhand_base::{Error, ErrorType, Result, limits};
-use deskhand_os::spawn;
+use deskhand_os::{helper, spawn};
 
 use super::{Answer, Query, database};
 
-const ARGUMENT: &str = "--sql-worker";
+pub const HELPER: &str = "sql";
 
-static IS_AVAILABLE: AtomicBool = AtomicBool::new(false);
-
-/// Call at the start of `main`. If the process was started as a worker, answers the query and returns the exit status.
-/// Otherwise later queries will start this program as their worker.
-pub fn serve_if_asked() -> Option<ExitCode> {
-    if std::env::args_os().nth(1).is_none_or(|argument| argument != ARGUMENT) {
-        IS_AVAILABLE.store(true, Ordering::Relaxed);
-        return None;
-    }
+/// The helper process: answers one query.
+pub fn serve() -> ExitCode {
     let serve = || -> io::Result<()> {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes)?;
@@ -33,12 +25,12 @@ pub fn serve_if_asked() -> Option<ExitCode> {
         let mut output = io::stdout();
         output.write_all(&serde_json::to_vec(&answer)?).and_then(|()| output.flush())
     };
-    Some(if serve().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    if serve().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 /// A program that uses the library has no worker, so the query runs on a thread, with the same time limit.
 pub(super) fn run(query: Query, progress: &Progress) -> Result<Answer> {
-    let Some(mut child) = IS_AVAILABLE.load(Ordering::Relaxed).then(start).and_then(io::Result::ok) else {
+    let Some(mut child) = start() else {
         return on_thread(query, progress);
     };
     let pipes = child.stdin.take().zip(child.stdout.take());
@@ -57,9 +49,8 @@ pub(super) fn run(query: Query, progress: &Progress) -> Result<Answer> {
     answer?.map_err(|_| ended_early())?
 }
 
-fn start() -> io::Result<Child> {
-    let mut command = deskhand_os::own_program()?;
-    command.arg(ARGUMENT).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()
+fn start() -> Option<Child> {
+    helper::command(HELPER)?.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()
 }
 
 /// Past the limit the thread is left behind, and ends when SQLite next looks at the clock.

@@ -66,14 +66,17 @@ impl Held {
             Some(Button::Middle) => 4,
         };
         let button = button.map_or(json!("none"), |button| json!(button));
-        let params = json!({"type": kind, "x": at.x, "y": at.y, "button": button, "buttons": buttons, "clickCount": count});
+        let params = json!({"type": kind, "x": at.x, "y": at.y, "button": button, "buttons": buttons, "clickCount": count, "modifiers": self.modifiers});
         ("Input.dispatchMouseEvent", params)
     }
 
     fn drag(&mut self, kinds: &[&str], at: Point) -> Vec<Request> {
         let enter = (!std::mem::replace(&mut self.has_entered, true)).then_some(&"dragEnter");
         let event = |kind| {
-            ("Input.dispatchDragEvent", json!({"type": kind, "x": at.x, "y": at.y, "data": self.dragged}))
+            (
+                "Input.dispatchDragEvent",
+                json!({"type": kind, "x": at.x, "y": at.y, "data": self.dragged, "modifiers": self.modifiers}),
+            )
         };
         enter.into_iter().chain(kinds).map(event).collect()
     }

@@ -19,6 +19,11 @@ impl FakeRange {
     pub fn new(node: &Node, span: (usize, usize)) -> Self {
         Self { node: node.clone(), ends: Mutex::new(span.into()) }
     }
+
+    /// For each UTF-16 unit, whether it is bold. Capitals are.
+    fn bold(&self) -> Vec<bool> {
+        self.node.state().document.0.encode_utf16().map(|unit| (0x41..=0x5A).contains(&unit)).collect()
+    }
 }
 
 impl IUIAutomationTextRange_Impl for FakeRange_Impl {
@@ -30,8 +35,41 @@ impl IUIAutomationTextRange_Impl for FakeRange_Impl {
     }
 
     fn GetAttributeValue(&self, attribute: UIA_TEXTATTRIBUTE_ID) -> Result<VARIANT> {
-        assert_eq!(attribute, UIA_IsReadOnlyAttributeId);
-        Ok(self.node.state().document.1.into())
+        Ok(match attribute {
+            _ if attribute == UIA_IsReadOnlyAttributeId => self.node.state().document.1.into(),
+            _ if attribute == UIA_FontWeightAttributeId => {
+                if self.bold()[self.ends.lock().unwrap()[0]] { 700 } else { 400 }.into()
+            }
+            _ => VARIANT::default(),
+        })
+    }
+
+    fn Clone(&self) -> Result<IUIAutomationTextRange> {
+        Ok(FakeRange::new(&self.node, (*self.ends.lock().unwrap()).into()).into())
+    }
+
+    fn CompareEndpoints(
+        &self,
+        own: TextPatternRangeEndpoint,
+        other: Ref<IUIAutomationTextRange>,
+        others: TextPatternRangeEndpoint,
+    ) -> Result<i32> {
+        let place = other.ok()?.cast_object_ref::<FakeRange>()?.ends.lock().unwrap()[others.0 as usize];
+        Ok(self.ends.lock().unwrap()[own.0 as usize] as i32 - place as i32)
+    }
+
+    fn MoveEndpointByUnit(&self, own: TextPatternRangeEndpoint, unit: TextUnit, count: i32) -> Result<i32> {
+        let (bold, place) = (self.bold(), &mut self.ends.lock().unwrap()[own.0 as usize]);
+        let before = *place;
+        *place = match unit == TextUnit_Format {
+            true => before + bold[before..].iter().take_while(|it| **it == bold[before]).count(),
+            false => before.saturating_add_signed(count as isize).min(bold.len()),
+        };
+        Ok(*place as i32 - before as i32)
+    }
+
+    fn ScrollIntoView(&self, _: BOOL) -> Result<()> {
+        Ok(())
     }
 
     fn MoveEndpointByRange(
@@ -51,19 +89,14 @@ impl IUIAutomationTextRange_Impl for FakeRange_Impl {
     }
 
     never_called! {
-        () -> IUIAutomationTextRange: Clone;
         (Ref<IUIAutomationTextRange>) -> BOOL: Compare;
-        (TextPatternRangeEndpoint, Ref<IUIAutomationTextRange>, TextPatternRangeEndpoint) -> i32:
-            CompareEndpoints;
         (TextUnit) -> (): ExpandToEnclosingUnit;
         (UIA_TEXTATTRIBUTE_ID, &VARIANT, BOOL) -> IUIAutomationTextRange: FindAttribute;
         (&BSTR, BOOL, BOOL) -> IUIAutomationTextRange: FindText;
         () -> *mut SAFEARRAY: GetBoundingRectangles;
         () -> IUIAutomationElement: GetEnclosingElement;
         (TextUnit, i32) -> i32: Move;
-        (TextPatternRangeEndpoint, TextUnit, i32) -> i32: MoveEndpointByUnit;
         () -> (): AddToSelection RemoveFromSelection;
-        (BOOL) -> (): ScrollIntoView;
         () -> IUIAutomationElementArray: GetChildren;
     }
 }

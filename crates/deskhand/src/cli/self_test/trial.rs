@@ -81,7 +81,7 @@ const STEPS: [(&str, CheckStatus, Step); 12] = [
     ("wheel", CheckStatus::Failed, |trial| {
         let selector = Some("Text#Status".to_owned());
         trial.causes(
-            verbs::Scroll { selector, direction: Direction::Down, amount: 1 }.into(),
+            verbs::Scroll { selector, direction: Direction::Down, amount: 1, ..Default::default() }.into(),
             "wheel vertical -120",
         )
     }),

@@ -8,6 +8,7 @@ mod stdin;
 use clap::builder::PossibleValuesParser;
 use clap::error::ErrorKind;
 use clap::{Arg, ArgAction, ArgGroup, ArgMatches, Command};
+use deskhand_base::limits;
 use deskhand_protocol::{Argument, Definition, Kind};
 pub use perform::perform;
 use serde_json::{Map, Value};
@@ -74,6 +75,7 @@ fn subcommand(verb: &'static Definition) -> Command {
     }
     match verb.name {
         "events" => command.arg(flag(FOLLOW).short('f').help("Keep printing them as they come")),
+        "clipboard" => command.mut_arg("set", |set| set.num_args(0..=1).default_missing_value("")),
         "navigate" => command.mut_arg("program", |program| program.conflicts_with_all(["browser", "headed"])),
         _ => command,
     }
@@ -86,7 +88,7 @@ fn flag(name: &'static str) -> Arg {
 fn option(argument: &'static Argument) -> Arg {
     let Argument { name, help, default, .. } = argument;
     let help = match (argument.kind, default) {
-        (Kind::Typed, _) => format!("{help}, and `-` reads standard input"),
+        (Kind::Typed | Kind::Content, _) => format!("{help}, and `-` reads standard input"),
         (_, Value::Number(number)) => format!("{help} [default: {number}]"),
         (_, Value::String(word)) => format!("{help} [default: {word}]"),
         _ => help.clone(),
@@ -101,16 +103,26 @@ fn option(argument: &'static Argument) -> Arg {
         Kind::Flag => arg.action(ArgAction::SetTrue),
         Kind::Count(least, _) => valued.value_parser(at_least(least)),
         Kind::Choice(names) => valued.value_parser(PossibleValuesParser::new(names)).ignore_case(true),
-        Kind::Words => valued.num_args(1..),
-        Kind::Region => valued.allow_hyphen_values(true),
+        Kind::Words | Kind::Names => valued.num_args(1..),
+        Kind::Waypoints => valued.action(ArgAction::Append).allow_hyphen_values(true),
+        Kind::Region | Kind::Offset => valued.allow_hyphen_values(true),
         _ => valued,
     }
 }
 
 fn placeholder(argument: &Argument) -> String {
     match argument.kind {
+        Kind::Count(0, limits::HOLD_MS) => "MS".to_owned(),
         Kind::Count(..) => "N".to_owned(),
         Kind::File => "FILE".to_owned(),
+        Kind::Offset | Kind::Waypoints => "X,Y".to_owned(),
+        Kind::Modifiers => "KEYS".to_owned(),
+        Kind::Lines => "A:B".to_owned(),
+        Kind::Content => "TEXT".to_owned(),
+        Kind::Region => "X,Y,W,H".to_owned(),
+        Kind::Selector if argument.option.is_some() => "SELECTOR".to_owned(),
+        Kind::Path if argument.name == "image" => "FILE".to_owned(),
+        Kind::Choice(names) if argument.option.is_some() => names.join("|"),
         _ => argument.name.to_uppercase(),
     }
 }
@@ -124,7 +136,7 @@ fn value(argument: &Argument, matches: &ArgMatches) -> Option<Value> {
         Kind::Flag => matches.get_flag(name).into(),
         Kind::Count(..) => Value::from(*matches.get_one::<u32>(name)?),
         Kind::Choice(_) => matches.get_one::<String>(name)?.to_lowercase().into(),
-        Kind::Words => matches.get_many::<String>(name)?.map(String::as_str).collect(),
+        kind if kind.is_list() => matches.get_many::<String>(name)?.map(String::as_str).collect(),
         _ => matches.get_one::<String>(name)?.as_str().into(),
     })
 }

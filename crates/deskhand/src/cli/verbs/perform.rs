@@ -3,7 +3,7 @@
 use std::io::IsTerminal;
 use std::process::ExitCode;
 
-use deskhand_base::{ErrorType, Result, text};
+use deskhand_base::{ErrorType, Result, limits, text};
 use deskhand_client::daemon::client;
 use deskhand_os::Caller;
 use deskhand_protocol::{Command, Kind, Outcome, Request, results, verbs};
@@ -15,12 +15,17 @@ use crate::cli::output::{self, Format, Reader};
 /// Signals keep their usual effect: this process ends, and the daemon cancels its request.
 pub fn perform(verb: Verb, options: &Options) -> Result<ExitCode> {
     let Verb { definition, mut arguments, follows } = verb;
-    let typed = definition.arguments.iter().find(|argument| argument.kind == Kind::Typed);
+    let typed = definition.arguments.iter().find(|argument| argument.kind.is_sent());
     let piped = typed.and_then(|typed| arguments.get_mut(&typed.name)).filter(|text| *text == "-");
     // What comes through standard input may be anyone's text.
     let expand_secrets = piped.is_none();
     if let Some(text) = piped {
-        *text = stdin::read()?.into();
+        *text = stdin::read(if definition.takes(Kind::Content) {
+            limits::FILE_BYTES
+        } else {
+            limits::TEXT_BYTES
+        })?
+        .into();
     }
     let command = definition.command(arguments)?;
     // The engine checks it too, but a typing error is told without any desktop.

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use deskhand_backend::WindowKind;
+use deskhand_backend::{Slant, TextRun, WindowKind};
 use deskhand_base::text;
-use deskhand_protocol::results::{Event, Findings, Recognized, Rows, Text};
+use deskhand_protocol::results::{Copied, ElementText, Event, Findings, Recognized, Rows, Text};
 use deskhand_protocol::{Effect, ElementInfo, Outcome, Output, Request, Route, WindowInfo};
 use deskhand_tree::shown;
 use serde_json::Value;
@@ -32,8 +32,16 @@ pub fn lines(request: &Request, outcome: &Outcome) -> Vec<String> {
         }
         Some(Output::Events(listed)) => listed.events.iter().map(event).collect(),
         Some(Output::Picture(saved)) => vec![saved.path.display().to_string()],
+        Some(Output::Actions(listed)) => listed.actions.iter().map(|name| word(name).into()).collect(),
+        Some(Output::Copied(Copied { text, files, path })) => text
+            .iter()
+            .cloned()
+            .chain(files.iter().chain(path).map(|path| path.display().to_string()))
+            .collect(),
+        Some(Output::ElementText(read)) if !read.runs.is_empty() => read.runs.iter().map(run).collect(),
         Some(
             Output::Text(Text { text })
+            | Output::ElementText(ElementText { text, .. })
             | Output::Findings(Findings { text, .. })
             | Output::Recognized(Recognized { text, .. }),
         ) => vec![text.clone()],
@@ -102,16 +110,35 @@ fn window(info: &WindowInfo) -> String {
     if window.kind != WindowKind::Normal {
         line += &format!(" {:?}", window.kind).to_lowercase();
     }
-    let flags = [(*focused, " focused"), (window.modal, " modal"), (window.minimized, " minimized")];
+    let flags = [
+        (*focused, " focused"),
+        (window.modal, " modal"),
+        (window.minimized, " minimized"),
+        (window.maximized, " maximized"),
+    ];
     line.extend(flags.into_iter().filter(|&(is_set, _)| is_set).map(|(_, flag)| flag));
     line
+}
+
+/// `"brown" weight=700 italic size=12 color=#000000 font="Liberation Serif"`
+fn run(run: &TextRun) -> String {
+    let parts = [
+        Some(text::quote(&run.text)),
+        run.weight.map(|weight| format!("weight={weight}")),
+        (run.slant == Some(Slant::Italic)).then(|| "italic".to_owned()),
+        run.underline.then(|| "underline".to_owned()),
+        run.size.map(|size| format!("size={size}")),
+        run.color.as_ref().map(|color| format!("color={color}")),
+        run.font.as_ref().map(|font| format!("font={}", text::quote(font))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
 
 pub fn event(event: &Event) -> String {
     format!("{} {:.3} {}", event.id, event.time, event.change)
 }
 
-/// Quotes a process's name if needed, because a process can set it to anything.
+/// Quotes a name if needed, because a program can set it to anything.
 fn word(name: &str) -> Cow<'_, str> {
     let is_plain =
         !name.is_empty() && !name.contains(|c: char| c == '"' || c.is_whitespace() || text::is_unsafe(c));

@@ -3,16 +3,16 @@
 use std::io::Read;
 
 use deskhand_base::text::decode;
-use deskhand_base::{ErrorType, Result, limits};
+use deskhand_base::{ErrorType, Result};
 
 /// It is taken exactly.
-pub fn read() -> Result<String> {
+pub fn read(most_bytes: usize) -> Result<String> {
     let refuse = |problem: String| ErrorType::InvalidParameter.because(format!("Standard input {problem}."));
     let mut bytes = Vec::new();
-    let mut input = std::io::stdin().take(limits::TEXT_BYTES as u64 + 1);
+    let mut input = std::io::stdin().take(most_bytes as u64 + 1);
     input.read_to_end(&mut bytes).map_err(|error| refuse(format!("cannot be read: {error}")))?;
-    if bytes.len() > limits::TEXT_BYTES {
-        return Err(refuse("is longer than the limit of 1 MB".into()));
+    if bytes.len() > most_bytes {
+        return Err(refuse(format!("is longer than the limit of {} MB", most_bytes >> 20)));
     }
     decode(&bytes)
         .map(Into::into)

@@ -4,6 +4,7 @@
 
 mod app;
 mod model;
+pub mod office;
 mod pages;
 mod person;
 mod run;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use deskhand_backend::DesktopOptions;
 use deskhand_backend::{Cancel, Progress, Window, WindowKind, Windows};
 use deskhand_linux::{Display, PrivateDesktop};
 use deskhand_os::Caller;
@@ -167,7 +169,11 @@ impl Desktop {
         let sandbox = Sandbox::new();
         let mut caller = sandbox.caller.clone();
         caller.variables.extend(variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
-        let private = PrivateDesktop::start_with_home(&caller, Some(&sandbox.root().join("home"))).unwrap();
+        let private = PrivateDesktop::start_with(
+            &caller,
+            &DesktopOptions { home: Some(sandbox.root().join("home")), screen: None },
+        )
+        .unwrap();
         Self { display: Display::open(private.caller()).unwrap(), private, sandbox }
     }
 

@@ -5,6 +5,7 @@ mod editing;
 mod faults;
 mod finding;
 mod flows;
+mod gestures;
 mod guards;
 mod ports;
 mod secrets;

@@ -1,0 +1,162 @@
+//! `select` on a combo box.
+
+use std::time::Duration;
+
+use deskhand_backend::keys::Key;
+use deskhand_backend::{Button, Capabilities, Keystroke, Operation};
+use deskhand_base::ErrorType;
+use deskhand_base::text::{excerpt, quote, same_name};
+use deskhand_tree::{Element, Presence, States};
+
+use super::fill::fill_text;
+use super::options::{only_option, options};
+use super::pointer::press_element;
+use super::toggle::{ExpandState, expand_state, open_by_click, press_escape, wrong_state};
+use crate::live::{Scope, TreeGuard};
+use crate::look::ocr::{has_ocr, point_at_text_in};
+use crate::look::text::{current_choice, is_option};
+use crate::pipeline::{
+    Abort, Actionability, Attempt, Driver, Resolved, Retry, acquire_input, confirm, examine, finder_of_id,
+    holds_until_caught_up, is_already, named_within, point_at_element, popups_apart_from, report_element,
+};
+
+/// How long an open list may take to show its items in the tree.
+const LIST_TIME: Duration = Duration::from_secs(1);
+
+pub fn select_in_combo(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
+    let shows_it = |now: &Element| {
+        Ok(current_choice(driver, combo.id, now)?.is_some_and(|chosen| same_name(option, &chosen)))
+    };
+    // Text that was typed into the field is not a choice yet: a form may drop it when the focus leaves.
+    let is_typed = has_field(driver, combo)? && shows_it(&combo.element)?;
+    if !is_typed && is_already(driver, combo, shows_it)? {
+        return Ok(());
+    }
+    // Most toolkits list the options while the box is closed, so a wrong option fails without opening it.
+    let listed = driver.until(|retry| {
+        let live = driver.look(Scope::All, retry.trust())?;
+        let tree = live.tree();
+        if !tree.subtree(combo.id).any(|(_, node)| is_option(node.element.role)) {
+            return Ok(None);
+        }
+        Ok(Resolved::of(
+            tree,
+            only_option(tree, combo.id, named_within(tree, combo.id, option, is_option), option)?,
+        ))
+    })?;
+    match (&listed, driver.job.in_background()) {
+        (Some(item), _) if item.element.is(States::DISABLED) && item.presence != Presence::Hidden => {
+            return Err(item.not_yet(ErrorType::ElementDisabled, "is disabled", "Choose another option."));
+        }
+        (Some(item), true) => driver.operate(item, &Operation::Select)?,
+        // An opaque widget's list, such as that of a page's `select`, is drawn by the browser and gets no page input.
+        (Some(item), false)
+            if driver.job.has(Capabilities::OPAQUE_WIDGETS) && item.element.bounds.is_none() =>
+        {
+            drop(point_at_element(driver, &finder_of_id(combo.id), Actionability::Enabled)?);
+            driver.operate(item, &Operation::Select)?;
+        }
+        (None, true) => {
+            return Err(combo.cannot("lists its options only while it is open", "Leave out `--background`."));
+        }
+        (_, false) => {
+            if is_typed && listed.is_none() {
+                bring_up_suggestions(driver, combo)?;
+            }
+            choose_by_pointer(driver, combo, listed.as_ref(), option)?;
+        }
+    }
+    report_element(driver, &*driver.lock()?, combo.id)?;
+    if current_choice(driver, combo.id, &combo.element)?.is_none() {
+        return Ok(());
+    }
+    let holds = |now: &Element| Ok(shows_it(now)? && !(is_typed && now.is(States::EXPANDED)));
+    confirm(driver, combo, holds, |now| wrong_state(combo, &quote(option), &excerpt(now.text(), 60)))
+}
+
+fn has_field(driver: &Driver<'_>, combo: &Resolved) -> Attempt<bool> {
+    Ok(driver.lock()?.tree().subtree(combo.id).any(|(_, node)| {
+        node.element.is(States::EDITABLE)
+            && node.presence != Presence::Hidden
+            && !is_option(node.element.role)
+    }))
+}
+
+/// A field that suggests as one types has no list to open, so its text is typed again.
+fn bring_up_suggestions(driver: &Driver<'_>, combo: &Resolved) -> Attempt<()> {
+    let is_closed = |now: &Element| Ok(expand_state(driver, combo, now)? == ExpandState::Closed);
+    if combo.element.is(States::EDITABLE) && holds_until_caught_up(driver, combo, is_closed)? {
+        fill_text(driver, &finder_of_id(combo.id), combo, combo.element.text())?;
+    }
+    Ok(())
+}
+
+fn choose_by_pointer(
+    driver: &Driver<'_>,
+    combo: &Resolved,
+    listed: Option<&Resolved>,
+    option: &str,
+) -> Attempt<()> {
+    let now = driver.read_now(combo.id)?;
+    if expand_state(driver, combo, now.as_ref().unwrap_or(&combo.element))? == ExpandState::Closed {
+        open_by_click(driver, combo)?;
+    }
+    let finder = &|live: &mut TreeGuard<'_>, _: Retry| {
+        let tree = live.tree();
+        // The list may hang under the box, or be a window of its own.
+        let elsewhere = tree.roots().iter().copied().filter(|root| {
+            *root != combo.root && tree.element(*root).is_some_and(|root| root.name.is_empty())
+        });
+        let tops = [combo.id].into_iter().chain(tree.active_layer()).chain(elsewhere);
+        let tops = tops.chain((!driver.job.has(Capabilities::POPUP_WINDOWS)).then_some(combo.root));
+        let found = tops.map(|top| options(tree, top, option)).find(|found| !found.is_empty());
+        only_option(tree, combo.id, found.unwrap_or_default(), option)
+    };
+    let is_shown = |retry| examine(driver, finder, Actionability::Exists, retry).map(drop);
+    let shown = driver
+        .until(|retry| match is_shown(retry) {
+            Err(_) if !popups_apart_from(driver, combo)?.is_empty() => Ok(()),
+            other => other,
+        })
+        .and_then(|()| driver.until_by(&driver.progress.with_timeout(LIST_TIME), is_shown));
+    let chosen = match shown {
+        Ok(()) => press_element(driver, finder, &Operation::Select).map(drop),
+        // Firefox calls its open list hidden, and GTK 4 leaves it out of the tree.
+        Err(abort)
+            if abort.is(ErrorType::ElementNotFound)
+                && expand_state(driver, combo, &combo.element)? == ExpandState::Open =>
+        {
+            match listed {
+                Some(item) => choose_by_keys(driver, combo, item),
+                None => choose_by_ocr(driver, combo, option, abort),
+            }
+        }
+        Err(abort) => Err(abort),
+    };
+    if chosen.is_err() && !popups_apart_from(driver, combo)?.is_empty() {
+        press_escape(driver)?;
+    }
+    chosen
+}
+
+/// Moves down from the top of an open list. The arrow keys skip disabled options.
+fn choose_by_keys(driver: &Driver<'_>, combo: &Resolved, item: &Resolved) -> Attempt<()> {
+    let live = driver.lock()?;
+    let before = live.tree().subtree(combo.id).take_while(|(id, _)| *id != item.id);
+    let steps =
+        before.filter(|(_, node)| is_option(node.element.role) && !node.element.is(States::DISABLED)).count();
+    drop(live);
+    let keys = [Key::Home].into_iter().chain(std::iter::repeat_n(Key::Down, steps)).chain([Key::Enter]);
+    let input = acquire_input(driver)?;
+    input.keys(&input.take_focus(None)?, &keys.map(|key| Keystroke::Chord(key.into())).collect::<Vec<_>>())
+}
+
+/// For a list that is drawn but missing from the tree.
+fn choose_by_ocr(driver: &Driver<'_>, combo: &Resolved, option: &str, not_found: Abort) -> Attempt<()> {
+    let popups = popups_apart_from(driver, combo)?;
+    if popups.is_empty() || !has_ocr(driver.job) {
+        return Err(not_found);
+    }
+    let (input, hit) = point_at_text_in(driver, option, &popups)?;
+    input.click(&hit, Button::Left, 1)
+}

@@ -1,0 +1,90 @@
+//! `paste`: enters text through the clipboard, and puts the clipboard's content back.
+
+use std::cell::OnceCell;
+use std::time::Duration;
+
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Capabilities, Operation, Source, TemporaryText, Window};
+use deskhand_base::ErrorType;
+use deskhand_protocol::verbs;
+use deskhand_tree::States;
+
+use super::keyboard::{Entry, enter_text};
+use crate::look::text::plain_lines;
+use crate::pipeline::{Abort, Attempt, Driver, InputGuard, Job, Resolved, Run, fail, not_yet, settle};
+
+/// However little of the timeout is left, the application gets this long to fetch the text.
+const FETCH_TIME: Duration = Duration::from_secs(2);
+
+impl Run for verbs::Paste {
+    fn run(&self, job: &Job<'_>) -> Attempt<()> {
+        let text = &plain_lines(&job.text_to_type(&self.text)?);
+        if text.is_empty() {
+            return fail(
+                ErrorType::InvalidParameter,
+                "The text to paste is empty.",
+                "For what is on the clipboard, use `press Ctrl+V`.",
+            );
+        }
+        job.on_optional_element(self.selector.as_deref(), |driver, locator| {
+            // It is kept until the text has been read back, because an application may fetch it more than once.
+            let on_clipboard = OnceCell::new();
+            let send = |input: &InputGuard<'_>, window: &Window, field: Option<&Resolved>| match (
+                job.has(Capabilities::PASTE_REQUESTS),
+                field,
+            ) {
+                (true, Some(field)) => driver.operate(field, &Operation::Paste(text.clone())),
+                (true, None) => {
+                    fail(ErrorType::ElementNotFound, "No field has the focus.", "Name one with `--into`.")
+                }
+                (false, _) => {
+                    let temporary = put_on_clipboard(driver, window, text)?;
+                    press_paste(driver, input, window, field, &**on_clipboard.get_or_init(|| temporary))
+                }
+            };
+            let entered = enter_text(driver, locator, &Entry { text, is_typed: false, send: &send });
+            match entered {
+                Ok(()) => _ = settle(driver),
+                // Some windows take Ctrl+V for their document, whichever field has the focus.
+                Err(Abort::Failed(error)) if error.is(ErrorType::NotApplied) && on_clipboard.get().is_some_and(|it| it.was_fetched()) => {
+                    let hint = "The application fetched the text, and may have put it elsewhere: check the changes, and undo with `press Ctrl+Z`. `type` and `fill` go only to the field.";
+                    return Err(error.with_hint(hint).into());
+                }
+                Err(abort) => return Err(abort),
+            }
+            Ok(())
+        })
+    }
+}
+
+fn put_on_clipboard(driver: &Driver<'_>, window: &Window, text: &str) -> Attempt<Box<dyn TemporaryText>> {
+    let clipboard = driver.job.backend.clipboard()?;
+    // A password manager clears its secret after a few seconds.
+    let offer = driver.job.retry(None, driver.progress, |_| match clipboard.offer(driver.progress)? {
+        offer if offer.is_secret && offer.source != Source::Deskhand => {
+            let message = "The clipboard holds a password manager's secret, which deskhand does not read and so could not put back.";
+            Err(not_yet(ErrorType::InputUnavailable, message, "Use `type`, or wait until the secret is cleared."))
+        }
+        offer => Ok(offer),
+    })?;
+    driver.before_effect(Some(window))?;
+    Ok(clipboard.replace_temporarily(&offer, text, driver.progress)?)
+}
+
+fn press_paste(
+    driver: &Driver<'_>,
+    input: &InputGuard<'_>,
+    window: &Window,
+    field: Option<&Resolved>,
+    text: &dyn TemporaryText,
+) -> Attempt<()> {
+    let mut chord = Chord::new(&[driver.job.backend.shortcut_key()], Key::Char('v'));
+    chord.modifiers.extend(field.filter(|field| field.element.is(States::TERMINAL)).map(|_| Key::Shift));
+    input.press(window, chord.clone())?;
+    driver.job.retry(None, &driver.at_least(FETCH_TIME), |_| {
+        let message = format!("The application got {chord}, and did not fetch the text.");
+        text.was_fetched().then_some(()).ok_or_else(|| {
+            not_yet(ErrorType::NotApplied, message, "Name a field that takes text, or use `type`.")
+        })
+    })
+}

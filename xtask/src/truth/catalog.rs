@@ -27,6 +27,10 @@ fn choice(kind: Kind, name: &str, options: &[impl ToString]) -> Widget {
     Widget { state: State { selected, text, ..State::default() }, options, ..widget(kind, name) }
 }
 
+fn menu(kind: Kind, name: &str, paths: [String; 5]) -> Widget {
+    Widget { options: paths.to_vec(), ..widget(kind, name) }
+}
+
 fn rich(name: &str, bold: &str, plain: &str) -> Widget {
     let mut rich = field(Kind::Rich, name, &format!("{bold}{plain}"));
     rich.state.bold = "b".repeat(bold.chars().count()) + &".".repeat(plain.chars().count());
@@ -83,6 +87,17 @@ fn catalog() -> Vec<Widget> {
         choice(EditableCombo, "Typeface", &["Serif", "Sans", "Sans Mono"]),
         choice(List, "Fruit", &["Apple", "Pear", "Pearl onion", "Ελιά"]),
         choice(List, "Jobs", &jobs),
+        choice(
+            MultiList,
+            "Toppings",
+            &["Basil", "Cheese", "Chilli", "Egg", "Ham", "Olives", "Onion", "Tuna"],
+        ),
+        widget(Canvas, "Sketch"),
+        menu(
+            ContextMenu,
+            "Parcel",
+            ["Track", "Track all", "Locked", "Send > By air", "Send > By sea"].map(String::from),
+        ),
         choice(Tree, "Places", &places),
         table("Stock", 3),
         table("Archive", 20),
@@ -106,10 +121,8 @@ pub fn deal(random: &mut Random, lacks: &[Kind]) -> Vec<Widget> {
         holding(children, widget(kind, &format!("Open {name}")))
     };
     let items = ["Count", "Count all", "Locked", "More > Deep", "More > Deeper"];
-    let mut menu = choice(Kind::Menu, "Actions", &items.map(|item| format!("Actions > {item}")));
-    menu.state.selected = None;
     let first = vec![
-        menu,
+        menu(Kind::Menu, "Actions", items.map(|item| format!("Actions > {item}"))),
         layer(Kind::Popup, "pop-up", take(2)),
         layer(Kind::Dialog, "dialog", take(2)),
         group(take(3)),

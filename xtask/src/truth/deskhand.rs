@@ -18,6 +18,15 @@ pub struct Claim {
     pub text: Option<String>,
     pub columns: Vec<String>,
     pub rows: Vec<Vec<String>>,
+    pub runs: Vec<Run>,
+    pub actions: Vec<String>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    pub text: String,
+    pub weight: u32,
 }
 
 impl Claim {

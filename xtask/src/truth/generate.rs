@@ -1,6 +1,6 @@
 //! Chooses the next command.
 
-use super::command::{Command, Keys, Verb};
+use super::command::{Command, Gesture, Keys, Side, Verb};
 use super::random::Random;
 use super::scene::{Access, Scene};
 use super::widget::{Kind, Placed, State, Widget};
@@ -30,6 +30,8 @@ const TEXTS_WITH_BREAKS: &[&str] = &["one\ntwo", "end\n", "\nstart", "раз\n\n
 const CARET_KEYS: &[&str] = &["Home", "Ctrl+A", "End, Left", "Home, Right, Shift+Right, Shift+Right"];
 /// No widget has an option, row or menu item of this name.
 const ABSENT: &str = "Nowhere";
+/// A part that every gallery's canvas has, in pixels.
+const CANVAS: (usize, usize) = (200, 50);
 
 pub fn next<'a>(random: &mut Random, scene: &Scene<'a>) -> Command<'a> {
     let target = target(random, scene);
@@ -38,9 +40,12 @@ pub fn next<'a>(random: &mut Random, scene: &Scene<'a>) -> Command<'a> {
     let is_field = matches!(widget.kind, Kind::Entry | Kind::Password | Kind::Lines | Kind::Rich);
     let (item, verb) = match widget.kind {
         // Its closed menus hide their items, and what names the bar differs between toolkits.
-        Kind::Menu => (None, Verb::Menu(option(random, widget, &format!("Actions > {ABSENT}")))),
+        Kind::Menu => (None, on_menu(random, widget, &format!("Actions > {ABSENT}"))),
         _ if random.percent(if item.is_some() { 20 } else { 8 }) => {
             (item, random.pick(&[Verb::AssertExists, Verb::AssertGone]).clone())
+        }
+        Kind::Entry | Kind::Lines | Kind::Rich if random.percent(40) => {
+            (None, on_text(random, widget, state, scene.has_focus(widget) && scene.dump.selection.is_some()))
         }
         _ if is_field => (None, on_field(random, widget, state, scene.has_focus(widget))),
         Kind::EditableCombo if random.percent(50) => (None, on_field(random, widget, state, false)),
@@ -49,7 +54,15 @@ pub fn next<'a>(random: &mut Random, scene: &Scene<'a>) -> Command<'a> {
             (None, on_tick(random, widget, scene.access(&target)))
         }
         Kind::Button => {
-            (None, random.pick(&[Verb::Click, Verb::Click, Verb::Press(Keys::Space), Verb::Focus]).clone())
+            (None, random.pick(&[Verb::Click, Verb::Invoke, Verb::Press(Keys::Space), Verb::Focus]).clone())
+        }
+        Kind::ContextMenu => (None, on_menu(random, widget, ABSENT)),
+        Kind::Canvas => (None, Verb::Gesture(gesture(random))),
+        Kind::MultiList if random.percent(35) => (item, Verb::CtrlClick),
+        Kind::MultiList => {
+            let mut options: Vec<_> = (0..=random.below(4)).map(|_| option(random, widget, ABSENT)).collect();
+            options.dedup();
+            (None, Verb::SelectSeveral(options))
         }
         Kind::Combo if random.percent(20) => {
             (None, read(random, state.selected.as_deref().unwrap_or_default()))
@@ -74,9 +87,15 @@ pub fn next<'a>(random: &mut Random, scene: &Scene<'a>) -> Command<'a> {
     };
     let background = match verb {
         Verb::Text | Verb::Table | Verb::AssertExists | Verb::AssertGone | Verb::AssertText(_) => false,
-        Verb::TypeAtFocus(_) | Verb::ClickThenCheck(_) => false,
+        Verb::TextOfLines(..) | Verb::TextOfSelection | Verb::TextWithFormat => false,
+        Verb::TypeAtFocus(_) | Verb::ClickThenCheck(_) | Verb::PasteByKeys(_) | Verb::Copy => false,
+        // A dump tells only the selection of the widget that has the focus.
+        Verb::SelectText { .. } | Verb::SelectLines(..) => scene.has_focus(widget) && random.percent(35),
         // These are always refused there.
-        Verb::Focus | Verb::Press(_) => random.percent(5),
+        Verb::Focus | Verb::Press(_) | Verb::Paste(_) | Verb::CtrlClick | Verb::Gesture(_) => {
+            random.percent(5)
+        }
+        _ if widget.kind == Kind::ContextMenu => random.percent(5),
         _ => random.percent(35),
     };
     Command { target, item, verb, background }
@@ -103,7 +122,12 @@ fn target<'a>(random: &mut Random, scene: &Scene<'a>) -> Placed<'a> {
 /// How often a widget is picked: the more can be done to it, the more often.
 fn weight(widget: &Widget) -> usize {
     match widget.kind {
-        Kind::Rich | Kind::Tree | Kind::EditableCombo => 8,
+        Kind::Rich
+        | Kind::Tree
+        | Kind::EditableCombo
+        | Kind::MultiList
+        | Kind::Canvas
+        | Kind::ContextMenu => 8,
         Kind::Lines | Kind::Spinner | Kind::Table | Kind::List | Kind::Combo | Kind::Radios => 5,
         _ if widget.late_ms > 0 => 5,
         Kind::Entry | Kind::Password | Kind::Slider | Kind::Tabs | Kind::Expander => 3,
@@ -117,7 +141,7 @@ fn option(random: &mut Random, widget: &Widget, absent: &str) -> String {
 
 fn item(random: &mut Random, widget: &Widget, state: &State) -> Option<String> {
     match widget.kind {
-        Kind::Radios | Kind::Tabs | Kind::List => Some(option(random, widget, ABSENT)),
+        Kind::Radios | Kind::Tabs | Kind::List | Kind::MultiList => Some(option(random, widget, ABSENT)),
         Kind::Tree => option(random, widget, ABSENT).rsplit('/').next().map(String::from),
         Kind::Table => {
             // Only a cell that was never filled is sure to have a name of its own.
@@ -158,6 +182,50 @@ fn on_field(random: &mut Random, widget: &Widget, state: &State, has_focus: bool
         70..82 => Verb::Press(Keys::Caret(random.pick::<&str>(CARET_KEYS))),
         _ if widget.kind == Kind::Password => Verb::Text,
         _ => read(random, &state.text),
+    }
+}
+
+/// The verbs of selections and the clipboard.
+fn on_text(random: &mut Random, widget: &Widget, state: &State, has_caret: bool) -> Verb {
+    let (chars, lines): (Vec<char>, _) = (state.text.chars().collect(), state.text.split('\n').count());
+    let from = 1 + random.below(lines + 1);
+    let to = from + random.below(3);
+    match random.below(100) {
+        0..15 => Verb::Paste(text(random, widget.kind != Kind::Entry, false)),
+        // `press` says neither what a field makes of the text, nor where the focus puts the caret.
+        15..21 if has_caret && takes_any_text(widget) => Verb::PasteByKeys(text(random, false, false)),
+        21..28 if !chars.is_empty() => Verb::Copy,
+        28..38 => Verb::TextOfLines(from, to),
+        38..48 => Verb::SelectLines(from, to),
+        48..58 if widget.kind == Kind::Rich => Verb::TextWithFormat,
+        48..72 if has_caret => Verb::TextOfSelection,
+        _ => {
+            let part = chars.iter().skip(random.below(chars.len() + 1)).take(1 + random.below(14));
+            let text = Some(part.collect::<String>()).filter(|part| !part.trim().is_empty());
+            let caret = *random.pick(&[None, None, None, Some(Side::Before), Some(Side::After)]);
+            Verb::SelectText { text: text.unwrap_or(ABSENT.into()), nth: *random.pick(&[1, 1, 1, 2]), caret }
+        }
+    }
+}
+
+fn takes_any_text(field: &Widget) -> bool {
+    !(field.read_only || field.digits_only || field.upper_case || field.max_length.is_some())
+}
+
+fn on_menu(random: &mut Random, widget: &Widget, absent: &str) -> Verb {
+    let path = option(random, widget, absent);
+    if random.percent(30) { Verb::ExpectMenu(path, random.percent(70)) } else { Verb::Menu(path) }
+}
+
+fn gesture(random: &mut Random) -> Gesture {
+    // GTK 4's tabs take a press on the first row of pixels below them.
+    let mut place = || (random.below(CANVAS.0), 1 + random.below(CANVAS.1 - 1));
+    let (at, to) = (place(), place());
+    Gesture {
+        at,
+        to: random.percent(50).then_some(to),
+        is_right: random.percent(25),
+        modifiers: random.pick::<&str>(&["", "", "Ctrl", "Shift", "Ctrl+Shift"]),
     }
 }
 

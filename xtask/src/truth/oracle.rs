@@ -1,6 +1,8 @@
 //! What a command implies, from the state before it. Nothing here looks at what deskhand says.
 
-use super::command::{Command, Keys, Verb};
+use std::ops::Range;
+
+use super::command::{Command, Gesture, Keys, Side, Verb};
 use super::scene::{Access, Scene, shown_rows};
 use super::widget::{Kind, State, Tick, Widget};
 
@@ -29,6 +31,13 @@ pub enum Answer {
     },
     /// The target has the focus.
     Focus,
+    /// The target has the focus, and these characters are selected in it.
+    Selection(Range<usize>),
+    /// The runs are the text, with this weight for each character, as in `State::bold`.
+    Format {
+        text: String,
+        bold: String,
+    },
 }
 
 #[derive(Debug)]
@@ -52,10 +61,11 @@ pub fn expect(command: &Command, scene: &Scene) -> Expectation {
     let before = scene.state(subject);
     let access = scene.access(&command.target);
     let named = match &command.verb {
-        Verb::Select(item) | Verb::Menu(item) => Some(item),
-        _ => command.item.as_ref(),
+        Verb::Select(item) | Verb::Menu(item) | Verb::ExpectMenu(item, _) => std::slice::from_ref(item),
+        Verb::SelectSeveral(items) => items,
+        _ => command.item.as_slice(),
     };
-    let exists = access != Access::Hidden && named.is_none_or(|item| scene.has_item(widget, item));
+    let exists = access != Access::Hidden && named.iter().all(|item| scene.has_item(widget, item));
     let mut expectation = Expectation {
         outlook: Outlook::Succeeds,
         subject: subject.id.clone(),
@@ -71,16 +81,24 @@ pub fn expect(command: &Command, scene: &Scene) -> Expectation {
         _ if access == Access::Twinned => Outlook::Fails("two have that name"),
         Verb::AssertText(text) if *text == shown_text(widget, before) => Outlook::Succeeds,
         Verb::AssertText(_) => Outlook::Fails("the text is another"),
-        Verb::Text | Verb::Table => {
-            expectation.answer = answer(command, before);
+        Verb::SelectText { .. } | Verb::SelectLines(..) | Verb::TextOfLines(..)
+            if text_range(&command.verb, &before.text).is_none() =>
+        {
+            Outlook::Fails("it has no such text or line")
+        }
+        Verb::ExpectMenu(path, is_enabled) if path.ends_with("Locked") == *is_enabled => {
+            // Its menu is opened to find that out.
+            expectation.may_close = scene.open_layer().map(|layer| layer.id.clone());
+            Outlook::Fails("the item is otherwise")
+        }
+        Verb::Text | Verb::Table | Verb::TextOfLines(..) | Verb::TextOfSelection | Verb::TextWithFormat => {
+            expectation.answer = answer(command, scene, before);
             if widget.kind == Kind::Password { Outlook::Either } else { Outlook::Succeeds }
         }
         _ => {
             let outlook;
             (outlook, expectation.states) = act(command, scene, before);
-            if command.verb == Verb::Focus {
-                expectation.answer = Answer::Focus;
-            }
+            expectation.answer = answer(command, scene, before);
             if access == Access::BehindPopup {
                 expectation.may_close = scene.open_layer().map(|layer| layer.id.clone());
             }
@@ -96,14 +114,19 @@ fn hindered(command: &Command, access: Access, unhindered: Outlook, is_already_s
     let reason = match (access, verb) {
         (Access::Disabled, _) => "it is disabled",
         (_, Verb::Menu(path)) if path.ends_with("Locked") => "it is disabled",
-        (_, Verb::Fill(_) | Verb::Type(_) | Verb::TypeAtFocus(_)) if read_only => "it is read-only",
+        (_, Verb::Fill(_) | Verb::Type(_) | Verb::TypeAtFocus(_) | Verb::Paste(_)) if read_only => {
+            "it is read-only"
+        }
         (Access::BehindDialog, _) if !command.background => "a modal dialog blocks it",
         (Access::BehindDialog | Access::BehindPopup, _) if unhindered == Outlook::Succeeds => {
             return Outlook::Either;
         }
         _ => return unhindered,
     };
-    let sets_state = matches!(verb, Verb::Fill(_) | Verb::Check(_) | Verb::Select(_) | Verb::Expand(_));
+    let sets_state = matches!(
+        verb,
+        Verb::Fill(_) | Verb::Check(_) | Verb::Select(_) | Verb::SelectSeveral(_) | Verb::Expand(_)
+    );
     if sets_state && is_already_so { Outlook::Either } else { Outlook::Fails(reason) }
 }
 
@@ -115,7 +138,42 @@ fn shown_text(widget: &Widget, state: &State) -> String {
     }
 }
 
-fn answer(command: &Command, state: &State) -> Answer {
+/// The characters that a verb names in `text`, if it has them.
+fn text_range(verb: &Verb, text: &str) -> Option<Range<usize>> {
+    let position = |bytes: usize| text[..bytes].chars().count();
+    match verb {
+        Verb::SelectText { text: part, nth, caret } => {
+            let start = position(text.match_indices(part).nth(nth - 1)?.0);
+            let end = start + part.chars().count();
+            Some(caret.map_or(start..end, |side| if side == Side::Before { start..start } else { end..end }))
+        }
+        Verb::SelectLines(from, to) | Verb::TextOfLines(from, to) => {
+            let lengths: Vec<_> = text.split('\n').map(|line| line.chars().count() + 1).collect();
+            let length_of = |lines: usize| lengths.iter().take(lines).sum::<usize>();
+            (*from <= lengths.len()).then(|| length_of(from - 1)..length_of(*to) - 1)
+        }
+        _ => None,
+    }
+}
+
+fn answer(command: &Command, scene: &Scene, state: &State) -> Answer {
+    let part =
+        |range: Range<usize>| Answer::Text(state.text.chars().take(range.end).skip(range.start).collect());
+    let range = text_range(&command.verb, &state.text).unwrap_or_default();
+    match &command.verb {
+        Verb::Text | Verb::Table => whole_answer(command, state),
+        Verb::TextOfLines(..) => part(range),
+        Verb::TextOfSelection => part(scene.dump.selection.map_or(0..0, |(start, end)| start..end)),
+        Verb::TextWithFormat => Answer::Format { text: state.text.clone(), bold: state.bold.clone() },
+        Verb::SelectText { .. } | Verb::SelectLines(..) => Answer::Selection(range),
+        Verb::Copy => Answer::Text(state.text.clone()),
+        Verb::PasteByKeys(text) => Answer::Text(text.clone()),
+        Verb::Focus => Answer::Focus,
+        _ => Answer::None,
+    }
+}
+
+fn whole_answer(command: &Command, state: &State) -> Answer {
     let widget = command.target.widget;
     match (widget.kind, &command.item) {
         (_, Some(item)) => Answer::Text(item.clone()),
@@ -139,10 +197,24 @@ fn act(command: &Command, scene: &Scene, before: &State) -> (Outlook, Vec<State>
             after.rows.iter_mut().flatten().filter(|old| *old == cell).for_each(|old| old.clone_from(text));
         }
         (Verb::Fill(text), None) => return replace(widget, before, (0, usize::MAX), text),
-        (Verb::Type(text) | Verb::TypeAtFocus(text), _) => {
+        (Verb::Type(text) | Verb::TypeAtFocus(text) | Verb::Paste(text) | Verb::PasteByKeys(text), _) => {
             let at_caret = scene.has_focus(widget) && !command.background;
             let range = scene.dump.selection.filter(|_| at_caret).unwrap_or((length, length));
             return replace(widget, before, range, text);
+        }
+        (Verb::SelectSeveral(options), _) => {
+            after.selected = joined(widget, |option| options.contains(option))
+        }
+        (Verb::CtrlClick, Some(clicked)) => {
+            let was_selected = |option: &String| {
+                before.selected.iter().flat_map(|all| all.split(", ")).any(|it| it == option)
+            };
+            after.selected = joined(widget, |option| was_selected(option) != (option == clicked));
+        }
+        (Verb::Gesture(Gesture { at, to, is_right, modifiers }), _) => {
+            let button = if *is_right { 3 } else { 1 };
+            let event = |name, (x, y)| format!("{name} {button} {x},{y} {modifiers}").trim_end().to_owned();
+            after.events.extend([event("down", *at), event("up", to.unwrap_or(*at))]);
         }
         (Verb::Select(option), _) | (Verb::Click | Verb::Check(_), Some(option)) => {
             after.selected = Some(option.clone());
@@ -153,7 +225,7 @@ fn act(command: &Command, scene: &Scene, before: &State) -> (Outlook, Vec<State>
         (Verb::Check(on) | Verb::ClickThenCheck(on), _) => {
             after.tick = if *on { Tick::On } else { Tick::Off }
         }
-        (Verb::Click | Verb::Press(Keys::Space), _) => match widget.kind {
+        (Verb::Click | Verb::Invoke | Verb::Press(Keys::Space), _) => match widget.kind {
             Kind::Button => after.clicks += 1,
             Kind::Popup | Kind::Dialog => after.open = true,
             Kind::Close => after.open = false,
@@ -173,6 +245,11 @@ fn act(command: &Command, scene: &Scene, before: &State) -> (Outlook, Vec<State>
         _ => {}
     }
     (Outlook::Succeeds, vec![after])
+}
+
+fn joined(list: &Widget, is_selected: impl Fn(&String) -> bool) -> Option<String> {
+    let selected: Vec<_> = list.options.iter().filter(|option| is_selected(option)).cloned().collect();
+    (!selected.is_empty()).then(|| selected.join(", "))
 }
 
 /// Puts `text` in place of a range of characters.

@@ -6,7 +6,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::command::Command;
+use super::command::{Command, FIRST_ACTION};
 use super::deskhand::Claim;
 use super::gallery::{Gallery, TOOLKITS};
 use super::oracle::{self, Outlook};
@@ -94,7 +94,12 @@ fn send(command: &Command, step: u32, gallery: &mut Gallery, scene: &mut Scene) 
         Outlook::Either | Outlook::Fails(_) => 500,
     };
     let (started, mut claim) = (Instant::now(), Claim::default());
-    for call in command.calls() {
+    for mut call in command.calls() {
+        if let (Some(word), Some(action)) = (call.last_mut(), claim.actions.first())
+            && word == FIRST_ACTION
+        {
+            word.clone_from(action);
+        }
         claim = gallery.deskhand.call(&call, timeout_ms)?;
         if !claim.success {
             break;

@@ -80,7 +80,25 @@ fn wrong_answer(expected: &Expectation, claim: &Claim, after: &Dump) -> Option<S
         }
         Answer::Table { columns, .. } => (false, json!(claim.columns), json!(columns)),
         Answer::Focus if after.focus.as_ref() == Some(&expected.subject) => return None,
-        Answer::Focus => return Some(format!("the focus is on {}", json!(after.focus))),
+        Answer::Selection(wanted) if after.focus.as_ref() == Some(&expected.subject) => {
+            let wanted = (wanted.start, wanted.end);
+            (after.selection == Some(wanted), json!(after.selection), json!(wanted))
+        }
+        Answer::Focus | Answer::Selection(_) => {
+            return Some(format!("the focus is on {}", json!(after.focus)));
+        }
+        Answer::Format { text: wanted, bold } => {
+            // A line break has no weight to be seen.
+            let mark = |(char, is_bold): (char, bool)| {
+                if is_bold && char != '\n' { format!("*{char}") } else { char.into() }
+            };
+            let runs =
+                claim.runs.iter().flat_map(|run| run.text.chars().map(|char| (char, run.weight >= 700)));
+            let found: String = runs.map(mark).collect();
+            let wanted: String =
+                wanted.chars().zip(bold.chars().map(|weight| weight == 'b')).map(mark).collect();
+            (found == wanted, json!(found), json!(wanted))
+        }
     };
     (!is_right).then(|| contrast("the answer", &found, "should be", &wanted))
 }

@@ -22,6 +22,12 @@ pub enum Kind {
     Combo,
     EditableCombo,
     List,
+    /// A list in which several options can be selected.
+    MultiList,
+    /// It notes each press and release of a button, with its place and the modifier keys.
+    Canvas,
+    /// A button with a context menu, whose options are as those of `Menu`.
+    ContextMenu,
     /// Options are `Parent` or `Parent/Child`.
     Tree,
     /// Options are the columns, of which the last is hidden.
@@ -97,6 +103,7 @@ pub struct State {
     pub number: f64,
     pub tick: Tick,
     pub clicks: u32,
+    /// Several are joined with `, `, in the list's order.
     pub selected: Option<String>,
     pub open: bool,
     /// A tree's open rows, sorted.
@@ -104,6 +111,8 @@ pub struct State {
     pub rows: Vec<Vec<String>>,
     /// The menu items that were chosen, in order.
     pub chosen: Vec<String>,
+    /// A canvas's events, such as `down 1 10,20 Ctrl`. Buttons are numbered as in X11.
+    pub events: Vec<String>,
     /// Its list, menu or cell editor is open, or it shows a number that is not committed.
     pub unfinished: bool,
 }

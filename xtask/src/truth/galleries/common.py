@@ -19,12 +19,15 @@ TITLE = "Gallery"
 WIDTH = 280
 VIEW_HEIGHT = 110
 SCROLLER_HEIGHT = 180
+CANVAS_HEIGHT = 50
 # Kinds that show their name themselves. The others get a label.
 CAPTIONED = {
     "check_box",
     "toggle",
     "button",
     "menu",
+    "context_menu",
+    "canvas",
     "group",
     "scroller",
     "tabs",
@@ -145,6 +148,11 @@ class Gallery:
         dump = {"states": states, "focus": focus, "selection": selection and selection()}
         # A length limit can cut a surrogate pair in two.
         print(re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(dump, ensure_ascii=False)), flush=True)
+
+
+def pointer_event(name: str, button: int, x: float, y: float, ctrl: object, shift: object) -> str:
+    modifiers = "+".join(key for key, is_down in [("Ctrl", ctrl), ("Shift", shift)] if is_down)
+    return f"{name} {button} {round(x)},{round(y)} {modifiers}".rstrip()
 
 
 def read_columns() -> list[Spec]:

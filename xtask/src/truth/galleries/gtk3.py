@@ -7,8 +7,17 @@ import gi
 gi.require_version("Gdk", "3.0")
 gi.require_version("Gtk", "3.0")
 import gtk_common as gtk
-from common import CAPTIONED, TITLE, WIDTH, Part, Spec, State, read_columns
-from gi.repository import Gtk
+from common import (
+    CANVAS_HEIGHT,
+    CAPTIONED,
+    TITLE,
+    WIDTH,
+    Part,
+    Spec,
+    State,
+    read_columns,
+)
+from gi.repository import Gdk, Gtk
 
 
 def radios(spec: Spec) -> Part:
@@ -26,12 +35,14 @@ def tree(spec: Spec) -> Part:
             store.append(row, [child])
     view = Gtk.TreeView(model=store, headers_visible=False)
     view.append_column(Gtk.TreeViewColumn("", Gtk.CellRendererText(), text=0))
+    if spec.kind == "multi_list":
+        view.get_selection().set_mode(Gtk.SelectionMode.MULTIPLE)
     view.set_cursor(Gtk.TreePath(0))
 
     def read() -> State:
-        _, selected = view.get_selection().get_selected()
+        selected = ", ".join(store[path][0] for path in view.get_selection().get_selected_rows()[1])
         expanded = sorted(row[0] for row in store if view.row_expanded(row.path))
-        return {"selected": selected and store[selected][0], "expanded": expanded}
+        return {"selected": selected or None, "expanded": expanded}
 
     return Part(gtk.scrolled(view), read, inner=view)
 
@@ -58,9 +69,38 @@ def table(spec: Spec) -> Part:
     return Part(gtk.scrolled(view), read, inner=view)
 
 
-def menu(spec: Spec) -> Part:
-    bar = Gtk.MenuBar()
-    menus: dict[str, Any] = {}
+def canvas(spec: Spec) -> Part:
+    area = Gtk.DrawingArea(height_request=CANVAS_HEIGHT)
+    area.get_accessible().set_name(spec.name)
+    area.add_events(Gdk.EventMask.BUTTON_PRESS_MASK | Gdk.EventMask.BUTTON_RELEASE_MASK)
+    events: list[str] = []
+
+    def note(_: object, event: Any) -> None:
+        name = {Gdk.EventType.BUTTON_PRESS: "down", Gdk.EventType.BUTTON_RELEASE: "up"}.get(event.type)
+        if name:
+            events.append(gtk.describe_event(name, event.button, event.x, event.y, event.state))
+
+    area.connect("button-press-event", note)
+    area.connect("button-release-event", note)
+    return Part(area, lambda: {"events": events})
+
+
+def context_menu(spec: Spec) -> Part:
+    top, button = Gtk.Menu(), Gtk.Button(label=spec.name)
+    part = menu(spec, top)
+    top.show_all()
+    top.attach_to_widget(button)
+
+    def on_press(_: object, event: Any) -> None:
+        if event.button == Gdk.BUTTON_SECONDARY:
+            top.popup_at_pointer(event)
+
+    button.connect("button-press-event", on_press)
+    return Part(button, part.read)
+
+
+def menu(spec: Spec, bar: Any) -> Part:
+    menus: dict[str, Any] = {"": bar} if isinstance(bar, Gtk.Menu) else {}
     chosen: list[str] = []
     for path in spec.options:
         *titles, name = path.split(" > ")
@@ -90,7 +130,10 @@ BUILDERS = gtk.BUILDERS | {
     "list": tree,
     "tree": tree,
     "table": table,
-    "menu": menu,
+    "multi_list": tree,
+    "canvas": canvas,
+    "menu": lambda spec: menu(spec, Gtk.MenuBar()),
+    "context_menu": context_menu,
 }
 CONTAINERS = gtk.CONTAINERS | {"popup": popup}
 

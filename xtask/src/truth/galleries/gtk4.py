@@ -8,8 +8,17 @@ import gi
 gi.require_version("Gdk", "4.0")
 gi.require_version("Gtk", "4.0")
 import gtk_common as gtk
-from common import CAPTIONED, TITLE, WIDTH, Part, Spec, State, read_columns
-from gi.repository import Gio, Gtk
+from common import (
+    CANVAS_HEIGHT,
+    CAPTIONED,
+    TITLE,
+    WIDTH,
+    Part,
+    Spec,
+    State,
+    read_columns,
+)
+from gi.repository import Gdk, Gio, Gtk
 
 # A longer list is a ListView, which makes only some of its rows.
 LIST_BOX_ROWS = 10
@@ -70,6 +79,35 @@ def list_of(spec: Spec) -> Part:
     return Part(gtk.scrolled(rows), read, inner=rows)
 
 
+def multi_list(spec: Spec) -> Part:
+    model = Gtk.MultiSelection(model=Gtk.StringList.new(spec.options))
+    model.select_item(0, True)
+    view = Gtk.ListView(model=model, factory=factory(label))
+
+    def read() -> State:
+        selected = [option for row, option in enumerate(spec.options) if model.is_selected(row)]
+        return {"selected": ", ".join(selected) or None}
+
+    return Part(gtk.scrolled(view), read, inner=view)
+
+
+def canvas(spec: Spec) -> Part:
+    area = Gtk.DrawingArea(height_request=CANVAS_HEIGHT, accessible_role=Gtk.AccessibleRole.IMG)
+    area.update_property([Gtk.AccessibleProperty.LABEL], [spec.name])
+    drag = Gtk.GestureDrag(button=0)
+    events: list[str] = []
+
+    def note(name: str, x: float, y: float) -> None:
+        _, left, top = drag.get_start_point()
+        button, state = drag.get_current_button(), drag.get_current_event_state()
+        events.append(gtk.describe_event(name, button, left + x, top + y, state))
+
+    drag.connect("drag-begin", lambda *_: note("down", 0, 0))
+    drag.connect("drag-end", lambda _, x, y: note("up", x, y))
+    area.add_controller(drag)
+    return Part(area, lambda: {"events": events})
+
+
 def tree(spec: Spec) -> Part:
     branches = spec.branches()
 
@@ -126,6 +164,16 @@ def table(spec: Spec) -> Part:
     return Part(gtk.scrolled(view), read, inner=view)
 
 
+def with_context_menu(spec: Spec, model: Any) -> Any:
+    button, popover = Gtk.Button(label=spec.name), Gtk.PopoverMenu(menu_model=model)
+    holder = gtk.box([button])
+    popover.set_parent(holder)
+    click = Gtk.GestureClick(button=Gdk.BUTTON_SECONDARY)
+    click.connect("pressed", lambda *_: popover.popup())
+    button.add_controller(click)
+    return holder
+
+
 def menu(spec: Spec) -> Part:
     top, actions = Gio.Menu(), Gio.SimpleActionGroup()
     menus: dict[str, Any] = {}
@@ -142,7 +190,7 @@ def menu(spec: Spec) -> Part:
         action.connect("activate", lambda _action, _value, path: chosen.append(path), path)
         actions.add_action(action)
         parent.append(name, f"menu.item{number}")
-    bar = Gtk.PopoverMenuBar(menu_model=top)
+    bar = Gtk.PopoverMenuBar(menu_model=top) if spec.kind == "menu" else with_context_menu(spec, top)
     bar.insert_action_group("menu", actions)
     return Part(bar, lambda: {"chosen": chosen, "unfinished": has_open_popover(bar)})
 
@@ -160,7 +208,10 @@ BUILDERS = gtk.BUILDERS | {
     "list": list_of,
     "tree": tree,
     "table": table,
+    "multi_list": multi_list,
+    "canvas": canvas,
     "menu": menu,
+    "context_menu": menu,
 }
 CONTAINERS = gtk.CONTAINERS | {"popup": popup}
 

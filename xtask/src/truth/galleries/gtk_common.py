@@ -11,6 +11,7 @@ from common import (
     Spec,
     State,
     is_committed,
+    pointer_event,
     take_request,
 )
 from gi.repository import Gdk, GLib, Gtk, Pango
@@ -77,6 +78,11 @@ def scrolled(child: Any, height: int = VIEW_HEIGHT) -> Any:
 def scroller(content: Any) -> Part:
     window = scrolled(box([Gtk.Label(label="Further down", height_request=400), content]), SCROLLER_HEIGHT)
     return Part(window)
+
+
+def describe_event(name: str, button: int, x: float, y: float, state: Any) -> str:
+    masks = Gdk.ModifierType
+    return pointer_event(name, button, x, y, state & masks.CONTROL_MASK, state & masks.SHIFT_MASK)
 
 
 def await_activation(button: Any) -> Any:

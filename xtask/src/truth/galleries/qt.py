@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from common import (
+    CANVAS_HEIGHT,
     CAPTIONED,
     SCROLLER_HEIGHT,
     TITLE,
@@ -14,6 +15,7 @@ from common import (
     Spec,
     State,
     is_committed,
+    pointer_event,
     read_columns,
     take_request,
 )
@@ -218,10 +220,38 @@ def combo(spec: Spec) -> Part:
 def list_of(spec: Spec) -> Part:
     view = Widgets.QListWidget()
     view.addItems(spec.options)
+    if spec.kind == "multi_list":
+        view.setSelectionMode(Widgets.QAbstractItemView.ExtendedSelection)
     view.setCurrentRow(0)
-    return Part(
-        sized(view), lambda: {"selected": ", ".join(item.text() for item in view.selectedItems()) or None}
-    )
+
+    def read() -> State:
+        selected = [option for row, option in enumerate(spec.options) if view.item(row).isSelected()]
+        return {"selected": ", ".join(selected) or None}
+
+    return Part(sized(view), read)
+
+
+class Canvas(Widgets.QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.events: list[str] = []
+
+    def note(self, name: str, event: Any) -> None:
+        button, keys = 3 if event.button() == Qt.RightButton else 1, event.modifiers()
+        ctrl, shift = keys & Qt.ControlModifier, keys & Qt.ShiftModifier
+        self.events.append(pointer_event(name, button, event.x(), event.y(), ctrl, shift))
+
+    def mousePressEvent(self, event: Any) -> None:
+        self.note("down", event)
+
+    def mouseReleaseEvent(self, event: Any) -> None:
+        self.note("up", event)
+
+
+def canvas(spec: Spec) -> Part:
+    area = Canvas()
+    area.setAccessibleName(spec.name)
+    return Part(sized(area, CANVAS_HEIGHT), lambda: {"events": area.events})
 
 
 def tree(spec: Spec) -> Part:
@@ -257,9 +287,15 @@ def table(spec: Spec) -> Part:
     return Part(sized(view), read)
 
 
-def menu(spec: Spec) -> Part:
-    bar = Widgets.QMenuBar()
-    menus: dict[str, Any] = {}
+def context_menu(spec: Spec) -> Part:
+    button = Widgets.QPushButton(spec.name, autoDefault=False, contextMenuPolicy=Qt.CustomContextMenu)
+    top = Widgets.QMenu(button)
+    button.customContextMenuRequested.connect(lambda point: top.popup(button.mapToGlobal(point)))
+    return Part(button, menu(spec, top).read)
+
+
+def menu(spec: Spec, bar: Any) -> Part:
+    menus: dict[str, Any] = {"": bar} if isinstance(bar, Widgets.QMenu) else {}
     chosen: list[str] = []
     for path in spec.options:
         *titles, name = path.split(" > ")
@@ -322,7 +358,10 @@ BUILDERS: dict[str, Callable[[Spec], Part]] = {
     "list": list_of,
     "tree": tree,
     "table": table,
-    "menu": menu,
+    "multi_list": list_of,
+    "canvas": canvas,
+    "menu": lambda spec: menu(spec, Widgets.QMenuBar()),
+    "context_menu": context_menu,
 }
 CONTAINERS: dict[str, Callable[[Spec, Any], Part]] = {
     "group": lambda _, content: Part(content),

@@ -29,9 +29,8 @@
  */
 
 /** Kinds that show their name themselves. The others get a label. */
-const CAPTIONED = "check_box switch toggle button menu group scroller tabs expander popup dialog close".split(
-  " ",
-);
+const CAPTIONED =
+  "check_box switch toggle button canvas menu context_menu group scroller tabs expander popup dialog close".split(" ");
 /** @type {Map<string, Part>} */
 const parts = new Map();
 /** @type {Promise<unknown>[]} The timers that a dump waits for. */
@@ -192,6 +191,32 @@ function nativeSelect(spec) {
   return { element, read: () => ({ selected, unfinished: element.matches(":open") }) };
 }
 
+/** @param {Spec} spec @returns {Part} */
+function multiSelect(spec) {
+  const options = spec.options.map((it, place) => new Option(it, it, false, place === 0));
+  const element = make("select", { size: 5, multiple: true }, ...options);
+  const selected = () => [...element.selectedOptions].map((option) => option.value).join(", ");
+  return { element, read: () => ({ selected: selected() || null }) };
+}
+
+/** @param {Spec} spec @returns {Part} */
+function canvas(spec) {
+  const element = make("canvas", { role: "img", ariaLabel: spec.name, width: 200, height: 50 });
+  /** @type {string[]} */
+  const events = [];
+  /** @type {(name: string, event: MouseEvent) => void} */
+  const note = (name, { button, clientX, clientY, ctrlKey, shiftKey }) => {
+    const { left, top } = element.getBoundingClientRect();
+    const place = [clientX - Math.round(left), clientY - Math.round(top)];
+    const modifiers = [ctrlKey && "Ctrl", shiftKey && "Shift"].filter(Boolean).join("+");
+    if (isEnabled(element)) events.push(`${name} ${button + 1} ${place} ${modifiers}`.trimEnd());
+  };
+  element.onmousedown = (event) => note("down", event);
+  element.onmouseup = (event) => note("up", event);
+  element.oncontextmenu = (event) => event.preventDefault();
+  return { element, read: () => ({ events }) };
+}
+
 /** Makes a click select one of the items, and the first one to start with. @param {HTMLElement[]} items */
 function selectable(items, onSelect = () => {}) {
   /** @param {HTMLElement} chosen */
@@ -311,8 +336,20 @@ function grid(spec) {
 }
 
 /** @param {Spec} spec @returns {Part} */
-function menuBar(spec) {
-  const element = make("ul", { role: "menubar" });
+function contextMenu(spec) {
+  const list = make("ul", { role: "menu", popover: "manual" });
+  const { read } = menuIn(spec, list, () => list.hidePopover());
+  const inner = make("button", {}, spec.name);
+  inner.oncontextmenu = (event) => {
+    event.preventDefault();
+    list.showPopover();
+  };
+  const element = make("div", {}, inner, list);
+  return { element, inner, read: () => ({ ...read?.(), unfinished: list.matches(":popover-open") }) };
+}
+
+/** @param {Spec} spec @param {HTMLElement} element @returns {Part} */
+function menuIn(spec, element, onClose = () => {}) {
   /** @type {Map<string, {item: HTMLElement, menu: HTMLElement}>} */
   const menus = new Map();
   /** @type {string[]} */
@@ -323,6 +360,7 @@ function menuBar(spec) {
       menu.hidden = !titles.includes(title);
       item.ariaExpanded = String(!menu.hidden);
     }
+    if (titles.length === 0) onClose();
   };
   for (const path of spec.options) {
     const names = path.split(" > ");
@@ -405,7 +443,10 @@ const BUILDERS = {
   list: listBox,
   tree: treeView,
   table: grid,
-  menu: menuBar,
+  multi_list: multiSelect,
+  canvas,
+  menu: (spec) => menuIn(spec, make("ul", { role: "menubar" })),
+  context_menu: contextMenu,
   group: plainGroup,
   tabs: tabPages,
   scroller: (spec) => ({

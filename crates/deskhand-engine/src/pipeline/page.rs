@@ -9,10 +9,12 @@ use deskhand_protocol::Route;
 use deskhand_tree::selector::{Matches, Query};
 use deskhand_tree::{NodeId, Presence};
 
-use super::{Attempt, Driver, Job, Resolved, check_query, fail};
+use super::{Abort, Attempt, Driver, Job, Resolved, check_query, fail};
 use crate::guard::audit;
 use crate::guard::secrets::named;
 use crate::live::{Scope, TreeGuard, Trust};
+
+const MOST_QUERIES: usize = 5;
 
 const URL_CHARS: usize = 200;
 
@@ -97,10 +99,25 @@ pub fn query_page(driver: &Driver<'_>, live: &mut TreeGuard<'_>, query: &Query) 
         return fail(ErrorType::InvalidParameter, message, hint);
     };
     check_query(driver, live, query)?;
-    let groups = pages.query(query, driver.progress)?;
+    let mut groups = pages.query(query, driver.progress)?;
     let presence = |live: &TreeGuard<'_>, id: NodeId| live.tree().get(id).map(|node| node.presence);
-    if groups.iter().flatten().any(|id| presence(live, *id) != Some(Presence::OnScreen)) {
-        driver.refresh(live, Scope::All, Trust::Changes)?;
+    for round in 1.. {
+        if groups.iter().flatten().any(|id| presence(live, *id) != Some(Presence::OnScreen)) {
+            driver.refresh(live, Scope::All, Trust::Changes)?;
+        }
+        if groups.iter().flatten().all(|id| presence(live, *id).is_some()) {
+            break;
+        }
+        // A match that the page has replaced meanwhile is in no tree, and must not pass for absent.
+        let earlier = std::mem::replace(&mut groups, pages.query(query, driver.progress)?);
+        if earlier == groups {
+            break;
+        } else if round == MOST_QUERIES {
+            let message = format!("The page keeps replacing what {query} matches.");
+            return Err(Abort::NotYet(
+                ErrorType::ElementStale.because(message).with_hint("Wait until it rests."),
+            ));
+        }
     }
     let is_shown = |id: &NodeId| presence(live, *id).is_some_and(|presence| presence != Presence::Hidden);
     let hidden = groups.iter().flatten().copied().find(|id| presence(live, *id).is_some());

@@ -72,7 +72,10 @@ impl InputGuard<'_> {
         if keys.is_empty() {
             return gesture();
         }
-        self.holding(keys, &self.take_focus(Some(hit.window.id))?, gesture)
+        let window = self.take_focus(Some(hit.window.id))?;
+        // Wine forgets which keys are down when the pointer enters a window.
+        self.approach(hit)?;
+        self.holding(keys, &window, gesture)
     }
 
     /// Keeps a chord down for `time`, unless another application takes the focus and would get its repeats.

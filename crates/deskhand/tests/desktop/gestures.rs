@@ -32,9 +32,14 @@ fn a_point_reaches_its_own_application_and_no_other() {
     desktop.ok(&on(&["activate"]));
     desktop.ok(&click);
     desktop.ok(&on(&["click", "Lower half", "--at", "27,9", "--right"]));
-    desktop.ok(&on(&["scroll", "down", "Lower half", "--at", "50%,50%", "--amount", "1"]));
-    let wanted = [format!("press 1 at {x},{y}"), format!("press 3 at {},{y}", x + 20), "wheel down".into()];
-    assert_eq!(app.await_line("wheel down"), wanted);
+    desktop.ok(&on(&["scroll", "down", "Lower half", "--at", "50%,50%", "--amount", "1", "--with", "Ctrl"]));
+    let wanted = [
+        format!("press 1 at {x},{y}"),
+        format!("press 3 at {},{y}", x + 20),
+        "key Control_L".into(),
+        "wheel ctrl+down".into(),
+    ];
+    assert_eq!(app.await_line("wheel ctrl+down"), wanted);
     assert!(cover.log().is_empty());
 }
 

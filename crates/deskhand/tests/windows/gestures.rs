@@ -28,7 +28,7 @@ fn a_window_is_arranged_and_takes_points_and_modifier_keys() {
     let lines = window.lines();
     let sent: Vec<_> =
         lines.iter().filter(|line| line.starts_with("click") || line.starts_with("wheel")).collect();
-    assert_eq!(sent, ["click right at 3,3", "click Ctrl+Shift+left Press", "wheel Ctrl+vertical 120"]);
+    assert_eq!(sent, ["click right at 3,3", "click ctrl+shift+left Press", "wheel ctrl+vertical 120"]);
 }
 
 /// Wine has no control patterns, so the verbs that need one must refuse, and send nothing.

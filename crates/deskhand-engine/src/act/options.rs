@@ -54,11 +54,15 @@ pub fn only_option(tree: &Tree, top: NodeId, found: Vec<NodeId>, name: &str) -> 
     match found[..] {
         [one] => Ok(one),
         [] => {
-            let others = tree
-                .subtree(top)
-                .map(|(_, node)| node)
-                .filter(|node| is_option(node.element.role) && node.presence != Presence::Hidden);
-            Err(not_among("option", name, "It", others))
+            let all = || tree.subtree(top).map(|(_, node)| node).filter(|node| is_option(node.element.role));
+            // All of a closed list's options are hidden.
+            let is_open = all().any(|node| node.presence != Presence::Hidden);
+            Err(not_among(
+                "option",
+                name,
+                "It",
+                all().filter(|node| !is_open || node.presence != Presence::Hidden),
+            ))
         }
         _ => Err(one_of_several("option", name, tree, &found)),
     }

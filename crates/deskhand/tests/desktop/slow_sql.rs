@@ -18,7 +18,7 @@ fn workers(desktop: &Desktop) -> Vec<u32> {
     let pids =
         fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
     let root = desktop.sandbox.root().to_str().unwrap();
-    pids.filter(|pid| mentions(pid, "cmdline", "--sql-worker") && mentions(pid, "environ", root)).collect()
+    pids.filter(|pid| mentions(pid, "cmdline", "--helper\0sql") && mentions(pid, "environ", root)).collect()
 }
 
 #[test]

@@ -15,7 +15,7 @@ use crate::look::text::field_in_combo;
 use crate::pipeline::{
     Abort, Actionability, Attempt, DragOptions, Driver, Finder, HitTarget, InputGuard, Job, Resolved, Retry,
     Run, acquire_input, catch, find_element, finder_for, is_already, point_at_element, popup_windows,
-    report_element,
+    report_element, settle,
 };
 use crate::view::hit::element_at;
 
@@ -188,28 +188,35 @@ fn has_focus(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     Ok(inside || live.read_now(resolved.id, driver.progress)?.is_some_and(|now| is_focused(&now)))
 }
 
-/// Call before a click with a modifier key: a GTK 3 list that lacks the focus ignores a Ctrl+click.
-pub fn focus_list_at(driver: &Driver<'_>, input: &InputGuard<'_>, hit: &HitTarget) -> Attempt<()> {
-    let Some(live) = catch(ErrorType::AccessibilityOff, driver.on_screen())? else { return Ok(()) };
+/// Like `point`, for a click with a modifier key: a GTK 3 list that lacks the focus ignores a Ctrl+click.
+pub fn point_in_focused_list<'a>(
+    driver: &'a Driver<'_>,
+    point: impl Fn() -> Attempt<(InputGuard<'a>, HitTarget)>,
+) -> Attempt<(InputGuard<'a>, HitTarget)> {
+    let (input, hit) = point()?;
+    let Some(list) = list_at(driver, &hit)? else { return Ok((input, hit)) };
+    input.take_focus(Some(hit.window.id))?;
+    let is_focused = driver.read_now(list.id)?.is_some_and(|now| now.is(States::FOCUSED));
+    if is_focused || !driver.try_operation(&list, &Operation::Focus)? {
+        return Ok((input, hit));
+    }
+    // Taking the focus may scroll the list.
+    drop(input);
+    settle(driver);
+    point()
+}
+
+/// The desktop list that has an item at the point, if it can take the focus.
+fn list_at(driver: &Driver<'_>, hit: &HitTarget) -> Attempt<Option<Resolved>> {
+    let Some(live) = catch(ErrorType::AccessibilityOff, driver.on_screen())? else { return Ok(None) };
     let tree = live.tree();
     let item = element_at(tree, &hit.window, hit.point)
         .filter(|id| tree.element(*id).is_some_and(|it| it.role.is_item()));
     let list = item.and_then(|item| tree.ancestors(item).find(|(_, node)| node.element.role.holds_items()));
-    let list = list
-        .filter(|(_, node)| node.element.is(States::FOCUSABLE))
-        .and_then(|(id, _)| Resolved::of(tree, id));
-    drop(live);
-    let Some(list) =
-        list.filter(|_| hit.window.is_top_level() && driver.job.has(Capabilities::SHARED_SCREEN))
-    else {
-        return Ok(());
-    };
-    input.take_focus(Some(hit.window.id))?;
-    let is_focused = driver.read_now(list.id)?.is_some_and(|now| now.is(States::FOCUSED));
-    if !is_focused {
-        driver.try_operation(&list, &Operation::Focus)?;
-    }
-    Ok(())
+    let may_focus = hit.window.is_top_level() && driver.job.has(Capabilities::SHARED_SCREEN);
+    Ok(list
+        .filter(|(_, node)| may_focus && node.element.is(States::FOCUSABLE))
+        .and_then(|(id, _)| Resolved::of(tree, id)))
 }
 
 pub fn await_focus(driver: &Driver<'_>, has_focus: &dyn Fn() -> Attempt<bool>) -> Attempt<bool> {

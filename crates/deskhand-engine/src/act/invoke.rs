@@ -3,9 +3,11 @@
 use deskhand_backend::Operation;
 use deskhand_base::text::{fold_key, quote};
 use deskhand_protocol::{Route, results, verbs};
-use deskhand_tree::{Patterns, States};
+use deskhand_tree::{NodeId, Patterns, States};
 
-use crate::pipeline::{Actionability, Attempt, Driver, Job, Resolved, Run, find_element, finder_for};
+use crate::pipeline::{
+    Actionability, Attempt, Driver, Job, Resolved, Run, check_not_blocked, find_element, finder_for,
+};
 
 /// The actions of a platform that names none, each with the pattern that offers it.
 const OF_PATTERNS: [(Patterns, &str, Operation); 8] = [
@@ -39,10 +41,27 @@ impl Run for verbs::Invoke {
                 };
                 return Err(resolved.cannot(&format!("has no action {}", quote(wanted)), &hint));
             };
+            if !job.in_background() {
+                driver.until(|_| check_no_dialog_blocks(driver, &resolved))?;
+            }
             driver.operate(&resolved, &operations[place])?;
             driver.sent(Route::Accessibility);
             Ok(None)
         })
+    }
+}
+
+/// An action would reach what a modal dialog keeps from a person.
+fn check_no_dialog_blocks(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
+    if let Some(window) = driver.windows()?.iter().find(|window| Some(window.id) == resolved.window) {
+        check_not_blocked(driver, window)?;
+    }
+    let live = driver.on_screen()?;
+    let tree = live.tree();
+    let is_modal = |layer: &NodeId| tree.element(*layer).is_some_and(|it| it.is(States::MODAL));
+    match tree.active_layer().filter(is_modal).filter(|dialog| !tree.is_within(resolved.id, *dialog)) {
+        Some(_) => Err(resolved.covered("is behind a modal dialog", "Answer the dialog first.")),
+        None => Ok(()),
     }
 }
 

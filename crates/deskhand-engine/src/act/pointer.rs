@@ -4,10 +4,10 @@ use deskhand_backend::keys::{Key, parse_modifiers};
 use deskhand_backend::{Button, Operation};
 use deskhand_base::Result;
 use deskhand_protocol::verbs;
-use deskhand_tree::Patterns;
+use deskhand_tree::{Patterns, States};
 
 use super::aim::{Aim, point_at};
-use super::focus::focus_list_at;
+use super::focus::point_in_focused_list;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Run, find_element, finder_for, point_at_element,
 };
@@ -18,16 +18,18 @@ impl Run for verbs::Click {
         let is_plain = button == Button::Left && count == 1 && keys.is_empty() && self.at.is_none();
         job.on_element(&self.selector, |driver, locator| {
             if job.in_background() && is_plain {
-                return invoke(
-                    driver,
-                    &find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?,
-                );
+                let resolved = find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?;
+                // Qt's action clears such a box, where a click ticks it.
+                if resolved.element.is(States::MIXED) {
+                    return Err(resolved.cannot(
+                        "is partly checked, and its action may not do what a click does",
+                        "Use `check` or `uncheck`.",
+                    ));
+                }
+                return invoke(driver, &resolved);
             }
-            let (input, hit) =
-                point_at(driver, Aim::new(locator, self.at.as_deref())?, Actionability::Enabled)?;
-            if !keys.is_empty() {
-                focus_list_at(driver, &input, &hit)?;
-            }
+            let point = || point_at(driver, Aim::new(locator, self.at.as_deref())?, Actionability::Enabled);
+            let (input, hit) = if keys.is_empty() { point() } else { point_in_focused_list(driver, point) }?;
             input.with_modifiers(&keys, &hit, || input.click(&hit, button, count))
         })
     }

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
-use deskhand_backend::{Button, Operation};
+use deskhand_backend::{Button, Operation, Reach};
 use deskhand_base::text::{counted, excerpt};
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
-use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
+use deskhand_tree::{Detail, Element, Node, NodeId, Presence, States, Tree};
 
 use super::combo::select_in_combo;
-use super::focus::focus_list_at;
+use super::focus::point_in_focused_list;
 use super::options::option_finder;
 use super::pointer::press_element;
 use super::sheet_range::{ranges_in_sheet, select_ranges};
@@ -72,7 +72,10 @@ fn select_one(driver: &Driver<'_>, list: &Locator, option: &str) -> Attempt<()> 
             |_| wrong_state(item, "selected", "not selected"),
         )
     };
-    let item = match was_chosen && others.len() <= REMOVED_ONE_BY_ONE {
+    let item = match was_chosen
+        && others.len() <= REMOVED_ONE_BY_ONE
+        && others.iter().all(|it| it.visible.is_some())
+    {
         true => item,
         false => press_element(driver, finder, &Operation::Select)
             .and_then(|item| is_chosen_now(&item).map(|()| item))?,
@@ -168,8 +171,10 @@ fn toggle(driver: &Driver<'_>, finder: Finder<'_>, adds: bool) -> Attempt<()> {
         )?;
         item
     } else {
-        let (input, item, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
-        focus_list_at(driver, &input, &hit)?;
+        let point =
+            || point_at_element(driver, finder, Actionability::Enabled).map(|(input, _, hit)| (input, hit));
+        let (input, hit) = point_in_focused_list(driver, point)?;
+        let item = find_element(driver, finder, Actionability::Exists)?;
         input.with_modifiers(&[driver.job.backend.shortcut_key()], &hit, || {
             input.click(&hit, Button::Left, 1)
         })?;
@@ -188,7 +193,12 @@ fn remove_unwanted(driver: &Driver<'_>, wanted: &[Resolved]) -> Attempt<()> {
         let Some(id) = current_id(driver.lock()?.tree(), &other) else { continue };
         // A row's other cells go with the first.
         if driver.read_now(id)?.is_some_and(|now| now.is(States::SELECTED)) {
-            toggle(driver, &finder_of_item(&other), false)?;
+            match other.visible {
+                None if driver.job.in_background() => {
+                    driver.operate(&Resolved { id, ..other }, &Operation::RemoveFromSelection)?
+                }
+                _ => toggle(driver, &finder_of_item(&other), false)?,
+            }
         }
     }
     Ok(())
@@ -240,6 +250,14 @@ fn is_chosen(driver: &Driver<'_>, item: &Resolved, now: &Element) -> Attempt<boo
 /// The selected items of the same container that belong to none of the `wanted` ones' rows.
 fn unwanted(driver: &Driver<'_>, wanted: &[Resolved], scope: Scope) -> Attempt<Vec<Resolved>> {
     let live = driver.look(scope, Trust::Changes)?;
+    // GTK 4 keeps rows that it does not draw, and tells of no change in them.
+    let lists = live.tree().virtual_containers(None);
+    let holds_wanted = |list: &NodeId| wanted.iter().any(|item| live.tree().is_within(item.id, *list));
+    let spare: Vec<_> =
+        lists.into_iter().filter(holds_wanted).flat_map(|list| live.tree().spare_rows(list)).collect();
+    let readings = live.source().read(&spare, Detail::Full, Reach::These, driver.progress)?;
+    let selected_spare: Vec<_> =
+        readings.iter().filter(|row| row.element.is(States::SELECTED)).map(|row| row.id).collect();
     let tree = live.tree();
     let holder =
         |id: NodeId| tree.ancestors(id).find(|(_, node)| node.element.role.holds_items()).map(|(id, _)| id);
@@ -249,7 +267,9 @@ fn unwanted(driver: &Driver<'_>, wanted: &[Resolved], scope: Scope) -> Attempt<V
     let is_selected = |node: &Node| {
         node.element.role.is_item() && node.element.is(States::SELECTED) && node.presence != Presence::Hidden
     };
-    let selected = tree.subtree(top).filter(|(id, node)| is_selected(node) && holder(*id) == Some(top));
+    let selected = tree
+        .subtree(top)
+        .filter(|(id, node)| (is_selected(node) || selected_spare.contains(id)) && holder(*id) == Some(top));
     let others: Vec<NodeId> = selected.map(|(id, _)| id).filter(|id| !wanted.contains(id)).collect();
     let size =
         if others.is_empty() { None } else { if_supported(live.source().grid_size(top, driver.progress))? };

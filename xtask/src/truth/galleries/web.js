@@ -388,7 +388,12 @@ function menuIn(spec, element, onClose = () => {}) {
       }
     }
   }
-  addEventListener("keydown", ({ key }) => key === "Escape" && open([]));
+  addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    // Escape would close a dialog around the menu too.
+    if (element.matches(":popover-open")) event.preventDefault();
+    open([]);
+  });
   addEventListener("mousedown", ({ target }) => element.contains(/** @type {Node} */ (target)) || open([]));
   open([]);
   return {

@@ -80,6 +80,16 @@ pub trait Accessibility: Send + Sync {
         Ok(None)
     }
 
+    /// How many times the application has announced a new focus, also on the element that had it.
+    fn focus_count(&self, _progress: &Progress) -> Result<u64> {
+        Ok(0)
+    }
+
+    /// The length of a password, in characters or UTF-16 units. It is only compared, and never shown.
+    fn password_length(&self, _id: NodeId, _progress: &Progress) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
     /// Performs the operation without pointer or keys. Returns once the request is delivered, even if the application
     /// then blocks in a dialog. Success does not prove an effect.
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()>;

@@ -63,6 +63,12 @@ export function selectText(element, extent) {
   element.setSelectionRange(extent === "all" ? 0 : element.value.length, element.value.length);
 }
 
+/** @param {{id: number}} ask */
+export function lengthOf({ id }) {
+  const element = elementOf(id);
+  return isField(element) ? element.value.length : null;
+}
+
 /** The element's text before, in and after the selection. @param {{id: number}} ask */
 export function selectionIn({ id }) {
   const element = elementOf(id);

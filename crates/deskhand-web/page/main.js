@@ -3,7 +3,7 @@
 import { about, announceTo, changesSince, nextFrame, stay } from "./changes.js";
 import { interceptClipboard, releaseClipboard } from "./clipboard.js";
 import { Refusal } from "./dom.js";
-import { selectionIn } from "./editing.js";
+import { lengthOf, selectionIn } from "./editing.js";
 import { elementOf } from "./ids.js";
 import { operate, prepareForFiles } from "./operate.js";
 import { find, hitsAt } from "./query.js";
@@ -23,6 +23,7 @@ const methods = {
   find,
   hitsAt,
   interceptClipboard,
+  lengthOf,
   operate,
   prepareForFiles,
   releaseClipboard,

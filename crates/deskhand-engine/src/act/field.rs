@@ -1,5 +1,7 @@
 //! Shared by `type` and `fill`: finding the field, guarding its secrets, and reading its text back.
 
+use std::ops::RangeInclusive;
+
 use deskhand_base::text::{cut, excerpt};
 use deskhand_base::{Error, ErrorType, Role, limits};
 use deskhand_tree::selector::Locator;
@@ -59,9 +61,10 @@ pub fn check_takes_requests(driver: &Driver<'_>, field: &Resolved) -> Attempt<()
 }
 
 pub fn confirm_text(driver: &Driver<'_>, field: &Resolved, text: &str) -> Attempt<()> {
-    if field.element.is(States::PASSWORD)
-        || field_content(driver, field.id, &field.element).is_ok_and(|content| content.is_none())
-    {
+    if field.element.is(States::PASSWORD) {
+        return check_password_length(driver, field, 0..=0, text);
+    }
+    if field_content(driver, field.id, &field.element).is_ok_and(|content| content.is_none()) {
         return Ok(());
     }
     read_back(driver, field, |now| {
@@ -71,6 +74,27 @@ pub fn confirm_text(driver: &Driver<'_>, field: &Resolved, text: &str) -> Attemp
             false if is_same_text(&now, text) => Verdict::Exact,
             _ => Verdict::Wrong(wrong_text(field, text, &now)),
         })
+    })
+}
+
+/// A password cannot be read back, but its length shows a key that was lost. `kept` is how much of the old one stays.
+pub fn check_password_length(
+    driver: &Driver<'_>,
+    field: &Resolved,
+    kept: RangeInclusive<usize>,
+    text: &str,
+) -> Attempt<()> {
+    let fits = |length: usize| {
+        let added = [text.chars().count(), text.encode_utf16().count()];
+        added.iter().any(|added| length.checked_sub(*added).is_some_and(|rest| kept.contains(&rest)))
+    };
+    read_back(driver, field, |_| {
+        if driver.source()?.password_length(field.id, driver.progress)?.is_none_or(fits) {
+            return Ok(Verdict::Plausible(None));
+        }
+        let message = format!("{} holds more or fewer characters than were sent.", field.described);
+        let hint = "The field may limit what it takes, or a key was lost. Use `fill` to replace the password.";
+        Ok(Verdict::Wrong(ErrorType::NotApplied.because(message).with_hint(hint)))
     })
 }
 

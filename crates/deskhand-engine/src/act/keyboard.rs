@@ -15,7 +15,7 @@ use super::caret::{is_cell, move_caret_to_end, text_selection};
 use super::cell::{add_to_sheet_cell, is_sheet_cell};
 use super::document::{caret_paragraph, confirm_paragraph, confirm_typed_lines, read_paragraphs};
 use super::field::{
-    check_takes_requests, confirm_text, field_content, field_finder, holds_only_part, wrong_text,
+    check_password_length, check_takes_requests, confirm_text, field_content, field_finder, holds_only_part, wrong_text,
 };
 use super::focus::{Focused, focus_window, focused_field, give_focus};
 use super::number::{append_digits, commit_digits, commit_number_field};
@@ -180,7 +180,16 @@ fn enter_into(driver: &Driver<'_>, focused: Focused<'_>, entry: &Entry<'_>) -> A
         driver.read_now(field.id)?.map(|now| field_content(driver, field.id, &now)).transpose()?.flatten();
     let leaves = entry.is_typed
         && (text.contains('\t') || (text.contains('\n') && !field.element.is(States::MULTILINE)));
-    let Some(old) = old.filter(|_| !field.element.is(States::PASSWORD)) else { return send() };
+    let is_password = field.element.is(States::PASSWORD);
+    if is_password
+        && !leaves
+        && let Some(length) = driver.source()?.password_length(field.id, driver.progress)?
+    {
+        let adds = text_selection(driver, field.id)?.is_some_and(|it| it.selected.is_empty());
+        send()?;
+        return check_password_length(driver, field, if adds { length } else { 0 }..=length, text);
+    }
+    let Some(old) = old.filter(|_| !is_password) else { return send() };
     let selection = text_selection(driver, field.id)?.filter(|it| it.replaced_by(&it.selected) == old);
     if leaves {
         send()?;
@@ -224,6 +233,10 @@ fn confirm_typed(
         Ok(match compare_typed(old, selection, text, &now) {
             _ if holds_only_part(driver, field)? => Verdict::Plausible(None),
             Typed::Exactly => Verdict::Exact,
+            // A number that was clamped or rounded may contain the typed digits by chance.
+            _ if field.element.role == Role::Spinner && selection.is_none() && now != text => {
+                Verdict::Wrong(wrong_text(field, text, &now))
+            }
             Typed::Unproven => Verdict::Plausible(None),
             _ if is_consumed => Verdict::Plausible(None),
             Typed::WithAdditions => Verdict::Plausible(Some(format!(

@@ -1,16 +1,19 @@
 //! Reaches a menu's item with the arrow keys. Qt lists an item that is in two menus only in the first.
 
+use std::time::Duration;
+
 use deskhand_backend::keys::Key;
-use deskhand_base::Role;
 use deskhand_base::text::same_name;
+use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::ElementInfo;
-use deskhand_tree::{Node, Presence, Tree};
+use deskhand_tree::{Element, Node, NodeId, Presence, Tree};
 
 use crate::pipeline::{Attempt, Driver, Resolved, acquire_input, describe, info_at};
 
 /// More than any menu's padding, and less than any item's height.
 const LEAST_GAP: i32 = 16;
-const MOST_ITEMS: usize = 200;
+/// In a menu with one enabled item, or none, the highlight never moves.
+const STEP_TIME: Duration = Duration::from_secs(3);
 
 /// The innermost open menu, if it has room for items that it does not list.
 pub fn menu_with_gap(tree: &Tree) -> Option<Resolved> {
@@ -24,29 +27,37 @@ pub fn menu_with_gap(tree: &Tree) -> Option<Resolved> {
 
 /// Steps through the menu until the item of this name is highlighted. The keys pass over disabled items.
 pub fn highlight(driver: &Driver<'_>, menu: &Resolved, name: &str) -> Attempt<Option<Resolved>> {
-    let focused = || -> Attempt<_> { Ok(driver.source()?.last_focused(menu.id, driver.progress)?) };
-    let (mut last, mut seen) = (focused()?, Vec::new());
-    for step in 0..MOST_ITEMS {
-        press(driver, Key::Down)?;
-        // An item from before the menu opened may be the first one again, and then comes up after a round.
-        let now = focused()?;
-        let id = match now.filter(|_| now != std::mem::replace(&mut last, now)) {
-            None if step == 0 => continue,
-            Some(id) if !seen.contains(&id) => id,
-            _ => break,
-        };
-        seen.push(id);
-        if let Some(element) =
-            driver.read_now(id)?.filter(|it| it.role == Role::MenuItem && same_name(name, &it.name))
-        {
+    let mut seen = Vec::new();
+    while let Some((id, element)) = step_down(driver, menu)?.filter(|(id, _)| !seen.contains(id)) {
+        if same_name(name, &element.name) {
             let info =
                 ElementInfo { control_type: element.role, name: element.name.clone(), ..info_at(None, &[]) };
             driver.job.report(|outcome| outcome.element = Some(info));
             let described = describe(&element);
             return Ok(Some(Resolved { id, element, described, ..menu.clone() }));
         }
+        driver.progress.check()?;
+        seen.push(id);
     }
     Ok(None)
+}
+
+/// Presses Down, and returns the item that this key highlights. Qt handles a key some time after it has taken it, so
+/// the highlight from before could pass for the new one.
+fn step_down(driver: &Driver<'_>, menu: &Resolved) -> Attempt<Option<(NodeId, Element)>> {
+    let (source, progress) = (driver.source()?, driver.progress);
+    let before = source.focus_count(progress)?;
+    press(driver, Key::Down)?;
+    let mut item = None;
+    driver.holds_within(STEP_TIME, ErrorType::NotApplied.because("The highlight has not moved."), |_| {
+        if source.focus_count(progress)? > before
+            && let Some(id) = source.last_focused(menu.id, progress)?
+        {
+            item = driver.read_now(id)?.filter(|it| it.role == Role::MenuItem).map(|element| (id, element));
+        }
+        Ok(item.is_some())
+    })?;
+    Ok(item)
 }
 
 pub fn press(driver: &Driver<'_>, key: Key) -> Attempt<()> {

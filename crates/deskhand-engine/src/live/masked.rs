@@ -178,6 +178,14 @@ impl Accessibility for Masked {
         self.application.last_focused(near, progress)
     }
 
+    fn focus_count(&self, progress: &Progress) -> Result<u64> {
+        self.application.focus_count(progress)
+    }
+
+    fn password_length(&self, id: NodeId, progress: &Progress) -> Result<Option<usize>> {
+        self.application.password_length(id, progress)
+    }
+
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
         let Operation::SelectRange(start, end) = *operation else {
             return self.application.perform(id, operation, progress);

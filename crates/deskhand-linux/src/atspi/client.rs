@@ -10,6 +10,7 @@ use super::objects::{ACCESSIBLE, APPLICATION, Object, ROOT_PATH, Reference};
 use super::roles::{NativeRole, NativeStates};
 use super::toolkit::Toolkit;
 use crate::bus::{Call, Connection, Reply};
+use crate::process::bridges;
 
 pub(super) const REGISTRY: &str = "org.a11y.atspi.Registry";
 
@@ -157,10 +158,10 @@ pub(super) fn registered(bus: &mut Connection, progress: &Progress) -> Result<Ve
 }
 
 fn not_on_bus(pid: u32) -> Error {
-    ErrorType::AccessibilityOff.because(format!("Process {pid} offers no accessibility tree.")).with_hint(
-        "Chromium, Electron and Qt programs offer one only if accessibility was on when they started: start it \
-         again with `deskhand launch`. For a program that has none, use `deskhand ocr` and `ocr:` selectors.",
-    )
+    ErrorType::AccessibilityOff.because(format!("Process {pid} offers no accessibility tree.")).with_hint(format!(
+        "{} For a program that has none, use `deskhand ocr` and `ocr:` selectors.",
+        bridges::remedy(pid)
+    ))
 }
 
 pub(super) fn has_ended() -> Error {

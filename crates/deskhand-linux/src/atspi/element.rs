@@ -69,6 +69,10 @@ impl PartialElement {
             .text
             .as_deref()
             .map(|text| text.chars().filter(|&c| c != EMBEDDED).take(limits::VALUE_CHARS).collect());
+        if role == Role::DataItem && !element.name.is_empty() && self.name.trim() != self.name {
+            // Names are trimmed, and a cell's spaces are part of its content.
+            element.value.get_or_insert_with(|| self.name.clone());
+        }
         if let [Some(minimum), Some(maximum), Some(current)] = self.numbers {
             element.range = Some(Range { minimum, maximum, current });
             element.value.get_or_insert_with(|| ((current * 1e4).round() / 1e4).to_string());

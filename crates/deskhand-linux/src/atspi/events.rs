@@ -42,6 +42,9 @@ struct Shared {
     /// The objects most recently shown or focused that no container lists.
     unlisted: Vec<Object>,
     last_focused: Option<Object>,
+    /// Whether `last_focused` has announced that it lost the focus.
+    has_lost_focus: bool,
+    focus_count: u64,
 }
 
 pub(super) struct Events {
@@ -116,6 +119,16 @@ impl Events {
     pub fn last_focused(&self) -> Option<Object> {
         lock(&self.shared.0).last_focused.clone()
     }
+
+    pub fn focus_count(&self) -> u64 {
+        lock(&self.shared.0).focus_count
+    }
+
+    /// Whether the object announced the focus last, and has not announced its loss.
+    pub fn keeps_focus(&self, object: &Object) -> bool {
+        let shared = lock(&self.shared.0);
+        !shared.has_lost_focus && shared.last_focused.as_ref() == Some(object)
+    }
 }
 
 impl Drop for Events {
@@ -163,12 +176,22 @@ impl Listener {
             // Every event starts with a detail and a number, whatever follows them.
             let body = message.body();
             let (detail, number) = body.deserialize_ignore_signature::<(&str, i32)>().unwrap_or_default();
-            if (member.as_str(), detail, number) == ("StateChanged", "focused", 1) {
-                lock(&self.shared.0).last_focused = Some(source.clone());
+            if (member.as_str(), detail) == ("StateChanged", "focused") {
+                self.note_focus(&source, number == 1);
             }
             if let Some(change) = self.change(source, member.as_str(), detail, number) {
                 (self.sink)(change);
             }
+        }
+    }
+
+    fn note_focus(&self, source: &Object, is_gained: bool) {
+        let mut shared = lock(&self.shared.0);
+        if is_gained {
+            (shared.last_focused, shared.has_lost_focus) = (Some(source.clone()), false);
+            shared.focus_count += 1;
+        } else if shared.last_focused.as_ref() == Some(source) {
+            shared.has_lost_focus = true;
         }
     }
 

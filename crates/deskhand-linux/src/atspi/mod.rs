@@ -205,6 +205,16 @@ impl Accessibility for Application {
         Ok(object.map(|object| objects.find_or_add(object, near)))
     }
 
+    fn focus_count(&self, progress: &Progress) -> Result<u64> {
+        self.events.flush(progress)?;
+        Ok(self.events.focus_count())
+    }
+
+    fn password_length(&self, id: NodeId, progress: &Progress) -> Result<Option<usize>> {
+        let count = self.context(progress).get(&self.object(id)?, objects::TEXT, "CharacterCount")?;
+        Ok(count.property::<i32>().and_then(|count| count.try_into().ok()))
+    }
+
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()> {
         self.operate(&mut self.context(progress), id, operation)
     }

@@ -142,7 +142,7 @@ impl PartialElement {
                 matches!(role, Role::Slider | Role::Spinner | Role::ProgressBar | Role::ScrollBar);
             let has_choice = role == Role::ComboBox && !toolkit.names_combo_by_choice();
             let is_prose =
-                native.is_text_block() && unnamed && toolkit == Toolkit::Atk && self.child_count == 0;
+                native.is_text_block() && unnamed && toolkit.is_atk() && self.child_count == 0;
             let is_page = native == NativeRole::PAGE && !toolkit.is_browser();
             ask(is_address || has_range || has_choice || is_prose || is_page, Query::Interfaces);
         }

@@ -130,6 +130,10 @@ impl Application {
         let (children, listed) = self.children_of(cx, partial)?;
         let placement = self.placement(cx, partial.id);
         let mut element = partial.element(self.toolkit, &placement);
+        let is_field = matches!(element.role, Role::Edit | Role::Spinner) && element.bounds.is_some();
+        if is_field && self.toolkit.drops_focused_state() && self.events.keeps_focus(&partial.object) {
+            element.states |= States::FOCUSED;
+        }
         let is_page = partial.native == Some(NativeRole::DOCUMENT_WEB) && partial.child_count > 0;
         if is_page && element.bounds.is_some() && placement.window.is_some() {
             self.has_page.store(true, Ordering::Relaxed);

@@ -8,7 +8,10 @@ pub(super) enum Toolkit {
     Gecko,
     Gtk4,
     Qt,
-    /// GTK 2 and 3, LibreOffice, and whatever else uses the ATK bridge.
+    Gtk2,
+    /// Swing and AWT, through the Java ATK wrapper.
+    Java,
+    /// GTK 3, LibreOffice, and whatever else uses the ATK bridge.
     Atk,
 }
 
@@ -22,9 +25,22 @@ impl Toolkit {
             "chromium" => Self::Chromium,
             "gecko" => Self::Gecko,
             "qt" => Self::Qt,
+            "gail" => Self::Gtk2,
+            "j2se-access-bridge" => Self::Java,
             "gtk" if !version.starts_with(['2', '3']) => Self::Gtk4,
             _ => Self::Atk,
         }
+    }
+
+    /// Whether its widgets reach the bus through ATK, outside a browser.
+    pub fn is_atk(self) -> bool {
+        matches!(self, Self::Atk | Self::Gtk2 | Self::Java)
+    }
+
+    /// When a notebook turns its page, GTK takes the FOCUSED state from the field that still has the focus. Its signals
+    /// stay true.
+    pub fn drops_focused_state(self) -> bool {
+        matches!(self, Self::Atk | Self::Gtk2)
     }
 
     /// Qt rejects `GetAll`.
@@ -59,7 +75,7 @@ impl Toolkit {
 
     /// GTK 3 gives the same meaningless bounds for everything that is not showing.
     pub fn places_what_is_not_showing(self) -> bool {
-        self != Self::Atk
+        !self.is_atk()
     }
 
     /// GTK 4 gives no text for a range that ends at -1.
@@ -84,7 +100,7 @@ impl Toolkit {
     }
 
     pub fn blocks_in_menu_actions(self) -> bool {
-        self == Self::Atk
+        matches!(self, Self::Atk | Self::Gtk2)
     }
 
     /// Qt's scroll areas are plain boxes, known only by a child that is larger than they are.
@@ -144,7 +160,7 @@ impl Toolkit {
 
     /// Qt does not list a context menu among the application's windows, nor GTK 3 a menu that belongs to a button.
     pub fn omits_popups(self) -> bool {
-        matches!(self, Self::Qt | Self::Atk)
+        matches!(self, Self::Qt | Self::Atk | Self::Gtk2)
     }
 
     /// GTK 4 gives window-relative bounds whatever is asked for.
@@ -158,7 +174,7 @@ impl Toolkit {
 
     /// GTK 3 and Qt answer with the first child whose bounds hold the point, whatever lies over it.
     pub fn has_true_hit_test(self) -> bool {
-        !matches!(self, Self::Atk | Self::Qt)
+        !self.is_atk() && self != Self::Qt
     }
 
     /// Chromium answers a hit test with the previous result, and only then asks the page.
@@ -168,7 +184,7 @@ impl Toolkit {
 
     /// Outside browsers, a combo box is named after its current choice.
     pub fn names_combo_by_choice(self) -> bool {
-        matches!(self, Self::Atk | Self::Qt)
+        matches!(self, Self::Atk | Self::Gtk2 | Self::Qt)
     }
 
     /// The name as displayed. Menu items are padded with spaces. GTK 4 falls back to the widget's class, keeps mnemonic

@@ -5,6 +5,7 @@ use deskhand_base::{ErrorType, Rect, Result};
 use deskhand_os::Caller;
 
 use super::wayland;
+use crate::process::{bridges, launch};
 use crate::{Display, PrivateDesktop, bus};
 
 pub fn checks(caller: &Caller) -> Vec<Check> {
@@ -25,8 +26,25 @@ pub fn checks(caller: &Caller) -> Vec<Check> {
         ],
         Err(error) => vec![Check::of("desktop", CheckStatus::Failed, Err(error))],
     };
+    checks.extend(bridge_checks(caller));
     checks.push(Check::of("private desktop", CheckStatus::Warning, private_desktop(caller)));
     checks
+}
+
+/// Java and GTK 2 need a package for their trees. Each is checked only if it is installed itself.
+fn bridge_checks(caller: &Caller) -> impl Iterator<Item = Check> {
+    let check = |toolkit: &'static str, is_bridged: bool, packages: &str| {
+        let missing = ErrorType::AccessibilityOff
+            .because(format!("Its bridge is missing, so {toolkit} programs have no tree."))
+            .with_hint(format!("Install {packages}."));
+        let found = is_bridged.then(|| "`launch` turns its bridge on".to_owned());
+        Check::of(toolkit, CheckStatus::Warning, found.ok_or(missing))
+    };
+    let java = launch::locate("java", caller).ok();
+    let java = java.map(|_| check("Java", bridges::java_options().is_some(), "libatk-wrapper-java-jni"));
+    let gtk2 = bridges::library("libgtk-x11-2.0.so.0")
+        .map(|_| check("GTK 2", bridges::has_gtk2_bridge(), "libgail-common and libatk-adaptor"));
+    java.into_iter().chain(gtk2)
 }
 
 fn desktop(display: &Display) -> Result<String> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use deskhand_os::Caller;
 
-use crate::process::launch::{ACCESSIBILITY_OFF, ACCESSIBILITY_ON};
+use crate::process::bridges;
 use crate::process::mark::{self, Mark};
 
 /// Prefixes of the variables that refer to the user's own session.
@@ -54,9 +54,8 @@ pub(super) fn private(outer: &Caller, folder: &Path, home: &Path, mark: Mark) ->
     let mut caller = outer.clone();
     caller.variables.extend(outer.nesting_variables());
     super::home::enter(&mut caller, home);
-    caller.variables.retain(|name, _| {
-        !SESSION_PREFIXES.iter().any(|start| name.starts_with(start)) && !ACCESSIBILITY_OFF.contains(&&**name)
-    });
+    caller.variables.retain(|name, _| !SESSION_PREFIXES.iter().any(|start| name.starts_with(start)));
+    bridges::turn_on(&mut caller);
     let folder = folder.display();
     let own = [
         (mark::VARIABLE, mark.to_string()),
@@ -65,7 +64,7 @@ pub(super) fn private(outer: &Caller, folder: &Path, home: &Path, mark: Mark) ->
         ("TMPDIR", format!("{folder}/tmp")),
         ("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={folder}/run/bus")),
     ];
-    let fixed = FIXED.iter().chain(&ACCESSIBILITY_ON).map(|&(name, value)| (name, value.to_owned()));
+    let fixed = FIXED.iter().map(|&(name, value)| (name, value.to_owned()));
     caller.variables.extend(fixed.chain(own).map(|(name, value)| (name.to_owned(), value)));
     caller
 }

@@ -13,13 +13,7 @@ use deskhand_base::{ErrorType, Result};
 use deskhand_os::{Caller, detach, lock};
 use rustix::fs::Access;
 
-use super::{error_output, mark};
-
-/// Variables that make Chromium, Qt and Firefox join the accessibility bus, whatever the desktop's setting.
-pub(crate) const ACCESSIBILITY_ON: [(&str, &str); 3] =
-    [("ACCESSIBILITY_ENABLED", "1"), ("QT_LINUX_ACCESSIBILITY_ALWAYS_ON", "1"), ("GNOME_ACCESSIBILITY", "1")];
-/// Variables that keep GTK 3 and GTK 4 off the accessibility bus.
-pub(crate) const ACCESSIBILITY_OFF: [&str; 2] = ["NO_AT_BRIDGE", "GTK_A11Y"];
+use super::{bridges, error_output, mark};
 
 /// Without this flag, Chromium exposes its pages only some time after the first query.
 const CHROMIUM_FLAG: &str = "--force-renderer-accessibility";
@@ -59,15 +53,21 @@ pub fn locate(program: &str, caller: &Caller) -> Result<PathBuf> {
 }
 
 pub(crate) fn launch(launch: &Launch<'_>) -> Result<Box<dyn Launched>> {
+    let mut caller = launch.caller.clone();
+    bridges::turn_on(&mut caller);
+    let mut started = start(&Launch { caller: &caller, ..*launch })?;
+    bridges::turn_off_java(&mut caller);
+    started.without_java_bridge = Some((launch.program.to_owned(), launch.args.to_vec(), caller));
+    Ok(Box::new(started))
+}
+
+fn start(launch: &Launch<'_>) -> Result<Started> {
     let mut command = command(launch.program, launch.caller);
     if is_chromium(launch.program) && !launch.args.iter().any(|argument| argument.starts_with(CHROMIUM_FLAG))
     {
         command.arg(CHROMIUM_FLAG);
     }
-    command.args(launch.args).envs(ACCESSIBILITY_ON);
-    for name in ACCESSIBILITY_OFF {
-        command.env_remove(name);
-    }
+    command.args(launch.args);
     let failed = |error: io::Error| {
         ErrorType::InvalidParameter
             .because(format!("{:?} cannot be started: {error}.", launch.program.display()))
@@ -83,7 +83,7 @@ pub(crate) fn launch(launch: &Launch<'_>) -> Result<Box<dyn Launched>> {
     }
     let mut child = command.spawn().map_err(failed)?;
     tracing::debug!(pid = child.id(), keeps_stderr = output.is_some(), "launched a program");
-    let started = Started { pid: child.id(), status: Arc::default(), output };
+    let started = Started { pid: child.id(), status: Arc::default(), output, without_java_bridge: None };
     lock(&CHILDREN).insert(started.pid, started.status.clone());
     let thread = |name: &str| std::thread::Builder::new().name(name.to_owned()).stack_size(64 * 1024);
     if let Some(file) = started.output.as_ref().map(Arc::downgrade) {
@@ -98,7 +98,7 @@ pub(crate) fn launch(launch: &Launch<'_>) -> Result<Box<dyn Launched>> {
         drop(output);
     };
     thread("reaper").spawn(reap).map_err(failed)?;
-    Ok(Box::new(started))
+    Ok(started)
 }
 
 /// The slot that will receive the exit status of a running program that this process launched.
@@ -141,6 +141,8 @@ struct Started {
     pid: u32,
     status: ChildStatus,
     output: Option<Arc<File>>,
+    /// How to start the program again if Java's bridge has kept it from starting.
+    without_java_bridge: Option<(PathBuf, Vec<String>, Caller)>,
 }
 
 impl Launched for Started {
@@ -149,7 +151,16 @@ impl Launched for Started {
     }
 
     fn exit_status(&mut self) -> Option<i32> {
-        self.status.get().copied().map(status_number)
+        let status = status_number(*self.status.get()?);
+        if status != 0
+            && self.error_output().lines().any(|line| line.contains(bridges::JAVA_PACKAGE) && !line.starts_with("Picked up"))
+            && let Some((program, args, caller)) = self.without_java_bridge.take()
+            && let Ok(again) = start(&Launch { program: &program, args: &args, caller: &caller })
+        {
+            *self = again;
+            return None;
+        }
+        Some(status)
     }
 
     fn error_output(&self) -> String {

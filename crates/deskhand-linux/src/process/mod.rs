@@ -1,5 +1,6 @@
 //! Lists processes from `/proc`, launches them and watches them end.
 
+pub(crate) mod bridges;
 mod error_output;
 pub(crate) mod launch;
 pub(crate) mod mark;

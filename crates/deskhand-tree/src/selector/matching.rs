@@ -102,6 +102,9 @@ impl Index<'_> {
 
     /// Whether the field's own name or label is another text on the screen, as in a form of two columns.
     fn has_other_caption(&self, field: usize, name: &Name) -> bool {
+        // A combo box has the caption of the field in it.
+        let combo = self.ancestors(field).take(3).find(|&above| self.element(above).role == Role::ComboBox);
+        let field = combo.unwrap_or(field);
         let (node, element) = (self.entries[field].node, self.element(field));
         let is_shown = |words: &&String| {
             let is_caption = |at: usize| self.element(at).role == Role::Text && !self.encloses(field, at);

@@ -50,6 +50,8 @@ pub struct Hit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     layer: Reverse<usize>,
+    /// The caption is another field's, even if that one is disabled or scrolled away.
+    borrows_caption: bool,
     away: bool,
     passive: bool,
     role: RoleFit,
@@ -103,6 +105,7 @@ impl Index<'_> {
     fn rank(&self, hit: &Hit) -> Rank {
         Rank {
             layer: Reverse(self.entries[hit.at].layer),
+            borrows_caption: hit.fit.source == Source::BesideAnother,
             away: hit.rests_on_away || self.is_away(hit.at),
             passive: hit.passive,
             role: hit.fit.role,

@@ -416,6 +416,14 @@ fn a_text_does_not_label_a_field_that_has_a_caption_of_its_own() {
           Edit|Postcode|at=220,30,200,20",
         &[("Edit#Remark", &[3]), ("Edit#Postcode", &[5])],
     );
+    let beside_a_combo = "Window
+          Text|Remark|at=0,30,60,20
+          Edit|Remark|at=0,50,200,20|disabled
+          Text|Font|at=220,10,60,20
+          ComboBox|Font|at=220,30,200,20
+            Edit||at=220,30,180,20";
+    expect(beside_a_combo, &[("Edit#Remark", &[3])]);
+    expect(&beside_a_combo.replace("ComboBox|Font", "ComboBox|"), &[("Edit#Remark", &[3])]);
 }
 
 #[test]

@@ -152,6 +152,11 @@ impl Accessibility for Running {
         Ok(self.call(&frame, "selectionIn", &json!({"id": local}), progress)?)
     }
 
+    fn password_length(&self, id: NodeId, progress: &Progress) -> Result<Option<usize>> {
+        let (frame, local) = self.address(id)?;
+        Ok(self.call(&frame, "lengthOf", &json!({"id": local}), progress)?)
+    }
+
     fn selection_in_text(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
         if self.is_in_dialog(id) {
             return Ok(None);

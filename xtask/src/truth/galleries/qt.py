@@ -33,7 +33,7 @@ gallery = Gallery(QTimer.singleShot, lambda widget: bool(widget.hasFocus()))
 
 def characters(text: str, units: int) -> int:
     """How many characters the first UTF-16 units of a text are."""
-    return len(text.encode("utf-16-le")[: units * 2].decode("utf-16-le", "replace"))
+    return len(text.encode("utf-16-le", "surrogatepass")[: units * 2].decode("utf-16-le", "replace"))
 
 
 def box(children: list[Any], kind: Any = Widgets.QVBoxLayout, container: Any = None) -> Any:

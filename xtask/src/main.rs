@@ -6,6 +6,7 @@ mod cross;
 mod demo;
 mod dist;
 mod javascript;
+mod jobs;
 mod packages;
 mod powershell;
 mod python;
@@ -29,6 +30,8 @@ enum Task {
     Demo,
     /// Make the downloads: an archive, a .deb and a zip for Windows
     Dist,
+    /// Do jobs in real applications on Debian 12 and 13, and judge each by what it saved (Linux)
+    Jobs(jobs::Options),
     /// Only lint and type-check the JavaScript
     Js,
     /// Write schemas/ anew, from the code that reads and writes the formats
@@ -51,6 +54,7 @@ fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Bench(options) => bench::run(&options),
         Task::Demo => demo::run(),
+        Task::Jobs(options) => jobs::run(&options),
         Task::Js => javascript::check(),
         Task::Schemas => schemas::write(),
         Task::Test { quick } => test::run(quick),

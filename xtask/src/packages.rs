@@ -1,12 +1,14 @@
 //! Debian packages: installs those of `packages.txt` that are missing.
 
+use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::shell;
+use crate::{shell, system};
 
 const LIST: &str = include_str!("../packages.txt");
+const INSTALL: [&str; 6] = ["install", "-y", "-qq", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"];
 
 /// Installs what is missing of the named groups. Asks for root only then.
 pub fn install(groups: &[&str]) -> Result<()> {
@@ -14,22 +16,39 @@ pub fn install(groups: &[&str]) -> Result<()> {
         return Ok(());
     }
     let wanted = in_groups(LIST, groups);
-    let Ok(known) =
-        shell::read(Command::new("dpkg-query").args(["-W", "-f", "${db:Status-Status} ${Package}\n"]))
-    else {
+    let Ok(missing) = missing(&wanted, Path::new("/")) else {
         eprintln!("This system has no dpkg. Install its equivalents of: {}", wanted.join(" "));
         return Ok(());
     };
-    let installed: Vec<&str> = known.lines().filter_map(|line| line.strip_prefix("installed ")).collect();
-    let missing: Vec<&str> = wanted.into_iter().filter(|name| !installed.contains(name)).collect();
     if missing.is_empty() {
         return Ok(());
     }
     shell::step(&format!("install {}", missing.join(" ")), || {
         update_lists()?;
-        let options = ["install", "-y", "-qq", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"];
-        shell::read(shell::as_root("apt-get")?.args(options).args(&missing)).map(drop)
+        shell::read(shell::as_root("apt-get")?.args(INSTALL).args(&missing)).map(drop)
     })
+}
+
+/// Like `install`, in a system that `system::create` has made.
+pub fn install_in(folder: &Path, groups: &[&str]) -> Result<()> {
+    let missing = missing(&in_groups(LIST, groups), folder)?;
+    if missing.is_empty() {
+        return Ok(());
+    }
+    shell::step(&format!("install {} in {}", missing.join(" "), folder.display()), || {
+        let apt = |words: &[&str]| shell::read(system::enter(folder)?.arg("apt-get").args(words)).map(drop);
+        apt(&["update", "-qq"])?;
+        apt(&[&INSTALL[..], &missing].concat())?;
+        apt(&["clean"])
+    })
+}
+
+fn missing<'a>(wanted: &[&'a str], root: &Path) -> Result<Vec<&'a str>> {
+    let mut query = Command::new("dpkg-query");
+    query.arg("--admindir").arg(root.join("var/lib/dpkg"));
+    let known = shell::read(query.args(["-W", "-f", "${db:Status-Status} ${Package}\n"]))?;
+    let installed: Vec<&str> = known.lines().filter_map(|line| line.strip_prefix("installed ")).collect();
+    Ok(wanted.iter().copied().filter(|name| !installed.contains(name)).collect())
 }
 
 /// The Debian archive that this machine's apt uses.

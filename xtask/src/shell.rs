@@ -74,6 +74,15 @@ pub fn cargo() -> Command {
     command
 }
 
+/// The binary to test: the one given, or else a new debug build.
+pub fn deskhand(given: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = given {
+        return path.canonicalize().with_context(|| format!("there is no {}", path.display()));
+    }
+    step("build deskhand", || run(cargo().args(["build", "--package", "deskhand"])))?;
+    Ok(target_dir().join("debug/deskhand"))
+}
+
 pub fn is_root() -> Result<bool> {
     Ok(read(Command::new("id").arg("-u"))? == "0")
 }

@@ -7,15 +7,16 @@ use anyhow::Result;
 
 use crate::{packages, shell};
 
+pub const DEBIAN_12: &str = "bookworm";
 /// The first release with Wine 10.
-const RELEASE: &str = "trixie";
+pub const DEBIAN_13: &str = "trixie";
 
-pub fn create(folder: &Path) -> Result<()> {
+pub fn create(folder: &Path, release: &str) -> Result<()> {
     let mirror = packages::debian_mirror()?;
     // debootstrap cannot resume.
     remove(folder)?;
     let mut debootstrap = with_own_mounts()?;
-    shell::read(debootstrap.args(["debootstrap", "--variant=minbase", RELEASE]).arg(folder).arg(mirror))
+    shell::read(debootstrap.args(["debootstrap", "--variant=minbase", release]).arg(folder).arg(mirror))
         .map(drop)
 }
 

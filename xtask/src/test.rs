@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use crate::cross::Toolchain;
 use crate::shell::{self, cargo, step};
 use crate::wine::{self, Wine};
-use crate::{conda, javascript, packages, powershell, python, truth};
+use crate::{conda, javascript, jobs, packages, powershell, python, truth};
 
 const CLIPPY: [&str; 5] = ["--workspace", "--all-targets", "--", "-D", "warnings"];
 /// Tells the Windows tests where Qt Linguist is.
@@ -64,7 +64,7 @@ pub fn run(quick: bool) -> Result<()> {
     let results = thread::scope(|scope| {
         let windows = scope.spawn(|| windows.run());
         let (native, truth) = (step("tests", || shell::run(&mut test)), step("truth", truth::run_briefly));
-        [native, truth, windows.join().unwrap_or_else(|panic| resume_unwind(panic))]
+        [native, truth, step("jobs", jobs::run_briefly), windows.join().unwrap_or_else(|panic| resume_unwind(panic))]
     });
     log.rewind()?;
     io::copy(&mut log, &mut io::stdout())?;

@@ -141,7 +141,7 @@ fn installed_version() -> Option<u32> {
 }
 
 fn install(folder: &Path) -> Result<()> {
-    system::create(folder)?;
+    system::create(folder, system::DEBIAN_13)?;
     let script = format!("apt-get install -y -qq --no-install-recommends {PACKAGES}; apt-get clean");
     shell::read(system::enter(folder)?.args(["sh", "-ec", &script])).map(drop)
 }

@@ -1,4 +1,5 @@
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use deskhand_base::Result;
 use deskhand_os::Caller;
@@ -14,6 +15,11 @@ pub trait Processes: Send + Sync {
 
     /// Call this while the process runs, to learn later how it ended. A browser reports its own crashes.
     fn watch(&self, _process: &Process) -> Option<Box<dyn ProcessWatch>> {
+        None
+    }
+
+    /// How long the process's threads have run or waited for a processor. It stands still while the process is idle.
+    fn busy_time(&self, _pid: u32) -> Option<Duration> {
         None
     }
 

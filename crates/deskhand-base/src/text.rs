@@ -11,7 +11,7 @@ const MODIFIERS: &[&str] =
 /// Keys that are a shortcut alone. Others, such as Home, are also ordinary words: "Phone (Home)".
 const LONE_KEYS: &[&str] = &["esc", "escape", "del", "delete", "entf", "enter", "ins"];
 
-/// Folds case, white space, invisible characters, Unicode form, `…` and curly quotes.
+/// Folds case, white space, invisible characters, Unicode form, `…`, dashes and curly quotes.
 pub fn fold(text: &str) -> String {
     let mut folded = String::with_capacity(text.len());
     fold_into(text, &mut folded);
@@ -41,6 +41,7 @@ pub fn fold_char(c: char) -> impl Iterator<Item = char> {
     let plain = |c: char| match c {
         '‘' | '’' | '‚' | '‛' => ('\'', 1),
         '“' | '”' | '„' | '‟' => ('"', 1),
+        '\u{2010}'..='\u{2015}' | '−' => ('-', 1),
         'ß' => ('s', 2),
         'ς' => ('σ', 1),
         _ if c.is_whitespace() => (' ', 1),
@@ -87,14 +88,24 @@ pub fn same_name(wanted: &str, name: &str) -> bool {
     spellings(name, &mut folded).contains(&fold(wanted).as_str())
 }
 
-/// A name folded, then without its shortcut, then also without its ellipsis or colon.
+/// A name folded, then without its icon and shortcut, then also without its ellipsis or colon.
 pub fn spellings<'a>(name: &str, buffer: &'a mut String) -> [&'a str; 3] {
+    fn without_ending(words: &str) -> &str {
+        let bare = words.strip_suffix("...").or_else(|| words.strip_suffix(':')).map(str::trim_end);
+        bare.filter(|bare| !bare.is_empty()).unwrap_or(words)
+    }
     fold_into(name, buffer);
     let folded = buffer.as_str();
-    let plain =
-        without_shortcut(folded, name.contains('\t')).filter(|plain| !plain.is_empty()).unwrap_or(folded);
-    let bare = plain.strip_suffix("...").or_else(|| plain.strip_suffix(':')).map(str::trim_end);
-    [folded, plain, bare.filter(|bare| !bare.is_empty()).unwrap_or(plain)]
+    let words = Some(folded.trim_matches(|c| c == ' ' || is_icon(c))).filter(|it| !it.is_empty()).unwrap_or(folded);
+    // A placeholder may put its ellipsis after the shortcut.
+    let plain = [words, without_ending(words)].into_iter().find_map(|it| without_shortcut(it, name.contains('\t')));
+    let plain = plain.filter(|plain| !plain.is_empty()).unwrap_or(words);
+    [folded, plain, without_ending(plain)]
+}
+
+/// Icon fonts draw their pictures for the characters that Unicode leaves to private use.
+fn is_icon(c: char) -> bool {
+    matches!(c, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..)
 }
 
 /// Toolkits put a shortcut in parentheses, after a tab or after a space. After a space only a chord counts,
@@ -230,7 +241,9 @@ mod tests {
             assert!(!same_name("Save", name), "{name}");
         }
         assert!(same_name("Save As...", "Save As…\tCtrl+Shift+S"));
-        assert!(!same_name("", "..."));
+        assert!(same_name("Search", "Search (Ctrl+F)…") && same_name("A - Z", "A – Z"));
+        assert!(same_name("Save", "\u{f0c7} Save") && same_name("Next", "Next\u{e5c8}"));
+        assert!(!same_name("", "...") && !same_name("", "\u{f0c7}"));
     }
 
     #[test]

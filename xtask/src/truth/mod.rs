@@ -22,7 +22,7 @@ use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 use std::{fs, thread};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Parser;
 
 use self::desktop::Desktop;
@@ -76,15 +76,7 @@ pub fn run(options: &Options) -> Result<()> {
         return desktop::serve(binary, picture.as_deref());
     }
     packages::install(&["demo", "truth"])?;
-    let binary = match &options.binary {
-        Some(path) => path.canonicalize().with_context(|| format!("there is no {}", path.display()))?,
-        None => {
-            shell::step("build deskhand", || {
-                shell::run(shell::cargo().args(["build", "--package", "deskhand"]))
-            })?;
-            shell::target_dir().join("debug/deskhand")
-        }
-    };
+    let binary = shell::deskhand(options.binary.as_deref())?;
     // Commands mostly wait, so there are more desktops than processors.
     let jobs = options.jobs.map_or(4 * thread::available_parallelism()?.get(), |jobs| jobs as usize);
     let started = Instant::now();

@@ -2,7 +2,7 @@
 
 use deskhand_base::Role;
 use deskhand_base::text::{excerpt, quote};
-use deskhand_tree::selector::Locator;
+use deskhand_tree::selector::{self, Locator};
 use deskhand_tree::{Element, NodeId, Presence, States};
 
 use crate::snapshot::views::printed;
@@ -44,8 +44,8 @@ pub fn resolve(seen: &Snapshot, target: &str, wanted: Wanted) -> Resolved {
         let fields = seen.focused().filter(is_field).map_or_else(|| best("Edit#*[!readonly]"), |id| vec![id]);
         return first_of(seen, &fields, "Edit#*".into(), "fields have no focus");
     }
-    let named: Vec<NodeId> =
-        shown().filter(|(_, node)| is_called(&node.element, target)).map(|(id, _)| id).collect();
+    let names = shown().map(|(id, node)| (id, name_of(&node.element))).chain(selector::captions(tree));
+    let named: Vec<NodeId> = names.filter(|(_, name)| is_called(name.trim(), target)).map(|(id, _)| id).collect();
     if named.is_empty() && is_more_than_a_name(target) {
         let element = match best(target)[..] {
             [only] => tree.element(only).cloned(),
@@ -86,8 +86,7 @@ fn takes_text(element: &Element) -> bool {
     element.is(States::EDITABLE) || (element.role == Role::Edit && !element.is(States::READONLY))
 }
 
-fn is_called(element: &Element, target: &str) -> bool {
-    let name = name_of(element);
+fn is_called(name: &str, target: &str) -> bool {
     !name.is_empty() && (name == target || printed(name) == target)
 }
 

@@ -5,7 +5,7 @@ pub mod views;
 
 use deskhand_backend::Window;
 use deskhand_base::{Rect, Role, text};
-use deskhand_tree::{Element, NodeId, Presence, States, Tree, TreeBuilder};
+use deskhand_tree::{Element, NodeId, Presence, States, Tree, TreeBuilder, selector};
 use rustc_hash::FxHashMap;
 
 /// The attached window's row.
@@ -87,6 +87,7 @@ impl Numbering {
         let mut roots = tree.roots().to_vec();
         roots.sort_by_key(|root| !is_main(root));
         let known = std::mem::take(&mut self.ids);
+        let captions: FxHashMap<_, _> = selector::captions(tree).into_iter().collect();
         let mut rows = Rows { is_building: seen.is_building, ..Rows::default() };
         for (node_id, node) in roots.into_iter().flat_map(|root| tree.subtree(root)) {
             let id = match known.get(&node_id) {
@@ -105,7 +106,7 @@ impl Numbering {
                 parent_id: parent.map_or(0, |parent| parent.id),
                 depth: parent.map_or(0, |parent| parent.depth + 1),
                 role: element.role,
-                name: name_of(element).to_owned(),
+                name: captions.get(&node_id).map_or(name_of(element), |caption| caption.trim()).to_owned(),
                 value: element.value.clone().unwrap_or_default(),
                 automation_id: element.automation_id.clone(),
                 bounds: element.bounds.filter(|bounds| !bounds.is_empty()).unwrap_or_default(),

@@ -123,6 +123,13 @@ mod tests {
     use crate::snapshot::tests::seen;
 
     #[test]
+    fn a_field_with_only_a_caption_beside_it_is_an_input_target() {
+        let seen = seen("Window|Main\n Text|City:|at=5,10,40,20\n Edit||at=50,10,90,20");
+        let [_, (_, view), _] = files("form", "Main", &Numbering::default().rows(&seen));
+        assert!(view.contains("## Input Targets\n[keyboard] \"City:\" @ 50,10"), "{view}");
+    }
+
+    #[test]
     fn the_files_have_the_formats_that_clients_parse() {
         let seen = seen(
             "Window|Main\n Button|Go|id=go|at=5,90,40,20\n Edit||label=Address|value=x|focused|at=5,10,90,20\n \

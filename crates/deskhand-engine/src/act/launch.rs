@@ -3,11 +3,12 @@
 use std::path::Path;
 use std::time::Duration;
 
-use deskhand_backend::{Launch, Launched, Process, Window, same_program};
+use deskhand_backend::{Launch, Launched, Process, Window, WindowKind, same_program};
 use deskhand_base::ErrorType;
 use deskhand_base::text::{excerpt, quote};
 use deskhand_protocol::{Command, Route, verbs};
 
+use super::startup;
 use crate::guard::secrets::named;
 use crate::live::stderr_tail;
 use crate::pipeline::{Abort, Attempt, Driver, Job, Run, fail, stem};
@@ -70,7 +71,7 @@ fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
     job.note_route(Route::System);
 
     let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let (window, process) = await_window(job, &mut *child, &name, &before, &running)?;
+    let (window, process) = await_start(job, &mut *child, &name, &before, &running)?;
     job.check_allowed(&process)?;
     job.enter(&process, &window, &job.backend.windows().list()?)?;
     job.rebind_name(&name, &window, &process);
@@ -79,12 +80,43 @@ fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
     }
     job.confirmed();
     job.report_window(window.clone(), &process);
+    mention_dialog(job, &window)?;
 
     let driver = Driver::new(job, &process, window, Vec::new());
     match job.retry(None, &job.progress.with_timeout(TREE_TIME), |_| driver.on_screen().map(drop)) {
         Err(abort) if abort.is(ErrorType::Stopped) => return Err(abort),
         Err(_) => job.progress.log("it offers no accessibility tree yet"),
         Ok(()) => {}
+    }
+    Ok(())
+}
+
+/// Waits past splash screens for the program's main window, and for what it opens with that.
+fn await_start(
+    job: &Job<'_>,
+    child: &mut dyn Launched,
+    name: &str,
+    before: &[Window],
+    running: &[u32],
+) -> Attempt<(Window, Process)> {
+    let mut waited_for = Vec::new();
+    loop {
+        let (window, process) = await_window(job, child, name, before, running)?;
+        if waited_for.contains(&window.id) || job.progress.is_overdue() || !job.config.allows(&process) {
+            return Ok((window, process));
+        }
+        waited_for.push(window.id);
+        startup::await_ready(job, &window, &process)?;
+    }
+}
+
+/// A dialog that greets the user would take the next command's keys, or block its click.
+fn mention_dialog(job: &Job<'_>, main: &Window) -> Attempt<()> {
+    let windows = job.backend.windows().list()?;
+    let front = windows.iter().find(|window| window.pid == main.pid && window.is_top_level());
+    if let Some(dialog) = front.filter(|front| front.kind == WindowKind::Dialog && front.id != main.id) {
+        let what = if dialog.modal { "Answer or close it first" } else { "It has the keys until it is closed" };
+        job.progress.warn(format!("The dialog {} is in front. {what}.", excerpt(&dialog.title, 80)));
     }
     Ok(())
 }
@@ -130,7 +162,7 @@ fn await_window(
             .then_some(4),
         };
         if let Some((_, index)) =
-            windows.iter().enumerate().filter_map(|(index, found)| Some((rank(found)?, index))).min()
+            windows.iter().enumerate().filter_map(|(index, found)| Some(((rank(found)?, startup::rank(&found.1)), index))).min()
         {
             let (process, window) = windows.swap_remove(index);
             return Ok((window, process));

@@ -25,6 +25,7 @@ mod scroll;
 mod select;
 mod select_text;
 mod sheet_range;
+mod startup;
 mod toggle;
 pub(crate) mod vision_fallback;
 mod window;

@@ -32,6 +32,8 @@ pub struct Engine {
     driven: Mutex<VecDeque<(Window, Arc<ExitWatch>)>>,
     /// The program that each name has resolved to in any session, so that a title cannot take over the name.
     pub(crate) name_bindings: Mutex<NameBindings>,
+    /// The program that each launched name has started, which may have another name itself.
+    pub(crate) launched_names: Mutex<NameBindings>,
     hotkey: OnceLock<HotkeyOwner>,
     registrations: Mutex<Vec<Registration>>,
     recovery: Once,
@@ -48,6 +50,7 @@ impl Engine {
             applications: Mutex::default(),
             driven: Mutex::default(),
             name_bindings: Mutex::default(),
+            launched_names: Mutex::default(),
             hotkey: OnceLock::new(),
             registrations: Mutex::default(),
             recovery: Once::new(),

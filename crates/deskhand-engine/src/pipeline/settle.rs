@@ -61,7 +61,7 @@ fn await_settled(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
         pages.settle(driver.progress)?;
         let live = driver.on_screen()?;
         let view = record_view(driver, live.tree());
-        let changes = driver.with_refs(live.tree(), |refs| view.changes_since(before, refs, CHANGE_LINES));
+        let changes = driver.with_refs(live.tree(), |refs| view.summary_since(before, refs, CHANGE_LINES));
         lock(&driver.application.history).shown = Some(view);
         return Ok(changes);
     }
@@ -71,7 +71,7 @@ fn await_settled(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
         let seen = inbox.count();
         let live = driver.on_screen()?;
         let view = View::of(&fully_masked(driver, live.tree()));
-        let changes = driver.with_refs(live.tree(), |refs| view.changes_since(before, refs, CHANGE_LINES));
+        let changes = driver.with_refs(live.tree(), |refs| view.summary_since(before, refs, CHANGE_LINES));
         if changes != last {
             (last, same_since) = (changes, Instant::now());
         }

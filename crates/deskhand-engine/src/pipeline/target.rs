@@ -184,7 +184,8 @@ impl Job<'_> {
             return None;
         }
         let is_name = same_program(name, &process.name) || same_program(name, &window.app);
-        let is_stem = same_program(name, stem(&process.name)) || same_program(name, stem(&window.app));
+        let is_stem = [&process.name, &window.app].iter().any(|own| same_program(name, stem(own)))
+            || lock(&self.engine.launched_names).leads_to(name, process);
         match (is_name, is_stem) {
             (true, _) | (_, true) if current.is_some() => Some(Fit::Current),
             (true, _) => Some(Fit::Name),
@@ -222,6 +223,7 @@ impl Job<'_> {
     pub fn rebind_name(&self, name: &str, window: &Window, process: &Process) {
         self.session.borrow_mut().name_bindings.forget(name);
         lock(&self.engine.name_bindings).set(name, process);
+        lock(&self.engine.launched_names).set(name, process);
         self.bind_name(name, window, process);
     }
 
@@ -292,8 +294,12 @@ fn each_name(names: &str) -> impl Iterator<Item = &str> {
     names.split(',').chain([names])
 }
 
+/// The word that people use of a longer name: `firefox` of `firefox-esr`, and `jEdit` of `org.gjt.sp.jedit.jEdit`.
 pub fn stem(name: &str) -> &str {
-    name.split(['-', '.']).next().unwrap_or_default()
+    let mut parts = name.split(['-', '.']);
+    let first = parts.next().unwrap_or_default();
+    let is_qualified = ["org", "com", "net", "io", "edu"].contains(&first) && parts.clone().count() > 1;
+    if is_qualified { parts.rfind(|part| *part != "Main").unwrap_or(first) } else { first }
 }
 
 /// The window, its owner, and so on up.

@@ -29,6 +29,7 @@ pub fn render(
 ) -> String {
     let (lines, limit, describe): (_, _, fn(&Node, u64) -> String) = match view {
         SnapshotView::All => (every_line(tree, top), usize::MAX, describe_fully),
+        _ if top.is_none() => (shown::lines_from_the_front(tree), DEFAULT_MAX_CHARS, describe_briefly),
         _ => (shown::lines(tree, top), DEFAULT_MAX_CHARS, describe_briefly),
     };
     let limit = max_chars.unwrap_or(limit);
@@ -261,6 +262,14 @@ mod tests {
 … 1 empty cell
 … 1 element off screen (--all)"#;
         assert_eq!(snapshot(&tree(EDITOR), SnapshotView::OnScreen, None), wanted);
+    }
+
+    #[test]
+    fn what_is_in_front_comes_first() {
+        let shown = |lines: &str| snapshot(&tree(lines), SnapshotView::OnScreen, None);
+        let wanted = "Window \"Ask\" e3 modal\n  Button \"OK\" e4\nWindow \"Main\" e1\n  Button \"Go\" e2";
+        assert_eq!(shown("Window|Main\n Button|Go\nWindow|Ask|modal\n Button|OK"), wanted);
+        assert_eq!(shown("Window|Main\n Button|Go\n Window|Ask|modal\n  Button|OK"), wanted);
     }
 
     #[test]

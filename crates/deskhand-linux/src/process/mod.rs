@@ -11,6 +11,7 @@ mod watch;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use deskhand_backend::{Launch, Launched, Process, ProcessWatch, Processes};
 use deskhand_base::{ErrorType, Result};
@@ -74,6 +75,13 @@ impl Processes for ProcFs {
 
     fn watch(&self, process: &Process) -> Option<Box<dyn ProcessWatch>> {
         Some(Box::new(Watch::of(process)))
+    }
+
+    fn busy_time(&self, pid: u32) -> Option<Duration> {
+        let threads = fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten();
+        let of_thread = |stat: String| stat.split(' ').take(2).filter_map(|it| it.parse::<u64>().ok()).sum::<u64>();
+        let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
+        Some(Duration::from_nanos(stats.map(of_thread).sum()))
     }
 
     fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf> {

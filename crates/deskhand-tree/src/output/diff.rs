@@ -12,6 +12,8 @@ const FOLDED_RUN: usize = 4;
 /// A long value is shown from this many characters before its first change.
 const LEAD_IN: usize = 30;
 const OLD_VALUE_CHARS: usize = 60;
+/// A toolbar wraps its buttons in fewer boxes than this.
+const TOOLBAR_LEVELS: usize = 4;
 
 /// A copy of the on-screen elements that a snapshot would show.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +28,7 @@ struct Row {
     id: NodeId,
     parent: Option<usize>,
     element: Element,
+    is_in_toolbar: bool,
 }
 
 type Refs<'a> = &'a mut dyn FnMut(NodeId) -> u64;
@@ -36,6 +39,7 @@ impl View {
             id: line.id,
             parent: line.parent,
             element: line.node.element.clone(),
+            is_in_toolbar: tree.ancestors(line.id).take(TOOLBAR_LEVELS).any(|(_, it)| it.element.role == Role::ToolBar),
         };
         Self {
             rows: shown::lines(tree, None).into_iter().map(copy).collect(),
@@ -49,41 +53,64 @@ impl View {
 
     /// Returns at most `max_lines` lines: `-` for a removed element, `~` for a changed one and `+` for an added one.
     pub fn changes_since(&self, older: &Self, refs: Refs<'_>, max_lines: usize) -> Vec<String> {
+        self.changes(older, refs, max_lines, usize::MAX)
+    }
+
+    /// Like `changes_since`, with many toolbar buttons that were enabled or disabled in one line.
+    pub fn summary_since(&self, older: &Self, refs: Refs<'_>, max_lines: usize) -> Vec<String> {
+        self.changes(older, refs, max_lines, FOLDED_RUN)
+    }
+
+    /// Windows that closed or opened come first, and toolbars last.
+    fn changes(&self, older: &Self, refs: Refs<'_>, max_lines: usize, folded_tools: usize) -> Vec<String> {
         let was = self.pair_with(older);
-        let mut removed = older.removals(&was);
+        let (mut closed, mut removed): (Vec<_>, Vec<_>) =
+            older.removals(&was).into_iter().partition(|removal| is_window(&removal.row.element));
         let has_focus = self.rows.iter().any(|row| row.element.is(States::FOCUSED));
-        let mut changed = Vec::new();
-        let mut added = Vec::new();
-        let mut depths = vec![0; self.rows.len()];
+        let (mut opened, mut changed, mut added, mut tools) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        // For each added row, its depth among the added ones, and whether it is in a new window.
+        let mut places = vec![(0, false); self.rows.len()];
         for (at, row) in self.rows.iter().enumerate() {
             match was[at].map(|old| &older.rows[old].element) {
-                Some(old) if differs(old, &row.element, has_focus) => changed.push((row, old)),
-                Some(_) => {}
+                Some(old) if !differs(old, &row.element, has_focus) => {}
+                Some(old) if row.is_in_toolbar && is_only_enabled_or_disabled(old, &row.element) => tools.push((row, old)),
+                Some(old) => changed.push((row, old)),
                 None => {
-                    depths[at] =
-                        row.parent.filter(|&parent| was[parent].is_none()).map_or(0, |p| depths[p] + 1);
-                    added.push((row, depths[at]));
+                    let above = row.parent.filter(|&parent| was[parent].is_none()).map(|parent| places[parent]);
+                    places[at] = above.map_or((0, is_window(&row.element)), |(depth, is_new)| (depth + 1, is_new));
+                    if places[at].1 { &mut opened } else { &mut added }.push((row, places[at].0));
                 }
             }
         }
+        let folded = if tools.len() >= folded_tools { std::mem::take(&mut tools).len() } else { 0 };
 
+        let total = closed.len() + opened.len() + removed.len() + changed.len() + added.len() + tools.len();
+        let all_added = opened.len() + added.len();
+        let mut room = if total > max_lines { max_lines.saturating_sub(1) } else { total };
+        closed.truncate(room);
+        opened.truncate(room - closed.len());
+        room -= closed.len() + opened.len();
         // Changes and additions matter more than removals, so they get lines first.
-        let total = removed.len() + changed.len() + added.len();
-        let room = if total > max_lines { max_lines.saturating_sub(1) } else { total };
-        let all_added = added.len();
         removed.truncate((room / 4).max(room.saturating_sub(changed.len() + added.len())));
-        changed
-            .truncate(((room - removed.len()) / 2).max((room - removed.len()).saturating_sub(added.len())));
-        added.truncate(room - removed.len() - changed.len());
+        room -= removed.len();
+        changed.truncate((room / 2).max(room.saturating_sub(added.len())));
+        added.truncate(room - changed.len());
+        tools.truncate(room - changed.len() - added.len());
 
-        let mut lines: Vec<String> = removed.iter().map(|removal| removal.line(refs)).collect();
-        lines.extend(changed.iter().map(|(row, old)| change_line(old, &row.element, refs(row.id))));
-        lines.extend(added.iter().map(|(row, depth)| {
-            format!("+ {}{}", "  ".repeat(*depth), shown::describe(&row.element, refs(row.id)))
-        }));
+        let mut lines = Vec::new();
+        for (removed, changed, added) in [(&closed, &[][..], &opened), (&removed, &changed, &added)] {
+            lines.extend(removed.iter().map(|removal| removal.line(refs)));
+            lines.extend(changed.iter().map(|(row, old)| change_line(old, &row.element, refs(row.id))));
+            lines.extend(added.iter().map(|(row, depth)| {
+                format!("+ {}{}", "  ".repeat(*depth), shown::describe(&row.element, refs(row.id)))
+            }));
+        }
+        lines.extend(tools.iter().map(|(row, old)| change_line(old, &row.element, refs(row.id))));
         if lines.len() < total.min(max_lines) {
-            let sign = if added.len() < all_added { '+' } else { '~' };
-            lines.push(format!("{sign} … {} more changes (see a snapshot)", total - lines.len()));
+            let sign = if opened.len() + added.len() < all_added { '+' } else { '~' };
+            lines.push(format!("{sign} … {} more changes (see a snapshot)", total + folded - lines.len()));
+        } else if folded > 0 && lines.len() < max_lines {
+            lines.push(format!("~ … {folded} toolbar controls were enabled or disabled"));
         }
         lines
     }
@@ -191,6 +218,14 @@ impl Removal<'_> {
     }
 }
 
+fn is_window(element: &Element) -> bool {
+    element.role == Role::Window || element.is(States::MODAL)
+}
+
+fn is_only_enabled_or_disabled(old: &Element, new: &Element) -> bool {
+    !differs(&Element { states: old.states ^ States::DISABLED, ..old.clone() }, new, true)
+}
+
 /// If another element shows that it has the focus, losing the focus does not count as a difference.
 fn differs(old: &Element, new: &Element, focus_is_shown: bool) -> bool {
     let mut old_states = shown::notable_states(old);
@@ -272,6 +307,16 @@ mod tests {
         let wanted =
             [r#"- Window "Ask" e102 (and 2 inside)"#, r#"+ Window "Done" e2"#, r#"+   Button "OK" e3"#];
         assert_eq!(changes(before, "Window|A\nWindow|Done\n Button|OK", true, 20), wanted);
+    }
+
+    #[test]
+    fn a_new_dialog_comes_first_and_whole_and_toolbars_come_last() {
+        let main = |state: &str| format!("Window|A\n Text|Ready{state}\n ToolBar{}", format!("\n  Button|Cut{state}").repeat(9));
+        let (before, after) = (main(""), main("|disabled") + "\nWindow|Ask\n Button|OK");
+        let first = [r#"+ Window "Ask" e13"#, r#"+   Button "OK" e14"#, r#"~ Text "Ready" e2 disabled"#];
+        assert_eq!(changes(&before, &after, false, 4)[..3], first);
+        let summary = View::of(&tree(&after)).summary_since(&View::of(&tree(&before)), &mut |id| id.0, 40);
+        assert_eq!(summary, [&first[..], &["~ … 9 toolbar controls were enabled or disabled"]].concat());
     }
 
     #[test]

@@ -23,14 +23,25 @@ pub struct Line<'a> {
 /// The on-screen elements that get a line, under `top` or in every window, in tree order. If `top` is scrolled away,
 /// its scrolled-away descendants are included.
 pub fn lines(tree: &Tree, top: Option<NodeId>) -> Vec<Line<'_>> {
-    let tops = top.as_ref().map_or(tree.roots(), std::slice::from_ref);
+    let worst = top.and_then(|top| tree.get(top)).map_or(Presence::OnScreen, |top| top.presence);
+    lines_under(tree, top.as_ref().map_or(tree.roots(), std::slice::from_ref), worst)
+}
+
+/// Like `lines` for every window, with the topmost first. A modal dialog comes before the window that it is drawn in.
+pub fn lines_from_the_front(tree: &Tree) -> Vec<Line<'_>> {
+    let is_inner_dialog = |id: &NodeId| tree.get(*id).is_some_and(|it| it.parent.is_some() && it.element.is(States::MODAL));
+    let dialogs = tree.layers().into_iter().filter(is_inner_dialog);
+    let tops: Vec<_> = tree.roots().iter().copied().chain(dialogs).rev().collect();
+    lines_under(tree, &tops, Presence::OnScreen)
+}
+
+fn lines_under<'t>(tree: &'t Tree, tops: &[NodeId], worst: Presence) -> Vec<Line<'t>> {
     let mut stack: Vec<_> =
         tops.iter().rev().filter_map(|&id| Some((id, tree.get(id)?, None::<usize>))).collect();
-    let worst = top.and_then(|top| tree.get(top)).map_or(Presence::OnScreen, |top| top.presence);
     let mut lines: Vec<Line<'_>> = Vec::new();
     while let Some((id, node, mut parent)) = stack.pop() {
         let owner = parent.map(|parent| lines[parent]);
-        if node.presence > worst {
+        if node.presence > worst || (parent.is_some() && tops.contains(&id)) {
             continue;
         }
         if owner.is_none_or(|owner| is_worth_a_line(tree, id, node, &owner.node.element)) {

@@ -26,6 +26,7 @@ pub struct Entry<'a> {
 type Head = (Option<Role>, Option<Name>);
 
 pub struct Index<'a> {
+    pub tree: &'a Tree,
     /// In tree order. An index into this list is called `at`.
     pub entries: Vec<Entry<'a>>,
     /// Maps every spelling of every text to its entries. Built only for many look-ups, as one is quicker as a scan.
@@ -57,7 +58,7 @@ impl<'a> Index<'a> {
                 entries[parent].end = entries[parent].end.max(entries[at].end);
             }
         }
-        Self { entries, words: None, heads: RefCell::default(), layout: OnceCell::new() }
+        Self { tree, entries, words: None, heads: RefCell::default(), layout: OnceCell::new() }
     }
 
     pub fn for_many_lookups(tree: &'a Tree) -> Self {

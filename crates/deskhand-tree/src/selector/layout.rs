@@ -72,7 +72,7 @@ impl Layout {
 }
 
 impl Index<'_> {
-    fn bounds(&self, at: usize) -> Option<Rect> {
+    pub fn bounds(&self, at: usize) -> Option<Rect> {
         self.element(at).bounds.filter(|bounds| !bounds.is_empty())
     }
 

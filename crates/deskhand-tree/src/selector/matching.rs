@@ -15,14 +15,30 @@ impl Index<'_> {
     /// Every match, in tree order.
     pub fn evaluate(&self, steps: &[Step]) -> Vec<Hit> {
         let mut found: Option<Vec<Hit>> = None;
-        for step in steps {
-            let hits = self.step(step, found.as_deref());
+        for (place, step) in steps.iter().enumerate() {
+            let row = place.checked_sub(1).and_then(|before| self.cells_in_rows(&steps[before], found.as_deref()?, step));
+            let hits = row.unwrap_or_else(|| self.step(step, found.as_deref()));
             if hits.is_empty() {
                 return hits;
             }
             found = Some(hits);
         }
         found.unwrap_or_default()
+    }
+
+    /// The matches of `step` after `Row[has=…]`, if that has found cells because the table has no element for a row.
+    fn cells_in_rows(&self, before: &Step, scopes: &[Hit], step: &Step) -> Option<Vec<Hit>> {
+        let wants_rows = before.role.is_some_and(Role::is_item) && scopes.first()?.by_content;
+        let rows: Vec<_> = scopes.iter().filter(|_| wants_rows).map(|scope| (scope, self.parts_of_row(scope.at))).collect();
+        if rows.iter().all(|(_, parts)| parts.len() < 2) {
+            return None;
+        }
+        let in_row = |hit: &Hit| {
+            let (scope, _) = rows.iter().find(|(_, parts)| self.is_in_row(hit.at, parts))?;
+            Some(Hit { rests_on_away: hit.rests_on_away || scope.rests_on_away, ..*hit })
+        };
+        let hits = self.head(step.role, step.name.as_ref()).iter().filter_map(in_row).collect();
+        Some(step.filters.iter().fold(hits, |hits, filter| self.filter(hits, filter)))
     }
 
     pub fn step(&self, step: &Step, scopes: Option<&[Hit]>) -> Vec<Hit> {
@@ -172,6 +188,18 @@ impl Index<'_> {
             Filter::Nth(n) => return self.nth(&hits, n - 1).into_iter().collect(),
             Filter::Has(name) => return self.having(&hits, name),
             Filter::Near(name) => return self.near(hits, name),
+            Filter::Row(name) => {
+                let rows = self.rows_named(name, &hits.iter().map(|hit| hit.at).collect::<Vec<_>>());
+                hits.retain(|hit| rows.iter().any(|parts| self.is_in_row(hit.at, parts)));
+            }
+            Filter::Column(name) => {
+                let is_in_column = self.column_named(name);
+                hits.retain(|hit| is_in_column(hit.at));
+                // A cell's parts are in its column too.
+                let outer = hits.clone();
+                let is_part = |hit: &Hit| self.entries[hit.at].parent.is_some_and(|parent| outer.binary_search_by_key(&parent, |it| it.at).is_ok());
+                hits.retain(|hit| !is_part(hit));
+            }
             Filter::With(state) => hits.retain(|hit| self.entries[hit.at].node.states().contains(*state)),
             Filter::Without(state) => hits.retain(|hit| !self.entries[hit.at].node.states().contains(*state)),
             Filter::Equals(Property::Name, name) => {
@@ -203,7 +231,10 @@ impl Index<'_> {
         let mut climbed = FxHashSet::default();
         let mut found = Vec::new();
         for anchor in anchors {
-            for above in self.ancestors(anchor).take_while(|&above| climbed.insert(above)) {
+            // A cell stands for its row where there is no element for one.
+            let is_cell = self.row_of(anchor) == Some(anchor) && self.parts_of_row(anchor).len() > 1;
+            let holders = is_cell.then_some(anchor).into_iter().chain(self.ancestors(anchor));
+            for above in holders.take_while(|&above| climbed.insert(above)) {
                 if let Ok(place) = hits.binary_search_by_key(&above, |hit| hit.at) {
                     let rests_on_away = hits[place].rests_on_away || self.is_away(anchor);
                     found.push(Hit { rests_on_away, by_content: true, passive: false, ..hits[place] });
@@ -222,7 +253,13 @@ impl Index<'_> {
         for (place, &anchor) in anchors.iter().enumerate() {
             // A cell repeats the words of its inner text, whose bounds are more precise.
             if anchors.get(place + 1).is_none_or(|&next| !self.encloses(anchor, next)) {
-                for at in layout.nearest(self, anchor) {
+                let row = self.row_of(anchor);
+                let parts = row.map(|row| self.parts_of_row(row)).unwrap_or_default();
+                let is_in_another_row = |at: usize| {
+                    let parents = |row: Option<usize>| self.entries[row?].parent;
+                    row.is_some() && parents(self.row_of(at)) == parents(row) && !self.is_in_row(at, &parts)
+                };
+                for at in layout.nearest(self, anchor).into_iter().filter(|&at| !is_in_another_row(at)) {
                     *only_by_away.entry(at).or_insert(true) &= self.is_away(anchor);
                 }
             }

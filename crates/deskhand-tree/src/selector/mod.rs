@@ -1,6 +1,7 @@
 //! Selectors: how a person names an element. `docs/selectors.md` describes the language.
 
 mod element_id;
+mod grid;
 mod index;
 mod layout;
 mod matching;
@@ -29,6 +30,17 @@ pub use typo::likely_typo;
 pub use unique::{candidate, candidates, unique, unique_many};
 
 use crate::{NodeId, States, Tree};
+
+/// Each field that has no name or label, with the text beside it that a person takes for one.
+pub fn captions(tree: &Tree) -> Vec<(NodeId, &str)> {
+    let index = Index::new(tree);
+    let is_unnamed = |&at: &usize| {
+        let element = index.element(at);
+        roles::is_field(element) && text::is_blank(&element.name) && text::is_blank(&element.label)
+    };
+    let caption = |at: usize| Some((index.id(at), matching::shown_name(index.element(index.label_beside(at)?))));
+    (0..index.entries.len()).filter(is_unnamed).filter_map(caption).collect()
+}
 
 /// Anything that names an element.
 #[derive(Clone, Debug)]
@@ -116,6 +128,8 @@ enum Filter {
     Pattern(Property, Regex),
     Has(Name),
     Near(Name),
+    Row(Name),
+    Column(Name),
     With(States),
     Without(States),
 }
@@ -157,6 +171,8 @@ impl fmt::Display for Filter {
             }
             Self::Has(name) => write!(f, "[has={}]", text::quote(&name.written)),
             Self::Near(name) => write!(f, "[near={}]", text::quote(&name.written)),
+            Self::Row(name) => write!(f, "[row={}]", text::quote(&name.written)),
+            Self::Column(name) => write!(f, "[column={}]", text::quote(&name.written)),
             Self::With(States::DISABLED) => f.write_str("[!enabled]"),
             Self::Without(States::DISABLED) => f.write_str("[enabled]"),
             Self::With(state) => write!(f, "[{}]", state.names().concat()),

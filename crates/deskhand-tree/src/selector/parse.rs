@@ -11,7 +11,7 @@ use crate::States;
 const FORMS: &str = "A selector is like Button#Save, #Save, Edit#* or Window#Save As >> Button#Save.";
 const FILTERS: &str = "Filters are like [nth=2], [value=\"x\"], [name~=\"regex\"], [has=\"x\"], [near=\"x\"], \
                        [checked] and [!enabled]. Put a name that holds [ in quotes: #\"Item [1]\".";
-const KEYS: &[&str] = &["nth", "name", "value", "has", "near"];
+const KEYS: &[&str] = &["nth", "name", "value", "has", "near", "row", "column"];
 /// A compiled regular expression may take this much memory.
 const REGEX_BYTES: usize = 4 * 1024 * 1024;
 
@@ -230,6 +230,8 @@ impl Parser<'_> {
             "name" | "value" => Ok(Filter::Equals(property, Name::new(&value))),
             _ if text::is_blank(&value) => Err(start.fault("the text is missing", FILTERS)),
             "has" => Ok(Filter::Has(Name::new(&value))),
+            "row" => Ok(Filter::Row(Name::new(&value))),
+            "column" => Ok(Filter::Column(Name::new(&value))),
             _ => Ok(Filter::Near(Name::new(&value))),
         }
     }

@@ -13,6 +13,7 @@ const ALIASES: &[(&str, Option<Role>)] = &[
     ("Link", Some(Role::Hyperlink)),
     ("Dropdown", Some(Role::ComboBox)),
     ("Row", Some(Role::DataItem)),
+    ("Cell", Some(Role::DataItem)),
     ("Dialog", Some(Role::Window)),
     ("Any", None),
     ("*", None),

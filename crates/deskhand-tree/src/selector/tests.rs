@@ -431,3 +431,36 @@ fn a_combo_box_s_field_is_scrolled_away_with_it() {
     let tree = tree("Window\n Pane||Scroll|at=0,0,99,50\n  ComboBox||at=0,80,99,20\n   Edit||at=0,80,80,20");
     assert_eq!(tree.get(NodeId(4)).unwrap().presence, Presence::ScrolledAway);
 }
+
+#[test]
+fn a_cell_is_found_by_its_row_and_column_with_or_without_elements_for_rows() {
+    let flat = "Table
+          HeaderItem|Title|at=0,0,90,20
+          HeaderItem|User|at=90,0,90,20
+          DataItem|Bank|at=0,20,90,20
+          DataItem|ann|at=90,20,90,20
+          DataItem|Mail|at=0,40,90,20
+          DataItem|bob|at=90,40,90,20
+          DataItem|Shop|offscreen
+          DataItem|ann|offscreen";
+    let cases: &[(&str, &[u64])] = &[
+        ("Row[has=Bank] >> #ann", &[5]),
+        ("Row[has=Shop] >> #ann", &[9]),
+        ("Row[has=Mail] >> #ann", &[]),
+        ("Row[has=Mail] >> Cell[column=User]", &[7]),
+        ("Cell[row=Shop][column=User]", &[9]),
+        ("Cell[row=2][column=1]", &[6]),
+        ("Cell[row=4]", &[]),
+        ("#ann[near=Mail]", &[]),
+        ("#ann[near=Bank]", &[5]),
+    ];
+    expect(flat, cases);
+    let nested = "Table
+          DataItem||at=0,0,180,20
+            HeaderItem|Title|at=0,0,90,20
+            HeaderItem|User|at=90,0,90,20
+          DataItem||at=0,20,180,20
+            DataItem|Bank|at=0,20,90,20
+            DataItem|ann|at=90,20,90,20";
+    expect(nested, &[("Cell[row=Bank][column=User]", &[7]), ("Cell[row=1][column=1]", &[6])]);
+}

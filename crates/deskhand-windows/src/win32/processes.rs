@@ -4,6 +4,7 @@ use std::fs::File;
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use deskhand_backend::{Exit, Launch, Launched, Process, ProcessWatch, Processes};
 use deskhand_base::Result;
@@ -64,6 +65,11 @@ impl Processes for ProcessList {
         let outputs = lock(&self.outputs);
         let output = outputs.iter().rfind(|(pid, _)| [process.pid, process.parent_pid].contains(pid));
         Some(Box::new(Watch { pid: process.pid, handle, output: output.map(|(_, file)| file.clone()) }))
+    }
+
+    fn busy_time(&self, pid: u32) -> Option<Duration> {
+        let [.., kernel, user] = times(*open(pid)?)?;
+        Some(Duration::from_nanos((kernel + user).saturating_mul(100)))
     }
 
     fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf> {
@@ -182,8 +188,13 @@ fn path(process: HANDLE) -> Option<PathBuf> {
 }
 
 fn start_time(process: HANDLE) -> Option<u64> {
+    times(process).map(|[created, ..]| created)
+}
+
+/// When it started and ended, and how long it has run in the kernel and outside it, in units of 100 ns.
+fn times(process: HANDLE) -> Option<[u64; 4]> {
     let [mut created, mut ended, mut kernel, mut user] = [FILETIME::default(); 4];
     // SAFETY: all four outlive the call.
     unsafe { GetProcessTimes(process, &mut created, &mut ended, &mut kernel, &mut user) }.ok()?;
-    Some(u64::from(created.dwHighDateTime) << 32 | u64::from(created.dwLowDateTime))
+    Some([created, ended, kernel, user].map(|it| u64::from(it.dwHighDateTime) << 32 | u64::from(it.dwLowDateTime)))
 }

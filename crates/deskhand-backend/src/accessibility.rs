@@ -85,6 +85,11 @@ pub trait Accessibility: Send + Sync {
         Ok(0)
     }
 
+    /// Whether a key can give the application a character beyond U+FFFF.
+    fn takes_emoji_keys(&self) -> bool {
+        true
+    }
+
     /// The length of a password, in characters or UTF-16 units. It is only compared, and never shown.
     fn password_length(&self, _id: NodeId, _progress: &Progress) -> Result<Option<usize>> {
         Ok(None)
@@ -116,6 +121,11 @@ pub trait Accessibility: Send + Sync {
     /// Finds the item of this name in a virtual container, and realizes it.
     fn find_item(&self, _container: NodeId, _name: &str, _progress: &Progress) -> Result<Option<NodeId>> {
         Err(lists_all())
+    }
+
+    /// Whether `find_item` never works here, and an item comes only when it is scrolled to.
+    fn finds_items_by_scrolling(&self) -> bool {
+        false
     }
 
     /// Every item of a virtual container in order, without scrolling. Fails with `pattern_not_supported` if there are

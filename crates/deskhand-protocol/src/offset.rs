@@ -46,6 +46,10 @@ impl Length {
 }
 
 impl Offset {
+    pub const fn pixels(x: i32, y: i32) -> Self {
+        Self(Length::Pixels(x), Length::Pixels(y))
+    }
+
     pub fn point_in(self, bounds: Rect) -> Point {
         Point::new(self.0.along(bounds.x, bounds.width), self.1.along(bounds.y, bounds.height))
     }

@@ -1,5 +1,6 @@
 //! The widgets of every gallery, and how a round deals them out to places.
 
+use super::gallery::Toolkit;
 use super::random::Random;
 use super::widget::{Kind, State, Tick, Widget};
 
@@ -105,9 +106,10 @@ fn catalog() -> Vec<Widget> {
 }
 
 /// A window's columns. Any widget may come to lie in any place, so rounds differ.
-pub fn deal(random: &mut Random, lacks: &[Kind]) -> Vec<Widget> {
+pub fn deal(random: &mut Random, toolkit: &Toolkit) -> Vec<Widget> {
+    let lacks = toolkit.lacks;
     let mut deck = catalog();
-    deck.retain(|widget| !lacks.contains(&widget.kind));
+    deck.retain(|widget| !lacks.contains(&widget.kind) && (toolkit.has_three_states || !widget.three_states));
     random.shuffle(&mut deck);
     let can_be_twin = |widget: &Widget| widget.options.is_empty();
     let twin = deck.remove(deck.iter().position(can_be_twin).expect("the catalog has plain widgets"));

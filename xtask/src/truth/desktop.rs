@@ -34,6 +34,7 @@ impl Desktop {
         command.env_clear().env("PATH", env::var_os("PATH").unwrap_or_default()).current_dir(home.path());
         command.env("HOME", home.path()).env("DESKHAND_HOME", home.path().join("deskhand"));
         command.envs([("LANG", "C.UTF-8"), ("GSETTINGS_BACKEND", "memory"), ("GIO_USE_VFS", "local")]);
+        command.env("CARGO_TARGET_DIR", shell::target_dir());
         // OpenGL in software would take most of the processor.
         command.env("GSK_RENDERER", "cairo").env("QT_XCB_GL_INTEGRATION", "none");
         command

@@ -21,6 +21,9 @@ use crate::shell;
 
 /// Debian's own, which has the bindings.
 const PYTHON: &str = "/usr/bin/python3";
+/// The folder of the Swing gallery's sources.
+const SWING: &str = "swing";
+const GSON: &str = "/usr/share/java/gson.jar";
 const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Toolkit {
@@ -29,17 +32,31 @@ pub struct Toolkit {
     file: &'static str,
     /// The kinds of widget that it does not build.
     pub lacks: &'static [Kind],
+    /// Whether a check box can be partly checked.
+    pub has_three_states: bool,
 }
 
 pub const TOOLKITS: &[Toolkit] = &[
-    Toolkit { name: "gtk3", file: "gtk3.py", lacks: &[] },
-    Toolkit { name: "gtk4", file: "gtk4.py", lacks: &[] },
-    Toolkit { name: "qt", file: "qt.py", lacks: &[Kind::Switch, Kind::Expander] },
-    Toolkit { name: "web", file: "web.html", lacks: &[] },
+    Toolkit { name: "gtk3", file: "gtk3.py", lacks: &[], has_three_states: true },
+    Toolkit { name: "gtk4", file: "gtk4.py", lacks: &[], has_three_states: true },
+    Toolkit { name: "qt", file: "qt.py", lacks: &[Kind::Switch, Kind::Expander], has_three_states: true },
+    Toolkit { name: "swing", file: SWING, lacks: &[Kind::Switch, Kind::Expander], has_three_states: false },
+    Toolkit { name: "web", file: "web.html", lacks: &[], has_three_states: true },
 ];
 
 pub fn folder() -> PathBuf {
     shell::root().join("xtask/src/truth/galleries")
+}
+
+/// Compiles the Swing gallery. The compiler's lints are its linter.
+pub fn compile_swing() -> Result<()> {
+    let sources = fs::read_dir(folder().join(SWING))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut javac = Command::new("javac");
+    shell::run(javac.args(["-Xlint:all,-path,-classfile", "-Werror", "-cp", GSON, "-d"]).arg(swing_classes()).args(sources))
+}
+
+fn swing_classes() -> PathBuf {
+    shell::target_dir().join("swing-gallery")
 }
 
 pub struct Gallery<'a> {
@@ -55,9 +72,14 @@ enum Channel {
 impl<'a> Gallery<'a> {
     /// Returns once deskhand sees the window.
     pub fn start(toolkit: &Toolkit, widgets: &[Widget], binary: &'a Path) -> Result<Self> {
-        let mut gallery = match toolkit.file.ends_with(".html") {
-            true => Self::open_page(toolkit.file, binary)?,
-            false => Self::run_script(toolkit.file, binary)?,
+        let mut gallery = match toolkit.file {
+            SWING => {
+                let classes = format!("{GSON}:{}", swing_classes().display());
+                // The optimising compiler would take the processor from the other desktops.
+                Self::run(Command::new("java").args(["-XX:TieredStopAtLevel=1", "-cp", &classes, "Gallery"]), binary)?
+            }
+            page if page.ends_with(".html") => Self::open_page(page, binary)?,
+            script => Self::run(Command::new(PYTHON).arg("-B").arg(folder().join(script)), binary)?,
         };
         gallery.ask(&serde_json::to_string(widgets)?)?;
         gallery.deskhand.require(&["activate"])?;
@@ -69,10 +91,8 @@ impl<'a> Gallery<'a> {
         self.ask("")
     }
 
-    fn run_script(file: &str, binary: &'a Path) -> Result<Self> {
-        let mut python = Command::new(PYTHON);
-        python.arg("-B").arg(folder().join(file)).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = python.spawn().context("cannot start Python")?;
+    fn run(command: &mut Command, binary: &'a Path) -> Result<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context("cannot start the gallery")?;
         let output = BufReader::new(child.stdout.take().context("no pipe")?);
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || {

@@ -77,6 +77,9 @@ pub fn run(options: &Options) -> Result<()> {
     }
     packages::install(&["demo", "truth"])?;
     let binary = shell::deskhand(options.binary.as_deref())?;
+    if options.galleries.is_empty() || options.galleries.iter().any(|name| name == "swing") {
+        gallery::compile_swing()?;
+    }
     // Commands mostly wait, so there are more desktops than processors.
     let jobs = options.jobs.map_or(4 * thread::available_parallelism()?.get(), |jobs| jobs as usize);
     let started = Instant::now();

@@ -48,7 +48,7 @@ impl Round {
         let toolkit =
             TOOLKITS.iter().find(|toolkit| toolkit.name == self.gallery).context("no such gallery")?;
         let mut random = Random::new(self.seed, toolkit.name, self.number);
-        let widgets = catalog::deal(&mut random, toolkit.lacks);
+        let widgets = catalog::deal(&mut random, toolkit);
         let mut records = Vec::new();
         while records.len() < self.commands as usize {
             let mut gallery = Gallery::start(toolkit, &widgets, binary)?;

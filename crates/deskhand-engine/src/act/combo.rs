@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Button, Capabilities, Keystroke, Operation};
-use deskhand_base::ErrorType;
 use deskhand_base::text::{excerpt, quote, same_name};
-use deskhand_tree::{Element, Presence, States};
+use deskhand_base::{ErrorType, Role};
+use deskhand_tree::{Element, NodeId, Patterns, Presence, States, Tree};
 
 use super::fill::fill_text;
 use super::options::{only_option, options};
@@ -22,6 +22,23 @@ use crate::pipeline::{
 
 /// How long an open list may take to show its items in the tree.
 const LIST_TIME: Duration = Duration::from_secs(1);
+
+/// The box around a field and an arrow that are a combo box only to the eye, as LibreOffice builds them. Its newer
+/// toolbars list nothing inside that box.
+pub fn drop_down_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    let own = tree.get(id)?;
+    let outer = if own.element.role == Role::Edit { own.parent? } else { id };
+    let node = tree.get(outer).filter(|node| matches!(node.element.role, Role::Group | Role::Pane))?;
+    let shown = tree.subtree(outer).filter(|(_, node)| node.presence == Presence::OnScreen);
+    let parts: Vec<_> = shown.map(|(_, node)| &node.element).filter(|it| it.is_control()).take(3).collect();
+    let is_in_toolbar = tree.element(node.parent?)?.role == Role::ToolBar;
+    let is_drop_down = match parts[..] {
+        [] => is_in_toolbar && node.element.is(States::FOCUSABLE),
+        [field, arrow] => field.role == Role::Edit && arrow.name.is_empty() && arrow.supports(Patterns::Toggle),
+        _ => false,
+    };
+    is_drop_down.then_some(outer)
+}
 
 pub fn select_in_combo(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
     let shows_it = |now: &Element| {
@@ -133,7 +150,9 @@ fn choose_by_pointer(
         }
         Err(abort) => Err(abort),
     };
-    if chosen.is_err() && !popups_apart_from(driver, combo)?.is_empty() {
+    // An open list would take the next command's click. Swing's is no window.
+    let is_expanded = || driver.read_now(combo.id).is_ok_and(|now| now.is_some_and(|now| now.is(States::EXPANDED)));
+    if chosen.is_err() && (!popups_apart_from(driver, combo)?.is_empty() || is_expanded()) {
         press_escape(driver)?;
     }
     chosen

@@ -12,8 +12,8 @@ use super::cell::{fill_cell, fill_sheet_cell, is_sheet_cell};
 use super::document::{fill_paragraphs, read_paragraphs};
 use super::field::{check_takes_requests, confirm_text, field_finder, holds_only_part};
 use super::focus::{Focused, give_focus};
-use super::keyboard::keystrokes;
 use super::number::{commit_number_field, fill_number};
+use super::paste::send_text;
 use super::select::select;
 use crate::look::text::plain_lines;
 use crate::pipeline::{
@@ -106,7 +106,7 @@ pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, t
 
 pub fn type_over_selection(driver: &Driver<'_>, focused: &Focused<'_>, text: &str) -> Attempt<()> {
     let Focused { input, window, resolved, .. } = focused;
-    input.keys(window, &keystrokes(text))?;
+    send_text(driver, input, window, text)?;
     let has_completion = |now: &Element| {
         now.value.as_ref().is_some_and(|value| value.len() > text.len() && value.starts_with(text))
     };

@@ -19,6 +19,7 @@ use super::field::{
 };
 use super::focus::{Focused, focus_window, focused_field, give_focus};
 use super::number::{append_digits, commit_digits, commit_number_field};
+use super::paste::send_text;
 use crate::look::text::plain_lines;
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, InputGuard, Job, Resolved, Run, Typed, Verdict, check_neighbours,
@@ -98,7 +99,7 @@ pub fn type_text(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> 
         }
     }
     let send =
-        |input: &InputGuard<'_>, window: &Window, _: Option<&Resolved>| input.keys(window, &keystrokes(text));
+        |input: &InputGuard<'_>, window: &Window, _: Option<&Resolved>| send_text(driver, input, window, text);
     enter_text(driver, locator, &Entry { text, is_typed: true, send: &send })
 }
 
@@ -264,6 +265,11 @@ fn append(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> Attempt
     }
     let target = paragraph.as_ref().unwrap_or(&field);
     check_takes_requests(driver, target)?;
+    if target.element.is(States::PASSWORD) {
+        let length = driver.source()?.password_length(target.id, driver.progress)?.unwrap_or(0);
+        driver.operate(target, &Operation::AppendText(text.to_owned()))?;
+        return check_password_length(driver, target, length..=length, text);
+    }
     let wanted = field_content(driver, target.id, &target.element)?.unwrap_or_default() + text;
     check_neighbours(driver, target, text, || {
         driver.operate(target, &Operation::AppendText(text.to_owned()))?;

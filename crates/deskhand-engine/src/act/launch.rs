@@ -6,7 +6,7 @@ use std::time::Duration;
 use deskhand_backend::{Launch, Launched, Process, Window, WindowKind, same_program};
 use deskhand_base::ErrorType;
 use deskhand_base::text::{excerpt, quote};
-use deskhand_protocol::{Command, Route, verbs};
+use deskhand_protocol::{Command, Effect, Route, verbs};
 
 use super::startup;
 use crate::guard::secrets::named;
@@ -78,15 +78,21 @@ fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
     if let Some(current) = &mut job.session.borrow_mut().current {
         current.launched_as = name;
     }
-    job.confirmed();
     job.report_window(window.clone(), &process);
     mention_dialog(job, &window)?;
 
-    let driver = Driver::new(job, &process, window, Vec::new());
+    let driver = Driver::new(job, &process, window.clone(), Vec::new());
     match job.retry(None, &job.progress.with_timeout(TREE_TIME), |_| driver.on_screen().map(drop)) {
         Err(abort) if abort.is(ErrorType::Stopped) => return Err(abort),
         Err(_) => job.progress.log("it offers no accessibility tree yet"),
         Ok(()) => {}
+    }
+    if startup::is_left_at_splash(job, &window, &process) {
+        let output = stderr_tail(&child.error_output());
+        job.progress.warn(format!("The program shows only what looks like a splash screen.{output}"));
+        job.report(|outcome| outcome.effect = Some(Effect::Unconfirmed));
+    } else {
+        job.confirmed();
     }
     Ok(())
 }
@@ -115,7 +121,7 @@ fn mention_dialog(job: &Job<'_>, main: &Window) -> Attempt<()> {
     let windows = job.backend.windows().list()?;
     let front = windows.iter().find(|window| window.pid == main.pid && window.is_top_level());
     if let Some(dialog) = front.filter(|front| front.kind == WindowKind::Dialog && front.id != main.id) {
-        let what = if dialog.modal { "Answer or close it first" } else { "It has the keys until it is closed" };
+        let what = if dialog.modal { "Answer or close it first" } else { "Close it if it is in the way" };
         job.progress.warn(format!("The dialog {} is in front. {what}.", excerpt(&dialog.title, 80)));
     }
     Ok(())

@@ -12,7 +12,7 @@ use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 use rustc_hash::FxHashSet;
 
 use super::aim::{Aim, point_at};
-use super::menu_keys::{highlight, menu_with_gap, press};
+use super::menu_keys::{highlight, menu_with_gap, open_by_key_if_closed, press};
 use super::pointer::{invoke, press_element};
 use super::toggle::{ExpandState, expand_state, press_escape};
 use crate::live::{Scope, TreeGuard, Trust};
@@ -177,7 +177,11 @@ fn walk_menu(driver: &Driver<'_>, path: &Path, only_asks: bool) -> Attempt<Resol
         let resolved = find_element(driver, finder, Actionability::Enabled)?;
         // A second click would close it again.
         if expand_state(driver, &resolved, &resolved.element)? == ExpandState::Closed {
+            let popups = popup_windows(driver)?.len();
             press_element(driver, finder, &Operation::Invoke)?;
+            if popups > 0 {
+                open_by_key_if_closed(driver, &resolved, popups)?;
+            }
         }
         opener = Some(resolved.id);
     }

@@ -1,4 +1,4 @@
-//! Reaches a menu's item with the arrow keys. Qt lists an item that is in two menus only in the first.
+//! The arrow keys in menus, for what the pointer cannot do. Qt lists an item that is in two menus only in the first.
 
 use std::time::Duration;
 
@@ -6,14 +6,15 @@ use deskhand_backend::keys::Key;
 use deskhand_base::text::same_name;
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::ElementInfo;
-use deskhand_tree::{Element, Node, NodeId, Presence, Tree};
+use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 
-use crate::pipeline::{Attempt, Driver, Resolved, acquire_input, describe, info_at};
+use crate::pipeline::{Attempt, Driver, Resolved, acquire_input, describe, info_at, popup_windows};
 
 /// More than any menu's padding, and less than any item's height.
 const LEAST_GAP: i32 = 16;
 /// In a menu with one enabled item, or none, the highlight never moves.
 const STEP_TIME: Duration = Duration::from_secs(3);
+const OPENING_TIME: Duration = Duration::from_millis(500);
 
 /// The innermost open menu, if it has room for items that it does not list.
 pub fn menu_with_gap(tree: &Tree) -> Option<Resolved> {
@@ -58,6 +59,15 @@ fn step_down(driver: &Driver<'_>, menu: &Resolved) -> Attempt<Option<(NodeId, El
         Ok(item.is_some())
     })?;
     Ok(item)
+}
+
+/// In some GTK 3 menus, a quick click only highlights a submenu's title. `popups` is how many were open before it.
+pub fn open_by_key_if_closed(driver: &Driver<'_>, title: &Resolved, popups: usize) -> Attempt<()> {
+    let is_only_highlighted = || -> Attempt<bool> {
+        Ok(popup_windows(driver)?.len() == popups && driver.read_now(title.id)?.is_some_and(|now| now.is(States::SELECTED)))
+    };
+    let reason = ErrorType::NotApplied.because("The submenu has not opened.");
+    if driver.holds_within(OPENING_TIME, reason, |_| Ok(!is_only_highlighted()?))? { Ok(()) } else { press(driver, Key::Right) }
 }
 
 pub fn press(driver: &Driver<'_>, key: Key) -> Attempt<()> {

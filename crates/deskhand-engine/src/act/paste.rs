@@ -9,7 +9,7 @@ use deskhand_base::ErrorType;
 use deskhand_protocol::verbs;
 use deskhand_tree::States;
 
-use super::keyboard::{Entry, enter_text};
+use super::keyboard::{Entry, enter_text, keystrokes};
 use crate::look::text::plain_lines;
 use crate::pipeline::{Abort, Attempt, Driver, InputGuard, Job, Resolved, Run, fail, not_yet, settle};
 
@@ -55,6 +55,23 @@ impl Run for verbs::Paste {
             Ok(())
         })
     }
+}
+
+/// Types the text. The characters that the application's keys cannot carry are pasted.
+pub fn send_text(driver: &Driver<'_>, input: &InputGuard<'_>, window: &Window, text: &str) -> Attempt<()> {
+    let is_emoji = |character: &char| character.len_utf16() > 1;
+    let characters: Vec<char> = text.chars().collect();
+    if !characters.iter().any(is_emoji) || driver.source().is_err() || driver.source()?.takes_emoji_keys() {
+        return input.keys(window, &keystrokes(text));
+    }
+    for run in characters.chunk_by(|one, next| is_emoji(one) == is_emoji(next)) {
+        let text = String::from_iter(run);
+        match is_emoji(&run[0]) {
+            true => press_paste(driver, input, window, None, &*put_on_clipboard(driver, window, &text)?)?,
+            false => input.keys(window, &keystrokes(&text))?,
+        }
+    }
+    Ok(())
 }
 
 fn put_on_clipboard(driver: &Driver<'_>, window: &Window, text: &str) -> Attempt<Box<dyn TemporaryText>> {

@@ -9,7 +9,7 @@ use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Detail, Element, Node, NodeId, Presence, States, Tree};
 
-use super::combo::select_in_combo;
+use super::combo::{drop_down_of, select_in_combo};
 use super::focus::point_in_focused_list;
 use super::options::option_finder;
 use super::pointer::press_element;
@@ -40,6 +40,12 @@ pub fn select(driver: &Driver<'_>, locator: &Locator, options: &[String]) -> Att
     let is_leaf = driver.lock()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
     if let Some(ranges) = ranges_in_sheet(driver, &container, options)? {
         return select_ranges(driver, locator, &container, &ranges);
+    }
+    let live = driver.lock()?;
+    let drop_down = drop_down_of(live.tree(), container.id).and_then(|id| Resolved::of(live.tree(), id));
+    drop(live);
+    if let (Some(drop_down), [option]) = (drop_down, options) {
+        return select_in_combo(driver, &drop_down, option);
     }
     match (container.element.role, options) {
         (Role::ComboBox, [option]) => select_in_combo(driver, &container, option),

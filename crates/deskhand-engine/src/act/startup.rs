@@ -8,18 +8,15 @@ use deskhand_tree::Presence;
 
 use crate::pipeline::{Attempt, Driver, Job};
 
-/// A program counts as idle when it has worked for under a tenth of some time.
-const IDLE_SHARE: u32 = 10;
+/// A program counts as idle when it has worked for under a third of some time. A blinking caret takes less.
+const IDLE_SHARE: u32 = 3;
 const POLL: Duration = Duration::from_millis(40);
 /// Dialogs such as a tip of the day follow the main window while the program is still at work.
-const MAIN_WINDOW: Patience = Patience { idle: Duration::from_millis(120), longest: Duration::from_secs(3) };
+const IDLE_TIME: Duration = Duration::from_millis(120);
+/// A program that shows an animation is never idle.
+const LONGEST: Duration = Duration::from_secs(3);
 /// A splash screen may wait for a timer, or for another process.
-const SPLASH_SCREEN: Patience = Patience { idle: Duration::from_secs(4), longest: Duration::MAX };
-
-struct Patience {
-    idle: Duration,
-    longest: Duration,
-}
+const SPLASH_TIME: Duration = Duration::from_secs(4);
 
 /// The order in which a program's windows stand for it. Less is better.
 pub fn rank(window: &Window) -> impl Ord + use<> {
@@ -39,18 +36,37 @@ pub fn await_ready(job: &Job<'_>, window: &Window, process: &Process) -> Attempt
         let listed = windows.list()?;
         let is_alone = !listed.iter().any(|it| it.pid == window.pid && it.id != window.id && it.is_top_level());
         let Some(window) = listed.iter().find(|it| it.id == window.id) else { break };
-        let is_splash = may_be_splash(window) && is_alone && !has_controls(job, window, process);
-        let patience = if is_splash { SPLASH_SCREEN } else { MAIN_WINDOW };
-        let earlier = samples.iter().rfind(|(at, _)| at.elapsed() >= patience.idle);
-        let is_idle = earlier.is_some_and(|(at, before)| busy.abs_diff(*before) < at.elapsed() / IDLE_SHARE);
-        if is_idle || started.elapsed() >= patience.longest || job.progress.is_overdue() {
+        let is_idle_for = |time: Duration| {
+            let earlier = samples.iter().rfind(|(at, _)| at.elapsed() >= time);
+            earlier.is_some_and(|(at, before)| busy.abs_diff(*before) < at.elapsed() / IDLE_SHARE)
+        };
+        let is_ready = match may_be_splash(window) && is_alone {
+            // A program that is still starting is not asked for its tree: Java can hang on that.
+            true if !has_focus(job, window) => is_idle_for(SPLASH_TIME),
+            true => is_idle_for(SPLASH_TIME) || (is_idle_for(IDLE_TIME) && has_controls(job, window, process)),
+            false => is_idle_for(IDLE_TIME),
+        };
+        let is_busy_for_good = started.elapsed() >= LONGEST
+            && (!may_be_splash(window) || !is_alone || (has_focus(job, window) && has_controls(job, window, process)));
+        if is_ready || is_busy_for_good || job.progress.is_overdue() {
             break;
         }
-        job.progress.log(if is_splash { "waiting past a splash screen" } else { "waiting for the program to be idle" });
+        job.progress.log("waiting for the program to finish starting");
         samples.push((Instant::now(), busy));
         job.progress.pause(POLL)?;
     }
     Ok(())
+}
+
+pub fn is_left_at_splash(job: &Job<'_>, window: &Window, process: &Process) -> bool {
+    job.backend.processes().busy_time(process.pid).is_some()
+        && may_be_splash(window)
+        && !has_focus(job, window)
+        && !has_controls(job, window, process)
+}
+
+fn has_focus(job: &Job<'_>, window: &Window) -> bool {
+    job.backend.windows().focused().is_ok_and(|focused| focused.is_some_and(|focused| focused.id == window.id))
 }
 
 fn has_controls(job: &Job<'_>, window: &Window, process: &Process) -> bool {

@@ -3,15 +3,16 @@
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Button, Operation, Window};
 use deskhand_base::{Error, ErrorType, Rect, Role};
-use deskhand_protocol::verbs;
+use deskhand_protocol::{Offset, verbs};
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, Node, NodeId, Patterns, Presence, States, Tree};
 
+use super::combo::drop_down_of;
 use super::pointer::press_element;
 use crate::live::TreeGuard;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, confirm, find_element,
-    finder_for, finder_of_id, holds_until_caught_up, is_already, may_lag, point_at_element,
+    finder_for, finder_of_id, holds_until_caught_up, is_already, may_lag, point_at_element, point_at_offset,
     popups_apart_from, resolve_one,
 };
 
@@ -191,7 +192,7 @@ pub fn expand_state(driver: &Driver<'_>, resolved: &Resolved, now: &Element) -> 
     let is_open = now.is(States::EXPANDED)
         || match now.role {
             Role::MenuItem => shows_items()?,
-            Role::ComboBox => {
+            Role::ComboBox | Role::Group | Role::Pane if !now.is(States::COLLAPSED) || now.role == Role::ComboBox => {
                 let near =
                     now.bounds.map(|own| Rect::from_edges(own.x, own.y - 8, own.right(), own.bottom() + 8));
                 let is_its_list =
@@ -205,8 +206,10 @@ pub fn expand_state(driver: &Driver<'_>, resolved: &Resolved, now: &Element) -> 
 
 /// A combo box with a field opens only at its arrow, and an expander only at its label.
 pub fn open_by_click(driver: &Driver<'_>, opener: &Resolved) -> Attempt<()> {
-    let (input, resolved, mut hit) =
-        point_at_element(driver, &finder_of_id(opener.id), Actionability::Enabled)?;
+    // An offset lets the pointer go to a part inside.
+    let drop_down = drop_down_of(driver.lock()?.tree(), opener.id).and(opener.element.bounds);
+    let arrow = drop_down.map(|own| Offset::pixels(own.width - own.height / 2, own.height / 2));
+    let (input, resolved, mut hit) = point_at_offset(driver, &finder_of_id(opener.id), Actionability::Enabled, arrow)?;
     let live = driver.lock()?;
     let field = live.tree().subtree(resolved.id).find(|(_, node)| node.element.role == Role::Edit);
     let field = field.and_then(|(_, node)| node.visible).filter(|_| resolved.element.role == Role::ComboBox);

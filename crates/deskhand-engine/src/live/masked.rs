@@ -178,6 +178,14 @@ impl Accessibility for Masked {
         self.application.last_focused(near, progress)
     }
 
+    fn finds_items_by_scrolling(&self) -> bool {
+        self.application.finds_items_by_scrolling()
+    }
+
+    fn takes_emoji_keys(&self) -> bool {
+        self.application.takes_emoji_keys()
+    }
+
     fn focus_count(&self, progress: &Progress) -> Result<u64> {
         self.application.focus_count(progress)
     }

@@ -223,7 +223,8 @@ fn read_cells(driver: &Driver<'_>, grid: NodeId, range: CellRange) -> Attempt<(V
             if cell.element.is_named_by_place() && !cell.children.is_empty() {
                 return Some(parts.collect::<Vec<_>>().join("\n"));
             }
-            parts.chain([cell.element.text()]).find(|text| !text.is_empty()).map(str::to_owned)
+            let text = parts.chain([cell.element.text()]).find(|text| !text.is_empty());
+            text.or_else(|| tick_of(&cell.element)).map(str::to_owned)
         };
         let is_hidden = |cell: &NodeId| read.get(cell).is_some_and(|cell| cell.element.is(States::HIDDEN));
         texts.extend(cells.iter().map(|cell| {
@@ -239,6 +240,11 @@ fn read_cells(driver: &Driver<'_>, grid: NodeId, range: CellRange) -> Attempt<(V
     let cells =
         |row: &[Option<String>]| shown.iter().map(|&at| row[at].clone().unwrap_or_default()).collect();
     Ok((shown.iter().map(|&at| range.first.column + at as u32).collect(), rows().map(cells).collect()))
+}
+
+/// The text for a cell that shows only a check box.
+fn tick_of(cell: &Element) -> Option<&'static str> {
+    if cell.is(States::CHECKED) { Some("true") } else { cell.supports(Patterns::Toggle).then_some("false") }
 }
 
 /// The headers and rows that the tree itself holds.

@@ -28,6 +28,10 @@ pub(crate) struct Driver<'a> {
     pub(super) view_before: OnceCell<View>,
     /// Escape is sent only once, because a second one could close a dialog.
     pub(super) has_closed_completions: Cell<bool>,
+    /// The selector that was last resolved, with its match.
+    pub(super) last_match: RefCell<Option<(String, NodeId)>>,
+    /// The element that was last scrolled into view.
+    pub(super) scrolled_to: Cell<Option<NodeId>>,
     /// Searching a virtual container is slow, so a command does it once for a name.
     pub sought_items: RefCell<Vec<String>>,
 }
@@ -42,6 +46,8 @@ impl<'a> Driver<'a> {
             excluded,
             view_before: OnceCell::new(),
             has_closed_completions: Cell::new(false),
+            last_match: RefCell::default(),
+            scrolled_to: Cell::new(None),
             sought_items: RefCell::default(),
         }
     }

@@ -30,6 +30,7 @@ const BLANK_NOTCHES: f64 = 3.0;
 
 pub fn scroll_into_view(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     driver.progress.log("scrolling into view");
+    driver.scrolled_to.set(Some(resolved.id));
     let is_in_view =
         |tree: &Tree| tree.get(resolved.id).is_none_or(|node| node.presence == Presence::OnScreen);
     let look = || -> Attempt<_> {
@@ -117,7 +118,8 @@ pub fn scroll_to_row(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     let scrolled = is_found().and_then(|is_there| {
         let live = driver.lock()?;
         let mut lists = if is_there { Vec::new() } else { containers_to_search(live.tree(), locator) };
-        lists.retain(|list| !live.tree().spare_rows(*list).is_empty());
+        let holds_items = |list: NodeId| live.tree().element(list).is_some_and(|it| it.role.holds_items());
+        lists.retain(|list| live.source().finds_items_by_scrolling() && holds_items(*list));
         let lists: Vec<_> = lists.into_iter().filter_map(|list| Resolved::of(live.tree(), list)).collect();
         drop(live);
         for list in &lists {

@@ -41,8 +41,11 @@ pub fn resolve_one(
         _ => return best.first().copied().ok_or_else(|| missing_error(driver, live, locator, retry)),
     };
     match best[..] {
-        [only] => Ok(only),
-        [] => Err(missing_error(driver, live, locator, retry)),
+        [only] => {
+            driver.last_match.replace(Some((selector.to_string(), only)));
+            Ok(only)
+        }
+        [] => field_without_caption(driver, live.tree(), selector).ok_or_else(|| missing_error(driver, live, locator, retry)),
         // While a toolkit rebuilds a view, the old and the new are both there for a moment.
         _ if retry == Retry::OnChange && !driver.progress.is_overdue() => {
             Err(Abort::NotYet(ambiguous(selector, best.len())))
@@ -52,6 +55,15 @@ pub fn resolve_one(
             Err(ambiguous(selector, best.len()).with_candidates(candidates).into())
         }
     }
+}
+
+/// The field that this selector has just named by its caption, if scrolling to the field took the caption out of view.
+fn field_without_caption(driver: &Driver<'_>, tree: &Tree, selector: &dyn Display) -> Option<NodeId> {
+    let (written, id) = driver.last_match.borrow().clone()?;
+    let is_unnamed_field = tree.get(id).is_some_and(|node| node.element.name.is_empty() && node.presence == Presence::OnScreen);
+    // A row may have been given other content by the scroll.
+    let is_in_row = tree.lineage(id).any(|(_, node)| node.element.role.is_item());
+    (written == selector.to_string() && driver.scrolled_to.get() == Some(id) && is_unnamed_field && !is_in_row).then_some(id)
 }
 
 pub fn has_match(driver: &Driver<'_>, locator: &Locator) -> Attempt<bool> {

@@ -38,7 +38,7 @@ impl Application {
             }
             let text = match is_password {
                 true => Some(Element::MASK.to_owned()),
-                false => cx.call(object, TEXT, "GetText", &span)?.value(),
+                false => self.text_between(cx, object, span)?,
             };
             // Offsets cannot address text inside an embedded child. A paragraph's comments and pictures have no text.
             let is_exact = |text: &String| is_paragraph || !text.contains(EMBEDDED);
@@ -53,7 +53,21 @@ impl Application {
         Ok(Some(selection))
     }
 
+    /// `end` must be a true offset if the toolkit drops emoji.
+    pub(super) fn text_between(&self, cx: &mut Context, object: &Object, (start, end): (i32, i32)) -> Result<Option<String>> {
+        match cx.call(object, TEXT, "GetText", &(start, end))?.value::<String>() {
+            Some(text) if text.is_empty() && self.toolkit.drops_emoji() => self.text_by_units(cx, object, start..end).map(Some),
+            text => Ok(text),
+        }
+    }
+
+    fn check_can_pass(&self, text: &str) -> Result<()> {
+        let is_lost = self.toolkit.drops_emoji() && text.chars().any(|character| character.len_utf16() > 1);
+        if is_lost { Err(cannot("takes emoji only from the clipboard")) } else { Ok(()) }
+    }
+
     pub(super) fn set_text(&self, cx: &mut Context, id: NodeId, text: &str) -> Result<()> {
+        self.check_can_pass(text)?;
         let object = &self.object(id)?;
         require(cx, object, EDITABLE_TEXT, "takes text only from the keyboard")?;
         if let Some(document) = self.document_of_paragraph(id)
@@ -84,6 +98,7 @@ impl Application {
     }
 
     pub(super) fn append_text(&self, cx: &mut Context, id: NodeId, text: &str) -> Result<()> {
+        self.check_can_pass(text)?;
         let object = &self.text_end(cx, id)?;
         require(cx, object, EDITABLE_TEXT, "takes text only from the keyboard")?;
         let arguments = (character_count(cx, object)?, text, self.toolkit.inserted_length(text));

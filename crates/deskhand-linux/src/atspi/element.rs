@@ -85,7 +85,14 @@ impl PartialElement {
                 element.name.clone_from(&label);
             }
         }
-        if native.is_text_block() && role != Role::Edit {
+        if toolkit.is_swing() {
+            self.mend_swing_element(&mut element);
+        }
+        let fills_parent = self.extents.is_some() && self.extents == self.parent.and_then(|parent| parent.extents);
+        if toolkit.has_dialogs_in_windows() && fills_parent && [NativeRole::DIALOG, NativeRole::ALERT].contains(&native) {
+            element.states |= States::MODAL;
+        }
+        if native.is_text_block() && role != Role::Edit && !role.is_item() {
             // A text block is named by its text.
             let text =
                 element.value.take().map(|text| text.trim().to_owned()).filter(|text| !text.is_empty());
@@ -104,6 +111,9 @@ impl PartialElement {
         };
         if self.parent.is_none() {
             element.window = placement.window;
+            if toolkit.is_swing() {
+                element.bounds = element.bounds.or(placement.client);
+            }
             if placement.is_modal {
                 element.states |= States::MODAL;
             }

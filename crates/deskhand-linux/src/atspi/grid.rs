@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use deskhand_backend::GridSize;
-use deskhand_base::{Rect, Result, text};
+use deskhand_base::{Error, Rect, Result, text};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
 use deskhand_tree::cell::Address;
@@ -58,6 +58,11 @@ impl Application {
                 .map(|&(row, column)| Some(objects.intern_cell(id, &grid, Address { row, column })))
                 .collect());
         }
+        if self.toolkit.is_swing() {
+            let columns = self.size_of_grid(cx, &grid)?.columns;
+            let index = |&(row, column): &(u32, u32)| row.saturating_mul(columns).saturating_add(column).cast_signed();
+            return Ok(places.iter().map(|place| Some(lock(&self.objects).intern_item(id, index(place)))).collect());
+        }
         let places = places.iter().map(|&(row, column)| (row.cast_signed(), column.cast_signed()));
         let cells = cx.follow_all(&grid, places.map(|place| cell_at(&grid, place)))?;
         Ok(cells.into_iter().map(|cell| cell.map(|cell| lock(&self.objects).find_or_add(cell, id))).collect())
@@ -75,6 +80,10 @@ impl Application {
 
     pub(super) fn header_names(&self, cx: &mut Context, id: NodeId) -> Result<Vec<String>> {
         let grid = self.object(id)?;
+        if self.toolkit.is_swing() {
+            let headers = self.swing_headers(cx, id)?;
+            return names_of(cx, &grid, headers.iter());
+        }
         let columns = if self.is_sheet(id) { 0 } else { self.size_of_grid(cx, &grid)?.columns };
         let columns = 0..columns.min(FAR as u32).cast_signed();
         let headers = cx.follow_all(&grid, columns.map(|column| header(&grid, column)))?;
@@ -95,7 +104,7 @@ impl Application {
         }
         for column in 0..size.columns.min(SORTED_COLUMNS) {
             if let Some(cell) = bisect(cx, &grid, size.rows.cast_signed(), column.cast_signed(), name)? {
-                return Ok(Some(lock(&self.objects).find_or_add(cell, id)));
+                return self.id_of_cell(cx, id, cell).map(Some);
             }
         }
         let most = cx.progress.remaining().as_secs().saturating_mul(CELLS_A_SECOND);
@@ -125,10 +134,18 @@ impl Application {
             let (owners, parts): (Vec<&Object>, Vec<Object>) = parts.unzip();
             names.extend(owners.into_iter().zip(names_of(cx, &grid, parts.iter())?));
             if let Some((cell, _)) = names.into_iter().find(|(_, own)| text::same_name(name, own)) {
-                return Ok(Some(lock(&self.objects).find_or_add(cell.clone(), id)));
+                return self.id_of_cell(cx, id, cell.clone()).map(Some);
             }
         }
         Ok(None)
+    }
+
+    fn id_of_cell(&self, cx: &mut Context, grid: NodeId, cell: Object) -> Result<NodeId> {
+        if !self.toolkit.is_swing() {
+            return Ok(lock(&self.objects).find_or_add(cell, grid));
+        }
+        let index = cx.call(&cell, ACCESSIBLE, "GetIndexInParent", &())?.value().ok_or_else(Error::element_gone)?;
+        Ok(lock(&self.objects).intern_item(grid, index))
     }
 
     /// The headers and cells that show in `area`, which is in the toolkit's coordinates. Hit tests down one side

@@ -21,6 +21,7 @@ mod roots;
 mod scrolling;
 mod sheet;
 mod shifts;
+mod swing;
 mod text;
 mod text_format;
 mod toolkit;
@@ -176,7 +177,11 @@ impl Accessibility for Application {
     }
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {
-        Ok(self.segments(&mut self.context(progress), id)?.map(|segments| text::joined(&segments)))
+        let cx = &mut self.context(progress);
+        if self.toolkit.is_swing() {
+            self.refresh_items(cx, &[id])?;
+        }
+        Ok(self.segments(cx, id)?.map(|segments| text::joined(&segments)))
     }
 
     fn selection_in_text(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
@@ -196,7 +201,7 @@ impl Accessibility for Application {
     }
 
     fn selection(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
-        self.read_selection(&mut self.context(progress), id)
+        self.read_selection(&mut self.context(progress), self.editor_of(id))
     }
 
     fn last_focused(&self, near: NodeId, progress: &Progress) -> Result<Option<NodeId>> {
@@ -238,6 +243,14 @@ impl Accessibility for Application {
 
     fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>> {
         self.search(&mut self.context(progress), container, name)
+    }
+
+    fn finds_items_by_scrolling(&self) -> bool {
+        self.toolkit.recycles_rows()
+    }
+
+    fn takes_emoji_keys(&self) -> bool {
+        !self.toolkit.drops_emoji()
     }
 
     fn all_items(&self, container: NodeId, most: usize, progress: &Progress) -> Result<Vec<NodeId>> {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use deskhand_base::Rect;
+use deskhand_base::{Rect, Role};
 use deskhand_tree::NodeId;
 use deskhand_tree::cell::Address;
 use rustc_hash::FxHashMap;
@@ -85,6 +85,12 @@ pub(super) struct Known {
     pub extents: Option<Rect>,
     /// The cell's address, if the parent is a sheet.
     pub cell: Option<Address>,
+    /// Its place in its parent, if that makes a new object for it at each request.
+    pub index: Option<i32>,
+    /// The role of its children, if they are items that have the roles of what draws them.
+    pub item_role: Option<Role>,
+    /// Is a viewport for headers, beside the one for a scroll pane's content.
+    pub is_beside_content: bool,
 }
 
 #[derive(Default)]
@@ -92,6 +98,9 @@ pub(super) struct Objects {
     ids: FxHashMap<Object, NodeId>,
     known: FxHashMap<NodeId, Known>,
     cells: FxHashMap<(NodeId, Address), NodeId>,
+    items: FxHashMap<(NodeId, i32), NodeId>,
+    /// The label of each field that does not point back at its label.
+    pub labels: FxHashMap<Object, String>,
     last_id: u64,
     /// The highest number at the end of any path, if the toolkit reuses that number.
     newest_address: Option<u64>,
@@ -149,6 +158,17 @@ impl Objects {
         id
     }
 
+    /// Like `intern_cell`, for an item that is known by its place in its parent.
+    pub fn intern_item(&mut self, parent: NodeId, index: i32) -> NodeId {
+        if let Some(id) = self.items.get(&(parent, index)) {
+            return *id;
+        }
+        let id = self.add(self.get(parent).map(|known| known.object.clone()).unwrap_or_default(), Some(parent), None);
+        self.known.entry(id).and_modify(|known| known.index = Some(index));
+        self.items.insert((parent, index), id);
+        id
+    }
+
     pub fn rebind(&mut self, id: NodeId, object: Object) {
         if let Some(known) = self.known.get_mut(&id) {
             known.object = object;
@@ -157,9 +177,11 @@ impl Objects {
 
     pub fn forget(&mut self, id: NodeId) {
         let Some(known) = self.known.remove(&id) else { return };
-        match known.parent.zip(known.cell) {
-            Some(place) => self.cells.remove(&place),
-            None => self.ids.remove(&known.object),
+        self.labels.remove(&known.object);
+        match (known.parent, known.cell, known.index) {
+            (Some(parent), Some(cell), _) => self.cells.remove(&(parent, cell)),
+            (Some(parent), _, Some(index)) => self.items.remove(&(parent, index)),
+            _ => self.ids.remove(&known.object),
         };
     }
 

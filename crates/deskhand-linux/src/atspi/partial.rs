@@ -23,6 +23,8 @@ pub(super) fn is_out_of_view(extents: Rect) -> bool {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Parent {
     pub role: Option<NativeRole>,
+    pub item_role: Option<Role>,
+    pub is_beside_content: bool,
     pub lacks_bounds: bool,
     pub is_on_pages: bool,
     /// `None` unless the parent is drawn.
@@ -31,6 +33,7 @@ pub(super) struct Parent {
 
 pub(super) struct PartialElement {
     pub id: NodeId,
+    pub toolkit: Toolkit,
     pub object: Object,
     /// `Known::changes` before the first query.
     pub changes: u64,
@@ -48,6 +51,8 @@ pub(super) struct PartialElement {
     pub detail: Detail,
     pub accessible_id: String,
     pub label: String,
+    /// The field that this is the label of.
+    pub labelled: Option<Object>,
     pub text: Option<String>,
     pub numbers: [Option<f64>; 3],
     pub unreachable: bool,
@@ -61,14 +66,16 @@ pub(super) struct PartialElement {
 }
 
 impl PartialElement {
-    pub fn new(id: NodeId, known: &Known, parent: Option<Parent>) -> Self {
+    pub fn new(id: NodeId, known: &Known, parent: Option<Parent>, toolkit: Toolkit) -> Self {
         let is_current = known.read_at == known.changes;
         Self {
             id,
+            toolkit,
             changes: known.changes,
             object: known.object.clone(),
             parent,
-            native: known.role.filter(|_| is_current),
+            // The object of a place is new each time, and may have another role.
+            native: known.role.filter(|_| is_current && known.index.is_none()),
             states: None,
             name: String::new(),
             description: String::new(),
@@ -79,6 +86,7 @@ impl PartialElement {
             detail: Detail::Outline,
             accessible_id: String::new(),
             label: String::new(),
+            labelled: None,
             text: None,
             numbers: [None; 3],
             unreachable: false,
@@ -99,7 +107,8 @@ impl PartialElement {
     }
 
     pub fn makes_children_on_demand(&self) -> bool {
-        self.has(NativeStates::MANAGES_DESCENDANTS) && !(0..=ON_DEMAND_CHILDREN).contains(&self.child_count)
+        let is_swing_table = self.toolkit.is_swing() && self.native == Some(NativeRole::TABLE);
+        (self.has(NativeStates::MANAGES_DESCENDANTS) || is_swing_table) && !(0..=ON_DEMAND_CHILDREN).contains(&self.child_count)
     }
 
     /// Whether this is a word processor's document, which lists only what is in view.
@@ -127,11 +136,14 @@ impl PartialElement {
             };
         };
         let in_menu = matches!(parent.role, Some(NativeRole::MENU | NativeRole::MENU_BAR));
+        if let Some(role) = parent.item_role.filter(|role| *role != Role::HeaderItem || native == NativeRole::LABEL) {
+            return role;
+        }
+        let is_selectable = self.has(NativeStates::SELECTABLE) || !self.toolkit.marks_menu_items();
+        let in_menu = in_menu || (self.toolkit.is_swing() && native == NativeRole::MENU);
         match native.role() {
             // GTK 3 has one element for an item and the menu that it opens.
-            Role::Menu if native == NativeRole::MENU && in_menu && self.has(NativeStates::SELECTABLE) => {
-                Role::MenuItem
-            }
+            Role::Menu if native == NativeRole::MENU && in_menu && is_selectable => Role::MenuItem,
             Role::Group if self.has(NativeStates::EDITABLE) && self.has(NativeStates::FOCUSABLE) => {
                 Role::Edit
             }
@@ -145,7 +157,7 @@ impl PartialElement {
         let pane = self.parent.filter(|parent| parent.role == Some(NativeRole::SCROLL_PANE))?;
         let is_content = matches!(self.role(), Role::Edit | Role::Table | Role::Tree | Role::List)
             || self.native == Some(NativeRole::VIEWPORT);
-        let is_denied = !toolkit.places_what_is_not_showing() && !self.has(NativeStates::SHOWING);
+        let is_denied = toolkit.is_atk() && !toolkit.is_swing() && !self.has(NativeStates::SHOWING);
         pane.extents.filter(|extents| is_content && is_denied && extents.x > NOWHERE)
     }
 
@@ -164,6 +176,11 @@ impl PartialElement {
         } else if in_combo && has_no_size && self.role() == Role::List {
             // Qt reports the list of a closed combo box as showing.
             States::HIDDEN | States::OFFSCREEN
+        } else if toolkit.shows_menus_by_bounds() && self.parent.is_some_and(|it| it.role == Some(NativeRole::MENU)) {
+            let is_placed = self.extents.is_none_or(|extents| extents.x > NOWHERE);
+            if is_placed && self.has(NativeStates::VISIBLE) { States::empty() } else { States::OFFSCREEN }
+        } else if toolkit.is_swing() {
+            self.visibility_in_swing()
         } else if !toolkit.reports_showing() {
             let hidden = !self.has(NativeStates::VISIBLE) || has_no_size || self.unreachable;
             if hidden { States::HIDDEN | States::OFFSCREEN } else { States::empty() }

@@ -10,10 +10,11 @@ use zbus::{DeserializeDict, Type};
 use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference, SELECTION, TEXT, VALUE};
 use super::partial::{LISTED_CHILDREN, ON_DEMAND_CHILDREN, PartialElement};
 use super::roles::{NativeRole, NativeStates};
-use super::toolkit::Toolkit;
+use super::toolkit::{PARENT_COORDINATES, Toolkit};
 use crate::bus::{Call, Reply};
 
-/// An `AtspiRelationType`.
+/// Two of `AtspiRelationType`.
+const LABEL_FOR: u32 = 1;
 const LABELLED_BY: u32 = 2;
 /// Only a web page's container that is taller than this is checked for space that its rows leave empty.
 const TALL_PIXELS: i32 = 2_000;
@@ -43,6 +44,7 @@ pub(super) enum Query {
     CharacterCount,
     Number(usize),
     Label(Object),
+    LabelText(Object),
     Chosen(Object),
     ChosenName(Object),
     /// Whether the element contains its own centre. GTK 4 answers no for an unmapped widget.
@@ -94,7 +96,7 @@ impl PartialElement {
         if !self.is_alive() {
             return queries;
         }
-        let listable = !self.makes_children_on_demand() && (1..=LISTED_CHILDREN).contains(&self.child_count);
+        let listable = !self.makes_children_on_demand() && !self.has_items_by_place() && (1..=LISTED_CHILDREN).contains(&self.child_count);
         if listable && toolkit.skips_pages_in_child_lists() && self.child_count <= ON_DEMAND_CHILDREN {
             queries.extend((0..self.child_count).map(Query::Child));
         } else if listable && self.children.is_none() {
@@ -123,9 +125,12 @@ impl PartialElement {
         ask(!toolkit.is_browser() && (from_cache || !toolkit.gives_all_properties()), Query::Id);
         ask(!toolkit.gives_all_properties() && unnamed && role.is_operable(), Query::Description);
         let is_switch = role == Role::CheckBox || native == NativeRole::TOGGLE_BUTTON;
+        let is_named_by_label = role == Role::MenuItem && toolkit.names_items_by_label();
         let may_be_labelled =
-            role == Role::ComboBox || (unnamed && (is_field || role.holds_items() || is_switch));
-        ask(!toolkit.is_browser() && may_be_labelled, Query::Relations);
+            role == Role::ComboBox || (unnamed && (is_field || role.holds_items() || is_switch || is_named_by_label));
+        // Swing ties a label to its field only in that direction.
+        let may_label = toolkit.is_swing() && role == Role::Text && !unnamed;
+        ask(!toolkit.is_browser() && (may_be_labelled || may_label), Query::Relations);
         if native == NativeRole::PASSWORD_TEXT {
             ask(true, Query::CharacterCount);
         } else if role == Role::Edit
@@ -142,7 +147,7 @@ impl PartialElement {
                 matches!(role, Role::Slider | Role::Spinner | Role::ProgressBar | Role::ScrollBar);
             let has_choice = role == Role::ComboBox && !toolkit.names_combo_by_choice();
             let is_prose =
-                native.is_text_block() && unnamed && toolkit.is_atk() && self.child_count == 0;
+                native.is_text_block() && !role.is_item() && unnamed && toolkit.is_atk() && self.child_count == 0;
             let is_page = native == NativeRole::PAGE && !toolkit.is_browser();
             ask(is_address || has_range || has_choice || is_prose || is_page, Query::Interfaces);
         }
@@ -166,6 +171,7 @@ impl PartialElement {
             Query::LastExtents(row) => row.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
             Query::DrawnLine => object.call(TEXT, "GetStringAtOffset", &(0, LINE)),
             Query::Child(index) | Query::Header(index) => object.call(ACCESSIBLE, "GetChildAtIndex", index),
+            Query::Extents if self.swing_popup_around().is_some() => object.call(COMPONENT, "GetExtents", &PARENT_COORDINATES),
             Query::Extents => object.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
             Query::Content(child) => child.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
             Query::Attributes => object.call(ACCESSIBLE, "GetAttributes", &()),
@@ -177,6 +183,7 @@ impl PartialElement {
             Query::Label(other) | Query::ChosenName(other) | Query::ContentName(other) => {
                 other.get(ACCESSIBLE, "Name")
             }
+            Query::LabelText(label) => label.call(TEXT, "GetText", &(0, -1)),
             Query::Chosen(list) => list.call(SELECTION, "GetSelectedChild", &0),
             Query::Reachable(Point { x, y }) => {
                 object.call(COMPONENT, "Contains", &(x, y, toolkit.coordinates()))
@@ -214,10 +221,13 @@ impl PartialElement {
             }
             Query::Extents => {
                 self.extents = self.scroll_pane_filled(toolkit).or_else(|| reply.rect());
+                if toolkit.is_swing() {
+                    self.mend_swing_extents();
+                }
                 // A page that a GTK 4 stack no longer shows keeps its bounds and states.
                 let is_page = self.parent.is_some_and(|parent| parent.lacks_bounds);
                 // A row that a list no longer shows keeps them too.
-                let may_be_unmapped = is_page || self.is_recycled_row(toolkit);
+                let may_be_unmapped = toolkit.lists_unmapped() && (is_page || self.is_recycled_row(toolkit));
                 let area = self.extents.filter(|extents| may_be_unmapped && !extents.is_empty());
                 next.extend(area.map(|area| Query::Reachable(area.center())));
                 if let Some([only]) = self
@@ -291,11 +301,18 @@ impl PartialElement {
             }
             Query::Relations => {
                 let relations: Vec<(u32, Vec<Reference>)> = reply.value().unwrap_or_default();
+                let labelled = relations.iter().find(|(kind, _)| *kind == LABEL_FOR && toolkit.is_swing());
+                self.labelled = labelled.and_then(|(_, to)| self.object.follow(to.first()?.clone()));
                 let labels =
                     relations.into_iter().filter(|(kind, _)| *kind == LABELLED_BY).flat_map(|(_, to)| to);
                 next.extend(labels.filter_map(|label| self.object.follow(label)).take(1).map(Query::Label));
             }
-            Query::Label(_) => self.label = reply.property().unwrap_or_default(),
+            Query::Label(label) => {
+                self.label = reply.property().unwrap_or_default();
+                let is_named_by_it = toolkit.names_items_by_label() && self.role() == Role::MenuItem;
+                next.extend(is_named_by_it.then(|| Query::LabelText(label.clone())));
+            }
+            Query::LabelText(_) => self.name = reply.value().unwrap_or_default(),
             Query::Interfaces => {
                 self.ask_for_value(&reply.value::<Vec<String>>().unwrap_or_default(), toolkit, next)
             }

@@ -56,6 +56,8 @@ impl Application {
                 further.map(|(partial, cached)| partial.further_queries(detail, self.toolkit, cached));
             let further = further.collect();
             self.ask_until_answered(cx, chunk, further)?;
+            let labels = chunk.iter_mut().filter_map(|label| Some((label.labelled.take()?, label.name.clone())));
+            lock(&self.objects).labels.extend(labels);
             for partial in chunk.iter_mut().filter(|partial| partial.is_alive()) {
                 readings.push(self.finish(cx, partial)?);
             }
@@ -82,12 +84,14 @@ impl Application {
             let known = objects.get(id)?;
             let parent = known.parent.and_then(|parent| objects.get(parent)).map(|parent| Parent {
                 role: parent.role,
+                item_role: parent.item_role,
+                is_beside_content: parent.is_beside_content,
                 lacks_bounds: parent.lacks_bounds,
                 is_on_pages: parent.is_on_pages,
                 extents: parent.extents,
             });
             let is_root = cx.state.placements.contains_key(&id);
-            let mut partial = PartialElement::new(id, known, (!is_root).then(|| parent.unwrap_or_default()));
+            let mut partial = PartialElement::new(id, known, (!is_root).then(|| parent.unwrap_or_default()), self.toolkit);
             if reach == Reach::Descendants {
                 // A fresh read uses this reach, and must not rely on cached values.
                 (partial.native, partial.attributes) = (None, None);
@@ -124,11 +128,17 @@ impl Application {
 
     fn finish(&self, cx: &mut Context, partial: &mut PartialElement) -> Result<Reading> {
         self.measure_shift(cx, partial)?;
+        if self.toolkit.drops_emoji() {
+            self.mend_swing_text(cx, partial)?;
+        }
         if partial.is_paged() {
             self.refresh_paragraph_bounds(cx, partial)?;
         }
         let (children, listed) = self.children_of(cx, partial)?;
         let placement = self.placement(cx, partial.id);
+        if let Some(label) = lock(&self.objects).labels.get(&partial.object) {
+            partial.label.clone_from(label);
+        }
         let mut element = partial.element(self.toolkit, &placement);
         let is_field = matches!(element.role, Role::Edit | Role::Spinner) && element.bounds.is_some();
         if is_field && self.toolkit.drops_focused_state() && self.events.keeps_focus(&partial.object) {
@@ -152,6 +162,7 @@ impl Application {
             }
             known.read_at = partial.changes;
             known.role = partial.native;
+            known.item_role = partial.item_role();
             known.extents = partial.extents;
             known.is_on_pages = partial.is_paged() || partial.parent.is_some_and(|parent| parent.is_on_pages);
             known.is_sheet = partial.is_sheet();
@@ -163,6 +174,9 @@ impl Application {
     }
 
     fn children_of(&self, cx: &mut Context, partial: &mut PartialElement) -> Result<(Vec<NodeId>, Children)> {
+        if self.toolkit.is_swing() {
+            return self.children_in_swing(cx, partial);
+        }
         if partial.makes_children_on_demand() {
             let in_view = match partial.extents.filter(|_| partial.visibility(self.toolkit).is_empty()) {
                 Some(area) if partial.is_sheet() => self.filled_cells(cx, partial.id, area)?,

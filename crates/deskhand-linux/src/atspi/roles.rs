@@ -8,17 +8,26 @@ use deskhand_tree::{Patterns, States};
 pub(super) struct NativeRole(pub u32);
 
 impl NativeRole {
+    pub const ALERT: Self = Self(2);
+    pub const CHECK_BOX: Self = Self(7);
     pub const CHECK_MENU_ITEM: Self = Self(8);
+    pub const COMBO_BOX: Self = Self(11);
+    pub const DIALOG: Self = Self(16);
     pub const FILLER: Self = Self(20);
     pub const FRAME: Self = Self(23);
+    pub const LABEL: Self = Self(29);
+    pub const LAYERED_PANE: Self = Self(30);
+    pub const LIST: Self = Self(31);
     pub const MENU: Self = Self(33);
     pub const MENU_BAR: Self = Self(34);
+    pub const PANEL: Self = Self(39);
     pub const PASSWORD_TEXT: Self = Self(40);
     pub const POPUP_MENU: Self = Self(41);
     pub const PUSH_BUTTON: Self = Self(43);
     pub const RADIO_MENU_ITEM: Self = Self(45);
     pub const ROOT_PANE: Self = Self(46);
     pub const SCROLL_PANE: Self = Self(49);
+    pub const SPIN_BUTTON: Self = Self(52);
     pub const TABLE: Self = Self(55);
     pub const TABLE_CELL: Self = Self(56);
     pub const TERMINAL: Self = Self(60);
@@ -115,6 +124,7 @@ impl NativeStates {
     pub const FOCUSABLE: u32 = 11;
     pub const MODAL: u32 = 16;
     pub const SELECTABLE: u32 = 22;
+    pub const SELECTED: u32 = 23;
     pub const SENSITIVE: u32 = 24;
     pub const SHOWING: u32 = 25;
     pub const VERTICAL: u32 = 29;
@@ -130,7 +140,7 @@ impl NativeStates {
         (Self::FOCUSABLE, States::FOCUSABLE),
         (12, States::FOCUSED),
         (Self::MODAL, States::MODAL),
-        (23, States::SELECTED),
+        (Self::SELECTED, States::SELECTED),
         (32, States::MIXED),
         (33, States::REQUIRED),
     ];

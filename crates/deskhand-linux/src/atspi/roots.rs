@@ -23,6 +23,7 @@ const BORDERS: i32 = 64;
 pub(super) struct Placement {
     pub window: Option<WindowId>,
     pub title: String,
+    pub client: Option<Rect>,
     /// The frame reports SHOWING, but no window shows it. Chromium keeps such frames for later use.
     pub lacks_window: bool,
     /// Qt reports modality only to the window manager.
@@ -43,6 +44,7 @@ impl Default for Placement {
         Self {
             window: None,
             title: String::new(),
+            client: None,
             lacks_window: false,
             is_modal: false,
             is_provisional: false,
@@ -63,6 +65,7 @@ impl Placement {
         let mut placement = Self {
             window: Some(window.id),
             title: window.title.clone(),
+            client: Some(window.client),
             is_modal: window.modal,
             scale,
             ..Self::default()
@@ -137,6 +140,9 @@ impl Application {
         let queries = objects.iter().flat_map(|object| Frame::queries(object, self.toolkit.coordinates()));
         let answers = cx.ask(&application, queries)?;
         let mut frames = Frame::all(objects, &answers);
+        if self.toolkit.is_swing() {
+            self.measure_swing_frames(cx, &mut frames)?;
+        }
         let unlisted = frames.split_off(listed);
         for frame in unlisted.into_iter().filter(|frame| frame.states.has(NativeStates::SHOWING)) {
             let is_own_root = match self.toolkit {
@@ -147,7 +153,7 @@ impl Application {
         }
 
         let shown_in = if self.display.is_some() {
-            pair(&frames, &windows, self.toolkit.is_window_relative())
+            pair(&frames, &windows, self.toolkit)
         } else {
             windows = Frame::windows(&frames, self.pid).into_iter().map(|listed| listed.window).collect();
             frames
@@ -179,8 +185,9 @@ impl Application {
             let may_show_it = |window: &&Window| {
                 window.kind != WindowKind::Popup || window.bounds.intersection(frame.extents).is_some()
             };
-            let unplaced =
-                || Placement { lacks_window: !unclaimed.iter().any(may_show_it), ..Placement::default() };
+            // Bounds within an unknown window would send a click to another place.
+            let lacks_window = !unclaimed.iter().any(may_show_it) || self.toolkit.is_window_relative();
+            let unplaced = || Placement { lacks_window, ..Placement::default() };
             placements.insert(id, window.map_or_else(unplaced, place));
             roots.push((std::cmp::Reverse(window), id));
         }
@@ -202,7 +209,10 @@ fn belongs_to_button(cx: &mut Context, menu: &Object) -> Result<bool> {
 }
 
 /// For each frame, the index of the window that shows it. AT-SPI does not say, so the likeliest pairs go first.
-fn pair(frames: &[Frame], windows: &[Window], window_relative: bool) -> Vec<Option<usize>> {
+fn pair(frames: &[Frame], windows: &[Window], toolkit: Toolkit) -> Vec<Option<usize>> {
+    let window_relative = toolkit.is_window_relative();
+    // GTK 4.8 sets SHOWING on a main window, and not on a dialog.
+    let shown = if toolkit.reports_showing() { NativeStates::SHOWING } else { NativeStates::VISIBLE };
     let mut pairs = Vec::new();
     for (frame_index, frame) in frames.iter().enumerate() {
         for (window_index, window) in windows.iter().enumerate() {
@@ -218,7 +228,7 @@ fn pair(frames: &[Frame], windows: &[Window], window_relative: bool) -> Vec<Opti
                 common.saturating_mul(100) / bounds.union(area).area().max(1)
             };
             let overlap = overlap_percent(window.bounds).max(overlap_percent(window.client));
-            let showing = frame.states.has(NativeStates::SHOWING) || window.minimized;
+            let showing = frame.states.has(shown) || window.minimized;
             if showing && (same_title || overlap >= 50) {
                 // Of two windows with the same title and position, the active one is on top.
                 let active = frame.states.has(NativeStates::ACTIVE) == (window_index == 0);

@@ -94,6 +94,9 @@ impl Application {
 
     /// Fetches a live object for each sheet cell among `ids`.
     pub(super) fn refresh_cells(&self, cx: &mut Context, ids: &[NodeId]) -> Result<()> {
+        if self.toolkit.is_swing() {
+            return self.refresh_items(cx, ids);
+        }
         let cells: Vec<(NodeId, Object, Address)> = {
             let objects = lock(&self.objects);
             let cell = |&id: &NodeId| {

@@ -22,7 +22,7 @@ pub(super) struct Shift {
 
 impl Application {
     pub(super) fn measure_shift(&self, cx: &mut Context, partial: &PartialElement) -> Result<()> {
-        if !partial.is_popover && partial.native != Some(NativeRole::ROOT_PANE) {
+        if !partial.is_popover && (partial.native != Some(NativeRole::ROOT_PANE) || self.toolkit.is_swing()) {
             return Ok(());
         }
         cx.state.shifts.remove(&partial.id);

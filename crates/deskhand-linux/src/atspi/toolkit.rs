@@ -6,7 +6,10 @@ use deskhand_base::Role;
 pub(super) enum Toolkit {
     Chromium,
     Gecko,
+    /// Up to 4.12.
     Gtk4,
+    /// From 4.14, which has a new implementation of bounds and leaves out what is not mapped.
+    LaterGtk4,
     Qt,
     Gtk2,
     /// Swing and AWT, through the Java ATK wrapper.
@@ -18,6 +21,7 @@ pub(super) enum Toolkit {
 /// `AtspiCoordType`.
 const SCREEN_COORDINATES: u32 = 0;
 pub(super) const WINDOW_COORDINATES: u32 = 1;
+pub(super) const PARENT_COORDINATES: u32 = 2;
 
 impl Toolkit {
     pub fn identify(name: &str, version: &str) -> Self {
@@ -27,7 +31,9 @@ impl Toolkit {
             "qt" => Self::Qt,
             "gail" => Self::Gtk2,
             "j2se-access-bridge" => Self::Java,
-            "gtk" if !version.starts_with(['2', '3']) => Self::Gtk4,
+            "gtk" if version.starts_with(['2', '3']) => Self::Atk,
+            "gtk" if version.split('.').nth(1).and_then(|minor| minor.parse().ok()) < Some(14) => Self::Gtk4,
+            "gtk" => Self::LaterGtk4,
             _ => Self::Atk,
         }
     }
@@ -35,6 +41,50 @@ impl Toolkit {
     /// Whether its widgets reach the bus through ATK, outside a browser.
     pub fn is_atk(self) -> bool {
         matches!(self, Self::Atk | Self::Gtk2 | Self::Java)
+    }
+
+    fn is_gtk4(self) -> bool {
+        matches!(self, Self::Gtk4 | Self::LaterGtk4)
+    }
+
+    /// GTK 4.8 lists widgets that are not mapped, and only `Contains` tells. In later versions that call is wrong.
+    pub fn lists_unmapped(self) -> bool {
+        self == Self::Gtk4
+    }
+
+    /// A menu item of GTK 4.18 has no name, and nor has its label. The label has the text.
+    pub fn names_items_by_label(self) -> bool {
+        self == Self::LaterGtk4
+    }
+
+    /// libadwaita draws a dialog over its whole window, and does not call it modal.
+    pub fn has_dialogs_in_windows(self) -> bool {
+        self == Self::LaterGtk4
+    }
+
+    /// GTK 2 sets SELECTABLE on no menu, and Swing not on all. Every menu in a menu is an item there.
+    pub fn marks_menu_items(self) -> bool {
+        !matches!(self, Self::Gtk2 | Self::Java)
+    }
+
+    /// GTK 2 sets SHOWING on no item of a menu that hangs from another, so its bounds decide.
+    pub fn shows_menus_by_bounds(self) -> bool {
+        self == Self::Gtk2
+    }
+
+    /// Java's bridge accepts a new number for a slider, spinner or scroll bar, and drops it.
+    pub fn ignores_numbers(self) -> bool {
+        self == Self::Java
+    }
+
+    /// Java's bridge passes no character beyond U+FFFF in a string, and Java cuts such a key's code to 16 bits.
+    pub fn drops_emoji(self) -> bool {
+        self == Self::Java
+    }
+
+    /// `swing.rs` holds what follows from this.
+    pub fn is_swing(self) -> bool {
+        self == Self::Java
     }
 
     /// When a notebook turns its page, GTK takes the FOCUSED state from the field that still has the focus. Its signals
@@ -48,9 +98,9 @@ impl Toolkit {
         self != Self::Qt
     }
 
-    /// GTK 4's cache lists only what was already visited, and Qt's is empty.
+    /// GTK 4's cache lists only what was already visited, Qt's is empty, and Java's is stale.
     pub fn has_useful_cache(self) -> bool {
-        !matches!(self, Self::Gtk4 | Self::Qt)
+        !self.is_gtk4() && !matches!(self, Self::Qt | Self::Java)
     }
 
     /// Chromium builds no tree until a client makes a call that only screen readers make.
@@ -70,17 +120,17 @@ impl Toolkit {
 
     /// GTK 4 sets SHOWING on windows alone, so only geometry tells what is drawn.
     pub fn reports_showing(self) -> bool {
-        self != Self::Gtk4
+        !self.is_gtk4()
     }
 
     /// GTK 3 gives the same meaningless bounds for everything that is not showing.
     pub fn places_what_is_not_showing(self) -> bool {
-        !self.is_atk()
+        !matches!(self, Self::Atk | Self::Gtk2)
     }
 
     /// GTK 4 gives no text for a range that ends at -1.
     pub fn needs_text_length(self) -> bool {
-        self == Self::Gtk4
+        self.is_gtk4()
     }
 
     /// The length that `InsertText` takes. Qt counts UTF-16 units and pads a shorter text from its memory.
@@ -114,7 +164,7 @@ impl Toolkit {
 
     /// GTK 4's `GetChildren` passes over the pages of a stack, which are the only sign that it is one.
     pub fn skips_pages_in_child_lists(self) -> bool {
-        self == Self::Gtk4
+        self.is_gtk4()
     }
 
     /// Qt reports an item that is scrolled away as invisible.
@@ -145,17 +195,17 @@ impl Toolkit {
 
     /// GTK 4.8 places a pop-over as if its window began at the corner of the widget that opens it.
     pub fn misplaces_popovers(self) -> bool {
-        self == Self::Gtk4
+        self.is_gtk4()
     }
 
     /// GTK 4.8 gives the text of an entry that shows dots, and the dots only when it is asked for a line.
     pub fn gives_hidden_text(self) -> bool {
-        self == Self::Gtk4
+        self.is_gtk4()
     }
 
     /// A GTK 4 list view has about 200 row objects, reuses them for other content, and does not expose the other rows.
     pub fn recycles_rows(self) -> bool {
-        self == Self::Gtk4
+        self.is_gtk4()
     }
 
     /// Qt does not list a context menu among the application's windows, nor GTK 3 a menu that belongs to a button.
@@ -165,7 +215,7 @@ impl Toolkit {
 
     /// GTK 4 gives window-relative bounds whatever is asked for.
     pub fn is_window_relative(self) -> bool {
-        self == Self::Gtk4
+        self.is_gtk4()
     }
 
     pub fn coordinates(self) -> u32 {
@@ -184,26 +234,39 @@ impl Toolkit {
 
     /// Outside browsers, a combo box is named after its current choice.
     pub fn names_combo_by_choice(self) -> bool {
-        matches!(self, Self::Atk | Self::Gtk2 | Self::Qt)
+        self.is_atk() || self == Self::Qt
     }
 
     /// The name as displayed. Menu items are padded with spaces. GTK 4 falls back to the widget's class, keeps mnemonic
     /// marks, and joins a button's label to the same text from its child.
     pub fn shown_name(self, name: &str, role: Role) -> String {
         let name = name.trim();
-        if self != Self::Gtk4 || role == Role::Text {
+        if !self.is_gtk4() || role == Role::Text {
             return name.to_owned();
         }
         let after_prefix = name.strip_prefix("Gtk").or_else(|| name.strip_prefix("Adw"));
-        let is_class =
-            after_prefix.is_some_and(|rest| rest.starts_with(char::is_uppercase) && !rest.contains(' '));
+        let is_class = after_prefix.is_some_and(|rest| rest.starts_with(char::is_uppercase) && !rest.contains(' '))
+            || (self == Self::Gtk4 && has_no_caption(role) && is_camel_case(name));
         if is_class || name == "Tab" || name == "Tab list" {
             return String::new();
         }
-        let name = without_repeat(name).unwrap_or(name);
         let marks_a_word = name.starts_with('_') || name.contains(" _");
-        if marks_a_word && name.matches('_').count() == 1 { name.replace('_', "") } else { name.to_owned() }
+        let unmarked = name.replacen('_', "", 1);
+        match without_repeat(name).or_else(|| without_repeat(&unmarked)) {
+            Some(once) => self.shown_name(once, role),
+            None if marks_a_word && !unmarked.contains('_') => unmarked,
+            None => name.to_owned(),
+        }
     }
+}
+
+fn has_no_caption(role: Role) -> bool {
+    role.is_item() || role.holds_items() || matches!(role, Role::Pane | Role::Group | Role::ToolBar | Role::Edit | Role::Image)
+}
+
+fn is_camel_case(name: &str) -> bool {
+    let words = name.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase());
+    name.bytes().all(|byte| byte.is_ascii_alphabetic()) && words.count() > 1
 }
 
 fn without_repeat(name: &str) -> Option<&str> {
@@ -220,6 +283,9 @@ mod tests {
         let shown = |name| Toolkit::identify("GTK", "4.8.3").shown_name(name, Role::Button);
         assert_eq!([shown("GtkEntry"), shown("Page _1"), shown("my_file")], ["", "Page 1", "my_file"]);
         assert_eq!([shown("÷ ÷"), shown("Log in Log in"), shown("4 5")], ["÷", "Log in", "4 5"]);
+        assert_eq!([shown("Replace _All Replace All"), shown("Re_name Rename")], ["Replace All", "Rename"]);
+        assert_eq!(Toolkit::Gtk4.shown_name("NautilusGridCell", Role::DataItem), "");
+        assert_eq!(Toolkit::identify("GTK", "4.18.6").shown_name("ReadMe", Role::DataItem), "ReadMe");
         assert_eq!(Toolkit::identify("gtk", "3.24.38").shown_name("Save      ", Role::MenuItem), "Save");
     }
 }

@@ -157,7 +157,8 @@ fn script<'a>(arguments: &[&'a str]) -> Option<&'a str> {
     }
 }
 
-/// The state of a process's main thread. Two equal readings of a sleeping thread mean that it did not wake between.
+/// The state of the threads that handle a process's input. Two equal readings of sleeping threads mean that none woke
+/// between.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Activity {
     pub is_asleep: bool,
@@ -165,8 +166,23 @@ pub(crate) struct Activity {
     pub times_slept: u64,
 }
 
-pub(crate) fn activity(pid: u32) -> Option<Activity> {
-    let status = fs::read(format!("/proc/{pid}/status")).ok()?;
+/// The main thread, and Java's own threads for events.
+pub(crate) fn input_threads(pid: u32) -> Vec<PathBuf> {
+    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|it| it.path());
+    let is_java_s = |thread: &PathBuf| fs::read(thread.join("comm")).is_ok_and(|name| name.starts_with(b"AWT-"));
+    std::iter::once(format!("/proc/{pid}").into()).chain(threads.filter(is_java_s)).collect()
+}
+
+pub(crate) fn activity(threads: &[PathBuf]) -> Option<Activity> {
+    threads.iter().filter_map(|thread| activity_of(thread)).reduce(|all, one| Activity {
+        is_asleep: all.is_asleep && one.is_asleep,
+        is_stopped: all.is_stopped,
+        times_slept: all.times_slept + one.times_slept,
+    })
+}
+
+fn activity_of(thread: &Path) -> Option<Activity> {
+    let status = fs::read(thread.join("status")).ok()?;
     let status = String::from_utf8_lossy(&status);
     let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
     let state = field("State:")?.chars().next().filter(|&state| state != 'Z')?;

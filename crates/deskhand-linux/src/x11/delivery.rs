@@ -16,7 +16,7 @@ use x11rb::wrapper::ConnectionExt as _;
 
 use super::connection::{XConnection, XError, XResult, numbers, unless_gone, x_window};
 use super::describe::Owner;
-use crate::process::{activity, socket_queue};
+use crate::process::{activity, input_threads, socket_queue};
 
 /// A process's queue counts as empty once the process has stayed asleep through this many polls.
 const QUIET_POLLS: u32 = 3;
@@ -105,12 +105,12 @@ fn exchange_ping(conn: &XConnection, window: Window, progress: &Progress) -> XRe
 /// read them.
 fn await_read(conn: &XConnection, window: Window, pid: u32, progress: &Progress) -> XResult<()> {
     let (started, timeout) = (Instant::now(), progress.reply_timeout());
-    let connections = socket_queue::x_connections(pid);
+    let (connections, threads) = (socket_queue::x_connections(pid), input_threads(pid));
     tracing::debug!(pid, "the window answers no pings: watching its process instead");
     let (mut quiet_polls, mut has_read, mut first, mut last) = (0, false, None, None);
     // The program may be asleep waiting for the server. This round trip ensures that the server has answered it.
     while unless_gone(conn.get_window_attributes(window)?)?.is_some() {
-        let activity = activity(pid);
+        let activity = activity(&threads);
         if let Some(now) = activity.filter(|now| !now.is_stopped) {
             quiet_polls = if now.is_asleep && last == activity { quiet_polls + 1 } else { 0 };
             // A library may have a connection of its own, which it never reads.

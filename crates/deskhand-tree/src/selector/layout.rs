@@ -48,11 +48,13 @@ impl Layout {
     /// The other elements of the window within about `margin` pixels vertically, possibly repeated. An on-screen
     /// element gets only on-screen neighbours, since the bounds of the others may not have been read.
     fn around(&self, index: &Index<'_>, at: usize, margin: i32) -> impl Iterator<Item = (usize, Rect)> {
+        self.all_around(index, at, margin).filter(move |&(other, _)| index.is_away(at) || !index.is_away(other))
+    }
+
+    fn all_around(&self, index: &Index<'_>, at: usize, margin: i32) -> impl Iterator<Item = (usize, Rect)> {
         let bands = index.bounds(at).into_iter().flat_map(move |bounds| bands_of(bounds, margin));
         let listed = bands.filter_map(move |band| self.bands.get(&(index.entries[at].root, band))).flatten();
-        listed.copied().filter(move |&(other, _)| {
-            other != at && !index.encloses(other, at) && (index.is_away(at) || !index.is_away(other))
-        })
+        listed.copied().filter(move |&(other, _)| other != at && !index.encloses(other, at))
     }
 
     /// The elements nearest to `anchor`. Any element in its row is nearer than any outside it.
@@ -78,7 +80,8 @@ impl Index<'_> {
 
     /// The fields that this text labels, judged by position alone.
     pub fn fields_beside(&self, label: usize) -> impl Iterator<Item = usize> {
-        let around = self.layout().around(self, label, LABEL_ABOVE).map(|(at, _)| at);
+        // A field may be scrolled away while its label still shows.
+        let around = self.layout().all_around(self, label, LABEL_ABOVE).map(|(at, _)| at);
         around.filter(move |&at| roles::is_field(self.element(at)) && self.label_beside(at) == Some(label))
     }
 
@@ -89,6 +92,9 @@ impl Index<'_> {
         let label_at = |reach: i32, gap: &dyn Fn(Rect) -> Option<i32>| {
             let others =
                 self.layout().around(self, field, LABEL_ABOVE).filter(|&(at, _)| !self.encloses(field, at));
+            // A button at the far end of a heading does not come between the heading and its field.
+            let is_aside = |at: usize, other: Rect| self.element(at).role == Role::Button && other.x > bounds.center().x && other.bottom() <= bounds.y;
+            let others = others.filter(|&(at, other)| !is_aside(at, other) && !self.ancestors(at).take(2).any(|above| is_aside(above, other)));
             let measured =
                 others.filter_map(|(at, other)| Some((gap(other).filter(|&gap| gap <= reach)?, at)));
             // Of a text and one inside it, the first in tree order is taken.

@@ -464,3 +464,16 @@ fn a_cell_is_found_by_its_row_and_column_with_or_without_elements_for_rows() {
             DataItem|ann|at=90,20,90,20";
     expect(nested, &[("Cell[row=Bank][column=User]", &[7]), ("Cell[row=1][column=1]", &[6])]);
 }
+
+#[test]
+fn a_heading_names_its_field_past_a_button_and_past_the_edge_of_the_view() {
+    let with_button = "Window
+          Text|Translation|at=0,6,90,16
+          Button|Flag|at=300,0,90,28
+          Edit||at=0,30,400,90";
+    expect(with_button, &[("Edit#Translation", &[4])]);
+    let cut_off = "Pane||Scroll|at=0,0,400,20
+          Text|Translation|at=0,4,90,16
+          Edit||at=0,24,400,20";
+    expect(cut_off, &[("Edit#Translation", &[3])]);
+}

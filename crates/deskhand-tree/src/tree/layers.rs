@@ -49,7 +49,7 @@ impl Tree {
             Role::Menu | Role::MenuItem if in_page => {
                 shows(|role| role == Role::MenuItem)
                     && (parent.is_some_and(|opener| opener.is(States::EXPANDED))
-                        || self.subtree(id).any(|(_, inner)| inner.element.is(States::FOCUSED)))
+                        || (self.subtree(id).any(|(_, inner)| inner.element.is(States::FOCUSED)) && !self.has_own_room(id, node)))
             }
             Role::Menu => shows(|_| true),
             Role::MenuItem => shows(|role| role == Role::MenuItem),
@@ -59,6 +59,15 @@ impl Tree {
             }
             _ => false,
         }
+    }
+
+    /// Whether a menu lies beside all else on its page, as a sidebar does.
+    fn has_own_room(&self, menu: NodeId, node: &Node) -> bool {
+        let page = self.ancestors(menu).find(|(_, above)| above.element.role == Role::Document);
+        let Some(((page, _), own)) = page.zip(node.visible) else { return false };
+        let is_content = |node: &Node| node.children.is_empty() && (node.element.is_control() || !node.element.text().is_empty());
+        let mut others = self.subtree(page).filter(|(id, other)| is_content(other) && !self.is_within(*id, menu));
+        !others.any(|(_, other)| other.visible.is_some_and(|area| area.intersection(own).is_some()))
     }
 }
 
@@ -80,5 +89,10 @@ mod tests {
         let page = "Window\n  Document\n    Menu\n      MenuItem|Home";
         assert_eq!(tree(page).active_layer(), None);
         assert_eq!(tree(&format!("{page}|focused")).active_layer(), Some(NodeId(3)));
+        let with_button_at = |x: i32| {
+            let sidebar = "Window\n Document\n  Menu||at=0,0,90,90\n   MenuItem|Home|focused";
+            tree(&format!("{sidebar}\n  Button|Go|at={x},0,50,20")).active_layer()
+        };
+        assert_eq!([with_button_at(100), with_button_at(50)], [None, Some(NodeId(3))]);
     }
 }

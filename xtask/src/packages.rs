@@ -8,7 +8,8 @@ use anyhow::{Context, Result};
 use crate::{shell, system};
 
 const LIST: &str = include_str!("../packages.txt");
-const INSTALL: [&str; 6] = ["install", "-y", "-qq", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"];
+const INSTALL: [&str; 6] =
+    ["install", "-y", "-qq", "--no-install-recommends", "-o", "DPkg::Lock::Timeout=300"];
 
 /// Installs what is missing of the named groups. Asks for root only then.
 pub fn install(groups: &[&str]) -> Result<()> {

@@ -64,7 +64,12 @@ pub fn run(quick: bool) -> Result<()> {
     let results = thread::scope(|scope| {
         let windows = scope.spawn(|| windows.run());
         let (native, truth) = (step("tests", || shell::run(&mut test)), step("truth", truth::run_briefly));
-        [native, truth, step("jobs", jobs::run_briefly), windows.join().unwrap_or_else(|panic| resume_unwind(panic))]
+        [
+            native,
+            truth,
+            step("jobs", jobs::run_briefly),
+            windows.join().unwrap_or_else(|panic| resume_unwind(panic)),
+        ]
     });
     log.rewind()?;
     io::copy(&mut log, &mut io::stdout())?;

@@ -96,9 +96,11 @@ pub fn spellings<'a>(name: &str, buffer: &'a mut String) -> [&'a str; 3] {
     }
     fold_into(name, buffer);
     let folded = buffer.as_str();
-    let words = Some(folded.trim_matches(|c| c == ' ' || is_icon(c))).filter(|it| !it.is_empty()).unwrap_or(folded);
+    let words =
+        Some(folded.trim_matches(|c| c == ' ' || is_icon(c))).filter(|it| !it.is_empty()).unwrap_or(folded);
     // A placeholder may put its ellipsis after the shortcut.
-    let plain = [words, without_ending(words)].into_iter().find_map(|it| without_shortcut(it, name.contains('\t')));
+    let plain =
+        [words, without_ending(words)].into_iter().find_map(|it| without_shortcut(it, name.contains('\t')));
     let plain = plain.filter(|plain| !plain.is_empty()).unwrap_or(words);
     [folded, plain, without_ending(plain)]
 }

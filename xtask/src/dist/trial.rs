@@ -31,7 +31,8 @@ pub fn run() -> Result<()> {
     })?;
     step("the .deb, on a new system", || {
         let root = scratch.path().join("system");
-        let tried = system::create(&root, system::DEBIAN_13).and_then(|()| installs_with_all_it_needs(&deb, &root));
+        let tried =
+            system::create(&root, system::DEBIAN_13).and_then(|()| installs_with_all_it_needs(&deb, &root));
         system::remove(&root).and(tried)
     })?;
     step("the zip, under Wine", || {

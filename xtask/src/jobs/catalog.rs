@@ -59,7 +59,8 @@ pub fn all() -> Result<Vec<Job>> {
     let mut jobs = Vec::new();
     for path in fs::read_dir(shell::root().join("xtask/jobs"))? {
         let path = path?.path();
-        let file: File = toml::from_str(&fs::read_to_string(&path)?).with_context(|| path.display().to_string())?;
+        let file: File =
+            toml::from_str(&fs::read_to_string(&path)?).with_context(|| path.display().to_string())?;
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         jobs.extend(file.job.into_iter().map(|Entry { name, ci, steps, check }| Job {
             name: format!("{stem}/{name}"),

@@ -56,12 +56,15 @@ pub fn run(options: &Options) -> Result<()> {
         return Ok(());
     }
     let mut jobs = catalog::all()?;
-    let is_named = |job: &Job| options.names.is_empty() || options.names.iter().any(|it| job.name.starts_with(it));
+    let is_named =
+        |job: &Job| options.names.is_empty() || options.names.iter().any(|it| job.name.starts_with(it));
     jobs.retain(|job| is_named(job) && (job.ci || !options.here));
     ensure!(!jobs.is_empty(), "no job has such a name; they are in xtask/jobs");
     let places = match options.here {
         true => vec![Place::here()?],
-        false => options.debian.map_or(12..=13, |only| only..=only).map(Place::debian).collect::<Result<_>>()?,
+        false => {
+            options.debian.map_or(12..=13, |only| only..=only).map(Place::debian).collect::<Result<_>>()?
+        }
     };
     // Copies stay the same if the checkout is built again meanwhile.
     let programs = tempfile::Builder::new().prefix("jobs-").tempdir_in("/tmp")?;
@@ -73,7 +76,11 @@ pub fn run(options: &Options) -> Result<()> {
 
     for (place, played) in places.iter().zip(results.chunks(jobs.len())) {
         let count = |verdict| played.iter().filter(|it| it.verdict == verdict).count();
-        ensure!(count(Verdict::NotDone) == 0, "{}: a job's commands succeeded, and it is not done", place.title);
+        ensure!(
+            count(Verdict::NotDone) == 0,
+            "{}: a job's commands succeeded, and it is not done",
+            place.title
+        );
         let is_enough = 100 * count(Verdict::Done) >= TARGET_PERCENT * jobs.len();
         ensure!(is_enough, "{}: under {TARGET_PERCENT}% of the jobs are done", place.title);
     }
@@ -82,7 +89,8 @@ pub fn run(options: &Options) -> Result<()> {
 
 /// The results for each place in turn, in the order of the jobs.
 fn play_all(jobs: &[Job], places: &[Place], programs: &Path, at_once: usize) -> Result<Vec<Played>> {
-    let queue = Mutex::new(places.iter().flat_map(|place| jobs.iter().map(move |job| (place, job))).enumerate());
+    let queue =
+        Mutex::new(places.iter().flat_map(|place| jobs.iter().map(move |job| (place, job))).enumerate());
     let next = || queue.lock().ok()?.next();
     let play = |(index, (place, job)): (usize, (&Place, &Job))| {
         let played = place.play(job, programs).map_err(|error| error.context(job.name.clone()));
@@ -92,7 +100,10 @@ fn play_all(jobs: &[Job], places: &[Place], programs: &Path, at_once: usize) -> 
     let results: BTreeMap<_, _> = thread::scope(|scope| {
         let work = || std::iter::from_fn(next).map(play).collect::<Vec<_>>();
         let workers: Vec<_> = (0..at_once).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))).collect()
+        workers
+            .into_iter()
+            .flat_map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
     });
     results.into_values().collect()
 }
@@ -100,7 +111,10 @@ fn play_all(jobs: &[Job], places: &[Place], programs: &Path, at_once: usize) -> 
 fn print_line(place: &Place, job: &Job, played: &Played) {
     let Played { verdict, calls, output, seconds, last } = played;
     let (verdict, name) = (format!("{verdict:?}"), &job.name);
-    let mut text = format!("{verdict:8} {}  {name:30} {calls:2} calls {output:6} characters {seconds:5.1} s", place.title);
+    let mut text = format!(
+        "{verdict:8} {}  {name:30} {calls:2} calls {output:6} characters {seconds:5.1} s",
+        place.title
+    );
     if played.verdict != Verdict::Done {
         text.extend(last.lines().take(8).map(|line| format!("\n    {line}")));
         text += &format!("\n    log: {}", place.log_of(job).display());
@@ -130,5 +144,9 @@ fn print_table(jobs: &[Job], places: &[Place], results: &[Played]) {
         values.sort_unstable();
         values[values.len() / 2]
     };
-    println!("\nThe median job took {} calls, which printed {} characters.", median(|it| it.calls), median(|it| it.output));
+    println!(
+        "\nThe median job took {} calls, which printed {} characters.",
+        median(|it| it.calls),
+        median(|it| it.output)
+    );
 }

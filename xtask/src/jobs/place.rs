@@ -58,9 +58,18 @@ impl Place {
             None => Command::new("env"),
         };
         command.arg(&deskhand).args(["desktop", "--home"]).arg(&home).arg("--").arg(programs.join("xtask"));
-        command.args(["jobs", "--play", &serde_json::to_string(job)?, "--binary"]).arg(deskhand).arg("--log").arg(&log);
-        let path = if self.system.is_some() { "/usr/bin".into() } else { env::var_os("PATH").unwrap_or_default() };
-        command.env_clear().env("PATH", path).env("HOME", folder.path().join("outer")).env("DESKHAND_HOME", folder.path().join("state"));
+        command
+            .args(["jobs", "--play", &serde_json::to_string(job)?, "--binary"])
+            .arg(deskhand)
+            .arg("--log")
+            .arg(&log);
+        let path =
+            if self.system.is_some() { "/usr/bin".into() } else { env::var_os("PATH").unwrap_or_default() };
+        command
+            .env_clear()
+            .env("PATH", path)
+            .env("HOME", folder.path().join("outer"))
+            .env("DESKHAND_HOME", folder.path().join("state"));
         // A check can read settings from a key file, and a desktop would choose LibreOffice's GTK plug-in.
         command.envs([("LANG", "C.UTF-8"), ("GSETTINGS_BACKEND", "keyfile"), ("SAL_USE_VCLPLUGIN", "gtk3")]);
         let answer = shell::read(command.current_dir(&work))?;

@@ -43,12 +43,14 @@ pub fn play(job: &Job, binary: &Path, log: &Path) -> Result<Played> {
         command.args(["-ec", script]).arg(binary).env("DESKHAND_APP", &job.app);
         command.stdin(Stdio::null()).output().context("cannot start sh")
     };
-    let printed = |output: &Output| String::from_utf8_lossy(&[&*output.stdout, &output.stderr].concat()).into_owned();
+    let printed =
+        |output: &Output| String::from_utf8_lossy(&[&*output.stdout, &output.stderr].concat()).into_owned();
     let deskhand = |step: &str| sh(&format!(r#""$0" {step}"#));
     let setup = sh(&job.setup)?;
     ensure!(setup.status.success(), "the setup failed: {}", printed(&setup));
 
-    let mut played = Played { verdict: Verdict::Done, calls: 0, output: 0, seconds: 0.0, last: String::new() };
+    let mut played =
+        Played { verdict: Verdict::Done, calls: 0, output: 0, seconds: 0.0, last: String::new() };
     let (started, mut transcript) = (Instant::now(), String::new());
     for step in job.steps_on(release) {
         let (began, output) = (started.elapsed().as_secs_f32(), deskhand(step)?);

@@ -50,9 +50,15 @@ pub fn folder() -> PathBuf {
 
 /// Compiles the Swing gallery. The compiler's lints are its linter.
 pub fn compile_swing() -> Result<()> {
-    let sources = fs::read_dir(folder().join(SWING))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let sources =
+        fs::read_dir(folder().join(SWING))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     let mut javac = Command::new("javac");
-    shell::run(javac.args(["-Xlint:all,-path,-classfile", "-Werror", "-cp", GSON, "-d"]).arg(swing_classes()).args(sources))
+    shell::run(
+        javac
+            .args(["-Xlint:all,-path,-classfile", "-Werror", "-cp", GSON, "-d"])
+            .arg(swing_classes())
+            .args(sources),
+    )
 }
 
 fn swing_classes() -> PathBuf {
@@ -76,7 +82,10 @@ impl<'a> Gallery<'a> {
             SWING => {
                 let classes = format!("{GSON}:{}", swing_classes().display());
                 // The optimising compiler would take the processor from the other desktops.
-                Self::run(Command::new("java").args(["-XX:TieredStopAtLevel=1", "-cp", &classes, "Gallery"]), binary)?
+                Self::run(
+                    Command::new("java").args(["-XX:TieredStopAtLevel=1", "-cp", &classes, "Gallery"]),
+                    binary,
+                )?
             }
             page if page.ends_with(".html") => Self::open_page(page, binary)?,
             script => Self::run(Command::new(PYTHON).arg("-B").arg(folder().join(script)), binary)?,
@@ -92,7 +101,11 @@ impl<'a> Gallery<'a> {
     }
 
     fn run(command: &mut Command, binary: &'a Path) -> Result<Self> {
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context("cannot start the gallery")?;
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .context("cannot start the gallery")?;
         let output = BufReader::new(child.stdout.take().context("no pipe")?);
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || {

@@ -45,7 +45,8 @@ pub fn resolve(seen: &Snapshot, target: &str, wanted: Wanted) -> Resolved {
         return first_of(seen, &fields, "Edit#*".into(), "fields have no focus");
     }
     let names = shown().map(|(id, node)| (id, name_of(&node.element))).chain(selector::captions(tree));
-    let named: Vec<NodeId> = names.filter(|(_, name)| is_called(name.trim(), target)).map(|(id, _)| id).collect();
+    let named: Vec<NodeId> =
+        names.filter(|(_, name)| is_called(name.trim(), target)).map(|(id, _)| id).collect();
     if named.is_empty() && is_more_than_a_name(target) {
         let element = match best(target)[..] {
             [only] => tree.element(only).cloned(),

@@ -81,7 +81,7 @@ fn await_selection(
 
 /// Whether Ctrl+A, Ctrl+End and Delete affect only this element. In a paragraph they affect the whole document, and in
 /// a cell the whole grid.
-fn confines_keys(tree: &Tree, id: NodeId) -> bool {
+pub fn confines_keys(tree: &Tree, id: NodeId) -> bool {
     let is_field = |role| matches!(role, Role::Edit | Role::Spinner | Role::ComboBox | Role::Document);
     tree.element(id).is_some_and(|element| is_field(element.role))
         && !is_cell(tree, id)

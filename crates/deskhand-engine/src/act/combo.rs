@@ -34,7 +34,9 @@ pub fn drop_down_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
     let is_in_toolbar = tree.element(node.parent?)?.role == Role::ToolBar;
     let is_drop_down = match parts[..] {
         [] => is_in_toolbar && node.element.is(States::FOCUSABLE),
-        [field, arrow] => field.role == Role::Edit && arrow.name.is_empty() && arrow.supports(Patterns::Toggle),
+        [field, arrow] => {
+            field.role == Role::Edit && arrow.name.is_empty() && arrow.supports(Patterns::Toggle)
+        }
         _ => false,
     };
     is_drop_down.then_some(outer)
@@ -151,7 +153,8 @@ fn choose_by_pointer(
         Err(abort) => Err(abort),
     };
     // An open list would take the next command's click. Swing's is no window.
-    let is_expanded = || driver.read_now(combo.id).is_ok_and(|now| now.is_some_and(|now| now.is(States::EXPANDED)));
+    let is_expanded =
+        || driver.read_now(combo.id).is_ok_and(|now| now.is_some_and(|now| now.is(States::EXPANDED)));
     if chosen.is_err() && (!popups_apart_from(driver, combo)?.is_empty() || is_expanded()) {
         press_escape(driver)?;
     }

@@ -93,7 +93,8 @@ pub fn check_password_length(
             return Ok(Verdict::Plausible(None));
         }
         let message = format!("{} holds more or fewer characters than were sent.", field.described);
-        let hint = "The field may limit what it takes, or a key was lost. Use `fill` to replace the password.";
+        let hint =
+            "The field may limit what it takes, or a key was lost. Use `fill` to replace the password.";
         Ok(Verdict::Wrong(ErrorType::NotApplied.because(message).with_hint(hint)))
     })
 }

@@ -15,7 +15,8 @@ use super::caret::{is_cell, move_caret_to_end, text_selection};
 use super::cell::{add_to_sheet_cell, is_sheet_cell};
 use super::document::{caret_paragraph, confirm_paragraph, confirm_typed_lines, read_paragraphs};
 use super::field::{
-    check_password_length, check_takes_requests, confirm_text, field_content, field_finder, holds_only_part, wrong_text,
+    check_password_length, check_takes_requests, confirm_text, field_content, field_finder, holds_only_part,
+    wrong_text,
 };
 use super::focus::{Focused, focus_window, focused_field, give_focus};
 use super::number::{append_digits, commit_digits, commit_number_field};
@@ -98,8 +99,9 @@ pub fn type_text(driver: &Driver<'_>, locator: Option<&Locator>, text: &str) -> 
             return add_to_sheet_cell(driver, finder, text);
         }
     }
-    let send =
-        |input: &InputGuard<'_>, window: &Window, _: Option<&Resolved>| send_text(driver, input, window, text);
+    let send = |input: &InputGuard<'_>, window: &Window, _: Option<&Resolved>| {
+        send_text(driver, input, window, text)
+    };
     enter_text(driver, locator, &Entry { text, is_typed: true, send: &send })
 }
 

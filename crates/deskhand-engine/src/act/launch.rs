@@ -167,8 +167,11 @@ fn await_window(
                 && before.iter().any(|old| old.id == window.id && old.title != window.title))
             .then_some(4),
         };
-        if let Some((_, index)) =
-            windows.iter().enumerate().filter_map(|(index, found)| Some(((rank(found)?, startup::rank(&found.1)), index))).min()
+        if let Some((_, index)) = windows
+            .iter()
+            .enumerate()
+            .filter_map(|(index, found)| Some(((rank(found)?, startup::rank(&found.1)), index)))
+            .min()
         {
             let (process, window) = windows.swap_remove(index);
             return Ok((window, process));

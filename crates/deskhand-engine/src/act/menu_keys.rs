@@ -64,10 +64,15 @@ fn step_down(driver: &Driver<'_>, menu: &Resolved) -> Attempt<Option<(NodeId, El
 /// In some GTK 3 menus, a quick click only highlights a submenu's title. `popups` is how many were open before it.
 pub fn open_by_key_if_closed(driver: &Driver<'_>, title: &Resolved, popups: usize) -> Attempt<()> {
     let is_only_highlighted = || -> Attempt<bool> {
-        Ok(popup_windows(driver)?.len() == popups && driver.read_now(title.id)?.is_some_and(|now| now.is(States::SELECTED)))
+        Ok(popup_windows(driver)?.len() == popups
+            && driver.read_now(title.id)?.is_some_and(|now| now.is(States::SELECTED)))
     };
     let reason = ErrorType::NotApplied.because("The submenu has not opened.");
-    if driver.holds_within(OPENING_TIME, reason, |_| Ok(!is_only_highlighted()?))? { Ok(()) } else { press(driver, Key::Right) }
+    if driver.holds_within(OPENING_TIME, reason, |_| Ok(!is_only_highlighted()?))? {
+        Ok(())
+    } else {
+        press(driver, Key::Right)
+    }
 }
 
 pub fn press(driver: &Driver<'_>, key: Key) -> Attempt<()> {

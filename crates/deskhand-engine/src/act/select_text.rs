@@ -10,6 +10,7 @@ use deskhand_base::{Error, ErrorType, Role};
 use deskhand_protocol::verbs::{self, Caret};
 use deskhand_tree::{NodeId, States};
 
+use super::caret::confines_keys;
 use super::document::{is_marker, text_box};
 use super::focus::give_focus;
 use crate::look::text::plain_lines;
@@ -137,16 +138,29 @@ fn select(driver: &Driver<'_>, element: &Resolved, map: &TextMap<'_>, wanted: &R
     let focus = if driver.job.in_background() { None } else { Some(focus(driver, element, start.element)?) };
     let holder = Resolved { id: start.element, ..element.clone() };
     let range = Operation::SelectRange(start.position, end);
-    match focus.filter(|_| start.element != end.element || !wanted.is_empty()) {
-        Some((input, window)) if map.text[wanted.clone()].chars().count() <= MOST_PRESSES => {
-            if driver.try_operation(&holder, &range)? {
-                return Ok(());
-            }
-            driver.operate(&holder, &Operation::SelectRange(start.position, start))?;
-            extend_by_keys(driver, &input, &window, map, wanted)
-        }
-        _ => driver.operate(&holder, &range),
+    let Some((input, window)) = focus else { return driver.operate(&holder, &range) };
+    if map.text[wanted.clone()].chars().count() > MOST_PRESSES {
+        return driver.operate(&holder, &range);
     }
+    if driver.try_operation(&holder, &range)? {
+        return Ok(());
+    }
+    let caret = Operation::SelectRange(start.position, start);
+    // Ctrl+Home would leave a paragraph.
+    let is_walkable = start.element == element.id
+        && confines_keys(driver.lock()?.tree(), element.id)
+        && map.text[..wanted.start].chars().count() <= MOST_PRESSES;
+    if !is_walkable {
+        driver.operate(&holder, &caret)?;
+    } else if !driver.try_operation(&holder, &caret)? {
+        input.press(&window, Chord::new(&[driver.job.backend.shortcut_key()], Key::Home))?;
+        extend_by_keys(driver, &input, &window, map, &(0..wanted.start))?;
+        if wanted.start > 0 {
+            // This leaves the caret at the end of what is selected.
+            input.press(&window, Key::Right)?;
+        }
+    }
+    extend_by_keys(driver, &input, &window, map, wanted)
 }
 
 /// Gives the focus, so that the next keys act on the selection. `first` is the element in which that starts.

@@ -34,7 +34,8 @@ pub fn await_ready(job: &Job<'_>, window: &Window, process: &Process) -> Attempt
     let (started, mut samples) = (Instant::now(), Vec::<(Instant, Duration)>::new());
     while let Some(busy) = processes.busy_time(process.pid) {
         let listed = windows.list()?;
-        let is_alone = !listed.iter().any(|it| it.pid == window.pid && it.id != window.id && it.is_top_level());
+        let is_alone =
+            !listed.iter().any(|it| it.pid == window.pid && it.id != window.id && it.is_top_level());
         let Some(window) = listed.iter().find(|it| it.id == window.id) else { break };
         let is_idle_for = |time: Duration| {
             let earlier = samples.iter().rfind(|(at, _)| at.elapsed() >= time);
@@ -43,11 +44,15 @@ pub fn await_ready(job: &Job<'_>, window: &Window, process: &Process) -> Attempt
         let is_ready = match may_be_splash(window) && is_alone {
             // A program that is still starting is not asked for its tree: Java can hang on that.
             true if !has_focus(job, window) => is_idle_for(SPLASH_TIME),
-            true => is_idle_for(SPLASH_TIME) || (is_idle_for(IDLE_TIME) && has_controls(job, window, process)),
+            true => {
+                is_idle_for(SPLASH_TIME) || (is_idle_for(IDLE_TIME) && has_controls(job, window, process))
+            }
             false => is_idle_for(IDLE_TIME),
         };
         let is_busy_for_good = started.elapsed() >= LONGEST
-            && (!may_be_splash(window) || !is_alone || (has_focus(job, window) && has_controls(job, window, process)));
+            && (!may_be_splash(window)
+                || !is_alone
+                || (has_focus(job, window) && has_controls(job, window, process)));
         if is_ready || is_busy_for_good || job.progress.is_overdue() {
             break;
         }
@@ -66,7 +71,10 @@ pub fn is_left_at_splash(job: &Job<'_>, window: &Window, process: &Process) -> b
 }
 
 fn has_focus(job: &Job<'_>, window: &Window) -> bool {
-    job.backend.windows().focused().is_ok_and(|focused| focused.is_some_and(|focused| focused.id == window.id))
+    job.backend
+        .windows()
+        .focused()
+        .is_ok_and(|focused| focused.is_some_and(|focused| focused.id == window.id))
 }
 
 fn has_controls(job: &Job<'_>, window: &Window, process: &Process) -> bool {

@@ -192,7 +192,9 @@ pub fn expand_state(driver: &Driver<'_>, resolved: &Resolved, now: &Element) -> 
     let is_open = now.is(States::EXPANDED)
         || match now.role {
             Role::MenuItem => shows_items()?,
-            Role::ComboBox | Role::Group | Role::Pane if !now.is(States::COLLAPSED) || now.role == Role::ComboBox => {
+            Role::ComboBox | Role::Group | Role::Pane
+                if !now.is(States::COLLAPSED) || now.role == Role::ComboBox =>
+            {
                 let near =
                     now.bounds.map(|own| Rect::from_edges(own.x, own.y - 8, own.right(), own.bottom() + 8));
                 let is_its_list =
@@ -209,7 +211,8 @@ pub fn open_by_click(driver: &Driver<'_>, opener: &Resolved) -> Attempt<()> {
     // An offset lets the pointer go to a part inside.
     let drop_down = drop_down_of(driver.lock()?.tree(), opener.id).and(opener.element.bounds);
     let arrow = drop_down.map(|own| Offset::pixels(own.width - own.height / 2, own.height / 2));
-    let (input, resolved, mut hit) = point_at_offset(driver, &finder_of_id(opener.id), Actionability::Enabled, arrow)?;
+    let (input, resolved, mut hit) =
+        point_at_offset(driver, &finder_of_id(opener.id), Actionability::Enabled, arrow)?;
     let live = driver.lock()?;
     let field = live.tree().subtree(resolved.id).find(|(_, node)| node.element.role == Role::Edit);
     let field = field.and_then(|(_, node)| node.visible).filter(|_| resolved.element.role == Role::ComboBox);

@@ -167,7 +167,8 @@ fn cover_among(tree: &Tree, resolved: &Resolved, hits: &[NodeId]) -> Option<Stri
 /// Later elements are drawn over earlier ones. Containers are transparent, and only their contents cover.
 fn cover_by_geometry<'t>(tree: &'t Tree, resolved: &Resolved, point: Point) -> Option<&'t Node> {
     // An open list is drawn over its window, wherever the tree has it.
-    let top = tree.active_layer().filter(|layer| tree.is_within(resolved.id, *layer)).unwrap_or(resolved.root);
+    let top =
+        tree.active_layer().filter(|layer| tree.is_within(resolved.id, *layer)).unwrap_or(resolved.root);
     let later = tree.subtree(top).skip_while(|(id, _)| *id != resolved.id);
     let over = later.filter(|(_, node)| {
         node.presence == Presence::OnScreen && node.visible.is_some_and(|area| area.contains(point))

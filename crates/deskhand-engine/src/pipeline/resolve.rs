@@ -45,7 +45,8 @@ pub fn resolve_one(
             driver.last_match.replace(Some((selector.to_string(), only)));
             Ok(only)
         }
-        [] => field_without_caption(driver, live.tree(), selector).ok_or_else(|| missing_error(driver, live, locator, retry)),
+        [] => field_without_caption(driver, live.tree(), selector)
+            .ok_or_else(|| missing_error(driver, live, locator, retry)),
         // While a toolkit rebuilds a view, the old and the new are both there for a moment.
         _ if retry == Retry::OnChange && !driver.progress.is_overdue() => {
             Err(Abort::NotYet(ambiguous(selector, best.len())))
@@ -60,10 +61,15 @@ pub fn resolve_one(
 /// The field that this selector has just named by its caption, if scrolling to the field took the caption out of view.
 fn field_without_caption(driver: &Driver<'_>, tree: &Tree, selector: &dyn Display) -> Option<NodeId> {
     let (written, id) = driver.last_match.borrow().clone()?;
-    let is_unnamed_field = tree.get(id).is_some_and(|node| node.element.name.is_empty() && node.presence == Presence::OnScreen);
+    let is_unnamed_field =
+        tree.get(id).is_some_and(|node| node.element.name.is_empty() && node.presence == Presence::OnScreen);
     // A row may have been given other content by the scroll.
     let is_in_row = tree.lineage(id).any(|(_, node)| node.element.role.is_item());
-    (written == selector.to_string() && driver.scrolled_to.get() == Some(id) && is_unnamed_field && !is_in_row).then_some(id)
+    (written == selector.to_string()
+        && driver.scrolled_to.get() == Some(id)
+        && is_unnamed_field
+        && !is_in_row)
+        .then_some(id)
 }
 
 pub fn has_match(driver: &Driver<'_>, locator: &Locator) -> Attempt<bool> {

@@ -158,10 +158,12 @@ pub(super) fn registered(bus: &mut Connection, progress: &Progress) -> Result<Ve
 }
 
 fn not_on_bus(pid: u32) -> Error {
-    ErrorType::AccessibilityOff.because(format!("Process {pid} offers no accessibility tree.")).with_hint(format!(
-        "{} For a program that has none, use `deskhand ocr` and `ocr:` selectors.",
-        bridges::remedy(pid)
-    ))
+    ErrorType::AccessibilityOff.because(format!("Process {pid} offers no accessibility tree.")).with_hint(
+        format!(
+            "{} For a program that has none, use `deskhand ocr` and `ocr:` selectors.",
+            bridges::remedy(pid)
+        ),
+    )
 }
 
 pub(super) fn has_ended() -> Error {

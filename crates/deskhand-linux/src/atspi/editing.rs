@@ -54,9 +54,16 @@ impl Application {
     }
 
     /// `end` must be a true offset if the toolkit drops emoji.
-    pub(super) fn text_between(&self, cx: &mut Context, object: &Object, (start, end): (i32, i32)) -> Result<Option<String>> {
+    pub(super) fn text_between(
+        &self,
+        cx: &mut Context,
+        object: &Object,
+        (start, end): (i32, i32),
+    ) -> Result<Option<String>> {
         match cx.call(object, TEXT, "GetText", &(start, end))?.value::<String>() {
-            Some(text) if text.is_empty() && self.toolkit.drops_emoji() => self.text_by_units(cx, object, start..end).map(Some),
+            Some(text) if text.is_empty() && self.toolkit.drops_emoji() => {
+                self.text_by_units(cx, object, start..end).map(Some)
+            }
             text => Ok(text),
         }
     }
@@ -122,7 +129,12 @@ fn character_count(cx: &mut Context, object: &Object) -> Result<i32> {
 }
 
 pub(super) fn select_span(cx: &mut Context, object: &Object, span: (i32, i32)) -> Result<()> {
-    if !set_selection(cx, object, span)? {
+    cx.progress.check()?;
+    let reply = cx.call(object, TEXT, "SetSelection", &(0, span.0, span.1))?;
+    if !reply.is_ok() {
+        return Err(cannot("takes a selection only from the keyboard"));
+    }
+    if reply.value() != Some(true) {
         // GTK changes only a selection that exists.
         cx.call_within(object.call(TEXT, "AddSelection", &span), ADD_SELECTION_PATIENCE)?;
     }

@@ -88,8 +88,12 @@ impl PartialElement {
         if toolkit.is_swing() {
             self.mend_swing_element(&mut element);
         }
-        let fills_parent = self.extents.is_some() && self.extents == self.parent.and_then(|parent| parent.extents);
-        if toolkit.has_dialogs_in_windows() && fills_parent && [NativeRole::DIALOG, NativeRole::ALERT].contains(&native) {
+        let fills_parent =
+            self.extents.is_some() && self.extents == self.parent.and_then(|parent| parent.extents);
+        if toolkit.has_dialogs_in_windows()
+            && fills_parent
+            && [NativeRole::DIALOG, NativeRole::ALERT].contains(&native)
+        {
             element.states |= States::MODAL;
         }
         if native.is_text_block() && role != Role::Edit && !role.is_item() {

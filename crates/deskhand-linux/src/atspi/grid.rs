@@ -60,8 +60,13 @@ impl Application {
         }
         if self.toolkit.is_swing() {
             let columns = self.size_of_grid(cx, &grid)?.columns;
-            let index = |&(row, column): &(u32, u32)| row.saturating_mul(columns).saturating_add(column).cast_signed();
-            return Ok(places.iter().map(|place| Some(lock(&self.objects).intern_item(id, index(place)))).collect());
+            let index = |&(row, column): &(u32, u32)| {
+                row.saturating_mul(columns).saturating_add(column).cast_signed()
+            };
+            return Ok(places
+                .iter()
+                .map(|place| Some(lock(&self.objects).intern_item(id, index(place))))
+                .collect());
         }
         let places = places.iter().map(|&(row, column)| (row.cast_signed(), column.cast_signed()));
         let cells = cx.follow_all(&grid, places.map(|place| cell_at(&grid, place)))?;
@@ -144,7 +149,8 @@ impl Application {
         if !self.toolkit.is_swing() {
             return Ok(lock(&self.objects).find_or_add(cell, grid));
         }
-        let index = cx.call(&cell, ACCESSIBLE, "GetIndexInParent", &())?.value().ok_or_else(Error::element_gone)?;
+        let index =
+            cx.call(&cell, ACCESSIBLE, "GetIndexInParent", &())?.value().ok_or_else(Error::element_gone)?;
         Ok(lock(&self.objects).intern_item(grid, index))
     }
 

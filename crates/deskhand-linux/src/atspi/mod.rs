@@ -33,9 +33,9 @@ use std::time::{Duration, Instant};
 
 use deskhand_backend::{
     Accessibility, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextRun,
-    TextSelection, Watch, Window, Windows,
+    TextSelection, Watch, Window, WindowKind, Windows,
 };
-use deskhand_base::{Error, Point, Result};
+use deskhand_base::{Error, Point, Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::{Detail, NodeId};
 use rustc_hash::FxHashMap;
@@ -121,6 +121,15 @@ impl Application {
     /// The X windows of all processes, topmost first. Empty under Wayland.
     fn x_windows(&self) -> Result<Vec<Window>> {
         self.display.as_deref().map_or(Ok(Vec::new()), Windows::list)
+    }
+
+    /// The bounds of the application's pop-up windows, topmost first.
+    fn popups(&self) -> Result<Vec<Rect>> {
+        let windows = self.x_windows()?.into_iter();
+        Ok(windows
+            .filter(|it| it.pid == self.pid && it.kind == WindowKind::Popup)
+            .map(|it| it.bounds)
+            .collect())
     }
 
     fn object(&self, id: NodeId) -> Result<Object> {

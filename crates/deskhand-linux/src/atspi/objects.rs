@@ -163,7 +163,11 @@ impl Objects {
         if let Some(id) = self.items.get(&(parent, index)) {
             return *id;
         }
-        let id = self.add(self.get(parent).map(|known| known.object.clone()).unwrap_or_default(), Some(parent), None);
+        let id = self.add(
+            self.get(parent).map(|known| known.object.clone()).unwrap_or_default(),
+            Some(parent),
+            None,
+        );
         self.known.entry(id).and_modify(|known| known.index = Some(index));
         self.items.insert((parent, index), id);
         id

@@ -58,14 +58,17 @@ struct Bar {
 
 impl Application {
     pub(super) fn operate(&self, cx: &mut Context, id: NodeId, operation: &Operation) -> Result<()> {
-        let moves_a_number = matches!(operation, Operation::SetNumber(_) | Operation::Scroll(..) | Operation::ScrollIntoView);
+        let moves_a_number =
+            matches!(operation, Operation::SetNumber(_) | Operation::Scroll(..) | Operation::ScrollIntoView);
         if self.toolkit.ignores_numbers() && moves_a_number {
             return Err(cannot("is moved only with the pointer or keys"));
         }
         let id = if matches!(operation, Operation::Named(_)) { id } else { self.editor_of(id) };
         self.refresh_cells(cx, &[id])?;
         let object = &self.object(id)?;
-        if self.toolkit.is_swing() && let Some(done) = self.operate_swing_item(cx, id, operation).transpose() {
+        if self.toolkit.is_swing()
+            && let Some(done) = self.operate_swing_item(cx, id, operation).transpose()
+        {
             return done;
         }
         match operation {

@@ -58,6 +58,7 @@ pub(super) struct PartialElement {
     pub unreachable: bool,
     pub overflows: bool,
     pub is_popover: bool,
+    pub is_row_expander: bool,
     /// A web page's list whose last row indicates more rows than are listed.
     pub lacks_rows: bool,
     pub has_disabled_header: bool,
@@ -92,6 +93,7 @@ impl PartialElement {
             unreachable: false,
             overflows: false,
             is_popover: false,
+            is_row_expander: false,
             lacks_rows: false,
             has_disabled_header: false,
             hides_text: false,
@@ -108,7 +110,8 @@ impl PartialElement {
 
     pub fn makes_children_on_demand(&self) -> bool {
         let is_swing_table = self.toolkit.is_swing() && self.native == Some(NativeRole::TABLE);
-        (self.has(NativeStates::MANAGES_DESCENDANTS) || is_swing_table) && !(0..=ON_DEMAND_CHILDREN).contains(&self.child_count)
+        (self.has(NativeStates::MANAGES_DESCENDANTS) || is_swing_table)
+            && !(0..=ON_DEMAND_CHILDREN).contains(&self.child_count)
     }
 
     /// Whether this is a word processor's document, which lists only what is in view.
@@ -119,6 +122,12 @@ impl PartialElement {
     pub fn is_sheet(&self) -> bool {
         self.makes_children_on_demand()
             && self.parent.is_some_and(|parent| parent.role == Some(NativeRole::DOCUMENT_SPREADSHEET))
+    }
+
+    /// Whether this is a menu's item that is drawn only if a pop-up window lies around it.
+    pub fn is_shown_by_popup(&self) -> bool {
+        self.toolkit.shows_menus_by_bounds()
+            && self.parent.is_some_and(|it| it.role == Some(NativeRole::MENU))
     }
 
     pub fn is_recycled_row(&self, toolkit: Toolkit) -> bool {
@@ -136,7 +145,9 @@ impl PartialElement {
             };
         };
         let in_menu = matches!(parent.role, Some(NativeRole::MENU | NativeRole::MENU_BAR));
-        if let Some(role) = parent.item_role.filter(|role| *role != Role::HeaderItem || native == NativeRole::LABEL) {
+        if let Some(role) =
+            parent.item_role.filter(|role| *role != Role::HeaderItem || native == NativeRole::LABEL)
+        {
             return role;
         }
         let is_selectable = self.has(NativeStates::SELECTABLE) || !self.toolkit.marks_menu_items();
@@ -146,6 +157,14 @@ impl PartialElement {
             Role::Menu if native == NativeRole::MENU && in_menu && is_selectable => Role::MenuItem,
             Role::Group if self.has(NativeStates::EDITABLE) && self.has(NativeStates::FOCUSABLE) => {
                 Role::Edit
+            }
+            Role::Button if self.is_row_expander => Role::Group,
+            Role::Pane
+                if native == NativeRole::FILLER
+                    && parent.role == Some(NativeRole::TABLE_ROW)
+                    && self.toolkit.lacks_header_role() =>
+            {
+                Role::HeaderItem
             }
             role => role,
         }
@@ -176,9 +195,12 @@ impl PartialElement {
         } else if in_combo && has_no_size && self.role() == Role::List {
             // Qt reports the list of a closed combo box as showing.
             States::HIDDEN | States::OFFSCREEN
-        } else if toolkit.shows_menus_by_bounds() && self.parent.is_some_and(|it| it.role == Some(NativeRole::MENU)) {
-            let is_placed = self.extents.is_none_or(|extents| extents.x > NOWHERE);
-            if is_placed && self.has(NativeStates::VISIBLE) { States::empty() } else { States::OFFSCREEN }
+        } else if self.is_shown_by_popup() {
+            if self.unreachable || !self.has(NativeStates::VISIBLE) {
+                States::OFFSCREEN
+            } else {
+                States::empty()
+            }
         } else if toolkit.is_swing() {
             self.visibility_in_swing()
         } else if !toolkit.reports_showing() {

@@ -7,7 +7,7 @@ use deskhand_tree::cell::Address;
 use deskhand_tree::{Detail, Element, States};
 use zbus::{DeserializeDict, Type};
 
-use super::objects::{ACCESSIBLE, COMPONENT, Object, Reference, SELECTION, TEXT, VALUE};
+use super::objects::{ACCESSIBLE, ACTION, COMPONENT, Object, Reference, SELECTION, TEXT, VALUE};
 use super::partial::{LISTED_CHILDREN, ON_DEMAND_CHILDREN, PartialElement};
 use super::roles::{NativeRole, NativeStates};
 use super::toolkit::{PARENT_COORDINATES, Toolkit};
@@ -61,6 +61,8 @@ pub(super) enum Query {
     /// The role of the last child and, for a row, its extents. The rows may fill little of their container.
     LastRole(Object),
     LastExtents(Object),
+    /// Tells a row's expander from a button.
+    FirstAction,
     /// The text as drawn.
     DrawnLine,
 }
@@ -96,7 +98,9 @@ impl PartialElement {
         if !self.is_alive() {
             return queries;
         }
-        let listable = !self.makes_children_on_demand() && !self.has_items_by_place() && (1..=LISTED_CHILDREN).contains(&self.child_count);
+        let listable = !self.makes_children_on_demand()
+            && !self.has_items_by_place()
+            && (1..=LISTED_CHILDREN).contains(&self.child_count);
         if listable && toolkit.skips_pages_in_child_lists() && self.child_count <= ON_DEMAND_CHILDREN {
             queries.extend((0..self.child_count).map(Query::Child));
         } else if listable && self.children.is_none() {
@@ -126,11 +130,13 @@ impl PartialElement {
         ask(!toolkit.gives_all_properties() && unnamed && role.is_operable(), Query::Description);
         let is_switch = role == Role::CheckBox || native == NativeRole::TOGGLE_BUTTON;
         let is_named_by_label = role == Role::MenuItem && toolkit.names_items_by_label();
-        let may_be_labelled =
-            role == Role::ComboBox || (unnamed && (is_field || role.holds_items() || is_switch || is_named_by_label));
+        let may_be_labelled = role == Role::ComboBox
+            || (unnamed && (is_field || role.holds_items() || is_switch || is_named_by_label));
         // Swing ties a label to its field only in that direction.
         let may_label = toolkit.is_swing() && role == Role::Text && !unnamed;
         ask(!toolkit.is_browser() && (may_be_labelled || may_label), Query::Relations);
+        let is_in_item = self.parent.and_then(|parent| parent.role).is_some_and(|role| role.role().is_item());
+        ask(toolkit.calls_expanders_buttons() && role == Role::Button && is_in_item, Query::FirstAction);
         if native == NativeRole::PASSWORD_TEXT {
             ask(true, Query::CharacterCount);
         } else if role == Role::Edit
@@ -146,8 +152,11 @@ impl PartialElement {
             let has_range =
                 matches!(role, Role::Slider | Role::Spinner | Role::ProgressBar | Role::ScrollBar);
             let has_choice = role == Role::ComboBox && !toolkit.names_combo_by_choice();
-            let is_prose =
-                native.is_text_block() && !role.is_item() && unnamed && toolkit.is_atk() && self.child_count == 0;
+            let is_prose = native.is_text_block()
+                && !role.is_item()
+                && unnamed
+                && toolkit.is_atk()
+                && self.child_count == 0;
             let is_page = native == NativeRole::PAGE && !toolkit.is_browser();
             ask(is_address || has_range || has_choice || is_prose || is_page, Query::Interfaces);
         }
@@ -169,9 +178,12 @@ impl PartialElement {
             Query::SetSize(row) => row.call(ACCESSIBLE, "GetAttributes", &()),
             Query::LastRole(row) => row.call(ACCESSIBLE, "GetRole", &()),
             Query::LastExtents(row) => row.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
+            Query::FirstAction => object.call(ACTION, "GetName", &0),
             Query::DrawnLine => object.call(TEXT, "GetStringAtOffset", &(0, LINE)),
             Query::Child(index) | Query::Header(index) => object.call(ACCESSIBLE, "GetChildAtIndex", index),
-            Query::Extents if self.swing_popup_around().is_some() => object.call(COMPONENT, "GetExtents", &PARENT_COORDINATES),
+            Query::Extents if self.swing_popup_around().is_some() => {
+                object.call(COMPONENT, "GetExtents", &PARENT_COORDINATES)
+            }
             Query::Extents => object.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
             Query::Content(child) => child.call(COMPONENT, "GetExtents", &toolkit.coordinates()),
             Query::Attributes => object.call(ACCESSIBLE, "GetAttributes", &()),
@@ -275,6 +287,10 @@ impl PartialElement {
             Query::HeaderState(_) => {
                 let states = reply.states();
                 self.has_disabled_header = states.is_some_and(|states| !states.has(NativeStates::ENABLED));
+            }
+            Query::FirstAction => {
+                self.is_row_expander =
+                    reply.value::<String>().is_some_and(|name| name.starts_with("listitem."));
             }
             Query::DrawnLine => {
                 let drawn = reply.value::<(String, i32, i32)>();

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use deskhand_backend::{Reach, Reading};
-use deskhand_base::{ErrorType, Result, Role};
+use deskhand_base::{ErrorType, Rect, Result, Role};
 use deskhand_os::lock;
 use deskhand_tree::{Children, Detail, NodeId, Patterns, States};
 
@@ -45,9 +45,13 @@ impl Application {
             cx.state.cache = Cache::fetch(cx)?;
         }
         let mut readings = Vec::with_capacity(ids.len());
+        let popups = if self.toolkit.shows_menus_by_bounds() { self.popups()? } else { Vec::new() };
         for chunk in ids.chunks(CHUNK) {
             let chunk = &mut self.partials(cx, chunk, reach);
-            chunk.iter_mut().for_each(|partial| cx.state.cache.fill(partial));
+            for partial in chunk.iter_mut() {
+                cx.state.cache.fill(partial);
+                partial.unreachable = partial.is_shown_by_popup() && popups.is_empty();
+            }
             let from_cache: Vec<bool> = chunk.iter().map(|partial| partial.states.is_some()).collect();
             let first = chunk.iter().map(|partial| partial.first_queries(self.toolkit)).collect();
             self.ask_until_answered(cx, chunk, first)?;
@@ -56,9 +60,17 @@ impl Application {
                 further.map(|(partial, cached)| partial.further_queries(detail, self.toolkit, cached));
             let further = further.collect();
             self.ask_until_answered(cx, chunk, further)?;
-            let labels = chunk.iter_mut().filter_map(|label| Some((label.labelled.take()?, label.name.clone())));
+            let labels =
+                chunk.iter_mut().filter_map(|label| Some((label.labelled.take()?, label.name.clone())));
             lock(&self.objects).labels.extend(labels);
             for partial in chunk.iter_mut().filter(|partial| partial.is_alive()) {
+                if partial.is_shown_by_popup() {
+                    let own = partial
+                        .extents
+                        .and_then(|extents| self.placement(cx, partial.id).to_desktop(extents));
+                    partial.unreachable =
+                        !popups.iter().any(|popup| own.is_some_and(|own| spans(own, *popup)));
+                }
                 readings.push(self.finish(cx, partial)?);
             }
         }
@@ -91,7 +103,8 @@ impl Application {
                 extents: parent.extents,
             });
             let is_root = cx.state.placements.contains_key(&id);
-            let mut partial = PartialElement::new(id, known, (!is_root).then(|| parent.unwrap_or_default()), self.toolkit);
+            let mut partial =
+                PartialElement::new(id, known, (!is_root).then(|| parent.unwrap_or_default()), self.toolkit);
             if reach == Reach::Descendants {
                 // A fresh read uses this reach, and must not rely on cached values.
                 (partial.native, partial.attributes) = (None, None);
@@ -213,4 +226,12 @@ impl Application {
         }
         Ok(partial.is_paged() || partial.lacks_rows)
     }
+}
+
+/// Whether an item reaches across a menu's window, but for its border.
+fn spans(item: Rect, popup: Rect) -> bool {
+    const BORDER: u32 = 8;
+    item.x.abs_diff(popup.x) <= BORDER
+        && item.right().abs_diff(popup.right()) <= BORDER
+        && popup.contains(item.center())
 }

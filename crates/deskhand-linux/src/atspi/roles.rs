@@ -39,6 +39,7 @@ impl NativeRole {
     pub const PARAGRAPH: Self = Self(73);
     pub const HEADING: Self = Self(83);
     pub const PAGE: Self = Self(84);
+    pub const TABLE_ROW: Self = Self(90);
     pub const DOCUMENT_SPREADSHEET: Self = Self(92);
     pub const DOCUMENT_TEXT: Self = Self(94);
     pub const DOCUMENT_WEB: Self = Self(95);

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use deskhand_backend::WindowKind;
 use deskhand_base::{Point, Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
@@ -36,11 +35,8 @@ impl Application {
         drop(objects);
 
         let shift = if partial.is_popover {
-            let windows = self.x_windows()?;
-            let popups =
-                windows.iter().filter(|window| window.pid == self.pid && window.kind == WindowKind::Popup);
-            let free: Vec<Rect> =
-                popups.map(|window| window.bounds).filter(|area| !taken.contains(area)).collect();
+            let mut free = self.popups()?;
+            free.retain(|area| !taken.contains(area));
             // Keep a pop-over whose window has not appeared yet, so that it is measured again.
             Some(own.and_then(|own| of_popover(own, around.unwrap_or(own), &free)).unwrap_or_default())
         } else {

@@ -51,21 +51,25 @@ impl PartialElement {
 
     /// The bounds of the pop-up that lists this element. Swing places a menu's item as if it lay in the menu's title.
     pub fn swing_popup_around(&self) -> Option<Rect> {
-        self.parent.filter(|parent| self.toolkit.is_swing() && parent.role == Some(NativeRole::POPUP_MENU))?.extents
+        self.parent
+            .filter(|parent| self.toolkit.is_swing() && parent.role == Some(NativeRole::POPUP_MENU))?
+            .extents
     }
 
     /// What has no place is at -1,-1, and a column's header has no height.
     pub fn mend_swing_extents(&mut self) {
         self.extents = self.extents.filter(|extents| extents.width >= 0);
         // A combo box's list says that it lies on the box. It fills the panel that shows it.
-        let panel = self.parent.filter(|parent| parent.role == Some(NativeRole::PANEL)).and_then(|it| it.extents);
+        let panel =
+            self.parent.filter(|parent| parent.role == Some(NativeRole::PANEL)).and_then(|it| it.extents);
         if self.native == Some(NativeRole::POPUP_MENU) && self.extents.is_some() {
             self.extents = panel.or(self.extents);
         }
         if let Some(popup) = self.swing_popup_around() {
             self.extents = self.extents.map(|extents| extents.moved_by(popup.x, popup.y));
         }
-        let around = self.parent.and_then(|parent| parent.extents).filter(|_| self.role() == Role::HeaderItem);
+        let around =
+            self.parent.and_then(|parent| parent.extents).filter(|_| self.role() == Role::HeaderItem);
         if let Some((own, around)) = self.extents.as_mut().zip(around) {
             own.height = around.height;
         }
@@ -76,7 +80,8 @@ impl PartialElement {
         if !element.is_control() && !element.role.holds_items() {
             element.states -= States::FOCUSABLE;
         }
-        let is_in_menu = self.parent.is_some_and(|it| matches!(it.role, Some(NativeRole::MENU | NativeRole::POPUP_MENU)));
+        let is_in_menu =
+            self.parent.is_some_and(|it| matches!(it.role, Some(NativeRole::MENU | NativeRole::POPUP_MENU)));
         match self.native.unwrap_or_default() {
             // An open menu is selected, and says that it is checked.
             NativeRole::MENU => {
@@ -103,7 +108,11 @@ impl PartialElement {
 }
 
 impl Application {
-    pub(super) fn children_in_swing(&self, cx: &mut Context, partial: &mut PartialElement) -> Result<(Vec<NodeId>, Children)> {
+    pub(super) fn children_in_swing(
+        &self,
+        cx: &mut Context,
+        partial: &mut PartialElement,
+    ) -> Result<(Vec<NodeId>, Children)> {
         let id = partial.id;
         if let Some(role) = partial.item_role() {
             let is_closed = partial.role() == Role::TreeItem && !partial.has(NativeStates::EXPANDED);
@@ -126,7 +135,9 @@ impl Application {
             // The items of an open menu are listed in its pop-up.
             NativeRole::MENU if partial.has(NativeStates::SELECTED) => children.clear(),
             // So is the list of an open combo box, which is its first child.
-            NativeRole::COMBO_BOX if partial.has(NativeStates::EXPANDED) && !children.is_empty() => drop(children.remove(0)),
+            NativeRole::COMBO_BOX if partial.has(NativeStates::EXPANDED) && !children.is_empty() => {
+                drop(children.remove(0))
+            }
             _ => {}
         }
         let children: Vec<_> = children.into_iter().map(|child| objects.intern(child, Some(id))).collect();
@@ -145,7 +156,8 @@ impl Application {
             let (mut low, mut high) = (0, table.child_count);
             while low < high {
                 let middle = low.midpoint(high);
-                let cell = cx.follow(&table.object, table.object.call(ACCESSIBLE, "GetChildAtIndex", &middle))?;
+                let cell =
+                    cx.follow(&table.object, table.object.call(ACCESSIBLE, "GetChildAtIndex", &middle))?;
                 let extents = cell.map(|cell| self.extents_of(cx, &cell)).transpose()?.flatten();
                 if extents.is_none_or(is_past) { high = middle } else { low = middle + 1 }
             }
@@ -192,9 +204,16 @@ impl Application {
     }
 
     /// A stretch of text, one UTF-16 unit at a time. The bridge gives no text at all if it holds an emoji.
-    pub(super) fn text_by_units(&self, cx: &mut Context, object: &Object, units: Range<i32>) -> Result<String> {
-        let replies = cx.ask(object, units.map(|offset| object.call(TEXT, "GetCharacterAtOffset", &offset)))?;
-        let units: Vec<u16> = replies.iter().filter_map(|reply| reply.value::<i32>()?.try_into().ok()).collect();
+    pub(super) fn text_by_units(
+        &self,
+        cx: &mut Context,
+        object: &Object,
+        units: Range<i32>,
+    ) -> Result<String> {
+        let replies =
+            cx.ask(object, units.map(|offset| object.call(TEXT, "GetCharacterAtOffset", &offset)))?;
+        let units: Vec<u16> =
+            replies.iter().filter_map(|reply| reply.value::<i32>()?.try_into().ok()).collect();
         Ok(String::from_utf16_lossy(&units))
     }
 
@@ -202,7 +221,8 @@ impl Application {
     pub(super) fn mend_swing_text(&self, cx: &mut Context, partial: &mut PartialElement) -> Result<()> {
         if partial.text.as_deref() == Some("") && partial.native != Some(NativeRole::PASSWORD_TEXT) {
             let count = cx.get(&partial.object, TEXT, "CharacterCount")?.property().unwrap_or(0);
-            partial.text = Some(self.text_by_units(cx, &partial.object, 0..count.min(limits::VALUE_CHARS as i32))?);
+            partial.text =
+                Some(self.text_by_units(cx, &partial.object, 0..count.min(limits::VALUE_CHARS as i32))?);
         }
         Ok(())
     }
@@ -211,7 +231,8 @@ impl Application {
     pub(super) fn measure_swing_frames(&self, cx: &mut Context, frames: &mut [Frame]) -> Result<()> {
         for frame in frames.iter_mut().filter(|frame| frame.states.has(NativeStates::SHOWING)) {
             let pane = cx.follow(&frame.object, frame.object.call(ACCESSIBLE, "GetChildAtIndex", &0))?;
-            frame.extents = pane.map(|pane| self.extents_of(cx, &pane)).transpose()?.flatten().unwrap_or_default();
+            frame.extents =
+                pane.map(|pane| self.extents_of(cx, &pane)).transpose()?.flatten().unwrap_or_default();
         }
         Ok(())
     }
@@ -221,7 +242,9 @@ impl Application {
         let objects = lock(&self.objects);
         let pane = objects.lineage(table).nth(2);
         let is_in_pane = |viewport: NodeId| objects.get(viewport).is_some_and(|it| it.parent == pane);
-        let row = objects.all().find(|it| it.item_role == Some(Role::HeaderItem) && it.parent.is_some_and(is_in_pane));
+        let row = objects
+            .all()
+            .find(|it| it.item_role == Some(Role::HeaderItem) && it.parent.is_some_and(is_in_pane));
         let row = row.map(|row| row.object.clone());
         drop(objects);
         row.map_or(Ok(Vec::new()), |row| cx.children(&row))
@@ -230,25 +253,44 @@ impl Application {
     /// The field that holds a spinner's text and takes its focus. Any other element is its own editor.
     pub(super) fn editor_of(&self, id: NodeId) -> NodeId {
         let objects = lock(&self.objects);
-        if !self.toolkit.is_swing() || objects.get(id).is_none_or(|it| it.role != Some(NativeRole::SPIN_BUTTON)) {
+        if !self.toolkit.is_swing()
+            || objects.get(id).is_none_or(|it| it.role != Some(NativeRole::SPIN_BUTTON))
+        {
             return id;
         }
         let fields = objects.all().filter(|it| it.role.is_some_and(|role| role.role() == Role::Edit));
         let mut ids = fields.filter_map(|field| objects.find(&field.object));
-        ids.find(|field| objects.lineage(*field).take(1 + EDITOR_LEVELS).any(|above| above == id)).unwrap_or(id)
+        ids.find(|field| objects.lineage(*field).take(1 + EDITOR_LEVELS).any(|above| above == id))
+            .unwrap_or(id)
     }
 
     /// `None` if the operation is done as in any other toolkit.
-    pub(super) fn operate_swing_item(&self, cx: &mut Context, id: NodeId, operation: &Operation) -> Result<Option<()>> {
+    pub(super) fn operate_swing_item(
+        &self,
+        cx: &mut Context,
+        id: NodeId,
+        operation: &Operation,
+    ) -> Result<Option<()>> {
         let objects = lock(&self.objects);
-        let Some((parent, index)) = objects.get(id).and_then(|known| known.parent.zip(known.index)) else { return Ok(None) };
+        let Some((parent, index)) = objects.get(id).and_then(|known| known.parent.zip(known.index)) else {
+            return Ok(None);
+        };
         let is_combo = |known: &&Known| known.role == Some(NativeRole::COMBO_BOX);
-        let combo = objects.lineage(parent).filter_map(|id| objects.get(id)).find(is_combo).map(|it| it.object.clone());
+        let combo = objects
+            .lineage(parent)
+            .filter_map(|id| objects.get(id))
+            .find(is_combo)
+            .map(|it| it.object.clone());
         let in_list = objects.get(parent).is_some_and(|it| it.role == Some(NativeRole::LIST));
         drop(objects);
         let holder = &combo.clone().map_or_else(|| self.object(parent), Ok)?;
         let method = match operation {
-            Operation::Select | Operation::Invoke | Operation::AddToSelection | Operation::RemoveFromSelection if !in_list => {
+            Operation::Select
+            | Operation::Invoke
+            | Operation::AddToSelection
+            | Operation::RemoveFromSelection
+                if !in_list =>
+            {
                 return Err(cannot("is selected only with the pointer or keys"));
             }
             Operation::Select | Operation::Invoke if combo.is_none() => {

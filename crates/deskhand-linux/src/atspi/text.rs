@@ -103,7 +103,8 @@ impl Application {
             all.push(Segment::apart(if count == Some(0) { "" } else { Element::MASK }));
             return Ok(());
         }
-        let end = count.filter(|_| self.toolkit.needs_text_length() || self.toolkit.drops_emoji()).unwrap_or(-1);
+        let end =
+            count.filter(|_| self.toolkit.needs_text_length() || self.toolkit.drops_emoji()).unwrap_or(-1);
         let Some(text) = self.text_between(cx, object, (0, end))? else {
             return Ok(());
         };

@@ -57,6 +57,16 @@ impl Toolkit {
         self == Self::LaterGtk4
     }
 
+    /// GTK 4.18 gives the role of a button to the box that holds a tree row's arrow and caption.
+    pub fn calls_expanders_buttons(self) -> bool {
+        self == Self::LaterGtk4
+    }
+
+    /// GTK 4 gives the title of a column no role of its own.
+    pub fn lacks_header_role(self) -> bool {
+        self.is_gtk4()
+    }
+
     /// libadwaita draws a dialog over its whole window, and does not call it modal.
     pub fn has_dialogs_in_windows(self) -> bool {
         self == Self::LaterGtk4
@@ -67,7 +77,7 @@ impl Toolkit {
         !matches!(self, Self::Gtk2 | Self::Java)
     }
 
-    /// GTK 2 sets SHOWING on no item of a menu that hangs from another, so its bounds decide.
+    /// GTK 2 sets SHOWING on no item of a menu that hangs from another, and a closed menu's items keep their bounds.
     pub fn shows_menus_by_bounds(self) -> bool {
         self == Self::Gtk2
     }
@@ -245,7 +255,8 @@ impl Toolkit {
             return name.to_owned();
         }
         let after_prefix = name.strip_prefix("Gtk").or_else(|| name.strip_prefix("Adw"));
-        let is_class = after_prefix.is_some_and(|rest| rest.starts_with(char::is_uppercase) && !rest.contains(' '))
+        let is_class = after_prefix
+            .is_some_and(|rest| rest.starts_with(char::is_uppercase) && !rest.contains(' '))
             || (self == Self::Gtk4 && has_no_caption(role) && is_camel_case(name));
         if is_class || name == "Tab" || name == "Tab list" {
             return String::new();
@@ -261,11 +272,16 @@ impl Toolkit {
 }
 
 fn has_no_caption(role: Role) -> bool {
-    role.is_item() || role.holds_items() || matches!(role, Role::Pane | Role::Group | Role::ToolBar | Role::Edit | Role::Image)
+    role.is_item()
+        || role.holds_items()
+        || matches!(role, Role::Pane | Role::Group | Role::ToolBar | Role::Edit | Role::Image)
 }
 
 fn is_camel_case(name: &str) -> bool {
-    let words = name.as_bytes().windows(2).filter(|pair| pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase());
+    let words = name
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair[0].is_ascii_uppercase() && pair[1].is_ascii_lowercase());
     name.bytes().all(|byte| byte.is_ascii_alphabetic()) && words.count() > 1
 }
 

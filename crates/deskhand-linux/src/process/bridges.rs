@@ -38,8 +38,10 @@ pub(crate) fn has_gtk2_bridge() -> bool {
 
 /// `None` if the Java ATK wrapper is not installed.
 pub(crate) fn java_options() -> Option<String> {
-    let native = library("jni/libatk-wrapper.so").or_else(|| library("java-atk-wrapper/libatk-wrapper.so"))?;
-    let jars = [Path::new("/usr/share/java/java-atk-wrapper.jar"), &native.with_file_name("java-atk-wrapper.jar")];
+    let native =
+        library("jni/libatk-wrapper.so").or_else(|| library("java-atk-wrapper/libatk-wrapper.so"))?;
+    let jars =
+        [Path::new("/usr/share/java/java-atk-wrapper.jar"), &native.with_file_name("java-atk-wrapper.jar")];
     let jar = jars.into_iter().find(|jar| jar.is_file())?;
     // The library's folder is for a runtime that came with its application, and not from the distribution.
     Some(format!(
@@ -58,12 +60,16 @@ pub(crate) fn remedy(pid: u32) -> &'static str {
             "Java offers one only through its ATK wrapper. Install libatk-wrapper-java-jni, and start the program \
              again with `deskhand launch`."
         }
-        (true, _) => "Java offers one only if its bridge was on when it started: start it again with `deskhand launch`.",
+        (true, _) => {
+            "Java offers one only if its bridge was on when it started: start it again with `deskhand launch`."
+        }
         (_, true) if !has_gtk2_bridge() => {
             "GTK 2 offers one only through two modules. Install libgail-common and libatk-adaptor, and start the \
              program again with `deskhand launch`."
         }
-        (_, true) => "GTK 2 offers one only if its bridge was on when it started: start it again with `deskhand launch`.",
+        (_, true) => {
+            "GTK 2 offers one only if its bridge was on when it started: start it again with `deskhand launch`."
+        }
         _ => {
             "Chromium, Electron and Qt programs offer one only if accessibility was on when they started: start it \
              again with `deskhand launch`."
@@ -74,7 +80,10 @@ pub(crate) fn remedy(pid: u32) -> &'static str {
 /// A file in one of the system's library folders.
 pub(crate) fn library(name: &str) -> Option<PathBuf> {
     let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-    [&multiarch, "/usr/lib64", "/usr/lib"].iter().map(|folder| Path::new(folder).join(name)).find(|it| it.exists())
+    [&multiarch, "/usr/lib64", "/usr/lib"]
+        .iter()
+        .map(|folder| Path::new(folder).join(name))
+        .find(|it| it.exists())
 }
 
 fn add_to(caller: &mut Caller, name: &str, separator: char, words: &str) {

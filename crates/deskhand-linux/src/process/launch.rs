@@ -153,7 +153,10 @@ impl Launched for Started {
     fn exit_status(&mut self) -> Option<i32> {
         let status = status_number(*self.status.get()?);
         if status != 0
-            && self.error_output().lines().any(|line| line.contains(bridges::JAVA_PACKAGE) && !line.starts_with("Picked up"))
+            && self
+                .error_output()
+                .lines()
+                .any(|line| line.contains(bridges::JAVA_PACKAGE) && !line.starts_with("Picked up"))
             && let Some((program, args, caller)) = self.without_java_bridge.take()
             && let Ok(again) = start(&Launch { program: &program, args: &args, caller: &caller })
         {

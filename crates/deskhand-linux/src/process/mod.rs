@@ -79,7 +79,8 @@ impl Processes for ProcFs {
 
     fn busy_time(&self, pid: u32) -> Option<Duration> {
         let threads = fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten();
-        let of_thread = |stat: String| stat.split(' ').take(2).filter_map(|it| it.parse::<u64>().ok()).sum::<u64>();
+        let of_thread =
+            |stat: String| stat.split(' ').take(2).filter_map(|it| it.parse::<u64>().ok()).sum::<u64>();
         let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
         Some(Duration::from_nanos(stats.map(of_thread).sum()))
     }
@@ -168,8 +169,10 @@ pub(crate) struct Activity {
 
 /// The main thread, and Java's own threads for events.
 pub(crate) fn input_threads(pid: u32) -> Vec<PathBuf> {
-    let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|it| it.path());
-    let is_java_s = |thread: &PathBuf| fs::read(thread.join("comm")).is_ok_and(|name| name.starts_with(b"AWT-"));
+    let threads =
+        fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|it| it.path());
+    let is_java_s =
+        |thread: &PathBuf| fs::read(thread.join("comm")).is_ok_and(|name| name.starts_with(b"AWT-"));
     std::iter::once(format!("/proc/{pid}").into()).chain(threads.filter(is_java_s)).collect()
 }
 

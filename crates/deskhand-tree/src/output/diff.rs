@@ -39,7 +39,10 @@ impl View {
             id: line.id,
             parent: line.parent,
             element: line.node.element.clone(),
-            is_in_toolbar: tree.ancestors(line.id).take(TOOLBAR_LEVELS).any(|(_, it)| it.element.role == Role::ToolBar),
+            is_in_toolbar: tree
+                .ancestors(line.id)
+                .take(TOOLBAR_LEVELS)
+                .any(|(_, it)| it.element.role == Role::ToolBar),
         };
         Self {
             rows: shown::lines(tree, None).into_iter().map(copy).collect(),
@@ -67,17 +70,22 @@ impl View {
         let (mut closed, mut removed): (Vec<_>, Vec<_>) =
             older.removals(&was).into_iter().partition(|removal| is_window(&removal.row.element));
         let has_focus = self.rows.iter().any(|row| row.element.is(States::FOCUSED));
-        let (mut opened, mut changed, mut added, mut tools) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let (mut opened, mut changed, mut added, mut tools) =
+            (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         // For each added row, its depth among the added ones, and whether it is in a new window.
         let mut places = vec![(0, false); self.rows.len()];
         for (at, row) in self.rows.iter().enumerate() {
             match was[at].map(|old| &older.rows[old].element) {
                 Some(old) if !differs(old, &row.element, has_focus) => {}
-                Some(old) if row.is_in_toolbar && is_only_enabled_or_disabled(old, &row.element) => tools.push((row, old)),
+                Some(old) if row.is_in_toolbar && is_only_enabled_or_disabled(old, &row.element) => {
+                    tools.push((row, old))
+                }
                 Some(old) => changed.push((row, old)),
                 None => {
-                    let above = row.parent.filter(|&parent| was[parent].is_none()).map(|parent| places[parent]);
-                    places[at] = above.map_or((0, is_window(&row.element)), |(depth, is_new)| (depth + 1, is_new));
+                    let above =
+                        row.parent.filter(|&parent| was[parent].is_none()).map(|parent| places[parent]);
+                    places[at] =
+                        above.map_or((0, is_window(&row.element)), |(depth, is_new)| (depth + 1, is_new));
                     if places[at].1 { &mut opened } else { &mut added }.push((row, places[at].0));
                 }
             }
@@ -311,7 +319,9 @@ mod tests {
 
     #[test]
     fn a_new_dialog_comes_first_and_whole_and_toolbars_come_last() {
-        let main = |state: &str| format!("Window|A\n Text|Ready{state}\n ToolBar{}", format!("\n  Button|Cut{state}").repeat(9));
+        let main = |state: &str| {
+            format!("Window|A\n Text|Ready{state}\n ToolBar{}", format!("\n  Button|Cut{state}").repeat(9))
+        };
         let (before, after) = (main(""), main("|disabled") + "\nWindow|Ask\n Button|OK");
         let first = [r#"+ Window "Ask" e13"#, r#"+   Button "OK" e14"#, r#"~ Text "Ready" e2 disabled"#];
         assert_eq!(changes(&before, &after, false, 4)[..3], first);

@@ -29,7 +29,8 @@ pub fn lines(tree: &Tree, top: Option<NodeId>) -> Vec<Line<'_>> {
 
 /// Like `lines` for every window, with the topmost first. A modal dialog comes before the window that it is drawn in.
 pub fn lines_from_the_front(tree: &Tree) -> Vec<Line<'_>> {
-    let is_inner_dialog = |id: &NodeId| tree.get(*id).is_some_and(|it| it.parent.is_some() && it.element.is(States::MODAL));
+    let is_inner_dialog =
+        |id: &NodeId| tree.get(*id).is_some_and(|it| it.parent.is_some() && it.element.is(States::MODAL));
     let dialogs = tree.layers().into_iter().filter(is_inner_dialog);
     let tops: Vec<_> = tree.roots().iter().copied().chain(dialogs).rev().collect();
     lines_under(tree, &tops, Presence::OnScreen)

@@ -12,15 +12,23 @@ const HEADER_LEVELS: usize = 4;
 impl Index<'_> {
     /// The row that holds the element. Where there is no element for rows, this is its cell.
     pub fn row_of(&self, at: usize) -> Option<usize> {
-        let inside = std::iter::once(at).chain(self.ancestors(at)).take_while(|&it| !self.element(it).role.holds_items());
+        let inside = std::iter::once(at)
+            .chain(self.ancestors(at))
+            .take_while(|&it| !self.element(it).role.holds_items());
         let mut items = inside.filter(|&it| self.element(it).role.is_item());
         let own = items.next()?;
-        Some(items.fold(own, |inner, outer| if self.element(inner).role == Role::DataItem { outer } else { inner }))
+        Some(
+            items.fold(
+                own,
+                |inner, outer| if self.element(inner).role == Role::DataItem { outer } else { inner },
+            ),
+        )
     }
 
     /// What makes up a row that `row_of` gave: the row alone, or all the cells that lie beside that one.
     pub fn parts_of_row(&self, row: usize) -> Vec<usize> {
-        let is_grid = |&grid: &usize| matches!(self.element(grid).role, Role::Table | Role::Tree | Role::DataGrid);
+        let is_grid =
+            |&grid: &usize| matches!(self.element(grid).role, Role::Table | Role::Tree | Role::DataGrid);
         let Some(grid) = self.entries[row].parent.filter(is_grid) else { return vec![row] };
         let (listed, own) = (self.listed_with(grid, row), self.bounds(row));
         let is_beside = |&other: &usize| match own.zip(self.bounds(other)) {
@@ -45,12 +53,21 @@ impl Index<'_> {
     /// The cells of a row by their order, for those that are scrolled away and have no bounds. A row ends at a row's
     /// header, or after as many cells as there are headers before the first.
     fn listed_with(&self, grid: usize, cell: usize) -> Vec<NodeId> {
-        let children: Vec<_> = self.tree.children(self.id(grid)).map(|(id, node)| (id, node.element.role)).collect();
+        let children: Vec<_> =
+            self.tree.children(self.id(grid)).map(|(id, node)| (id, node.element.role)).collect();
         let is_header = |(_, role): &(NodeId, Role)| *role == Role::HeaderItem;
-        let columns = children.iter().take_while(|(_, role)| !role.is_item()).filter(|it| is_header(it)).count();
+        let columns =
+            children.iter().take_while(|(_, role)| !role.is_item()).filter(|it| is_header(it)).count();
+        // Swing's headers are elsewhere, so the cells in view give the width.
+        let columns = if columns > 0 { columns } else { self.most_side_by_side(grid) };
         let mut rows = children.split(is_header).flat_map(|run| run.chunks(columns.max(1)));
         let row = rows.find(|row| row.iter().any(|(id, _)| *id == self.id(cell)));
         row.into_iter().flatten().map(|(id, _)| *id).collect()
+    }
+
+    fn most_side_by_side(&self, grid: usize) -> usize {
+        let places: Vec<_> = self.items_in(grid).filter_map(|cell| self.bounds(cell)).collect();
+        places.chunk_by(|one, next| one.y == next.y && one.x < next.x).map(<[_]>::len).max().unwrap_or(0)
     }
 
     /// The cells of the row that holds the element, from left to right.
@@ -72,7 +89,8 @@ impl Index<'_> {
         let nth = |grid: usize| {
             // The first row in view need not be the table's first.
             let mut rows = self.items_in(grid).filter(|_| self.entries[grid].node.listed == Children::All);
-            let is_headers = |row: usize| self.items_in(row).next().is_none() && self.headers_in(row).next().is_some();
+            let is_headers =
+                |row: usize| self.items_in(row).next().is_none() && self.headers_in(row).next().is_some();
             let mut parts = Vec::new();
             for _ in 0..number {
                 parts = self.parts_of_row(rows.find(|row| !parts.contains(row) && !is_headers(*row))?);
@@ -89,18 +107,23 @@ impl Index<'_> {
     /// Tells whether an element lies under the header that shows these words, or in the column of that number.
     pub fn column_named(&self, name: &Name) -> impl Fn(usize) -> bool {
         let header_of = |text: usize| {
-            std::iter::once(text).chain(self.ancestors(text)).find(|&it| self.element(it).role == Role::HeaderItem)
+            std::iter::once(text)
+                .chain(self.ancestors(text))
+                .find(|&it| self.element(it).role == Role::HeaderItem)
         };
         let headers: Vec<usize> = self.showing(name).into_iter().filter_map(header_of).collect();
         let number = name.folded.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
         move |at| {
             let cells = self.cells_beside(at);
-            let Some(place) = cells.iter().position(|&cell| self.is_in_row(at, &[cell])) else { return false };
+            let Some(place) = cells.iter().position(|&cell| self.is_in_row(at, &[cell])) else {
+                return false;
+            };
             if number.is_some() {
                 return number == Some(place);
             }
             let around = self.ancestors(cells[place]).skip_while(|&it| !self.element(it).role.holds_items());
-            let Some(scope) = around.take(HEADER_LEVELS).find(|&it| self.headers_in(it).next().is_some()) else {
+            let Some(scope) = around.take(HEADER_LEVELS).find(|&it| self.headers_in(it).next().is_some())
+            else {
                 return false;
             };
             headers.iter().filter(|&&header| self.encloses(scope, header)).any(|&header| {

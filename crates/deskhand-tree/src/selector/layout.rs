@@ -48,7 +48,8 @@ impl Layout {
     /// The other elements of the window within about `margin` pixels vertically, possibly repeated. An on-screen
     /// element gets only on-screen neighbours, since the bounds of the others may not have been read.
     fn around(&self, index: &Index<'_>, at: usize, margin: i32) -> impl Iterator<Item = (usize, Rect)> {
-        self.all_around(index, at, margin).filter(move |&(other, _)| index.is_away(at) || !index.is_away(other))
+        self.all_around(index, at, margin)
+            .filter(move |&(other, _)| index.is_away(at) || !index.is_away(other))
     }
 
     fn all_around(&self, index: &Index<'_>, at: usize, margin: i32) -> impl Iterator<Item = (usize, Rect)> {
@@ -93,8 +94,14 @@ impl Index<'_> {
             let others =
                 self.layout().around(self, field, LABEL_ABOVE).filter(|&(at, _)| !self.encloses(field, at));
             // A button at the far end of a heading does not come between the heading and its field.
-            let is_aside = |at: usize, other: Rect| self.element(at).role == Role::Button && other.x > bounds.center().x && other.bottom() <= bounds.y;
-            let others = others.filter(|&(at, other)| !is_aside(at, other) && !self.ancestors(at).take(2).any(|above| is_aside(above, other)));
+            let is_aside = |at: usize, other: Rect| {
+                self.element(at).role == Role::Button
+                    && other.x > bounds.center().x
+                    && other.bottom() <= bounds.y
+            };
+            let others = others.filter(|&(at, other)| {
+                !is_aside(at, other) && !self.ancestors(at).take(2).any(|above| is_aside(above, other))
+            });
             let measured =
                 others.filter_map(|(at, other)| Some((gap(other).filter(|&gap| gap <= reach)?, at)));
             // Of a text and one inside it, the first in tree order is taken.

@@ -16,7 +16,9 @@ impl Index<'_> {
     pub fn evaluate(&self, steps: &[Step]) -> Vec<Hit> {
         let mut found: Option<Vec<Hit>> = None;
         for (place, step) in steps.iter().enumerate() {
-            let row = place.checked_sub(1).and_then(|before| self.cells_in_rows(&steps[before], found.as_deref()?, step));
+            let row = place
+                .checked_sub(1)
+                .and_then(|before| self.cells_in_rows(&steps[before], found.as_deref()?, step));
             let hits = row.unwrap_or_else(|| self.step(step, found.as_deref()));
             if hits.is_empty() {
                 return hits;
@@ -29,7 +31,8 @@ impl Index<'_> {
     /// The matches of `step` after `Row[has=…]`, if that has found cells because the table has no element for a row.
     fn cells_in_rows(&self, before: &Step, scopes: &[Hit], step: &Step) -> Option<Vec<Hit>> {
         let wants_rows = before.role.is_some_and(Role::is_item) && scopes.first()?.by_content;
-        let rows: Vec<_> = scopes.iter().filter(|_| wants_rows).map(|scope| (scope, self.parts_of_row(scope.at))).collect();
+        let rows: Vec<_> =
+            scopes.iter().filter(|_| wants_rows).map(|scope| (scope, self.parts_of_row(scope.at))).collect();
         if rows.iter().all(|(_, parts)| parts.len() < 2) {
             return None;
         }
@@ -197,7 +200,11 @@ impl Index<'_> {
                 hits.retain(|hit| is_in_column(hit.at));
                 // A cell's parts are in its column too.
                 let outer = hits.clone();
-                let is_part = |hit: &Hit| self.entries[hit.at].parent.is_some_and(|parent| outer.binary_search_by_key(&parent, |it| it.at).is_ok());
+                let is_part = |hit: &Hit| {
+                    self.entries[hit.at]
+                        .parent
+                        .is_some_and(|parent| outer.binary_search_by_key(&parent, |it| it.at).is_ok())
+                };
                 hits.retain(|hit| !is_part(hit));
             }
             Filter::With(state) => hits.retain(|hit| self.entries[hit.at].node.states().contains(*state)),

@@ -38,7 +38,8 @@ pub fn captions(tree: &Tree) -> Vec<(NodeId, &str)> {
         let element = index.element(at);
         roles::is_field(element) && text::is_blank(&element.name) && text::is_blank(&element.label)
     };
-    let caption = |at: usize| Some((index.id(at), matching::shown_name(index.element(index.label_beside(at)?))));
+    let caption =
+        |at: usize| Some((index.id(at), matching::shown_name(index.element(index.label_beside(at)?))));
     (0..index.entries.len()).filter(is_unnamed).filter_map(caption).collect()
 }
 

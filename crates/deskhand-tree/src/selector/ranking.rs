@@ -54,6 +54,8 @@ struct Rank {
     borrows_caption: bool,
     away: bool,
     passive: bool,
+    /// A list or table comes before its own caption.
+    is_plain: bool,
     role: RoleFit,
     disabled: bool,
     fit: Fit,
@@ -108,6 +110,7 @@ impl Index<'_> {
             borrows_caption: hit.fit.source == Source::BesideAnother,
             away: hit.rests_on_away || self.is_away(hit.at),
             passive: hit.passive,
+            is_plain: hit.passive && !self.element(hit.at).role.holds_items(),
             role: hit.fit.role,
             disabled: self.element(hit.at).is(States::DISABLED),
             fit: hit.fit,

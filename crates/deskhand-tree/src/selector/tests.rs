@@ -462,6 +462,7 @@ fn a_cell_is_found_by_its_row_and_column_with_or_without_elements_for_rows() {
           DataItem||at=0,20,180,20
             DataItem|Bank|at=0,20,90,20
             DataItem|ann|at=90,20,90,20";
+    expect("Window\n Text|Stock\n Table|Stock", &[("Stock", &[3])]);
     expect(nested, &[("Cell[row=Bank][column=User]", &[7]), ("Cell[row=1][column=1]", &[6])]);
 }
 

@@ -49,7 +49,8 @@ impl Tree {
             Role::Menu | Role::MenuItem if in_page => {
                 shows(|role| role == Role::MenuItem)
                     && (parent.is_some_and(|opener| opener.is(States::EXPANDED))
-                        || (self.subtree(id).any(|(_, inner)| inner.element.is(States::FOCUSED)) && !self.has_own_room(id, node)))
+                        || (self.subtree(id).any(|(_, inner)| inner.element.is(States::FOCUSED))
+                            && !self.has_own_room(id, node)))
             }
             Role::Menu => shows(|_| true),
             Role::MenuItem => shows(|role| role == Role::MenuItem),
@@ -65,8 +66,11 @@ impl Tree {
     fn has_own_room(&self, menu: NodeId, node: &Node) -> bool {
         let page = self.ancestors(menu).find(|(_, above)| above.element.role == Role::Document);
         let Some(((page, _), own)) = page.zip(node.visible) else { return false };
-        let is_content = |node: &Node| node.children.is_empty() && (node.element.is_control() || !node.element.text().is_empty());
-        let mut others = self.subtree(page).filter(|(id, other)| is_content(other) && !self.is_within(*id, menu));
+        let is_content = |node: &Node| {
+            node.children.is_empty() && (node.element.is_control() || !node.element.text().is_empty())
+        };
+        let mut others =
+            self.subtree(page).filter(|(id, other)| is_content(other) && !self.is_within(*id, menu));
         !others.any(|(_, other)| other.visible.is_some_and(|area| area.intersection(own).is_some()))
     }
 }

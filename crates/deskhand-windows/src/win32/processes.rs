@@ -196,5 +196,8 @@ fn times(process: HANDLE) -> Option<[u64; 4]> {
     let [mut created, mut ended, mut kernel, mut user] = [FILETIME::default(); 4];
     // SAFETY: all four outlive the call.
     unsafe { GetProcessTimes(process, &mut created, &mut ended, &mut kernel, &mut user) }.ok()?;
-    Some([created, ended, kernel, user].map(|it| u64::from(it.dwHighDateTime) << 32 | u64::from(it.dwLowDateTime)))
+    Some(
+        [created, ended, kernel, user]
+            .map(|it| u64::from(it.dwHighDateTime) << 32 | u64::from(it.dwLowDateTime)),
+    )
 }

@@ -38,6 +38,8 @@ pub struct Job {
     pub app: String,
     /// Whether it is part of `cargo xtask test`.
     pub ci: bool,
+    /// `None` leaves deskhand's defaults.
+    pub timeout_ms: Option<u32>,
     /// A shell script that makes the job's files.
     pub setup: String,
     /// A deskhand command on each line. `12:` or `13:` before one limits it to that Debian release.
@@ -68,6 +70,7 @@ pub fn all() -> Result<Vec<Job>> {
             toolkit: file.toolkit.clone(),
             app: file.app.clone(),
             ci,
+            timeout_ms: None,
             setup: file.setup.clone(),
             steps,
             check,

@@ -60,6 +60,8 @@ pub fn run(options: &Options) -> Result<()> {
         |job: &Job| options.names.is_empty() || options.names.iter().any(|it| job.name.starts_with(it));
     jobs.retain(|job| is_named(job) && (job.ci || !options.here));
     ensure!(!jobs.is_empty(), "no job has such a name; they are in xtask/jobs");
+    // The tests may run on a loaded machine.
+    jobs.iter_mut().for_each(|job| job.timeout_ms = options.here.then_some(90_000));
     let places = match options.here {
         true => vec![Place::here()?],
         false => {

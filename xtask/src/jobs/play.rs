@@ -45,7 +45,8 @@ pub fn play(job: &Job, binary: &Path, log: &Path) -> Result<Played> {
     };
     let printed =
         |output: &Output| String::from_utf8_lossy(&[&*output.stdout, &output.stderr].concat()).into_owned();
-    let deskhand = |step: &str| sh(&format!(r#""$0" {step}"#));
+    let timeout = job.timeout_ms.map(|ms| format!("--timeout {ms}")).unwrap_or_default();
+    let deskhand = |step: &str| sh(&format!(r#""$0" {timeout} {step}"#));
     let setup = sh(&job.setup)?;
     ensure!(setup.status.success(), "the setup failed: {}", printed(&setup));
 

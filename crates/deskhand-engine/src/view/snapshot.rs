@@ -273,6 +273,12 @@ mod tests {
     }
 
     #[test]
+    fn a_box_that_says_it_is_off_screen_hides_nothing_that_shows() {
+        let tree = tree("Window\n Pane||Scroll\n  Group|Form|offscreen\n   Button|Save");
+        assert!(snapshot(&tree, SnapshotView::OnScreen, None).starts_with("Window e1\n  Button \"Save\" e4"));
+    }
+
+    #[test]
     fn all_is_every_element_with_its_id_and_bounds() {
         let all = snapshot(&tree(EDITOR), SnapshotView::All, None);
         assert_eq!(all.lines().count(), 11);

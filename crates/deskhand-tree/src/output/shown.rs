@@ -42,10 +42,14 @@ fn lines_under<'t>(tree: &'t Tree, tops: &[NodeId], worst: Presence) -> Vec<Line
     let mut lines: Vec<Line<'_>> = Vec::new();
     while let Some((id, node, mut parent)) = stack.pop() {
         let owner = parent.map(|parent| lines[parent]);
-        if node.presence > worst || (parent.is_some() && tops.contains(&id)) {
+        // A box with no size of its own says that it is off screen, while what it holds is in view.
+        let may_hold_shown = node.presence == Presence::ScrolledAway && !node.element.role.is_item();
+        if (node.presence > worst && !may_hold_shown) || (parent.is_some() && tops.contains(&id)) {
             continue;
         }
-        if owner.is_none_or(|owner| is_worth_a_line(tree, id, node, &owner.node.element)) {
+        if node.presence <= worst
+            && owner.is_none_or(|owner| is_worth_a_line(tree, id, node, &owner.node.element))
+        {
             lines.push(Line { id, node, parent, depth: owner.map_or(0, |owner| owner.depth + 1) });
             parent = Some(lines.len() - 1);
         }

@@ -1,6 +1,7 @@
 //! The rows and columns of tables. GTK, Qt and Swing have no element for a row, and list the cells row after row.
 
 use deskhand_base::Role;
+use rustc_hash::FxHashMap;
 
 use super::Name;
 use super::index::Index;
@@ -30,13 +31,20 @@ impl Index<'_> {
         let is_grid =
             |&grid: &usize| matches!(self.element(grid).role, Role::Table | Role::Tree | Role::DataGrid);
         let Some(grid) = self.entries[row].parent.filter(is_grid) else { return vec![row] };
-        let (listed, own) = (self.listed_with(grid, row), self.bounds(row));
-        let is_beside = |&other: &usize| match own.zip(self.bounds(other)) {
-            _ if other == row => true,
-            Some((own, other)) => (own.y..own.bottom()).contains(&other.center().y) && own.x != other.x,
-            None => listed.contains(&self.id(other)),
+        let mut known = self.grid_rows.borrow_mut();
+        let rows = known.entry(grid).or_insert_with(|| self.rows_in(grid));
+        let place = rows.partition_point(|parts| parts[0] <= row);
+        rows.get(place.wrapping_sub(1)).cloned().unwrap_or_else(|| vec![row])
+    }
+
+    /// A grid's items, row by row. Those that are scrolled away may have no bounds, and then their order decides.
+    fn rows_in(&self, grid: usize) -> Vec<Vec<usize>> {
+        let (items, listed): (Vec<_>, _) = (self.items_in(grid).collect(), self.rows_by_order(grid));
+        let is_same_row = |&one: &usize, &next: &usize| match self.bounds(one).zip(self.bounds(next)) {
+            Some((one, next)) => (one.y..one.bottom()).contains(&next.center().y) && one.x != next.x,
+            None => listed.get(&self.id(one)) == listed.get(&self.id(next)),
         };
-        self.items_in(grid).filter(is_beside).collect()
+        items.chunk_by(is_same_row).map(<[_]>::to_vec).collect()
     }
 
     pub fn is_in_row(&self, at: usize, parts: &[usize]) -> bool {
@@ -50,9 +58,8 @@ impl Index<'_> {
         children.filter(|&child| self.element(child).role.is_item())
     }
 
-    /// The cells of a row by their order, for those that are scrolled away and have no bounds. A row ends at a row's
-    /// header, or after as many cells as there are headers before the first.
-    fn listed_with(&self, grid: usize, cell: usize) -> Vec<NodeId> {
+    /// Each child's row. A row ends at a row's header, or after as many cells as there are headers before the first.
+    fn rows_by_order(&self, grid: usize) -> FxHashMap<NodeId, usize> {
         let children: Vec<_> =
             self.tree.children(self.id(grid)).map(|(id, node)| (id, node.element.role)).collect();
         let is_header = |(_, role): &(NodeId, Role)| *role == Role::HeaderItem;
@@ -60,9 +67,8 @@ impl Index<'_> {
             children.iter().take_while(|(_, role)| !role.is_item()).filter(|it| is_header(it)).count();
         // Swing's headers are elsewhere, so the cells in view give the width.
         let columns = if columns > 0 { columns } else { self.most_side_by_side(grid) };
-        let mut rows = children.split(is_header).flat_map(|run| run.chunks(columns.max(1)));
-        let row = rows.find(|row| row.iter().any(|(id, _)| *id == self.id(cell)));
-        row.into_iter().flatten().map(|(id, _)| *id).collect()
+        let rows = children.split(is_header).flat_map(|run| run.chunks(columns.max(1)));
+        rows.enumerate().flat_map(|(row, cells)| cells.iter().map(move |(id, _)| (*id, row))).collect()
     }
 
     fn most_side_by_side(&self, grid: usize) -> usize {
@@ -113,6 +119,8 @@ impl Index<'_> {
         };
         let headers: Vec<usize> = self.showing(name).into_iter().filter_map(header_of).collect();
         let number = name.folded.parse::<usize>().ok().and_then(|number| number.checked_sub(1));
+        let all: Vec<usize> =
+            (0..self.entries.len()).filter(|&at| self.element(at).role == Role::HeaderItem).collect();
         move |at| {
             let cells = self.cells_beside(at);
             let Some(place) = cells.iter().position(|&cell| self.is_in_row(at, &[cell])) else {
@@ -121,15 +129,16 @@ impl Index<'_> {
             if number.is_some() {
                 return number == Some(place);
             }
-            let around = self.ancestors(cells[place]).skip_while(|&it| !self.element(it).role.holds_items());
-            let Some(scope) = around.take(HEADER_LEVELS).find(|&it| self.headers_in(it).next().is_some())
-            else {
-                return false;
+            let within = |scope: usize| {
+                &all[all.partition_point(|&it| it <= scope)
+                    ..all.partition_point(|&it| it < self.entries[scope].end)]
             };
-            headers.iter().filter(|&&header| self.encloses(scope, header)).any(|&header| {
-                match self.bounds(header).zip(self.bounds(cells[place])) {
+            let around = self.ancestors(cells[place]).skip_while(|&it| !self.element(it).role.holds_items());
+            let own = around.take(HEADER_LEVELS).map(within).find(|own| !own.is_empty()).unwrap_or_default();
+            headers.iter().filter_map(|header| own.binary_search(header).ok()).any(|column| {
+                match self.bounds(own[column]).zip(self.bounds(cells[place])) {
                     Some((header, cell)) => (header.x..header.right()).contains(&cell.center().x),
-                    None => self.headers_in(scope).nth(place) == Some(header),
+                    None => column == place,
                 }
             })
         }

@@ -32,6 +32,8 @@ pub struct Index<'a> {
     /// Maps every spelling of every text to its entries. Built only for many look-ups, as one is quicker as a scan.
     words: Option<FxHashMap<String, Vec<usize>>>,
     pub heads: RefCell<FxHashMap<Head, Rc<[Hit]>>>,
+    /// The rows of each table that has been asked about, each as its parts.
+    pub grid_rows: RefCell<FxHashMap<usize, Vec<Vec<usize>>>>,
     layout: OnceCell<Layout>,
 }
 
@@ -58,7 +60,14 @@ impl<'a> Index<'a> {
                 entries[parent].end = entries[parent].end.max(entries[at].end);
             }
         }
-        Self { tree, entries, words: None, heads: RefCell::default(), layout: OnceCell::new() }
+        Self {
+            tree,
+            entries,
+            words: None,
+            heads: RefCell::default(),
+            grid_rows: RefCell::default(),
+            layout: OnceCell::new(),
+        }
     }
 
     pub fn for_many_lookups(tree: &'a Tree) -> Self {

@@ -23,6 +23,7 @@ mod frame;
 mod front_ends;
 mod gestures;
 mod input_delivery;
+mod java;
 mod jobs;
 mod key_filter;
 mod library;

@@ -16,8 +16,8 @@ use super::keyboard::keystrokes;
 use crate::live::{Scope, Trust};
 use crate::look::text::inner_text;
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict, fail, point_at_element,
-    read_back,
+    Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict, acquire_input, fail,
+    point_at_element, read_back,
 };
 
 /// A grid that has opened no editor by then has none.
@@ -76,7 +76,35 @@ fn edit_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()>
     input.click(&hit, Button::Left, 1)?;
     let window = input.take_focus(cell.window)?;
     let editor = open_editor(driver, &input, &window, &cell)?;
-    let focused = Focused { input, window, resolved: editor, had_focus: true, is_proven: true };
+    commit_in_editor(
+        driver,
+        Focused { input, window, resolved: editor, had_focus: true, is_proven: true },
+        text,
+    )
+}
+
+/// Fills an item that is being renamed. Qt lists the editor nowhere. Returns `false` if there is none.
+pub fn fill_open_editor(driver: &Driver<'_>, item: &Resolved, text: &str) -> Attempt<bool> {
+    let is_over = |editor: &Resolved| {
+        editor
+            .element
+            .bounds
+            .zip(item.element.bounds)
+            .is_some_and(|(own, item)| own.intersection(item).is_some())
+    };
+    let Some(editor) = editor_over(driver, item)?.filter(is_over) else { return Ok(false) };
+    check_one_line(text)?;
+    let input = acquire_input(driver)?;
+    let window = input.take_focus(item.window)?;
+    commit_in_editor(
+        driver,
+        Focused { input, window, resolved: editor, had_focus: true, is_proven: true },
+        text,
+    )?;
+    Ok(true)
+}
+
+fn commit_in_editor(driver: &Driver<'_>, focused: Focused<'_>, text: &str) -> Attempt<()> {
     let typed = type_in_editor(driver, &focused, text);
     let closed = focused.input.press(&focused.window, if typed.is_ok() { Key::Enter } else { Key::Escape });
     forget_unlisted(driver, focused.resolved.id)?;

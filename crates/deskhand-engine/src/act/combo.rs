@@ -14,7 +14,7 @@ use super::pointer::press_element;
 use super::toggle::{ExpandState, expand_state, open_by_click, press_escape, wrong_state};
 use crate::live::{Scope, TreeGuard};
 use crate::look::ocr::{has_ocr, point_at_text_in};
-use crate::look::text::{current_choice, is_option};
+use crate::look::text::{current_choice, is_option, shown_option};
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, Resolved, Retry, acquire_input, confirm, examine, finder_of_id,
     holds_until_caught_up, is_already, named_within, point_at_element, popups_apart_from, report_element,
@@ -55,7 +55,8 @@ pub fn select_in_combo(driver: &Driver<'_>, combo: &Resolved, option: &str) -> A
     let listed = driver.until(|retry| {
         let live = driver.look(Scope::All, retry.trust())?;
         let tree = live.tree();
-        if !tree.subtree(combo.id).any(|(_, node)| is_option(node.element.role)) {
+        let shown = shown_option(tree, combo.id);
+        if !tree.subtree(combo.id).any(|(id, node)| is_option(node.element.role) && Some(id) != shown) {
             return Ok(None);
         }
         Ok(Resolved::of(

@@ -8,7 +8,7 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, Patterns, States};
 
 use super::caret::{is_cell, select_all};
-use super::cell::{fill_cell, fill_sheet_cell, is_sheet_cell};
+use super::cell::{fill_cell, fill_open_editor, fill_sheet_cell, is_sheet_cell};
 use super::document::{fill_paragraphs, read_paragraphs};
 use super::field::{check_takes_requests, confirm_text, field_finder, holds_only_part};
 use super::focus::{Focused, give_focus};
@@ -57,6 +57,7 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
         _ if is_cell && is_editable => fill_cell(driver, finder, &resolved, text),
         Role::Edit | Role::Spinner => fill_text(driver, finder, &resolved, text),
         _ if is_editable => fill_text(driver, finder, &resolved, text),
+        role if role.is_item() && fill_open_editor(driver, &resolved, text)? => Ok(()),
         _ => Err(resolved.cannot("takes no text", "Name the field itself, as in `Edit#Name`.")),
     }
 }

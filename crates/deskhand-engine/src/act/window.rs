@@ -51,7 +51,11 @@ fn close(driver: &Driver<'_>) -> Attempt<()> {
             now.iter().filter(is_new).find(|window| window.kind == WindowKind::Dialog || window.modal);
         let Some(prompt) = prompt else {
             let error = ErrorType::NotApplied.because(format!("{still_open}."));
-            return Err(Abort::NotYet(error.with_hint("Take a snapshot: it may be asking something.")));
+            let hint = match now.iter().find(|window| window.modal && window.id != driver.main.id) {
+                Some(dialog) => format!("Answer or close {} first.", describe_window(dialog)),
+                None => "Take a snapshot: it may be asking something.".to_owned(),
+            };
+            return Err(Abort::NotYet(error.with_hint(hint)));
         };
         let error = ErrorType::NotApplied
             .because(format!("{still_open}: {} asks first.", describe_window(prompt)))

@@ -6,7 +6,7 @@ use deskhand_backend::Capabilities;
 use deskhand_base::{Rect, Role};
 use deskhand_protocol::{results, verbs};
 use deskhand_tree::selector::Locator;
-use deskhand_tree::{Children, Element, NodeId, Presence, States, Tree};
+use deskhand_tree::{Children, Element, Node, NodeId, Presence, States, Tree};
 
 use super::ocr::find_text;
 use super::table::read_table;
@@ -232,7 +232,20 @@ pub fn current_choice(driver: &Driver<'_>, combo: NodeId, now: &Element) -> Atte
         parts.find(|(_, node)| node.element.role == role).map(|(_, node)| node.element.text().to_owned())
     };
     let value = now.value.clone().filter(|value| !value.is_empty());
-    Ok(part(Role::Edit).or(value).or_else(|| part(Role::Text)).or_else(|| now.value.clone()))
+    let shown =
+        || shown_option(tree, combo).map(|item| inner_text(tree, item)).filter(|text| !text.is_empty());
+    Ok(part(Role::Edit).or(value).or_else(shown).or_else(|| part(Role::Text)).or_else(|| now.value.clone()))
+}
+
+/// libadwaita's combo row shows its choice in a list of one item, which is not among its options.
+pub fn shown_option(tree: &Tree, combo: NodeId) -> Option<NodeId> {
+    let own = tree.element(combo)?.bounds?;
+    let is_only_child = |node: &Node| {
+        node.parent.and_then(|list| tree.get(list)).is_some_and(|list| list.children.len() == 1)
+    };
+    let is_inside = |node: &Node| node.visible.is_some_and(|area| own.encloses(area));
+    let mut items = tree.subtree(combo).filter(|(_, node)| node.element.role == Role::ListItem);
+    items.next().filter(|(_, node)| is_only_child(node) && is_inside(node)).map(|(id, _)| id)
 }
 
 pub fn is_option(role: Role) -> bool {

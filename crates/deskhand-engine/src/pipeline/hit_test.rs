@@ -10,6 +10,8 @@ use super::{Attempt, Driver, HitTarget, Resolved, click_points, describe, fail, 
 /// The points to try, in eighths of the width and height, starting with the middle.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
 
+pub const SCREEN_EDGE: &str = "the edge of the screen";
+
 pub enum HitResult {
     By(Window),
     /// Describes what covers the element.
@@ -80,7 +82,7 @@ fn may_hit_a_part(driver: &Driver<'_>, resolved: &Resolved) -> bool {
 
 pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attempt<HitResult> {
     let Some(window) = driver.job.backend.windows().at(point)? else {
-        return Ok(HitResult::Covered("the edge of the screen".to_owned()));
+        return Ok(HitResult::Covered(SCREEN_EDGE.to_owned()));
     };
     let is_popup = matches!(window.kind, WindowKind::Popup | WindowKind::ToolTip);
     let is_its_own = resolved.window.is_none_or(|own| own == window.id);

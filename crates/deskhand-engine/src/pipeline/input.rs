@@ -10,9 +10,10 @@ use deskhand_protocol::{Offset, Route};
 use deskhand_tree::{Element, States, WindowId};
 
 use super::{
-    Abort, Actionability, Attempt, Driver, Finder, HitResult, Popup, Resolved, capture_click_target, catch,
-    check_not_blocked, check_stable, describe_window, examine_in_view, fail, hit_in_window, hit_test,
-    is_on_menu_bar, not_yet, points_on, popup_in_the_way, unblocked_receiver, window_closed,
+    Abort, Actionability, Attempt, Driver, Finder, HitResult, Popup, Resolved, SCREEN_EDGE,
+    capture_click_target, catch, check_not_blocked, check_stable, describe_window, examine_in_view, fail,
+    hit_in_window, hit_test, is_on_menu_bar, is_stray_drag, not_yet, points_on, popup_in_the_way,
+    unblocked_receiver, window_closed,
 };
 use crate::guard::audit;
 use crate::guard::input_lock::{self, InputLock};
@@ -212,10 +213,14 @@ impl InputGuard<'_> {
     /// where its window is.
     pub fn approach(&self, hit: &HitTarget) -> Attempt<()> {
         if self.driver.job.request.dry_run {
-            Ok(())
-        } else {
-            self.deliver(hit, |input| input.move_pointer(hit.point))
+            return Ok(());
         }
+        self.deliver(hit, |input| input.move_pointer(hit.point))?;
+        if is_stray_drag(self.driver, self.input)? {
+            self.driver.progress.log("cancelling a drag that the application began with no button down");
+            self.press(&hit.window, Key::Escape)?;
+        }
+        Ok(())
     }
 
     pub fn click(&self, hit: &HitTarget, button: Button, count: u8) -> Attempt<()> {
@@ -332,7 +337,11 @@ impl InputGuard<'_> {
 }
 
 fn covered(resolved: &Resolved, cover: &str) -> Abort {
-    resolved.covered(&format!("is covered by {cover}"), "Close or move what covers it.")
+    let hint = match resolved.window.filter(|_| cover == SCREEN_EDGE) {
+        Some(window) => format!("Move or shrink its window, as with `arrange --window {window} --left`."),
+        None => "Close or move what covers it.".to_owned(),
+    };
+    resolved.covered(&format!("is covered by {cover}"), &hint)
 }
 
 impl Drop for InputGuard<'_> {

@@ -62,7 +62,9 @@ pub(crate) use self::evidence::{
     Verdict, confirm, holds_until_caught_up, is_already, may_lag, read_back, toolbar_was_behind,
 };
 pub(crate) use self::gestures::DragOptions;
-pub(crate) use self::hit_test::{HitResult, hit_in_window, hit_test, point_inside, points_in, points_on};
+pub(crate) use self::hit_test::{
+    HitResult, SCREEN_EDGE, hit_in_window, hit_test, point_inside, points_in, points_on,
+};
 pub(crate) use self::input::{
     HitTarget, InputGuard, acquire_input, bring_forward, has_open_popup, point_at_element, point_at_offset,
     popup_windows,
@@ -76,7 +78,7 @@ pub(crate) use self::model_secrets::{check_model_secrets, check_query};
 pub(crate) use self::neighbours::{check_neighbours, selected_outside};
 pub(crate) use self::page::{no_page, query_page, upload};
 pub(crate) use self::popups::{
-    Popup, check_no_popup_takes, is_on_menu_bar, popup_in_the_way, popups_apart_from,
+    Popup, check_no_popup_takes, is_on_menu_bar, is_stray_drag, popup_in_the_way, popups_apart_from,
 };
 pub(crate) use self::resolve::{
     Finder, ask_containers, containers_to_search, current_id, find_matches, finder_for, finder_of_id,

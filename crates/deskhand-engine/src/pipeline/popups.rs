@@ -1,6 +1,6 @@
 //! Open pop-ups that would take a click that is meant for something outside them.
 
-use deskhand_backend::{Capabilities, Input, Window};
+use deskhand_backend::{Capabilities, Input, Window, WindowKind};
 use deskhand_base::{ErrorType, Point, Role};
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
@@ -73,6 +73,19 @@ pub fn popup_in_the_way(
             && !is_in_popup
     });
     Ok(Some(if is_typing { Popup::Completions } else { Popup::Other }))
+}
+
+/// Whether the application is dragging an icon. Some GTK 3 lists start that on the first move after a click, and the
+/// next click would only drop it.
+pub fn is_stray_drag(driver: &Driver<'_>, input: &dyn Input) -> Attempt<bool> {
+    let windows = driver.windows()?;
+    let has = |kind: WindowKind| windows.iter().any(|window| window.kind == kind);
+    Ok(has(WindowKind::ToolTip)
+        && !has(WindowKind::Popup)
+        && driver.lock().is_ok_and(|live| {
+            live.tree().active_layer().is_none_or(|layer| live.tree().roots().contains(&layer))
+        })
+        && input.is_pointer_grabbed()?)
 }
 
 /// A click on the control that holds a pop-up open is meant to close it.

@@ -36,7 +36,19 @@ const INTERPRETERS: &[&str] = &[
     "wish",
 ];
 /// Interpreter options that take the next argument.
-const OPTIONS_WITH_VALUE: &[&str] = &["-W", "-X", "-cp", "-classpath", "--class-path"];
+const OPTIONS_WITH_VALUE: &[&str] = &[
+    "-W",
+    "-X",
+    "-cp",
+    "-classpath",
+    "--class-path",
+    "--module-path",
+    "--add-modules",
+    "--add-opens",
+    "--add-exports",
+    "--add-reads",
+    "--patch-module",
+];
 /// Interpreter options that are followed by code instead of a script.
 const OPTIONS_WITH_CODE: &[&str] = &["-c", "-e", "-ec", "-lc", "-"];
 const EXITING: u64 = 0x4;
@@ -206,6 +218,11 @@ mod tests {
             (Some("/usr/bin/mousepad"), &["anything", "notes.txt"], "mousepad"),
             (Some("/usr/bin/python3.11"), &["python3", "-u", "-X", "dev", "/opt/form.py", "x"], "form.py"),
             (Some("/usr/bin/python3.11"), &["python3", "-m", "idlelib"], "idlelib"),
+            (
+                Some("/usr/bin/java"),
+                &["java", "--add-opens", "a/b=ALL-UNNAMED", "-jar", "/opt/shop.jar"],
+                "shop.jar",
+            ),
             (Some("/usr/bin/dash"), &["sh", "-c", "mousepad"], "dash"),
             (Some("/usr/bin/bash"), &["-bash", ""], "bash"),
             (Some("/usr/lib/wine/wine64-preloader"), &["C:\\Qt\\linguist.exe"], "linguist"),

@@ -59,7 +59,7 @@ impl View {
         self.changes(older, refs, max_lines, usize::MAX)
     }
 
-    /// Like `changes_since`, with many toolbar buttons that were enabled or disabled in one line.
+    /// Like `changes_since`, with one line for many controls that were enabled or disabled in toolbars or by a dialog.
     pub fn summary_since(&self, older: &Self, refs: Refs<'_>, max_lines: usize) -> Vec<String> {
         self.changes(older, refs, max_lines, FOLDED_RUN)
     }
@@ -69,6 +69,12 @@ impl View {
         let was = self.pair_with(older);
         let (mut closed, mut removed): (Vec<_>, Vec<_>) =
             older.removals(&was).into_iter().partition(|removal| is_window(&removal.row.element));
+        // A box has a line only while it has the focus.
+        removed.retain(|removal| {
+            !(removal.inside == 0
+                && is_focused_box(&removal.row.element)
+                && self.existing.contains(&removal.row.id))
+        });
         let has_focus = self.rows.iter().any(|row| row.element.is(States::FOCUSED));
         let (mut opened, mut changed, mut added, mut tools) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -90,13 +96,21 @@ impl View {
                 }
             }
         }
+        if !opened.is_empty() {
+            // Some toolkits disable all that a dialog blocks.
+            tools.extend(changed.extract_if(.., |(row, old)| is_only_enabled_or_disabled(old, &row.element)));
+        }
         let folded = if tools.len() >= folded_tools { std::mem::take(&mut tools).len() } else { 0 };
 
         let total = closed.len() + opened.len() + removed.len() + changed.len() + added.len() + tools.len();
         let all_added = opened.len() + added.len();
         let mut room = if total > max_lines { max_lines.saturating_sub(1) } else { total };
         closed.truncate(room);
-        opened.truncate(room - closed.len());
+        // A dialog's buttons come last, so its middle is cut.
+        let (kept, last) = (room - closed.len(), (room - closed.len()) / 4);
+        if opened.len() > kept {
+            opened.drain(kept - last..opened.len() - last);
+        }
         room -= closed.len() + opened.len();
         // Changes and additions matter more than removals, so they get lines first.
         removed.truncate((room / 4).max(room.saturating_sub(changed.len() + added.len())));
@@ -118,7 +132,7 @@ impl View {
             let sign = if opened.len() + added.len() < all_added { '+' } else { '~' };
             lines.push(format!("{sign} … {} more changes (see a snapshot)", total + folded - lines.len()));
         } else if folded > 0 && lines.len() < max_lines {
-            lines.push(format!("~ … {folded} toolbar controls were enabled or disabled"));
+            lines.push(format!("~ … {folded} controls were enabled or disabled"));
         }
         lines
     }
@@ -230,6 +244,12 @@ fn is_window(element: &Element) -> bool {
     element.role == Role::Window || element.is(States::MODAL)
 }
 
+fn is_focused_box(element: &Element) -> bool {
+    matches!(element.role, Role::Pane | Role::Group | Role::Tab)
+        && element.name.is_empty()
+        && element.is(States::FOCUSED)
+}
+
 fn is_only_enabled_or_disabled(old: &Element, new: &Element) -> bool {
     !differs(&Element { states: old.states ^ States::DISABLED, ..old.clone() }, new, true)
 }
@@ -323,10 +343,10 @@ mod tests {
             format!("Window|A\n Text|Ready{state}\n ToolBar{}", format!("\n  Button|Cut{state}").repeat(9))
         };
         let (before, after) = (main(""), main("|disabled") + "\nWindow|Ask\n Button|OK");
-        let first = [r#"+ Window "Ask" e13"#, r#"+   Button "OK" e14"#, r#"~ Text "Ready" e2 disabled"#];
-        assert_eq!(changes(&before, &after, false, 4)[..3], first);
+        let first = [r#"+ Window "Ask" e13"#, r#"+   Button "OK" e14"#];
+        assert_eq!(changes(&before, &after, false, 3)[..2], first);
         let summary = View::of(&tree(&after)).summary_since(&View::of(&tree(&before)), &mut |id| id.0, 40);
-        assert_eq!(summary, [&first[..], &["~ … 9 toolbar controls were enabled or disabled"]].concat());
+        assert_eq!(summary, [&first[..], &["~ … 10 controls were enabled or disabled"]].concat());
     }
 
     #[test]

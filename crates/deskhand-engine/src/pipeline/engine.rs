@@ -1,7 +1,7 @@
 //! The entry to the pipeline, and what it keeps between commands.
 
 use std::cell::{Cell, RefCell};
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::{Arc, Mutex, Once, OnceLock};
 use std::time::Duration;
 
@@ -32,8 +32,8 @@ pub struct Engine {
     driven: Mutex<VecDeque<(Window, Arc<ExitWatch>)>>,
     /// The program that each name has resolved to in any session, so that a title cannot take over the name.
     pub(crate) name_bindings: Mutex<NameBindings>,
-    /// The program that each launched name has started, which may have another name itself.
-    pub(crate) launched_names: Mutex<NameBindings>,
+    /// The process that each name has last launched, which may have another name itself.
+    pub(crate) launched_names: Mutex<BTreeMap<String, Process>>,
     hotkey: OnceLock<HotkeyOwner>,
     registrations: Mutex<Vec<Registration>>,
     recovery: Once,

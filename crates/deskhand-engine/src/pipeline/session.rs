@@ -75,10 +75,6 @@ impl NameBindings {
         self.0.remove(&fold(name));
     }
 
-    pub fn leads_to(&self, name: &str, process: &Process) -> bool {
-        self.0.get(&fold(name)) == Some(&process.name)
-    }
-
     pub fn allow(&self, name: &str, process: &Process) -> bool {
         self.0.get(&fold(name)).is_none_or(|program| *program == process.name)
     }

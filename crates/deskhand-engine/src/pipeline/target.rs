@@ -185,7 +185,7 @@ impl Job<'_> {
         }
         let is_name = same_program(name, &process.name) || same_program(name, &window.app);
         let is_stem = [&process.name, &window.app].iter().any(|own| same_program(name, stem(own)))
-            || lock(&self.engine.launched_names).leads_to(name, process);
+            || lock(&self.engine.launched_names).get(&fold(name)).is_some_and(|it| same_process(it, process));
         match (is_name, is_stem) {
             (true, _) | (_, true) if current.is_some() => Some(Fit::Current),
             (true, _) => Some(Fit::Name),
@@ -223,7 +223,7 @@ impl Job<'_> {
     pub fn rebind_name(&self, name: &str, window: &Window, process: &Process) {
         self.session.borrow_mut().name_bindings.forget(name);
         lock(&self.engine.name_bindings).set(name, process);
-        lock(&self.engine.launched_names).set(name, process);
+        lock(&self.engine.launched_names).insert(fold(name), process.clone());
         self.bind_name(name, window, process);
     }
 

@@ -188,7 +188,7 @@ fn walk_menu(driver: &Driver<'_>, path: &Path, only_asks: bool) -> Attempt<Resol
     Err(Error::bug("A menu path is empty.").into())
 }
 
-/// Finds an item by OCR, since GTK 4.18 names no menu items. `None` if the items have names, or there is no OCR.
+/// Finds an item by OCR, in a menu that names none. `None` if the items have names, or there is no OCR.
 fn item_by_ocr(driver: &Driver<'_>, opener: Option<NodeId>, name: &str) -> Attempt<Option<NodeId>> {
     let nameless = nameless_items(driver.lock()?.tree(), opener);
     let popups = popup_windows(driver)?;

@@ -80,7 +80,7 @@ impl PartialElement {
 
         let label = toolkit.shown_name(&self.label, Role::Unknown);
         if role == Role::ComboBox && toolkit.names_combo_by_choice() && self.detail == Detail::Full {
-            element.value = Some(element.name.clone());
+            element.value = Some(element.name.clone()).filter(|_| !self.keeps_choice_to_itself());
             if !label.is_empty() {
                 element.name.clone_from(&label);
             }

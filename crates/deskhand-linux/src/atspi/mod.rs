@@ -21,6 +21,7 @@ mod roots;
 mod scrolling;
 mod sheet;
 mod shifts;
+mod stand_ins;
 mod swing;
 mod text;
 mod text_format;

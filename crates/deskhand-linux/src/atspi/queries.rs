@@ -18,6 +18,13 @@ const LABEL_FOR: u32 = 1;
 const LABELLED_BY: u32 = 2;
 /// Only a web page's container that is taller than this is checked for space that its rows leave empty.
 const TALL_PIXELS: i32 = 2_000;
+
+pub(super) type Relations = Vec<(u32, Vec<Reference>)>;
+
+pub(super) fn label_among(object: &Object, relations: Relations) -> Option<Object> {
+    let labels = relations.into_iter().filter(|(kind, _)| *kind == LABELLED_BY);
+    labels.flat_map(|(_, to)| to).find_map(|label| object.follow(label))
+}
 /// A container this many times as tall as its rows, estimated from the last row, reserves space for more rows.
 const SPARSE_RATIO: i32 = 8;
 /// An `AtspiTextGranularity`.
@@ -316,12 +323,10 @@ impl PartialElement {
                     Some(Box::new((take("id").unwrap_or_default(), placeholder.unwrap_or_default())));
             }
             Query::Relations => {
-                let relations: Vec<(u32, Vec<Reference>)> = reply.value().unwrap_or_default();
+                let relations: Relations = reply.value().unwrap_or_default();
                 let labelled = relations.iter().find(|(kind, _)| *kind == LABEL_FOR && toolkit.is_swing());
                 self.labelled = labelled.and_then(|(_, to)| self.object.follow(to.first()?.clone()));
-                let labels =
-                    relations.into_iter().filter(|(kind, _)| *kind == LABELLED_BY).flat_map(|(_, to)| to);
-                next.extend(labels.filter_map(|label| self.object.follow(label)).take(1).map(Query::Label));
+                next.extend(label_among(&self.object, relations).map(Query::Label));
             }
             Query::Label(label) => {
                 self.label = reply.property().unwrap_or_default();

@@ -13,6 +13,7 @@ use super::paragraph_parts::{may_run_on, runs_on};
 use super::partial::{LISTED_CHILDREN, Parent, PartialElement};
 use super::queries::Query;
 use super::roles::{NativeRole, NativeStates};
+use super::stand_ins::mend_stand_in;
 use super::{Application, Context};
 
 /// Limits the memory that replies take. Large enough that the gaps between rounds are negligible.
@@ -160,6 +161,10 @@ impl Application {
         let is_page = partial.native == Some(NativeRole::DOCUMENT_WEB) && partial.child_count > 0;
         if is_page && element.bounds.is_some() && placement.window.is_some() {
             self.has_page.store(true, Ordering::Relaxed);
+        }
+        if partial.may_stand_in_for_combo() {
+            let holder = lock(&self.objects).lineage(partial.id).nth(1);
+            mend_stand_in(cx, &self.object(holder.unwrap_or(partial.id))?, &mut element)?;
         }
         let is_paragraph =
             partial.native == Some(NativeRole::PARAGRAPH) && partial.parent.is_some_and(|it| it.is_on_pages);

@@ -56,6 +56,11 @@ impl PartialElement {
             .extents
     }
 
+    /// A menu stays selected in its bar after it has closed, but no longer says that it is checked.
+    fn is_open_swing_menu(&self) -> bool {
+        self.has(NativeStates::SELECTED) && self.has(NativeStates::CHECKED)
+    }
+
     /// What has no place is at -1,-1, and a column's header has no height.
     pub fn mend_swing_extents(&mut self) {
         self.extents = self.extents.filter(|extents| extents.width >= 0);
@@ -83,9 +88,8 @@ impl PartialElement {
         let is_in_menu =
             self.parent.is_some_and(|it| matches!(it.role, Some(NativeRole::MENU | NativeRole::POPUP_MENU)));
         match self.native.unwrap_or_default() {
-            // An open menu is selected, and says that it is checked.
             NativeRole::MENU => {
-                element.states.set(States::EXPANDED, self.has(NativeStates::SELECTED));
+                element.states.set(States::EXPANDED, self.is_open_swing_menu());
                 element.states -= States::CHECKED | States::SELECTED;
                 element.patterns |= Patterns::ExpandCollapse;
             }
@@ -133,7 +137,7 @@ impl Application {
             // The first child is drawn on top.
             NativeRole::LAYERED_PANE => children.reverse(),
             // The items of an open menu are listed in its pop-up.
-            NativeRole::MENU if partial.has(NativeStates::SELECTED) => children.clear(),
+            NativeRole::MENU if partial.is_open_swing_menu() => children.clear(),
             // So is the list of an open combo box, which is its first child.
             NativeRole::COMBO_BOX if partial.has(NativeStates::EXPANDED) && !children.is_empty() => {
                 drop(children.remove(0))

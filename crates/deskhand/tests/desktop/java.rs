@@ -19,6 +19,9 @@ fn a_swing_program_is_launched_past_its_splash_screen_and_operated() {
 
     let run = |args: &[&str]| desktop.json(&[args, &["--app", "stock", "--timeout", TIMEOUT]].concat());
     run(&["click", "Button#OK"]);
+    run(&["menu", "Orders > Review"]);
+    run(&["click", "Button#OK"]);
+    run(&["menu", "Orders > Send"]);
     let table = run(&["table", "Table#*", "--range", "A1:C2"]);
     assert_eq!(table["columns"], json!(["Part", "Bin", "Done"]));
     assert_eq!(table["rows"], json!([["Part 0", "Bin 0", "false"], ["Part 1", "Bin 1", "true"]]));
@@ -28,7 +31,7 @@ fn a_swing_program_is_launched_past_its_splash_screen_and_operated() {
     assert_eq!(run(&["fill", "Edit#*", "я🙂안"])["effect"], "confirmed");
     run(&["press", "Enter"]);
     let log = || fs::read_to_string(desktop.path("stock.log")).ok().filter(|log| log.contains("note"));
-    assert_eq!(eventually("the log", log), "2 true\n3 Top\ntea Rooibos\nnote я🙂안\n");
+    assert_eq!(eventually("the log", log), "sent\n2 true\n3 Top\ntea Rooibos\nnote я🙂안\n");
 }
 
 #[test]

@@ -195,44 +195,7 @@ fn read_cells(driver: &Driver<'_>, grid: NodeId, range: CellRange) -> Attempt<(V
         .collect();
     let mut texts = Vec::with_capacity(places.len());
     for chunk in places.chunks(CELLS_AT_ONCE) {
-        let live = driver.lock()?;
-        let cells = live.source().grid_cells(grid, chunk, driver.progress)?;
-        let ids: Vec<NodeId> = cells.iter().flatten().copied().collect();
-        let mut read: FxHashMap<_, _> = FxHashMap::default();
-        let mut wanted = ids.clone();
-        // A GTK cell with an icon beside its text has an element for each.
-        for _ in 0..2 {
-            let readings = live.source().read(&wanted, Detail::Full, Reach::These, driver.progress)?;
-            wanted = readings
-                .iter()
-                .filter(|cell| cell.element.text().is_empty() || cell.element.is_named_by_place())
-                .flat_map(|cell| cell.children.clone())
-                .collect();
-            for mut reading in readings {
-                if reading.element.may_be_cut() {
-                    reading.element.value =
-                        live.source().text(reading.id, driver.progress)?.or(reading.element.value);
-                }
-                read.insert(reading.id, reading);
-            }
-        }
-        let text = |cell: &NodeId| {
-            let cell = read.get(cell)?;
-            let parts =
-                cell.children.iter().filter_map(|part| read.get(part)).map(|part| part.element.text());
-            if cell.element.is_named_by_place() && !cell.children.is_empty() {
-                return Some(parts.collect::<Vec<_>>().join("\n"));
-            }
-            let text = parts.chain([cell.element.text()]).find(|text| !text.is_empty());
-            text.or_else(|| tick_of(&cell.element)).map(str::to_owned)
-        };
-        let is_hidden = |cell: &NodeId| read.get(cell).is_some_and(|cell| cell.element.is(States::HIDDEN));
-        texts.extend(cells.iter().map(|cell| {
-            (!cell.as_ref().is_some_and(is_hidden)).then(|| cell.as_ref().and_then(text).unwrap_or_default())
-        }));
-        let unlisted: Vec<NodeId> =
-            read.keys().copied().filter(|id| live.tree().get(*id).is_none()).collect();
-        live.source().forget(&unlisted);
+        texts.extend(cell_texts(driver, grid, chunk)?);
     }
     let rows = || texts.chunks(columns.clone().count()).filter(|row| row.iter().any(Option::is_some));
     let shown: Vec<usize> =
@@ -240,6 +203,60 @@ fn read_cells(driver: &Driver<'_>, grid: NodeId, range: CellRange) -> Attempt<(V
     let cells =
         |row: &[Option<String>]| shown.iter().map(|&at| row[at].clone().unwrap_or_default()).collect();
     Ok((shown.iter().map(|&at| range.first.column + at as u32).collect(), rows().map(cells).collect()))
+}
+
+/// The text at each place. `None` for a hidden cell.
+fn cell_texts(driver: &Driver<'_>, grid: NodeId, places: &[(u32, u32)]) -> Attempt<Vec<Option<String>>> {
+    let live = driver.lock()?;
+    let cells = live.source().grid_cells(grid, places, driver.progress)?;
+    let ids: Vec<NodeId> = cells.iter().flatten().copied().collect();
+    let mut read: FxHashMap<_, _> = FxHashMap::default();
+    let mut wanted = ids.clone();
+    // A GTK cell with an icon beside its text has an element for each.
+    for _ in 0..2 {
+        let readings = live.source().read(&wanted, Detail::Full, Reach::These, driver.progress)?;
+        wanted = readings
+            .iter()
+            .filter(|cell| cell.element.text().is_empty() || cell.element.is_named_by_place())
+            .flat_map(|cell| cell.children.clone())
+            .collect();
+        for mut reading in readings {
+            if reading.element.may_be_cut() {
+                reading.element.value =
+                    live.source().text(reading.id, driver.progress)?.or(reading.element.value);
+            }
+            read.insert(reading.id, reading);
+        }
+    }
+    let text = |cell: &NodeId| {
+        let cell = read.get(cell)?;
+        let parts = cell.children.iter().filter_map(|part| read.get(part)).map(|part| part.element.text());
+        if cell.element.is_named_by_place() && !cell.children.is_empty() {
+            return Some(parts.collect::<Vec<_>>().join("\n"));
+        }
+        let text = parts.chain([cell.element.text()]).find(|text| !text.is_empty());
+        text.or_else(|| tick_of(&cell.element)).map(str::to_owned)
+    };
+    let is_hidden = |cell: &NodeId| read.get(cell).is_some_and(|cell| cell.element.is(States::HIDDEN));
+    let texts = cells.iter().map(|cell| {
+        (!cell.as_ref().is_some_and(is_hidden)).then(|| cell.as_ref().and_then(text).unwrap_or_default())
+    });
+    let mut texts: Vec<_> = texts.collect();
+    // WPF scrolls to each cell that is fetched, and earlier ones then lose the elements that show their text.
+    let is_emptied = |at: &usize| {
+        let cell = cells[*at].and_then(|cell| read.get(&cell));
+        cell.is_some_and(|it| {
+            it.element.role == Role::Custom && it.element.text().is_empty() && it.children.is_empty()
+        })
+    };
+    let emptied: Vec<_> = (0..cells.len()).filter(|at| places.len() > 1 && is_emptied(at)).collect();
+    let unlisted: Vec<NodeId> = read.keys().copied().filter(|id| live.tree().get(*id).is_none()).collect();
+    live.source().forget(&unlisted);
+    drop(live);
+    for at in emptied {
+        texts[at] = cell_texts(driver, grid, &places[at..=at])?.pop().flatten();
+    }
+    Ok(texts)
 }
 
 /// The text for a cell that shows only a check box.

@@ -3,6 +3,8 @@
 use deskhand_base::{Rect, Role, limits};
 use deskhand_tree::{Element, Patterns, Range, States};
 
+use super::dotnet;
+
 /// A property's value. `Missing` is what neither the provider nor the platform supports.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Value {
@@ -52,11 +54,14 @@ pub const IS_ENABLED: i32 = 30010;
 pub const AUTOMATION_ID: i32 = 30011;
 pub const CLASS_NAME: i32 = 30012;
 pub const HELP_TEXT: i32 = 30013;
+pub const IS_CONTROL: i32 = 30016;
 pub const LABELED_BY: i32 = 30018;
 pub const IS_PASSWORD: i32 = 30019;
 pub const WINDOW_HANDLE: i32 = 30020;
 pub const IS_OFFSCREEN: i32 = 30022;
+pub const FRAMEWORK: i32 = 30024;
 pub const IS_REQUIRED: i32 = 30025;
+pub const HAS_GRID_ITEM: i32 = 30029;
 pub const HAS_GRID: i32 = 30030;
 pub const VALUE: i32 = 30045;
 pub const VALUE_IS_READ_ONLY: i32 = 30046;
@@ -78,7 +83,7 @@ pub const ARIA: i32 = 30102;
 /// Each pattern's `Is…PatternAvailable` property.
 pub const PATTERNS: [(i32, Patterns); 17] = [
     (30028, Patterns::ExpandCollapse),
-    (30029, Patterns::GridItem),
+    (HAS_GRID_ITEM, Patterns::GridItem),
     (HAS_GRID, Patterns::Grid),
     (30031, Patterns::Invoke),
     (30033, Patterns::RangeValue),
@@ -105,7 +110,15 @@ pub fn all() -> impl Iterator<Item = i32> {
     let values = [IS_REQUIRED, ARIA, VALUE, VALUE_IS_READ_ONLY, RANGE_VALUE, RANGE_MINIMUM, RANGE_MAXIMUM];
     let states = [ROW_COUNT, COLUMN_COUNT, EXPAND_STATE, IS_MODAL, IS_SELECTED, TOGGLE_STATE];
     (IDENTITY.into_iter().chain(general).chain(values).chain(states))
-        .chain([LEGACY_VALUE, LEGACY_STATE, HORIZONTAL_SCROLL, VERTICAL_SCROLL])
+        .chain([
+            LEGACY_VALUE,
+            LEGACY_STATE,
+            HORIZONTAL_SCROLL,
+            VERTICAL_SCROLL,
+            CLASS_NAME,
+            FRAMEWORK,
+            IS_CONTROL,
+        ])
         .chain(PATTERNS.map(|(property, _)| property))
 }
 
@@ -153,6 +166,7 @@ pub fn to_element(get: &dyn Fn(i32) -> Value) -> Element {
     {
         element.range = Some(Range { minimum, maximum, current });
     }
+    dotnet::mend_wpf(get, &mut element);
     set_value(&mut element, value(get));
     element
 }
@@ -170,6 +184,7 @@ pub fn value(get: &dyn Fn(i32) -> Value) -> Option<String> {
         _ => {
             let takes_text = matches!(role, Role::Edit | Role::Document | Role::ComboBox);
             let own = get(VALUE).text().filter(|text| takes_text || !text.is_empty());
+            let own = own.map(|text| if dotnet::stands_for_empty(get, &text) { String::new() } else { text });
             // A tree item's MSAA value is its depth.
             let legacy =
                 || get(LEGACY_VALUE).text().filter(|text| !text.is_empty() && role != Role::TreeItem);

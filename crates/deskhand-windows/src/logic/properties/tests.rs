@@ -76,6 +76,28 @@ fn values_are_what_a_person_sees() {
 }
 
 #[test]
+fn wpf_and_windows_forms_read_as_they_look() {
+    let wpf = |role, properties: &[(i32, Value)]| {
+        element(role, &[properties, &[(FRAMEWORK, text("WPF"))]].concat())
+    };
+    assert_eq!(wpf(Role::Menu, &[(CLASS_NAME, text("Menu"))]).role, Role::MenuBar);
+    assert_eq!(wpf(Role::Menu, &[(CLASS_NAME, text("ContextMenu"))]).role, Role::Menu);
+    assert_eq!(element(Role::Menu, &[(CLASS_NAME, text("Menu"))]).role, Role::Menu);
+    for (offscreen, control, hidden) in [(true, false, true), (true, true, false), (false, false, false)] {
+        let note = wpf(Role::Text, &[(IS_OFFSCREEN, Flag(offscreen)), (IS_CONTROL, Flag(control))]);
+        assert_eq!(note.is(States::HIDDEN), hidden, "{offscreen} {control}");
+    }
+    let cell = |name| wpf(Role::Custom, &[(NAME, text(name))]).name;
+    assert_eq!([cell("Item: Part, Column Display Index: 1"), cell("Item: 4")], ["", "Item: 4"]);
+    let header = wpf(Role::Button, &[(AUTOMATION_ID, text("HeaderSite")), (TOGGLE_STATE, Integer(0))]);
+    assert!(header.supports(Patterns::ExpandCollapse) && header.is(States::COLLAPSED));
+
+    let null = [(FRAMEWORK, text("WinForm")), (VALUE, text("(null)")), (HAS_GRID_ITEM, Flag(true))];
+    assert_eq!(element(Role::DataItem, &null).value.as_deref(), Some(""));
+    assert_eq!(element(Role::Edit, &null[..2]).value.as_deref(), Some("(null)"));
+}
+
+#[test]
 fn wild_rectangles_are_no_place() {
     assert_eq!(Numbers(vec![-10.4, 2.0, 30.0, 4.6]).rect(), Some(Rect::new(-10, 2, 30, 5)));
     for numbers in [vec![0.0; 4], vec![f64::INFINITY, 0.0, 5.0, 5.0], vec![f64::NAN; 4], vec![1.0]] {

@@ -52,17 +52,29 @@ export function fieldValue(element, role) {
     return element.type === "password" && element.value ? MASK : element.value;
   }
   if (!isEditingHost(element) && role !== "textbox" && role !== "combobox") return undefined;
-  return role === "combobox" ? tidy(editedText(element)) : editedText(element);
+  return role === "combobox" ? tidy(editedText(element).text) : editedText(element).text;
 }
 
-/** The lines of an editable element, as its caret steps through them. `innerText` doubles empty ones. @param {HTMLElement} host */
-function editedText(host) {
+/** @typedef {{node: Node, offset: number}} Boundary */
+
+/**
+ * The lines of an editable element, as its caret steps through them. `innerText` doubles empty ones.
+ * `emptyLines` has the caret's place in each of those, by its offset in the text.
+ * @param {HTMLElement} host
+ */
+export function editedText(host) {
+  /** @type {Map<number, Boundary>} */
+  const emptyLines = new Map();
+  let length = 0;
   /** @type {string[]} */
   const lines = [];
   /** @type {string | null} */
   let line = null;
   let needsSpace = false;
-  const endLine = () => {
+  /** @param {Boundary} [end] */
+  const endLine = (end) => {
+    if (line === null && end) emptyLines.set(length, end);
+    length += (line?.length ?? 0) + 1;
     lines.push(line ?? "");
     [line, needsSpace] = [null, false];
   };
@@ -73,24 +85,32 @@ function editedText(host) {
   function* visit(element) {
     const style = getComputedStyle(element);
     if (style.display === "none") return;
-    if (is(element, "br")) return endLine();
+    if (is(element, "br")) return endLine(line === null ? boundaryBefore(element) : undefined);
     const isBlock = !/^(inline|contents|ruby)/.test(style.display);
     const keepsSpace = /^(pre$|pre-wrap|break-spaces)/.test(style.whiteSpace);
     if (isBlock && line !== null) endLine();
     for (const child of drawnChildren(element)) {
+      let offset = -1;
       if (isElement(child)) yield visit(child);
       else
         (child.textContent ?? "").split(keepsSpace ? "\n" : /[ \t\n\r\f]+/).forEach((piece, at) => {
-          if (at > 0 && keepsSpace) endLine();
+          if (at > 0 && keepsSpace) endLine({ node: child, offset });
           else needsSpace ||= at > 0;
           add(piece);
+          offset += piece.length + 1;
         });
     }
     if (isBlock && line !== null) endLine();
   }
   descend(visit(host));
   if (line !== null) endLine();
-  return lines.join("\n").replaceAll("\u00a0", " ");
+  return { text: lines.join("\n").replaceAll("\u00a0", " "), emptyLines };
+}
+
+/** @param {Element} element @returns {Boundary} */
+function boundaryBefore(element) {
+  const node = element.parentNode ?? element;
+  return { node, offset: Array.prototype.indexOf.call(node.childNodes, element) };
 }
 
 /** @param {HTMLElement} element @param {string} role @returns {Description} */

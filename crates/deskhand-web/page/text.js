@@ -3,7 +3,7 @@
 // Drawn text differs from the document's in white space alone. So a place is known by the count of other characters before it.
 
 import { ariaRole } from "./aria.js";
-import { fieldValue, isEditingHost } from "./describe.js";
+import { editedText, fieldValue, isEditingHost } from "./describe.js";
 import { drawnChildren, is, isElement, isField, isRendered, isText, lineage, parentOrHost, unable } from "./dom.js";
 import { selectionIn } from "./editing.js";
 import { elementOf, nodeOf } from "./ids.js";
@@ -101,6 +101,12 @@ function boundaryAt(nodes, text, offset) {
   return null;
 }
 
+/** An empty line has no character to count by. @param {HTMLElement} element @param {string} text */
+function emptyLinesOf(element, text) {
+  const edited = isEditingHost(element) ? editedText(element) : undefined;
+  return edited?.text === text ? [...edited.emptyLines] : [];
+}
+
 /** @param {number} id @param {number[]} range */
 export function selectRange(id, range) {
   const [element, text] = [elementOf(id), textIn({ id })];
@@ -109,8 +115,10 @@ export function selectRange(id, range) {
     if (element.selectionStart === null || isEditorInput(element)) throw unable("takes a selection only from the keyboard");
     return element.setSelectionRange(start, end);
   }
-  const nodes = textNodes(id);
-  const [from, to] = [start, end].map((offset) => boundaryAt(nodes, text, offset) ?? { node: element, offset: 0 });
+  const [nodes, emptyLines] = [textNodes(id), new Map(emptyLinesOf(element, text))];
+  const [from, to] = [start, end].map(
+    (offset) => emptyLines.get(offset) ?? boundaryAt(nodes, text, offset) ?? { node: element, offset: 0 },
+  );
   if (!from || !to) return;
   const holder = isText(from.node) ? parentOrHost(from.node) : element;
   const host = lineage(holder).find(isEditingHost);
@@ -134,8 +142,10 @@ export function selectionInText({ id }) {
   const range = composed ?? selection.getRangeAt(0);
   if (range.collapsed && !element.contains(range.startContainer) && root === document) return null;
   const [nodes, text] = [textNodes(id), textIn({ id })];
-  const start = offsetInText(nodes, text, range.startContainer, range.startOffset);
-  const end = offsetInText(nodes, text, range.endContainer, range.endOffset);
+  const emptyLines = emptyLinesOf(element, text);
+  const place = (/** @type {Node} */ node, /** @type {number} */ offset) =>
+    emptyLines.find(([, line]) => line.node === node && line.offset === offset)?.[0] ?? offsetInText(nodes, text, node, offset);
+  const [start, end] = [place(range.startContainer, range.startOffset), place(range.endContainer, range.endOffset)];
   return { before: text.slice(0, start), selected: text.slice(start, end), after: text.slice(end) };
 }
 

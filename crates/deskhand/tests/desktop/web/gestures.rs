@@ -24,11 +24,13 @@ fn points_selections_and_the_clipboard_work_on_a_page(browser: &'static str) {
     confirms(&["clipboard", "--set", "dear "]);
     confirms(&["select-text", "Edit#Letter", "Ada", "--caret", "before"]);
     web.ok(&["press", "Ctrl+V"]);
+    confirms(&["select-text", "Edit#Letter", "--lines", "4:4"]);
+    web.ok(&["type", "Bo"]);
     confirms(&["select", "List#Fruit", "Apple", "Fig"]);
     web.ok(&["invoke", "Button#Tell", "invoke"]);
     let told = web.told().join("; ").replace('\u{a0}', " ");
     let wanted = "down 10,20 true; up 10,20 false; down 100,50 false; up 150,70 true; \
-                  Dear 🙂 dear Ada,thank you.|one 👍🏽 2\nthree|Apple|Fig";
+                  Dear 🙂 dear Ada,thank you.Bo|Bo|one 👍🏽 2\nthree|Apple|Fig";
     assert_eq!(told, wanted);
 }
 in_each_browser!(points_selections_and_the_clipboard_work_on_a_page);

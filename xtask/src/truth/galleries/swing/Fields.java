@@ -81,7 +81,9 @@ final class Fields {
       double number = ((Number) spinner.getValue()).doubleValue();
       boolean isCommitted = shown.equals(new DecimalFormat(pattern).format(number))
           || (shown.matches("-?[0-9]+(\\.[0-9]*)?") && Double.parseDouble(shown) == number);
-      return Part.state("number", number, "unfinished", !isCommitted);
+      // The model keeps the decimals that the field does not show.
+      double rounded = Double.parseDouble(new DecimalFormat(pattern).format(number));
+      return Part.state("number", rounded, "unfinished", !isCommitted);
     });
   }
 

@@ -149,7 +149,8 @@ fn select(driver: &Driver<'_>, element: &Resolved, map: &TextMap<'_>, wanted: &R
     // Ctrl+Home would leave a paragraph.
     let is_walkable = start.element == element.id
         && confines_keys(driver.lock()?.tree(), element.id)
-        && map.text[..wanted.start].chars().count() <= MOST_PRESSES;
+        && map.text[..wanted.start].chars().count() <= MOST_PRESSES
+        && shows_caret(map, wanted)?;
     if !is_walkable {
         driver.operate(&holder, &caret)?;
     } else if !driver.try_operation(&holder, &caret)? {
@@ -161,6 +162,12 @@ fn select(driver: &Driver<'_>, element: &Resolved, map: &TextMap<'_>, wanted: &R
         }
     }
     extend_by_keys(driver, &input, &window, map, wanted)
+}
+
+/// Where the caret cannot be read, keys would move it and prove nothing.
+fn shows_caret(map: &TextMap<'_>, near: &Range<usize>) -> Attempt<bool> {
+    let Selection { pieces, carets } = map.selection_near(near)?;
+    Ok(!pieces.is_empty() || !carets.is_empty())
 }
 
 /// Gives the focus, so that the next keys act on the selection. `first` is the element in which that starts.

@@ -111,7 +111,8 @@ fn an_agent_clicks_a_pixel_of_its_picture_and_saves_an_offset() {
 
     desktop.tool("xdotool", &["windowmove", "--sync", &app.window.id.to_string(), "700", "400"]);
     desktop.ok(&["run", "flow.json"]);
-    assert_eq!(app.await_log("a second click", |log| log.len() == 2), ["hit", "hit"]);
+    // GTK logs a third press if the two come quickly enough to be a double click.
+    assert_eq!(app.await_log("a second click", |log| log.len() >= 2)[..2], ["hit", "hit"]);
 }
 
 #[test]

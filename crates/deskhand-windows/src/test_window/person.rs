@@ -18,8 +18,12 @@ pub fn move_pointer(to: Point) {
     let _ = unsafe { SetCursorPos(to.x, to.y) };
 }
 
-pub fn set_button(is_down: bool) {
-    input::inject(&[input::mouse(if is_down { MOUSEEVENTF_LEFTDOWN } else { MOUSEEVENTF_LEFTUP }, 0)]);
+/// The event carries its place, because Wine may put the pointer back where a slow process last saw it.
+pub fn set_button(at: Point, is_down: bool) {
+    let mut event = input::movement(at, &PhysicalPixels::enter());
+    // SAFETY: it is a pointer event.
+    unsafe { event.Anonymous.mi.dwFlags |= if is_down { MOUSEEVENTF_LEFTDOWN } else { MOUSEEVENTF_LEFTUP } };
+    input::inject(&[event]);
 }
 
 /// Each is a virtual key, and whether it goes down.

@@ -218,9 +218,7 @@ impl RealInput {
 
     /// Puts the pointer on exactly that pixel, and returns the event that did it, if one did.
     fn reach(&self, to: Point, pixels: &PhysicalPixels) -> Result<Option<INPUT>> {
-        let step = normalize(to, pixels.virtual_desktop());
-        let mut movement = mouse(MOUSEEVENTF_MOVE | MOUSEEVENTF_ABSOLUTE | MOUSEEVENTF_VIRTUALDESK, 0);
-        (movement.Anonymous.mi.dx, movement.Anonymous.mi.dy) = (step.x, step.y);
+        let movement = movement(to, pixels);
         self.send(&[movement])?;
         if pointer(pixels)? == to {
             return Ok(Some(movement));
@@ -351,6 +349,13 @@ fn physical_button(down: MOUSE_EVENT_FLAGS) -> VIRTUAL_KEY {
         MOUSEEVENTF_RIGHTDOWN => VK_RBUTTON,
         _ => VK_MBUTTON,
     }
+}
+
+pub fn movement(to: Point, pixels: &PhysicalPixels) -> INPUT {
+    let step = normalize(to, pixels.virtual_desktop());
+    let mut movement = mouse(MOUSEEVENTF_MOVE | MOUSEEVENTF_ABSOLUTE | MOUSEEVENTF_VIRTUALDESK, 0);
+    (movement.Anonymous.mi.dx, movement.Anonymous.mi.dy) = (step.x, step.y);
+    movement
 }
 
 pub fn mouse(flags: MOUSE_EVENT_FLAGS, amount: i32) -> INPUT {

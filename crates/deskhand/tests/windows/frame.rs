@@ -53,20 +53,21 @@ fn press(at: Point) {
     let frame = eventually("the frame", person::frame);
     person::move_pointer(at);
     eventually("the frame under the pointer", || person::window_at(at).filter(|&hit| hit == frame));
-    person::set_button(true);
+    person::set_button(at, true);
 }
 
 fn click(at: Point) {
     press(at);
-    person::set_button(false);
+    person::set_button(at, false);
 }
 
 fn drag(from: Point, dx: i32, dy: i32) {
     let before = eventually("the frame", || person::bounds(person::frame()?));
     press(from);
-    person::move_pointer(Point::new(from.x + dx, from.y + dy));
+    let to = Point::new(from.x + dx, from.y + dy);
+    person::move_pointer(to);
     await_frame("the frame to follow the pointer", || Some(before.moved_by(dx, dy)));
-    person::set_button(false);
+    person::set_button(to, false);
 }
 
 #[test]

@@ -23,7 +23,7 @@ pub fn program(program: &str, package: &str, version: &str) -> Result<PathBuf> {
 pub fn fetch(name: &str, package: &str, version: &str, options: &[&str]) -> Result<PathBuf> {
     shell::cached(&format!("{name}-{version}"), |dir| {
         let mut micromamba = Command::new("micromamba");
-        micromamba.args(["create", "-y", "-c", "conda-forge"]).args(options).arg("-p").arg(dir);
-        shell::read(micromamba.arg(format!("{package}={version}"))).map(drop)
+        micromamba.args(["create", "-y", "-c", "conda-forge", "-p"]).arg(dir);
+        shell::read(micromamba.arg(format!("{package}={version}")).args(options)).map(drop)
     })
 }

@@ -9,6 +9,11 @@ use crate::shell;
 
 pub const TARGET: &str = "x86_64-pc-windows-gnu";
 
+/// The folder of the last debug build for Windows.
+pub fn binaries() -> PathBuf {
+    shell::target_dir().join(TARGET).join("debug")
+}
+
 /// Where the Windows target's standard library comes from.
 pub enum Toolchain {
     Prebuilt,
@@ -31,6 +36,13 @@ impl Toolchain {
                 )
             }),
         }
+    }
+
+    /// Builds deskhand, the stand-in for UI Automation and the launcher of .NET programs. `targets` are further ones.
+    pub fn build(&self, targets: &[&str]) -> Result<PathBuf> {
+        let all = ["--workspace", "--exclude", "xtask", "--lib", "--bins"];
+        shell::step("build for Windows", || shell::run(self.cargo("build").args(all).args(targets)))?;
+        Ok(binaries())
     }
 
     /// `cargo SUBCOMMAND` for the Windows target.

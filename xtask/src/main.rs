@@ -5,6 +5,7 @@ mod conda;
 mod cross;
 mod demo;
 mod dist;
+mod dotnet;
 mod javascript;
 mod jobs;
 mod packages;

@@ -6,13 +6,14 @@ use std::{env, fs};
 
 use anyhow::Result;
 
-use crate::shell;
+use crate::{conda, shell};
 
 const INTERPRETER: &str = if cfg!(windows) { "python" } else { "python3" };
 const RUFF: &str = "0.17.8";
 const MYPY: &str = "2.5.0";
 const MCP: &str = "2.4.1";
 const PLAYWRIGHT: &str = "1.66.1";
+const PYQT: &str = "5.15.13";
 const PYSIDE: &str = "6.7.3";
 
 pub fn ruff() -> Result<Command> {
@@ -59,6 +60,16 @@ pub fn linguist() -> Result<PathBuf> {
         Ok(fs::write(dir.join("PySide6").join("qt.conf"), "[Paths]\nPrefix=.\nPlugins=plugins\n")?)
     })?;
     Ok(dir.join("PySide6").join("linguist.exe"))
+}
+
+/// Python for Windows, and PyQt5 as a folder for `PYTHONPATH`.
+pub fn qt_for_windows() -> Result<(PathBuf, PathBuf)> {
+    let python = conda::fetch("python-windows", "python", "3.11", &["--platform", "win-64"])?;
+    let qt = shell::cached(&format!("pyqt-windows-{PYQT}"), |dir| {
+        let wheels = [&format!("PyQt5=={PYQT}"), "PyQt5-Qt5==5.15.2", "PyQt5-sip"];
+        unpack(dir, &[&["--platform", "win_amd64", "--python-version", "3.11"][..], &wheels].concat())
+    })?;
+    Ok((python.join("pythonw.exe"), qt))
 }
 
 pub fn unpack(dir: &Path, arguments: &[&str]) -> Result<()> {

@@ -8,14 +8,19 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 
-use crate::cross::Toolchain;
+use crate::cross::{self, Toolchain};
 use crate::shell::{self, cargo, step};
-use crate::wine::{self, Wine};
-use crate::{conda, javascript, jobs, packages, powershell, python, truth};
+use crate::wine::{self, Automation, Wine};
+use crate::{conda, dotnet, javascript, jobs, packages, powershell, python, truth};
 
 const CLIPPY: [&str; 5] = ["--workspace", "--all-targets", "--", "-D", "warnings"];
 /// Tells the Windows tests where Qt Linguist is.
 const LINGUIST: &str = "DESKHAND_TEST_LINGUIST";
+/// Tells them where the applications in WPF and Windows Forms are.
+const DOTNET: &str = "DESKHAND_TEST_DOTNET";
+/// The tests that also run on Wine's own UI Automation, which takes deskhand's fallbacks.
+const ON_WINES_OWN: [&str; 7] =
+    ["--test", "desktop", "--test", "windows", "--", "tree::", "the_self_test_passes"];
 /// Tells the tests of scripts where PowerShell is. Real Windows has its own.
 const POWERSHELL: &str = "DESKHAND_TEST_POWERSHELL";
 /// Tells the Linux tests where the official MCP client is.
@@ -29,6 +34,9 @@ pub struct WineOptions {
     /// Run the arguments as a Windows program on the Wine desktop, instead of any checks
     #[arg(long, requires = "arguments")]
     exec: bool,
+    /// Use Wine's own UI Automation, instead of the stand-in
+    #[arg(long, requires = "arguments")]
+    own_automation: bool,
     /// Skip clippy and pass these to `cargo test`, as in `-p deskhand-windows chords`
     #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
     arguments: Vec<OsString>,
@@ -48,6 +56,8 @@ pub fn run(quick: bool) -> Result<()> {
         return step("unit tests", || shell::run(test.args(["--lib", "--bins"])));
     }
     if cfg!(windows) {
+        shell::run(cargo().args(["build", "--package", "uia-stand-in"]))?;
+        test.env(DOTNET, dotnet::fixtures(&shell::target_dir().join("debug"))?);
         // The tests share the one real desktop.
         test.env(LINGUIST, python::linguist()?).env("RUST_TEST_THREADS", "1");
         return step("tests", || shell::run(&mut test));
@@ -57,10 +67,12 @@ pub fn run(quick: bool) -> Result<()> {
     test.env(POWERSHELL, powershell::install()?);
     test.env(PLAYWRIGHT, python::playwright()?).env(AXE, javascript::axe()?);
     step("build", || shell::run(cargo().args(["test", "--workspace", "--no-run"])))?;
-    let mut windows = WindowsTests::build(&[])?;
+    let mut windows = WindowsTests::build(&WineOptions::default())?;
     // Tests wait more than they compute, so both platforms' run at once. One run shows what fails on either.
     let mut log = tempfile::tempfile()?;
-    windows.test.stdout(log.try_clone()?).stderr(log.try_clone()?);
+    for (test, _) in &mut windows.runs {
+        test.stdout(log.try_clone()?).stderr(log.try_clone()?);
+    }
     let results = thread::scope(|scope| {
         let windows = scope.spawn(|| windows.run());
         let (native, truth) = (step("tests", || shell::run(&mut test)), step("truth", truth::run_briefly));
@@ -88,41 +100,71 @@ pub fn run_under_wine(options: &WineOptions) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "Wine is for Linux; `cargo xtask test` runs the same tests here");
     packages::install(&["wine"])?;
     if options.exec {
-        let (linguist, wine) = (wine::windows_path(&python::linguist()?), Wine::start()?);
+        let binaries = Toolchain::set_up()?.build(&[])?;
+        let automation =
+            if options.own_automation { Automation::Wines } else { Automation::StandIn(&binaries) };
+        dotnet::fixtures(&binaries)?;
+        let (linguist, wine) = (wine::windows_path(&python::linguist()?), Wine::start(automation)?);
         return shell::run(wine.command().args(&options.arguments).env(LINGUIST, linguist));
     }
-    WindowsTests::build(&options.arguments)?.run()
+    WindowsTests::build(options)?.run()
 }
 
-/// Built before they run, so that Wine neither idles out nor is kept from other runs meanwhile.
+/// Built before they run, so that Wine does not idle out meanwhile.
 struct WindowsTests {
-    test: Command,
+    /// Each with whether it runs on Wine's own UI Automation.
+    runs: Vec<(Command, bool)>,
 }
 
 impl WindowsTests {
-    /// With no arguments for `cargo test`, it lints too.
-    fn build(arguments: &[OsString]) -> Result<Self> {
-        let (toolchain, mut selection) = (Toolchain::set_up()?, arguments.to_vec());
-        if selection.is_empty() {
+    /// With no arguments for `cargo test`, it lints too, and adds a short run on Wine's own UI Automation.
+    fn build(options: &WineOptions) -> Result<Self> {
+        let toolchain = Toolchain::set_up()?;
+        // Documentation's examples are left out: they are the same on both platforms.
+        let everywhere = |words: &[&str]| {
+            ["--workspace", "--exclude", "xtask"].iter().chain(words).map(OsString::from).collect::<Vec<_>>()
+        };
+        let (selections, binaries) = if options.arguments.is_empty() {
             step("clippy for Windows", || shell::run(toolchain.cargo("clippy").args(CLIPPY)))?;
-            // Documentation's examples are left out: they are the same on both platforms.
-            selection.extend(["--workspace", "--exclude", "xtask", "--tests"].map(OsString::from));
-        }
-        step("build for Windows", || shell::run(toolchain.cargo("test").arg("--no-run").args(&selection)))?;
-        let mut test = toolchain.cargo("test");
-        test.arg("--no-fail-fast").args(&selection);
-        test.env(LINGUIST, wine::windows_path(&python::linguist()?));
-        test.env(POWERSHELL, wine::windows_path(&powershell::install_for_windows()?));
-        // The tests share one desktop.
-        test.env("RUST_TEST_THREADS", "1");
-        Ok(Self { test })
+            (
+                vec![(everywhere(&["--tests"]), false), (everywhere(&ON_WINES_OWN), true)],
+                toolchain.build(&["--tests"])?,
+            )
+        } else {
+            shell::run(toolchain.cargo("build").args(["--package", "uia-stand-in"]))?;
+            shell::run(toolchain.cargo("test").arg("--no-run").args(&options.arguments))?;
+            (vec![(options.arguments.clone(), options.own_automation)], cross::binaries())
+        };
+        let folders = [
+            (LINGUIST, python::linguist()?),
+            (POWERSHELL, powershell::install_for_windows()?),
+            (DOTNET, dotnet::fixtures(&binaries)?),
+        ];
+        let runner = format!("target.{}.runner={:?}", cross::TARGET, wine::programs()?.0);
+        let run = |(selection, is_own): (Vec<OsString>, bool)| {
+            let mut test = toolchain.cargo("test");
+            test.args(["--no-fail-fast", "--config", &runner]).args(selection);
+            test.envs(folders.iter().map(|(name, path)| (name, wine::windows_path(path))));
+            // The tests share one desktop.
+            test.env("RUST_TEST_THREADS", "1");
+            (test, is_own)
+        };
+        Ok(Self { runs: selections.into_iter().map(run).collect() })
     }
 
     fn run(&mut self) -> Result<()> {
-        step("tests under Wine", || {
-            let wine = Wine::start()?;
-            wine.serve(&mut self.test);
-            shell::run(&mut self.test)
-        })
+        let outcomes = self.runs.iter_mut().map(|(test, is_own)| {
+            let binaries = cross::binaries();
+            let (title, automation) = match is_own {
+                true => ("tests on Wine's own UI Automation", Automation::Wines),
+                false => ("tests under Wine", Automation::StandIn(&binaries)),
+            };
+            step(title, || {
+                let wine = Wine::start(automation)?;
+                wine.set_environment(test);
+                shell::run(test)
+            })
+        });
+        outcomes.collect::<Vec<_>>().into_iter().collect()
     }
 }

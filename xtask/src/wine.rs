@@ -1,12 +1,13 @@
 //! Wine 10 on an invisible display. Earlier versions cannot read a UI Automation tree.
 
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use tempfile::TempDir;
 
 use crate::{shell, system};
 
@@ -18,50 +19,81 @@ const RPC_LIBRARY: &str = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/rpcrt4.
 const OVERRIDES: &str = "mshtml=;winemenubuilder.exe=";
 const SCREEN: &str = "1600x1000";
 
+/// What the stand-in for UI Automation needs. WPF ends the process if there is no Arial. Wine marshals `IAccessible`
+/// by a type library in the file that the stand-in replaces, and oleacc has one too.
+const STAND_IN_SETTINGS: &str = r#"REGEDIT4
+[HKEY_CURRENT_USER\Software\Wine\DllOverrides]
+"uiautomationcore"="native"
+[HKEY_CURRENT_USER\Software\Wine\Fonts\Replacements]
+"Arial"="DejaVu Sans"
+[HKEY_CLASSES_ROOT\Interface\{618736E0-3C3D-11CF-810C-00AA00389B71}\TypeLib]
+@="{1EA4DBF0-3C3B-11CF-810C-00AA00389B71}"
+"Version"="1.1"
+"#;
+
+/// Which UI Automation a desktop has.
+#[derive(Clone, Copy)]
+pub enum Automation<'a> {
+    Wines,
+    /// The one in this folder of binaries, which carries patterns, subtree requests, the hit test and events.
+    StandIn(&'a Path),
+}
+
 /// A running Wine desktop, which ends with all its programs when this is dropped.
 pub struct Wine {
-    /// The words that run a Windows program, and those that run Wine's server.
     loader: Vec<OsString>,
     server: Vec<OsString>,
     prefix: PathBuf,
+    fonts: PathBuf,
     display: Display,
-    _prefix_lock: File,
+    _folder: TempDir,
 }
 
 impl Wine {
-    pub fn start() -> Result<Self> {
-        let (loader, server) = if installed_version().is_some_and(|version| version >= OLDEST_VERSION) {
-            (vec!["wine".into()], vec!["wineserver".into()])
-        } else {
-            let system = shell::cached("wine-10", install)?;
-            (inside(&system, "/usr/lib/wine/wine64")?, inside(&system, "/usr/lib/wine/wineserver64")?)
-        };
-        let wine = Self {
-            loader,
-            server,
-            _prefix_lock: shell::lock("wine")?,
-            prefix: shell::cache_dir()?.join("wine-prefix"),
-            display: Display::start()?,
-        };
-        let fonts = format!(
-            "<fontconfig><dir>/usr/share/fonts</dir><cachedir>{}.fonts</cachedir></fontconfig>",
-            wine.prefix.display()
-        );
+    /// Each desktop has its own copy of one prefix, so several can run at once.
+    pub fn start(automation: Automation) -> Result<Self> {
+        let (loader, server) = programs()?;
+        let cache = shell::cache_dir()?;
+        let folder = tempfile::Builder::new().prefix("wine-desktop-").tempdir_in(&cache)?;
+        let (copy, fonts) = (folder.path().join("prefix"), folder.path().join("fonts.conf"));
         // Debian's own font settings make every program under Wine print three errors.
-        fs::write(wine.font_settings(), fonts)?;
-        // An interrupted run leaves its server behind for a while, tied to a display that is gone.
-        wine.stop_server();
-        shell::cached("wine-prefix", |_| wine.create_prefix())?;
+        let font_cache = cache.join("wine-prefix.fonts");
+        fs::write(
+            &fonts,
+            format!(
+                "<fontconfig><dir>/usr/share/fonts</dir><cachedir>{}</cachedir></fontconfig>",
+                font_cache.display()
+            ),
+        )?;
+        let prefix = cache.join("wine-prefix");
+        let mut wine = Self { loader, server, prefix, fonts, display: Display::start()?, _folder: folder };
+        let original = shell::cached("wine-prefix", |_| wine.create_prefix())?;
+        shell::run(Command::new("cp").arg("-al").arg(&original).arg(&copy))?;
+        wine.prefix = copy;
+        // These are the files that Wine writes to.
+        for name in ["system.reg", "user.reg", "userdef.reg", ".update-timestamp"] {
+            wine.replace(name, &original.join(name))?;
+        }
         // Without this, Wine would shut down and boot again between test programs.
         shell::run(wine.quiet(&wine.server).arg("-p120"))?;
         shell::run(wine.quiet(&wine.loader).args(["cmd", "/c", "exit"]))?;
+        if let Automation::StandIn(binaries) = automation {
+            wine.replace(
+                "drive_c/windows/system32/uiautomationcore.dll",
+                &binaries.join("uia_stand_in.dll"),
+            )?;
+            fs::write(wine.prefix.join("drive_c/settings.reg"), STAND_IN_SETTINGS)?;
+            shell::run(wine.quiet(&wine.loader).args(["reg", "import", r"C:\settings.reg"]))?;
+        }
         Ok(wine)
     }
 
-    /// Makes a cargo command run the Windows programs that it builds on this desktop.
-    pub fn serve(&self, cargo: &mut Command) {
-        let runner = format!("target.{}.runner={:?}", crate::cross::TARGET, self.loader);
-        self.set_environment(cargo.arg("--config").arg(runner));
+    /// Leaves the original alone, whose file the prefix has a link to.
+    fn replace(&self, name: &str, by: &Path) -> Result<()> {
+        fs::remove_file(self.prefix.join(name))?;
+        fs::copy(by, self.prefix.join(name))
+            .with_context(|| format!("cannot copy {}", by.display()))
+            .map(drop)
     }
 
     /// A command that runs on this desktop the Windows program named by its first argument.
@@ -88,17 +120,6 @@ impl Wine {
         shell::run(self.quiet(&self.server).arg("--wait"))
     }
 
-    fn font_settings(&self) -> PathBuf {
-        self.prefix.with_extension("fonts.conf")
-    }
-
-    fn stop_server(&self) {
-        for request in ["--kill", "--wait"] {
-            // These fail when no server runs, which is the aim.
-            let _ = self.quiet(&self.server).arg(request).status();
-        }
-    }
-
     fn program(&self, words: &[OsString]) -> Command {
         let mut command = Command::new(&words[0]);
         self.set_environment(command.args(&words[1..]));
@@ -112,11 +133,12 @@ impl Wine {
         command
     }
 
-    fn set_environment(&self, command: &mut Command) {
+    /// Puts the Windows programs that `command` runs on this desktop.
+    pub fn set_environment(&self, command: &mut Command) {
         command
             .env("DISPLAY", &self.display.name)
             .env_remove("WAYLAND_DISPLAY")
-            .env("FONTCONFIG_FILE", self.font_settings())
+            .env("FONTCONFIG_FILE", &self.fonts)
             .env("LC_ALL", "C.UTF-8")
             .env("WINEPREFIX", &self.prefix)
             .env("WINEDLLOVERRIDES", OVERRIDES)
@@ -126,13 +148,25 @@ impl Wine {
 
 impl Drop for Wine {
     fn drop(&mut self) {
-        self.stop_server();
+        for request in ["--kill", "--wait"] {
+            // These fail when no server runs, which is the aim.
+            let _ = self.quiet(&self.server).arg(request).status();
+        }
     }
 }
 
-/// How a Windows program under Wine names a file of this machine.
+/// How a Windows program names a file of this machine.
 pub fn windows_path(path: &Path) -> String {
-    format!("Z:{}", path.display()).replace('/', "\\")
+    format!("{}{}", if cfg!(windows) { "" } else { "Z:" }, path.display()).replace('/', "\\")
+}
+
+/// The words that run a Windows program, and those that run Wine's server.
+pub fn programs() -> Result<(Vec<OsString>, Vec<OsString>)> {
+    if installed_version().is_some_and(|version| version >= OLDEST_VERSION) {
+        return Ok((vec!["wine".into()], vec!["wineserver".into()]));
+    }
+    let system = shell::cached("wine-10", install)?;
+    Ok((inside(&system, "/usr/lib/wine/wine64")?, inside(&system, "/usr/lib/wine/wineserver64")?))
 }
 
 fn installed_version() -> Option<u32> {

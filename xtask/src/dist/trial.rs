@@ -39,7 +39,7 @@ pub fn run() -> Result<()> {
         // Wine's own system may not see the scratch folder.
         let root = tempfile::tempdir_in(shell::target_dir())?;
         shell::run(Command::new("unzip").arg("-qj").arg(zip).arg("*/deskhand.exe").current_dir(&root))?;
-        let wine = Wine::start()?;
+        let wine = Wine::start(crate::wine::Automation::Wines)?;
         shell::run(wine.command().arg(root.path().join("deskhand.exe")).args(["doctor", "--self-test"]))
     })?;
     step("cargo install --git", || {
@@ -72,12 +72,12 @@ fn installs_with_all_it_needs(deb: &Path, root: &Path) -> Result<()> {
 }
 
 /// It is not published.
-const TESTS_ONLY: &str = "deskhand-fake";
+const TESTS_ONLY: [&str; 2] = ["deskhand-fake", "uia-stand-in"];
 
 fn crates() -> Result<Vec<String>> {
     let name = |entry: std::io::Result<fs::DirEntry>| Ok(entry?.file_name().to_string_lossy().into_owned());
     let all: Vec<String> = fs::read_dir(shell::root().join("crates"))?.map(name).collect::<Result<_>>()?;
-    Ok(all.into_iter().filter(|name| name != TESTS_ONLY).collect())
+    Ok(all.into_iter().filter(|name| !TESTS_ONLY.contains(&name.as_str())).collect())
 }
 
 /// It builds in the checkout's target folder, so that the dependencies are compiled once.
@@ -95,7 +95,9 @@ fn install_packages(root: &Path) -> Result<()> {
         "--exclude",
         "xtask",
         "--exclude",
-        TESTS_ONLY,
+        TESTS_ONLY[0],
+        "--exclude",
+        TESTS_ONLY[1],
         "--locked",
         "--no-verify",
         "--allow-dirty",

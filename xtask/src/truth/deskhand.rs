@@ -1,10 +1,14 @@
 //! Runs the binary under test, and reads what it claims.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
+use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use tempfile::NamedTempFile;
+
+use crate::wine::Wine;
 
 /// The fields of `--json` that are judged or printed.
 #[derive(Debug, Default, Deserialize)]
@@ -41,8 +45,24 @@ impl Claim {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Binary<'a> {
+    pub path: &'a Path,
+    /// The desktop of a Windows build.
+    pub wine: Option<&'a Wine>,
+}
+
+impl Binary<'_> {
+    fn command(self) -> Command {
+        let Some(wine) = self.wine else { return Command::new(self.path) };
+        let mut command = wine.command();
+        command.arg(self.path).env("DESKHAND_HOME", r"C:\deskhand");
+        command
+    }
+}
+
 pub struct Deskhand<'a> {
-    pub binary: &'a Path,
+    pub binary: Binary<'a>,
     /// The options that name the application or the browser.
     pub aim: [String; 2],
 }
@@ -51,13 +71,15 @@ impl Deskhand<'_> {
     pub fn call(&self, arguments: &[impl AsRef<str>], timeout_ms: u32) -> Result<Claim> {
         let arguments: Vec<&str> = arguments.iter().map(AsRef::as_ref).collect();
         let (verb, rest) = arguments.split_first().context("no verb")?;
-        let mut command = Command::new(self.binary);
+        let mut command = self.binary.command();
         command.args([verb, "--json", "--timeout", &timeout_ms.to_string()]).args(&self.aim).args(rest);
-        let output = command.stdin(Stdio::null()).output().context("cannot start deskhand")?;
+        let output = output_of(&mut command).context("cannot start deskhand")?;
         let said = || String::from_utf8_lossy(&[&*output.stdout, &output.stderr].concat()).into_owned();
         let claim: Claim = serde_json::from_slice(&output.stdout)
             .with_context(|| format!("{arguments:?} printed no result ({}): {}", output.status, said()))?;
-        ensure!(claim.success == output.status.success(), "{arguments:?} gave {}: {}", output.status, said());
+        // Wine's loader sometimes loses the status.
+        let is_consistent = claim.success == output.status.success() || self.binary.wine.is_some();
+        ensure!(is_consistent, "{arguments:?} gave {}: {}", output.status, said());
         Ok(claim)
     }
 
@@ -67,4 +89,11 @@ impl Deskhand<'_> {
         ensure!(claim.success, "{arguments:?} failed: {}", claim.error_message);
         Ok(())
     }
+}
+
+/// Through files, because under Wine the daemon would inherit a pipe and keep it open.
+fn output_of(command: &mut Command) -> io::Result<Output> {
+    let [printed, errors] = [NamedTempFile::new()?, NamedTempFile::new()?];
+    let status = command.stdin(Stdio::null()).stdout(printed.reopen()?).stderr(errors.reopen()?).status()?;
+    Ok(Output { status, stdout: fs::read(printed)?, stderr: fs::read(errors)? })
 }

@@ -1,4 +1,4 @@
-//! A private desktop with a copy of xtask on it, which plays the rounds that it is sent.
+//! The desktops on which rounds are played.
 
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::Path;
@@ -8,16 +8,33 @@ use std::{env, fs};
 use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use super::deskhand::Binary;
 use super::round::{Record, Round};
 use crate::shell;
+use crate::wine::Wine;
 
-pub struct Desktop {
+pub enum Desktop {
+    Private(Private),
+    Wine(Wine),
+}
+
+impl Desktop {
+    pub fn play(&mut self, round: &Round, path: &Path, picture: Option<&Path>) -> Result<Vec<Record>> {
+        match self {
+            Self::Private(desktop) => desktop.play(round),
+            Self::Wine(wine) => round.play(Binary { path, wine: Some(wine) }, picture),
+        }
+    }
+}
+
+/// It has a copy of xtask on it, which plays the rounds that it is sent.
+pub struct Private {
     child: Child,
     answers: BufReader<ChildStdout>,
     _home: TempDir,
 }
 
-impl Desktop {
+impl Private {
     /// What the desktop and its galleries print as errors goes to `log`.
     pub fn start(binary: &Path, picture: Option<&Path>, log: &fs::File) -> Result<Self> {
         let home = tempfile::Builder::new().prefix("truth-").tempdir()?;
@@ -45,7 +62,7 @@ impl Desktop {
         Ok(Self { child, answers, _home: home })
     }
 
-    pub fn play(&mut self, round: &Round) -> Result<Vec<Record>> {
+    fn play(&mut self, round: &Round) -> Result<Vec<Record>> {
         writeln!(self.child.stdin.as_ref().context("no pipe")?, "{}", serde_json::to_string(round)?)?;
         let mut answer = String::new();
         self.answers.read_line(&mut answer)?;
@@ -54,7 +71,7 @@ impl Desktop {
     }
 }
 
-impl Drop for Desktop {
+impl Drop for Private {
     fn drop(&mut self) {
         // This closes the copy's input, at which it ends, and the desktop with it.
         let _ = self.child.wait();
@@ -65,7 +82,8 @@ impl Drop for Desktop {
 pub fn serve(binary: &Path, picture: Option<&Path>) -> Result<()> {
     for line in io::stdin().lines() {
         let round: Round = serde_json::from_str(&line?)?;
-        let played = round.play(binary, picture).map_err(|error| format!("{error:#}"));
+        let played =
+            round.play(Binary { path: binary, wine: None }, picture).map_err(|error| format!("{error:#}"));
         println!("{}", serde_json::to_string(&played)?);
     }
     Ok(())

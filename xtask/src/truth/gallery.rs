@@ -15,9 +15,10 @@ use std::{fs, thread};
 use anyhow::{Context, Result};
 use tungstenite::WebSocket;
 
-use super::deskhand::Deskhand;
+use super::deskhand::{Binary, Deskhand};
 use super::widget::{Dump, Kind, Widget};
-use crate::shell;
+use crate::wine::{self, Wine};
+use crate::{dotnet, python, shell};
 
 /// Debian's own, which has the bindings.
 const PYTHON: &str = "/usr/bin/python3";
@@ -36,13 +37,33 @@ pub struct Toolkit {
     pub has_three_states: bool,
 }
 
-pub const TOOLKITS: &[Toolkit] = &[
+const TOOLKITS: &[Toolkit] = &[
     Toolkit { name: "gtk3", file: "gtk3.py", lacks: &[], has_three_states: true },
     Toolkit { name: "gtk4", file: "gtk4.py", lacks: &[], has_three_states: true },
     Toolkit { name: "qt", file: "qt.py", lacks: &[Kind::Switch, Kind::Expander], has_three_states: true },
     Toolkit { name: "swing", file: SWING, lacks: &[Kind::Switch, Kind::Expander], has_three_states: false },
     Toolkit { name: "web", file: "web.html", lacks: &[], has_three_states: true },
 ];
+
+const WINE_TOOLKITS: &[Toolkit] = &[
+    Toolkit {
+        name: "wpf",
+        file: "wpf-gallery.exe",
+        lacks: &[Kind::Switch, Kind::Spinner],
+        has_three_states: true,
+    },
+    Toolkit {
+        name: "forms",
+        file: "forms-gallery.exe",
+        lacks: &[Kind::Switch, Kind::Expander],
+        has_three_states: true,
+    },
+    Toolkit { name: "qt", file: "qt.py", lacks: &[Kind::Switch, Kind::Expander], has_three_states: true },
+];
+
+pub fn toolkits(is_under_wine: bool) -> &'static [Toolkit] {
+    if is_under_wine { WINE_TOOLKITS } else { TOOLKITS }
+}
 
 pub fn folder() -> PathBuf {
     shell::root().join("xtask/src/truth/galleries")
@@ -61,6 +82,16 @@ pub fn compile_swing() -> Result<()> {
     )
 }
 
+/// Compiles the galleries in WPF and Windows Forms, and fetches what the one in Qt needs under Wine.
+pub fn prepare_for_wine(binaries: &Path) -> Result<()> {
+    dotnet::build(&folder().join("dotnet"), dotnet::CURRENT, binaries, &dotnet_programs(), "gallery")?;
+    python::qt_for_windows().map(drop)
+}
+
+fn dotnet_programs() -> PathBuf {
+    shell::target_dir().join("dotnet/galleries")
+}
+
 fn swing_classes() -> PathBuf {
     shell::target_dir().join("swing-gallery")
 }
@@ -77,8 +108,9 @@ enum Channel {
 
 impl<'a> Gallery<'a> {
     /// Returns once deskhand sees the window.
-    pub fn start(toolkit: &Toolkit, widgets: &[Widget], binary: &'a Path) -> Result<Self> {
+    pub fn start(toolkit: &Toolkit, widgets: &[Widget], binary: Binary<'a>) -> Result<Self> {
         let mut gallery = match toolkit.file {
+            file if let Some(wine) = binary.wine => Self::run_under(wine, file, binary)?,
             SWING => {
                 let classes = format!("{GSON}:{}", swing_classes().display());
                 // The optimising compiler would take the processor from the other desktops.
@@ -100,7 +132,24 @@ impl<'a> Gallery<'a> {
         self.ask("")
     }
 
-    fn run(command: &mut Command, binary: &'a Path) -> Result<Self> {
+    /// deskhand goes by the program's name, since its process has another id there.
+    fn run_under(wine: &Wine, file: &str, binary: Binary<'a>) -> Result<Self> {
+        let mut command = wine.command();
+        let program = if file.ends_with(".py") {
+            let (python, qt) = python::qt_for_windows()?;
+            command.arg(&python).arg("-B").arg(wine::windows_path(&folder().join(file)));
+            command.env("PYTHONPATH", wine::windows_path(&qt)).env("PYTHONUTF8", "1");
+            "pythonw"
+        } else {
+            command.arg(dotnet_programs().join(file));
+            file
+        };
+        let mut gallery = Self::run(&mut command, binary)?;
+        gallery.deskhand.aim = ["--app".into(), program.into()];
+        Ok(gallery)
+    }
+
+    fn run(command: &mut Command, binary: Binary<'a>) -> Result<Self> {
         let mut child = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -115,7 +164,7 @@ impl<'a> Gallery<'a> {
         Ok(Self { deskhand, channel: Channel::Pipes(child, lines) })
     }
 
-    fn open_page(file: &str, binary: &'a Path) -> Result<Self> {
+    fn open_page(file: &str, binary: Binary<'a>) -> Result<Self> {
         let (sockets, files) = (TcpListener::bind("127.0.0.1:0")?, TcpListener::bind("127.0.0.1:0")?);
         let address = format!("http://{}/{file}?port={}", files.local_addr()?, sockets.local_addr()?.port());
         thread::spawn(move || {
@@ -151,7 +200,10 @@ impl<'a> Gallery<'a> {
 
 impl Drop for Channel {
     fn drop(&mut self) {
-        if let Self::Pipes(child, _) = self {
+        if let Self::Pipes(child, lines) = self {
+            // Under Wine the child is only a wrapper. A gallery ends when its input does, and its output then ends too.
+            drop(child.stdin.take());
+            while lines.recv_timeout(PATIENCE).is_ok() {}
             let _ = child.kill();
             let _ = child.wait();
         }

@@ -22,22 +22,25 @@ use std::sync::{Mutex, mpsc};
 use std::time::Instant;
 use std::{fs, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Parser;
 
-use self::desktop::Desktop;
-use self::gallery::TOOLKITS;
+use self::desktop::{Desktop, Private};
+use self::gallery::toolkits;
 use self::report::Report;
 use self::round::Round;
-use crate::{packages, shell};
+use crate::wine::{Automation, Wine};
+use crate::{cross, packages, shell};
 
 pub use self::gallery::folder as galleries;
 
 #[derive(Parser)]
 pub struct Options {
-    /// Only these galleries
-    #[arg(value_parser = clap::builder::PossibleValuesParser::new(TOOLKITS.iter().map(|toolkit| toolkit.name)))]
+    /// Only these galleries: gtk3, gtk4, qt, swing and web, or with --wine wpf, forms and qt
     galleries: Vec<String>,
+    /// Test the Windows build, under Wine with the stand-in for UI Automation
+    #[arg(long)]
+    wine: bool,
     /// How many commands to send, shared among the galleries
     #[arg(long, default_value_t = 480, value_parser = clap::value_parser!(u32).range(1..))]
     commands: u32,
@@ -53,7 +56,7 @@ pub struct Options {
     /// Save the window as the round leaves it
     #[arg(long, value_name = "FILE.png")]
     picture: Option<PathBuf>,
-    /// How many desktops work at once [default: four for each processor]
+    /// How many desktops work at once [default: four for each processor, and two under Wine]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     jobs: Option<u32>,
     /// Test this deskhand instead of a new debug build
@@ -69,19 +72,26 @@ pub fn run_briefly() -> Result<()> {
     run(&Options::parse_from(["truth"]))
 }
 
+/// The same for the Windows build, which has been built.
+pub fn run_briefly_under_wine() -> Result<()> {
+    let binary = Some(cross::binaries().join("deskhand.exe"));
+    run(&Options { binary, ..Options::parse_from(["truth", "--wine", "--commands", "120", "--jobs", "3"]) })
+}
+
 pub fn run(options: &Options) -> Result<()> {
     ensure!(cfg!(target_os = "linux"), "the truth test runs only on Linux");
     let picture = options.picture.as_ref().map(std::path::absolute).transpose()?;
     if let (true, Some(binary)) = (options.serve, &options.binary) {
         return desktop::serve(binary, picture.as_deref());
     }
-    packages::install(&["demo", "truth"])?;
-    let binary = shell::deskhand(options.binary.as_deref())?;
-    if options.galleries.is_empty() || options.galleries.iter().any(|name| name == "swing") {
-        gallery::compile_swing()?;
+    let is_known = |name: &&String| toolkits(options.wine).iter().any(|toolkit| toolkit.name == *name);
+    if let Some(unknown) = options.galleries.iter().find(|name| !is_known(name)) {
+        bail!("there is no gallery {unknown} here; `cargo xtask truth --help` lists them");
     }
+    let binary = prepare(options)?;
     // Commands mostly wait, so there are more desktops than processors.
-    let jobs = options.jobs.map_or(4 * thread::available_parallelism()?.get(), |jobs| jobs as usize);
+    let each = if options.wine { 2 } else { 4 };
+    let jobs = options.jobs.map_or(each * thread::available_parallelism()?.get(), |jobs| jobs as usize);
     let started = Instant::now();
     let report = play(options, jobs, &binary, picture.as_deref())?;
     report.print();
@@ -89,10 +99,28 @@ pub fn run(options: &Options) -> Result<()> {
     report.check()
 }
 
+/// Gives the binary to test.
+fn prepare(options: &Options) -> Result<PathBuf> {
+    if options.wine {
+        packages::install(&["wine"])?;
+        let binary = match &options.binary {
+            Some(given) => std::path::absolute(given)?,
+            None => cross::Toolchain::set_up()?.build(&[])?.join("deskhand.exe"),
+        };
+        return gallery::prepare_for_wine(&cross::binaries()).map(|()| binary);
+    }
+    packages::install(&["demo", "truth"])?;
+    if options.galleries.is_empty() || options.galleries.iter().any(|name| name == "swing") {
+        gallery::compile_swing()?;
+    }
+    shell::deskhand(options.binary.as_deref())
+}
+
 fn plan(options: &Options) -> Vec<Round> {
     let is_chosen =
         |name: &&str| options.galleries.is_empty() || options.galleries.iter().any(|it| it == name);
-    let galleries: Vec<_> = TOOLKITS.iter().map(|toolkit| toolkit.name).filter(is_chosen).collect();
+    let galleries: Vec<_> =
+        toolkits(options.wine).iter().map(|toolkit| toolkit.name).filter(is_chosen).collect();
     let each = options.commands.div_ceil(galleries.len() as u32);
     let lengths: Vec<(u32, u32)> = match options.round {
         Some(number) => vec![(number, each.min(round::COMMANDS))],
@@ -103,8 +131,13 @@ fn plan(options: &Options) -> Vec<Round> {
     };
     let mut rounds = Vec::new();
     for gallery in galleries {
-        let round =
-            |&(number, commands)| Round { gallery: gallery.into(), seed: options.seed, number, commands };
+        let round = |&(number, commands)| Round {
+            gallery: gallery.into(),
+            is_under_wine: options.wine,
+            seed: options.seed,
+            number,
+            commands,
+        };
         rounds.extend(lengths.iter().map(round));
     }
     rounds
@@ -122,9 +155,14 @@ fn play(options: &Options, jobs: usize, binary: &Path, picture: Option<&Path>) -
     let mut report = Report::default();
     thread::scope(|scope| {
         for _ in 0..jobs.min(total) {
-            let (mut desktop, sender) = (Desktop::start(binary, picture, &log)?, sender.clone());
+            let mut desktop = match options.wine {
+                true => Desktop::Wine(Wine::start(Automation::StandIn(&cross::binaries()))?),
+                false => Desktop::Private(Private::start(binary, picture, &log)?),
+            };
+            let sender = sender.clone();
             scope.spawn(move || {
-                std::iter::from_fn(next).try_for_each(|round| sender.send((desktop.play(&round), round)).ok())
+                std::iter::from_fn(next)
+                    .try_for_each(|round| sender.send((desktop.play(&round, binary, picture), round)).ok())
             });
         }
         drop(sender);

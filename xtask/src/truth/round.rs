@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::command::{Command, FIRST_ACTION};
-use super::deskhand::Claim;
-use super::gallery::{Gallery, TOOLKITS};
+use super::deskhand::{Binary, Claim};
+use super::gallery::{Gallery, toolkits};
 use super::oracle::{self, Outlook};
 use super::random::Random;
 use super::scene::Scene;
@@ -21,6 +21,7 @@ pub const COMMANDS: u32 = 40;
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Round {
     pub gallery: String,
+    pub is_under_wine: bool,
     pub seed: u64,
     pub number: u32,
     pub commands: u32,
@@ -44,9 +45,11 @@ pub struct Record {
 
 impl Round {
     /// `picture` is a file for the window as the last command leaves it.
-    pub fn play(&self, binary: &Path, picture: Option<&Path>) -> Result<Vec<Record>> {
-        let toolkit =
-            TOOLKITS.iter().find(|toolkit| toolkit.name == self.gallery).context("no such gallery")?;
+    pub fn play(&self, binary: Binary, picture: Option<&Path>) -> Result<Vec<Record>> {
+        let toolkit = toolkits(self.is_under_wine)
+            .iter()
+            .find(|toolkit| toolkit.name == self.gallery)
+            .context("no such gallery")?;
         let mut random = Random::new(self.seed, toolkit.name, self.number);
         let widgets = catalog::deal(&mut random, toolkit);
         let mut records = Vec::new();

@@ -20,7 +20,7 @@ from common import (
     take_request,
 )
 from PyQt5 import QtWidgets as Widgets
-from PyQt5.QtCore import QSocketNotifier, Qt, QTimer
+from PyQt5.QtCore import Qt, QThread, QTimer, pyqtSignal
 from PyQt5.QtGui import QFont, QTextCursor, QValidator
 
 TICKS = {"off": Qt.Unchecked, "mixed": Qt.PartiallyChecked, "on": Qt.Checked}
@@ -394,9 +394,15 @@ def answer() -> None:
     gallery.dump()
 
 
-def on_request() -> None:
-    take_request()
-    QTimer.singleShot(0, answer)
+class Requests(QThread):
+    """A thread reads them, since Windows has no notifier for a pipe."""
+
+    arrived = pyqtSignal()
+
+    def run(self) -> None:
+        while True:
+            take_request()
+            self.arrived.emit()
 
 
 def main() -> None:
@@ -407,8 +413,9 @@ def main() -> None:
     window = box(columns, Widgets.QHBoxLayout)
     window.setWindowTitle(TITLE)
     window.show()
-    requests = QSocketNotifier(0, QSocketNotifier.Read)
-    requests.activated.connect(on_request)
+    requests = Requests()
+    requests.arrived.connect(lambda: QTimer.singleShot(0, answer), Qt.QueuedConnection)
+    requests.start()
     QTimer.singleShot(0, answer)
     application.exec()
 

@@ -123,7 +123,7 @@ pub trait Accessibility: Send + Sync {
         Err(lists_all())
     }
 
-    /// Whether `find_item` never works here, and an item comes only when it is scrolled to.
+    /// Whether `find_item` can miss an item here, which then comes only when it is scrolled to.
     fn finds_items_by_scrolling(&self) -> bool {
         false
     }

@@ -26,6 +26,10 @@ bitflags::bitflags! {
         const SUBTREE_TEXT = 1 << 9;
         /// `Operation::Paste` pastes without the clipboard.
         const PASTE_REQUESTS = 1 << 10;
+        /// Every read is a call into the application's own thread, so it is worth waiting to make fewer.
+        const COSTLY_READS = 1 << 11;
+        /// `Operation::Expand` opens a menu or a drop-down list, whose items are listed only then.
+        const EXPANDS_POPUPS = 1 << 12;
     }
 }
 

@@ -120,6 +120,10 @@ pub struct ElementInfo {
     pub control_type: Role,
     pub name: String,
     pub automation_id: String,
+    /// The toolkit's name for the kind of widget, where the platform gives it.
+    pub class_name: String,
+    /// The toolkit, such as `WPF`.
+    pub framework: String,
     pub value: Option<String>,
     /// The names of its `States`, and `enabled` unless it is disabled.
     pub states: Vec<String>,

@@ -135,7 +135,7 @@ crate::macros::verbs! {
         /// Query the tree, as the table `elements`, with read-only SQL, and print CSV
         Sql "sql" -> results::Rows {
             /// One SELECT. The columns are id, parent_id, depth, role, name, value, automation_id, label, enabled,
-            /// offscreen, x, y, w, h, ref and states
+            /// offscreen, x, y, w, h, ref, states, class_name and framework
             query: String => .positional(),
         }.reads().examples(&[r#""SELECT ref, name FROM elements WHERE role = 'Button'" --app galculator"#]);
 

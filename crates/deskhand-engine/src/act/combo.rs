@@ -16,8 +16,9 @@ use crate::live::{Scope, TreeGuard};
 use crate::look::ocr::{has_ocr, point_at_text_in};
 use crate::look::text::{current_choice, is_option, shown_option};
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Resolved, Retry, acquire_input, confirm, examine, finder_of_id,
-    holds_until_caught_up, is_already, named_within, point_at_element, popups_apart_from, report_element,
+    Abort, Actionability, Attempt, Driver, Resolved, Retry, acquire_input, ask_containers, confirm, examine,
+    finder_of_id, holds_until_caught_up, is_already, named_within, point_at_element, popups_apart_from,
+    report_element,
 };
 
 /// How long an open list may take to show its items in the tree.
@@ -68,6 +69,12 @@ pub fn select_in_combo(driver: &Driver<'_>, combo: &Resolved, option: &str) -> A
         (Some(item), _) if item.element.is(States::DISABLED) && item.presence != Presence::Hidden => {
             return Err(item.not_yet(ErrorType::ElementDisabled, "is disabled", "Choose another option."));
         }
+        (_, true)
+            if driver.job.has(Capabilities::EXPANDS_POPUPS)
+                && combo.element.supports(Patterns::ExpandCollapse) =>
+        {
+            choose_by_request(driver, combo, option)?;
+        }
         (Some(item), true) => driver.operate(item, &Operation::Select)?,
         // An opaque widget's list, such as that of a page's `select`, is drawn by the browser and gets no page input.
         (Some(item), false)
@@ -109,6 +116,22 @@ fn bring_up_suggestions(driver: &Driver<'_>, combo: &Resolved) -> Attempt<()> {
         fill_text(driver, &finder_of_id(combo.id), combo, combo.element.text())?;
     }
     Ok(())
+}
+
+/// Opens the list, selects the option and closes the list, with no input.
+fn choose_by_request(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
+    driver.operate(combo, &Operation::Expand)?;
+    let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
+        if options(live.tree(), combo.id, option).is_empty() {
+            ask_containers(driver, live, Some(option), retry)?;
+        }
+        only_option(live.tree(), combo.id, options(live.tree(), combo.id, option), option)
+    };
+    let chosen = press_element(driver, finder, &Operation::Select);
+    if driver.read_now(combo.id)?.is_some_and(|now| now.is(States::EXPANDED)) {
+        driver.operate(combo, &Operation::Collapse)?;
+    }
+    chosen.map(drop)
 }
 
 fn choose_by_pointer(

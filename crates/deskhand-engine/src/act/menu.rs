@@ -63,12 +63,14 @@ impl Run for verbs::Menu {
 fn menu(driver: &Driver<'_>, path: &Path, verb: &verbs::Menu) -> Attempt<Option<results::Text>> {
     let only_asks = verb.state || verb.expect.is_some();
     if driver.job.in_background() {
-        let item = closed_item(driver, &path.names, only_asks)?;
-        return if only_asks {
-            state_of(driver, &item, verb.expect).map(Some)
-        } else {
-            invoke(driver, &item).map(|()| None)
-        };
+        let mut opened = Vec::new();
+        let outcome =
+            closed_item(driver, &path.names, only_asks, &mut opened).and_then(|item| match only_asks {
+                true => state_of(driver, &item, verb.expect).map(Some),
+                false => invoke(driver, &item).map(|()| None),
+            });
+        close_opened(driver, &opened, outcome.is_ok() && !only_asks)?;
+        return outcome;
     }
     let mut walked = walk_menu(driver, path, only_asks)
         .and_then(|item| only_asks.then(|| state_of(driver, &item, verb.expect)).transpose());
@@ -213,8 +215,14 @@ fn item_by_ocr(driver: &Driver<'_>, opener: Option<NodeId>, name: &str) -> Attem
     }
 }
 
-/// Finds the item without opening any menu. The toolkit must list the items of closed menus.
-fn closed_item(driver: &Driver<'_>, path: &[String], may_be_disabled: bool) -> Attempt<Resolved> {
+/// Finds the item with no input. A menu that lists no items while it is closed is opened by request where the backend
+/// can do so, and added to `opened`.
+fn closed_item(
+    driver: &Driver<'_>,
+    path: &[String],
+    may_be_disabled: bool,
+    opened: &mut Vec<Resolved>,
+) -> Attempt<Resolved> {
     let (first, rest) = path.split_first().ok_or_else(|| Error::bug("A menu path is empty."))?;
     let nothing = &FxHashSet::default();
     driver.until(|retry| {
@@ -231,10 +239,18 @@ fn closed_item(driver: &Driver<'_>, path: &[String], may_be_disabled: bool) -> A
             let tree = live.tree();
             let menus = [resolved.id].into_iter().chain(menu_after(tree, resolved.id));
             let mut inside = menus.flat_map(|menu| tree.subtree(menu).skip(1));
-            if retry == Retry::Last && !inside.any(|(_, node)| node.element.role == Role::MenuItem) {
+            let is_empty = !inside.any(|(_, node)| node.element.role == Role::MenuItem);
+            drop(inside);
+            let opens =
+                driver.job.has(Capabilities::EXPANDS_POPUPS) && resolved.element.is(States::COLLAPSED);
+            if opens && opened.iter().all(|menu| menu.id != resolved.id) {
+                drop(live);
+                driver.operate(&resolved, &Operation::Expand)?;
+                opened.push(resolved.clone());
+                live = driver.look(Scope::All, Trust::Changes)?;
+            } else if retry == Retry::Last && is_empty {
                 return Err(resolved.cannot("lists no items while it is closed", "Leave out `--background`."));
             }
-            drop(inside);
             let id = item(live.tree(), Some(resolved.id), name, Presence::Hidden, nothing)?;
             let is_enabled = live.read_now(id, driver.progress)?.is_some_and(|now| !now.is(States::DISABLED));
             resolved = Resolved::of(live.tree(), id).unwrap_or(resolved);
@@ -245,6 +261,19 @@ fn closed_item(driver: &Driver<'_>, path: &[String], may_be_disabled: bool) -> A
         report_element(driver, &live, resolved.id)?;
         Ok(resolved)
     })
+}
+
+/// Closes the menus that are still open, innermost first. A choice closes them by itself, a moment later.
+fn close_opened(driver: &Driver<'_>, opened: &[Resolved], has_chosen: bool) -> Attempt<()> {
+    if has_chosen && !opened.is_empty() {
+        settle(driver);
+    }
+    for menu in opened.iter().rev() {
+        if driver.read_now(menu.id).is_ok_and(|now| now.is_some_and(|now| now.is(States::EXPANDED))) {
+            driver.operate(menu, &Operation::Collapse)?;
+        }
+    }
+    Ok(())
 }
 
 /// Most pages put a submenu after its item, not inside it.

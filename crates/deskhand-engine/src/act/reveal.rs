@@ -56,7 +56,7 @@ fn search_for(driver: &Driver<'_>, locator: &Locator, selector: &Selector, retry
     if areas.is_empty() {
         return Err(not_found(driver, &mut driver.lock()?, selector, retry));
     }
-    if scroll_until(driver, &areas, name, &is_found)? {
+    if scroll_until(driver, &areas, selector.row_words(), &is_found)? {
         return Ok(());
     }
     Err(exhausted(&selector.to_string()).into())

@@ -50,6 +50,7 @@ fn scroll(driver: &Driver<'_>, locator: Option<&Locator>, verb: &verbs::Scroll) 
     let top = if is_exact { area.id } else { surroundings(driver.lock()?.tree(), area.id) };
     let before = scroll_state(driver, top, Trust::Changes)?;
     let in_view = with_presence(driver, top, Presence::OnScreen)?;
+    let offset_before = offset_around(driver, area.id)?;
     match driver.job.in_background() {
         true => driver.operate(&area, &Operation::Scroll(direction, notches))?,
         false => wheel(wheel_point(driver, &area)?)?,
@@ -58,11 +59,25 @@ fn scroll(driver: &Driver<'_>, locator: Option<&Locator>, verb: &verbs::Scroll) 
     // An element that has left the view proves the scroll, even if everything in view is new.
     let has_left =
         is_exact && with_presence(driver, top, Presence::ScrolledAway)?.iter().any(|id| in_view.contains(id));
-    match has_moved && (has_left || has_shifted(&before, &scroll_state(driver, top, Trust::Changes)?)) {
+    let has_new_offset = offset_before.is_some()
+        && offset_around(driver, area.id)?.is_some_and(|now| Some(now) != offset_before);
+    match has_new_offset
+        || has_moved && (has_left || has_shifted(&before, &scroll_state(driver, top, Trust::Changes)?))
+    {
         true => driver.job.confirmed(),
         false => driver.progress.warn("Nothing was seen to move: it may be at its end, or hold only text."),
     }
     Ok(())
+}
+
+/// How far the nearest virtual list around an element is scrolled, if it says so. It may recycle its rows in place.
+fn offset_around(driver: &Driver<'_>, id: NodeId) -> Attempt<Option<f64>> {
+    let live = driver.lock()?;
+    let lists = live.tree().virtual_containers(None);
+    let list = live.tree().lineage(id).find(|(above, _)| lists.contains(above));
+    Ok(list
+        .and_then(|(list, _)| live.source().scroll_position(list, driver.progress).ok())
+        .map(|it| it.offset))
 }
 
 fn with_presence(driver: &Driver<'_>, top: NodeId, presence: Presence) -> Attempt<Vec<NodeId>> {

@@ -12,7 +12,7 @@ use super::pointer::press_element;
 use crate::live::TreeGuard;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, confirm, find_element,
-    finder_for, finder_of_id, holds_until_caught_up, is_already, may_lag, point_at_element, point_at_offset,
+    finder_of_id, holds_until_caught_up, is_already, may_lag, point_at_element, point_at_offset,
     popups_apart_from, resolve_one,
 };
 
@@ -75,7 +75,10 @@ impl Run for verbs::Collapse {
 }
 
 fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: CheckState) -> Attempt<()> {
-    let finder = &finder_for(driver, locator);
+    let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
+        let id = resolve_one(driver, live, locator, retry)?;
+        Ok(box_in_cell(live.tree(), id).unwrap_or(id))
+    };
     let resolved = find_element(driver, finder, Actionability::Exists)?;
     let element = &resolved.element;
     // GTK's toggle cell reports no state until it is checked, and has no name or children.
@@ -125,17 +128,43 @@ fn toggle(
     operation: &Operation,
     wanted: CheckState,
 ) -> Attempt<Option<Resolved>> {
-    if driver.job.in_background() {
-        let is_wanted =
-            CheckState::of(&find_element(driver, finder, Actionability::Enabled)?.element) == wanted;
-        return (!is_wanted).then(|| press_element(driver, finder, operation)).transpose();
-    }
-    let (input, resolved, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
+    let (resolved, pointer) = match driver.job.in_background() {
+        true => (find_element(driver, finder, Actionability::Enabled)?, None),
+        false => point_at_element(driver, finder, Actionability::Enabled)
+            .map(|(input, it, hit)| (it, Some((input, hit))))?,
+    };
     if CheckState::of(&resolved.element) == wanted {
         return Ok(None);
     }
-    input.click(&hit, Button::Left, 1)?;
+    let cell = truth_cell(driver.lock()?.tree(), resolved.id);
+    match (cell, pointer) {
+        (Some(cell), _) => {
+            let value = if wanted == CheckState::On { "True" } else { "False" };
+            driver.operate(&cell, &Operation::SetText(value.to_owned()))?;
+        }
+        (None, Some((input, hit))) => input.click(&hit, Button::Left, 1)?,
+        (None, None) => return press_element(driver, finder, operation).map(Some),
+    }
     Ok(Some(resolved))
+}
+
+/// The check box that is all that a cell holds.
+fn box_in_cell(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    let cell = tree
+        .get(id)
+        .filter(|it| it.element.supports(Patterns::GridItem) && !it.element.supports(Patterns::Toggle))?;
+    let [only] = cell.children[..] else { return None };
+    tree.element(only).filter(|inner| inner.role == Role::CheckBox).map(|_| only)
+}
+
+/// The cell of a check box, if its value is a truth value. In .NET's grids a click only selects such a cell, or leaves
+/// its change uncommitted.
+fn truth_cell(tree: &Tree, id: NodeId) -> Option<Resolved> {
+    let (cell, _) = tree.lineage(id).take(2).find(|(_, Node { element, .. })| {
+        element.supports(Patterns::GridItem | Patterns::Value)
+            && matches!(element.value.as_deref(), Some("True" | "False"))
+    })?;
+    Resolved::of(tree, cell)
 }
 
 fn set_expanded(driver: &Driver<'_>, locator: &Locator, wanted: ExpandState) -> Attempt<()> {

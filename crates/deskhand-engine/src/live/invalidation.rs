@@ -29,6 +29,10 @@ impl LiveTree {
             self.stale.extend(away.map(|(id, _)| id));
         }
 
+        if trust == Trust::Events && !pending.unknown {
+            return pending.windows;
+        }
+
         let shown: Vec<(NodeId, Option<Rect>)> = self.on_screen().collect();
         let sees_paint = self.source.watch() == Watch::EventsAndPaint;
         if trust == Trust::OffScreen || pending.unknown || !sees_paint {

@@ -45,6 +45,8 @@ pub(crate) enum Trust {
     OffScreen,
     /// Everything that no change has touched.
     Changes,
+    /// The same, even where toolkits omit events and no painting shows that.
+    Events,
 }
 
 pub(crate) struct LiveTree {
@@ -62,6 +64,8 @@ pub(crate) struct LiveTree {
     layout_moved: bool,
     /// The position of the rotating re-read of visible elements.
     sample_cursor: usize,
+    /// The inbox's count of changes at the last refresh.
+    changes_read: u64,
     /// False after an interrupted refresh, which has lost the changes that it took from the inbox.
     is_whole: bool,
 }
@@ -79,12 +83,18 @@ impl LiveTree {
             found_items: VecDeque::new(),
             layout_moved: false,
             sample_cursor: 0,
+            changes_read: 0,
             is_whole: false,
         }
     }
 
     pub fn tree(&self) -> &Tree {
         &self.tree
+    }
+
+    /// The inbox's count while the tree has missed no change.
+    pub fn changes_read(&self) -> u64 {
+        self.changes_read
     }
 
     pub fn source(&self) -> &Arc<dyn Accessibility> {
@@ -122,6 +132,7 @@ impl LiveTree {
             if self.is_whole && self.source.watch() != Watch::Nothing { trust } else { Trust::Nothing };
         self.is_whole = false;
         self.tree.set_roots(self.roots.clone());
+        self.changes_read = self.inbox.count();
         let mut pending = self.inbox.take();
         pending.painted.extend(obscured);
         let roots_are_stale = self.invalidate(pending, scope, trust);

@@ -94,6 +94,7 @@ impl LiveTree {
             }
         }
         self.fetch(pass, &full, Detail::Full, Reach::These, progress)?;
+        outline.retain(|id| !pass.readings.contains_key(id));
         self.fetch(pass, &outline, Detail::Outline, Reach::These, progress)
     }
 

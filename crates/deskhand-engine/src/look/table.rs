@@ -81,7 +81,9 @@ pub fn read_table(driver: &Driver<'_>, grid: NodeId, range: Option<CellRange>) -
     let mut live = driver.lock()?;
     let container = live.tree().virtual_containers(Some(grid)).first().copied();
     let (headers, listed) = listed_rows(live.tree(), grid);
-    let has_rows = container.is_none() && listed.iter().any(|(_, row)| row.len() > 1);
+    // Where cells know their places, the grid says better than its tree what is a cell.
+    let has_places = live.tree().subtree(grid).any(|(_, node)| node.element.supports(Patterns::GridItem));
+    let has_rows = container.is_none() && !has_places && listed.iter().any(|(_, row)| row.len() > 1);
     if let Some(size) = if_supported(live.source().grid_size(grid, driver.progress))?.filter(|_| !has_rows) {
         let (used, other_part) = (used_range(live.tree(), grid), other_part(driver, &live, grid)?);
         drop(live);
@@ -241,22 +243,9 @@ fn cell_texts(driver: &Driver<'_>, grid: NodeId, places: &[(u32, u32)]) -> Attem
     let texts = cells.iter().map(|cell| {
         (!cell.as_ref().is_some_and(is_hidden)).then(|| cell.as_ref().and_then(text).unwrap_or_default())
     });
-    let mut texts: Vec<_> = texts.collect();
-    // WPF scrolls to each cell that is fetched, and earlier ones then lose the elements that show their text.
-    let is_emptied = |at: &usize| {
-        let cell = cells[*at].and_then(|cell| read.get(&cell));
-        cell.is_some_and(|it| {
-            it.element.role == Role::Custom && it.element.text().is_empty() && it.children.is_empty()
-        })
-    };
-    let emptied: Vec<_> = (0..cells.len()).filter(|at| places.len() > 1 && is_emptied(at)).collect();
     let unlisted: Vec<NodeId> = read.keys().copied().filter(|id| live.tree().get(*id).is_none()).collect();
     live.source().forget(&unlisted);
-    drop(live);
-    for at in emptied {
-        texts[at] = cell_texts(driver, grid, &places[at..=at])?.pop().flatten();
-    }
-    Ok(texts)
+    Ok(texts.collect())
 }
 
 /// The text for a cell that shows only a check box.

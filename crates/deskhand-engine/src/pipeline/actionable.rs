@@ -103,8 +103,10 @@ pub fn examine(
 ) -> Attempt<Resolved> {
     let mut live = driver.look(Scope::OnScreen, retry.trust())?;
     let mut id = finder(&mut live, retry)?;
-    let now = live.read_now(id, driver.progress)?;
-    if now.as_ref() != live.tree().element(id) {
+    // Where reads are costly, a look reads all that is on screen from the application.
+    let was_read = driver.job.has(Capabilities::COSTLY_READS)
+        && live.tree().get(id).is_some_and(|node| node.presence == Presence::OnScreen);
+    if !was_read && live.read_now(id, driver.progress)?.as_ref() != live.tree().element(id) {
         driver.refresh(&mut live, Scope::OnScreen, Trust::Changes)?;
         id = finder(&mut live, retry)?;
     }
@@ -167,6 +169,9 @@ pub fn check_stable(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> 
     }
     let sees_paint = driver.source()?.watch() == Watch::EventsAndPaint;
     let started = Instant::now();
+    if driver.job.has(Capabilities::COSTLY_READS) {
+        driver.progress.pause(UNMOVED)?;
+    }
     loop {
         let unpainted = driver.application.inbox.unpainted_for(visible);
         let is_still = (sees_paint && unpainted >= UNPAINTED) || started.elapsed() >= UNMOVED;

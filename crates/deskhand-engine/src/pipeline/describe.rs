@@ -42,6 +42,8 @@ pub fn element_infos(driver: &Driver<'_>, live: &LiveTree, ids: &[NodeId]) -> Re
             control_type: element.role,
             name: element.name.clone(),
             automation_id: element.automation_id.clone(),
+            class_name: element.class_name.clone(),
+            framework: element.framework.clone(),
             value: element.value.clone(),
             states: state_names(node.states()),
             supported_patterns: element.patterns.names(),

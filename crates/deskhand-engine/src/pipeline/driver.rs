@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Accessibility, Operation, Process, Progress, Window};
+use deskhand_backend::{Accessibility, Capabilities, Operation, Process, Progress, Window};
 use deskhand_base::{Error, ErrorType, Rect, Result};
 use deskhand_os::lock;
 use deskhand_protocol::Route;
@@ -16,6 +16,9 @@ use super::{
 };
 use crate::live::{Application, Scope, TreeGuard, Trust};
 
+/// Where reads are costly, a look this soon after a full one goes by events. Every wait for rest is longer.
+const FRESH: Duration = Duration::from_millis(25);
+
 pub(crate) struct Driver<'a> {
     pub job: &'a Job<'a>,
     pub progress: &'a Progress,
@@ -26,6 +29,8 @@ pub(crate) struct Driver<'a> {
     excluded: Vec<WindowId>,
     /// What was on screen before an action.
     pub(super) view_before: OnceCell<View>,
+    /// When all that is on screen was last read, unless a side effect has followed.
+    pub(super) last_read: Cell<Option<Instant>>,
     /// Escape is sent only once, because a second one could close a dialog.
     pub(super) has_closed_completions: Cell<bool>,
     /// The selector that was last resolved, with its match.
@@ -45,6 +50,7 @@ impl<'a> Driver<'a> {
             main,
             excluded,
             view_before: OnceCell::new(),
+            last_read: Cell::new(None),
             has_closed_completions: Cell::new(false),
             last_match: RefCell::default(),
             scrolled_to: Cell::new(None),
@@ -65,8 +71,20 @@ impl<'a> Driver<'a> {
     }
 
     pub fn refresh(&self, live: &mut TreeGuard<'_>, scope: Scope, trust: Trust) -> Result<()> {
+        let is_fresh = trust == Trust::Changes
+            && self.job.has(Capabilities::COSTLY_READS)
+            && self.last_read.get().is_some_and(|read| read.elapsed() < FRESH)
+            && live.changes_read() == self.application.inbox.count();
         live.set_mask(current_mask(self));
-        live.refresh(scope, trust, &self.unseen_areas()?, self.progress)?;
+        live.refresh(
+            scope,
+            if is_fresh { Trust::Events } else { trust },
+            &self.unseen_areas()?,
+            self.progress,
+        )?;
+        if !is_fresh {
+            self.last_read.set(Some(Instant::now()));
+        }
         if !self.excluded.is_empty() {
             live.narrow(|root| root.window.is_none_or(|window| !self.excluded.contains(&window)));
         }
@@ -182,6 +200,7 @@ impl<'a> Driver<'a> {
 
     /// Notes that something was sent, with no effect read back yet.
     pub fn sent(&self, route: Route) {
+        self.last_read.set(None);
         lock(&self.application.history).last_input = Some(Instant::now());
         self.job.report(|outcome| outcome.changes = None);
         self.job.note_route(route);
@@ -196,6 +215,7 @@ impl<'a> Driver<'a> {
             let pending = PendingEffect { tree: live.tree(), windows, receiver, focused, has_sent };
             self.job.session.borrow().effect_check.iter().try_for_each(|check| check(&pending))?;
         }
+        self.last_read.set(None);
         self.job.check_before_effect(receiver)?;
         note_action(self);
         announce_secrets(self);

@@ -111,7 +111,8 @@ pub fn scroll_to_row(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     let Locator::Selector(selector) = locator else { return Ok(()) };
     // A wait is for a row that is yet to come, most likely where the list is now.
     let is_wait = matches!(driver.job.request.command, Command::Wait(_));
-    if is_wait || !driver.job.may_scroll() || !selector.last_role().is_some_and(Role::is_item) {
+    let is_in_row = selector.last_role().is_some_and(Role::is_item) || selector.names_a_row();
+    if is_wait || !driver.job.may_scroll() || !is_in_row {
         return Ok(());
     }
     let is_found = || has_match(driver, locator);
@@ -125,7 +126,7 @@ pub fn scroll_to_row(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
         for list in &lists {
             examine_in_view(driver, &finder_of_id(list.id), Actionability::Reachable, Retry::OnChange)?;
         }
-        scroll_until(driver, &lists, selector.last_name(), &is_found)
+        scroll_until(driver, &lists, selector.row_words(), &is_found)
     });
     match scrolled {
         // If the row was not found, the verb's own wait reports that.

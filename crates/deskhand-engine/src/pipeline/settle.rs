@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use deskhand_backend::Window;
+use deskhand_backend::{Capabilities, Window};
 use deskhand_base::ErrorType;
 use deskhand_base::text::quote;
 use deskhand_os::lock;
@@ -27,6 +27,7 @@ const KEPT_EVENTS: usize = 500;
 pub fn with_diff<T>(driver: &Driver<'_>, action: impl FnOnce() -> Attempt<T>) -> Attempt<T> {
     if let Some(live) = catch(ErrorType::AccessibilityOff, driver.on_screen())? {
         _ = driver.view_before.set(record_view(driver, live.tree()));
+        driver.last_read.set(Some(Instant::now()));
     }
     let acted = action();
     let is_stuck = |abort: &Abort| abort.is(ErrorType::AppUnresponsive) || abort.is(ErrorType::Stopped);
@@ -67,7 +68,11 @@ fn await_settled(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
     }
     let (started, first_count) = (Instant::now(), inbox.count());
     let (mut last, mut same_since) = (Vec::new(), Instant::now());
+    let is_costly = driver.job.has(Capabilities::COSTLY_READS);
     loop {
+        if is_costly {
+            await_quiet(driver, started + LONGEST)?;
+        }
         let seen = inbox.count();
         let live = driver.on_screen()?;
         let view = View::of(&fully_masked(driver, live.tree()));
@@ -82,14 +87,26 @@ fn await_settled(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
             false => started + LONGEST,
         };
         let left = until.saturating_duration_since(Instant::now());
-        if left.is_zero() || (inbox.count() == seen && left < Duration::from_millis(2)) {
+        // A costly look came after the quiet time, and one more would only repeat it.
+        let was_quiet =
+            is_costly && view.differs_beyond_focus(before) && inbox.count() == live.changes_read();
+        if left.is_zero() || was_quiet || (inbox.count() == seen && left < Duration::from_millis(2)) {
             lock(&driver.application.history).shown = Some(record_view(driver, live.tree()));
             return Ok(last);
         }
+        let read = live.changes_read();
         drop(live);
         driver.progress.pause(left.min(QUIET / 3))?;
+        let seen = if is_costly { seen.max(read) } else { seen };
         inbox.wait(seen, until.saturating_duration_since(Instant::now()), driver.progress)?;
     }
+}
+
+/// Waits until no change has been announced for a moment, or until `latest`.
+fn await_quiet(driver: &Driver<'_>, latest: Instant) -> Attempt<()> {
+    let (inbox, left) = (&driver.application.inbox, || latest.saturating_duration_since(Instant::now()));
+    while inbox.wait(inbox.count(), QUIET.min(left()), driver.progress)? && !left().is_zero() {}
+    Ok(())
 }
 
 /// The changes to report if the tree cannot be read. The action was delivered, so it still succeeds.

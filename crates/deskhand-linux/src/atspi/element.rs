@@ -14,6 +14,7 @@ impl PartialElement {
         let role = self.role();
         let (dom_id, placeholder) = self.attributes.as_deref().cloned().unwrap_or_default();
         let mut element = Element::new(role, toolkit.shown_name(&self.name, role));
+        element.framework = toolkit.framework().to_owned();
         element.states = native_states.states(native, role) | self.visibility(toolkit);
         if self.has_disabled_header {
             element.states |= States::DISABLED;

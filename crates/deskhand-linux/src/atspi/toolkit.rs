@@ -38,6 +38,17 @@ impl Toolkit {
         }
     }
 
+    /// Its name in results. LibreOffice and others that use the ATK bridge count as GTK.
+    pub fn framework(self) -> &'static str {
+        match self {
+            Self::Chromium => "Chrome",
+            Self::Gecko => "Gecko",
+            Self::Qt => "Qt",
+            Self::Java => "Java",
+            Self::Gtk2 | Self::Atk | Self::Gtk4 | Self::LaterGtk4 => "GTK",
+        }
+    }
+
     /// Whether its widgets reach the bus through ATK, outside a browser.
     pub fn is_atk(self) -> bool {
         matches!(self, Self::Atk | Self::Gtk2 | Self::Java)

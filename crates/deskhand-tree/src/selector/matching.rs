@@ -212,16 +212,11 @@ impl Index<'_> {
             Filter::Equals(Property::Name, name) => {
                 hits.retain(|hit| name.is_spelling_of(shown_name(self.element(hit.at)), &mut buffer));
             }
-            Filter::Equals(Property::Value, wanted) => hits.retain(|hit| {
-                self.element(hit.at).value.as_deref().is_some_and(|value| text::fold(value) == wanted.folded)
+            Filter::Equals(property, wanted) => hits.retain(|hit| {
+                property.of(self.element(hit.at)).is_some_and(|own| text::fold(own) == wanted.folded)
             }),
-            Filter::Pattern(Property::Name, regex) => {
-                hits.retain(|hit| regex.is_match(shown_name(self.element(hit.at)).trim()));
-            }
-            Filter::Pattern(Property::Value, regex) => {
-                hits.retain(|hit| {
-                    self.element(hit.at).value.as_deref().is_some_and(|value| regex.is_match(value))
-                });
+            Filter::Pattern(property, regex) => {
+                hits.retain(|hit| property.of(self.element(hit.at)).is_some_and(|own| regex.is_match(own)));
             }
         }
         hits

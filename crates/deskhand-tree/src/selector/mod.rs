@@ -29,7 +29,7 @@ pub use roles::{fit as role_fit, spellings as role_spellings};
 pub use typo::likely_typo;
 pub use unique::{candidate, candidates, unique, unique_many};
 
-use crate::{NodeId, States, Tree};
+use crate::{Element, NodeId, States, Tree};
 
 /// Each field that has no name or label, with the text beside it that a person takes for one.
 pub fn captions(tree: &Tree) -> Vec<(NodeId, &str)> {
@@ -97,6 +97,21 @@ impl Selector {
         self.steps.last()?.role
     }
 
+    pub fn names_a_row(&self) -> bool {
+        self.steps.iter().flat_map(|step| &step.filters).any(|filter| matches!(filter, Filter::Row(_)))
+    }
+
+    /// The words that its row shows, as far as it says. They tell which way to scroll.
+    pub fn row_words(&self) -> Option<&str> {
+        let mut filters = self.steps.iter().rev().flat_map(|step| &step.filters);
+        self.last_name().or(filters.find_map(|filter| match filter {
+            Filter::Row(name)
+            | Filter::Has(name)
+            | Filter::Equals(Property::Name | Property::Value, name) => Some(name.written.as_str()),
+            _ => None,
+        }))
+    }
+
     pub fn last_name(&self) -> Option<&str> {
         Some(&self.steps.last()?.name.as_ref()?.written)
     }
@@ -139,6 +154,34 @@ enum Filter {
 enum Property {
     Name,
     Value,
+    Class,
+    Framework,
+}
+
+impl Property {
+    const KEYS: [(&str, Self); 4] = [
+        ("name", Self::Name),
+        ("value", Self::Value),
+        ("class", Self::Class),
+        ("framework", Self::Framework),
+    ];
+
+    fn named(key: &str) -> Option<Self> {
+        Self::KEYS.into_iter().find(|(known, _)| *known == key).map(|(_, property)| property)
+    }
+
+    fn key(self) -> &'static str {
+        Self::KEYS[self as usize].0
+    }
+
+    fn of(self, element: &Element) -> Option<&str> {
+        match self {
+            Self::Name => Some(matching::shown_name(element).trim()),
+            Self::Value => element.value.as_deref(),
+            Self::Class => Some(&element.class_name),
+            Self::Framework => Some(&element.framework),
+        }
+    }
 }
 
 impl fmt::Display for Selector {
@@ -162,13 +205,12 @@ impl fmt::Display for Step {
 
 impl fmt::Display for Filter {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let key = |property: &Property| if *property == Property::Name { "name" } else { "value" };
         match self {
             Self::Nth(n) => write!(f, "[nth={n}]"),
-            Self::Equals(property, name) => write!(f, "[{}={}]", key(property), text::quote(&name.written)),
+            Self::Equals(property, name) => write!(f, "[{}={}]", property.key(), text::quote(&name.written)),
             Self::Pattern(property, regex) => {
                 let escaped = regex.as_str().replace('\\', "\\\\").replace('"', "\\\"");
-                write!(f, "[{}~=\"{escaped}\"]", key(property))
+                write!(f, "[{}~=\"{escaped}\"]", property.key())
             }
             Self::Has(name) => write!(f, "[has={}]", text::quote(&name.written)),
             Self::Near(name) => write!(f, "[near={}]", text::quote(&name.written)),

@@ -11,7 +11,7 @@ use crate::States;
 const FORMS: &str = "A selector is like Button#Save, #Save, Edit#* or Window#Save As >> Button#Save.";
 const FILTERS: &str = "Filters are like [nth=2], [value=\"x\"], [name~=\"regex\"], [has=\"x\"], [near=\"x\"], \
                        [checked] and [!enabled]. Put a name that holds [ in quotes: #\"Item [1]\".";
-const KEYS: &[&str] = &["nth", "name", "value", "has", "near", "row", "column"];
+const KEYS: &[&str] = &["nth", "name", "value", "has", "near", "row", "column", "class", "framework"];
 /// A compiled regular expression may take this much memory.
 const REGEX_BYTES: usize = 4 * 1024 * 1024;
 
@@ -208,8 +208,10 @@ impl Parser<'_> {
         if negated {
             return Err(start.fault("only a state can follow !", FILTERS));
         }
-        let property = if key == "name" { Property::Name } else { Property::Value };
-        if matches!(key.as_str(), "name" | "value") && self.take("~=") {
+        let property = Property::named(&key);
+        if let Some(property) = property
+            && self.take("~=")
+        {
             return self.pattern(property);
         }
         if !self.take("=") {
@@ -227,7 +229,7 @@ impl Parser<'_> {
                 _ => Err(start
                     .fault("nth takes a whole number above 0", "It counts from 1: [nth=1] is the first.")),
             },
-            "name" | "value" => Ok(Filter::Equals(property, Name::new(&value))),
+            _ if let Some(property) = property => Ok(Filter::Equals(property, Name::new(&value))),
             _ if text::is_blank(&value) => Err(start.fault("the text is missing", FILTERS)),
             "has" => Ok(Filter::Has(Name::new(&value))),
             "row" => Ok(Filter::Row(Name::new(&value))),

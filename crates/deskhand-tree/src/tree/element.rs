@@ -102,6 +102,10 @@ pub struct Element {
     pub name: String,
     pub states: States,
     pub automation_id: String,
+    /// The toolkit's name for the kind of widget, such as `DataGridCell`.
+    pub class_name: String,
+    /// The toolkit, such as `WPF`.
+    pub framework: String,
     /// A field's text, a combo box's choice, a cell's content or a range's number, cut at
     /// `limits::VALUE_CHARS`. Backends put `Element::MASK` here for a password that is not empty.
     pub value: Option<String>,

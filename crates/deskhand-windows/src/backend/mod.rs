@@ -45,6 +45,10 @@ impl Backend for Desktop {
         }
     }
 
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::DESKTOP | Capabilities::COSTLY_READS | Capabilities::EXPANDS_POPUPS
+    }
+
     fn windows(&self) -> &dyn Windows {
         &WindowList
     }

@@ -3,32 +3,76 @@
 use deskhand_base::Role;
 use deskhand_tree::{Element, Patterns, States};
 
-use super::properties::{CLASS_NAME, CONTROL_TYPE, FRAMEWORK, HAS_GRID_ITEM, IS_CONTROL, Value, role};
+use super::properties::{
+    CONTROL_TYPE, FRAMEWORK, HAS_GRID_ITEM, IS_CONTROL, NAME, Parent, VALUE, Value, role,
+};
 
+pub const WPF: &str = "WPF";
+pub const FORMS: &str = "WinForm";
 const EXPANDER_HEADER: &str = "HeaderSite";
+/// The value of an empty cell in Windows Forms.
+const NULL: &str = "(null)";
 
-pub fn mend_wpf(get: &dyn Fn(i32) -> Value, element: &mut Element) {
-    if get(FRAMEWORK).text().as_deref() != Some("WPF") {
-        return;
+pub fn mend(get: &dyn Fn(i32) -> Value, parent: &Parent, element: &mut Element) {
+    match element.framework.as_str() {
+        WPF => mend_wpf(get, parent, element),
+        FORMS => mend_forms(parent, element),
+        _ => {}
     }
+}
+
+fn mend_wpf(get: &dyn Fn(i32) -> Value, parent: &Parent, element: &mut Element) {
     // `IsOffscreen` alone may mean scrolled away, and a template's visible text is no control either.
     if element.is(States::OFFSCREEN) && get(IS_CONTROL) == Value::Flag(false) {
         element.states |= States::HIDDEN;
     }
-    match element.role {
+    match (element.role, element.class_name.as_str()) {
         // Its control type is that of a context menu, whose class is `ContextMenu`.
-        Role::Menu if get(CLASS_NAME).text().as_deref() == Some("Menu") => element.role = Role::MenuBar,
-        // The name that WPF makes up for a grid's cell that has no text of its own.
-        Role::Custom
-            if element.name.starts_with("Item: ") && element.name.contains(", Column Display Index: ") =>
-        {
-            element.name.clear();
+        (Role::Menu, "Menu") => element.role = Role::MenuBar,
+        (Role::Custom, class) if class == "DataGridCell" || element.supports(Patterns::GridItem) => {
+            element.role = Role::DataItem;
+            // WPF makes up this name for a cell that has no text of its own.
+            if element.name.starts_with("Item: ") && element.name.contains(", Column Display Index: ") {
+                element.name.clear();
+            }
         }
+        // It heads no column, and is no cell of its row.
+        (Role::HeaderItem, "DataGridRowHeader") => element.role = Role::Header,
         // An expander's header has its name, and is what a person opens.
-        Role::Button if element.automation_id == EXPANDER_HEADER => {
+        (Role::Button, _) if element.automation_id == EXPANDER_HEADER => {
             element.patterns |= Patterns::ExpandCollapse;
             element.states |= if element.is(States::CHECKED) { States::EXPANDED } else { States::COLLAPSED };
+            element.states -= States::CHECKED;
         }
+        // A caption keeps the mark of its access key.
+        (Role::Text, _) if element.name.replacen('_', "", 1) == parent.name => {
+            element.name = parent.name.into()
+        }
+        _ => {}
+    }
+}
+
+fn mend_forms(parent: &Parent, element: &mut Element) {
+    match element.role {
+        // A grid's rows have no role. The value of one joins its cells' values, and the row of titles repeats its name.
+        Role::Unknown | Role::Custom if parent.is_grid => {
+            let holds_titles = element.value.take().is_some_and(|value| value == element.name);
+            element.role = if holds_titles { Role::Header } else { Role::DataItem };
+            element.states -= States::EDITABLE;
+        }
+        // The corner beside the titles has no value.
+        Role::Header if parent.role == Role::Header && element.value.take().is_some() => {
+            element.role = Role::HeaderItem
+        }
+        // A cell is named by its place and its column's order, such as "Title Row 2, Not sorted.", and not by its text.
+        Role::DataItem | Role::Edit if element.supports(Patterns::GridItem) => {
+            let place = std::mem::replace(&mut element.name, element.value.clone().unwrap_or_default());
+            let without_order = place.strip_suffix('.').and_then(|sentence| sentence.rsplit_once(", "));
+            element.label = without_order.map_or(place.as_str(), |(place, _)| place).to_owned();
+            element.role = Role::DataItem;
+        }
+        // A list gives no place to an item that is scrolled away, and may not call it off screen.
+        Role::ListItem | Role::TreeItem if element.bounds.is_none() => element.states |= States::OFFSCREEN,
         _ => {}
     }
 }
@@ -36,5 +80,17 @@ pub fn mend_wpf(get: &dyn Fn(i32) -> Value, element: &mut Element) {
 /// Windows Forms has a word for the value of a grid's empty cell.
 pub fn stands_for_empty(get: &dyn Fn(i32) -> Value, value: &str) -> bool {
     let is_cell = || role(get(CONTROL_TYPE)) == Role::DataItem || get(HAS_GRID_ITEM) == Value::Flag(true);
-    value == "(null)" && is_cell() && get(FRAMEWORK).text().as_deref() == Some("WinForm")
+    value == NULL && is_cell() && get(FRAMEWORK).text().as_deref() == Some(FORMS)
+}
+
+/// Whether a grid's last row is the one in which a person enters a new item.
+pub fn is_new_row(row: &dyn Fn(i32) -> Value, cell: &dyn Fn(i32) -> Value) -> bool {
+    match row(FRAMEWORK).text().as_deref() {
+        Some(WPF) => row(NAME).text().is_some_and(|name| name.ends_with("NewItemPlaceholder}")),
+        // Its value is a phrase in the user's language, such as "(Create New)". Any other row's joins its cells' values.
+        Some(FORMS) => row(VALUE).text().zip(cell(VALUE).text()).is_some_and(|(all, own)| {
+            all.starts_with('(') && all.ends_with(')') && !all.contains(';') && !all.contains(&own)
+        }),
+        _ => false,
+    }
 }

@@ -3,7 +3,7 @@
 pub mod clipboard_formats;
 pub mod command_line;
 pub mod coordinates;
-mod dotnet;
+pub mod dotnet;
 pub mod hresult;
 pub mod keymap;
 pub mod pixels;

@@ -1,6 +1,7 @@
 //! UI Automation's properties, and their conversion to an `Element`.
 
 use deskhand_base::{Rect, Role, limits};
+use deskhand_tree::cell::Address;
 use deskhand_tree::{Element, Patterns, Range, States};
 
 use super::dotnet;
@@ -102,7 +103,8 @@ pub const PATTERNS: [(i32, Patterns); 17] = [
 ];
 
 /// The properties that identify an element.
-pub const IDENTITY: [i32; 5] = [RUNTIME_ID, CONTROL_TYPE, NAME, AUTOMATION_ID, WINDOW_HANDLE];
+pub const IDENTITY: [i32; 7] =
+    [RUNTIME_ID, CONTROL_TYPE, NAME, AUTOMATION_ID, WINDOW_HANDLE, FRAMEWORK, HAS_GRID];
 
 /// Everything that is read of an element. Caching a pattern would not cache its properties, so they are named.
 pub fn all() -> impl Iterator<Item = i32> {
@@ -110,16 +112,13 @@ pub fn all() -> impl Iterator<Item = i32> {
     let values = [IS_REQUIRED, ARIA, VALUE, VALUE_IS_READ_ONLY, RANGE_VALUE, RANGE_MINIMUM, RANGE_MAXIMUM];
     let states = [ROW_COUNT, COLUMN_COUNT, EXPAND_STATE, IS_MODAL, IS_SELECTED, TOGGLE_STATE];
     (IDENTITY.into_iter().chain(general).chain(values).chain(states))
-        .chain([
-            LEGACY_VALUE,
-            LEGACY_STATE,
-            HORIZONTAL_SCROLL,
-            VERTICAL_SCROLL,
-            CLASS_NAME,
-            FRAMEWORK,
-            IS_CONTROL,
-        ])
-        .chain(PATTERNS.map(|(property, _)| property))
+        .chain([LEGACY_VALUE, LEGACY_STATE, HORIZONTAL_SCROLL, VERTICAL_SCROLL, CLASS_NAME, IS_CONTROL])
+        .chain(
+            PATTERNS
+                .into_iter()
+                .map(|(property, _)| property)
+                .filter(|property| !IDENTITY.contains(property)),
+        )
 }
 
 const FLAGS: [(i32, bool, States); 8] = [
@@ -153,9 +152,19 @@ pub fn role(control_type: Value) -> Role {
     index.and_then(|index| Role::ALL.get(index).copied()).unwrap_or_default()
 }
 
-pub fn to_element(get: &dyn Fn(i32) -> Value) -> Element {
+/// What is known of the element above one that is being read.
+#[derive(Default)]
+pub struct Parent<'a> {
+    pub role: Role,
+    pub name: &'a str,
+    pub is_grid: bool,
+}
+
+pub fn to_element(get: &dyn Fn(i32) -> Value, parent: &Parent) -> Element {
     let mut element = Element::new(role(get(CONTROL_TYPE)), get(NAME).text().unwrap_or_default());
     element.automation_id = get(AUTOMATION_ID).text().unwrap_or_default();
+    element.class_name = get(CLASS_NAME).text().unwrap_or_default();
+    element.framework = get(FRAMEWORK).text().unwrap_or_default();
     element.label = get(HELP_TEXT).text().unwrap_or_default();
     element.bounds = get(BOUNDS).rect();
     let available = PATTERNS.into_iter().filter(|&(property, _)| get(property) == Value::Flag(true));
@@ -166,9 +175,20 @@ pub fn to_element(get: &dyn Fn(i32) -> Value) -> Element {
     {
         element.range = Some(Range { minimum, maximum, current });
     }
-    dotnet::mend_wpf(get, &mut element);
     set_value(&mut element, value(get));
+    dotnet::mend(get, parent, &mut element);
+    if element.supports(Patterns::GridItem)
+        && let Some(address) = spaced_address(&element.name)
+    {
+        element.name = address;
+    }
     element
+}
+
+/// Some builds of Excel name the cell E7 `"E" 7`.
+fn spaced_address(name: &str) -> Option<String> {
+    let (column, row) = name.strip_prefix('"')?.split_once("\" ")?;
+    Address::parse(&format!("{column}{row}")).map(Address::name)
 }
 
 /// The whole value, neither cut nor masked.
@@ -245,7 +265,10 @@ fn states(get: &dyn Fn(i32) -> Value, element: &Element) -> States {
         states |= States::CHECKED;
     }
     // Qt gives a writable Value pattern to its plain containers too.
-    if element.role == Role::Custom && !states.contains(States::FOCUSABLE) {
+    if element.role == Role::Custom
+        && !states.contains(States::FOCUSABLE)
+        && !element.supports(Patterns::GridItem)
+    {
         return states;
     }
     states | editability(get(VALUE_IS_READ_ONLY).flag(), legacy & LEGACY_READ_ONLY != 0, element.role)

@@ -35,11 +35,13 @@ pub struct Client {
 
 #[derive(Clone)]
 pub struct BulkRequests {
+    /// All properties of an element and of its children.
+    pub family: IUIAutomationCacheRequest,
     /// The identities of an element's children.
     pub children: IUIAutomationCacheRequest,
-    /// All properties of an element's whole subtree.
+    /// All properties of an element's whole subtree, and of the part of it that is on screen.
     pub subtree: IUIAutomationCacheRequest,
-    pub is_grid: IUIAutomationCondition,
+    pub shown: IUIAutomationCacheRequest,
 }
 
 /// Whether one cache request can cover a subtree. Fails if UI Automation cannot be started.
@@ -77,15 +79,21 @@ impl Client {
             Result::Ok(request)
         };
         let mut all: Vec<_> = properties::all().chain([properties::LABELED_BY]).collect();
+        let in_full = |scope| {
+            let request = request(scope, &all)?;
+            // Their answers are no properties, and this saves the call that asks for the pattern.
+            for pattern in [UIA_TextPatternId, UIA_SelectionPatternId] {
+                let _ = com!(request => AddPattern(pattern));
+            }
+            Result::Ok(request)
+        };
         let bulk = || {
-            Ok(BulkRequests {
-                children: request(
-                    TreeScope(TreeScope_Element.0 | TreeScope_Children.0),
-                    &properties::IDENTITY,
-                )?,
-                subtree: request(TreeScope_Subtree, &all)?,
-                is_grid: condition(&automation, properties::HAS_GRID, &true.into())?,
-            })
+            let with_children = TreeScope(TreeScope_Element.0 | TreeScope_Children.0);
+            let (family, shown) = (in_full(with_children)?, in_full(TreeScope_Subtree)?);
+            let is_shown = condition(&automation, properties::IS_OFFSCREEN, &false.into())?;
+            com!(SET_UP, shown => SetTreeFilter(&is_shown))?;
+            let children = request(with_children, &properties::IDENTITY)?;
+            Ok(BulkRequests { family, children, subtree: in_full(TreeScope_Subtree)?, shown })
         };
         let bulk = if_supported(bulk())?;
         if bulk.is_none() {
@@ -105,10 +113,37 @@ impl Client {
         })
     }
 
-    /// With its identity cached.
-    pub fn window_element(&self, window: Handle) -> Result<UiElement> {
-        UiElement(com!("reach the window", self.automation => ElementFromHandle(window.raw()))?)
-            .fetch(&self.identity)
+    /// The window's element, with the providers that it has now.
+    pub fn window_element(&self, window: Handle, request: &IUIAutomationCacheRequest) -> Result<UiElement> {
+        const DOING: &str = "reach the window";
+        match self.bulk {
+            Some(_) => com!(DOING, self.automation => ElementFromHandleBuildCache(window.raw(), request))
+                .map(UiElement),
+            None => {
+                UiElement(com!(DOING, self.automation => ElementFromHandle(window.raw()))?).fetch(request)
+            }
+        }
+    }
+
+    pub fn condition(&self, property: i32, value: impl Into<VARIANT>) -> Result<IUIAutomationCondition> {
+        condition(&self.automation, property, &value.into())
+    }
+
+    pub fn both(
+        &self,
+        one: &IUIAutomationCondition,
+        other: &IUIAutomationCondition,
+    ) -> Result<IUIAutomationCondition> {
+        com!(SET_UP, self.automation => CreateAndCondition(one, other))
+    }
+
+    /// What `one` holds for, and `other` does not.
+    pub fn except(
+        &self,
+        one: &IUIAutomationCondition,
+        other: &IUIAutomationCondition,
+    ) -> Result<IUIAutomationCondition> {
+        self.both(one, &com!(SET_UP, self.automation => CreateNotCondition(other))?)
     }
 
     /// With its identity cached.
@@ -126,7 +161,7 @@ impl Client {
         })
     }
 
-    /// The element that labels one that was fetched in full.
+    /// The element that labels one that was fetched in full. Its name takes a call of its own.
     pub fn label_of(&self, element: &UiElement, role: Role) -> Option<UiElement> {
         use Role::*;
         match self.bulk {
@@ -140,7 +175,15 @@ impl Client {
 
     /// With its identity cached.
     pub fn parent(&self, child: &UiElement) -> Result<Option<UiElement>> {
-        let parent = com!(self.walker => GetParentElementBuildCache(&child.0, &self.identity));
+        self.parent_with(child, &self.identity)
+    }
+
+    pub fn parent_with(
+        &self,
+        child: &UiElement,
+        request: &IUIAutomationCacheRequest,
+    ) -> Result<Option<UiElement>> {
+        let parent = com!(self.walker => GetParentElementBuildCache(&child.0, request));
         Ok(optional("find the element's parent", parent)?.map(UiElement))
     }
 
@@ -159,11 +202,7 @@ impl Client {
     }
 }
 
-pub fn condition(
-    automation: &IUIAutomation,
-    property: i32,
-    value: &VARIANT,
-) -> Result<IUIAutomationCondition> {
+fn condition(automation: &IUIAutomation, property: i32, value: &VARIANT) -> Result<IUIAutomationCondition> {
     com!(SET_UP, automation => CreatePropertyCondition(UIA_PROPERTY_ID(property), value))
 }
 

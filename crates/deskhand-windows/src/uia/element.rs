@@ -11,6 +11,7 @@ use windows::core::{IUnknown, Interface};
 
 use crate::logic::hresult;
 use crate::logic::properties::{self, Value};
+use crate::win32::window::Handle;
 
 /// Calls a COM method whose arguments hold no raw pointer, and names its failure: "Could not `$doing`".
 macro_rules! com {
@@ -54,6 +55,15 @@ impl UiElement {
         self.cached_variant(property).map_or(Value::Missing, |variant| decode(&variant))
     }
 
+    /// The window that the element is, if it is one.
+    pub fn window(&self) -> Option<Handle> {
+        self.cached(properties::WINDOW_HANDLE).integer().and_then(Handle::from_bits)
+    }
+
+    pub fn is_of(&self, framework: &str) -> bool {
+        self.cached(properties::FRAMEWORK).text().as_deref() == Some(framework)
+    }
+
     pub fn cached_element(&self, property: i32) -> Option<Self> {
         Self::held_by(&self.cached_variant(property)?)
     }
@@ -82,15 +92,19 @@ impl UiElement {
     /// In the view of `request`. `FindFirst` would search only the control view.
     pub fn find_first(
         &self,
+        scope: TreeScope,
         condition: &IUIAutomationCondition,
         request: &IUIAutomationCacheRequest,
     ) -> Result<Option<Self>> {
-        let found = com!(self.0 => FindFirstBuildCache(TreeScope_Subtree, condition, request));
+        let found = com!(self.0 => FindFirstBuildCache(scope, condition, request));
         Ok(optional("search the element", found)?.map(Self))
     }
 
     /// `None` if the element, or the platform, lacks it.
     pub fn pattern<P: Interface>(&self, id: UIA_PATTERN_ID) -> Result<Option<P>> {
+        if let Ok(cached) = com!(self.0 => GetCachedPattern(id)) {
+            return Ok(cached.cast().ok());
+        }
         let pattern =
             if_supported(optional("ask for a control pattern", com!(self.0 => GetCurrentPattern(id))))?;
         Ok(pattern.flatten().and_then(|pattern| pattern.cast().ok()))

@@ -10,10 +10,10 @@ use deskhand_tree::NodeId;
 use windows::Win32::System::Com::SAFEARRAY;
 use windows::Win32::System::Variant::VARIANT;
 use windows::Win32::UI::Accessibility::*;
-use windows::core::{ComObject, Ref, implement};
+use windows::core::{ComObject, Interface, Ref, implement};
 
 use super::client::Client;
-use super::element::{UiElement, com};
+use super::element::{UiElement, com, explain};
 use super::registry::{self, Identities};
 use crate::logic::properties::*;
 use crate::win32::window::Handle;
@@ -59,6 +59,9 @@ const PROPERTIES: [(i32, Extent); 14] = [
     (VERTICAL_SCROLL, Extent::Subtree),
 ];
 
+const SCOPE: TreeScope = TreeScope_Subtree;
+const LISTEN: &str = "listen to the window";
+
 /// No two threads of a process may add or remove handlers at once.
 static HANDLER_LOCK: Mutex<()> = Mutex::new(());
 /// A frozen application can hold the lock. Other applications then go unwatched for a while, and are reread instead.
@@ -67,6 +70,7 @@ const HANDLER_LOCK_WAIT: Duration = Duration::from_millis(100);
 pub struct Subscriptions {
     client: Client,
     handler: ComObject<Handler>,
+    group: Option<(IUIAutomation6, IUIAutomationEventHandlerGroup)>,
     windows: Vec<(Handle, UiElement)>,
     follows_focus: bool,
     /// Cleared for good where the system implements no structure or property events.
@@ -75,8 +79,9 @@ pub struct Subscriptions {
 
 impl Subscriptions {
     pub fn new(client: Client, identities: Arc<Mutex<Identities>>, sink: ChangeSink) -> Self {
-        let handler = ComObject::new(Handler { client: client.clone(), identities, sink });
-        Self { client, handler, windows: Vec::new(), follows_focus: false, is_possible: true }
+        let handler = ComObject::new(Handler { identities, sink });
+        let group = group_of(&client, &handler).ok();
+        Self { client, handler, group, windows: Vec::new(), follows_focus: false, is_possible: true }
     }
 
     /// Subscribes to exactly these windows. Returns whether all are subscribed.
@@ -100,6 +105,9 @@ impl Subscriptions {
                     tracing::debug!(kind = %error.kind, "cannot subscribe to a window's events");
                     self.is_possible = !error.is(ErrorType::PatternNotSupported);
                     self.unsubscribe(root);
+                    if !self.is_possible {
+                        self.stop_following_focus();
+                    }
                     return false;
                 }
             }
@@ -108,18 +116,18 @@ impl Subscriptions {
     }
 
     fn subscribe(&mut self, root: &UiElement) -> Result<()> {
-        const DOING: &str = "listen to the window";
         let (Client { automation, identity, .. }, handler, root) = (&self.client, &self.handler, &root.0);
-        let (scope, properties) =
-            (TreeScope_Subtree, PROPERTIES.map(|(property, _)| UIA_PROPERTY_ID(property)));
-        com!(DOING, automation => AddStructureChangedEventHandler(root, scope, identity, handler.as_interface()))?;
-        com!(DOING, automation => AddPropertyChangedEventHandlerNativeArray(root, scope, identity, handler.as_interface(), &properties))?;
-        for (event, _) in EVENTS {
-            com!(DOING, automation => AddAutomationEventHandler(event, root, scope, identity, handler.as_interface()))?;
-        }
         if !self.follows_focus {
-            com!(DOING, automation => AddFocusChangedEventHandler(identity, handler.as_interface()))?;
+            com!(LISTEN, automation => AddFocusChangedEventHandler(identity, handler.as_interface()))?;
             self.follows_focus = true;
+        }
+        if let Some((automation, group)) = &self.group {
+            return com!(LISTEN, automation => AddEventHandlerGroup(root, group));
+        }
+        com!(LISTEN, automation => AddStructureChangedEventHandler(root, SCOPE, identity, handler.as_interface()))?;
+        com!(LISTEN, automation => AddPropertyChangedEventHandlerNativeArray(root, SCOPE, identity, handler.as_interface(), &property_ids()))?;
+        for (event, _) in EVENTS {
+            com!(LISTEN, automation => AddAutomationEventHandler(event, root, SCOPE, identity, handler.as_interface()))?;
         }
         Ok(())
     }
@@ -127,22 +135,50 @@ impl Subscriptions {
     /// Removing what was never added, or whose window is gone, fails and does no harm.
     fn unsubscribe(&self, root: &UiElement) {
         let (automation, handler, root) = (&self.client.automation, &self.handler, &root.0);
+        if let Some((automation, group)) = &self.group {
+            let _ = com!(automation => RemoveEventHandlerGroup(root, group));
+            return;
+        }
         let _ = com!(automation => RemoveStructureChangedEventHandler(root, handler.as_interface()));
         let _ = com!(automation => RemovePropertyChangedEventHandler(root, handler.as_interface()));
         for (event, _) in EVENTS {
             let _ = com!(automation => RemoveAutomationEventHandler(event, root, handler.as_interface()));
         }
     }
+
+    fn stop_following_focus(&mut self) {
+        if std::mem::take(&mut self.follows_focus) {
+            let _ =
+                com!(self.client.automation => RemoveFocusChangedEventHandler(self.handler.as_interface()));
+        }
+    }
+}
+
+fn property_ids() -> [UIA_PROPERTY_ID; PROPERTIES.len()] {
+    PROPERTIES.map(|(property, _)| UIA_PROPERTY_ID(property))
+}
+
+/// All of a window's handlers, to be added in one call. Windows 10 has groups since version 1809.
+fn group_of(
+    client: &Client,
+    handler: &ComObject<Handler>,
+) -> Result<(IUIAutomation6, IUIAutomationEventHandlerGroup)> {
+    let (automation, identity): (IUIAutomation6, _) =
+        (explain(LISTEN, client.automation.cast())?, &client.identity);
+    let group = com!(LISTEN, automation => CreateEventHandlerGroup())?;
+    com!(LISTEN, group => AddStructureChangedEventHandler(SCOPE, identity, handler.as_interface()))?;
+    com!(LISTEN, group => AddPropertyChangedEventHandler(SCOPE, identity, handler.as_interface(), &property_ids()))?;
+    for (event, _) in EVENTS {
+        com!(LISTEN, group => AddAutomationEventHandler(event, SCOPE, identity, handler.as_interface()))?;
+    }
+    Ok((automation, group))
 }
 
 impl Drop for Subscriptions {
     fn drop(&mut self) {
         let _guard = lock(&HANDLER_LOCK);
         self.windows.iter().for_each(|(_, root)| self.unsubscribe(root));
-        if self.follows_focus {
-            let _ =
-                com!(self.client.automation => RemoveFocusChangedEventHandler(self.handler.as_interface()));
-        }
+        self.stop_following_focus();
     }
 }
 
@@ -166,7 +202,6 @@ fn try_handler_lock() -> Option<MutexGuard<'static, ()>> {
     IUIAutomationStructureChangedEventHandler
 )]
 pub struct Handler {
-    pub client: Client,
     pub identities: Arc<Mutex<Identities>>,
     pub sink: ChangeSink,
 }
@@ -176,8 +211,10 @@ impl Handler {
         lock(&self.identities).find(element)
     }
 
+    /// Asking the application would cost a call for each event.
     fn parent_of(&self, child: &UiElement) -> Option<NodeId> {
-        self.known(&self.client.parent(child).ok()??)
+        let identities = lock(&self.identities);
+        identities.parent(identities.find(child)?)
     }
 
     fn report(&self, sender: Option<UiElement>, extent: Extent) {
@@ -228,6 +265,7 @@ impl IUIAutomationStructureChangedEventHandler_Impl for Handler_Impl {
         kind: StructureChangeType,
         _: *const SAFEARRAY,
     ) -> windows::core::Result<()> {
+        lock(&self.identities).structure_changes += 1;
         // The sender is the new child when one was added, and otherwise the parent.
         let parent =
             sender.cloned().map(UiElement).and_then(|sender| match kind == StructureChangeType_ChildAdded {

@@ -9,15 +9,44 @@ use windows::Win32::UI::Accessibility::*;
 use super::element::{UiElement, com, optional};
 use super::patterns::require;
 use super::worker::Call;
-use crate::logic::{properties, viewport};
+use crate::logic::{dotnet, properties, viewport};
 
 /// A grid of more cells than this is read only as far as it is in view.
 const HUGE_CELLS: i64 = 5_000;
 
-/// From the cached counts.
+/// Windows Forms lists every row with its cells, and takes about a millisecond for each cell.
+const HUGE_FORMS_CELLS: i64 = 400;
+
+/// Rows and columns.
+pub fn cached_size(grid: &UiElement) -> (i32, i32) {
+    let count = |property| grid.cached(property).integer().unwrap_or(0);
+    (count(properties::ROW_COUNT), count(properties::COLUMN_COUNT))
+}
+
+fn cached_cells(grid: &UiElement) -> i64 {
+    let (rows, columns) = cached_size(grid);
+    i64::from(rows) * i64::from(columns.max(1))
+}
+
+/// Whether a request for its subtree might be too large. WPF lists only the rows that it has built.
 pub fn is_huge(element: &UiElement) -> bool {
-    let count = |property| i64::from(element.cached(property).integer().unwrap_or(0));
-    count(properties::ROW_COUNT) * count(properties::COLUMN_COUNT).max(1) > HUGE_CELLS
+    lists_every_row(element) || (cached_cells(element) > HUGE_CELLS && !element.is_of(dotnet::WPF))
+}
+
+/// Whether another grid of this size in the same application is not huge either.
+pub fn is_small(grid: &UiElement) -> bool {
+    cached_cells(grid) <= HUGE_FORMS_CELLS || (cached_cells(grid) <= HUGE_CELLS && !grid.is_of(dotnet::WPF))
+}
+
+/// Whether it is a huge grid whose children are all its rows.
+pub fn lists_every_row(element: &UiElement) -> bool {
+    cached_cells(element) > HUGE_FORMS_CELLS && element.is_of(dotnet::FORMS)
+}
+
+/// `row` has its children cached.
+pub fn holds_cells(row: &UiElement) -> bool {
+    let is_cell = |cell: &UiElement| cell.cached(properties::HAS_GRID_ITEM).flag() == Some(true);
+    row.cached_children().is_ok_and(|cells| cells.iter().any(is_cell))
 }
 
 pub struct Grid(IUIAutomationGridPattern);
@@ -87,7 +116,8 @@ impl Grid {
         Ok(Some(cells))
     }
 
-    fn item(&self, row: u32, column: u32) -> Result<Option<UiElement>> {
+    /// With nothing cached.
+    pub fn item(&self, row: u32, column: u32) -> Result<Option<UiElement>> {
         let (grid, Ok(row), Ok(column)) = (&self.0, i32::try_from(row), i32::try_from(column)) else {
             return Ok(None);
         };

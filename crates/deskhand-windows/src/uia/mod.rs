@@ -1,14 +1,18 @@
 //! One application's tree, through UI Automation.
 
+mod cells;
 mod client;
+mod describe;
 mod editing;
 mod element;
 mod events;
 mod grid;
+mod hit_test;
 mod patterns;
 mod reader;
 mod registry;
 mod scrolling;
+mod subtree;
 #[cfg(test)]
 mod tests;
 mod text_range;
@@ -98,7 +102,9 @@ impl Connection {
         let mut roots = Vec::new();
         for &window in &windows {
             call.check()?;
-            match self.reader.client.window_element(window) {
+            let Reader { client, registry, .. } = &self.reader;
+            let known = registry.root_of(window).and_then(|root| registry.element(root).ok());
+            match known.map_or_else(|| client.window_element(window, &client.identity), Ok) {
                 Ok(element) => roots.push((window, element)),
                 Err(error) if error.is(ErrorType::ElementStale) || !window.is_shown() => {}
                 Err(error) => return Err(error),
@@ -134,6 +140,21 @@ impl Accessibility for Application {
         self.ask(progress, move |reader, call| reader.read(&ids, reach, call))
     }
 
+    fn read_now(&self, id: NodeId, progress: &Progress) -> Result<Option<Reading>> {
+        self.ask(progress, move |reader, call| reader.read_alone(id, call))
+    }
+
+    /// Each look has just read the whole window.
+    fn maybe_drawn(&self, ids: &[NodeId], progress: &Progress) -> Result<Vec<NodeId>> {
+        let mut ids = ids.to_vec();
+        self.ask(progress, move |reader, _| {
+            ids.retain(|&id| {
+                reader.client.bulk.is_none() || !reader.registry.entry(id).is_ok_and(|it| it.is_offscreen)
+            });
+            Ok(ids)
+        })
+    }
+
     /// UI Automation delivers events in its own time and has no call that waits for them. So after any input
     /// that the application may have got, from anyone, its tree counts as changed.
     fn flush_changes(&self, progress: &Progress) -> Result<()> {
@@ -153,7 +174,7 @@ impl Accessibility for Application {
 
     fn forget(&self, ids: &[NodeId]) {
         let ids = ids.to_vec();
-        self.worker.post(move |connection| ids.iter().for_each(|&id| connection.reader.registry.forget(id)));
+        self.worker.post(move |connection| ids.iter().for_each(|&id| connection.reader.forget(id)));
     }
 
     fn runtime_id(&self, id: NodeId) -> Vec<i64> {
@@ -214,6 +235,11 @@ impl Accessibility for Application {
     fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>> {
         let name = name.to_owned();
         self.ask(progress, move |reader, call| reader.find_item(container, &name, call))
+    }
+
+    /// A container finds an item only by its own name, and not by a text or a cell inside it.
+    fn finds_items_by_scrolling(&self) -> bool {
+        true
     }
 
     fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {

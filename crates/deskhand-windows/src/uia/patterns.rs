@@ -3,7 +3,7 @@
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Direction, EMBEDDED, Operation, Progress};
+use deskhand_backend::{EMBEDDED, Operation, Progress};
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::spawn;
 use windows::Win32::UI::Accessibility::*;
@@ -11,14 +11,12 @@ use windows::core::{BSTR, HSTRING};
 
 use super::element::{UiElement, com, decode, if_supported, optional};
 use super::worker::{Apartment, Call};
-use super::{editing, text_range};
+use super::{editing, scrolling, text_range};
 use crate::logic::properties;
 use crate::win32::failure;
 
 /// A request that has not returned by then is taken to have opened a dialog, and returns only when that closes.
 const BLOCKING_REQUEST: Duration = Duration::from_secs(1);
-/// Windows' default for one notch of a wheel.
-const LINES_PER_NOTCH: u32 = 3;
 
 /// One call on a pattern, ready to be made.
 struct Request(Box<dyn FnOnce() -> Result<()>>);
@@ -46,7 +44,9 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
     let (name, candidates): (_, &[Candidate]) = match operation {
         Operation::Focus => return call.permit().and_then(|()| com!("focus it", element.0 => SetFocus())),
         Operation::ScrollIntoView => return scroll_into_view(element, call),
-        Operation::Scroll(direction, notches) => return scroll(element, *direction, *notches, call),
+        Operation::Scroll(direction, notches) => {
+            return scrolling::scroll(element, *direction, *notches, call);
+        }
         Operation::SetText(text) => return deliver(require(set_text(element, text)?, "Value")?, call),
         Operation::AppendText(text) => return append_text(element, text, call),
         Operation::SelectText => return editing::select_text(element, call),
@@ -61,8 +61,8 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
         Operation::Invoke => ("Invoke", &[invoke, toggle, select, open_or_close, default_action]),
         Operation::Toggle => ("Toggle", &[toggle, default_action]),
         Operation::Select => ("SelectionItem", &[select, legacy_select]),
-        Operation::Expand => ("ExpandCollapse", &[expand]),
-        Operation::Collapse => ("ExpandCollapse", &[collapse]),
+        Operation::Expand => ("ExpandCollapse", &[expand, switch_on]),
+        Operation::Collapse => ("ExpandCollapse", &[collapse, switch_off]),
     };
     let request = candidates.iter().find_map(|candidate| candidate(element).transpose()).transpose()?;
     deliver(require(request, name)?, call)
@@ -114,6 +114,20 @@ fn collapse(element: &UiElement) -> Result<Option<Request>> {
         "collapse it",
         Collapse()
     )
+}
+
+/// The header of WPF's expander only toggles.
+fn switch(element: &UiElement, from: ToggleState) -> Result<Option<Request>> {
+    let is_other = element.current(properties::TOGGLE_STATE)?.integer() == Some(from.0);
+    if is_other { toggle(element) } else { Ok(None) }
+}
+
+fn switch_on(element: &UiElement) -> Result<Option<Request>> {
+    switch(element, ToggleState_Off)
+}
+
+fn switch_off(element: &UiElement) -> Result<Option<Request>> {
+    switch(element, ToggleState_On)
 }
 
 fn open_or_close(element: &UiElement) -> Result<Option<Request>> {
@@ -216,28 +230,6 @@ fn scroll_into_view(element: &UiElement, call: &Call) -> Result<()> {
             com!("scroll it into view", item => ScrollIntoView())
         }
     }
-}
-
-fn scroll(element: &UiElement, direction: Direction, notches: u32, call: &Call) -> Result<()> {
-    let scroller: IUIAutomationScrollPattern = require(element.pattern(UIA_ScrollPatternId)?, "Scroll")?;
-    let is_vertical = matches!(direction, Direction::Up | Direction::Down);
-    let is_forward = matches!(direction, Direction::Down | Direction::Right);
-    let line = if is_forward { ScrollAmount_SmallIncrement } else { ScrollAmount_SmallDecrement };
-    let (across, down) =
-        if is_vertical { (ScrollAmount_NoAmount, line) } else { (line, ScrollAmount_NoAmount) };
-    for _ in 0..notches.saturating_mul(LINES_PER_NOTCH) {
-        let percent = match is_vertical {
-            true => com!("read its scroll position", scroller => CurrentVerticalScrollPercent())?,
-            false => com!("read its scroll position", scroller => CurrentHorizontalScrollPercent())?,
-        };
-        // The percentage is -1 on an axis that cannot scroll. A request would fail there, while a wheel does nothing.
-        if percent < 0.0 || if is_forward { percent >= 100.0 } else { percent == 0.0 } {
-            break;
-        }
-        call.permit()?;
-        com!("scroll it", scroller => Scroll(across, down))?;
-    }
-    Ok(())
 }
 
 /// Realizes a virtual item. Returns whether the item was virtual.

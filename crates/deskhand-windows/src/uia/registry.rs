@@ -4,11 +4,12 @@ use std::sync::{Arc, Mutex};
 
 use deskhand_base::{Error, Result, Role};
 use deskhand_os::lock;
-use deskhand_tree::NodeId;
+use deskhand_tree::{Element, NodeId, States};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::element::UiElement;
-use crate::logic::properties::{self, Value};
+use crate::logic::dotnet;
+use crate::logic::properties::{self, Parent, Value};
 use crate::win32::window::Handle;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +34,10 @@ pub enum Place {
 pub struct Identities {
     ids: FxHashMap<Key, NodeId>,
     keys: FxHashMap<NodeId, Key>,
+    /// The element whose children an element was last listed among.
+    parents: FxHashMap<NodeId, NodeId>,
+    /// How many events have announced a change of structure.
+    pub structure_changes: u64,
     /// The elements last read as focused. A focus event names only the element that gains the focus.
     pub focused: FxHashSet<NodeId>,
 }
@@ -41,6 +46,10 @@ impl Identities {
     /// `element` has its identity cached.
     pub fn find(&self, element: &UiElement) -> Option<NodeId> {
         self.ids.get(&Key::Runtime(runtime_id(element)?)).copied()
+    }
+
+    pub fn parent(&self, id: NodeId) -> Option<NodeId> {
+        self.parents.get(&id).copied()
     }
 
     pub fn runtime_id(&self, id: NodeId) -> &[i32] {
@@ -54,24 +63,34 @@ pub struct Entry {
     pub window: Handle,
     pub is_root: bool,
     pub role: Role,
+    /// The role that it was last reported with, where the provider's is misleading.
+    pub mended_role: Role,
     pub name: String,
+    pub is_grid: bool,
+    /// Whether it was off screen when it was last read.
+    pub is_offscreen: bool,
     automation_id: Value,
 }
 
 pub struct Registry {
     pub identities: Arc<Mutex<Identities>>,
     entries: FxHashMap<NodeId, Entry>,
+    roots: FxHashMap<Handle, NodeId>,
     last_id: u64,
 }
 
 impl Registry {
     pub fn new(identities: Arc<Mutex<Identities>>) -> Self {
-        Self { identities, entries: FxHashMap::default(), last_id: 0 }
+        Self { identities, entries: FxHashMap::default(), roots: FxHashMap::default(), last_id: 0 }
     }
 
     pub fn entry(&self, id: NodeId) -> Result<&Entry> {
         let entry = self.entries.get(&id).filter(|entry| entry.window.exists());
         entry.ok_or_else(Error::element_gone)
+    }
+
+    pub fn root_of(&self, window: Handle) -> Option<NodeId> {
+        self.roots.get(&window).copied().filter(|root| self.entry(*root).is_ok())
     }
 
     pub fn element(&self, id: NodeId) -> Result<UiElement> {
@@ -80,7 +99,11 @@ impl Registry {
 
     /// Each `register` method takes an element with its identity cached.
     pub fn register_root(&mut self, element: UiElement, window: Handle) -> NodeId {
-        self.enter(runtime_id(&element).map_or(Key::Window(window), Key::Runtime), element, window, true)
+        let id =
+            self.enter(runtime_id(&element).map_or(Key::Window(window), Key::Runtime), element, window, true);
+        self.roots.retain(|window, _| window.exists());
+        self.roots.insert(window, id);
+        id
     }
 
     pub fn register(&mut self, element: UiElement, from: NodeId, place: Place, window: Handle) -> NodeId {
@@ -99,14 +122,42 @@ impl Registry {
             let key = own.map_or(Key::Place(parent, Place::Child(index)), Key::Runtime);
             self.enter(key, child.clone(), window, false)
         };
-        children.iter().enumerate().map(&mut register).collect()
+        let ids: Vec<_> = children.iter().enumerate().map(&mut register).collect();
+        lock(&self.identities).parents.extend(ids.iter().map(|&child| (child, parent)));
+        ids
     }
 
-    /// Stores the element's current name. Returns whether it is still the element that `id` was given to.
+    /// Stores what `element` has cached in full. Returns whether it is still the element that `id` was given to.
     pub fn confirm(&mut self, id: NodeId, element: &UiElement) -> bool {
         let Some(entry) = self.entries.get_mut(&id) else { return false };
         entry.name = element.cached(properties::NAME).text().unwrap_or_default();
+        if entry.is_root {
+            // A window may get its provider later than it shows.
+            entry.element = element.clone();
+        }
         entry.is_root || entry.role == properties::role(element.cached(properties::CONTROL_TYPE))
+    }
+
+    pub fn parent(&self, id: NodeId) -> Parent<'_> {
+        let entry = lock(&self.identities).parent(id).and_then(|parent| self.entries.get(&parent));
+        entry.map_or_else(Parent::default, |it| Parent {
+            role: it.mended_role,
+            name: &it.name,
+            is_grid: it.is_grid,
+        })
+    }
+
+    /// Stores what later reads and events need to know of an element as it was reported.
+    pub fn remember(&mut self, id: NodeId, element: &Element) {
+        if let Some(entry) = self.entries.get_mut(&id) {
+            (entry.mended_role, entry.is_offscreen) = (element.role, element.is(States::OFFSCREEN));
+        }
+        let focused = &mut lock(&self.identities).focused;
+        if element.is(States::FOCUSED) {
+            focused.insert(id)
+        } else {
+            focused.remove(&id)
+        };
     }
 
     pub fn forget(&mut self, id: NodeId) {
@@ -115,15 +166,20 @@ impl Registry {
             identities.ids.remove(&key);
         }
         identities.focused.remove(&id);
+        identities.parents.remove(&id);
         // Releasing an element may wait for its application, which event handlers must not.
         drop(identities);
         self.entries.remove(&id);
     }
 
     fn enter(&mut self, key: Key, element: UiElement, window: Handle, is_root: bool) -> NodeId {
+        let role = properties::role(element.cached(properties::CONTROL_TYPE));
         let mut entry = Entry {
-            role: properties::role(element.cached(properties::CONTROL_TYPE)),
+            role,
+            mended_role: role,
             name: element.cached(properties::NAME).text().unwrap_or_default(),
+            is_grid: element.cached(properties::HAS_GRID) == Value::Flag(true),
+            is_offscreen: false,
             automation_id: element.cached(properties::AUTOMATION_ID),
             element,
             window,
@@ -135,7 +191,7 @@ impl Registry {
                 if old.is_root && !is_root {
                     (entry.is_root, entry.window) = (true, old.window);
                 }
-                *old = entry;
+                *old = Entry { mended_role: old.mended_role, is_offscreen: old.is_offscreen, ..entry };
                 return id;
             }
             self.forget(id);
@@ -154,12 +210,14 @@ impl Registry {
 /// was renamed.
 fn is_same(old: &Entry, new: &Entry, key: &Key) -> bool {
     let is_unchanged = old.name == new.name && old.automation_id == new.automation_id;
+    // WPF makes an id of the element's object, so it passes to no other.
+    let keeps_id = || matches!(key, Key::Runtime(_)) && new.element.is_of(dotnet::WPF);
     let was_renamed = || {
         let name_now = old.element.current(properties::NAME).map(|name| name.text().unwrap_or_default());
         // A position can pass to a neighbour while the old element still exists.
         name_now.is_ok_and(|name| !matches!(key, Key::Place(..)) || name == new.name)
     };
-    old.role == new.role && (is_unchanged || was_renamed())
+    old.role == new.role && (is_unchanged || keeps_id() || was_renamed())
 }
 
 pub fn runtime_id(element: &UiElement) -> Option<Vec<i32>> {

@@ -1,13 +1,58 @@
-//! A virtual list's scroll position, which the Scroll pattern gives in percent.
+//! The Scroll pattern, which gives a position in percent.
 
-use deskhand_backend::ScrollPosition;
+use deskhand_backend::{Direction, ScrollPosition};
 use deskhand_base::{ErrorType, Result};
 use windows::Win32::UI::Accessibility::*;
 
 use super::element::{UiElement, com};
 use super::patterns::require;
 use super::worker::Call;
-use crate::logic::{properties, viewport};
+use crate::logic::{dotnet, properties, viewport};
+use crate::win32::scroll_bars;
+
+/// Windows' default for one notch of a wheel.
+const LINES_PER_NOTCH: u32 = 3;
+/// Each line takes two calls. After this many, the rest of the way is measured from them and gone at once.
+const SINGLE_LINES: u32 = 30;
+
+pub fn scroll(element: &UiElement, direction: Direction, notches: u32, call: &Call) -> Result<()> {
+    let scroller: Option<IUIAutomationScrollPattern> = element.pattern(UIA_ScrollPatternId)?;
+    let has_bars = |window: &_| {
+        scroller.is_none() && element.is_of(dotnet::FORMS) && scroll_bars::scrolls(*window, true)
+    };
+    if let Some(window) = element.window().filter(has_bars) {
+        return call
+            .permit()
+            .and_then(|()| scroll_bars::turn_wheel(window, direction, notches, &call.progress));
+    }
+    let scroller = require(scroller, "Scroll")?;
+    let is_vertical = matches!(direction, Direction::Up | Direction::Down);
+    let is_forward = matches!(direction, Direction::Down | Direction::Right);
+    let line = if is_forward { ScrollAmount_SmallIncrement } else { ScrollAmount_SmallDecrement };
+    let (lines, mut start) = (notches.saturating_mul(LINES_PER_NOTCH), None);
+    for done in 0..lines {
+        let percent = match is_vertical {
+            true => com!("read its scroll position", scroller => CurrentVerticalScrollPercent())?,
+            false => com!("read its scroll position", scroller => CurrentHorizontalScrollPercent())?,
+        };
+        // The percentage is -1 on an axis that cannot scroll. A request would fail there, while a wheel does nothing.
+        if percent < 0.0 || if is_forward { percent >= 100.0 } else { percent == 0.0 } {
+            break;
+        }
+        call.permit()?;
+        let start = *start.get_or_insert(percent);
+        if done >= SINGLE_LINES && percent != start {
+            let end = (start + (percent - start) * f64::from(lines) / f64::from(done)).clamp(0.0, 100.0);
+            let (across, down) =
+                if is_vertical { (UIA_ScrollPatternNoScroll, end) } else { (end, UIA_ScrollPatternNoScroll) };
+            return com!("scroll it", scroller => SetScrollPercent(across, down));
+        }
+        let (across, down) =
+            if is_vertical { (ScrollAmount_NoAmount, line) } else { (line, ScrollAmount_NoAmount) };
+        com!("scroll it", scroller => Scroll(across, down))?;
+    }
+    Ok(())
+}
 
 pub fn position(list: &UiElement) -> Result<ScrollPosition> {
     let scroller: IUIAutomationScrollPattern = require(list.pattern(UIA_ScrollPatternId)?, "Scroll")?;
@@ -23,4 +68,19 @@ pub fn set_offset(list: &UiElement, offset: f64, call: &Call) -> Result<()> {
     let scroller: IUIAutomationScrollPattern = require(list.pattern(UIA_ScrollPatternId)?, "Scroll")?;
     call.permit()?;
     com!("scroll it", scroller => SetScrollPercent(UIA_ScrollPatternNoScroll, percent))
+}
+
+/// How far the element is scrolled across and down, with -1 for an axis that does not scroll.
+pub fn percentages(element: &UiElement) -> Result<(f64, f64)> {
+    let percent = |axis| Result::Ok(element.current(axis)?.number().unwrap_or(UIA_ScrollPatternNoScroll));
+    Ok((percent(properties::HORIZONTAL_SCROLL)?, percent(properties::VERTICAL_SCROLL)?))
+}
+
+/// Scrolls back to earlier `percentages`.
+pub fn restore(element: &UiElement, (across, down): (f64, f64)) -> Result<()> {
+    if percentages(element)? == (across, down) {
+        return Ok(());
+    }
+    let scroller: IUIAutomationScrollPattern = require(element.pattern(UIA_ScrollPatternId)?, "Scroll")?;
+    com!("scroll it back", scroller => SetScrollPercent(across, down))
 }

@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use deskhand_base::Result;
-use windows::Win32::UI::Accessibility::UIA_DocumentControlTypeId;
+use windows::Win32::UI::Accessibility::{TreeScope_Subtree, UIA_DocumentControlTypeId};
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::BOOL;
 
-use super::client::{self, Client};
+use super::client::Client;
 use super::element::UiElement;
 use super::worker::Call;
 use crate::logic::properties;
@@ -57,12 +57,10 @@ pub fn wake(client: &Client, window: Handle, root: &UiElement, call: &Call) -> R
 /// Before Chromium builds the tree, a page's document has neither children nor an address.
 pub fn has_page(client: &Client, root: &UiElement) -> bool {
     let look = || -> Result<bool> {
-        let is_document = client::condition(
-            &client.automation,
-            properties::CONTROL_TYPE,
-            &UIA_DocumentControlTypeId.0.into(),
-        )?;
-        let Some(document) = root.find_first(&is_document, &client.identity)? else { return Ok(false) };
+        let is_document = client.condition(properties::CONTROL_TYPE, UIA_DocumentControlTypeId.0)?;
+        let Some(document) = root.find_first(TreeScope_Subtree, &is_document, &client.identity)? else {
+            return Ok(false);
+        };
         let has_address =
             document.current(properties::VALUE)?.text().is_some_and(|address| !address.is_empty());
         Ok(has_address || client.next_child(&document, None, &client.identity)?.is_some())

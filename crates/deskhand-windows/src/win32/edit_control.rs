@@ -4,13 +4,10 @@ use std::ops::Range;
 
 use deskhand_backend::{Progress, TextSelection, text_before};
 use deskhand_base::Result;
-use windows::Win32::Foundation::{LPARAM, WPARAM};
-use windows::Win32::UI::WindowsAndMessaging::{
-    SMTO_NORMAL, SendMessageTimeoutW, WM_GETTEXT, WM_GETTEXTLENGTH,
-};
+use windows::Win32::UI::WindowsAndMessaging::{ES_MULTILINE, WM_GETTEXT, WM_GETTEXTLENGTH};
 use windows::core::HSTRING;
 
-use super::window::{Handle, unresponsive};
+use super::window::Handle;
 
 const EM_GETSEL: u32 = 0xB0;
 const EM_SETSEL: u32 = 0xB1;
@@ -29,17 +26,21 @@ impl EditControl {
             .map(Self)
     }
 
+    pub fn takes_lines(window: Handle) -> bool {
+        window.style().0 & ES_MULTILINE as u32 != 0 && Self::from_bits(window.raw().0 as i32).is_some()
+    }
+
     pub fn append(&self, text: &str, progress: &Progress) -> Result<()> {
-        let end = self.send(WM_GETTEXTLENGTH, 0, 0, progress)?;
-        self.send(EM_SETSEL, end, end.cast_signed(), progress)?;
+        let end = self.0.send(WM_GETTEXTLENGTH, 0, 0, progress)?;
+        self.0.send(EM_SETSEL, end, end.cast_signed(), progress)?;
         let text = HSTRING::from(text.replace('\n', "\r\n"));
-        self.send(EM_REPLACESEL, CAN_UNDO, text.as_ptr() as isize, progress).map(drop)
+        self.0.send(EM_REPLACESEL, CAN_UNDO, text.as_ptr() as isize, progress).map(drop)
     }
 
     /// A password's field gives no text to another process.
     pub fn text(&self, progress: &Progress) -> Result<String> {
-        let mut units = vec![0_u16; self.send(WM_GETTEXTLENGTH, 0, 0, progress)? + 1];
-        let length = self.send(WM_GETTEXT, units.len(), units.as_mut_ptr() as isize, progress)?;
+        let mut units = vec![0_u16; self.0.send(WM_GETTEXTLENGTH, 0, 0, progress)? + 1];
+        let length = self.0.send(WM_GETTEXT, units.len(), units.as_mut_ptr() as isize, progress)?;
         let text = String::from_utf16_lossy(&units[..length.min(units.len())]);
         // A rich edit control gives CRLF, and counts it as one.
         Ok(if self.0.class().to_lowercase().contains("richedit") { text.replace("\r\n", "\n") } else { text })
@@ -49,27 +50,17 @@ impl EditControl {
         let text = self.text(progress)?;
         let [start, end] =
             [range.start, range.end].map(|position| text_before(&text, position).encode_utf16().count());
-        self.send(EM_SETSEL, start, end.cast_signed(), progress)?;
-        self.send(EM_SCROLLCARET, 0, 0, progress).map(drop)
+        self.0.send(EM_SETSEL, start, end.cast_signed(), progress)?;
+        self.0.send(EM_SCROLLCARET, 0, 0, progress).map(drop)
     }
 
     pub fn selection(&self, progress: &Progress) -> Result<Option<TextSelection>> {
         let (mut start, mut end) = (0_u32, 0_u32);
-        self.send(EM_GETSEL, &raw mut start as usize, &raw mut end as isize, progress)?;
+        self.0.send(EM_GETSEL, &raw mut start as usize, &raw mut end as isize, progress)?;
         let units: Vec<u16> = self.text(progress)?.encode_utf16().collect();
         let part = |from: u32, to: usize| units.get(from as usize..to).map(String::from_utf16_lossy);
         let parts = part(0, start as usize).zip(part(start, end as usize)).zip(part(end, units.len()));
         Ok(parts.map(|((before, selected), after)| TextSelection { before, selected, after }))
-    }
-
-    fn send(&self, message: u32, first: usize, second: isize, progress: &Progress) -> Result<usize> {
-        let limit = progress.reply_timeout().as_millis().min(i32::MAX as u128) as u32;
-        let (window, first, second, mut answer) = (self.0.raw(), WPARAM(first), LPARAM(second), 0);
-        // SAFETY: what the parameters point to outlives the call. The system copies it to the other process and back.
-        let sent = unsafe {
-            SendMessageTimeoutW(window, message, first, second, SMTO_NORMAL, limit, Some(&raw mut answer))
-        };
-        if sent.0 == 0 { Err(unresponsive(self.0.pid(), "its field's messages")) } else { Ok(answer) }
     }
 }
 

@@ -17,6 +17,7 @@ mod layered_window;
 pub mod message_thread;
 pub mod overlay;
 pub mod processes;
+pub mod scroll_bars;
 pub mod security;
 pub mod session;
 pub mod suppression;

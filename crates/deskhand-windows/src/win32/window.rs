@@ -1,4 +1,4 @@
-//! One window. The system answers every call but `answers_within` and `ask`, so a frozen application cannot block them.
+//! One window. The system answers every call but those that send a message, so a frozen application cannot block them.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -232,6 +232,17 @@ impl Handle {
             SendMessageTimeoutW(self.raw(), message, WPARAM(0), LPARAM(lparam), SMTO_NORMAL, limit, None)
         }
         .0 != 0
+    }
+
+    /// Gives the answer to one of the system's own messages.
+    pub fn send(self, message: u32, first: usize, second: isize, progress: &Progress) -> Result<usize> {
+        let limit = progress.reply_timeout().as_millis().min(i32::MAX as u128) as u32;
+        let (window, first, second, mut answer) = (self.raw(), WPARAM(first), LPARAM(second), 0);
+        // SAFETY: what the parameters point to outlives the call. The system copies it to the other process and back.
+        let sent = unsafe {
+            SendMessageTimeoutW(window, message, first, second, SMTO_NORMAL, limit, Some(&raw mut answer))
+        };
+        if sent.0 == 0 { Err(unresponsive(self.pid(), "its control's messages")) } else { Ok(answer) }
     }
 
     pub fn answers_within(self, limit: Duration) -> bool {

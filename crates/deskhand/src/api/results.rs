@@ -106,6 +106,10 @@ pub struct Element {
     pub name: String,
     /// The id that the application's author gave it. It may be empty.
     pub automation_id: String,
+    /// The toolkit's name for the kind of widget, such as `DataGridCell`. Only Windows gives it.
+    pub class_name: String,
+    /// The toolkit, such as `WPF` or `GTK`.
+    pub framework: String,
     /// A field's text or a slider's number. A password's is masked.
     pub value: Option<String>,
     /// Such as `enabled`, `focused` and `checked`.
@@ -116,9 +120,9 @@ pub struct Element {
 
 impl Element {
     pub(super) fn of(info: ElementInfo) -> Self {
-        let ElementInfo { selector, name, automation_id, value, states, .. } = info;
+        let ElementInfo { selector, name, automation_id, class_name, framework, value, states, .. } = info;
         let (role, bounds) = (info.control_type.to_string(), info.bounding_rect.map(Bounds::of));
-        Self { selector, role, name, automation_id, value, states, bounds }
+        Self { selector, role, name, automation_id, class_name, framework, value, states, bounds }
     }
 }
 

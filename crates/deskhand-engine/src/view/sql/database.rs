@@ -19,10 +19,10 @@ const SCHEMA: &str = "
     CREATE TABLE elements (
         id INTEGER PRIMARY KEY, parent_id INTEGER, depth INTEGER, role TEXT NOT NULL, name TEXT, value TEXT,
         automation_id TEXT, enabled INTEGER, offscreen INTEGER, x INTEGER, y INTEGER, w INTEGER, h INTEGER,
-        ref TEXT, label TEXT, states TEXT
+        ref TEXT, label TEXT, states TEXT, class_name TEXT, framework TEXT
     )";
 const COLUMNS: &str = "The table `elements` has id, parent_id, depth, role, name, value, automation_id, \
-                       enabled, offscreen, x, y, w, h, ref, label and states.";
+                       enabled, offscreen, x, y, w, h, ref, label, states, class_name and framework.";
 const NARROW: &str = "Narrow it with WHERE, or add a LIMIT.";
 const RESULT_BYTES: usize = 32 * 1024 * 1024;
 const STRING_BYTES: i32 = 1024 * 1024;
@@ -35,7 +35,7 @@ pub(super) fn load(rows: &[Value]) -> Result<Connection> {
         database.execute_batch(SCHEMA)?;
         let transaction = database.unchecked_transaction()?;
         let mut insert =
-            transaction.prepare("INSERT INTO elements VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?;
+            transaction.prepare("INSERT INTO elements VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?;
         for row in rows.iter().filter_map(Value::as_array) {
             insert.execute(params_from_iter(row.iter().map(from_json)))?;
         }

@@ -52,6 +52,8 @@ impl Query {
                 refs(id).map(|number| format!("e{number}")),
                 unless_empty(element.label.trim()),
                 node.states().names().join(" "),
+                unless_empty(&element.class_name),
+                unless_empty(&element.framework),
             ]));
             open.push((id, row));
         }

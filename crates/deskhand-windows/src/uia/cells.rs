@@ -1,0 +1,165 @@
+//! The cells and items of containers that the tree lists only in part.
+
+use deskhand_backend::Reach;
+use deskhand_base::{Error, ErrorType, Result};
+use deskhand_tree::{Children, Element, NodeId, States};
+use rustc_hash::FxHashSet;
+use windows::Win32::UI::Accessibility::{IUIAutomationCacheRequest, TreeScope_Children};
+
+use super::element::UiElement;
+use super::grid::{self, Grid};
+use super::reader::{Pending, Reader, tolerate};
+use super::registry::{self, Place};
+use super::worker::Call;
+use super::{patterns, scrolling};
+use crate::logic::dotnet;
+use crate::logic::properties::{self, IS_OFFSCREEN, Value};
+use crate::win32::scroll_bars;
+
+/// A huge grid with more children than this lists all its cells, not just those in view.
+const VIRTUAL_CHILDREN: usize = 1_000;
+
+impl Reader {
+    pub(super) fn cells_in_view(
+        &mut self,
+        id: NodeId,
+        source: &UiElement,
+        element: &Element,
+        call: &Call,
+    ) -> Result<(Vec<UiElement>, Children)> {
+        let mut first_children = None;
+        if !self.exhaustive_grids.contains(&id) {
+            match self.walk(source, Reach::These, VIRTUAL_CHILDREN, call)? {
+                (children, Children::All) => return Ok((children, Children::InView)),
+                walked => first_children = Some(walked),
+            }
+            self.exhaustive_grids.insert(id);
+        }
+        let view = element.bounds.unwrap_or_default();
+        match Grid::of(source)?.cells_within(view, &self.client.identity, call)? {
+            Some(cells) => Ok((cells, Children::InView)),
+            None => {
+                first_children.map_or_else(|| self.walk(source, Reach::These, VIRTUAL_CHILDREN, call), Ok)
+            }
+        }
+    }
+
+    /// The children of a grid that are on screen, each with its subtree: those at its start, such as the headers, and
+    /// the run of rows that it is scrolled to.
+    pub(super) fn rows_in_view(&self, grid: &UiElement, call: &Call) -> Result<Vec<UiElement>> {
+        let (client, request) =
+            (&self.client, &self.client.bulk.as_ref().ok_or_else(Error::element_gone)?.subtree);
+        let run_from = |mut next: Option<UiElement>| {
+            let mut run = Vec::new();
+            while let Some(row) = next.filter(|it| it.cached(IS_OFFSCREEN) != Value::Flag(true)) {
+                call.check()?;
+                next = client.next_child(grid, Some(&row), request)?.filter(|_| run.len() < VIRTUAL_CHILDREN);
+                run.push(row);
+            }
+            Result::Ok(run)
+        };
+        let mut rows = run_from(client.next_child(grid, None, request)?)?;
+        if rows.iter().any(grid::holds_cells) {
+            return Ok(rows);
+        }
+        let mut later = run_from(self.first_row_in_view(grid, request, &rows)?)?;
+        later.retain(|row| rows.iter().all(|known| registry::runtime_id(known) != registry::runtime_id(row)));
+        rows.append(&mut later);
+        Ok(rows)
+    }
+
+    /// The scroll bar says where to look. A search is the last resort, because each step of it walks all earlier rows.
+    fn first_row_in_view(
+        &self,
+        grid: &UiElement,
+        request: &IUIAutomationCacheRequest,
+        headers: &[UiElement],
+    ) -> Result<Option<UiElement>> {
+        const NEARBY: u32 = 3;
+        let (client, cells) = (&self.client, Grid::of(grid)?);
+        let share = grid.window().and_then(scroll_bars::share_above).unwrap_or_default();
+        let guess = (share * f64::from(grid::cached_size(grid).0)) as u32;
+        let mut was_above = guess <= NEARBY;
+        for index in guess.saturating_sub(NEARBY)..=guess + NEARBY {
+            let Some(cell) = cells.item(index, 0)? else { break };
+            let Some(row) = client.parent_with(&cell, request)? else { break };
+            match row.cached(IS_OFFSCREEN) == Value::Flag(true) {
+                true => was_above = true,
+                false if was_above => return Ok(Some(row)),
+                false => break,
+            }
+        }
+        let mut is_it = client.condition(IS_OFFSCREEN, false)?;
+        for name in headers.iter().filter_map(|row| row.cached(properties::NAME).text()) {
+            is_it = client.except(&is_it, &client.condition(properties::NAME, name.as_str())?)?;
+        }
+        grid.find_first(TreeScope_Children, &is_it, &client.identity)?
+            .map(|row| row.fetch(request))
+            .transpose()
+    }
+
+    /// WPF scrolls to each cell that is asked for, and takes apart those that leave the view. So each is read as it
+    /// comes, and the grid is scrolled back.
+    pub fn grid_cells(
+        &mut self,
+        id: NodeId,
+        places: &[(u32, u32)],
+        call: &Call,
+    ) -> Result<Vec<Option<NodeId>>> {
+        let entry = self.registry.entry(id)?;
+        let (container, window) = (entry.element.clone(), entry.window);
+        let (grid, before) = (Grid::of(&container)?, scrolling::percentages(&container)?);
+        let request = self.client.bulk.as_ref().map_or(&self.client.full, |bulk| &bulk.subtree).clone();
+        let last_row = grid.size()?.rows.saturating_sub(1);
+        self.fetched_cells.clear();
+        let mut cell_at = |&(row, column): &(u32, u32)| {
+            call.check()?;
+            let Some(cell) = grid.cell(row, column, &request)? else { return Ok(None) };
+            let is_placeholder = row == last_row && self.is_in_new_row(&cell)?;
+            let cell_id = self.registry.register(cell.clone(), id, Place::Cell(row, column), window);
+            let pending =
+                if self.client.bulk.is_some() { Pending::InSubtree(cell) } else { Pending::Fetched(cell) };
+            let mut readings = Vec::new();
+            self.read_from(
+                (cell_id, pending),
+                Reach::Descendants,
+                &mut readings,
+                &mut FxHashSet::default(),
+                call,
+            )?;
+            for mut reading in readings {
+                // The row for new items holds no data.
+                reading
+                    .element
+                    .states
+                    .set(States::HIDDEN, is_placeholder || reading.element.is(States::HIDDEN));
+                self.fetched_cells.insert(reading.id, reading);
+            }
+            Ok(Some(cell_id))
+        };
+        let cells = places.iter().map(&mut cell_at).collect();
+        tolerate(scrolling::restore(&container, before))?;
+        cells
+    }
+
+    fn is_in_new_row(&self, cell: &UiElement) -> Result<bool> {
+        let Some(row) = tolerate(self.client.parent_with(cell, &self.client.full))?.flatten() else {
+            return Ok(false);
+        };
+        Ok(dotnet::is_new_row(&|property| row.cached(property), &|property| cell.cached(property)))
+    }
+
+    pub fn find_item(&mut self, id: NodeId, name: &str, call: &Call) -> Result<Option<NodeId>> {
+        let entry = self.registry.entry(id)?;
+        let (window, has_cells) = (entry.window, entry.is_grid && entry.element.is_of(dotnet::WPF));
+        match patterns::find_item(&entry.element, name, call)? {
+            Some(item) => {
+                Ok(Some(self.registry.register(item.fetch(&self.client.identity)?, id, Place::Found, window)))
+            }
+            None if has_cells => {
+                Err(ErrorType::PatternNotSupported.because("The grid finds only its rows by name."))
+            }
+            None => Ok(None),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! What one element is and holds.
+
+use deskhand_base::{ErrorType, Result, Role, limits};
+use deskhand_tree::{Element, NodeId, Patterns, States};
+
+use super::element::UiElement;
+use super::patterns;
+use super::reader::{Reader, tolerate};
+use crate::logic::dotnet;
+use crate::logic::properties::{self, Value};
+use crate::win32::edit_control::EditControl;
+use crate::win32::scroll_bars;
+use crate::win32::session::PhysicalPixels;
+use crate::win32::window::Handle;
+
+impl Reader {
+    /// The cached properties, and the few things that take a request of their own.
+    pub(super) fn describe(&mut self, id: NodeId, source: &UiElement) -> Result<Element> {
+        if !self.registry.confirm(id, source) {
+            return Err(ErrorType::ElementStale.because("Another element has taken its place."));
+        }
+        let mut element =
+            properties::to_element(&|property| source.cached(property), &self.registry.parent(id));
+        if let Some(window) = source.window() {
+            describe_control(&mut element, window);
+        }
+        // Providers make a label's text the name, so asking for it again would only cost a call.
+        if (element.name.is_empty() || self.client.bulk.is_none())
+            && let Some(label) = self.client.label_of(source, element.role)
+            && let Some(Value::Text(text)) = tolerate(label.current(properties::NAME))?
+            && !text.is_empty()
+        {
+            element.label = text;
+        }
+        let is_editor = matches!(element.role, Role::Edit | Role::Document);
+        if is_editor && element.supports(Patterns::Text) && !element.supports(Patterns::Value) {
+            let limit = if element.is(States::PASSWORD) { 0 } else { 2 * limits::VALUE_CHARS as i32 };
+            if let Some(document) = tolerate(patterns::document(source, limit))?.flatten() {
+                let read_only = document.read_only.unwrap_or(element.is(States::READONLY));
+                element.states.set(States::EDITABLE, !read_only);
+                element.states.set(States::READONLY, read_only && element.role == Role::Edit);
+                element
+                    .states
+                    .set(States::MULTILINE, element.role == Role::Document || element.is(States::MULTILINE));
+                properties::set_value(&mut element, Some(document.text));
+            }
+        } else if element.role == Role::ComboBox
+            && element.value.is_none()
+            && element.supports(Patterns::Selection)
+        {
+            properties::set_value(&mut element, tolerate(patterns::selected_name(source))?.flatten());
+        }
+        if let Some(root) = self.registry.entry(id).ok().filter(|entry| entry.is_root) {
+            describe_window(&mut element, root.window);
+        }
+        self.registry.remember(id, &element);
+        Ok(element)
+    }
+
+    pub fn text(&self, id: NodeId) -> Result<Option<String>> {
+        let element = self.client.fetch_in_full(&self.registry.element(id)?)?;
+        let is_password = element.cached(properties::IS_PASSWORD) == Value::Flag(true);
+        let value = properties::value(&|property| element.cached(property));
+        // The Value pattern's answer may be cut short, and editors often have only the Text pattern.
+        let is_editor =
+            matches!(properties::role(element.cached(properties::CONTROL_TYPE)), Role::Edit | Role::Document);
+        let may_be_longer =
+            value.as_ref().is_none_or(|value| is_editor && value.len() >= limits::VALUE_CHARS);
+        let document = if may_be_longer && !is_password { patterns::document(&element, -1)? } else { None };
+        let text = match document.map(|document| document.text).or(value) {
+            None => patterns::selected_name(&element)?,
+            text => text,
+        };
+        Ok(text.and_then(|text| properties::shown(text, is_password)))
+    }
+}
+
+/// Adds the system's data about a window, which its provider may omit.
+fn describe_window(element: &mut Element, window: Handle) {
+    element.window = Some(window.id());
+    let Some(shown) = window.describe(&PhysicalPixels::enter()) else { return };
+    if shown.modal {
+        element.states |= States::MODAL;
+    }
+    element.bounds.get_or_insert(shown.bounds);
+    element.label = shown.title;
+}
+
+/// Adds what a control's own window says of it, and its provider does not.
+fn describe_control(element: &mut Element, window: Handle) {
+    const CBS_DROPDOWNLIST: u32 = 3;
+    let is_combo_box = || window.class().to_lowercase().split('.').any(|part| part == "combobox");
+    match element.role {
+        // Its value is writable, but it takes only one of its options.
+        Role::ComboBox if window.style().0 & CBS_DROPDOWNLIST == CBS_DROPDOWNLIST && is_combo_box() => {
+            element.states -= States::EDITABLE;
+        }
+        Role::Edit | Role::Document => {
+            element
+                .states
+                .set(States::MULTILINE, element.is(States::MULTILINE) || EditControl::takes_lines(window));
+        }
+        // Windows Forms gives no Scroll pattern to a panel, a list or a grid.
+        _ if element.framework == dotnet::FORMS
+            && scroll_bars::scrolls(window, element.supports(Patterns::Grid)) =>
+        {
+            element.patterns |= Patterns::Scroll;
+        }
+        _ => {}
+    }
+}

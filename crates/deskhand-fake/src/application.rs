@@ -18,6 +18,8 @@ type Reaction = Box<dyn Fn(&mut Widgets) + Send>;
 pub enum Fault {
     /// Handles input this long after receiving it.
     Lags(Duration),
+    /// Drops a key that comes sooner than this after the last one.
+    DropsFastKeys(Duration),
     /// Accepts input and reports success, but does nothing.
     Lies,
     /// Answers no call.
@@ -40,6 +42,7 @@ pub(crate) struct State {
     fault: Option<Fault>,
     /// Each event with the time when it is due.
     queue: VecDeque<(Instant, Event)>,
+    last_key: Option<Instant>,
     reactions: Vec<Reaction>,
 }
 
@@ -52,6 +55,7 @@ impl FakeApp {
             exit: None,
             fault: None,
             queue: VecDeque::new(),
+            last_key: None,
             reactions: Vec::new(),
         })))
     }
@@ -120,7 +124,16 @@ impl FakeApp {
 }
 
 impl State {
+    pub fn key_interval(&self) -> Option<Duration> {
+        if let Some(Fault::DropsFastKeys(interval)) = self.fault { Some(interval) } else { None }
+    }
+
     pub fn receive(&mut self, event: Event) {
+        if let (Event::Key(_), Some(interval)) = (&event, self.key_interval())
+            && self.last_key.replace(Instant::now()).is_some_and(|last| last.elapsed() < interval)
+        {
+            return;
+        }
         match self.fault {
             Some(Fault::Lies | Fault::Freezes) => {}
             Some(Fault::Lags(delay)) => self.queue.push_back((Instant::now() + delay, event)),

@@ -1,5 +1,7 @@
 //! The pointer and the keyboard, which reach the application in front.
 
+use std::time::Duration;
+
 use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress, Windows};
 use deskhand_base::{ErrorType, Point, Result};
@@ -66,6 +68,10 @@ impl Input for FakeDesktop {
         }
         keys.iter().for_each(|key| self.send(Event::Key(key.clone())));
         Ok(())
+    }
+
+    fn key_interval(&self, window: WindowId) -> Option<Duration> {
+        self.owner(window)?.state().key_interval()
     }
 
     fn await_delivery(&self, window: WindowId, _: &Progress) -> Result<()> {

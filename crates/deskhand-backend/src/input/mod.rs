@@ -58,6 +58,11 @@ pub trait Input: Send + Sync {
         self.send_keys(keys, focus, progress)
     }
 
+    /// The pause that the window needs after each key, if it garbles keys that come faster.
+    fn key_interval(&self, _window: WindowId) -> Option<Duration> {
+        None
+    }
+
     /// Presses the keys in order, and leaves them down until `release_keys`. The focus is checked as for `send_keys`.
     fn hold_keys(&self, keys: &[Key], focus: WindowId, progress: &Progress) -> Result<()>;
 

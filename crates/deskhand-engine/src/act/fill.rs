@@ -89,7 +89,9 @@ pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, t
     let is_picked =
         driver.job.has(Capabilities::OPAQUE_WIDGETS) && !resolved.element.supports(Patterns::Text);
     let is_typable = !is_picked && !text.contains(['\t', '\n']) && text.chars().count() <= TYPED_CHARS;
-    if is_typable || !set()? {
+    // Paced keys are slow, and no pace is safe on every machine.
+    let is_paced = focused.input.key_interval(&focused.window).is_some();
+    if (is_typable && !is_paced) || !set()? {
         if text.contains('\t') {
             let state = "takes text only from the keyboard, where a tab would leave it";
             return Err(resolved.cannot(state, "Replace the tabs, or use `type`."));

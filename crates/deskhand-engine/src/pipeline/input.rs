@@ -285,10 +285,16 @@ impl InputGuard<'_> {
         })
     }
 
+    /// `Some` if the window takes keys only one at a time, with this pause after each.
+    pub fn key_interval(&self, window: &Window) -> Option<Duration> {
+        self.input.key_interval(window.id)
+    }
+
     fn send_batches(&self, window: &Window, keys: &[Keystroke]) -> Attempt<()> {
         let driver = self.driver;
         let mut count = 0;
-        for batch in keys.chunks(BATCH) {
+        let interval = self.key_interval(window);
+        for batch in keys.chunks(if interval.is_some() { 1 } else { BATCH }) {
             let sent = driver.before_effect(Some(window)).and_then(|()| {
                 check_not_blocked(driver, window)?;
                 let later = &keys[count + batch.len()..];
@@ -296,7 +302,8 @@ impl InputGuard<'_> {
                 // Count the keys as sent even if waiting for their delivery fails.
                 count += batch.len();
                 driver.sent(Route::Keyboard);
-                self.await_delivery(window.id)
+                self.await_delivery(window.id)?;
+                Ok(interval.map_or(Ok(()), |interval| driver.progress.pause(interval))?)
             });
             if let Err(Abort::Failed(error)) = &sent
                 && error.is(ErrorType::FocusLost)

@@ -26,6 +26,15 @@ fn a_dropped_character_is_not_confirmed() {
 }
 
 #[test]
+fn a_window_that_drops_fast_keys_is_typed_into_slowly_and_filled_in_one_call() {
+    let mut setup = Setup::new();
+    setup.app.set_fault(Fault::DropsFastKeys(Duration::from_millis(10)));
+    assert_eq!(setup.confirms(fill("Memo", "new")).route, Some(Route::Accessibility));
+    assert_eq!(setup.passes(type_into("Memo", " a🙂b")).route, Some(Route::Keyboard));
+    assert_eq!(setup.value("Memo"), "new a🙂b");
+}
+
+#[test]
 fn a_box_that_lags_behind_a_click_is_not_already_so() {
     let mut setup = Setup::new();
     setup.app.set_fault(Fault::Lags(Duration::from_millis(400)));

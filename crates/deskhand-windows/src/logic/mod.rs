@@ -5,6 +5,7 @@ pub mod command_line;
 pub mod coordinates;
 mod dotnet;
 pub mod hresult;
+pub mod key_pacing;
 pub mod keymap;
 pub mod pixels;
 pub mod properties;

@@ -17,6 +17,7 @@ use super::session::PhysicalPixels;
 use super::window::Handle;
 use super::{held_input, hotkey, security, suppression, window_list};
 use crate::logic::coordinates::normalize;
+use crate::logic::key_pacing;
 use crate::logic::keymap::{self, KeyEvent, Layout, VirtualKey};
 
 const MODIFIERS: [(VIRTUAL_KEY, &str); 5] =
@@ -160,6 +161,12 @@ impl Input for RealInput {
             return Err(blocked(sent, events.len()));
         }
         Ok(())
+    }
+
+    fn key_interval(&self, window: WindowId) -> Option<Duration> {
+        // Beside XAML content the focus may be in a sibling of the control that gets the text, so any control counts.
+        let controls = Handle::find(window).ok()?.descendants();
+        controls.into_iter().filter_map(|control| key_pacing::interval(&control.class())).max()
     }
 
     /// Windows does not acknowledge input, and a sent message overtakes it. But each answered ping proves one turn of

@@ -188,3 +188,30 @@ fn a_hotkey_fires_has_one_owner_and_is_given_back() {
     drop(hotkey);
     desk.input().hotkey(&chord, Box::new(drop)).unwrap();
 }
+
+#[test]
+#[allow(unsafe_code)]
+fn only_a_window_with_a_slow_control_has_its_keys_paced() {
+    use windows::Win32::UI::WindowsAndMessaging::*;
+    use windows::core::w;
+
+    let desk = Desk::take();
+    // SAFETY: the strings are static, `class` outlives its calls, and the hidden windows end with this thread.
+    let [plain, slow] = unsafe {
+        let mut class = WNDCLASSW::default();
+        GetClassInfoW(None, w!("EDIT"), &mut class).unwrap();
+        class.lpszClassName = w!("RichEditD2DPT");
+        assert_ne!(RegisterClassW(&class), 0);
+        let create = |class, style, parent| {
+            CreateWindowExW(Default::default(), class, None, style, 0, 0, 9, 9, parent, None, None, None)
+                .unwrap()
+        };
+        [w!("EDIT"), class.lpszClassName].map(|class| {
+            let window = create(w!("STATIC"), WS_OVERLAPPED, None);
+            create(class, WS_CHILD, Some(create(w!("STATIC"), WS_CHILD, Some(window))));
+            deskhand_tree::WindowId(window.0 as u64)
+        })
+    };
+    assert_eq!(desk.input().key_interval(plain), None);
+    assert!(desk.input().key_interval(slow) >= Some(Duration::from_millis(20)));
+}

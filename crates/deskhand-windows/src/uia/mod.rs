@@ -1,5 +1,6 @@
 //! One application's tree, through UI Automation.
 
+mod blocking;
 mod client;
 mod editing;
 mod element;

@@ -11,7 +11,7 @@ use windows::core::{BSTR, HSTRING};
 
 use super::element::{UiElement, com, decode, if_supported, optional};
 use super::worker::{Apartment, Call};
-use super::{editing, text_range};
+use super::{blocking, editing, text_range};
 use crate::logic::properties;
 use crate::win32::failure;
 
@@ -71,6 +71,9 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
 type Candidate = fn(&UiElement) -> Result<Option<Request>>;
 
 fn invoke(element: &UiElement) -> Result<Option<Request>> {
+    if let Some(button) = blocking::FormsButton::of(element)? {
+        return Ok(Some(Request(Box::new(move || button.post_click()))));
+    }
     request!(element, IUIAutomationInvokePattern, UIA_InvokePatternId, "invoke it", Invoke())
 }
 
@@ -184,6 +187,7 @@ fn deliver(request: Request, call: &Call) -> Result<()> {
         let request = request;
         let _ = report.send((request.0)());
     };
+    let dialogs = blocking::dialogs(call.pid);
     call.permit()?;
     spawn("deskhand-pattern", body)?;
     let sent = Instant::now();
@@ -202,7 +206,7 @@ fn deliver(request: Request, call: &Call) -> Result<()> {
             }
         }
     }
-    call.progress.log("the application is still handling the request, as when it shows a dialog");
+    blocking::report(call.pid, &dialogs, &call.progress);
     Ok(())
 }
 

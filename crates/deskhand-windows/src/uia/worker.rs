@@ -32,13 +32,15 @@ pub struct Worker<S> {
 /// A job's handle on its caller.
 pub struct Call {
     pub progress: Progress,
+    /// The application's process.
+    pub pid: u32,
     abandoned: Arc<AtomicBool>,
     steps: Arc<AtomicU64>,
 }
 
 impl Call {
     pub fn new(progress: &Progress) -> Self {
-        Self { progress: progress.clone(), abandoned: Arc::default(), steps: Arc::default() }
+        Self { progress: progress.clone(), pid: 0, abandoned: Arc::default(), steps: Arc::default() }
     }
 
     /// Call between requests. Records that the application answers, and fails once the caller has given up.
@@ -87,7 +89,7 @@ impl<S: 'static> Worker<S> {
         progress: &Progress,
         job: impl FnOnce(&mut S, &Call) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let call = Call { steps: self.steps.clone(), ..Call::new(progress) };
+        let call = Call { pid: self.pid, steps: self.steps.clone(), ..Call::new(progress) };
         let abandoned = call.abandoned.clone();
         let (report, answer) = mpsc::channel();
         self.post(move |state| drop(report.send(call.check().and_then(|()| job(state, &call)))));

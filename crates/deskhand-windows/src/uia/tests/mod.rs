@@ -15,6 +15,7 @@ macro_rules! never_called {
     };
 }
 
+mod blocking;
 mod editing;
 mod events;
 mod fake_automation;

@@ -105,7 +105,8 @@ fn print_config(
     };
     // A named desktop is found by its name, and has another display after each start.
     let desktop = if options.desktop.is_some() { Desktop::Private } else { desktop };
-    output::print(&format!("{:#}", mcp::entry(client, &program, &arguments, desktop, &Caller::current())))?;
+    let entry = mcp::entry(client, &program, &arguments, desktop, &Caller::current());
+    output::print_json_text(&format!("{entry:#}\n"))?;
     output::print_stderr(&format!("Merge this into {place}."));
     Ok(ExitCode::SUCCESS)
 }

@@ -1,6 +1,6 @@
 //! All printing goes through here, because `println!` panics on a closed pipe or a full disk.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
 
 use deskhand_base::{Error, ErrorType, Result};
@@ -45,7 +45,28 @@ fn write_line(stream: &mut impl Write, text: &str) -> io::Result<()> {
 pub fn print_json(value: &impl Serialize) -> Result<Reader> {
     let json = serde_json::to_string(value)
         .map_err(|error| ErrorType::InternalError.because(format!("Cannot write JSON: {error}.")))?;
-    print(&json)
+    print_json_text(&format!("{json}\n"))
+}
+
+/// As `print_part`, for JSON or a part of it. Windows PowerShell decodes a program's piped output by the console's code
+/// page, which only ASCII survives.
+pub fn print_json_text(json: &str) -> Result<Reader> {
+    match cfg!(windows) && !io::stdout().is_terminal() {
+        true => print_part(&escape_non_ascii(json)),
+        false => print_part(json),
+    }
+}
+
+/// In JSON such characters occur only inside strings, where an escape means the same.
+fn escape_non_ascii(json: &str) -> String {
+    let mut escaped = String::with_capacity(json.len());
+    for unit in json.encode_utf16() {
+        match u8::try_from(unit) {
+            Ok(byte) if byte.is_ascii() => escaped.push(byte.into()),
+            _ => escaped.push_str(&format!("\\u{unit:04x}")),
+        }
+    }
+    escaped
 }
 
 /// Says that `action` is done: as `text`, or as a JSON result with these further `members`.

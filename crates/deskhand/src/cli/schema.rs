@@ -25,5 +25,5 @@ pub fn print(format: Format) -> Result<ExitCode> {
         Format::Config => deskhand_watch::config_schema(),
         Format::Verbs => deskhand_protocol::schema(),
     };
-    output::print(&format!("{schema:#}")).map(|_| ExitCode::SUCCESS)
+    output::print_json_text(&format!("{schema:#}\n")).map(|_| ExitCode::SUCCESS)
 }

@@ -106,7 +106,7 @@ fn list_as_json(home: &Home, query: &Query) -> Result<ExitCode> {
     let (mut separator, mut failure) = ("", None);
     for events in pages.map_while(|page| page.map_err(|error| failure = Some(error)).ok()) {
         let item = |event: &Event| format!("{}{}", std::mem::replace(&mut separator, ","), json!(event));
-        if output::print_part(&events.iter().map(item).collect::<String>())? == Reader::Gone {
+        if output::print_json_text(&events.iter().map(item).collect::<String>())? == Reader::Gone {
             return Ok(ExitCode::SUCCESS);
         }
     }
@@ -115,7 +115,7 @@ fn list_as_json(home: &Home, query: &Query) -> Result<ExitCode> {
         Some(error) => json!(Outcome::failure("timeline", error)),
         None => json!({"success": true, "action": "timeline", "warnings": []}),
     };
-    output::print(&rest.to_string().replacen('{', "],", 1))?;
+    output::print_json_text(&format!("{rest}\n").replacen('{', "],", 1))?;
     Ok(status.into())
 }
 

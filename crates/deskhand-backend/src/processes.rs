@@ -23,11 +23,17 @@ pub trait Processes: Send + Sync {
         None
     }
 
-    /// Where the caller's shell would find `program`. `invalid_parameter`, with a hint, if nowhere.
+    /// Where the caller's shell would find `program`. `invalid_parameter`, with a hint, if nowhere. A name that the
+    /// system starts without a file, such as a Store application's id, is returned as a relative path.
     fn locate(&self, program: &str, caller: &Caller) -> Result<PathBuf>;
 
     /// Starts a program with accessibility on and without this process's pipes. The program outlives deskhand.
     fn launch(&self, launch: &Launch<'_>) -> Result<Box<dyn Launched>>;
+
+    /// What is known of how `program`, from `locate`, leaves its window to another process.
+    fn handover(&self, _program: &Path) -> Handover {
+        Handover::default()
+    }
 
     /// The program and leading arguments that open an address in the default browser.
     fn url_opener(&self) -> (String, Vec<String>);
@@ -63,8 +69,20 @@ pub struct Launch<'a> {
     pub caller: &'a Caller,
 }
 
+/// How a launcher differs from one that exits with 0 and leaves the window to a process of its own name.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Handover {
+    /// The other programs that may show its window.
+    pub programs: &'static [&'static str],
+    /// An exit status that means success, as 0 does.
+    pub success_status: i32,
+    /// It opens a new window each time, so one that was open before is never the result.
+    pub always_opens_window: bool,
+}
+
 /// A started program. Dropping this leaves it running, and leaves no zombie when it ends.
 pub trait Launched: Send {
+    /// For a Store application, this may be a process that was running before.
     fn pid(&self) -> u32;
 
     /// The exit status once the program has ended: 128 plus the number for a signal.

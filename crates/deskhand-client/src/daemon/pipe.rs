@@ -45,8 +45,12 @@ impl Address {
         // Windows cannot remove a process's working folder.
         let directory = program.ancestors().last().unwrap_or(&program).to_owned();
         let words = ["daemon".to_owned(), "serve".to_owned(), self.name.clone(), ready_name];
-        deskhand_windows::spawn_detached(&program, &words, &Caller { directory, ..caller.clone() })
-            .map_err(io::Error::other)?;
+        deskhand_windows::spawn_detached(
+            &program,
+            &words,
+            &Caller { directory, ..caller.with_user_variables() },
+        )
+        .map_err(io::Error::other)?;
         let (sender, receiver) = mpsc::channel();
         std::thread::Builder::new().spawn(move || sender.send(ready.accept().map(drop)))?;
         receiver.recv_timeout(START_TIME).map_err(|_| io::Error::other("it did not start"))?

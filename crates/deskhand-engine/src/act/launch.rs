@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use deskhand_backend::{Launch, Launched, Process, Window, WindowKind, same_program};
+use deskhand_backend::{Handover, Launch, Launched, Process, Window, WindowKind, same_program};
 use deskhand_base::ErrorType;
 use deskhand_base::text::{excerpt, quote};
 use deskhand_protocol::{Command, Effect, Route, verbs};
@@ -18,6 +18,15 @@ const TREE_TIME: Duration = Duration::from_millis(1_500);
 /// After a launcher has ended, a running instance gets this long to open a new window before its old one counts.
 const HANDOVER_TIME: Duration = Duration::from_secs(1);
 const GENERATIONS: usize = 16;
+
+/// What tells the program's window from the others.
+struct Expected<'a> {
+    name: &'a str,
+    handover: Handover,
+    /// The windows and the processes that were there before it started.
+    before: &'a [Window],
+    running: &'a [u32],
+}
 
 impl Run for verbs::Launch {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -71,7 +80,9 @@ fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
     job.note_route(Route::System);
 
     let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let (window, process) = await_start(job, &mut *child, &name, &before, &running)?;
+    let handover = job.backend.processes().handover(&path);
+    let expected = Expected { name: &name, handover, before: &before, running: &running };
+    let (window, process) = await_start(job, &mut *child, &expected)?;
     job.check_allowed(&process)?;
     job.enter(&process, &window, &job.backend.windows().list()?)?;
     job.rebind_name(&name, &window, &process);
@@ -79,6 +90,7 @@ fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
         current.launched_as = name;
     }
     job.report_window(window.clone(), &process);
+    mention_reuse(job, &window, &before);
     mention_dialog(job, &window)?;
 
     let driver = Driver::new(job, &process, window.clone(), Vec::new());
@@ -101,18 +113,26 @@ fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
 fn await_start(
     job: &Job<'_>,
     child: &mut dyn Launched,
-    name: &str,
-    before: &[Window],
-    running: &[u32],
+    expected: &Expected<'_>,
 ) -> Attempt<(Window, Process)> {
     let mut waited_for = Vec::new();
     loop {
-        let (window, process) = await_window(job, child, name, before, running)?;
+        let (window, process) = await_window(job, child, expected)?;
         if waited_for.contains(&window.id) || job.progress.is_overdue() || !job.config.allows(&process) {
             return Ok((window, process));
         }
         waited_for.push(window.id);
         startup::await_ready(job, &window, &process)?;
+    }
+}
+
+/// The next command could overwrite a person's work in it. `navigate` is expected to use an open browser.
+fn mention_reuse(job: &Job<'_>, window: &Window, before: &[Window]) {
+    if matches!(job.request.command, Command::Launch(_)) && before.iter().any(|old| old.id == window.id) {
+        job.progress.warn(format!(
+            "No new window opened: {} was open already, and may hold unsaved work. Look before you change or close it.",
+            excerpt(&window.title, 80)
+        ));
     }
 }
 
@@ -131,16 +151,18 @@ fn mention_dialog(job: &Job<'_>, main: &Window) -> Attempt<()> {
 fn await_window(
     job: &Job<'_>,
     child: &mut dyn Launched,
-    name: &str,
-    before: &[Window],
-    running: &[u32],
+    expected: &Expected<'_>,
 ) -> Attempt<(Window, Process)> {
     let processes = job.backend.processes();
-    let mut handover = None;
+    let Expected { name, handover, before, running } = *expected;
+    let mut handed_over_at = None;
     // Only the system's opener hands over to a running program of some other name.
     let opens_anything = matches!(&job.request.command, Command::Navigate(it) if it.program.is_none());
     job.retry(None, &job.progress, |_| {
-        let status = child.exit_status();
+        let status =
+            child.exit_status().map(|status| if status == handover.success_status { 0 } else { status });
+        // Activating a Store application that is running starts no process.
+        let has_handed_over = status.map_or_else(|| running.contains(&child.pid()), |status| status == 0);
         let windows = job.backend.windows().list()?.into_iter().filter(Window::is_top_level);
         let mut windows: Vec<_> =
             windows.filter_map(|window| Some((processes.get(window.pid)?, window))).collect();
@@ -152,12 +174,15 @@ fn await_window(
         };
         let is_named = |process: &Process, window: &Window| {
             [&process.name, stem(&process.name), &window.app].iter().any(|own| same_program(name, own))
+                || handover.programs.iter().any(|program| same_program(program, &process.name))
+                || process.pid == child.pid()
         };
-        let has_waited = status == Some(0)
-            && handover.get_or_insert_with(std::time::Instant::now).elapsed() >= HANDOVER_TIME;
+        let has_waited = has_handed_over
+            && !handover.always_opens_window
+            && handed_over_at.get_or_insert_with(std::time::Instant::now).elapsed() >= HANDOVER_TIME;
         let rank = |(process, window): &(Process, Window)| match () {
             () if is_new(window) && is_own(process) => Some(0),
-            () if status != Some(0) => None,
+            () if !has_handed_over => None,
             () if is_new(window) && is_named(process, window) => Some(1),
             () if is_new(window) && (opens_anything || !running.contains(&process.pid)) => Some(2),
             // A running instance has opened a tab, and has come to the front or changed its title.

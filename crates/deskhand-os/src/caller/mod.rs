@@ -24,6 +24,17 @@ impl Caller {
         Self { directory: std::env::current_dir().unwrap_or_default(), variables }
     }
 
+    /// This caller with the variables added that Windows gives the user's programs, for starting one. MCP clients pass
+    /// on only a few, and WPF crashes without `windir`. deskhand's own settings come from the caller alone.
+    #[must_use]
+    pub fn with_user_variables(&self) -> Self {
+        let own: Vec<_> = self.variables.keys().map(|name| name.to_uppercase()).collect();
+        let is_wanted = |name: String| !own.contains(&name) && !name.starts_with("DESKHAND_");
+        let added =
+            crate::system::user_variables().into_iter().filter(|(name, _)| is_wanted(name.to_uppercase()));
+        Self { directory: self.directory.clone(), variables: added.chain(self.variables.clone()).collect() }
+    }
+
     /// A variable's value; an empty one counts as unset. Windows ignores the case of the name.
     pub fn variable(&self, name: &str) -> Option<&str> {
         let same_but_for_case =

@@ -45,3 +45,13 @@ pub fn detach(command: &mut Command) -> &mut Command {
     // SAFETY: between fork and exec the closure only makes system calls: it neither allocates nor locks.
     unsafe { command.pre_exec(prepare) }.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())
 }
+
+/// Only Windows has a register of programs beside PATH.
+pub fn registered_programs(_program: &str) -> Vec<std::path::PathBuf> {
+    Vec::new()
+}
+
+/// Only Windows keeps a user's environment apart from any process.
+pub(crate) fn user_variables() -> Vec<(String, String)> {
+    Vec::new()
+}

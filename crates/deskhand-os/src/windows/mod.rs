@@ -1,16 +1,20 @@
 //! Windows.
 #![allow(unsafe_code, reason = "every call into Windows is unsafe")]
 
+mod environment;
 mod pipes;
 mod process_group;
+mod registry;
 
 use std::io;
 use std::os::windows::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+pub(crate) use environment::user_variables;
 pub use pipes::make_inheritable;
 pub use process_group::ProcessGroup;
+pub use registry::{registered_programs, registry_text};
 use windows::Win32::System::Threading::CREATE_NO_WINDOW;
 
 /// A command for this very program, with no console window.

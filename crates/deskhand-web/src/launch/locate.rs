@@ -5,14 +5,14 @@ use std::path::{Path, PathBuf};
 use deskhand_backend::BrowserKind;
 use deskhand_base::text::quote;
 use deskhand_base::{ErrorType, Result};
-use deskhand_os::Caller;
+use deskhand_os::{Caller, registered_programs};
 
 /// The variables that name the folders which Windows installs programs into.
 const PROGRAM_FOLDERS: [&str; 3] = ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"];
 
 struct Family {
     name: &'static str,
-    /// Programs on the PATH, in order of preference.
+    /// Programs in Windows' App Paths or on the PATH, in order of preference.
     programs: &'static [&'static str],
     /// Paths relative to one of `PROGRAM_FOLDERS`.
     installed: &'static [&'static str],
@@ -83,10 +83,11 @@ pub fn locate(kind: BrowserKind, caller: &Caller) -> Result<PathBuf> {
     let (family, variable) = (family(kind), variable(kind));
     let on_path =
         |program: &str| caller.search_path(program.trim_end_matches(".exe")).find(|path| path.is_file());
+    let registered = |program: &str| registered_programs(program).into_iter().find(|path| path.is_file());
     if let Some(chosen) = caller.variable(&variable) {
         let found = match chosen.contains(std::path::is_separator) {
             true => Some(caller.resolve(chosen.as_ref())).filter(|path| path.is_file()),
-            false => on_path(chosen),
+            false => on_path(chosen).or_else(|| registered(chosen)),
         };
         let message =
             format!("The variable {variable} names {}, and there is no such program.", quote(chosen));
@@ -98,6 +99,7 @@ pub fn locate(kind: BrowserKind, caller: &Caller) -> Result<PathBuf> {
         folders.map(|folder| PathBuf::from(folder).join(place)).find(|path| path.is_file())
     };
     let found = family.installed.iter().filter(|_| cfg!(windows)).find_map(installed);
+    let found = found.or_else(|| family.programs.iter().find_map(|program| registered(program)));
     found.or_else(|| family.programs.iter().find_map(|program| on_path(program))).ok_or_else(|| {
         ErrorType::BrowserUnavailable
             .because(format!("No {} was found.", family.name))

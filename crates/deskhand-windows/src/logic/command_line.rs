@@ -6,10 +6,17 @@ use deskhand_base::{ErrorType, Result};
 
 /// Quotes so that the C runtime and `CommandLineToArgvW` give `args` back.
 pub fn for_program(program: &str, args: &[String]) -> Result<String> {
-    let mut line = format!("\"{program}\"");
+    Ok(format!("\"{program}\" {}", arguments(args)?).trim_end_matches(' ').to_owned())
+}
+
+/// The part of a command line after the program.
+pub fn arguments(args: &[String]) -> Result<String> {
+    let mut line = String::new();
     for arg in args {
         refuse(arg, &['\0'], "a program")?;
-        line.push(' ');
+        if !line.is_empty() {
+            line.push(' ');
+        }
         if !arg.is_empty() && !arg.contains([' ', '\t', '\n', '"']) {
             line.push_str(arg);
             continue;

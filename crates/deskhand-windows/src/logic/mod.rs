@@ -7,6 +7,7 @@ mod dotnet;
 pub mod hresult;
 pub mod key_pacing;
 pub mod keymap;
+pub mod launchers;
 pub mod pixels;
 pub mod properties;
 pub mod viewport;

@@ -8,24 +8,35 @@ use std::sync::Arc;
 
 use deskhand_backend::{Launch, Launched};
 use deskhand_base::{ErrorType, Result};
-use deskhand_os::Caller;
+use deskhand_os::{Caller, registered_programs, registry_text};
 use windows::Win32::Foundation::{CloseHandle, E_ACCESSDENIED, ERROR_ELEVATION_REQUIRED, HANDLE};
-use windows::Win32::System::Registry::{HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE};
+use windows::Win32::System::Registry::HKEY_CLASSES_ROOT;
 use windows::Win32::System::Threading::*;
 use windows::Win32::UI::Shell::{ASSOCF_IS_PROTOCOL, ASSOCSTR_EXECUTABLE, AssocQueryStringW};
 use windows::core::{HSTRING, PWSTR, w};
 
 use super::processes::Watch;
-use super::{from_wide, session};
+use super::{from_wide, store_app};
 use crate::logic::command_line;
+use crate::logic::launchers::{self, Launchable};
 
 /// The file types that `CreateProcess` or `cmd.exe` can start, in the order that a shell tries them.
 const EXTENSIONS: [&str; 4] = ["com", "exe", "bat", "cmd"];
 /// With this switch these build their pages' trees from the start, and need no waking.
 const CHROMIUM_BROWSERS: [&str; 6] = ["brave", "chrome", "chromium", "msedge", "opera", "vivaldi"];
 const CHROMIUM_SWITCH: &str = "--force-renderer-accessibility";
+/// The function that makes `rundll32` open a URI.
+const URI_HANDLER: &str = "url.dll,FileProtocolHandler";
 
 pub fn locate(program: &str, caller: &Caller) -> Result<PathBuf> {
+    match launchers::classify(program)? {
+        Launchable::File => locate_file(program, caller),
+        Launchable::Uri { .. } => Ok(program.into()),
+        Launchable::StoreApp { id } => Ok(id.into()),
+    }
+}
+
+fn locate_file(program: &str, caller: &Caller) -> Result<PathBuf> {
     let is_path = program.contains(['\\', '/', ':']);
     let places: Vec<PathBuf> = match is_path {
         true => vec![caller.directory.clone()],
@@ -34,7 +45,8 @@ pub fn locate(program: &str, caller: &Caller) -> Result<PathBuf> {
     // An empty entry would mean the current folder, where anybody's file may lie.
     let mut places = places.iter().filter(|place| is_path || !place.as_os_str().is_empty());
     let found = places.find_map(|place| runnable(&caller.resolve(&place.join(program))));
-    found.or_else(|| registered(program).filter(|_| !is_path)).ok_or_else(|| {
+    let registered = || registered_programs(program).iter().find_map(|path| runnable(path));
+    found.or_else(|| registered().filter(|_| !is_path)).ok_or_else(|| {
         ErrorType::InvalidParameter
             .because(format!("There is no program {program:?}."))
             .with_hint("Give the full path of an .exe, .bat or .cmd file, or put its folder on PATH.")
@@ -47,14 +59,6 @@ fn runnable(path: &Path) -> Option<PathBuf> {
     // A Store application's alias is a link that only `CreateProcess` can follow.
     let is_file = |path: &PathBuf| path.symlink_metadata().is_ok_and(|metadata| !metadata.is_dir());
     std::path::absolute(as_given.into_iter().chain(completed).find(is_file)?).ok()
-}
-
-/// Browsers and Office are not on PATH. The Run dialog finds them here.
-fn registered(program: &str) -> Option<PathBuf> {
-    let suffix = if has_extension(Path::new(program), &["exe"]) { "" } else { ".exe" };
-    let key = format!(r"SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\{program}{suffix}");
-    let in_hive = |hive| runnable(Path::new(session::registry_text(hive, &key, "")?.trim_matches('"')));
-    [HKEY_CURRENT_USER, HKEY_LOCAL_MACHINE].into_iter().find_map(in_hive)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {
@@ -81,7 +85,7 @@ pub fn url_opener() -> (String, Vec<String>) {
     match found.is_ok() && runnable(Path::new(&browser)).is_some() {
         true => (browser, Vec::new()),
         // A browser from the Store has no program to name.
-        false => ("rundll32.exe".to_owned(), vec!["url.dll,FileProtocolHandler".to_owned()]),
+        false => ("rundll32.exe".to_owned(), vec![URI_HANDLER.to_owned()]),
     }
 }
 
@@ -89,9 +93,13 @@ pub fn url_opener() -> (String, Vec<String>) {
 pub fn launch(request: &Launch<'_>, output: Option<Arc<File>>) -> Result<Box<dyn Launched>> {
     let Launch { program, args, caller } = *request;
     let path = program.to_string_lossy();
+    match launchers::classify(&path)? {
+        Launchable::Uri { scheme } => return open_uri(&path, scheme, request),
+        Launchable::StoreApp { id } => return store_app::activate(id, args),
+        Launchable::File => {}
+    }
     if has_extension(program, &["bat", "cmd"]) {
-        let system = std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
-        let shell = Path::new(&system).join(r"System32\cmd.exe");
+        let shell = system_program("cmd.exe");
         return create(&shell, &command_line::for_batch_file(&path, args)?, caller, CREATE_NO_WINDOW, None);
     }
     let stem = program.file_stem().unwrap_or_default();
@@ -100,6 +108,27 @@ pub fn launch(request: &Launch<'_>, output: Option<Arc<File>>) -> Result<Box<dyn
         is_chromium.then(|| CHROMIUM_SWITCH.to_owned()).into_iter().chain(args.iter().cloned()).collect();
     // A console program gets a window of its own. The others ignore this.
     create(program, &command_line::for_program(&path, &args)?, caller, CREATE_NEW_CONSOLE, output)
+}
+
+/// Through `rundll32`, because `ShellExecute` here would give the handler this process's environment, secrets included.
+fn open_uri(uri: &str, scheme: &str, request: &Launch<'_>) -> Result<Box<dyn Launched>> {
+    if !request.args.is_empty() {
+        return Err(ErrorType::InvalidParameter
+            .because(format!("The URI {uri} takes no arguments."))
+            .with_hint("Name the page after the colon, as in ms-settings:display."));
+    }
+    // Windows would open a window that offers to search the Store.
+    if registry_text(HKEY_CLASSES_ROOT, scheme, "URL Protocol").is_none() {
+        return Err(ErrorType::InvalidParameter
+            .because(format!("No program on this machine opens {scheme}: URIs."))
+            .with_hint("Install the application, or launch another by its name."));
+    }
+    spawn_detached(&system_program("rundll32.exe"), &[URI_HANDLER.to_owned(), uri.to_owned()], request.caller)
+}
+
+fn system_program(file: &str) -> PathBuf {
+    let system = std::env::var_os("SystemRoot").unwrap_or_else(|| r"C:\Windows".into());
+    Path::new(&system).join("System32").join(file)
 }
 
 /// Starts a program with neither this process's console nor its handles, in `caller`'s directory and

@@ -19,6 +19,7 @@ pub mod overlay;
 pub mod processes;
 pub mod security;
 pub mod session;
+mod store_app;
 pub mod suppression;
 pub mod toast;
 pub mod user_input;

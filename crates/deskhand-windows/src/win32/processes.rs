@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use deskhand_backend::{Exit, Launch, Launched, Process, ProcessWatch, Processes};
+use deskhand_backend::{Exit, Handover, Launch, Launched, Process, ProcessWatch, Processes};
 use deskhand_base::Result;
 use deskhand_os::{Caller, lock};
 use rustc_hash::FxHashMap;
@@ -17,6 +17,7 @@ use windows::core::{Owned, PWSTR};
 
 use super::session::session_of;
 use super::{error_output, failure, from_wide, launch};
+use crate::logic::launchers;
 
 /// The session of services, which has no desktop.
 const SERVICE_SESSION: u32 = 0;
@@ -59,12 +60,12 @@ impl Processes for ProcessList {
     }
 
     fn watch(&self, process: &Process) -> Option<Box<dyn ProcessWatch>> {
-        let opened = open(process.pid).filter(|handle| start_time(**handle) == Some(process.start_time))?;
-        // SAFETY: the handle is open, and passes from one owner to the other.
-        let handle = unsafe { OwnedHandle::from_raw_handle(std::mem::ManuallyDrop::new(opened).0) };
+        let is_same =
+            |watch: &Watch| start_time(HANDLE(watch.handle.as_raw_handle())) == Some(process.start_time);
+        let watch = Watch::open(process.pid).filter(is_same)?;
         let outputs = lock(&self.outputs);
         let output = outputs.iter().rfind(|(pid, _)| [process.pid, process.parent_pid].contains(pid));
-        Some(Box::new(Watch { pid: process.pid, handle, output: output.map(|(_, file)| file.clone()) }))
+        Some(Box::new(Watch { output: output.map(|(_, file)| file.clone()), ..watch }))
     }
 
     fn busy_time(&self, pid: u32) -> Option<Duration> {
@@ -88,6 +89,10 @@ impl Processes for ProcessList {
         Ok(launched)
     }
 
+    fn handover(&self, program: &Path) -> Handover {
+        launchers::handover(&program.file_stem().unwrap_or_default().to_string_lossy())
+    }
+
     fn url_opener(&self) -> (String, Vec<String>) {
         launch::url_opener()
     }
@@ -101,6 +106,12 @@ pub(super) struct Watch {
 }
 
 impl Watch {
+    pub fn open(pid: u32) -> Option<Self> {
+        // SAFETY: the handle is open, and passes from one owner to the other.
+        let handle = unsafe { OwnedHandle::from_raw_handle(std::mem::ManuallyDrop::new(open(pid)?).0) };
+        Some(Self { pid, handle, output: None })
+    }
+
     fn exit_code(&self) -> Option<u32> {
         let (handle, mut code) = (HANDLE(self.handle.as_raw_handle()), 0);
         // SAFETY: `code` outlives the call.

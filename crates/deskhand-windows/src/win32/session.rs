@@ -1,14 +1,16 @@
 //! The desktop that this process runs on: whether there is one, whether it takes input, and its pixels.
 
 use deskhand_base::{ErrorType, Rect, Result};
+use deskhand_os::registry_text;
 use windows::Win32::Foundation::HANDLE;
-use windows::Win32::System::Registry::{HKEY, HKEY_LOCAL_MACHINE, RRF_RT_REG_SZ, RegGetValueW};
+use windows::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
+use windows::Win32::System::Registry::HKEY_LOCAL_MACHINE;
 use windows::Win32::System::RemoteDesktop::*;
 use windows::Win32::System::StationsAndDesktops::*;
 use windows::Win32::System::Threading::GetCurrentThreadId;
 use windows::Win32::UI::HiDpi::*;
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::{HSTRING, PWSTR};
+use windows::core::{PWSTR, s, w};
 
 use super::{from_wide, security};
 
@@ -136,14 +138,10 @@ pub fn os_version() -> String {
         .map_or_else(|| "Windows".to_owned(), |build| format!("Windows build {build}"))
 }
 
-/// A text value, with environment variables expanded. An empty `name` is the key's default value.
-pub fn registry_text(hive: HKEY, key: &str, name: &str) -> Option<String> {
-    let mut text = [0u16; 1024];
-    let mut size = size_of_val(&text) as u32;
-    let (key, name) = (HSTRING::from(key), HSTRING::from(name));
-    // SAFETY: the buffer is `text`, with its size in bytes.
-    let status = unsafe {
-        RegGetValueW(hive, &key, &name, RRF_RT_REG_SZ, None, Some(text.as_mut_ptr().cast()), Some(&mut size))
-    };
-    status.is_ok().then(|| from_wide(&text))
+pub fn is_wine() -> bool {
+    // SAFETY: both names are constants.
+    unsafe {
+        GetModuleHandleW(w!("ntdll"))
+            .is_ok_and(|ntdll| GetProcAddress(ntdll, s!("wine_get_version")).is_some())
+    }
 }

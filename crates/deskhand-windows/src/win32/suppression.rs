@@ -10,12 +10,11 @@ use deskhand_base::{ErrorType, Point, Rect, Result};
 use windows::Win32::Foundation::{ERROR_ACCESS_DENIED, HANDLE, LPARAM, WPARAM};
 use windows::Win32::Graphics::Dwm::DwmFlush;
 use windows::Win32::Graphics::Gdi::{CreateRectRgn, GetWindowRgn, RGN_ERROR, RectInRegion};
-use windows::Win32::System::LibraryLoader::{GetModuleHandleW, GetProcAddress};
 use windows::Win32::System::Threading::{
     CREATE_EVENT, CreateEventExW, OpenEventW, SYNCHRONIZATION_SYNCHRONIZE,
 };
 use windows::Win32::UI::WindowsAndMessaging::*;
-use windows::core::{HSTRING, Owned, PCWSTR, s, w};
+use windows::core::{HSTRING, Owned, PCWSTR, w};
 
 use super::failure;
 use super::session::PhysicalPixels;
@@ -100,11 +99,7 @@ pub fn reaches(frame: Handle, area: Rect) -> bool {
 
 /// Wine reports a compositor, but has none.
 pub fn is_composited() -> bool {
-    // SAFETY: both names are constants.
-    unsafe {
-        GetModuleHandleW(w!("ntdll"))
-            .is_ok_and(|ntdll| GetProcAddress(ntdll, s!("wine_get_version")).is_none())
-    }
+    !super::session::is_wine()
 }
 
 /// Also returns whether any frame was on the screen.

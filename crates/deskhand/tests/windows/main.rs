@@ -9,6 +9,7 @@ mod frame;
 mod gestures;
 mod guards;
 mod harness;
+mod launching;
 mod library;
 #[path = "../support/mcp.rs"]
 mod mcp;

@@ -36,8 +36,6 @@ fn edge_is_found_where_it_installs_itself() {
         );
         report["errorMessage"].as_str().unwrap().to_owned()
     };
-    assert_eq!(failure(), "No Chromium, Chrome or Edge was found.");
-
     // deskhand refuses a browser's options, and ends.
     let folder = desk.path(r"programs\Microsoft\Edge\Application");
     fs::create_dir_all(&folder).unwrap();

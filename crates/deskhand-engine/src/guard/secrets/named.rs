@@ -67,7 +67,8 @@ pub(crate) fn caller_of_programs(config: &Config, caller: &Caller) -> Caller {
             || is_same(variable, ApiKey::VARIABLE)
             || config.secrets.iter().any(|named| is_same(&named.name, variable))
     };
-    let mut kept = caller.clone();
+    // Added first, because the user's variables may hold the secrets too.
+    let mut kept = caller.with_user_variables();
     kept.variables.retain(|variable, _| !(is_model(caller) && is_secret(variable)));
     kept
 }

@@ -164,6 +164,8 @@ pub struct Check {
     pub name: String,
     pub status: CheckStatus,
     pub detail: String,
+    #[serde(rename = "errorType", default, skip_serializing_if = "Option::is_none")]
+    pub error_type: Option<ErrorType>,
     /// The command or step that fixes the problem.
     #[serde(rename = "hint", default, skip_serializing_if = "Option::is_none")]
     pub remedy: Option<String>,
@@ -172,11 +174,12 @@ pub struct Check {
 impl Check {
     /// An error gives the status `if_not`, and its hint is the remedy.
     pub fn of(name: &str, if_not: CheckStatus, outcome: Result<String>) -> Self {
+        let error_type = outcome.as_ref().err().map(|error| error.kind);
         let (status, detail, remedy) = match outcome {
             Ok(detail) => (CheckStatus::Ok, detail, None),
             Err(error) => (if_not, error.message.clone(), error.hint.clone()),
         };
-        Self { name: name.to_owned(), status, detail, remedy }
+        Self { name: name.to_owned(), status, detail, error_type, remedy }
     }
 }
 

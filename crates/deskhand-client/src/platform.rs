@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use deskhand_backend::Launch;
+use deskhand_backend::{About, Capabilities, Launch, Monitor};
 use deskhand_base::Result;
 use deskhand_engine::guard::watchdog;
 use deskhand_engine::view::sql::worker;
@@ -15,6 +15,13 @@ pub(crate) use deskhand_windows::PLATFORM;
 /// The lines of `deskhand doctor`.
 pub fn checks(caller: &Caller) -> Vec<deskhand_backend::Check> {
     (PLATFORM.checks)(caller)
+}
+
+/// What `doctor --report` says of the caller's desktop.
+pub fn describe(caller: &Caller) -> Result<(About, Capabilities, Vec<Monitor>)> {
+    let backend = (PLATFORM.connect)(caller)?;
+    // Wayland shows no monitors.
+    Ok((backend.about(), backend.capabilities(), backend.windows().monitors().unwrap_or_default()))
 }
 
 pub fn has_private_desktops() -> bool {
@@ -37,7 +44,7 @@ pub fn serve_as_helper() -> Option<ExitCode> {
 /// panel is wanted for a reset.
 pub fn open_link(link: String, caller: &Caller) -> Result<()> {
     let backend = (PLATFORM.connect)(caller)?;
-    let processes = backend.processes();
+    let (processes, caller) = (backend.processes(), &caller.with_user_variables());
     let (program, mut args) = processes.url_opener();
     args.push(link);
     processes.launch(&Launch { program: &processes.locate(&program, caller)?, args: &args, caller }).map(drop)

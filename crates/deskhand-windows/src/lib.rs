@@ -4,7 +4,7 @@
 //! - `uia`: reads and operates an application's tree.
 //! - `win32`: windows, input, screenshots, processes and the overlay.
 //! - `logic`: tables and arithmetic that call no Windows API.
-//! - `test_window`: the window of `doctor --self-test`.
+//! - `test_window`: the windows of `doctor --self-test`.
 //!
 //! Nothing here is a stable interface. Programs use the `deskhand` crate. On other platforms this crate is
 //! empty, but for the tests of its tables and arithmetic.
@@ -30,7 +30,7 @@ pub use {
     backend::connect,
     win32::launch::spawn_detached,
     win32::security::{is_same_user, make_private, private_pipe_sddl},
-    win32::session::desktop_key,
+    win32::session::{desktop_key, is_wine},
 };
 
 #[cfg(windows)]

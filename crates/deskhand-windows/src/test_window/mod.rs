@@ -3,6 +3,8 @@
 //! The window logs each event on a line, so that tests need not trust deskhand's own reports: `click left Press`, `key
 //! ctrl+shift+0x24 extended`, `wheel vertical -120`, `pressed 1`, `Name = Grüße`.
 
+pub mod controls;
+mod dialogs;
 mod form;
 mod interfaces;
 mod paint;

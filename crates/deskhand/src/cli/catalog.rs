@@ -32,7 +32,7 @@ const fn entry(name: &'static str, uses: &'static [Common], examples: &'static [
 #[rustfmt::skip]
 const OWN_SECTIONS: &[(&str, &[Entry])] = &[
     ("Start here", &[
-        entry("doctor", &[Json, Timeout], &[]),
+        entry("doctor", &[Json, Timeout], &["doctor", "doctor --self-test --report"]),
         entry("init", &[Json, DryRun], &["init", "init tests/flows"]),
         entry("guide", &[], &["guide", "guide --skill > SKILL.md"]),
     ]),

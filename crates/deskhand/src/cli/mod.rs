@@ -14,7 +14,6 @@ mod output;
 mod panel;
 mod record;
 mod schema;
-mod self_test;
 mod terminal;
 mod timeline;
 mod usage;
@@ -92,14 +91,15 @@ enum Subcommand {
     /// command reaches it with `--desktop NAME`.
     Desktop(desktop::Arguments),
     /// Check what works on this machine, and say how to mend the rest
-    Doctor {
-        /// Open a small window, drive it, and say what passed (Windows)
-        #[arg(long)]
-        self_test: bool,
-    },
-    /// The window that `doctor --self-test` drives
+    Doctor(doctor::Arguments),
+    /// A window that `doctor --self-test` drives
     #[command(hide = true)]
-    SelfTestWindow { log: std::path::PathBuf },
+    SelfTestWindow {
+        log: std::path::PathBuf,
+        /// The one with Windows' own controls
+        #[arg(long)]
+        controls: bool,
+    },
     /// Print a completion script for a shell
     Completions {
         /// Which one
@@ -149,11 +149,8 @@ impl Subcommand {
             Self::Desktop(arguments) => {
                 options.refuse_dry_run("desktop").and_then(|()| desktop::run(&arguments, options))
             }
-            Self::Doctor { self_test: false } => doctor::run(options),
-            Self::Doctor { self_test: true } => {
-                options.refuse_dry_run("doctor --self-test").and_then(|()| self_test::run(options))
-            }
-            Self::SelfTestWindow { log } => self_test::show_window(&log),
+            Self::Doctor(arguments) => doctor::run(&arguments, options),
+            Self::SelfTestWindow { log, controls } => doctor::show_window(&log, controls),
             Self::Completions { shell } => help::completions(shell),
             Self::Init(arguments) => init::run(&arguments, options),
             Self::Manual { folder } => help::manual(&folder),

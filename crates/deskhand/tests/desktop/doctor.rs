@@ -55,3 +55,29 @@ fn a_desktop_without_an_accessibility_bus_fails_that_check_alone() {
     doctor.env("DBUS_SESSION_BUS_ADDRESS", format!("unix:path={}", desktop.path("no-bus").display()));
     assert_eq!(troubles(&Run::of(&mut doctor).exits(4).json()), ["failed accessibility"]);
 }
+
+#[test]
+fn a_report_holds_no_screen_text_name_path_or_secret() {
+    let desktop =
+        Desktop::with_variables(&[("USER", "marked-user"), ("DESKHAND_SECRET_PIN", "marked-secret")]);
+    let (note, file) = (desktop.path("marked-title.txt"), desktop.path("bug.json"));
+    fs::write(&note, "marked-text").unwrap();
+    let _editor = desktop.app("mousepad", &["--disable-server", note.to_str().unwrap()]);
+    desktop.window(|window| window.title.contains("marked-title"));
+    desktop.ok(&["wait", "Edit#*", "--text", "marked-text", "--app", "mousepad"]);
+
+    let result = desktop.json(&["doctor", "--report", file.to_str().unwrap()]);
+    let text = fs::read_to_string(&file).unwrap();
+    for private in ["marked", "\"/", desktop.caller().variable("HOME").unwrap()] {
+        assert!(!text.contains(private), "{private} is in {text}");
+    }
+    let report: Value = serde_json::from_str(&text).unwrap();
+    assert_eq!(report["schemaVersion"], 1);
+    assert_eq!(report["deskhandVersion"], env!("CARGO_PKG_VERSION"));
+    assert_eq!(report["checks"].as_array().unwrap().len(), result["checks"].as_array().unwrap().len());
+    assert!(
+        report["desktop"]["capabilities"].as_array().unwrap().contains(&"shared_screen".into()),
+        "{text}"
+    );
+    assert!(report["desktop"]["monitors"][0]["bounds"]["width"].as_u64() > Some(0), "{text}");
+}

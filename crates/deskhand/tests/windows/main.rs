@@ -4,6 +4,7 @@
 
 mod attach;
 mod crashes;
+mod doctor;
 mod flows;
 mod frame;
 mod gestures;

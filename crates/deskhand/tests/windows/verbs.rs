@@ -71,13 +71,11 @@ fn a_disabled_button_is_not_pressed_and_a_covered_window_is_raised_first() {
 }
 
 #[test]
-fn the_self_test_passes() {
+fn piped_json_is_ascii_and_plain_text_is_utf8() {
     let desk = Desk::take();
-    let checks = desk.ok(&["doctor", "--self-test"])["checks"].take();
-    let checks = checks.as_array().unwrap();
-    assert_eq!(checks.last().unwrap()["name"], "close");
-    for check in checks {
-        let may_be_missing = check["name"] == "patterns" || check["name"] == "OCR";
-        assert!(check["status"] == "ok" || may_be_missing && check["status"] == "warning", "{check}");
-    }
+    let output = desk.run(&["launch", "--json", "--", "é世🙂"]).stdout;
+    assert!(output.is_ascii());
+    let result: serde_json::Value = serde_json::from_slice(&output).unwrap();
+    assert_eq!(result["errorMessage"], "There is no program \"é世🙂\".");
+    assert!(String::from_utf8(desk.run(&["launch", "--", "é世🙂"]).stderr).unwrap().contains("é世🙂"));
 }

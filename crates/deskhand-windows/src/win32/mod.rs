@@ -20,6 +20,7 @@ pub mod processes;
 pub mod scroll_bars;
 pub mod security;
 pub mod session;
+mod store_app;
 pub mod suppression;
 pub mod toast;
 pub mod user_input;

@@ -4,11 +4,13 @@
 
 mod attach;
 mod crashes;
+mod doctor;
 mod flows;
 mod frame;
 mod gestures;
 mod guards;
 mod harness;
+mod launching;
 mod library;
 #[path = "../support/mcp.rs"]
 mod mcp;

@@ -74,7 +74,8 @@ pub fn run(quick: bool) -> Result<()> {
         test.stdout(log.try_clone()?).stderr(log.try_clone()?);
     }
     let results = thread::scope(|scope| {
-        let windows = scope.spawn(|| windows.run());
+        let windows =
+            scope.spawn(|| windows.run().and(step("truth under Wine", truth::run_briefly_under_wine)));
         let (native, truth) = (step("tests", || shell::run(&mut test)), step("truth", truth::run_briefly));
         [
             native,

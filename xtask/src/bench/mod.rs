@@ -4,6 +4,7 @@
 
 mod acting;
 mod attaching;
+mod calls;
 mod finding;
 mod peers;
 mod process;
@@ -60,7 +61,7 @@ const ROWS: &[Row] = &[
 #[derive(clap::Args)]
 pub struct Options {
     /// Only these rows
-    #[arg(value_parser = clap::builder::PossibleValuesParser::new(ROWS.iter().map(|row| row.name)))]
+    #[arg(value_parser = clap::builder::PossibleValuesParser::new(ROWS.iter().map(|row| row.name).chain([calls::ROW])))]
     rows: Vec<String>,
     /// Measure this deskhand instead of a new release build
     #[arg(long, value_name = "FILE")]
@@ -84,6 +85,38 @@ pub fn run(options: &Options) -> Result<()> {
         return measure(&rows, &Stage::set(rows[0].scene, binary, peers, options)?);
     }
 
+    let machine = process::machine();
+    let mut table = format!("{machine}; medians of {}.\n\n{}\n", options.runs, Finding::HEADING);
+    print!("{table}");
+    let (mut misses, mut failures) = (0, 0);
+    let mut report = |line: &str| {
+        println!("{line}");
+        misses += usize::from(line.contains(Finding::MISSED));
+        failures += usize::from(line.contains(Finding::FAILED));
+        table += &format!("{line}\n");
+    };
+    if !rows.is_empty() {
+        let (binary, peers) = prepare(options)?;
+        for together in rows.chunk_by(|a, b| a.scene == b.scene) {
+            on_private_desktop(together, &binary, &peers, options, &mut report)?;
+        }
+    }
+    if options.rows.is_empty() || options.rows.iter().any(|name| name == calls::ROW) {
+        let findings = calls::measure(options.runs)
+            .unwrap_or_else(|error| vec![Finding::failure(&format!("{error:#}"))]);
+        findings.iter().for_each(|finding| report(&finding.line(calls::ROW)));
+    }
+    let file = shell::target_dir().join("bench.md");
+    fs::write(&file, table)?;
+    eprintln!("The table is in {}", file.display());
+    if misses + failures > 0 {
+        bail!("{misses} targets were missed, and {failures} rows could not be measured");
+    }
+    Ok(())
+}
+
+/// Gives the binary to measure, and the folder of its peers.
+fn prepare(options: &Options) -> Result<(PathBuf, PathBuf)> {
     packages::install(&["demo", "lint", "test"])?;
     let peers = peers::install()?;
     web::install(&peers)?;
@@ -95,25 +128,7 @@ pub fn run(options: &Options) -> Result<()> {
             shell::target_dir().join("release/deskhand")
         }
     };
-    let machine = process::machine();
-    let mut table = format!("{machine}; medians of {}.\n\n{}\n", options.runs, Finding::HEADING);
-    print!("{table}");
-    let (mut misses, mut failures) = (0, 0);
-    for together in rows.chunk_by(|a, b| a.scene == b.scene) {
-        on_private_desktop(together, &binary, &peers, options, &mut |line| {
-            println!("{line}");
-            misses += usize::from(line.contains(Finding::MISSED));
-            failures += usize::from(line.contains(Finding::FAILED));
-            table += &format!("{line}\n");
-        })?;
-    }
-    let file = shell::target_dir().join("bench.md");
-    fs::write(&file, table)?;
-    eprintln!("The table is in {}", file.display());
-    if misses + failures > 0 {
-        bail!("{misses} targets were missed, and {failures} rows could not be measured");
-    }
-    Ok(())
+    Ok((binary, peers))
 }
 
 fn on_private_desktop(

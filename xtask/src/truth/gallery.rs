@@ -52,10 +52,11 @@ const WINE_TOOLKITS: &[Toolkit] = &[
         lacks: &[Kind::Switch, Kind::Spinner],
         has_three_states: true,
     },
+    // Its rich text box has no provider of its own.
     Toolkit {
         name: "forms",
         file: "forms-gallery.exe",
-        lacks: &[Kind::Switch, Kind::Expander],
+        lacks: &[Kind::Switch, Kind::Expander, Kind::Rich],
         has_three_states: true,
     },
     Toolkit { name: "qt", file: "qt.py", lacks: &[Kind::Switch, Kind::Expander], has_three_states: true },

@@ -12,13 +12,13 @@ use super::fill::fill_text;
 use super::options::{only_option, options};
 use super::pointer::press_element;
 use super::toggle::{ExpandState, expand_state, open_by_click, press_escape, wrong_state};
-use crate::live::{Scope, TreeGuard};
+use crate::live::{Scope, TreeGuard, Trust};
 use crate::look::ocr::{has_ocr, point_at_text_in};
 use crate::look::text::{current_choice, is_option, shown_option};
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, Resolved, Retry, acquire_input, ask_containers, confirm, examine,
-    finder_of_id, holds_until_caught_up, is_already, named_within, point_at_element, popups_apart_from,
-    report_element,
+    find_element, finder_of_id, holds_until_caught_up, is_already, named_within, point_at_element,
+    popups_apart_from, report_element,
 };
 
 /// How long an open list may take to show its items in the tree.
@@ -121,17 +121,25 @@ fn bring_up_suggestions(driver: &Driver<'_>, combo: &Resolved) -> Attempt<()> {
 /// Opens the list, selects the option and closes the list, with no input.
 fn choose_by_request(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
     driver.operate(combo, &Operation::Expand)?;
+    // The list of a window that is not in front may close again at once, and still take a selection.
+    let listed = |tree: &Tree| named_within(tree, combo.id, option, is_option);
     let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
-        if options(live.tree(), combo.id, option).is_empty() {
+        driver.refresh(live, Scope::All, Trust::Changes)?;
+        if listed(live.tree()).is_empty() {
             ask_containers(driver, live, Some(option), retry)?;
         }
-        only_option(live.tree(), combo.id, options(live.tree(), combo.id, option), option)
+        only_option(live.tree(), combo.id, listed(live.tree()), option)
     };
-    let chosen = press_element(driver, finder, &Operation::Select);
+    let chosen = find_element(driver, finder, Actionability::Exists).and_then(|item| {
+        match item.element.is(States::DISABLED) {
+            true => Err(item.disabled()),
+            false => driver.operate(&item, &Operation::Select),
+        }
+    });
     if driver.read_now(combo.id)?.is_some_and(|now| now.is(States::EXPANDED)) {
         driver.operate(combo, &Operation::Collapse)?;
     }
-    chosen.map(drop)
+    chosen
 }
 
 fn choose_by_pointer(

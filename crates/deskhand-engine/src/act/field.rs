@@ -72,9 +72,15 @@ pub fn confirm_text(driver: &Driver<'_>, field: &Resolved, text: &str) -> Attemp
         Ok(match holds_only_part(driver, field)? {
             true if now.lines().all(|line| text.contains(line)) => Verdict::Plausible(None),
             false if is_same_text(&now, text) => Verdict::Exact,
+            false if field.element.role == Role::Spinner && is_same_number(&now, text) => Verdict::Exact,
             _ => Verdict::Wrong(wrong_text(field, text, &now)),
         })
     })
+}
+
+/// A spinner shows 3 as 3.00.
+fn is_same_number(one: &str, other: &str) -> bool {
+    one.trim().parse::<f64>().is_ok_and(|number| other.trim().parse() == Ok(number))
 }
 
 /// A password cannot be read back, but its length shows a key that was lost. `kept` is how much of the old one stays.

@@ -13,8 +13,8 @@ use super::fill::cannot_select;
 use super::focus::{Focused, give_focus};
 use super::keyboard::keystrokes;
 use crate::pipeline::{
-    Actionability, Attempt, Driver, Finder, Resolved, Verdict, confirm, fail, is_already, point_at_element,
-    read_back,
+    Actionability, Attempt, Driver, Finder, Resolved, Verdict, acquire_input, confirm, fail, is_already,
+    point_at_element, read_back,
 };
 
 /// More arrow keys than a person would press to set a slider.
@@ -71,14 +71,19 @@ pub fn commit_digits(driver: &Driver<'_>, focused: Focused<'_>) -> Attempt<()> {
     confirm_number(driver, resolved, typed)
 }
 
-/// An opaque number field has no range, and reports a change to its page only when the focus leaves.
+/// A number field with no range, as on a page or in Windows Forms, reports a change only when the focus leaves.
 pub fn commit_number_field(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     let is_typed = driver.job.outcome.borrow().route == Some(Route::Keyboard);
-    if resolved.element.role == Role::Spinner
-        && driver.job.has(Capabilities::OPAQUE_WIDGETS)
-        && is_typed
-        && let Some(typed) =
-            driver.read_now(resolved.id)?.and_then(|now| now.value).filter(|it| !it.is_empty())
+    if resolved.element.role != Role::Spinner || !is_typed {
+        return Ok(());
+    }
+    if !driver.job.has(Capabilities::OPAQUE_WIDGETS) {
+        if driver.read_now(resolved.id)?.is_some_and(|now| now.range.is_none()) {
+            let input = acquire_input(driver)?;
+            input.press(&input.take_focus(resolved.window)?, Key::Tab)?;
+        }
+    } else if let Some(typed) =
+        driver.read_now(resolved.id)?.and_then(|now| now.value).filter(|it| !it.is_empty())
         && driver.try_operation(resolved, &Operation::SetText(typed))?
     {
         driver.sent(Route::Keyboard);

@@ -7,7 +7,7 @@ use deskhand_base::text::{counted, excerpt};
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
-use deskhand_tree::{Detail, Element, Node, NodeId, Presence, States, Tree};
+use deskhand_tree::{Detail, Element, Node, NodeId, Patterns, Presence, States, Tree};
 
 use super::combo::{drop_down_of, select_in_combo};
 use super::focus::point_in_focused_list;
@@ -19,8 +19,8 @@ use crate::live::{Scope, Trust};
 use crate::look::text::inner_text;
 use crate::look::unlisted::if_supported;
 use crate::pipeline::{
-    Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, Verdict, catch, confirm, current_id,
-    examine, find_element, find_in_view, finder_for, finder_of_item, is_already, point_at_element, read_back,
+    Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, Verdict, catch, current_id, examine,
+    find_element, find_in_view, finder_for, finder_of_item, is_already, point_at_element, read_back,
     report_element, scroll_until, settle,
 };
 
@@ -70,13 +70,17 @@ fn select_one(driver: &Driver<'_>, list: &Locator, option: &str) -> Attempt<()> 
         }
         was_chosen = false;
     }
+    if driver.job.in_background() && hides_selection(&item.element) {
+        return Err(item.cannot("cannot be selected by request", "Leave out `--background`."));
+    }
     let is_chosen_now = |item: &Resolved| {
-        confirm(
-            driver,
-            item,
-            |now| is_chosen(driver, item, now),
-            |_| wrong_state(item, "selected", "not selected"),
-        )
+        read_back(driver, item, |now| {
+            Ok(match is_chosen(driver, item, now)? {
+                true => Verdict::Exact,
+                false if hides_selection(now) && now.is(States::FOCUSED) => Verdict::Plausible(None),
+                false => Verdict::Wrong(wrong_state(item, "selected", "not selected")),
+            })
+        })
     };
     let item = match was_chosen
         && others.len() <= REMOVED_ONE_BY_ONE
@@ -240,6 +244,11 @@ fn judge(driver: &Driver<'_>, list: &Locator, container: &Resolved, options: &[S
     Ok(Verdict::Wrong(
         error.with_mismatch(format!("exactly {}", counted(options.len(), "option")), found).with_hint(hint),
     ))
+}
+
+/// On Windows, the cells of Qt 5's trees and tables do not say whether they are selected.
+pub fn hides_selection(item: &Element) -> bool {
+    item.supports(Patterns::GridItem) && !item.supports(Patterns::SelectionItem) && item.framework == "Qt"
 }
 
 fn is_chosen(driver: &Driver<'_>, item: &Resolved, now: &Element) -> Attempt<bool> {

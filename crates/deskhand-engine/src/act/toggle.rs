@@ -9,6 +9,7 @@ use deskhand_tree::{Element, Node, NodeId, Patterns, Presence, States, Tree};
 
 use super::combo::drop_down_of;
 use super::pointer::press_element;
+use super::select::hides_selection;
 use crate::live::TreeGuard;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, confirm, find_element,
@@ -178,6 +179,13 @@ fn set_expanded(driver: &Driver<'_>, locator: &Locator, wanted: ExpandState) -> 
     let opens = resolved.element.supports(Patterns::ExpandCollapse)
         || resolved.element.role == Role::ComboBox
         || (pops_up && has_submenu);
+    if !opens && resolved.element.role == Role::TreeItem && hides_selection(&resolved.element) {
+        // Such a row does not say whether it is open either. These keys change nothing else.
+        let (input, resolved, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
+        input.click(&hit, Button::Left, 1)?;
+        let key = Key::Char(if wanted == ExpandState::Open { '+' } else { '-' });
+        return input.press(&input.take_focus(resolved.window)?, key);
+    }
     if !opens {
         return Err(resolved
             .cannot("cannot be expanded or collapsed", "Name a tree item, combo box, menu or expander."));

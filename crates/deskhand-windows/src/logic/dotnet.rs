@@ -71,6 +71,8 @@ fn mend_forms(parent: &Parent, element: &mut Element) {
             element.label = without_order.map_or(place.as_str(), |(place, _)| place).to_owned();
             element.role = Role::DataItem;
         }
+        // As a cell it has a place among the others, and keeps its tick.
+        Role::CheckBox if element.supports(Patterns::GridItem) => element.role = Role::DataItem,
         // A list gives no place to an item that is scrolled away, and may not call it off screen.
         Role::ListItem | Role::TreeItem if element.bounds.is_none() => element.states |= States::OFFSCREEN,
         _ => {}

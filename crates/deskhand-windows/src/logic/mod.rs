@@ -10,5 +10,6 @@ pub mod keymap;
 pub mod launchers;
 pub mod pixels;
 pub mod properties;
+pub mod qt;
 pub mod viewport;
 pub mod window_kind;

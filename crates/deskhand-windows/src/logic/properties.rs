@@ -4,7 +4,7 @@ use deskhand_base::{Rect, Role, limits};
 use deskhand_tree::cell::Address;
 use deskhand_tree::{Element, Patterns, Range, States};
 
-use super::dotnet;
+use super::{dotnet, qt};
 
 /// A property's value. `Missing` is what neither the provider nor the platform supports.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -177,6 +177,7 @@ pub fn to_element(get: &dyn Fn(i32) -> Value, parent: &Parent) -> Element {
     }
     set_value(&mut element, value(get));
     dotnet::mend(get, parent, &mut element);
+    qt::mend(parent, &mut element);
     if element.supports(Patterns::GridItem)
         && let Some(address) = spaced_address(&element.name)
     {

@@ -15,11 +15,14 @@ const WS_EX_NOACTIVATE: u32 = 0x0800_0000;
 /// The snap frame's window class.
 pub const FRAME_CLASS: &str = "DeskhandFrame";
 
+/// The windows of menus and flyouts in UWP and in WinUI 3.
+pub const XAML_POPUPS: [&str; 2] = ["Xaml_WindowedPopupClass", "Microsoft.UI.Content.PopupWindowSiteBridge"];
+
 const CLASSES: &[(&str, WindowKind)] = &[
     ("#32768", WindowKind::Popup), // a menu
     ("ComboLBox", WindowKind::Popup),
-    ("Xaml_WindowedPopupClass", WindowKind::Popup),
-    ("Microsoft.UI.Content.PopupWindowSiteBridge", WindowKind::Popup),
+    (XAML_POPUPS[0], WindowKind::Popup),
+    (XAML_POPUPS[1], WindowKind::Popup),
     ("#32770", WindowKind::Dialog),
     ("tooltips_class32", WindowKind::ToolTip),
     ("Progman", WindowKind::Shell),

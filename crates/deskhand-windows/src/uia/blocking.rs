@@ -19,16 +19,13 @@ const BUTTON_CLASS_START: &str = "windowsforms10.button.";
 pub struct FormsButton(Handle);
 
 impl FormsButton {
-    pub fn of(element: &UiElement) -> Result<Option<Self>> {
-        let window = element.current(properties::WINDOW_HANDLE)?.integer().and_then(Handle::from_bits);
-        let Some(window) =
-            window.filter(|window| window.class().to_lowercase().starts_with(BUTTON_CLASS_START))
-        else {
-            return Ok(None);
-        };
+    pub fn of(element: &UiElement) -> Option<Self> {
         // Check boxes and radio buttons have that class too.
-        Ok((properties::role(element.current(properties::CONTROL_TYPE)?) == Role::Button)
-            .then_some(Self(window)))
+        let is_button = properties::role(element.cached(properties::CONTROL_TYPE)) == Role::Button;
+        element
+            .window()
+            .filter(|window| is_button && window.class().to_lowercase().starts_with(BUTTON_CLASS_START))
+            .map(Self)
     }
 
     /// `ButtonBase` answers `BM_CLICK` with `PerformClick`, as it does `Invoke`. Posted mouse messages would click only

@@ -1,6 +1,6 @@
 //! The cells and items of containers that the tree lists only in part.
 
-use deskhand_backend::Reach;
+use deskhand_backend::{GridSize, Operation, Reach};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_tree::{Children, Element, NodeId, States};
 use rustc_hash::FxHashSet;
@@ -8,16 +8,18 @@ use windows::Win32::UI::Accessibility::{IUIAutomationCacheRequest, TreeScope_Chi
 
 use super::element::UiElement;
 use super::grid::{self, Grid};
-use super::reader::{Pending, Reader, tolerate};
+use super::reader::{Pending, Reader, childless, tolerate};
 use super::registry::{self, Place};
 use super::worker::Call;
 use super::{patterns, scrolling};
-use crate::logic::dotnet;
 use crate::logic::properties::{self, IS_OFFSCREEN, Value};
+use crate::logic::{dotnet, qt};
 use crate::win32::scroll_bars;
 
 /// A huge grid with more children than this lists all its cells, not just those in view.
 const VIRTUAL_CHILDREN: usize = 1_000;
+/// Each cell that is not listed takes two calls.
+const MOST_CELLS: usize = 2_000;
 
 impl Reader {
     pub(super) fn cells_in_view(
@@ -114,7 +116,24 @@ impl Reader {
         self.fetched_cells.clear();
         let mut cell_at = |&(row, column): &(u32, u32)| {
             call.check()?;
-            let Some(cell) = grid.cell(row, column, &request)? else { return Ok(None) };
+            let cell = match grid.cell(row, column, &request) {
+                // WPF builds no cell for a hidden column.
+                Err(error)
+                    if error.is(ErrorType::ElementStale) && grid.has_other_cell(row, column, &request)? =>
+                {
+                    let id = self.registry.register(
+                        grid.item(row, column)?.ok_or(error)?,
+                        id,
+                        Place::Cell(row, column),
+                        window,
+                    );
+                    self.fetched_cells
+                        .insert(id, childless(id, Element { states: States::HIDDEN, ..Element::default() }));
+                    return Ok(Some(id));
+                }
+                cell => cell?,
+            };
+            let Some(cell) = cell else { return Ok(None) };
             let is_placeholder = row == last_row && self.is_in_new_row(&cell)?;
             let cell_id = self.registry.register(cell.clone(), id, Place::Cell(row, column), window);
             let pending =
@@ -149,6 +168,51 @@ impl Reader {
         Ok(dotnet::is_new_row(&|property| row.cached(property), &|property| cell.cached(property)))
     }
 
+    /// Qt lists a table's cells with no rows between, and gives any of them without scrolling.
+    pub fn all_cells(&mut self, id: NodeId, most: usize, call: &Call) -> Result<Vec<NodeId>> {
+        let container = self.registry.element(id)?;
+        let GridSize { rows, columns } = Grid::of(&container)?.size()?;
+        if !container.is_of(qt::QT) || rows as usize * columns as usize > most.min(MOST_CELLS) {
+            return Err(ErrorType::PatternNotSupported.because("The grid gives only the rows in view."));
+        }
+        let places: Vec<_> =
+            (0..rows).flat_map(|row| (0..columns).map(move |column| (row, column))).collect();
+        Ok(self.grid_cells(id, &places, call)?.into_iter().flatten().collect())
+    }
+
+    /// A value that is set in WPF's grid reaches the data only when its row is committed. Invoking a row commits its
+    /// open editor, or else the row. If neither is being edited, it opens an editor.
+    pub fn commit_row(&self, id: NodeId, call: &Call) -> Result<()> {
+        const MOST_STEPS: usize = 3;
+        let cell = self.registry.element(id)?;
+        let Some(bulk) = self.client.bulk.as_ref().filter(|_| cell.is_of(dotnet::WPF)) else { return Ok(()) };
+        let is_row = |parent: &UiElement| {
+            parent.cached(properties::CLASS_NAME).text().as_deref() == Some("DataGridRow")
+        };
+        let Some(row) = tolerate(self.client.parent_with(&cell, &self.client.full))?.flatten().filter(is_row)
+        else {
+            return Ok(());
+        };
+        let has_editor = || -> Result<bool> {
+            let cells = row.fetch(&bulk.subtree)?.cached_children()?;
+            let mut parts = cells.iter().flat_map(|cell| cell.cached_children().unwrap_or_default());
+            Ok(parts.any(|part| part.cached(properties::HAS_FOCUS) == Value::Flag(true)))
+        };
+        let mut had_editor = has_editor()?;
+        for _ in 0..MOST_STEPS {
+            patterns::perform(&row, &Operation::Invoke, call).map_err(|error| match error.kind {
+                ErrorType::NotApplied => uncommitted(),
+                _ => error,
+            })?;
+            // A commit may sort the row away.
+            let is_open = tolerate(has_editor())?.unwrap_or(false);
+            if !std::mem::replace(&mut had_editor, is_open) && !is_open {
+                return Ok(());
+            }
+        }
+        Err(uncommitted())
+    }
+
     pub fn find_item(&mut self, id: NodeId, name: &str, call: &Call) -> Result<Option<NodeId>> {
         let entry = self.registry.entry(id)?;
         let (window, has_cells) = (entry.window, entry.is_grid && entry.element.is_of(dotnet::WPF));
@@ -162,4 +226,10 @@ impl Reader {
             None => Ok(None),
         }
     }
+}
+
+fn uncommitted() -> Error {
+    ErrorType::NotApplied
+        .because("The cell was given the value, and its row was not seen to be committed.")
+        .with_hint("The grid may refuse the value. Take a snapshot; `press Enter` commits the row, and `press Escape` undoes it.")
 }

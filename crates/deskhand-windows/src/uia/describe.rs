@@ -1,28 +1,32 @@
 //! What one element is and holds.
 
+use deskhand_backend::Progress;
 use deskhand_base::{ErrorType, Result, Role, limits};
 use deskhand_tree::{Element, NodeId, Patterns, States};
 
 use super::element::UiElement;
 use super::patterns;
 use super::reader::{Reader, tolerate};
-use crate::logic::dotnet;
+use super::worker::Call;
 use crate::logic::properties::{self, Value};
+use crate::logic::{dotnet, qt};
 use crate::win32::edit_control::EditControl;
 use crate::win32::scroll_bars;
 use crate::win32::session::PhysicalPixels;
+use crate::win32::track_bar::TrackBar;
 use crate::win32::window::Handle;
+use deskhand_os::lock;
 
 impl Reader {
     /// The cached properties, and the few things that take a request of their own.
-    pub(super) fn describe(&mut self, id: NodeId, source: &UiElement) -> Result<Element> {
+    pub(super) fn describe(&mut self, id: NodeId, source: &UiElement, call: &Call) -> Result<Element> {
         if !self.registry.confirm(id, source) {
             return Err(ErrorType::ElementStale.because("Another element has taken its place."));
         }
         let mut element =
             properties::to_element(&|property| source.cached(property), &self.registry.parent(id));
         if let Some(window) = source.window() {
-            describe_control(&mut element, window);
+            describe_control(&mut element, window, &call.progress)?;
         }
         // Providers make a label's text the name, so asking for it again would only cost a call.
         if (element.name.is_empty() || self.client.bulk.is_none())
@@ -53,8 +57,16 @@ impl Reader {
         if let Some(root) = self.registry.entry(id).ok().filter(|entry| entry.is_root) {
             describe_window(&mut element, root.window);
         }
+        self.registry.note_overflow(id, false, &mut element);
         self.registry.remember(id, &element);
         Ok(element)
+    }
+
+    /// Selecting an option of Qt's combo box only marks it in the list.
+    pub fn is_qt_option(&self, id: NodeId) -> bool {
+        let list = lock(&self.registry.identities).parent(id);
+        self.registry.entry(id).is_ok_and(|item| item.element.is_of(qt::QT))
+            && list.is_some_and(|list| self.registry.parent(list).role == Role::ComboBox)
     }
 
     pub fn text(&self, id: NodeId) -> Result<Option<String>> {
@@ -87,18 +99,29 @@ fn describe_window(element: &mut Element, window: Handle) {
 }
 
 /// Adds what a control's own window says of it, and its provider does not.
-fn describe_control(element: &mut Element, window: Handle) {
+fn describe_control(element: &mut Element, window: Handle, progress: &Progress) -> Result<()> {
     const CBS_DROPDOWNLIST: u32 = 3;
-    let is_combo_box = || window.class().to_lowercase().split('.').any(|part| part == "combobox");
     match element.role {
         // Its value is writable, but it takes only one of its options.
-        Role::ComboBox if window.style().0 & CBS_DROPDOWNLIST == CBS_DROPDOWNLIST && is_combo_box() => {
+        Role::ComboBox
+            if window.style().0 & CBS_DROPDOWNLIST == CBS_DROPDOWNLIST && window.is_of_class("combobox") =>
+        {
             element.states -= States::EDITABLE;
         }
         Role::Edit | Role::Document => {
             element
                 .states
                 .set(States::MULTILINE, element.is(States::MULTILINE) || EditControl::takes_lines(window));
+        }
+        // MSAA gives only a percentage.
+        Role::Slider if let Some(bar) = TrackBar::of(window) => {
+            let range = bar.range(progress)?;
+            (element.range, element.value) = (Some(range), Some(range.current.to_string()));
+        }
+        // Only the field inside it has a value.
+        Role::Spinner if let (None, Some(field)) = (element.range, EditControl::inside(window)) => {
+            element.value = Some(field.text(progress)?);
+            element.states |= if field.is_read_only() { States::READONLY } else { States::EDITABLE };
         }
         // Windows Forms gives no Scroll pattern to a panel, a list or a grid.
         _ if element.framework == dotnet::FORMS
@@ -108,4 +131,5 @@ fn describe_control(element: &mut Element, window: Handle) {
         }
         _ => {}
     }
+    Ok(())
 }

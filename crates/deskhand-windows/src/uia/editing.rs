@@ -22,7 +22,7 @@ pub fn selection(element: &UiElement, call: &Call) -> Result<Option<TextSelectio
     }
     match if_supported(read_selection(element))? {
         Some(selection) => Ok(selection),
-        None => edit_control(element)?.map_or(Ok(None), |control| control.selection(&call.progress)),
+        None => edit_control(element).map_or(Ok(None), |control| control.selection(&call.progress)),
     }
 }
 
@@ -46,6 +46,9 @@ fn read_selection(element: &UiElement) -> Result<Option<TextSelection>> {
 }
 
 pub fn select_text(element: &UiElement, call: &Call) -> Result<()> {
+    if let Some(field) = spinner_field(element) {
+        return call.permit().and_then(|()| field.select(0..usize::MAX, &call.progress));
+    }
     let range = selectable_range(element)?;
     call.permit()?;
     com!("select its text", range => Select())
@@ -78,8 +81,14 @@ fn aria(element: &UiElement) -> Result<String> {
 }
 
 /// UI Automation cannot insert text, and Windows' own edit controls can.
-pub fn edit_control(element: &UiElement) -> Result<Option<EditControl>> {
-    Ok(element.current(properties::WINDOW_HANDLE)?.integer().and_then(EditControl::from_bits))
+pub fn edit_control(element: &UiElement) -> Option<EditControl> {
+    EditControl::of(element.window()?).or_else(|| spinner_field(element))
+}
+
+/// The field that holds a spinner's text in Windows Forms. Its text counts only once the focus has left.
+pub fn spinner_field(element: &UiElement) -> Option<EditControl> {
+    let is_spinner = properties::role(element.cached(properties::CONTROL_TYPE)) == Role::Spinner;
+    element.window().filter(|_| is_spinner).and_then(EditControl::inside)
 }
 
 /// The value, if setting it again loses nothing: it is all that the element holds, and has no formatting.

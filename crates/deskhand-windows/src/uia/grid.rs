@@ -8,6 +8,7 @@ use windows::Win32::UI::Accessibility::*;
 
 use super::element::{UiElement, com, optional};
 use super::patterns::require;
+use super::reader::tolerate;
 use super::worker::Call;
 use crate::logic::{dotnet, properties, viewport};
 
@@ -80,6 +81,12 @@ impl Grid {
         .map(Some)
     }
 
+    /// Whether a cell of this row can be read, besides the one in `column`.
+    pub fn has_other_cell(&self, row: u32, column: u32, request: &IUIAutomationCacheRequest) -> Result<bool> {
+        let mut others = (0..self.size()?.columns).filter(|other| *other != column);
+        Ok(others.any(|other| self.cell(row, other, request).is_ok_and(|cell| cell.is_some())))
+    }
+
     /// `None` if the provider gives no place to cells that are out of view.
     pub fn cells_within(
         &self,
@@ -134,7 +141,8 @@ pub fn column_headers(element: &UiElement, call: &Call) -> Result<Vec<String>> {
     let headers = UiElement::list("read the table's headers", com!(table => GetCurrentColumnHeaders()))?;
     let name = |header: &UiElement| {
         call.check()?;
-        Ok(header.current(properties::NAME)?.text().unwrap_or_default())
+        // A hidden column's header may refuse.
+        Ok(tolerate(header.current(properties::NAME))?.and_then(|name| name.text()).unwrap_or_default())
     };
     headers.iter().map(name).collect()
 }

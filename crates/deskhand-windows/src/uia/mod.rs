@@ -206,7 +206,17 @@ impl Accessibility for Application {
         }
         let operation = operation.clone();
         let outcome = self.ask(progress, move |reader, call| {
-            patterns::perform(&reader.registry.element(id)?, &operation, call)
+            if operation == Operation::Select && reader.is_qt_option(id) {
+                return Err(
+                    ErrorType::PatternNotSupported.because("The element can be marked, but not chosen.")
+                );
+            }
+            patterns::perform(&reader.registry.element(id)?, &operation, call)?;
+            if matches!(operation, Operation::SetText(_) | Operation::AppendText(_)) {
+                reader.commit_row(id, call)
+            } else {
+                Ok(())
+            }
         });
         if outcome.is_ok() {
             // The operation's events may arrive after the next read.
@@ -241,6 +251,10 @@ impl Accessibility for Application {
     /// A container finds an item only by its own name, and not by a text or a cell inside it.
     fn finds_items_by_scrolling(&self) -> bool {
         true
+    }
+
+    fn all_items(&self, container: NodeId, most: usize, progress: &Progress) -> Result<Vec<NodeId>> {
+        self.ask(progress, move |reader, call| reader.all_cells(container, most, call))
     }
 
     fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {

@@ -14,6 +14,7 @@ use super::worker::{Apartment, Call};
 use super::{blocking, editing, scrolling, text_range};
 use crate::logic::properties;
 use crate::win32::failure;
+use crate::win32::track_bar::TrackBar;
 
 /// A request that has not returned by then is taken to have opened a dialog, and returns only when that closes.
 const BLOCKING_REQUEST: Duration = Duration::from_secs(1);
@@ -47,6 +48,12 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
         Operation::Scroll(direction, notches) => {
             return scrolling::scroll(element, *direction, *notches, call);
         }
+        Operation::SetText(_) | Operation::AppendText(_) if editing::spinner_field(element).is_some() => {
+            ("Value", &[])
+        }
+        Operation::SetNumber(number) if let Some(bar) = element.window().and_then(TrackBar::of) => {
+            return call.permit().and_then(|()| bar.set(number.round() as i32, &call.progress));
+        }
         Operation::SetText(text) => return deliver(require(set_text(element, text)?, "Value")?, call),
         Operation::AppendText(text) => return append_text(element, text, call),
         Operation::SelectText => return editing::select_text(element, call),
@@ -71,7 +78,7 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
 type Candidate = fn(&UiElement) -> Result<Option<Request>>;
 
 fn invoke(element: &UiElement) -> Result<Option<Request>> {
-    if let Some(button) = blocking::FormsButton::of(element)? {
+    if let Some(button) = blocking::FormsButton::of(element) {
         return Ok(Some(Request(Box::new(move || button.post_click()))));
     }
     request!(element, IUIAutomationInvokePattern, UIA_InvokePatternId, "invoke it", Invoke())
@@ -175,7 +182,7 @@ fn set_text(element: &UiElement, text: &str) -> Result<Option<Request>> {
 }
 
 fn append_text(element: &UiElement, text: &str, call: &Call) -> Result<()> {
-    if let Some(control) = editing::edit_control(element)? {
+    if let Some(control) = editing::edit_control(element) {
         call.permit()?;
         return control.append(text, &call.progress);
     }

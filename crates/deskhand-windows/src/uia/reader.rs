@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use deskhand_backend::{Reach, Reading};
-use deskhand_base::{Error, ErrorType, Result, limits};
+use deskhand_base::{Error, ErrorType, Result, Role, limits};
 use deskhand_tree::{Children, Detail, Element, NodeId, Patterns};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -13,7 +13,9 @@ use super::grid;
 use super::registry::{self, Identities, Registry};
 use super::subtree::{Outline, Subtree};
 use super::worker::Call;
-use crate::logic::properties;
+use crate::logic::window_kind::XAML_POPUPS;
+use crate::logic::{properties, qt};
+use crate::win32::empty_popups;
 use crate::win32::session::PhysicalPixels;
 use crate::win32::window::Handle;
 
@@ -69,6 +71,7 @@ impl Reader {
                 continue;
             }
             self.read_from((root, Pending::Unread), root_reach, &mut readings, &mut visited, call)?;
+            self.note_if_empty(root, &readings[first..]);
             self.keep_outline(root, &readings[first..], changes);
         }
         for id in others {
@@ -80,10 +83,24 @@ impl Reader {
         Ok(readings)
     }
 
+    /// `tree` is the read of `root`. Elements that an earlier root has listed are missing from it, but are its children.
+    fn note_if_empty(&self, root: NodeId, tree: &[Reading]) {
+        let Ok(window) = self.registry.entry(root).map(|entry| entry.window) else { return };
+        if self.client.bulk.is_some() && XAML_POPUPS.contains(&window.class().as_str()) {
+            let mut inside = tree
+                .iter()
+                .flat_map(|reading| &reading.children)
+                .filter_map(|&id| self.registry.entry(id).ok());
+            let is_content =
+                |role: Role| !matches!(role, Role::Window | Role::Pane | Role::Group | Role::Unknown);
+            empty_popups::note(window, !inside.any(|entry| is_content(entry.role) && !entry.is_offscreen));
+        }
+    }
+
     /// The element without its children, in one call.
     pub fn read_alone(&mut self, id: NodeId, call: &Call) -> Result<Option<Reading>> {
         let fetched = self.registry.element(id).and_then(|element| self.client.fetch_in_full(&element));
-        match fetched.and_then(|fetched| self.describe(id, &fetched)) {
+        match fetched.and_then(|fetched| self.describe(id, &fetched, call)) {
             Ok(element) => Ok(Some(childless(id, element))),
             Err(error) if is_fatal(&error) => Err(error),
             Err(error) => Ok(self.fallback_reading(id, &error, call)),
@@ -161,7 +178,7 @@ impl Reader {
             (None, Pending::Fetched(source)) => source,
             _ => self.client.fetch_in_full(&self.registry.element(id)?)?,
         };
-        let element = self.describe(id, &source)?;
+        let mut element = self.describe(id, &source, call)?;
         let (mut children, mut listed, wrap): (_, _, fn(UiElement) -> Pending) =
             match (subtree, &self.client.bulk) {
                 (Some(Subtree::Whole(_)), _) => {
@@ -183,9 +200,15 @@ impl Reader {
                     (children, listed, Pending::Fetched)
                 }
             };
-        if listed == Children::All && is_virtual(&element, &source) {
+        let is_placed = |child: &UiElement| {
+            child.cached(properties::BOUNDS).rect().filter(|_| element.framework == qt::QT)
+        };
+        let places: Vec<_> = children.iter().filter_map(is_placed).collect();
+        if listed == Children::All && (is_virtual(&element, &source) || qt::may_have_more(&element, &places))
+        {
             listed = Children::InView;
         }
+        self.registry.note_overflow(id, qt::overflows(&element, &places), &mut element);
         // UI Automation hangs owned dialogs and pop-ups under their owners. Here each is a root.
         children.retain(|child| !is_other_window(child, window));
         let ids = self.registry.register_children(&children, id, window);
@@ -227,7 +250,7 @@ impl Reader {
     }
 }
 
-fn childless(id: NodeId, element: Element) -> Reading {
+pub(super) fn childless(id: NodeId, element: Element) -> Reading {
     Reading { id, element, detail: Detail::Full, children: Vec::new(), listed: Children::Cut }
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use deskhand_base::{Error, Result, Role};
 use deskhand_os::lock;
-use deskhand_tree::{Element, NodeId, States};
+use deskhand_tree::{Element, NodeId, Patterns, States};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::element::UiElement;
@@ -69,6 +69,8 @@ pub struct Entry {
     pub is_grid: bool,
     /// Whether it was off screen when it was last read.
     pub is_offscreen: bool,
+    /// Whether its children have reached beyond it.
+    overflows: bool,
     automation_id: Value,
 }
 
@@ -160,6 +162,14 @@ impl Registry {
         };
     }
 
+    /// A container that has once overflowed counts as scrolling, also when it is read without its children.
+    pub fn note_overflow(&mut self, id: NodeId, overflows: bool, element: &mut Element) {
+        if let Some(entry) = self.entries.get_mut(&id) {
+            entry.overflows |= overflows;
+            element.patterns |= if entry.overflows { Patterns::Scroll } else { Patterns::empty() };
+        }
+    }
+
     pub fn forget(&mut self, id: NodeId) {
         let mut identities = lock(&self.identities);
         if let Some(key) = identities.keys.remove(&id) {
@@ -180,6 +190,7 @@ impl Registry {
             name: element.cached(properties::NAME).text().unwrap_or_default(),
             is_grid: element.cached(properties::HAS_GRID) == Value::Flag(true),
             is_offscreen: false,
+            overflows: false,
             automation_id: element.cached(properties::AUTOMATION_ID),
             element,
             window,
@@ -191,7 +202,12 @@ impl Registry {
                 if old.is_root && !is_root {
                     (entry.is_root, entry.window) = (true, old.window);
                 }
-                *old = Entry { mended_role: old.mended_role, is_offscreen: old.is_offscreen, ..entry };
+                *old = Entry {
+                    mended_role: old.mended_role,
+                    is_offscreen: old.is_offscreen,
+                    overflows: old.overflows,
+                    ..entry
+                };
                 return id;
             }
             self.forget(id);

@@ -117,7 +117,7 @@ impl Reader {
             stack.extend(next.cached_children()?.into_iter().rev());
             readings.push(Reading {
                 id,
-                element: self.describe(id, &next)?,
+                element: self.describe(id, &next, call)?,
                 detail: Detail::Full,
                 children,
                 listed,

@@ -16,13 +16,14 @@ const DOING: &str = "find that part of its text";
 const MOST_STEPS: usize = 64;
 
 pub fn select(element: &UiElement, range: Range<usize>, call: &Call) -> Result<()> {
-    if let Some(control) = edit_control(element)?.filter(|_| text_pattern(element).is_err()) {
+    if let Some(control) = edit_control(element).filter(|_| text_pattern(element).is_err()) {
         return call.permit().and_then(|()| control.select(range, &call.progress));
     }
     let range = range_at(&text_pattern(element)?, range, call)?;
     call.permit()?;
-    com!("select its text", range => Select())?;
-    if_supported(com!("scroll to its text", range => ScrollIntoView(true))).map(drop)
+    // Qt's one-line field scrolls by moving its caret, which would end the selection.
+    if_supported(com!("scroll to its text", range => ScrollIntoView(true)))?;
+    com!("select its text", range => Select())
 }
 
 pub fn runs(element: &UiElement, range: Range<usize>, call: &Call) -> Result<Vec<TextRun>> {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use deskhand_backend::{Progress, TextSelection, text_before};
 use deskhand_base::Result;
-use windows::Win32::UI::WindowsAndMessaging::{ES_MULTILINE, WM_GETTEXT, WM_GETTEXTLENGTH};
+use windows::Win32::UI::WindowsAndMessaging::{ES_MULTILINE, ES_READONLY, WM_GETTEXT, WM_GETTEXTLENGTH};
 use windows::core::HSTRING;
 
 use super::window::Handle;
@@ -18,16 +18,22 @@ const CAN_UNDO: usize = 1;
 pub struct EditControl(Handle);
 
 impl EditControl {
-    pub fn from_bits(bits: i32) -> Option<Self> {
-        // Windows Forms' classes are like `WindowsForms10.EDIT.app.0`.
-        let is_edit = |part: &str| part == "edit" || part.starts_with("richedit");
-        Handle::from_bits(bits)
-            .filter(|window| window.class().to_lowercase().split('.').any(is_edit))
-            .map(Self)
+    pub fn of(window: Handle) -> Option<Self> {
+        (window.is_of_class("edit") || window.class().to_lowercase().contains("richedit"))
+            .then_some(Self(window))
+    }
+
+    /// The field of a spinner.
+    pub fn inside(window: Handle) -> Option<Self> {
+        window.descendants().into_iter().find(|child| child.is_of_class("edit")).map(Self)
+    }
+
+    pub fn is_read_only(&self) -> bool {
+        self.0.style().0 & ES_READONLY as u32 != 0
     }
 
     pub fn takes_lines(window: Handle) -> bool {
-        window.style().0 & ES_MULTILINE as u32 != 0 && Self::from_bits(window.raw().0 as i32).is_some()
+        window.style().0 & ES_MULTILINE as u32 != 0 && Self::of(window).is_some()
     }
 
     pub fn append(&self, text: &str, progress: &Progress) -> Result<()> {
@@ -87,7 +93,7 @@ mod tests {
     #[test]
     fn a_range_after_an_emoji_and_a_line_break_is_selected() {
         let progress = Progress::new(Duration::from_secs(30), Cancel::default());
-        let edit = EditControl::from_bits(window(w!("EDIT")).0 as i32).unwrap();
+        let edit = EditControl::of(Handle::new(window(w!("EDIT"))).unwrap()).unwrap();
         edit.append("\none two", &progress).unwrap();
         edit.select(3..6, &progress).unwrap();
         let TextSelection { before, selected, after } = edit.selection(&progress).unwrap().unwrap();
@@ -98,11 +104,11 @@ mod tests {
     fn text_goes_after_what_an_edit_control_holds() {
         let edit = window(w!("EDIT"));
         let progress = Progress::new(Duration::from_secs(30), Cancel::default());
-        EditControl::from_bits(edit.0 as i32).unwrap().append("Я\nb", &progress).unwrap();
+        EditControl::of(Handle::new(edit).unwrap()).unwrap().append("Я\nb", &progress).unwrap();
         let mut units = [0; 16];
         // SAFETY: the buffer's length goes with it.
         let length = unsafe { GetWindowTextW(edit, &mut units) };
         assert_eq!(String::from_utf16_lossy(&units[..length as usize]), "a🙂Я\r\nb");
-        assert!(EditControl::from_bits(window(w!("STATIC")).0 as i32).is_none());
+        assert!(EditControl::of(Handle::new(window(w!("STATIC"))).unwrap()).is_none());
     }
 }

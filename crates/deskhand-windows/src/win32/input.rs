@@ -206,7 +206,13 @@ impl RealInput {
         self.send(&releases).inspect(|()| held_input::forget_keys())
     }
 
+    /// A held key comes up when a person taps it, so it is pressed again first.
     fn send(&self, inputs: &[INPUT]) -> Result<()> {
+        let is_pointer = inputs.iter().all(|input| input.r#type == INPUT_MOUSE);
+        let mut lost = lock(&self.held_keys).clone();
+        lost.retain(|held| is_pointer && !is_down(VIRTUAL_KEY(held.code)));
+        let presses = lost.into_iter().map(|held| key(KeyEvent::Down(held), HKL::default()));
+        let inputs = &presses.chain(inputs.iter().copied()).collect::<Vec<_>>();
         let sent = inject(inputs);
         self.in_flight.fetch_add(sent, Ordering::Relaxed);
         if sent < inputs.len() { Err(blocked(sent, inputs.len())) } else { Ok(()) }

@@ -16,10 +16,7 @@ pub fn scrolls(window: Handle, is_grid: bool) -> bool {
 }
 
 fn bars_in(window: Handle) -> impl Iterator<Item = Handle> {
-    window
-        .descendants()
-        .into_iter()
-        .filter(|child| child.is_shown() && child.class().to_lowercase().contains("scrollbar"))
+    window.descendants().into_iter().filter(|child| child.is_shown() && child.is_of_class("scrollbar"))
 }
 
 /// The share of a grid's content that lies above its view.

@@ -119,6 +119,11 @@ impl Handle {
         Self::new(unsafe { GetAncestor(self.raw(), GA_ROOT) }).unwrap_or(self)
     }
 
+    pub fn parent(self) -> Option<Self> {
+        // SAFETY: takes no pointer.
+        Self::new(unsafe { GetAncestor(self.raw(), GA_PARENT) })
+    }
+
     pub fn owner(self) -> Option<Self> {
         // SAFETY: takes no pointer.
         Self::new(unsafe { GetWindow(self.raw(), GW_OWNER) }.ok()?)
@@ -158,6 +163,11 @@ impl Handle {
         // SAFETY: the binding passes the buffer's length.
         unsafe { GetClassNameW(self.raw(), &mut name) };
         from_wide(&name)
+    }
+
+    /// Windows Forms wraps a control's class in one like `WindowsForms10.EDIT.app.0`. `name` is in lower case.
+    pub fn is_of_class(self, name: &str) -> bool {
+        self.class().to_lowercase().split('.').any(|part| part == name)
     }
 
     pub fn title(self) -> String {

@@ -10,7 +10,7 @@ use windows::core::BOOL;
 
 use super::session::PhysicalPixels;
 use super::window::Handle;
-use super::{failure, input, security, suppression, to_rect};
+use super::{empty_popups, failure, input, security, suppression, to_rect};
 
 const DESKTOP_CLASS: &str = "#32769";
 
@@ -19,7 +19,11 @@ pub struct WindowList;
 impl Windows for WindowList {
     fn list(&self) -> Result<Vec<Window>> {
         let pixels = PhysicalPixels::enter();
-        Ok(Handle::top_level().into_iter().filter_map(|window| window.describe(&pixels)).collect())
+        Ok(Handle::top_level()
+            .into_iter()
+            .filter(|&window| !empty_popups::contains(window))
+            .filter_map(|window| window.describe(&pixels))
+            .collect())
     }
 
     fn at(&self, point: Point) -> Result<Option<Window>> {

@@ -107,12 +107,15 @@ fn a_frozen_application_stalls_no_other_and_works_when_thawed() {
     let ((tree, _), (other_tree, _)) = (desk.attach(fixture.program.pid), desk.attach(other.program.pid));
     let before = read_all(&*tree);
     let frozen = Frozen::new(fixture.window.id);
-    let error = tree.roots(&Progress::new(Duration::ZERO, Cancel::default())).unwrap_err();
+    let error = tree.read_now(before[0].id, &Progress::new(Duration::ZERO, Cancel::default())).unwrap_err();
     assert_eq!(error.kind, ErrorType::AppUnresponsive);
     assert_eq!(read_all(&*other_tree).len(), before.len());
     let cancel = Cancel::default();
     cancel.cancel("enough");
-    assert_eq!(tree.roots(&Progress::new(Duration::MAX, cancel)).unwrap_err().kind, ErrorType::Stopped);
+    assert_eq!(
+        tree.read_now(before[0].id, &Progress::new(Duration::MAX, cancel)).unwrap_err().kind,
+        ErrorType::Stopped
+    );
     drop(frozen);
     assert_eq!(read_all(&*tree), before);
 }

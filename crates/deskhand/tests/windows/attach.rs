@@ -1,19 +1,10 @@
 use std::fs;
 use std::os::windows::fs::OpenOptionsExt;
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 
 use rusqlite::Connection;
 
 use crate::harness::*;
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
 
 #[test]
 fn a_client_attaches_by_request_and_types_and_clicks_through_the_queue() {

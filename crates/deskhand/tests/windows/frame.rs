@@ -2,25 +2,15 @@
 
 use std::fs::{self, File};
 use std::io::BufReader;
-use std::process::Child;
 
 use deskhand_base::{Point, Rect};
 use deskhand_tree::WindowId;
 use deskhand_windows::test_window::person;
 use serde_json::json;
 
-use crate::harness::{Desk, Fixture, eventually};
+use crate::harness::{Desk, Fixture, Running, eventually};
 
 const START: Rect = Rect::new(200, 200, 500, 350);
-
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill();
-        let _ = self.0.wait();
-    }
-}
 
 fn window_of(desk: &Desk, fixture: &Fixture) -> WindowId {
     let listed = || desk.ok(&["windows", "--pid", &fixture.pid])["windows"][0]["id"].as_u64();

@@ -69,9 +69,21 @@ impl Desk {
 
     /// The self-test window.
     pub fn fixture(&self, name: &str) -> Fixture {
-        let log = self.path(name);
-        let process = self.deskhand(&["self-test-window", name]).spawn().unwrap();
-        let fixture = Fixture { pid: process.id().to_string(), process, log };
+        self.start(&mut self.deskhand(&["self-test-window", name]), name)
+    }
+
+    /// The order form in `wpf` or `forms`, on that version of .NET. `sizes` are its grid's rows and its page's lines.
+    pub fn dotnet(&self, framework: &str, version: &str, sizes: &[&str]) -> Fixture {
+        let folder = std::env::var("DESKHAND_TEST_DOTNET").expect("`cargo xtask test` builds these programs");
+        let (program, log) =
+            (format!("{folder}/{version}/{framework}-fixture.exe"), format!("{framework}-{version}.log"));
+        self.start(Command::new(program).arg(self.path(&log)).args(sizes), &log)
+    }
+
+    fn start(&self, command: &mut Command, log: &str) -> Fixture {
+        let _ = fs::remove_file(self.path(log));
+        let process = command.spawn().unwrap();
+        let fixture = Fixture { pid: process.id().to_string(), process, log: self.path(log) };
         fixture.await_line("ready");
         fixture
     }
@@ -104,5 +116,15 @@ impl Drop for Fixture {
     fn drop(&mut self) {
         let _ = self.process.kill();
         let _ = self.process.wait();
+    }
+}
+
+/// A process that ends with the test.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
     }
 }

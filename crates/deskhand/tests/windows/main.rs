@@ -5,6 +5,7 @@
 mod attach;
 mod crashes;
 mod doctor;
+mod dotnet;
 mod flows;
 mod frame;
 mod gestures;

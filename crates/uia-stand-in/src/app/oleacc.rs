@@ -4,12 +4,15 @@
 use windows::Win32::Foundation::{LPARAM, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Gdi::ClientToScreen;
 use windows::Win32::UI::Accessibility::*;
-use windows::Win32::UI::WindowsAndMessaging::{GetWindowTextW, SendMessageW};
+use windows::Win32::UI::WindowsAndMessaging::{
+    GetWindowTextW, LB_GETSEL, LBS_EXTENDEDSEL, LBS_MULTIPLESEL, SendMessageW,
+};
 
 use super::node::Node;
 use super::window::{Window, rectangle};
 use crate::value::Value;
 
+const LBS_MULTIPLE: u32 = (LBS_MULTIPLESEL | LBS_EXTENDEDSEL) as u32;
 const TCM_GETITEMRECT: u32 = 0x130A;
 
 /// `own` is the provider's answer.
@@ -24,8 +27,23 @@ pub fn supply(node: &Node, id: UIA_PROPERTY_ID, own: &Value) -> Option<Value> {
             Some(Value::Text(text[..length as usize].to_vec()))
         }
         (UIA_BoundingRectanglePropertyId, Value::Missing) if node.window.is_none() => tab_bounds(node),
+        (UIA_SelectionItemIsSelectedPropertyId, Value::Flag(_)) if node.window.is_none() => {
+            let list = parent_control(node, "ListBox").filter(|list| list.style().0 & LBS_MULTIPLE != 0)?;
+            Some(Value::Flag(
+                call!(SendMessageW(list.raw(), LB_GETSEL, Some(WPARAM(index_of(node))), None)).0 > 0,
+            ))
+        }
         _ => None,
     }
+}
+
+fn parent_control(item: &Node, class: &str) -> Option<Window> {
+    control(&item.navigate(NavigateDirection_Parent).ok()??, class)
+}
+
+fn index_of(item: &Node) -> usize {
+    let previous = |node: &Node| node.navigate(NavigateDirection_PreviousSibling).ok()?;
+    std::iter::successors(previous(item), previous).take_while(|it| it.window.is_none()).count()
 }
 
 fn control(node: &Node, class: &str) -> Option<Window> {
@@ -33,9 +51,8 @@ fn control(node: &Node, class: &str) -> Option<Window> {
 }
 
 fn tab_bounds(tab: &Node) -> Option<Value> {
-    let tabs = control(&tab.navigate(NavigateDirection_Parent).ok()??, "SysTabControl32")?;
-    let previous = |node: &Node| node.navigate(NavigateDirection_PreviousSibling).ok()?;
-    let index = std::iter::successors(previous(tab), previous).take_while(|it| it.window.is_none()).count();
+    let tabs = parent_control(tab, "SysTabControl32")?;
+    let index = index_of(tab);
     let (mut bounds, mut origin) = (RECT::default(), POINT::default());
     // SAFETY: the message writes one rectangle, and the window is this thread's.
     unsafe {

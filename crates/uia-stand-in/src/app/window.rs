@@ -53,15 +53,17 @@ impl Window {
         String::from_utf16_lossy(&name[..length as usize])
     }
 
+    pub fn style(self) -> WINDOW_STYLE {
+        WINDOW_STYLE(call!(GetWindowLongW(self.raw(), GWL_STYLE)) as u32)
+    }
+
     pub fn property(self, id: UIA_PROPERTY_ID) -> Value {
-        let style = || WINDOW_STYLE(call!(GetWindowLongW(self.raw(), GWL_STYLE)) as u32);
-        let is_enabled = || call!(IsWindowEnabled(self.raw())).as_bool();
         match id {
             UIA_BoundingRectanglePropertyId => {
                 let mut bounds = RECT::default();
                 call!(GetWindowRect(self.raw(), &mut bounds)).map_or(Value::Missing, |()| rectangle(bounds))
             }
-            UIA_ControlTypePropertyId if style().contains(WS_CAPTION) => {
+            UIA_ControlTypePropertyId if self.style().contains(WS_CAPTION) => {
                 Value::Integer(UIA_WindowControlTypeId.0)
             }
             UIA_ControlTypePropertyId => Value::Integer(UIA_PaneControlTypeId.0),
@@ -78,7 +80,7 @@ impl Window {
                     GUITHREADINFO { cbSize: size_of::<GUITHREADINFO>() as u32, ..Default::default() };
                 Value::Flag(call!(GetGUIThreadInfo(0, &mut info)).is_ok() && info.hwndFocus == self.raw())
             }
-            UIA_IsEnabledPropertyId => Value::Flag(is_enabled()),
+            UIA_IsEnabledPropertyId => Value::Flag(call!(IsWindowEnabled(self.raw())).as_bool()),
             UIA_IsOffscreenPropertyId => Value::Flag(!self.is_visible()),
             UIA_NativeWindowHandlePropertyId => Value::Integer(self.0),
             _ => Value::Missing,

@@ -2,16 +2,23 @@ use super::Value::*;
 use super::*;
 
 fn element(role: Role, properties: &[(i32, Value)]) -> Element {
+    child(&Parent::default(), role, properties)
+}
+
+fn child(parent: &Parent, role: Role, properties: &[(i32, Value)]) -> Element {
     let control_type = Role::ALL.iter().position(|&known| known == role).unwrap() as i32 + 50_000;
-    to_element(&|wanted| {
-        assert!(all().any(|cached| cached == wanted), "{wanted} is read but not cached");
-        let given = properties.iter().find(|(property, _)| *property == wanted);
-        if wanted == CONTROL_TYPE {
-            Integer(control_type)
-        } else {
-            given.map_or(Missing, |(_, value)| value.clone())
-        }
-    })
+    to_element(
+        &|wanted| {
+            assert!(all().any(|cached| cached == wanted), "{wanted} is read but not cached");
+            let given = properties.iter().find(|(property, _)| *property == wanted);
+            if wanted == CONTROL_TYPE {
+                Integer(control_type)
+            } else {
+                given.map_or(Missing, |(_, value)| value.clone())
+            }
+        },
+        parent,
+    )
 }
 
 fn text(text: &str) -> Value {
@@ -87,7 +94,7 @@ fn wpf_and_windows_forms_read_as_they_look() {
         let note = wpf(Role::Text, &[(IS_OFFSCREEN, Flag(offscreen)), (IS_CONTROL, Flag(control))]);
         assert_eq!(note.is(States::HIDDEN), hidden, "{offscreen} {control}");
     }
-    let cell = |name| wpf(Role::Custom, &[(NAME, text(name))]).name;
+    let cell = |name| wpf(Role::Custom, &[(NAME, text(name)), (HAS_GRID_ITEM, Flag(true))]).name;
     assert_eq!([cell("Item: Part, Column Display Index: 1"), cell("Item: 4")], ["", "Item: 4"]);
     let header = wpf(Role::Button, &[(AUTOMATION_ID, text("HeaderSite")), (TOGGLE_STATE, Integer(0))]);
     assert!(header.supports(Patterns::ExpandCollapse) && header.is(States::COLLAPSED));
@@ -95,6 +102,34 @@ fn wpf_and_windows_forms_read_as_they_look() {
     let null = [(FRAMEWORK, text("WinForm")), (VALUE, text("(null)")), (HAS_GRID_ITEM, Flag(true))];
     assert_eq!(element(Role::DataItem, &null).value.as_deref(), Some(""));
     assert_eq!(element(Role::Edit, &null[..2]).value.as_deref(), Some("(null)"));
+}
+
+#[test]
+fn a_cell_is_named_by_its_address_or_its_text() {
+    let cell = |framework, name| {
+        let own = [
+            (FRAMEWORK, text(framework)),
+            (NAME, text(name)),
+            (VALUE, text("12")),
+            (HAS_GRID_ITEM, Flag(true)),
+        ];
+        let Element { name, label, .. } = element(Role::DataItem, &own);
+        [name, label]
+    };
+    assert_eq!(cell("Win32", "\"AE\" 7"), ["AE7", ""]);
+    assert_eq!(cell("Win32", "\"Total\" 7"), ["\"Total\" 7", ""]);
+    assert_eq!(cell("WinForm", "Price, net Row 2, Not sorted."), ["12", "Price, net Row 2"]);
+}
+
+#[test]
+fn qt_hides_what_has_no_place() {
+    let qt = |role, inside, is_grid| {
+        child(&Parent { role: inside, name: "", is_grid }, role, &[(FRAMEWORK, text("Qt"))])
+    };
+    assert!(qt(Role::List, Role::ComboBox, false).is(States::HIDDEN));
+    assert!(!qt(Role::List, Role::Group, false).is(States::HIDDEN));
+    let header = qt(Role::Header, Role::Table, true);
+    assert!(header.role == Role::HeaderItem && header.is(States::HIDDEN));
 }
 
 #[test]

@@ -6,10 +6,8 @@ use windows::Win32::UI::Accessibility::UIA_NativeWindowHandlePropertyId;
 use windows::Win32::UI::WindowsAndMessaging::*;
 use windows::core::{PCWSTR, w};
 
-use super::fake_element::element;
-use super::{Node, call};
+use super::{Bench, Node, call};
 use crate::logic::properties::Value;
-use crate::uia::element::UiElement;
 use crate::uia::{blocking, patterns};
 
 fn window(class: PCWSTR, title: PCWSTR, style: WINDOW_STYLE) -> HWND {
@@ -22,7 +20,8 @@ fn window(class: PCWSTR, title: PCWSTR, style: WINDOW_STYLE) -> HWND {
 fn invoke(role: Role, window: HWND) -> Result<(Vec<String>, bool)> {
     let node = Node::new(role, "it").offering(Patterns::Invoke);
     node.with(UIA_NativeWindowHandlePropertyId, Value::Integer(window.0 as i32));
-    patterns::perform(&UiElement(element(&node)), &Operation::Invoke, &call())?;
+    let bench = Bench::new(&node);
+    patterns::perform(&bench.reader.registry.element(bench.root)?, &Operation::Invoke, &call())?;
     // SAFETY: the message outlives the call.
     let posted = unsafe { PeekMessageW(&mut MSG::default(), Some(window), BM_CLICK, BM_CLICK, PM_REMOVE) };
     Ok((node.take_calls(), posted.as_bool()))

@@ -61,7 +61,7 @@ fn events_name_what_to_read_again() {
     assert_eq!(property(&second, UIA_ValueValuePropertyId), [Change::Element(ids[2])]);
     assert_eq!(property(&list, UIA_ScrollVerticalScrollPercentPropertyId), [Change::Subtree(ids[0])]);
     assert_eq!(property(&stranger, UIA_NamePropertyId), []);
-    assert_eq!(structure(&new, StructureChangeType_ChildAdded), [Change::Subtree(ids[0])]);
+    assert_eq!(structure(&new, StructureChangeType_ChildAdded), [Change::Unknown]);
     assert_eq!(structure(&list, StructureChangeType_ChildRemoved), [Change::Subtree(ids[0])]);
     assert_eq!(structure(&stranger, StructureChangeType_ChildrenInvalidated), [Change::Unknown]);
     assert_eq!(event(&second, UIA_Text_TextChangedEventId), [Change::Element(ids[2])]);

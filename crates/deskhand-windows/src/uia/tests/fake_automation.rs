@@ -1,6 +1,7 @@
 //! The client object of a system that implements all of UI Automation, with its walker, requests and conditions.
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 use deskhand_base::Point;
 use windows::Win32::Foundation::*;
@@ -9,7 +10,7 @@ use windows::Win32::System::Variant::VARIANT;
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{BOOL, BSTR, IUnknown, Interface, Ref, Result, implement};
 
-use super::fake_element::{cached, element, node_of, or_null};
+use super::fake_element::{cached, node_of, or_null};
 use super::node::Node;
 use crate::logic::properties::Value;
 use crate::uia::element::decode;
@@ -49,11 +50,13 @@ impl FakeAutomation {
 }
 
 type Element<'a> = Ref<'a, IUIAutomationElement>;
+type Condition<'a> = Ref<'a, IUIAutomationCondition>;
+pub type Test = Rc<dyn Fn(&Node) -> bool>;
 type Request<'a> = Ref<'a, IUIAutomationCacheRequest>;
 
 impl IUIAutomation_Impl for FakeAutomation_Impl {
-    fn ElementFromHandle(&self, _: HWND) -> Result<IUIAutomationElement> {
-        Ok(element(&self.top))
+    fn ElementFromHandleBuildCache(&self, _: HWND, request: Request) -> Result<IUIAutomationElement> {
+        cached(&self.top, request)
     }
 
     fn ElementFromPointBuildCache(&self, point: &POINT, request: Request) -> Result<IUIAutomationElement> {
@@ -82,7 +85,23 @@ impl IUIAutomation_Impl for FakeAutomation_Impl {
         property: UIA_PROPERTY_ID,
         value: &VARIANT,
     ) -> Result<IUIAutomationCondition> {
-        Ok(FakeCondition(Some((property, decode(value)))).into())
+        let value = decode(value);
+        // A flag that is not supported has its default.
+        let holds = move |node: &Node| {
+            node.get(property)
+                .is_ok_and(|own| own == value || (own, &value) == (Value::Missing, &Value::Flag(false)))
+        };
+        Ok(FakeCondition(Some(Rc::new(holds))).into())
+    }
+
+    fn CreateAndCondition(&self, one: Condition, other: Condition) -> Result<IUIAutomationCondition> {
+        let (one, other) = (test_of(one).unwrap(), test_of(other).unwrap());
+        Ok(FakeCondition(Some(Rc::new(move |node| one(node) && other(node)))).into())
+    }
+
+    fn CreateNotCondition(&self, part: Condition) -> Result<IUIAutomationCondition> {
+        let part = test_of(part).unwrap();
+        Ok(FakeCondition(Some(Rc::new(move |node| !part(node)))).into())
     }
 
     fn AddAutomationEventHandler(
@@ -163,18 +182,17 @@ impl IUIAutomation_Impl for FakeAutomation_Impl {
         () -> IUIAutomationElement: GetRootElement GetFocusedElement;
         (&POINT) -> IUIAutomationElement: ElementFromPoint;
         (Request) -> IUIAutomationElement: GetRootElementBuildCache GetFocusedElementBuildCache;
-        (HWND, Request) -> IUIAutomationElement: ElementFromHandleBuildCache;
+        (HWND) -> IUIAutomationElement: ElementFromHandle;
         () -> IUIAutomationTreeWalker: ControlViewWalker ContentViewWalker RawViewWalker;
         () -> IUIAutomationCondition: ControlViewCondition ContentViewCondition CreateTrueCondition
             CreateFalseCondition;
         (UIA_PROPERTY_ID, &VARIANT, PropertyConditionFlags) -> IUIAutomationCondition:
             CreatePropertyConditionEx;
         (Ref<IUIAutomationCondition>, Ref<IUIAutomationCondition>) -> IUIAutomationCondition:
-            CreateAndCondition CreateOrCondition;
+            CreateOrCondition;
         (*const SAFEARRAY) -> IUIAutomationCondition: CreateAndConditionFromArray CreateOrConditionFromArray;
         (*const Option<IUIAutomationCondition>, i32) -> IUIAutomationCondition:
             CreateAndConditionFromNativeArray CreateOrConditionFromNativeArray;
-        (Ref<IUIAutomationCondition>) -> IUIAutomationCondition: CreateNotCondition;
         (Element, TreeScope, Request, Ref<IUIAutomationPropertyChangedEventHandler>, *const SAFEARRAY) -> ():
             AddPropertyChangedEventHandler;
         () -> (): RemoveAllEventHandlers;
@@ -228,7 +246,11 @@ impl IUIAutomationTreeWalker_Impl for FakeAutomation_Impl {
 
 /// `None` is the raw view.
 #[implement(IUIAutomationCondition)]
-pub struct FakeCondition(pub Option<(UIA_PROPERTY_ID, Value)>);
+struct FakeCondition(Option<Test>);
+
+pub fn test_of(condition: Condition) -> Option<Test> {
+    condition.unwrap().cast_object_ref::<FakeCondition>().unwrap().this.0.clone()
+}
 
 impl IUIAutomationCondition_Impl for FakeCondition_Impl {}
 
@@ -237,7 +259,8 @@ impl IUIAutomationCondition_Impl for FakeCondition_Impl {}
 pub struct FakeRequest {
     pub properties: RefCell<Vec<UIA_PROPERTY_ID>>,
     pub scope: Cell<TreeScope>,
-    pub is_raw: Cell<bool>,
+    /// `None` until it is set, which leaves the control view.
+    pub filter: RefCell<Option<Option<Test>>>,
 }
 
 impl IUIAutomationCacheRequest_Impl for FakeRequest_Impl {
@@ -246,18 +269,21 @@ impl IUIAutomationCacheRequest_Impl for FakeRequest_Impl {
         Ok(())
     }
 
+    fn AddPattern(&self, _: UIA_PATTERN_ID) -> Result<()> {
+        Err(E_NOTIMPL.into())
+    }
+
     fn SetTreeScope(&self, scope: TreeScope) -> Result<()> {
         self.scope.set(scope);
         Ok(())
     }
 
     fn SetTreeFilter(&self, filter: Ref<IUIAutomationCondition>) -> Result<()> {
-        self.is_raw.set(filter.unwrap().cast_object_ref::<FakeCondition>()?.this.0.is_none());
+        self.filter.replace(Some(test_of(filter)));
         Ok(())
     }
 
     never_called! {
-        (UIA_PATTERN_ID) -> (): AddPattern;
         () -> IUIAutomationCacheRequest: Clone;
         () -> TreeScope: TreeScope;
         () -> IUIAutomationCondition: TreeFilter;

@@ -11,7 +11,7 @@ use windows::Win32::System::Variant::*;
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{BOOL, BSTR, Error, GUID, IUnknown, Interface, Ref, Result, implement};
 
-use super::fake_automation::{FakeCondition, FakeRequest};
+use super::fake_automation::{FakeRequest, Test, test_of};
 use super::fake_patterns::FakePatterns;
 use super::node::{Node, PATTERN_IDS};
 use crate::logic::properties::Value;
@@ -38,22 +38,33 @@ pub fn or_null<T>(answer: Option<T>) -> Result<T> {
 
 pub fn cached(node: &Node, request: Ref<IUIAutomationCacheRequest>) -> Result<IUIAutomationElement> {
     let request = request.unwrap().cast_object_ref::<FakeRequest>().unwrap();
-    assert!(request.is_raw.get(), "the control view drops elements");
+    let filter = request.filter.borrow().clone().expect("the control view drops elements");
     let scope = request.scope.get();
     let (depth, extent) = match scope {
         TreeScope_Element => (0, "element"),
+        TreeScope_Subtree if filter.is_some() => (usize::MAX, "shown part"),
         TreeScope_Subtree => (usize::MAX, "subtree"),
         _ => (1, "children"),
     };
     node.note(format!("{extent} of {}", node.name()));
-    snapshot(node, &request.properties.borrow(), depth)
+    snapshot(node, &request.properties.borrow(), depth, &filter)
 }
 
-fn snapshot(node: &Node, properties: &[UIA_PROPERTY_ID], depth: usize) -> Result<IUIAutomationElement> {
+fn snapshot(
+    node: &Node,
+    properties: &[UIA_PROPERTY_ID],
+    depth: usize,
+    filter: &Option<Test>,
+) -> Result<IUIAutomationElement> {
     let cache =
         properties.iter().map(|&property| Ok((property.0, read(node, property)?))).collect::<Result<_>>()?;
-    let below =
-        || node.children().iter().map(|child| snapshot(child, properties, depth - 1)).collect::<Result<_>>();
+    let below = || {
+        node.children()
+            .iter()
+            .filter(|child| filter.as_ref().is_none_or(|passes| passes(child)))
+            .map(|child| snapshot(child, properties, depth - 1, filter))
+            .collect::<Result<_>>()
+    };
     Ok(FakeElement { node: node.clone(), cache, children: (depth > 0).then(below).transpose()? }.into())
 }
 
@@ -97,15 +108,14 @@ impl IUIAutomationElement_Impl for FakeElement_Impl {
         &self,
         scope: TreeScope,
         condition: Ref<IUIAutomationCondition>,
-        _: Ref<IUIAutomationCacheRequest>,
+        request: Ref<IUIAutomationCacheRequest>,
     ) -> Result<IUIAutomationElement> {
         assert_eq!(scope, TreeScope_Subtree);
-        let FakeCondition(Some((property, value))) =
-            &**condition.unwrap().cast_object_ref::<FakeCondition>()?
-        else {
-            panic!("not a property condition")
-        };
-        or_null(self.node.find(&|node| node.get(*property).as_ref() == Ok(value)).as_ref().map(element))
+        cached(&or_null(self.node.find(&*test_of(condition).unwrap()))?, request)
+    }
+
+    fn GetCachedPattern(&self, _: UIA_PATTERN_ID) -> Result<IUnknown> {
+        Err(E_INVALIDARG.into())
     }
 
     fn BuildUpdatedCache(&self, request: Ref<IUIAutomationCacheRequest>) -> Result<IUIAutomationElement> {
@@ -144,7 +154,6 @@ impl IUIAutomationElement_Impl for FakeElement_Impl {
             FindAllBuildCache;
         (UIA_PROPERTY_ID) -> VARIANT: GetCurrentPropertyValue GetCachedPropertyValue;
         (UIA_PATTERN_ID, *const GUID, *mut *mut c_void) -> (): GetCurrentPatternAs GetCachedPatternAs;
-        (UIA_PATTERN_ID) -> IUnknown: GetCachedPattern;
         () -> IUIAutomationElement: GetCachedParent CurrentLabeledBy CachedLabeledBy;
         () -> i32: CurrentProcessId CurrentCulture CachedProcessId CachedCulture;
         () -> UIA_CONTROLTYPE_ID: CurrentControlType CachedControlType;

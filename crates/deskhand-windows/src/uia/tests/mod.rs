@@ -1,5 +1,5 @@
-//! The code that Wine cannot reach (patterns, bulk requests, events, the hit test), against in-process COM objects
-//! that follow Microsoft's documentation. They show which calls are made, and not how real providers answer.
+//! Cases that no real provider here shows, against in-process COM objects that follow Microsoft's documentation.
+//! They show which calls are made, and not how real providers answer.
 
 #![allow(non_snake_case, non_upper_case_globals)]
 
@@ -65,7 +65,7 @@ impl Bench {
     fn new(top: &Node) -> Self {
         let automation = ComObject::new(FakeAutomation::new(top));
         let client = Client::over(automation.to_interface::<IUIAutomation>()).unwrap();
-        let element = client.window_element(window()).unwrap();
+        let element = client.window_element(window(), &client.identity).unwrap();
         let identities = Arc::<Mutex<Identities>>::default();
         let mut reader = Reader::new(client, identities.clone());
         let root = reader.registry.register_root(element, window());

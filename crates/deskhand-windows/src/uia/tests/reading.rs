@@ -38,21 +38,28 @@ fn a_subtree_takes_one_request() {
     let readings = bench.read_all();
     assert_eq!(names(&readings), ["top", "left", "a", "b", "c"]);
     assert_eq!(readings[0].children, [readings[1].id, readings[4].id]);
-    assert_eq!(top.take_calls(), ["element of top", "subtree of top"]);
+    assert_eq!(top.take_calls(), ["subtree of top"]);
     assert_eq!(bench.read(readings[1].id, Reach::These), readings[1..2]);
-    assert_eq!(top.take_calls(), ["element of left", "children of left"]);
+    assert_eq!(top.take_calls(), ["children of left"]);
 }
 
 #[test]
-fn much_of_a_tree_is_read_in_one_request_and_a_little_of_it_is_not() {
-    let top = pane("top", &(0..99).map(|_| button("b")).collect::<Vec<_>>());
+fn a_look_at_a_long_page_asks_only_for_what_is_on_screen_until_that_changes() {
+    let away = |_| button("away").with(UIA_IsOffscreenPropertyId, Flag(true));
+    let (near, page) = (button("near"), (0..300).map(away).collect::<Vec<_>>());
+    let top = pane("top", &[near.clone(), pane("page", &page)]);
     let mut bench = Bench::new(&top);
-    let ids: Vec<_> = bench.read_all().iter().map(|reading| reading.id).collect();
+    let whole = bench.read_all();
     top.take_calls();
-    for (count, requests) in [(30, 2), (10, 20)] {
-        assert!(bench.reader.read(&ids[..count], Reach::These, &call()).unwrap().len() >= count);
-        assert_eq!(top.take_calls().len(), requests);
-    }
+    near.with(UIA_NamePropertyId, Text("renamed".into()));
+    let shown = bench.read(bench.root, Reach::These);
+    assert_eq!((names(&shown), &shown[2]), (vec!["top", "renamed", "page"], &whole[2]));
+    assert_eq!(top.take_calls(), ["shown part of top"]);
+
+    page[7].with(UIA_IsOffscreenPropertyId, Flag(false));
+    assert_eq!(bench.read(bench.root, Reach::These).len(), whole.len());
+    bench.identities.lock().unwrap().structure_changes += 1;
+    assert_eq!(bench.read(bench.root, Reach::These).len(), whole.len());
 }
 
 #[test]

@@ -63,7 +63,6 @@ internal static class Containers
         var part = spec.Kind switch
         {
             "entry" or "password" or "lines" => Widgets.Field(spec),
-            "rich" => Widgets.Rich(spec),
             "spinner" => Widgets.Spinner(spec),
             "slider" => Widgets.Slider(spec),
             "check_box" or "toggle" => Widgets.Tickable(spec),

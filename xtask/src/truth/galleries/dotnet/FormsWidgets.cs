@@ -31,28 +31,6 @@ internal static class Widgets
         return new(box, () => new { text = Gallery.Plain(box.Text) }, () => Gallery.Characters(box.Text, box.SelectionStart, box.SelectionLength));
     }
 
-    public static Part Rich(Spec spec)
-    {
-        var box = new RichTextBox { Text = spec.State.Text, Height = Gallery.EditorHeight, AccessibleRole = AccessibleRole.Text };
-        box.Select(0, spec.State.Bold.Count(weight => weight == 'b'));
-        box.SelectionFont = new Font(box.Font, FontStyle.Bold);
-        box.Select(0, 0);
-        object Read()
-        {
-            // A copy is read, so that the selection stays.
-            using var copy = new RichTextBox { Rtf = box.Rtf };
-            var (bold, units) = ("", 0);
-            foreach (var character in Gallery.Plain(box.Text).EnumerateRunes())
-            {
-                copy.Select(units, 1);
-                bold += character.Value != '\n' && copy.SelectionFont?.Bold == true ? 'b' : '.';
-                units += character.Utf16SequenceLength;
-            }
-            return new { text = Gallery.Plain(box.Text), bold };
-        }
-        return new(box, Read, () => Gallery.Characters(box.Text, box.SelectionStart, box.SelectionLength));
-    }
-
     public static Part Spinner(Spec spec)
     {
         var box = new NumericUpDown { Minimum = (decimal)spec.Minimum, Maximum = (decimal)spec.Maximum, DecimalPlaces = spec.Decimals };

@@ -1,0 +1,205 @@
+//! Microsoft's own WPF and Windows Forms, judged by the application's log.
+
+use std::fs::{self, File};
+use std::process::Stdio;
+
+use serde_json::{Value, json};
+
+use crate::harness::*;
+use crate::mcp::Server;
+
+const CURRENT: &str = "10.0.0";
+const FRAMEWORKS: [&str; 2] = ["wpf", "forms"];
+const ALL: [(&str, &str); 4] = [("wpf", CURRENT), ("forms", CURRENT), ("wpf", "3.1.32"), ("forms", "3.1.32")];
+
+#[track_caller]
+fn run_flow(desk: &Desk, app: &Fixture, steps: Value) -> Value {
+    desk.write("flow.json", &json!({"testName": "Orders", "timeoutSeconds": 0, "steps": steps}));
+    desk.ok(&["run", "flow.json", "--pid", &app.pid])
+}
+
+/// Waits for the last of the lines, and then expects just these after "ready".
+#[track_caller]
+fn expect_log(app: &Fixture, lines: &[&str]) {
+    app.await_line(lines.last().unwrap());
+    assert_eq!(app.lines()[1..], *lines);
+}
+
+#[test]
+fn a_flow_fills_a_form_uses_menus_and_answers_a_dialog() {
+    for (framework, version) in ALL {
+        let desk = Desk::take();
+        let app = desk.dotnet(framework, version, &[]);
+        // In Core 3.1 these controls of Windows Forms have no providers of their own.
+        let has_providers = (framework, version) != ALL[3];
+        let fields = [
+            (json!({"action": "fill", "selector": "Edit#Customer", "text": "Ü"}), "customer 'Ü'"),
+            (json!({"action": "check", "selector": "Urgent"}), "urgent True"),
+            (json!({"action": "click", "selector": "TreeItem#Pear"}), "place Pear"),
+            (json!({"action": "click", "selector": "TreeItem#Fruit"}), "place Fruit"),
+            (json!({"action": "select", "selector": "Numbers", "option": "Item 150"}), "number Item 150"),
+        ];
+        let others = [
+            (json!({"action": "select", "selector": "ComboBox#Colour", "option": "Green"}), "colour Green"),
+            (json!({"action": "menu", "path": "File > Recent > One"}), "menu One"),
+            (json!({"action": "click", "selector": "Ask"}), "click Ask"),
+            (json!({"action": "click", "selector": "Window#Question >> #Yes"}), "answer True"),
+        ];
+        let (steps, lines): (Vec<_>, Vec<_>) =
+            fields.into_iter().filter(|_| has_providers).chain(others).unzip();
+        run_flow(&desk, &app, json!(steps));
+        app.await_line("answer True");
+        // A tree of Windows Forms selects its first row when it takes the focus.
+        let mut logged = app.lines().split_off(1);
+        if framework == "forms" && logged.iter().filter(|line| *line == "place Fruit").count() == 2 {
+            logged.remove(logged.iter().position(|line| line == "place Fruit").unwrap());
+        }
+        assert_eq!(logged, lines, "{framework} {version}");
+    }
+}
+
+#[test]
+fn a_flow_edits_a_grid_of_5000_rows() {
+    for (framework, version) in ALL {
+        let desk = Desk::take();
+        let app = desk.dotnet(framework, version, &["5000"]);
+        let cell = |row: &str, column: &str| format!("DataItem#*[row={row}][column={column}]");
+        let steps = json!([
+            {"action": "send_keys", "keys": "Ctrl+Tab", "selector": "ComboBox#Colour"},
+            {"action": "fill", "selector": cell("P2", "Title"), "text": ""},
+            {"action": "check", "selector": cell("P3", "Sold")},
+            {"action": "fill", "selector": "DataItem#Part 1000", "text": "Bolt"},
+        ]);
+        run_flow(&desk, &app, steps);
+        expect_log(&app, &["P2 title ''", "P3 sold True", "P1000 title 'Bolt'"]);
+
+        let on = |args: &[&str]| desk.ok(&[args, &["--pid", &app.pid]].concat());
+        let table = on(&["table", "Parts", "--range", "A4999:C5001"]);
+        assert_eq!(table["columns"], json!(["Code", "Title", "Sold"]));
+        assert_eq!(table["rows"], json!([["P4999", "Part 4999", "False"], ["P5000", "Part 5000", "True"]]));
+        assert_eq!(on(&["table", "Parts", "--range", "A2:B2"])["rows"], json!([["P2", ""]]));
+        let in_view = on(&[
+            "sql",
+            "SELECT count(*) FROM elements WHERE role = 'DataItem' AND name = 'Bolt' AND NOT offscreen",
+        ]);
+        assert_eq!(in_view["rows"], json!([[1]]), "{framework} {version}");
+    }
+}
+
+#[test]
+fn menus_lists_and_dialogs_work_in_the_background() {
+    for framework in FRAMEWORKS {
+        let desk = Desk::take();
+        let app = desk.dotnet(framework, CURRENT, &[]);
+        let on = |args: &[&str]| desk.ok(&[args, &["--background", "--pid", &app.pid]].concat());
+        on(&["menu", "File > Wrap"]);
+        assert_eq!(on(&["menu", "File > Wrap", "--state"])["text"], "enabled, checked");
+        on(&["menu", "File > Recent > One"]);
+        assert_eq!(on(&["select", "Colour", "Blue"])["effect"], "confirmed");
+        assert_eq!(on(&["scroll", "down", "Numbers"])["effect"], "confirmed");
+        on(&["click", "Ask"]);
+        on(&["click", "Button#Yes"]);
+        expect_log(&app, &["menu Wrap", "menu One", "colour Blue", "click Ask", "answer True"]);
+    }
+}
+
+#[test]
+fn what_wpf_has_collapsed_is_absent_and_an_expander_opens() {
+    for version in [CURRENT, ALL[2].1] {
+        let desk = Desk::take();
+        let app = desk.dotnet("wpf", version, &[]);
+        let with = |status, args: &[&str]| desk.json(status, &[args, &["--pid", &app.pid]].concat());
+        with(0, &["assert", "Button#Undo", "--gone"]);
+        with(1, &["click", "Undo", "--background", "--timeout", "0"]);
+        with(0, &["click", "Reveal"]);
+        with(0, &["wait", "Order accepted"]);
+        assert_eq!(with(0, &["expand", "Details"])["effect"], "confirmed");
+        assert_eq!(with(0, &["collapse", "Details", "--background"])["effect"], "confirmed");
+        assert_eq!(with(0, &["scroll", "down", "Numbers"])["effect"], "confirmed");
+        expect_log(&app, &["click Reveal", "expanded", "collapsed"]);
+    }
+}
+
+#[test]
+fn elements_have_their_class_and_framework() {
+    let desk = Desk::take();
+    let app = desk.dotnet("wpf", CURRENT, &[]);
+    let on = |args: &[&str]| desk.ok(&[args, &["--pid", &app.pid]].concat());
+    let found = on(&["find", "#*[class=ListBox][framework=WPF]"])["elements"].take();
+    assert_eq!(
+        [&found[0]["name"], &found[0]["className"], &found[0]["framework"], &found[1]],
+        [&json!("Numbers"), &json!("ListBox"), &json!("WPF"), &Value::Null]
+    );
+    assert_eq!(
+        on(&["sql", "SELECT role, framework FROM elements WHERE class_name = 'Menu'"])["rows"],
+        json!([["MenuBar", "WPF"]])
+    );
+}
+
+#[test]
+fn a_recording_replays() {
+    for framework in FRAMEWORKS {
+        let desk = Desk::take();
+        let app = desk.dotnet(framework, CURRENT, &[]);
+        let read = |name: &str| fs::read_to_string(desk.path(name)).unwrap_or_default();
+        let mut command =
+            desk.deskhand(&["record", "-o", "recorded.json", "--pid", &app.pid, "--timeout", TIMEOUT]);
+        let said = File::create(desk.path("said")).unwrap();
+        let mut recorder = Running(command.stdout(said.try_clone().unwrap()).stderr(said).spawn().unwrap());
+        eventually("its first line", || read("said").ends_with('\n').then_some(()));
+        // Another deskhand process plays the person.
+        for words in [
+            &["click", "Edit#Customer"][..],
+            &["type", "A"],
+            &["click", "Urgent"],
+            &["menu", "File > New"],
+            &["click", "Save"],
+        ] {
+            desk.ok(&[words, &["--pid", &app.pid]].concat());
+        }
+        eventually("the last step", || read("recorded.json").contains("Save").then_some(()));
+        drop(app);
+        assert!(recorder.0.wait().unwrap().success(), "{}", read("said"));
+
+        let fresh = desk.dotnet(framework, CURRENT, &[]);
+        desk.ok(&["run", "recorded.json", "--pid", &fresh.pid]);
+        expect_log(&fresh, &["customer 'A'", "urgent True", "menu New", "click Save"]);
+    }
+}
+
+#[test]
+fn attach_a_rule_and_mcp_each_operate_the_form() {
+    for framework in FRAMEWORKS {
+        let desk = Desk::take();
+        let app = desk.dotnet(framework, CURRENT, &[]);
+        let name = format!("{framework}-fixture");
+        let quietly = |args: &[&str]| {
+            Running(desk.deskhand(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap())
+        };
+
+        let attach = quietly(&["attach", "--no-frame", "--pid", &app.pid, "--timeout", TIMEOUT]);
+        let view = || fs::read_to_string(desk.path("ds_profiles/orders.a11y.snap")).ok();
+        eventually("the view", || view().filter(|view| view.contains("\"Urgent\"")));
+        let queue = rusqlite::Connection::open(desk.path("ds_profiles/orders.db")).unwrap();
+        queue.busy_timeout(std::time::Duration::from_secs(120)).unwrap();
+        queue
+            .execute_batch("INSERT INTO inject (action, text, target) VALUES ('click', '', 'Urgent')")
+            .unwrap();
+        app.await_line("urgent True");
+        drop(attach);
+
+        let mut server = Server::start(&mut desk.deskhand(&["mcp", "--timeout", TIMEOUT]));
+        let snapshot = server.call("snapshot", json!({"app": name}));
+        assert!(snapshot.to_string().contains("Colour"), "{snapshot}");
+        server.call(
+            "act",
+            json!({"app": name, "steps": [{"action": "select", "selector": "Colour", "option": "Blue"}]}),
+        );
+        drop(server);
+
+        let rule = json!({"targetApp": name, "matchText": "Save", "maxExecutionsPerSession": 1});
+        desk.write("config.json", &json!({"rules": [rule]}));
+        let _watch = quietly(&["watch", "--timeout", TIMEOUT]);
+        expect_log(&app, &["urgent True", "colour Blue", "click Save"]);
+    }
+}

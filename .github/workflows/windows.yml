@@ -19,6 +19,8 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      # The tests fetch .NET with it, for their applications in WPF and Windows Forms.
+      - uses: mamba-org/setup-micromamba@v2
       - name: Install Rust
         run: rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt --no-self-update && rustup default 1.95.0
 

@@ -118,11 +118,25 @@ fn bring_up_suggestions(driver: &Driver<'_>, combo: &Resolved) -> Attempt<()> {
     Ok(())
 }
 
+/// An open list may hang under the box, or be a window of its own.
+fn places_of_list<'t>(tree: &'t Tree, combo: &Resolved) -> impl Iterator<Item = NodeId> + use<'t> {
+    let (own, is_list) = (combo.root, |root: &Element| root.name.is_empty() || root.role == Role::List);
+    let elsewhere = tree
+        .roots()
+        .iter()
+        .copied()
+        .filter(move |root| *root != own && tree.element(*root).is_some_and(is_list));
+    [combo.id].into_iter().chain(tree.active_layer()).chain(elsewhere)
+}
+
 /// Opens the list, selects the option and closes the list, with no input.
 fn choose_by_request(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
     driver.operate(combo, &Operation::Expand)?;
     // The list of a window that is not in front may close again at once, and still take a selection.
-    let listed = |tree: &Tree| named_within(tree, combo.id, option, is_option);
+    let listed = |tree: &Tree| {
+        let mut found = places_of_list(tree, combo).map(|top| named_within(tree, top, option, is_option));
+        found.find(|found| !found.is_empty()).unwrap_or_default()
+    };
     let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
         driver.refresh(live, Scope::All, Trust::Changes)?;
         if listed(live.tree()).is_empty() {
@@ -154,11 +168,7 @@ fn choose_by_pointer(
     }
     let finder = &|live: &mut TreeGuard<'_>, _: Retry| {
         let tree = live.tree();
-        // The list may hang under the box, or be a window of its own.
-        let elsewhere = tree.roots().iter().copied().filter(|root| {
-            *root != combo.root && tree.element(*root).is_some_and(|root| root.name.is_empty())
-        });
-        let tops = [combo.id].into_iter().chain(tree.active_layer()).chain(elsewhere);
+        let tops = places_of_list(tree, combo);
         let tops = tops.chain((!driver.job.has(Capabilities::POPUP_WINDOWS)).then_some(combo.root));
         let found = tops.map(|top| options(tree, top, option)).find(|found| !found.is_empty());
         only_option(tree, combo.id, found.unwrap_or_default(), option)

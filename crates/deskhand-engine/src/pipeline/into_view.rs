@@ -7,6 +7,7 @@ use deskhand_base::{Error, ErrorType, Role};
 use deskhand_protocol::Command;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{NodeId, Presence, Tree};
+use rustc_hash::FxHashSet;
 
 use super::{
     Abort, Actionability, Attempt, Driver, Estimate, Resolved, Retry, containers_to_search, examine_in_view,
@@ -209,10 +210,15 @@ fn sweep(
     is_found: &dyn Fn() -> Attempt<bool>,
     searching: &Progress,
 ) -> Attempt<bool> {
-    let names = || -> Attempt<Vec<String>> {
+    // Names that stay, such as the headers' or one that every row has, would make a step seem shorter than it was.
+    let names = || -> Attempt<FxHashSet<String>> {
         let live = driver.lock()?;
-        let shown =
-            live.tree().subtree(area.id).skip(1).filter(|(_, node)| node.presence == Presence::OnScreen);
+        let tree = live.tree();
+        let is_header = |id| tree.lineage(id).take(2).any(|(_, node)| node.element.role == Role::HeaderItem);
+        let shown = tree
+            .subtree(area.id)
+            .skip(1)
+            .filter(|(id, node)| node.presence == Presence::OnScreen && !is_header(*id));
         Ok(shown.map(|(_, node)| node.element.name.clone()).filter(|name| !name.is_empty()).collect())
     };
     for direction in [Direction::Down, Direction::Up] {
@@ -233,8 +239,7 @@ fn sweep(
                 return Ok(true);
             }
             let after = names()?;
-            let new_share =
-                after.iter().filter(|name| !before.contains(name)).count() as f64 / after.len().max(1) as f64;
+            let new_share = after.difference(&before).count() as f64 / after.len().max(1) as f64;
             // Blank space does not show how far a step went.
             let most = if after.is_empty() { BLANK_NOTCHES } else { 50.0 };
             notches = (f64::from(notches) * (0.8 / new_share).min(3.0)).clamp(1.0, most) as u32;

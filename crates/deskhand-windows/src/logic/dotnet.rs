@@ -4,7 +4,7 @@ use deskhand_base::Role;
 use deskhand_tree::{Element, Patterns, States};
 
 use super::properties::{
-    CONTROL_TYPE, FRAMEWORK, HAS_GRID_ITEM, IS_CONTROL, NAME, Parent, VALUE, Value, role,
+    CONTROL_TYPE, FRAMEWORK, HAS_GRID_ITEM, IS_CONTROL, LEGACY_VALUE, NAME, Parent, VALUE, Value, role,
 };
 
 pub const WPF: &str = "WPF";
@@ -25,6 +25,10 @@ fn mend_wpf(get: &dyn Fn(i32) -> Value, parent: &Parent, element: &mut Element) 
     // `IsOffscreen` alone may mean scrolled away, and a template's visible text is no control either.
     if element.is(States::OFFSCREEN) && get(IS_CONTROL) == Value::Flag(false) {
         element.states |= States::HIDDEN;
+    }
+    // Only an item knows that its list has scrolled it away.
+    if parent.is_offscreen && matches!(parent.role, Role::DataItem | Role::ListItem) {
+        element.states |= States::OFFSCREEN;
     }
     match (element.role, element.class_name.as_str()) {
         // Its control type is that of a context menu, whose class is `ContextMenu`.
@@ -70,6 +74,7 @@ fn mend_forms(parent: &Parent, element: &mut Element) {
             let without_order = place.strip_suffix('.').and_then(|sentence| sentence.rsplit_once(", "));
             element.label = without_order.map_or(place.as_str(), |(place, _)| place).to_owned();
             element.role = Role::DataItem;
+            element.states -= States::READONLY;
         }
         // As a cell it has a place among the others, and keeps its tick.
         Role::CheckBox if element.supports(Patterns::GridItem) => element.role = Role::DataItem,
@@ -90,9 +95,11 @@ pub fn is_new_row(row: &dyn Fn(i32) -> Value, cell: &dyn Fn(i32) -> Value) -> bo
     match row(FRAMEWORK).text().as_deref() {
         Some(WPF) => row(NAME).text().is_some_and(|name| name.ends_with("NewItemPlaceholder}")),
         // Its value is a phrase in the user's language, such as "(Create New)". Any other row's joins its cells' values.
-        Some(FORMS) => row(VALUE).text().zip(cell(VALUE).text()).is_some_and(|(all, own)| {
-            all.starts_with('(') && all.ends_with(')') && !all.contains(';') && !all.contains(&own)
-        }),
+        Some(FORMS) => row(VALUE).text().or(row(LEGACY_VALUE).text()).zip(cell(VALUE).text()).is_some_and(
+            |(all, own)| {
+                all.starts_with('(') && all.ends_with(')') && !all.contains(';') && !all.contains(&own)
+            },
+        ),
         _ => false,
     }
 }

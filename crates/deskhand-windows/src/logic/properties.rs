@@ -158,6 +158,7 @@ pub struct Parent<'a> {
     pub role: Role,
     pub name: &'a str,
     pub is_grid: bool,
+    pub is_offscreen: bool,
 }
 
 pub fn to_element(get: &dyn Fn(i32) -> Value, parent: &Parent) -> Element {

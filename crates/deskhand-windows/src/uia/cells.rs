@@ -6,6 +6,7 @@ use deskhand_tree::{Children, Element, NodeId, States};
 use rustc_hash::FxHashSet;
 use windows::Win32::UI::Accessibility::{IUIAutomationCacheRequest, TreeScope_Children};
 
+use super::describe::properties_of;
 use super::element::UiElement;
 use super::grid::{self, Grid};
 use super::reader::{Pending, Reader, childless, tolerate};
@@ -15,6 +16,7 @@ use super::{patterns, scrolling};
 use crate::logic::properties::{self, IS_OFFSCREEN, Value};
 use crate::logic::{dotnet, qt};
 use crate::win32::scroll_bars;
+use crate::win32::window::Handle;
 
 /// A huge grid with more children than this lists all its cells, not just those in view.
 const VIRTUAL_CHILDREN: usize = 1_000;
@@ -134,7 +136,7 @@ impl Reader {
                 cell => cell?,
             };
             let Some(cell) = cell else { return Ok(None) };
-            let is_placeholder = row == last_row && self.is_in_new_row(&cell)?;
+            let is_placeholder = row == last_row && self.is_in_new_row(&cell, window)?;
             let cell_id = self.registry.register(cell.clone(), id, Place::Cell(row, column), window);
             let pending =
                 if self.client.bulk.is_some() { Pending::InSubtree(cell) } else { Pending::Fetched(cell) };
@@ -161,11 +163,11 @@ impl Reader {
         cells
     }
 
-    fn is_in_new_row(&self, cell: &UiElement) -> Result<bool> {
+    fn is_in_new_row(&self, cell: &UiElement, window: Handle) -> Result<bool> {
         let Some(row) = tolerate(self.client.parent_with(cell, &self.client.full))?.flatten() else {
             return Ok(false);
         };
-        Ok(dotnet::is_new_row(&|property| row.cached(property), &|property| cell.cached(property)))
+        Ok(dotnet::is_new_row(&properties_of(&row, window), &properties_of(cell, window)))
     }
 
     /// Qt lists a table's cells with no rows between, and gives any of them without scrolling.

@@ -23,18 +23,15 @@ impl Reader {
         if !self.registry.confirm(id, source) {
             return Err(ErrorType::ElementStale.because("Another element has taken its place."));
         }
-        let mut element =
-            properties::to_element(&|property| source.cached(property), &self.registry.parent(id));
+        let mut element = properties::to_element(
+            &properties_of(source, self.registry.entry(id)?.window),
+            &self.registry.parent(id),
+        );
         if let Some(window) = source.window() {
             describe_control(&mut element, window, &call.progress)?;
         }
-        // Providers make a label's text the name, so asking for it again would only cost a call.
-        if (element.name.is_empty() || self.client.bulk.is_none())
-            && let Some(label) = self.client.label_of(source, element.role)
-            && let Some(Value::Text(text)) = tolerate(label.current(properties::NAME))?
-            && !text.is_empty()
-        {
-            element.label = text;
+        if let Some(label) = self.label(id, source, &element)?.filter(|label| !label.is_empty()) {
+            element.label = label;
         }
         let is_editor = matches!(element.role, Role::Edit | Role::Document);
         if is_editor && element.supports(Patterns::Text) && !element.supports(Patterns::Value) {
@@ -62,6 +59,22 @@ impl Reader {
         Ok(element)
     }
 
+    /// A label's text takes a call of its own. For an element that has a name it is asked for once, or in .NET not at
+    /// all, since the name is that text.
+    fn label(&mut self, id: NodeId, source: &UiElement, element: &Element) -> Result<Option<String>> {
+        let is_named = !element.name.is_empty() && self.client.bulk.is_some();
+        let is_dotnet = [dotnet::WPF, dotnet::FORMS].contains(&element.framework.as_str());
+        let Some(label) = self.client.label_of(source, element.role).filter(|_| !(is_named && is_dotnet))
+        else {
+            return Ok(None);
+        };
+        if let Some(known) = self.registry.entry(id)?.label.clone().filter(|_| is_named) {
+            return Ok(Some(known));
+        }
+        let text = tolerate(label.current(properties::NAME))?.and_then(Value::text);
+        Ok(text.inspect(|text| self.registry.note_label(id, text)))
+    }
+
     /// Selecting an option of Qt's combo box only marks it in the list.
     pub fn is_qt_option(&self, id: NodeId) -> bool {
         let list = lock(&self.registry.identities).parent(id);
@@ -72,7 +85,7 @@ impl Reader {
     pub fn text(&self, id: NodeId) -> Result<Option<String>> {
         let element = self.client.fetch_in_full(&self.registry.element(id)?)?;
         let is_password = element.cached(properties::IS_PASSWORD) == Value::Flag(true);
-        let value = properties::value(&|property| element.cached(property));
+        let value = properties::value(&properties_of(&element, self.registry.entry(id)?.window));
         // The Value pattern's answer may be cut short, and editors often have only the Text pattern.
         let is_editor =
             matches!(properties::role(element.cached(properties::CONTROL_TYPE)), Role::Edit | Role::Document);
@@ -84,6 +97,16 @@ impl Reader {
             text => text,
         };
         Ok(text.and_then(|text| properties::shown(text, is_password)))
+    }
+}
+
+/// The cached properties of an element in that window. Older Windows Forms names its framework only for windows.
+pub fn properties_of(source: &UiElement, window: Handle) -> impl Fn(i32) -> Value {
+    move |property| match source.cached(property) {
+        Value::Missing if property == properties::FRAMEWORK && window.class().starts_with("WindowsForms") => {
+            Value::Text(dotnet::FORMS.to_owned())
+        }
+        value => value,
     }
 }
 
@@ -102,11 +125,14 @@ fn describe_window(element: &mut Element, window: Handle) {
 fn describe_control(element: &mut Element, window: Handle, progress: &Progress) -> Result<()> {
     const CBS_DROPDOWNLIST: u32 = 3;
     match element.role {
-        // Its value is writable, but it takes only one of its options.
-        Role::ComboBox
-            if window.style().0 & CBS_DROPDOWNLIST == CBS_DROPDOWNLIST && window.is_of_class("combobox") =>
-        {
-            element.states -= States::EDITABLE;
+        Role::ComboBox if window.is_of_class("combobox") => {
+            // The value of a drop-down list is writable, but it takes only one of its options.
+            if window.style().0 & CBS_DROPDOWNLIST == CBS_DROPDOWNLIST {
+                element.states -= States::EDITABLE;
+            }
+            if element.value.as_ref().is_none_or(String::is_empty) {
+                properties::set_value(element, Some(window.text(progress)?));
+            }
         }
         Role::Edit | Role::Document => {
             element

@@ -69,6 +69,10 @@ pub struct Entry {
     pub is_grid: bool,
     /// Whether it was off screen when it was last read.
     pub is_offscreen: bool,
+    /// Whether the provider called it on screen then, which is what a request's filter goes by.
+    pub passes_filter: bool,
+    /// The text of its label, once that was asked for.
+    pub label: Option<String>,
     /// Whether its children have reached beyond it.
     overflows: bool,
     automation_id: Value,
@@ -133,6 +137,7 @@ impl Registry {
     pub fn confirm(&mut self, id: NodeId, element: &UiElement) -> bool {
         let Some(entry) = self.entries.get_mut(&id) else { return false };
         entry.name = element.cached(properties::NAME).text().unwrap_or_default();
+        entry.passes_filter = element.cached(properties::IS_OFFSCREEN) != Value::Flag(true);
         if entry.is_root {
             // A window may get its provider later than it shows.
             entry.element = element.clone();
@@ -146,6 +151,7 @@ impl Registry {
             role: it.mended_role,
             name: &it.name,
             is_grid: it.is_grid,
+            is_offscreen: it.is_offscreen,
         })
     }
 
@@ -160,6 +166,12 @@ impl Registry {
         } else {
             focused.remove(&id)
         };
+    }
+
+    pub fn note_label(&mut self, id: NodeId, label: &str) {
+        if let Some(entry) = self.entries.get_mut(&id) {
+            entry.label = Some(label.to_owned());
+        }
     }
 
     /// A container that has once overflowed counts as scrolling, also when it is read without its children.
@@ -190,6 +202,8 @@ impl Registry {
             name: element.cached(properties::NAME).text().unwrap_or_default(),
             is_grid: element.cached(properties::HAS_GRID) == Value::Flag(true),
             is_offscreen: false,
+            passes_filter: true,
+            label: None,
             overflows: false,
             automation_id: element.cached(properties::AUTOMATION_ID),
             element,
@@ -202,12 +216,9 @@ impl Registry {
                 if old.is_root && !is_root {
                     (entry.is_root, entry.window) = (true, old.window);
                 }
-                *old = Entry {
-                    mended_role: old.mended_role,
-                    is_offscreen: old.is_offscreen,
-                    overflows: old.overflows,
-                    ..entry
-                };
+                old.label.take_if(|_| old.name != entry.name);
+                (old.element, old.window, old.is_root) = (entry.element, entry.window, entry.is_root);
+                (old.name, old.automation_id, old.is_grid) = (entry.name, entry.automation_id, entry.is_grid);
                 return id;
             }
             self.forget(id);

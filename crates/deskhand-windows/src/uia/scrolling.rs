@@ -16,16 +16,14 @@ const LINES_PER_NOTCH: u32 = 3;
 const SINGLE_LINES: u32 = 30;
 
 pub fn scroll(element: &UiElement, direction: Direction, notches: u32, call: &Call) -> Result<()> {
-    let scroller: Option<IUIAutomationScrollPattern> = element.pattern(UIA_ScrollPatternId)?;
-    let has_bars = |window: &_| {
-        scroller.is_none() && element.is_of(dotnet::FORMS) && scroll_bars::scrolls(*window, true)
-    };
+    // Windows Forms has no Scroll pattern, or one that does nothing.
+    let has_bars = |window: &_| element.is_of(dotnet::FORMS) && scroll_bars::scrolls(*window, true);
     if let Some(window) = element.window().filter(has_bars) {
         return call
             .permit()
             .and_then(|()| scroll_bars::turn_wheel(window, direction, notches, &call.progress));
     }
-    let scroller = require(scroller, "Scroll")?;
+    let scroller: IUIAutomationScrollPattern = require(element.pattern(UIA_ScrollPatternId)?, "Scroll")?;
     let is_vertical = matches!(direction, Direction::Up | Direction::Down);
     let is_forward = matches!(direction, Direction::Down | Direction::Right);
     let line = if is_forward { ScrollAmount_SmallIncrement } else { ScrollAmount_SmallDecrement };

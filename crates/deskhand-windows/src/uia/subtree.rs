@@ -3,7 +3,7 @@
 use deskhand_backend::{Reach, Reading};
 use deskhand_base::Result;
 use deskhand_os::lock;
-use deskhand_tree::{Children, Detail, NodeId, States};
+use deskhand_tree::{Children, Detail, NodeId};
 use windows::Win32::UI::Accessibility::{IUIAutomationCacheRequest, TreeScope_Subtree};
 
 use super::element::UiElement;
@@ -89,8 +89,9 @@ impl Reader {
 
     /// `whole` is a read of `root` that began after this many `structure_changes`.
     pub(super) fn keep_outline(&mut self, root: NodeId, whole: &[Reading], structure_changes: u64) {
-        let shown =
-            whole.iter().filter(|reading| reading.id == root || !reading.element.is(States::OFFSCREEN));
+        let shown = whole
+            .iter()
+            .filter(|reading| self.registry.entry(reading.id).is_ok_and(|it| it.is_root || it.passes_filter));
         let shown: Vec<_> = shown.map(|it| (it.id, it.children.clone(), it.listed)).collect();
         match whole.len() - shown.len() > MANY_OFFSCREEN {
             true => self.outlines.insert(root, Outline { shown, structure_changes }),

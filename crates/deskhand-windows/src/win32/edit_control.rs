@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use deskhand_backend::{Progress, TextSelection, text_before};
 use deskhand_base::Result;
-use windows::Win32::UI::WindowsAndMessaging::{ES_MULTILINE, ES_READONLY, WM_GETTEXT, WM_GETTEXTLENGTH};
+use windows::Win32::UI::WindowsAndMessaging::{ES_MULTILINE, ES_READONLY, WM_GETTEXTLENGTH};
 use windows::core::HSTRING;
 
 use super::window::Handle;
@@ -45,9 +45,7 @@ impl EditControl {
 
     /// A password's field gives no text to another process.
     pub fn text(&self, progress: &Progress) -> Result<String> {
-        let mut units = vec![0_u16; self.0.send(WM_GETTEXTLENGTH, 0, 0, progress)? + 1];
-        let length = self.0.send(WM_GETTEXT, units.len(), units.as_mut_ptr() as isize, progress)?;
-        let text = String::from_utf16_lossy(&units[..length.min(units.len())]);
+        let text = self.0.text(progress)?;
         // A rich edit control gives CRLF, and counts it as one.
         Ok(if self.0.class().to_lowercase().contains("richedit") { text.replace("\r\n", "\n") } else { text })
     }

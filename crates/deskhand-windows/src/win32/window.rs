@@ -255,6 +255,13 @@ impl Handle {
         if sent.0 == 0 { Err(unresponsive(self.pid(), "its control's messages")) } else { Ok(answer) }
     }
 
+    /// What a control holds.
+    pub fn text(self, progress: &Progress) -> Result<String> {
+        let mut units = vec![0_u16; self.send(WM_GETTEXTLENGTH, 0, 0, progress)? + 1];
+        let length = self.send(WM_GETTEXT, units.len(), units.as_mut_ptr() as isize, progress)?;
+        Ok(String::from_utf16_lossy(&units[..length.min(units.len())]))
+    }
+
     pub fn answers_within(self, limit: Duration) -> bool {
         self.ask(WM_NULL, 0, limit)
     }

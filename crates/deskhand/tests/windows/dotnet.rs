@@ -76,7 +76,11 @@ fn a_flow_edits_a_grid_of_5000_rows() {
         let on = |args: &[&str]| desk.ok(&[args, &["--pid", &app.pid]].concat());
         let table = on(&["table", "Parts", "--range", "A4999:C5001"]);
         assert_eq!(table["columns"], json!(["Code", "Title", "Sold"]));
-        assert_eq!(table["rows"], json!([["P4999", "Part 4999", "False"], ["P5000", "Part 5000", "True"]]));
+        assert_eq!(
+            table["rows"],
+            json!([["P4999", "Part 4999", "False"], ["P5000", "Part 5000", "True"]]),
+            "{framework} {version}"
+        );
         assert_eq!(on(&["table", "Parts", "--range", "A2:B2"])["rows"], json!([["P2", ""]]));
         let in_view = on(&[
             "sql",
@@ -189,7 +193,7 @@ fn attach_a_rule_and_mcp_each_operate_the_form() {
         drop(attach);
 
         let mut server = Server::start(&mut desk.deskhand(&["mcp", "--timeout", TIMEOUT]));
-        let snapshot = server.call("snapshot", json!({"app": name}));
+        let snapshot = server.call("inspect_window", json!({"app": name}));
         assert!(snapshot.to_string().contains("Colour"), "{snapshot}");
         server.call(
             "act",

@@ -4,9 +4,7 @@
 use windows::Win32::Foundation::{LPARAM, POINT, RECT, WPARAM};
 use windows::Win32::Graphics::Gdi::ClientToScreen;
 use windows::Win32::UI::Accessibility::*;
-use windows::Win32::UI::WindowsAndMessaging::{
-    GetWindowTextW, LB_GETSEL, LBS_EXTENDEDSEL, LBS_MULTIPLESEL, SendMessageW,
-};
+use windows::Win32::UI::WindowsAndMessaging::{LB_GETSEL, LBS_EXTENDEDSEL, LBS_MULTIPLESEL, SendMessageW};
 
 use super::node::Node;
 use super::window::{Window, rectangle};
@@ -20,11 +18,6 @@ pub fn supply(node: &Node, id: UIA_PROPERTY_ID, own: &Value) -> Option<Value> {
     match (id, own) {
         (UIA_ControlTypePropertyId, Value::Integer(role)) if *role == UIA_PaneControlTypeId.0 => {
             control(node, "Edit").map(|_| Value::Integer(UIA_EditControlTypeId.0))
-        }
-        (UIA_ValueValuePropertyId, Value::Text(_)) => {
-            let (combo_box, mut text) = (control(node, "ComboBox")?, [0; 1024]);
-            let length = call!(GetWindowTextW(combo_box.raw(), &mut text));
-            Some(Value::Text(text[..length as usize].to_vec()))
         }
         (UIA_BoundingRectanglePropertyId, Value::Missing) if node.window.is_none() => tab_bounds(node),
         (UIA_SelectionItemIsSelectedPropertyId, Value::Flag(_)) if node.window.is_none() => {

@@ -124,7 +124,7 @@ fn a_cell_is_named_by_its_address_or_its_text() {
 #[test]
 fn qt_hides_what_has_no_place() {
     let qt = |role, inside, is_grid| {
-        child(&Parent { role: inside, name: "", is_grid }, role, &[(FRAMEWORK, text("Qt"))])
+        child(&Parent { role: inside, is_grid, ..Parent::default() }, role, &[(FRAMEWORK, text("Qt"))])
     };
     assert!(qt(Role::List, Role::ComboBox, false).is(States::HIDDEN));
     assert!(!qt(Role::List, Role::Group, false).is(States::HIDDEN));

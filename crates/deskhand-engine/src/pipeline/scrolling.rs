@@ -31,16 +31,44 @@ pub fn scroll_step(
 ) -> Attempt<bool> {
     let before = scroll_state(driver, area.id, Trust::Changes)?;
     // Try the accessibility action first, because a wheel changes any slider that comes under the pointer.
-    if driver.try_operation(area, &Operation::Scroll(direction, notches))?
-        && await_move(driver, area.id, &before)?
-    {
+    let takes_requests = driver.try_operation(area, &Operation::Scroll(direction, notches))?;
+    if takes_requests && await_move(driver, area.id, &before)? {
         return Ok(true);
     }
     if driver.job.in_background() && driver.job.has_sent() {
         return Ok(false);
     }
+    if !takes_requests && wheel_may_stray(driver.lock()?.tree(), area) {
+        return wheel_by_notches(driver, area, direction, notches);
+    }
     wheel_point(driver, area).and_then(|(input, hit)| input.wheel(&hit, direction, notches))?;
     await_move(driver, area.id, &before)
+}
+
+/// Qt gives each notch to what is under the pointer by then, and a list at its end passes it to the area around.
+fn wheel_may_stray(tree: &Tree, area: &Resolved) -> bool {
+    let outermost = tree.lineage(area.id).filter(|(_, node)| node.element.supports(Patterns::Scroll)).last();
+    area.element.framework == "Qt"
+        && outermost.is_some_and(|(top, _)| tree.subtree(top).any(|(_, node)| is_turned_by_wheel(node)))
+}
+
+/// Aims each notch anew, and stops once the area itself has been moved.
+fn wheel_by_notches(
+    driver: &Driver<'_>,
+    area: &Resolved,
+    direction: Direction,
+    notches: u32,
+) -> Attempt<bool> {
+    let place = || -> Attempt<_> { Ok(driver.on_screen()?.tree().element(area.id).and_then(|it| it.bounds)) };
+    let start = place()?;
+    for done in 0..notches {
+        let before = scroll_state(driver, area.id, Trust::Changes)?;
+        wheel_point(driver, area).and_then(|(input, hit)| input.wheel(&hit, direction, 1))?;
+        if !await_move(driver, area.id, &before)? || place()? != start {
+            return Ok(done > 0);
+        }
+    }
+    Ok(true)
 }
 
 /// A point at which a wheel scrolls the area.
@@ -130,8 +158,9 @@ fn is_on_inner_scroller(tree: &Tree, area: NodeId, is_near: &dyn Fn(Rect) -> boo
 
 /// Whether a control near the point would take the wheel for itself.
 fn takes_wheel(tree: &Tree, area: NodeId, is_near: &dyn Fn(Rect) -> bool) -> bool {
-    tree.subtree(area).skip(1).any(|(_, node)| {
-        matches!(node.element.role, Role::Slider | Role::Spinner | Role::ComboBox | Role::TabItem)
-            && node.visible.is_some_and(is_near)
-    })
+    tree.subtree(area).skip(1).any(|(_, node)| is_turned_by_wheel(node) && node.visible.is_some_and(is_near))
+}
+
+fn is_turned_by_wheel(node: &Node) -> bool {
+    matches!(node.element.role, Role::Slider | Role::Spinner | Role::ComboBox | Role::TabItem)
 }

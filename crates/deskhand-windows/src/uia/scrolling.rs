@@ -1,5 +1,7 @@
 //! The Scroll pattern, which gives a position in percent.
 
+use std::time::Duration;
+
 use deskhand_backend::{Direction, ScrollPosition};
 use deskhand_base::{ErrorType, Result};
 use windows::Win32::UI::Accessibility::*;
@@ -14,6 +16,9 @@ use crate::win32::scroll_bars;
 const LINES_PER_NOTCH: u32 = 3;
 /// Each line takes two calls. After this many, the rest of the way is measured from them and gone at once.
 const SINGLE_LINES: u32 = 30;
+/// How long a container that is not at its end may take to move.
+const MOVE_TIME: Duration = Duration::from_secs(3);
+const LAYOUT_INTERVAL: Duration = Duration::from_millis(15);
 
 pub fn scroll(element: &UiElement, direction: Direction, notches: u32, call: &Call) -> Result<()> {
     // Windows Forms has no Scroll pattern, or one that does nothing.
@@ -27,27 +32,42 @@ pub fn scroll(element: &UiElement, direction: Direction, notches: u32, call: &Ca
     let is_vertical = matches!(direction, Direction::Up | Direction::Down);
     let is_forward = matches!(direction, Direction::Down | Direction::Right);
     let line = if is_forward { ScrollAmount_SmallIncrement } else { ScrollAmount_SmallDecrement };
-    let (lines, mut start) = (notches.saturating_mul(LINES_PER_NOTCH), None);
-    for done in 0..lines {
-        let percent = match is_vertical {
-            true => com!("read its scroll position", scroller => CurrentVerticalScrollPercent())?,
-            false => com!("read its scroll position", scroller => CurrentHorizontalScrollPercent())?,
-        };
-        // The percentage is -1 on an axis that cannot scroll. A request would fail there, while a wheel does nothing.
-        if percent < 0.0 || if is_forward { percent >= 100.0 } else { percent == 0.0 } {
+    let percent = || match is_vertical {
+        true => com!("read its scroll position", scroller => CurrentVerticalScrollPercent()),
+        false => com!("read its scroll position", scroller => CurrentHorizontalScrollPercent()),
+    };
+    // The percentage is -1 on an axis that cannot scroll. A request would fail there, while a wheel does nothing.
+    let is_at_end =
+        |percent: f64| percent < 0.0 || if is_forward { percent >= 100.0 } else { percent == 0.0 };
+    // WPF only queues a request, until its next layout.
+    let await_move = |from: f64| -> Result<f64> {
+        let waiting = call.progress.with_timeout(MOVE_TIME);
+        while percent()? == from && !waiting.is_overdue() {
+            call.check().and_then(|()| waiting.pause(LAYOUT_INTERVAL))?;
+        }
+        percent()
+    };
+    let (lines, start) = (notches.saturating_mul(LINES_PER_NOTCH), percent()?);
+    if is_at_end(start) {
+        return Ok(());
+    }
+    for _ in 0..lines.min(SINGLE_LINES) {
+        if is_at_end(percent()?) {
             break;
         }
         call.permit()?;
-        let start = *start.get_or_insert(percent);
-        if done >= SINGLE_LINES && percent != start {
-            let end = (start + (percent - start) * f64::from(lines) / f64::from(done)).clamp(0.0, 100.0);
-            let (across, down) =
-                if is_vertical { (UIA_ScrollPatternNoScroll, end) } else { (end, UIA_ScrollPatternNoScroll) };
-            return com!("scroll it", scroller => SetScrollPercent(across, down));
-        }
         let (across, down) =
             if is_vertical { (ScrollAmount_NoAmount, line) } else { (line, ScrollAmount_NoAmount) };
         com!("scroll it", scroller => Scroll(across, down))?;
+    }
+    let reached = await_move(start)?;
+    if lines > SINGLE_LINES && reached != start && !is_at_end(reached) {
+        let end = (start + (reached - start) * f64::from(lines) / f64::from(SINGLE_LINES)).clamp(0.0, 100.0);
+        let (across, down) =
+            if is_vertical { (UIA_ScrollPatternNoScroll, end) } else { (end, UIA_ScrollPatternNoScroll) };
+        call.permit()?;
+        com!("scroll it", scroller => SetScrollPercent(across, down))?;
+        await_move(reached)?;
     }
     Ok(())
 }

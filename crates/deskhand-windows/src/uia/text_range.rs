@@ -40,6 +40,12 @@ pub fn runs(element: &UiElement, range: Range<usize>, call: &Call) -> Result<Vec
         runs.push(format_of(&run)?);
         com!(DOING, rest => MoveEndpointByRange(START, &run, END))?;
     }
+    let is_bare = |run: &TextRun| run.weight.is_none() && run.slant.is_none() && run.font.is_none();
+    if !runs.is_empty() && runs.iter().all(is_bare) {
+        return Err(
+            ErrorType::PatternNotSupported.because("The element does not say how its text is formatted.")
+        );
+    }
     Ok(runs)
 }
 

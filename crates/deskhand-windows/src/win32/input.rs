@@ -139,6 +139,14 @@ impl Input for RealInput {
     }
 
     fn send_keys(&self, keys: &[Keystroke], focus: WindowId, progress: &Progress) -> Result<()> {
+        // Qt queues keys but takes a surrogate pair at once, which would then overtake them.
+        let is_pair =
+            |key: &Keystroke| matches!(key, Keystroke::Char(character) if character.len_utf16() == 2);
+        if let Some(at) = keys.windows(2).position(|two| !is_pair(&two[0]) && is_pair(&two[1])) {
+            self.send_keys(&keys[..=at], focus, progress)?;
+            self.await_delivery(focus, progress)?;
+            return self.send_keys(&keys[at + 1..], focus, progress);
+        }
         let keyboard = keyboard_of(focus, progress)?;
         let events = with_layout(keyboard, |layout| {
             let events = keys.iter().map(|key| match key {
@@ -206,12 +214,11 @@ impl RealInput {
         self.send(&releases).inspect(|()| held_input::forget_keys())
     }
 
-    /// A held key comes up when a person taps it, so it is pressed again first.
+    /// Held keys repeat before each event of the pointer, since one comes up when a person taps it.
     fn send(&self, inputs: &[INPUT]) -> Result<()> {
         let is_pointer = inputs.iter().all(|input| input.r#type == INPUT_MOUSE);
-        let mut lost = lock(&self.held_keys).clone();
-        lost.retain(|held| is_pointer && !is_down(VIRTUAL_KEY(held.code)));
-        let presses = lost.into_iter().map(|held| key(KeyEvent::Down(held), HKL::default()));
+        let held = if is_pointer { lock(&self.held_keys).clone() } else { Vec::new() };
+        let presses = held.into_iter().map(|held| key(KeyEvent::Down(held), HKL::default()));
         let inputs = &presses.chain(inputs.iter().copied()).collect::<Vec<_>>();
         let sent = inject(inputs);
         self.in_flight.fetch_add(sent, Ordering::Relaxed);

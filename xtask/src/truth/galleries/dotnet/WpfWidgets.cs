@@ -142,7 +142,7 @@ internal static class Widgets
         rows[0].IsSelected = true;
         return new(tree, () => new
         {
-            selected = tree.SelectedItem is TreeViewItem row ? row.Header : tree.SelectedItem,
+            selected = rows.Find(row => row.IsSelected)?.Header ?? tree.SelectedItem,
             expanded = rows.Where(row => row.IsExpanded && row.HasItems).Select(row => (string)row.Header).Order(StringComparer.Ordinal),
         });
     }

@@ -22,6 +22,8 @@ pub enum Outlook {
 pub enum Answer {
     None,
     Text(String),
+    /// Rich text may be copied with the break that ends its last paragraph.
+    Copied(String),
     Number(f64),
     /// The answer must not hold this.
     Secret(String),
@@ -166,7 +168,7 @@ fn answer(command: &Command, scene: &Scene, state: &State) -> Answer {
         Verb::TextOfSelection => part(scene.dump.selection.map_or(0..0, |(start, end)| start..end)),
         Verb::TextWithFormat => Answer::Format { text: state.text.clone(), bold: state.bold.clone() },
         Verb::SelectText { .. } | Verb::SelectLines(..) => Answer::Selection(range),
-        Verb::Copy => Answer::Text(state.text.clone()),
+        Verb::Copy => Answer::Copied(state.text.clone()),
         Verb::PasteByKeys(text) => Answer::Text(text.clone()),
         Verb::Focus => Answer::Focus,
         _ => Answer::None,

@@ -73,6 +73,9 @@ fn wrong_answer(expected: &Expectation, claim: &Claim, after: &Dump) -> Option<S
     let (is_right, found, wanted) = match &expected.answer {
         Answer::None => return None,
         Answer::Text(wanted) => (text == wanted, json!(text), json!(wanted)),
+        Answer::Copied(wanted) => {
+            (text == wanted || text.strip_suffix('\n') == Some(wanted), json!(text), json!(wanted))
+        }
         Answer::Number(wanted) => (text.parse() == Ok(*wanted), json!(text), json!(wanted)),
         Answer::Secret(secret) => (secret.is_empty() || text != secret, json!(text), json!("hidden")),
         Answer::Table { columns, rows } if claim.columns == *columns => {

@@ -113,7 +113,12 @@ pub fn type_over_selection(driver: &Driver<'_>, focused: &Focused<'_>, text: &st
     let has_completion = |now: &Element| {
         now.value.as_ref().is_some_and(|value| value.len() > text.len() && value.starts_with(text))
     };
-    if text.is_empty() || driver.read_now(resolved.id)?.is_some_and(|now| has_completion(&now)) {
+    // WPF's rich text keeps an empty last paragraph that was selected.
+    let may_keep_end = resolved.element.framework == "WPF" && resolved.element.role == Role::Document;
+    if text.is_empty()
+        || may_keep_end
+        || driver.read_now(resolved.id)?.is_some_and(|now| has_completion(&now))
+    {
         input.press(window, Key::Delete)?;
     }
     Ok(())

@@ -216,6 +216,8 @@ fn list_at(driver: &Driver<'_>, hit: &HitTarget) -> Attempt<Option<Resolved>> {
     let may_focus = hit.window.is_top_level() && driver.job.has(Capabilities::SHARED_SCREEN);
     Ok(list
         .filter(|(_, node)| may_focus && node.element.is(States::FOCUSABLE))
+        // Windows Forms selects the current item when its list is asked to take the focus.
+        .filter(|(_, node)| node.element.framework != "WinForm")
         .and_then(|(id, _)| Resolved::of(tree, id)))
 }
 

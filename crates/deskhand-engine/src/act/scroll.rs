@@ -57,8 +57,7 @@ fn scroll(driver: &Driver<'_>, locator: Option<&Locator>, verb: &verbs::Scroll) 
     }
     let has_moved = await_move(driver, top, &before)?;
     // An element that has left the view proves the scroll, even if everything in view is new.
-    let has_left =
-        with_presence(driver, top, Presence::ScrolledAway)?.iter().any(|id| in_view.contains(id));
+    let has_left = with_presence(driver, top, Presence::ScrolledAway)?.iter().any(|id| in_view.contains(id));
     let has_new_offset = offset_before.is_some()
         && offset_around(driver, area.id)?.is_some_and(|now| Some(now) != offset_before);
     match has_new_offset

@@ -255,6 +255,11 @@ pub fn open_by_click(driver: &Driver<'_>, opener: &Resolved) -> Attempt<()> {
     let field = field.and_then(|(_, node)| node.visible).filter(|_| resolved.element.role == Role::ComboBox);
     drop(live);
     if let Some((field, whole)) = field.zip(resolved.visible) {
+        let is_arrow_clipped =
+            resolved.element.bounds.is_some_and(|own| own.right() - whole.right() > own.height / 2);
+        if is_arrow_clipped && driver.try_operation(&resolved, &Operation::Expand)? {
+            return Ok(());
+        }
         let arrow =
             Rect::from_edges(field.right().min(whole.right() - 12), whole.y, whole.right(), whole.bottom());
         hit = input.find_hit(&resolved, arrow)?;

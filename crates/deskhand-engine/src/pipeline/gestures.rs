@@ -35,6 +35,8 @@ impl InputGuard<'_> {
         let _watchdog = self.watchdog();
         self.input.press_button(options.button)?;
         let travel = || -> Attempt<()> {
+            // A busy application would judge the press by where the pointer and the keys are later.
+            self.await_delivery(from.window.id)?;
             progress.pause(options.hold)?;
             let corners = [&[from.point], &options.via[..], &[to.point]].concat();
             let steps = (DRAG_STEPS / (options.via.len() as i32 + 1)).max(SEGMENT_STEPS);

@@ -10,9 +10,9 @@ use deskhand_protocol::{Offset, Route};
 use deskhand_tree::{Element, States, WindowId};
 
 use super::{
-    Abort, Actionability, Attempt, Driver, Finder, HitResult, Popup, Resolved, SCREEN_EDGE,
+    Abort, Actionability, Attempt, Driver, Finder, HitResult, Popup, Resolved, Retry, SCREEN_EDGE,
     capture_click_target, catch, check_not_blocked, check_stable, describe_window, examine_in_view, fail,
-    hit_in_window, hit_test, is_on_menu_bar, is_stray_drag, not_yet, points_on, popup_in_the_way,
+    hit_in_window, hit_test, is_on_menu_bar, is_stray_drag, not_yet, points_on, popup_in_the_way, show_place,
     unblocked_receiver, window_closed,
 };
 use crate::guard::audit;
@@ -74,7 +74,10 @@ pub fn point_at_offset<'a>(
     offset: Option<Offset>,
 ) -> Attempt<(InputGuard<'a>, Resolved, HitTarget)> {
     driver.until(|retry| {
-        let (resolved, visible) = examine_in_view(driver, finder, level, retry)?;
+        let (mut resolved, mut visible) = examine_in_view(driver, finder, level, retry)?;
+        if show_place(driver, &resolved, offset)? {
+            (resolved, visible) = examine_in_view(driver, finder, level, Retry::OnChange)?;
+        }
         let resolved = Resolved { offset, ..resolved };
         check_stable(driver, &resolved, visible)?;
         let input = acquire_input(driver)?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deskhand_backend::{Capabilities, Direction, Operation, Progress};
 use deskhand_base::{Error, ErrorType, Role};
-use deskhand_protocol::Command;
+use deskhand_protocol::{Command, Offset};
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{NodeId, Presence, Tree};
 use rustc_hash::FxHashSet;
@@ -12,6 +12,7 @@ use rustc_hash::FxHashSet;
 use super::{
     Abort, Actionability, Attempt, Driver, Estimate, Resolved, Retry, containers_to_search, examine_in_view,
     fail, finder_of_id, has_match, scroll_step, scrollers_of, towards_element, towards_middle, towards_name,
+    towards_whole,
 };
 use crate::live::{Scope, Trust};
 
@@ -91,14 +92,33 @@ pub fn show_middle(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<bool> {
     {
         return Ok(false);
     }
+    nudge(driver, resolved, towards_middle)
+}
+
+/// Scrolls further if the element's place at `offset` is clipped, and returns whether it scrolled.
+pub fn show_place(driver: &Driver<'_>, resolved: &Resolved, offset: Option<Offset>) -> Attempt<bool> {
+    let (Some(offset), Some(bounds), Some(visible)) = (offset, resolved.element.bounds, resolved.visible)
+    else {
+        return Ok(false);
+    };
+    let point = offset.point_in(bounds);
+    let is_clipped = bounds.contains(point) && !visible.contains(point);
+    Ok(is_clipped && driver.job.may_scroll() && nudge(driver, resolved, towards_whole)?)
+}
+
+fn nudge(
+    driver: &Driver<'_>,
+    resolved: &Resolved,
+    towards: fn(&Tree, NodeId, NodeId) -> Option<Direction>,
+) -> Attempt<bool> {
     let mut has_scrolled = false;
     for _ in 0..NUDGES {
         let live = driver.lock()?;
         let scroller = scrollers_of(live.tree(), resolved.id).next();
         let Some(area) = scroller.and_then(|id| Resolved::of(live.tree(), id)) else { break };
-        let Some(direction) = towards_middle(live.tree(), area.id, resolved.id) else { break };
+        let Some(direction) = towards(live.tree(), area.id, resolved.id) else { break };
         drop(live);
-        driver.progress.log("scrolling its middle into view");
+        driver.progress.log("scrolling more of it into view");
         if !scroll_step(driver, &area, direction, 1)? {
             break;
         }

@@ -70,7 +70,7 @@ pub(crate) use self::input::{
     popup_windows,
 };
 pub(crate) use self::into_view::{
-    ARRIVAL_TIME, exhausted, scroll_into_view, scroll_to_row, scroll_until, show_middle,
+    ARRIVAL_TIME, exhausted, scroll_into_view, scroll_to_row, scroll_until, show_middle, show_place,
 };
 pub(crate) use self::masking::{SecretUse, current_mask, fully_masked, pool_secrets, unique_pids};
 pub(crate) use self::modal::{check_not_blocked, unblocked_receiver};
@@ -87,7 +87,7 @@ pub(crate) use self::resolve::{
 };
 pub(crate) use self::retry::{Abort, Attempt, Retry, catch, fail, not_yet};
 pub(crate) use self::scroll_estimate::{
-    Estimate, range_of_names, scrollers_of, towards_element, towards_middle, towards_name,
+    Estimate, range_of_names, scrollers_of, towards_element, towards_middle, towards_name, towards_whole,
 };
 pub(crate) use self::scrolling::{
     ScrollState, await_move, scroll_state, scroll_step, surroundings, wheel_point,

@@ -58,6 +58,16 @@ pub fn towards_middle(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Direc
     }
 }
 
+/// The direction to the clipped part of an element, if the element is at most half as high as the view.
+pub fn towards_whole(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Direction> {
+    let view = tree.get(scroller)?.visible?;
+    match tree.element(id)?.bounds.filter(|place| place.height <= view.height / 2)? {
+        place if place.y < view.y => Some(Direction::Up),
+        place if place.bottom() > view.bottom() => Some(Direction::Down),
+        _ => None,
+    }
+}
+
 /// For an element that is in the tree.
 pub fn towards_element(tree: &Tree, scroller: NodeId, id: NodeId) -> Option<Estimate> {
     let element = tree.element(id)?;

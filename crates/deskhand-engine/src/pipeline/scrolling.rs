@@ -48,8 +48,8 @@ pub fn scroll_step(
 /// Qt gives each notch to what is under the pointer by then, and a list at its end passes it to the area around.
 fn wheel_may_stray(tree: &Tree, area: &Resolved) -> bool {
     let outermost = tree.lineage(area.id).filter(|(_, node)| node.element.supports(Patterns::Scroll)).last();
-    area.element.framework == "Qt"
-        && outermost.is_some_and(|(top, _)| tree.subtree(top).any(|(_, node)| is_turned_by_wheel(node)))
+    let top = outermost.map_or(area.id, |(top, _)| top);
+    area.element.framework == "Qt" && tree.subtree(top).any(|(_, node)| is_turned_by_wheel(node))
 }
 
 /// Aims each notch anew, and stops once the area itself has been moved.

@@ -154,6 +154,10 @@ fn describe_control(element: &mut Element, window: Handle, progress: &Progress) 
             && scroll_bars::scrolls(window, element.supports(Patterns::Grid)) =>
         {
             element.patterns |= Patterns::Scroll;
+            // A panel's scroll bars cover what lies under them.
+            if !element.role.holds_items() && element.bounds.is_some() {
+                element.bounds = Some(window.client_bounds(&PhysicalPixels::enter()));
+            }
         }
         _ => {}
     }

@@ -206,7 +206,7 @@ impl Accessibility for Application {
         }
         let operation = operation.clone();
         let outcome = self.ask(progress, move |reader, call| {
-            if operation == Operation::Select && reader.is_qt_option(id) {
+            if matches!(operation, Operation::Select | Operation::Invoke) && reader.is_qt_option(id) {
                 return Err(
                     ErrorType::PatternNotSupported.because("The element can be marked, but not chosen.")
                 );

@@ -4,7 +4,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use deskhand_backend::{EMBEDDED, Operation, Progress};
-use deskhand_base::{ErrorType, Result};
+use deskhand_base::{ErrorType, Result, Role};
 use deskhand_os::spawn;
 use windows::Win32::UI::Accessibility::*;
 use windows::core::{BSTR, HSTRING};
@@ -12,7 +12,7 @@ use windows::core::{BSTR, HSTRING};
 use super::element::{UiElement, com, decode, if_supported, optional};
 use super::worker::{Apartment, Call};
 use super::{blocking, editing, scrolling, text_range};
-use crate::logic::properties;
+use crate::logic::{dotnet, properties, qt};
 use crate::win32::failure;
 use crate::win32::track_bar::TrackBar;
 
@@ -42,6 +42,7 @@ pub fn require<T>(pattern: Option<T>, name: &str) -> Result<T> {
 }
 
 pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Result<()> {
+    let role = properties::role(element.cached(properties::CONTROL_TYPE));
     let (name, candidates): (_, &[Candidate]) = match operation {
         Operation::Focus => return call.permit().and_then(|()| com!("focus it", element.0 => SetFocus())),
         Operation::ScrollIntoView => return scroll_into_view(element, call),
@@ -65,6 +66,11 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
         Operation::SetNumber(number) => {
             return deliver(require(set_number(element, *number)?, "RangeValue")?, call);
         }
+        // These offer a pattern that does nothing.
+        Operation::Select if role == Role::RadioButton && element.is_of(dotnet::FORMS) => {
+            ("Invoke", &[invoke, default_action])
+        }
+        Operation::Invoke if role.is_item() && element.is_of(qt::QT) => ("SelectionItem", &[select]),
         Operation::Invoke => ("Invoke", &[invoke, toggle, select, open_or_close, default_action]),
         Operation::Toggle => ("Toggle", &[toggle, default_action]),
         Operation::Select => ("SelectionItem", &[select, legacy_select]),

@@ -16,22 +16,28 @@ use super::keyboard::keystrokes;
 use crate::live::{Scope, Trust};
 use crate::look::text::inner_text;
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict, acquire_input, fail,
+    Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict, acquire_input, catch, fail,
     point_at_element, read_back,
 };
 
 /// A grid that has opened no editor by then has none.
-const EDITOR_TIME: Duration = Duration::from_secs(1);
+pub const EDITOR_TIME: Duration = Duration::from_secs(1);
 
 pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text: &str) -> Attempt<()> {
     let cell = &match driver.job.in_background() {
         true => cell.clone(),
         false => point_at_element(driver, finder, Actionability::Enabled)?.1,
     };
-    if !driver.try_operation(cell, &Operation::SetText(text.to_owned()))? {
-        // A click would toggle a cell that has a check box.
-        let has_tick = cell.element.supports(Patterns::Toggle) || cell.element.is(States::CHECKED);
-        if driver.job.in_background() || has_tick || !driver.job.has(Capabilities::CELL_EDITORS) {
+    // A click would toggle a cell that has a check box.
+    let has_tick = cell.element.supports(Patterns::Toggle) || cell.element.is(States::CHECKED);
+    let may_edit = !driver.job.in_background() && !has_tick && driver.job.has(Capabilities::CELL_EDITORS);
+    // Windows Forms validates only what comes through an editor.
+    let is_edited = may_edit
+        && cell.element.framework == "WinForm"
+        && check_one_line(text).is_ok()
+        && catch(ErrorType::PatternNotSupported, edit_cell(driver, finder, text))?.is_some();
+    if !is_edited && !driver.try_operation(cell, &Operation::SetText(text.to_owned()))? {
+        if !may_edit {
             return Err(no_editor(cell));
         }
         edit_cell(driver, finder, text)?;

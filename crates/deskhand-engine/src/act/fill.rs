@@ -9,6 +9,7 @@ use deskhand_tree::{Element, Patterns, States};
 
 use super::caret::{is_cell, select_all};
 use super::cell::{fill_cell, fill_open_editor, fill_sheet_cell, is_sheet_cell};
+use super::choice_cell::{choice_cell, choose_in_cell};
 use super::document::{fill_paragraphs, read_paragraphs};
 use super::field::{check_takes_requests, confirm_text, field_finder, holds_only_part};
 use super::focus::{Focused, give_focus};
@@ -42,6 +43,10 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
     }
     if !read_paragraphs(driver, resolved.id)?.is_empty() {
         return fill_paragraphs(driver, finder, &resolved, text);
+    }
+    let with_choices = choice_cell(driver.lock()?.tree(), resolved.id);
+    if let Some(cell) = with_choices {
+        return choose_in_cell(driver, &cell, text);
     }
     let is_editable = resolved.element.is(States::EDITABLE);
     let is_cell = driver.job.has(Capabilities::CELL_EDITORS) && is_cell(driver.lock()?.tree(), resolved.id);

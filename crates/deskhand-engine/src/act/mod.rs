@@ -4,6 +4,7 @@ mod aim;
 mod arrange;
 mod caret;
 mod cell;
+mod choice_cell;
 mod clipboard;
 mod combo;
 mod document;

@@ -9,6 +9,7 @@ use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Detail, Element, Node, NodeId, Patterns, Presence, States, Tree};
 
+use super::choice_cell::{choice_cell, choose_in_cell};
 use super::combo::{drop_down_of, select_in_combo};
 use super::focus::point_in_focused_list;
 use super::options::option_finder;
@@ -43,7 +44,13 @@ pub fn select(driver: &Driver<'_>, locator: &Locator, options: &[String]) -> Att
     }
     let live = driver.lock()?;
     let drop_down = drop_down_of(live.tree(), container.id).and_then(|id| Resolved::of(live.tree(), id));
+    // A combo box in a cell that has no value is always ready, and takes requests.
+    let cell = choice_cell(live.tree(), container.id)
+        .filter(|cell| cell.element.value.is_some() || container.element.role != Role::ComboBox);
     drop(live);
+    if let (Some(cell), [option]) = (cell, options) {
+        return choose_in_cell(driver, &cell, option);
+    }
     if let (Some(drop_down), [option]) = (drop_down, options) {
         return select_in_combo(driver, &drop_down, option);
     }

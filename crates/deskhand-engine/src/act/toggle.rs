@@ -143,10 +143,16 @@ fn toggle(
             let value = if wanted == CheckState::On { "True" } else { "False" };
             driver.operate(&cell, &Operation::SetText(value.to_owned()))?;
         }
+        // A click would select the row of such a list, and Windows Forms gives no place for its box.
+        (None, _) if is_ticked_row(&resolved.element) => driver.operate(&resolved, operation)?,
         (None, Some((input, hit))) => input.click(&hit, Button::Left, 1)?,
         (None, None) => return press_element(driver, finder, operation).map(Some),
     }
     Ok(Some(resolved))
+}
+
+fn is_ticked_row(element: &Element) -> bool {
+    element.framework == "WinForm" && element.supports(Patterns::Toggle | Patterns::SelectionItem)
 }
 
 /// The check box that is all that a cell holds.

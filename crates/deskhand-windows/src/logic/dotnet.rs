@@ -40,6 +40,9 @@ fn mend_wpf(get: &dyn Fn(i32) -> Value, parent: &Parent, element: &mut Element) 
                 element.name.clear();
             }
         }
+        (Role::DataItem, "DataGridRow" | "ListViewItem") if is_type_name(&element.name) => {
+            element.name.clear()
+        }
         // It heads no column, and is no cell of its row.
         (Role::HeaderItem, "DataGridRowHeader") => element.role = Role::Header,
         // An expander's header has its name, and is what a person opens.
@@ -69,7 +72,7 @@ fn mend_forms(parent: &Parent, element: &mut Element) {
             element.role = Role::HeaderItem
         }
         // A cell is named by its place and its column's order, such as "Title Row 2, Not sorted.", and not by its text.
-        Role::DataItem | Role::Edit if element.supports(Patterns::GridItem) => {
+        Role::DataItem | Role::Edit | Role::ComboBox if element.supports(Patterns::GridItem) => {
             let place = std::mem::replace(&mut element.name, element.value.clone().unwrap_or_default());
             let without_order = place.strip_suffix('.').and_then(|sentence| sentence.rsplit_once(", "));
             element.label = without_order.map_or(place.as_str(), |(place, _)| place).to_owned();
@@ -78,10 +81,24 @@ fn mend_forms(parent: &Parent, element: &mut Element) {
         }
         // As a cell it has a place among the others, and keeps its tick.
         Role::CheckBox if element.supports(Patterns::GridItem) => element.role = Role::DataItem,
+        // The panel around a cell's editor claims the editor's focus.
+        Role::Pane if parent.is_grid => element.states -= States::FOCUSED,
+        // The value of a checked list's item repeats its tick.
+        Role::CheckBox if parent.role == Role::List => element.value = None,
         // A list gives no place to an item that is scrolled away, and may not call it off screen.
         Role::ListItem | Role::TreeItem if element.bounds.is_none() => element.states |= States::OFFSCREEN,
         _ => {}
     }
+}
+
+/// Whether it looks like `Shop.Customer`, which is what an object gives as its text by default.
+pub fn is_type_name(name: &str) -> bool {
+    let plain = name.split_once('`').map_or(name, |(plain, _)| plain);
+    let is_identifier = |part: &str| {
+        part.starts_with(char::is_alphabetic) && part.chars().all(|it| it.is_alphanumeric() || it == '_')
+    };
+    plain.rsplit_once(['.', '+']).is_some_and(|(_, last)| last.starts_with(char::is_uppercase))
+        && plain.split(['.', '+']).all(is_identifier)
 }
 
 /// Windows Forms has a word for the value of a grid's empty cell.
@@ -101,5 +118,18 @@ pub fn is_new_row(row: &dyn Fn(i32) -> Value, cell: &dyn Fn(i32) -> Value) -> bo
             },
         ),
         _ => false,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_type_s_name_is_told_from_text() {
+        for name in ["Shop.Customer", "Form+Town", "System.Tuple`2[System.String,System.Int32]"] {
+            assert!(super::is_type_name(name), "{name}");
+        }
+        for text in ["Customer", "notes.txt", "St. Olav", "1.5", "Ctrl+1", ""] {
+            assert!(!super::is_type_name(text), "{text}");
+        }
     }
 }

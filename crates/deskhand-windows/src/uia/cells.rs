@@ -115,10 +115,17 @@ impl Reader {
         let (grid, before) = (Grid::of(&container)?, scrolling::percentages(&container)?);
         let request = self.client.bulk.as_ref().map_or(&self.client.full, |bulk| &bulk.subtree).clone();
         let last_row = grid.size()?.rows.saturating_sub(1);
+        let listed = grid::cells_of_list_view(&container, &request)?;
         self.fetched_cells.clear();
         let mut cell_at = |&(row, column): &(u32, u32)| {
             call.check()?;
-            let cell = match grid.cell(row, column, &request) {
+            let cell = match &listed {
+                Some(rows) => {
+                    Ok(rows.get(row as usize).and_then(|cells| cells.get(column as usize)).cloned())
+                }
+                None => grid.cell(row, column, &request),
+            };
+            let cell = match cell {
                 // WPF builds no cell for a hidden column.
                 Err(error)
                     if error.is(ErrorType::ElementStale) && grid.has_other_cell(row, column, &request)? =>
@@ -217,14 +224,14 @@ impl Reader {
 
     pub fn find_item(&mut self, id: NodeId, name: &str, call: &Call) -> Result<Option<NodeId>> {
         let entry = self.registry.entry(id)?;
-        let (window, has_cells) = (entry.window, entry.is_grid && entry.element.is_of(dotnet::WPF));
+        let has_cells = entry.is_grid && entry.element.is_of(dotnet::WPF);
+        let (window, has_other_names) = (entry.window, has_cells || entry.holds_captions);
         match patterns::find_item(&entry.element, name, call)? {
             Some(item) => {
                 Ok(Some(self.registry.register(item.fetch(&self.client.identity)?, id, Place::Found, window)))
             }
-            None if has_cells => {
-                Err(ErrorType::PatternNotSupported.because("The grid finds only its rows by name."))
-            }
+            None if has_other_names => Err(ErrorType::PatternNotSupported
+                .because("It does not find its items by the text that they show.")),
             None => Ok(None),
         }
     }

@@ -4,6 +4,7 @@ use deskhand_backend::Progress;
 use deskhand_base::{ErrorType, Result, Role, limits};
 use deskhand_tree::{Element, NodeId, Patterns, States};
 
+use super::captions;
 use super::element::UiElement;
 use super::patterns;
 use super::reader::{Reader, tolerate};
@@ -27,6 +28,7 @@ impl Reader {
             &properties_of(source, self.registry.entry(id)?.window),
             &self.registry.parent(id),
         );
+        self.caption(id, source, &mut element);
         if let Some(window) = source.window() {
             describe_control(&mut element, window, &call.progress)?;
         }
@@ -49,7 +51,7 @@ impl Reader {
             && element.value.is_none()
             && element.supports(Patterns::Selection)
         {
-            properties::set_value(&mut element, tolerate(patterns::selected_name(source))?.flatten());
+            properties::set_value(&mut element, tolerate(self.selected_name(source))?.flatten());
         }
         if let Some(root) = self.registry.entry(id).ok().filter(|entry| entry.is_root) {
             describe_window(&mut element, root.window);
@@ -75,6 +77,24 @@ impl Reader {
         Ok(text.inspect(|text| self.registry.note_label(id, text)))
     }
 
+    fn selected_name(&self, element: &UiElement) -> Result<Option<String>> {
+        let Some(item) = patterns::selected_item(element)? else { return Ok(None) };
+        let name = item.current(properties::NAME)?.text();
+        match (name, &self.client.bulk) {
+            (Some(name), Some(bulk)) if element.is_of(dotnet::WPF) && dotnet::is_type_name(&name) => {
+                let item = tolerate(item.fetch(&bulk.subtree))?;
+                // The items of a closed list have no children.
+                let shown = |item: UiElement| {
+                    let known = lock(&self.registry.identities).find(&item);
+                    let last = || self.registry.entry(known?).ok()?.caption.clone();
+                    captions::shown_text(&item, &name).or_else(last)
+                };
+                Ok(item.and_then(shown).or(Some(name)))
+            }
+            (name, _) => Ok(name),
+        }
+    }
+
     /// Selecting an option of Qt's combo box only marks it in the list.
     pub fn is_qt_option(&self, id: NodeId) -> bool {
         let list = lock(&self.registry.identities).parent(id);
@@ -93,7 +113,7 @@ impl Reader {
             value.as_ref().is_none_or(|value| is_editor && value.len() >= limits::VALUE_CHARS);
         let document = if may_be_longer && !is_password { patterns::document(&element, -1)? } else { None };
         let text = match document.map(|document| document.text).or(value) {
-            None => patterns::selected_name(&element)?,
+            None => self.selected_name(&element)?,
             text => text,
         };
         Ok(text.and_then(|text| properties::shown(text, is_password)))

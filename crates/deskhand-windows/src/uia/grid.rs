@@ -46,8 +46,30 @@ pub fn lists_every_row(element: &UiElement) -> bool {
 
 /// `row` has its children cached.
 pub fn holds_cells(row: &UiElement) -> bool {
-    let is_cell = |cell: &UiElement| cell.cached(properties::HAS_GRID_ITEM).flag() == Some(true);
     row.cached_children().is_ok_and(|cells| cells.iter().any(is_cell))
+}
+
+/// The rows of cells of a list view of Windows Forms, whose Grid pattern gives none. `request` covers a subtree.
+pub fn cells_of_list_view(
+    grid: &UiElement,
+    request: &IUIAutomationCacheRequest,
+) -> Result<Option<Vec<Vec<UiElement>>>> {
+    if !(grid.is_of(dotnet::FORMS) && grid.window().is_some_and(|it| it.is_of_class("syslistview32"))) {
+        return Ok(None);
+    }
+    let (mut rows, mut stack) = (Vec::new(), vec![grid.fetch(request)?]);
+    while let Some(next) = stack.pop() {
+        let children = next.cached_children()?.into_iter();
+        match holds_cells(&next) {
+            true => rows.push(children.filter(is_cell).collect()),
+            false => stack.extend(children.rev()),
+        }
+    }
+    Ok(Some(rows))
+}
+
+fn is_cell(element: &UiElement) -> bool {
+    element.cached(properties::HAS_GRID_ITEM).flag() == Some(true)
 }
 
 pub struct Grid(IUIAutomationGridPattern);

@@ -1,6 +1,7 @@
 //! One application's tree, through UI Automation.
 
 mod blocking;
+mod captions;
 mod cells;
 mod client;
 mod describe;

@@ -294,10 +294,10 @@ pub fn document(element: &UiElement, limit: i32) -> Result<Option<Document>> {
 }
 
 /// Through the Selection pattern.
-pub fn selected_name(element: &UiElement) -> Result<Option<String>> {
+pub fn selected_item(element: &UiElement) -> Result<Option<UiElement>> {
     let Some(selection) = element.pattern::<IUIAutomationSelectionPattern>(UIA_SelectionPatternId)? else {
         return Ok(None);
     };
     let selected = UiElement::list("read its selection", com!(selection => GetCurrentSelection()))?;
-    selected.first().map_or(Ok(None), |item| Ok(item.current(properties::NAME)?.text()))
+    Ok(selected.into_iter().next())
 }

@@ -73,6 +73,10 @@ pub struct Entry {
     pub passes_filter: bool,
     /// The text of its label, once that was asked for.
     pub label: Option<String>,
+    /// What it was last seen to show, where that stands for its name.
+    pub caption: Option<String>,
+    /// Whether a child has such a caption, by which the provider cannot find it.
+    pub holds_captions: bool,
     /// Whether its children have reached beyond it.
     overflows: bool,
     automation_id: Value,
@@ -174,6 +178,18 @@ impl Registry {
         }
     }
 
+    /// Returns the new caption, or else the last one.
+    pub fn note_caption(&mut self, id: NodeId, caption: Option<String>) -> Option<String> {
+        let entry = self.entries.get_mut(&id)?;
+        let caption = caption.or(entry.caption.take())?;
+        entry.caption = Some(caption.clone());
+        let parent = lock(&self.identities).parent(id).filter(|_| caption != entry.name);
+        if let Some(parent) = parent.and_then(|parent| self.entries.get_mut(&parent)) {
+            parent.holds_captions = true;
+        }
+        Some(caption)
+    }
+
     /// A container that has once overflowed counts as scrolling, also when it is read without its children.
     pub fn note_overflow(&mut self, id: NodeId, overflows: bool, element: &mut Element) {
         if let Some(entry) = self.entries.get_mut(&id) {
@@ -204,6 +220,8 @@ impl Registry {
             is_offscreen: false,
             passes_filter: true,
             label: None,
+            caption: None,
+            holds_captions: false,
             overflows: false,
             automation_id: element.cached(properties::AUTOMATION_ID),
             element,

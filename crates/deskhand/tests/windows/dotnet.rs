@@ -91,6 +91,47 @@ fn a_flow_edits_a_grid_of_5000_rows() {
 }
 
 #[test]
+fn a_cell_with_a_list_takes_only_its_options() {
+    for framework in FRAMEWORKS {
+        let desk = Desk::take();
+        let app = desk.dotnet(framework, CURRENT, &[]);
+        let with = |status, args: &[&str]| desk.json(status, &[args, &["--pid", &app.pid]].concat());
+        with(0, &["click", "TabItem#Bound"]);
+        with(1, &["fill", "Cell[row=P1][column=Title]", "Nut", "--background"]);
+        assert_eq!(with(0, &["select", "Cell[row=P2][column=Title]", "Bolt"])["effect"], "confirmed");
+        assert_eq!(with(0, &["fill", "Cell[row=P3][column=Title]", "Part 1"])["effect"], "confirmed");
+        expect_log(&app, &["P2 title 'Bolt'", "P3 title 'Part 1'"]);
+    }
+}
+
+#[test]
+fn bound_items_of_wpf_are_named_by_what_they_show() {
+    let desk = Desk::take();
+    let app = desk.dotnet("wpf", CURRENT, &[]);
+    let on = |args: &[&str]| desk.ok(&[args, &["--pid", &app.pid]].concat());
+    on(&["click", "TabItem#Bound"]);
+    on(&["expand", "Oslo"]);
+    on(&["assert", "TreeItem#Frogner"]);
+    on(&["select", "ComboBox#Home", "Bergen"]);
+    assert_eq!(on(&["text", "ComboBox#Home"])["text"], "Bergen");
+    expect_log(&app, &["open Oslo", "home Bergen"]);
+}
+
+#[test]
+fn windows_forms_lists_are_read_and_ticked_and_its_grid_validates() {
+    let desk = Desk::take();
+    let app = desk.dotnet("forms", CURRENT, &[]);
+    let with = |status, args: &[&str]| desk.json(status, &[args, &["--pid", &app.pid]].concat());
+    with(0, &["click", "TabItem#Bound"]);
+    assert_eq!(with(0, &["table", "Files"])["rows"], json!([["notes", "1 KB"], ["photo", "2 MB"]]));
+    with(0, &["check", "ListItem#photo"]);
+    with(0, &["check", "Paid"]);
+    with(0, &["fill", "Cell[row=P1][column=Count]", "7"]);
+    with(1, &["fill", "Cell[row=P2][column=Count]", "many", "--timeout", "10000"]);
+    expect_log(&app, &["file photo", "tag Paid", "count 7 taken", "count many refused"]);
+}
+
+#[test]
 fn menus_lists_and_dialogs_work_in_the_background() {
     for framework in FRAMEWORKS {
         let desk = Desk::take();

@@ -45,7 +45,8 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text:
     let cell = &renewed(driver, cell, text)?;
     read_back(driver, cell, |now| {
         let live = driver.on_screen()?;
-        let inner = inner_text(live.tree(), cell.id);
+        // In Windows Forms, what is inside a cell is an editor whose text was refused.
+        let inner = if now.framework == "WinForm" { String::new() } else { inner_text(live.tree(), cell.id) };
         Ok(match now.text() {
             shown if shown == text && (!text.is_empty() || inner.is_empty()) => Verdict::Exact,
             // Names come trimmed.
@@ -170,8 +171,12 @@ fn type_in_editor(driver: &Driver<'_>, focused: &Focused<'_>, text: &str) -> Att
         return Err(cannot_select(editor));
     }
     type_over_selection(driver, focused, text)?;
-    let held = text_selection(driver, editor.id)?.map(|it| it.replaced_by(&it.selected)).unwrap_or_default();
-    if held == text { Ok(()) } else { Err(wrong_text(editor, text, &held).into()) }
+    // On Windows a request overtakes keys.
+    driver.until_by(&driver.progress.with_timeout(EDITOR_TIME), |_| {
+        let held =
+            text_selection(driver, editor.id)?.map(|it| it.replaced_by(&it.selected)).unwrap_or_default();
+        if held == text { Ok(()) } else { Err(Abort::NotYet(wrong_text(editor, text, &held))) }
+    })
 }
 
 fn forget_unlisted(driver: &Driver<'_>, id: NodeId) -> Attempt<()> {

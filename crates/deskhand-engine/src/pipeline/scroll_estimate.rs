@@ -41,7 +41,9 @@ pub fn scrollers_of(tree: &Tree, id: NodeId) -> impl Iterator<Item = NodeId> {
     let shown = tree.ancestors(id).filter_map(|(above, node)| Some((above, node, node.visible?)));
     let clips = move |area: Rect| place.is_some_and(|place| area.intersection(place).is_none());
     let found = shown.filter(move |(_, node, area)| {
-        node.element.supports(Patterns::Scroll) || node.element.role.holds_items() || clips(*area)
+        // Every panel of Windows Forms that scrolls says so, and only it takes the request.
+        let may_scroll = clips(*area) && node.element.framework != "WinForm";
+        node.element.supports(Patterns::Scroll) || node.element.role.holds_items() || may_scroll
     });
     found.map(|(above, ..)| above)
 }

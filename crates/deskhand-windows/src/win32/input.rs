@@ -144,7 +144,8 @@ impl Input for RealInput {
             |key: &Keystroke| matches!(key, Keystroke::Char(character) if character.len_utf16() == 2);
         if let Some(at) = keys.windows(2).position(|two| !is_pair(&two[0]) && is_pair(&two[1])) {
             self.send_keys(&keys[..=at], focus, progress)?;
-            self.await_delivery(focus, progress)?;
+            // Qt answers promptly while it still takes keys in, so each message gets its turn.
+            self.await_turns(focus, usize::MAX, progress)?;
             return self.send_keys(&keys[at + 1..], focus, progress);
         }
         let keyboard = keyboard_of(focus, progress)?;
@@ -181,20 +182,7 @@ impl Input for RealInput {
     /// the message loop. Input counts as delivered after several prompt answers in a row, or one turn for each message.
     /// An unanswered ping is an error.
     fn await_delivery(&self, window: WindowId, progress: &Progress) -> Result<()> {
-        let Ok(window) = Handle::find(window).map(Handle::content) else { return Ok(()) };
-        // A key gives a character message too.
-        let turns = 2 * self.in_flight.swap(0, Ordering::Relaxed) + PROMPT_ANSWERS_NEEDED;
-        let mut prompt_answers = 0;
-        for _ in 0..turns {
-            progress.pause(Duration::from_millis(1))?;
-            let asked = Instant::now();
-            window.await_answer(progress)?;
-            prompt_answers = if asked.elapsed() < PROMPT_ANSWER { prompt_answers + 1 } else { 0 };
-            if prompt_answers == PROMPT_ANSWERS_NEEDED {
-                break;
-            }
-        }
-        Ok(())
+        self.await_turns(window, PROMPT_ANSWERS_NEEDED, progress)
     }
 
     fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
@@ -208,6 +196,24 @@ impl Input for RealInput {
 }
 
 impl RealInput {
+    /// Waits for a turn of the message loop for each message, or for `enough` prompt answers in a row.
+    fn await_turns(&self, window: WindowId, enough: usize, progress: &Progress) -> Result<()> {
+        let Ok(window) = Handle::find(window).map(Handle::content) else { return Ok(()) };
+        // A key gives a character message too.
+        let turns = 2 * self.in_flight.swap(0, Ordering::Relaxed) + PROMPT_ANSWERS_NEEDED;
+        let mut prompt_answers = 0;
+        for _ in 0..turns {
+            progress.pause(Duration::from_millis(1))?;
+            let asked = Instant::now();
+            window.await_answer(progress)?;
+            prompt_answers = if asked.elapsed() < PROMPT_ANSWER { prompt_answers + 1 } else { 0 };
+            if prompt_answers == enough {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn release(&self, keys: &[VirtualKey]) -> Result<()> {
         let releases: Vec<_> =
             keys.iter().rev().map(|&held| key(KeyEvent::Up(held), HKL::default())).collect();

@@ -1,5 +1,6 @@
 """The Qt gallery."""
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -336,6 +337,8 @@ def layer(spec: Spec, content: Any) -> Part:
     else:
         # Qt leaves a window of the type Popup out of the tree.
         window = Widgets.QFrame(opener, Qt.Tool | Qt.FramelessWindowHint, frameShape=Widgets.QFrame.Box)
+        # Wine, with no window manager, lets a window rise over the one that it owns.
+        window.setWindowFlag(Qt.WindowStaysOnTopHint, sys.platform == "win32")
     window.setWindowTitle("Question")
     box([content], container=window).setMinimumWidth(WIDTH)
     return Part(opener, lambda: {"open": window.isVisible()})

@@ -24,6 +24,7 @@ internal static class Containers
             window.Controls.Add(column);
         }
         window.Shown += (_, _) => Gallery.Serve();
+        Application.AddMessageFilter(new ButtonKeys());
         Application.Run(window);
     }
 

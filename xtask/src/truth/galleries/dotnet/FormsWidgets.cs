@@ -85,8 +85,7 @@ internal static class Widgets
         var area = new PictureBox { AccessibleName = spec.Name, Height = Gallery.CanvasHeight, BackColor = Color.LightGray };
         void Note(string name, MouseEventArgs click)
         {
-            var (keys, isRight) = (Control.ModifierKeys, click.Button == MouseButtons.Right);
-            events.Add(Gallery.PointerEvent(name, isRight, click.X, click.Y, keys.HasFlag(Keys.Control), keys.HasFlag(Keys.Shift)));
+            events.Add(Gallery.PointerEvent(name, click.Button == MouseButtons.Right, click.X, click.Y, ButtonKeys.Control, ButtonKeys.Shift));
         }
         area.MouseDown += (_, click) => Note("down", click);
         area.MouseUp += (_, click) => Note("up", click);

@@ -25,6 +25,7 @@ internal static class Containers
         Array.ForEach(columns, column => row.Children.Add(Build(column)));
         var window = new Window { Title = Gallery.Title, Left = 60, Top = 40, Height = 800, SizeToContent = SizeToContent.Width, Content = row };
         window.ContentRendered += (_, _) => Gallery.Serve();
+        System.Windows.Interop.ComponentDispatcher.ThreadFilterMessage += (ref message, ref _) => ButtonKeys.Note(message.message, message.wParam);
         application.Run(window);
     }
 

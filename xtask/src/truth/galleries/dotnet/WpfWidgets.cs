@@ -89,9 +89,9 @@ internal static class Widgets
         AutomationProperties.SetName(area, spec.Name);
         void Note(string name, MouseButtonEventArgs click)
         {
-            var (at, keys) = (area.PointToScreen(click.GetPosition(area)) - area.PointToScreen(default), Keyboard.Modifiers);
+            var at = area.PointToScreen(click.GetPosition(area)) - area.PointToScreen(default);
             var isRight = click.ChangedButton == MouseButton.Right;
-            events.Add(Gallery.PointerEvent(name, isRight, at.X, at.Y, keys.HasFlag(ModifierKeys.Control), keys.HasFlag(ModifierKeys.Shift)));
+            events.Add(Gallery.PointerEvent(name, isRight, at.X, at.Y, ButtonKeys.Control, ButtonKeys.Shift));
         }
         area.MouseDown += (_, click) => Note("down", click);
         area.MouseUp += (_, click) => Note("up", click);

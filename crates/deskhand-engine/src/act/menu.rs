@@ -88,6 +88,9 @@ fn menu(driver: &Driver<'_>, path: &Path, verb: &verbs::Menu) -> Attempt<Option<
             }
             settle(driver);
         }
+        if bar_keeps_keys(driver) {
+            press_escape(driver)?;
+        }
     }
     walked
 }
@@ -102,6 +105,13 @@ fn shows_menu(driver: &Driver<'_>, path: &Path) -> Attempt<bool> {
                 || (node.element.is(States::EXPANDED) && same_name(&path.names[0], &node.element.name)))
     };
     Ok(has_open_popup(driver)? || driver.on_screen()?.tree().iter().any(|(id, node)| is_open(id, node)))
+}
+
+/// When Escape closes its menu, a menu bar of Windows Forms goes on taking the keyboard.
+fn bar_keeps_keys(driver: &Driver<'_>) -> bool {
+    let Ok(live) = driver.on_screen() else { return false };
+    let mut elements = live.tree().iter().map(|(_, node)| &node.element);
+    elements.any(|it| it.role == Role::MenuItem && it.is(States::FOCUSED) && it.framework == "WinForm")
 }
 
 /// Such as `enabled, checked`. Many applications bring an item up to date only when its menu opens.

@@ -132,6 +132,19 @@ fn windows_forms_lists_are_read_and_ticked_and_its_grid_validates() {
 }
 
 #[test]
+fn keys_reach_a_field_after_a_menu_was_only_read() {
+    for framework in FRAMEWORKS {
+        let desk = Desk::take();
+        let app = desk.dotnet(framework, CURRENT, &[]);
+        let on = |args: &[&str]| desk.ok(&[args, &["--pid", &app.pid]].concat());
+        on(&["click", "Edit#Customer"]);
+        on(&["menu", "File > New", "--expect", "enabled"]);
+        on(&["type", "--into", "Edit#Customer", "f"]);
+        expect_log(&app, &["customer 'f'"]);
+    }
+}
+
+#[test]
 fn menus_lists_and_dialogs_work_in_the_background() {
     for framework in FRAMEWORKS {
         let desk = Desk::take();

@@ -9,6 +9,7 @@ use deskhand_base::{ErrorType, Role};
 use deskhand_tree::{Element, NodeId, Patterns, Presence, States, Tree};
 
 use super::fill::fill_text;
+use super::focus::not_focused;
 use super::options::{only_option, options};
 use super::pointer::press_element;
 use super::toggle::{ExpandState, expand_state, open_by_click, press_escape, wrong_state};
@@ -209,6 +210,13 @@ fn choose_by_keys(driver: &Driver<'_>, combo: &Resolved, item: &Resolved) -> Att
     let before = live.tree().subtree(combo.id).take_while(|(id, _)| *id != item.id);
     let steps =
         before.filter(|(_, node)| is_option(node.element.role) && !node.element.is(States::DISABLED)).count();
+    // The list is only inferred to be open. If it is not, the keys would change whatever has the focus.
+    let is_other_field = |id: NodeId, element: &Element| {
+        element.is(States::FOCUSED | States::EDITABLE) && !live.tree().is_within(id, combo.id)
+    };
+    if live.tree().subtree(combo.root).any(|(id, node)| is_other_field(id, &node.element)) {
+        return Err(not_focused(combo));
+    }
     drop(live);
     let keys = [Key::Home].into_iter().chain(std::iter::repeat_n(Key::Down, steps)).chain([Key::Enter]);
     let input = acquire_input(driver)?;

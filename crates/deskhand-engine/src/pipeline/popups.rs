@@ -25,6 +25,7 @@ pub fn is_on_menu_bar(driver: &Driver<'_>, point: Point) -> bool {
 pub fn popups_apart_from(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<Vec<Window>> {
     let (mut popups, live) = (popup_windows(driver)?, driver.lock()?);
     let holds_element = |content| live.tree().is_within(resolved.id, content);
+    popups.retain(|popup| Some(popup.id) != resolved.window);
     popups.retain(|popup| !live.tree().content_of_popup(popup.bounds).is_some_and(holds_element));
     Ok(popups)
 }

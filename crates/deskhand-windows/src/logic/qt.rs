@@ -38,6 +38,11 @@ pub fn mend(parent: &Parent, element: &mut Element) {
     }
 }
 
+/// Whether setting this text as a value could turn it into formatting.
+pub fn reads_as_html(class_name: &str, text: &str) -> bool {
+    class_name == "QTextEdit" && (text.contains('<') || text.contains("&lt;"))
+}
+
 /// Whether a container is the viewport of a scroll area. Qt has no Scroll pattern.
 pub fn overflows(container: &Element, children: &[Rect]) -> bool {
     let is_plain =

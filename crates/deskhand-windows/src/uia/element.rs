@@ -60,6 +60,10 @@ impl UiElement {
         self.cached(properties::WINDOW_HANDLE).integer().and_then(Handle::from_bits)
     }
 
+    pub fn class_name(&self) -> String {
+        self.cached(properties::CLASS_NAME).text().unwrap_or_default()
+    }
+
     pub fn is_of(&self, framework: &str) -> bool {
         self.cached(properties::FRAMEWORK).text().as_deref() == Some(framework)
     }

@@ -55,6 +55,11 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
         Operation::SetNumber(number) if let Some(bar) = element.window().and_then(TrackBar::of) => {
             return call.permit().and_then(|()| bar.set(number.round() as i32, &call.progress));
         }
+        Operation::SetText(text)
+            if element.is_of(qt::QT) && qt::reads_as_html(&element.class_name(), text) =>
+        {
+            return Err(ErrorType::PatternNotSupported.because("The element would read this text as HTML."));
+        }
         Operation::SetText(text) => return deliver(require(set_text(element, text)?, "Value")?, call),
         Operation::AppendText(text) => return append_text(element, text, call),
         Operation::SelectText => return editing::select_text(element, call),
@@ -71,6 +76,10 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
             ("Invoke", &[invoke, default_action])
         }
         Operation::Invoke if role.is_item() && element.is_of(qt::QT) => ("SelectionItem", &[select]),
+        // Its Invoke opens or closes it, as a double click does.
+        Operation::Invoke if role == Role::TreeItem && element.is_of(dotnet::FORMS) => {
+            ("SelectionItem", &[select])
+        }
         Operation::Invoke => ("Invoke", &[invoke, toggle, select, open_or_close, default_action]),
         Operation::Toggle => ("Toggle", &[toggle, default_action]),
         Operation::Select => ("SelectionItem", &[select, legacy_select]),

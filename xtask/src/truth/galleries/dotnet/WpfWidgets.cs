@@ -48,7 +48,7 @@ internal static class Widgets
 
     public static Part Slider(Spec spec)
     {
-        var slider = new Slider { Minimum = spec.Minimum, Maximum = spec.Maximum, Value = spec.State.Number, SmallChange = 1, IsSnapToTickEnabled = true };
+        var slider = new Slider { Minimum = spec.Minimum, Maximum = spec.Maximum, Value = spec.State.Number, SmallChange = 1, IsSnapToTickEnabled = false };
         return new(slider, () => new { number = slider.Value });
     }
 

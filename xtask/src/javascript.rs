@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -49,7 +50,11 @@ pub fn install(wanted: &[&str]) -> Result<PathBuf> {
     if shell::read(Command::new(npm).arg("--version")).is_err() {
         packages::install(&["node"])?;
     }
-    let name = format!("npm-{}", wanted.join("-").replace(['@', '/'], "_"));
+    let mut name = format!("npm-{}", wanted.join("-").replace(['@', '/', ':'], "_"));
+    // A file's name has at most 255 bytes.
+    if name.len() > 100 {
+        name = format!("npm-{:x}", BuildHasherDefault::<DefaultHasher>::default().hash_one(wanted));
+    }
     let dir = shell::cached(&name, |dir| {
         fs::create_dir_all(dir)?;
         let mut install = Command::new(npm);
@@ -66,7 +71,7 @@ fn collect(folder: &Path, scripts: &mut Vec<PathBuf>) -> Result<()> {
         let path = folder.join(entry.file_name());
         if entry.file_type()?.is_dir() {
             collect(&path, scripts)?;
-        } else if path.extension().is_some_and(|extension| extension == "js") {
+        } else if path.extension().is_some_and(|extension| extension == "js" || extension == "jsx") {
             scripts.push(path);
         }
     }

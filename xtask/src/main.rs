@@ -16,6 +16,7 @@ mod shell;
 mod system;
 mod test;
 mod truth;
+mod widgets;
 mod wine;
 
 use std::process::ExitCode;

@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use crate::cross::{self, Toolchain};
 use crate::shell::{self, cargo, step};
 use crate::wine::{self, Automation, Wine};
-use crate::{conda, dotnet, javascript, jobs, packages, powershell, python, truth};
+use crate::{conda, dotnet, javascript, jobs, packages, powershell, python, truth, widgets};
 
 const CLIPPY: [&str; 5] = ["--workspace", "--all-targets", "--", "-D", "warnings"];
 /// Tells the Windows tests where Qt Linguist is.
@@ -28,6 +28,8 @@ const MCP_CLIENT: &str = "DESKHAND_TEST_MCP_CLIENT";
 /// Tell the panel's tests what drives their browser, and what judges the page's accessibility.
 const PLAYWRIGHT: &str = "DESKHAND_TEST_PLAYWRIGHT";
 const AXE: &str = "DESKHAND_TEST_AXE";
+/// Tells the tests of widget libraries where their pages are.
+const WIDGETS: &str = "DESKHAND_TEST_WIDGETS";
 
 #[derive(clap::Args, Default)]
 pub struct WineOptions {
@@ -66,6 +68,7 @@ pub fn run(quick: bool) -> Result<()> {
     test.env(MCP_CLIENT, python::mcp_client()?);
     test.env(POWERSHELL, powershell::install()?);
     test.env(PLAYWRIGHT, python::playwright()?).env(AXE, javascript::axe()?);
+    test.env(WIDGETS, widgets::pages()?);
     step("build", || shell::run(cargo().args(["test", "--workspace", "--no-run"])))?;
     let mut windows = WindowsTests::build(&WineOptions::default())?;
     // Tests wait more than they compute, so both platforms' run at once. One run shows what fails on either.

@@ -99,6 +99,11 @@ pub trait Accessibility: Send + Sync {
     /// then blocks in a dialog. Success does not prove an effect.
     fn perform(&self, id: NodeId, operation: &Operation, progress: &Progress) -> Result<()>;
 
+    /// Whether `text` gives all of an editor that draws only a part of it.
+    fn gives_whole_text(&self, _editor: NodeId, _progress: &Progress) -> Result<bool> {
+        Ok(false)
+    }
+
     /// This method and those below are for virtual containers, which list only some of their items.
     fn grid_size(&self, _grid: NodeId, _progress: &Progress) -> Result<GridSize> {
         Err(lists_all())

@@ -54,7 +54,7 @@ impl Setup {
     pub fn open_for_flow(&self, caller: &Caller, needs_desktop: bool) -> Result<Connection> {
         match needs_desktop || self.browser.headed {
             true => self.open(caller, Needs::Desktop),
-            false => Ok(Connection::for_pages(caller, self.browser)),
+            false => Ok(Connection::for_pages(caller, self.browser.clone())),
         }
     }
 
@@ -83,7 +83,7 @@ impl Setup {
             Err(error) if needs != Needs::Desktop && private.is_none() => Arc::new(NoDesktop(error)),
             connected => connected?,
         };
-        Ok(Connection { _private: private, ..Connection::new(backend, caller, self.browser, old) })
+        Ok(Connection { _private: private, ..Connection::new(backend, caller, self.browser.clone(), old) })
     }
 }
 

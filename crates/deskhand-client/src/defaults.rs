@@ -18,6 +18,14 @@ impl Defaults {
     pub fn request(&self, command: impl Into<Command>) -> Request {
         let usual = Request::new(command, self.target.clone());
         let timeout_ms = self.timeout_ms.unwrap_or(usual.timeout_ms);
-        Request { timeout_ms, surface: self.surface, route: self.route, dry_run: self.dry_run, ..usual }
+        let browser = Some(self.setup.browser.clone());
+        Request {
+            timeout_ms,
+            browser,
+            surface: self.surface,
+            route: self.route,
+            dry_run: self.dry_run,
+            ..usual
+        }
     }
 }

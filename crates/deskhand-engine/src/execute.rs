@@ -40,13 +40,12 @@ impl Engine {
             self.hold_hotkey(&session.caller, &config);
         }
         if request.surface == Surface::Desktop {
-            session.surface = Surface::Web(None);
+            session.surface = Surface::Web;
         }
         session.swap_surfaces();
         let mut outcome = browser.execute_here(request, session);
         session.swap_surfaces();
-        if matches!(request.surface, Surface::Web(Some(wanted)) if wanted.headed) && self.is_headless(browser)
-        {
+        if request.browser.as_ref().is_some_and(|wanted| wanted.headed) && self.is_headless(browser) {
             let warning =
                 "The browser is already running without a window. To see it, `close` it and navigate again.";
             outcome.warnings.push(warning.to_owned());

@@ -23,6 +23,11 @@ pub enum Condition {
         expected: String,
         extent: TextExtent,
     },
+    /// The front tab's address, ignoring case.
+    Url {
+        expected: String,
+        extent: TextExtent,
+    },
     ProcessRunning {
         name: String,
     },
@@ -38,8 +43,11 @@ impl Wait {
     /// Its arguments must have passed `Command::check_combination`.
     #[doc(hidden)]
     pub fn condition(&self) -> Condition {
-        let Self { selector, gone, text, title, exact, process } = self.clone();
+        let Self { selector, gone, text, title, url, exact, process } = self.clone();
         let extent = if exact { TextExtent::Whole } else { TextExtent::Part };
+        if let Some(expected) = url {
+            return Condition::Url { expected, extent };
+        }
         match (selector, text.or(title)) {
             (Some(selector), Some(expected)) => Condition::Text { selector, expected, extent },
             (Some(selector), None) if gone => Condition::Gone { selector },
@@ -62,6 +70,9 @@ impl From<Condition> for Wait {
             Condition::WindowTitle { expected, extent } => {
                 Self { title: Some(expected), exact: is_whole(extent), ..none }
             }
+            Condition::Url { expected, extent } => {
+                Self { url: Some(expected), exact: is_whole(extent), ..none }
+            }
             Condition::ProcessRunning { name } => Self { process: Some(name), ..none },
         }
     }
@@ -74,6 +85,13 @@ impl From<Condition> for Assert {
 }
 
 impl Command {
+    pub fn is_for_pages(&self) -> bool {
+        self.definition().is_for_pages
+            || matches!(self.condition(), Some(Condition::Url { .. }))
+            || matches!(self, Self::Screenshot(shot) if shot.full_page)
+            || matches!(self, Self::Navigate(navigate) if navigate.new_tab)
+    }
+
     pub fn condition(&self) -> Option<Condition> {
         match self {
             Self::Wait(wait) | Self::Assert(Assert(wait)) => Some(wait.condition()),

@@ -54,6 +54,8 @@ pub struct Definition {
     /// Without any of these arguments it only reads, whatever `access` says.
     pub changes_with: &'static [&'static str],
     pub takes_target: bool,
+    /// It works only on a web page, and so needs no option that says so.
+    pub is_for_pages: bool,
     /// What an element supports if this verb is likely to work on it.
     pub pattern: Option<&'static str>,
     pub arguments: Vec<Argument>,
@@ -82,6 +84,7 @@ impl Definition {
             access: Access::Changes,
             changes_with: &[],
             takes_target: true,
+            is_for_pages: false,
             pattern: None,
             arguments,
             one_of: &[],
@@ -104,6 +107,10 @@ impl Definition {
 
     pub(crate) fn untargeted(self) -> Self {
         Self { takes_target: false, ..self }
+    }
+
+    pub(crate) fn for_pages(self) -> Self {
+        Self { is_for_pages: true, ..self }
     }
 
     pub(crate) fn pattern(self, pattern: &'static str) -> Self {

@@ -13,6 +13,8 @@ pub struct Request {
     pub command: Command,
     pub target: Target,
     pub surface: Surface,
+    /// The browser for the web, if it is not the engine's usual one.
+    pub browser: Option<Browser>,
     pub timeout_ms: u64,
     pub route: RouteChoice,
     /// Resolve and check, and send nothing.
@@ -32,6 +34,7 @@ impl Request {
             command,
             target,
             surface: Surface::Desktop,
+            browser: None,
             timeout_ms,
             route: RouteChoice::Input,
             dry_run: false,
@@ -54,8 +57,8 @@ pub enum RouteChoice {
 pub enum Surface {
     #[default]
     Desktop,
-    /// The page in front, in this browser or else in the engine's usual one.
-    Web(Option<Browser>),
+    /// The page in front.
+    Web,
 }
 
 /// Which application. All that is given must hold. When nothing is, a ref in the command, the session's

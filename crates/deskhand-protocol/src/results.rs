@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use deskhand_backend::{OcrLine, Process, TextRun};
+use deskhand_backend::{ConsoleMessage, NetworkRequest, OcrLine, Process, TextRun};
 use deskhand_base::Rect;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,12 @@ results! {
     Elements { pub elements: Vec<ElementInfo> }
     Rows { pub columns: Vec<String>, pub rows: Vec<Vec<serde_json::Value>> }
     Events { pub events: Vec<Event> }
+    /// Oldest first.
+    Console { pub messages: Vec<ConsoleMessage> }
+    /// Oldest first.
+    Requests { pub requests: Vec<NetworkRequest> }
+    /// A script's value. `undefined` is null.
+    Evaluated { pub value: serde_json::Value }
     /// The elements with faults, and a line of text for each.
     Findings { pub elements: Vec<ElementInfo>, pub text: String }
     /// The file that was written, and the part of the desktop that it shows.

@@ -65,6 +65,8 @@ crate::macros::verbs! {
             url: String => .kind(Path).positional(),
             /// On the desktop, the browser's program [default: the user's own]
             program: Option<String> => .kind(Path),
+            /// In a new tab of the browser, which comes to the front
+            new_tab: bool => .excludes(&["program"]),
         }.opens().examples(&["http://localhost:3000 --browser chromium"]);
 
         /// Bring the application to the front
@@ -159,6 +161,8 @@ crate::macros::verbs! {
             output: PathBuf => .short('o'),
             /// Draw each control's ref on it
             annotate: bool,
+            /// All of a web page, with what is scrolled away
+            full_page: bool => .excludes(&["selector"]),
         }.reads().examples(&["-o editor.png --annotate --app mousepad"]);
 
         /// Read the text in a window's pixels
@@ -185,16 +189,18 @@ crate::macros::verbs! {
         Wait "wait" -> Option<results::Text> {
             selector: Option<String> => .element(),
             /// Nothing matches the selector. For a window that closes, give one such as "Window#Save As"
-            gone: bool => .excludes(&["text", "title", "process"]),
+            gone: bool => .excludes(&["text", "title", "process", "url"]),
             /// Its value, or else its name, holds this text in any case
-            text: Option<String> => .kind(Expected).excludes(&["title", "process"]),
+            text: Option<String> => .kind(Expected).excludes(&["title", "process", "url"]),
             /// A window's title holds this text in any case
             title: Option<String> => .kind(Expected),
-            /// The text or the title must be the whole of it
-            exact: bool => .needs(&["text", "title"]),
+            /// The web page's address holds this text in any case
+            url: Option<String> => .kind(Expected),
+            /// The text, the title or the address must be the whole of it
+            exact: bool => .needs(&["text", "title", "url"]),
             /// A process of this name runs
             process: Option<String> => .kind(Name),
-        }.reads().one_of(&["selector", "title", "process"]).examples(&[
+        }.reads().one_of(&["selector", "title", "process", "url"]).examples(&[
             r#""Button#Save" --app mousepad"#,
             r#""Window#Save As" --gone --app mousepad"#,
             "--title notes.txt --timeout 20000",
@@ -202,7 +208,7 @@ crate::macros::verbs! {
 
         /// Check the same things, and on failure give the reason instead of `timeout`
         Assert "assert" -> Option<results::Text> { ..Wait }
-            .reads().one_of(&["selector", "title", "process"]).examples(&[r#""Edit#*" --text Hello --app mousepad"#]);
+            .reads().one_of(&["selector", "title", "process", "url"]).examples(&[r#""Edit#*" --text Hello --app mousepad"#]);
     }
 
     "Act" {
@@ -375,5 +381,47 @@ crate::macros::verbs! {
             /// Files, one path a line
             files: bool,
         }.changes_with(&["set"]).examples(&["", "--set Hello", "--html", "--set --image logo.png", "--set notes.txt --files"]);
+    }
+
+    "Web pages" {
+        /// Go to the tab's previous page
+        Back "back" -> () {}
+            .for_pages().examples(&["--browser chromium"]);
+
+        /// Go to the tab's next page
+        Forward "forward" -> () {}
+            .for_pages().examples(&["--browser chromium"]);
+
+        /// Load the page again
+        Reload "reload" -> () {}
+            .for_pages().examples(&["--browser chromium"]);
+
+        /// Print what the tab's pages have logged
+        Console "console" -> results::Console {
+            /// Only messages that hold this text, in any case
+            text: Option<String> => .positional(),
+            /// Only errors and uncaught exceptions
+            errors: bool,
+            /// Only those after the one with this number
+            after: Option<u32>,
+        }.reads().for_pages().examples(&["--errors --browser chromium"]);
+
+        /// Print what the tab's pages have requested, with each status
+        Requests "requests" -> results::Requests {
+            /// Only addresses that hold this text, in any case
+            text: Option<String> => .positional(),
+            /// Only those with no response, or with a status from 400
+            errors: bool,
+            /// Only those after the one with this number
+            after: Option<u32>,
+        }.reads().for_pages().examples(&["/api/ --browser chromium", "--errors --browser firefox"]);
+
+        /// Run JavaScript in the page, and print its value as JSON
+        ///
+        /// A script can read cookies and passwords, so a model may use this only if the config allows it.
+        Eval "eval" -> results::Evaluated {
+            /// An expression, or statements. A promise is waited for
+            script: String => .positional(),
+        }.for_pages().examples(&["document.title --browser chromium"]);
     }
 }

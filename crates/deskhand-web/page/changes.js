@@ -28,6 +28,7 @@ let leftAt = -LEAVING_MS;
 /** The event that started a download. @type {Event | null} */
 let leftBy = null;
 let announce = () => {};
+let traversals = 0;
 
 /**
  * @param {(() => void) | null} listener Called for the first change after each reading. It is null for a browser
@@ -42,7 +43,16 @@ export function announceTo(listener) {
     if ("downloadRequest" in event && event.downloadRequest !== null) noteLeaving(event);
   });
   addEventListener("click", noteDownloadLink, { capture: true, passive: true });
+  addEventListener("popstate", noteTraversal);
+  addEventListener("pageshow", (event) => event.persisted && noteTraversal());
   if (!navigation) watchDetachedLinks();
+}
+
+/** The browser may have kept this document since it was left. */
+function noteTraversal() {
+  traversals += 1;
+  stay();
+  noteChange();
 }
 
 /** @param {Event | null} event The event, if the navigation is for a download. */
@@ -150,5 +160,7 @@ export function about() {
   // Firefox never calls its own error pages complete.
   const isLoaded = leavingFor === null && (document.readyState === "complete" || isError);
   const size = [innerWidth, innerHeight];
-  return { token, title: document.title, url: location.href, isLoaded, isError, leavingFor, size };
+  const { scrollWidth, scrollHeight } = document.scrollingElement ?? { scrollWidth: innerWidth, scrollHeight: innerHeight };
+  const layout = { size, extent: [scrollWidth, scrollHeight], scroll: [scrollX, scrollY].map(Math.round) };
+  return { token, title: document.title, url: location.href, isLoaded, isError, leavingFor, traversals, ...layout };
 }

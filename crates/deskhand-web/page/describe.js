@@ -1,7 +1,9 @@
 // One element in deskhand's terms: UI Automation's roles, states and patterns.
 
-import { accessibleName, table, words } from "./aria.js";
+import { table, words } from "./aria.js";
 import { drawnChildren, is, isElement, isField, tidy, matches } from "./dom.js";
+import { drawnLines, editorOf } from "./editors.js";
+import { accessibleName, nameWithoutPictures } from "./names.js";
 import { descend } from "./recursion.js";
 
 /** @import { Descent } from "./recursion.js" */
@@ -43,6 +45,8 @@ export function isEditingHost(element) {
 
 /** A field's value, or a list's selected options. @param {HTMLElement} element @param {string} role */
 export function fieldValue(element, role) {
+  const editor = editorOf(element);
+  if (editor) return drawnLines(editor);
   if (is(element, "input") && element.type === "file") {
     return [...(element.files ?? [])].map((file) => file.name).join(", ");
   }
@@ -123,7 +127,7 @@ export function describe(element, role) {
       : isEditingHost(element)
         ? "Edit"
         : "Group";
-  const mayBeNamed = role || usual !== "Group" || element.hasAttribute("aria-label");
+  const mayBeNamed = role || usual !== "Group" || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
   /** @type {Description} */
   const described = {
     role: CONTROL_TYPES.get(role) ?? usual,
@@ -131,7 +135,7 @@ export function describe(element, role) {
     states: [],
     patterns: [],
     value: fieldValue(element, role),
-    label: element.getAttribute("placeholder") ?? element.getAttribute("title") ?? undefined,
+    label: element.getAttribute("placeholder") ?? element.getAttribute("title") ?? (CONTAINERS.has(role) ? undefined : nameWithoutPictures(element, role)),
   };
   const { states, patterns } = described;
   const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`);
@@ -154,7 +158,7 @@ export function describe(element, role) {
   if (is(element, "option") ? element.selected : aria("selected") === "true") states.push("SELECTED");
 
   const expanded = isSummary ? String(element.parentElement?.hasAttribute("open")) : aria("expanded");
-  if (expanded) {
+  if (expanded || (role === "button" && /^(listbox|menu|true)$/.test(aria("haspopup") ?? ""))) {
     patterns.push("ExpandCollapse");
     states.push(expanded === "true" ? "EXPANDED" : "COLLAPSED");
   }
@@ -167,7 +171,7 @@ export function describe(element, role) {
 /** @param {HTMLElement} element @param {string} role @param {Description} described */
 function describeField(element, role, { states, patterns, value }) {
   const isTyped = isField(element) && value !== undefined && !["button", "slider"].includes(role);
-  if (!isTyped && !isEditingHost(element)) return;
+  if (!isTyped && !isEditingHost(element) && !editorOf(element)) return;
   const type = is(element, "input") ? element.type : "";
   const isReadOnly = element.hasAttribute("readonly") || element.getAttribute("aria-readonly") === "true";
   states.push(isReadOnly ? "READONLY" : "EDITABLE");

@@ -157,3 +157,20 @@ function* gatherText(element, known) {
   known.set(element, text);
   return text;
 }
+
+/**
+ * Computes a value when it is first needed, and keeps it until the running script ends.
+ * @template T @param {() => T} compute @returns {() => T}
+ */
+export function perTask(compute) {
+  /** @type {T | undefined} */
+  let kept;
+  return () => {
+    if (kept !== undefined) return kept;
+    Promise.resolve().then(() => {
+      kept = undefined;
+    });
+    kept = compute();
+    return kept;
+  };
+}

@@ -1,7 +1,9 @@
 // A field's selection, and changing its text without keys.
 
+import { nextFrame } from "./changes.js";
 import { isEditingHost } from "./describe.js";
 import { Refusal, focusedElement, is, isField, unable } from "./dom.js";
+import { editorOf } from "./editors.js";
 import { elementOf } from "./ids.js";
 import { isEditorInput } from "./virtual.js";
 
@@ -16,8 +18,9 @@ export function setText(element, text) {
   if (isEditingHost(element)) {
     element.focus();
     getSelection()?.selectAllChildren(element);
-    document.execCommand(text ? "insertText" : "delete", false, text);
-    return;
+    // Firefox would put the text outside any paragraph. An editor makes a new one once it is empty.
+    if (!text || isFirefox()) document.execCommand("delete");
+    return text ? nextFrame().then(() => insertLines(text)) : undefined;
   }
   if (!isField(element) || (is(element, "input") && text.includes("\n"))) throw unable("takes no such text");
   // The browser enforces maxLength only for typed text, and ignores it for numbers and dates.
@@ -50,7 +53,20 @@ export function appendText(element, text) {
   element.focus();
   getSelection()?.selectAllChildren(element);
   getSelection()?.collapseToEnd();
-  document.execCommand("insertText", false, text);
+  insertLines(text);
+}
+
+function isFirefox() {
+  return CSS.supports("-moz-appearance: none");
+}
+
+/** Firefox alone inserts a line break as a character, which editors fold into a space. @param {string} text */
+function insertLines(text) {
+  const lines = isFirefox() ? text.split("\n") : [text];
+  lines.forEach((line, at) => {
+    if (at > 0) document.execCommand("insertParagraph");
+    if (line) document.execCommand("insertText", false, line);
+  });
 }
 
 /**
@@ -72,6 +88,7 @@ export function lengthOf({ id }) {
 /** The element's text before, in and after the selection. @param {{id: number}} ask */
 export function selectionIn({ id }) {
   const element = elementOf(id);
+  if (editorOf(element)) return null;
   if (isField(element)) {
     const { selectionStart: start, selectionEnd: end, value } = element;
     if (start === null || end === null || isEditorInput(element)) return null;

@@ -1,6 +1,6 @@
 // Positions and clipping. Every box is in the pixels of the tab's viewport, whichever frame it is in.
 
-import { isListBox, matches } from "./dom.js";
+import { isListBox, lineage, matches } from "./dom.js";
 
 /** @typedef {number[]} Box Its left, top, right and bottom. */
 
@@ -9,7 +9,7 @@ import { isListBox, matches } from "./dom.js";
  * @typedef {object} Placement
  * @property {number} x
  * @property {number} y
- * @property {number} scale
+ * @property {number[]} matrix `a`, `b`, `c` and `d` of the CSS matrix that turns and stretches it.
  * @property {Box | null} clip `null` for the tab's own document.
  * @property {boolean} hasFocus
  */
@@ -20,9 +20,22 @@ import { isListBox, matches } from "./dom.js";
  */
 
 /** @param {{left: number, top: number, width: number, height: number}} rect @param {Placement} placement */
-export function placed({ left, top, width, height }, { x, y, scale }) {
-  const edges = [x + left * scale, y + top * scale, x + (left + width) * scale, y + (top + height) * scale];
+export function placed({ left, top, width, height }, { x, y, matrix: [a, b, c, d] }) {
+  const [start, upper] = [x + a * left + c * top, y + b * left + d * top];
+  const [across, down] = [a * width, c * height];
+  const [slope, drop] = [b * width, d * height];
+  const edges = [
+    start + Math.min(across, 0) + Math.min(down, 0),
+    upper + Math.min(slope, 0) + Math.min(drop, 0),
+    start + Math.max(across, 0) + Math.max(down, 0),
+    upper + Math.max(slope, 0) + Math.max(drop, 0),
+  ];
   return edges.map((edge) => Math.round(edge * 100) / 100);
+}
+
+/** How many of the tab's pixels one pixel of the frame's height takes. @param {Placement} placement */
+export function scaleOf({ matrix: [, , c, d] }) {
+  return Math.hypot(c, d);
 }
 
 /** @param {Box} box */
@@ -83,11 +96,35 @@ export function clipsInside(element, style, box, clip, around) {
   return { flow, absolute: holdsAbsolute ? flow : around.absolute, fixed: holdsFixed ? flow : around.fixed };
 }
 
-/** @param {HTMLElement} frame @param {Box} box @param {Box} clip @param {boolean} hasFocus @returns {Placement} */
-export function placementOf(frame, box, clip, hasFocus) {
+/** The turning and stretching that the element and its ancestors apply to it. @param {HTMLElement} element */
+function transformOf(element) {
+  let matrix = new DOMMatrix();
+  for (const { rotate, scale, transform } of lineage(element).map((one) => getComputedStyle(one))) {
+    const turned = /^\S+deg$/.test(rotate) ? `rotate(${rotate})` : "";
+    const stretched = scale && scale !== "none" ? `scale(${scale.split(" ").slice(0, 2)})` : "";
+    const own = [turned, stretched, transform === "none" ? "" : transform].join(" ").trim();
+    if (own) matrix = new DOMMatrix(own).multiply(matrix);
+  }
+  return matrix;
+}
+
+/**
+ * @param {HTMLElement} frame @param {Box} box @param {Box} clip
+ * @param {Placement} outer Where the frame's own document lies. @param {boolean} hasFocus @returns {Placement}
+ */
+export function placementOf(frame, box, clip, outer, hasFocus) {
+  const turned = new DOMMatrix([...outer.matrix, 0, 0]).multiply(transformOf(frame));
+  const size = { left: 0, top: 0, width: frame.offsetWidth, height: frame.offsetHeight };
+  const at = (/** @type {number} */ x, /** @type {number} */ y, /** @type {number} */ zoom) => {
+    const matrix = [turned.a, turned.b, turned.c, turned.d].map((part) => part * zoom);
+    return { x, y, matrix, clip: overlap(box, clip), hasFocus };
+  };
+  // What the transforms leave unexplained of the frame's width is `zoom`.
+  const unzoomed = placed(size, at(0, 0, 1));
+  const zoom = (box[2] - box[0]) / (unzoomed[2] - unzoomed[0] || 1);
+  const [left, top] = placed(size, at(0, 0, zoom));
   const style = getComputedStyle(frame);
-  const scale = frame.offsetWidth > 0 ? (box[2] - box[0]) / frame.offsetWidth : 1;
-  const x = box[0] + (frame.clientLeft + Number.parseFloat(style.paddingLeft)) * scale;
-  const y = box[1] + (frame.clientTop + Number.parseFloat(style.paddingTop)) * scale;
-  return { x, y, scale, clip: overlap(box, clip), hasFocus };
+  const inset = { left: frame.clientLeft + Number.parseFloat(style.paddingLeft), top: frame.clientTop + Number.parseFloat(style.paddingTop) };
+  const [x, y] = placed({ ...inset, width: 0, height: 0 }, at(box[0] - left, box[1] - top, zoom));
+  return at(x, y, zoom);
 }

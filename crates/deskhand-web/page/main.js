@@ -3,10 +3,12 @@
 import { about, announceTo, changesSince, nextFrame, stay } from "./changes.js";
 import { interceptClipboard, releaseClipboard } from "./clipboard.js";
 import { Refusal } from "./dom.js";
+import { emulateDragAndDrop } from "./dragging.js";
 import { lengthOf, selectionIn } from "./editing.js";
+import { pathToEditorOf } from "./editors.js";
 import { elementOf } from "./ids.js";
 import { operate, prepareForFiles } from "./operate.js";
-import { find, hitsAt } from "./query.js";
+import { find, hitsAt, popupOf } from "./query.js";
 import { runsIn, selectionInText, textIn } from "./text.js";
 import { scrollPosition, setScrollOffset } from "./virtual.js";
 
@@ -20,11 +22,14 @@ const methods = {
   about,
   changesAfterFrame,
   changesSince,
+  emulateDragAndDrop,
   find,
   hitsAt,
   interceptClipboard,
   lengthOf,
   operate,
+  pathToEditor: (/** @type {{id: number}} */ { id }) => pathToEditorOf(elementOf(id)),
+  popupOf,
   prepareForFiles,
   releaseClipboard,
   runsIn,

@@ -1,13 +1,13 @@
 // Operations on an element that use neither the pointer nor keys.
 
-import { ariaRole } from "./aria.js";
-import { nextFrame } from "./changes.js";
 import { paste } from "./clipboard.js";
 import { isEditingHost } from "./describe.js";
 import { Refusal, is, labelsOf, listBoxOf, unable } from "./dom.js";
 import { announceInput, appendText, selectText, setText } from "./editing.js";
+import { editorOf } from "./editors.js";
 import { elementOf, nodeOf } from "./ids.js";
 import { selectRange } from "./text.js";
+import { press, unfold } from "./unfold.js";
 
 /** @param {HTMLElement} element */
 function select(element) {
@@ -32,30 +32,12 @@ function changeSelection(element, isWanted) {
   announceInput(list);
 }
 
-/** @param {HTMLElement} element */
-function press(element) {
-  if (!element.click) throw unable("cannot be pressed without the pointer");
-  element.click();
-}
-
-/** In some trees a click opens a row. In the others it selects the row, and an arrow key opens it. @param {HTMLElement} element */
-async function unfold(element) {
-  const before = element.getAttribute("aria-expanded");
-  press(element);
-  if (!["treeitem", "row"].includes(ariaRole(element))) return;
-  await nextFrame();
-  if (element.getAttribute("aria-expanded") !== before) return;
-  element.focus({ preventScroll: true });
-  const [key, keyCode] = before === "true" ? ["ArrowLeft", 37] : ["ArrowRight", 39];
-  element.dispatchEvent(new KeyboardEvent("keydown", { key, code: key, keyCode, bubbles: true, cancelable: true, composed: true }));
-}
-
 /** @param {{id: number, operation: string, text?: string, by?: number[], range?: number[]}} ask */
 export function operate({ id, operation, text = "", by = [0, 0], range = [] }) {
   const element = elementOf(id);
   switch (operation) {
     case "focus":
-      if (element.tabIndex < 0 && !element.hasAttribute("tabindex") && !isEditingHost(element))
+      if (element.tabIndex < 0 && !element.hasAttribute("tabindex") && !isEditingHost(element) && !editorOf(element))
         throw unable("takes no focus");
       return element.focus({ preventScroll: true });
     case "reveal": {
@@ -65,8 +47,8 @@ export function operate({ id, operation, text = "", by = [0, 0], range = [] }) {
         const top = element.getBoundingClientRect().top - list.getBoundingClientRect().top;
         return list.scrollBy({ top, behavior: "instant" });
       }
-      const drawn =
-        [element, ...labelsOf(element)].find((one) => one.getBoundingClientRect().width > 1) ?? element;
+      const parts = [editorOf(element) ?? element, ...labelsOf(element), ...element.children];
+      const drawn = parts.find((one) => one.getBoundingClientRect().width > 1) ?? element.parentElement ?? element;
       // The centre of an expanded item is one of its children, so scroll to its start.
       const block = drawn.querySelector(":scope:is(li, [role=treeitem]) :is(li, [role=treeitem])") ? "start" : "center";
       return drawn.scrollIntoView({ block, inline: "nearest", behavior: "instant" });

@@ -1,6 +1,6 @@
 // Finding elements: by Playwright's five kinds of selector, and by a point.
 
-import { accessibleName, ariaRole, isHiddenFromAria } from "./aria.js";
+import { ariaRole, isHiddenFromAria } from "./aria.js";
 import { cssTest, smallestWithText, textTest, withText } from "./css.js";
 import {
   drawnChildren,
@@ -13,7 +13,9 @@ import {
   referenced,
   matches,
 } from "./dom.js";
-import { idOf } from "./ids.js";
+import { elementOf, idOf } from "./ids.js";
+import { accessibleName } from "./names.js";
+import { controlBehind } from "./surfaces.js";
 
 /** @typedef {{kind: string, value: string, name: string | null, exact: boolean}} Query */
 
@@ -48,6 +50,19 @@ function testFor({ kind, value, name, exact }) {
         (name === null || isNamed(accessibleName(element, value)));
     }
   }
+}
+
+/**
+ * What an element controls, if it is shown. Some libraries name a list of no size that is for screen readers, and
+ * draw another beside it.
+ * @param {{id: number}} ask
+ */
+export function popupOf({ id }) {
+  const element = elementOf(id);
+  const [named] = [...referenced(element, "aria-controls"), ...referenced(element, "aria-owns")];
+  const around = lineage(named ?? null).slice(0, 3).filter((one) => !one.contains(element));
+  const popup = around.find((one) => one.getBoundingClientRect().height > 0);
+  return popup && idOf(popup);
 }
 
 /** Where this document last saw the real pointer. */
@@ -87,5 +102,5 @@ export function hitsAt({ x, y, needsPointer }) {
   const parts = line
     .slice(0, 1)
     .flatMap((top) => (matches(top, "button, a, [role=button]") ? everyElement(top) : []));
-  return [...line, ...underPoint, ...labelled, ...parts, document].map(idOf);
+  return [...line, ...underPoint, ...labelled, ...parts, ...[controlBehind(line) ?? []].flat(), document].map(idOf);
 }

@@ -111,10 +111,10 @@ function emptyLinesOf(element, text) {
 export function selectRange(id, range) {
   const [element, text] = [elementOf(id), textIn({ id })];
   const [start = 0, end = 0] = range.map((position) => offsetOf(text, position));
-  if (isField(element)) {
-    if (element.selectionStart === null || isEditorInput(element)) throw unable("takes a selection only from the keyboard");
-    return element.setSelectionRange(start, end);
+  if (isEditorInput(element) || (isField(element) && element.selectionStart === null)) {
+    throw unable("takes a selection only from the keyboard");
   }
+  if (isField(element)) return element.setSelectionRange(start, end);
   const [nodes, emptyLines] = [textNodes(id), new Map(emptyLinesOf(element, text))];
   const [from, to] = [start, end].map(
     (offset) => emptyLines.get(offset) ?? boundaryAt(nodes, text, offset) ?? { node: element, offset: 0 },
@@ -133,7 +133,7 @@ export function selectRange(id, range) {
 /** The text of `textIn` before, in and after the selection. @param {{id: number}} ask */
 export function selectionInText({ id }) {
   const element = elementOf(id);
-  if (isField(element)) return selectionIn({ id });
+  if (isField(element) || isEditorInput(element)) return selectionIn({ id });
   const selection = getSelection();
   if (!selection?.rangeCount) return null;
   const root = element.getRootNode();

@@ -1,7 +1,8 @@
 // Detects and scrolls lists and editors that draw only what is in view.
 
 import { Refusal, is, isText, lineage, matches } from "./dom.js";
-import { clipsContent, isEmpty, placed } from "./geometry.js";
+import { editorOf } from "./editors.js";
+import { clipsContent, isEmpty, placed, scaleOf } from "./geometry.js";
 import { elementOf } from "./ids.js";
 
 /**
@@ -23,8 +24,6 @@ import { elementOf } from "./ids.js";
  * @property {boolean} isAccountedFor A virtual list inside the element explains its empty space.
  */
 
-/** These editors take keys in a hidden field, which holds only the text around the caret. */
-const PARTIAL_FIELDS = ":is(.CodeMirror, .monaco-editor, .ace_editor) :is(textarea, [role=textbox])";
 const SETS =
   "[role=listbox], [role=list], [role=tree], [role=feed], [role=grid], [role=treegrid], [role=table], ul, ol, table";
 const MEMBERS = "[aria-setsize], [role=row], tr";
@@ -44,7 +43,7 @@ const rooms = new WeakMap();
  * @param {HTMLElement} element
  */
 export function isEditorInput(element) {
-  if (matches(element, PARTIAL_FIELDS)) return true;
+  if (editorOf(element)) return true;
   if (!is(element, "textarea")) return false;
   const style = getComputedStyle(element);
   const isTiny = (/** @type {HTMLElement} */ box) =>
@@ -90,12 +89,12 @@ export function measureContent(element, style, row, children, box, placement) {
     own.setSize = Math.max(own.setSize, claimed(element, "aria-setsize"));
   }
   contents.set(row, own);
-  if (row.role === "Edit" && isEditorInput(element)) row.isVirtual = true;
+  if (row.role === "Edit" && isEditorInput(element)) [row.isVirtual, own.isAccountedFor] = [true, true];
   if (own.isAccountedFor || own.count < FEWEST_ROWS) return;
 
   const isSet = own.members > 0 && matches(element, SETS);
   const lacksMembers = isSet && Math.max(own.setSize, claimed(element, "aria-rowcount")) > own.members;
-  if (lacksMembers || reservesSpace(element, style, own, box, placement.scale)) {
+  if (lacksMembers || reservesSpace(element, style, own, box, scaleOf(placement))) {
     const holder = row.role === "Edit" ? row : parentOfRows(row);
     // Skip content that is hidden from ARIA, such as an editor's line numbers.
     holder.isVirtual = !matches(element, "[aria-hidden=true], [aria-hidden=true] > *");
@@ -143,8 +142,10 @@ function parentOfRows(row) {
 
 /** @param {HTMLElement} element @param {CSSStyleDeclaration} style */
 function scrollsDown(element, style) {
+  // A list with a scroll bar of its own making hides the browser's.
+  const isScripted = style.overflowY === "hidden" && /^height: \d+px/.test(element.firstElementChild?.getAttribute("style") ?? "");
   return (
-    /auto|scroll/.test(style.overflowY) &&
+    (/auto|scroll/.test(style.overflowY) || isScripted) &&
     clipsContent(element, style) &&
     element.scrollHeight > element.clientHeight
   );
@@ -183,13 +184,13 @@ function layoutOf(id) {
 /** @param {{id: number, placement: Placement}} ask */
 export function scrollPosition({ id, placement }) {
   const { scroller, view, start, end } = layoutOf(id);
-  return [(scroller.scrollTop - start) * placement.scale, end * placement.scale, placed(view, placement)];
+  return [(scroller.scrollTop - start) * scaleOf(placement), end * scaleOf(placement), placed(view, placement)];
 }
 
 /** @param {{id: number, offset: number, placement: Placement}} ask */
 export function setScrollOffset({ id, offset, placement }) {
   const { scroller, start } = layoutOf(id);
-  scroller.scrollTo({ top: start + offset / placement.scale, behavior: "instant" });
+  scroller.scrollTo({ top: start + offset / scaleOf(placement), behavior: "instant" });
   // The browser's own event comes only with the next frame.
   const isOfPage = scroller === document.scrollingElement;
   (isOfPage ? document : scroller).dispatchEvent(new Event("scroll", { bubbles: isOfPage }));

@@ -1,6 +1,7 @@
 // Reads the whole document into rows, one for each element and each loose text.
 
 import { ariaRole, words } from "./aria.js";
+import { hintFor, looksClickable } from "./clickable.js";
 import { describe, isEditingHost } from "./describe.js";
 import {
   drawnChildren,
@@ -15,6 +16,7 @@ import {
   tidy,
   matches,
 } from "./dom.js";
+import { EDITOR_ROOTS, editorOf } from "./editors.js";
 import {
   clipOf,
   clipsContent,
@@ -28,6 +30,7 @@ import {
 } from "./geometry.js";
 import { idOf } from "./ids.js";
 import { descend } from "./recursion.js";
+import { surfaceOf } from "./surfaces.js";
 import { measureContent } from "./virtual.js";
 
 /** @import { Descent } from "./recursion.js" */
@@ -36,7 +39,8 @@ import { measureContent } from "./virtual.js";
  * @typedef {import("./geometry.js").Box} Box
  * @typedef {import("./geometry.js").Placement} Placement
  * @typedef {import("./describe.js").Description &
- *   {id: number, automationId?: string, bounds?: Box, clip?: Box, isVirtual?: boolean, children: number[]}} Row
+ *   {id: number, automationId?: string, bounds?: Box, clip?: Box, isVirtual?: boolean, isEditor?: boolean,
+ *   children: number[]}} Row
  */
 
 /**
@@ -49,6 +53,7 @@ import { measureContent } from "./virtual.js";
  *   address that it is to load.
  * @property {HTMLElement[]} controls Form controls, whose values change without an event.
  * @property {ShadowRoot[]} shadowRoots
+ * @property {number} meaningful How many rows so far have a text or can be operated.
  */
 
 /**
@@ -59,8 +64,11 @@ import { measureContent } from "./virtual.js";
  * @property {boolean} isInvisible The element's own text is not drawn.
  * @property {boolean} isDisabled
  * @property {boolean} isTextCovered An ancestor's name or value holds its text.
+ * @property {Box | null} [editorClip] Inside a code editor, what clips the editor itself.
  */
 
+/** The children of each plain element that holds cells. @type {WeakMap<Row, Row[]>} */
+const wrappers = new WeakMap();
 const FRAMES = words("frame iframe object");
 const TEXT_CHARS = 4096;
 const HOLD_THEIR_TEXT = words("button checkbox heading link option radio switch tab textbox combobox img");
@@ -71,7 +79,7 @@ export function walkDocument(placement) {
   const view = viewport(placement);
   const focused = placement.hasFocus ? focusedElement() : null;
   /** @type {Walk} */
-  const walk = { placement, view, focused, rows: [], frames: [], controls: [], shadowRoots: [] };
+  const walk = { placement, view, focused, rows: [], frames: [], controls: [], shadowRoots: [], meaningful: 0 };
   const id = idOf(document);
   const clips = { flow: view, absolute: view, fixed: view };
   const inherited = { clips, isClosed: false, isInvisible: false, isDisabled: false, isTextCovered: false };
@@ -96,6 +104,8 @@ function* readAll(nodes, inherited, walk) {
   for (const node of nodes) {
     const row = isElement(node) ? yield* readElement(node, inherited, walk) : readText(node, inherited, walk);
     if (!row) continue;
+    const isMeaningful = row.name || row.value || row.patterns.some((pattern) => pattern !== "Scroll");
+    walk.meaningful += Number(Boolean(isMeaningful) && !row.states.includes("HIDDEN"));
     walk.rows.push(row);
     rows.push(row);
   }
@@ -143,9 +153,13 @@ function* readElement(element, around, walk) {
   };
   const isClosed = around.isClosed || isFoldedAway(element) || !isRendered(element, style);
   const isInvisible = style.visibility !== "visible";
-  const rect = style.display === "inline" && !listBoxOf(element) ? longestLine(element) : element.getBoundingClientRect();
-  const box = placed(rect, walk.placement);
-  const clip = clipOf(element, style, around.clips, walk.view);
+  const surface = isClosed ? null : surfaceOf(element, style, role);
+  const isInline = !surface && style.display === "inline" && !listBoxOf(element);
+  const box = placed(isInline ? longestLine(element) : (surface ?? element).getBoundingClientRect(), walk.placement);
+  if (surface && editorOf(element)) row.isEditor = true;
+  // An editor hides its field in a box of no size.
+  const clip = (row.isEditor && around.editorClip) || clipOf(element, style, around.clips, walk.view);
+  const isEditor = element.hasAttribute("class") && matches(element, EDITOR_ROOTS);
   const isDisabled =
     around.isDisabled ||
     element.ariaDisabled === "true" ||
@@ -155,16 +169,19 @@ function* readElement(element, around, walk) {
   const prose = around.isTextCovered || row.name || row.value !== undefined ? undefined : proseOf(nodes, style);
   if (prose) row.name = prose;
   if (prose && row.role === "Group") row.role = "Text";
-  const isTextCovered =
-    around.isTextCovered || Boolean(prose) || isEditingHost(element) || HOLD_THEIR_TEXT.has(role);
+  // A drawing with no name of its own is known by the texts in it.
+  const holdsOwnText = HOLD_THEIR_TEXT.has(role) && (element.localName !== "svg" || Boolean(row.name));
+  const isTextCovered = around.isTextCovered || Boolean(prose) || isEditingHost(element) || holdsOwnText || isEditor;
+  const meaningfulBefore = walk.meaningful;
   const isDropDown = is(element, "select") && role === "combobox";
   const clips = isClosed ? around.clips : clipsInside(element, style, box, clip, around.clips);
   const children = yield readAll(
     nodes,
-    { clips, isClosed: isClosed || isDropDown, isInvisible, isDisabled, isTextCovered },
+    { clips, isClosed: isClosed || isDropDown, isInvisible, isDisabled, isTextCovered, editorClip: isEditor ? clip : around.editorClip },
     walk,
   );
-  row.children = children.map((child) => child.id);
+  row.children = (role === "row" ? children.flatMap(liftCells) : children).map((child) => child.id);
+  if (row.role === "Group" && children.some((child) => ["DataItem", "HeaderItem"].includes(child.role) || wrappers.has(child))) wrappers.set(row, children);
   row.name = row.name.slice(0, TEXT_CHARS);
   row.value = row.value?.slice(0, TEXT_CHARS);
   if (isDisabled) row.states.push("DISABLED");
@@ -177,16 +194,28 @@ function* readElement(element, around, walk) {
   const isDrawn = clip && !isClosed && !isInvisible;
   if (isDrawn && !isEmpty(box)) [row.bounds, row.clip] = [box, clip];
   if (isDrawn) measureContent(element, style, row, children, box, walk.placement);
+  const isBare = !row.name && row.value === undefined && walk.meaningful === meaningfulBefore;
+  if (row.bounds && isBare && !around.isTextCovered && looksClickable(element, style, role)) {
+    [row.role, row.label, row.patterns] = ["Custom", hintFor(element), ["Invoke"]];
+  }
   // A span in a sentence has no row for its text, which may be all that it draws.
   const holdsText = isDrawn && style.display === "contents" && isTextCovered;
   settlePresence(element, row, children, around, walk, Boolean(holdsText));
   const frame = /** @type {HTMLIFrameElement} */ (element);
   if (row.bounds && clip && FRAMES.has(element.localName) && frame.contentWindow) {
-    const placement = placementOf(element, box, clip, element === walk.focused);
+    const placement = placementOf(element, box, clip, walk.placement, element === walk.focused);
     const isDeferred = frame.loading === "lazy" && !isOnScreen(row);
     walk.frames.push({ id: row.id, placement, awaited: isDeferred ? "" : (frame.src ?? "") });
   }
   return row;
+}
+
+/** Grids wrap a row's pinned and scrolling cells apart. The cells become the row's own children. @param {Row} part @returns {Row[]} */
+function liftCells(part) {
+  const inner = wrappers.get(part);
+  if (!inner) return [part];
+  part.children = [];
+  return [part, ...inner.flatMap(liftCells)];
 }
 
 /** The label's direct text nodes, outside any link or other child. @param {HTMLElement} label */
@@ -218,10 +247,24 @@ function settlePresence(element, row, children, around, walk, holdsText) {
   }
   // An element with a child that is fixed on the screen does not count as scrolled away.
   if (row.bounds && !isOnScreen(row) && children.some(isOnScreen)) row.bounds = undefined;
+  if (!row.bounds && row.patterns.includes("Invoke")) borrowBox(element, row, children, around, walk);
   if (row.bounds || holdsText || input?.type === "file") return;
   const shown = children.filter((child) => !child.states.includes("HIDDEN"));
   if (shown.length === 0) row.states.push("HIDDEN");
   else if (!shown.some(isOnScreen)) [row.bounds, row.clip] = [shown[0].bounds, shown[0].clip];
+}
+
+/**
+ * A link has no box if its content floats or is placed, or with `display: contents`. It is clicked on that content.
+ * @param {HTMLElement} element @param {Row} row @param {Row[]} children @param {Inherited} around @param {Walk} walk
+ */
+function borrowBox(element, row, children, around, walk) {
+  const drawn = children.find((child) => child.bounds && isOnScreen(child));
+  const texts = drawnChildren(element).filter(isText).map((text) => placed(longestLine(rangeOf(text)), walk.placement));
+  const isDrawn = !around.isClosed && !around.isInvisible && getComputedStyle(element).display === "contents";
+  const text = isDrawn ? texts.find((box) => !isEmpty(box)) : undefined;
+  if (drawn) [row.bounds, row.clip] = [drawn.bounds, drawn.clip];
+  else if (text && around.clips.flow) [row.bounds, row.clip] = [text, around.clips.flow];
 }
 
 /** @param {HTMLElement} element @param {CSSStyleDeclaration} style */

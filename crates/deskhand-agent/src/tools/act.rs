@@ -148,7 +148,7 @@ impl Toolbox {
             .or_else(|| given("app"))
             .map(|app| Target { app: Some(app.to_owned()), ..Target::default() });
         let is_web = given("backend").is_some_and(|backend| !fold_key(backend).starts_with("desktop"));
-        let surface = if is_web { Surface::Web(None) } else { Surface::Desktop };
+        let surface = if is_web { Surface::Web } else { Surface::Desktop };
         let mut session = self.session.continued(options.caller.clone(), options.cancel.clone());
         let target = named.unwrap_or_else(|| options.target.clone());
         let mut run = |command: Command| {

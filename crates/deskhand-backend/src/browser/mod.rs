@@ -1,5 +1,7 @@
 //! The calls that only a browser backend has.
 
+mod debug_address;
+mod logs;
 mod origins;
 
 use std::path::{Path, PathBuf};
@@ -11,15 +13,46 @@ use deskhand_tree::NodeId;
 use deskhand_tree::selector::Query;
 use serde::{Deserialize, Serialize};
 
+pub use self::debug_address::DebugAddress;
+pub use self::logs::{ConsoleMessage, NetworkRequest};
 pub use self::origins::{Origin, Origins};
-use crate::{Backend, Progress};
+use crate::{Backend, Image, Progress};
 
 /// Which browser shows the pages.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Browser {
     pub kind: BrowserKind,
     /// Whether the browser has a visible window.
     pub headed: bool,
+    pub profile: Profile,
+    /// The width and height of each page.
+    pub viewport: Option<(u16, u16)>,
+}
+
+/// Where a browser's cookies and storage come from.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Profile {
+    #[default]
+    Fresh,
+    /// The profile of this name, which keeps what the browser stores.
+    Kept(String),
+    /// A temporary copy of the profile of this name.
+    CopyOf(String),
+    /// Those of a browser that is running already, with this debugging port.
+    Connected(DebugAddress),
+}
+
+/// Where a browser keeps files that outlast it.
+pub struct BrowserFolders {
+    pub downloads: PathBuf,
+    pub profiles: PathBuf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum HistoryStep {
+    Back,
+    Forward,
+    Reload,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,9 +103,42 @@ pub trait Pages: Send + Sync {
     /// From now on, no tab or frame loads a page from anywhere else.
     fn restrict_origins(&self, origins: &Origins, progress: &Progress) -> Result<()>;
 
-    /// Starts the browser unless it runs, and returns once the front tab has loaded `url`. A browser that this starts
-    /// keeps its downloads in the folder `downloads`.
-    fn navigate(&self, url: &str, caller: &Caller, downloads: &Path, progress: &Progress) -> Result<()>;
+    /// Gives pages this size from the next `prepare` on.
+    fn set_viewport(&self, size: (u16, u16));
+
+    /// The debugging port of a browser that deskhand does not start.
+    fn debug_address(&self) -> Option<&DebugAddress>;
+
+    /// Connects to that browser, and gives the front tab its size. Comes before each command.
+    fn prepare(&self, progress: &Progress) -> Result<()>;
+
+    /// Starts the browser unless it runs, and returns once the front tab, or a new one, has loaded `url`.
+    fn navigate(
+        &self,
+        url: &str,
+        in_new_tab: bool,
+        caller: &Caller,
+        folders: &BrowserFolders,
+        progress: &Progress,
+    ) -> Result<()>;
+
+    /// Returns once the front tab has loaded the page that the step leads to.
+    fn traverse(&self, step: HistoryStep, progress: &Progress) -> Result<()>;
+
+    /// The front tab's address.
+    fn url(&self, progress: &Progress) -> Result<String>;
+
+    /// Runs a script among the front page's own, and gives its value as JSON.
+    fn evaluate(&self, script: &str, progress: &Progress) -> Result<String>;
+
+    /// The front tab's latest console messages, oldest first.
+    fn console(&self, progress: &Progress) -> Result<Vec<ConsoleMessage>>;
+
+    /// The front tab's latest requests, oldest first.
+    fn requests(&self, progress: &Progress) -> Result<Vec<NetworkRequest>>;
+
+    /// The whole page. Its area is in the viewport's coordinates, and so may begin above or left of 0,0.
+    fn capture_page(&self, progress: &Progress) -> Result<Image>;
 
     /// Brings the titles of `Windows::list` up to date.
     fn read_titles(&self, progress: &Progress) -> Result<()>;
@@ -82,6 +148,9 @@ pub trait Pages: Send + Sync {
 
     /// The matches in the front tab's own document, and those in its frames, hidden ones included.
     fn query(&self, query: &Query, progress: &Progress) -> Result<[Vec<NodeId>; 2]>;
+
+    /// The list or menu that an element says it opens, while that is shown.
+    fn popup_of(&self, id: NodeId, progress: &Progress) -> Result<Option<NodeId>>;
 
     /// Why the last reading may be incomplete, and so cannot prove that an element is absent.
     fn loading_reason(&self) -> Option<String>;

@@ -30,7 +30,9 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text:
     };
     // A click would toggle a cell that has a check box.
     let has_tick = cell.element.supports(Patterns::Toggle) || cell.element.is(States::CHECKED);
-    let may_edit = !driver.job.in_background() && !has_tick && driver.job.has(Capabilities::CELL_EDITORS);
+    let has_editors =
+        driver.job.has(Capabilities::CELL_EDITORS) || is_plain_grid_cell(driver.lock()?.tree(), cell);
+    let may_edit = !driver.job.in_background() && !has_tick && has_editors;
     // Windows Forms validates only what comes through an editor.
     let is_edited = may_edit
         && cell.element.framework == "WinForm"
@@ -63,6 +65,15 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text:
             shown => Verdict::Wrong(wrong_text(cell, text, shown)),
         })
     })
+}
+
+/// A page's grids may have editors, and its tables have none. A click in a cell with a link would follow that.
+pub fn is_plain_grid_cell(tree: &Tree, cell: &Resolved) -> bool {
+    let holder = tree.ancestors(cell.id).find(|(_, node)| node.element.role.holds_items());
+    holder.is_some_and(|(_, node)| node.element.role == Role::DataGrid)
+        && tree.subtree(cell.id).skip(1).all(|(_, inner)| {
+            !matches!(inner.element.role, Role::Hyperlink | Role::CheckBox | Role::DataItem)
+        })
 }
 
 /// Qt makes a tree's cells anew each time that it lists them. The new one is in the same place, with the old or the `new` text.
@@ -118,7 +129,7 @@ fn commit_in_editor(driver: &Driver<'_>, focused: Focused<'_>, text: &str) -> At
     typed.and(closed)
 }
 
-/// Call after the first click. GTK starts editing on a click on the current cell, and Qt on F2.
+/// Call after the first click. GTK starts editing on a click on the current cell, Qt on F2, and a page on a double click.
 fn open_editor(
     driver: &Driver<'_>,
     input: &InputGuard<'_>,
@@ -133,7 +144,8 @@ fn open_editor(
     if driver.read_now(cell.id)?.is_none_or(|now| now.name != cell.element.name) {
         return Err(no_editor(cell));
     }
-    input.click(&input.find_hit(cell, cell.visible.unwrap_or_default())?, Button::Left, 1)?;
+    let clicks = if driver.job.has(Capabilities::CELL_EDITORS) { 1 } else { 2 };
+    input.click(&input.find_hit(cell, cell.visible.unwrap_or_default())?, Button::Left, clicks)?;
     if editor_over(driver, cell)?.is_none() {
         input.press(window, Key::Function(2))?;
     }
@@ -156,6 +168,10 @@ fn editor_over(driver: &Driver<'_>, cell: &Resolved) -> Attempt<Option<Resolved>
     for id in listed.into_iter().chain(unlisted) {
         let is_open = |now: &Element| Some(id) == listed || now.is(States::FOCUSED | States::EDITABLE);
         match driver.read_now(id)?.filter(is_open) {
+            // A page's number field has no selection to read.
+            Some(element) if is_number_field(&element) => {
+                return Ok(Some(Resolved { id, element, ..cell.clone() }));
+            }
             Some(element) if text_selection(driver, id)?.is_some() => {
                 return Ok(Some(Resolved { id, element, ..cell.clone() }));
             }
@@ -173,8 +189,10 @@ fn type_in_editor(driver: &Driver<'_>, focused: &Focused<'_>, text: &str) -> Att
     type_over_selection(driver, focused, text)?;
     // On Windows a request overtakes keys.
     driver.until_by(&driver.progress.with_timeout(EDITOR_TIME), |_| {
-        let held =
-            text_selection(driver, editor.id)?.map(|it| it.replaced_by(&it.selected)).unwrap_or_default();
+        let held = match text_selection(driver, editor.id)? {
+            Some(selection) => selection.replaced_by(&selection.selected),
+            None => driver.read_now(editor.id)?.and_then(|now| now.value).unwrap_or_default(),
+        };
         if held == text { Ok(()) } else { Err(Abort::NotYet(wrong_text(editor, text, &held))) }
     })
 }
@@ -257,11 +275,19 @@ fn listed_editor(tree: &Tree, cell: &Resolved) -> Option<NodeId> {
     if let Some((id, node)) = focused {
         let places = node.element.bounds.zip(cell.element.bounds);
         let is_over = places.is_some_and(|(own, cell)| cell.contains(own.center()));
-        return (is_over && node.element.role == Role::Edit).then_some(id);
+        return (is_over && (node.element.role == Role::Edit || is_number_field(&node.element)))
+            .then_some(id);
     }
     let (label, _) = tree.subtree(cell.id).skip(1).find(|(_, node)| node.element.is(States::FOCUSABLE))?;
     let hides_text = |node: &Node| node.element.role == Role::Text && node.presence == Presence::Hidden;
     tree.subtree(label).any(|(_, node)| hides_text(node)).then_some(label)
+}
+
+fn is_number_field(element: &Element) -> bool {
+    element.role == Role::Spinner
+        && element.is(States::EDITABLE)
+        && element.range.is_none()
+        && element.clip.is_some()
 }
 
 pub fn is_sheet_cell(element: &Element) -> bool {

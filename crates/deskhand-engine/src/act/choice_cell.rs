@@ -1,7 +1,7 @@
-//! A cell of a .NET grid whose value is chosen from a list. A value that is set directly would bypass that list.
+//! A grid's cell whose value is chosen from a list. A value that is set directly would bypass that list.
 
-use deskhand_backend::Button;
 use deskhand_backend::keys::Key;
+use deskhand_backend::{Button, Capabilities};
 use deskhand_base::text::same_name;
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::Offset;
@@ -10,6 +10,7 @@ use deskhand_tree::{Node, NodeId, Patterns, States, Tree};
 use super::cell::EDITOR_TIME;
 use super::combo::select_in_combo;
 use super::field::wrong_text;
+use super::scripted_list::{has_scripted_list, select_in_scripted_list};
 use crate::pipeline::{
     Actionability, Attempt, Driver, Resolved, Verdict, acquire_input, finder_of_id, is_already,
     point_at_offset, read_back, report_element,
@@ -42,7 +43,7 @@ pub fn choose_in_cell(driver: &Driver<'_>, cell: &Resolved, option: &str) -> Att
     let start = cell.element.bounds.map(|own| Offset::pixels(own.width / 4, own.height / 2));
     let (input, cell, hit) = point_at_offset(driver, &finder_of_id(cell.id), Actionability::Enabled, start)?;
     let cell = &Resolved { offset: None, ..cell };
-    input.click(&hit, Button::Left, 1)?;
+    input.click(&hit, Button::Left, if driver.job.has(Capabilities::CELL_EDITORS) { 1 } else { 2 })?;
     if editor_of(driver, cell)?.is_none() {
         input.press(&input.take_focus(cell.window)?, Key::Function(2))?;
     }
@@ -52,7 +53,10 @@ pub fn choose_in_cell(driver: &Driver<'_>, cell: &Resolved, option: &str) -> Att
             || cell.not_yet(ErrorType::NotApplied, "opened no list of options", "It may be read-only.");
         editor_of(driver, cell)?.ok_or_else(closed)
     })?;
-    let chosen = select_in_combo(driver, &editor, option);
+    let chosen = match driver.job.backend.pages().filter(|_| has_scripted_list(&editor.element)) {
+        Some(pages) => select_in_scripted_list(driver, pages, &editor, &[option.to_owned()]),
+        None => select_in_combo(driver, &editor, option),
+    };
     // Outside the editor, either key could answer a dialog.
     if editor_of(driver, cell)?.is_some() {
         let input = acquire_input(driver)?;

@@ -3,8 +3,9 @@
 use std::time::Duration;
 
 use deskhand_backend::Capabilities;
-use deskhand_base::{ErrorType, Point, Rect, Result};
-use deskhand_protocol::{Target, Waypoint, verbs};
+use deskhand_base::{ErrorType, Point, Rect, Result, Role};
+use deskhand_protocol::{Offset, Target, Waypoint, verbs};
+use deskhand_tree::NodeId;
 use deskhand_tree::selector::Locator;
 
 use super::aim::{Aim, Area, check_in_target, find_area, hit_area};
@@ -113,7 +114,9 @@ fn drag(
                 let visible = goal
                     .visible
                     .ok_or_else(|| goal.cannot("is not on screen together with what is dragged", hint))?;
-                End::Element(Box::new(Resolved { offset: to.offset, ..goal }), visible)
+                let offset =
+                    to.offset.map_or_else(|| past_the_middle(driver, &source, &goal), |it| Ok(Some(it)))?;
+                End::Element(Box::new(Resolved { offset, ..goal }), visible)
             }
             (Some(area), _) => area,
             (None, offset) => {
@@ -152,6 +155,37 @@ fn drag(
     let options =
         DragOptions { button: verb.button, via, hold: Duration::from_millis(verb.hold.unwrap_or(0).into()) };
     input.with_modifiers(&keys, &start, || input.drag(&start, &end, &options))
+}
+
+/// A page's sortable list gives an item the place of another only once the pointer has passed that one's middle.
+fn past_the_middle(driver: &Driver<'_>, source: &End, goal: &Resolved) -> Attempt<Option<Offset>> {
+    let (End::Element(source, _), Some(_)) = (source, driver.job.backend.pages()) else { return Ok(None) };
+    let live = driver.lock()?;
+    let tree = live.tree();
+    let Some((list, _)) = tree.ancestors(goal.id).find(|(above, _)| tree.is_within(source.id, *above)) else {
+        return Ok(None);
+    };
+    // What is named may be a handle or a caption inside its item.
+    let item = |id: NodeId| {
+        tree.lineage(id).find(|(_, node)| node.parent == Some(list)).map(|(_, node)| &node.element)
+    };
+    let Some((dragged, other)) = item(source.id).zip(item(goal.id)) else { return Ok(None) };
+    let (Some(from), Some(to), Some(own)) = (dragged.bounds, other.bounds, goal.element.bounds) else {
+        return Ok(None);
+    };
+    // In a tree the middle means "into".
+    if dragged.role != other.role
+        || other.role == Role::TreeItem
+        || (from.width != to.width && from.height != to.height)
+    {
+        return Ok(None);
+    }
+    let along = |from: i32, to: i32, length: i32| length / 2 + (to - from).signum() * length / 4;
+    let point = Point::new(to.x + along(from.x, to.x, to.width), to.y + along(from.y, to.y, to.height));
+    let x = if from.x == to.x { own.width / 2 } else { (point.x - own.x).min(own.width - 1).max(0) };
+    let y = if from.y == to.y { own.height / 2 } else { (point.y - own.y).min(own.height - 1).max(0) };
+    let is_free = goal.visible.is_some_and(|visible| visible.contains(Point::new(own.x + x, own.y + y)));
+    Ok(is_free.then(|| Offset::pixels(x, y)))
 }
 
 fn find_end(driver: &Driver<'_>, aim: Aim<'_>, level: Actionability, retry: Retry) -> Attempt<End> {

@@ -51,6 +51,11 @@ pub fn holds_only_part(driver: &Driver<'_>, field: &Resolved) -> Attempt<bool> {
     Ok(!driver.lock()?.tree().virtual_containers(Some(field.id)).is_empty())
 }
 
+/// Whether `field_content` lacks what such an editor does not draw.
+pub fn reads_only_part(driver: &Driver<'_>, field: &Resolved) -> Attempt<bool> {
+    Ok(holds_only_part(driver, field)? && !driver.source()?.gives_whole_text(field.id, driver.progress)?)
+}
+
 pub fn check_takes_requests(driver: &Driver<'_>, field: &Resolved) -> Attempt<()> {
     if holds_only_part(driver, field)? {
         let state =
@@ -69,7 +74,7 @@ pub fn confirm_text(driver: &Driver<'_>, field: &Resolved, text: &str) -> Attemp
     }
     read_back(driver, field, |now| {
         let now = field_content(driver, field.id, now)?.unwrap_or_default();
-        Ok(match holds_only_part(driver, field)? {
+        Ok(match reads_only_part(driver, field)? {
             true if now.lines().all(|line| text.contains(line)) => Verdict::Plausible(None),
             false if is_same_text(&now, text) => Verdict::Exact,
             false if field.element.role == Role::Spinner && is_same_number(&now, text) => Verdict::Exact,

@@ -2,10 +2,10 @@
 
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Capabilities, Operation};
-use deskhand_base::{ErrorType, Role};
+use deskhand_base::{ErrorType, Rect, Role};
 use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
-use deskhand_tree::{Element, Patterns, States};
+use deskhand_tree::{Element, NodeId, Patterns, Presence, States, Tree};
 
 use super::caret::{is_cell, select_all};
 use super::cell::{fill_cell, fill_open_editor, fill_sheet_cell, is_sheet_cell};
@@ -18,8 +18,8 @@ use super::paste::send_text;
 use super::select::select;
 use crate::look::text::plain_lines;
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run, fail, find_element, point_at_element,
-    upload,
+    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run, fail, find_element, finder_of_id,
+    point_at_element, settle, upload,
 };
 
 /// A longer text is set in one call where the field allows it, as a person would paste it.
@@ -50,6 +50,8 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
     }
     let is_editable = resolved.element.is(States::EDITABLE);
     let is_cell = driver.job.has(Capabilities::CELL_EDITORS) && is_cell(driver.lock()?.tree(), resolved.id);
+    let own_field = field_of_cell(driver.lock()?.tree(), resolved.id)
+        .filter(|_| !driver.job.has(Capabilities::CELL_EDITORS));
     match resolved.element.role {
         Role::Slider | Role::ScrollBar | Role::Spinner if resolved.element.range.is_some() => {
             fill_number(driver, finder, &resolved, text)
@@ -58,6 +60,9 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
         Role::DataItem if is_sheet_cell(&resolved.element) && !driver.job.in_background() => {
             fill_sheet_cell(driver, finder, text)
         }
+        Role::DataItem if let Some(field) = own_field => {
+            fill_text(driver, &finder_of_id(field.id), &field, text)
+        }
         Role::DataItem => fill_cell(driver, finder, &resolved, text),
         _ if is_cell && is_editable => fill_cell(driver, finder, &resolved, text),
         Role::Edit | Role::Spinner => fill_text(driver, finder, &resolved, text),
@@ -65,6 +70,14 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
         role if role.is_item() && fill_open_editor(driver, &resolved, text)? => Ok(()),
         _ => Err(resolved.cannot("takes no text", "Name the field itself, as in `Edit#Name`.")),
     }
+}
+
+/// The one field that a page's cell always shows.
+fn field_of_cell(tree: &Tree, cell: NodeId) -> Option<Resolved> {
+    let mut fields = tree
+        .subtree(cell)
+        .filter(|(_, node)| node.presence != Presence::Hidden && node.element.is(States::EDITABLE));
+    Resolved::of(tree, fields.next().filter(|_| fields.next().is_none())?.0)
 }
 
 pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, text: &str) -> Attempt<()> {
@@ -96,7 +109,16 @@ pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, t
     let is_typable = !is_picked && !text.contains(['\t', '\n']) && text.chars().count() <= TYPED_CHARS;
     // Paced keys are slow, and no pace is safe on every machine.
     let is_paced = focused.input.key_interval(&focused.window).is_some();
-    if (is_typable && !is_paced) || !set()? {
+    // A code editor would close brackets, indent and complete what is typed.
+    let is_pasted = driver.job.has(Capabilities::PASTE_REQUESTS)
+        && !text.is_empty()
+        && holds_only_part(driver, &resolved)?;
+    if is_pasted {
+        if !select_all(driver, &focused)? {
+            return Err(cannot_select(&resolved));
+        }
+        driver.operate(&resolved, &Operation::Paste(text.to_owned()))?;
+    } else if (is_typable && !is_paced) || !set()? {
         if text.contains('\t') {
             let state = "takes text only from the keyboard, where a tab would leave it";
             return Err(resolved.cannot(state, "Replace the tabs, or use `type`."));
@@ -107,9 +129,37 @@ pub fn fill_text(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, t
             return Err(cannot_select(&resolved));
         }
     }
+    // A page's date picker takes the typed date only when the focus leaves, and its calendar covers the form.
+    let may_be_date = resolved.element.role == Role::Edit && text.contains(|c: char| c.is_ascii_digit());
+    if driver.job.has(Capabilities::OPAQUE_WIDGETS) && may_be_date && has_calendar_beside(driver, &resolved)?
+    {
+        focused.input.press(&focused.window, Key::Tab)?;
+    }
     drop(focused);
     commit_number_field(driver, &resolved)?;
     confirm_text(driver, &resolved, text)
+}
+
+fn has_calendar_beside(driver: &Driver<'_>, field: &Resolved) -> Attempt<bool> {
+    /// A calendar's heading lies between the field and the days.
+    const REACH: i32 = 80;
+    settle(driver);
+    let live = driver.on_screen()?;
+    let tree = live.tree();
+    let near = field
+        .element
+        .bounds
+        .map(|own| Rect::from_edges(own.x, own.y - REACH, own.right(), own.bottom() + REACH));
+    let shows_days = |grid: NodeId| {
+        let numbers = tree.subtree(grid).filter_map(|(_, node)| node.element.name.parse::<u8>().ok());
+        let numbers: Vec<_> = numbers.collect();
+        (1..=28).all(|day| numbers.contains(&day))
+    };
+    Ok(tree.iter().any(|(id, node)| {
+        matches!(node.element.role, Role::Table | Role::DataGrid)
+            && node.visible.zip(near).is_some_and(|(grid, near)| grid.intersection(near).is_some())
+            && shows_days(id)
+    }))
 }
 
 pub fn type_over_selection(driver: &Driver<'_>, focused: &Focused<'_>, text: &str) -> Attempt<()> {

@@ -15,7 +15,7 @@ use super::caret::{is_cell, move_caret_to_end, text_selection};
 use super::cell::{add_to_sheet_cell, is_sheet_cell};
 use super::document::{caret_paragraph, confirm_paragraph, confirm_typed_lines, read_paragraphs};
 use super::field::{
-    check_password_length, check_takes_requests, confirm_text, field_content, field_finder, holds_only_part,
+    check_password_length, check_takes_requests, confirm_text, field_content, field_finder, reads_only_part,
     wrong_text,
 };
 use super::focus::{Focused, focus_window, focused_field, give_focus};
@@ -234,7 +234,7 @@ fn confirm_typed(
             _ => now.is_empty() && text.ends_with('\n'),
         };
         Ok(match compare_typed(old, selection, text, &now) {
-            _ if holds_only_part(driver, field)? => Verdict::Plausible(None),
+            _ if reads_only_part(driver, field)? => Verdict::Plausible(None),
             Typed::Exactly => Verdict::Exact,
             // A number that was clamped or rounded may contain the typed digits by chance.
             _ if field.element.role == Role::Spinner && selection.is_none() && now != text => {

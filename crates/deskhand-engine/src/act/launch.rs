@@ -50,8 +50,8 @@ impl Run for verbs::Navigate {
             let message = format!("{} is not a web address.", excerpt(url, 80));
             return fail(ErrorType::InvalidParameter, message, &hint);
         }
-        if let Some(pages) = job.backend.pages() {
-            return job.open_page(pages, url);
+        if self.new_tab || job.backend.pages().is_some() {
+            return job.open_page(job.pages()?, url, self.new_tab);
         }
         let browser = self.program.clone().map(|browser| (browser, Vec::new()));
         let (program, mut args) = browser.unwrap_or_else(|| job.backend.processes().url_opener());

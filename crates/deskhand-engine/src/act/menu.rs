@@ -1,5 +1,7 @@
 //! `menu`: an item of the menu bar or of a context menu, by its path.
 
+use std::time::Duration;
+
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Button, Capabilities, Operation};
 use deskhand_base::text::{excerpt, quote, same_name};
@@ -8,7 +10,7 @@ use deskhand_protocol::parse::{MENU_PATH_HINT, menu_path};
 use deskhand_protocol::results;
 use deskhand_protocol::verbs::{self, MenuState};
 use deskhand_sight::has_caption;
-use deskhand_tree::{Node, NodeId, Presence, States, Tree};
+use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 use rustc_hash::FxHashSet;
 
 use super::aim::{Aim, point_at};
@@ -18,10 +20,13 @@ use super::toggle::{ExpandState, expand_state, press_escape};
 use crate::live::{Scope, TreeGuard, Trust};
 use crate::look::ocr::{has_ocr, read_windows};
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Job, Resolved, Retry, Run, examine, find_element, finder_of_id,
-    has_open_popup, named_within, not_among, not_yet, one_of_several, popup_windows, report_element, settle,
-    update_info,
+    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, examine, find_element,
+    finder_of_id, has_open_popup, named_within, not_among, not_yet, one_of_several, point_at_element,
+    popup_windows, report_element, settle, update_info,
 };
+
+/// Libraries wait about 100 ms before a menu opens under the pointer.
+const HOVER_TIME: Duration = Duration::from_millis(200);
 
 /// A command's way through the menus.
 struct Path {
@@ -145,9 +150,12 @@ fn state_of(driver: &Driver<'_>, item: &Resolved, expected: Option<MenuState>) -
 /// Opens the menus, and returns the last item. That is chosen too, unless the command `only_asks`.
 fn walk_menu(driver: &Driver<'_>, path: &Path, only_asks: bool) -> Attempt<Resolved> {
     let mut opener: Option<NodeId> = None;
+    // A page may put a submenu anywhere, so it is known by being new.
+    let mut earlier = FxHashSet::default();
     for (index, name) in path.names.iter().enumerate() {
         let by_name = &|live: &mut TreeGuard<'_>, _: Retry| {
-            item(live.tree(), opener, name, Presence::ScrolledAway, &path.outside)
+            let outside = if opener.is_some() && !earlier.is_empty() { &earlier } else { &path.outside };
+            item(live.tree(), opener, name, Presence::ScrolledAway, outside)
         };
         let mut has_stepped = !driver.job.has(Capabilities::POPUP_WINDOWS);
         let found = driver.until(|retry| match examine(driver, by_name, Actionability::Exists, retry) {
@@ -187,17 +195,49 @@ fn walk_menu(driver: &Driver<'_>, path: &Path, only_asks: bool) -> Attempt<Resol
             };
         }
         let resolved = find_element(driver, finder, Actionability::Enabled)?;
+        let is_closed_on_page =
+            driver.job.backend.pages().is_some() && !resolved.element.is(States::EXPANDED);
+        let shown = if is_closed_on_page {
+            shown_outside(driver.lock()?.tree(), resolved.id)
+        } else {
+            FxHashSet::default()
+        };
+        let now = hover_on_page(driver, finder, &resolved)?;
         // A second click would close it again.
-        if expand_state(driver, &resolved, &resolved.element)? == ExpandState::Closed {
+        if expand_state(driver, &resolved, &now)? == ExpandState::Closed {
             let popups = popup_windows(driver)?.len();
             press_element(driver, finder, &Operation::Invoke)?;
             if popups > 0 {
                 open_by_key_if_closed(driver, &resolved, popups)?;
             }
         }
-        opener = Some(resolved.id);
+        (opener, earlier) = (Some(resolved.id), shown);
     }
     Err(Error::bug("A menu path is empty.").into())
+}
+
+/// What is shown, apart from the menu inside or after `item`.
+fn shown_outside(tree: &Tree, item: NodeId) -> FxHashSet<NodeId> {
+    let own = [Some(item), menu_after(tree, item)];
+    let is_own = |id: NodeId| own.iter().flatten().any(|top| tree.is_within(id, *top));
+    tree.iter()
+        .filter(|(id, node)| node.presence != Presence::Hidden && !is_own(*id))
+        .map(|(id, _)| id)
+        .collect()
+}
+
+/// Many pages open a menu when the pointer arrives at its item. Gives the item as it is then.
+fn hover_on_page(driver: &Driver<'_>, finder: Finder<'_>, item: &Resolved) -> Attempt<Element> {
+    if driver.job.backend.pages().is_none()
+        || item.element.role != Role::MenuItem
+        || item.element.is(States::EXPANDED)
+    {
+        return Ok(item.element.clone());
+    }
+    point_at_element(driver, finder, Actionability::Enabled).and_then(|(input, _, hit)| input.hover(&hit))?;
+    let is_open = |_| Ok(driver.read_now(item.id)?.is_some_and(|now| now.is(States::EXPANDED)));
+    driver.holds_within(HOVER_TIME, ErrorType::NotApplied.because("The menu has not opened."), is_open)?;
+    Ok(driver.read_now(item.id)?.unwrap_or_else(|| item.element.clone()))
 }
 
 /// Finds an item by OCR, in a menu that names none. `None` if the items have names, or there is no OCR.
@@ -332,7 +372,10 @@ fn item(
     let opened = opener.into_iter().chain(opener.and_then(|opener| menu_after(tree, opener)));
     // A page's context menu is no layer, and may be a root of its own.
     let new = tree.iter().filter(|(id, node)| {
-        node.element.role == Role::Menu && opener.is_none() && !outside.is_empty() && usable(id)
+        node.element.role == Role::Menu
+            && (opener.is_none() || tree.is_in_document(*id))
+            && !outside.is_empty()
+            && usable(id)
     });
     let menus: Vec<NodeId> =
         opened.chain(tree.active_layer()).chain(new.chain(bars).map(|(id, _)| id)).collect();

@@ -2,6 +2,7 @@
 
 mod aim;
 mod arrange;
+mod browser;
 mod caret;
 mod cell;
 mod choice_cell;
@@ -22,6 +23,7 @@ mod options;
 mod paste;
 mod pointer;
 mod reveal;
+mod scripted_list;
 mod scroll;
 mod select;
 mod select_text;

@@ -1,11 +1,13 @@
 //! Sliders and spinners, which are set and confirmed by their number instead of their text.
 
+use std::time::Duration;
+
 use deskhand_backend::keys::Key;
-use deskhand_backend::{Capabilities, Operation};
+use deskhand_backend::{Capabilities, Keystroke, Operation};
 use deskhand_base::text::excerpt;
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::Route;
-use deskhand_tree::{Element, Range};
+use deskhand_tree::{Element, Range, States};
 
 use super::caret::select_all;
 use super::field::wrong_text;
@@ -13,12 +15,15 @@ use super::fill::cannot_select;
 use super::focus::{Focused, give_focus};
 use super::keyboard::keystrokes;
 use crate::pipeline::{
-    Actionability, Attempt, Driver, Finder, Resolved, Verdict, acquire_input, confirm, fail, is_already,
-    point_at_element, read_back,
+    Abort, Actionability, Attempt, Driver, Finder, Resolved, Verdict, acquire_input, confirm, fail,
+    is_already, point_at_element, read_back, settle,
 };
 
 /// More arrow keys than a person would press to set a slider.
-const ARROW_KEYS: usize = 1_000;
+const ARROW_KEYS: f64 = 1_000.0;
+/// Steps may differ in size, so the distance that is left is measured again this often.
+const ROUNDS: usize = 6;
+const STEP_TIME: Duration = Duration::from_millis(500);
 
 pub fn fill_number(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, text: &str) -> Attempt<()> {
     let wanted = number_for(resolved, text)?;
@@ -104,24 +109,51 @@ fn confirm_number(driver: &Driver<'_>, resolved: &Resolved, wanted: f64) -> Atte
 fn key_in_number(driver: &Driver<'_>, finder: Finder<'_>, text: &str, wanted: f64) -> Attempt<()> {
     let focused = give_focus(driver, finder)?;
     let Focused { input, window, resolved, .. } = &focused;
-    if resolved.element.role == Role::Spinner {
+    if resolved.element.role == Role::Spinner && resolved.element.is(States::EDITABLE) {
         if !select_all(driver, &focused)? {
             return Err(cannot_select(resolved));
         }
         input.keys(window, &keystrokes(text))?;
         return input.press(window, Key::Tab);
     }
-    let start = resolved.element.range.unwrap_or_default().current;
-    let mut last = start;
-    for _ in 0..ARROW_KEYS {
-        input.press(window, if wanted > start { Key::Right } else { Key::Left })?;
-        let now = driver.read_now(resolved.id)?.and_then(|now| now.range).map_or(last, |range| range.current);
-        if now == last || (wanted - now) * (wanted - start) <= 0.0 {
+    let pairs = [[Key::Right, Key::Left], [Key::Up, Key::Down]];
+    for keys in &pairs[usize::from(resolved.element.role == Role::Spinner)..] {
+        if step_to(driver, &focused, *keys, wanted)? {
             break;
         }
-        last = now;
     }
     Ok(())
+}
+
+/// Presses the keys that usually raise and lower the number. Returns `false` if the first press moves nothing.
+fn step_to(
+    driver: &Driver<'_>,
+    focused: &Focused<'_>,
+    [raise, lower]: [Key; 2],
+    wanted: f64,
+) -> Attempt<bool> {
+    let Focused { input, window, resolved, .. } = focused;
+    let number =
+        || Ok::<_, Abort>(driver.read_now(resolved.id)?.and_then(|now| now.range).map(|range| range.current));
+    let Some(mut now) = number()? else { return Ok(false) };
+    // One press shows how far `raise` moves it, and in which direction.
+    let mut presses = if wanted > now { 1.0 } else { -1.0_f64 };
+    for round in 0..ROUNDS {
+        let key = Keystroke::Chord(if presses > 0.0 { raise } else { lower }.into());
+        input.keys(window, &vec![key; presses.abs() as usize])?;
+        let unmoved = ErrorType::NotApplied.because("The number has not changed.");
+        if !driver.holds_within(STEP_TIME, unmoved, |_| Ok(number()? != Some(now)))? {
+            return Ok(round > 0);
+        }
+        settle(driver);
+        let Some(next) = number()? else { break };
+        let step = (next - now) / presses;
+        (now, presses) = (next, ((wanted - next) / step).round().clamp(-ARROW_KEYS, ARROW_KEYS));
+        if presses == 0.0 || presses.is_nan() {
+            break;
+        }
+    }
+    Ok(true)
 }
 
 fn number_for(resolved: &Resolved, text: &str) -> Attempt<f64> {

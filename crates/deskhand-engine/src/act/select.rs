@@ -3,17 +3,19 @@
 use std::time::Duration;
 
 use deskhand_backend::{Button, Operation, Reach};
-use deskhand_base::text::{counted, excerpt};
+use deskhand_base::text::{counted, excerpt, same_name};
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Detail, Element, Node, NodeId, Patterns, Presence, States, Tree};
 
+use super::cell::is_plain_grid_cell;
 use super::choice_cell::{choice_cell, choose_in_cell};
 use super::combo::{drop_down_of, select_in_combo};
 use super::focus::point_in_focused_list;
 use super::options::option_finder;
 use super::pointer::press_element;
+use super::scripted_list::{has_scripted_list, select_in_scripted_list};
 use super::sheet_range::{ranges_in_sheet, select_ranges};
 use super::toggle::wrong_state;
 use crate::live::{Scope, Trust};
@@ -38,6 +40,12 @@ impl Run for verbs::Select {
 
 pub fn select(driver: &Driver<'_>, locator: &Locator, options: &[String]) -> Attempt<()> {
     let container = find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?;
+    if let Some(pages) = driver.job.backend.pages()
+        && has_scripted_list(&container.element)
+        && !driver.job.in_background()
+    {
+        return select_in_scripted_list(driver, pages, &container, options);
+    }
     let is_leaf = driver.lock()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
     if let Some(ranges) = ranges_in_sheet(driver, &container, options)? {
         return select_ranges(driver, locator, &container, &ranges);
@@ -47,6 +55,12 @@ pub fn select(driver: &Driver<'_>, locator: &Locator, options: &[String]) -> Att
     // A combo box in a cell that has no value is always ready, and takes requests.
     let cell = choice_cell(live.tree(), container.id)
         .filter(|cell| cell.element.value.is_some() || container.element.role != Role::ComboBox);
+    // A page's cell shows its list only while it is edited.
+    let is_closed_cell = driver.job.backend.pages().is_some()
+        && container.element.role == Role::DataItem
+        && is_plain_grid_cell(live.tree(), &container)
+        && !options.iter().any(|option| same_name(option, container.element.text()));
+    let cell = cell.or_else(|| is_closed_cell.then(|| container.clone()));
     drop(live);
     if let (Some(cell), [option]) = (cell, options) {
         return choose_in_cell(driver, &cell, option);

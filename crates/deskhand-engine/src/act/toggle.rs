@@ -155,13 +155,20 @@ fn is_ticked_row(element: &Element) -> bool {
     element.framework == "WinForm" && element.supports(Patterns::Toggle | Patterns::SelectionItem)
 }
 
-/// The check box that is all that a cell holds.
+/// The check box that is the only control in a cell.
 fn box_in_cell(tree: &Tree, id: NodeId) -> Option<NodeId> {
     let cell = tree
         .get(id)
-        .filter(|it| it.element.supports(Patterns::GridItem) && !it.element.supports(Patterns::Toggle))?;
-    let [only] = cell.children[..] else { return None };
-    tree.element(only).filter(|inner| inner.role == Role::CheckBox).map(|_| only)
+        .filter(|it| it.element.supports(Patterns::GridItem) || it.element.role == Role::DataItem)?;
+    if cell.element.supports(Patterns::Toggle) || cell.element.is(States::CHECKED) {
+        return None;
+    }
+    let mut controls =
+        tree.subtree(id).skip(1).filter(|(_, it)| it.element.is_control() && it.presence != Presence::Hidden);
+    controls
+        .next()
+        .filter(|(_, only)| only.element.role == Role::CheckBox && controls.next().is_none())
+        .map(|(only, _)| only)
 }
 
 /// The cell of a check box, if its value is a truth value. In .NET's grids a click only selects such a cell, or leaves
@@ -290,7 +297,17 @@ fn expander_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
     let expander = match own.element.role {
         Role::Text => tree.ancestors(id).find(|(_, node)| opens(node) || node.element.is_control()),
         role if role.is_item() => {
-            tree.subtree(id).find(|(_, node)| node.element.role == Role::Group && opens(node))
+            // In a tree grid, either a row or its first cell opens.
+            let row = tree
+                .ancestors(id)
+                .take(1)
+                .filter(|(_, node)| role == Role::DataItem && node.element.role == role);
+            let inner = tree.subtree(id).filter(|(_, node)| node.element.role == Role::Group);
+            let first_cell = tree
+                .children(id)
+                .take(1)
+                .filter(|(_, node)| role == Role::DataItem && node.element.role == role);
+            inner.chain(row).chain(first_cell).find(|(_, node)| opens(node))
         }
         _ => None,
     };

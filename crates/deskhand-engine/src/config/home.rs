@@ -57,6 +57,11 @@ impl Home {
         self.state.join("downloads")
     }
 
+    /// The browser profiles that `--profile` names.
+    pub fn profiles(&self) -> PathBuf {
+        self.state.join("profiles")
+    }
+
     /// Locks and other files that mean nothing once every deskhand process has ended.
     pub fn runtime(&self) -> PathBuf {
         self.state.join("run")

@@ -34,7 +34,7 @@ pub const SETTINGS: Keys = Keys {
         "automationEnabled", "pollingIntervalMs", "toggleHotkey", "killSwitchHotkey", "allowedProcesses", "logLevel",
         "scriptingEnabled", "defaultScriptTimeoutMs", "pluginsEnabled", "disabledPlugins", "timelineEnabled",
         "maxTimelineEvents", "persistTimeline", "notificationDefaults", "allowedOrigins", "confirmTimeoutSeconds",
-        "keyFilter", "secrets",
+        "keyFilter", "secrets", "evalEnabled", "allowedDebugHosts",
         // These belong to IdolClick's own window.
         "theme", "showPanelOnStart", "showExecutionCount", "clickRadar", "globalMouseNudge", "mode",
     ],

@@ -40,6 +40,10 @@ pub struct Config {
     /// A process must be on every list.
     allowlists: Vec<Allowlist>,
     pub origins: Origins,
+    /// The other machines whose browsers `--connect` may reach.
+    pub debug_hosts: Vec<String>,
+    /// Whether a model may use `eval`.
+    pub models_may_eval: bool,
     /// One chord, as the user wrote it.
     pub kill_switch_hotkey: Option<String>,
     /// What to type instead of each of these characters.
@@ -132,6 +136,11 @@ impl Config {
         if let Some(settings) = top.get("settings").and_then(|settings| settings.object(&SETTINGS)) {
             config.allowlists.extend(settings.get("allowedProcesses").map(|list| allowlist(&list)));
             config.origins = settings.get("allowedOrigins").map(|list| origins(&list)).unwrap_or_default();
+            let hosts = settings.get("allowedDebugHosts").map(|list| list.list()).unwrap_or_default();
+            config.debug_hosts =
+                hosts.iter().filter_map(|host| Some(host.string()?.trim().to_owned())).collect();
+            config.models_may_eval =
+                settings.get("evalEnabled").and_then(|value| value.boolean()) == Some(true);
             config.kill_switch_hotkey = settings.get("killSwitchHotkey").and_then(|keys| hotkey(&keys));
             config.key_filter = settings.get("keyFilter").map(|map| key_map::read(&map)).unwrap_or_default();
             config.secrets =

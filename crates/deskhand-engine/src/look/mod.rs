@@ -4,6 +4,7 @@ mod absence;
 pub(crate) mod elements;
 mod lists;
 pub(crate) mod ocr;
+mod page_logs;
 pub(crate) mod pages;
 mod paging;
 pub(crate) mod picture;

@@ -8,7 +8,9 @@ use deskhand_tree::shown;
 
 use super::elements::await_tree;
 use crate::live::{Scope, Trust};
-use crate::pipeline::{Attempt, Driver, Job, Run, area_of, capture_own, capture_screen, desktop_area, fail};
+use crate::pipeline::{
+    Attempt, Driver, Job, Run, area_of, capture_own, capture_page, capture_screen, desktop_area, fail,
+};
 use crate::view::picture::{annotate, save_png};
 
 impl Run for verbs::Screenshot {
@@ -21,11 +23,14 @@ impl Run for verbs::Screenshot {
         }
         let locator = self.selector.as_deref().map(Locator::parse).transpose()?;
         let locators = Vec::from_iter(&locator);
-        let image = if locator.is_none() && !self.annotate && job.target(&[])?.is_none() {
+        let image = if locator.is_none() && !self.annotate && !self.full_page && job.target(&[])?.is_none() {
             capture_screen(job, desktop_area(job)?)?
         } else {
             let driver = &job.find_app(&locators)?;
-            let mut image = capture_own(driver, area_of(driver, locator.as_ref())?)?;
+            let mut image = match self.full_page {
+                true => capture_page(job)?,
+                false => capture_own(driver, area_of(driver, locator.as_ref())?)?,
+            };
             warn_if_covered(driver, image.area)?;
             if self.annotate {
                 annotate(&mut image, &ref_marks(driver)?);
@@ -61,7 +66,8 @@ pub fn warn_if_covered(driver: &Driver<'_>, area: Rect) -> Result<bool> {
 fn ref_marks(driver: &Driver<'_>) -> Attempt<Vec<(u64, Rect)>> {
     let live = await_tree(driver, Scope::OnScreen, Trust::Changes)?;
     let lines = shown::lines(live.tree(), None);
-    let controls = lines.iter().filter(|line| line.node.element.is_control());
+    let controls =
+        lines.iter().filter(|line| line.node.element.is_control() || line.node.element.is_bare_clickable());
     Ok(driver.with_refs(live.tree(), |refs| {
         controls.filter_map(|line| Some((refs(line.id), line.node.visible?))).collect()
     }))

@@ -122,7 +122,9 @@ pub fn text_with_ids(
         false => None,
     };
     if let Some(text) = requested.or_else(|| shows_its_own.then(|| element.text().to_owned())) {
-        let is_part = element.value.is_some() && !live.tree().virtual_containers(Some(id)).is_empty();
+        let is_part = element.value.is_some()
+            && !live.tree().virtual_containers(Some(id)).is_empty()
+            && !live.source().gives_whole_text(id, driver.progress)?;
         return Ok(Text::of(id, text, is_part.then(|| lists_only_its_view(live.tree(), id))));
     }
 

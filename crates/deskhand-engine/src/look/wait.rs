@@ -48,6 +48,7 @@ fn assert(job: &Job<'_>, condition: &Condition) -> Attempt<Option<results::Text>
             driver.until(|retry| shows(driver, locator, expected, *extent, retry)).map(Some)
         }),
         Condition::WindowTitle { expected, extent } => await_title(job, expected, *extent).map(Some),
+        Condition::Url { expected, extent } => await_url(job, expected, *extent).map(Some),
         Condition::ProcessRunning { name } => job.retry(None, &job.progress, |_| {
             let mut processes = job.backend.processes().list()?;
             // A process with a window here counts, even if its environment names another desktop.
@@ -122,6 +123,22 @@ fn await_title(job: &Job<'_>, expected: &str, extent: TextExtent) -> Attempt<res
         let verb = if extent == TextExtent::Whole { "is" } else { "contains" };
         let message = format!("No window's title {verb} {}.", quote(expected));
         Err(unmet(ErrorType::WindowNotFound.because(message), expected, &titles.join(", ")))
+    })
+}
+
+fn await_url(job: &Job<'_>, expected: &str, extent: TextExtent) -> Attempt<results::Text> {
+    let pages = job.pages()?;
+    job.on_application(&[], |driver| {
+        driver.until(|_| {
+            drop(driver.on_screen()?);
+            let url = job.session.borrow().mask(&pages.url(driver.progress)?);
+            if fits(&url, expected, extent) {
+                return Ok(results::Text { text: url });
+            }
+            let wanted = if extent == TextExtent::Whole { "is not" } else { "does not contain" };
+            let message = format!("The address {} {wanted} {}.", excerpt(&url, 200), excerpt(expected, 200));
+            Err(unmet(ErrorType::NotApplied.because(message), expected, cut(&url, 2_000)))
+        })
     })
 }
 

@@ -32,12 +32,14 @@ pub fn blank_secrets(job: &Job<'_>, image: &mut Image, viewer: Viewer) -> Result
             continue;
         };
         let driver = Driver::new(job, &process, own[0].clone(), Vec::new());
-        secret_areas(&driver, &own, viewer).into_iter().for_each(|area| image.fill(area, BLACK));
+        let shows_more = job.backend.pages().is_some() && !own[0].bounds.encloses(image.area);
+        let scope = if shows_more { Scope::All } else { Scope::OnScreen };
+        secret_areas(&driver, &own, viewer, scope).into_iter().for_each(|area| image.fill(area, BLACK));
     }
     Ok(())
 }
 
-fn secret_areas(driver: &Driver<'_>, windows: &[&Window], viewer: Viewer) -> Vec<Rect> {
+fn secret_areas(driver: &Driver<'_>, windows: &[&Window], viewer: Viewer, scope: Scope) -> Vec<Rect> {
     let is_being_typed =
         driver.job.engine.shared_secrets.given_to(driver.application.process.pid).is_being_typed;
     pool_secrets(driver);
@@ -49,7 +51,7 @@ fn secret_areas(driver: &Driver<'_>, windows: &[&Window], viewer: Viewer) -> Vec
     let mut areas: Vec<Rect> = titled.map(|window| title_bar(window)).collect();
     let Ok(mut live) = driver.lock() else { return areas };
     // A frozen application still shows its last tree, so a failed refresh is ignored.
-    let _ = driver.refresh(&mut live, Scope::OnScreen, Trust::Changes);
+    let _ = driver.refresh(&mut live, scope, Trust::Changes);
     let tree = match viewer {
         Viewer::Anyone => fully_masked(driver, live.tree()),
         Viewer::Command => std::borrow::Cow::Borrowed(live.tree()),
@@ -67,7 +69,8 @@ fn secret_areas(driver: &Driver<'_>, windows: &[&Window], viewer: Viewer) -> Vec
             false => !is_container && element.is_masked(),
         }
     };
-    areas.extend(tree.iter().filter(|(_, node)| shows_secret(node)).filter_map(|(_, node)| node.visible));
+    let place = |node: &Node| if scope == Scope::All { node.element.bounds } else { node.visible };
+    areas.extend(tree.iter().filter(|(_, node)| shows_secret(node)).filter_map(|(_, node)| place(node)));
     areas
 }
 

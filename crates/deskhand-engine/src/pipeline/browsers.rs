@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use deskhand_backend::{Browser, OpenBrowser};
+use deskhand_backend::{Browser, OpenBrowser, Profile};
 use deskhand_base::{Error, Result};
 use deskhand_os::lock;
-use deskhand_protocol::{Request, Surface};
+use deskhand_protocol::{Request, Surface, Target};
 use deskhand_tree::selector::Locator;
 
 use super::Engine;
@@ -40,7 +40,7 @@ impl Engine {
     pub fn backend_name(&self, surface: Surface) -> &'static str {
         match surface {
             Surface::Desktop => self.about().name,
-            Surface::Web(browser) => browser.unwrap_or(self.browsers.default).kind.backend_name(),
+            Surface::Web => self.browsers.default.kind.backend_name(),
         }
     }
 
@@ -56,27 +56,38 @@ impl Engine {
     /// `None` if the request is for the desktop.
     pub(crate) fn browser_for(&self, request: &Request) -> Result<Option<Arc<Engine>>> {
         let mut engines = lock(&self.browsers.engines);
-        let Surface::Web(browser) = request.surface else {
+        let names_no_application = request.target == Target::default();
+        if request.surface == Surface::Desktop && !(request.command.is_for_pages() && names_no_application) {
             // A ref names its own application, and so its own browser.
             let Some(Ok(Locator::Ref(number))) = request.command.selector().map(Locator::parse) else {
                 return Ok(None);
             };
             let mut engines = engines.iter().map(|(_, engine)| engine);
             return Ok(engines.find(|engine| engine.owner_of_ref(number).is_some()).cloned());
-        };
-        let browser = browser.unwrap_or(self.browsers.default);
-        // A running browser stays headed or headless, so later requests need not repeat that option.
-        engines.retain(|(known, engine)| {
-            known.kind != browser.kind || *known == browser || engine.is_browsing()
-        });
-        if let Some((_, engine)) = engines.iter().find(|(known, _)| known.kind == browser.kind) {
-            return Ok(Some(engine.clone()));
         }
-        let lacking = || Error::bug("This engine was set up without browsers.");
-        let mut engine = Engine::new(self.browsers.open.ok_or_else(lacking)?(browser));
-        engine.shared_secrets = self.shared_secrets.clone();
-        let engine = Arc::new(engine);
-        engines.push((browser, engine.clone()));
+        let browser = request.browser.as_ref().unwrap_or(&self.browsers.default);
+        let is_same = |known: &Browser| (known.kind, &known.profile) == (browser.kind, &browser.profile);
+        // A running browser keeps its window and its size, so later requests need not repeat those options.
+        engines.retain(|(known, engine)| !is_same(known) || known == browser || engine.is_browsing());
+        let known = engines.iter().find(|(known, _)| is_same(known)).or_else(|| {
+            // Nor need they repeat the profile of the only one, until they open a page without it.
+            let mut running =
+                engines.iter().filter(|(known, engine)| known.kind == browser.kind && engine.is_browsing());
+            let is_plain = browser.profile == Profile::Fresh && !request.command.opens_window();
+            running.next().filter(|_| is_plain && running.next().is_none())
+        });
+        let engine = match known {
+            Some((_, engine)) => engine.clone(),
+            None => {
+                let lacking = || Error::bug("This engine was set up without browsers.");
+                let mut engine = Engine::new(self.browsers.open.ok_or_else(lacking)?(browser.clone()));
+                engine.shared_secrets = self.shared_secrets.clone();
+                engines.push_mut((browser.clone(), Arc::new(engine))).1.clone()
+            }
+        };
+        if let Some((pages, size)) = engine.backend.pages().zip(browser.viewport) {
+            pages.set_viewport(size);
+        }
         Ok(Some(engine))
     }
 }

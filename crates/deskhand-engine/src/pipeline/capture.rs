@@ -24,6 +24,13 @@ pub fn capture_screen(job: &Job<'_>, area: Rect) -> Result<Image> {
     Ok(image)
 }
 
+/// All of a web page, with what is scrolled away.
+pub fn capture_page(job: &Job<'_>) -> Result<Image> {
+    let mut image = job.pages()?.capture_page(&job.progress)?;
+    blank_secrets(job, &mut image, Viewer::Anyone)?;
+    Ok(image)
+}
+
 /// The visible area of an element, or else the area of all the target's windows.
 pub fn area_of(driver: &Driver<'_>, locator: Option<&Locator>) -> Attempt<Rect> {
     if let Some(locator) = locator {

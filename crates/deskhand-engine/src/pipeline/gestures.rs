@@ -48,6 +48,11 @@ impl InputGuard<'_> {
                 progress.pause(FRAME)?;
             }
             progress.pause(options.hold)?;
+            // A page's list may still be moving its items aside, and looks at the pointer again only when it moves.
+            if let Some(pages) = self.driver.job.backend.pages() {
+                pages.settle(progress)?;
+                self.point(from, |input| input.move_pointer(to.point))?;
+            }
             // The other application must have answered the drag before the drop.
             if to.window.pid != from.window.pid {
                 self.await_delivery(to.window.id)?;

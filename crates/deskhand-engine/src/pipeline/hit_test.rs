@@ -10,6 +10,9 @@ use super::{Attempt, Driver, HitTarget, Resolved, click_points, describe, fail, 
 /// The points to try, in eighths of the width and height, starting with the middle.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
 
+/// How many of an element's innermost parts are tried after those.
+const SHAPES: usize = 4;
+
 pub const SCREEN_EDGE: &str = "the edge of the screen";
 
 pub enum HitResult {
@@ -47,7 +50,16 @@ pub fn points_on(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> Att
             || resolved.covered("does not show that part of itself", "Scroll to it, or enlarge the window.");
         return visible.contains(point).then(|| vec![point]).ok_or_else(away);
     }
-    let points = click_points(driver.lock()?.tree(), resolved.id, visible);
+    let live = driver.lock()?;
+    let mut points = click_points(live.tree(), resolved.id, visible);
+    // A drawn group takes the pointer only where its shapes are.
+    if driver.job.has(Capabilities::EXACT_HIT_TEST) && !points.is_empty() {
+        let shapes = live.tree().subtree(resolved.id).skip(1).filter(|(_, node)| node.children.is_empty());
+        points.extend(
+            shapes.filter_map(|(_, node)| Some(node.visible?.intersection(visible)?.center())).take(SHAPES),
+        );
+    }
+    drop(live);
     match points.is_empty() {
         false => Ok(points),
         true if may_hit_a_part(driver, resolved) => Ok(points_in(visible).collect()),

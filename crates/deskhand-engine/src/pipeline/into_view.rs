@@ -140,7 +140,10 @@ pub fn scroll_to_row(driver: &Driver<'_>, locator: &Locator) -> Attempt<()> {
     let scrolled = is_found().and_then(|is_there| {
         let live = driver.lock()?;
         let mut lists = if is_there { Vec::new() } else { containers_to_search(live.tree(), locator) };
-        let holds_items = |list: NodeId| live.tree().element(list).is_some_and(|it| it.role.holds_items());
+        // On a page, the rows' parent lies a few elements inside its grid.
+        let depth = if driver.job.backend.pages().is_some() { usize::MAX } else { 1 };
+        let holds_items =
+            |list: NodeId| live.tree().lineage(list).take(depth).any(|(_, it)| it.element.role.holds_items());
         lists.retain(|list| live.source().finds_items_by_scrolling() && holds_items(*list));
         let lists: Vec<_> = lists.into_iter().filter_map(|list| Resolved::of(live.tree(), list)).collect();
         drop(live);

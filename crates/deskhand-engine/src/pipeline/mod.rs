@@ -47,7 +47,7 @@ pub(crate) use self::app_name::title_names;
 pub(crate) use self::blanking::{Viewer, blank_secrets};
 pub(crate) use self::browsers::Browsers;
 pub(crate) use self::capture::{
-    GREY, area_of, capture_click_target, capture_own, capture_screen, desktop_area, keep_only,
+    GREY, area_of, capture_click_target, capture_own, capture_page, capture_screen, desktop_area, keep_only,
 };
 pub(crate) use self::click_points::{click_points, inner_targets, own_row};
 pub(crate) use self::crash::note_action;

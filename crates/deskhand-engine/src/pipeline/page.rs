@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use deskhand_backend::{Incident, Pages};
+use deskhand_backend::{BrowserFolders, DebugAddress, Incident, Pages};
 use deskhand_base::text::{excerpt, quote};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_protocol::Route;
@@ -22,6 +22,8 @@ impl Job<'_> {
     /// Fails a command that led a tab outside the allowed origins.
     pub fn within_origins(&self, pages: &dyn Pages, run: impl FnOnce() -> Result<()>) -> Result<()> {
         pages.restrict_origins(&self.config.origins, &self.progress)?;
+        pages.debug_address().map_or(Ok(()), |address| self.check_debug_host(address))?;
+        pages.prepare(&self.progress)?;
         // A refusal from before this command is only a warning.
         self.log_incidents(pages).inspect(|refusal| self.progress.warn(refusal));
         let ran = run();
@@ -31,6 +33,31 @@ impl Job<'_> {
             }
             _ => ran,
         }
+    }
+
+    /// A debugging port has no password and no encryption, so another machine's needs the user's word.
+    fn check_debug_host(&self, address: &DebugAddress) -> Result<()> {
+        if address.is_loopback()
+            || self.config.debug_hosts.iter().any(|host| host.eq_ignore_ascii_case(&address.host))
+        {
+            return Ok(());
+        }
+        let config = self.home.config_file();
+        let hint = format!(
+            "Forward its port to this machine, or add it to settings.allowedDebugHosts in {}.",
+            config.display()
+        );
+        Err(self.refuse(audit::ALLOWLIST, &format!("The host {} is not this machine.", address.host), &hint))
+    }
+
+    /// The browser, for a verb that works only on a web page.
+    pub fn pages(&self) -> Result<&dyn Pages> {
+        self.backend.pages().ok_or_else(|| {
+            let verb = self.request.command.verb();
+            ErrorType::InvalidParameter
+                .because(format!("This `{verb}` is for a web page, and the target is on the desktop."))
+                .with_hint("Give `--browser` or `--connect`, or \"backend\": \"web\" in a step.")
+        })
     }
 
     /// Logs what the browser has reported. Returns the refusal if a tab was blocked.
@@ -64,7 +91,7 @@ impl Job<'_> {
         ErrorType::NotAllowed.because(refusal).with_hint(hint)
     }
 
-    pub fn open_page(&self, pages: &dyn Pages, url: &str) -> Attempt<()> {
+    pub fn open_page(&self, pages: &dyn Pages, url: &str, in_new_tab: bool) -> Attempt<()> {
         if !self.config.origins.allows(url) {
             return Err(self.outside_origins(self.refuse_url(url, "is")).into());
         }
@@ -74,7 +101,13 @@ impl Job<'_> {
             None => self.check_program(&pages.program(&caller)?)?,
         }
         self.check_before_effect(None)?;
-        pages.navigate(url, &caller, &self.home.downloads(), &self.progress)?;
+        let folders = BrowserFolders { downloads: self.home.downloads(), profiles: self.home.profiles() };
+        pages.navigate(url, in_new_tab, &caller, &folders, &self.progress)?;
+        self.report_arrival(pages)
+    }
+
+    /// Reports the front tab as the result of a navigation.
+    pub fn report_arrival(&self, pages: &dyn Pages) -> Attempt<()> {
         self.note_route(Route::System);
         self.confirmed();
         pages.read_titles(&self.progress)?;

@@ -25,6 +25,9 @@ pub fn findings(tree: &Tree) -> Vec<(NodeId, String)> {
                 findings.push((id, "cannot be reached by the keyboard".into()));
             }
         }
+        if element.is_bare_clickable() && !is_part_of_control(tree, id) {
+            findings.push((id, "can be clicked or dragged, and has no role or name".into()));
+        }
         if !element.automation_id.is_empty()
             && !ids.insert((id_scope(tree, id, node), &element.automation_id))
         {

@@ -65,8 +65,8 @@ pub struct Inputs<'a> {
 
 const BACKENDS: &[(&str, Surface)] = &[
     ("desktop", Surface::Desktop),
-    ("web", Surface::Web(None)),
-    ("playwright", Surface::Web(None)),
+    ("web", Surface::Web),
+    ("playwright", Surface::Web),
     // Reports name the desktop so, and agents copy that into flows.
     ("desktop_uia", Surface::Desktop),
     ("desktop_atspi", Surface::Desktop),
@@ -172,7 +172,7 @@ fn backend(fields: &Fields<'_>) -> Option<Surface> {
         let hint = format!("Write \"web\", and start deskhand with --browser {}.", browser.name());
         value.error("\"backend\" does not choose the browser.", hint);
         // Its steps are judged as web steps, so that this is their only fault.
-        return Some(Surface::Web(None));
+        return Some(Surface::Web);
     }
     value.choice(BACKENDS)
 }

@@ -223,7 +223,9 @@ fn expectation(condition: &Condition) -> String {
     match condition {
         Condition::Exists { selector } => format!("{selector} exists"),
         Condition::Gone { selector } => format!("{selector} does not exist"),
-        Condition::Text { expected, .. } | Condition::WindowTitle { expected, .. } => expected.clone(),
+        Condition::Text { expected, .. }
+        | Condition::WindowTitle { expected, .. }
+        | Condition::Url { expected, .. } => expected.clone(),
         Condition::ProcessRunning { name } => format!("{name} is running"),
     }
 }
@@ -266,7 +268,8 @@ fn describe(element: &ElementInfo) -> String {
 /// The result of a read-only step with no condition. A picture is omitted, as the report has fields for it.
 fn output(step: &Step, outcome: &Outcome) -> Option<Map<String, Value>> {
     // `menu` opens menus to read an item's state.
-    let is_read = (step.work.only_reads() || matches!(outcome.output, Some(Output::Text(_))))
+    let is_read = (step.work.only_reads()
+        || matches!(outcome.output, Some(Output::Text(_) | Output::Evaluated(_))))
         && step.work.condition().is_none();
     let output = outcome.output.as_ref().filter(|output| is_read && !matches!(output, Output::Picture(_)));
     let mut members = serde_json::to_value(output?).ok()?.as_object_mut().map(std::mem::take)?;

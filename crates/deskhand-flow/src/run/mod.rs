@@ -34,8 +34,7 @@ pub fn run(
     folder: &ReportFolder,
     on_step: &mut dyn FnMut(&StepReport),
 ) -> Report {
-    let mut record =
-        RunRecord::start(engine.about(), engine.backend_name(Surface::Web(None)), options.dry_run);
+    let mut record = RunRecord::start(engine.about(), engine.backend_name(Surface::Web), options.dry_run);
     let (mut runner, mut has_failed) = (runner::Runner::new(flow, engine, options, folder), false);
     for (index, step) in flow.steps.iter().enumerate() {
         if record.fatal_error.is_none() {

@@ -55,3 +55,8 @@ pub fn registered_programs(_program: &str) -> Vec<std::path::PathBuf> {
 pub(crate) fn user_variables() -> Vec<(String, String)> {
     Vec::new()
 }
+
+/// The file that a process runs.
+pub fn program_of(pid: u32) -> io::Result<std::path::PathBuf> {
+    fs::read_link(format!("/proc/{pid}/exe"))
+}

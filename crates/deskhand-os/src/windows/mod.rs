@@ -8,14 +8,18 @@ mod registry;
 
 use std::io;
 use std::os::windows::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 pub(crate) use environment::user_variables;
 pub use pipes::make_inheritable;
 pub use process_group::ProcessGroup;
 pub use registry::{registered_programs, registry_text};
-use windows::Win32::System::Threading::CREATE_NO_WINDOW;
+use windows::Win32::System::Threading::{
+    CREATE_NO_WINDOW, OpenProcess, PROCESS_NAME_WIN32, PROCESS_QUERY_LIMITED_INFORMATION,
+    QueryFullProcessImageNameW,
+};
+use windows::core::{Owned, PWSTR};
 
 /// A command for this very program, with no console window.
 pub fn own_program() -> io::Result<Command> {
@@ -36,4 +40,16 @@ pub fn is_another_user(_port: u16, _peer: u16) -> bool {
 
 pub(crate) fn is_descriptor(_path: &Path) -> bool {
     false
+}
+
+/// The file that a process runs.
+pub fn program_of(pid: u32) -> io::Result<PathBuf> {
+    let mut name = vec![0; 32_768];
+    let mut length = name.len() as u32;
+    // SAFETY: the handle is new and closed once, and `length` is the size of the buffer.
+    unsafe {
+        let process = Owned::new(OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, false, pid)?);
+        QueryFullProcessImageNameW(*process, PROCESS_NAME_WIN32, PWSTR(name.as_mut_ptr()), &mut length)?;
+    }
+    Ok(String::from_utf16_lossy(&name[..length as usize]).into())
 }

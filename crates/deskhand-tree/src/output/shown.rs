@@ -104,7 +104,7 @@ fn is_worth_a_line(tree: &Tree, id: NodeId, node: &Node, owner: &Element) -> boo
             });
             is_row || (says_something && !repeats_child)
         }
-        _ if element.is_control() => true,
+        _ if element.is_control() || element.is_bare_clickable() => true,
         Role::Window | Role::Menu | Role::Document | Role::ProgressBar | Role::Calendar => true,
         role if role.holds_items() => true,
         // A wrapper that takes the focus and can be pressed is a control that has no proper role.

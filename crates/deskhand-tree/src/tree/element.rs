@@ -156,6 +156,14 @@ impl Element {
         self.role.is_operable() || self.is(States::EDITABLE)
     }
 
+    /// Whether it can be clicked or dragged and has no role or name, so that its label is only a hint.
+    pub fn is_bare_clickable(&self) -> bool {
+        self.role == Role::Custom
+            && self.name.is_empty()
+            && !self.label.is_empty()
+            && self.supports(Patterns::Invoke)
+    }
+
     /// Whether any of the element's texts holds a masked secret.
     pub fn is_masked(&self) -> bool {
         let texts = [&self.name, &self.label, &self.automation_id];

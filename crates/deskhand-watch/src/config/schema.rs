@@ -40,6 +40,12 @@ fn settings() -> Value {
     let mut members = vec![
         ("allowedProcesses", texts(), "The only processes that may be seen or operated. Empty allows all."),
         ("allowedOrigins", texts(), "The only origins that a web page may have. Empty allows all."),
+        ("allowedDebugHosts", texts(), "The other machines whose browsers --connect may reach."),
+        (
+            "evalEnabled",
+            boolean(),
+            "Lets a model run scripts in a web page, which can read its cookies and passwords.",
+        ),
         ("secrets", secrets(), "The environment variables that a model may type as {{secret:NAME}}."),
         ("killSwitchHotkey", text(), "The chord that stops everything. By default, Ctrl+Alt+Escape."),
         ("keyFilter", key_filter, "While `attach` runs: for a character, the text to type in its place."),

@@ -7,9 +7,13 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use deskhand_backend::{Cancel, Capture, Image, Progress};
 use deskhand_base::{Error, ErrorType, Rect, Result};
 
-use super::{Refresh, Web};
+use super::{Refresh, Running, Web};
+use crate::script::About;
 
 const PICTURE_TIME: Duration = Duration::from_secs(10);
+/// Browsers draw nothing taller in one piece.
+const TALLEST: i32 = 16_384;
+const WIDEST: i32 = 8_192;
 
 impl Capture for Web {
     fn screen(&self, area: Rect) -> Result<Image> {
@@ -26,10 +30,35 @@ impl Capture for Web {
                 .with_hint(format!("Give a part of {viewport}, or scroll to it first."))
         };
         let area = area.intersection(viewport).ok_or_else(outside)?;
-        let encoded = running.protocol.screenshot(&tab, progress)?;
-        let unreadable = || Error::bug("The browser's screenshot is not a PNG picture.");
+        let encoded = running.protocol.screenshot(&tab, None, progress)?;
         cut(&encoded, viewport, area).ok_or_else(unreadable)
     }
+}
+
+impl Running {
+    pub fn capture_page(&self, progress: &Progress) -> Result<Image> {
+        let About { scroll: (x, y), extent: (width, height), .. } = self.about(progress)?;
+        let tab = self.front()?;
+        self.shared.check_ready(&tab)?;
+        let whole = Rect::new(0, 0, width.clamp(1, WIDEST), height.clamp(1, TALLEST));
+        if width > WIDEST || height > TALLEST {
+            let Rect { width: shown_width, height: shown_height, .. } = whole;
+            progress.warn(format!("The page is {width}x{height} pixels, and the picture shows the first {shown_width}x{shown_height}."));
+        }
+        let encoded = self.protocol.screenshot(
+            &tab,
+            Some(whole),
+            &progress.with_timeout(progress.remaining().max(PICTURE_TIME)),
+        )?;
+        // Chromium lays the page out again for the picture.
+        self.shared.invalidate();
+        let image = cut(&encoded, whole, whole).ok_or_else(unreadable)?;
+        Ok(Image { area: whole.moved_by(-x, -y), ..image })
+    }
+}
+
+fn unreadable() -> Error {
+    Error::bug("The browser's screenshot is not a PNG picture.")
 }
 
 /// Crops `area`, which is in viewport pixels. On a high-DPI screen the screenshot has more pixels than that.

@@ -1,17 +1,22 @@
 //! Pointer and key input, which the browser delivers to the page as trusted events.
 
+use std::time::Duration;
+
 use deskhand_backend::keys::{Chord, Key};
-use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Operation, Press, Progress};
+use deskhand_backend::{Button, Cancel, Direction, Hotkey, Input, Keystroke, Operation, Press, Progress};
 use deskhand_base::text::excerpt;
 use deskhand_base::{ErrorType, Point, Result};
 use deskhand_os::lock;
 use deskhand_tree::{NodeId, WindowId};
+use serde_json::Value;
 
+use super::mirror::Document;
 use super::{Mirror, Refresh, Running, Web};
 use crate::protocol::{Ability, Frame, Gesture, keys};
 use crate::state::{Answer, Dialog, Fault};
 
 const PIXELS_PER_NOTCH: i64 = 100;
+const SCRIPT_TIME: Duration = Duration::from_secs(5);
 
 pub fn scroll_distance(direction: Direction, notches: u32) -> [i64; 2] {
     let pixels = i64::from(notches) * PIXELS_PER_NOTCH;
@@ -60,6 +65,17 @@ impl Running {
             (None, Some(point)) => document.placement.shows(point),
             (None, None) => document.placement.has_focus,
         })?;
+        // Firefox places input in a transformed frame wrongly. The tab's own process can take it for a frame of its site.
+        let site = |url: &str| url.split('/').take(3).collect::<String>();
+        let is_of_site = |top: &Document| {
+            document.about.url.starts_with("about:") || site(&top.about.url) == site(&document.about.url)
+        };
+        if point.is_some()
+            && document.placement.is_transformed()
+            && mirror.documents.first().is_some_and(is_of_site)
+        {
+            return None;
+        }
         for point in gestures.iter_mut().filter_map(Gesture::point_mut) {
             let (x, y) = document.placement.inward(*point);
             *point = Point::new(x as i32, y as i32);
@@ -177,7 +193,14 @@ impl Input for Web {
     }
 
     fn press_button(&self, button: Button) -> Result<()> {
-        self.running()?.send(&[Gesture::Press(self.pointer()?, button, 1)])
+        let (running, at) = (self.running()?, self.pointer()?);
+        if button == Button::Left && !running.protocol.has(Ability::DragAndDrop) {
+            let tab = running.front()?;
+            let frame = running.route(&tab, &mut [Gesture::Move(at)]).unwrap_or_else(|| Frame::of_tab(&tab));
+            let progress = &Progress::new(SCRIPT_TIME, Cancel::default());
+            running.call::<()>(&frame, "emulateDragAndDrop", &Value::Null, progress)?;
+        }
+        running.send(&[Gesture::Press(at, button, 1)])
     }
 
     fn release_button(&self, button: Button) -> Result<()> {

@@ -21,13 +21,14 @@ const BETWEEN_STEPS: Duration = Duration::from_millis(130);
 /// Some pages are always starting an animation.
 const LONGEST_START: Duration = Duration::from_secs(1);
 /// For a browser that has no load event.
-const LOAD_POLL: Duration = Duration::from_millis(15);
+pub(super) const LOAD_POLL: Duration = Duration::from_millis(15);
 
 impl Running {
     pub fn navigate(&self, url: &str, progress: &Progress) -> Result<()> {
         let tab = self.front()?;
         self.shared.check_ready(&tab)?;
         let began = Instant::now();
+        self.shared.update(|state| state.change_tab(&tab, |tab| tab.acted = Some(began)));
         let arrived = match self.protocol.go(&tab, url, progress) {
             // The address led to a download, and the tab keeps its page.
             Err(Fault::Gone(_)) if self.shared.state().downloads.began_since(began) => Ok(()),
@@ -55,7 +56,7 @@ impl Running {
     }
 
     /// `since` is the start of the action that may have caused the navigation.
-    fn await_load(&self, tab: &str, since: Instant, progress: &Progress) -> Reply<()> {
+    pub(super) fn await_load(&self, tab: &str, since: Instant, progress: &Progress) -> Reply<()> {
         loop {
             self.shared.wait(Some(tab), progress.remaining(), progress, |state| {
                 state.tab(tab).filter(|tab| tab.loading.is_none()).map(drop)
@@ -108,7 +109,7 @@ impl Running {
             drop(mirror);
             let state = self.shared.state();
             let Some(tab) = state.tabs.last().filter(|tab| tab.dialog.is_none()) else { return Ok(()) };
-            let is_fetching = tab.requests.values().any(|(_, began)| *began >= acted);
+            let is_fetching = tab.requests.values().any(|began| *began >= acted);
             let is_busy = has_changed || is_fetching || (is_blank && tab.opened >= Some(acted));
             let (id, is_loading) = (tab.id.clone(), tab.loading.is_some_and(|began| began >= acted));
             drop(state);

@@ -44,6 +44,7 @@ pub struct Entry {
     element: Element,
     children: Vec<NodeId>,
     listed: Children,
+    pub is_editor: bool,
     pub edges: Option<Edges>,
     /// When the element was first seen at `edges`, and the frame count at that time.
     pub placed: (Instant, u64),
@@ -259,8 +260,16 @@ impl Mirror {
                 None => ((now, self.frames + 1), None, false),
             };
             let listed = if row.is_virtual { Children::InView } else { Children::All };
-            let entry =
-                Entry { element: row.into(), children, listed, edges, placed, moved_before, has_moved };
+            let entry = Entry {
+                is_editor: row.is_editor,
+                element: row.into(),
+                children,
+                listed,
+                edges,
+                placed,
+                moved_before,
+                has_moved,
+            };
             self.entries.insert(own, entry);
             self.report(running, Change::Element(own));
         }

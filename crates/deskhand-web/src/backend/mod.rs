@@ -2,6 +2,9 @@
 
 mod capture;
 mod clipboard;
+mod editors;
+mod evaluate;
+mod history;
 mod input;
 mod loading;
 mod mirror;
@@ -14,28 +17,29 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use deskhand_backend::{
-    About, Accessibility, Backend, Browser, Capabilities, Capture, ChangeSink, Clipboard, Incident, Input,
-    Launch, Launched, Origins, Pages, Process, Processes, Progress, Windows,
+    About, Accessibility, Backend, Browser, BrowserFolders, BrowserKind, Capabilities, Capture, ChangeSink,
+    Clipboard, ConsoleMessage, DebugAddress, HistoryStep, Image, Incident, Input, Launch, Launched,
+    NetworkRequest, Origins, Pages, Process, Processes, Profile, Progress, Windows,
 };
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::{Caller, lock};
 use deskhand_tree::selector::Query;
 use deskhand_tree::{NodeId, WindowId};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use self::mirror::{Mirror, Refresh};
 use self::running::Running;
-use crate::launch::{self, StartDisplay};
-use crate::protocol::{Ability, Frame};
+use crate::launch::{self, Connection, StartDisplay};
+use crate::protocol::{Ability, Frame, webkit_cannot};
 use crate::script;
-use crate::state::{Fault, SharedState, browser_ended, crashed};
+use crate::state::{Fault, Logs, SharedState, browser_ended, crashed};
 
 /// Returns a backend whose browser starts at the first navigation, and ends when the backend is dropped.
 pub fn open(browser: Browser, start_display: StartDisplay) -> Arc<dyn Backend> {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let number = COUNT.fetch_add(1, Ordering::Relaxed);
-    let (origins, running, starting) = Default::default();
-    Arc::new(Web { browser, start_display, number, origins, running, starting })
+    let (origins, viewport, running, starting) = Default::default();
+    Arc::new(Web { browser, start_display, number, origins, viewport, running, starting })
 }
 
 struct Web {
@@ -44,6 +48,7 @@ struct Web {
     /// Distinguishes this browser's input lock from those of the process's other browsers.
     number: u64,
     origins: Mutex<Origins>,
+    viewport: Mutex<Option<(u16, u16)>>,
     running: Mutex<Option<Arc<Running>>>,
     /// Held while a browser starts, so that only one does.
     starting: Mutex<()>,
@@ -64,7 +69,10 @@ impl Web {
     }
 
     /// Returns a usable browser: closes crashed tabs, and starts a new browser if no tab is left.
-    fn usable(&self, caller: &Caller, downloads: &Path, progress: &Progress) -> Result<Arc<Running>> {
+    fn usable(&self, caller: &Caller, folders: &BrowserFolders, progress: &Progress) -> Result<Arc<Running>> {
+        if self.debug_address().is_some() {
+            return self.running();
+        }
         let _starting = lock(&self.starting);
         while let Some(running) = self.alive() {
             let crashed =
@@ -75,15 +83,35 @@ impl Web {
             }
             running.shared.update(|state| state.tabs.retain(|tab| Some(tab.number) != crashed));
         }
+        self.replace(|shared| {
+            shared.state().downloads.kept.clone_from(&folders.downloads);
+            launch::start(&self.browser, shared, caller, &folders.profiles, self.start_display, progress)
+        })
+    }
+
+    /// Ends the connection, and makes another.
+    fn replace(&self, open: impl FnOnce(&Arc<SharedState>) -> Result<Connection>) -> Result<Arc<Running>> {
         self.end();
         let shared = Arc::new(SharedState::default());
         shared.state().origins = lock(&self.origins).clone();
-        shared.state().downloads.kept = downloads.to_owned();
-        let (protocol, process, started) =
-            launch::start(self.browser, &shared, caller, self.start_display, progress)?;
-        let (mirror, sent, started) = (Mutex::default(), Mutex::default(), Mutex::new(Some(started)));
-        let running = Running { shared, protocol, process, mirror, sent, started };
-        Ok(lock(&self.running).insert(Arc::new(running)).clone())
+        let connection = open(&shared)?;
+        Ok(lock(&self.running).insert(Arc::new(Running::new(shared, connection))).clone())
+    }
+
+    fn fit_viewport(&self, running: &Running, progress: &Progress) -> Result<()> {
+        let size = *lock(&self.viewport);
+        size.map_or(Ok(()), |size| running.fit_viewport(size, progress))
+    }
+
+    fn logs<T>(&self, progress: &Progress, read: impl FnOnce(&Logs) -> T) -> Result<T> {
+        let running = self.running()?;
+        if !running.protocol.has(Ability::Logging) {
+            return Err(webkit_cannot("report console messages or requests").into());
+        }
+        // The page's answer comes after all that it has logged, and is refused outside the allowed origins.
+        drop(running.refresh(Refresh::IfChanged, progress)?);
+        let state = running.shared.state();
+        state.tabs.last().map(|tab| read(&tab.logs)).ok_or_else(browser_ended)
     }
 }
 
@@ -130,9 +158,9 @@ impl Backend for Web {
         let shared = || {
             ErrorType::InvalidParameter
                 .because("A browser with a window shares the desktop's clipboard.")
-                .with_hint("Leave out `--browser` and `--headed`, or give the step \"backend\": \"desktop\".")
+                .with_hint("Leave out `--browser`, `--headed` and `--connect`, or give the step \"backend\": \"desktop\".")
         };
-        if self.browser.headed { Err(shared()) } else { Ok(self) }
+        if self.browser.headed || self.debug_address().is_some() { Err(shared()) } else { Ok(self) }
     }
 
     fn pages(&self) -> Option<&dyn Pages> {
@@ -166,6 +194,10 @@ impl Pages for Web {
         if running.protocol.has(Ability::Intercepting) {
             running.protocol.intercept(progress)?;
             running.shared.state().origins = origins.clone();
+            let mut state = running.shared.state();
+            let outside = state.tabs.iter_mut().filter(|tab| tab.is_users && !origins.allows(&tab.url));
+            outside.for_each(|tab| tab.title.clear());
+            drop(state);
             running.shared.invalidate();
         } else {
             let message = "The browser was ended, because it takes the allowed origins only at its start.";
@@ -176,11 +208,68 @@ impl Pages for Web {
         Ok(())
     }
 
-    fn navigate(&self, url: &str, caller: &Caller, downloads: &Path, progress: &Progress) -> Result<()> {
-        let timeout = progress.remaining();
-        let running = self.usable(caller, downloads, progress)?;
+    fn set_viewport(&self, size: (u16, u16)) {
+        *lock(&self.viewport) = Some(size);
+    }
+
+    fn debug_address(&self) -> Option<&DebugAddress> {
+        if let Profile::Connected(address) = &self.browser.profile { Some(address) } else { None }
+    }
+
+    fn prepare(&self, progress: &Progress) -> Result<()> {
+        if let Some(address) = self.debug_address() {
+            if self.browser.kind != BrowserKind::Chromium {
+                return Err(ErrorType::InvalidParameter
+                    .because("`--connect` reaches only programs that are built on Chromium.")
+                    .with_hint("Leave out `--browser`."));
+            }
+            let _starting = lock(&self.starting);
+            if !self.running().is_ok_and(|running| running.shared.state().ended.is_none()) {
+                self.replace(|shared| launch::connect(address, shared, progress))?;
+            }
+        }
+        self.alive().map_or(Ok(()), |running| self.fit_viewport(&running, progress))
+    }
+
+    fn navigate(
+        &self,
+        url: &str,
+        in_new_tab: bool,
+        caller: &Caller,
+        folders: &BrowserFolders,
+        progress: &Progress,
+    ) -> Result<()> {
+        let (timeout, was_running) = (progress.remaining(), self.alive().is_some());
+        let running = self.usable(caller, folders, progress)?;
         // The timeout applies only to loading the page. Starting the browser has a separate limit.
-        running.navigate(url, &progress.with_timeout(timeout))
+        let progress = &progress.with_timeout(timeout);
+        running.choose_tab(in_new_tab && was_running, progress)?;
+        self.fit_viewport(&running, progress)?;
+        running.navigate(url, progress)
+    }
+
+    fn traverse(&self, step: HistoryStep, progress: &Progress) -> Result<()> {
+        self.running()?.traverse(step, progress)
+    }
+
+    fn url(&self, progress: &Progress) -> Result<String> {
+        Ok(self.running()?.about(progress)?.url)
+    }
+
+    fn evaluate(&self, script: &str, progress: &Progress) -> Result<String> {
+        self.running()?.evaluate(script, progress)
+    }
+
+    fn console(&self, progress: &Progress) -> Result<Vec<ConsoleMessage>> {
+        self.logs(progress, |logs| logs.console.iter().cloned().collect())
+    }
+
+    fn requests(&self, progress: &Progress) -> Result<Vec<NetworkRequest>> {
+        self.logs(progress, |logs| logs.requests.iter().map(|(_, request)| request.clone()).collect())
+    }
+
+    fn capture_page(&self, progress: &Progress) -> Result<Image> {
+        self.running()?.capture_page(progress)
     }
 
     fn read_titles(&self, progress: &Progress) -> Result<()> {
@@ -188,7 +277,10 @@ impl Pages for Web {
         if let Err(Fault::Failed(error)) = running.protocol.catch_up(progress) {
             return Err(error);
         }
-        let tabs: Vec<_> = running.shared.state().tabs.iter().map(|tab| tab.id.clone()).collect();
+        let state = running.shared.state();
+        let asked = state.tabs.iter().filter(|tab| !tab.is_users || tab.acted.is_some());
+        let tabs: Vec<_> = asked.map(|tab| tab.id.clone()).collect();
+        drop(state);
         for tab in tabs {
             // A tab that cannot answer keeps its previous title.
             if let Ok(about) =
@@ -212,6 +304,13 @@ impl Pages for Web {
 
     fn query(&self, query: &Query, progress: &Progress) -> Result<[Vec<NodeId>; 2]> {
         self.running()?.query(query, progress)
+    }
+
+    fn popup_of(&self, id: NodeId, progress: &Progress) -> Result<Option<NodeId>> {
+        let running = self.running()?;
+        let (frame, local) = running.address(id)?;
+        let popup: Option<u32> = running.call(&frame, "popupOf", &json!({"id": local}), progress)?;
+        Ok(popup.map(|popup| script::node_id(script::owner_and_local(id).0, popup)))
     }
 
     fn loading_reason(&self) -> Option<String> {

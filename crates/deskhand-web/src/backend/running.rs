@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Mirror, Refresh};
-use crate::launch::Started;
+use crate::launch::{Connection, Guard};
 use crate::protocol::{Frame, Protocol, parse};
 use crate::state::{Fault, Reply, SharedState, Ticket, browser_ended};
 
@@ -23,7 +23,7 @@ pub struct Running {
     pub process: Process,
     pub mirror: Mutex<Mirror>,
     pub sent: Mutex<Sent>,
-    pub started: Mutex<Option<Started>>,
+    guard: Mutex<Option<Box<dyn Guard>>>,
 }
 
 /// The state of the input that was sent.
@@ -49,6 +49,11 @@ enum Answer<T> {
 }
 
 impl Running {
+    pub fn new(shared: Arc<SharedState>, Connection { protocol, process, guard }: Connection) -> Self {
+        let (mirror, sent, guard) = (Mutex::default(), Mutex::default(), Mutex::new(Some(guard)));
+        Self { shared, protocol, process, mirror, sent, guard }
+    }
+
     /// Returns the protocol's id for the front tab.
     pub fn front(&self) -> Result<String> {
         let state = self.shared.state();
@@ -96,13 +101,19 @@ impl Running {
     pub fn note_action(&self) {
         self.shared.invalidate();
         lock(&self.sent).since.get_or_insert_with(Instant::now);
+        let untouched = self.shared.state().tabs.last_mut().and_then(|tab| {
+            (tab.acted.replace(Instant::now()).is_none() && tab.is_users).then(|| tab.id.clone())
+        });
+        untouched.inspect(|tab| self.protocol.take_over(tab));
     }
 
-    /// Returns once the browser's processes and its profile are gone.
+    /// Returns once a browser that deskhand started is gone, with its temporary files.
     pub fn end(&self) {
+        let mut guard = lock(&self.guard);
+        guard.iter_mut().for_each(|guard| guard.save_profile());
         self.shared.end(browser_ended());
         self.shared.await_moves();
-        lock(&self.started).take();
+        guard.take();
     }
 }
 

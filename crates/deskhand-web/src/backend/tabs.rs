@@ -1,11 +1,16 @@
 //! Tabs and their dialogs as windows.
 
+use std::time::Duration;
+
 use deskhand_backend::{Monitor, Progress, Window, WindowKind, Windows};
-use deskhand_base::{Point, Rect, Result};
+use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_tree::WindowId;
 
-use super::{Running, Web};
-use crate::state::{Answer, Dialog};
+use super::{Refresh, Running, Web};
+use crate::state::{Answer, Dialog, Fault};
+
+/// How long a window may take to get its new size.
+const RESIZE_TIME: Duration = Duration::from_secs(3);
 
 impl Running {
     pub fn viewport(&self) -> Rect {
@@ -46,6 +51,52 @@ impl Running {
         windows
     }
 
+    /// Opens a tab for a navigation if `is_asked_for`, or if the navigation would replace a page of the user's.
+    pub fn choose_tab(&self, is_asked_for: bool, progress: &Progress) -> Result<()> {
+        let is_taken = self.shared.state().tabs.last().is_none_or(|tab| tab.is_users);
+        if !is_asked_for && !is_taken {
+            return Ok(());
+        }
+        let tab = self.protocol.open_tab(progress).map_err(|fault| match fault {
+            Fault::Gone(_) => ErrorType::PatternNotSupported
+                .because(
+                    "This program opens no tabs, and deskhand does not replace a page that it did not open.",
+                )
+                .with_hint("Use the page's own links, or `eval \"location = 'ADDRESS'\"`."),
+            other => other.into(),
+        })?;
+        self.shared.update(|state| {
+            state.open_tab(&tab);
+            state.change_tab(&tab, |tab| tab.is_users = false);
+            state.bring_to_front(&tab);
+        });
+        self.shared.announce();
+        Ok(())
+    }
+
+    pub fn fit_viewport(&self, size: (u16, u16), progress: &Progress) -> Result<()> {
+        let tab = self.front()?;
+        let has_it = self.shared.state().tab(&tab).is_none_or(|tab| tab.size == Some(size));
+        if has_it || self.shared.check_ready(&tab).is_err() {
+            return Ok(());
+        }
+        let (wanted, resizing) =
+            (Rect::new(0, 0, size.0.into(), size.1.into()), progress.with_timeout(RESIZE_TIME));
+        self.protocol.resize(&tab, size, &resizing)?;
+        self.shared.update(|state| state.change_tab(&tab, |tab| tab.size = Some(size)));
+        while self.refresh(Refresh::AfterFrame, &resizing).is_ok() && self.viewport() != wanted {
+            if resizing.is_overdue() {
+                let Rect { width, height, .. } = self.viewport();
+                progress.warn(format!(
+                    "The browser gives the page {width}x{height} pixels, and not {}x{}.",
+                    size.0, size.1
+                ));
+                break;
+            }
+        }
+        Ok(())
+    }
+
     fn tab_of(&self, window: WindowId) -> Option<String> {
         self.shared.state().tabs.iter().find(|tab| tab.number == window.0).map(|tab| tab.id.clone())
     }
@@ -69,7 +120,7 @@ impl Windows for Web {
         let Some(tab) = running.tab_of(id).filter(|tab| running.front().as_ref() != Ok(tab)) else {
             return Ok(());
         };
-        running.shared.update(|state| state.tabs.sort_by_key(|other| other.id == tab));
+        running.shared.update(|state| state.bring_to_front(&tab));
         running.shared.announce();
         Ok(running.shared.reply(running.protocol.activate(&tab), None, progress).map(drop)?)
     }
@@ -77,6 +128,11 @@ impl Windows for Web {
     fn close(&self, id: WindowId, progress: &Progress) -> Result<()> {
         let running = self.running()?;
         let Some(tab) = running.tab_of(id) else { return running.answer_dialog(Answer::Dismiss) };
+        if running.shared.state().tab(&tab).is_some_and(|tab| tab.is_users) {
+            return Err(ErrorType::NotAllowed
+                .because("deskhand did not open this tab, and so does not close it.")
+                .with_hint("Close it in the browser. `deskhand daemon stop` disconnects."));
+        }
         if running.shared.state().tabs.len() == 1 {
             self.end();
             return Ok(());

@@ -20,7 +20,7 @@ use crate::state::Fault;
 
 impl Running {
     /// The frame that an element is in, and its number there.
-    fn address(&self, id: NodeId) -> Result<(Frame, u32)> {
+    pub(super) fn address(&self, id: NodeId) -> Result<(Frame, u32)> {
         let mirror = lock(&self.mirror);
         // A tab's window stands for its document.
         let of_window = || mirror.documents.first().filter(|_| mirror.roots().first() == Some(&id));
@@ -140,6 +140,9 @@ impl Accessibility for Running {
         if self.is_in_dialog(id) {
             return Ok(lock(&self.mirror).reading(id).and_then(|reading| reading.element.value));
         }
+        if let Some(whole) = self.read_editor(id, progress)? {
+            return Ok(Some(whole.replaced_by(&whole.selected)));
+        }
         let (frame, local) = self.address(id)?;
         Ok(self.call(&frame, "textIn", &json!({"id": local}), progress)?)
     }
@@ -148,8 +151,15 @@ impl Accessibility for Running {
         if self.is_in_dialog(id) {
             return Ok(None);
         }
+        if let Some(selection) = self.read_editor(id, progress)? {
+            return Ok(Some(selection));
+        }
         let (frame, local) = self.address(id)?;
         Ok(self.call(&frame, "selectionIn", &json!({"id": local}), progress)?)
+    }
+
+    fn gives_whole_text(&self, editor: NodeId, progress: &Progress) -> Result<bool> {
+        Ok(self.read_editor(editor, progress)?.is_some())
     }
 
     fn password_length(&self, id: NodeId, progress: &Progress) -> Result<Option<usize>> {
@@ -160,6 +170,9 @@ impl Accessibility for Running {
     fn selection_in_text(&self, id: NodeId, progress: &Progress) -> Result<Option<TextSelection>> {
         if self.is_in_dialog(id) {
             return Ok(None);
+        }
+        if let Some(selection) = self.read_editor(id, progress)? {
+            return Ok(Some(selection));
         }
         let (frame, local) = self.address(id)?;
         Ok(self.call(&frame, "selectionInText", &json!({"id": local}), progress)?)
@@ -173,6 +186,10 @@ impl Accessibility for Running {
             &json!({"id": local, "start": range.start, "end": range.end}),
             progress,
         )?)
+    }
+
+    fn finds_items_by_scrolling(&self) -> bool {
+        true
     }
 
     fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
@@ -200,6 +217,16 @@ impl Accessibility for Running {
         if *operation == Operation::Focus && !can_focus {
             let message = "The element takes the focus only by a click.";
             return Err(ErrorType::PatternNotSupported.because(message));
+        }
+        const END: usize = u32::MAX as usize;
+        let range = match operation {
+            Operation::SelectText => Some([0, END]),
+            Operation::MoveCaretToEnd => Some([END, END]),
+            Operation::SelectRange(start, end) => Some([*start, end.position]),
+            _ => None,
+        };
+        if range.map_or(Ok(false), |range| self.select_in_editor(id, range, progress))? {
+            return Ok(());
         }
         let mut ask = match operation {
             Operation::Invoke | Operation::Toggle => json!({"operation": "press"}),

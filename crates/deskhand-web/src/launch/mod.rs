@@ -1,25 +1,29 @@
-//! Starts a browser on a temporary profile, and connects to it.
+//! Starts a browser and connects to it, or connects to one that is running.
 
+mod connect;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod guard;
 mod locate;
+mod profile;
 
 use std::fs::{self, File};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use deskhand_backend::{Browser, BrowserKind, Origins, Process, Progress, millis};
+use deskhand_backend::{Browser, BrowserKind, Origins, Process, Profile, Progress, millis};
 use deskhand_base::text::excerpt;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::Caller;
 use serde_json::{Value, json};
 
+pub use self::connect::connect;
 use self::guard::ProcessGuard;
 pub use self::locate::locate;
+use self::profile::{KeptProfile, StoredProfile};
 use crate::protocol::{Bidi, DevTools, Protocol, Transport, WebDriver};
 use crate::state::SharedState;
 
@@ -27,6 +31,7 @@ const START_TIME: Duration = Duration::from_secs(120);
 const START_POLL: Duration = Duration::from_millis(5);
 const CHROMIUM_FLAGS: &str = include_str!("chromium-flags.txt");
 const FIREFOX_PREFERENCES: &str = include_str!("firefox-preferences.txt");
+const FIREFOX_PORT: &str = "WebDriverBiDiServer.json";
 const DOWNLOADS: &str = "downloads";
 const LOG: &str = "output.log";
 
@@ -34,14 +39,30 @@ const LOG: &str = "output.log";
 /// display, and a guard that keeps the display running.
 pub type StartDisplay = fn(&Caller) -> Result<(Caller, Box<dyn Send>)>;
 
-/// The browser ends and its profile is removed when this is dropped, or when this process ends.
-pub struct Started {
+/// The browser ends and its temporary files are removed when this is dropped, or when this process ends.
+struct Started {
     guard: ProcessGuard,
+    // After the guard, so that the profile stays claimed until the browser is gone.
+    kept: Option<KeptProfile>,
     _display: Option<Box<dyn Send>>,
 }
 
+/// A browser that is ready for commands.
+pub struct Connection {
+    pub protocol: Arc<dyn Protocol>,
+    pub process: Process,
+    pub guard: Box<dyn Guard>,
+}
+
+/// Dropping it ends a browser that deskhand started, and leaves any other.
+pub trait Guard: Send {
+    /// Comes before that, while the browser still answers.
+    fn save_profile(&mut self) {}
+}
+
 struct Launcher<'a> {
-    browser: Browser,
+    browser: &'a Browser,
+    profile: PathBuf,
     program: &'a Path,
     folder: PathBuf,
     caller: &'a Caller,
@@ -50,12 +71,13 @@ struct Launcher<'a> {
 }
 
 pub fn start(
-    browser: Browser,
+    browser: &Browser,
     shared: &Arc<SharedState>,
     caller: &Caller,
+    profiles: &Path,
     start_display: StartDisplay,
     progress: &Progress,
-) -> Result<(Arc<dyn Protocol>, Process, Started)> {
+) -> Result<Connection> {
     let program = locate(browser.kind, caller)?;
     let has_display = caller.variable("DISPLAY").or(caller.variable("WAYLAND_DISPLAY")).is_some();
     if browser.headed && cfg!(target_os = "linux") && !has_display {
@@ -78,32 +100,61 @@ pub fn start(
     let incoming = guard.folder.join(DOWNLOADS);
     fs::create_dir(&incoming).map_err(no_profile)?;
     shared.state().downloads.incoming = incoming;
+    let (mut profile, mut stored, mut in_use) = (guard.folder.join("profile"), None, None);
+    if let Profile::Kept(name) | Profile::CopyOf(name) = &browser.profile {
+        // A snap can reach no hidden folder of the user's.
+        let profiles = locate::snap_folder(&program, caller)
+            .map_or(profiles.to_owned(), |own| own.join("deskhand-profiles"));
+        let stored = stored.insert(StoredProfile::open(&profiles, name, browser.kind)?);
+        if matches!(browser.profile, Profile::Kept(_)) {
+            (profile, in_use) = (stored.folder.clone(), Some(stored.claim()?));
+        } else {
+            stored.copy_to(&profile)?;
+        }
+    }
     let launcher = Launcher {
         browser,
+        profile,
         program: &program,
         folder: guard.folder.clone(),
         caller: on_display.as_ref().unwrap_or(caller),
         shared: shared.clone(),
         progress: progress.with_timeout(START_TIME),
     };
-    let mut started = Started { guard, _display: display };
+    let mut started = Started { kept: None, guard, _display: display };
     let protocol = launcher.connect(&mut started.guard).map_err(|error| {
         // This ends the protocol's threads.
         shared.end(error.clone());
         launcher.explain(error)
     })?;
 
-    let name = program.file_name().unwrap_or_default().to_string_lossy();
-    let process = Process {
-        pid: started.guard.child.as_ref().map_or(0, Child::id),
-        parent_pid: std::process::id(),
-        name: name.strip_suffix(".exe").unwrap_or(&name).to_owned(),
-        path: Some(program.clone()),
-        start_time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, millis),
-    };
+    if let Some(stored) = stored {
+        stored.restore_cookies(&*protocol, &launcher.progress)?;
+        started.kept = in_use.map(|in_use| stored.keep(in_use, &protocol, shared)).transpose()?;
+    }
+    let process = process_of(started.guard.child.as_ref().map_or(0, Child::id), program.clone());
     progress.log(format!("started {} (pid {})", program.display(), process.pid));
     tracing::debug!(program = %program.display(), pid = process.pid, browser.headed, "started a browser");
-    Ok((protocol, process, started))
+    Ok(Connection { protocol, process, guard: Box::new(started) })
+}
+
+fn process_of(pid: u32, program: PathBuf) -> Process {
+    let name = program.file_name().unwrap_or_default().to_string_lossy();
+    Process {
+        pid,
+        parent_pid: std::process::id(),
+        name: name.strip_suffix(".exe").unwrap_or(&name).to_owned(),
+        start_time: SystemTime::UNIX_EPOCH.elapsed().map_or(0, millis),
+        path: Some(program),
+    }
+}
+
+impl Guard for Started {
+    fn save_profile(&mut self) {
+        if let Some((kept, child)) = self.kept.as_mut().zip(self.guard.child.as_mut()) {
+            kept.close(child);
+        }
+    }
 }
 
 impl Launcher<'_> {
@@ -121,7 +172,7 @@ impl Launcher<'_> {
     }
 
     fn chromium(&self, guard: &mut ProcessGuard) -> Result<Arc<dyn Protocol>> {
-        let profile = self.folder.join("profile");
+        let profile = &self.profile;
         let mut arguments: Vec<String> = CHROMIUM_FLAGS.lines().map(str::to_owned).collect();
         arguments.push(format!("--user-data-dir={}", profile.display()));
         if !self.browser.headed {
@@ -137,14 +188,16 @@ impl Launcher<'_> {
     }
 
     fn firefox(&self, guard: &mut ProcessGuard) -> Result<Arc<dyn Protocol>> {
-        let profile = self.folder.join("profile");
+        let profile = &self.profile;
         let downloads = json!(self.folder.join(DOWNLOADS).to_string_lossy());
         let preferences = format!("{FIREFOX_PREFERENCES}user_pref(\"browser.download.dir\", {downloads});\n");
-        fs::create_dir(&profile)
+        // An earlier run's file would name a port that is gone.
+        let _ = fs::remove_file(profile.join(FIREFOX_PORT));
+        fs::create_dir_all(profile)
             .and_then(|()| fs::write(profile.join("user.js"), preferences))
             .map_err(failure)?;
         let mut command = self.prepare(Command::new(self.program))?;
-        command.args(["--no-remote", "--remote-debugging-port", "0", "--profile"]).arg(&profile);
+        command.args(["--no-remote", "--remote-debugging-port", "0", "--profile"]).arg(profile);
         command
             .args((!self.browser.headed).then_some("--headless"))
             .args(cfg!(windows).then_some("--wait-for-browser"));
@@ -152,12 +205,13 @@ impl Launcher<'_> {
         // Without MOZ_REMOTE_SETTINGS_DEVTOOLS, a release build ignores the preference that disables remote settings.
         command.envs([("MOZ_CRASHREPORTER_DISABLE", "1"), ("MOZ_REMOTE_SETTINGS_DEVTOOLS", "1")]);
         let child = guard.spawn(&mut command).map_err(failure)?;
-        let port = self.await_ready(child, || {
-            let server: Value =
-                serde_json::from_slice(&fs::read(profile.join("WebDriverBiDiServer.json")).ok()?).ok()?;
+        let port: u16 = self.await_ready(child, || {
+            let server: Value = serde_json::from_slice(&fs::read(profile.join(FIREFOX_PORT)).ok()?).ok()?;
             server["ws_port"].as_u64()?.try_into().ok()
         })?;
-        let transport = Transport::of_socket(port, "/session").map_err(failure)?;
+        let stream = TcpStream::connect(("127.0.0.1", port));
+        let transport =
+            stream.and_then(|stream| Transport::of_socket(stream, "/session")).map_err(failure)?;
         // Firefox allows only one session, so other users cannot use an open port once deskhand has connected.
         if let Some(cause) = shut_ports(guard)? {
             self.progress.log(format!("the browser's port stays open: {cause}"));
@@ -182,7 +236,7 @@ impl Launcher<'_> {
                 .env_remove("WEBKIT_DISABLE_COMPOSITING_MODE");
         }
         let child = guard.spawn(&mut command).map_err(failure)?;
-        self.await_ready(child, || std::net::TcpStream::connect(("127.0.0.1", port)).ok())?;
+        self.await_ready(child, || TcpStream::connect(("127.0.0.1", port)).ok())?;
         let driver = WebDriver::connect(port, self.shared.clone(), &self.progress)?;
         shut_ports(guard)?;
         let mut arguments = vec!["--automation".to_owned(), "--geometry=1280x860".to_owned()];

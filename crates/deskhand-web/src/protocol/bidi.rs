@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
-use deskhand_backend::Progress;
+use deskhand_backend::{HistoryStep, Progress};
+use deskhand_base::Rect;
 use serde_json::{Value, json};
 
 use super::channel::{Channel, Transport};
@@ -70,9 +71,9 @@ impl Bidi {
 }
 
 impl Protocol for Bidi {
-    /// Firefox delivers input only within the process of the context that it is sent to.
+    /// Firefox delivers input only within the process of the context that it is sent to, and never drops.
     fn has(&self, ability: Ability) -> bool {
-        ability != Ability::RoutingToFrames
+        !matches!(ability, Ability::RoutingToFrames | Ability::DragAndDrop)
     }
 
     fn call(&self, frame: &Frame, arguments: [&str; 2], progress: &Progress) -> Reply<Option<String>> {
@@ -84,6 +85,22 @@ impl Protocol for Bidi {
     fn install(&self, frame: &Frame, progress: &Progress) -> Reply<()> {
         let listener = json!([{"type": "channel", "value": {"channel": "changed"}}]);
         self.run(frame, &script::INSTALL, listener, progress).map(drop)
+    }
+
+    fn evaluate(
+        &self,
+        frame: &Frame,
+        expression: &str,
+        progress: &Progress,
+    ) -> Reply<Result<String, String>> {
+        let target = json!({"context": frame.innermost()});
+        let params =
+            json!({"expression": expression, "target": target, "awaitPromise": true, "userActivation": true});
+        let reply = self.ask(Some(&frame.tab), "script.evaluate", params, progress)?;
+        Ok(match reply.get("exceptionDetails") {
+            Some(thrown) => Err(text(&thrown["text"]).to_owned()),
+            None => Ok(text(&reply["result"]["value"]).to_owned()),
+        })
     }
 
     fn frame_in(&self, frame: &Frame, element: u32, progress: &Progress) -> Reply<String> {
@@ -104,6 +121,47 @@ impl Protocol for Bidi {
     fn go(&self, tab: &str, url: &str, progress: &Progress) -> Reply<()> {
         let params = json!({"context": tab, "url": url, "wait": "interactive"});
         self.ask(Some(tab), "browsingContext.navigate", params, progress).map(drop)
+    }
+
+    fn traverse(&self, tab: &str, step: HistoryStep, progress: &Progress) -> Reply<bool> {
+        let (method, params) = match step {
+            HistoryStep::Back => ("browsingContext.traverseHistory", json!({"context": tab, "delta": -1})),
+            HistoryStep::Forward => ("browsingContext.traverseHistory", json!({"context": tab, "delta": 1})),
+            HistoryStep::Reload => ("browsingContext.reload", json!({"context": tab, "wait": "interactive"})),
+        };
+        match self.ask(Some(tab), method, params, progress) {
+            Err(Fault::Gone(cause)) if cause.starts_with("History entry") => Ok(false),
+            other => other.map(|_| true),
+        }
+    }
+
+    fn open_tab(&self, progress: &Progress) -> Reply<String> {
+        let created = self.ask(None, "browsingContext.create", json!({"type": "tab"}), progress)?;
+        Ok(text(&created["context"]).to_owned())
+    }
+
+    fn resize(&self, tab: &str, (width, height): (u16, u16), progress: &Progress) -> Reply<()> {
+        let params = json!({"context": tab, "viewport": {"width": width, "height": height}});
+        self.ask(Some(tab), "browsingContext.setViewport", params, progress).map(drop)
+    }
+
+    fn cookies(&self, progress: &Progress) -> Reply<Vec<Value>> {
+        let listed = self.ask(None, "storage.getCookies", json!({}), progress)?;
+        Ok(listed["cookies"].as_array().cloned().unwrap_or_default())
+    }
+
+    fn set_cookies(&self, cookies: &[Value], progress: &Progress) -> Reply<()> {
+        let set =
+            |cookie: &Value| match self.ask(None, "storage.setCookie", json!({"cookie": cookie}), progress) {
+                // One that has expired is refused.
+                Ok(_) | Err(Fault::Gone(_)) => Ok(()),
+                Err(fault) => Err(fault),
+            };
+        cookies.iter().try_for_each(set)
+    }
+
+    fn quit(&self) {
+        self.channel.shared.discard(self.send("browser.close", json!({})));
     }
 
     fn stop_loading(&self, tab: &str) {
@@ -141,9 +199,13 @@ impl Protocol for Bidi {
         self.send("browsingContext.close", json!({"context": tab}))
     }
 
-    fn screenshot(&self, tab: &str, progress: &Progress) -> Reply<String> {
-        let reply =
-            self.ask(Some(tab), "browsingContext.captureScreenshot", json!({"context": tab}), progress)?;
+    fn screenshot(&self, tab: &str, part: Option<Rect>, progress: &Progress) -> Reply<String> {
+        let mut params = json!({"context": tab});
+        if let Some(Rect { x, y, width, height }) = part {
+            params["clip"] = json!({"type": "box", "x": x, "y": y, "width": width, "height": height});
+            params["origin"] = "document".into();
+        }
+        let reply = self.ask(Some(tab), "browsingContext.captureScreenshot", params, progress)?;
         Ok(text(&reply["data"]).to_owned())
     }
 }
@@ -158,7 +220,7 @@ struct Contexts {
 
 fn take(channel: &Channel, Contexts { tabs, navigations }: &mut Contexts, event: &Value) {
     let (method, params) = (text(&event["method"]), &event["params"]);
-    let context = text(&params["context"]);
+    let context = params["context"].as_str().unwrap_or(text(&params["source"]["context"]));
     if let ("browsingContext.contextCreated", Some(parent)) = (method, params["parent"].as_str()) {
         tabs.insert(context.to_owned(), tabs.get(parent).map_or(parent, String::as_str).to_owned());
     }
@@ -233,24 +295,23 @@ fn note(state: &mut State, method: &str, params: &Value, tab: &str) {
             state.open_dialog(tab, kind, message, default);
         }
         "userPromptClosed" => state.change_tab(tab, |tab| tab.dialog = None),
-        "log.entryAdded" if params["level"] == "error" => state.note_console_error(text(&params["text"])),
-        "network.beforeRequestSent" => state.begin_request(tab, request, url),
+        "log.entryAdded" => state.log_console(tab, text(&params["level"]), text(&params["text"])),
+        "network.beforeRequestSent" => {
+            state.log_request(tab, request, text(&params["request"]["method"]), url)
+        }
         "network.responseCompleted" => {
-            state.end_request(request);
-            match params["response"]["status"].as_u64() {
-                Some(status @ 400..) => state.note_failed_request(url, &format!("status {status}")),
-                Some(204 | 205) if is_top && !params["navigation"].is_null() => has_loaded(state),
-                _ => {}
+            let status = params["response"]["status"].as_u64();
+            state.log_response(tab, request, status);
+            if matches!(status, Some(204 | 205)) && is_top && !params["navigation"].is_null() {
+                has_loaded(state);
             }
         }
         "network.fetchError" => {
-            state.end_request(request);
             let cause = text(&params["errorText"]);
-            if cause != "NS_BINDING_ABORTED" {
-                state.note_failed_request(url, cause);
-                if is_top && !params["navigation"].is_null() {
-                    has_loaded(state);
-                }
+            let is_cancelled = cause == "NS_BINDING_ABORTED";
+            state.log_failure(tab, request, cause, is_cancelled);
+            if !is_cancelled && is_top && !params["navigation"].is_null() {
+                has_loaded(state);
             }
         }
         _ => {}

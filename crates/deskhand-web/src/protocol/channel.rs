@@ -1,7 +1,7 @@
-//! Messages to and from a browser, over a pair of pipes or a WebSocket on loopback.
+//! Messages to and from a browser, over a pair of pipes or a WebSocket.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{Ipv4Addr, TcpStream};
+use std::net::TcpStream;
 use std::sync::{Arc, LazyLock, mpsc};
 
 use deskhand_base::Result;
@@ -31,15 +31,17 @@ impl Transport {
         }
     }
 
-    pub fn of_socket(port: u16, path: &str) -> io::Result<Self> {
-        let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
+    pub fn of_socket(stream: TcpStream, path: &str) -> io::Result<Self> {
+        let address = stream.peer_addr()?;
         stream.set_nodelay(true)?;
         // A large page or a screenshot comes as one message.
         let config = Some(WebSocketConfig::default().max_message_size(None).max_frame_size(None));
         let mut writer = WebSocket::from_raw_socket(stream.try_clone()?, Role::Client, config);
         let (mut reader, _) =
-            tungstenite::client::client_with_config(format!("ws://127.0.0.1:{port}{path}"), stream, config)
+            tungstenite::client::client_with_config(format!("ws://{address}{path}"), stream, config)
                 .map_err(|error| io::Error::other(error.to_string()))?;
+        // A caller's time limit is for the handshake alone.
+        reader.get_ref().set_read_timeout(None)?;
         Ok(Self {
             write: Box::new(move |message| writer.send(Message::text(message)).ok()),
             read: Box::new(move || reader.read().ok().map(|message| message.into_data().into())),

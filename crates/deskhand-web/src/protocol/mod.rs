@@ -8,15 +8,15 @@ pub mod keys;
 mod webdriver;
 
 use deskhand_backend::keys::Key;
-use deskhand_backend::{Button, Progress};
-use deskhand_base::Point;
+use deskhand_backend::{Button, HistoryStep, Progress};
+use deskhand_base::{ErrorType, Point, Rect};
 use serde_json::Value;
 
 pub use self::bidi::Bidi;
 pub use self::channel::{Transport, parse};
 pub use self::devtools::DevTools;
 pub use self::webdriver::WebDriver;
-use crate::state::{Answer, Reply, Ticket};
+use crate::state::{Answer, Fault, Reply, Ticket};
 
 /// A tab's own frame, or one inside it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -71,6 +71,10 @@ pub enum Ability {
     RoutingToFrames,
     /// Changing the allowed origins while the browser runs.
     Intercepting,
+    /// Reporting console messages and requests.
+    Logging,
+    /// Starting HTML drag and drop from pointer input.
+    DragAndDrop,
 }
 
 /// An `element` is a number assigned by the frame's scripts. Methods that return a `Ticket` do not wait.
@@ -85,6 +89,10 @@ pub trait Protocol: Send + Sync {
     /// Runs `script::INSTALL`.
     fn install(&self, frame: &Frame, progress: &Progress) -> Reply<()>;
 
+    /// Evaluates an expression among the page's own scripts, and waits for its text. `Err` holds why it did not parse.
+    fn evaluate(&self, frame: &Frame, expression: &str, progress: &Progress)
+    -> Reply<Result<String, String>>;
+
     /// Returns the protocol's id for the frame in a frame element.
     fn frame_in(&self, frame: &Frame, element: u32, progress: &Progress) -> Reply<String>;
 
@@ -92,6 +100,29 @@ pub trait Protocol: Send + Sync {
 
     /// Returns once the tab shows the new document. `Fault::Gone` holds the cause of a failed navigation.
     fn go(&self, tab: &str, url: &str, progress: &Progress) -> Reply<()>;
+
+    /// Begins the step. Returns `false` if the history is known to end there.
+    fn traverse(&self, tab: &str, step: HistoryStep, progress: &Progress) -> Reply<bool>;
+
+    /// Returns the id of a new blank tab.
+    fn open_tab(&self, progress: &Progress) -> Reply<String>;
+
+    fn resize(&self, tab: &str, size: (u16, u16), progress: &Progress) -> Reply<()>;
+
+    /// Comes before the first action in a tab of the user's.
+    fn take_over(&self, _tab: &str) {}
+
+    /// All cookies, in a form that `set_cookies` takes.
+    fn cookies(&self, _progress: &Progress) -> Reply<Vec<Value>> {
+        Ok(Vec::new())
+    }
+
+    fn set_cookies(&self, _cookies: &[Value], _progress: &Progress) -> Reply<()> {
+        Ok(())
+    }
+
+    /// Asks the browser to write out its profile and to end.
+    fn quit(&self) {}
 
     fn stop_loading(&self, _tab: &str) {}
 
@@ -112,8 +143,16 @@ pub trait Protocol: Send + Sync {
 
     fn close(&self, tab: &str) -> Ticket;
 
-    /// A PNG of the viewport, in base 64.
-    fn screenshot(&self, tab: &str, progress: &Progress) -> Reply<String>;
+    /// A PNG in base 64, of the viewport or else of this part of the document.
+    fn screenshot(&self, tab: &str, part: Option<Rect>, progress: &Progress) -> Reply<String>;
+}
+
+/// The error for something that WebKit's driver lacks. `lack` completes "WebKit's driver cannot".
+pub fn webkit_cannot(lack: &str) -> Fault {
+    ErrorType::PatternNotSupported
+        .because(format!("WebKit's driver cannot {lack}."))
+        .with_hint("Use `--browser chromium` or `--browser firefox`.")
+        .into()
 }
 
 /// Returns the string in `value`, or `""` for any other type.

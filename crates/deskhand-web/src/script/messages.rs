@@ -32,6 +32,11 @@ pub struct About {
     /// Milliseconds since the page began to navigate away, in cases that the browser does not report.
     pub leaving_for: Option<u64>,
     pub size: (i32, i32),
+    /// The size of the whole document, and how far it is scrolled.
+    pub extent: (i32, i32),
+    pub scroll: (i32, i32),
+    /// How often the history has led to another entry of this document, or back to it.
+    pub traversals: u64,
 }
 
 #[derive(Deserialize)]
@@ -62,17 +67,25 @@ pub struct Embedded {
 pub struct Placement {
     x: f64,
     y: f64,
-    scale: f64,
+    /// `a`, `b`, `c` and `d` of the CSS matrix that turns and stretches the frame.
+    matrix: [f64; 4],
     clip: Option<Edges>,
     pub has_focus: bool,
 }
 
 impl Placement {
-    pub const OF_TAB: Self = Self { x: 0.0, y: 0.0, scale: 1.0, clip: None, has_focus: true };
+    pub const OF_TAB: Self =
+        Self { x: 0.0, y: 0.0, matrix: [1.0, 0.0, 0.0, 1.0], clip: None, has_focus: true };
 
     /// Converts a point from the tab's coordinates to the frame's.
     pub fn inward(&self, point: Point) -> (f64, f64) {
-        ((f64::from(point.x) - self.x) / self.scale, (f64::from(point.y) - self.y) / self.scale)
+        let ([a, b, c, d], x, y) = (self.matrix, f64::from(point.x) - self.x, f64::from(point.y) - self.y);
+        let determinant = a * d - b * c;
+        ((d * x - c * y) / determinant, (a * y - b * x) / determinant)
+    }
+
+    pub fn is_transformed(&self) -> bool {
+        self.matrix.iter().zip(Self::OF_TAB.matrix).any(|(own, plain)| (own - plain).abs() > 0.01)
     }
 
     pub fn shows(&self, point: Point) -> bool {
@@ -90,6 +103,8 @@ pub struct Row {
     pub bounds: Option<Edges>,
     /// The element draws only the rows or lines in view.
     pub is_virtual: bool,
+    /// The element takes the keys of a code editor.
+    pub is_editor: bool,
     role: Role,
     name: String,
     states: Vec<String>,

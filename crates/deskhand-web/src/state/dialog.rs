@@ -11,6 +11,9 @@ use deskhand_tree::{Children, Detail, Element, NodeId, Patterns, States, WindowI
 
 use crate::script::node_id;
 
+/// Browsers word this question themselves, and do not pass their words on.
+const LEAVING: &str = "Leave this page? Changes may not be saved.";
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dialog {
     pub number: u64,
@@ -42,6 +45,7 @@ impl Dialog {
 
     /// A dialog of unknown `kind` gets every part.
     pub fn new(number: u64, kind: &str, message: &str, default: &str) -> Self {
+        let (kind, message) = if kind == "beforeunload" { ("confirm", LEAVING) } else { (kind, message) };
         let title = match kind {
             "alert" => "Alert",
             "confirm" => "Confirm",

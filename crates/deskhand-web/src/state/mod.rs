@@ -2,6 +2,7 @@
 
 mod dialog;
 mod downloads;
+mod logs;
 
 use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -9,18 +10,23 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use deskhand_backend::{Change, ChangeSink, Incident, Origins, Progress};
-use deskhand_base::text::{cut, excerpt};
+use deskhand_base::text::excerpt;
 use deskhand_base::{Error, ErrorType, Rect};
 use deskhand_os::lock;
 use serde_json::Value;
 
 pub use self::dialog::{Answer, Dialog};
 use self::downloads::Downloads;
+pub use self::logs::Logs;
 
 /// A page that logs in a loop must not fill the memory or the call log.
 const KEPT_NOTES: usize = 20;
 const KEPT_REQUESTS: usize = 1_000;
+/// A tab that opens this soon after an action in its opener is taken to come from that action.
+const OPENING_TIME: Duration = Duration::from_secs(2);
 const NOTE_CHARS: usize = 300;
+/// Stands for a tab's size until its page has been read.
+const FIRST_VIEWPORT: Rect = Rect::new(0, 0, 1280, 720);
 
 pub type Reply<T> = Result<T, Fault>;
 
@@ -69,8 +75,17 @@ pub struct Tab {
     pub has_crashed: bool,
     /// When the current navigation began.
     pub loading: Option<Instant>,
-    /// The address and start of each request in flight.
-    pub requests: HashMap<String, (String, Instant)>,
+    /// The start of each request in flight.
+    pub requests: HashMap<String, Instant>,
+    pub logs: Logs,
+    /// Its address, where the protocol reports it.
+    pub url: String,
+    /// The user opened it, in a browser that deskhand has only connected to.
+    pub is_users: bool,
+    /// When deskhand last acted in it.
+    pub acted: Option<Instant>,
+    /// The size that it was last given.
+    pub size: Option<(u16, u16)>,
 }
 
 #[derive(Default)]
@@ -78,6 +93,8 @@ pub struct State {
     /// The front tab is last.
     pub tabs: Vec<Tab>,
     pub origins: Origins,
+    /// The browser is the user's own, and deskhand has only connected to it.
+    pub is_connected: bool,
     pub incidents: Vec<Incident>,
     pub downloads: Downloads,
     /// Why the browser can no longer be used.
@@ -85,6 +102,7 @@ pub struct State {
     replies: HashMap<u64, Option<Result<Value, String>>>,
     last_ticket: u64,
     last_number: u64,
+    last_logged: u64,
 }
 
 impl State {
@@ -107,9 +125,30 @@ impl State {
             self.note("a new tab opened".to_owned());
         }
         let number = self.next_number();
-        let viewport = self.tabs.last().map_or(Rect::new(0, 0, 1280, 720), |front| front.viewport);
+        let viewport = self.tabs.last().map_or(FIRST_VIEWPORT, |front| front.viewport);
         let opened = Some(Instant::now());
         self.tabs.push(Tab { id: id.to_owned(), number, viewport, opened, ..Tab::default() });
+    }
+
+    /// Adds a tab of a connected browser. Unless an action in its `opener` led to it, it is the user's and stays behind.
+    pub fn find_tab(&mut self, id: &str, opener: &str) {
+        let acted = self.tab(opener).and_then(|opener| opener.acted);
+        if acted.is_some_and(|acted| acted.elapsed() < OPENING_TIME) {
+            self.open_tab(id);
+        } else if self.tab(id).is_none() {
+            let (number, viewport) = (self.next_number(), FIRST_VIEWPORT);
+            self.tabs
+                .insert(0, Tab { id: id.to_owned(), number, viewport, is_users: true, ..Tab::default() });
+        }
+    }
+
+    pub fn bring_to_front(&mut self, id: &str) {
+        self.tabs.sort_by_key(|tab| tab.id == id);
+    }
+
+    /// Whether the allowed origins hold the tab back. The user browses freely in tabs that deskhand has not touched.
+    pub fn is_guarded(&mut self, id: &str) -> bool {
+        !self.is_connected || self.tab(id).is_some_and(|tab| !tab.is_users || tab.acted.is_some())
     }
 
     pub fn close_tab(&mut self, id: &str) {
@@ -118,7 +157,7 @@ impl State {
 
     pub fn open_dialog(&mut self, tab: &str, kind: &str, message: &str, default: &str) {
         let dialog = Dialog::new(self.next_number(), kind, message, default);
-        self.note(format!("the page opened a dialog: {}", excerpt(message, NOTE_CHARS)));
+        self.note_of(tab, format!("the page opened a dialog: {}", excerpt(message, NOTE_CHARS)));
         self.change_tab(tab, |tab| tab.dialog = Some(dialog));
     }
 
@@ -126,27 +165,29 @@ impl State {
         self.tab(id).map(change);
     }
 
-    pub fn begin_request(&mut self, tab: &str, request: &str, url: &str) {
+    pub fn begin_request(&mut self, tab: &str, request: &str) {
         if let Some(tab) = self.tab(tab).filter(|tab| tab.requests.len() < KEPT_REQUESTS) {
-            let url = cut(url, NOTE_CHARS + 1).to_owned();
-            tab.requests.insert(request.to_owned(), (url, Instant::now()));
+            tab.requests.insert(request.to_owned(), Instant::now());
         }
     }
 
-    /// Returns the request's address.
-    pub fn end_request(&mut self, request: &str) -> Option<String> {
-        self.tabs.iter_mut().find_map(|tab| tab.requests.remove(request)).map(|(url, _)| url)
+    pub fn end_request(&mut self, request: &str) {
+        self.tabs.iter_mut().find_map(|tab| tab.requests.remove(request));
     }
 
-    pub fn note_failed_request(&mut self, url: &str, cause: &str) {
-        // The browser requests the icon even if the page has none.
-        if !url.ends_with("/favicon.ico") {
-            self.note(format!("request failed: {} ({cause})", excerpt(url, NOTE_CHARS)));
+    /// Like `note`, but says nothing of what the user does in other tabs.
+    fn note_of(&mut self, tab: &str, note: String) {
+        if self.is_guarded(tab) {
+            self.note(note);
         }
     }
 
-    pub fn note_console_error(&mut self, text: &str) {
-        self.note(format!("console error: {}", excerpt(text, NOTE_CHARS)));
+    /// Warns the next command, once.
+    pub fn warn(&mut self, warning: String) {
+        let warning = Incident::Warning(warning);
+        if !self.incidents.contains(&warning) {
+            self.incidents.push(warning);
+        }
     }
 
     pub fn note(&mut self, note: String) {

@@ -3,7 +3,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use deskhand_attach::{KeyFilter, Settings, TimeLimited};
-use deskhand_backend::{Cancel, millis};
+use deskhand_backend::{Browser, Cancel, millis};
 use deskhand_client::Connection;
 use deskhand_engine::Session;
 use deskhand_os::lock;
@@ -17,15 +17,16 @@ pub struct Application {
     connection: Arc<Connection>,
     session: Arc<Mutex<Session>>,
     target: Target,
-    surface: Surface,
+    /// The browser, if this is a web page.
+    browser: Option<Browser>,
     timeout: Option<Duration>,
     route: RouteChoice,
 }
 
 impl Application {
-    pub(super) fn new(connection: Arc<Connection>, target: Target, surface: Surface) -> Self {
+    pub(super) fn new(connection: Arc<Connection>, target: Target, browser: Option<Browser>) -> Self {
         let session = Arc::new(Mutex::new(Session::new(connection.caller.clone(), Cancel::default())));
-        Self { connection, session, target, surface, timeout: None, route: RouteChoice::Input }
+        Self { connection, session, target, browser, timeout: None, route: RouteChoice::Input }
     }
 
     /// The same application, for which calls wait this long instead of 5 s.
@@ -82,7 +83,7 @@ impl Application {
 
     /// Takes a page to another address. For a desktop application, the default browser opens it.
     pub fn navigate(&self, url: &str) -> Result<Action> {
-        self.act(verbs::Navigate { url: url.to_owned(), program: None })
+        self.act(verbs::Navigate { url: url.to_owned(), ..Default::default() })
     }
 
     /// Brings it to the front.
@@ -122,13 +123,18 @@ impl Application {
         Self { target: Target { pid: Some(pid), ..Target::default() }, ..self }
     }
 
+    pub(super) fn open(self, url: &str) -> Result<Self> {
+        self.navigate(url).map(|_| self)
+    }
+
     pub(super) fn act(&self, verb: impl Verb) -> Result<Action> {
         Ok(self.run(verb)?.action)
     }
 
     pub(super) fn execute(&self, command: Command) -> Outcome {
         let mut request = Request::new(command, self.target.clone());
-        (request.surface, request.route) = (self.surface, self.route);
+        request.surface = if self.browser.is_some() { Surface::Web } else { Surface::Desktop };
+        (request.browser, request.route) = (self.browser.clone(), self.route);
         if let Some(timeout) = self.timeout {
             request.timeout_ms = millis(timeout);
         }
@@ -161,7 +167,7 @@ impl std::fmt::Debug for Application {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Application")
             .field("target", &self.target)
-            .field("surface", &self.surface)
+            .field("browser", &self.browser)
             .finish_non_exhaustive()
     }
 }

@@ -1,11 +1,12 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use deskhand_backend::{BrowserKind, Cancel, DesktopOptions};
+use deskhand_backend::{BrowserKind, Cancel, DesktopOptions, Profile};
+use deskhand_base::ErrorType;
 use deskhand_client::{Connection, Needs, Setup};
 use deskhand_engine::Session;
 use deskhand_os::Caller;
-use deskhand_protocol::{Surface, Target, verbs};
+use deskhand_protocol::{Target, verbs};
 
 use super::{Application, Error, Flow, Report, Result, Window};
 
@@ -73,26 +74,26 @@ impl Desktop {
 
     /// The open windows, topmost first.
     pub fn windows(&self) -> Result<Vec<Window>> {
-        let listed = self.handle(Target::default(), Surface::Desktop).run(verbs::Windows {})?;
+        let listed = self.handle(Target::default()).run(verbs::Windows {})?;
         Ok(listed.result.windows.into_iter().map(Window::of).collect())
     }
 
     /// The clipboard's text. What a password manager has marked as secret is a `not_allowed` error.
     pub fn clipboard(&self) -> Result<String> {
-        let read = self.handle(Target::default(), Surface::Desktop).run(verbs::Clipboard::default())?;
+        let read = self.handle(Target::default()).run(verbs::Clipboard::default())?;
         Ok(read.result.and_then(|copied| copied.text).unwrap_or_default())
     }
 
     /// Puts text on the clipboard. On Linux it stays there while this program runs.
     pub fn set_clipboard(&self, text: &str) -> Result<()> {
         let verb = verbs::Clipboard { set: Some(text.to_owned()), ..Default::default() };
-        self.handle(Target::default(), Surface::Desktop).run(verb).map(drop)
+        self.handle(Target::default()).run(verb).map(drop)
     }
 
     /// Starts a program, and waits up to 30 s for its window.
     pub fn launch(&self, program: &str, args: &[&str]) -> Result<Application> {
         let args = args.iter().map(|&argument| argument.to_owned()).collect();
-        let handle = self.handle(Target::default(), Surface::Desktop);
+        let handle = self.handle(Target::default());
         let mut outcome = handle.execute(verbs::Launch { program: program.into(), args }.into());
         outcome.take_result::<()>().map_err(Error::new)?;
         Ok(handle.with_pid(outcome.window.unwrap_or_default().window.pid))
@@ -111,14 +112,22 @@ impl Desktop {
     /// Opens an address in a headless browser with a temporary profile. A browser has one page in front, which
     /// all handles to it share, and it ends with this desktop.
     pub fn open_page(&self, browser: Browser, url: &str) -> Result<Application> {
-        let kind = match browser {
-            Browser::Chromium => BrowserKind::Chromium,
-            Browser::Firefox => BrowserKind::Firefox,
-            Browser::WebKit => BrowserKind::WebKit,
-        };
-        let page = self
-            .handle(Target::default(), Surface::Web(Some(deskhand_backend::Browser { kind, headed: false })));
-        page.navigate(url).map(|_| page)
+        self.page(browser, Profile::Fresh).open(url)
+    }
+
+    /// Like [`open_page`](Self::open_page), in a browser that keeps its logins under the name `profile`.
+    pub fn open_page_with_profile(&self, browser: Browser, profile: &str, url: &str) -> Result<Application> {
+        self.page(browser, Profile::Kept(profile.to_owned())).open(url)
+    }
+
+    /// The front page of a running Chromium, Edge, Electron, WebView2 or Qt WebEngine program, by its debugging port,
+    /// such as `9222` or `localhost:9222`. The program goes on when this desktop ends.
+    pub fn connect_browser(&self, address: &str) -> Result<Application> {
+        let invalid =
+            |hint| ErrorType::InvalidParameter.because("The address cannot be read.").with_hint(hint);
+        let address = address.parse().map_err(|hint| Error::new(invalid(hint)))?;
+        let page = self.page(Browser::Chromium, Profile::Connected(address));
+        page.run(verbs::Windows {}).map(|_| page)
     }
 
     /// Runs a flow and saves its report. A flow that fails is no error: see [`Report::passed`].
@@ -129,11 +138,21 @@ impl Desktop {
     fn find(&self, target: Target) -> Result<Application> {
         let mut session = Session::new(self.connection.caller.clone(), Cancel::default());
         let window = self.connection.engine.await_window(target, &mut session).map_err(Error::new)?;
-        Ok(self.handle(Target::default(), Surface::Desktop).with_pid(window.pid))
+        Ok(self.handle(Target::default()).with_pid(window.pid))
     }
 
-    fn handle(&self, target: Target, surface: Surface) -> Application {
-        Application::new(self.connection.clone(), target, surface)
+    fn handle(&self, target: Target) -> Application {
+        Application::new(self.connection.clone(), target, None)
+    }
+
+    fn page(&self, browser: Browser, profile: Profile) -> Application {
+        let kind = match browser {
+            Browser::Chromium => BrowserKind::Chromium,
+            Browser::Firefox => BrowserKind::Firefox,
+            Browser::WebKit => BrowserKind::WebKit,
+        };
+        let browser = deskhand_backend::Browser { kind, profile, ..Default::default() };
+        Application::new(self.connection.clone(), Target::default(), Some(browser))
     }
 }
 

@@ -97,6 +97,9 @@ fn print_config(
     arguments.extend(options.pid.map(|pid| format!("--pid={pid}")));
     arguments.extend(options.window.map(|window| format!("--window={window}")));
     arguments.extend(options.browser.map(|kind| format!("--browser={}", kind.name())));
+    arguments.extend(options.profile.as_ref().map(|name| format!("--profile={name}")));
+    arguments.extend(options.connect.as_ref().map(|address| format!("--connect={address}")));
+    arguments.extend(options.viewport.map(|(width, height)| format!("--viewport={width}x{height}")));
     arguments.extend(options.timeout.map(|timeout| format!("--timeout={timeout}")));
     let (client, place) = match client {
         Client::Claude => (mcp::Client::Claude, ".mcp.json (Claude Code) or claude_desktop_config.json"),

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ArgMatches;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
-use deskhand_backend::{Browser, BrowserKind, DesktopOptions};
+use deskhand_backend::{Browser, BrowserKind, DebugAddress, DesktopOptions, Profile};
 use deskhand_base::{ErrorType, Result};
 use deskhand_client::{Defaults, Desktop, Setup};
 use deskhand_protocol::{RouteChoice, Surface, Target};
@@ -40,6 +40,18 @@ pub struct Options {
     /// Work on a web page, and show the browser's window
     #[arg(long, global = true)]
     pub headed: bool,
+
+    /// Work on a web page, in a browser that keeps its logins under this name
+    #[arg(long, global = true, value_name = "NAME")]
+    pub profile: Option<String>,
+
+    /// Work on a page of a running Chromium, Edge, Electron, WebView2 or Qt WebEngine program, by its debugging port
+    #[arg(long, global = true, value_name = "[HOST:]PORT", conflicts_with_all = ["profile", "headed"])]
+    pub connect: Option<DebugAddress>,
+
+    /// Work on a web page, and give it this size
+    #[arg(long, global = true, value_name = "WxH", value_parser = screen_size)]
+    pub viewport: Option<(u16, u16)>,
 
     /// Print the result, or the error, as JSON on standard output
     #[arg(long, global = true)]
@@ -105,12 +117,15 @@ pub enum Common {
 }
 
 impl Common {
-    const IDS: [(&str, Self); 9] = [
+    const IDS: [(&str, Self); 12] = [
         ("app", Self::App),
         ("pid", Self::Process),
         ("window", Self::Process),
         ("browser", Self::Browser),
         ("headed", Self::Browser),
+        ("profile", Self::Browser),
+        ("connect", Self::Browser),
+        ("viewport", Self::Browser),
         ("json", Self::Json),
         ("timeout", Self::Timeout),
         ("background", Self::Background),
@@ -161,12 +176,20 @@ impl Options {
     }
 
     pub fn browser(&self) -> Browser {
-        Browser { kind: self.browser.unwrap_or_default(), headed: self.headed }
+        let profile = (self.connect.clone().map(Profile::Connected))
+            .or_else(|| self.profile.clone().map(Profile::Kept))
+            .unwrap_or_default();
+        Browser {
+            kind: self.browser.unwrap_or_default(),
+            headed: self.headed,
+            profile,
+            viewport: self.viewport,
+        }
     }
 
     pub fn surface(&self) -> Surface {
-        if self.browser.is_some() || self.headed {
-            Surface::Web(Some(self.browser()))
+        if self.browser.is_some() || self.browser() != Browser::default() {
+            Surface::Web
         } else {
             Surface::Desktop
         }

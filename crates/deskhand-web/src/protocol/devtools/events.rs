@@ -17,6 +17,8 @@ pub(super) fn take(channel: &Channel, targets: &mut Targets, event: &Value) {
     let (method, params, session) = (text(&event["method"]), &event["params"], event["sessionId"].as_str());
     let tab = session.and_then(|session| targets.tabs.get(session)).cloned().unwrap_or_default();
     let send = |method, params| channel.shared.discard(channel.send(request(session, method, params)));
+    // A tab of the user's may hold unsaved work, so nothing answers for the user there.
+    let is_users = || channel.shared.state().tab(&tab).is_some_and(|tab| tab.is_users);
     match method {
         "Target.attachedToTarget" => attach(channel, targets, params, tab),
         "Target.detachedFromTarget" => {
@@ -26,10 +28,23 @@ pub(super) fn take(channel: &Channel, targets: &mut Targets, event: &Value) {
             targets.worlds.remove(target);
             channel.shared.update(|state| state.close_tab(target));
         }
-        "Page.frameNavigated" => drop(targets.worlds.remove(text(&params["frame"]["id"]))),
-        "Page.frameDetached" => drop(targets.worlds.remove(text(&params["frameId"]))),
+        "Page.frameNavigated" => {
+            let (frame, url) = (text(&params["frame"]["id"]), text(&params["frame"]["url"]));
+            targets.worlds.remove(frame);
+            channel.shared.update(|state| state.change_tab(frame, |tab| url.clone_into(&mut tab.url)));
+        }
+        "Page.frameDetached" => {
+            targets.worlds.remove(text(&params["frameId"]));
+            targets.main_worlds.remove(text(&params["frameId"]));
+        }
+        "Runtime.executionContextCreated" if params["context"]["auxData"]["isDefault"] == true => {
+            let (frame, world) =
+                (text(&params["context"]["auxData"]["frameId"]), params["context"]["id"].as_u64());
+            targets.main_worlds.extend(world.map(|world| (frame.to_owned(), world)));
+        }
+        "Target.targetInfoChanged" => channel.shared.update(|state| note_title(state, &params["targetInfo"])),
         "Input.dragIntercepted" => targets.held.begin_drag(params["data"].clone()),
-        "Page.javascriptDialogOpening" if params["type"] == "beforeunload" => {
+        "Page.javascriptDialogOpening" if params["type"] == "beforeunload" && !is_users() => {
             send("Page.handleJavaScriptDialog", json!({"accept": true}));
         }
         "Browser.downloadProgress" if params["state"] == "completed" => {
@@ -39,8 +54,9 @@ pub(super) fn take(channel: &Channel, targets: &mut Targets, event: &Value) {
         }
         "Fetch.requestPaused" => {
             let is_admitted = channel.shared.update(|state| {
-                let is_tab = state.tab(text(&params["frameId"])).is_some();
-                state.admits(text(&params["request"]["url"]), is_tab)
+                let (frame, url) = (text(&params["frameId"]), text(&params["request"]["url"]));
+                let is_tab = state.tab(frame).is_some();
+                !state.is_guarded(frame) || state.admits(url, is_tab)
             });
             let id = &params["requestId"];
             match is_admitted {
@@ -64,7 +80,10 @@ pub(super) fn take(channel: &Channel, targets: &mut Targets, event: &Value) {
 fn attach(channel: &Channel, targets: &mut Targets, params: &Value, outer_tab: String) {
     let (session, info) = (text(&params["sessionId"]), &params["targetInfo"]);
     let send = |method, params| channel.shared.discard(channel.send(request(Some(session), method, params)));
-    let (id, is_tab) = (text(&info["targetId"]), info["type"] == "page");
+    let is_browsers_own =
+        ["devtools://", "chrome-extension://"].iter().any(|it| text(&info["url"]).starts_with(it));
+    let (id, is_tab) =
+        (text(&info["targetId"]), matches!(text(&info["type"]), "page" | "webview") && !is_browsers_own);
     if is_tab || info["type"] == "iframe" {
         targets.sessions.insert(id.to_owned(), session.to_owned());
         targets.tabs.insert(session.to_owned(), if is_tab { id.to_owned() } else { outer_tab });
@@ -76,14 +95,30 @@ fn attach(channel: &Channel, targets: &mut Targets, params: &Value, outer_tab: S
         send("Target.setAutoAttach", auto_attach());
     }
     if is_tab {
-        send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
-        send("Input.setInterceptDrags", json!({"enabled": true}));
+        let is_users = channel.shared.update(|state| {
+            state.end_request(ASKED_FOR);
+            if state.is_connected {
+                state.find_tab(id, text(&info["openerId"]))
+            } else {
+                state.open_tab(id)
+            }
+            note_title(state, info);
+            state.tab(id).is_some_and(|tab| tab.is_users)
+        });
+        if !is_users {
+            send("Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+        }
     }
     send("Runtime.runIfWaitingForDebugger", json!({}));
-    if is_tab {
-        channel.shared.update(|state| {
-            state.end_request(ASKED_FOR);
-            state.open_tab(id);
+}
+
+/// A connected browser's tabs are not asked for their titles, because those in the background may be frozen.
+fn note_title(state: &mut State, info: &Value) {
+    let (url, title) = (text(&info["url"]), text(&info["title"]));
+    let title = if state.origins.allows(url) { title } else { "" };
+    if state.is_connected {
+        state.change_tab(text(&info["targetId"]), |tab| {
+            (tab.url, tab.title) = (url.to_owned(), title.to_owned())
         });
     }
 }
@@ -91,13 +126,13 @@ fn attach(channel: &Channel, targets: &mut Targets, params: &Value, outer_tab: S
 fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_session: bool) {
     let (is_top, request) = (params["frameId"] == tab, text(&params["requestId"]));
     match method {
-        "Page.frameRequestedNavigation" | "Page.windowOpen" => state.begin_request(tab, ASKED_FOR, ""),
+        "Page.frameRequestedNavigation" | "Page.windowOpen" => state.begin_request(tab, ASKED_FOR),
         "Page.frameStartedLoading" => {
             state.end_request(ASKED_FOR);
             state.change_tab(tab, |tab| tab.loading = is_top.then(Instant::now).or(tab.loading));
         }
         "Page.frameStoppedLoading" if is_top => state.change_tab(tab, |tab| tab.loading = None),
-        "Page.navigatedWithinDocument" => drop(state.end_request(ASKED_FOR)),
+        "Page.navigatedWithinDocument" => state.end_request(ASKED_FOR),
         "Page.javascriptDialogOpening" => {
             let [kind, message, default] = ["type", "message", "defaultPrompt"].map(|key| text(&params[key]));
             state.open_dialog(tab, kind, message, default);
@@ -110,26 +145,29 @@ fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_sessi
         }
         "Page.javascriptDialogClosed" => state.change_tab(tab, |tab| tab.dialog = None),
         "Inspector.targetCrashed" if is_tab_session => state.change_tab(tab, |tab| tab.has_crashed = true),
-        "Runtime.consoleAPICalled" if params["type"] == "error" => {
-            let words = params["args"].as_array().into_iter().flatten().map(console_text);
-            state.note_console_error(&words.collect::<Vec<_>>().join(" "));
+        "Runtime.consoleAPICalled" => {
+            let words: Vec<_> = params["args"].as_array().into_iter().flatten().map(console_text).collect();
+            state.log_console(tab, text(&params["type"]), &words.join(" "));
         }
         "Runtime.exceptionThrown" => {
-            state.note_console_error(&console_text(&params["exceptionDetails"]["exception"]))
+            state.log_console(tab, "error", &console_text(&params["exceptionDetails"]["exception"]))
         }
-        "Network.requestWillBeSent" => state.begin_request(tab, request, text(&params["request"]["url"])),
-        "Network.responseReceived" => {
-            if let Some(status) = params["response"]["status"].as_u64().filter(|status| *status >= 400) {
-                state.note_failed_request(text(&params["response"]["url"]), &format!("status {status}"));
+        "Network.requestWillBeSent" => {
+            if let Some(redirect) = params.get("redirectResponse") {
+                state.log_response(tab, request, redirect["status"].as_u64());
             }
-            // End the request now: a response whose body the page never reads never finishes.
-            state.end_request(request);
+            state.log_request(
+                tab,
+                request,
+                text(&params["request"]["method"]),
+                text(&params["request"]["url"]),
+            );
         }
-        "Network.loadingFinished" => drop(state.end_request(request)),
+        // The request ends now: a response whose body the page never reads never finishes.
+        "Network.responseReceived" => state.log_response(tab, request, params["response"]["status"].as_u64()),
+        "Network.loadingFinished" => state.end_request(request),
         "Network.loadingFailed" => {
-            if let Some(url) = state.end_request(request).filter(|_| params["canceled"] != true) {
-                state.note_failed_request(&url, text(&params["errorText"]));
-            }
+            state.log_failure(tab, request, text(&params["errorText"]), params["canceled"] == true)
         }
         _ => {}
     }
@@ -137,6 +175,17 @@ fn note(state: &mut State, method: &str, params: &Value, tab: &str, is_tab_sessi
 
 /// A value as the console would print it, without a stack.
 fn console_text(object: &Value) -> String {
+    let is_array = object["subtype"] == "array";
+    if let Some(members) =
+        object["preview"]["properties"].as_array().filter(|_| is_array || object["subtype"].is_null())
+    {
+        let member = |member: &Value| match is_array {
+            true => text(&member["value"]).to_owned(),
+            false => format!("{}: {}", text(&member["name"]), text(&member["value"])),
+        };
+        let members = members.iter().map(member).collect::<Vec<_>>().join(", ");
+        return if is_array { format!("[{members}]") } else { format!("{{{members}}}") };
+    }
     let described = object["description"].as_str().and_then(|description| description.lines().next());
     object["value"].as_str().or(described).map_or_else(|| object["value"].to_string(), str::to_owned)
 }

@@ -7,7 +7,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use deskhand_backend::Progress;
+use deskhand_backend::{HistoryStep, Progress};
+use deskhand_base::Rect;
 use deskhand_os::lock;
 use serde_json::{Value, json};
 
@@ -33,6 +34,8 @@ struct Targets {
     tabs: HashMap<String, String>,
     /// The execution context of the scripts in each frame.
     worlds: HashMap<String, u64>,
+    /// The execution context of the page's own scripts in each frame.
+    main_worlds: HashMap<String, u64>,
     held: input::Held,
 }
 
@@ -57,17 +60,42 @@ impl DevTools {
         })?;
         let attaching = channel.send(request(None, "Target.setAutoAttach", auto_attach()));
         channel.shared.reply(attaching, None, progress)?;
-        let downloads = channel.shared.state().downloads.incoming.clone();
+        let devtools = Self { channel, targets };
+        // The user's downloads go where they always do.
+        if devtools.channel.shared.state().is_connected {
+            devtools.ask_browser("Target.setDiscoverTargets", json!({"discover": true}), progress)?;
+            return Ok(Arc::new(devtools));
+        }
+        let downloads = devtools.channel.shared.state().downloads.incoming.clone();
         // "allowAndName" names each file by its id. With "allow", a download replaces an earlier one of the same name.
         let behavior = json!({"behavior": "allowAndName", "downloadPath": downloads.to_string_lossy(), "eventsEnabled": true});
-        channel.shared.discard(channel.send(request(None, "Browser.setDownloadBehavior", behavior)));
-        let devtools = Self { channel, targets };
+        devtools.channel.shared.discard(devtools.channel.send(request(
+            None,
+            "Browser.setDownloadBehavior",
+            behavior,
+        )));
         // Wait for a reply: Chromium crashes a tab that navigates before it has processed its setup commands.
         let first = |state: &mut State| Some(Frame::of_tab(&state.tabs.first()?.id));
         if let Some(frame) = devtools.channel.shared.wait(None, progress.remaining(), progress, first)? {
             devtools.ask(&frame, "Page.getFrameTree", json!({}), progress)?;
         }
         Ok(Arc::new(devtools))
+    }
+
+    /// The browser's own process, as its machine numbers it.
+    pub fn pid(&self, progress: &Progress) -> Option<u32> {
+        let listed = self.ask_browser("SystemInfo.getProcessInfo", json!({}), progress).ok()?;
+        let own = listed["processInfo"].as_array()?.iter().find(|process| process["type"] == "browser")?;
+        own["id"].as_u64()?.try_into().ok()
+    }
+
+    fn ask_browser(&self, method: &str, params: Value, progress: &Progress) -> Reply<Value> {
+        self.channel.shared.reply(self.channel.send(request(None, method, params)), None, progress)
+    }
+
+    /// Sends to a tab, and ignores the reply.
+    fn tell(&self, tab: &str, method: &str, params: Value) {
+        self.channel.shared.discard(self.send(&Frame::of_tab(tab), method, params));
     }
 
     /// Sends to the innermost target that holds the frame.
@@ -123,6 +151,25 @@ impl Protocol for DevTools {
         self.run(frame, &install, &[], progress).map(drop)
     }
 
+    fn evaluate(
+        &self,
+        frame: &Frame,
+        expression: &str,
+        progress: &Progress,
+    ) -> Reply<Result<String, String>> {
+        let mut params = json!({"expression": expression, "awaitPromise": true, "userGesture": true});
+        if !frame.path.is_empty() {
+            let world = lock(&self.targets).main_worlds.get(frame.innermost()).copied();
+            params["contextId"] =
+                world.ok_or_else(|| Fault::Gone("the frame runs no scripts".into()))?.into();
+        }
+        let reply = self.ask(frame, "Runtime.evaluate", params, progress)?;
+        Ok(match reply.get("exceptionDetails") {
+            Some(thrown) => Err(text(&thrown["exception"]["description"]).to_owned()),
+            None => Ok(text(&reply["result"]["value"]).to_owned()),
+        })
+    }
+
     fn frame_in(&self, frame: &Frame, element: u32, progress: &Progress) -> Reply<String> {
         let params = json!({"objectId": self.object(frame, element, progress)?});
         let described = self.ask(frame, "DOM.describeNode", params, progress)?;
@@ -149,20 +196,78 @@ impl Protocol for DevTools {
         }
     }
 
+    fn traverse(&self, tab: &str, step: HistoryStep, progress: &Progress) -> Reply<bool> {
+        let frame = &Frame::of_tab(tab);
+        let distance = match step {
+            HistoryStep::Reload => return self.ask(frame, "Page.reload", json!({}), progress).map(|_| true),
+            HistoryStep::Back => -1,
+            HistoryStep::Forward => 1,
+        };
+        let history = self.ask(frame, "Page.getNavigationHistory", json!({}), progress)?;
+        let place = history["currentIndex"].as_u64().and_then(|current| current.checked_add_signed(distance));
+        let Some(entry) = place.and_then(|place| history["entries"].get(place as usize)) else {
+            return Ok(false);
+        };
+        self.ask(frame, "Page.navigateToHistoryEntry", json!({"entryId": entry["id"]}), progress)
+            .map(|_| true)
+    }
+
+    fn open_tab(&self, progress: &Progress) -> Reply<String> {
+        let created = self.ask_browser("Target.createTarget", json!({"url": "about:blank"}), progress)?;
+        let tab = text(&created["targetId"]);
+        self.channel.shared.wait(None, progress.remaining(), progress, |state| state.tab(tab).map(drop))?;
+        self.ask(&Frame::of_tab(tab), "Page.getFrameTree", json!({}), progress)?;
+        self.take_over(tab);
+        Ok(tab.to_owned())
+    }
+
+    fn resize(&self, tab: &str, (width, height): (u16, u16), progress: &Progress) -> Reply<()> {
+        let params = json!({"width": width, "height": height, "deviceScaleFactor": 0, "mobile": false});
+        self.ask(&Frame::of_tab(tab), "Emulation.setDeviceMetricsOverride", params, progress).map(drop)
+    }
+
+    /// A page whose window is in the background would get no focus events and no animation frames.
+    fn take_over(&self, tab: &str) {
+        self.tell(tab, "Emulation.setFocusEmulationEnabled", json!({"enabled": true}));
+    }
+
+    fn cookies(&self, progress: &Progress) -> Reply<Vec<Value>> {
+        let listed = self.ask_browser("Storage.getCookies", json!({}), progress)?;
+        Ok(listed["cookies"].as_array().cloned().unwrap_or_default())
+    }
+
+    fn set_cookies(&self, cookies: &[Value], progress: &Progress) -> Reply<()> {
+        self.ask_browser("Storage.setCookies", json!({"cookies": cookies}), progress).map(drop)
+    }
+
+    fn quit(&self) {
+        self.channel.shared.discard(self.channel.send(request(None, "Browser.close", json!({}))));
+    }
+
     fn stop_loading(&self, tab: &str) {
-        self.channel.shared.discard(self.send(&Frame::of_tab(tab), "Page.stopLoading", json!({})));
+        self.tell(tab, "Page.stopLoading", json!({}));
     }
 
     fn intercept(&self, progress: &Progress) -> Reply<()> {
-        let enable = request(None, "Fetch.enable", json!({"patterns": [{"resourceType": "Document"}]}));
-        self.channel.shared.reply(self.channel.send(enable), None, progress).map(drop)
+        self.ask_browser("Fetch.enable", json!({"patterns": [{"resourceType": "Document"}]}), progress)
+            .map(drop)
     }
 
     fn send_input(&self, frame: &Frame, gestures: &[Gesture]) -> Vec<Ticket> {
+        // Drags are intercepted only while a button is held, or a person's own drags would never start.
+        let intercept =
+            |enabled: bool| self.tell(&frame.tab, "Input.setInterceptDrags", json!({"enabled": enabled}));
+        if let [Gesture::Press(..)] = gestures {
+            intercept(true);
+        }
         let tab = Frame::of_tab(&frame.tab);
         let requests: Vec<_> =
             gestures.iter().flat_map(|gesture| lock(&self.targets).held.requests(*gesture)).collect();
-        requests.into_iter().map(|(method, params)| self.send(&tab, method, params)).collect()
+        let tickets = requests.into_iter().map(|(method, params)| self.send(&tab, method, params)).collect();
+        if let [Gesture::Release(..)] = gestures {
+            intercept(false);
+        }
+        tickets
     }
 
     fn answer_dialog(&self, tab: &str, answer: Answer, text: Option<&str>) -> Ticket {
@@ -178,8 +283,12 @@ impl Protocol for DevTools {
         self.channel.send(request(None, "Target.closeTarget", json!({"targetId": tab})))
     }
 
-    fn screenshot(&self, tab: &str, progress: &Progress) -> Reply<String> {
-        let params = json!({"format": "png", "optimizeForSpeed": true});
+    fn screenshot(&self, tab: &str, part: Option<Rect>, progress: &Progress) -> Reply<String> {
+        let mut params = json!({"format": "png", "optimizeForSpeed": true});
+        if let Some(Rect { x, y, width, height }) = part {
+            params["clip"] = json!({"x": x, "y": y, "width": width, "height": height, "scale": 1});
+            params["captureBeyondViewport"] = true.into();
+        }
         Ok(text(&self.ask(&Frame::of_tab(tab), "Page.captureScreenshot", params, progress)?["data"])
             .to_owned())
     }

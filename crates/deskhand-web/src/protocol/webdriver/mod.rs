@@ -6,12 +6,13 @@ mod downloads;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use deskhand_backend::Progress;
+use deskhand_backend::{HistoryStep, Progress};
+use deskhand_base::Rect;
 use deskhand_os::spawn;
 use serde_json::{Value, json};
 
 use self::client::{Client, ELEMENT, Outcome};
-use super::{Ability, Frame, Gesture, Protocol, actions, text};
+use super::{Ability, Frame, Gesture, Protocol, actions, text, webkit_cannot};
 use crate::script;
 use crate::state::{Answer, Fault, Reply, SharedState, Ticket, browser_ended, still_loading};
 
@@ -93,10 +94,10 @@ impl WebDriver {
 }
 
 impl Protocol for WebDriver {
-    /// The driver always releases the left button, switching to a frame already moves the focus there, and the content
-    /// filter is fixed at the start.
+    /// The driver always releases the left button, switching to a frame already moves the focus there, the content
+    /// filter is fixed at the start, and there are no events.
     fn has(&self, ability: Ability) -> bool {
-        !matches!(ability, Ability::OtherButtons | Ability::FocusInFrames | Ability::Intercepting)
+        ability == Ability::RoutingToFrames
     }
 
     fn call(&self, frame: &Frame, arguments: [&str; 2], progress: &Progress) -> Reply<Option<String>> {
@@ -105,6 +106,18 @@ impl Protocol for WebDriver {
 
     fn install(&self, frame: &Frame, progress: &Progress) -> Reply<()> {
         self.run(frame, &format!("() => ({})(null)", *script::INSTALL), json!([]), progress).map(drop)
+    }
+
+    fn evaluate(
+        &self,
+        frame: &Frame,
+        expression: &str,
+        progress: &Progress,
+    ) -> Reply<Result<String, String>> {
+        match self.run(frame, &format!("() => {expression}"), json!([]), progress) {
+            Err(Fault::Gone(cause)) if cause.starts_with("javascript error") => Ok(Err(cause)),
+            other => other.map(|value| Ok(text(&value).to_owned())),
+        }
     }
 
     fn frame_in(&self, frame: &Frame, element: u32, progress: &Progress) -> Reply<String> {
@@ -131,6 +144,39 @@ impl Protocol for WebDriver {
                 other => return other.map(drop),
             }
         }
+    }
+
+    fn traverse(&self, tab: &str, step: HistoryStep, progress: &Progress) -> Reply<bool> {
+        let path = match step {
+            HistoryStep::Back => "/back",
+            HistoryStep::Forward => "/forward",
+            HistoryStep::Reload => "/refresh",
+        };
+        self.post(&Frame::of_tab(tab), path.into(), json!({}), progress).map(|_| true)
+    }
+
+    fn open_tab(&self, progress: &Progress) -> Reply<String> {
+        let ticket = self.send(|client| client.post("/window/new", &json!({"type": "window"})));
+        Ok(text(&self.shared.reply(ticket, None, progress)?["handle"]).to_owned())
+    }
+
+    /// Only the window can be given a size, and the browser's bars take a part of it.
+    fn resize(&self, tab: &str, (width, height): (u16, u16), progress: &Progress) -> Reply<()> {
+        let ticket = self.send_to(Frame::of_tab(tab), move |client| {
+            let (inner, outer) = (
+                client.execute("return {width: innerWidth, height: innerHeight}")?,
+                client.get("/window/rect")?,
+            );
+            let with_bars = |side: &str, length: u16| {
+                i64::from(length)
+                    + outer[side].as_i64().zip(inner[side].as_i64()).map_or(0, |(outer, inner)| outer - inner)
+            };
+            client.post(
+                "/window/rect",
+                &json!({"width": with_bars("width", width), "height": with_bars("height", height)}),
+            )
+        });
+        self.shared.reply(ticket, Some(tab), progress).map(drop)
     }
 
     fn stop_loading(&self, tab: &str) {
@@ -184,7 +230,10 @@ impl Protocol for WebDriver {
         self.send_to(Frame::of_tab(tab), Client::close_tab)
     }
 
-    fn screenshot(&self, tab: &str, progress: &Progress) -> Reply<String> {
+    fn screenshot(&self, tab: &str, part: Option<Rect>, progress: &Progress) -> Reply<String> {
+        if part.is_some() {
+            return Err(webkit_cannot("picture more than the viewport"));
+        }
         let ticket = self.send_to(Frame::of_tab(tab), |client| client.get("/screenshot"));
         Ok(text(&self.shared.reply(ticket, Some(tab), progress)?).to_owned())
     }

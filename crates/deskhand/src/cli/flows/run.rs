@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use deskhand_backend::Cancel;
+use deskhand_backend::{Cancel, Profile};
 use deskhand_base::text::one_line;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_client::{Signals, platform};
@@ -103,6 +103,11 @@ pub fn run(arguments: &RunArguments, options: &Options) -> Result<ExitCode> {
 
 fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Result<ExitCode> {
     arguments.check_home()?;
+    if arguments.jobs > 1 && options.connect.is_some() {
+        return Err(ErrorType::InvalidParameter
+            .because("Jobs cannot share the browser of `--connect`: each would act in the others' tabs.")
+            .with_hint("Leave out `--jobs`, or use `--profile`, of which each flow gets a copy."));
+    }
     let caller = Caller::current();
     let mut sources = Sources::read(&arguments.flows, &caller)?;
     arguments.export.prepare(&sources.paths())?;
@@ -188,7 +193,11 @@ impl Performer<'_> {
 
     fn perform(&self, attempt: &Attempt<'_>) -> Saved {
         let (flow, folder, cancel) = (attempt.entry.flow, &attempt.folder, &self.cancel);
-        let setup = self.arguments.private.setup(self.arguments.is_private(), self.options);
+        let mut setup = self.arguments.private.setup(self.arguments.is_private(), self.options);
+        // Only one browser at a time can use a profile.
+        if let Some(name) = self.options.profile.clone().filter(|_| self.arguments.jobs > 1) {
+            setup.browser.profile = Profile::CopyOf(name);
+        }
         let connection = match setup.open_for_flow(self.caller, flow.needs_desktop()) {
             Ok(connection) => connection,
             Err(error) => return attempt.fail(cancel.check().err().unwrap_or(error)),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use deskhand_backend::{Slant, TextRun, WindowKind};
+use deskhand_backend::{NetworkRequest, Slant, TextRun, WindowKind};
 use deskhand_base::text;
 use deskhand_protocol::results::{Copied, ElementText, Event, Findings, Recognized, Rows, Text};
 use deskhand_protocol::{Effect, ElementInfo, Outcome, Output, Request, Route, WindowInfo};
@@ -31,6 +31,11 @@ pub fn lines(request: &Request, outcome: &Outcome) -> Vec<String> {
             header.into_iter().chain(rows).map(|row| super::csv::row(row)).collect()
         }
         Some(Output::Events(listed)) => listed.events.iter().map(event).collect(),
+        Some(Output::Console(logged)) => (logged.messages.iter())
+            .map(|it| format!("{} {} {}", it.id, it.level, text::quote(&it.text)))
+            .collect(),
+        Some(Output::Requests(logged)) => logged.requests.iter().map(network_request).collect(),
+        Some(Output::Evaluated(evaluated)) => vec![evaluated.value.to_string()],
         Some(Output::Picture(saved)) => vec![saved.path.display().to_string()],
         Some(Output::Actions(listed)) => listed.actions.iter().map(|name| word(name).into()).collect(),
         Some(Output::Copied(Copied { text, files, path })) => text
@@ -132,6 +137,13 @@ fn run(run: &TextRun) -> String {
         run.font.as_ref().map(|font| format!("font={}", text::quote(font))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+}
+
+/// `7 POST 201 https://shop.example/cart`
+fn network_request(request: &NetworkRequest) -> String {
+    let status = request.status.map(|status| status.to_string());
+    let ending = request.failure.as_deref().map(text::quote).or(status).unwrap_or_else(|| "pending".into());
+    format!("{} {} {ending} {}", request.id, word(&request.method), word(&request.url))
 }
 
 pub fn event(event: &Event) -> String {

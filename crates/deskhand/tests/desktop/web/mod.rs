@@ -1,5 +1,8 @@
 //! The web backend, in real browsers with no desktop. What happened is judged by what the page's server received.
 
+mod aria;
+mod browser;
+mod connect;
 mod downloads;
 mod editing;
 mod faults;
@@ -8,9 +11,11 @@ mod flows;
 mod gestures;
 mod guards;
 mod ports;
+mod profiles;
 mod secrets;
 mod sizes;
 mod verbs;
+mod widgets;
 
 use std::fs;
 use std::process::Command;

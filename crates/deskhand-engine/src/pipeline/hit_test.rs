@@ -114,7 +114,8 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
     // A toolkit's hit test knows nothing of its pop-ups, and would name what lies under them.
     if !is_its_own || is_popup {
         let by_layer = in_menu(tree, resolved.id) || is_its_own || window.kind == WindowKind::ToolTip;
-        let encloses = resolved.visible.is_some_and(|visible| window.bounds.encloses(visible));
+        let encloses = resolved.visible.is_some_and(|visible| window.bounds.encloses(visible))
+            && !is_filled_by_others(tree, resolved.id, window.bounds);
         let in_page = tree.is_in_document(resolved.id);
         let in_content =
             tree.content_of_popup(window.bounds).map(|content| tree.is_within(resolved.id, content));
@@ -140,6 +141,15 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
         Err(error) => return Err(error.into()),
     };
     Ok(cover.map_or(HitResult::By(window), HitResult::Covered))
+}
+
+/// Whether the tree has containers with the pop-up's bounds, and the element is in none of them.
+fn is_filled_by_others(tree: &Tree, id: NodeId, popup: Rect) -> bool {
+    let fills = |node: &Node| {
+        node.presence == Presence::OnScreen && node.element.bounds == Some(popup) && !node.children.is_empty()
+    };
+    tree.iter().any(|(_, node)| fills(node))
+        && !tree.lineage(id).any(|(_, node)| node.element.bounds == Some(popup))
 }
 
 fn in_menu(tree: &Tree, id: NodeId) -> bool {

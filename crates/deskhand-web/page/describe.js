@@ -30,6 +30,7 @@ const CONTROL_TYPES = table(`alertdialog=Window button=Button cell=DataItem chec
 /** These roles are named by their content only if it is plain text. Otherwise each child has its own row. */
 const CONTAINERS = words("row cell gridcell");
 const TOGGLES = words("checkbox switch menuitemcheckbox menuitemradio");
+const TICKED_ITEMS = words("option treeitem");
 const CHOICES = words("option radio tab treeitem");
 const PRESSED = words("button link menuitem");
 const RANGES = words("slider progressbar meter scrollbar spinbutton");
@@ -137,6 +138,9 @@ export function describe(element, role) {
     value: fieldValue(element, role),
     label: element.getAttribute("placeholder") ?? element.getAttribute("title") ?? (CONTAINERS.has(role) ? undefined : nameWithoutPictures(element, role)),
   };
+  // A style sheet may add a hint to the highlighted option.
+  const written = role === "option" ? tidy(element.textContent ?? "") : "";
+  if (written && described.name.startsWith(`${written} `)) described.label ??= written;
   const { states, patterns } = described;
   const aria = (/** @type {string} */ name) => element.getAttribute(`aria-${name}`);
   const input = is(element, "input") ? element : null;
@@ -150,12 +154,14 @@ export function describe(element, role) {
 
   const isNativeTick = input?.type === "checkbox" || input?.type === "radio";
   const ticked = isNativeTick ? String(input.checked) : (aria("checked") ?? aria("pressed"));
-  if (TOGGLES.has(role) || aria("pressed")) patterns.push("Toggle");
+  if (TOGGLES.has(role) || aria("pressed") || (aria("checked") && TICKED_ITEMS.has(role))) patterns.push("Toggle");
   if (ticked === "mixed" || (input?.type === "checkbox" && input.indeterminate)) states.push("MIXED");
   else if (ticked === "true") states.push("CHECKED");
 
   if (CHOICES.has(role) || aria("selected")) patterns.push("SelectionItem");
-  if (is(element, "option") ? element.selected : aria("selected") === "true") states.push("SELECTED");
+  // A tree of links marks the page that is shown.
+  const isCurrent = role === "treeitem" && !aria("selected") && (aria("current") ?? "false") !== "false";
+  if (is(element, "option") ? element.selected : aria("selected") === "true" || isCurrent) states.push("SELECTED");
 
   const expanded = isSummary ? String(element.parentElement?.hasAttribute("open")) : aria("expanded");
   if (expanded || (role === "button" && /^(listbox|menu|true)$/.test(aria("haspopup") ?? ""))) {
@@ -191,6 +197,7 @@ function describeRange(element, role, described) {
   if (!Number.isFinite(now)) return;
   const min = number("min", native.min);
   described.range = [Number.isFinite(min) ? min : 0, Number.isFinite(max) ? max : 100, now];
-  described.value = String(now);
+  const text = role === "spinbutton" ? element.getAttribute("aria-valuetext") : null;
+  described.value = text && !/\d/.test(text) ? text : String(now);
   described.patterns.push("RangeValue");
 }

@@ -91,6 +91,9 @@ fn renewed(driver: &Driver<'_>, cell: &Resolved, new: &str) -> Attempt<Resolved>
 fn edit_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
     check_one_line(text)?;
     let (input, cell, hit) = point_at_element(driver, finder, Actionability::Enabled)?;
+    let button =
+        text_button(driver.lock()?.tree(), &cell).filter(|_| !driver.job.has(Capabilities::CELL_EDITORS));
+    let hit = button.map_or(Ok(hit), |button| input.find_hit(&button, button.visible.unwrap_or_default()))?;
     input.click(&hit, Button::Left, 1)?;
     let window = input.take_focus(cell.window)?;
     let editor = open_editor(driver, &input, &window, &cell)?;
@@ -99,6 +102,16 @@ fn edit_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()>
         Focused { input, window, resolved: editor, had_focus: true, is_proven: true },
         text,
     )
+}
+
+/// In ARIA's editable grid, a cell's text is a button that gives way to a hidden field.
+fn text_button(tree: &Tree, cell: &Resolved) -> Option<Resolved> {
+    let with =
+        |role: Role| tree.subtree(cell.id).filter(|(_, node)| node.element.role == role).collect::<Vec<_>>();
+    match (&with(Role::Button)[..], &with(Role::Edit)[..]) {
+        ([(button, _)], [(_, field)]) if field.presence == Presence::Hidden => Resolved::of(tree, *button),
+        _ => None,
+    }
 }
 
 /// Fills an item that is being renamed. Qt lists the editor nowhere. Returns `false` if there is none.

@@ -175,7 +175,7 @@ fn past_the_middle(driver: &Driver<'_>, source: &End, goal: &Resolved) -> Attemp
     };
     // In a tree the middle means "into".
     if dragged.role != other.role
-        || other.role == Role::TreeItem
+        || [other.role, goal.element.role].contains(&Role::TreeItem)
         || (from.width != to.width && from.height != to.height)
     {
         return Ok(None);

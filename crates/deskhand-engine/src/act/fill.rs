@@ -151,13 +151,15 @@ fn has_calendar_beside(driver: &Driver<'_>, field: &Resolved) -> Attempt<bool> {
         .bounds
         .map(|own| Rect::from_edges(own.x, own.y - REACH, own.right(), own.bottom() + REACH));
     let shows_days = |grid: NodeId| {
-        let numbers = tree.subtree(grid).filter_map(|(_, node)| node.element.name.parse::<u8>().ok());
+        let shown = tree.subtree(grid).filter(|(_, node)| node.presence == Presence::OnScreen);
+        let numbers = shown.filter_map(|(_, node)| node.element.name.parse::<u8>().ok());
         let numbers: Vec<_> = numbers.collect();
         (1..=28).all(|day| numbers.contains(&day))
     };
     Ok(tree.iter().any(|(id, node)| {
-        matches!(node.element.role, Role::Table | Role::DataGrid)
+        matches!(node.element.role, Role::Table | Role::DataGrid | Role::Group)
             && node.visible.zip(near).is_some_and(|(grid, near)| grid.intersection(near).is_some())
+            && !tree.is_within(field.id, id)
             && shows_days(id)
     }))
 }

@@ -387,7 +387,12 @@ fn item(
         found
     };
     let anywhere = || {
-        let clickable = |role: Role| is_item(role) || matches!(role, Role::Button | Role::SplitButton);
+        // A page's menu may be a list of links, which is known by being new.
+        let clickable = |role: Role| {
+            is_item(role)
+                || matches!(role, Role::Button | Role::SplitButton)
+                || (role == Role::Hyperlink && !outside.is_empty())
+        };
         let named = tree.roots().iter().flat_map(|root| named_within(tree, *root, name, clickable));
         named.filter(usable).collect::<Vec<_>>()
     };

@@ -28,6 +28,7 @@ mod scroll;
 mod select;
 mod select_text;
 mod sheet_range;
+mod shown_choices;
 mod startup;
 mod toggle;
 pub(crate) mod vision_fallback;

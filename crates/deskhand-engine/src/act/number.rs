@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use deskhand_backend::keys::Key;
 use deskhand_backend::{Capabilities, Keystroke, Operation};
-use deskhand_base::text::excerpt;
+use deskhand_base::text::{excerpt, same_name};
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::Route;
 use deskhand_tree::{Element, Range, States};
@@ -26,9 +26,15 @@ const ROUNDS: usize = 6;
 const STEP_TIME: Duration = Duration::from_millis(500);
 
 pub fn fill_number(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, text: &str) -> Attempt<()> {
+    let shows_words =
+        driver.job.has(Capabilities::OPAQUE_WIDGETS) && shown_number(&resolved.element).is_none();
+    if shows_words && text.trim().parse::<f64>().is_err() && !driver.job.in_background() {
+        return step_to_words(driver, finder, resolved, text);
+    }
     let wanted = number_for(resolved, text)?;
     // Text that was typed and not committed would replace the number later.
-    let shows_it = |now: &Element| now.role != Role::Spinner || shown_number(now) == Some(wanted);
+    let shows_it =
+        |now: &Element| now.role != Role::Spinner || shows_words || shown_number(now) == Some(wanted);
     if is_already(driver, resolved, |now| Ok(has_number(now, wanted) && shows_it(now)))? {
         return Ok(());
     }
@@ -154,6 +160,26 @@ fn step_to(
         }
     }
     Ok(true)
+}
+
+/// A page's spinner may give each of its numbers a name, such as a month's. If none fits, it gets its old one back.
+fn step_to_words(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved, text: &str) -> Attempt<()> {
+    const MOST_NAMES: f64 = 60.0;
+    let shows_it = |now: &Element| Ok(same_name(text, now.text()));
+    if is_already(driver, resolved, shows_it)? {
+        return Ok(());
+    }
+    let Range { minimum, maximum, current, .. } = resolved.element.range.unwrap_or_default();
+    let focused = give_focus(driver, finder)?;
+    let numbers = (0..=(maximum - minimum).min(MOST_NAMES) as u32).map(|step| minimum + f64::from(step));
+    for number in numbers.filter(|number| *number != current).chain([current]) {
+        step_to(driver, &focused, [Key::Up, Key::Down], number)?;
+        if driver.read_now(resolved.id)?.is_some_and(|now| same_name(text, now.text())) {
+            break;
+        }
+    }
+    drop(focused);
+    confirm(driver, resolved, shows_it, |now| wrong_text(resolved, text, now.text()))
 }
 
 fn number_for(resolved: &Resolved, text: &str) -> Attempt<f64> {

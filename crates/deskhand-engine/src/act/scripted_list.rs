@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use deskhand_backend::{Operation, Pages};
-use deskhand_base::text::{excerpt, fold, same_name};
+use deskhand_base::text::{excerpt, same_name};
 use deskhand_base::{ErrorType, Role};
 use deskhand_tree::{Element, Node, NodeId, Patterns, Presence, States, Tree};
 use rustc_hash::FxHashSet;
@@ -18,11 +18,8 @@ use crate::pipeline::{
     finder_of_id, is_already, not_among, one_of_several, read_back, report_element, scroll_until, settle,
 };
 
-/// How many elements around a combo box may show its choice.
-const WRAPPERS: usize = 4;
-const REMOVING: [&str; 3] = ["remove", "delete", "close"];
 /// Smaller texts are for screen readers.
-const LEGIBLE: i32 = 4;
+pub(super) const LEGIBLE: i32 = 4;
 /// A list that has not come by then comes only with typing.
 const OPENING_TIME: Duration = Duration::from_millis(300);
 
@@ -38,13 +35,21 @@ pub fn has_scripted_list(element: &Element) -> bool {
     }
 }
 
-struct DropDown<'a> {
-    driver: &'a Driver<'a>,
-    pages: &'a dyn Pages,
-    opener: &'a Resolved,
-    options: &'a [String],
+/// How a choice can be confirmed.
+enum Chosen {
+    /// The list has marked exactly the options.
+    Marked,
+    /// By what the closed control shows. With `is_certain`, no earlier choice can be left.
+    Shown { is_certain: bool },
+}
+
+pub(super) struct DropDown<'a> {
+    pub driver: &'a Driver<'a>,
+    pub pages: &'a dyn Pages,
+    pub opener: &'a Resolved,
+    pub options: &'a [String],
     /// Where typing filters the list, with its text from before the command.
-    field: Option<Resolved>,
+    pub field: Option<Resolved>,
     /// What was shown before the command, and so is no part of a list that it opens.
     earlier: FxHashSet<NodeId>,
 }
@@ -85,7 +90,10 @@ pub fn select_in_scripted_list<'a>(
         list.leave(chosen.is_err())?;
     }
     catch(ErrorType::ElementStale, report_element(driver, &*driver.lock()?, opener.id).map_err(Abort::from))?;
-    let is_certain = chosen?;
+    let is_certain = match chosen? {
+        Chosen::Marked => return read_back(driver, opener, |_| Ok(Verdict::Exact)),
+        Chosen::Shown { is_certain } => is_certain,
+    };
     read_back(driver, opener, |now| {
         let mut shown = list.choices()?;
         let has_changed = shown != before || now.value != opener.element.value;
@@ -102,14 +110,18 @@ pub fn select_in_scripted_list<'a>(
     })
 }
 
-fn holds(texts: &[String], option: &str) -> bool {
+/// A name may include a hint that a style sheet adds, such as "Press to select". The label is without it.
+fn is_named(option: &Element, name: &str) -> bool {
+    same_name(name, &option.name) || (!option.label.is_empty() && same_name(name, &option.label))
+}
+
+pub(super) fn holds(texts: &[String], option: &str) -> bool {
     texts.iter().any(|text| same_name(option, text))
 }
 
 impl DropDown<'_> {
-    /// Picks the options that are not among the choices from `before`, and takes the other choices away. Returns
-    /// whether none of those can be left.
-    fn choose(&self, before: &[String]) -> Attempt<bool> {
+    /// Picks the options that are not among the choices from `before`, and takes the other choices away.
+    fn choose(&self, before: &[String]) -> Attempt<Chosen> {
         let options = self.options;
         self.open()?;
         let marked = self.marked_options()?;
@@ -120,7 +132,8 @@ impl DropDown<'_> {
         }
         let shown = self.choices()?;
         if !options.iter().all(|option| holds(&shown, option)) {
-            return Ok(true);
+            let is_marked = options.len() > 1 && self.mark_exactly(&marked)?;
+            return Ok(if is_marked { Chosen::Marked } else { Chosen::Shown { is_certain: true } });
         }
         let mut is_certain = true;
         for other in shown.iter().filter(|text| holds(before, text) && !holds(options, text)) {
@@ -128,6 +141,7 @@ impl DropDown<'_> {
             match remover {
                 _ if holds(&marked, other) => self.pick(other)?,
                 Some(button) => self.click(button)?,
+                None if options.len() > 1 && self.is_tag(other)? => {}
                 None => {
                     // It is a caption, or a choice of a list that takes several.
                     is_certain &= !stays_open && options.len() == 1;
@@ -143,7 +157,35 @@ impl DropDown<'_> {
                 .into());
             }
         }
-        Ok(is_certain)
+        Ok(Chosen::Shown { is_certain })
+    }
+
+    /// For a control that shows only a summary, such as "3 selected". One mark alone could be a highlight, so marks
+    /// count only once all the options have one.
+    fn mark_exactly(&self, at_first: &[String]) -> Attempt<bool> {
+        let marked_now = || {
+            self.open()?;
+            let live = self.driver.on_screen()?;
+            let parts = self.parts(live.tree())?;
+            let is_marked = |it: &&Element| {
+                is_option(it.role) && it.states.intersects(States::SELECTED | States::CHECKED)
+            };
+            let marked = parts.iter().filter_map(|id| live.tree().element(*id)).filter(is_marked);
+            Ok::<Vec<String>, Abort>(marked.map(|option| option.name.clone()).collect())
+        };
+        // Picking an option that was chosen already has taken it away.
+        let marked = marked_now()?;
+        self.options
+            .iter()
+            .filter(|it| holds(at_first, it) && !holds(&marked, it))
+            .try_for_each(|it| self.pick(it))?;
+        let marked = marked_now()?;
+        if !self.options.iter().all(|option| holds(&marked, option)) {
+            return Ok(false);
+        }
+        marked.iter().filter(|it| !holds(self.options, it)).try_for_each(|other| self.pick(other))?;
+        let marked = marked_now()?;
+        Ok(marked.len() == self.options.len() && self.options.iter().all(|option| holds(&marked, option)))
     }
 
     fn open(&self) -> Attempt<()> {
@@ -238,7 +280,8 @@ impl DropDown<'_> {
         let own = tree.element(self.opener.id).and_then(|opener| opener.bounds);
         let is_part = |id: NodeId, node: &Node| {
             let area = node.element.bounds.unwrap_or_default();
-            let is_in_opener = own.is_some_and(|own| own.encloses(area)) && !is_option(node.element.role);
+            let is_in_opener = own.is_some_and(|own| own.encloses(area))
+                && (!is_option(node.element.role) || tree.is_within(id, self.opener.id));
             let is_new = !self.earlier.contains(&id) && !is_in_opener && area.height >= LEGIBLE;
             node.presence != Presence::Hidden
                 && (is_new || popup.is_some_and(|popup| tree.is_within(id, popup)))
@@ -253,9 +296,10 @@ impl DropDown<'_> {
             let nodes = parts.iter().filter_map(|id| Some((*id, tree.get(*id)?)));
             nodes.filter(|(_, node)| has_role(node.element.role)).collect::<Vec<_>>()
         };
-        let (options, texts) = (with(&is_option), with(&|role| matches!(role, Role::Text | Role::Hyperlink)));
+        let (options, texts) =
+            (with(&is_option), with(&|role| matches!(role, Role::Text | Role::Hyperlink | Role::Button)));
         for candidates in [&options, &texts] {
-            let named = candidates.iter().filter(|(_, node)| same_name(option, &node.element.name));
+            let named = candidates.iter().filter(|(_, node)| is_named(&node.element, option));
             let named: Vec<_> = named.map(|(id, _)| *id).collect();
             let is_outermost =
                 |id: &NodeId| !named.iter().any(|other| other != id && tree.is_within(*id, *other));
@@ -280,89 +324,4 @@ impl DropDown<'_> {
             .map(|(_, node)| node.element.name.clone())
             .collect())
     }
-
-    /// What the closed control shows, apart from typed text: its own text, or the texts and tags around its field.
-    fn choices(&self) -> Attempt<Vec<String>> {
-        let live = self.driver.on_screen()?;
-        let Some(now) = live.tree().element(self.opener.id) else { return Ok(Vec::new()) };
-        let own = match now.role {
-            _ if self.field.is_some() => None,
-            Role::Button => live.source().text(self.opener.id, self.driver.progress)?,
-            _ => now.value.clone(),
-        };
-        if let Some(own) = own.filter(|own| !own.trim().is_empty()) {
-            let is_one = holds(self.options, &own);
-            return Ok(if is_one {
-                vec![own]
-            } else {
-                own.split([',', '\n']).map(|it| it.trim().to_owned()).collect()
-            });
-        }
-        let is_caption = |text: &str| [&now.name, &now.label].iter().any(|own| same_name(own, text));
-        let is_choice = |element: &&Element| {
-            (element.role == Role::Text || (element.role == Role::Button && element.label.is_empty()))
-                && element.name.contains(char::is_alphanumeric)
-                && !is_caption(&element.name)
-        };
-        let around = self.around(live.tree())?;
-        let shown: Vec<_> =
-            around.iter().filter_map(|id| live.tree().element(*id)).filter(is_choice).collect();
-        let is_remover = |it: &&&Element| shown.iter().any(|other| removes(it, &other.name));
-        Ok(shown.iter().filter(|it| !is_remover(it)).map(|element| element.name.clone()).collect())
-    }
-
-    /// What is drawn in the box around the opener, which holds no other field.
-    fn around(&self, tree: &Tree) -> Attempt<Vec<NodeId>> {
-        let is_field = |role| {
-            matches!(role, Role::Edit | Role::ComboBox | Role::Spinner | Role::CheckBox | Role::Slider)
-        };
-        let is_other = |id: NodeId, node: &Node| {
-            is_field(node.element.role)
-                && node.presence != Presence::Hidden
-                && !tree.is_within(id, self.opener.id)
-        };
-        let boxes = tree.ancestors(self.opener.id).take(WRAPPERS);
-        let top =
-            boxes.take_while(|(above, _)| !tree.subtree(*above).any(|(id, node)| is_other(id, node))).last();
-        let Some(((top, _), own)) = top.zip(tree.element(self.opener.id).and_then(|it| it.bounds)) else {
-            return Ok(Vec::new());
-        };
-        let popup = self.pages.popup_of(self.opener.id, self.driver.progress)?;
-        // Tags that fill a line push the field down to the next.
-        let is_in_box = |id: NodeId, node: &Node| {
-            let area = node.element.bounds.unwrap_or_default();
-            let is_level = area.center().y < own.bottom()
-                && (area.center().y > own.y || node.element.role == Role::Button);
-            is_level && area.height >= LEGIBLE && !popup.is_some_and(|popup| tree.is_within(id, popup))
-        };
-        let shown =
-            tree.subtree(top).filter(|(id, node)| node.presence != Presence::Hidden && is_in_box(*id, node));
-        Ok(shown.map(|(id, _)| id).collect())
-    }
-
-    /// The button or the cross that takes a tag away.
-    fn remover_of(&self, choice: &str) -> Attempt<Option<NodeId>> {
-        let live = self.driver.on_screen()?;
-        let (tree, around) = (live.tree(), self.around(live.tree())?);
-        let with = |is_it: &dyn Fn(&Element) -> bool| {
-            around.iter().copied().filter(|id| tree.element(*id).is_some_and(is_it)).collect::<Vec<_>>()
-        };
-        let tags = with(&|element| same_name(choice, &element.name));
-        let tag = tags.first().and_then(|caption| tree.get(*caption)?.parent);
-        let is_cross = |element: &Element| {
-            let words = fold(if element.name.is_empty() { &element.label } else { &element.name });
-            element.role != Role::Text && REMOVING.iter().any(|verb| words.contains(verb))
-        };
-        let is_in_tag = |id: &NodeId| {
-            tag.is_some_and(|tag| tree.is_within(*id, tag) && !tree.is_within(self.opener.id, tag))
-        };
-        Ok(with(&|element| removes(element, choice))
-            .pop()
-            .or_else(|| with(&is_cross).into_iter().find(is_in_tag)))
-    }
-}
-
-fn removes(button: &Element, choice: &str) -> bool {
-    let name = fold(&button.name);
-    button.role == Role::Button && REMOVING.iter().any(|verb| name == format!("{verb} {}", fold(choice)))
 }

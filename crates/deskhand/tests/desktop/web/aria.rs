@@ -14,6 +14,8 @@ fn each_widget_takes_its_obvious_verb(browser: &'static str) {
         (&["menu", "Paint > Teal"][..], "Teal"),
         (&["fill", "Seats", "7"], "Seats 7"),
         (&["fill", "Heat", "2"], "Heat 2"),
+        (&["fill", "Month", "July"], "Month 2"),
+        (&["menu", "More > Archive"], "archived"),
         (&["expand", "Row#Inbox"], "Inbox true"),
         (&["expand", "TreeItem#Docs"], "Docs true"),
         (&["select", "ComboBox#Port", "Lima"], "Lima"),

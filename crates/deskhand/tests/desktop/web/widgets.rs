@@ -105,6 +105,16 @@ const JQUERY: &[Case] = &[
     (&["fill", "Edit#Due", "12/31/2030"], "Due=12/31/2030"),
 ];
 
+const PICKERS: &[Case] = &[
+    (&["select", "ComboBox[value=Chile][nth=1]", "Niger"], "Origin=Niger"),
+    (&["select", "ComboBox#Markets", "Niger", "Peru"], "Markets=Niger,Peru"),
+    (&["select", "ComboBox#Suppliers", "Niger", "Peru"], "Suppliers=Niger,Peru"),
+    (&["select", "ComboBox#Branches", "Niger", "Peru"], "Branches=Niger,Peru"),
+    (&["select", "ComboBox#Branches", "Niger", "Norway"], "Branches=Niger,Norway"),
+    (&["fill", "Edit#Due", "2031-03-04", "--timeout", "4000"], "!"),
+    (&["fill", "Edit#Due", "2030-03-04"], "Due=2030-03-04"),
+];
+
 const GRID: &[Case] = &[
     (&["fill", "Bin 2", "Top shelf"], "Part 2 bin=Top shelf"),
     (&["fill", "Cell[row=\"Part 3\"][column=Count]", "7"], "Part 3 count=7"),
@@ -225,6 +235,7 @@ pages! {
     radix: "radix", RADIX;
     ant_design: "antd", ANTD;
     jquery_ui: "jquery", JQUERY;
+    choices_tom_select_shoelace_and_flatpickr: "pickers", PICKERS;
     ag_grid: "grid", GRID;
     react_select_and_sortables: "lists", LISTS;
     editors: "editors", EDITORS;

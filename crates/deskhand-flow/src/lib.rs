@@ -26,12 +26,12 @@ mod validation;
 pub use validation::{Fault, validate};
 #[doc(hidden)]
 pub use {
-    flow::Flow,
+    flow::{Edits, Flow},
     read::{
         Inputs, Purpose, action_names, assertion_names, read,
         schema::{StepKey, flow_schema},
         variables,
     },
     report::{Pictures, Report, ReportFolder, StepReport, html, junit, lines, prune, report_schema, store},
-    run::{RunOptions, not_started, run, run_step},
+    run::{RunOptions, not_started, run, run_each, run_step},
 };

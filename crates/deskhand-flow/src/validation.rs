@@ -10,11 +10,12 @@ use crate::read::{Inputs, Purpose, read};
 /// [is an error](Fault::is_error).
 ///
 /// `flow` is the content of its file, in any encoding that `deskhand run` reads. Nothing else is consulted, not even
-/// the environment, so each `{{variable}}` and `{{secret:NAME}}` gives a warning that it has no value.
+/// the environment, so each `{{variable}}` and `{{secret:NAME}}` gives a warning that it has no value, and each included
+/// file or file of data a warning that it is not checked.
 #[must_use]
 pub fn validate(flow: &[u8]) -> Vec<Fault> {
     let (variables, caller) = Default::default();
-    let inputs = Inputs { name: "flow", variables: &variables, caller: &caller, purpose: Purpose::Validate };
+    let inputs = Inputs::new("flow", &variables, &caller, Purpose::Validate);
     read(flow, &inputs).faults.into_iter().map(Fault).collect()
 }
 

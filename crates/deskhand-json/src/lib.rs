@@ -47,7 +47,15 @@ pub fn read<T>(bytes: &[u8], interpret: impl FnOnce(Value<'_>) -> Option<T>) -> 
     }
     let body = (!faults.has_errors()).then(|| markdown::body(&text, &faults)).flatten();
     let value = body.and_then(|body| {
-        let source = value::Source { text: &text[body.clone()], start: body.start, faults: &faults };
+        let ends_line = |&(at, end): &(usize, &str)| end == "\n" || !text[at + 1..].starts_with('\n');
+        let line_ends: Vec<_> =
+            text.match_indices(['\n', '\r']).filter(ends_line).map(|(at, _)| at).collect();
+        let source = value::Source {
+            text: &text[body.clone()],
+            start: body.start,
+            faults: &faults,
+            line_ends: &line_ends,
+        };
         let root = syntax::parse(&source)?;
         interpret(Value::root(&root, &source))
     });

@@ -1,6 +1,6 @@
 //! Reads one value leniently. A method that returns `None` has reported a fault.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
 use deskhand_base::text::{fold_key, nearest};
@@ -16,6 +16,8 @@ pub(super) struct Source<'t> {
     /// Where `text` starts in the file.
     pub start: usize,
     pub faults: &'t Faults,
+    /// Where each line of the file ends.
+    pub line_ends: &'t [usize],
 }
 
 impl Source<'_> {
@@ -46,6 +48,31 @@ impl<'t> Value<'t> {
 
     pub fn key(&self) -> &'static str {
         self.key
+    }
+
+    /// Counted from 1.
+    pub fn line(&self) -> usize {
+        self.source.line_ends.partition_point(|&end| end < self.span().start) + 1
+    }
+
+    /// Its bytes in the file's decoded text.
+    pub fn span(&self) -> Range<usize> {
+        self.source.start + self.node.start()..self.source.start + self.node.end()
+    }
+
+    /// As it was written.
+    pub fn text(&self) -> &'t str {
+        self.node.text(self.source.text)
+    }
+
+    pub fn is_object(&self) -> bool {
+        matches!(self.node, ast::Value::Object(_))
+    }
+
+    /// A member of an object, by its key in any spelling. Reports no fault.
+    pub fn peek(&self, key: &str) -> Option<Self> {
+        let members = self.is_object().then(|| self.entries()).flatten()?;
+        members.into_iter().find(|(name, _)| fold_key(name) == fold_key(key)).map(|(_, value)| value)
     }
 
     pub fn error(&self, message: impl Into<String>, hint: impl Into<String>) {
@@ -187,7 +214,8 @@ impl<'t> Value<'t> {
         }
     }
 
-    fn scalar(&self) -> Option<&'t str> {
+    /// A string, or a number or a boolean as it was written. Reports no fault.
+    pub fn scalar(&self) -> Option<&'t str> {
         match self.node {
             ast::Value::StringLit(string) => Some(&string.value),
             ast::Value::NumberLit(number) => Some(number.value),

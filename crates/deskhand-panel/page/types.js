@@ -110,6 +110,11 @@
 /**
  * @typedef {object} Step
  * @property {number} step
+ * @property {string | null} section
+ * @property {string | null} file
+ * @property {number | null} line
+ * @property {boolean} optional
+ * @property {string | null} diagnostics
  * @property {string} action
  * @property {string | null} selector
  * @property {string | null} description
@@ -126,12 +131,22 @@
  * @property {{ selector: string } | null} suggestion
  * @property {string[]} changes
  * @property {unknown} output
- * @property {{ type: string, passed: boolean, expected: string }[]} assertionResults
+ * @property {AssertionResult[]} assertionResults
  * @property {{ timestampMs: number, message: string }[]} backendCallLog
  */
 
 /**
+ * @typedef {object} AssertionResult
+ * @property {string} type
+ * @property {boolean} passed
+ * @property {string} expected
+ * @property {string[]} diff
+ * @property {Record<string, string | null> | null} comparison
+ */
+
+/**
  * @typedef {object} Report
+ * @property {string | null} skipReason
  * @property {string} testName
  * @property {string} result
  * @property {string | null} errorType

@@ -10,7 +10,7 @@ use deskhand_tree::selector::Locator;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::verbs::{Caret, MenuState};
+use crate::verbs::{Caret, ElementState, MenuState};
 use crate::{Offset, Waypoint, parse};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -48,6 +48,8 @@ pub enum Kind {
     Names,
     /// A list of texts.
     Words,
+    /// A list of `NAME=VALUE`.
+    Environment,
     Flag,
     Count(u32, u32),
     Choice(&'static [&'static str]),
@@ -55,7 +57,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn is_list(self) -> bool {
-        matches!(self, Self::Words | Self::Names | Self::Waypoints)
+        matches!(self, Self::Words | Self::Names | Self::Waypoints | Self::Environment)
     }
 
     /// Whether the text goes into an application, and so may hold a secret.
@@ -109,6 +111,11 @@ impl Argument {
             excludes: &[],
             needs: &[],
         }
+    }
+
+    /// An optional argument that a front end has of its own.
+    pub fn own(name: &str, kind: Kind, help: &str) -> Self {
+        Self::new(name, &[help], &None::<String>).kind(kind)
     }
 
     pub(crate) fn kind(self, kind: Kind) -> Self {
@@ -189,6 +196,7 @@ impl Argument {
             (Kind::Modifiers, Some(text), _) => parse_modifiers(text).map(drop),
             (Kind::Offset, Some(text), _) => text.parse::<Offset>().map(drop),
             (Kind::Waypoints, Some(text), _) => text.parse::<Waypoint>().map(drop),
+            (Kind::Environment, Some(text), _) => parse::variable(text).map(drop),
             (Kind::Lines, Some(text), _) => parse::lines(text).map(drop),
             (Kind::Selector, Some(text), _) => Locator::parse(text).map(drop),
             (Kind::Keys, Some(text), _) => parse_chords(text).map(drop),
@@ -263,4 +271,12 @@ impl Field for Caret {
 
 impl Field for MenuState {
     const KIND: Kind = Kind::Choice(&["enabled", "disabled", "checked", "unchecked"]);
+}
+
+impl Field for ElementState {
+    #[rustfmt::skip]
+    const KIND: Kind = Kind::Choice(&[
+        "enabled", "disabled", "checked", "unchecked", "mixed", "selected", "unselected", "expanded", "collapsed", "focused",
+        "unfocused", "editable", "readonly",
+    ]);
 }

@@ -1,7 +1,10 @@
 //! What `wait` and `assert` look for.
 
-use crate::Command;
-use crate::verbs::{Assert, Wait};
+use deskhand_base::Result;
+use deskhand_base::text::{fold, same_text};
+
+use crate::verbs::{Assert, ElementState, Wait};
+use crate::{Command, parse};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Condition {
@@ -12,68 +15,126 @@ pub enum Condition {
     Gone {
         selector: String,
     },
-    /// The element's value, else its name, ignoring case.
+    Count {
+        selector: String,
+        count: u32,
+    },
+    State {
+        selector: String,
+        state: ElementState,
+    },
+    /// The element's value, else its name.
     Text {
         selector: String,
-        expected: String,
-        extent: TextExtent,
+        test: TextTest,
     },
-    /// A window of the target, or of any application when there is no target, ignoring case.
-    WindowTitle {
-        expected: String,
-        extent: TextExtent,
-    },
-    /// The front tab's address, ignoring case.
-    Url {
-        expected: String,
-        extent: TextExtent,
-    },
+    /// A window of the target, or of any application when there is no target.
+    WindowTitle(TextTest),
+    /// The front tab's address.
+    Url(TextTest),
     ProcessRunning {
         name: String,
     },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct TextTest {
+    pub expected: String,
+    pub extent: TextExtent,
+    pub case_sensitive: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TextExtent {
     Part,
     Whole,
+    /// A regular expression that matches somewhere.
+    Pattern,
+}
+
+impl TextTest {
+    /// In any letter case.
+    pub fn new(expected: impl Into<String>, extent: TextExtent) -> Self {
+        Self { expected: expected.into(), extent, case_sensitive: false }
+    }
+
+    pub fn holds(&self, text: &str) -> Result<bool> {
+        // Folding leaves only marks where the capitals were, so that all its other leniency stays.
+        let marked = |text: &str| match self.case_sensitive {
+            true => text
+                .chars()
+                .flat_map(|c| c.is_uppercase().then_some('\u{fdd0}').into_iter().chain([c]))
+                .collect(),
+            false => text.to_owned(),
+        };
+        Ok(match self.extent {
+            TextExtent::Pattern => parse::pattern(&self.expected, self.case_sensitive)?.is_match(text),
+            TextExtent::Whole => same_text(&marked(text), &marked(&self.expected)),
+            TextExtent::Part => {
+                let (text, expected) = (fold(&marked(text)), fold(&marked(&self.expected)));
+                text.match_indices(&expected).any(|(at, _)| !text[..at].ends_with('\u{fdd0}'))
+            }
+        })
+    }
+
+    /// What a text that fails it does, such as "does not contain".
+    pub fn failure(&self) -> &'static str {
+        match self.extent {
+            TextExtent::Part => "does not contain",
+            TextExtent::Whole => "is not",
+            TextExtent::Pattern => "does not match",
+        }
+    }
 }
 
 impl Wait {
     /// Its arguments must have passed `Command::check_combination`.
     #[doc(hidden)]
     pub fn condition(&self) -> Condition {
-        let Self { selector, gone, text, title, url, exact, process } = self.clone();
-        let extent = if exact { TextExtent::Whole } else { TextExtent::Part };
-        if let Some(expected) = url {
-            return Condition::Url { expected, extent };
-        }
-        match (selector, text.or(title)) {
-            (Some(selector), Some(expected)) => Condition::Text { selector, expected, extent },
-            (Some(selector), None) if gone => Condition::Gone { selector },
-            (Some(selector), None) => Condition::Exists { selector },
-            (None, Some(expected)) => Condition::WindowTitle { expected, extent },
-            (None, None) => Condition::ProcessRunning { name: process.unwrap_or_default() },
+        let Self { selector, gone, count, state, text, title, url, exact, regex, case_sensitive, process } =
+            self.clone();
+        let extent = match (exact, regex) {
+            (_, true) => TextExtent::Pattern,
+            (true, _) => TextExtent::Whole,
+            _ => TextExtent::Part,
+        };
+        let test = |expected| TextTest { expected, extent, case_sensitive };
+        let Some(selector) = selector else {
+            let running = || Condition::ProcessRunning { name: process.unwrap_or_default() };
+            return (url.map(test).map(Condition::Url))
+                .or(title.map(test).map(Condition::WindowTitle))
+                .unwrap_or_else(running);
+        };
+        match (text, count, state) {
+            (Some(text), ..) => Condition::Text { selector, test: test(text) },
+            (_, Some(count @ 1..), _) => Condition::Count { selector, count },
+            (.., Some(state)) => Condition::State { selector, state },
+            _ if gone || count.is_some() => Condition::Gone { selector },
+            _ => Condition::Exists { selector },
         }
     }
 }
 
 impl From<Condition> for Wait {
     fn from(condition: Condition) -> Self {
-        let (none, is_whole) = (Self::default(), |extent| extent == TextExtent::Whole);
+        let on = |selector| Self { selector: Some(selector), ..Self::default() };
+        let with = |TextTest { extent, case_sensitive, .. }: &TextTest| Self {
+            exact: *extent == TextExtent::Whole,
+            regex: *extent == TextExtent::Pattern,
+            case_sensitive: *case_sensitive,
+            ..Self::default()
+        };
         match condition {
-            Condition::Exists { selector } => Self { selector: Some(selector), ..none },
-            Condition::Gone { selector } => Self { selector: Some(selector), gone: true, ..none },
-            Condition::Text { selector, expected, extent } => {
-                Self { selector: Some(selector), text: Some(expected), exact: is_whole(extent), ..none }
+            Condition::Exists { selector } => on(selector),
+            Condition::Gone { selector } => Self { gone: true, ..on(selector) },
+            Condition::Count { selector, count } => Self { count: Some(count), ..on(selector) },
+            Condition::State { selector, state } => Self { state: Some(state), ..on(selector) },
+            Condition::Text { selector, test } => {
+                Self { selector: Some(selector), text: Some(test.expected.clone()), ..with(&test) }
             }
-            Condition::WindowTitle { expected, extent } => {
-                Self { title: Some(expected), exact: is_whole(extent), ..none }
-            }
-            Condition::Url { expected, extent } => {
-                Self { url: Some(expected), exact: is_whole(extent), ..none }
-            }
-            Condition::ProcessRunning { name } => Self { process: Some(name), ..none },
+            Condition::WindowTitle(test) => Self { title: Some(test.expected.clone()), ..with(&test) },
+            Condition::Url(test) => Self { url: Some(test.expected.clone()), ..with(&test) },
+            Condition::ProcessRunning { name } => Self { process: Some(name), ..Self::default() },
         }
     }
 }
@@ -87,7 +148,7 @@ impl From<Condition> for Assert {
 impl Command {
     pub fn is_for_pages(&self) -> bool {
         self.definition().is_for_pages
-            || matches!(self.condition(), Some(Condition::Url { .. }))
+            || matches!(self.condition(), Some(Condition::Url(_)))
             || matches!(self, Self::Screenshot(shot) if shot.full_page)
             || matches!(self, Self::Navigate(navigate) if navigate.new_tab)
     }
@@ -96,6 +157,28 @@ impl Command {
         match self {
             Self::Wait(wait) | Self::Assert(Assert(wait)) => Some(wait.condition()),
             _ => None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn letter_case_counts_only_when_asked_for() {
+        for (expected, extent, in_any_case, in_its_own) in [
+            ("saved", TextExtent::Part, true, false),
+            ("Saved  2", TextExtent::Part, true, true),
+            ("aved", TextExtent::Part, true, true),
+            ("SAVED 2 files", TextExtent::Whole, true, false),
+            (r"^saved \d", TextExtent::Pattern, true, false),
+            (r"^\d", TextExtent::Pattern, false, false),
+        ] {
+            let holds = |case_sensitive| {
+                TextTest { case_sensitive, ..TextTest::new(expected, extent) }.holds("Saved 2 files")
+            };
+            assert_eq!((holds(false), holds(true)), (Ok(in_any_case), Ok(in_its_own)), "{expected}");
         }
     }
 }

@@ -200,6 +200,12 @@ impl Command {
     /// Finds what is wrong with it whatever the screen shows.
     pub fn check(&self) -> Result<()> {
         self.given().iter().try_for_each(|(argument, value)| argument.check(value))?;
+        if let Self::Wait(wait) | Self::Assert(crate::verbs::Assert(wait)) = self
+            && let Some(text) =
+                wait.text.as_ref().or(wait.title.as_ref()).or(wait.url.as_ref()).filter(|_| wait.regex)
+        {
+            crate::parse::pattern(text, wait.case_sensitive)?;
+        }
         self.check_combination()
     }
 

@@ -17,7 +17,7 @@ mod tests;
 pub mod verbs;
 
 pub use argument::{Argument, Kind, Shorthand};
-pub use condition::{Condition, TextExtent};
+pub use condition::{Condition, TextExtent, TextTest};
 pub use definition::{Access, Definition, Perform, Verb, schema};
 pub use offset::{Offset, Waypoint};
 pub use outcome::*;

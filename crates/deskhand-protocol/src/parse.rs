@@ -16,6 +16,28 @@ pub fn menu_path(path: &str) -> Result<Vec<String>> {
     Ok(names)
 }
 
+pub fn pattern(text: &str, case_sensitive: bool) -> Result<regex::Regex> {
+    regex::RegexBuilder::new(text)
+        .case_insensitive(!case_sensitive)
+        .multi_line(true)
+        .crlf(true)
+        .build()
+        .map_err(|error| {
+            let cause = error.to_string();
+            let cause = cause.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            invalid(
+                format!("{} is not a regular expression: {cause}.", excerpt(text, 80)),
+                "Put a backslash before each of ( ) [ ] . * + ? that means itself. In JSON, write it twice.",
+            )
+        })
+}
+
+/// `NAME=VALUE`. The error leaves the text out, since it may be a password.
+pub fn variable(text: &str) -> Result<(&str, &str)> {
+    let pair = text.split_once('=').filter(|(name, _)| !name.is_empty() && !text.contains('\0'));
+    pair.ok_or_else(|| invalid("A variable of the environment has no name.".to_owned(), "Write NAME=VALUE."))
+}
+
 pub fn region(text: &str) -> Result<Rect> {
     let numbers: Result<Vec<i32>, _> = text.split(',').map(|number| number.trim().parse()).collect();
     match numbers.as_deref() {

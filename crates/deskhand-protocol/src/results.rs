@@ -68,6 +68,8 @@ results! {
     Console { pub messages: Vec<ConsoleMessage> }
     /// Oldest first.
     Requests { pub requests: Vec<NetworkRequest> }
+    /// What a flow's `exec` step ran has ended. A program that a signal ended has no status.
+    Finished { pub status: Option<i32>, pub stdout: String, pub stderr: String }
     /// A script's value. `undefined` is null.
     Evaluated { pub value: serde_json::Value }
     /// The elements with faults, and a line of text for each.

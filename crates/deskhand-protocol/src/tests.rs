@@ -9,6 +9,7 @@ fn sample(argument: &Argument) -> Value {
         Kind::Count(_, most) => most.into(),
         Kind::Choice(names) => json!(names.last()),
         Kind::Words | Kind::Names => json!(["A"]),
+        Kind::Environment => json!(["A=b"]),
         Kind::Waypoints => json!(["1,2", "point:3,4"]),
         Kind::Offset => "1,50%".into(),
         Kind::Modifiers => "Ctrl".into(),

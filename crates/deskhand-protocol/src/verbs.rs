@@ -10,8 +10,8 @@ use deskhand_base::limits;
 use serde::{Deserialize, Serialize};
 
 use crate::Kind::{
-    Content, Expected, Keys, Lines, MenuPath, Modifiers, Name, Names, Offset, Path, Range, Region, Selector,
-    Typed, Waypoints,
+    Content, Environment, Expected, Keys, Lines, MenuPath, Modifiers, Name, Names, Offset, Path, Range,
+    Region, Selector, Typed, Waypoints,
 };
 use crate::results;
 
@@ -39,6 +39,33 @@ pub enum MenuState {
     Unchecked,
 }
 
+/// What `Wait` expects of an element.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[allow(missing_docs, reason = "each is the state of its name")]
+pub enum ElementState {
+    Enabled,
+    Disabled,
+    Checked,
+    Unchecked,
+    Mixed,
+    Selected,
+    Unselected,
+    Expanded,
+    Collapsed,
+    Focused,
+    Unfocused,
+    Editable,
+    Readonly,
+}
+
+impl ElementState {
+    /// As the command line and flows spell it.
+    pub fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
 crate::macros::verbs! {
     "Applications" {
         /// List the windows, topmost first
@@ -57,6 +84,10 @@ crate::macros::verbs! {
             program: String => .kind(Path).positional(),
             /// Its arguments, each as it stands
             args: Vec<String> => .positional(),
+            /// A variable to add to its environment, as NAME=VALUE
+            env: Vec<String> => .kind(Environment),
+            /// Its working folder [default: the current one]
+            cwd: Option<String> => .kind(Path),
         }.opens().untargeted().examples(&["-- mousepad notes.txt"]);
 
         /// Open an address: with --browser as a web page, and else on the desktop
@@ -190,6 +221,10 @@ crate::macros::verbs! {
             selector: Option<String> => .element(),
             /// Nothing matches the selector. For a window that closes, give one such as "Window#Save As"
             gone: bool => .excludes(&["text", "title", "process", "url"]),
+            /// Exactly this many elements match the selector
+            count: Option<u32> => .excludes(&["gone", "text", "state"]).needs(&["selector"]),
+            /// The element is so
+            state: Option<ElementState> => .excludes(&["gone", "text"]).needs(&["selector"]),
             /// Its value, or else its name, holds this text in any case
             text: Option<String> => .kind(Expected).excludes(&["title", "process", "url"]),
             /// A window's title holds this text in any case
@@ -198,6 +233,10 @@ crate::macros::verbs! {
             url: Option<String> => .kind(Expected),
             /// The text, the title or the address must be the whole of it
             exact: bool => .needs(&["text", "title", "url"]),
+            /// The text, the title or the address is a regular expression
+            regex: bool => .needs(&["text", "title", "url"]).excludes(&["exact"]),
+            /// Letter case counts
+            case_sensitive: bool => .needs(&["text", "title", "url"]),
             /// A process of this name runs
             process: Option<String> => .kind(Name),
         }.reads().one_of(&["selector", "title", "process", "url"]).examples(&[

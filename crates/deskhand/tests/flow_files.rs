@@ -1,68 +1,20 @@
 //! `validate`, and what `run` refuses before it needs a desktop.
 
+#[path = "support/folder.rs"]
+mod folder;
+
 use std::fs;
-use std::io::Write;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
+use folder::{Folder, PROGRAM};
 use serde_json::Value;
-use tempfile::TempDir;
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_deskhand");
 const WAIT: &str = r#"{"steps": [{"action": "wait", "timeoutMs": 1}]}"#;
 
-/// A working directory with its own state and no display.
-struct Folder(TempDir);
-
-struct Ran {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
 impl Folder {
-    fn with(files: &[(&str, &str)]) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        for (name, content) in files {
-            let path = folder.path().join(name);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, content).unwrap();
-        }
-        Self(folder)
-    }
-
-    fn deskhand(&self, arguments: &[&str]) -> Ran {
-        self.finish(Command::new(PROGRAM).args(arguments), b"")
-    }
-
-    fn finish(&self, command: &mut Command, input: &[u8]) -> Ran {
-        command.current_dir(self.0.path()).env("DESKHAND_HOME", "home");
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("DBUS_SESSION_BUS_ADDRESS");
-        let mut child =
-            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-        child.stdin.take().unwrap().write_all(input).unwrap();
-        let output = child.wait_with_output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
-    }
-
     fn has_reports(&self) -> bool {
         self.0.path().join("home/reports").exists()
-    }
-}
-
-impl Ran {
-    #[track_caller]
-    fn expect(&self, status: i32, words: &[&str]) {
-        let said = format!("{}{}", self.stdout, self.stderr);
-        assert_eq!(self.status, Some(status), "{said}");
-        for words in words {
-            assert!(said.contains(words), "no {words:?} in:\n{said}");
-        }
-    }
-
-    fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap()
     }
 }
 

@@ -40,7 +40,10 @@ fn every_flow_and_config_is_valid() {
                 .unwrap_or_else(|error| panic!("{}: {error}\n{}", page.name, block.text));
             if json["steps"].is_array() && json["result"].is_null() {
                 let mut faults = deskhand_flow::validate(block.text.as_bytes());
-                faults.retain(|fault| fault.is_error() || !fault.message().contains("no value"));
+                faults.retain(|fault| {
+                    fault.is_error()
+                        || !["no value", "not checked"].iter().any(|it| fault.message().contains(it))
+                });
                 assert!(faults.is_empty(), "{}: {faults:?}", page.name);
                 flows += 1;
             } else if ["settings", "agentSettings", "rules"].iter().any(|key| !json[key].is_null()) {

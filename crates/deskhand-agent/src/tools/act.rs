@@ -119,11 +119,14 @@ impl Toolbox {
     fn read_steps(&self, steps: &[Value]) -> Result<(Flow, Vec<String>)> {
         let flow = json!({"timeoutSeconds": 0, "steps": steps}).to_string();
         let (variables, caller) = (&BTreeMap::new(), &self.caller);
-        let inputs = Inputs { name: "act", variables, caller, purpose: Purpose::Explore };
+        let inputs = Inputs::new("act", variables, caller, Purpose::Explore);
         let reading = deskhand_flow::read(flow.as_bytes(), &inputs);
         // Lines and columns are left out, because they refer to a text that the model never saw.
         let word = |fault: &Fault| format!("{}: {} {}", fault.part, fault.message, fault.hint);
-        let flow = reading.value.ok_or_else(|| refusal(reading.faults.iter().map(word)))?;
+        let flow = reading
+            .value
+            .and_then(|mut tests| tests.pop())
+            .ok_or_else(|| refusal(reading.faults.iter().map(word)))?;
         Ok((flow, reading.faults.iter().map(word).collect()))
     }
 

@@ -265,16 +265,21 @@ impl Parameter {
 
 /// Each key of a verb says only which actions take it, because every call of a model pays for this text.
 fn step_schema() -> Value {
+    const FLOW_ONLY: &str = "include";
     let about = |about: &str| json!({"type": "string", "description": about});
     let mut properties = json!({
-        "action": {"type": "string", "enum": deskhand_flow::action_names().collect::<Vec<_>>()},
+        "action": {"type": "string", "enum": deskhand_flow::action_names().filter(|name| *name != FLOW_ONLY).collect::<Vec<_>>()},
         "description": about("What the element looks like, for vision"),
         "backend": about("web or desktop; later steps and tools stay there"),
         "app": {"type": "string"},
         "windowTitle": {"type": "string"},
         "timeoutMs": {"type": "integer"},
     });
-    for StepKey { name, schema, actions, .. } in StepKey::all().filter(|key| !key.actions.is_empty()) {
+    for StepKey { name, schema, mut actions, .. } in StepKey::all() {
+        actions.retain(|action| *action != FLOW_ONLY);
+        if actions.is_empty() {
+            continue;
+        }
         properties[name] = pick(&schema, &["type", "enum", "items"]);
         if name != "selector" {
             properties[name]["description"] = actions.join(", ").into();

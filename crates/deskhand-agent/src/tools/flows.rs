@@ -16,50 +16,61 @@ use deskhand_os::files::read_capped;
 use serde_json::{Value, json};
 
 use super::arguments::invalid;
-use super::reply::mask;
+use super::reply::{mask, pick};
 use super::reports::digest;
 use super::{Call, Reply, Toolbox};
 
 impl Toolbox {
     pub(super) fn validate_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let (flow, faults) = self.read_flow(call, Purpose::Validate)?;
+        let (tests, faults) = self.read_flow(call, Purpose::Validate)?;
         let mut warnings: Vec<_> = faults.iter().map(Fault::to_string).collect();
         // A secret that the model may not use is only a warning, because the user can still run the flow.
-        warnings.extend(self.secrets_of(&flow).err().map(|error| error.describe()));
-        Ok(Reply::json(json!({"valid": true, "stepCount": flow.step_count(), "warnings": warnings})))
+        warnings
+            .extend(tests.iter().find_map(|flow| self.secrets_of(flow).err()).map(|error| error.describe()));
+        let (steps, rows) = (tests.first().map(Flow::step_count), tests.last().and_then(Flow::row));
+        Ok(Reply::json(json!({"valid": true, "stepCount": steps, "rowCount": rows, "warnings": warnings})))
     }
 
     pub(super) fn run_flow(&mut self, call: &mut Call<'_>) -> Result<Reply> {
-        let (flow, _) = self.read_flow(call, Purpose::Run)?;
-        let pictures =
-            if self.check_secrets(&flow)?.is_empty() { Pictures::Auto } else { Pictures::Failures };
-        let connection = if call.arguments.flag("headless") {
-            let setup = Setup { desktop: Desktop::Private, ..self.defaults.setup.clone() };
-            Arc::new(setup.open(&self.caller, Needs::Desktop)?)
-        } else {
-            self.connect()?
-        };
-        let folder = ReportFolder::create(&self.home().reports(), &flow)?.with_pictures(pictures);
-        let (options, mut done) = (self.options(&connection, call), 0);
-        let report = deskhand_flow::run(&flow, &connection.engine, &options, &folder, &mut |step| {
-            done += 1;
-            (call.on_progress)(done, flow.step_count(), describe_progress(step));
-        });
+        let (tests, _) = self.read_flow(call, Purpose::Run)?;
+        let (total, mut done, mut unsaved) = (tests.iter().map(Flow::step_count).sum(), 0, None);
+        let (report, all) = deskhand_flow::run_each(&tests, |flow| {
+            let pictures =
+                if self.check_secrets(flow)?.is_empty() { Pictures::Auto } else { Pictures::Failures };
+            let connection = if call.arguments.flag("headless") {
+                let setup = Setup { desktop: Desktop::Private, ..self.defaults.setup.clone() };
+                Arc::new(setup.open(&self.caller, Needs::Desktop)?)
+            } else {
+                self.connect()?
+            };
+            let folder = ReportFolder::create(&self.home().reports(), flow)?.with_pictures(pictures);
+            let options = self.options(&connection, call);
+            let report = deskhand_flow::run(flow, &connection.engine, &options, &folder, &mut |step| {
+                done += 1;
+                (call.on_progress)(done, done.max(total), describe_progress(step));
+            });
+            unsaved = folder.save(&report).err().or(unsaved.take());
+            Ok(report)
+        })?;
         let mut warnings = report.warnings.clone();
-        warnings.extend(folder.save(&report).err().map(|error| error.to_string()));
+        warnings.extend(unsaved.map(|error| error.to_string()));
         let mut reply = digest(&report);
         reply["warnings"] = json!(Some(warnings).filter(|warnings| !warnings.is_empty()));
+        if report.row.is_some() {
+            reply["rows"] =
+                all.iter().map(|row| pick(&json!(row), &["testName", "result", "errorMessage"])).collect();
+        }
         mask(&mut reply, self.session.secrets_mut());
         Ok(Reply::json(reply))
     }
 
-    /// Returns the flow and the warnings about it.
-    fn read_flow(&self, call: &Call<'_>, purpose: Purpose) -> Result<(Flow, Vec<Fault>)> {
-        let (bytes, name) = match (call.arguments.text("flow"), call.arguments.text("path")) {
+    /// Returns the flow's tests and the warnings about it.
+    fn read_flow(&self, call: &Call<'_>, purpose: Purpose) -> Result<(Vec<Flow>, Vec<Fault>)> {
+        let file = call.arguments.text("path").map(|path| self.caller.resolve(Path::new(&path)));
+        let (bytes, name) = match (call.arguments.text("flow"), &file) {
             (Some(flow), None) => (flow.into_bytes(), "flow".to_owned()),
             (None, Some(path)) => {
-                let path = self.caller.resolve(Path::new(&path));
-                (read_file(&path)?, path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
+                (read_file(path)?, path.file_stem().unwrap_or_default().to_string_lossy().into_owned())
             }
             _ => {
                 let hint = "\"flow\" is the JSON itself, and \"path\" its file.";
@@ -68,7 +79,8 @@ impl Toolbox {
         };
         let pairs = call.arguments.list("variables");
         let variables = deskhand_flow::variables(pairs.iter().filter_map(Value::as_str))?;
-        let inputs = Inputs { name: &name, variables: &variables, caller: &self.caller, purpose };
+        let inputs =
+            Inputs { file: file.as_deref(), ..Inputs::new(&name, &variables, &self.caller, purpose) };
         let reading = deskhand_flow::read(&bytes, &inputs);
         Ok((reading.value.ok_or_else(|| refusal(&reading.faults))?, reading.faults))
     }

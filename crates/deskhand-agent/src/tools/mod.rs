@@ -101,6 +101,7 @@ impl Toolbox {
             timeout_ms: call.arguments.count("timeoutMs").map(u64::from).or(self.defaults.timeout_ms),
             route: self.defaults.route,
             dry_run: self.defaults.dry_run,
+            updated_baselines: None,
         }
     }
 

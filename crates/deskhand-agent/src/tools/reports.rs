@@ -16,14 +16,15 @@ use super::{Call, Reply, Toolbox};
 #[rustfmt::skip]
 const REPORT_KEYS: &[&str] = &[
     "testName", "result", "failedStep", "errorType", "errorMessage", "hint", "passedCount", "failedCount",
-    "warningCount", "warnings", "skippedCount", "totalTimeMs", "dryRun", "reportPath",
+    "warningCount", "warnings", "skippedCount", "totalTimeMs", "dryRun", "skipReason", "runDir", "reportPath",
 ];
 #[rustfmt::skip]
 const FAILED_STEP_KEYS: &[&str] = &[
-    "step", "action", "selector", "status", "errorType", "error", "expected", "found", "candidates", "suggestion",
-    "changes", "assertionResults", "warningCode", "diagnostics", "screenshot", "downloads",
+    "step", "section", "file", "line", "action", "selector", "status", "errorType", "error", "expected", "found", "candidates", "suggestion",
+    "changes", "assertionResults", "warningCode", "diagnostics", "output", "screenshot", "downloads",
 ];
-const PASSED_STEP_KEYS: &[&str] = &["step", "action", "status", "output", "screenshot", "downloads"];
+const PASSED_STEP_KEYS: &[&str] =
+    &["step", "section", "action", "status", "output", "screenshot", "downloads"];
 /// In a flow with more steps, passed and skipped steps with no output or download are only counted.
 const LISTED_STEPS: usize = 30;
 

@@ -30,7 +30,7 @@ struct Expected<'a> {
 
 impl Run for verbs::Launch {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
-        launch(job, &self.program, &self.args)
+        launch(job, self)
     }
 }
 
@@ -56,11 +56,12 @@ impl Run for verbs::Navigate {
         let browser = self.program.clone().map(|browser| (browser, Vec::new()));
         let (program, mut args) = browser.unwrap_or_else(|| job.backend.processes().url_opener());
         args.push(url.to_owned());
-        launch(job, &program, &args)
+        launch(job, &verbs::Launch { program, args, ..Default::default() })
     }
 }
 
-fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
+fn launch(job: &Job<'_>, verb: &verbs::Launch) -> Attempt<()> {
+    let (program, args) = (verb.program.as_str(), &verb.args);
     let caller = named::caller_of_programs(&job.config, &job.session.borrow().caller);
     let path = job.backend.processes().locate(program, &caller).map_err(|error| {
         let first = program.split_once(' ').map(|(first, _)| first);
@@ -72,6 +73,7 @@ fn launch(job: &Job<'_>, program: &str, args: &[String]) -> Attempt<()> {
         }
     })?;
     job.check_program(&path)?;
+    let caller = job.surroundings_for(verb, caller)?;
     let before = job.backend.windows().list()?;
     let running: Vec<u32> = job.backend.processes().list()?.iter().map(|process| process.pid).collect();
     job.check_before_effect(None)?;

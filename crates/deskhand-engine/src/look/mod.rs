@@ -2,6 +2,7 @@
 
 mod absence;
 pub(crate) mod elements;
+mod expectations;
 mod lists;
 pub(crate) mod ocr;
 mod page_logs;

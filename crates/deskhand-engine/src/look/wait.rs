@@ -1,12 +1,13 @@
 //! `wait`, and a flow's assertions.
 
 use deskhand_backend::{Capabilities, Window, same_program};
-use deskhand_base::text::{cut, excerpt, fold, quote, same_text};
+use deskhand_base::text::{cut, excerpt, quote};
 use deskhand_base::{Error, ErrorType};
-use deskhand_protocol::{Condition, Output, TextExtent, results, verbs};
+use deskhand_protocol::{Condition, Output, TextExtent, TextTest, results, verbs};
 use deskhand_tree::selector::Locator;
 
 use super::absence::is_absent;
+use super::expectations::{await_count, await_state};
 use super::ocr::{find_text, line_with};
 use super::text::{Text, text_of};
 use crate::live::TreeGuard;
@@ -44,11 +45,13 @@ fn assert(job: &Job<'_>, condition: &Condition) -> Attempt<Option<results::Text>
             driver.until(|retry| exists(driver, locator, retry)).map(|()| None)
         }),
         Condition::Gone { selector } => await_gone(job, &Locator::parse(selector)?).map(|()| None),
-        Condition::Text { selector, expected, extent } => job.on_element(selector, |driver, locator| {
-            driver.until(|retry| shows(driver, locator, expected, *extent, retry)).map(Some)
+        Condition::Count { selector, count } => await_count(job, selector, *count).map(Some),
+        Condition::State { selector, state } => await_state(job, selector, *state).map(Some),
+        Condition::Text { selector, test } => job.on_element(selector, |driver, locator| {
+            driver.until(|retry| shows(driver, locator, test, retry)).map(Some)
         }),
-        Condition::WindowTitle { expected, extent } => await_title(job, expected, *extent).map(Some),
-        Condition::Url { expected, extent } => await_url(job, expected, *extent).map(Some),
+        Condition::WindowTitle(test) => await_title(job, test).map(Some),
+        Condition::Url(test) => await_url(job, test).map(Some),
         Condition::ProcessRunning { name } => job.retry(None, &job.progress, |_| {
             let mut processes = job.backend.processes().list()?;
             // A process with a window here counts, even if its environment names another desktop.
@@ -99,7 +102,8 @@ fn await_gone(job: &Job<'_>, locator: &Locator) -> Attempt<()> {
     })
 }
 
-fn await_title(job: &Job<'_>, expected: &str, extent: TextExtent) -> Attempt<results::Text> {
+fn await_title(job: &Job<'_>, test: &TextTest) -> Attempt<results::Text> {
+    let expected = &test.expected;
     // The session's current application is not the default here: a step may have opened another's window.
     let target = &job.request.target;
     let is_named = *target != deskhand_protocol::Target::default();
@@ -112,7 +116,7 @@ fn await_title(job: &Job<'_>, expected: &str, extent: TextExtent) -> Attempt<res
         let mut windows = job.allowed_windows()?;
         windows.retain(|(window, _)| window.is_top_level() && pid.is_none_or(|pid| pid == window.pid));
         if let Some((window, process)) =
-            windows.iter().find(|(window, _)| fits(&window.title, expected, extent))
+            windows.iter().find(|(window, _)| test.holds(&window.title) == Ok(true))
         {
             job.report_window(window.clone(), process);
             return Ok(results::Text { text: window.title.clone() });
@@ -120,22 +124,27 @@ fn await_title(job: &Job<'_>, expected: &str, extent: TextExtent) -> Attempt<res
         job.backend.pages().map_or(Ok(()), |pages| pages.check_for_crash())?;
         let titles: Vec<_> =
             windows.iter().take(LISTED).map(|(window, _)| excerpt(&window.title, 80)).collect();
-        let verb = if extent == TextExtent::Whole { "is" } else { "contains" };
+        let verb = match test.extent {
+            TextExtent::Part => "contains",
+            TextExtent::Whole => "is",
+            TextExtent::Pattern => "matches",
+        };
         let message = format!("No window's title {verb} {}.", quote(expected));
         Err(unmet(ErrorType::WindowNotFound.because(message), expected, &titles.join(", ")))
     })
 }
 
-fn await_url(job: &Job<'_>, expected: &str, extent: TextExtent) -> Attempt<results::Text> {
+fn await_url(job: &Job<'_>, test: &TextTest) -> Attempt<results::Text> {
+    let expected = &test.expected;
     let pages = job.pages()?;
     job.on_application(&[], |driver| {
         driver.until(|_| {
             drop(driver.on_screen()?);
             let url = job.session.borrow().mask(&pages.url(driver.progress)?);
-            if fits(&url, expected, extent) {
+            if test.holds(&url)? {
                 return Ok(results::Text { text: url });
             }
-            let wanted = if extent == TextExtent::Whole { "is not" } else { "does not contain" };
+            let wanted = test.failure();
             let message = format!("The address {} {wanted} {}.", excerpt(&url, 200), excerpt(expected, 200));
             Err(unmet(ErrorType::NotApplied.because(message), expected, cut(&url, 2_000)))
         })
@@ -162,13 +171,8 @@ fn exists(driver: &Driver<'_>, locator: &Locator, retry: Retry) -> Attempt<()> {
     Ok(())
 }
 
-fn shows(
-    driver: &Driver<'_>,
-    locator: &Locator,
-    expected: &str,
-    extent: TextExtent,
-    retry: Retry,
-) -> Attempt<results::Text> {
+fn shows(driver: &Driver<'_>, locator: &Locator, test: &TextTest, retry: Retry) -> Attempt<results::Text> {
+    let (expected, extent) = (&test.expected, test.extent);
     let (read, described) = match locator {
         Locator::Ocr(text) => (Text::whole(line_with(driver, text)?), "The line".to_owned()),
         _ => {
@@ -177,14 +181,14 @@ fn shows(
             if resolved.element.value.is_some() && toolbar_was_behind(driver, &resolved)? {
                 return Err(still_changing(&resolved));
             }
-            let is_enough = |part: &str| extent == TextExtent::Part && fits(part, expected, extent);
+            let is_enough = |part: &str| extent == TextExtent::Part && test.holds(part) == Ok(true);
             (text_of(driver, resolved.id, &is_enough)?, resolved.described)
         }
     };
     let Text { text, partial, .. } = read;
     // A check that fails gives the text too.
     driver.job.report(|outcome| outcome.output = Some(Output::Text(results::Text { text: text.clone() })));
-    match (fits(&text, expected, extent), partial) {
+    match (test.holds(&text)?, partial) {
         (true, partial) if partial.is_none() || extent == TextExtent::Part => {
             return Ok(results::Text { text });
         }
@@ -197,24 +201,17 @@ fn shows(
         }
         _ => {}
     }
-    let wanted = if extent == TextExtent::Whole { "is not" } else { "does not contain" };
+    let wanted = test.failure();
     let message =
         format!("{described} shows {}, which {wanted} {}.", excerpt(&text, 200), excerpt(expected, 200));
     Err(unmet(ErrorType::NotApplied.because(message), expected, cut(&text, 2_000)))
 }
 
-fn still_changing(resolved: &Resolved) -> Abort {
+pub fn still_changing(resolved: &Resolved) -> Abort {
     let state = "changed as the application caught up with the last input";
     resolved.not_yet(ErrorType::NotApplied, state, WAIT_HINT)
 }
 
 pub fn unmet(error: Error, expected: &str, found: &str) -> Abort {
     Abort::NotYet(error.with_mismatch(expected, found).with_hint(WAIT_HINT))
-}
-
-fn fits(text: &str, expected: &str, extent: TextExtent) -> bool {
-    match extent {
-        TextExtent::Part => fold(text).contains(&fold(expected)),
-        TextExtent::Whole => same_text(text, expected),
-    }
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use deskhand_backend::{Capabilities, Process, Window, WindowKind};
 use deskhand_base::text::{excerpt, quote};
 use deskhand_base::{Error, ErrorType, Result};
-use deskhand_protocol::{Command, Route};
+use deskhand_os::Caller;
+use deskhand_protocol::{Command, Route, parse, verbs};
 
 use super::{Abort, Attempt, Current, Job, Pin, owners, same_process};
 use crate::guard::audit;
@@ -24,6 +25,34 @@ impl Job<'_> {
             true => Ok(()),
             false => Err(self.blocked(&format!("The program {}", quote(&program.to_string_lossy())))),
         }
+    }
+
+    /// Whether a model is held to an allowlist, and so must get no further through files or the environment.
+    pub fn confines_model(&self) -> bool {
+        self.is_for_model() && self.config.has_allowlist()
+    }
+
+    /// `caller` with the environment and the working folder that `launch` asks for.
+    pub fn surroundings_for(&self, launch: &verbs::Launch, mut caller: Caller) -> Result<Caller> {
+        // A variable such as LD_PRELOAD makes an allowed program run any code.
+        if self.confines_model() && (!launch.env.is_empty() || launch.cwd.is_some()) {
+            let message =
+                "Under an allowlist, a model may not choose a program's environment or working folder.";
+            return Err(self.refuse(audit::ALLOWLIST, message, "Leave out \"env\" and \"cwd\"."));
+        }
+        for pair in &launch.env {
+            let (name, value) = parse::variable(pair)?;
+            caller.variables.retain(|known, _| !(cfg!(windows) && known.eq_ignore_ascii_case(name)));
+            caller.variables.insert(name.to_owned(), value.to_owned());
+        }
+        let Some(folder) = &launch.cwd else { return Ok(caller) };
+        caller.directory = caller.resolve(Path::new(folder));
+        if !caller.directory.is_dir() {
+            return Err(ErrorType::InvalidParameter
+                .because(format!("There is no folder {} to work in.", caller.directory.display()))
+                .with_hint("Create it first."));
+        }
+        Ok(caller)
     }
 
     /// Whether the window's title and pixels may be shown.
@@ -90,7 +119,7 @@ impl Job<'_> {
     /// Waits for absence or for a title are exempt, because a flow uses them to see its application close.
     pub fn check_pinned_is_alive(&self) -> Result<()> {
         use deskhand_protocol::Condition::{Gone, WindowTitle};
-        let may_be_gone = matches!(self.request.command.condition(), Some(Gone { .. } | WindowTitle { .. }));
+        let may_be_gone = matches!(self.request.command.condition(), Some(Gone { .. } | WindowTitle(_)));
         if may_be_gone || self.moves_lock() { Ok(()) } else { self.check_pin(None) }
     }
 

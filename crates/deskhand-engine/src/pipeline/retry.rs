@@ -1,5 +1,6 @@
 //! Auto-waiting: a function makes one attempt, and this repeats it when something has changed.
 
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use deskhand_backend::Progress;
@@ -114,7 +115,10 @@ impl Job<'_> {
                     Retry::Poll
                 }
             };
-            if progress.is_overdue() {
+            let is_interrupted = std::ptr::eq(progress, &self.progress)
+                && !self.has_sent()
+                && self.session.borrow().interruption.load(Ordering::Relaxed);
+            if progress.is_overdue() || is_interrupted {
                 retry = Retry::Last;
             }
         }

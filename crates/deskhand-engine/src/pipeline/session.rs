@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use deskhand_backend::{Cancel, Image, Process, Window};
 use deskhand_base::text::fold;
@@ -52,6 +53,8 @@ pub struct Session {
     pub(crate) effect_check: Option<EffectCheck>,
     pub(crate) is_off_timeline: bool,
     pub(crate) keys_follow_dialogs: bool,
+    /// Once it is set, a command that has sent nothing stops waiting.
+    pub(crate) interruption: Arc<AtomicBool>,
 }
 
 /// The application that was last launched, activated or used.
@@ -105,6 +108,24 @@ impl Session {
             withheld: self.withheld.clone(),
             ..Self::new(caller, cancel)
         }
+    }
+
+    /// Like `continued`, for looking beside this session's own commands, on either surface.
+    #[must_use]
+    pub fn onlooker(&self) -> Self {
+        Self {
+            other_surface: (self.other_surface.0.clone(), None),
+            ..self.continued(self.caller.clone(), self.cancel.clone())
+        }
+    }
+
+    pub fn set_cancel(&mut self, cancel: Cancel) {
+        self.cancel = cancel;
+    }
+
+    /// Setting it makes the running command give up its wait, unless it has sent something.
+    pub fn interruption(&self) -> Arc<AtomicBool> {
+        self.interruption.clone()
     }
 
     /// The process name of the current application.

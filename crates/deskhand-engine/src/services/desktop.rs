@@ -4,13 +4,39 @@ use deskhand_backend::keys::Chord;
 use deskhand_backend::{ChangeSink, Hotkey, Press, Progress, Subscription, Toast, Window};
 use deskhand_base::Result;
 use deskhand_protocol::{Request, Target, verbs};
+use deskhand_tree::Presence;
+use deskhand_tree::selector::Locator;
 
-use crate::pipeline::{Engine, Session};
+use crate::pipeline::{Engine, Session, listed_matches};
 
 impl Engine {
     /// Waits until the target has a window.
     pub fn await_window(&self, target: Target, session: &mut Session) -> Result<Window> {
         self.run_service(&Request::new(verbs::Windows {}, target), session, |job| Ok(job.find_app(&[])?.main))
+    }
+
+    /// Whether the selector of `request` matches something on screen now. It reads only what has changed.
+    pub fn shows(&self, request: &Request, session: &mut Session) -> bool {
+        if let Ok(Some(browser)) = self.browser_for(request) {
+            session.swap_surfaces();
+            let is_shown = browser.shows_here(request, session);
+            session.swap_surfaces();
+            return is_shown;
+        }
+        self.shows_here(request, session)
+    }
+
+    fn shows_here(&self, request: &Request, session: &mut Session) -> bool {
+        let is_shown = self.run_service(request, session, |job| {
+            let locator = Locator::parse(request.command.selector().unwrap_or_default())?;
+            let driver = job.find_app_once(&job.target(&[&locator])?.ok_or_else(|| job.no_target())?)?;
+            let mut live = driver.on_screen()?;
+            let found = listed_matches(&driver, &mut live, &locator)?.all;
+            Ok(found
+                .iter()
+                .any(|id| live.tree().get(*id).is_some_and(|node| node.presence == Presence::OnScreen)))
+        });
+        is_shown.unwrap_or(false)
     }
 
     /// Calls `sink` when any window opens, closes, is renamed or gets the focus. It does not say which.

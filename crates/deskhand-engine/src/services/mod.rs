@@ -1,6 +1,7 @@
 //! Services for front ends, besides verbs. They pass the same guards.
 
 mod desktop;
+mod host;
 pub(crate) mod observe;
 pub(crate) mod overlays;
 mod user_input;

@@ -108,7 +108,7 @@ pub fn png_of(image: &Image, part: Rect) -> Option<Vec<u8>> {
 }
 
 /// Transparent pixels are laid over white.
-pub(crate) fn decode_png(file: &[u8]) -> io::Result<Image> {
+pub fn decode_png(file: &[u8]) -> io::Result<Image> {
     let mut decoder = png::Decoder::new(io::Cursor::new(file));
     decoder.set_transformations(png::Transformations::normalize_to_color8() | png::Transformations::ALPHA);
     let mut reader = decoder.read_info()?;

@@ -3,6 +3,31 @@
 use std::path::Path;
 
 use deskhand_os::Caller;
+use deskhand_protocol::verbs;
+
+/// Where `protect` moves characters to, in a private plane of Unicode.
+const PROTECTED: u32 = 0x10_0000;
+
+/// Makes `words` take this text as a part of one word, as it stands.
+pub(crate) fn protect(text: &str) -> String {
+    let moved =
+        |c: char| char::from_u32(PROTECTED + u32::from(c)).filter(|_| c.is_whitespace() || "\"'".contains(c));
+    // The first character keeps an empty text a word, and `restore` drops it.
+    char::from_u32(PROTECTED).into_iter().chain(text.chars().map(|c| moved(c).unwrap_or(c))).collect()
+}
+
+fn restore(text: &str) -> String {
+    text.chars()
+        .map(|c| u32::from(c).checked_sub(PROTECTED).and_then(char::from_u32).unwrap_or(c))
+        .filter(|c| *c != '\0')
+        .collect()
+}
+
+/// `launch`, whose program is a command line, with that split.
+pub(crate) fn split_launch(launch: &verbs::Launch, caller: &Caller) -> verbs::Launch {
+    let (program, leading) = split(&launch.program, caller);
+    verbs::Launch { program, args: [leading, launch.args.clone()].concat(), ..launch.clone() }
+}
 
 /// Splits at spaces outside quotes. A backslash is an ordinary character, as in a Windows path.
 /// `None` if a quote is left open.
@@ -24,21 +49,30 @@ pub(crate) fn words(text: &str) -> Option<Vec<String>> {
         }
     }
     words.extend(word);
-    quote.is_none().then_some(words)
+    quote.is_none().then(|| words.iter().map(|word| restore(word)).collect())
+}
+
+/// The first word outside quotes that a shell would take for an operator.
+pub(crate) fn shell_operator(text: &str) -> Option<&'static str> {
+    let words = words(text)?;
+    let is_there = |operator: &&str| {
+        text.split_whitespace().any(|it| it == *operator) && words.iter().any(|it| it == operator)
+    };
+    ["|", "||", "&&", ";", ">", ">>", "<", "2>", "2>&1"].into_iter().find(is_there)
 }
 
 /// Returns the program and its arguments. The program is the longest prefix that is a file, or else the first word.
-pub(crate) fn split(text: &str, caller: &Caller) -> (String, Vec<String>) {
+fn split(text: &str, caller: &Caller) -> (String, Vec<String>) {
     const LONGEST_PATH: usize = 4096;
     let text = text.trim();
     let is_program = |path: &str| {
-        let file = caller.resolve(Path::new(path));
+        let file = caller.resolve(Path::new(&restore(path)));
         let exists = || file.is_file() || (cfg!(windows) && file.with_added_extension("exe").is_file());
         path.len() <= LONGEST_PATH && path.contains(['/', '\\']) && exists()
     };
     let mut ends = std::iter::once(text.len()).chain(text.rmatch_indices(' ').map(|(at, _)| at));
     if let Some(end) = ends.find(|&end| is_program(&text[..end])) {
-        return (text[..end].to_owned(), words(&text[end..]).unwrap_or_default());
+        return (restore(&text[..end]), words(&text[end..]).unwrap_or_default());
     }
     let mut words = words(text).unwrap_or_default().into_iter();
     (words.next().unwrap_or_default(), words.collect())

@@ -1,22 +1,44 @@
 //! A flow that has been read: its variables filled in, its steps in order and translated into commands.
 
+mod check;
 pub(crate) mod command_line;
+mod path;
+mod scope;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_protocol::{Command, Condition, Surface};
+use deskhand_protocol::{Command, Condition, Surface, TextTest, verbs};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-/// It holds the values of its secrets, so it has no `Debug`.
+pub(crate) use self::check::{Assertion, Baseline, Check, ExpectedRows};
+pub use self::path::portable;
+pub(crate) use self::scope::{Part, RUN_FOLDER, Scope};
+
+/// One test: a flow, or a flow with one row of its data. It holds the values of its secrets, so it has no `Debug`.
+#[derive(Clone)]
 pub struct Flow {
     pub(crate) name: String,
+    /// Its row of the data, from 1.
+    pub(crate) row: Option<u32>,
+    pub(crate) tags: Vec<String>,
+    /// The reason why it is not run.
+    pub(crate) skip: Option<String>,
     pub(crate) target_app: Option<String>,
     pub(crate) target_lock: bool,
     pub(crate) stop_on_failure: bool,
     pub(crate) timeout: Option<Duration>,
-    pub(crate) steps: Vec<Step>,
+    /// Those of `before` and `after` too.
+    pub(crate) steps: Vec<Arc<Step>>,
+    pub(crate) handlers: Vec<Handler>,
     pub(crate) secrets: Secrets,
+    /// The variables that it was given, with its row's.
+    pub(crate) given: Arc<BTreeMap<String, String>>,
     /// The names of the variables that it uses.
     pub(crate) variables: BTreeSet<String>,
     /// The warnings from reading it.
@@ -28,9 +50,27 @@ impl Flow {
         &self.name
     }
 
+    pub fn row(&self) -> Option<u32> {
+        self.row
+    }
+
+    pub fn tags(&self) -> &[String] {
+        &self.tags
+    }
+
+    /// The same test, as one of several runs.
+    #[must_use]
+    pub fn repeated(&self, run: u32, runs: u32) -> Self {
+        Self { name: format!("{} (run {run} of {runs})", self.name), ..self.clone() }
+    }
+
     /// Whether any of its steps is for the desktop, and not for a web page.
     pub fn needs_desktop(&self) -> bool {
-        self.steps.iter().any(|step| step.surface == Surface::Desktop)
+        let needs_it = |step: &Step| match step.work {
+            Work::Exec(_) | Work::Nothing => step.assertions.iter().any(|it| it.check.reads_screen()),
+            _ => true,
+        };
+        self.skip.is_none() && self.all_steps().any(|step| step.surface == Surface::Desktop && needs_it(step))
     }
 
     /// Makes each flow mask the secrets of all, because a flow may see what an earlier one typed.
@@ -46,14 +86,51 @@ impl Flow {
 
     /// Each step's JSON, as it was written.
     pub fn sources(&self) -> impl Iterator<Item = &str> {
-        self.steps.iter().map(|step| step.source.as_str())
+        self.all_steps().map(|step| step.source.as_str())
     }
 
     pub fn step_count(&self) -> usize {
         self.steps.len()
     }
+
+    /// Whether any of its steps is written in this file, which is given with its links followed.
+    pub fn has_steps_in(&self, file: &Path) -> bool {
+        self.all_steps().any(|step| step.scope.file.as_deref() == Some(file))
+    }
+
+    pub(crate) fn all_steps(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().chain(self.handlers.iter().flat_map(|handler| &handler.steps)).map(|step| &**step)
+    }
 }
 
+/// One entry of `whenever`.
+#[derive(Clone)]
+pub(crate) struct Handler {
+    pub selector: String,
+    pub surface: Surface,
+    pub steps: Vec<Arc<Step>>,
+}
+
+/// The part of a flow that a step is in, if that is not `steps`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Section {
+    Before,
+    After,
+    Whenever,
+}
+
+impl Section {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Before => "before",
+            Self::After => "after",
+            Self::Whenever => "whenever",
+        }
+    }
+}
+
+#[derive(Clone)]
 pub(crate) struct Step {
     /// Its `order`, or else its position.
     pub number: u32,
@@ -67,20 +144,57 @@ pub(crate) struct Step {
     pub timeout_ms: Option<u32>,
     pub delay_after_ms: u32,
     pub assertions: Vec<Assertion>,
-    /// Its JSON as it was written, with no variable filled in.
+    pub section: Option<Section>,
+    /// A missing element is no failure.
+    pub is_optional: bool,
+    /// The reason why it is not run.
+    pub skip: Option<String>,
+    pub save: Option<Save>,
+    /// Its JSON with no variable filled in.
     pub source: String,
+    pub written: Written,
+    pub scope: Arc<Scope>,
+    /// The variables that get their values only in the run. With any, the step is read again just before it runs.
+    pub awaited: BTreeSet<String>,
+}
+
+/// A step in its file.
+#[derive(Clone)]
+pub(crate) struct Written {
+    /// With its comments and layout.
+    pub text: String,
+    pub span: Range<usize>,
+    pub line: usize,
+}
+
+/// `saveAs`.
+#[derive(Clone)]
+pub(crate) struct Save {
+    pub name: String,
+    /// Its first group is saved, or else all that it matches.
+    pub pattern: Option<String>,
 }
 
 /// A command, or work that is resolved only when the flow runs.
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Work {
     Command(Command),
-    /// Split at run time, because where the program's path ends depends on which files exist.
-    Launch {
-        command_line: String,
-        args: Vec<String>,
-    },
+    /// Its `program` is a command line. That is split at run time, because where the path ends depends on which files exist.
+    Launch(verbs::Launch),
+    Exec(Box<Exec>),
     Sleep,
+    /// The step is there for its assertions.
+    Nothing,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Exec {
+    pub launch: verbs::Launch,
+    /// Its `program` is a command line.
+    pub is_command_line: bool,
+    pub input: String,
+    pub exit_status: u32,
+    pub output: Option<TextTest>,
 }
 
 impl Work {
@@ -94,7 +208,7 @@ impl Work {
 
     /// Whether this starts an application or loads a page, which becomes the target of later steps.
     pub fn opens_window(&self) -> bool {
-        matches!(self, Self::Launch { .. }) || self.command().is_some_and(Command::opens_window)
+        matches!(self, Self::Launch(_)) || self.command().is_some_and(Command::opens_window)
     }
 
     pub fn typed_text(&self) -> Option<&str> {
@@ -102,13 +216,14 @@ impl Work {
     }
 
     pub fn only_reads(&self) -> bool {
-        *self == Self::Sleep || self.command().is_some_and(Command::only_reads)
+        matches!(self, Self::Sleep | Self::Nothing) || self.command().is_some_and(Command::only_reads)
+    }
+
+    /// Whether it is there to check or to wait.
+    pub fn is_check(&self) -> bool {
+        matches!(self, Self::Sleep | Self::Nothing) || self.condition().is_some()
     }
 }
 
-pub(crate) struct Assertion {
-    pub kind: &'static str,
-    pub condition: Condition,
-    pub timeout_ms: Option<u32>,
-    pub description: Option<String>,
-}
+/// The edited contents of files, by their paths with links followed. They are read in the place of what is on disk.
+pub type Edits = BTreeMap<PathBuf, Vec<u8>>;

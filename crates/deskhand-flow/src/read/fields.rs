@@ -1,149 +1,18 @@
 //! An object's members as a flow uses them: with variables and secrets filled in, and their syntax checked.
 
-use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
-use deskhand_base::text::{is_blank, nearest};
-use deskhand_base::{Result, limits};
-use deskhand_engine::guard::secrets::{Placeholder, Secrets, named, placeholders};
+use deskhand_base::Result;
+use deskhand_base::text::is_blank;
+use deskhand_engine::guard::secrets::named;
 use deskhand_json::{Keys, Object, Severity, Value};
 use deskhand_protocol::Condition;
 use deskhand_tree::selector::Locator;
-use deskhand_tree::selector::template::{self, Variable};
 
+use super::Purpose;
+use super::context::Context;
 use super::key_hints::{self, Words};
-use super::{Inputs, Purpose};
-
-/// What the whole flow shares while it is read.
-pub(super) struct Context<'a> {
-    pub inputs: &'a Inputs<'a>,
-    secrets: RefCell<Secrets>,
-    variables: RefCell<BTreeSet<String>>,
-    /// A long value in many places could make a small file fill the memory.
-    inserted_bytes: Cell<usize>,
-}
-
-/// A text with its variables filled in.
-struct Filled<'v> {
-    text: String,
-    values: Vec<(Placeholder<'v>, &'v str)>,
-    /// A variable had no value, so the syntax cannot be judged.
-    has_gaps: bool,
-}
-
-impl<'a> Context<'a> {
-    pub fn new(inputs: &'a Inputs<'a>) -> Self {
-        Self {
-            inputs,
-            secrets: RefCell::default(),
-            variables: RefCell::default(),
-            inserted_bytes: Cell::new(0),
-        }
-    }
-
-    pub fn secrets(&self) -> Secrets {
-        self.secrets.borrow().clone()
-    }
-
-    pub fn variables(&self) -> BTreeSet<String> {
-        self.variables.borrow().clone()
-    }
-
-    fn cannot_run(&self, place: &Value<'_>, message: String, hint: String) {
-        match self.inputs.purpose {
-            Purpose::Validate => place.warn(message, hint),
-            Purpose::Run | Purpose::Explore => place.error(message, hint),
-        }
-    }
-
-    /// The selector that `source` means, with its variables as text.
-    pub fn selector(&self, place: &Value<'_>, source: &str) -> Option<String> {
-        let filled = self.fill(place, source)?;
-        if filled.has_gaps {
-            return Some(source.to_owned());
-        }
-        let mut variables = Vec::new();
-        for (placeholder, value) in &filled.values {
-            variables.push(Variable { written: &source[placeholder.range.clone()], value });
-            if placeholder.is_secret {
-                template::escaped_forms(value).iter().for_each(|form| self.secrets.borrow_mut().add(form));
-            }
-        }
-        let selector = match variables.is_empty() {
-            true => Ok(filled.text),
-            false => template::fill(source, &variables),
-        };
-        let checked = selector.and_then(|selector| Locator::parse(&selector).map(|_| selector));
-        checked.inspect_err(|error| place.refuse(error)).ok()
-    }
-
-    fn fill<'v>(&self, place: &Value<'_>, template: &'v str) -> Option<Filled<'v>>
-    where
-        'a: 'v,
-    {
-        let (mut filled, mut copied) =
-            (Filled { text: String::new(), values: Vec::new(), has_gaps: false }, 0);
-        // A model's secrets stay in place, for the engine to judge where they would go.
-        let is_model = named::is_model(self.inputs.caller);
-        for placeholder in placeholders(template).filter(|found| !(found.is_secret && is_model)) {
-            let Some(value) = self.value_of(&placeholder, place) else {
-                filled.has_gaps = true;
-                continue;
-            };
-            self.inserted_bytes.set(self.inserted_bytes.get().saturating_add(value.len()));
-            if self.inserted_bytes.get() > limits::FILE_BYTES {
-                place.error(
-                    "With its variables the flow is over the limit of 16 MB.",
-                    "Split it into several flows.",
-                );
-                return None;
-            }
-            filled.text.extend([&template[copied..placeholder.range.start], value]);
-            copied = placeholder.range.end;
-            filled.values.push((placeholder, value));
-        }
-        filled.text.push_str(&template[copied..]);
-        if filled.text.len() > limits::TEXT_BYTES {
-            place.error(
-                format!("\"{}\" is over the limit of 1 MB.", place.key()),
-                "Split it over several steps.",
-            );
-            return None;
-        }
-        Some(filled)
-    }
-
-    fn value_of(&self, placeholder: &Placeholder<'_>, place: &Value<'_>) -> Option<&'a str> {
-        let (name, variables) = (placeholder.name, self.inputs.variables);
-        let value = match placeholder.is_secret {
-            true => {
-                named::value(self.inputs.caller, name).inspect(|secret| self.secrets.borrow_mut().add(secret))
-            }
-            false => {
-                self.variables.borrow_mut().insert(name.to_owned());
-                variables.get(name).map(String::as_str)
-            }
-        };
-        if value.is_none() {
-            let near = nearest(name, variables.keys().map(String::as_str));
-            let (kind, hint) = match (placeholder.is_secret, near) {
-                (true, _) => ("secret", format!("Set the environment variable {name}.")),
-                (false, Some(near)) => (
-                    "variable",
-                    format!(
-                        "Did you mean {near}? Or add the variable; on the command line, --var {name}=VALUE."
-                    ),
-                ),
-                (false, None) => {
-                    ("variable", format!("Give it one; on the command line, --var {name}=VALUE."))
-                }
-            };
-            self.cannot_run(place, format!("The {kind} {name} has no value."), hint);
-        }
-        value
-    }
-}
+use super::syntax::Syntax;
 
 /// Each method gives `None` for a member that is absent, and for one that it has reported as faulty.
 pub(super) struct Fields<'t> {
@@ -195,14 +64,31 @@ impl<'t> Fields<'t> {
         self.get(key)?.string().map(str::to_owned)
     }
 
+    /// The reason of a `skip`.
+    pub fn skip(&self) -> Option<String> {
+        let value = self.get("skip").filter(|value| !value.is_word("false"))?;
+        Some(if value.is_word("true") { "No reason is given." } else { value.string()? }.to_owned())
+    }
+
     /// Text that may be empty or only spaces.
     pub fn content(&self, key: &str) -> Option<String> {
+        self.content_as(key, Syntax::Plain)
+    }
+
+    pub fn content_as(&self, key: &str, syntax: Syntax) -> Option<String> {
         let value = self.object.get(key)?;
-        Some(self.context.fill(&value, value.string()?)?.text)
+        Some(self.context.fill(&value, value.string()?, syntax)?.text)
+    }
+
+    pub fn typed(&self, key: &str) -> Option<String> {
+        self.content_as(
+            key,
+            if named::is_model(self.context.inputs.caller) { Syntax::TypedByModel } else { Syntax::Plain },
+        )
     }
 
     pub fn text(&self, key: &str) -> Option<String> {
-        self.checked(key, |_| Ok(()))
+        self.checked(key, Syntax::Plain, |_| Ok(()))
     }
 
     /// Text that picks something out, such as an option or a title.
@@ -216,23 +102,19 @@ impl<'t> Fields<'t> {
     }
 
     fn refuse_empty_variables_in(&self, key: &str, value: &Value<'_>) {
-        let Inputs { variables, caller, .. } = self.context.inputs;
-        for Placeholder { name, is_secret, .. } in placeholders(value.string().unwrap_or_default()) {
-            let given =
-                if is_secret { caller.variable(name) } else { variables.get(name).map(String::as_str) };
-            if given.is_some_and(is_blank) {
-                value.error(
-                    format!("{name} is empty, so \"{key}\" would fit more than is meant."),
-                    "Give it a value.",
-                );
-            }
+        for name in self.context.blank_variables(value.string().unwrap_or_default()) {
+            value.error(
+                format!("{name} is empty, so \"{key}\" would fit more than is meant."),
+                "Give it a value.",
+            );
         }
     }
 
     /// Names separated by commas, or a list of them.
     pub fn names(&self, key: &str) -> Option<String> {
-        let name =
-            |value: &Value<'_>| Some(self.context.fill(value, value.string()?)?.text.trim().to_owned());
+        let name = |value: &Value<'_>| {
+            Some(self.context.fill(value, value.string()?, Syntax::Plain)?.text.trim().to_owned())
+        };
         let names: Vec<_> = self.get(key)?.list().iter().filter_map(name).collect();
         if names.iter().any(String::is_empty) {
             self.get(key)?.error(format!("\"{key}\" holds an empty name."), "Name an application.");
@@ -240,13 +122,25 @@ impl<'t> Fields<'t> {
         (!names.is_empty()).then(|| names.join(","))
     }
 
-    pub fn path(&self, key: &str) -> Option<String> {
+    pub fn path(&self, key: &str, syntax: Syntax) -> Option<String> {
         let value = self.get(key)?;
-        Some(self.context.fill(&value, value.path()?)?.text)
+        Some(self.context.fill(&value, value.path()?, syntax)?.text)
+    }
+
+    /// An object of names and values, or a list of `NAME=VALUE`.
+    pub fn environment(&self, key: &str) -> Option<Vec<String>> {
+        let given = self.get(key)?;
+        if !given.is_object() {
+            return self.checked_list(key, |pair| deskhand_protocol::parse::variable(pair).map(drop));
+        }
+        let pair = |(name, value): (&str, Value<'_>)| {
+            Some(format!("{name}={}", self.context.fill(&value, value.argument()?, Syntax::Plain)?.text))
+        };
+        given.entries()?.into_iter().map(pair).collect()
     }
 
     pub fn arguments(&self, key: &str) -> Vec<String> {
-        let text = |value: &Value<'_>| Some(self.context.fill(value, value.argument()?)?.text);
+        let text = |value: &Value<'_>| Some(self.context.fill(value, value.argument()?, Syntax::Plain)?.text);
         self.get(key).map(|values| values.list()).unwrap_or_default().iter().filter_map(text).collect()
     }
 
@@ -277,14 +171,15 @@ impl<'t> Fields<'t> {
             && matches!(Locator::parse(selector), Ok(Locator::Ref(_)))
     }
 
-    pub fn checked(&self, key: &str, check: impl Fn(&str) -> Result<()>) -> Option<String> {
-        self.check_value(key, &self.get(key)?, &check)
+    pub fn checked(&self, key: &str, syntax: Syntax, check: impl Fn(&str) -> Result<()>) -> Option<String> {
+        self.check_value(key, &self.get(key)?, syntax, &check)
     }
 
     /// One text that picks something out, or a list of them.
     pub fn checked_list(&self, key: &str, check: impl Fn(&str) -> Result<()>) -> Option<Vec<String>> {
         let each = |value: &Value<'_>| {
-            self.check_value(key, value, &check).inspect(|_| self.refuse_empty_variables_in(key, value))
+            self.check_value(key, value, Syntax::Plain, &check)
+                .inspect(|_| self.refuse_empty_variables_in(key, value))
         };
         // All are read, so that each fault is reported.
         self.get(key)?.list().iter().map(each).collect::<Vec<_>>().into_iter().collect()
@@ -294,9 +189,10 @@ impl<'t> Fields<'t> {
         &self,
         key: &str,
         value: &Value<'_>,
+        syntax: Syntax,
         check: &dyn Fn(&str) -> Result<()>,
     ) -> Option<String> {
-        let filled = self.context.fill(value, value.string()?)?;
+        let filled = self.context.fill(value, value.string()?, syntax)?;
         // An empty title, for example, would match every window.
         if is_blank(&filled.text) {
             value.error(format!("With its variables \"{key}\" is empty."), "Give them a value.");

@@ -1,11 +1,12 @@
 //! Reads a step's keys as the arguments of its verb.
 
 use deskhand_base::text;
-use deskhand_protocol::{Argument, Kind, TextExtent};
+use deskhand_protocol::{Argument, Kind, TextExtent, TextTest, parse};
 use serde_json::Value;
 
 use super::action::Action;
 use super::fields::Fields;
+use super::syntax::Syntax;
 use super::unused;
 use crate::flow::command_line;
 
@@ -44,7 +45,21 @@ impl Given<'_> {
         );
         let is_element = self.action.element().is_some_and(|(element, _)| element.name == argument.name);
         let key = if is_element { fields.first_of(&[key, "typedSelector"]) } else { key };
-        let checked = || fields.checked(key, |text| argument.check(&text.into()));
+        let syntax = match (argument.kind, argument.name.as_str()) {
+            (Kind::MenuPath, _) => Syntax::MenuPath,
+            (Kind::Keys | Kind::Modifiers, _) => Syntax::Keys,
+            (_, "query") => Syntax::Sql,
+            (_, "script") => Syntax::Script,
+            _ if key == "processPath" || argument.kind == Kind::Words => {
+                if self.action.name == "exec" {
+                    Syntax::Arguments
+                } else {
+                    Syntax::CommandLine
+                }
+            }
+            _ => Syntax::Plain,
+        };
+        let checked = || fields.checked(key, syntax, |text| argument.check(&text.into()));
         let value: Option<Value> = match argument.kind {
             Kind::Selector if is_element => self.selector.clone().map(Into::into),
             Kind::Selector => fields.selector(key).map(Into::into),
@@ -68,9 +83,10 @@ impl Given<'_> {
                 fields.checked_list(key, |text| argument.check(&text.into())).map(Into::into)
             }
             Kind::Words if fields.get(key).is_some_and(|words| !words.is_list()) => {
-                fields.path(key).and_then(|text| self.words(key, &text)).map(Into::into)
+                fields.path(key, syntax).and_then(|text| self.words(key, &text)).map(Into::into)
             }
             Kind::Words => Some(fields.arguments(key).into()),
+            Kind::Environment => fields.environment(key).map(Into::into),
             Kind::Flag => fields.boolean(key).map(Into::into),
             Kind::Count(least, most) => fields.integer(key, least..=most).map(Into::into),
             Kind::Choice(names) => {
@@ -96,7 +112,7 @@ impl Given<'_> {
     }
 
     fn typed(&self, argument: &Argument, key: &str) -> Option<String> {
-        let text = self.fields.content(key)?;
+        let text = self.fields.typed(key)?;
         if let Err(error) = argument.check(&text.as_str().into()) {
             self.fields.get(key).as_ref().unwrap_or(self.fields.whole()).refuse(&error);
         }
@@ -106,9 +122,10 @@ impl Given<'_> {
     /// Programs write `""` for a key that a `wait` does not use. Elsewhere an empty text is meant, and is then judged.
     fn expected(&self, key: &str) -> Option<String> {
         let is_meant = self.action.name != "wait" || extent(&self.fields) == TextExtent::Whole;
-        let is_only_text =
-            key != "title" && ["title", "process"].iter().all(|other| self.fields.get(other).is_none());
+        let is_only_text = !["title", "url"].contains(&key)
+            && ["title", "url", "process"].iter().all(|other| self.fields.get(other).is_none());
         match self.fields.get(key) {
+            Some(_) if self.fields.boolean("regex") == Some(true) => pattern(&self.fields, key),
             Some(_) if extent(&self.fields) == TextExtent::Part => self.fields.name(key),
             None if !(is_meant && is_only_text) => None,
             _ => self.fields.content(key),
@@ -131,19 +148,24 @@ pub(super) fn extent(fields: &Fields<'_>) -> TextExtent {
     if fields.boolean("exact") == Some(true) { TextExtent::Whole } else { TextExtent::Part }
 }
 
+/// A regular expression, in which variables are text.
+pub(super) fn pattern(fields: &Fields<'_>, key: &str) -> Option<String> {
+    fields.checked(key, Syntax::Pattern, |text| parse::pattern(text, true).map(drop))
+}
+
 /// Every text contains the empty one, so a check for that could never fail.
-pub(super) fn expected_text(
-    fields: &Fields<'_>,
-    owner: &str,
-    key: &str,
-    extent: TextExtent,
-) -> Option<String> {
-    let expected = fields.required(fields.content(key), owner, key, "the text to look for")?;
+pub(super) fn text_test(fields: &Fields<'_>, owner: &str, key: &str, extent: TextExtent) -> Option<TextTest> {
+    let expected = if extent == TextExtent::Pattern { pattern(fields, key) } else { fields.content(key) };
+    let expected = fields.required(expected, owner, key, "the text to look for")?;
     if extent == TextExtent::Part && text::is_blank(&expected) {
         let hint = "To check that the text is empty, add \"exact\": true.";
         fields.whole().error(format!("\"{key}\" is empty, so this check could never fail."), hint);
-    } else if extent == TextExtent::Part {
+    } else if extent != TextExtent::Whole {
         fields.refuse_empty_variables(key);
     }
-    Some(expected)
+    Some(with_case(fields, expected, extent))
+}
+
+pub(super) fn with_case(fields: &Fields<'_>, expected: String, extent: TextExtent) -> TextTest {
+    TextTest { expected, extent, case_sensitive: fields.boolean("caseSensitive") == Some(true) }
 }

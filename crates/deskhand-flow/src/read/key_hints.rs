@@ -12,16 +12,20 @@ pub(super) const IN_A_FLOW: Words = &[
     (&["assertions"], "Assertions belong in a step."),
     (&["name", "title"], r#"Did you mean "testName"?"#),
     (&["browser"], "Choose the browser with --browser."),
-    (SWITCHES, "A flow cannot be switched off. Leave its file out of the run."),
+    (SWITCHES, "To switch a flow off, give \"skip\" a reason."),
 ];
 
 pub(super) const IN_A_STEP: Words = &[
     (&["double"], r#"Write "clickCount": 2."#),
     (&["right", "middle"], r#"Write "button": "right", or "middle"."#),
+    (&["environment"], r#"Did you mean "env"?"#),
+    (&["workingdirectory", "workingfolder", "directory"], r#"Did you mean "cwd"?"#),
+    (&["stdin"], r#"Did you mean "input"?"#),
+    (&["exitcode", "status"], r#"Did you mean "exitStatus"?"#),
     (&["into"], r#"Did you mean "selector"?"#),
     (&["targetapp"], r#"Did you mean "app"?"#),
     (&["expected"], r#"To check a text, add a text_contains assertion. assert_text takes "contains"."#),
-    (SWITCHES, "A step cannot be switched off. Remove it, or put it inside a /* comment */."),
+    (SWITCHES, "To switch a step off, give \"skip\" a reason."),
 ];
 
 pub(super) const IN_AN_ASSERTION: Words = &[

@@ -7,12 +7,18 @@ use deskhand_json::schema::{
 use serde_json::{Map, Value, json};
 
 use super::action::{ACTIONS, Action};
-use super::{BACKENDS, FLOW, assertion, selector, step};
+use super::{BACKENDS, FLOW, assertion, include, selector, step};
 
 const ANY: std::ops::RangeInclusive<u32> = 0..=u32::MAX;
 
 pub fn flow_schema() -> Value {
-    let steps = merged(list(step()), json!({"minItems": 1, "maxItems": limits::FLOW_STEPS}));
+    let any_steps = || list(json!({"$ref": "#/definitions/step"}));
+    let steps = || merged(any_steps(), json!({"minItems": 1, "maxItems": limits::FLOW_STEPS}));
+    let handler = [
+        ("selector", text(), "What to watch for."),
+        ("steps", steps(), "What makes it go away."),
+        ("description", text(), "For people."),
+    ];
     let members = [
         ("$schema", anything(), "Where an editor finds this schema."),
         ("schemaVersion", integer(1..=1), "The version of the format."),
@@ -24,9 +30,30 @@ pub fn flow_schema() -> Value {
         ("stopOnFailure", boolean(), "Skip the steps after a failed one. By default, true."),
         ("timeoutSeconds", integer(ANY), "The deadline of the whole flow. By default 120; 0 is none."),
         ("createdAt", anything(), "For people."),
-        ("steps", steps, "What to do and to check."),
+        ("tags", texts(), "For `run --tag` and `--exclude-tag`."),
+        ("skip", skip(), "The reason why the flow is not run."),
+        (
+            "data",
+            json!({"anyOf": [text(), list(json!({"type": "object"}))]}),
+            "Rows, or a CSV or JSON file of them. Each is a test.",
+        ),
+        ("before", any_steps(), "Steps that come first. If one fails, only `after` is still run."),
+        ("steps", steps(), "What to do and to check."),
+        ("after", any_steps(), "Steps that run last, also after a failure or a timeout."),
+        (
+            "whenever",
+            list(object(&include::HANDLER, &["selector", "steps"], &handler)),
+            "For dialogs that may come at any time.",
+        ),
     ];
-    document("deskhand flow, version 1", object(&FLOW, &["steps"], &members))
+    document(
+        "deskhand flow, version 1",
+        merged(object(&FLOW, &["steps"], &members), json!({"definitions": {"step": step()}})),
+    )
+}
+
+fn skip() -> Value {
+    json!({"anyOf": [text(), boolean()]})
 }
 
 /// A key that only some actions use.
@@ -87,8 +114,18 @@ fn step() -> Value {
         ("description", text(), "Shown in the output and in the report."),
         ("assertions", list(assertion()), "Checked after the step."),
         ("backend", names(BACKENDS), "Takes the place of the flow's backend for this step."),
+        ("optional", boolean(), "A missing element is no failure."),
+        ("skip", skip(), "The reason why the step is not run."),
+        ("saveAs", text(), "The variable that gets the text that the step reads."),
+        ("pattern", text(), "A regular expression. Its first group is what saveAs keeps."),
     ];
-    let shape = |key: &StepKey| if key.schema["type"] == "array" { texts() } else { key.schema.clone() };
+    let shape = |key: &StepKey| match key.name {
+        "env" => json!({"anyOf": [texts(), {"type": "object"}]}),
+        "variables" => json!({"type": "object"}),
+        "state" => json!({"anyOf": [boolean(), key.schema]}),
+        _ if key.schema["type"] == "array" => texts(),
+        _ => key.schema.clone(),
+    };
     members.extend(own.iter().map(|key| (key.name, shape(key), key.help.as_str())));
     merged(object(&step::STEP, &["action"], &members), json!({"allOf": needs_of_actions()}))
 }
@@ -107,7 +144,25 @@ fn assertion() -> Value {
     let members = [
         ("type", choice(super::assertion_names()), "What must hold."),
         ("selector", text(), "The element. By default, the step's."),
-        ("expected", text(), "The text, the part of a title, or the name of a process."),
+        (
+            "expected",
+            json!({"type": ["string", "number", "array"]}),
+            "A text, a pattern, a number, a state, rows, or a baseline's name.",
+        ),
+        ("caseSensitive", boolean(), "Letter case counts."),
+        ("range", text(), "For table_equals: only these cells, such as A1:C20."),
+        ("query", text(), "For query_equals: one SELECT."),
+        ("path", text(), "The file."),
+        (
+            "masks",
+            texts(),
+            "For screenshot_matches: selectors, or areas as X,Y,WIDTH,HEIGHT, that may differ.",
+        ),
+        (
+            "tolerance",
+            json!({"type": "number", "minimum": 0, "maximum": 50}),
+            "The percentage of pixels that may differ.",
+        ),
         ("exact", boolean(), "The whole text must match, and not only a part."),
         ("timeoutMs", integer(ANY), "How long to wait until it holds. By default, 5000."),
         ("description", text(), "Shown in the report."),
@@ -139,9 +194,10 @@ fn needs_of_actions() -> Vec<Value> {
 
 /// The smallest sets of keys with which the reader accepts the action. It is asked, so that the two cannot disagree.
 fn sufficient_keys(action: &Action) -> Vec<Vec<&'static str>> {
-    let keys: Vec<_> = action.keys().chain(["typedSelector", "app", "windowTitle"]).collect();
+    let keys: Vec<_> = action.keys().chain(["typedSelector", "app", "windowTitle", "assertions"]).collect();
     let sample = |key: &str| match key {
         "typedSelector" => json!({"value": "A"}),
+        "assertions" => json!([{"type": "file_exists", "path": "A"}]),
         _ => match StepKey::of(key).map(|key| key.schema) {
             Some(schema) if schema["type"] == "boolean" => true.into(),
             _ if key == "bounds" => "0,0,1,1".into(),

@@ -4,7 +4,8 @@ use deskhand_json::{Keys, Value};
 use deskhand_protocol::Surface;
 use deskhand_tree::selector::{Locator, Query, QueryKind};
 
-use super::fields::{Context, Fields};
+use super::context::Context;
+use super::fields::Fields;
 use super::{GUARDS, unused};
 
 pub(super) const TYPED_SELECTOR: Keys =
@@ -24,6 +25,15 @@ pub(super) fn plain(fields: &Fields<'_>, key: &str, surface: Surface) -> Option<
     let selector = fields.selector(key)?;
     if let Ok(Locator::Query(_)) = Locator::parse(&selector) {
         check_surface(&fields.get(key)?, surface);
+    }
+    Some(selector)
+}
+
+/// A selector that is an item of a list.
+pub(super) fn listed(value: &Value<'_>, surface: Surface, context: &Context<'_>) -> Option<String> {
+    let selector = context.selector(value, value.string()?)?;
+    if let Ok(Locator::Query(_)) = Locator::parse(&selector) {
+        check_surface(value, surface);
     }
     Some(selector)
 }

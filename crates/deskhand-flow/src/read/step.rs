@@ -2,20 +2,26 @@
 
 use std::sync::LazyLock;
 
+use deskhand_base::limits;
+use deskhand_base::text::is_variable_name;
 use deskhand_json::{Keys, Value};
-use deskhand_protocol::Surface;
+use deskhand_protocol::{Command, Condition, Surface};
 
-use super::action::{ACTIONS, Action};
-use super::fields::{Context, Fields};
-use super::given::Given;
-use super::{GUARDS, assertion, backend, key_hints, selector, unused};
-use crate::flow::{Step, Work};
+use super::action::{ACTIONS, Action, INCLUDE};
+use super::assertion::Subject;
+use super::context::Context;
+use super::fields::Fields;
+use super::given::{Given, pattern};
+use super::{GUARDS, Purpose, assertion, backend, include, key_hints, selector, unused};
+use crate::flow::{Save, Step, Work, Written};
 
 #[rustfmt::skip]
-const COMMON_KEYS: [&str; 10] = [
-    "order", "action", "typedSelector", "app", "windowTitle", "timeoutMs", "delayAfterMs", "description", "assertions",
-    "backend",
+const COMMON_KEYS: [&str; 14] = [
+    "order", "action", "description", "skip",
+    "typedSelector", "app", "windowTitle", "timeoutMs", "delayAfterMs", "assertions", "backend", "optional", "saveAs", "pattern",
 ];
+/// An include takes only the common keys before this one.
+const FIRST_KEY_OF_WORK: usize = 4;
 
 pub(super) static STEP: LazyLock<Keys> = LazyLock::new(|| {
     let mut known = COMMON_KEYS.to_vec();
@@ -32,11 +38,47 @@ pub(super) fn own_keys() -> impl Iterator<Item = &'static str> {
     STEP.known[COMMON_KEYS.len()..].iter().copied()
 }
 
-pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Context<'_>) -> Option<Step> {
-    let part = format!("step {position}");
-    let source = value.to_json().to_string();
-    let fields = Fields::new(&value.in_part(&part), &STEP, key_hints::IN_A_STEP, context)?;
-    let action = action_of(&fields);
+/// The steps of a list in their order, with those of each include in its place. `part` names one in faults.
+pub(super) fn read_all(listed: Vec<Value<'_>>, part: &str, context: &Context<'_>) -> Vec<Step> {
+    let mut listed: Vec<_> = (1..).zip(listed).collect();
+    // A step can use only what the steps before it have saved, so they are read in the order in which they run.
+    let order = |step: &Value<'_>| {
+        step.peek("order")?.scalar()?.trim().parse::<f64>().ok().filter(|order| *order >= 1.0)
+    };
+    listed.sort_by_cached_key(|(position, step)| order(step).map_or(*position, |order| order as u32));
+    let mut steps = Vec::new();
+    for (position, value) in listed {
+        let (part, count) =
+            (format!("{part} {position}"), context.step_count.replace(context.step_count.get() + 1));
+        if count >= 2 * limits::FLOW_STEPS {
+            value.error("With its includes the flow is over the limit of 20,000 steps.", "Split it.");
+            break;
+        }
+        let Some(fields) = Fields::new(&value.in_part(&part), &STEP, key_hints::IN_A_STEP, context) else {
+            continue;
+        };
+        match action_of(&fields) {
+            Some(action) if action.name == INCLUDE => {
+                refuse_unused(&fields, action);
+                unused::refuse(
+                    &fields,
+                    COMMON_KEYS[FIRST_KEY_OF_WORK..].iter().copied(),
+                    INCLUDE,
+                    "Put it in the steps of that file.",
+                );
+                steps.extend(include::steps(&fields));
+            }
+            action => steps.extend(read(fields, action, position, &part)),
+        }
+    }
+    steps
+}
+
+fn read(fields: Fields<'_>, action: Option<&'static Action>, position: u32, part: &str) -> Option<Step> {
+    let (context, value) = (fields.context, fields.whole().clone());
+    let scope = context.scope();
+    let usual = scope.surface;
+    context.awaited.take();
 
     // Only a desktop has programs to start.
     let is_launch = action.is_some_and(|action| action.name == "launch");
@@ -59,20 +101,30 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
         },
     };
     let listed = fields.get("assertions").map(|assertions| assertions.list()).unwrap_or_default();
+    let subject = match &selector {
+        Some(selector) => Subject::Element(selector),
+        None if action.is_some_and(|action| GIVE_TEXT.contains(&action.name)) => Subject::Output,
+        None => Subject::Nothing,
+    };
     let read_assertion = |(index, assertion): (u32, Value<'_>)| {
         let assertion = assertion.in_part(&format!("{part}, assertion {index}"));
-        assertion::read(&assertion, selector.as_deref(), surface, context)
+        assertion::read(&assertion, subject, surface, context)
     };
     let assertions = (1..).zip(listed).filter_map(read_assertion).collect();
 
     let action = action?;
     refuse_unused(&fields, action);
     let given = Given { fields, action, selector, app, window_title };
-    let work = (action.translate)(&given)?;
+    let work = (action.translate)(&given);
+    // After the rest, since a step cannot use what it saves itself.
+    let save = save(&given.fields, action, work.as_ref());
+    let (is_optional, skip) = (given.fields.boolean("optional") == Some(true), given.fields.skip());
+    let work = work?;
     check_window_title(&given, &work);
     if let Some(condition) = work.condition() {
         given.fields.check_can_fail(&condition);
     }
+    let takes_app = surface == Surface::Desktop && !work.opens_window();
     let Given { action, selector, app, window_title, .. } = given;
     Some(Step {
         number,
@@ -81,13 +133,55 @@ pub(super) fn read(value: Value<'_>, position: u32, usual: Surface, context: &Co
         surface,
         selector,
         description,
-        app,
+        app: app.or_else(|| scope.app.clone().filter(|_| takes_app)),
         window_title,
         timeout_ms,
         delay_after_ms,
         assertions,
-        source,
+        section: None,
+        is_optional,
+        skip,
+        save,
+        source: value.to_json().to_string(),
+        written: Written { text: value.text().to_owned(), span: value.span(), line: value.line() },
+        scope,
+        awaited: context.awaited.take(),
     })
+}
+
+/// The actions whose result is a text.
+const GIVE_TEXT: [&str; 8] = ["exec", "text", "ocr", "clipboard", "sql", "table", "eval", "snapshot"];
+
+fn save(fields: &Fields<'_>, action: &Action, work: Option<&Work>) -> Option<Save> {
+    let Some(place) = fields.get("saveAs") else {
+        unused::refuse(
+            fields,
+            ["pattern"],
+            "Without \"saveAs\", a step",
+            "To check a text, add a text_matches assertion.",
+        );
+        return None;
+    };
+    let (name, pattern) = (place.string()?.trim().to_owned(), pattern(fields, "pattern"));
+    let reads_text = work.is_none_or(|work| match work.command() {
+        Some(Command::Menu(menu)) => menu.state,
+        _ => matches!(
+            work.condition(),
+            Some(Condition::Text { .. } | Condition::WindowTitle(_) | Condition::Url(_))
+        ),
+    });
+    if !is_variable_name(&name) {
+        place.error("This is no name for a variable.", "Use letters, digits and _, with no braces.");
+    } else if !reads_text && !GIVE_TEXT.contains(&action.name) {
+        place.error(
+            format!("{} gives no text to save.", action.name),
+            format!("These do: {}.", GIVE_TEXT.join(", ")),
+        );
+    } else if fields.context.inputs.purpose == Purpose::Explore {
+        place.error("Only a whole flow keeps variables.", "The reply has the step's output.");
+    }
+    fields.context.saved.borrow_mut().entry(name.clone()).or_default();
+    Some(Save { name, pattern })
 }
 
 fn action_of(fields: &Fields<'_>) -> Option<&'static Action> {

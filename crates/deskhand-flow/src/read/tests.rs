@@ -9,7 +9,8 @@ fn reading(json: &str, purpose: Purpose) -> Reading<Flow> {
         [("name".into(), "Ada".into()), ("none".into(), "".into()), ("loop".into(), "{{name}}".into())]
             .into();
     let caller = Caller { variables: [("PW".into(), "hunter2[".into())].into(), ..Caller::default() };
-    read(json.as_bytes(), &Inputs { name: "file", variables: &variables, caller: &caller, purpose })
+    let Reading { value, faults } = read(json.as_bytes(), &Inputs::new("file", &variables, &caller, purpose));
+    Reading { value: value.and_then(|mut tests| tests.pop()), faults }
 }
 
 fn faults(json: &str, purpose: Purpose) -> Vec<String> {
@@ -25,7 +26,7 @@ fn flow(json: &str) -> Flow {
 
 #[track_caller]
 fn work(step: &str) -> Work {
-    flow(&format!(r#"{{"steps": [{step}]}}"#)).steps.remove(0).work
+    flow(&format!(r#"{{"steps": [{step}]}}"#)).steps[0].work.clone()
 }
 
 #[test]
@@ -54,7 +55,7 @@ fn order_sorts_stably_and_defaults_to_the_position() {
     let steps = [("a", 3), ("b", 0), ("c", 1), ("d", 3)]
         .map(|(name, order)| format!(r#"{{"action": "click", "selector": "{name}", "order": {order}}}"#));
     let flow = flow(&format!(r#"{{"steps": [{}]}}"#, steps.join(",")));
-    assert_eq!(flow.steps.into_iter().filter_map(|step| step.selector).collect::<String>(), "cbad");
+    assert_eq!(flow.steps.iter().filter_map(|step| step.selector.clone()).collect::<String>(), "cbad");
 }
 
 #[test]
@@ -160,7 +161,7 @@ fn what_would_be_ignored_is_an_error_with_its_fix() {
         (r#""action": "wait", "title": "A", "selector": "B""#, "only one of"),
         (r#""action": "type", "text": "a", "Into": "A""#, "mean \"selector\"?"),
         (r#""action": "click", "selector": "A", "double": true"#, "clickCount"),
-        (r#""action": "close", "enabled": false"#, "cannot be switched off"),
+        (r#""action": "close", "enabled": false"#, "To switch a step off"),
         (r#""action": "close", "comment": "A""#, "begin it with _"),
         (r#""action": "close", "typedSelector": {"value": "A"}"#, "does not use \"typedSelector\""),
         (r#""action": "close", "backend": "web_firefox""#, "--browser firefox"),
@@ -238,7 +239,9 @@ fn a_variable_is_text_in_every_selector_and_works_in_the_name() {
     assert_eq!(flow.name(), "For Ada, ••••••••");
     let (from, to) = (r##"#"hunter2[""##.into(), r#"DataItem#*[has="hunter2["]"#.into());
     assert_eq!(flow.steps[0].work, Work::Command(verbs::Drag { from, to, ..Default::default() }.into()));
-    let Condition::Exists { selector } = &flow.steps[0].assertions[0].condition else { panic!() };
+    let Some(Condition::Exists { selector }) = flow.steps[0].assertions[0].check.condition() else {
+        panic!()
+    };
     assert_eq!(flow.secrets.mask(selector), r#"Text#*[name~="••••••••"]"#);
     assert_eq!(flow.steps[1].selector.as_deref(), Some("text={{name}}"));
 }

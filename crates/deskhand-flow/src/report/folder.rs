@@ -10,7 +10,7 @@ use deskhand_os::Caller;
 use deskhand_os::files::write_atomically;
 use serde::Serialize;
 
-use super::{REPORT_FILE, Report, html};
+use super::{REPORT_FILE, RUN_FILES, Report, html};
 use crate::flow::Flow;
 
 /// Leaves room within a file name's 255 bytes, and within an old Windows path's 260 characters.
@@ -67,6 +67,10 @@ impl ReportFolder {
 
     pub(crate) fn report_file(&self) -> PathBuf {
         self.path.join(REPORT_FILE)
+    }
+
+    pub(crate) fn run_files(&self) -> PathBuf {
+        self.path.join(RUN_FILES)
     }
 
     pub(crate) fn screenshot(&self, index: usize, kind: &str) -> PathBuf {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
@@ -64,7 +64,10 @@ struct PictureBudget {
 impl PictureBudget {
     fn for_reports<'r>(reports: impl Iterator<Item = &'r Report>) -> Self {
         let failed = reports.flat_map(|report| &report.steps).filter(|step| step.error.is_some());
-        let needed: u64 = failed.filter_map(|step| size(&step.picture.as_ref()?.path)).sum();
+        let needed: u64 = failed
+            .flat_map(|step| step.compared().chain(step.picture.as_ref().map(|it| &*it.path)))
+            .filter_map(size)
+            .sum();
         Self { for_failures: PICTURE_BYTES, for_others: PICTURE_BYTES.saturating_sub(needed) }
     }
 
@@ -78,6 +81,18 @@ impl PictureBudget {
         let room = if step.error.is_some() { &mut self.for_failures } else { &mut self.for_others };
         let needed = step.picture.as_ref().and_then(|picture| size(&picture.path));
         let fitting = needed.filter(|needed| needed <= room).inspect(|needed| *room -= needed);
+        let mut embedded = |(caption, path): (&str, &Option<PathBuf>)| {
+            let path = path.as_deref()?;
+            *room = room.checked_sub(size(path)?)?;
+            Some(json!({"caption": caption, "base64": base64_of(path)?}))
+        };
+        let compared =
+            step.assertion_results.iter().filter_map(|result| result.comparison.as_ref()).map(|it| {
+                let pictures =
+                    [("Expected", &it.expected), ("Actual", &it.actual), ("Difference", &it.difference)];
+                pictures.into_iter().filter_map(&mut embedded).collect::<Value>()
+            });
+        let compared: Value = compared.collect();
         // The step's start and duration, in percent of the run.
         let bar = step.start_time.map(|start| {
             let offset = millis(start.duration_since(report.started_at).unsigned_abs());
@@ -94,6 +109,8 @@ impl PictureBudget {
             "over_budget": needed.is_some() && fitting.is_none(),
             "suggested_step": step.suggestion.as_ref().map(|suggestion| format!("{:#}", json!(suggestion.step))),
             "output": output,
+            "compared": compared,
+            "place": step.place(),
         })
     }
 }
@@ -102,10 +119,15 @@ fn size(path: &Path) -> Option<u64> {
     fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file).map(|file| file.len())
 }
 
+fn base64_of(png: &Path) -> Option<String> {
+    let mut bytes = Vec::new();
+    File::open(png).ok()?.take(PICTURE_BYTES).read_to_end(&mut bytes).ok()?;
+    bytes.starts_with(PNG_SIGNATURE).then(|| BASE64_STANDARD.encode(&bytes))
+}
+
 /// The picture, with frames in percent of its size for the target and for each of the step's candidates.
 fn shot(picture: &Picture, step: &StepReport) -> Option<Value> {
-    let (area, mut bytes) = (picture.area, Vec::new());
-    File::open(&picture.path).ok()?.take(PICTURE_BYTES).read_to_end(&mut bytes).ok()?;
+    let area = picture.area;
     let frame = |bounds: Option<Rect>| {
         let part = bounds?.intersection(area)?;
         let (across, down) =
@@ -121,9 +143,8 @@ fn shot(picture: &Picture, step: &StepReport) -> Option<Value> {
     let is_shown = |note: &Option<String>| !note.as_ref().is_some_and(|note| note.contains("hidden"));
     let candidates =
         step.candidates.iter().map(|each| frame(each.bounding_rect.filter(|_| is_shown(&each.note))));
-    let base64 = bytes.starts_with(PNG_SIGNATURE).then(|| BASE64_STANDARD.encode(&bytes))?;
     Some(json!({
-        "base64": base64,
+        "base64": base64_of(&picture.path)?,
         "width": area.width,
         "height": area.height,
         "before": picture.moment == Moment::Before,

@@ -28,7 +28,9 @@ pub fn step(step: &StepReport) -> String {
         StepStatus::Error => "ERROR",
         StepStatus::Warning => "warning",
     };
-    let mut line = format!("{:>4} {status:<7} {}", step.step, step.action);
+    let section = step.section.map(|section| format!("{}: ", section.name())).unwrap_or_default();
+    let optional = if step.optional { "optional " } else { "" };
+    let mut line = format!("{:>4} {status:<7} {section}{optional}{}", step.step, step.action);
     line.extend(step.selector.iter().chain(&step.argument).map(|words| format!(" {words}")));
     line.extend(step.description.iter().map(|description| format!(" - {description}")));
     if step.status != StepStatus::Skipped {
@@ -39,15 +41,19 @@ pub fn step(step: &StepReport) -> String {
     if let (Some(kind), Some(message)) = (step.error_type, &step.error) {
         let mut error = kind.because(message).with_candidates(step.candidates.clone());
         error.hint.clone_from(&step.hint);
-        if step.found != step.error {
+        let diff: Vec<_> = step.assertion_results.iter().flat_map(|result| &result.diff).collect();
+        if step.found != step.error && diff.is_empty() {
             (error.expected, error.found) = (step.expected.clone(), step.found.clone());
         }
         details.extend(error.describe().lines().map(str::to_owned));
+        details.extend(diff.iter().map(|row| format!("  {row}")));
+        details.extend(step.place().map(|place| format!("  in {place}")));
         if let Some(suggestion) = &step.suggestion {
             let (kind, fixed) = (suggestion.kind.words(), serde_json::json!(suggestion.step));
             let note = if suggestion.text_left_out { " (and its \"text\")" } else { "" };
             details.push(format!("  probably {kind}, so try: {fixed}{note}"));
         }
+        details.extend(step.compared().map(|path| format!("  compared: {}", path.display())));
         details.extend(step.screenshot.iter().map(|path| format!("  screenshot: {}", path.display())));
     }
     details.extend(step.downloads.iter().map(|path| format!("downloaded: {}", path.display())));
@@ -59,11 +65,17 @@ pub fn step(step: &StepReport) -> String {
 pub fn result(report: &Report) -> String {
     let dry_run = if report.dry_run { DRY_RUN } else { "" };
     let (name, counts) = (one_line(&report.test_name), report.counts());
+    if let Some(reason) = &report.skip_reason {
+        return format!("{} {name}: {}", report.label(), one_line(reason));
+    }
     format!("{} {name}: {counts} in {} ms{dry_run}", report.label(), report.total_time_ms)
 }
 
 /// The heading, steps and result of a flow that has ended.
 pub fn flow(report: &Report) -> String {
+    if report.skip_reason.is_some() {
+        return result(report);
+    }
     let mut lines = vec![heading(&report.test_name, report.steps.len(), report.retry)];
     lines.extend(report.warnings.iter().map(|warning| one_line(warning)));
     lines.extend(report.steps.iter().map(step));
@@ -79,7 +91,8 @@ pub fn suite(suite: &SuiteReport) -> String {
     for flow in suite.flows.iter().filter(has_failed) {
         let label = suite.attempts(flow).last().map_or("FAILED", Report::label);
         let cause = suite.attempts(flow).filter_map(|report| report.error_message.as_deref()).last();
-        lines.push(one_line(&format!("{label:<7} {}: {}", flow.path, cause.unwrap_or_default())));
+        let row = flow.row.map(|row| format!(", row {row}")).unwrap_or_default();
+        lines.push(one_line(&format!("{label:<7} {}{row}: {}", flow.path, cause.unwrap_or_default())));
     }
     lines.extend(suite.incompleteness().map(|gap| format!("INCOMPLETE: {gap}")));
     lines.push(format!("{}: {}", counted(suite.flows.len(), "flow"), suite.counts()));

@@ -14,6 +14,7 @@ pub mod store;
 mod suggestion;
 mod suite;
 mod template;
+mod wording;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -27,7 +28,7 @@ use jiff::Timestamp;
 pub(crate) use results::{RunRecord, StepRecord, is_failure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-pub use step::{Moment, Picture, StepReport, StepStatus};
+pub use step::{Comparison, Moment, Picture, StepReport, StepStatus};
 pub(crate) use suite::FlowAttempts;
 pub use suite::{FlowStatus, Shards, SuiteFlow, SuiteReport};
 
@@ -36,6 +37,8 @@ use crate::flow::Flow;
 pub(crate) const REPORT_FILE: &str = "report.json";
 pub(crate) const SUITE_FILE: &str = "suite-report.json";
 pub(crate) const HTML_FILE: &str = "report.html";
+/// What `{{runDir}}` names, in an attempt's folder.
+pub(crate) const RUN_FILES: &str = "files";
 /// Locked for as long as a suite runs.
 pub(crate) const RUNNING_FILE: &str = "running.lock";
 
@@ -52,6 +55,8 @@ pub enum FlowResult {
     Error,
     /// Stopped by a signal or the kill switch.
     Aborted,
+    /// The flow has `skip`.
+    Skipped,
 }
 
 impl FlowResult {
@@ -62,6 +67,7 @@ impl FlowResult {
             Self::Failed => "FAILED",
             Self::Error => "ERROR",
             Self::Aborted => "ABORTED",
+            Self::Skipped => "SKIPPED",
         }
     }
 }
@@ -74,7 +80,14 @@ pub struct Report {
     pub test_name: String,
     /// The flow's file, if it came from one.
     pub flow_path: Option<String>,
-    /// The result is `passed` or `passed_with_warnings`.
+    /// Its row of the flow's data, from 1.
+    #[serde(default)]
+    pub row: Option<u32>,
+    #[serde(default)]
+    pub tags: Vec<String>,
+    #[serde(default)]
+    pub skip_reason: Option<String>,
+    /// The result is `passed`, `passed_with_warnings` or `skipped`.
     #[serde(default)]
     pub success: bool,
     pub result: FlowResult,
@@ -84,6 +97,9 @@ pub struct Report {
     /// The flow passed, but only on a retry.
     #[serde(default)]
     pub flaky: bool,
+    /// The selectors that `run --mend` had replaced for this attempt.
+    #[serde(default)]
+    pub mends: Vec<String>,
     pub failed_step: Option<u32>,
     /// This and the next two fields describe the error that decided the result, which may belong to no step.
     pub error_type: Option<ErrorType>,
@@ -110,6 +126,9 @@ pub struct Report {
     pub warnings: Vec<String>,
     pub steps: Vec<StepReport>,
     pub screenshots: Vec<PathBuf>,
+    /// The folder that `{{runDir}}` named, if the flow used it.
+    #[serde(default)]
+    pub run_dir: Option<PathBuf>,
     pub report_path: PathBuf,
     pub summary: String,
 }
@@ -117,16 +136,19 @@ pub struct Report {
 impl Report {
     pub(crate) fn new(flow: &Flow, record: &RunRecord, folder: &ReportFolder, secrets: &Secrets) -> Self {
         let backend = flow.steps.first().map_or(record.about.name, |step| record.backend_of(step));
-        let shape = |(step, done)| StepReport::new(step, done, record.backend_of(step), secrets);
-        let steps: Vec<_> = flow.steps.iter().zip(&record.steps).map(shape).collect();
+        let steps = record
+            .steps
+            .iter()
+            .map(|(step, done)| StepReport::new(step, done, record.backend_of(step), secrets));
+        let steps: Vec<_> = steps.collect();
         let count = |status| steps.iter().filter(|step| step.status == status).count();
 
-        let errors = record.steps.iter().filter_map(StepRecord::error);
-        let error = record.fatal_error.as_ref().or_else(|| errors.min_by_key(|error| is_failure(error.kind)));
+        let error = record.error();
         let result = match error.map(|error| error.kind) {
             Some(ErrorType::Stopped) => FlowResult::Aborted,
             Some(kind) if is_failure(kind) => FlowResult::Failed,
             Some(_) => FlowResult::Error,
+            None if flow.skip.is_some() => FlowResult::Skipped,
             None if count(StepStatus::Warning) > 0 => FlowResult::PassedWithWarnings,
             None => FlowResult::Passed,
         };
@@ -136,10 +158,14 @@ impl Report {
             schema_version: 1,
             test_name: secrets.mask(&flow.name),
             flow_path: None,
+            row: flow.row,
+            tags: flow.tags.clone(),
+            skip_reason: flow.skip.as_deref().map(|reason| secrets.mask(reason)),
             success: error.is_none(),
             result,
             retry: 0,
             flaky: false,
+            mends: Vec::new(),
             failed_step: steps.iter().find(|step| step.error_type.is_some()).map(|step| step.step),
             error_type: error.map(|error| error.kind),
             error_message: error.map(|error| secrets.mask(&error.message)),
@@ -159,6 +185,7 @@ impl Report {
             warnings: flow.warnings.iter().map(|warning| secrets.mask(warning)).collect(),
             screenshots: steps.iter().filter_map(|step| step.screenshot.clone()).collect(),
             steps,
+            run_dir: Some(folder.run_files()).filter(|folder| folder.exists()),
             report_path: folder.report_file(),
             summary: String::new(),
         };
@@ -181,7 +208,7 @@ impl Report {
 
     pub(crate) fn place_in_suite(&mut self, flow_path: &str, retry: u32) {
         (self.flow_path, self.retry) = (Some(flow_path.to_owned()), retry);
-        self.flaky = retry > 0 && self.exit_status() == 0;
+        self.flaky = retry > 0 && self.exit_status() == 0 && self.mends.is_empty();
         self.summary = self.summarize();
     }
 

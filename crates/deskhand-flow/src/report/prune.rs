@@ -1,4 +1,5 @@
-//! Deletes old runs. A file is deleted only if both it and its folder have names that deskhand gives.
+//! Deletes old runs. Apart from those in `{{runDir}}`, a file is deleted only if both it and its folder have names
+//! that deskhand gives.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -9,7 +10,7 @@ use deskhand_base::{Error, ErrorType};
 use jiff::Timestamp;
 
 use super::store::{self, Stored, run_folders};
-use super::{HTML_FILE, REPORT_FILE, RUNNING_FILE, SUITE_FILE};
+use super::{HTML_FILE, REPORT_FILE, RUN_FILES, RUNNING_FILE, SUITE_FILE};
 
 /// A flow's folder with no report counts as abandoned once it has not changed for this long.
 const ABANDONED: Duration = Duration::from_secs(24 * 3600);
@@ -71,7 +72,7 @@ fn is_abandoned(folder: &Path, before: Timestamp) -> bool {
         fs::read_dir(folder).into_iter().flatten().flatten().map(|file| file.file_name()).collect();
     let changed = folder.metadata().and_then(|folder| folder.modified());
     !names.is_empty()
-        && names.iter().all(|name| is_picture(&name.to_string_lossy()))
+        && names.iter().all(|name| is_picture(&name.to_string_lossy()) || name == RUN_FILES)
         && changed.is_ok_and(|time| Timestamp::try_from(time).is_ok_and(|time| time < before))
 }
 
@@ -89,6 +90,9 @@ fn delete(folder: &Path) -> io::Result<bool> {
 }
 
 fn delete_files(folder: &Path, names: &[&str]) -> io::Result<bool> {
+    if folder.join(RUN_FILES).is_dir() {
+        fs::remove_dir_all(folder.join(RUN_FILES))?;
+    }
     let found = fs::read_dir(folder)?.flatten().filter_map(|file| file.file_name().into_string().ok());
     let pictures: Vec<String> = found.filter(|name| is_picture(name)).collect();
     for name in pictures.iter().map(String::as_str).chain(names.iter().copied()) {
@@ -101,9 +105,12 @@ fn delete_files(folder: &Path, names: &[&str]) -> io::Result<bool> {
 }
 
 fn is_picture(name: &str) -> bool {
+    const KINDS: [&str; 6] = ["picture", "failure", "screenshot", "expected", "actual", "difference"];
     name.strip_prefix("step_").and_then(|rest| rest.split_once('_')).is_some_and(|(number, kind)| {
         number.len() >= 3
             && number.parse::<u32>().is_ok()
-            && ["picture.png", "failure.png", "screenshot.png"].contains(&kind)
+            && kind
+                .strip_suffix(".png")
+                .is_some_and(|kind| KINDS.contains(&kind.trim_end_matches(char::is_numeric)))
     })
 }

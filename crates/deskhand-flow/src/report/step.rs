@@ -1,19 +1,20 @@
 //! One step of a report. The text that a step types is never part of it, since it may be a password.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use deskhand_backend::{LogEntry, millis};
 use deskhand_base::{Candidate, ErrorType, Rect, Role};
 use deskhand_engine::guard::secrets::Secrets;
-use deskhand_protocol::{Condition, Effect, ElementInfo, Kind, Outcome, Output, Route};
+use deskhand_protocol::{Effect, ElementInfo, Outcome, Output, Route};
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::suggestion::Suggestion;
+use super::wording::{argument, describe, expectation, expectation_of, found, intention};
 use super::{StepRecord, excerpt, is_failure, span};
-use crate::flow::{Assertion, Step, Work, command_line};
+use crate::flow::{Assertion, Section, Step};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -29,7 +30,17 @@ pub enum StepStatus {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct StepReport {
+    /// A step of `whenever` has the number of the step that it came before.
     pub step: u32,
+    #[serde(default)]
+    pub section: Option<Section>,
+    /// The included file that holds the step. Otherwise the flow's own file does.
+    #[serde(default)]
+    pub file: Option<String>,
+    #[serde(default)]
+    pub line: Option<usize>,
+    #[serde(default)]
+    pub optional: bool,
     pub action: String,
     pub selector: Option<String>,
     /// The step's other main argument: a program, an address, a menu's path, an option, keys, a direction or where to drop.
@@ -89,6 +100,19 @@ pub struct AssertionResult {
     pub actual: Option<String>,
     pub description: Option<String>,
     pub error: Option<String>,
+    /// The rows that differ: `-` starts one that is missing, and `+` one that was not expected.
+    #[serde(default)]
+    pub diff: Vec<String>,
+    #[serde(default)]
+    pub comparison: Option<Comparison>,
+}
+
+/// The pictures of a `screenshot_matches` that failed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Comparison {
+    pub expected: Option<PathBuf>,
+    pub actual: Option<PathBuf>,
+    pub difference: Option<PathBuf>,
 }
 
 /// The picture that the HTML report shows for a step. Rectangles are in desktop pixels.
@@ -116,7 +140,8 @@ impl StepReport {
         // The step's own outcome, or that of the assertion that failed it.
         let deciding = record.decisive().map_or(0, |(at, _)| at);
         let (outcome, decisive, assertion) = (&masked[0], &masked[deciding], deciding.checked_sub(1));
-        let condition = assertion.map(|at| step.assertions[at].condition.clone()).or(step.work.condition());
+        let condition = assertion
+            .map_or_else(|| step.work.condition(), |at| step.assertions[at].check.condition().cloned());
         let condition = condition.as_ref();
         let error = decisive.error.as_ref();
         let warning_code = masked.iter().find_map(|outcome| outcome.warning_code.clone());
@@ -134,10 +159,18 @@ impl StepReport {
         let notes =
             masked.iter().flat_map(|outcome| outcome.warnings.clone()).chain(record.notes.iter().map(mask));
         let times = record.time.map(|(start, time)| span(start, time));
-        let results = step.assertions.iter().zip(&masked[1..]);
-        let results = results.map(|(each, outcome)| AssertionResult::new(each, outcome, secrets));
+        let results = step.assertions.iter().zip(&masked[1..]).enumerate().map(|(at, (each, outcome))| {
+            AssertionResult {
+                comparison: record.comparisons.get(&at).cloned(),
+                ..AssertionResult::new(each, outcome, secrets)
+            }
+        });
         Self {
             step: step.number,
+            section: step.section,
+            file: step.scope.included_as.clone(),
+            line: Some(step.written.line),
+            optional: step.is_optional,
             action: step.action.to_owned(),
             selector: step.selector.as_ref().map(mask),
             argument: argument(&step.work).as_ref().map(mask),
@@ -171,6 +204,17 @@ impl StepReport {
             backend_call_log: call_log(&masked),
         }
     }
+
+    /// `FILE:LINE`, for a step of an included file.
+    pub fn place(&self) -> Option<String> {
+        Some(format!("{}:{}", self.file.as_ref()?, self.line?))
+    }
+
+    /// The pictures of its failed comparisons, each difference first.
+    pub(crate) fn compared(&self) -> impl Iterator<Item = &Path> {
+        let comparisons = self.assertion_results.iter().filter_map(|result| result.comparison.as_ref());
+        comparisons.flat_map(|it| [&it.difference, &it.actual, &it.expected]).filter_map(Option::as_deref)
+    }
 }
 
 impl ElementSnapshot {
@@ -190,78 +234,13 @@ impl AssertionResult {
         Self {
             kind: assertion.kind.to_owned(),
             passed: outcome.error.is_none(),
-            expected: excerpt::start(&secrets.mask(&expectation(&assertion.condition))),
-            actual: found(outcome, Some(&assertion.condition), secrets),
+            expected: excerpt::start(&secrets.mask(&expectation_of(&assertion.check))),
+            actual: found(outcome, assertion.check.condition(), secrets),
             description: assertion.description.as_deref().map(|text| secrets.mask(text)),
             error: outcome.error.as_ref().map(|error| error.message.clone()),
+            diff: outcome.changes.iter().flatten().map(|line| excerpt::start(line)).collect(),
+            comparison: None,
         }
-    }
-}
-
-/// Omits anything that could be a password: a program's arguments, or keys that type characters.
-fn argument(work: &Work) -> Option<String> {
-    let spells = |chord: &str| chord.to_lowercase().trim().trim_start_matches("shift+").chars().count() <= 1;
-    match work {
-        Work::Launch { command_line, .. } => command_line::words(command_line)?.into_iter().next(),
-        Work::Command(command) if !command.only_reads() => {
-            let mut given = command.given().into_iter().filter(|(argument, _)| argument.required);
-            let (argument, value) = given.find(|(argument, value)| {
-                !argument.kind.is_sent()
-                    && (argument.kind != Kind::Selector || value.as_str() != command.selector())
-            })?;
-            if let Some(names) = value.as_array() {
-                return Some(names.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", "));
-            }
-            let text = value.as_str()?;
-            (argument.kind != Kind::Keys || !text.split(',').any(spells)).then(|| text.to_owned())
-        }
-        _ => None,
-    }
-}
-
-fn expectation(condition: &Condition) -> String {
-    match condition {
-        Condition::Exists { selector } => format!("{selector} exists"),
-        Condition::Gone { selector } => format!("{selector} does not exist"),
-        Condition::Text { expected, .. }
-        | Condition::WindowTitle { expected, .. }
-        | Condition::Url { expected, .. } => expected.clone(),
-        Condition::ProcessRunning { name } => format!("{name} is running"),
-    }
-}
-
-fn intention(step: &Step) -> String {
-    match &step.selector {
-        _ if step.work.opens_window() => "a new window".into(),
-        Some(selector) => format!("one {selector}, ready for {}", step.action),
-        None => format!("the application, ready for {}", step.action),
-    }
-}
-
-fn found(outcome: &Outcome, condition: Option<&Condition>, secrets: &Secrets) -> Option<String> {
-    if let Some(error) = &outcome.error {
-        return Some(excerpt::start(error.found.as_ref().unwrap_or(&error.message)));
-    }
-    let element = outcome.element.as_ref();
-    let seen = match condition? {
-        Condition::Text { .. } => {
-            element.map(|element| element.value.as_ref().unwrap_or(&element.name).clone())
-        }
-        Condition::WindowTitle { .. } => outcome.window.as_ref().map(|found| found.window.title.clone()),
-        _ => element.map(describe),
-    };
-    let text = if let Some(Output::Text(read)) = &outcome.output { &read.text } else { seen.as_ref()? };
-    Some(match condition? {
-        Condition::Text { expected, .. } => excerpt::around(text, &secrets.mask(expected)),
-        _ => excerpt::start(text),
-    })
-}
-
-fn describe(element: &ElementInfo) -> String {
-    let name = excerpt::start(&element.name);
-    match element.automation_id.as_str() {
-        "" => format!("{} '{name}'", element.control_type),
-        id => format!("{} '{name}' (id={id})", element.control_type),
     }
 }
 
@@ -269,11 +248,16 @@ fn describe(element: &ElementInfo) -> String {
 fn output(step: &Step, outcome: &Outcome) -> Option<Map<String, Value>> {
     // `menu` opens menus to read an item's state.
     let is_read = (step.work.only_reads()
-        || matches!(outcome.output, Some(Output::Text(_) | Output::Evaluated(_))))
+        || matches!(outcome.output, Some(Output::Text(_) | Output::Evaluated(_) | Output::Finished(_))))
         && step.work.condition().is_none();
     let output = outcome.output.as_ref().filter(|output| is_read && !matches!(output, Output::Picture(_)));
     let mut members = serde_json::to_value(output?).ok()?.as_object_mut().map(std::mem::take)?;
     members.shift_remove("resultType");
+    for stream in ["stdout", "stderr"] {
+        if let Some(Value::String(printed)) = members.get_mut(stream) {
+            *printed = excerpt::start(printed);
+        }
+    }
     Some(members)
 }
 

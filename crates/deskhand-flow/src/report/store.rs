@@ -14,7 +14,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{FlowResult, HTML_FILE, REPORT_FILE, Report, SUITE_FILE, SuiteReport, html, lines};
+use super::{FlowResult, HTML_FILE, REPORT_FILE, RUN_FILES, Report, SUITE_FILE, SuiteReport, html, lines};
 
 /// Artifacts are unpacked a few folders deep.
 const SEARCH_DEPTH: usize = 6;
@@ -238,7 +238,12 @@ pub fn find(paths: &[PathBuf]) -> Result<Vec<Stored>> {
 pub(crate) fn pictures_of(report: &Report) -> impl Iterator<Item = &Path> {
     report.steps.iter().flat_map(|step| {
         let picture = step.picture.as_ref().map(|picture| picture.path.as_path());
-        step.screenshot.as_deref().filter(|&shot| Some(shot) != picture).into_iter().chain(picture)
+        step.screenshot
+            .as_deref()
+            .filter(|&shot| Some(shot) != picture)
+            .into_iter()
+            .chain(picture)
+            .chain(step.compared())
     })
 }
 
@@ -252,7 +257,13 @@ pub(crate) fn relocate(report: &mut Report, folder: &Path) {
         step.screenshot = step.screenshot.as_deref().and_then(moved);
         step.picture =
             step.picture.take().and_then(|old| Some(super::Picture { path: moved(&old.path)?, ..old }));
+        for comparison in step.assertion_results.iter_mut().filter_map(|result| result.comparison.as_mut()) {
+            for path in [&mut comparison.expected, &mut comparison.actual, &mut comparison.difference] {
+                *path = path.as_deref().and_then(moved);
+            }
+        }
     }
+    report.run_dir = Some(folder.join(RUN_FILES)).filter(|files| report.run_dir.is_some() && files.exists());
     report.screenshots = report.steps.iter().filter_map(|step| step.screenshot.clone()).collect();
     report.report_path = folder.join(REPORT_FILE);
     report.success = report.exit_status() == 0;
@@ -284,7 +295,7 @@ pub(super) fn run_folders(reports: &Path) -> impl Iterator<Item = (String, PathB
     subfolders(reports).filter(|(name, _)| is_run_name(name))
 }
 
-fn is_run_name(name: &str) -> bool {
+pub(crate) fn is_run_name(name: &str) -> bool {
     let is_number = |word: &&str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit());
     let lengths: Vec<usize> = name.rsplit('_').take_while(is_number).map(str::len).collect();
     matches!(lengths[..], [6, 8, ..] | [_, 6, 8, ..])

@@ -8,14 +8,14 @@ use jiff::Timestamp;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{HTML_FILE, Report, SUITE_FILE, html, lines, save_file, save_json};
+use super::{FlowResult, HTML_FILE, Report, SUITE_FILE, html, lines, save_file, save_json};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct SuiteReport {
     #[schemars(range(min = 1, max = 1))]
     pub schema_version: u32,
-    /// Every flow passed, possibly on a retry, and no merged shard is missing.
+    /// Every flow without `skip` passed, possibly on a retry, and no merged shard is missing.
     pub success: bool,
     /// False while the suite runs, and permanently if it was killed.
     pub finished: bool,
@@ -23,7 +23,7 @@ pub struct SuiteReport {
     pub passed_count: usize,
     pub flaky_count: usize,
     pub failed_count: usize,
-    /// Flows that did not run, because the suite was stopped.
+    /// Flows that did not run, because they have `skip` or the suite was stopped.
     pub skipped_count: usize,
     #[schemars(with = "String")]
     pub started_at: Timestamp,
@@ -44,6 +44,9 @@ pub struct SuiteReport {
 #[serde(rename_all = "camelCase")]
 pub struct SuiteFlow {
     pub path: String,
+    /// Its row of the flow's data, from 1.
+    #[serde(default)]
+    pub row: Option<u32>,
     pub test_name: String,
     pub status: FlowStatus,
     /// Indexes into `reports`. The last one decides.
@@ -72,28 +75,42 @@ pub struct Shards {
 /// A flow with the reports of its attempts.
 pub(crate) struct FlowAttempts {
     pub path: String,
+    pub row: Option<u32>,
     pub test_name: String,
     pub attempts: Vec<Report>,
+}
+
+impl SuiteFlow {
+    pub(crate) fn with_attempts(&self, attempts: Vec<Report>) -> FlowAttempts {
+        FlowAttempts { path: self.path.clone(), row: self.row, test_name: self.test_name.clone(), attempts }
+    }
 }
 
 impl SuiteReport {
     pub(crate) fn new(tried: Vec<FlowAttempts>, span: (Timestamp, Timestamp), total_time_ms: u64) -> Self {
         let (mut flows, mut reports) = (Vec::new(), Vec::new());
-        for FlowAttempts { path, test_name, attempts } in tried {
+        for FlowAttempts { path, row, test_name, attempts } in tried {
             let status = match attempts.last() {
                 None => FlowStatus::Skipped,
                 Some(last) if last.exit_status() != 0 => FlowStatus::Failed,
+                Some(last) if last.result == FlowResult::Skipped => FlowStatus::Skipped,
                 Some(last) if last.flaky => FlowStatus::Flaky,
                 Some(_) => FlowStatus::Passed,
             };
             let first = reports.len();
             reports.extend(attempts);
-            flows.push(SuiteFlow { path, test_name, status, attempts: (first..reports.len()).collect() });
+            flows.push(SuiteFlow {
+                path,
+                row,
+                test_name,
+                status,
+                attempts: (first..reports.len()).collect(),
+            });
         }
         let count = |status| flows.iter().filter(|flow| flow.status == status).count();
         Self {
             schema_version: 1,
-            success: count(FlowStatus::Failed) + count(FlowStatus::Skipped) == 0,
+            success: count(FlowStatus::Failed) == 0 && flows.iter().all(|flow| !flow.attempts.is_empty()),
             finished: true,
             dry_run: reports.iter().any(|report| report.dry_run),
             passed_count: count(FlowStatus::Passed),
@@ -116,7 +133,7 @@ impl SuiteReport {
         let (span, time, test_name) =
             ((report.started_at, report.finished_at), report.total_time_ms, report.test_name.clone());
         let path = report.flow_path.clone().unwrap_or_else(|| test_name.clone());
-        Self::new(vec![FlowAttempts { path, test_name, attempts: vec![report] }], span, time)
+        Self::new(vec![FlowAttempts { path, row: report.row, test_name, attempts: vec![report] }], span, time)
     }
 
     /// Adds the flows' reports to the report of a suite that has not finished.
@@ -124,9 +141,10 @@ impl SuiteReport {
         reports.sort_by_key(|report| report.retry);
         let last = reports.iter().map(|report| report.finished_at).fold(self.started_at, Timestamp::max);
         let tried = |flow: SuiteFlow| {
-            let attempts =
-                reports.extract_if(.., |report| report.flow_path.as_ref() == Some(&flow.path)).collect();
-            FlowAttempts { path: flow.path, test_name: flow.test_name, attempts }
+            let is_own = |report: &mut Report| {
+                report.flow_path.as_ref() == Some(&flow.path) && report.test_name == flow.test_name
+            };
+            flow.with_attempts(reports.extract_if(.., is_own).collect())
         };
         let time = millis(last.duration_since(self.started_at).unsigned_abs());
         let rebuilt = Self::new(self.flows.into_iter().map(tried).collect(), (self.started_at, last), time);

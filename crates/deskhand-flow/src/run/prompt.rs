@@ -6,7 +6,7 @@ use deskhand_protocol::{Outcome, Output, Request, Surface, Target, results, verb
 use deskhand_tree::WindowId;
 
 pub(super) struct Prompt {
-    step: usize,
+    step: u32,
     surface: Surface,
     window: WindowId,
     error: Error,
@@ -14,7 +14,7 @@ pub(super) struct Prompt {
 
 impl Prompt {
     /// Turns the failure of a `close` that opened a prompt into a warning.
-    pub fn defer(step: usize, surface: Surface, outcome: &mut Outcome) -> Option<Self> {
+    pub fn defer(step: u32, surface: Surface, outcome: &mut Outcome) -> Option<Self> {
         let Some(Output::Windows(prompts)) = &outcome.output else { return None };
         let window = prompts.windows.first()?.window.id;
         let error = outcome.error.take_if(|error| error.is(ErrorType::NotApplied))?;
@@ -31,7 +31,7 @@ impl Prompt {
             return Ok(());
         }
         let mut error = self.error;
-        error.message = format!("No step answered the prompt that step {} led to. {error}", self.step + 1);
+        error.message = format!("No step answered the prompt that step {} led to. {error}", self.step);
         Err(error)
     }
 }

@@ -1,5 +1,7 @@
 //! Runs one step at a time, in one session of the engine.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use deskhand_backend::{Progress, millis};
@@ -8,22 +10,24 @@ use deskhand_engine::config::Config;
 use deskhand_engine::guard::kill_switch;
 use deskhand_engine::{Engine, Home, Session};
 use deskhand_protocol::{
-    Command, Condition, DEFAULT_TIMEOUT_MS, ElementInfo, Outcome, Request, Surface, Target, verbs,
+    Command, Condition, DEFAULT_TIMEOUT_MS, ElementInfo, Outcome, Request, Route, Surface, Target, verbs,
 };
 use jiff::Timestamp;
 
 use super::deadline::Deadline;
 use super::prompt::Prompt;
+use super::values::Unready;
 use super::{RunOptions, pictures};
-use crate::flow::{Flow, Step, Work, command_line};
+use crate::flow::{Flow, Section, Step, Work, command_line};
 use crate::report::{ReportFolder, StepRecord, is_failure};
 
 const DRY_RUN_NOTE: &str = "A dry run sent nothing, and this may depend on what it left out.";
 
 pub(super) struct Runner<'a> {
-    engine: &'a Engine,
-    options: &'a RunOptions<'a>,
-    folder: &'a ReportFolder,
+    pub flow: &'a Flow,
+    pub engine: &'a Engine,
+    pub options: &'a RunOptions<'a>,
+    pub folder: &'a ReportFolder,
     flow_target: Target,
     home: Home,
     /// Removed from the steps' warnings, because the engine repeats them for each command.
@@ -31,7 +35,7 @@ pub(super) struct Runner<'a> {
     deadline: Deadline,
     pub session: Session,
     /// The surface of the running step.
-    surface: Surface,
+    pub surface: Surface,
     /// The most significant action that a dry run has skipped so far.
     withheld: Withheld,
     captures_steps: bool,
@@ -39,6 +43,14 @@ pub(super) struct Runner<'a> {
     prompts: Vec<Prompt>,
     /// False for an agent's step, which has no report and checks only its own application, as the session outlasts it.
     is_whole_flow: bool,
+    /// The variables that steps have saved.
+    pub saved: BTreeMap<String, String>,
+    pub has_failed: bool,
+    /// The number of the running step, unless that is a step of `whenever`.
+    pub interruptible: Option<u32>,
+    /// The steps of `whenever` that have run since this was last emptied.
+    pub handled: Vec<(Arc<Step>, StepRecord)>,
+    pub handled_count: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +62,7 @@ enum Withheld {
 
 impl<'a> Runner<'a> {
     pub fn new(
-        flow: &Flow,
+        flow: &'a Flow,
         engine: &'a Engine,
         options: &'a RunOptions<'a>,
         folder: &'a ReportFolder,
@@ -76,6 +88,7 @@ impl<'a> Runner<'a> {
         let home = Home::of(options.caller);
         let config_warnings = Config::load(&home).map(|config| config.warnings).unwrap_or_default();
         Self {
+            flow,
             engine,
             options,
             folder,
@@ -89,6 +102,11 @@ impl<'a> Runner<'a> {
             captures_steps,
             prompts: Vec::new(),
             is_whole_flow: true,
+            saved: BTreeMap::new(),
+            has_failed: false,
+            interruptible: None,
+            handled: Vec::new(),
+            handled_count: 0,
         }
     }
 
@@ -113,19 +131,66 @@ impl<'a> Runner<'a> {
             || matches!(error.kind, ErrorType::NoDesktop | ErrorType::BrowserUnavailable)
     }
 
-    pub fn run_step(&mut self, index: usize, step: &Step, is_last: bool) -> StepRecord {
+    /// `after` has time of its own, so that it runs when the steps have used up theirs.
+    pub fn restart_deadline(&mut self) {
+        self.deadline = Deadline::start(self.flow.timeout, self.options.cancel);
+        self.session.set_cancel(self.deadline.cancel.clone());
+    }
+
+    /// Also returns the step as it ran, with the saved variables filled in. `index` names its pictures.
+    pub fn run_step(&mut self, index: usize, step: &Arc<Step>, is_last: bool) -> (Arc<Step>, StepRecord) {
+        self.interruptible = (step.section != Some(Section::Whenever)).then_some(step.number);
+        let (step, record) = match self.with_values(step) {
+            Ok(filled) => {
+                let record = self.run_filled(index, &filled, is_last);
+                (filled, record)
+            }
+            Err(Unready::Unsaved(_)) if self.withheld > Withheld::Nothing => {
+                (step.clone(), StepRecord::skipped(Some(DRY_RUN_NOTE)))
+            }
+            Err(Unready::Unsaved(error)) if self.has_failed => {
+                (step.clone(), StepRecord::skipped(Some(&error.message)))
+            }
+            Err(Unready::Unsaved(error) | Unready::Unfit(error)) => {
+                let (outcome, time) =
+                    (Outcome::failure(step.action, error), Some((Timestamp::now(), Duration::ZERO)));
+                (step.clone(), StepRecord { outcome, time, ..StepRecord::default() })
+            }
+        };
+        self.has_failed |= record.error().is_some();
+        (step, record)
+    }
+
+    fn run_filled(&mut self, index: usize, step: &Step, is_last: bool) -> StepRecord {
         self.surface = step.surface;
-        let is_a_check = step.work.condition().is_some() || step.work == Work::Sleep;
-        if is_a_check && self.withheld > Withheld::Nothing {
+        if step.work.is_check() && self.withheld > Withheld::Nothing {
             return StepRecord::skipped(Some(DRY_RUN_NOTE));
         }
         let (started_at, started) = (Timestamp::now(), Instant::now());
-        let mut record = StepRecord { outcome: self.do_work(index, step), ..StepRecord::default() };
+        let (outcome, printed) = match &step.work {
+            Work::Exec(exec) => self.run_program(step, exec),
+            _ => (self.do_work(index, step), None),
+        };
+        let mut record = StepRecord { outcome, ..StepRecord::default() };
         record.screenshot = pictures::saved(&record.outcome).map(|saved| saved.path.clone());
-        if matches!(step.work, Work::Command(Command::Close(_))) && !is_last {
-            self.prompts.extend(Prompt::defer(index, step.surface, &mut record.outcome));
+        if matches!(step.work, Work::Command(Command::Close(_)))
+            && (!is_last || !self.flow.handlers.is_empty())
+            && let Some(prompt) = Prompt::defer(step.number, step.surface, &mut record.outcome)
+        {
+            self.prompts.push(prompt);
+            let close = Request::new(verbs::Close {}, Target::default());
+            if let Some(error) = self.around_dialogs(&close, |_| Outcome::default()).error {
+                record.fail(error);
+            }
         }
         match &record.outcome.error {
+            Some(error) if step.is_optional && is_missing(error) && !has_sent(&record.outcome) => {
+                record = StepRecord::skipped(Some(&error.message));
+                match self.check_after_step(is_last) {
+                    Ok(()) => return record,
+                    Err(error) => record.fail(error),
+                }
+            }
             Some(error) if self.withheld == Withheld::Launch && error.is(ErrorType::WindowNotFound) => {
                 return StepRecord::skipped(Some(DRY_RUN_NOTE));
             }
@@ -135,19 +200,22 @@ impl<'a> Runner<'a> {
                 let withheld = if step.work.opens_window() { Withheld::Launch } else { Withheld::Input };
                 self.withheld = self.withheld.max(withheld);
             }
-            None => self.follow_up(step, &mut record),
+            None => self.follow_up(index, step, printed.as_deref(), &mut record),
         }
-        if self.is_whole_flow
-            && record.error().is_none()
+        if record.error().is_none()
             && let Err(error) = self.check_after_step(is_last)
         {
-            (record.outcome.success, record.outcome.error) = (false, Some(error));
+            record.fail(error);
         }
         record.time = Some((started_at, started.elapsed()));
         let click_capture = self.session.take_click_capture();
-        if self.is_whole_flow && self.folder.captures_failures() && record.error().is_some_and(may_capture) {
+        if self.is_whole_flow
+            && self.folder.captures_failures()
+            && record.error().is_some_and(pictures::may_capture)
+        {
             match self.capture_failure(index, step) {
                 Ok(shot) => pictures::add_failure(&mut record, &shot),
+                Err(error) if error.is(ErrorType::WindowNotFound) && matches!(step.work, Work::Exec(_)) => {}
                 Err(error) => record.notes.push(format!("No screenshot: {error}")),
             }
         } else if record.screenshot.is_some() {
@@ -162,6 +230,9 @@ impl<'a> Runner<'a> {
 
     /// Fails a passed step if an application has crashed or, at the last step, if a prompt is still open.
     fn check_after_step(&mut self, is_last: bool) -> Result<()> {
+        if !self.is_whole_flow {
+            return Ok(());
+        }
         if !is_last {
             return self.engine.check_applications(&mut self.session);
         }
@@ -170,17 +241,15 @@ impl<'a> Runner<'a> {
         self.prompts.drain(..).try_for_each(|prompt| prompt.check_answered(self.engine, &mut new_session))
     }
 
-    fn do_work(&mut self, index: usize, step: &Step) -> Outcome {
+    pub fn do_work(&mut self, index: usize, step: &Step) -> Outcome {
         let command = match &step.work {
             Work::Command(Command::Screenshot(shot)) => {
                 verbs::Screenshot { output: self.folder.screenshot(index, "screenshot"), ..shot.clone() }
                     .into()
             }
             Work::Command(command) => command.clone(),
-            Work::Launch { command_line, args } => {
-                let (program, leading) = command_line::split(command_line, self.options.caller);
-                verbs::Launch { program, args: [leading, args.clone()].concat() }.into()
-            }
+            Work::Launch(launch) => command_line::split_launch(launch, self.options.caller).into(),
+            Work::Nothing | Work::Exec(_) => return Outcome { success: true, ..Outcome::default() },
             Work::Sleep => {
                 let error = self.pause(self.timeout(step.timeout_ms, DEFAULT_TIMEOUT_MS)).err();
                 return Outcome { success: error.is_none(), error, ..Outcome::default() };
@@ -198,33 +267,36 @@ impl<'a> Runner<'a> {
         outcome
     }
 
-    /// Waits for the step's delay, and then checks its assertions.
-    fn follow_up(&mut self, step: &Step, record: &mut StepRecord) {
+    /// Waits for the step's delay, checks its assertions, and saves its text. `printed` is a program's output.
+    fn follow_up(&mut self, index: usize, step: &Step, printed: Option<&str>, record: &mut StepRecord) {
         if step.delay_after_ms > 0
             && let Err(error) = self.pause(Duration::from_millis(step.delay_after_ms.into()))
         {
-            record.outcome.error = Some(error);
-            return;
+            return record.fail(error);
         }
         if self.withheld > Withheld::Nothing {
             return;
         }
         for assertion in &step.assertions {
-            let command = Command::Assert(assertion.condition.clone().into());
-            let outcome = self.execute(command, self.application_of(step), assertion.timeout_ms, None);
+            let outcome = self.check(index, step, assertion, printed, record);
             let is_last = outcome.error.as_ref().is_some_and(|error| self.ends_the_flow(error));
             record.assertions.push(outcome);
             if is_last {
-                break;
+                return;
             }
+        }
+        if let Some(save) = step.save.as_ref().filter(|_| record.error().is_none())
+            && let Err(error) = self.save(index, step, save, printed, record)
+        {
+            record.fail(error);
         }
     }
 
     fn target_of(&self, step: &Step) -> Target {
         let title = match step.work.condition() {
             // The step waits for this title, so no window may have it yet.
-            Some(Condition::WindowTitle { expected, .. }) => {
-                step.window_title.clone().filter(|title| *title != expected)
+            Some(Condition::WindowTitle(test)) => {
+                step.window_title.clone().filter(|title| *title != test.expected)
             }
             _ => step.window_title.clone(),
         };
@@ -232,7 +304,7 @@ impl<'a> Runner<'a> {
     }
 
     /// The step's target without its window, which the step may have closed.
-    fn application_of(&self, step: &Step) -> Target {
+    pub fn application_of(&self, step: &Step) -> Target {
         let moves_on = step.work.opens_window()
             || (matches!(step.work, Work::Command(Command::Activate(_))) && step.window_title.is_some());
         match &step.app {
@@ -245,37 +317,46 @@ impl<'a> Runner<'a> {
         }
     }
 
-    fn timeout(&self, given_ms: Option<u32>, default_ms: u64) -> Duration {
+    pub fn timeout(&self, given_ms: Option<u32>, default_ms: u64) -> Duration {
         Duration::from_millis(given_ms.map(u64::from).or(self.options.timeout_ms).unwrap_or(default_ms))
     }
 
-    fn execute(
+    pub fn execute(
         &mut self,
         command: Command,
         target: Target,
         timeout_ms: Option<u32>,
         description: Option<String>,
     ) -> Outcome {
+        let timeout = self.timeout(timeout_ms, command.default_timeout_ms());
+        let request = Request { description, surface: self.surface, ..Request::new(command, target) };
+        let engine = self.engine;
+        self.around_dialogs(&request, |runner| {
+            runner.send(&request, timeout, |request, session| engine.execute(request, session))
+        })
+    }
+
+    /// Gives `request` the run's options and what is left of its time, and lets `perform` carry it out.
+    pub fn send(
+        &mut self,
+        request: &Request,
+        timeout: Duration,
+        perform: impl FnOnce(&Request, &mut Session) -> Outcome,
+    ) -> Outcome {
         if let Some(overrun) = self.deadline.overrun() {
-            return Outcome::failure(command.verb(), overrun);
+            return Outcome::failure(request.command.verb(), overrun);
         }
-        let timeout = self.deadline.shorten(self.timeout(timeout_ms, command.default_timeout_ms()));
-        let request = Request {
-            timeout_ms: millis(timeout),
-            surface: self.surface,
-            route: self.options.route,
-            dry_run: self.options.dry_run,
-            description,
-            ..Request::new(command, target)
-        };
-        let mut outcome = self.engine.execute(&request, &mut self.session);
+        let (timeout_ms, route, dry_run) =
+            (millis(self.deadline.shorten(timeout)), self.options.route, self.options.dry_run);
+        let mut outcome =
+            perform(&Request { timeout_ms, route, dry_run, ..request.clone() }, &mut self.session);
         outcome.warnings.retain(|warning| !self.config_warnings.contains(warning));
         outcome.error = outcome.error.map(|error| self.attribute_to_deadline(error));
         outcome
     }
 
     /// Turns an error that the deadline caused into the flow's `timeout`, and keeps its details.
-    fn attribute_to_deadline(&self, mut error: Error) -> Error {
+    pub fn attribute_to_deadline(&self, mut error: Error) -> Error {
         let cut_short = is_failure(error.kind) || (error.is(ErrorType::Stopped) && self.check_stop().is_ok());
         if let Some(overrun) = self.deadline.overrun().filter(|_| cut_short) {
             error.message = format!("{overrun} {error}");
@@ -284,49 +365,19 @@ impl<'a> Runner<'a> {
         error
     }
 
-    fn pause(&self, time: Duration) -> Result<()> {
+    pub fn pause(&self, time: Duration) -> Result<()> {
         let home = self.home.clone();
         let progress = Progress::new(time, self.options.cancel.clone());
         let shortened = self.deadline.shorten(time);
         progress.with_stop_check(move || kill_switch::check(&home)).pause(shortened)?;
         self.deadline.overrun().filter(|_| shortened < time).map_or(Ok(()), Err)
     }
-
-    /// A screenshot of the step's application. If that has no window, the desktop is captured where allowed.
-    fn capture_failure(&self, index: usize, step: &Step) -> Result<Outcome> {
-        let path = self.folder.screenshot(index, "failure");
-        let request = |target| {
-            let command = verbs::Screenshot { output: path.clone(), ..Default::default() };
-            Request { timeout_ms: 0, surface: step.surface, ..Request::new(command, target) }
-        };
-        let (caller, cancel) = (self.options.caller, self.options.cancel);
-        let target = self.application_of(step);
-        let has_application = target != Target::default()
-            || step.surface != Surface::Desktop
-            || self.session.application().is_some();
-        // Past the deadline the flow's own session is cancelled.
-        let mut capture_session = self.session.continued(caller.clone(), cancel.clone());
-        if has_application && self.folder.avoids_secrets() {
-            pictures::check_no_secret_shows(request(target.clone()), self.engine, &mut capture_session)?;
-        }
-        let mut shot = has_application.then(|| self.engine.execute(&request(target), &mut capture_session));
-        let is_missing = |error: &Error| is_failure(error.kind) || error.is(ErrorType::InvalidParameter);
-        let has_no_window = |shot: &Outcome| shot.error.as_ref().is_some_and(is_missing);
-        if shot.as_ref().is_none_or(has_no_window) && self.folder.captures_desktop(caller) {
-            let mut new_session = Session::new(caller.clone(), cancel.clone());
-            shot = Some(self.engine.execute(&request(Target::default()), &mut new_session));
-        }
-        let mut shot =
-            shot.ok_or_else(|| ErrorType::WindowNotFound.because("The flow has no application yet."))?;
-        shot.error.take().map_or(Ok(shot), Err)
-    }
 }
 
-/// An application that a guard has refused is not captured either.
-fn may_capture(error: &Error) -> bool {
-    use ErrorType::*;
-    !matches!(
-        error.kind,
-        NotAllowed | TargetLockViolation | Stopped | NoDesktop | BrowserUnavailable | PageCrashed
-    )
+fn is_missing(error: &Error) -> bool {
+    matches!(error.kind, ErrorType::ElementNotFound | ErrorType::WindowNotFound)
+}
+
+pub(super) fn has_sent(outcome: &Outcome) -> bool {
+    outcome.route.is_some_and(|route| route != Route::None)
 }

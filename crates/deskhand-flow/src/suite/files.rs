@@ -3,14 +3,16 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use deskhand_base::text::fold_key;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_json as json;
 use deskhand_os::files::read_capped;
 
-use crate::report::{REPORT_FILE, SUITE_FILE};
+pub use crate::flow::portable;
+use crate::report::store::is_run_name;
+use crate::report::{REPORT_FILE, RUN_FILES, SUITE_FILE};
 
 pub fn is_standard_input(path: &Path) -> bool {
     path == Path::new("-")
@@ -45,13 +47,6 @@ pub fn expand(arguments: &[PathBuf]) -> Result<Vec<PathBuf>> {
 /// Whether `path` names a single flow. A folder or a pattern never does, even if it has only one.
 pub fn is_one_flow(path: &Path) -> bool {
     is_standard_input(path) || !(path.is_dir() || pattern(path).is_some())
-}
-
-/// A path that is the same on every machine: relative to `directory` if inside it, and with forward slashes.
-pub fn portable(path: &Path, directory: &Path) -> String {
-    let parts = path.strip_prefix(directory).unwrap_or(path).components();
-    let path: PathBuf = parts.filter(|part| *part != Component::CurDir).collect();
-    path.to_string_lossy().replace(MAIN_SEPARATOR, "/")
 }
 
 pub fn pattern(path: &Path) -> Option<&str> {
@@ -109,6 +104,16 @@ fn gather(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 fn take(path: PathBuf, files: &mut Vec<PathBuf>) -> Result<()> {
+    let is_of_a_run = |folder: &Path| {
+        folder.ends_with(RUN_FILES)
+            && folder
+                .parent()
+                .and_then(Path::file_name)
+                .is_some_and(|run| is_run_name(&run.to_string_lossy()))
+    };
+    if path.ancestors().any(is_of_a_run) {
+        return Ok(());
+    }
     if path.is_dir() {
         return gather(&path, files);
     }

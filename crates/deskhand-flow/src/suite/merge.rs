@@ -8,9 +8,7 @@ use deskhand_base::{Error, ErrorType, Result};
 use jiff::Timestamp;
 
 use crate::report::store::{Stored, pictures_of, relocate};
-use crate::report::{
-    FlowAttempts, Report, ReportFolder, Shards, SuiteReport, create_folder, save_file, span,
-};
+use crate::report::{Report, ReportFolder, Shards, SuiteReport, create_folder, save_file, span};
 
 /// Saves the result in a new folder of `reports`, with copies of the flows' reports and pictures.
 pub fn merge(parts: Vec<Stored>, reports: &Path) -> Result<SuiteReport> {
@@ -24,11 +22,11 @@ pub fn merge(parts: Vec<Stored>, reports: &Path) -> Result<SuiteReport> {
     for part in &parts {
         for flow in &part.flows {
             let attempts = part.attempts(flow).map(|report| copy(report, &folder)).collect::<Result<_>>()?;
-            tried.push(FlowAttempts { path: flow.path.clone(), test_name: flow.test_name.clone(), attempts });
+            tried.push(flow.with_attempts(attempts));
         }
     }
     // Sorted in the order in which a folder's flows run.
-    tried.sort_by(|one, other| one.path.split('/').cmp(other.path.split('/')));
+    tried.sort_by(|one, other| one.path.split('/').cmp(other.path.split('/')).then(one.row.cmp(&other.row)));
     // The end time is now, so that the merged report is listed as newer than its shards.
     let (now, _) = span(Timestamp::now(), Duration::ZERO);
     let mut merged = SuiteReport::new(tried, (started, now), longest);

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
 
 use deskhand_backend::{Cancel, millis};
-use deskhand_base::Error;
+use deskhand_base::{Error, Result};
 use deskhand_os::lock;
 use jiff::Timestamp;
 
@@ -27,7 +27,12 @@ impl Entry<'_> {
     }
 
     pub(super) fn untried(&self) -> FlowAttempts {
-        FlowAttempts { path: self.path.to_owned(), test_name: self.name(), attempts: Vec::new() }
+        FlowAttempts {
+            path: self.path.to_owned(),
+            row: self.flow.row,
+            test_name: self.name(),
+            attempts: Vec::new(),
+        }
     }
 }
 
@@ -58,12 +63,13 @@ pub struct Attempt<'a> {
     pub folder: ReportFolder,
     /// How many attempts came before.
     pub retry: u32,
+    mends: &'a [String],
     plan: &'a Plan<'a>,
 }
 
 pub struct Saved {
-    report: Report,
-    unsaved: Option<Error>,
+    pub(super) report: Report,
+    pub(super) unsaved: Option<Error>,
     had_desktop: bool,
 }
 
@@ -73,6 +79,7 @@ impl Attempt<'_> {
     }
 
     pub fn save(&self, mut report: Report) -> Saved {
+        report.mends = self.mends.to_vec();
         report.place_in_suite(self.entry.path, self.retry);
         Saved { unsaved: self.folder.save(&report).err(), report, had_desktop: true }
     }
@@ -112,11 +119,30 @@ pub fn run(plan: &Plan<'_>, perform: Perform<'_>) -> Finished {
     }
 }
 
+/// One more attempt at a flow whose selectors have been replaced.
+pub(super) fn rerun(
+    plan: &Plan<'_>,
+    entry: &Entry<'_>,
+    retry: u32,
+    mends: &[String],
+    perform: Perform<'_>,
+) -> Result<Saved> {
+    let folder = ReportFolder::create(plan.folder, entry.flow)?.with_pictures(plan.pictures);
+    let attempt = Attempt { entry, folder, retry, mends, plan };
+    (plan.observe)(&attempt, Event::Started);
+    let saved = perform(&attempt);
+    (plan.observe)(
+        &attempt,
+        Event::Ended { report: &saved.report, unsaved: saved.unsaved.as_ref(), will_retry: false },
+    );
+    Ok(saved)
+}
+
 /// The same as the main thread, on which the first job runs.
 const STACK_BYTES: usize = 8 << 20;
 const FAILED_STARTS: usize = 3;
 
-type Perform<'a> = &'a (dyn Fn(&Attempt<'_>) -> Saved + Sync);
+pub(super) type Perform<'a> = &'a (dyn Fn(&Attempt<'_>) -> Saved + Sync);
 
 #[derive(Default)]
 struct Queue {
@@ -165,7 +191,7 @@ impl Queue {
                     break;
                 }
             };
-            let attempt = Attempt { entry, folder, retry, plan };
+            let attempt = Attempt { entry, folder, retry, mends: &[], plan };
             (plan.observe)(&attempt, Event::Started);
             let Saved { report, unsaved, had_desktop } = perform(&attempt);
             self.has_unsaved.fetch_or(unsaved.is_some(), Ordering::Relaxed);

@@ -1,4 +1,4 @@
-//! One part of a split suite. Its flows are chosen by their paths alone.
+//! One part of a split suite. Its tests are chosen by their paths and rows alone.
 
 use std::num::NonZeroU16;
 use std::str::FromStr;

@@ -40,6 +40,7 @@ export function reportHeadline({ testName, result, steps, passedCount, errorType
     duration(report.totalTimeMs),
     moment(report.startedAt),
     report.dryRun && "dry run",
+    report.skipReason,
   ];
   const isUnexplained = errorType && errorMessage && !steps.some((step) => step.error === errorMessage);
   const cause = isUnexplained && problemView({ errorType, errorMessage, hint });
@@ -53,6 +54,8 @@ export function stepView(step) {
   const subject = [step.selector && h("code", {}, step.selector), step.description && ` ${step.description}`];
   const summary = [
     h("span", { class: "number" }, String(step.step)),
+    step.section && badge(step.section),
+    step.optional && badge("optional"),
     h("strong", {}, step.action),
     h("span", { class: "subject" }, ...subject),
     step.status !== "skipped" && h("span", { class: "quiet" }, duration(step.timeMs)),
@@ -62,10 +65,17 @@ export function stepView(step) {
   return h("li", {}, lazyDetails(summary, () => stepBody(step), Boolean(step.error)));
 }
 
+/** @param {Step["assertionResults"][number]} result */
+function assertionView({ type, passed, expected, diff, comparison }) {
+  const pictures = Object.entries(comparison ?? {}).flatMap(([kind, path]) =>
+    path ? [h("p", { class: "quiet" }, kind), storedPicture("reports/picture", { path }, `The ${kind} picture`)] : [],
+  );
+  const verdict = h("p", {}, resultBadge(passed ? "passed" : "failed"), ` ${type} `, h("code", {}, expected));
+  return [verdict, diff.length > 0 && changesView(diff), ...pictures];
+}
+
 /** @param {Step} step */
 function stepBody({ errorType, error, hint, candidates, expected, found, screenshot, suggestion, ...step }) {
-  const assertion = (/** @type {Step["assertionResults"][number]} */ { type, passed, expected }) =>
-    h("p", {}, resultBadge(passed ? "passed" : "failed"), ` ${type} `, h("code", {}, expected));
   const log = step.backendCallLog.map(
     ({ timestampMs, message }) => `${String(timestampMs).padStart(5)} ms  ${message}`,
   );
@@ -74,10 +84,12 @@ function stepBody({ errorType, error, hint, candidates, expected, found, screens
   return h(
     "div",
     { class: "step-body" },
+    step.file && h("p", { class: "quiet" }, `${step.file}:${step.line}`),
     errorType && error && problemView({ errorType, errorMessage: error, hint, candidates }),
+    step.diagnostics && h("p", { class: "quiet" }, step.diagnostics),
     suggestion && h("p", {}, "Likely fix: ", h("code", {}, suggestion.selector)),
     mismatch && h("dl", {}, h("dt", {}, "Expected"), h("dd", {}, expected), h("dt", {}, "Found"), h("dd", {}, found)),
-    ...step.assertionResults.map(assertion),
+    ...step.assertionResults.flatMap(assertionView),
     changesView(step.changes),
     Boolean(step.output) && h("pre", {}, JSON.stringify(step.output, null, 2)),
     path && storedPicture("reports/picture", { path }, `The screen at step ${step.step}`),

@@ -15,6 +15,7 @@ import { flowView, headline, reportHeadline, resultBadge, stepView } from "./rep
  * @typedef {object} RunEvent
  * @property {{ name: string, steps: number }} [began]
  * @property {Step} [step]
+ * @property {Problem} [failed]
  * @property {{ name: string, report: Report, unsaved: Problem | null }} [ended]
  */
 
@@ -68,7 +69,8 @@ export function results(onBusy) {
   }
 
   /** @param {RunEvent} event */
-  function onEvent({ began, step, ended }) {
+  function onEvent({ began, step, ended, failed }) {
+    if (failed) return fill(top, problemView(failed));
     if (ended) {
       show(ended.name, reportHeadline(ended.report), ended.report.steps.map(stepView));
       if (ended.unsaved) top.append(problemView(ended.unsaved));
@@ -81,7 +83,7 @@ export function results(onBusy) {
       fill(steps);
     }
     if (step) steps.appendChild(stepView(step)).scrollIntoView({ block: "nearest" });
-    const done = steps.childElementCount;
+    const done = Math.min(steps.childElementCount, run.steps);
     const bar = h("progress", { max: run.steps, value: done, "aria-label": "Steps done" });
     fill(top, headline(run.name, badge("running", "info"), `${done} of ${count(run.steps, "step")} done`, bar));
   }

@@ -94,7 +94,8 @@ impl Desktop {
     pub fn launch(&self, program: &str, args: &[&str]) -> Result<Application> {
         let args = args.iter().map(|&argument| argument.to_owned()).collect();
         let handle = self.handle(Target::default());
-        let mut outcome = handle.execute(verbs::Launch { program: program.into(), args }.into());
+        let mut outcome =
+            handle.execute(verbs::Launch { program: program.into(), args, ..Default::default() }.into());
         outcome.take_result::<()>().map_err(Error::new)?;
         Ok(handle.with_pid(outcome.window.unwrap_or_default().window.pid))
     }

@@ -15,6 +15,7 @@ use super::{Error, Result};
 #[derive(Clone, Debug)]
 pub struct Flow {
     name: String,
+    file: Option<PathBuf>,
     bytes: Vec<u8>,
     variables: BTreeMap<String, String>,
     reports: Option<PathBuf>,
@@ -24,12 +25,22 @@ impl Flow {
     /// Reads one from a file.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let name = path.as_ref().file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok(Self { name, ..Self::from_json(files::read(path.as_ref()).map_err(Error::new)?) })
+        Ok(Self {
+            name,
+            file: std::path::absolute(&path).ok(),
+            ..Self::from_json(files::read(path.as_ref()).map_err(Error::new)?)
+        })
     }
 
     /// Takes one as text.
     pub fn from_json(json: impl Into<Vec<u8>>) -> Self {
-        Self { name: "flow".to_owned(), bytes: json.into(), variables: BTreeMap::new(), reports: None }
+        Self {
+            name: "flow".to_owned(),
+            file: None,
+            bytes: json.into(),
+            variables: BTreeMap::new(),
+            reports: None,
+        }
     }
 
     /// Gives `{{name}}` its value, in the place of any that it had.
@@ -49,15 +60,18 @@ impl Flow {
         &self,
         Connection { engine, caller, .. }: &Connection,
     ) -> deskhand_base::Result<Report> {
-        let inputs = Inputs { name: &self.name, variables: &self.variables, caller, purpose: Purpose::Run };
+        let inputs = Inputs {
+            file: self.file.as_deref(),
+            ..Inputs::new(&self.name, &self.variables, caller, Purpose::Run)
+        };
         let reading = deskhand_flow::read(&self.bytes, &inputs);
-        let flow = reading.value.ok_or_else(|| {
+        let tests = reading.value.ok_or_else(|| {
             let errors = reading.faults.iter().filter(|fault| fault.is_error());
             let lines: Vec<_> = errors.map(|fault| format!("{}:{fault}", self.name)).collect();
             ErrorType::InvalidParameter.because(lines.join("\n"))
         })?;
-        let reports = self.reports.as_ref().map(|folder| caller.resolve(folder));
-        let folder = ReportFolder::create(&reports.unwrap_or_else(|| Home::of(caller).reports()), &flow)?;
+        let reports =
+            self.reports.as_ref().map_or_else(|| Home::of(caller).reports(), |folder| caller.resolve(folder));
         let options = RunOptions {
             caller,
             cancel: &Cancel::default(),
@@ -65,18 +79,23 @@ impl Flow {
             timeout_ms: None,
             route: RouteChoice::Input,
             dry_run: false,
+            updated_baselines: None,
         };
-        let report = deskhand_flow::run(&flow, engine, &options, &folder, &mut |_| {});
-        folder.save(&report).map(|()| Report(report))
+        let (decisive, _) = deskhand_flow::run_each(&tests, |flow| {
+            let folder = ReportFolder::create(&reports, flow)?;
+            let report = deskhand_flow::run(flow, engine, &options, &folder, &mut |_| {});
+            folder.save(&report).map(|()| report)
+        })?;
+        Ok(Report(decisive))
     }
 }
 
-/// How a flow went. `{}` prints its summary.
+/// How a flow went. `{}` prints its summary. Of a flow with `data`, it is the first row that failed, if any did.
 #[derive(Clone, Debug)]
 pub struct Report(deskhand_flow::Report);
 
 impl Report {
-    /// With warnings or without.
+    /// With warnings or without. A flow with `skip` has passed.
     pub fn passed(&self) -> bool {
         self.0.exit_status() == 0
     }

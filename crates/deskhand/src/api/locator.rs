@@ -1,5 +1,5 @@
 use deskhand_backend::{Button, Direction};
-use deskhand_protocol::{Condition, TextExtent, Verb, results, verbs};
+use deskhand_protocol::{Condition, TextExtent, TextTest, Verb, results, verbs};
 
 use super::{Action, Application, Element, Result};
 
@@ -42,7 +42,7 @@ impl Locator {
 
     /// Waits until its text contains this, in any letter case.
     pub fn wait_for_text(&self, text: &str) -> Result<()> {
-        self.until(|selector| Condition::Text { selector, expected: text.into(), extent: TextExtent::Part })
+        self.until(|selector| Condition::Text { selector, test: TextTest::new(text, TextExtent::Part) })
     }
 
     /// Clicks it.

@@ -39,8 +39,10 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     let connection = Connection::shared(&Caller::current())?;
     let mut target = options.target();
     if let [program, args @ ..] = &arguments.launch[..] {
-        let mut request =
-            Request::new(verbs::Launch { program: program.clone(), args: args.to_vec() }, Target::default());
+        let mut request = Request::new(
+            verbs::Launch { program: program.clone(), args: args.to_vec(), ..Default::default() },
+            Target::default(),
+        );
         request.timeout_ms = options.timeout.unwrap_or(request.timeout_ms);
         let launched = connection
             .engine

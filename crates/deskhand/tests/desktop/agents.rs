@@ -112,3 +112,37 @@ fn the_agent_ends_at_its_budget_at_a_silent_model_and_at_the_kill_switch() {
     let run = sandbox.run(&["agent", "Think"]).exits(4);
     assert!(run.stderr.contains("did not answer within 1 s (tried 2 times)"), "{run}");
 }
+
+#[test]
+fn under_an_allowlist_a_models_flow_runs_and_reads_nothing_more() {
+    let desktop = Desktop::start();
+    desktop.sandbox.write("private.txt", "name\nthe vault's code\n");
+    let contains = |path: &str| json!({"action": "assert", "assertions": [{"type": "file_contains", "path": path, "expected": "x", "timeoutMs": 0}]});
+    let flows = [
+        json!({"steps": [{"action": "exec", "program": "cat", "args": ["private.txt"]}]}),
+        json!({"steps": [{"action": "exec", "program": "true", "env": {"LD_PRELOAD": "private.txt"}}]}),
+        json!({"steps": [contains("private.txt")]}),
+        json!({"steps": [contains("{{runDir}}/../../../../private.txt")]}),
+        json!({"data": "private.txt", "steps": [{"action": "click", "selector": "{{name}}"}]}),
+        json!({"steps": [{"action": "include", "path": "private.txt"}]}),
+        json!({"data": [{"status": 0}, {"status": 1}], "steps": [{"action": "exec", "program": "true", "exitStatus": "0"}]}),
+    ];
+    let count = flows.len();
+    let model = ModelServer::start(move |number, _| match number {
+        0 => calls(
+            &flows.iter().map(|flow| ("run_flow", json!({"flow": flow}).to_string())).collect::<Vec<_>>(),
+        ),
+        _ => Answer::Message(json!({"content": "Done."})),
+    });
+    model.configure(&desktop.sandbox, json!({}));
+    let config = desktop.sandbox.state().join("config.json");
+    let mut settings: Value = serde_json::from_slice(&fs::read(&config).unwrap()).unwrap();
+    settings["settings"]["allowedProcesses"] = json!(["true"]);
+    fs::write(config, settings.to_string()).unwrap();
+    Run::of(desktop.deskhand(&["agent", "Read it"]).env("DESKHAND_API_KEY", KEY)).exits(0);
+    let told = model.requests().pop().unwrap();
+    assert!(!told.to_string().contains("vault"), "{told:#}");
+    let kinds: Vec<_> = (1..count).rev().map(|back| reply(&told, back)["errorType"].take()).collect();
+    assert_eq!(kinds, [["not_allowed"; 4].as_slice(), &["invalid_parameter"; 2]].concat(), "{told:#}");
+    assert_eq!(reply(&told, 0)["rows"][1]["result"], "passed");
+}

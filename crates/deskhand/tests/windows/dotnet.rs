@@ -261,3 +261,36 @@ fn attach_a_rule_and_mcp_each_operate_the_form() {
         expect_log(&app, &["urgent True", "colour Blue", "click Save"]);
     }
 }
+
+#[test]
+fn a_suite_answers_a_dialog_checks_a_table_and_a_picture_and_mends_itself() {
+    let desk = Desk::take();
+    let app = desk.dotnet("forms", CURRENT, &[]);
+    let checks = json!([
+        {"type": "table_equals", "selector": "Files", "expected": [["notes", "1 KB"], ["photo", "2 MB"]]},
+        {"type": "count", "selector": "Files >> ListItem#*", "expected": 2},
+        {"type": "state", "selector": "ListItem#photo", "expected": "unchecked"},
+        {"type": "screenshot_matches", "selector": "Files", "expected": "files"},
+    ]);
+    let flow = |tab: &str| {
+        json!({
+            "timeoutSeconds": 0,
+            "whenever": [{"selector": "Window#Question", "steps": [{"action": "click", "selector": "Window#Question >> #Yes"}]}],
+            "steps": [
+                {"action": "click", "selector": "Ask"},
+                {"action": "click", "selector": tab, "timeoutMs": 15_000},
+                {"action": "assert", "assertions": checks},
+            ],
+        })
+    };
+    desk.write("flow.json", &flow("TabItem#Bound"));
+    desk.ok(&["run", "flow.json", "--pid", &app.pid, "--update-baselines"]);
+    assert!(desk.path("baselines/windows/files.png").is_file());
+    expect_log(&app, &["click Ask", "answer True"]);
+
+    let mut renamed = flow("TabItem#Bound data");
+    renamed["steps"].as_array_mut().unwrap().remove(0);
+    desk.write("flow.json", &renamed);
+    desk.ok(&["run", "flow.json", "--pid", &app.pid, "--mend"]);
+    assert!(fs::read_to_string(desk.path("flow.json")).unwrap().contains("\"TabItem#Bound\""));
+}

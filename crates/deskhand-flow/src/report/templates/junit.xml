@@ -8,7 +8,7 @@
       {% else %}
         {% set last = case.last %}
         {% if last.tag == "skipped" %}
-      <skipped message="Dry run: nothing was sent."/>
+      <skipped message="{{ last.skipReason or "Dry run: nothing was sent." }}"/>
         {% elif last.tag %}
       <{{ last.tag }} type="{{ last.type }}" message="{{ last.message }}">{{ last.detail }}</{{ last.tag }}>
         {% endif %}

@@ -5,6 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use deskhand_base::{Error, ErrorType, Result};
+use deskhand_flow::junit;
+use deskhand_flow::suite::SuiteReport;
+use deskhand_os::Caller;
 use deskhand_os::files::{regular_file, save};
 
 #[derive(clap::Args)]
@@ -36,7 +39,7 @@ impl Export {
             {
                 return Err(ErrorType::InvalidParameter
                     .because(format!(
-                        "{} may be a flow or a report, so it is not written over.",
+                        "{} may be a flow, its data or a report, so it is not written over.",
                         file.display()
                     ))
                     .with_hint("Name the file to write, as in --junit results.xml or --html report.html."));
@@ -51,13 +54,13 @@ impl Export {
         Ok(())
     }
 
-    pub fn write(
-        &self,
-        html: impl FnOnce() -> Result<String>,
-        junit: impl FnOnce() -> Result<String>,
-    ) -> Result<()> {
-        let junit =
-            self.junit.as_ref().map_or(Ok(()), |file| write(file, &junit()?, ErrorType::InternalError));
+    pub fn write(&self, html: impl FnOnce() -> Result<String>, suite: &SuiteReport) -> Result<()> {
+        let caller = Caller::current();
+        let project = caller.variable("CI_PROJECT_DIR").map_or(&*caller.directory, Path::new);
+        let junit = self
+            .junit
+            .as_ref()
+            .map_or(Ok(()), |file| write(file, &junit::of_suite(suite, project)?, ErrorType::InternalError));
         junit.and(self.html.as_ref().map_or(Ok(()), |file| write(file, &html()?, ErrorType::InternalError)))
     }
 }

@@ -11,8 +11,9 @@ use std::process::ExitCode;
 
 use deskhand_base::Result;
 use deskhand_flow::Purpose;
+use deskhand_flow::suite::Sources;
 use deskhand_os::Caller;
-use loaded::Sources;
+use loaded::Loaded;
 pub use reports::{ReportsArguments, reports};
 pub use run::{RunArguments, run};
 
@@ -29,8 +30,17 @@ pub struct FlowArguments {
     variables: Vec<String>,
 }
 
+impl FlowArguments {
+    fn sources<'c>(&self, caller: &'c Caller) -> Result<Sources<'c>> {
+        Sources::read(
+            &self.flows,
+            deskhand_flow::variables(self.variables.iter().map(String::as_str))?,
+            caller,
+        )
+    }
+}
+
 pub fn validate(arguments: &FlowArguments, options: &Options) -> Result<ExitCode> {
-    Sources::read(arguments, &Caller::current())?
-        .load(Purpose::Validate)
+    Loaded::new(&arguments.sources(&Caller::current())?, Purpose::Validate)
         .print_verdict("validate", options.format())
 }

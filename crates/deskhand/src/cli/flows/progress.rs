@@ -35,8 +35,8 @@ pub struct Narrator {
 
 #[derive(Default)]
 struct Tally {
-    /// By their paths: each flow's name, and how many of its steps have ended.
-    running: BTreeMap<String, (String, usize, usize)>,
+    /// By each flow's path and name: how many of its steps have ended, and how many it has.
+    running: BTreeMap<(String, String), (usize, usize)>,
     failed: usize,
     flaky: usize,
 }
@@ -87,6 +87,13 @@ impl Narrator {
             tally.note(attempt, event);
             bar.inc(matches!(event, Event::Ended { will_retry: false, .. }).into());
             bar.set_message(tally.words());
+        }
+    }
+
+    pub fn tell_mends(&self, mends: &[String]) {
+        mends.iter().for_each(|mend| self.say(&one_line(&format!("Mended {mend}"))));
+        if mends.is_empty() {
+            self.say("Nothing was mended.");
         }
     }
 
@@ -158,17 +165,16 @@ impl Narrator {
 
 impl Tally {
     fn note(&mut self, attempt: &Attempt<'_>, event: Event<'_>) {
-        let entry = attempt.entry;
+        let key = (attempt.entry.path.to_owned(), one_line(&attempt.entry.name()));
         match event {
-            Event::Started => {
-                self.running
-                    .insert(entry.path.to_owned(), (one_line(&entry.name()), 0, entry.flow.step_count()));
-            }
-            Event::Step(_) => {
-                self.running.get_mut(entry.path).into_iter().for_each(|(_, done, _)| *done += 1)
-            }
+            Event::Started => drop(self.running.insert(key, (0, attempt.entry.flow.step_count()))),
+            Event::Step(_) => self
+                .running
+                .get_mut(&key)
+                .into_iter()
+                .for_each(|(done, steps)| *done = (*done + 1).min(*steps)),
             Event::Ended { report, will_retry, .. } => {
-                self.running.remove(entry.path);
+                self.running.remove(&key);
                 self.failed += usize::from(report.exit_status() != 0 && !will_retry);
                 self.flaky += usize::from(report.flaky);
             }
@@ -178,7 +184,7 @@ impl Tally {
     fn words(&self) -> String {
         let counts =
             [(self.failed, "failed"), (self.flaky, "flaky")].into_iter().filter(|(count, _)| *count > 0);
-        let running = self.running.values().map(|(name, done, steps)| format!("{name} {done}/{steps}"));
+        let running = self.running.iter().map(|((_, name), (done, steps))| format!("{name} {done}/{steps}"));
         counts.map(|(count, word)| format!("{count} {word}")).chain(running).collect::<Vec<_>>().join(" | ")
     }
 }

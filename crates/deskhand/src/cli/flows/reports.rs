@@ -10,7 +10,7 @@ use deskhand_engine::Home;
 use deskhand_flow::prune::{self, Keep, Pruned};
 use deskhand_flow::store::{self, Listing, Stored, Summary};
 use deskhand_flow::suite::{self, files};
-use deskhand_flow::{html, junit, lines};
+use deskhand_flow::{html, lines};
 use deskhand_os::Caller;
 use serde_json::json;
 
@@ -137,7 +137,7 @@ fn show(folder: &Path, report: Option<&Path>, export: &Export, format: Format) -
         None => newest(folder)?,
     };
     export.prepare(&[stored.file()])?;
-    export.write(|| stored.html(), || junit::of_suite(&stored.clone().into_suite()))?;
+    export.write(|| stored.html(), &stored.clone().into_suite())?;
     print(&stored, format)
 }
 
@@ -192,7 +192,7 @@ fn merge(folder: &Path, arguments: &[PathBuf], export: &Export, format: Format) 
     }
     export.prepare(&paths.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
     let merged = suite::merge(store::find(&paths)?, folder)?;
-    export.write(|| html::of_suite(&merged), || junit::of_suite(&merged))?;
+    export.write(|| html::of_suite(&merged), &merged)?;
     let status = merged.exit_status();
     print(&Stored::Suite(merged.into()), format)?;
     Ok(status.into())

@@ -1,7 +1,9 @@
 //! `deskhand run`: each flow with its report, and several of them with a suite's.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Mutex;
 
 use deskhand_backend::{Cancel, Profile};
 use deskhand_base::text::one_line;
@@ -9,13 +11,15 @@ use deskhand_base::{Error, ErrorType, Result};
 use deskhand_client::{Signals, platform};
 use deskhand_engine::Home;
 use deskhand_engine::config::Config;
-use deskhand_flow::suite::{self, Attempt, Entry, Finished, Plan, Saved, Shard, SuiteFolder, files};
-use deskhand_flow::{Pictures, Purpose, RunOptions, junit};
+use deskhand_flow::suite::{
+    self, Attempt, Choice, Entry, Finished, Plan, Saved, Shard, Sources, SuiteFolder, files,
+};
+use deskhand_flow::{Edits, Pictures, Purpose, RunOptions};
 use deskhand_os::Caller;
 
 use super::export::Export;
 use super::progress::{Audience, Narrator};
-use super::{FlowArguments, Sources};
+use super::{FlowArguments, Loaded};
 use crate::cli::options::{Options, PrivateOptions};
 use crate::cli::output::{self, Format};
 use crate::cli::usage::at_least;
@@ -43,6 +47,30 @@ pub struct RunArguments {
     /// Run only flows with this text in their testName or path; repeat it to add others
     #[arg(long = "filter", value_name = "TEXT")]
     filters: Vec<String>,
+
+    /// Run only flows with this tag; repeat it to add others
+    #[arg(long = "tag", value_name = "TAG", value_delimiter = ',')]
+    tags: Vec<String>,
+
+    /// Leave out flows with this tag
+    #[arg(long = "exclude-tag", value_name = "TAG", value_delimiter = ',')]
+    excluded_tags: Vec<String>,
+
+    /// Run only the tests that failed in their last run
+    #[arg(long)]
+    last_failed: bool,
+
+    /// Run each test N times
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = at_least::<u16>(1), allow_negative_numbers = true)]
+    repeat: u16,
+
+    /// Save what screenshot_matches sees as its baseline
+    #[arg(long)]
+    update_baselines: bool,
+
+    /// Try a failed action's suggested selector, and write it to the flow if the test then passes
+    #[arg(long, conflicts_with_all = ["repeat", "update_baselines"])]
+    mend: bool,
 
     /// Try a failed flow up to N more times. One that then passes is marked as flaky
     #[arg(long, value_name = "N", default_value_t = 0, value_parser = at_least::<u8>(0), allow_negative_numbers = true)]
@@ -109,11 +137,16 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
             .with_hint("Leave out `--jobs`, or use `--profile`, of which each flow gets a copy."));
     }
     let caller = Caller::current();
-    let mut sources = Sources::read(&arguments.flows, &caller)?;
-    arguments.export.prepare(&sources.paths())?;
-    sources.filter(&arguments.filters)?;
-    let shards = arguments.shard.map(|shard| sources.keep_shard(shard));
-    let mut loaded = sources.load(Purpose::Run);
+    let home = Home::of(&caller);
+    let reports =
+        arguments.report_dir.as_ref().map_or_else(|| home.reports(), |folder| caller.resolve(folder));
+    let mut sources = arguments.flows.sources(&caller)?;
+    arguments.export.prepare(&sources.inputs.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    let RunArguments { filters, tags, excluded_tags, shard, .. } = arguments;
+    let failed_in = arguments.last_failed.then_some(reports.as_path());
+    let shards = sources.choose(&Choice { filters, tags, excluded_tags, failed_in, shard: *shard })?;
+    let mut loaded = Loaded::new(&sources, Purpose::Run);
+    loaded.repeat(arguments.repeat.into());
     if !arguments.is_private() {
         loaded.pool_secrets();
     }
@@ -122,17 +155,15 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
         check_parallel()?;
     }
     loaded.print_stderr();
-    let home = Home::of(&caller);
     Config::load(&home)?.warnings.iter().for_each(|warning| output::print_stderr(&one_line(warning)));
 
     let signals = Signals::catch()?;
-    let reports =
-        arguments.report_dir.as_ref().map_or_else(|| home.reports(), |folder| caller.resolve(folder));
-    // A folder gives a suite's report even if it holds one flow.
-    let is_suite =
-        shards.is_some() || !matches!(&arguments.flows.flows[..], [path] if files::is_one_flow(path));
+    // A folder, or a flow with data, gives a suite's report even if it holds one test.
+    let is_suite = shards.is_some()
+        || !matches!(&arguments.flows.flows[..], [path] if files::is_one_flow(path))
+        || !matches!(&entries[..], [only] if only.flow.row().is_none());
     // The attempts of one flow belong together too.
-    let has_folder = is_suite || arguments.retries > 0;
+    let has_folder = is_suite || arguments.retries > 0 || arguments.mend;
     let folder = has_folder.then(|| SuiteFolder::begin(&reports, &entries, shards)).transpose()?;
     let audience = match (arguments.stream, format) {
         (true, _) => Audience::Stream,
@@ -140,7 +171,14 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
         (false, Format::Text) => Audience::Person,
     };
     let narrator = Narrator::start(audience, &entries, arguments.jobs, is_suite);
-    let performer = Performer { arguments, options, caller: &caller, cancel: signals.cancel() };
+    let performer = Performer {
+        arguments,
+        options,
+        sources: &sources,
+        caller: &caller,
+        cancel: signals.cancel(),
+        baselines: Mutex::default(),
+    };
     let Finished { mut report, fatal_error, has_unsaved } =
         performer.run(&entries, folder.as_ref().map_or(&reports, SuiteFolder::path), &narrator);
     narrator.clear();
@@ -154,7 +192,7 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
         Some(only) => deskhand_flow::html::of_flow(only),
         None => deskhand_flow::html::of_suite(&report),
     };
-    faults.extend(arguments.export.write(page, || junit::of_suite(&report)).err());
+    faults.extend(arguments.export.write(page, &report).err());
     faults.iter().for_each(|error| output::print_stderr(&error.describe()));
     let status = if has_unsaved || !faults.is_empty() { UNSAVED_STATUS } else { report.exit_status() };
     narrator.sum_up(&report)?;
@@ -167,8 +205,10 @@ const UNSAVED_STATUS: u8 = ErrorType::InternalError.exit_status();
 struct Performer<'a> {
     arguments: &'a RunArguments,
     options: &'a Options,
+    sources: &'a Sources<'a>,
     caller: &'a Caller,
     cancel: Cancel,
+    baselines: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Performer<'_> {
@@ -188,7 +228,20 @@ impl Performer<'_> {
             cancel: &self.cancel,
             observe: &|attempt, event| narrator.observe(attempt, event),
         };
-        suite::run(&plan, &|attempt| self.perform(attempt))
+        let perform = &|attempt: &Attempt<'_>| self.perform(attempt);
+        let mut finished = suite::run(&plan, perform);
+        if self.arguments.mend && !self.options.dry_run && finished.fatal_error.is_none() {
+            let reload = |entry: &Entry<'_>, edits: &Edits| {
+                let source = self.sources.files.iter().find(|source| source.portable == entry.path)?;
+                let tests = self.sources.interpret(source, Purpose::Run, Some(edits)).value?;
+                tests.into_iter().find(|test| test.row() == entry.flow.row())
+            };
+            match suite::mend(&plan, &mut finished.report, &reload, perform) {
+                Ok(mended) => narrator.tell_mends(&mended.lines),
+                Err(error) => finished.fatal_error = Some(error),
+            }
+        }
+        finished
     }
 
     fn perform(&self, attempt: &Attempt<'_>) -> Saved {
@@ -209,6 +262,8 @@ impl Performer<'_> {
             timeout_ms: self.options.timeout,
             route: self.options.route(),
             dry_run: self.options.dry_run,
+            updated_baselines: (self.arguments.update_baselines && !self.options.dry_run)
+                .then_some(&self.baselines),
         };
         let report =
             deskhand_flow::run(flow, &connection.engine, &options, folder, &mut |step| attempt.on_step(step));

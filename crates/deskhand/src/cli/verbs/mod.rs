@@ -104,7 +104,7 @@ fn option(argument: &'static Argument) -> Arg {
         Kind::Count(least, _) => valued.value_parser(at_least(least)),
         Kind::Choice(names) => valued.value_parser(PossibleValuesParser::new(names)).ignore_case(true),
         Kind::Words | Kind::Names => valued.num_args(1..),
-        Kind::Waypoints => valued.action(ArgAction::Append).allow_hyphen_values(true),
+        Kind::Waypoints | Kind::Environment => valued.action(ArgAction::Append).allow_hyphen_values(true),
         Kind::Region | Kind::Offset => valued.allow_hyphen_values(true),
         _ => valued,
     }
@@ -116,6 +116,9 @@ fn placeholder(argument: &Argument) -> String {
         Kind::Count(..) => "N".to_owned(),
         Kind::File => "FILE".to_owned(),
         Kind::Offset | Kind::Waypoints => "X,Y".to_owned(),
+        Kind::Environment => "NAME=VALUE".to_owned(),
+        Kind::Path if argument.name == "cwd" => "DIR".to_owned(),
+        Kind::Choice(names) if names.len() > 4 => argument.name.to_uppercase(),
         Kind::Modifiers => "KEYS".to_owned(),
         Kind::Lines => "A:B".to_owned(),
         Kind::Content => "TEXT".to_owned(),

@@ -35,6 +35,7 @@ pub fn lines(request: &Request, outcome: &Outcome) -> Vec<String> {
             .map(|it| format!("{} {} {}", it.id, it.level, text::quote(&it.text)))
             .collect(),
         Some(Output::Requests(logged)) => logged.requests.iter().map(network_request).collect(),
+        Some(Output::Finished(finished)) => vec![finished.stdout.clone()],
         Some(Output::Evaluated(evaluated)) => vec![evaluated.value.to_string()],
         Some(Output::Picture(saved)) => vec![saved.path.display().to_string()],
         Some(Output::Actions(listed)) => listed.actions.iter().map(|name| word(name).into()).collect(),

@@ -1,9 +1,11 @@
 //! Flows against real applications, and the guards and faults that they meet.
 
 mod applications;
+mod checks;
 mod faults;
 mod guards;
 mod kill_switch;
+mod mending;
 mod pictures;
 mod secrets;
 mod slips;

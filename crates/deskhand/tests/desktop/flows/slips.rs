@@ -9,7 +9,7 @@ fn slips() -> [(Value, &'static str); 6] {
     [
         (json!({"action": "type", "selecter": "Edit#Password", "text": "pw"}), r#"mean "selector"?"#),
         (with(click("Button#Save"), "asertions", json!([])), r#"mean "assertions"?"#),
-        (with(click("Button#Save"), "enabled", false), "cannot be switched off"),
+        (with(click("Button#Save"), "enabled", false), "To switch a step off"),
         (with(click("Button#Save"), "assertions", exists), r#"does not use "expected""#),
         (with(click("Button#Save"), "backend", "web_firefox"), "--browser firefox"),
         (with(click("Button#Save"), "text", "Ada"), r#"does not use "text""#),

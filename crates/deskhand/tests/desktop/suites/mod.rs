@@ -1,6 +1,7 @@
 //! Suites of flows, their reports, and the formats' schemas.
 
 mod forms;
+mod keepassxc;
 mod page;
 mod parallel;
 mod retries;

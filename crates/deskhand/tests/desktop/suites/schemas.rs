@@ -124,7 +124,7 @@ fn each_type_range_and_choice_is_the_readers() {
     };
     let flows: Vec<_> = deskhand_flow::action_names().flat_map(flow).collect();
     let (variables, caller) = Default::default();
-    let inputs = Inputs { name: "flow", variables: &variables, caller: &caller, purpose: Purpose::Validate };
+    let inputs = Inputs::new("flow", &variables, &caller, Purpose::Validate);
     assert_agrees("flow", &flows, |flow| deskhand_flow::read(flow.to_string().as_bytes(), &inputs).faults);
 
     let config = |(action, channel)| {

@@ -12,7 +12,9 @@ use deskhand_base::{Error, ErrorType, Result};
 use deskhand_client::Connection;
 use deskhand_engine::{Engine, Session};
 use deskhand_os::Caller;
-use deskhand_protocol::{Command, Condition, Outcome, Request, RouteChoice, Target, TextExtent, verbs};
+use deskhand_protocol::{
+    Command, Condition, Outcome, Request, RouteChoice, Target, TextExtent, TextTest, verbs,
+};
 use tempfile::TempDir;
 
 pub const TEXT: &str = "Grüße, 世界 🙂";
@@ -107,7 +109,7 @@ impl Trial {
     }
 
     pub fn await_window(&self, title: &str) -> Result<()> {
-        let has_title = Condition::WindowTitle { expected: title.to_owned(), extent: TextExtent::Whole };
+        let has_title = Condition::WindowTitle(TextTest::new(title, TextExtent::Whole));
         self.send(Command::Wait(has_title.into())).map(drop)
     }
 
@@ -133,8 +135,7 @@ impl Trial {
     pub fn shows(&self, selector: &str, text: &str) -> Result<String> {
         let holds = Condition::Text {
             selector: selector.to_owned(),
-            expected: text.to_owned(),
-            extent: TextExtent::Whole,
+            test: TextTest::new(text.to_owned(), TextExtent::Whole),
         };
         self.send(Command::Assert(holds.into())).map(|_| format!("{selector} reads \"{text}\""))
     }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use crate::{packages, shell};
 
-const TOOLS: [&str; 2] = ["@biomejs/biome@2.6.11", "typescript@7.1.2"];
+const TOOLS: [&str; 3] = ["@biomejs/biome@2.6.11", "typescript@7.1.2", "@types/node@20.9.5"];
 const TYPE_CHECK: &str = "--allowJs --checkJs --noEmit --strict --skipLibCheck --target es2023 \
                           --lib es2023,dom,dom.iterable --module preserve";
 
@@ -23,7 +23,7 @@ pub fn check() -> Result<()> {
         node
     };
     let mut scripts = Vec::new();
-    ["crates", "xtask"].iter().try_for_each(|top| collect(Path::new(top), &mut scripts))?;
+    ["crates", "npm", "xtask"].iter().try_for_each(|top| collect(Path::new(top), &mut scripts))?;
     if scripts.is_empty() {
         return Ok(());
     }
@@ -35,8 +35,13 @@ pub fn check() -> Result<()> {
     for script in scripts.iter().filter(is_typed) {
         folders.entry(script.parent().unwrap_or(script)).or_default().push(script);
     }
-    let check = |files| shell::run(tool("typescript/bin/tsc").args(TYPE_CHECK.split(' ')).args(files));
-    folders.into_values().try_for_each(check)
+    folders.into_iter().try_for_each(|(folder, files)| {
+        let mut check = tool("typescript/bin/tsc");
+        if folder == "npm" {
+            check.args(["--types", "node", "--typeRoots"]).arg(modules.join("@types"));
+        }
+        shell::run(check.args(TYPE_CHECK.split(' ')).args(files))
+    })
 }
 
 /// The script of the accessibility checker.

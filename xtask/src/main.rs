@@ -1,6 +1,7 @@
 //! `cargo xtask`: sets a machine up, then tests or demonstrates deskhand.
 
 mod bench;
+mod client;
 mod conda;
 mod cross;
 mod demo;
@@ -30,13 +31,21 @@ enum Task {
     Bench(bench::Options),
     /// Run the examples against a real editor and a real calculator
     Demo,
-    /// Make the downloads: an archive, a .deb and a zip for Windows
+    /// Make the downloads: an archive, a .deb, a zip for Windows, two wheels and a package for npm
     Dist,
+    /// Run WebDriver sessions through a real Selenium Grid of two nodes (Linux)
+    Grid,
     /// Do jobs in real applications on Debian 12 and 13, and judge each by what it saved (Linux)
     Jobs(jobs::Options),
     /// Only lint and type-check the JavaScript
     Js,
-    /// Write schemas/ anew, from the code that reads and writes the formats
+    /// Only test the Python client and the WebDriver server (Linux)
+    Python {
+        /// Pass these to pytest
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
+    /// Write schemas/ and the generated parts of the Python client anew
     Schemas,
     /// Run the linters and all tests; on Linux, the Windows build's too, under Wine
     Test {
@@ -57,7 +66,9 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::Demo => demo::run(),
         Task::Jobs(options) => jobs::run(&options),
+        Task::Grid => schemas::build().and_then(|()| client::test_on_grid()),
         Task::Js => javascript::check(),
+        Task::Python { arguments } => schemas::build().and_then(|()| client::test(&arguments)),
         Task::Schemas => schemas::write(),
         Task::Test { quick } => test::run(quick),
         Task::Dist => dist::run(),

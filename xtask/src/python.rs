@@ -8,9 +8,12 @@ use anyhow::Result;
 
 use crate::{conda, shell};
 
-const INTERPRETER: &str = if cfg!(windows) { "python" } else { "python3" };
+pub const INTERPRETER: &str = if cfg!(windows) { "python" } else { "python3" };
 const RUFF: &str = "0.17.8";
 const MYPY: &str = "2.5.0";
+const HATCHLING: &str = "1.33.0";
+const TEST_PACKAGES: [&str; 4] =
+    ["pytest==9.2.0", "pytest-xdist==3.9.0", "selenium==4.51.0", "Appium-Python-Client==6.0.9"];
 const MCP: &str = "2.4.1";
 const PLAYWRIGHT: &str = "1.66.1";
 const PYQT: &str = "5.15.13";
@@ -28,9 +31,30 @@ pub fn mypy() -> Result<Command> {
     let dir = shell::cached(&format!("mypy-{MYPY}"), |dir| install(dir, &[&format!("mypy=={MYPY}")]))?;
     let mut command = Command::new(INTERPRETER);
     command.args(["-m", "mypy", "--strict", "--no-site-packages", "--ignore-missing-imports"]);
-    command.args(["--allow-subclassing-any", "--cache-dir"]).arg(shell::target_dir().join("mypy"));
+    command
+        .args(["--allow-subclassing-any", "--allow-untyped-decorators", "--cache-dir"])
+        .arg(shell::target_dir().join("mypy"));
     command.current_dir(shell::root()).env("PYTHONPATH", dir);
     Ok(command)
+}
+
+pub fn hatchling() -> Result<Command> {
+    let dir = shell::cached(&format!("hatchling-{HATCHLING}"), |dir| {
+        install(dir, &[&format!("hatchling=={HATCHLING}")])
+    })?;
+    let mut command = Command::new(INTERPRETER);
+    command.args(["-m", "hatchling"]).current_dir(shell::root()).env("PYTHONPATH", dir);
+    Ok(command)
+}
+
+/// pytest, and other people's WebDriver clients, as a folder for `PYTHONPATH`.
+pub fn test_packages() -> Result<PathBuf> {
+    shell::cached(&TEST_PACKAGES.join("-").replace("==", "-"), |dir| install(dir, &TEST_PACKAGES))
+}
+
+/// Python for Windows.
+pub fn for_windows() -> Result<PathBuf> {
+    conda::fetch("python-windows", "python", "3.11", &["--platform", "win-64"])
 }
 
 /// The official MCP client with all that it needs, as a folder for `PYTHONPATH`.
@@ -64,7 +88,7 @@ pub fn linguist() -> Result<PathBuf> {
 
 /// Python for Windows, and PyQt5 as a folder for `PYTHONPATH`.
 pub fn qt_for_windows() -> Result<(PathBuf, PathBuf)> {
-    let python = conda::fetch("python-windows", "python", "3.11", &["--platform", "win-64"])?;
+    let python = for_windows()?;
     let qt = shell::cached(&format!("pyqt-windows-{PYQT}"), |dir| {
         let wheels = [&format!("PyQt5=={PYQT}"), "PyQt5-Qt5==5.15.2", "PyQt5-sip"];
         unpack(dir, &[&["--platform", "win_amd64", "--python-version", "3.11"][..], &wheels].concat())

@@ -5,12 +5,16 @@ use std::{env, fs};
 
 use anyhow::Result;
 
-use crate::shell;
+use crate::{client, shell};
 
-pub fn write() -> Result<()> {
+pub fn build() -> Result<()> {
     shell::step("build deskhand", || {
         shell::run(shell::cargo().args(["build", "--workspace", "--bin", "deskhand"]))
-    })?;
+    })
+}
+
+pub fn write() -> Result<()> {
+    build()?;
     let binary = shell::target_dir().join(format!("debug/deskhand{}", env::consts::EXE_SUFFIX));
     let folder = shell::root().join("schemas");
     fs::create_dir_all(&folder)?;
@@ -18,5 +22,5 @@ pub fn write() -> Result<()> {
         let schema = shell::read(Command::new(&binary).args(["schema", format]))?;
         fs::write(folder.join(format!("{format}.schema.json")), schema + "\n")?;
     }
-    Ok(())
+    client::generate(&[])
 }

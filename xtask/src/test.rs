@@ -11,13 +11,18 @@ use anyhow::{Result, ensure};
 use crate::cross::{self, Toolchain};
 use crate::shell::{self, cargo, step};
 use crate::wine::{self, Automation, Wine};
-use crate::{conda, dotnet, javascript, jobs, packages, powershell, python, truth, widgets};
+use crate::{client, conda, dotnet, javascript, jobs, packages, powershell, python, truth, widgets};
 
 const CLIPPY: [&str; 5] = ["--workspace", "--all-targets", "--", "-D", "warnings"];
 /// Tells the Windows tests where Qt Linguist is.
 const LINGUIST: &str = "DESKHAND_TEST_LINGUIST";
 /// Tells them where the applications in WPF and Windows Forms are.
 const DOTNET: &str = "DESKHAND_TEST_DOTNET";
+/// Tell them where Python is, and the folder in which the wheel is installed.
+const PYTHON: &str = "DESKHAND_TEST_PYTHON";
+const WHEEL: &str = "DESKHAND_TEST_WHEEL";
+/// Tells them where Selenium's and Appium's clients are.
+const CLIENTS: &str = "DESKHAND_TEST_CLIENTS";
 /// The tests that also run on Wine's own UI Automation, which takes deskhand's fallbacks.
 const ON_WINES_OWN: [&str; 7] =
     ["--test", "desktop", "--test", "windows", "--", "tree::", "the_self_test_passes"];
@@ -48,7 +53,9 @@ pub fn run(quick: bool) -> Result<()> {
     packages::install(if quick { &["lint"] } else { &["lint", "demo", "test", "wine"] })?;
     step("rustfmt", || shell::run(cargo().args(["fmt", "--all", "--check"])))?;
     step("ruff", || shell::run(python::ruff()?.arg("check")))?;
-    step("mypy", || shell::run(python::mypy()?.arg(truth::galleries())))?;
+    step("mypy", || {
+        shell::run(python::mypy()?.arg(truth::galleries())).and_then(|()| client::check_types())
+    })?;
     step("JavaScript", javascript::check)?;
     step("clippy", || shell::run(cargo().arg("clippy").args(CLIPPY)))?;
 
@@ -60,6 +67,9 @@ pub fn run(quick: bool) -> Result<()> {
     if cfg!(windows) {
         shell::run(cargo().args(["build", "--package", "uia-stand-in"]))?;
         test.env(DOTNET, dotnet::fixtures(&shell::target_dir().join("debug"))?);
+        test.env(PYTHON, python::INTERPRETER).env(WHEEL, shell::root().join("python"));
+        test.env(CLIENTS, python::test_packages()?);
+        test.env("DESKHAND_BINARY", shell::target_dir().join("debug/deskhand.exe"));
         // The tests share the one real desktop.
         test.env(LINGUIST, python::linguist()?).env("RUST_TEST_THREADS", "1");
         return step("tests", || shell::run(&mut test));
@@ -84,6 +94,7 @@ pub fn run(quick: bool) -> Result<()> {
             native,
             truth,
             step("jobs", jobs::run_briefly),
+            step("Python", || client::test(&[])),
             windows.join().unwrap_or_else(|panic| resume_unwind(panic)),
         ]
     });
@@ -143,6 +154,9 @@ impl WindowsTests {
             (LINGUIST, python::linguist()?),
             (POWERSHELL, powershell::install_for_windows()?),
             (DOTNET, dotnet::fixtures(&binaries)?),
+            (PYTHON, python::for_windows()?.join("python.exe")),
+            (WHEEL, client::install_for_windows()?),
+            (CLIENTS, python::test_packages()?),
         ];
         let runner = format!("target.{}.runner={:?}", cross::TARGET, wine::programs()?.0);
         let run = |(selection, is_own): (Vec<OsString>, bool)| {

@@ -30,6 +30,9 @@ pub trait Processes: Send + Sync {
     /// Starts a program with accessibility on and without this process's pipes. The program outlives deskhand.
     fn launch(&self, launch: &Launch<'_>) -> Result<Box<dyn Launched>>;
 
+    /// Ends a process at once, unless its id has gone to another.
+    fn kill(&self, _process: &Process) {}
+
     /// What is known of how `program`, from `locate`, leaves its window to another process.
     fn handover(&self, _program: &Path) -> Handover {
         Handover::default()

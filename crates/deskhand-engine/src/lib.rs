@@ -23,4 +23,6 @@ pub use live::Scope;
 pub use pipeline::{Engine, PendingEffect, Session, blocking_dialog};
 pub use services::observe::{Observation, Observe};
 pub use services::overlays::FrameWindow;
+pub use services::raw_input::{Held, RawInput};
+pub use services::tree_view::TreeView;
 pub use services::window_capture::WindowCapture;

@@ -10,9 +10,11 @@
 //! suites and reports) is internal to deskhand and may change in any release. To run a flow, use the `deskhand` crate.
 //!
 //! In the source, `flow` is the parsed flow, `read` parses it, `run` runs it, `report` writes and stores the
-//! results, `suite` runs many flows, and `record` makes a flow from a person's input.
+//! results, `suite` runs many flows, `record` makes a flow from a person's input, and `python` writes one as a test.
 
 mod flow;
+#[doc(hidden)]
+pub mod python;
 mod read;
 #[doc(hidden)]
 pub mod record;
@@ -26,12 +28,12 @@ mod validation;
 pub use validation::{Fault, validate};
 #[doc(hidden)]
 pub use {
-    flow::{Edits, Flow},
+    flow::{Edits, Flow, command_line},
     read::{
         Inputs, Purpose, action_names, assertion_names, read,
         schema::{StepKey, flow_schema},
         variables,
     },
     report::{Pictures, Report, ReportFolder, StepReport, html, junit, lines, prune, report_schema, store},
-    run::{RunOptions, not_started, run, run_each, run_step},
+    run::{Journal, RunOptions, not_started, run, run_each, run_step},
 };

@@ -42,6 +42,8 @@ pub struct TextTest {
     pub expected: String,
     pub extent: TextExtent,
     pub case_sensitive: bool,
+    /// It holds if the text does not fit.
+    pub is_negated: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,10 +57,14 @@ pub enum TextExtent {
 impl TextTest {
     /// In any letter case.
     pub fn new(expected: impl Into<String>, extent: TextExtent) -> Self {
-        Self { expected: expected.into(), extent, case_sensitive: false }
+        Self { expected: expected.into(), extent, case_sensitive: false, is_negated: false }
     }
 
     pub fn holds(&self, text: &str) -> Result<bool> {
+        Ok(self.fits(text)? != self.is_negated)
+    }
+
+    pub fn fits(&self, text: &str) -> Result<bool> {
         // Folding leaves only marks where the capitals were, so that all its other leniency stays.
         let marked = |text: &str| match self.case_sensitive {
             true => text
@@ -79,10 +85,13 @@ impl TextTest {
 
     /// What a text that fails it does, such as "does not contain".
     pub fn failure(&self) -> &'static str {
-        match self.extent {
-            TextExtent::Part => "does not contain",
-            TextExtent::Whole => "is not",
-            TextExtent::Pattern => "does not match",
+        match (self.extent, self.is_negated) {
+            (TextExtent::Part, false) => "does not contain",
+            (TextExtent::Whole, false) => "is not",
+            (TextExtent::Pattern, false) => "does not match",
+            (TextExtent::Part, true) => "still contains",
+            (TextExtent::Whole, true) => "is still",
+            (TextExtent::Pattern, true) => "still matches",
         }
     }
 }
@@ -91,14 +100,26 @@ impl Wait {
     /// Its arguments must have passed `Command::check_combination`.
     #[doc(hidden)]
     pub fn condition(&self) -> Condition {
-        let Self { selector, gone, count, state, text, title, url, exact, regex, case_sensitive, process } =
-            self.clone();
+        let Self {
+            selector,
+            gone,
+            count,
+            state,
+            text,
+            title,
+            url,
+            exact,
+            regex,
+            case_sensitive,
+            negate,
+            process,
+        } = self.clone();
         let extent = match (exact, regex) {
             (_, true) => TextExtent::Pattern,
             (true, _) => TextExtent::Whole,
             _ => TextExtent::Part,
         };
-        let test = |expected| TextTest { expected, extent, case_sensitive };
+        let test = |expected| TextTest { expected, extent, case_sensitive, is_negated: negate };
         let Some(selector) = selector else {
             let running = || Condition::ProcessRunning { name: process.unwrap_or_default() };
             return (url.map(test).map(Condition::Url))
@@ -118,10 +139,11 @@ impl Wait {
 impl From<Condition> for Wait {
     fn from(condition: Condition) -> Self {
         let on = |selector| Self { selector: Some(selector), ..Self::default() };
-        let with = |TextTest { extent, case_sensitive, .. }: &TextTest| Self {
+        let with = |TextTest { extent, case_sensitive, is_negated, .. }: &TextTest| Self {
             exact: *extent == TextExtent::Whole,
             regex: *extent == TextExtent::Pattern,
             case_sensitive: *case_sensitive,
+            negate: *is_negated,
             ..Self::default()
         };
         match condition {

@@ -237,6 +237,8 @@ crate::macros::verbs! {
             regex: bool => .needs(&["text", "title", "url"]).excludes(&["exact"]),
             /// Letter case counts
             case_sensitive: bool => .needs(&["text", "title", "url"]),
+            /// The text, the title or the address must not fit
+            negate: bool => .needs(&["text", "title", "url"]),
             /// A process of this name runs
             process: Option<String> => .kind(Name),
         }.reads().one_of(&["selector", "title", "process", "url"]).examples(&[

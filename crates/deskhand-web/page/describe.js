@@ -1,7 +1,7 @@
 // One element in deskhand's terms: UI Automation's roles, states and patterns.
 
 import { table, words } from "./aria.js";
-import { drawnChildren, is, isElement, isField, tidy, matches } from "./dom.js";
+import { drawnChildren, is, isElement, isField, isReplacedSelect, tidy, matches } from "./dom.js";
 import { drawnLines, editorOf } from "./editors.js";
 import { accessibleName, nameWithoutPictures } from "./names.js";
 import { descend } from "./recursion.js";
@@ -89,7 +89,7 @@ export function editedText(host) {
   /** @param {HTMLElement} element @returns {Descent<void>} */
   function* visit(element) {
     const style = getComputedStyle(element);
-    if (style.display === "none") return;
+    if (style.display === "none" || isReplacedSelect(element, style)) return;
     if (is(element, "br")) return endLine(line === null ? boundaryBefore(element) : undefined);
     const isBlock = !/^(inline|contents|ruby)/.test(style.display);
     const keepsSpace = /^(pre$|pre-wrap|break-spaces)/.test(style.whiteSpace);

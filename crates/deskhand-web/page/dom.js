@@ -128,6 +128,7 @@ export function listBoxOf(element) {
 /** @param {HTMLElement} element @param {CSSStyleDeclaration} style */
 export function isRendered(element, style) {
   // In WebKit a list box draws its options itself, and they count as invisible.
+  if (isReplacedSelect(element, style)) return false;
   const drawn = (style.display !== "none" && listBoxOf(element)) || element;
   return style.display === "contents" || (drawn.checkVisibility?.() ?? style.display !== "none");
 }
@@ -173,4 +174,12 @@ export function perTask(compute) {
     kept = compute();
     return kept;
   };
+}
+
+/**
+ * A library that draws its own drop-down keeps the `<select>` for the form, out of sight and out of the tab order.
+ * @param {HTMLElement} element @param {CSSStyleDeclaration} style
+ */
+export function isReplacedSelect(element, style) {
+  return is(element, "select") && element.tabIndex < 0 && (style.opacity === "0" || element.offsetWidth <= 1);
 }

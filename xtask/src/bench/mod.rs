@@ -5,6 +5,7 @@
 mod acting;
 mod attaching;
 mod calls;
+mod clients;
 mod finding;
 mod peers;
 mod process;
@@ -43,12 +44,14 @@ const ROWS: &[Row] = &[
     Row { name: "first", scene: Scene::Orders, measure: reading::first },
     Row { name: "again", scene: Scene::Orders, measure: reading::again },
     Row { name: "click", scene: Scene::Orders, measure: acting::click },
+    Row { name: "xpath", scene: Scene::Orders, measure: clients::xpath },
     Row { name: "scale", scene: Scene::Orders, measure: reading::scale },
     Row { name: "calc", scene: Scene::Calc, measure: reading::calc },
     Row { name: "reveal", scene: Scene::VirtualList, measure: acting::reveal },
     Row { name: "wait", scene: Scene::Target, measure: acting::wait },
     Row { name: "attach-files", scene: Scene::Target, measure: attaching::files },
     Row { name: "attach-queue", scene: Scene::Target, measure: attaching::queue },
+    Row { name: "python", scene: Scene::Target, measure: clients::python },
     Row { name: "idle", scene: Scene::Target, measure: steady::idle },
     Row { name: "rule-dialog", scene: Scene::Target, measure: watching::dialog },
     Row { name: "rule-idle", scene: Scene::Target, measure: watching::idle },

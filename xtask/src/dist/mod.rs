@@ -3,6 +3,7 @@
 mod debian;
 mod notices;
 pub mod trial;
+pub mod wheel;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -25,14 +26,17 @@ pub struct Downloads {
     pub archive: PathBuf,
     pub deb: PathBuf,
     pub zip: PathBuf,
+    /// For Linux and for Windows.
+    pub wheels: [PathBuf; 2],
+    pub npm: PathBuf,
 }
 
 pub fn run() -> Result<()> {
     if cfg!(windows) {
         return native_zip().map(|zip| println!("{}", zip.display()));
     }
-    let Downloads { archive, deb, zip } = make()?;
-    [archive, deb, zip].iter().for_each(|file| println!("{}", file.display()));
+    let Downloads { archive, deb, zip, wheels, npm } = make()?;
+    [archive, deb, zip, npm].iter().chain(&wheels).for_each(|file| println!("{}", file.display()));
     Ok(())
 }
 
@@ -58,7 +62,13 @@ fn make() -> Result<Downloads> {
     stage(&out.join(&name), &windows, &linux)?;
     let zip = out.join(format!("{name}.zip"));
     shell::run(Command::new("zip").current_dir(&out).args(["-q", "-r", "-X"]).arg(&zip).arg(&name))?;
-    Ok(Downloads { archive, deb, zip })
+
+    let notices = folder.join(notices::FILE);
+    let wheels = [wheel::wheel(&linux, Some(&notices), &out)?, wheel::wheel(&windows, Some(&notices), &out)?];
+    let own =
+        format!("linux-{}", std::env::consts::ARCH.replace("x86_64", "x64").replace("aarch64", "arm64"));
+    let npm = wheel::npm_package([(&own, &linux), ("win32-x64", &windows)], &out)?;
+    Ok(Downloads { archive, deb, zip, wheels, npm })
 }
 
 fn native_zip() -> Result<PathBuf> {

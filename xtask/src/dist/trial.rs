@@ -1,5 +1,6 @@
 //! `cargo xtask try-install`: installs deskhand in each way, outside the checkout, and has each copy do the main job.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -9,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use super::{Downloads, VERSION};
 use crate::shell::{self, step};
 use crate::wine::Wine;
-use crate::{packages, system};
+use crate::{packages, python, system};
 
 /// `nobody`, who stands in for an ordinary user when this runs as root.
 const NOBODY: &str = "65534";
@@ -21,7 +22,11 @@ pub fn run() -> Result<()> {
     shell::run(Command::new("chmod").arg("755").arg(scratch.path()))?;
     let place = |name: &str| fs::create_dir(scratch.path().join(name)).map(|()| scratch.path().join(name));
 
-    let Downloads { archive, deb, zip } = super::make()?;
+    let Downloads { archive, deb, zip, wheels: [wheel, _], npm } = super::make()?;
+    step("the wheel, with no Rust on the path", || {
+        installs_for_python(&place("wheel")?, wheel.as_os_str(), "/usr/bin:/bin".as_ref())
+    })?;
+    step("uvx and npx", || start_the_same_program(&wheel, &npm, &place("runners")?))?;
     step("the archive", || {
         let root = place("archive")?;
         shell::run(
@@ -50,11 +55,49 @@ pub fn run() -> Result<()> {
         shell::run(install(&root).args(["--git", &url, "deskhand"]))?;
         does_the_main_job(&root.join("bin/deskhand"))
     })?;
+    step("pip install from git", || {
+        let (url, path) =
+            (format!("git+file://{}", shell::root().display()), std::env::var_os("PATH").unwrap_or_default());
+        installs_for_python(&place("pip-git")?, url.as_ref(), &path)
+    })?;
     step("cargo install from cargo package", || {
         let root = place("package")?;
         install_packages(&root)?;
         does_the_main_job(&root.join("bin/deskhand"))
     })
+}
+
+/// Installs into a new environment, and runs the README's Python example and the first flow.
+fn installs_for_python(root: &Path, source: &OsStr, path: &OsStr) -> Result<()> {
+    shell::run(Command::new(python::INTERPRETER).args(["-m", "venv"]).arg(root))?;
+    let mut pip = Command::new(root.join("bin/pip"));
+    // A build goes to the checkout's target folder, so that the dependencies are compiled once.
+    shell::read(
+        pip.arg("install").arg(source).env("PATH", path).env("CARGO_TARGET_DIR", shell::target_dir()),
+    )?;
+    let readme = fs::read_to_string(shell::root().join("README.md"))?;
+    let example = readme
+        .split("```python\n")
+        .nth(1)
+        .and_then(|rest| rest.split("```").next())
+        .context("the README has no Python")?;
+    let mut python = Command::new(root.join("bin/python"));
+    python.args(["-c", example]).env_clear().env("PATH", "/usr/bin:/bin").env("HOME", root).current_dir(root);
+    shell::run(&mut python)?;
+    does_the_main_job(&root.join("bin/deskhand"))
+}
+
+fn start_the_same_program(wheel: &Path, npm: &Path, root: &Path) -> Result<()> {
+    python::unpack(root, &["uv"])?;
+    let (mut uvx, mut npx) = (Command::new(root.join("bin/uvx")), Command::new("npx"));
+    uvx.args(["--no-cache", "--offline", "--from"]).arg(wheel);
+    npx.args(["--yes", "--cache"]).arg(root.join("cache")).arg("--package").arg(npm);
+    for mut runner in [uvx, npx] {
+        let printed =
+            shell::read(runner.args(["deskhand", "mcp", "--print-config", "vscode"]).current_dir(root))?;
+        ensure!(printed.contains("\"mcp\""), "{runner:?} printed {printed}");
+    }
+    Ok(())
 }
 
 /// Only the editor is asked for by name: all else must come from the package's own fields.

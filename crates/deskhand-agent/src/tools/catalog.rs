@@ -140,7 +140,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         },
         Tool {
             name: "save_flow",
-            description: "Turn the act and wait_for steps that worked into a flow with durable selectors, and return it.",
+            description: "Turn the act and wait_for steps that worked into a flow with durable selectors, and return it. A path like test_x.py saves a pytest test.",
             access: Access::Changes,
             parameters: vec![
                 optional("path", Kind::Text, "The .json file to write. Without it nothing is written"),

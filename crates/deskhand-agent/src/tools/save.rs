@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::Path;
 
 use deskhand_base::Result;
-use deskhand_flow::Fault;
+use deskhand_flow::{Fault, python};
 use serde_json::{Value, json};
 
 use super::arguments::invalid;
@@ -46,7 +46,7 @@ impl Toolbox {
         Ok(Reply::json(json!({"path": path, "flow": recorded, "warnings": notes})))
     }
 
-    /// Only creates a `.json` file or replaces a valid flow, so that no other file can be damaged.
+    /// Only creates a `.json` file or a Python test, or replaces one of those, so that no other file can be damaged.
     fn write_flow(&self, path: &Path, text: &str, overwrite: bool) -> Result<()> {
         let refuse = |cause: &str, hint: &str| {
             invalid(format!("Cannot save to the \"path\" {}: {cause}.", path.display()), hint)
@@ -54,9 +54,15 @@ impl Toolbox {
         let failed = |error: std::io::Error| {
             refuse(&error.to_string(), "Name a file in a folder that exists and has room.")
         };
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
-            return Err(refuse("it does not end in .json", "Name a .json file."));
+        // Under any other name, Python could take the file for a module that some program imports.
+        let is_python = path
+            .file_name()
+            .and_then(|name| name.to_str())
+            .is_some_and(|it| it.starts_with("test_") && it.ends_with(".py"));
+        if !is_python && !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json")) {
+            return Err(refuse("it does not end in .json", "Name a .json file, or test_NAME.py."));
         }
+        let text = &if is_python { python::test(text.as_bytes())? } else { text.to_owned() };
         let folder = fs::canonicalize(path.parent().unwrap_or(path)).map_err(failed)?;
         let config = self.home().config_file();
         let is_config = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("config.json"))
@@ -64,7 +70,10 @@ impl Toolbox {
         if is_config {
             return Err(refuse("it is deskhand's own config", "Choose another name."));
         }
-        let is_flow = |bytes: Vec<u8>| !deskhand_flow::validate(&bytes).iter().any(Fault::is_error);
+        let is_flow = |bytes: Vec<u8>| match is_python {
+            true => bytes.starts_with(python::HEADER.as_bytes()),
+            false => !deskhand_flow::validate(&bytes).iter().any(Fault::is_error),
+        };
         match path.symlink_metadata() {
             Ok(_) if !overwrite => {
                 return Err(refuse("it exists", "Choose another name, or set \"overwrite\"."));

@@ -80,11 +80,18 @@ fn launch(job: &Job<'_>, verb: &verbs::Launch) -> Attempt<()> {
     let mut child = job.backend.processes().launch(&Launch { program: &path, args, caller: &caller })?;
     job.progress.log(format!("started pid {}", child.pid()));
     job.note_route(Route::System);
+    let note_started = |pid: u32| {
+        let (processes, mut started) = (job.backend.processes(), deskhand_os::lock(&job.engine.started));
+        started.retain(|earlier| processes.get(earlier.pid).is_some());
+        started.extend(processes.get(pid).filter(|_| !running.contains(&pid)));
+    };
+    note_started(child.pid());
 
     let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy().into_owned();
     let handover = job.backend.processes().handover(&path);
     let expected = Expected { name: &name, handover, before: &before, running: &running };
     let (window, process) = await_start(job, &mut *child, &expected)?;
+    note_started(process.pid);
     job.check_allowed(&process)?;
     job.enter(&process, &window, &job.backend.windows().list()?)?;
     job.rebind_name(&name, &window, &process);

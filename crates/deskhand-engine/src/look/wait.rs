@@ -115,9 +115,13 @@ fn await_title(job: &Job<'_>, test: &TextTest) -> Attempt<results::Text> {
         job.read_titles()?;
         let mut windows = job.allowed_windows()?;
         windows.retain(|(window, _)| window.is_top_level() && pid.is_none_or(|pid| pid == window.pid));
-        if let Some((window, process)) =
-            windows.iter().find(|(window, _)| test.holds(&window.title) == Ok(true))
-        {
+        let fitting = windows.iter().find(|(window, _)| test.fits(&window.title) == Ok(true));
+        if let Some((window, _)) = fitting.filter(|_| test.is_negated) {
+            let message =
+                format!("The title {} {} {}.", excerpt(&window.title, 80), test.failure(), quote(expected));
+            return Err(unmet(ErrorType::NotApplied.because(message), expected, &window.title));
+        }
+        if let Some((window, process)) = fitting.or(windows.first().filter(|_| test.is_negated)) {
             job.report_window(window.clone(), process);
             return Ok(results::Text { text: window.title.clone() });
         }
@@ -172,7 +176,7 @@ fn exists(driver: &Driver<'_>, locator: &Locator, retry: Retry) -> Attempt<()> {
 }
 
 fn shows(driver: &Driver<'_>, locator: &Locator, test: &TextTest, retry: Retry) -> Attempt<results::Text> {
-    let (expected, extent) = (&test.expected, test.extent);
+    let (expected, takes_a_part) = (&test.expected, test.extent == TextExtent::Part && !test.is_negated);
     let (read, described) = match locator {
         Locator::Ocr(text) => (Text::whole(line_with(driver, text)?), "The line".to_owned()),
         _ => {
@@ -181,7 +185,7 @@ fn shows(driver: &Driver<'_>, locator: &Locator, test: &TextTest, retry: Retry) 
             if resolved.element.value.is_some() && toolbar_was_behind(driver, &resolved)? {
                 return Err(still_changing(&resolved));
             }
-            let is_enough = |part: &str| extent == TextExtent::Part && test.holds(part) == Ok(true);
+            let is_enough = |part: &str| takes_a_part && test.holds(part) == Ok(true);
             (text_of(driver, resolved.id, &is_enough)?, resolved.described)
         }
     };
@@ -189,7 +193,7 @@ fn shows(driver: &Driver<'_>, locator: &Locator, test: &TextTest, retry: Retry) 
     // A check that fails gives the text too.
     driver.job.report(|outcome| outcome.output = Some(Output::Text(results::Text { text: text.clone() })));
     match (test.holds(&text)?, partial) {
-        (true, partial) if partial.is_none() || extent == TextExtent::Part => {
+        (true, partial) if partial.is_none() || takes_a_part => {
             return Ok(results::Text { text });
         }
         (_, Some(partial)) => {

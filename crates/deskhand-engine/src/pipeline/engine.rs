@@ -34,6 +34,8 @@ pub struct Engine {
     pub(crate) name_bindings: Mutex<NameBindings>,
     /// The process that each name has last launched, which may have another name itself.
     pub(crate) launched_names: Mutex<BTreeMap<String, Process>>,
+    /// The processes that `launch` has started, and that ran at the last launch.
+    pub(crate) started: Mutex<Vec<Process>>,
     hotkey: OnceLock<HotkeyOwner>,
     registrations: Mutex<Vec<Registration>>,
     recovery: Once,
@@ -51,6 +53,7 @@ impl Engine {
             driven: Mutex::default(),
             name_bindings: Mutex::default(),
             launched_names: Mutex::default(),
+            started: Mutex::default(),
             hotkey: OnceLock::new(),
             registrations: Mutex::default(),
             recovery: Once::new(),

@@ -43,6 +43,16 @@ pub(crate) struct InputGuard<'a> {
 }
 
 pub fn acquire_input<'a>(driver: &'a Driver<'_>) -> Attempt<InputGuard<'a>> {
+    let guard = resume_input(driver)?;
+    if !driver.job.request.dry_run {
+        guard.input.restore()?;
+        guard.input.await_ready(driver.progress)?;
+    }
+    Ok(guard)
+}
+
+/// Like `acquire_input`, but the keys and buttons that are down stay down.
+pub fn resume_input<'a>(driver: &'a Driver<'_>) -> Attempt<InputGuard<'a>> {
     if driver.job.in_background() {
         let verb = driver.job.request.command.verb();
         let message = format!("`{verb}` needs the pointer or keys here, which `--background` never uses.");
@@ -50,10 +60,6 @@ pub fn acquire_input<'a>(driver: &'a Driver<'_>) -> Attempt<InputGuard<'a>> {
     }
     let input = driver.job.backend.input()?;
     let lock = input_lock::acquire(&driver.job.backend.about().display, driver.progress)?;
-    if !driver.job.request.dry_run {
-        input.restore()?;
-        input.await_ready(driver.progress)?;
-    }
     Ok(InputGuard { driver, input, origin: None.into(), began_on_menu_bar: false.into(), _lock: lock })
 }
 

@@ -67,7 +67,7 @@ pub(crate) use self::hit_test::{
 };
 pub(crate) use self::input::{
     HitTarget, InputGuard, acquire_input, bring_forward, has_open_popup, point_at_element, point_at_offset,
-    popup_windows,
+    popup_windows, resume_input,
 };
 pub(crate) use self::into_view::{
     ARRIVAL_TIME, exhausted, scroll_into_view, scroll_to_row, scroll_until, show_middle, show_place,

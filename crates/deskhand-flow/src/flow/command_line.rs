@@ -24,14 +24,14 @@ fn restore(text: &str) -> String {
 }
 
 /// `launch`, whose program is a command line, with that split.
-pub(crate) fn split_launch(launch: &verbs::Launch, caller: &Caller) -> verbs::Launch {
+pub fn split_launch(launch: &verbs::Launch, caller: &Caller) -> verbs::Launch {
     let (program, leading) = split(&launch.program, caller);
     verbs::Launch { program, args: [leading, launch.args.clone()].concat(), ..launch.clone() }
 }
 
 /// Splits at spaces outside quotes. A backslash is an ordinary character, as in a Windows path.
 /// `None` if a quote is left open.
-pub(crate) fn words(text: &str) -> Option<Vec<String>> {
+pub fn words(text: &str) -> Option<Vec<String>> {
     let mut words = Vec::new();
     let mut word: Option<String> = None;
     let mut quote = None;

@@ -1,7 +1,7 @@
 //! A flow that has been read: its variables filled in, its steps in order and translated into commands.
 
 mod check;
-pub(crate) mod command_line;
+pub mod command_line;
 mod path;
 mod scope;
 
@@ -21,7 +21,7 @@ pub use self::path::portable;
 pub(crate) use self::scope::{Part, RUN_FOLDER, Scope};
 
 /// One test: a flow, or a flow with one row of its data. It holds the values of its secrets, so it has no `Debug`.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Flow {
     pub(crate) name: String,
     /// Its row of the data, from 1.
@@ -54,6 +54,10 @@ impl Flow {
         self.row
     }
 
+    pub fn skip_reason(&self) -> Option<&str> {
+        self.skip.as_deref()
+    }
+
     pub fn tags(&self) -> &[String] {
         &self.tags
     }
@@ -78,6 +82,11 @@ impl Flow {
         let mut all = Secrets::default();
         flows.iter().for_each(|flow| all.adopt(&flow.secrets));
         flows.iter_mut().for_each(|flow| flow.secrets.adopt(&all));
+    }
+
+    /// Masks these secrets too.
+    pub fn keep_secrets(&mut self, secrets: &Secrets) {
+        self.secrets.add_all(secrets);
     }
 
     pub fn uses_variable(&self, name: &str) -> bool {
@@ -159,7 +168,7 @@ pub(crate) struct Step {
 }
 
 /// A step in its file.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Written {
     /// With its comments and layout.
     pub text: String,

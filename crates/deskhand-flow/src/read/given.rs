@@ -167,5 +167,8 @@ pub(super) fn text_test(fields: &Fields<'_>, owner: &str, key: &str, extent: Tex
 }
 
 pub(super) fn with_case(fields: &Fields<'_>, expected: String, extent: TextExtent) -> TextTest {
-    TextTest { expected, extent, case_sensitive: fields.boolean("caseSensitive") == Some(true) }
+    TextTest {
+        case_sensitive: fields.boolean("caseSensitive") == Some(true),
+        ..TextTest::new(expected, extent)
+    }
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Home;
+use deskhand_engine::guard::secrets::Secrets;
 use deskhand_os::Caller;
 use deskhand_os::files::write_atomically;
 use serde::Serialize;
@@ -17,7 +18,8 @@ use crate::flow::Flow;
 const NAME_CHARS: usize = 50;
 
 /// Which steps get a picture. A `screenshot` step always does.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Pictures {
     /// Every step. In a flow with a secret, only failed steps, and only while the secret is not on screen.
     #[default]
@@ -47,8 +49,8 @@ impl ReportFolder {
         Self { pictures, ..self }
     }
 
-    pub(crate) fn captures_steps(&self, flow: &Flow) -> bool {
-        self.pictures == Pictures::All || (self.pictures == Pictures::Auto && flow.secrets.is_empty())
+    pub(crate) fn captures_steps(&self, secrets: &Secrets) -> bool {
+        self.pictures == Pictures::All || (self.pictures == Pictures::Auto && secrets.is_empty())
     }
 
     /// Whether a failed step's picture is omitted while a secret is on screen.
@@ -63,6 +65,11 @@ impl ReportFolder {
     /// By default only a private desktop is captured whole, because a person's own shows unrelated content.
     pub(crate) fn captures_desktop(&self, caller: &Caller) -> bool {
         self.pictures == Pictures::All || caller.variable("DESKHAND_DESKTOP").is_some()
+    }
+
+    /// Deletes the folder of a run that needs no report.
+    pub(crate) fn discard(&self) {
+        let _ = fs::remove_dir_all(&self.path);
     }
 
     pub(crate) fn report_file(&self) -> PathBuf {

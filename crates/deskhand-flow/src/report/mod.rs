@@ -135,7 +135,7 @@ pub struct Report {
 
 impl Report {
     pub(crate) fn new(flow: &Flow, record: &RunRecord, folder: &ReportFolder, secrets: &Secrets) -> Self {
-        let backend = flow.steps.first().map_or(record.about.name, |step| record.backend_of(step));
+        let backend = record.steps.first().map_or(record.about.name, |(step, _)| record.backend_of(step));
         let steps = record
             .steps
             .iter()

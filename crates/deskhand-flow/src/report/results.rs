@@ -29,12 +29,23 @@ pub(crate) struct RunRecord {
     pub steps: Vec<(Arc<Step>, StepRecord)>,
     /// The error that ended the flow regardless of `stopOnFailure`.
     pub fatal_error: Option<Error>,
+    /// A program has sent the steps, and may have expected their errors. So only `fatal_error` decides.
+    pub is_scripted: bool,
 }
 
 impl RunRecord {
     pub fn start(about: About, web_backend: &'static str, dry_run: bool) -> Self {
         let (started_at, started) = (Timestamp::now(), Instant::now());
-        Self { about, web_backend, dry_run, started_at, started, steps: Vec::new(), fatal_error: None }
+        Self {
+            about,
+            web_backend,
+            dry_run,
+            started_at,
+            started,
+            steps: Vec::new(),
+            fatal_error: None,
+            is_scripted: false,
+        }
     }
 
     /// The error that decides the run. One from `after` does so only if there is no other.
@@ -44,7 +55,7 @@ impl RunRecord {
             .iter()
             .filter_map(|(step, record)| Some((step.section == Some(Section::After), record.error()?)));
         let first = errors.min_by_key(|(is_after, error)| (*is_after, is_failure(error.kind)));
-        self.fatal_error.as_ref().or(first.map(|(_, error)| error))
+        self.fatal_error.as_ref().or(first.filter(|_| !self.is_scripted).map(|(_, error)| error))
     }
 
     pub fn backend_of(&self, step: &Step) -> &'static str {

@@ -169,7 +169,7 @@ impl StepReport {
             step: step.number,
             section: step.section,
             file: step.scope.included_as.clone(),
-            line: Some(step.written.line),
+            line: Some(step.written.line).filter(|line| *line > 0),
             optional: step.is_optional,
             action: step.action.to_owned(),
             selector: step.selector.as_ref().map(mask),

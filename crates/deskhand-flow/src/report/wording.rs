@@ -41,7 +41,7 @@ pub(super) fn expectation(condition: &Condition) -> String {
             format!("{selector} is {}", state.name())
         }
         Condition::Text { test, .. } | Condition::WindowTitle(test) | Condition::Url(test) => {
-            test.expected.clone()
+            format!("{}{}", if test.is_negated { "not " } else { "" }, test.expected)
         }
         Condition::ProcessRunning { name } => format!("{name} is running"),
     }

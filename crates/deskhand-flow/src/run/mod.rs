@@ -3,6 +3,7 @@
 mod baseline;
 mod checks;
 mod deadline;
+mod journal;
 mod pictures;
 mod program;
 mod prompt;
@@ -22,6 +23,7 @@ use deskhand_engine::{Engine, Session};
 use deskhand_os::Caller;
 use deskhand_protocol::{RouteChoice, Surface, Target};
 
+pub use self::journal::Journal;
 use self::runner::Runner;
 use crate::flow::{Flow, Section};
 use crate::report::{FlowResult, Report, ReportFolder, RunRecord, StepRecord, StepReport};

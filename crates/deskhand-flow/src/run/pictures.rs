@@ -1,6 +1,6 @@
 //! Takes a step's picture before or after it, and outlines the element only where its position is known.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use deskhand_backend::{Cancel, Image};
 use deskhand_base::{Error, ErrorType, Rect, Result};
@@ -10,9 +10,8 @@ use deskhand_protocol::{Effect, Outcome, Output, Request, Surface, Target, resul
 use deskhand_tree::Element;
 use serde_json::json;
 
-use super::runner::Runner;
 use crate::flow::Step;
-use crate::report::{Moment, Picture, StepRecord, is_failure};
+use crate::report::{Moment, Picture, ReportFolder, StepRecord, is_failure};
 
 pub(super) fn of_screenshot(shot: &Outcome, target: Option<Rect>) -> Option<Picture> {
     let results::Picture { path, area } = saved(shot)?.clone();
@@ -32,6 +31,7 @@ pub(super) fn add_failure(record: &mut StepRecord, shot: &Outcome) {
 /// The picture of a step that passed. Failing to take it, such as of a closed application, does not fail the step.
 pub(super) fn of_step(
     step: &Step,
+    like: &Request,
     record: &StepRecord,
     click_capture: Option<(Image, Rect)>,
     path: PathBuf,
@@ -49,10 +49,7 @@ pub(super) fn of_step(
     }
     // This session has no target lock, which would treat a closed application as a violation.
     let mut capture_session = session.continued(session.caller().clone(), Cancel::default());
-    let command = verbs::Screenshot { output: path, ..Default::default() };
-    let request =
-        Request { timeout_ms: 0, surface: step.surface, ..Request::new(command, Target::default()) };
-    let shot = engine.execute(&request, &mut capture_session);
+    let shot = engine.execute(&screenshot(like, &path, Target::default()), &mut capture_session);
     of_screenshot(&shot, visible_bounds(&record.outcome).filter(|_| is_still_there))
 }
 
@@ -79,34 +76,43 @@ fn visible_bounds(outcome: &Outcome) -> Option<Rect> {
     element.bounding_rect.filter(|_| !element.states.iter().any(|state| state == "offscreen"))
 }
 
-impl Runner<'_> {
-    /// A screenshot of the step's application. If that has no window, the desktop is captured where allowed.
-    pub fn capture_failure(&self, index: usize, step: &Step) -> Result<Outcome> {
-        let path = self.folder.screenshot(index, "failure");
-        let request = |target| {
-            let command = verbs::Screenshot { output: path.clone(), ..Default::default() };
-            Request { timeout_ms: 0, surface: step.surface, ..Request::new(command, target) }
-        };
-        let (caller, cancel) = (self.options.caller, self.options.cancel);
-        let target = self.application_of(step);
-        let has_application = target != Target::default()
-            || step.surface != Surface::Desktop
-            || self.session.application().is_some();
-        // Past the deadline the flow's own session is cancelled.
-        let mut capture_session = self.session.continued(caller.clone(), cancel.clone());
-        if has_application && self.folder.avoids_secrets() {
-            check_no_secret_shows(request(target.clone()), self.engine, &mut capture_session)?;
-        }
-        let mut shot = has_application.then(|| self.engine.execute(&request(target), &mut capture_session));
-        let is_missing = |error: &Error| is_failure(error.kind) || error.is(ErrorType::InvalidParameter);
-        let has_no_window = |shot: &Outcome| shot.error.as_ref().is_some_and(is_missing);
-        if shot.as_ref().is_none_or(has_no_window) && self.folder.captures_desktop(caller) {
-            let mut new_session = Session::new(caller.clone(), cancel.clone());
-            shot = Some(self.engine.execute(&request(Target::default()), &mut new_session));
-        }
-        let mut shot =
-            shot.ok_or_else(|| ErrorType::WindowNotFound.because("The flow has no application yet."))?;
-        shot.error.take().map_or(Ok(shot), Err)
+/// A screenshot of the application that `like` is for. If that has no window, the desktop is captured where allowed.
+pub(super) fn of_failure(
+    like: &Request,
+    path: &Path,
+    engine: &Engine,
+    folder: &ReportFolder,
+    session: &Session,
+    cancel: &Cancel,
+) -> Result<Outcome> {
+    let (caller, request) = (session.caller(), screenshot(like, path, like.target.clone()));
+    let has_application = like.target != Target::default()
+        || like.surface != Surface::Desktop
+        || session.application().is_some();
+    // Past the deadline the flow's own session is cancelled.
+    let mut capture_session = session.continued(caller.clone(), cancel.clone());
+    if has_application && folder.avoids_secrets() {
+        check_no_secret_shows(request.clone(), engine, &mut capture_session)?;
+    }
+    let mut shot = has_application.then(|| engine.execute(&request, &mut capture_session));
+    let is_missing = |error: &Error| is_failure(error.kind) || error.is(ErrorType::InvalidParameter);
+    let has_no_window = |shot: &Outcome| shot.error.as_ref().is_some_and(is_missing);
+    if shot.as_ref().is_none_or(has_no_window) && folder.captures_desktop(caller) {
+        let mut new_session = Session::new(caller.clone(), cancel.clone());
+        shot = Some(engine.execute(&screenshot(like, path, Target::default()), &mut new_session));
+    }
+    let mut shot =
+        shot.ok_or_else(|| ErrorType::WindowNotFound.because("The flow has no application yet."))?;
+    shot.error.take().map_or(Ok(shot), Err)
+}
+
+fn screenshot(like: &Request, path: &Path, target: Target) -> Request {
+    let command = verbs::Screenshot { output: path.to_owned(), ..Default::default() };
+    Request {
+        timeout_ms: 0,
+        surface: like.surface,
+        browser: like.browser.clone(),
+        ..Request::new(command, target)
     }
 }
 

@@ -74,7 +74,7 @@ impl<'a> Runner<'a> {
         if flow.target_lock {
             session.lock_target();
         }
-        let captures_steps = folder.captures_steps(flow);
+        let captures_steps = folder.captures_steps(&flow.secrets);
         if captures_steps {
             session.capture_click_targets();
         }
@@ -209,11 +209,21 @@ impl<'a> Runner<'a> {
         }
         record.time = Some((started_at, started.elapsed()));
         let click_capture = self.session.take_click_capture();
+        let like =
+            Request { surface: step.surface, ..Request::new(verbs::Windows {}, self.application_of(step)) };
         if self.is_whole_flow
             && self.folder.captures_failures()
             && record.error().is_some_and(pictures::may_capture)
         {
-            match self.capture_failure(index, step) {
+            let path = self.folder.screenshot(index, "failure");
+            match pictures::of_failure(
+                &like,
+                &path,
+                self.engine,
+                self.folder,
+                &self.session,
+                self.options.cancel,
+            ) {
                 Ok(shot) => pictures::add_failure(&mut record, &shot),
                 Err(error) if error.is(ErrorType::WindowNotFound) && matches!(step.work, Work::Exec(_)) => {}
                 Err(error) => record.notes.push(format!("No screenshot: {error}")),
@@ -223,7 +233,7 @@ impl<'a> Runner<'a> {
         } else if self.captures_steps && record.error().is_none() {
             let path = self.folder.screenshot(index, "picture");
             record.picture =
-                pictures::of_step(step, &record, click_capture, path, self.engine, &self.session);
+                pictures::of_step(step, &like, &record, click_capture, path, self.engine, &self.session);
         }
         record
     }

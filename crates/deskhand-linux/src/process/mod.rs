@@ -67,6 +67,13 @@ impl Processes for ProcFs {
         Ok(all.filter(|process| !membership::is_on_another_desktop(process.pid, &self.desktop)).collect())
     }
 
+    fn kill(&self, process: &Process) {
+        let is_same = self.get(process.pid).is_some_and(|now| now.start_time == process.start_time);
+        if let Some(pid) = rustix::process::Pid::from_raw(process.pid.cast_signed()).filter(|_| is_same) {
+            let _ = rustix::process::kill_process(pid, rustix::process::Signal::KILL);
+        }
+    }
+
     fn get(&self, pid: u32) -> Option<Process> {
         let stat = Stat::of(pid).filter(|stat| !stat.is_dead && !stat.is_kernel_thread)?;
         let path = fs::read_link(format!("/proc/{pid}/exe")).ok().map(|path| {

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{fs, io};
 
-pub use ports::{Ports, is_another_user};
+pub use ports::{Ports, is_another_user, is_own_user};
 pub use process_group::ProcessGroup;
 use rustix::io::FdFlags;
 

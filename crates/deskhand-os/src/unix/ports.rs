@@ -79,12 +79,25 @@ pub fn is_another_user(port: u16, peer: u16) -> bool {
     read_table().is_ok_and(|table| shows_another_user(&table, port, peer, geteuid().as_raw()))
 }
 
+/// Like `is_another_user`, but it is true only if the connection is known to be this user's, or root's.
+pub fn is_own_user(port: u16, peer: u16) -> bool {
+    read_table().is_ok_and(|table| {
+        callers(&table, port, peer).next().is_some()
+            && !shows_another_user(&table, port, peer, geteuid().as_raw())
+    })
+}
+
 fn shows_another_user(table: &str, port: u16, peer: u16, own: u32) -> bool {
-    let (own_end, peer_end) = (format!("0100007F:{port:04X}"), format!(":{peer:04X}"));
-    let mut callers =
-        rows(table).filter(|row| row.local.ends_with(&peer_end) && row.remote.ends_with(&own_end));
     // Root can do anything anyway, and WSL relays a browser on Windows as root.
-    callers.any(|row| row.user != 0 && row.user != own)
+    callers(table, port, peer).any(|row| row.user != 0 && row.user != own)
+}
+
+/// A socket that its process has closed has no inode, and is listed as root's.
+fn callers(table: &str, port: u16, peer: u16) -> impl Iterator<Item = Row<'_>> {
+    let (own_end, peer_end) = (format!("0100007F:{port:04X}"), format!(":{peer:04X}"));
+    rows(table).filter(move |row| {
+        row.local.ends_with(&peer_end) && row.remote.ends_with(&own_end) && row.inode != "0"
+    })
 }
 
 struct Row<'a> {

@@ -1,6 +1,7 @@
 //! Windows.
 #![allow(unsafe_code, reason = "every call into Windows is unsafe")]
 
+mod connections;
 mod environment;
 mod pipes;
 mod process_group;
@@ -11,6 +12,7 @@ use std::os::windows::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use connections::is_own_user;
 pub(crate) use environment::user_variables;
 pub use pipes::make_inheritable;
 pub use process_group::ProcessGroup;

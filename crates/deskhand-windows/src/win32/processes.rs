@@ -68,6 +68,19 @@ impl Processes for ProcessList {
         Some(Box::new(Watch { output: output.map(|(_, file)| file.clone()), ..watch }))
     }
 
+    fn kill(&self, process: &Process) {
+        // SAFETY: the handle is ours to close, and stays open for both calls.
+        unsafe {
+            let opened =
+                OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION | PROCESS_TERMINATE, false, process.pid);
+            if let Ok(handle) = opened.map(|handle| Owned::new(handle))
+                && start_time(*handle) == Some(process.start_time)
+            {
+                let _ = TerminateProcess(*handle, 1);
+            }
+        }
+    }
+
     fn busy_time(&self, pid: u32) -> Option<Duration> {
         let [.., kernel, user] = times(*open(pid)?)?;
         Some(Duration::from_nanos((kernel + user).saturating_mul(100)))

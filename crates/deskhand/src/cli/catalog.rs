@@ -46,6 +46,8 @@ const OWN_SECTIONS: &[(&str, &[Entry])] = &[
     ("Agents and automation", &[
         entry("mcp", &[App, Process, Browser, Timeout, Background, DryRun], &["mcp --print-config claude", "mcp --headless"]),
         entry("agent", ALL, &[r#"agent "Add 12 and 30 in the calculator""#]),
+        entry("serve", &[Timeout, Background, DryRun], &["serve --headless"]),
+        entry("webdriver", &[Json, Timeout, Background], &["webdriver", "webdriver --headless --max-sessions 4 --print-config grid"]),
         entry("attach", ON_THE_DESKTOP, &["attach", "attach --app mousepad --no-frame"]),
         entry("watch", ON_THE_DESKTOP, &["watch rules.json --dry-run", "watch --changes mousepad"]),
         entry("timeline", &[App, Json, DryRun], &["timeline --follow", "timeline --picture 12 -o change.png"]),

@@ -14,11 +14,13 @@ mod output;
 mod panel;
 mod record;
 mod schema;
+mod serve;
 mod terminal;
 mod timeline;
 mod usage;
 mod verbs;
 mod watch;
+mod webdriver;
 
 use std::process::ExitCode;
 
@@ -70,6 +72,10 @@ enum Subcommand {
     Panel(panel::Arguments),
     /// Serve deskhand's tools to an MCP client, on standard input and output
     Mcp(agents::McpArguments),
+    /// Answer lines of JSON on standard input, for the Python client and others like it
+    Serve(serve::Arguments),
+    /// Serve Selenium and Appium clients, by the W3C WebDriver protocol
+    Webdriver(webdriver::Arguments),
     /// Let the model in the config pursue a goal on the desktop, or chat with it
     Agent(agents::AgentArguments),
     /// Print a one-page guide to the verbs, selectors and flows, for people and agents
@@ -122,6 +128,8 @@ impl Subcommand {
             self,
             Self::Run(_)
                 | Self::Mcp(_)
+                | Self::Serve(_)
+                | Self::Webdriver(_)
                 | Self::Agent(_)
                 | Self::Panel(_)
                 | Self::Watch(_)
@@ -141,6 +149,8 @@ impl Subcommand {
             Self::Timeline(arguments) => timeline::run(&arguments, options),
             Self::Panel(arguments) => panel::run(&arguments, options),
             Self::Mcp(arguments) => agents::mcp(&arguments, options),
+            Self::Serve(arguments) => serve::run(&arguments, options),
+            Self::Webdriver(arguments) => webdriver::run(&arguments, options),
             Self::Agent(arguments) => agents::agent(&arguments, options),
             Self::Guide { skill } => agents::guide(skill, options),
             Self::Stop => control::stop(options),

@@ -11,14 +11,14 @@ use deskhand_flow::record::{self, Event};
 use deskhand_os::Caller;
 use deskhand_os::files::write_atomically;
 use deskhand_protocol::{DEFAULT_TIMEOUT_MS, Request, Target, verbs};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::options::Options;
 use super::output;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The flow to write
+    /// The flow to write. A name that ends in .py gives a test for pytest
     #[arg(short, long, value_name = "FLOW")]
     output: PathBuf,
 
@@ -58,9 +58,6 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         caller: &connection.caller,
         stop: signals.cancel(),
     };
-    let save = |flow| {
-        write_atomically(path, record::to_text(flow).as_bytes()).map_err(|error| unwritable(path, &error))
-    };
     let recorded = record::record(&connection.engine, &recording, &mut |event| match event {
         Event::Started(process) => output::print_stderr(&format!(
             "Recording your clicks and keys in {} (pid {}), and in no other application. Passwords are not saved.\n\
@@ -70,7 +67,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
         )),
         Event::Observed(_) => {}
         // Saved as it goes, so that a crash loses little. The final save reports any failure.
-        Event::FlowChanged(flow) => drop(write_atomically(path, record::to_text(flow).as_bytes())),
+        Event::FlowChanged(flow) => drop(save(path, flow)),
     })?;
 
     recorded.notes.iter().for_each(|note| output::print_stderr(&format!("note: {note}")));
@@ -81,7 +78,7 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
             .unwrap_or(nothing.with_hint("Use the application after the line that says \"Recording\".")));
     };
     // If the file cannot be written, the flow is printed so that it is not lost.
-    save(flow).inspect_err(|_| output::print_stderr(&record::to_text(flow)))?;
+    save(path, flow).inspect_err(|_| output::print_stderr(&record::to_text(flow)))?;
     let steps = flow["steps"].as_array().map_or(0, Vec::len);
     let summary = format!("Recording has ended. {} has {}.", path.display(), counted(steps, "step"));
     if let Some(error) = recorded.error {
@@ -90,6 +87,14 @@ pub fn run(arguments: &Arguments, options: &Options) -> Result<ExitCode> {
     }
     let members = json!({"path": path.to_string_lossy(), "stepCount": steps, "warnings": recorded.notes});
     output::done("record", &summary, members, options.format())
+}
+
+fn save(path: &Path, flow: &Value) -> Result<()> {
+    let mut text = record::to_text(flow);
+    if path.extension().is_some_and(|ending| ending == "py") {
+        text = deskhand_flow::python::test(text.as_bytes())?;
+    }
+    write_atomically(path, text.as_bytes()).map_err(|error| unwritable(path, &error))
 }
 
 /// Checks the output file before the recording starts.

@@ -294,3 +294,39 @@ fn a_suite_answers_a_dialog_checks_a_table_and_a_picture_and_mends_itself() {
     desk.ok(&["run", "flow.json", "--pid", &app.pid, "--mend"]);
     assert!(fs::read_to_string(desk.path("flow.json")).unwrap().contains("\"TabItem#Bound\""));
 }
+
+/// Runs a script that starts the WPF fixture, and gives what that logged after "ready".
+fn logged_under_python(script: &str, packages: &str) -> Vec<String> {
+    let desk = Desk::take();
+    let given = |name| std::env::var(format!("DESKHAND_TEST_{name}")).expect("`cargo xtask test` sets this");
+    let mut python = std::process::Command::new(given("PYTHON"));
+    python.args(["-c", script, &format!("{}/{CURRENT}/wpf-fixture.exe", given("DOTNET"))]);
+    python.arg(desk.path("wpf.log")).arg(env!("CARGO_BIN_EXE_deskhand"));
+    let ran = python.env("PYTHONPATH", given(packages)).env("DESKHAND_HOME", desk.path("")).output().unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    fs::read_to_string(desk.path("wpf.log")).unwrap().lines().skip(1).map(String::from).collect()
+}
+
+#[test]
+fn the_wheel_drives_wpf_and_ends_what_it_launched() {
+    assert_eq!(
+        logged_under_python(include_str!("../fixtures/dotnet_client.py"), "WHEEL"),
+        ["customer 'Ü'", "urgent True", "colour Green", "menu One"]
+    );
+}
+
+#[test]
+fn a_suite_for_winappdriver_drives_wpf() {
+    assert_eq!(
+        logged_under_python(include_str!("../fixtures/winappdriver_suite.py"), "CLIENTS"),
+        [
+            "customer 'Ü'",
+            "customer ''",
+            "urgent True",
+            "colour Green",
+            "menu One",
+            "click Ask",
+            "answer True"
+        ]
+    );
+}

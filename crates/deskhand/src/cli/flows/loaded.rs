@@ -68,7 +68,11 @@ impl Loaded {
         let errors: Vec<_> =
             self.lines().filter(|(fault, _)| fault.is_error()).map(|(_, line)| line).collect();
         if format == Format::Json {
-            let file = |file: &FlowFile| json!({"path": file.path, "valid": file.tests.is_some(), "faults": file.faults});
+            let test = |test: &Flow| json!({"testName": test.name(), "row": test.row(), "tags": test.tags(), "skipReason": test.skip_reason()});
+            let file = |file: &FlowFile| {
+                let tests: Vec<_> = file.tests.iter().flatten().map(test).collect();
+                json!({"path": file.path, "valid": file.tests.is_some(), "faults": file.faults, "tests": tests})
+            };
             let warnings: Vec<_> =
                 self.lines().filter(|(fault, _)| !fault.is_error()).map(|(_, line)| line).collect();
             let mut verdict = json!({"success": errors.is_empty(), "action": action, "warnings": warnings});

@@ -12,10 +12,4 @@ fn the_example_suite_passes_with_two_jobs() {
     let suite = Run::of(sandbox.command(DESKHAND).args(arguments)).exits(0).json();
     assert_eq!([&suite["passedCount"], &suite["skippedCount"]], [12, 1]);
     assert_satisfy(&sandbox, "report", &[path_in(&suite["reportPath"])]);
-    let paths = column(&suite["flows"], "path");
-    assert_satisfy(
-        &sandbox,
-        "flow",
-        &paths.as_array().unwrap().iter().map(|path| sandbox.root().join(path_in(path))).collect::<Vec<_>>(),
-    );
 }

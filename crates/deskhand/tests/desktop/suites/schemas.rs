@@ -93,7 +93,10 @@ fn demand(schema: &Value) -> Option<(Value, String)> {
 
 /// Some keys are read only beside certain others, so it is enough that one of `samples` shows the reader to agree.
 fn assert_agrees(format: &str, samples: &[Value], read: impl Fn(&Value) -> Vec<Fault>) {
-    let (schema, mut places) = (checked_in(format), Vec::new());
+    let (mut schema, mut places) = (checked_in(format), Vec::new());
+    if let Some(step) = schema.pointer("/definitions/step").cloned() {
+        schema["properties"]["steps"]["items"] = step;
+    }
     keys(&schema, "", &mut places);
     assert!(places.len() > 40);
     for (place, schema) in places {
@@ -122,7 +125,13 @@ fn each_type_range_and_choice_is_the_readers() {
         [step.clone(), deskhand_json::schema::merged(step, typed)]
             .map(|step| json!({"backend": "web", "steps": [step]}))
     };
-    let flows: Vec<_> = deskhand_flow::action_names().flat_map(flow).collect();
+    let check = |kind| json!({"steps": [{"action": "click", "selector": "A", "assertions": [{"type": kind, "expected": "A"}]}]});
+    let mut flows: Vec<_> = deskhand_flow::action_names()
+        .flat_map(flow)
+        .chain(deskhand_flow::assertion_names().map(check))
+        .collect();
+    let steps = json!([{"action": "text", "selector": "A", "saveAs": "a"}]);
+    flows.push(json!({"steps": steps, "whenever": [{"selector": "A", "steps": steps}]}));
     let (variables, caller) = Default::default();
     let inputs = Inputs::new("flow", &variables, &caller, Purpose::Validate);
     assert_agrees("flow", &flows, |flow| deskhand_flow::read(flow.to_string().as_bytes(), &inputs).faults);

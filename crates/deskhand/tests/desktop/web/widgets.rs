@@ -106,7 +106,7 @@ const JQUERY: &[Case] = &[
 ];
 
 const PICKERS: &[Case] = &[
-    (&["select", "ComboBox[value=Chile][nth=1]", "Niger"], "Origin=Niger"),
+    (&["select", "ComboBox#Origin", "Niger"], "Origin=Niger"),
     (&["select", "ComboBox#Markets", "Niger", "Peru"], "Markets=Niger,Peru"),
     (&["select", "ComboBox#Suppliers", "Niger", "Peru"], "Suppliers=Niger,Peru"),
     (&["select", "ComboBox#Branches", "Niger", "Peru"], "Branches=Niger,Peru"),

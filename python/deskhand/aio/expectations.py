@@ -1,0 +1,195 @@
+"""Checks that wait until they hold."""
+
+import re
+from typing import Any, overload
+
+from .. import errors
+from .._error import ExpectationError
+from .._selectors import pattern_of
+from .._values import Text
+from .application import Application
+from .locator import Locator
+
+Expected = Text | re.Pattern[str]
+UNMET = (errors.ElementNotFoundError, errors.NotAppliedError, errors.NoTextFoundError, errors.WindowNotFoundError)
+
+
+def _test(key: str, expected: Expected, is_whole: bool, ignore_case: bool, negate: bool) -> dict[str, Any]:
+    if isinstance(expected, re.Pattern):
+        pattern = re.compile(expected.pattern, expected.flags | re.IGNORECASE) if ignore_case else expected
+        return {key: pattern_of(pattern), "regex": True, "negate": negate}
+    return {key: expected, "exact": is_whole, "caseSensitive": not ignore_case, "negate": negate}
+
+
+async def _check(subject: Application | Locator, timeout: int | None, **condition: Any) -> None:
+    __tracebackhide__ = True
+    selector = subject.selector if isinstance(subject, Locator) else None
+    try:
+        await subject._call("assert", {"selector": selector, **condition}, timeout)
+    except UNMET as error:
+        raise ExpectationError(error) from None
+
+
+class LocatorExpectations:
+    """A text is compared in its letter case. A regular expression may match anywhere in it."""
+
+    def __init__(self, locator: Locator) -> None:
+        self._locator = locator
+
+    async def to_exist(self, *, timeout: int | None = None) -> None:
+        """An element matches, and is not hidden. It may be scrolled away."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout)
+
+    async def not_to_exist(self, *, timeout: int | None = None) -> None:
+        """Nothing matches, also among the rows that are out of view."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, gone=True)
+
+    async def to_be_visible(self, *, timeout: int | None = None) -> None:
+        """An element matches, and is on screen."""
+        __tracebackhide__ = True
+        await _check(self._locator._with(f"{self._locator.selector}[!offscreen]"), timeout)
+
+    async def not_to_be_visible(self, *, timeout: int | None = None) -> None:
+        """Nothing that is on screen matches."""
+        __tracebackhide__ = True
+        await _check(self._locator._with(f"{self._locator.selector}[!offscreen]"), timeout, gone=True)
+
+    async def to_have_count(self, count: int, *, timeout: int | None = None) -> None:
+        """Exactly this many elements match."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, count=count)
+
+    async def to_have_text(self, expected: Expected, *, ignore_case: bool = False, timeout: int | None = None) -> None:
+        """Its value, or else its name, is this text."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, **_test("text", expected, True, ignore_case, False))
+
+    async def not_to_have_text(
+        self, expected: Expected, *, ignore_case: bool = False, timeout: int | None = None
+    ) -> None:
+        """It is there, with another text."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, **_test("text", expected, True, ignore_case, True))
+
+    async def to_contain_text(
+        self, expected: Expected, *, ignore_case: bool = False, timeout: int | None = None
+    ) -> None:
+        """Its value, or else its name, holds this text."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, **_test("text", expected, False, ignore_case, False))
+
+    async def not_to_contain_text(
+        self, expected: Expected, *, ignore_case: bool = False, timeout: int | None = None
+    ) -> None:
+        """It is there, and no part of its text is this."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, **_test("text", expected, False, ignore_case, True))
+
+    async def to_be_enabled(self, *, timeout: int | None = None) -> None:
+        """It is there, and is enabled."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="enabled")
+
+    async def not_to_be_enabled(self, *, timeout: int | None = None) -> None:
+        """It is there, and is disabled."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="disabled")
+
+    async def to_be_checked(self, *, timeout: int | None = None) -> None:
+        """It is there, and is checked."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="checked")
+
+    async def not_to_be_checked(self, *, timeout: int | None = None) -> None:
+        """It is there, and is unchecked."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="unchecked")
+
+    async def to_be_selected(self, *, timeout: int | None = None) -> None:
+        """It is there, and is selected."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="selected")
+
+    async def not_to_be_selected(self, *, timeout: int | None = None) -> None:
+        """It is there, and is unselected."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="unselected")
+
+    async def to_be_expanded(self, *, timeout: int | None = None) -> None:
+        """It is there, and is expanded."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="expanded")
+
+    async def not_to_be_expanded(self, *, timeout: int | None = None) -> None:
+        """It is there, and is collapsed."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="collapsed")
+
+    async def to_be_focused(self, *, timeout: int | None = None) -> None:
+        """It is there, and is focused."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="focused")
+
+    async def not_to_be_focused(self, *, timeout: int | None = None) -> None:
+        """It is there, and is unfocused."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="unfocused")
+
+    async def to_be_editable(self, *, timeout: int | None = None) -> None:
+        """It is there, and is editable."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="editable")
+
+    async def not_to_be_editable(self, *, timeout: int | None = None) -> None:
+        """It is there, and is read-only."""
+        __tracebackhide__ = True
+        await _check(self._locator, timeout, state="readonly")
+
+    to_be_disabled = not_to_be_enabled
+    to_be_hidden = not_to_be_visible
+
+
+class ApplicationExpectations:
+    """A text is compared whole, and in its letter case. A regular expression may match anywhere in it."""
+
+    def __init__(self, application: Application) -> None:
+        self._application = application
+
+    async def to_have_title(self, expected: Expected, *, ignore_case: bool = False, timeout: int | None = None) -> None:
+        """One of its windows has this title."""
+        __tracebackhide__ = True
+        await _check(self._application, timeout, **_test("title", expected, True, ignore_case, False))
+
+    async def not_to_have_title(
+        self, expected: Expected, *, ignore_case: bool = False, timeout: int | None = None
+    ) -> None:
+        """None of its windows has this title."""
+        __tracebackhide__ = True
+        await _check(self._application, timeout, **_test("title", expected, True, ignore_case, True))
+
+    async def to_have_url(self, expected: Expected, *, ignore_case: bool = False, timeout: int | None = None) -> None:
+        """The page has this address."""
+        __tracebackhide__ = True
+        await _check(self._application, timeout, **_test("url", expected, True, ignore_case, False))
+
+    async def not_to_have_url(
+        self, expected: Expected, *, ignore_case: bool = False, timeout: int | None = None
+    ) -> None:
+        """The page has another address."""
+        __tracebackhide__ = True
+        await _check(self._application, timeout, **_test("url", expected, True, ignore_case, True))
+
+
+@overload
+def expect(subject: Locator) -> LocatorExpectations: ...
+@overload
+def expect(subject: Application) -> ApplicationExpectations: ...
+def expect(subject: Locator | Application) -> LocatorExpectations | ApplicationExpectations:
+    """Checks that wait, and raise an `AssertionError` when their time is up."""
+    if isinstance(subject, Locator):
+        return LocatorExpectations(subject)
+    if isinstance(subject, Application):
+        return ApplicationExpectations(subject)
+    raise TypeError(f"expect takes a locator or an application, and not {type(subject).__name__}.")

@@ -6,6 +6,20 @@ import re
 Name = str | re.Pattern[str]
 
 
+def is_whole(selector: str) -> bool:
+    """Whether it is of a kind that takes no filters and no other steps. Those would become part of its text."""
+    return re.match(r"\s*((css|role|text|label|testid)=|(ocr|point|window):|e\d+\s*$)", selector) is not None
+
+
+def extendable(selector: str) -> str:
+    if is_whole(selector):
+        raise ValueError(
+            f"{selector!r} cannot be chained, filtered or counted into. "
+            "Say it all in that selector, or use a role and a name. `all()` gives each match."
+        )
+    return selector
+
+
 def quote(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
@@ -30,6 +44,11 @@ def _filter(key: str, wanted: Name | int | None) -> str:
 
 
 def filters(**wanted: Name | int | None) -> str:
+    for key, value in wanted.items():
+        if not isinstance(value, str | int | None) and (
+            key not in ("name", "value") or not isinstance(value, re.Pattern)
+        ):
+            raise TypeError(f"{key}= takes text, and not {type(value).__name__}.")
     return "".join(_filter(key, value) for key, value in wanted.items())
 
 

@@ -31,6 +31,9 @@ class Secret:
         joined._hidden = self._hidden
         return joined
 
+    def __format__(self, _: str) -> str:
+        raise TypeError('A secret would be entered as its mask. Join it with +, as in "PIN " + secret.')
+
     def __repr__(self) -> str:
         return "Secret(••••••••)"
 
@@ -49,6 +52,12 @@ Place = str | tuple[int, int]
 """Pixels from an element's top left corner, or percentages such as "25%,50%"."""
 Region = str | tuple[int, int, int, int]
 """X, Y, width and height."""
+
+
+def milliseconds(timeout: int) -> int:
+    if not isinstance(timeout, int) or timeout < 0:
+        raise ValueError(f"timeout is a whole number of milliseconds, and not {timeout!r}.")
+    return timeout
 
 
 def joined(value: str | Iterable[int] | None) -> str | None:

@@ -52,7 +52,15 @@ def grid(tmp_path):
         for name in "ab":
             options = ["--headless", "--max-sessions", "2"]
             server = stack.enter_context(webdriver_server(*options, "--report-dir", tmp_path / name))
-            printing = ["deskhand", "webdriver", *options, "--port", server.url.rpartition(":")[2], "--print-config", "grid"]
+            printing = [
+                "deskhand",
+                "webdriver",
+                *options,
+                "--port",
+                server.url.rpartition(":")[2],
+                "--print-config",
+                "grid",
+            ]
             config = tmp_path / f"{name}.toml"
             config.write_bytes(subprocess.check_output(printing))
             node = selenium("node", free_port(), *bus, "--selenium-manager", "false", "--config", config)

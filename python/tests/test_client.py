@@ -84,6 +84,13 @@ def test_a_flow_and_a_page(tmp_path):
         page.locate("Buy").click()
         expect(page).to_have_url(address)
         assert page.eval("document.body.textContent") == "Sold"
+        expect(page.locate("text=Sold")).to_be_visible()
+        with pytest.raises(AssertionError):
+            expect(page.locate("text=Sold")).not_to_be_visible(timeout=0)
+        for chained in [lambda: page.locate("css=button").first, lambda: page.locate("Sold").locate("css=b")]:
+            with pytest.raises(ValueError, match="cannot be chained"):
+                chained()
+        assert "hunter22" not in repr(page.eval("(p => ({[p]: {role: p}}))('" + Secret("hunter22") + "')"))
         steps = [{"action": "assert_exists", "selector": "{{word}}", "timeoutMs": 500}]
         reports = [
             desktop.run_flow({"backend": "web", "steps": steps}, variables={"word": it}) for it in ("Sold", "Buy")
@@ -123,3 +130,12 @@ def test_no_desktop_is_a_typed_error(monkeypatch):
     monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
     with pytest.raises(errors.NoDesktopError), Desktop.current():
         pass
+
+
+def test_bad_arguments_name_their_cause(desktop):
+    with pytest.raises(errors.NoDesktopError, match="No desktop named nope"), Desktop.named("nope"):
+        pass
+    with pytest.raises(ValueError, match="milliseconds"):
+        desktop.windows(timeout=2.5)
+    with pytest.raises(TypeError, match="mask"):
+        f"{Secret('hunter22')}"

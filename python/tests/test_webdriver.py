@@ -67,13 +67,18 @@ def test_appium_operates_qt(url, witness):
         driver.find_element(AppiumBy.XPATH, "//Edit[@Name='Name']").send_keys("é")
         driver.find_element(AppiumBy.CLASS_NAME, "[check box | Agree]").click()
         driver.find_element(AppiumBy.TAG_NAME, "Slider").send_keys("40")
+        count = driver.find_element(AppiumBy.TAG_NAME, "Spinner")
+        count.clear()
+        count.send_keys("7")
         colour = driver.find_element(AppiumBy.TAG_NAME, "ComboBox")
         driver.execute_script("deskhand: select", {"selector": colour, "options": ["Blue"]})
         driver.execute_script("deskhand: menu", {"path": "View > Zoom > Larger"})
         driver.execute_script("windows: click", {"elementId": driver.find_element(AppiumBy.NAME, "Save").id})
         driver.find_element(AppiumBy.NAME, "Option 40").click()
         witness.await_line("Option 40")
-        assert witness.lines() == ["name é", "agree True", "volume 40", "colour Blue", "larger", "save", "Option 40"]
+        assert (
+            ", ".join(witness.lines()) == "name é, agree True, volume 40, count 7, colour Blue, larger, save, Option 40"
+        )
         driver.set_clipboard_text("Ü")
         assert driver.get_clipboard_text() == "Ü"
         driver.set_window_size(720, 660)

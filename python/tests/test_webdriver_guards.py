@@ -4,9 +4,9 @@ import http.client
 import json
 import os
 import subprocess
-import tomllib
 
 import pytest
+import tomllib
 from conftest import webdriver_server
 
 SECRET = "0123456789abcdef"
@@ -14,7 +14,9 @@ SECRET = "0123456789abcdef"
 
 def ask(server, path="/status", body=None, **headers):
     connection = http.client.HTTPConnection(server.url.split("/")[2])
-    connection.request("GET" if body is None else "POST", path, body, {k.replace("_", "-"): v for k, v in headers.items()})
+    connection.request(
+        "GET" if body is None else "POST", path, body, {k.replace("_", "-"): v for k, v in headers.items()}
+    )
     reply = connection.getresponse()
     return reply.status, json.load(reply)["value"]
 

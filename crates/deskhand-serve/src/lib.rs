@@ -34,7 +34,7 @@ pub fn serve(
     ends_launched: bool,
     signal: &Cancel,
 ) -> Result<()> {
-    let mut greeting = json!({"protocolVersion": PROTOCOL_VERSION, "version": env!("CARGO_PKG_VERSION")});
+    let mut greeting = greeting();
     greeting["environment"] = json!(connection.as_ref().ok().map(own_variables));
     send(&greeting, &connection.as_ref().map(|_| json!({})).map_err(Error::clone));
     let (server, running) =
@@ -125,4 +125,13 @@ fn send(head: &Value, answer: &Result<Value>) {
     }
     let mut output = io::stdout().lock();
     let _ = output.write_all(format!("{}\n", Value::Object(line)).as_bytes()).and_then(|()| output.flush());
+}
+
+/// Greets the client with the reason why nothing can be served.
+pub fn refuse(error: &Error) {
+    send(&greeting(), &Err(error.clone()));
+}
+
+fn greeting() -> serde_json::Value {
+    json!({"protocolVersion": PROTOCOL_VERSION, "version": env!("CARGO_PKG_VERSION")})
 }

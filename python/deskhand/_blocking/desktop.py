@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from .._server import Reply, Server
-from .._values import FilePath, FlowReport, Secret, Text, environment
+from .._values import FilePath, FlowReport, Secret, Text, environment, milliseconds
 from .application import Application
 from .verbs import DesktopVerbs
 
@@ -20,7 +20,7 @@ class Desktop(DesktopVerbs):
 
     def __init__(self, *, timeout: int | None = None, options: Sequence[str] = ()) -> None:
         """The desktop that this process runs on. `options` are those of `deskhand serve`."""
-        super().__init__(Server(options), {} if timeout is None else {"timeoutMs": timeout})
+        super().__init__(Server(options), {} if timeout is None else {"timeoutMs": milliseconds(timeout)})
 
     @classmethod
     def current(cls, *, timeout: int | None = None, end_launched: bool = False) -> "Desktop":
@@ -29,11 +29,17 @@ class Desktop(DesktopVerbs):
 
     @classmethod
     def private(
-        cls, *, home: FilePath | None = None, screen: tuple[int, int] | None = None, timeout: int | None = None
+        cls,
+        *,
+        home: FilePath | None = None,
+        screen: tuple[int, int] | None = None,
+        compositor: Literal["sway"] | None = None,
+        timeout: int | None = None,
     ) -> "Desktop":
         """A fresh, invisible desktop, on Linux. Its programs end with it, and have fresh settings or those in `home`."""
         options = [] if home is None else [f"--home={os.fspath(home)}"]
-        options += [] if screen is None else [f"--screen={screen[0]}x{screen[1]}"]
+        options += [] if screen is None else [f"--screen={screen[0]:d}x{screen[1]:d}"]
+        options += [] if compositor is None else [f"--compositor={compositor}"]
         return cls(timeout=timeout, options=["--headless", *options])
 
     @classmethod

@@ -50,12 +50,12 @@ class LocatorExpectations:
     def to_be_visible(self, *, timeout: int | None = None) -> None:
         """An element matches, and is on screen."""
         __tracebackhide__ = True
-        _check(self._locator._with(f"{self._locator.selector}[!offscreen]"), timeout)
+        _check(self._locator._on_screen(), timeout)
 
     def not_to_be_visible(self, *, timeout: int | None = None) -> None:
         """Nothing that is on screen matches."""
         __tracebackhide__ = True
-        _check(self._locator._with(f"{self._locator.selector}[!offscreen]"), timeout, gone=True)
+        _check(self._locator._on_screen(), timeout, gone=True)
 
     def to_have_count(self, count: int, *, timeout: int | None = None) -> None:
         """Exactly this many elements match."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .. import _selectors, errors
-from .._selectors import Name
+from .._selectors import Name, extendable
 from .._server import Server
 from .._values import Place
 from ..results import Action
@@ -25,7 +25,7 @@ class Locator(LocatorVerbs):
 
     def locate(self, selector: str | None = None, *, role: str | None = None, name: Name | None = None) -> "Locator":
         """An element at any depth inside this one."""
-        return self._with(f"{self.selector} >> {_selectors.step(selector, role, name)}")
+        return self._with(" >> ".join(map(extendable, [self.selector, _selectors.step(selector, role, name)])))
 
     def filter(
         self,
@@ -38,13 +38,18 @@ class Locator(LocatorVerbs):
         column: str | int | None = None,
     ) -> "Locator":
         """Only the matches with this name or value, that hold or stand near this text, or in this row or column."""
-        return self._with(
-            self.selector + _selectors.filters(name=name, value=value, has=has, near=near, row=row, column=column)
-        )
+        added = _selectors.filters(name=name, value=value, has=has, near=near, row=row, column=column)
+        return self._with(extendable(self.selector) + added)
 
     def nth(self, number: int) -> "Locator":
         """One of the matches, counted from 1."""
-        return self._with(self.selector + _selectors.filters(nth=number))
+        if number < 1:
+            raise ValueError("nth counts from 1. For the last match, use `all()[-1]`.")
+        return self._with(extendable(self.selector) + _selectors.filters(nth=number))
+
+    def _on_screen(self) -> "Locator":
+        """The whole kinds of selector match nothing hidden, and cannot say more."""
+        return self if _selectors.is_whole(self.selector) else self._with(f"{self.selector}[!offscreen]")
 
     @property
     def first(self) -> "Locator":

@@ -49,12 +49,12 @@ class LocatorExpectations:
     async def to_be_visible(self, *, timeout: int | None = None) -> None:
         """An element matches, and is on screen."""
         __tracebackhide__ = True
-        await _check(self._locator._with(f"{self._locator.selector}[!offscreen]"), timeout)
+        await _check(self._locator._on_screen(), timeout)
 
     async def not_to_be_visible(self, *, timeout: int | None = None) -> None:
         """Nothing that is on screen matches."""
         __tracebackhide__ = True
-        await _check(self._locator._with(f"{self._locator.selector}[!offscreen]"), timeout, gone=True)
+        await _check(self._locator._on_screen(), timeout, gone=True)
 
     async def to_have_count(self, count: int, *, timeout: int | None = None) -> None:
         """Exactly this many elements match."""

@@ -5,6 +5,7 @@ from typing import Any
 
 from .. import errors
 from .._server import Reply, Server
+from .._values import milliseconds
 
 
 class Handle:
@@ -15,8 +16,10 @@ class Handle:
 
     async def _call(self, method: str, params: Mapping[str, Any], timeout: int | None, is_whole: bool = False) -> Reply:
         __tracebackhide__ = True
+        if method in ("fill", "type") and params["text"] is None:
+            raise TypeError(f'{method} takes text, and not None. To empty a field, fill it with "".')
         request = {"method": method, "params": {key: value for key, value in params.items() if value is not None}}
-        limit = {} if timeout is None else {"timeoutMs": timeout}
+        limit = {} if timeout is None else {"timeoutMs": milliseconds(timeout)}
         reply = await self._server.call_async({**self._options, **request, **limit})
         if is_whole and reply.get("partial"):
             message = " ".join(["Only a part could be read.", *reply["warnings"]])

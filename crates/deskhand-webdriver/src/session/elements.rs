@@ -197,8 +197,14 @@ impl Session {
     }
 
     pub(super) fn clear(&mut self, handle: Handle) -> Result<()> {
-        let cleared =
-            self.act(verbs::Fill { selector: handle.selector(), text: String::new() }, handle.target());
+        let selector = handle.selector();
+        // `fill` gives a spinner only a number.
+        let cleared = if self.read(handle)?.element.role == Role::Spinner {
+            let keys = "Ctrl+A,Backspace".into();
+            self.act(verbs::Press { keys, selector: Some(selector), ..Default::default() }, handle.target())
+        } else {
+            self.act(verbs::Fill { selector, text: String::new() }, handle.target())
+        };
         cleared.map(drop).map_err(|failure| {
             if failure.is(NOT_INTERACTABLE) { failure.into_code(INVALID_STATE) } else { failure }
         })

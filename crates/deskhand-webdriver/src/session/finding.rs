@@ -47,6 +47,9 @@ impl Query {
             |cause: &str| INVALID_SELECTOR.because(format!("Cannot use {}. {cause}", excerpt(value, 200)));
         let text = value.to_owned();
         Ok(match using {
+            "accessibility id" | "id" | "class name" if value.is_empty() => {
+                return Err(invalid("It is empty."));
+            }
             "accessibility id" => Self::AccessibilityId(text),
             "id" => Self::Id(text),
             "name" => Self::Name(text),
@@ -217,7 +220,9 @@ impl Session {
                     .map(|at| Handle { number: document.reference(at), pid: document.items[at].facts.pid });
                 Ok(Some(handles.collect::<Vec<_>>()).filter(|handles| !handles.is_empty()))
             },
-        )?;
+        );
+        let found =
+            found.map_err(|it| if it.is(INVALID_ARGUMENT) { it.into_code(INVALID_SELECTOR) } else { it })?;
         Ok(found.unwrap_or_default().into_iter().map(|handle| self.give(handle)).collect())
     }
 
@@ -231,7 +236,7 @@ impl Session {
     ) -> Result<Option<T>> {
         let (desktop, window) = (&desktop_element(), self.current_window()?);
         let invalid =
-            |cause: String| ErrorType::MultipleMatches.because(format!("Cannot use the XPath. {cause}"));
+            |cause: String| ErrorType::InvalidParameter.because(format!("Cannot use the XPath. {cause}"));
         let start = start.filter(|start| !start.is_desktop());
         let Some(pid) = start.map(|start| start.pid).or(window.as_ref().map(|window| window.pid)) else {
             return self.read_desktop(timeout_ms, |document| read(document, 0).map_err(invalid));

@@ -121,6 +121,7 @@ impl Subcommand {
     fn run(self, options: &Options) -> Result<ExitCode> {
         let _in_use = match (&self, &options.desktop) {
             (Self::Desktop(_) | Self::Panel(_), _) | (_, None) => None,
+            (Self::Serve(_), Some(name)) => Some(desktop::enter(name).inspect_err(deskhand_serve::refuse)?),
             (_, Some(name)) => Some(desktop::enter(name)?),
         };
         // These go on while they have no engine, as between two flows, and a stop must find them then too.

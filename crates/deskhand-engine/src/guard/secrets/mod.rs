@@ -236,10 +236,26 @@ impl Secrets {
         })
     }
 
+    /// A script's result, whose keys are the page's words too.
+    fn mask_foreign(&self, json: &mut Value) {
+        match json {
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_foreign(item)),
+            Value::Object(members) => {
+                members.values_mut().for_each(|value| self.mask_foreign(value));
+                *members = std::mem::take(members)
+                    .into_iter()
+                    .map(|(key, value)| (self.mask(&key), value))
+                    .collect();
+            }
+            _ => self.mask_json(json, "rows"),
+        }
+    }
+
     fn mask_json(&self, json: &mut Value, key: &str) {
         match json {
             _ if OWN_WORDS.contains(&key) => {}
             Value::String(text) => *text = self.mask(text),
+            Value::Object(_) | Value::Array(_) if key == "value" => self.mask_foreign(json),
             // A PIN in a table or a query is a number.
             Value::Number(number) if key == "rows" => {
                 let masked = self.mask(&number.to_string());

@@ -23,7 +23,7 @@ pub fn check() -> Result<()> {
         node
     };
     let mut scripts = Vec::new();
-    ["crates", "npm", "xtask"].iter().try_for_each(|top| collect(Path::new(top), &mut scripts))?;
+    ["crates", "npm", "python", "xtask"].iter().try_for_each(|top| collect(Path::new(top), &mut scripts))?;
     if scripts.is_empty() {
         return Ok(());
     }

@@ -64,6 +64,14 @@ pub struct DesktopOptions {
     pub home: Option<PathBuf>,
     /// The width and the height in pixels.
     pub screen: Option<(u16, u16)>,
+    /// Without one, it is an X11 desktop.
+    pub compositor: Option<Compositor>,
+}
+
+/// The Wayland compositors that a private desktop can run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Compositor {
+    Sway,
 }
 
 /// One desktop or one browser. A missing capability is an error that gives the reason and a remedy.
@@ -83,7 +91,7 @@ pub trait Backend: Send + Sync {
 
     fn processes(&self) -> &dyn Processes;
 
-    /// `input_unavailable` on a locked desktop or under Wayland. The engine asks before each action.
+    /// `input_unavailable` on a locked desktop or under most Wayland compositors. The engine asks before each action.
     fn input(&self) -> Result<&dyn Input>;
 
     fn capture(&self) -> Result<&dyn Capture>;

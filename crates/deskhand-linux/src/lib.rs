@@ -1,8 +1,9 @@
-//! Internal to deskhand: the AT-SPI and X11 backend.
+//! Internal to deskhand: the AT-SPI, X11 and Wayland backend.
 //!
 //! - `backend`: joins the parts into an X11 or a Wayland desktop, and has the checks of `doctor`.
 //! - `atspi`: reads and operates an application's tree. `toolkit.rs` lists the quirks.
 //! - `x11`: windows, input, screenshots and the overlay.
+//! - `wayland`: windows, input and screenshots on sway.
 //! - `bus`: the D-Bus client.
 //! - `process`: lists, launches and watches processes.
 //! - `desktop`: starts and removes private desktops.
@@ -12,7 +13,10 @@ mod atspi;
 mod backend;
 mod bus;
 mod desktop;
+mod double_click;
+mod keysyms;
 mod process;
+mod wayland;
 mod x11;
 
 pub use backend::connect;

@@ -41,6 +41,9 @@ pub struct Options {
     /// Test the Windows build, under Wine with the stand-in for UI Automation
     #[arg(long)]
     wine: bool,
+    /// Test on Wayland, under sway
+    #[arg(long, conflicts_with = "wine")]
+    sway: bool,
     /// How many commands to send, shared among the galleries
     #[arg(long, default_value_t = 480, value_parser = clap::value_parser!(u32).range(1..))]
     commands: u32,
@@ -134,6 +137,7 @@ fn plan(options: &Options) -> Vec<Round> {
         let round = |&(number, commands)| Round {
             gallery: gallery.into(),
             is_under_wine: options.wine,
+            is_on_sway: options.sway,
             seed: options.seed,
             number,
             commands,
@@ -157,7 +161,7 @@ fn play(options: &Options, jobs: usize, binary: &Path, picture: Option<&Path>) -
         for _ in 0..jobs.min(total) {
             let mut desktop = match options.wine {
                 true => Desktop::Wine(Wine::start(Automation::StandIn(&cross::binaries()))?),
-                false => Desktop::Private(Private::start(binary, picture, &log)?),
+                false => Desktop::Private(Private::start(binary, options.sway, picture, &log)?),
             };
             let sender = sender.clone();
             scope.spawn(move || {

@@ -79,7 +79,8 @@ impl Report {
 pub fn replay(round: &Round, commands: u32) -> String {
     let Round { gallery, seed, number, .. } = round;
     let wine = if round.is_under_wine { " --wine" } else { "" };
-    format!("cargo xtask truth{wine} {gallery} --seed {seed} --round {number} --commands {commands}")
+    let sway = if round.is_on_sway { " --sway" } else { "" };
+    format!("cargo xtask truth{wine}{sway} {gallery} --seed {seed} --round {number} --commands {commands}")
 }
 
 pub fn print_commands(round: &Round, records: &[Record]) {

@@ -5,7 +5,10 @@ use deskhand_base::{ErrorType, Point, Rect, Role};
 use deskhand_protocol::{Command, Offset};
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
-use super::{Attempt, Driver, HitTarget, Resolved, click_points, describe, fail, inner_targets, not_yet};
+use super::{
+    Abort, Attempt, Driver, HitTarget, Resolved, click_points, describe, fail, inner_targets, not_yet,
+    popup_windows, unplaced_popup,
+};
 
 /// The points to try, in eighths of the width and height, starting with the middle.
 const TRIED: [(i32, i32); 7] = [(4, 4), (2, 4), (6, 4), (1, 2), (7, 6), (1, 6), (7, 2)];
@@ -105,6 +108,14 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
     }
     let live = driver.lock()?;
     let tree = live.tree();
+    if driver.job.has(Capabilities::UNPLACED_POPUPS) {
+        let layer = tree.active_layer().filter(|layer| !tree.is_in_document(*layer));
+        let is_open = layer.and_then(|layer| tree.element(layer)).is_some_and(|it| !it.is(States::MODAL));
+        if is_open || is_popup || !popup_windows(driver)?.is_empty() {
+            // It may be closing.
+            return Err(Abort::NotYet(unplaced_popup()));
+        }
+    }
     if driver.job.has(Capabilities::POPUP_WINDOWS)
         && let Some(menu) = open_menu_elsewhere(tree, resolved.id)
     {

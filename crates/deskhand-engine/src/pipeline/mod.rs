@@ -79,6 +79,7 @@ pub(crate) use self::neighbours::{check_neighbours, selected_outside};
 pub(crate) use self::page::{no_page, query_page, upload};
 pub(crate) use self::popups::{
     Popup, check_no_popup_takes, is_on_menu_bar, is_stray_drag, popup_in_the_way, popups_apart_from,
+    unplaced_popup,
 };
 pub(crate) use self::resolve::{
     Finder, ask_containers, containers_to_search, current_id, find_matches, finder_for, finder_of_id,
@@ -118,6 +119,8 @@ pub(crate) struct Job<'a> {
     /// Watches the application that the target resolved to, now or last time. Its crash fails the command.
     pub exit_watch: RefCell<Option<Arc<ExitWatch>>>,
     pub has_noted_action: Cell<bool>,
+    /// It goes on in the background, because its pop-up is out of the pointer's reach.
+    pub avoids_pointer: Cell<bool>,
     pub secret_use: &'a SecretUse,
 }
 
@@ -155,6 +158,6 @@ impl Job<'_> {
     }
 
     pub fn in_background(&self) -> bool {
-        self.request.route == RouteChoice::Background
+        self.request.route == RouteChoice::Background || self.avoids_pointer.get()
     }
 }

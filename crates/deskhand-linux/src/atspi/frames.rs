@@ -1,4 +1,4 @@
-//! The list of windows from AT-SPI alone, for Wayland, where no client may ask the compositor.
+//! The list of windows from AT-SPI alone, for a Wayland compositor that deskhand cannot ask.
 
 use std::hash::BuildHasher;
 use std::time::Duration;
@@ -67,8 +67,8 @@ impl Frame {
         listed
     }
 
-    fn listed(&self, pid: u32) -> ListedWindow {
-        let kind = match self.role {
+    pub fn kind(&self) -> WindowKind {
+        match self.role {
             NativeRole::FRAME => WindowKind::Normal,
             NativeRole::TOOL_TIP => WindowKind::ToolTip,
             _ if self.name.is_empty() && !self.states.has(NativeStates::MODAL) => WindowKind::Popup,
@@ -76,13 +76,16 @@ impl Frame {
             // Qt gives a plain widget that is a window the role of a box.
             NativeRole::FILLER => WindowKind::Normal,
             _ => WindowKind::Dialog,
-        };
+        }
+    }
+
+    fn listed(&self, pid: u32) -> ListedWindow {
         let bounds = Rect::new(0, 0, self.extents.width.max(0), self.extents.height.max(0));
         let window = Window {
             id: self.window_id(),
             title: self.name.clone(),
             pid,
-            kind,
+            kind: self.kind(),
             bounds,
             client: bounds,
             modal: self.states.has(NativeStates::MODAL),

@@ -22,6 +22,7 @@ mod scrolling;
 mod sheet;
 mod shifts;
 mod stand_ins;
+mod surfaces;
 mod swing;
 mod text;
 mod text_format;
@@ -33,8 +34,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use deskhand_backend::{
-    Accessibility, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextRun,
-    TextSelection, Watch, Window, WindowKind, Windows,
+    Accessibility, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, Subscription,
+    TextRun, TextSelection, Watch, Window, WindowKind, Windows,
 };
 use deskhand_base::{Error, Point, Rect, Result};
 use deskhand_os::lock;
@@ -47,21 +48,34 @@ pub(crate) use self::frames::{ListedWindow, WindowLister};
 use self::objects::{Object, Objects};
 use self::roles::NativeRole;
 use self::roots::Placement;
+use self::surfaces::Surfaces;
 use self::toolkit::Toolkit;
+use crate::bus::Connection;
+use crate::wayland::Sway;
 use crate::x11::{Display, WindowWatch};
 
 /// A browser that has shown no page this long after waking is taken to have a blank page.
 const WAKING_TIME: Duration = Duration::from_secs(3);
+
+/// What shows an application's windows.
+pub(crate) enum Screen {
+    X11(Arc<Display>),
+    Sway(Arc<Sway>),
+    /// A compositor that tells nothing.
+    Unknown,
+}
 
 pub(crate) struct Application {
     pid: u32,
     toolkit: Toolkit,
     /// `None` under Wayland.
     display: Option<Arc<Display>>,
+    sway: Option<(Arc<Sway>, Arc<Surfaces>)>,
     state: Mutex<State>,
     /// Shared with the event thread. Never locked across a D-Bus call.
     objects: Arc<Mutex<Objects>>,
-    events: Events,
+    events: Arc<Events>,
+    _window_watch: Option<Mutex<Subscription>>,
     paint: Option<WindowWatch>,
     attached: Instant,
     /// Whether a non-empty web page has been read.
@@ -87,14 +101,27 @@ struct Context<'a> {
 impl Application {
     pub fn attach(
         address: &str,
-        display: Option<Arc<Display>>,
+        screen: Screen,
         pid: u32,
         sink: ChangeSink,
         progress: &Progress,
     ) -> Result<Self> {
         let (mut client, toolkit) = Client::open(address, pid, progress)?;
         let objects = Arc::new(Mutex::new(Objects::new(toolkit.reuses_newest_address())));
-        let events = Events::listen(address, &client.root, objects.clone(), sink.clone(), progress)?;
+        let events =
+            Arc::new(Events::listen(address, &client.root, objects.clone(), sink.clone(), progress)?);
+        let (display, sway) = match screen {
+            Screen::X11(display) => (Some(display), None),
+            Screen::Sway(sway) => {
+                let bus = Connection::to_bus(address, progress)?;
+                let surfaces = Arc::new(Surfaces::new(bus, client.root.clone(), toolkit, events.clone()));
+                sway.add_source(pid, Arc::<Surfaces>::downgrade(&surfaces));
+                (None, Some((sway, surfaces)))
+            }
+            Screen::Unknown => (None, None),
+        };
+        let _window_watch =
+            sway.as_ref().map(|(sway, _)| sway.watch(sink.clone()).map(Mutex::new)).transpose()?;
         let paint = display.as_ref().map(|display| display.watch(pid, sink)).transpose()?;
         if toolkit.has_useful_cache() {
             client.connect_directly(progress)?;
@@ -108,7 +135,19 @@ impl Application {
             unplaced_paragraphs: Vec::new(),
         });
         let (attached, has_page) = (Instant::now(), AtomicBool::new(false));
-        let application = Self { pid, toolkit, display, state, objects, events, paint, attached, has_page };
+        let application = Self {
+            pid,
+            toolkit,
+            display,
+            sway,
+            state,
+            objects,
+            events,
+            _window_watch,
+            paint,
+            attached,
+            has_page,
+        };
         if toolkit.needs_waking() {
             application.wake(&mut application.context(progress), &root)?;
         }
@@ -183,7 +222,9 @@ impl Accessibility for Application {
     }
 
     fn element_at(&self, root: NodeId, point: Point, progress: &Progress) -> Result<Vec<NodeId>> {
-        self.hit_test(&mut self.context(progress), root, point)
+        let cx = &mut self.context(progress);
+        self.check_places_proven(cx, root)?;
+        self.hit_test(cx, root, point)
     }
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {

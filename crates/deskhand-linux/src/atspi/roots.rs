@@ -1,7 +1,7 @@
 //! An application's windows: which X window shows each, and how its coordinates become desktop pixels.
 
 use deskhand_backend::{Window, WindowKind};
-use deskhand_base::{Point, Rect, Result};
+use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::{NodeId, WindowId};
 
@@ -9,6 +9,7 @@ use super::frames::Frame;
 use super::objects::{ACCESSIBLE, Object};
 use super::roles::{NativeRole, NativeStates};
 use super::shifts::Shift;
+use super::surfaces::Surface;
 use super::toolkit::Toolkit;
 use super::{Application, Context};
 
@@ -30,6 +31,8 @@ pub(super) struct Placement {
     pub is_modal: bool,
     /// The toolkit had not yet laid the window out at its final size. No signal announces when it has.
     pub is_provisional: bool,
+    /// On Wayland, the offset is only a guess.
+    is_guess: bool,
     /// The bounds of the pop-up window that shows this subtree.
     pub popup: Option<Rect>,
     pub scale: f64,
@@ -48,6 +51,7 @@ impl Default for Placement {
             lacks_window: false,
             is_modal: false,
             is_provisional: false,
+            is_guess: false,
             popup: None,
             scale: 1.0,
             shift: Point::default(),
@@ -85,6 +89,20 @@ impl Placement {
             placement.own_shift = -inset;
         }
         placement
+    }
+
+    fn of_surface(Surface { window, offset, is_proven, .. }: &Surface) -> Self {
+        Self {
+            window: Some(window.id),
+            title: window.title.clone(),
+            client: Some(window.client),
+            is_modal: window.modal,
+            // The application may not have drawn at its new size yet.
+            is_provisional: !is_proven,
+            is_guess: !is_proven,
+            offset: *offset,
+            ..Self::default()
+        }
     }
 
     /// Qt goes on placing a frameless window at 0,0 after the window manager has put it elsewhere.
@@ -152,7 +170,13 @@ impl Application {
             frames.extend(is_own_root.then_some(frame));
         }
 
-        let shown_in = if self.display.is_some() {
+        let mut surfaces = Vec::new();
+        let shown_in = if let Some((sway, finder)) = &self.sway {
+            let top_levels = sway.top_levels(self.pid)?;
+            surfaces = finder.locate(&top_levels, cx.progress.reply_timeout(), cx.progress)?;
+            windows = surfaces.iter().map(|surface| surface.window.clone()).collect();
+            frames.iter().map(|frame| surfaces.iter().position(|it| it.object == frame.object)).collect()
+        } else if self.display.is_some() {
             pair(&frames, &windows, self.toolkit)
         } else {
             windows = Frame::windows(&frames, self.pid).into_iter().map(|listed| listed.window).collect();
@@ -178,6 +202,9 @@ impl Application {
             }
             let id = lock(&self.objects).intern(frame.object, None);
             let place = |index: usize| {
+                if let Some(surface) = surfaces.get(index) {
+                    return Placement::of_surface(surface);
+                }
                 let placement =
                     Placement::of(frame.extents, &windows[index], self.toolkit.is_window_relative());
                 placement.checked_against(frame.extents, windows[index].client)
@@ -194,6 +221,27 @@ impl Application {
         cx.state.placements = placements;
         roots.sort_by_key(|(depth, _)| *depth);
         Ok(roots.into_iter().map(|(_, id)| id).collect())
+    }
+
+    /// Refuses to aim the pointer at a window whose place is a guess, or while GTK 4 shows a pop-over.
+    pub(super) fn check_places_proven(&self, cx: &mut Context, root: NodeId) -> Result<()> {
+        if self.sway.is_none() {
+            return Ok(());
+        }
+        let mut is_unknown = cx.state.placements.get(&root).is_some_and(|placement| placement.is_guess);
+        for id in Vec::from_iter(cx.state.shifts.keys().copied().filter(|_| self.toolkit.is_gtk4())) {
+            let Ok(popover) = self.object(id) else { continue };
+            is_unknown |= cx
+                .call(&popover, ACCESSIBLE, "GetState", &())?
+                .states()
+                .is_some_and(|it| it.has(NativeStates::VISIBLE));
+        }
+        if !is_unknown {
+            return Ok(());
+        }
+        Err(ErrorType::InputUnavailable
+            .because("On this Wayland desktop, deskhand cannot tell where the window or its open pop-up is.")
+            .with_hint("Use keys or `--background`, or close the pop-up with `press Escape`."))
     }
 
     pub(super) fn wake(&self, cx: &mut Context, object: &Object) -> Result<()> {

@@ -54,7 +54,7 @@ impl Toolkit {
         matches!(self, Self::Atk | Self::Gtk2 | Self::Java)
     }
 
-    fn is_gtk4(self) -> bool {
+    pub fn is_gtk4(self) -> bool {
         matches!(self, Self::Gtk4 | Self::LaterGtk4)
     }
 

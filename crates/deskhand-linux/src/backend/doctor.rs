@@ -4,18 +4,36 @@ use deskhand_backend::{Capture, Check, CheckStatus, Input, Windows};
 use deskhand_base::{ErrorType, Rect, Result};
 use deskhand_os::Caller;
 
-use super::wayland;
+use super::{is_wayland, tree_only};
 use crate::process::{bridges, launch};
+use crate::wayland::{self, Sway};
 use crate::{Display, PrivateDesktop, bus};
+
+const TAKES_INPUT: &str = "the desktop takes input";
 
 pub fn checks(caller: &Caller) -> Vec<Check> {
     let display = Display::open(caller);
     let mut checks = match display {
-        _ if wayland::is_in_use(caller, &display) => vec![
+        _ if is_wayland(caller, &display)
+            && let Some(sway) = Sway::open(caller, None) =>
+        {
+            vec![
+                Check::of(
+                    "desktop",
+                    CheckStatus::Failed,
+                    monitors(&sway).map(|places| format!("sway; {places}")),
+                ),
+                Check::of("accessibility", CheckStatus::Failed, accessibility(caller, None)),
+                Check::of("input", CheckStatus::Failed, sway.plug_in().map(|()| TAKES_INPUT.to_owned())),
+                Check::of("screenshots", CheckStatus::Failed, screenshots(&sway)),
+                Check::of("hotkeys", CheckStatus::Warning, Err(wayland::no_hotkeys())),
+            ]
+        }
+        _ if is_wayland(caller, &display) => vec![
             Check::of("desktop", CheckStatus::Failed, Ok("Wayland, through AT-SPI alone".to_owned())),
             Check::of("accessibility", CheckStatus::Failed, accessibility(caller, None)),
-            Check::of("input", CheckStatus::Warning, Err(wayland::no_input())),
-            Check::of("screenshots", CheckStatus::Warning, Err(wayland::no_pixels())),
+            Check::of("input", CheckStatus::Warning, Err(tree_only::no_input())),
+            Check::of("screenshots", CheckStatus::Warning, Err(tree_only::no_pixels())),
         ],
         Ok(display) => vec![
             Check::of("desktop", CheckStatus::Failed, desktop(&display)),
@@ -48,8 +66,12 @@ fn bridge_checks(caller: &Caller) -> impl Iterator<Item = Check> {
 }
 
 fn desktop(display: &Display) -> Result<String> {
-    let monitors: Vec<_> = display.monitors()?.iter().map(|monitor| monitor.bounds.to_string()).collect();
-    Ok(format!("X display {}; monitors at {}", display.name(), monitors.join(" and ")))
+    Ok(format!("X display {}; {}", display.name(), monitors(display)?))
+}
+
+fn monitors(windows: &dyn Windows) -> Result<String> {
+    let places: Vec<_> = windows.monitors()?.iter().map(|monitor| monitor.bounds.to_string()).collect();
+    Ok(format!("monitors at {}", places.join(" and ")))
 }
 
 fn accessibility(caller: &Caller, display: Option<&Display>) -> Result<String> {
@@ -61,11 +83,12 @@ fn accessibility(caller: &Caller, display: Option<&Display>) -> Result<String> {
 
 fn input(display: &Display) -> Result<String> {
     display.require_input()?;
-    display.pointer().map(|_| "the desktop takes input".to_owned())
+    display.pointer().map(|_| TAKES_INPUT.to_owned())
 }
 
-fn screenshots(display: &Display) -> Result<String> {
-    display.screen(Rect::new(0, 0, 1, 1)).map(|_| "the screen can be copied".to_owned())
+fn screenshots(desktop: &(impl Capture + Windows)) -> Result<String> {
+    let corner = desktop.monitors()?.first().map(|monitor| monitor.bounds).unwrap_or_default();
+    desktop.screen(Rect::new(corner.x, corner.y, 1, 1)).map(|_| "the screen can be copied".to_owned())
 }
 
 fn window_manager(display: &Display) -> Result<String> {

@@ -1,7 +1,8 @@
-//! Joins X11 and AT-SPI into one desktop.
+//! Joins AT-SPI and the display server into one desktop.
 
 mod doctor;
-mod wayland;
+mod sway;
+mod tree_only;
 
 use std::sync::{Arc, OnceLock};
 
@@ -14,17 +15,21 @@ use deskhand_os::Caller;
 use deskhand_tree::WindowId;
 
 pub(crate) use self::doctor::checks;
-use crate::atspi::Application;
+use crate::atspi::{Application, Screen};
 use crate::process::ProcFs;
+use crate::wayland::Sway;
 use crate::x11::X11Clipboard;
 use crate::{Display, bus};
 
 /// Connects to the desktop that the caller's environment names.
 pub fn connect(caller: &Caller) -> Result<Arc<dyn Backend>> {
     let display = Display::open(caller);
-    if wayland::is_in_use(caller, &display) {
-        tracing::debug!("the desktop is Wayland: using AT-SPI alone");
-        return Ok(Arc::new(wayland::Desktop::open(caller)?));
+    if is_wayland(caller, &display) {
+        if let Some(sway) = Sway::open(caller, display.ok()) {
+            return Ok(Arc::new(sway::Desktop::new(sway, caller)));
+        }
+        tracing::debug!("the desktop is Wayland, and not sway: using AT-SPI alone");
+        return Ok(Arc::new(tree_only::Desktop::open(caller)?));
     }
     let display = Arc::new(display?);
     Ok(Arc::new(Desktop {
@@ -34,6 +39,15 @@ pub fn connect(caller: &Caller) -> Result<Arc<dyn Backend>> {
         processes: ProcFs { desktop: caller.clone() },
         bus_address: OnceLock::new(),
     }))
+}
+
+/// Whether the caller's desktop is Wayland. `display` is the result of opening `DISPLAY`: a real X server wins even if
+/// `WAYLAND_DISPLAY` is set.
+fn is_wayland(caller: &Caller, display: &Result<Display>) -> bool {
+    match display {
+        Ok(display) => display.is_xwayland(),
+        Err(_) => caller.variable("WAYLAND_DISPLAY").is_some() && caller.variable("DISPLAY").is_none(),
+    }
 }
 
 fn about(display: &str) -> About {
@@ -109,6 +123,6 @@ impl Backend for Desktop {
                 self.bus_address.get_or_init(|| found)
             }
         };
-        Ok(Arc::new(Application::attach(address, Some(self.display.clone()), pid, sink, progress)?))
+        Ok(Arc::new(Application::attach(address, Screen::X11(self.display.clone()), pid, sink, progress)?))
     }
 }

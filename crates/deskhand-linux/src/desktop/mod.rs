@@ -1,10 +1,12 @@
-//! A private, invisible desktop: an X server, a session bus, an accessibility bus and a window manager.
+//! A private, invisible desktop: a session bus, an accessibility bus, and either sway or an X server with a window
+//! manager.
 
 mod cleanup;
 mod environment;
 mod home;
 mod named;
 mod service;
+mod sway;
 
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};
@@ -13,7 +15,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use deskhand_backend::DesktopOptions;
+use deskhand_backend::{Compositor, DesktopOptions};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_os::Caller;
 
@@ -23,6 +25,7 @@ use self::service::Service;
 use crate::bus;
 use crate::process::launch;
 use crate::process::mark::Mark;
+use crate::wayland::Sway;
 use crate::x11::address::{authority_file, socket_path};
 
 const SCREEN: (u16, u16) = (1600, 1000);
@@ -35,7 +38,8 @@ const DISPLAY_ATTEMPTS: u32 = 3;
 const LONGEST_TEMPORARY_PATH: usize = 32;
 
 /// The required programs, each with its Debian package.
-const PROGRAMS: [(&str, &str); 3] = [("Xvfb", "xvfb"), ("dbus-daemon", "dbus"), ("openbox", "openbox")];
+const FOR_X11: &[(&str, &str)] = &[("Xvfb", "xvfb"), ("dbus-daemon", "dbus"), ("openbox", "openbox")];
+const FOR_SWAY: &[(&str, &str)] = &[("sway", "sway"), ("dbus-daemon", "dbus")];
 
 /// Dropping this ends every program on the desktop, moves files saved in a fresh home to the user's home, and removes
 /// the other files. The same happens when this process ends for any reason.
@@ -43,6 +47,8 @@ pub struct PrivateDesktop {
     // Dropped first, so that the services have ended when they are reaped.
     cleanup: Cleanup,
     services: Vec<Service>,
+    /// Holds the virtual devices, without which a headless seat gives no window the focus.
+    seat: Option<Sway>,
     caller: Caller,
     folder: PathBuf,
 }
@@ -54,7 +60,8 @@ impl PrivateDesktop {
     }
 
     pub fn start_with(outer: &Caller, options: &DesktopOptions) -> Result<Self> {
-        let missing = PROGRAMS.into_iter().filter(|(program, _)| launch::locate(program, outer).is_err());
+        let needed = if options.compositor.is_some() { FOR_SWAY } else { FOR_X11 };
+        let missing = needed.iter().copied().filter(|(program, _)| launch::locate(program, outer).is_err());
         let (programs, packages): (Vec<_>, Vec<_>) = missing.unzip();
         if !programs.is_empty() {
             let message =
@@ -66,8 +73,11 @@ impl PrivateDesktop {
         }
         let home = options.home.as_deref().map(|folder| home::chosen(folder, outer)).transpose()?;
         let mut desktop = Self::prepare(outer, home).map_err(cannot_set_up)?;
-        desktop.start_display(options.screen.unwrap_or(SCREEN))?;
-        desktop.start_session()?;
+        let screen = options.screen.unwrap_or(SCREEN);
+        match options.compositor {
+            Some(Compositor::Sway) => desktop.start_sway(screen)?,
+            None => desktop.start_display(screen).and_then(|()| desktop.start_session())?,
+        }
         tracing::debug!(services = ?desktop.service_pids(), "started a private desktop");
         Ok(desktop)
     }
@@ -110,7 +120,7 @@ impl PrivateDesktop {
             home::link_files(&home::of(outer), &fresh_home)?;
         }
         let caller = environment::private(outer, &folder, &chosen_home.unwrap_or(fresh_home), mark);
-        Ok(Self { cleanup, services: Vec::new(), caller, folder })
+        Ok(Self { cleanup, services: Vec::new(), seat: None, caller, folder })
     }
 
     fn start_display(&mut self, (width, height): (u16, u16)) -> Result<()> {
@@ -151,14 +161,18 @@ impl PrivateDesktop {
         }
     }
 
-    fn start_session(&mut self) -> Result<()> {
-        let own = self.folder.join("services");
+    fn start_bus(&self) -> Result<Service> {
         let mut session_bus = self.service_command("dbus-daemon")?;
         let address = self.caller.variable("DBUS_SESSION_BUS_ADDRESS").unwrap_or_default();
         session_bus.args(["--session", "--nofork", "--nopidfile", "--print-address", "--address", address]);
         // The accessibility bus's launcher would save "accessibility is on" among the user's own settings.
         session_bus.env("GSETTINGS_BACKEND", "memory");
-        self.services.push(Service::start("dbus-daemon", &mut session_bus, &own)?);
+        Service::start("dbus-daemon", &mut session_bus, &self.folder.join("services"))
+    }
+
+    fn start_session(&mut self) -> Result<()> {
+        let own = self.folder.join("services");
+        self.services.push(self.start_bus()?);
 
         // Openbox takes Alt with a click or the wheel for itself, and applications would never get it.
         if let Ok(settings) = fs::read_to_string(OPENBOX_SETTINGS) {

@@ -1,4 +1,4 @@
-//! Whether a process has read what the X server wrote to it, from the kernel's socket diagnostics.
+//! Whether a process has read what its display server wrote to it, from the kernel's socket diagnostics.
 
 use std::fs;
 
@@ -13,14 +13,15 @@ const QUEUES: (u32, u16) = (0x10, 4);
 /// A netlink header and a `unix_diag_msg`.
 const BEFORE_ATTRIBUTES: usize = 32;
 
-/// The inodes of a process's connections to an X server. Empty if the kernel does not tell.
-pub(crate) fn x_connections(pid: u32) -> Vec<u32> {
+/// The inodes of a process's connections to a server whose socket's path contains `server`. Empty if the kernel does not
+/// tell.
+pub(crate) fn connections(pid: u32, server: &str) -> Vec<u32> {
     let inode = |entry: fs::DirEntry| {
         fs::read_link(entry.path()).ok()?.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.parse().ok()
     };
     let leads_to_a_server = |&inode: &u32| {
         let name = number(inode, PEER).and_then(|peer| attribute(peer, NAME));
-        name.is_some_and(|name| String::from_utf8_lossy(&name).contains("/.X11-unix/X"))
+        name.is_some_and(|name| String::from_utf8_lossy(&name).contains(server))
     };
     let files = fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
     files.filter_map(inode).filter(leads_to_a_server).collect()

@@ -105,7 +105,7 @@ fn exchange_ping(conn: &XConnection, window: Window, progress: &Progress) -> XRe
 /// read them.
 fn await_read(conn: &XConnection, window: Window, pid: u32, progress: &Progress) -> XResult<()> {
     let (started, timeout) = (Instant::now(), progress.reply_timeout());
-    let (connections, threads) = (socket_queue::x_connections(pid), input_threads(pid));
+    let (connections, threads) = (socket_queue::connections(pid, "/.X11-unix/X"), input_threads(pid));
     tracing::debug!(pid, "the window answers no pings: watching its process instead");
     let (mut quiet_polls, mut has_read, mut first, mut last) = (0, false, None, None);
     // The program may be asleep waiting for the server. This round trip ensures that the server has answered it.
@@ -161,7 +161,7 @@ pub(super) fn await_manager(conn: &XConnection, progress: &Progress) -> XResult<
     outcome
 }
 
-fn unresponsive() -> deskhand_base::Error {
+pub(crate) fn unresponsive() -> deskhand_base::Error {
     ErrorType::AppUnresponsive
         .because("The application has not taken the input that was sent to it.")
         .with_hint("It may still do so when it wakes: look before you send it again.")

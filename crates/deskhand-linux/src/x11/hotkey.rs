@@ -19,7 +19,8 @@ use xkeysym::Keysym;
 use super::address::Address;
 use super::connection::{XConnection, XResult};
 use super::keyboard::locks;
-use super::keymap::{Keymap, core_keyboard, symbol_of_key};
+use super::keymap::{Keymap, core_keyboard};
+use crate::keysyms::symbol_of_key;
 
 struct Registered(Arc<XConnection>);
 

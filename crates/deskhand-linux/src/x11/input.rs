@@ -7,8 +7,8 @@ use deskhand_os::lock;
 use deskhand_tree::WindowId;
 
 use super::connection::{XConnection, XResult};
-use super::pointer::{self, Click};
-use super::{Display, delivery, held_keys, hotkey, keyboard, recovery};
+use super::{Display, delivery, held_keys, hotkey, keyboard, pointer, recovery};
+use crate::double_click::Click;
 use crate::process::suspension::SuspendGuard;
 
 impl Input for Display {

@@ -24,9 +24,10 @@ use xkeysym::Keysym;
 
 use super::connection::{SERVER_PATIENCE, XConnection, XResult, x_window};
 use super::key_source::KeySource;
-use super::keymap::{Keymap, symbol_of_char};
+use super::keymap::Keymap;
 use super::retype::{self, Batch, Waiting, shortcut_modifiers};
 use super::{Display, delivery, filter_keys, server_grab, suppression};
+use crate::keysyms::symbol_of_char;
 
 /// How long the keyboard waits for the application to read borrowed key codes. After that they stay borrowed.
 const READING_TIME: Duration = Duration::from_millis(250);

@@ -14,8 +14,9 @@ use x11rb::protocol::xproto::{
 
 use super::connection::{XConnection, XError, XResult, x_window};
 use super::describe::Owner;
-use super::keymap::{KeyCombo, Keymap, Locks, core_keyboard, symbol_of_key, symbol_of_stroke};
+use super::keymap::{KeyCombo, Keymap, Locks, core_keyboard};
 use super::{delivery, recovery, server_grab, spare_keys, suppression, windows};
+use crate::keysyms::{symbol_of_key, symbol_of_stroke};
 
 /// After a stop, how long the receiver still has to read keys whose codes were borrowed.
 const STOP_GRACE: Duration = Duration::from_millis(40);

@@ -43,7 +43,9 @@ use self::address::Address;
 pub(crate) use self::clipboard::X11Clipboard;
 pub(crate) use self::clipboard_owner::{HELPER as CLIPBOARD_HELPER, serve_as_helper as serve_clipboard};
 use self::connection::{Extensions, XConnection, XError, XResult, text, unless_gone, window_gone, x_window};
+pub(crate) use self::delivery::unresponsive;
 pub use self::watch::WindowWatch;
+use crate::double_click::Click;
 use crate::process::suspension::SuspendGuard;
 
 const MAX_IDLE_CONNECTIONS: usize = 4;
@@ -54,7 +56,7 @@ pub struct Display {
     /// A pool. Each call has its own connection, so a call that waits for an application blocks no other.
     idle_connections: Mutex<Vec<XConnection>>,
     has: Extensions,
-    last_click: Mutex<Option<pointer::Click>>,
+    last_click: Mutex<Option<Click>>,
     /// Held while a button is down, because that grabs the pointer from every other program.
     dragging: Mutex<Option<SuspendGuard>>,
     held_keys: Mutex<Option<(held_keys::HeldKeys, SuspendGuard)>>,

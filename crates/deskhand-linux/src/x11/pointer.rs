@@ -14,28 +14,10 @@ use x11rb::wrapper::ConnectionExt as _;
 use super::connection::{XConnection, XResult};
 use super::{recovery, suppression};
 
-/// Slightly above the longest toolkit default, which is Chromium's.
-const DOUBLE_CLICK_TIME: Duration = Duration::from_millis(510);
-/// GTK's and Qt's five pixels, at scale 2.
-const DOUBLE_CLICK_REACH: u32 = 10;
 /// How long a window manager may hold a click back.
 const REPLAY_PATIENCE: Duration = Duration::from_secs(5);
 /// The pointer's state has no bits for higher buttons.
 const LAST_BUTTON_IN_STATE: u8 = 5;
-
-#[derive(Clone, Copy)]
-pub(super) struct Click {
-    pub at: Point,
-    pub time: Instant,
-}
-
-impl Click {
-    /// How much longer a click at `next` would form a double click with this one.
-    pub fn pairs_with(self, next: Point) -> Duration {
-        let is_near = self.at.x.abs_diff(next.x).max(self.at.y.abs_diff(next.y)) <= DOUBLE_CLICK_REACH;
-        if is_near { DOUBLE_CLICK_TIME.saturating_sub(self.time.elapsed()) } else { Duration::ZERO }
-    }
-}
 
 pub(super) fn position(conn: &XConnection) -> XResult<Point> {
     let pointer = conn.query_pointer(conn.root)?.reply()?;

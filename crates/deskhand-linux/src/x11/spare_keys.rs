@@ -15,7 +15,8 @@ use x11rb::protocol::xproto::Keycode;
 use xkeysym::Keysym;
 
 use super::connection::{XConnection, XResult, unless_gone};
-use super::keymap::{Keymap, Locks, core_keyboard, symbol_of_stroke};
+use super::keymap::{Keymap, Locks, core_keyboard};
+use crate::keysyms::symbol_of_stroke;
 
 /// The symbols for each key code, by level.
 type Assignment = Vec<(Keycode, Vec<Keysym>)>;

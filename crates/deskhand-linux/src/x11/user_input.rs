@@ -25,7 +25,8 @@ use xkeysym::Keysym;
 
 use super::Display;
 use super::connection::{SERVER_PATIENCE, XConnection, XResult};
-use super::keymap::{Keymap, symbol_of_key};
+use super::keymap::Keymap;
+use crate::keysyms::symbol_of_key;
 
 const FROM_SERVER: u8 = 0;
 const FROM_CLIENT: u8 = 1;

@@ -62,7 +62,7 @@ impl Desktop {
     fn start_private(home: Option<PathBuf>) -> Result<Self> {
         let setup = Setup {
             desktop: deskhand_client::Desktop::Private,
-            private: DesktopOptions { home, screen: None },
+            private: DesktopOptions { home, ..DesktopOptions::default() },
             ..Setup::default()
         };
         setup.open(&Caller::current(), Needs::Desktop).map(Self::on).map_err(Error::new)

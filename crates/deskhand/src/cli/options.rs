@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::ArgMatches;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::parser::ValueSource;
-use deskhand_backend::{Browser, BrowserKind, DebugAddress, DesktopOptions, Profile};
+use deskhand_backend::{Browser, BrowserKind, Compositor, DebugAddress, DesktopOptions, Profile};
 use deskhand_base::{ErrorType, Result};
 use deskhand_client::{Defaults, Desktop, Setup};
 use deskhand_protocol::{RouteChoice, Surface, Target};
@@ -80,11 +80,15 @@ pub struct PrivateOptions {
     /// The size of the private desktop's screen [default: 1600x1000]
     #[arg(long, value_name = "WxH", value_parser = screen_size)]
     pub screen: Option<(u16, u16)>,
+
+    /// Make the private desktop a Wayland one, with this compositor: sway
+    #[arg(long, value_name = "NAME", value_parser = compositor)]
+    pub compositor: Option<Compositor>,
 }
 
 impl PrivateOptions {
     pub fn desktop_options(&self) -> DesktopOptions {
-        DesktopOptions { home: self.home.clone(), screen: self.screen }
+        DesktopOptions { home: self.home.clone(), screen: self.screen, compositor: self.compositor }
     }
 
     pub fn setup(&self, headless: bool, options: &Options) -> Setup {
@@ -97,7 +101,11 @@ impl PrivateOptions {
         if is_private || self.desktop_options() == DesktopOptions::default() {
             return Ok(());
         }
-        let option = if self.home.is_some() { "`--home` is the home" } else { "`--screen` is the size" };
+        let option = match (&self.home, self.screen) {
+            (Some(_), _) => "`--home` is the home",
+            (_, Some(_)) => "`--screen` is the size",
+            _ => "`--compositor` is the compositor",
+        };
         Err(ErrorType::InvalidParameter
             .because(format!("{option} of a private desktop, and none was asked for."))
             .with_hint("Add `--headless`."))
@@ -216,6 +224,12 @@ fn browser_kind() -> impl TypedValueParser<Value = BrowserKind> {
         |name: String| BrowserKind::ALL.into_iter().find(|kind| name.eq_ignore_ascii_case(kind.name()));
     PossibleValuesParser::new(BrowserKind::ALL.map(BrowserKind::name))
         .map(move |name| named(name).unwrap_or_default())
+}
+
+fn compositor(name: &str) -> Result<Compositor, &'static str> {
+    (name == "sway")
+        .then_some(Compositor::Sway)
+        .ok_or("deskhand runs only sway; leave the option out for X11")
 }
 
 fn screen_size(text: &str) -> Result<(u16, u16), &'static str> {

@@ -46,6 +46,7 @@ mod selections;
 mod sight;
 mod slow_sql;
 mod suites;
+mod sway;
 mod upgrade;
 mod verbs;
 mod vision;

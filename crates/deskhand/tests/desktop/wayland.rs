@@ -1,4 +1,4 @@
-//! On a real Wayland compositor: what AT-SPI can do works, and the rest says that it cannot.
+//! On a Wayland compositor that deskhand cannot ask: what AT-SPI can do works, and the rest says that it cannot.
 
 use std::fs;
 use std::os::unix::process::CommandExt;
@@ -10,7 +10,7 @@ use crate::harness::{DESKHAND, PYTHON, Run, Sandbox, TIMEOUT, eventually, fixtur
 
 const NOBODY: u32 = 65_534;
 
-/// sway without a screen. It refuses to run as root, so then all of this runs as `nobody`, from copies.
+/// sway without a screen, and with its own socket hidden. It refuses to run as root, so then all of this runs as `nobody`, from copies.
 struct Sway {
     variables: Vec<(&'static str, String)>,
     services: Vec<Child>,
@@ -46,7 +46,7 @@ impl Sway {
         let mut sway = Self { variables, services: Vec::new(), sandbox };
         sway.serve("dbus-daemon", &["--session", "--nofork", "--address", &bus]);
         eventually("the session bus", || fs::metadata(format!("{runtime}/bus")).ok());
-        sway.serve("sway", &["--config", "config"]);
+        sway.serve("env", &["SWAYSOCK=hidden.sock", "sway", "--config", "config"]);
         let started = eventually("sway", || Some(sway.read("started")).filter(|text| text.ends_with('\n')));
         let displays = started.split_whitespace().map(str::to_owned);
         sway.variables.extend(["WAYLAND_DISPLAY", "DISPLAY"].into_iter().zip(displays));

@@ -9,6 +9,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
+use deskhand_backend::Compositor;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_client::Signals;
 use deskhand_engine::Home;
@@ -76,6 +77,9 @@ pub fn start(start: &Start, options: &Options) -> Result<ExitCode> {
             .screen
             .iter()
             .flat_map(|(width, height)| ["--screen".into(), format!("{width}x{height}").into()]),
+    );
+    words.extend(
+        start.private.compositor.iter().flat_map(|Compositor::Sway| ["--compositor".into(), "sway".into()]),
     );
     let keeper =
         detach(&mut own_program()?).args(words).args(["--", &start.name]).stdout(Stdio::piped()).spawn();

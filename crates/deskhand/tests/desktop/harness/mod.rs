@@ -171,7 +171,7 @@ impl Desktop {
         caller.variables.extend(variables.iter().map(|&(name, value)| (name.to_owned(), value.to_owned())));
         let private = PrivateDesktop::start_with(
             &caller,
-            &DesktopOptions { home: Some(sandbox.root().join("home")), screen: None },
+            &DesktopOptions { home: Some(sandbox.root().join("home")), ..DesktopOptions::default() },
         )
         .unwrap();
         Self { display: Display::open(private.caller()).unwrap(), private, sandbox }

@@ -1,5 +1,4 @@
-//! A Wayland desktop. The compositor gives clients no other windows, no screenshots and no input, so only AT-SPI is
-//! available.
+//! A Wayland desktop whose compositor gives deskhand no windows, no screenshots and no input. Only AT-SPI is available.
 
 use std::sync::{Arc, Mutex};
 
@@ -10,20 +9,11 @@ use deskhand_base::{Error, ErrorType, Point, Result};
 use deskhand_os::{Caller, lock};
 use deskhand_tree::WindowId;
 
-use crate::atspi::{Application, ListedWindow, WindowLister};
+use crate::atspi::{Application, ListedWindow, Screen, WindowLister};
+use crate::bus;
 use crate::process::ProcFs;
-use crate::{Display, bus};
 
 const PRIVATE_DESKTOP: &str = "run the application on a private desktop: `deskhand desktop`";
-
-/// Whether the caller's desktop is Wayland. `display` is the result of opening `DISPLAY`: a real X server wins even if
-/// `WAYLAND_DISPLAY` is set.
-pub(crate) fn is_in_use(caller: &Caller, display: &Result<Display>) -> bool {
-    match display {
-        Ok(display) => display.is_xwayland(),
-        Err(_) => caller.variable("WAYLAND_DISPLAY").is_some() && caller.variable("DISPLAY").is_none(),
-    }
-}
 
 pub(crate) struct Desktop {
     processes: ProcFs,
@@ -47,13 +37,13 @@ impl Desktop {
 
 pub(crate) fn no_input() -> Error {
     ErrorType::InputUnavailable
-        .because("This is a Wayland desktop, which takes no pointer or key input from other programs.")
+        .because("On Wayland, deskhand can send pointer and key input only to sway.")
         .with_hint(format!("Use `--background`, which needs neither, or {PRIVATE_DESKTOP}."))
 }
 
 pub(crate) fn no_pixels() -> Error {
     ErrorType::NoDesktop
-        .because("This is a Wayland desktop, which does not let other programs copy its screen.")
+        .because("On Wayland, deskhand can copy the screen only of sway.")
         .with_hint(format!("Use `snapshot`, or {PRIVATE_DESKTOP}."))
 }
 
@@ -79,7 +69,7 @@ impl Backend for Desktop {
     }
 
     fn attach(&self, pid: u32, sink: ChangeSink, progress: &Progress) -> Result<Arc<dyn Accessibility>> {
-        Ok(Arc::new(Application::attach(&self.bus_address, None, pid, sink, progress)?))
+        Ok(Arc::new(Application::attach(&self.bus_address, Screen::Unknown, pid, sink, progress)?))
     }
 }
 

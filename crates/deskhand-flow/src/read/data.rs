@@ -80,7 +80,7 @@ fn csv_rows(bytes: &[u8], flow: &str) -> Result<Vec<Row>, CsvFault> {
     // Excel may name its separator in the first line.
     let named = text.strip_prefix("sep=").and_then(|rest| rest.bytes().next());
     let tables = named.as_ref().map_or(&SEPARATORS[..], std::slice::from_ref).iter().map(|separator| {
-        let mut records = records(&text, *separator);
+        let mut records = unspaced_records(&text, *separator);
         let open_quote = records.pop().filter(|(_, cells)| cells != &[LAST_LINE]).map(|(line, _)| line);
         records.drain(..usize::from(named.is_some()).min(records.len()));
         let header = header_of(&records);
@@ -106,6 +106,19 @@ fn csv_rows(bytes: &[u8], flow: &str) -> Result<Vec<Row>, CsvFault> {
 
 fn is_column(cell: &str) -> bool {
     is_variable_name(&variable_for(cell))
+}
+
+/// A header with a space after each separator shows that those spaces are no part of the values.
+fn unspaced_records(text: &str, separator: u8) -> Vec<(u64, Vec<String>)> {
+    let plain = records(text, separator);
+    let later = plain.get(header_of(&plain)).and_then(|(_, cells)| cells.get(1..)).unwrap_or_default();
+    if later.is_empty() || !later.iter().all(|cell| cell.starts_with(' ')) {
+        return plain;
+    }
+    let (tight, spaced) = (char::from(separator).to_string(), format!("{} ", char::from(separator)));
+    let outside_quotes =
+        |(at, part): (usize, &str)| if at % 2 == 0 { part.replace(&spaced, &tight) } else { part.into() };
+    records(&Vec::from_iter(text.split('"').enumerate().map(outside_quotes)).join("\""), separator)
 }
 
 /// The lines that hold anything, each with its number and without its empty cells at the end.
@@ -180,6 +193,7 @@ mod tests {
         for saved in [
             "\u{feff}name;First town\r\nAda;Oslo, Norway\r\nBo;\r\n;\r\n",
             "Users, as of May;;\n;;\nname;First town;\nAda;Oslo, Norway;\n\nBo;;\n",
+            "name, First town\nAda, \"Oslo, Norway\"\nBo, \n",
             "sep=;\nname;First town\nAda;Oslo, Norway\nBo\n",
             "Users\n\tname\tFirst town\n\tAda\tOslo, Norway\n\tBo\t",
         ] {

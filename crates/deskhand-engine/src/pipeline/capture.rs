@@ -36,6 +36,7 @@ pub fn area_of(driver: &Driver<'_>, locator: Option<&Locator>) -> Attempt<Rect> 
     if let Some(locator) = locator {
         return driver.until(|retry| {
             let resolved = examine(driver, &finder_for(driver, locator), Actionability::Exists, retry)?;
+            super::hit_test::check_placed(driver, &resolved)?;
             resolved
                 .visible
                 .ok_or_else(|| resolved.covered("is not on screen", "Scroll to it with `reveal`."))

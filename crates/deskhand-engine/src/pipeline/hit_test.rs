@@ -95,6 +95,17 @@ fn may_hit_a_part(driver: &Driver<'_>, resolved: &Resolved) -> bool {
             && matches!(driver.job.request.command, Command::Hover(_) | Command::Drag(_)))
 }
 
+/// Fails where the element's bounds are a guess, for work that makes no hit test.
+pub fn check_placed(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
+    let Some(visible) = resolved.visible.filter(|_| driver.job.has(Capabilities::UNPLACED_POPUPS)) else {
+        return Ok(());
+    };
+    match driver.lock()?.source().element_at(resolved.root, visible.center(), driver.progress) {
+        Err(error) if error.is(ErrorType::InputUnavailable) => Err(error.into()),
+        _ => Ok(()),
+    }
+}
+
 pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attempt<HitResult> {
     let Some(window) = driver.job.backend.windows().at(point)? else {
         return Ok(HitResult::Covered(SCREEN_EDGE.to_owned()));

@@ -170,6 +170,7 @@ impl InputGuard<'_> {
 
     /// A wheel goes to whatever scrolls under the pointer, so only the window matters.
     pub fn wheel_target(&self, area: &Resolved, point: Point) -> Attempt<HitTarget> {
+        super::hit_test::check_placed(self.driver, area)?;
         self.raise(self.driver, area.window, point)?;
         hit_in_window(self.driver, point)
     }

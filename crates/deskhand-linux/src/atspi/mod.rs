@@ -301,7 +301,8 @@ impl Accessibility for Application {
     }
 
     fn takes_emoji_keys(&self) -> bool {
-        !self.toolkit.drops_emoji()
+        // On Wayland, Chromium cuts a key's character to 16 bits.
+        !(self.toolkit.drops_emoji() || (self.sway.is_some() && self.toolkit == Toolkit::Chromium))
     }
 
     fn all_items(&self, container: NodeId, most: usize, progress: &Progress) -> Result<Vec<NodeId>> {

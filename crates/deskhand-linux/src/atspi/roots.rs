@@ -228,6 +228,11 @@ impl Application {
         if self.sway.is_none() {
             return Ok(());
         }
+        if self.toolkit == Toolkit::Chromium {
+            return Err(ErrorType::InputUnavailable
+                .because("On Wayland, Chromium's tree shows neither its menus nor its shadow, so deskhand does not aim at it.")
+                .with_hint("Use keys or `--background`, or drive its page with `--connect`."));
+        }
         let mut is_unknown = cx.state.placements.get(&root).is_some_and(|placement| placement.is_guess);
         for id in Vec::from_iter(cx.state.shifts.keys().copied().filter(|_| self.toolkit.is_gtk4())) {
             let Ok(popover) = self.object(id) else { continue };

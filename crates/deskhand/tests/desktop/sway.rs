@@ -6,7 +6,7 @@ use deskhand_backend::{Compositor, DesktopOptions};
 use deskhand_linux::PrivateDesktop;
 use serde_json::Value;
 
-use crate::harness::{DESKHAND, PYTHON, Run, Sandbox, TIMEOUT, eventually, fixture_path};
+use crate::harness::{DESKHAND, PYTHON, Run, Sandbox, TIMEOUT, chromium_flags, eventually, fixture_path};
 
 struct Sway {
     private: PrivateDesktop,
@@ -101,6 +101,20 @@ fn a_window_of_xwayland_takes_keys_and_no_pointer() {
     sway.run(0, &["type", "Жa 世界!\n", "--pid", &pid]);
     sway.await_line("text Жa 世界!");
     assert_eq!(sway.run(4, &["click", "Lower half", "--pid", &pid])["errorType"], "input_unavailable");
+}
+
+#[test]
+fn chromium_is_not_aimed_at() {
+    let sway = Sway::start();
+    let (flags, page) = (chromium_flags(&sway.sandbox.path("profile")), fixture_path("form.html"));
+    let mut launch = vec!["launch", "--", "chromium"];
+    launch
+        .extend(flags.iter().map(String::as_str).chain(["--ozone-platform=wayland", page.to_str().unwrap()]));
+    let pid = sway.run(0, &launch)["window"]["pid"].to_string();
+    for verb in [&["click"][..], &["screenshot", "-o", "shot.png"]] {
+        let refusal = sway.run(4, &[verb, &["Document#* >> Button#*[nth=1]", "--pid", &pid]].concat());
+        assert!(refusal["hint"].to_string().contains("--connect"), "{refusal}");
+    }
 }
 
 #[test]

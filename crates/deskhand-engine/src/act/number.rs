@@ -115,7 +115,9 @@ fn confirm_number(driver: &Driver<'_>, resolved: &Resolved, wanted: f64) -> Atte
 fn key_in_number(driver: &Driver<'_>, finder: Finder<'_>, text: &str, wanted: f64) -> Attempt<()> {
     let focused = give_focus(driver, finder)?;
     let Focused { input, window, resolved, .. } = &focused;
-    if resolved.element.role == Role::Spinner && resolved.element.is(States::EDITABLE) {
+    // A page's spinner may have no field. Swing's has one, and is not editable itself.
+    let has_field = resolved.element.is(States::EDITABLE) || !driver.job.has(Capabilities::OPAQUE_WIDGETS);
+    if resolved.element.role == Role::Spinner && has_field {
         if !select_all(driver, &focused)? {
             return Err(cannot_select(resolved));
         }

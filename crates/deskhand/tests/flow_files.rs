@@ -20,7 +20,7 @@ impl Folder {
 
 #[test]
 fn the_examples_are_valid_without_a_warning() {
-    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples");
+    let examples = std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples")).unwrap();
     let ran = Folder::with(&[]).deskhand(&["validate", "--var", "dir=.", examples.to_str().unwrap()]);
     ran.expect(0, &["galculator.json: valid", "mousepad.json: valid"]);
     assert_eq!(ran.stderr, "");

@@ -147,6 +147,7 @@ pub(super) fn read_handlers(flow: &Fields<'_>) {
     for (index, entry) in (1..).zip(flow.get("whenever").iter().flat_map(Value::list)) {
         let (part, surface) = (format!("whenever {index}"), context.scope().surface);
         let Some(fields) = Fields::new(&entry.in_part(&part), &HANDLER, &[], context) else { continue };
+        fields.label("description");
         context.awaited.take();
         let selector = fields.required(
             selector::plain(&fields, "selector", surface),

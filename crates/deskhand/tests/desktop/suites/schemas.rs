@@ -132,6 +132,8 @@ fn each_type_range_and_choice_is_the_readers() {
         .collect();
     let steps = json!([{"action": "text", "selector": "A", "saveAs": "a"}]);
     flows.push(json!({"steps": steps, "whenever": [{"selector": "A", "steps": steps}]}));
+    flows.push(json!({"steps": [{"action": "exec", "program": "true"}]}));
+    flows.push(json!({"steps": [{"action": "include", "path": "other.json"}]}));
     let (variables, caller) = Default::default();
     let inputs = Inputs::new("flow", &variables, &caller, Purpose::Validate);
     assert_agrees("flow", &flows, |flow| deskhand_flow::read(flow.to_string().as_bytes(), &inputs).faults);

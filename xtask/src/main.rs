@@ -37,6 +37,8 @@ enum Task {
     Grid,
     /// Do jobs in real applications on Debian 12 and 13, and judge each by what it saved (Linux)
     Jobs(jobs::Options),
+    /// Operate the widgets of real libraries from npm, in Chromium and Firefox (Linux)
+    Widgets,
     /// Only lint and type-check the JavaScript
     Js,
     /// Only test the Python client and the WebDriver server (Linux)
@@ -67,6 +69,7 @@ fn main() -> ExitCode {
         Task::Demo => demo::run(),
         Task::Jobs(options) => jobs::run(&options),
         Task::Grid => schemas::build().and_then(|()| client::test_on_grid()),
+        Task::Widgets => test::run_widgets(),
         Task::Js => javascript::check(),
         Task::Python { arguments } => schemas::build().and_then(|()| client::test(&arguments)),
         Task::Schemas => schemas::write(),

@@ -78,7 +78,6 @@ pub fn run(quick: bool) -> Result<()> {
     test.env(MCP_CLIENT, python::mcp_client()?);
     test.env(POWERSHELL, powershell::install()?);
     test.env(PLAYWRIGHT, python::playwright()?).env(AXE, javascript::axe()?);
-    test.env(WIDGETS, widgets::pages()?);
     step("build", || shell::run(cargo().args(["test", "--workspace", "--no-run"])))?;
     let mut windows = WindowsTests::build(&WineOptions::default())?;
     // Tests wait more than they compute, so both platforms' run at once. One run shows what fails on either.
@@ -87,16 +86,14 @@ pub fn run(quick: bool) -> Result<()> {
         test.stdout(log.try_clone()?).stderr(log.try_clone()?);
     }
     let results = thread::scope(|scope| {
-        let windows =
-            scope.spawn(|| windows.run().and(step("truth under Wine", truth::run_briefly_under_wine)));
+        let others = scope.spawn(|| {
+            let windows = windows.run().and(step("truth under Wine", truth::run_briefly_under_wine));
+            [windows, step("Python", || client::test(&[]))]
+        });
         let (native, truth) = (step("tests", || shell::run(&mut test)), step("truth", truth::run_briefly));
-        [
-            native,
-            truth,
-            step("jobs", jobs::run_briefly),
-            step("Python", || client::test(&[])),
-            windows.join().unwrap_or_else(|panic| resume_unwind(panic)),
-        ]
+        let jobs = step("jobs", jobs::run_briefly);
+        let [windows, python] = others.join().unwrap_or_else(|panic| resume_unwind(panic));
+        [native, truth, jobs, python, windows]
     });
     log.rewind()?;
     io::copy(&mut log, &mut io::stdout())?;
@@ -104,6 +101,13 @@ pub fn run(quick: bool) -> Result<()> {
     let first = errors.next();
     errors.for_each(|error| eprintln!("xtask: {error:#}"));
     first.map_or(Ok(()), Err)
+}
+
+/// Operates the widgets of real libraries, in Chromium and Firefox.
+pub fn run_widgets() -> Result<()> {
+    packages::install(&["test"])?;
+    let chosen = ["test", "--workspace", "--test", "desktop", "--", "--ignored", "web::widgets::"];
+    shell::run(cargo().args(chosen).env(WIDGETS, widgets::pages()?))
 }
 
 fn check_dependencies() -> Result<()> {

@@ -171,7 +171,7 @@ const BUNDLED_MONACO: &[Case] = &[
 
 fn open(browser: &'static str, page: &str) -> Web {
     let folder =
-        PathBuf::from(std::env::var_os("DESKHAND_TEST_WIDGETS").expect("`cargo xtask test` sets this"));
+        PathBuf::from(std::env::var_os("DESKHAND_TEST_WIDGETS").expect("`cargo xtask widgets` sets this"));
     let bundle = folder.join(page.split('?').next().unwrap());
     let style = fs::read_to_string(bundle.with_extension("page.css")).unwrap_or_default();
     let html = format!(
@@ -218,11 +218,13 @@ macro_rules! pages {
     ($($name:ident: $page:literal, $cases:ident;)*) => {$(
         mod $name {
             #[test]
+            #[ignore = "a sweep: `cargo xtask widgets` runs it"]
             fn chromium() {
                 super::check("chromium", $page, super::$cases);
             }
 
             #[test]
+            #[ignore = "a sweep: `cargo xtask widgets` runs it"]
             fn firefox() {
                 super::check("firefox", $page, super::$cases);
             }

@@ -38,6 +38,8 @@ def vault(tmp_path: Path) -> Vault:
 @pytest.fixture
 def locked(desktop: Desktop, vault: Vault, tmp_path: Path) -> Application:
     settings = {"KPXC_CONFIG": tmp_path / "keepassxc.ini", "KPXC_CONFIG_LOCAL": tmp_path / "local.ini"}
+    # KeePassXC refuses to close during a save in the background, so it saves on closing only.
+    settings["KPXC_CONFIG"].write_text("[General]\nAutoSaveAfterEveryChange=false\nAutoSaveOnExit=true\n")
     return desktop.launch("keepassxc", vault.path, env=settings)
 
 

@@ -47,7 +47,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<std::ffi::OsString>,
     },
-    /// Write schemas/ and the generated parts of the Python client anew
+    /// Write schemas/, docs/verbs.md and the generated parts of the Python client anew
     Schemas,
     /// Run the linters and all tests; on Linux, the Windows build's too, under Wine
     Test {

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use anyhow::Result;
 
-use crate::{client, shell};
+use crate::{client, python, shell};
 
 pub fn build() -> Result<()> {
     shell::step("build deskhand", || {
@@ -22,5 +22,9 @@ pub fn write() -> Result<()> {
         let schema = shell::read(Command::new(&binary).args(["schema", format]))?;
         fs::write(folder.join(format!("{format}.schema.json")), schema + "\n")?;
     }
-    client::generate(&[])
+    client::generate(&[])?;
+    // The page names the client's methods, so it comes after them.
+    let script = shell::root().join("python/verbs_page.py");
+    let page = shell::read(Command::new(python::INTERPRETER).arg(script).arg(&binary))?;
+    Ok(fs::write(shell::root().join("docs/verbs.md"), page + "\n")?)
 }

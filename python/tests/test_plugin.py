@@ -114,10 +114,21 @@ def test_a_saved_exploration_runs_as_a_test(pytester, run, witness, monkeypatch)
     assert 'saved Ada "\\|4711||False' in witness.lines()
 
 
+def examples_in(page, marker):
+    text = (Path(__file__).parents[2] / page).read_text(encoding="utf-8")
+    examples = [it for it in re.findall("```python\n(.*?)```", text, re.DOTALL) if marker in it]
+    assert examples
+    return examples
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
 def test_the_manuals_whole_programs_run(page, tmp_path):
-    text = (Path(__file__).parents[2] / page).read_text(encoding="utf-8")
-    programs = [it for it in re.findall("```python\n(.*?)```", text, re.DOTALL) if "Desktop.private()" in it]
-    assert programs
-    for program in programs:
+    for program in examples_in(page, "Desktop.private()"):
         subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_the_manuals_first_tests_pass_and_save_their_notes(pytester, run):
+    [readme], [guide] = (examples_in(page, "def test_") for page in ["README.md", "docs/writing-tests.md"])
+    pytester.makepyfile(test_readme=readme, test_guide=guide)
+    run().assert_outcomes(passed=2)
+    assert {path.read_text() for path in pytester.path.rglob("note.txt")} == {"Buy milk"}

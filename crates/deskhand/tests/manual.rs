@@ -5,6 +5,7 @@
 mod pages;
 
 use std::fs;
+use std::path::Path;
 
 use deskhand_engine::Home;
 use deskhand_engine::config::Config;
@@ -19,8 +20,9 @@ fn every_command_parses() {
             let line = line.trim_start_matches("run: ");
             if line.starts_with("deskhand ") {
                 let words = shlex::split(&pages::without_expressions(line)).unwrap();
-                let own =
-                    words.iter().take_while(|word| !["|", ">", "&", "&&", "\\"].contains(&word.as_str()));
+                let own = words
+                    .iter()
+                    .take_while(|word| !["|", "<", ">", ">>", "&", "&&", "\\"].contains(&word.as_str()));
                 if let Err(error) = deskhand::cli::check_arguments(own) {
                     panic!("{}: {line}\n{error}", page.name);
                 }
@@ -80,6 +82,48 @@ fn every_link_leads_somewhere_and_the_readme_lists_every_page() {
         }
     }
     assert!(broken.is_empty(), "{broken:#?}");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_page_of_verbs_is_up_to_date() {
+    let mut script = std::process::Command::new("/usr/bin/python3");
+    script.arg("-B").arg(pages::checkout().join("python/verbs_page.py")).arg(env!("CARGO_BIN_EXE_deskhand"));
+    let output = script.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let is_current = output.stdout == Page::named("docs/verbs.md").text.as_bytes();
+    assert!(is_current, "docs/verbs.md is out of date: run `cargo xtask schemas`");
+}
+
+#[test]
+fn every_message_that_troubleshooting_quotes_is_in_the_source() {
+    let crates = fs::read_dir(pages::checkout().join("crates")).unwrap();
+    let source: String = crates.map(|entry| source_in(&entry.unwrap().path().join("src"))).collect();
+    // A backslash at the end of a line continues a string.
+    let source: String = source.split("\\\n").map(str::trim_start).collect();
+    let blocks = Page::named("docs/troubleshooting.md").blocks();
+    let messages: Vec<_> =
+        blocks.iter().filter(|block| block.language == "text").flat_map(|block| block.text.lines()).collect();
+    assert!(messages.len() > 20, "only {} messages were found", messages.len());
+    // `…` stands for a part that varies.
+    let has = |line: &str, message: &str| {
+        message
+            .split('…')
+            .map(str::trim)
+            .try_fold(line, |rest, part| Some(&rest[rest.find(part)? + part.len()..]))
+            .is_some()
+    };
+    let missing: Vec<_> =
+        messages.iter().filter(|message| !source.lines().any(|line| has(line, message))).collect();
+    assert!(missing.is_empty(), "{missing:#?}");
+}
+
+fn source_in(path: &Path) -> String {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.map(|entry| source_in(&entry.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|it| it == "rs") => fs::read_to_string(path).unwrap(),
+        Err(_) => String::new(),
+    }
 }
 
 /// As GitHub names a heading.

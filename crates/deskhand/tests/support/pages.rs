@@ -14,6 +14,8 @@ pub struct Page {
 pub struct Block {
     pub language: String,
     pub text: String,
+    /// The name that the reader is told to save it as.
+    pub file: Option<String>,
 }
 
 pub fn checkout() -> &'static Path {
@@ -34,12 +36,21 @@ impl Page {
         names.map(read).collect()
     }
 
+    pub fn named(name: &str) -> Self {
+        Self::all().into_iter().find(|page| page.name == name).unwrap()
+    }
+
     pub fn blocks(&self) -> Vec<Block> {
-        let block = |fenced: &str| {
+        let block = |(before, fenced): (&str, &str)| {
             let (language, text) = fenced.split_once('\n').unwrap();
-            Block { language: language.to_owned(), text: text.to_owned() }
+            let last_line = before.trim_end().lines().last().unwrap_or_default();
+            let told =
+                ["Save this as `", "Save it as `"].iter().find_map(|words| last_line.split_once(words));
+            let file = told.and_then(|(_, rest)| Some(rest.split_once('`')?.0.to_owned()));
+            Block { language: language.to_owned(), text: text.to_owned(), file }
         };
-        self.text.split("\n```").skip(1).step_by(2).map(block).collect()
+        let parts = || self.text.split("\n```");
+        parts().zip(parts().skip(1)).step_by(2).map(block).collect()
     }
 
     pub fn prose(&self) -> String {

@@ -7,7 +7,7 @@ mod model;
 mod ocr;
 mod resize;
 
-pub use model::http::{http_agent, run_cancellable};
+pub use model::http::{HttpClient, run_cancellable};
 pub use model::{AgentSettings, ApiKey, Location, Model, Skill, fit_png};
 pub use ocr::Tesseract;
 pub use ocr::find::{find_text, has_caption};

@@ -1,6 +1,7 @@
 //! Chat completions, with back-off, a time limit and cancellation.
 
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use deskhand_backend::Progress;
@@ -11,7 +12,9 @@ use deskhand_tree::Element;
 use serde_json::{Value, json};
 use ureq::http::{Response, Uri};
 
-use super::http::{http_agent, is_local, run_cancellable};
+use super::dialect::Dialect;
+use super::http::{HttpClient, run_cancellable};
+use super::proxy::is_loopback;
 use super::{AgentSettings, ApiKey, CurrentSettings, Skill};
 
 const ATTEMPTS: u32 = 5;
@@ -19,14 +22,17 @@ const ATTEMPTS: u32 = 5;
 const SILENT_ATTEMPTS: u32 = 2;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const CHECK_SETTINGS: &str =
+    "Check the server, the key, and endpoint, modelId and timeoutSeconds in agentSettings.";
 
 pub struct Model {
-    http: ureq::Agent,
+    http: HttpClient,
     url: Uri,
     id: String,
     key: Option<ApiKey>,
     settings: AgentSettings,
     current: CurrentSettings,
+    dialect: Mutex<Dialect>,
 }
 
 impl Model {
@@ -56,10 +62,11 @@ impl Model {
         let id = id.ok_or_else(|| unusable("The config's agentSettings.modelId is not set."))?.clone();
         let key = ApiKey::find(settings.api_key.as_ref(), caller, progress)?;
 
-        if !is_local(&url) && key.is_some() && url.scheme_str() == Some("http") {
+        if !is_loopback(&url) && key.is_some() && url.scheme_str() == Some("http") {
             progress.warn("The endpoint is not https, so the key travels unencrypted.");
         }
-        Ok(Self { http: http_agent(&url, settings.timeout), url, id, key, settings, current })
+        let (http, dialect) = (HttpClient::new(&url, settings.timeout, caller)?, Dialect::of(&url).into());
+        Ok(Self { http, url, id, key, settings, current, dialect })
     }
 
     /// The settings at the time when the model was created.
@@ -78,12 +85,15 @@ impl Model {
 
     /// The model's next message.
     pub fn complete(&self, messages: &[Value], tools: &[Value], progress: &Progress) -> Result<Value> {
-        let body = self.request(messages, tools).to_string();
         let (mut attempt, mut silences) = (0, 0);
         loop {
             attempt += 1;
-            let (cause, asked) = match self.post(body.clone(), progress)? {
-                Ok(answer) if answer.status().is_success() => return self.message(answer.body()),
+            let (cause, asked) = match self.post(self.request(messages, tools).to_string(), progress)? {
+                Ok(answer) if answer.status().is_success() => return self.message(answer.body(), progress),
+                Ok(answer) if answer.status() == 400 && self.adapt_to(answer.body(), progress) => {
+                    attempt -= 1;
+                    continue;
+                }
                 Ok(answer) => {
                     let status = answer.status().as_u16();
                     let cause = format!("answered {status}: {}", self.error_text(answer.body()));
@@ -102,8 +112,8 @@ impl Model {
                     ("dropped the connection".to_owned(), None)
                 }
                 Err(error) => {
-                    let cause = self.hide(&error.to_string());
-                    return Err(self.failure(&format!("cannot be reached: {cause}")));
+                    let (cause, hint) = self.http.explain(&error);
+                    return Err(self.failure(&self.hide(&cause)).with_hint(hint.unwrap_or(CHECK_SETTINGS)));
                 }
             };
             if attempt == ATTEMPTS || silences == SILENT_ATTEMPTS {
@@ -114,15 +124,29 @@ impl Model {
         }
     }
 
+    /// Changes the parameters of later requests as a refusal asks. Returns whether anything changed.
+    fn adapt_to(&self, refusal: &str, progress: &Progress) -> bool {
+        let mut dialect = self.dialect.lock().unwrap_or_else(PoisonError::into_inner);
+        let Some(asked) = dialect.after_refusal(&self.error_text(refusal)) else { return false };
+        if asked.tools_need_reasoning_off && !dialect.tools_need_reasoning_off {
+            progress
+                .warn("The model takes tools only with its reasoning off, so reasoning_effort is now none.");
+        }
+        *dialect = asked;
+        true
+    }
+
     fn request(&self, messages: &[Value], tools: &[Value]) -> Value {
+        let dialect = *self.dialect.lock().unwrap_or_else(PoisonError::into_inner);
         let mut request = json!({"model": self.id, "messages": messages});
         if !tools.is_empty() {
             request["tools"] = tools.into();
+            if dialect.tools_need_reasoning_off {
+                request["reasoning_effort"] = "none".into();
+            }
         }
         if let Some(tokens) = self.settings.max_tokens {
-            // OpenAI's newer models refuse the name that other servers know.
-            let is_openai = self.url.host() == Some("api.openai.com");
-            request[if is_openai { "max_completion_tokens" } else { "max_tokens" }] = tokens.into();
+            request[dialect.limit] = tokens.into();
         }
         if let Some(temperature) = self.settings.temperature {
             request["temperature"] = temperature.into();
@@ -138,7 +162,7 @@ impl Model {
                 .because(format!("agentSettings have changed, so nothing more is sent to {}.", self.name()))
                 .with_hint("Ask again, to use the config as it is now."));
         }
-        let mut request = self.http.post(self.url.clone()).content_type("application/json");
+        let mut request = self.http.post_json();
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {}", key.expose()));
         }
@@ -149,8 +173,13 @@ impl Model {
         run_cancellable("model", progress, exchange)?.ok_or_else(|| self.failure("cannot be asked"))
     }
 
-    fn message(&self, body: &str) -> Result<Value> {
+    fn message(&self, body: &str, progress: &Progress) -> Result<Value> {
         let mut answer: Value = serde_json::from_str(body).unwrap_or_default();
+        if answer["choices"][0]["finish_reason"] == "length" {
+            progress.warn(
+                "The model's answer was cut off. Raise agentSettings.maxTokens or the server's context size.",
+            );
+        }
         let message = answer.pointer_mut("/choices/0/message").filter(|message| message.is_object());
         message
             .map(Value::take)
@@ -159,6 +188,8 @@ impl Model {
 
     fn error_text(&self, body: &str) -> String {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
+        // Gemini wraps its error in a list.
+        let json = json.get(0).unwrap_or(&json);
         excerpt(&self.hide(json["error"]["message"].as_str().unwrap_or(body)), 300)
     }
 
@@ -168,9 +199,9 @@ impl Model {
     }
 
     fn failure(&self, cause: &str) -> Error {
-        ErrorType::InternalError.because(format!("The model {} {cause}.", self.name())).with_hint(
-            "Check the server, the key, and endpoint, modelId and timeoutSeconds in agentSettings.",
-        )
+        ErrorType::InternalError
+            .because(format!("The model {} {cause}.", self.name()))
+            .with_hint(CHECK_SETTINGS)
     }
 }
 

@@ -1,8 +1,11 @@
 //! A model behind an OpenAI-compatible API. This folder holds all of the crate's network code.
 
+mod certificates;
 mod client;
+mod dialect;
 pub mod http;
 mod key;
+mod proxy;
 mod vision;
 
 use std::time::Duration;

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use deskhand_backend::{Progress, Toast};
+use deskhand_backend::Toast;
 use deskhand_base::text::{cut, one_line};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::Engine;
-use deskhand_sight::{http_agent, run_cancellable};
+use deskhand_sight::{HttpClient, run_cancellable};
 use serde_json::{Value, json};
 use ureq::http::Uri;
 
@@ -53,7 +53,7 @@ pub fn send(
                     .because("The webhook has no address.")
                     .with_hint("Give it a \"url\".")
             })?;
-            post(url, &body, limit, runner.progress)
+            post(url, &body, limit, runner)
         }
     }
 }
@@ -64,22 +64,21 @@ pub fn toast(title: &str, body: &str) -> Toast {
 }
 
 /// Never retries, since that could deliver twice. Errors name only the host, as the rest may hold a token.
-fn post(url: Uri, body: &Value, limit: Duration, progress: &Progress) -> Result<()> {
-    progress.check()?;
-    let host = url.host().unwrap_or_default().to_owned();
-    let (http, body) = (http_agent(&url, limit), body.to_string());
-    let send =
-        move || http.post(url).content_type("application/json").send(body).map(|answer| answer.status());
-    let cause = match run_cancellable("webhook", progress, send)? {
+fn post(url: Uri, body: &Value, limit: Duration, runner: &Runner<'_>) -> Result<()> {
+    runner.progress.check()?;
+    let (host, http) = (url.host().unwrap_or_default(), HttpClient::new(&url, limit, runner.caller)?);
+    let (request, body) = (http.post_json(), body.to_string());
+    let send = move || request.send(body).map(|answer| answer.status());
+    let (cause, hint) = match run_cancellable("webhook", runner.progress, send)? {
         Some(Ok(status)) if status.is_success() => return Ok(()),
-        Some(Ok(status)) => format!("answered {status}"),
+        Some(Ok(status)) => (format!("answered {status}"), None),
         Some(Err(ureq::Error::Timeout(_))) => {
             let message = format!("The webhook at {host} did not answer within {} ms.", limit.as_millis());
             return Err(ErrorType::Timeout.because(message).with_hint(super::RAISE_LIMIT));
         }
-        Some(Err(ureq::Error::Io(error))) => format!("cannot be reached: {error}"),
-        _ => "cannot be reached".to_owned(),
+        Some(Err(error)) => http.explain(&error),
+        None => ("cannot be reached".to_owned(), None),
     };
     let message = format!("The webhook at {host} {cause}.");
-    Err(ErrorType::NotApplied.because(message).with_hint("Check its address in the config."))
+    Err(ErrorType::NotApplied.because(message).with_hint(hint.unwrap_or("Check its address in the config.")))
 }

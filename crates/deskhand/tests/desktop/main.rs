@@ -33,12 +33,14 @@ mod manual;
 mod mcp;
 mod modal_dialogs;
 mod named_desktops;
+mod network;
 mod observe;
 mod panel;
 #[path = "../support/panel_http.rs"]
 mod panel_http;
 mod private_desktop;
 mod private_home;
+mod providers;
 mod record;
 mod rules;
 mod secrets;

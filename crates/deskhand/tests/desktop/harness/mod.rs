@@ -3,10 +3,12 @@
 //! Every wait is for a condition and is long, so that tests pass on a loaded machine.
 
 mod app;
+mod authority;
 mod model;
 pub mod office;
 mod pages;
 mod person;
+mod proxy;
 mod run;
 
 use std::ffi::OsStr;
@@ -23,10 +25,12 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 pub use self::app::App;
+pub use self::authority::Authority;
 pub use self::model::{Answer, ModelServer};
 #[allow(unused_imports)]
 pub use self::pages::{PageServer, Request};
 pub use self::person::{code, strike_through};
+pub use self::proxy::ProxyServer;
 pub use self::run::Run;
 
 pub const DESKHAND: &str = env!("CARGO_BIN_EXE_deskhand");

@@ -4,6 +4,7 @@ mod acting;
 mod guardrails;
 mod programs;
 mod timeline;
+mod webhooks;
 
 use std::fs::{self, File};
 use std::io::Write;

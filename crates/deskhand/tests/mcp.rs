@@ -33,6 +33,33 @@ fn start(flags: &[&str]) -> (TempDir, Server) {
     (folder, server)
 }
 
+#[test]
+fn the_entry_for_codex_is_toml_that_starts_the_server_and_holds_no_password() {
+    let folder = tempfile::tempdir().unwrap();
+    let app = r#"Grüße "a" 'b' C:\new"#;
+    let mut print = Command::new(env!("CARGO_BIN_EXE_deskhand"));
+    print.args(["mcp", "--print-config", "codex", "--app", app]).env("DESKHAND_HOME", folder.path());
+    print.env("HTTPS_PROXY", "http://me:hunter2@proxy.test").env("DESKHAND_API_KEY", "hunter2");
+    let printed = String::from_utf8(print.output().unwrap().stdout).unwrap();
+    assert!(printed.starts_with("[mcp_servers.deskhand]\n") && !printed.contains("hunter2"), "{printed}");
+
+    let mut entry = toml::from_str::<Value>(&printed).unwrap()["mcp_servers"]["deskhand"].take();
+    let names = entry.as_object_mut().unwrap().shift_remove("env_vars").unwrap();
+    for name in ["DISPLAY", "DBUS_SESSION_BUS_ADDRESS", "HTTPS_PROXY", "SSL_CERT_FILE", "DESKHAND_API_KEY"] {
+        assert!(names.as_array().unwrap().contains(&json!(name)), "{name} in {names}");
+    }
+    let (arguments, variables) =
+        (["mcp".to_owned(), format!("--app={app}")], json!({"DESKHAND_HOME": folder.path()}));
+    assert_eq!(
+        entry,
+        json!({"command": entry["command"], "args": arguments, "env": variables, "tool_timeout_sec": 600})
+    );
+
+    let mut command = Command::new(entry["command"].as_str().unwrap());
+    let mut server = Server::start(command.args(arguments).env("DESKHAND_HOME", folder.path()));
+    assert_eq!(server.call("list_reports", json!({}))["success"], true);
+}
+
 fn check_schema(schema: &Value) {
     let allowed = ["type", "description", "properties", "required", "items", "enum"];
     assert!(schema.as_object().unwrap().keys().all(|key| allowed.contains(&key.as_str())), "{schema}");

@@ -39,6 +39,7 @@ enum Client {
     Claude,
     Vscode,
     Cursor,
+    Codex,
 }
 
 #[derive(clap::Args)]
@@ -105,11 +106,15 @@ fn print_config(
         Client::Claude => (mcp::Client::Claude, ".mcp.json (Claude Code) or claude_desktop_config.json"),
         Client::Vscode => (mcp::Client::VsCode, ".vscode/mcp.json"),
         Client::Cursor => (mcp::Client::Cursor, ".cursor/mcp.json"),
+        Client::Codex => (mcp::Client::Codex, "~/.codex/config.toml"),
     };
     // A named desktop is found by its name, and has another display after each start.
     let desktop = if options.desktop.is_some() { Desktop::Private } else { desktop };
-    let entry = mcp::entry(client, &program, &arguments, desktop, &Caller::current());
-    output::print_json_text(&format!("{entry:#}\n"))?;
+    let entry = mcp::entry(client, &program, &arguments, desktop, &Caller::current())?;
+    match client {
+        mcp::Client::Codex => output::print_part(&entry)?,
+        _ => output::print_json_text(&entry)?,
+    };
     output::print_stderr(&format!("Merge this into {place}."));
     Ok(ExitCode::SUCCESS)
 }

@@ -28,6 +28,18 @@ pub fn has_private_desktops() -> bool {
     PLATFORM.private_desktops.is_some()
 }
 
+/// The names of the running desktops that `deskhand desktop start` has started.
+#[cfg(target_os = "linux")]
+pub fn named_desktops(caller: &Caller) -> Vec<String> {
+    let folder = deskhand_engine::Home::of(caller).desktops();
+    deskhand_linux::NamedDesktop::list(&folder).into_iter().map(|desktop| desktop.name).collect()
+}
+
+#[cfg(windows)]
+pub fn named_desktops(_: &Caller) -> Vec<String> {
+    Vec::new()
+}
+
 /// Call at the start of `main`. If the process was started as a helper, does that job and returns the exit status.
 pub fn serve_as_helper() -> Option<ExitCode> {
     Some(match helper::requested()?.as_str() {

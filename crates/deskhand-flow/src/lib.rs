@@ -10,8 +10,11 @@
 //! suites and reports) is internal to deskhand and may change in any release. To run a flow, use the `deskhand` crate.
 //!
 //! In the source, `flow` is the parsed flow, `read` parses it, `run` runs it, `report` writes and stores the
-//! results, `suite` runs many flows, `record` makes a flow from a person's input, and `python` writes one as a test.
+//! results, `suite` runs many flows, `record` makes a flow from a person's input, `edit` changes its text, and
+//! `python` writes one as a test.
 
+#[doc(hidden)]
+pub mod edit;
 mod flow;
 #[doc(hidden)]
 pub mod python;

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use deskhand_base::text::quote;
-use deskhand_base::{ErrorType, Result};
+use deskhand_base::{Error, ErrorType, Result};
 use deskhand_engine::guard::secrets::placeholders;
 use deskhand_os::Caller;
 use deskhand_protocol::{Argument, Command, Condition, Kind, Surface, TextExtent, parse};
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::edit::NewStep;
 use crate::flow::{Flow, Step, Work, command_line};
 use crate::read::{Inputs, Purpose, read};
 
@@ -47,7 +48,29 @@ pub fn test(flow: &[u8]) -> Result<String> {
     ))
 }
 
-fn refusal(cause: &str) -> deskhand_base::Error {
+/// A program that performs one command, on the desktop of that name or else on its own.
+pub fn program(step: &NewStep, desktop: Option<&str>) -> Result<String> {
+    let mut command = step.command.clone();
+    let secret = step.secret.as_ref().filter(|_| command.typed_text().is_some());
+    if let Some(name) = secret {
+        let mut marked = json!(command);
+        marked[command.verb()]["text"] = format!("{SECRET_MARK}{name}{SECRET_MARK}").into();
+        command = serde_json::from_value(marked).map_err(|error| Error::bug(error.to_string()))?;
+    }
+    let line = statement("app", &command, None);
+    let names = [("Desktop", true), ("Secret", secret.is_some()), ("expect", line.starts_with("expect("))];
+    let names: Vec<_> = names.iter().filter(|(_, is_used)| *is_used).map(|(name, _)| *name).collect();
+    let desktop = desktop.map_or("current()".into(), |name| format!("named({})", quote(name)));
+    let window =
+        step.window_title.as_ref().map(|title| format!(".window({})", quote(title))).unwrap_or_default();
+    Ok(format!(
+        "from deskhand import {}\n\nwith Desktop.{desktop} as desktop:\n    app = desktop.attach({}){window}\n    {line}\n",
+        names.join(", "),
+        quote(&step.app),
+    ))
+}
+
+fn refusal(cause: &str) -> Error {
     ErrorType::InvalidParameter
         .because(format!("The flow cannot be written as Python. {cause}"))
         .with_hint("Save it as .json.")
@@ -249,8 +272,6 @@ fn literal(value: &Value) -> String {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]

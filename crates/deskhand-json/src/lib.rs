@@ -2,8 +2,9 @@
 //!
 //! Unambiguous variations are accepted: byte order marks, UTF-16, comments, trailing commas, a Markdown fence,
 //! keys in any letter case, numbers in quotes. Anything ambiguous is a fault with a position and a fix.
-//! `markdown` and `syntax` parse, `value` and `object` read typed values, and `schema` describes them.
+//! `markdown` and `syntax` parse, `value` and `object` read typed values, `schema` describes them, and `edit` adds to a list.
 
+mod edit;
 mod fault;
 mod markdown;
 mod object;
@@ -15,6 +16,7 @@ mod value;
 
 use deskhand_base::limits;
 use deskhand_base::text::decode;
+pub use edit::append;
 use fault::Faults;
 pub use fault::{Fault, Severity};
 pub use object::{Keys, Object};

@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::check::{Assertion, Baseline, Check, ExpectedRows};
 pub use self::path::portable;
-pub(crate) use self::scope::{Part, RUN_FOLDER, Scope};
+pub(crate) use self::scope::{FLOW_FOLDER, Part, RUN_FOLDER, Scope};
 
 /// One test: a flow, or a flow with one row of its data. It holds the values of its secrets, so it has no `Debug`.
 #[derive(Clone, Default)]
@@ -91,6 +91,19 @@ impl Flow {
 
     pub fn uses_variable(&self, name: &str) -> bool {
         self.variables.contains(name)
+    }
+
+    /// The names of the variables that it uses, apart from those that deskhand or its own steps fill in.
+    pub fn inputs(&self) -> impl Iterator<Item = &str> {
+        let saved: BTreeSet<_> =
+            self.all_steps().filter_map(|step| Some(step.save.as_ref()?.name.as_str())).collect();
+        let is_filled = move |name: &str| [RUN_FOLDER, FLOW_FOLDER].contains(&name) || saved.contains(name);
+        self.variables.iter().map(String::as_str).filter(move |name| !is_filled(name))
+    }
+
+    /// The value that a variable was given, by the caller or by the row of its data.
+    pub fn given(&self, name: &str) -> Option<&str> {
+        self.given.get(name).map(String::as_str)
     }
 
     /// Each step's JSON, as it was written.

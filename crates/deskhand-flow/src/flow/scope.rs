@@ -7,6 +7,7 @@ use deskhand_protocol::Surface;
 
 /// The variable that names the folder for one attempt's files.
 pub(crate) const RUN_FOLDER: &str = "runDir";
+pub(crate) const FLOW_FOLDER: &str = "flowDir";
 
 #[derive(Clone, Default)]
 pub(crate) struct Scope {

@@ -14,9 +14,7 @@ use deskhand_tree::selector::template::{self, Variable};
 
 use super::syntax::Syntax;
 use super::{Inputs, Purpose};
-use crate::flow::{Handler, Part, RUN_FOLDER, Scope};
-
-const FLOW_FOLDER: &str = "flowDir";
+use crate::flow::{FLOW_FOLDER, Handler, Part, RUN_FOLDER, Scope};
 
 /// What the whole flow shares while it is read.
 pub(super) struct Context<'a> {

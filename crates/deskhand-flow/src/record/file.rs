@@ -31,13 +31,14 @@ pub(super) fn flow(steps: &Steps, process: &Process, options: &Options<'_>) -> O
     Some(flow)
 }
 
+pub(crate) fn step_line(step: &Value) -> String {
+    let members = step.as_object().into_iter().flatten().map(|(key, value)| format!("\"{key}\": {value}"));
+    format!("{{ {} }}", members.collect::<Vec<_>>().join(", "))
+}
+
 /// The flow as a file, with each step on a line.
 pub fn to_text(flow: &Value) -> String {
-    let line = |step: &Value| {
-        let members =
-            step.as_object().into_iter().flatten().map(|(key, value)| format!("\"{key}\": {value}"));
-        format!("    {{ {} }}", members.collect::<Vec<_>>().join(", "))
-    };
+    let line = |step: &Value| format!("    {}", step_line(step));
     let member = |(key, value): (&String, &Value)| match value.as_array() {
         Some(steps) => {
             format!("  \"{key}\": [\n{}\n  ]", steps.iter().map(line).collect::<Vec<_>>().join(",\n"))

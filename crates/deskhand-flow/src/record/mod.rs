@@ -25,8 +25,10 @@ use deskhand_protocol::{Target, verbs};
 use serde_json::Value;
 
 use self::builder::StepBuilder;
+pub(crate) use self::file::step_line;
 pub use self::file::to_text;
 use self::history::History;
+pub(crate) use self::steps::literal_pieces;
 
 /// How long an application's tree may take to show an input's effect. Browsers take half a second.
 const EFFECT_TIME: Duration = Duration::from_millis(900);

@@ -267,7 +267,7 @@ impl Step {
 }
 
 /// Splits each typed `{{name}}` in two, so that the flow does not read it as a variable.
-fn literal_pieces(text: &str) -> Vec<&str> {
+pub(crate) fn literal_pieces(text: &str) -> Vec<&str> {
     let inner = placeholders(text).map(|found| found.range.start + 1);
     let cuts: Vec<usize> = [0].into_iter().chain(inner).chain([text.len()]).collect();
     cuts.windows(2).map(|pair| &text[pair[0]..pair[1]]).collect()

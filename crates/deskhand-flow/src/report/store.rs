@@ -38,6 +38,7 @@ pub struct Summary {
     pub test_name: String,
     pub result: FlowResult,
     pub flaky: bool,
+    pub dry_run: bool,
     /// How many steps or flows passed and failed, in words.
     pub summary: String,
     pub started_at: Timestamp,
@@ -148,6 +149,7 @@ impl Stored {
                 test_name: report.test_name.clone(),
                 result: report.result,
                 flaky: report.flaky,
+                dry_run: report.dry_run,
                 summary: report.counts() + if report.dry_run { lines::DRY_RUN } else { "" },
                 started_at: report.started_at,
                 finished_at: report.finished_at,
@@ -164,6 +166,7 @@ impl Stored {
                     (true, false) => FlowResult::Failed,
                 },
                 flaky: suite.success && suite.flaky_count > 0,
+                dry_run: suite.dry_run,
                 summary: suite.counts(),
                 started_at: suite.started_at,
                 finished_at: suite.finished_at,

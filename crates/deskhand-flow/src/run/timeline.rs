@@ -17,6 +17,7 @@ pub(crate) fn record(report: &Report, caller: &Caller) {
     );
     let detail = json!({
         "testName": test_name,
+        "dryRun": report.dry_run,
         "failedStep": report.failed_step,
         "errorType": report.error_type,
         "durationMs": report.total_time_ms,

@@ -14,6 +14,7 @@ use deskhand_tree::Element;
 
 use super::schedule::{Perform, rerun};
 use super::{Entry, Plan, SuiteReport};
+use crate::edit::replaced_selector;
 use crate::flow::{Edits, Flow, Section, Step, portable};
 use crate::report::{FlowResult, Report, span};
 
@@ -152,11 +153,7 @@ fn selector_place(
     new: &str,
 ) -> Option<(std::ops::Range<usize>, String)> {
     let reading = json::read(step.written.text.as_bytes(), |root| {
-        let is_replaced = |(key, value): &(&str, json::Value<'_>)| {
-            mended.get(*key).is_some_and(|it| it == new) && value.scalar() != Some(new)
-        };
-        let plain = root.entries()?.into_iter().find(is_replaced).map(|(_, value)| value);
-        let value = plain.or_else(|| root.peek("typedSelector")?.peek("value"))?;
+        let value = replaced_selector(&root, &mended.clone().into(), new)?;
         Some((value.span(), value.scalar()?.to_owned()))
     });
     reading.value

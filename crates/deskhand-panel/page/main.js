@@ -9,7 +9,7 @@ import { confirmations } from "./shell/confirmations.js";
 import { draftNotice, loadDrafts } from "./shell/drafts.js";
 import { killSwitch } from "./shell/kill-switch.js";
 import { router } from "./shell/router.js";
-import { followStatus } from "./shell/status.js";
+import { askForStatus, followStatus } from "./shell/status.js";
 import { timelineView } from "./timeline/view.js";
 import { empty, h } from "./ui/dom.js";
 
@@ -58,6 +58,7 @@ if (reason) {
   const title = h("h1", { class: "unseen" }, "deskhand");
   document.body.replaceChildren(h("main", { class: "locked" }, title, empty(reason, advice)));
 } else {
-  await loadDrafts();
+  // The wording of a refusal depends on the status. If that fails, `followStatus` says so.
+  await Promise.all([loadDrafts(), askForStatus("status").catch(() => {})]);
   start();
 }

@@ -24,6 +24,8 @@
  * @property {boolean} dryRun
  * @property {boolean} background
  * @property {boolean} hasPrivateDesktop
+ * @property {string | null} ownDesktop The name that `--desktop` gave.
+ * @property {string[]} desktops The named desktops that run.
  * @property {string | null} model
  * @property {Problem | null} configError
  * @property {Watcher[]} watchers
@@ -68,6 +70,7 @@
  * @property {Rect} [rect] The part that is on screen.
  * @property {string} [away] Why it is not on screen.
  * @property {number} [window]
+ * @property {boolean} [isUnlisted] An empty cell, which the tree lists only while it is highlighted.
  */
 
 /**
@@ -108,6 +111,14 @@
  */
 
 /**
+ * @typedef {object} NewStep A command to add to the flow.
+ * @property {unknown} command
+ * @property {string} app
+ * @property {string | null} windowTitle
+ * @property {string | null} secret The name of the secret that takes the place of its text.
+ */
+
+/**
  * @typedef {object} Step
  * @property {number} step
  * @property {string | null} section
@@ -117,6 +128,7 @@
  * @property {string | null} diagnostics
  * @property {string} action
  * @property {string | null} selector
+ * @property {string | null} argument
  * @property {string | null} description
  * @property {string} status
  * @property {number} timeMs
@@ -128,7 +140,7 @@
  * @property {Candidate[]} candidates
  * @property {string | null} screenshot
  * @property {{ path: string } | null} picture
- * @property {{ selector: string } | null} suggestion
+ * @property {{ kind: string, selector: string } | null} suggestion
  * @property {string[]} changes
  * @property {unknown} output
  * @property {AssertionResult[]} assertionResults
@@ -155,7 +167,7 @@
  * @property {boolean} dryRun
  * @property {number} totalTimeMs
  * @property {string} startedAt
- * @property {number} passedCount
+ * @property {boolean} success
  * @property {boolean} flaky
  * @property {string[]} warnings
  * @property {Step[]} steps

@@ -21,6 +21,8 @@ pub enum StartedBy {
 
 pub struct Setup {
     pub caller: Caller,
+    /// The name of the caller's desktop, if `--desktop` gave one.
+    pub desktop_name: Option<String>,
     /// The command line's options, which apply to everything that the page does.
     pub defaults: Defaults,
     pub started_by: StartedBy,

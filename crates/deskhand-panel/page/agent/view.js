@@ -2,9 +2,11 @@
 
 import { ask } from "../api.js";
 import { onStatus } from "../shell/status.js";
+import { taskButton } from "../ui/buttons.js";
 import { badge, button, empty, fill, h, pane, set } from "../ui/dom.js";
 import { problemView, showError } from "../ui/problem.js";
 import { follower } from "../ui/work.js";
+import { markdown } from "./markdown.js";
 
 /** @import { Problem, View } from "../types.js" */
 
@@ -51,9 +53,9 @@ export function agentView() {
     if (text.trim() && (await tell("chat/send", { text })) && input.value === text) input.value = "";
   }
 
-  const send = button("Send", submit, { class: "primary" });
+  const send = taskButton("Send", submit, { class: "primary" });
   const cancel = button("Cancel", () => tell("chat/cancel"), { "aria-disabled": true });
-  const clear = button("New chat", () => tell("chat/clear"));
+  const clear = taskButton("New chat", () => tell("chat/clear"));
 
   /** @param {ChatEvent} event */
   function add({ said, did, answered, flowError, failed }) {
@@ -64,7 +66,7 @@ export function agentView() {
     }
     if (said !== undefined) log.append(h("div", { class: "said" }, h("span", { class: "unseen" }, "You: "), said));
     if (answered !== undefined)
-      log.append(h("div", { class: "answered" }, h("span", { class: "unseen" }, "Agent: "), answered));
+      log.append(h("div", { class: "answered" }, h("span", { class: "unseen" }, "Agent: "), ...markdown(answered)));
     if (flowError)
       log.append(problemView({ errorType: flowError, errorMessage: "The last flow that it ran did not pass." }));
     if (failed) log.append(problemView(failed));

@@ -1,6 +1,7 @@
 // A text area with line numbers, and the list of its faults.
 
 import { badge, button, fill, h } from "../ui/dom.js";
+import { fitted } from "./paste.js";
 
 /** @import { Fault } from "../types.js" */
 
@@ -14,6 +15,9 @@ const EXAMPLE = `Write a flow here, open a file, or add steps from the inspector
     { "action": "menu", "text": "File > Save" }
   ]
 }`;
+
+/** The usual width of a monospaced character, as a share of the font's size. */
+const CHAR_WIDTH = 0.6;
 
 /** @param {(text: string) => void} onEdit */
 export function editor(onEdit) {
@@ -34,10 +38,24 @@ export function editor(onEdit) {
     const lines = area.value.split("\n");
     const before = [...(lines[line - 1] ?? "")].slice(0, column - 1).join("");
     const offset = [...lines.slice(0, line - 1), before].join("\n").length;
-    area.focus();
-    area.setSelectionRange(offset, offset + 1);
-    area.scrollTop = (line / lines.length) * area.scrollHeight - area.clientHeight / 2;
+    select(offset, offset + 1);
   }
+
+  /**
+   * @param {number} start
+   * @param {number} end
+   */
+  function select(start, end) {
+    const lines = area.value.slice(0, start).split("\n");
+    area.focus();
+    area.setSelectionRange(start, end);
+    const { lineHeight, fontSize } = getComputedStyle(area);
+    area.scrollTop = lines.length * Number.parseFloat(lineHeight) - area.clientHeight / 2;
+    area.scrollLeft = (lines.at(-1)?.length ?? 0) * Number.parseFloat(fontSize) * CHAR_WIDTH - area.clientWidth / 2;
+  }
+
+  /** @param {string} text Replaces the selection. Unlike a new value, this can be undone with Ctrl+Z. */
+  const insert = (text) => document.execCommand("insertText", false, text);
 
   /** @param {Fault} fault */
   function item(fault) {
@@ -53,7 +71,20 @@ export function editor(onEdit) {
     number();
     onEdit(area.value);
   });
+  area.addEventListener("paste", (event) => {
+    const pasted = event.clipboardData?.getData("text/plain") ?? "";
+    const text = fitted(pasted, area);
+    if (text !== pasted && insert(text)) event.preventDefault();
+  });
   return {
+    read: () => area.value,
+    select,
+    /** @param {{ text: string, start: number, end: number }} edited It differs only between `start` and `end`. */
+    replace({ text, start, end }) {
+      select(start, end + area.value.length - text.length);
+      insert(text.slice(start, end));
+      select(start, end);
+    },
     elements: [h("div", { class: "editor" }, gutter, area), list],
     showFaults: (/** @type {Fault[]} */ faults) => fill(list, ...faults.map(item)),
     /** @param {string} text */

@@ -1,21 +1,24 @@
 // Flows: write or open one, see its faults as you type, and run it.
 
-import { ask, problemOf } from "../api.js";
+import { Failure, ask, problemOf } from "../api.js";
+import { chosenDesktop, desktopPicker } from "../shell/desktop.js";
 import { lastingOption } from "../shell/options.js";
 import { onStatus } from "../shell/status.js";
-import { badge, button, fill, h, pane, set } from "../ui/dom.js";
+import { taskButton } from "../ui/buttons.js";
+import { badge, button, changeDetector, fill, h, pane, set } from "../ui/dom.js";
 import { download } from "../ui/files.js";
 import { count } from "../ui/format.js";
 import { problemView } from "../ui/problem.js";
 import { debounce } from "../ui/work.js";
-import { draftText, flowDraft, keepDraft } from "./draft.js";
+import { draftText, flowDraft, keepDraft, onStepAdded } from "./draft.js";
 import { editor } from "./editor.js";
 import { results } from "./results.js";
 
-/** @import { Fault, Problem, View } from "../types.js" */
-/** @typedef {{ steps: number | null, faults: Fault[] }} Verdict */
+/** @import { Fault, Problem, Step, View } from "../types.js" */
+/** @typedef {{ steps: number | null, variables: string[] | null, faults: Fault[] }} Verdict */
 
 const DEBOUNCE_MS = 250;
+const NO_FLOW = { errorType: "invalid_parameter", errorMessage: "The editor is empty.", hint: "Open the flow that ran." };
 
 /** @returns {View} */
 export function flowsView() {
@@ -25,12 +28,14 @@ export function flowsView() {
   const dryRun = lastingOption("dryRun", "Dry run", "Find and check each element, and send nothing");
   const headless = lastingOption("headless", "Private desktop", "Run it on an invisible desktop of its own");
   const file = h("input", { type: "file", accept: ".json,application/json", hidden: true });
-  const start = button("Run", run, { class: "primary", title: "Ctrl+Enter" });
+  const desktop = desktopPicker();
+  const start = taskButton("Run", run, { class: "primary", title: "Ctrl+Enter" });
   const cancel = button("Cancel", () => ask("flows/cancel").catch((error) => fail(problemOf(error))), {
     "aria-disabled": true,
   });
   /** @type {Map<string, string>} */
   const values = new Map();
+  const [hasNewVariables, hasNewState] = [changeDetector(), changeDetector()];
 
   /** @param {Problem} problem */
   const fail = (problem) => fill(failure, problemView(problem));
@@ -45,14 +50,38 @@ export function flowsView() {
     keepDraft(edited);
     refresh();
   });
-  const outcome = results((isRunning) => {
+  const source = {
+    /** @param {Step} step */
+    async show(step) {
+      const { start, end } = await askAbout("steps/locate", step);
+      text.select(start, end);
+    },
+    mend: async (/** @type {Step} */ step) => text.replace(await askAbout("steps/mend", step)),
+  };
+  const outcome = results(source, (isRunning) => {
+    if (hasNewState(isRunning) && !isRunning) fill(failure);
     set(start, { "aria-disabled": isRunning });
     set(cancel, { "aria-disabled": !isRunning });
   });
 
+  /**
+   * @param {string} name
+   * @param {Step} step
+   * @returns {Promise<{ text: string, start: number, end: number }>}
+   */
+  async function askAbout(name, step) {
+    const before = text.read();
+    if (!before.trim()) throw new Failure(NO_FLOW);
+    const answer = await ask(name, { text: before, step });
+    return before === text.read() ? answer : askAbout(name, step);
+  }
+
   /** @param {Verdict | null} found */
   function showVerdict(found) {
     text.showFaults(found?.faults ?? []);
+    // A flow with an error keeps its fields, since a value in one of them may be the cause.
+    const names = found ? found.variables : [];
+    if (names && hasNewVariables(names)) fill(variables, ...names.map(variableField));
     fill(
       verdict,
       found &&
@@ -71,8 +100,6 @@ export function flowsView() {
   }
 
   function refresh() {
-    const names = new Set(draftText().match(/(?<=\{\{\s*)[\p{L}_][\p{L}\p{N}_.-]*(?=\s*\}\})/gu));
-    fill(variables, ...[...names].map(variableField));
     fill(failure);
     validate();
   }
@@ -80,14 +107,24 @@ export function flowsView() {
   function showDraft() {
     text.write(draftText());
     refresh();
+    showDesktop();
+  }
+
+  function showDesktop() {
+    desktop.disabled = headless.input.checked;
   }
 
   async function run() {
     fill(failure);
     try {
-      showVerdict(await ask("flows/run", { ...draft(), dryRun: dryRun.input.checked, headless: headless.input.checked }));
+      const options = { dryRun: dryRun.input.checked, headless: headless.input.checked, desktop: chosenDesktop() };
+      /** @type {Verdict & { round: number }} */
+      const started = await ask("flows/run", { ...draft(), ...options });
+      showVerdict(started);
+      outcome.expect(started.round);
     } catch (error) {
       fail(problemOf(error));
+      outcome.refuse(problemOf(error));
     }
   }
 
@@ -113,6 +150,8 @@ export function flowsView() {
     showDraft();
   });
   flowDraft.onChange(showDraft);
+  onStepAdded(showDraft);
+  headless.input.addEventListener("change", showDesktop);
   onStatus((status) => {
     headless.label.hidden = !status.hasPrivateDesktop;
     if (status.dryRun) Object.assign(dryRun.input, { checked: true, disabled: true });
@@ -122,12 +161,12 @@ export function flowsView() {
     verdict,
     file,
     button("Open…", () => file.click()),
-    button("Save", () => {
+    taskButton("Save", async () => {
       download(flowDraft.get().fileName, draftText());
       flowDraft.set({ ...flowDraft.get(), isSaved: true });
     }),
   ];
-  const foot = h("div", { class: "pane-foot tools" }, start, cancel, dryRun.label, headless.label);
+  const foot = h("div", { class: "pane-foot tools" }, start, cancel, dryRun.label, headless.label, desktop);
   const writing = pane("Flow", "writing", tools, ...text.elements, variables, failure, foot);
   writing.addEventListener("keydown", (event) => event.key === "Enter" && event.ctrlKey && start.click());
   return {

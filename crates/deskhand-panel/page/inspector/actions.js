@@ -1,129 +1,136 @@
-// Acts on the selected element, and offers what was done as a step of the flow.
+// Acts on the selected element or checks it, and shows the outcome.
 
-import { problemOf } from "../api.js";
-import { addStep } from "../flows/draft.js";
+import { ask } from "../api.js";
+import { chosenDesktop } from "../shell/desktop.js";
 import { lastingOption } from "../shell/options.js";
 import { onStatus } from "../shell/status.js";
-import { badge, button, fill, h, set } from "../ui/dom.js";
-import { duration } from "../ui/format.js";
-import { changesView, problemView } from "../ui/problem.js";
+import { changeDetector, fill, h, segments, set } from "../ui/dom.js";
+import { changesView, showError } from "../ui/problem.js";
+import { assertionForm } from "./assertion.js";
+import { verbButtons } from "./buttons.js";
 import { describe } from "./inspection.js";
-import { loadVerbs } from "./verbs.js";
+import { stepOffer, verdictView } from "./outcome.js";
+import { selectionForm } from "./selection.js";
 
-/** @import { ElementInfo, Outcome } from "../types.js" */
+/** @import { ElementInfo, Rect } from "../types.js" */
 /** @import { Inspection } from "./inspection.js" */
-/** @import { Verb } from "./verbs.js" */
+/** @import { Definition } from "./verbs.js" */
+/** @import { stepTarget } from "./window-names.js" */
+
+/**
+ * @typedef {object} Order A command for the selected element.
+ * @property {string} label
+ * @property {string} verb
+ * @property {string} element The argument for the element.
+ * @property {Record<string, unknown>} fields The other arguments.
+ * @property {string} [point] A `point:` selector, in the place of the element.
+ * @property {string} [secretKey] The argument that holds a password.
+ */
+
+/**
+ * @typedef {{ role: string, name?: string, label?: string, value?: string | null, states?: string[],
+ *   patterns?: string[], bounds?: Rect | null }} Subject What is known of the selected element.
+ */
 
 /**
  * @param {Inspection} inspection
- * @param {() => string | undefined} processName
+ * @param {() => ReturnType<typeof stepTarget> | undefined} targetForStep
  */
-export function actions(inspection, processName) {
-  const subject = h("legend", {});
-  const text = h("input", {
-    "aria-label": "Text, option or keys",
-    placeholder: "Text, option or keys",
-    autocomplete: "off",
-  });
+export function actions(inspection, targetForStep) {
+  const legend = h("legend", {});
   const background = lastingOption("background", "In the background", "Accessibility actions only: no pointer, no focus");
   const result = h("div", { class: "result", role: "status", "aria-label": "Result" });
-  const [plainRow, textRow] = [h("div", { class: "buttons" }), h("div", { class: "buttons" })];
-  const form = h("fieldset", { hidden: true }, subject, plainRow, text, textRow, background.label);
-  /** @type {{ verb: Verb, element: HTMLElement }[]} */
-  let buttons = [];
-  /** @type {string[] | undefined} */
-  let patterns;
+  const [buttons, assertion] = [verbButtons(inspection, perform), assertionForm(perform)];
+  const forms = [buttons.element, selectionForm(perform), assertion.element];
+  const showForm = (/** @type {number} */ chosen) => {
+    for (const [index, form] of forms.entries()) form.hidden = index !== chosen;
+  };
+  const kinds = segments("What to do", ["Action", "Selection", "Assertion"], showForm);
+  const form = h("fieldset", { hidden: true }, legend, kinds, ...forms, background.label);
+  const hasNewSubject = changeDetector();
+  /** Counts the selections, so that an outcome can tell whether it is still about the selected element. */
+  let selections = 0;
+  let [isDefined, isBusy] = [false, false];
 
-  async function addButtons() {
-    buttons = (await loadVerbs()).map((verb) => ({ verb, element: button(verb.label, () => act(verb)) }));
-    fill(plainRow, ...buttons.filter(({ verb }) => !verb.typed).map(({ element }) => element));
-    fill(textRow, ...buttons.filter(({ verb }) => verb.typed).map(({ element }) => element));
-    hideUnsupported();
+  async function define() {
+    /** @type {Definition[]} */
+    const definitions = await ask("verbs");
+    if (isDefined) return;
+    isDefined = true;
+    buttons.define(definitions);
+    assertion.define(definitions);
   }
 
-  function hideUnsupported() {
-    for (const { verb, element } of buttons) {
-      element.hidden = !!verb.definition.pattern && !patterns?.includes(verb.definition.pattern);
-    }
+  /** @param {boolean} busy */
+  function setBusy(busy) {
+    isBusy = busy;
+    for (const button of form.querySelectorAll("button")) set(button, { "aria-disabled": busy || null });
   }
 
-  /** @param {Verb} verb */
-  async function act(verb) {
-    const [typed, isSecret, application] = [text.value, text.type === "password", processName()];
-    const { definition, element: key, fixed } = verb;
-    const value = verb.typed?.kind === "names" ? [typed] : typed;
-    const given = verb.typed && (verb.typed.required || typed !== "") && { [verb.typed.name]: value };
-    const fields = { [key]: `e${inspection.selected}`, ...fixed, ...given };
-    for (const { element } of buttons) set(element, { "aria-disabled": true });
-    fill(result, h("p", { class: "quiet" }, `${verb.label}…`));
-    try {
-      const outcome = await inspection.act({ [definition.name]: fields }, background.input.checked);
-      const selector = outcome.element?.selector;
-      const hidden = isSecret && (verb.typed?.kind === "typed" || verb.typed?.kind === "content") && { [verb.typed.name]: "{{secret:PASSWORD}}" };
-      const step = { action: definition.action, ...fields, [key]: selector, ...hidden };
-      fill(
-        result,
-        ...report(verb, outcome),
-        selector && keepButton(step, application),
-        changesView(outcome.changes ?? []),
-      );
-    } catch (error) {
-      fill(result, problemView(problemOf(error)));
-    }
-    for (const { element } of buttons) set(element, { "aria-disabled": null });
-    result.firstElementChild?.scrollIntoView({ block: "nearest" });
+  /** @param {Order} order */
+  async function perform(order) {
+    if (isBusy) return;
+    setBusy(true);
+    fill(result, h("p", { class: "quiet" }, `${order.label}…`));
+    await outcomeOf(order).then(
+      (content) => fill(result, ...content),
+      (error) => showError(result, error),
+    );
+    setBusy(false);
   }
 
-  /** @param {{ role: string, name?: string, label?: string, states?: string[], patterns?: string[] }} about */
-  function offerFor(about) {
-    fill(subject, `Act on ${describe(about)}`);
-    const type = about.states?.includes("password") ? "password" : "text";
-    // A password must not appear when another element is selected.
-    if (text.type === "password" && type === "text") text.value = "";
-    text.type = type;
-    patterns = about.patterns;
-    hideUnsupported();
+  /** @param {Order} order */
+  async function outcomeOf({ label, verb, element, fields, point, secretKey }) {
+    // These are read first, because the action may rename the element and its window.
+    const [selection, desktop, target] = [selections, chosenDesktop(), targetForStep()];
+    const aimed = point ?? (inspection.selected === null ? null : `e${inspection.selected}`);
+    if (aimed === null) return [h("p", { class: "warning" }, "Select an element, or give a position as point:X,Y.")];
+    const found = point ? null : await inspection.execute({ find: { selector: aimed } }, {});
+    if (selection !== selections) return [h("p", { class: "warning" }, "Nothing was sent: the selection has changed.")];
+    const selector = found?.elements?.[0]?.selector ?? aimed;
+
+    const [command, isAssertion] = [{ [verb]: { [element]: aimed, ...fields } }, verb === "assert"];
+    const outcome = await (isAssertion
+      ? inspection.execute(command, { atOnce: true })
+      : inspection.act(command, background.input.checked));
+    const kept = { [verb]: { [element]: selector, ...fields, ...(secretKey && { [secretKey]: "" }) } };
+    const secret = secretKey ? "PASSWORD" : null;
+    const offer =
+      target && selection === selections && !outcome.actions
+        ? stepOffer({ command: kept, app: target.app, windowTitle: target.windowTitle, secret }, desktop, target.isAmbiguous)
+        : [];
+    return [...verdictView(label, selector, outcome, isAssertion), ...offer, changesView(outcome.changes ?? [])];
+  }
+
+  /** @param {Subject} subject */
+  function offerFor(subject) {
+    fill(legend, `Act on ${describe(subject)}`);
+    buttons.offerFor(subject);
+    assertion.offerFor(subject);
   }
 
   inspection.on(["selected"], () => {
-    form.hidden = inspection.selected === null;
-    if (!form.hidden && buttons.length === 0) addButtons().catch((error) => fill(result, problemView(problemOf(error))));
-    offerFor(inspection.item(inspection.selected) ?? { role: `e${inspection.selected}` });
+    const { selected, spot } = inspection;
+    form.hidden = selected === null && spot === null;
+    if (!hasNewSubject([selected, spot])) return;
+    selections++;
+    // Otherwise "Add to flow" would add a step for an element that is no longer selected.
+    if (!isBusy) fill(result);
+    if (!form.hidden && !isDefined) define().catch((error) => showError(result, error));
+    buttons.reset();
+    assertion.reset();
+    offerFor(inspection.item(selected) ?? { role: selected === null ? "a point" : `e${selected}` });
   });
   inspection.on(["target"], () => fill(result));
   onStatus((status) => status.background && Object.assign(background.input, { checked: true, disabled: true }));
+  showForm(0);
 
   return {
-    element: h("div", { class: "actions" }, form, result),
+    form: h("div", { class: "actions" }, form),
+    result,
     /** @param {ElementInfo} info Of the selected element. */
-    refine: ({ controlType: role, name, states, supportedPatterns: patterns }) =>
-      offerFor({ role, name, label: inspection.item(inspection.selected)?.label, states, patterns }),
+    refine({ controlType: role, name, value, states, supportedPatterns: patterns, boundingRect: bounds }) {
+      offerFor({ role, name, label: inspection.item(inspection.selected)?.label, value, states, patterns, bounds });
+    },
   };
-}
-
-/**
- * @param {Verb} verb
- * @param {Outcome} outcome
- */
-function report({ label }, { route, effect, warnings, diagnostics, actions }) {
-  if (actions) return [h("p", {}, h("strong", {}, "Actions: "), actions.join(", ") || "none")];
-  const verdict = effect ? badge(effect, effect === "confirmed" ? "good" : "info") : badge("nothing sent", "warn");
-  const how = [route !== "none" && route, duration(diagnostics.durationMs)].filter(Boolean).join(", ");
-  return [
-    h("p", {}, h("strong", {}, label), " ", verdict, " ", h("span", { class: "quiet" }, how)),
-    ...warnings.map((warning) => h("p", { class: "warning" }, warning)),
-  ];
-}
-
-/**
- * @param {Record<string, unknown>} step
- * @param {string | undefined} application
- */
-function keepButton(step, application) {
-  const keep = button("Add to flow", () => {
-    const wasAdded = addStep(step, application);
-    keep.textContent = wasAdded ? "Added to the flow" : "Not added: the flow is not plain JSON";
-    set(keep, { "aria-disabled": wasAdded });
-  });
-  return keep;
 }

@@ -1,6 +1,7 @@
 // The properties and the best selector of the hovered element, or else of the selected one.
 
-import { badge, button, changeDetector, empty, fill, h } from "../ui/dom.js";
+import { copyButton } from "../ui/buttons.js";
+import { badge, changeDetector, empty, fill, h } from "../ui/dom.js";
 import { debounce } from "../ui/work.js";
 import { refOf } from "./inspection.js";
 
@@ -96,19 +97,10 @@ function content(ref, item, info, problem) {
       "div",
       { class: "selector", role: "group", "aria-label": "Best selector" },
       info ? h("code", {}, info.selector) : h("span", { class: "quiet" }, waiting),
-      info && copyButton(info.selector),
+      info && copyButton("Copy", info.selector),
+      // A JSON string is a Python string too.
+      info && copyButton("Python", `app.locate(${JSON.stringify(info.selector)})`, { title: "Copy as a Python locator" }),
     ),
     h("dl", {}, ...given.flatMap(([name, values]) => [h("dt", {}, name), h("dd", {}, ...values)])),
   ];
-}
-
-/** @param {string} text */
-function copyButton(text) {
-  const copy = button("Copy", async () => {
-    copy.textContent = await navigator.clipboard.writeText(text).then(
-      () => "Copied",
-      () => "Not copied",
-    );
-  });
-  return copy;
 }

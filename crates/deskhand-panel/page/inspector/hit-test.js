@@ -25,7 +25,9 @@ export function itemAt(items, { windows, onTop }, x, y) {
   /** @type {Item | undefined} */
   let best;
   for (const item of layers.find((layer) => layer.length > 0) ?? []) {
-    if (!best || area(item) <= area(best)) best = item;
+    // A cell with text may hold an empty one of its own size.
+    const losesTie = item.isUnlisted && best?.role === item.role;
+    if (!best || (losesTie ? area(item) < area(best) : area(item) <= area(best))) best = item;
   }
   return best;
 }

@@ -1,12 +1,13 @@
 // The state that the inspector's panes share: the application, its tree, and the highlighted elements.
 
 import { Failure, ask } from "../api.js";
+import { chosenDesktop } from "../shell/desktop.js";
 
 /** @import { Outcome, Outline, Problem, Rect, Row, Target } from "../types.js" */
 
 /**
  * @typedef {Row & { parent: Item | null, children: number, place: number }} Item A row with its place in the tree.
- * @typedef {"target" | "outline" | "selected" | "pointed" | "matches" | "acting"} Change
+ * @typedef {"target" | "outline" | "selected" | "pointed" | "matches" | "found" | "acting" | "grown"} Change
  */
 
 export class Inspection {
@@ -20,12 +21,18 @@ export class Inspection {
   byRef = new Map();
   /** @type {number | null} */
   selected = null;
+  /** @type {{ x: number, y: number } | null} The pixel of the desktop, if the selection was made in the picture. */
+  spot = null;
   /** @type {number | null} */
   pointed = null;
   /** @type {Set<number>} The refs that the selector or the query finds. */
   matches = new Set();
   /** @type {Rect[]} Matches that are only text on the screen. */
   ocrMatches = [];
+  /** @type {Set<number> | null} The refs that the tree's search finds, in tree order. Null without a search. */
+  found = null;
+  /** @type {string[]} */
+  #words = [];
   /** The tree is not polled during an action, because each read of a large tree would delay it. */
   isActing = false;
   #changes = new EventTarget();
@@ -67,7 +74,28 @@ export class Inspection {
       return item;
     });
     this.byRef = new Map(this.items.map((item) => [item.ref, item]));
+    this.#find();
     this.#emit("outline");
+  }
+
+  /** @param {string} text Words that an element must all have in its role, name, label or value. */
+  search(text) {
+    this.#words = text.toLowerCase().split(/\s+/).filter(Boolean);
+    this.#find();
+    this.#emit("found");
+  }
+
+  #find() {
+    const hasAll = (/** @type {Item} */ { role, name, label, value }) => {
+      const text = [role, name, label, value].join(" ").toLowerCase();
+      return this.#words.every((word) => text.includes(word));
+    };
+    this.found = this.#words.length > 0 ? new Set(this.items.filter(hasAll).map(({ ref }) => ref)) : null;
+  }
+
+  /** The arguments that name the application in a request. */
+  address() {
+    return { desktop: chosenDesktop(), target: this.target };
   }
 
   /** @param {number | null} ref */
@@ -75,10 +103,24 @@ export class Inspection {
     return ref === null ? undefined : this.byRef.get(ref);
   }
 
-  /** @param {number | null} ref */
-  select(ref) {
-    this.selected = ref;
+  /**
+   * @param {number | null} ref
+   * @param {{ x: number, y: number } | null} [spot]
+   */
+  select(ref, spot = null) {
+    [this.selected, this.spot] = [ref, spot];
     this.#emit("selected");
+  }
+
+  /**
+   * Selects an element that the tree has only just gained.
+   * @param {number | null} ref
+   * @param {{ x: number, y: number }} spot
+   */
+  selectUnseen(ref, spot) {
+    this.point(null);
+    this.select(ref, spot);
+    this.#emit("grown");
   }
 
   /** @param {number | null} ref */
@@ -107,7 +149,7 @@ export class Inspection {
    */
   async execute(command, options, signal) {
     /** @type {Outcome & Problem & { success: boolean }} */
-    const outcome = await ask("command", { command, target: this.target, ...options }, signal);
+    const outcome = await ask("command", { command, ...this.address(), ...options }, signal);
     if (!outcome.success) throw new Failure(outcome);
     return outcome;
   }

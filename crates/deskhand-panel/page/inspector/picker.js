@@ -1,9 +1,11 @@
 // The choice of application: a list in the tool bar, and cards while none is chosen.
 
 import { ask } from "../api.js";
+import { chosenDesktop, onDesktopChange } from "../shell/desktop.js";
 import { button, changeDetector, empty, fill, h } from "../ui/dom.js";
 import { problemView } from "../ui/problem.js";
 import { repeat } from "../ui/work.js";
+import { distinction, stepTarget } from "./window-names.js";
 
 /** @import { DesktopWindow, Problem } from "../types.js" */
 /** @import { Inspection } from "./inspection.js" */
@@ -22,6 +24,8 @@ export function picker(inspection, onListed) {
   /** @type {DesktopWindow[]} */
   let choices = [];
   let isFirstList = true;
+  let shown = AbortSignal.abort();
+  let listing = new AbortController();
 
   /** @param {number | null} id */
   function choose(id) {
@@ -30,24 +34,35 @@ export function picker(inspection, onListed) {
     draw();
   }
 
+  /** @param {DesktopWindow} window */
+  function optionText(window) {
+    const { title, processName } = window;
+    const facts = [title !== processName && processName, distinction(window, choices)].filter(Boolean).join(", ");
+    return (title || "Untitled") + (facts && ` (${facts})`);
+  }
+
+  /** @param {DesktopWindow} window */
+  function card(window) {
+    const { id, title, processName, pid } = window;
+    const facts = [`${processName} · pid ${pid}`, distinction(window, choices)];
+    const lines = facts.map((text) => text && h("span", { class: "quiet" }, text));
+    return button([h("bdi", {}, title || "Untitled"), ...lines], () => {
+      choose(id);
+      select.focus();
+    });
+  }
+
   function draw() {
     const chosen = inspection.target?.window;
-    if (!hasChanged([chosen, choices.map(({ id, title }) => [id, title])])) return;
+    if (!hasChanged([chosen, choices.map((window) => [window.id, optionText(window)])])) return;
     const isGone = chosen !== undefined && !choices.some(({ id }) => id === chosen);
     fill(
       select,
       h("option", { value: "" }, "Choose an application…"),
-      ...choices.map(({ id, title, processName }) =>
-        h("option", { value: id }, title === processName ? title : `${title || "Untitled"} (${processName})`),
-      ),
+      ...choices.map((window) => h("option", { value: window.id }, optionText(window))),
       isGone && h("option", { value: chosen }, "A window that has closed"),
     );
     select.value = String(chosen ?? "");
-    const card = (/** @type {DesktopWindow} */ { id, title, processName, pid }) =>
-      button([h("bdi", {}, title || "Untitled"), h("span", { class: "quiet" }, `${processName} · pid ${pid}`)], () => {
-        choose(id);
-        select.focus();
-      });
     fill(
       cards,
       choices.length === 0
@@ -63,7 +78,7 @@ export function picker(inspection, onListed) {
   /** @param {AbortSignal} signal */
   async function refresh(signal) {
     /** @type {{ windows: DesktopWindow[], preferred: number | null }} */
-    const { windows, preferred } = await ask("windows", null, signal);
+    const { windows, preferred } = await ask("windows", chosenDesktop(), signal);
     const isMain = (/** @type {DesktopWindow} */ { kind, pid }) =>
       kind === "normal" ||
       (kind === "dialog" && !windows.some((other) => other.pid === pid && other.kind === "normal"));
@@ -82,12 +97,35 @@ export function picker(inspection, onListed) {
     if (hasChanged(problem)) fill(cards, empty("The desktop is out of reach", "", problemView(problem)));
   }
 
+  function follow() {
+    listing.abort();
+    listing = new AbortController();
+    const signal = AbortSignal.any([shown, listing.signal]);
+    repeat(signal, PAUSE_MS, () => refresh(signal), fail);
+  }
+
+  onDesktopChange(() => {
+    [choices, isFirstList] = [[], false];
+    choose(null);
+    hasChanged(null);
+    fill(cards, empty("Looking for windows…", ""));
+    follow();
+  });
   select.addEventListener("change", () => choose(select.value ? Number(select.value) : null));
   fill(select, h("option", { value: "" }, "Choose an application…"));
   return {
     select,
     cards,
-    processName: () => choices.find(({ id }) => id === inspection.target?.window)?.processName,
-    follow: (/** @type {AbortSignal} */ signal) => repeat(signal, PAUSE_MS, () => refresh(signal), fail),
+    stepTarget() {
+      const chosen = choices.find(({ id }) => id === inspection.target?.window);
+      // The tree's title is newer than the list's.
+      const title = inspection.outline?.windows.find(({ id }) => id === chosen?.id)?.title;
+      return chosen && stepTarget({ ...chosen, title: title ?? chosen.title }, choices);
+    },
+    /** @param {AbortSignal} signal */
+    follow(signal) {
+      shown = signal;
+      follow();
+    },
   };
 }

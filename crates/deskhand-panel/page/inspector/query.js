@@ -15,7 +15,7 @@ const MOST_ROWS = 200;
 const SELECTOR = {
   label: "Selector",
   example: "Button#Save",
-  help: 'Such as `Button#Save`, `Edit#*`, `Window#Save As >> #Cancel`, `Button#Buy[near="Row 2"]` or `ocr:Save`.',
+  help: 'Such as `Button#Save`, `Edit#*`, `Window#Save As >> #Cancel`, `Button#Buy[near="Row 2"]`, `ocr:Save` or `point:40,90`.',
   text: "",
 };
 const SQL = {
@@ -118,9 +118,11 @@ export function query(inspection) {
   });
   input.addEventListener("keydown", async ({ key }) => {
     if (key !== "Enter") return;
+    const entered = input.value;
     await run();
-    const [first] = inspection.matches;
-    if (first !== undefined) inspection.select(first);
+    // With no match nothing stays selected, or the next action would be for an earlier element.
+    const [first = null] = inspection.matches;
+    if (input.value === entered) inspection.select(first);
   });
   inspection.on(["target"], run);
   choose(0);

@@ -5,6 +5,7 @@ import { changeDetector, fill, h, segments } from "../ui/dom.js";
 import { repeat } from "../ui/work.js";
 import { itemAt } from "./hit-test.js";
 import { describe } from "./inspection.js";
+import { selectCell } from "./sheet.js";
 import { sketch } from "./sketch.js";
 
 /** @import { Problem, Rect } from "../types.js" */
@@ -22,6 +23,7 @@ export function screen(inspection) {
   const boxes = h("div", { class: "boxes", "aria-hidden": true });
   const picture = h("div", { class: "picture", hidden: true }, outlines, canvas, boxes);
   const note = h("p", { class: "screen-note", role: "status" });
+  const pixel = h("code", { "aria-hidden": true });
   const frame = h("div", { class: "screen", role: "group", "aria-label": "Picture", tabindex: 0 }, picture);
   const zoom = segments("Size of the picture", ["Fit", "100%"], (index) => {
     frame.classList.toggle("whole", index === 1);
@@ -60,6 +62,7 @@ export function screen(inspection) {
       boxes,
       ...[...matched, ...inspection.ocrMatches].slice(0, MOST_BOXES).map((rect) => box(rect, "match")),
       box(inspection.item(inspection.selected)?.rect, "selected"),
+      inspection.spot && box({ ...inspection.spot, width: 1, height: 1 }, "spot"),
       pointed && box(pointed.rect, "pointed", describe(pointed)),
     );
     if (hasSelectionMoved([inspection.item(inspection.selected)?.rect, area])) showSelected();
@@ -80,7 +83,7 @@ export function screen(inspection) {
 
   /** @param {AbortSignal} signal */
   async function refresh(signal) {
-    const response = await askRaw("picture", { target: inspection.target, since: version }, signal);
+    const response = await askRaw("picture", { ...inspection.address(), since: version }, signal);
     const bytes = await response.arrayBuffer();
     if (bytes.byteLength === 0) return;
     const head = new DataView(bytes);
@@ -113,22 +116,36 @@ export function screen(inspection) {
   }
 
   /** @param {MouseEvent} event */
-  function refUnder({ clientX, clientY }) {
+  function under({ clientX, clientY }) {
     const shown = canvas.getBoundingClientRect();
-    const x = area.x + ((clientX - shown.x) / shown.width) * area.width;
-    const y = area.y + ((clientY - shown.y) / shown.height) * area.height;
-    return (inspection.outline && itemAt(inspection.items, inspection.outline, x, y)?.ref) ?? null;
+    const along = (/** @type {number} */ share, /** @type {number} */ size) =>
+      Math.min(Math.max(Math.floor(share * size), 0), size - 1);
+    const x = area.x + along((clientX - shown.x) / shown.width, area.width);
+    const y = area.y + along((clientY - shown.y) / shown.height, area.height);
+    const ref = (inspection.outline && itemAt(inspection.items, inspection.outline, x, y)?.ref) ?? null;
+    return { ref, spot: { x, y } };
   }
 
-  canvas.addEventListener("pointermove", (event) => inspection.point(refUnder(event)));
-  canvas.addEventListener("pointerleave", () => inspection.point(null));
-  canvas.addEventListener("click", (event) => inspection.select(refUnder(event)));
+  canvas.addEventListener("pointermove", (event) => {
+    const { ref, spot } = under(event);
+    fill(pixel, `point:${spot.x},${spot.y}`);
+    inspection.point(ref);
+  });
+  canvas.addEventListener("pointerleave", () => {
+    fill(pixel);
+    inspection.point(null);
+  });
+  canvas.addEventListener("click", (event) => {
+    const { ref, spot } = under(event);
+    inspection.select(ref, spot);
+    selectCell(inspection);
+  });
   inspection.on(["outline", "selected", "pointed", "matches"], drawBoxes);
   inspection.on(["outline"], drawOutlines);
   inspection.on(["target"], () => forget());
 
   return {
-    elements: [frame, h("div", { class: "pane-foot screen-foot" }, note, zoom)],
+    elements: [frame, h("div", { class: "pane-foot screen-foot" }, note, pixel, zoom)],
     forget,
     follow: (/** @type {AbortSignal} */ signal) => repeat(signal, PAUSE_MS, () => refresh(signal), forget),
   };

@@ -22,10 +22,30 @@ export function tree(inspection) {
 
   const selectedIndex = () => listed.findIndex(({ ref }) => ref === inspection.selected);
 
+  /** @param {(number | null)[]} refs */
+  function withAncestors(refs) {
+    /** @type {Set<number>} */
+    const all = new Set();
+    for (const ref of refs) {
+      for (let item = inspection.item(ref) ?? null; item && !all.has(item.ref); item = item.parent) all.add(item.ref);
+    }
+    return all;
+  }
+
+  function showFound() {
+    for (const ref of withAncestors([...(inspection.found ?? [])])) collapsed.delete(ref);
+    element.scrollTop = 0;
+    if (inspection.found) list();
+    else showSelected();
+  }
+
   function list() {
     let hiddenBelow = Infinity;
-    listed = inspection.items.filter(({ ref, depth }) => {
-      if (depth > hiddenBelow) return false;
+    const { found, matches, selected } = inspection;
+    const kept = found && withAncestors([...found, selected]);
+    listed = inspection.items.filter(({ ref, depth, isUnlisted }) => {
+      const isWanted = kept ? kept.has(ref) : !isUnlisted || ref === selected || matches.has(ref);
+      if (!isWanted || depth > hiddenBelow) return false;
       hiddenBelow = collapsed.has(ref) ? depth : Infinity;
       return true;
     });
@@ -69,6 +89,7 @@ export function tree(inspection) {
     row.style.top = `${index * ROW_HEIGHT}px`;
     row.style.setProperty("--depth", String(depth));
     row.classList.toggle("match", inspection.matches.has(ref));
+    row.classList.toggle("found", inspection.found?.has(ref) === true);
     row.classList.toggle("pointed", ref === inspection.pointed);
     set(row, {
       "aria-level": depth + 1,
@@ -142,9 +163,10 @@ export function tree(inspection) {
     else inspection.select(ref);
   });
   new ResizeObserver(draw).observe(element);
-  inspection.on(["outline"], list);
+  inspection.on(["outline", "matches"], list);
+  inspection.on(["found"], showFound);
   inspection.on(["selected"], showSelected);
-  inspection.on(["pointed", "matches"], draw);
+  inspection.on(["pointed"], draw);
   return element;
 }
 

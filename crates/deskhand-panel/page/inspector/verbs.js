@@ -1,7 +1,5 @@
 // The inspector's buttons, made from the definitions of the verbs.
 
-import { ask } from "../api.js";
-
 /**
  * @typedef {object} Argument
  * @property {string} name
@@ -22,11 +20,17 @@ import { ask } from "../api.js";
  * @property {Argument} [typed] The argument for the text, if it takes one.
  */
 
-/** @returns {Promise<Verb[]>} */
-export async function loadVerbs() {
-  /** @type {Definition[]} */
-  const definitions = await ask("verbs");
-  return definitions.filter(({ access }) => access === "changes").flatMap(buttonsOf);
+/**
+ * `select-text` has a form of its own.
+ * @param {Definition[]} definitions
+ */
+export function buttonVerbs(definitions) {
+  return definitions.filter(({ access, name }) => access === "changes" && name !== "select-text").flatMap(buttonsOf);
+}
+
+/** @param {Argument | undefined} argument */
+export function choicesOf(argument) {
+  return (typeof argument?.kind === "object" && argument.kind.choice) || [];
 }
 
 /**
@@ -40,8 +44,8 @@ function buttonsOf(definition) {
   if (!element || more.length > 0) return [];
   const optional = all.find(({ kind, option }) => kind === "name" && !option);
   const plain = { label: capitalised(name), definition, element: element.name, fixed: {} };
-  if (needed && typeof needed.kind === "object" && needed.kind.choice) {
-    return needed.kind.choice.map((value) => ({ ...plain, label: `${plain.label} ${value}`, fixed: { [needed.name]: value } }));
+  if (needed && choicesOf(needed).length > 0) {
+    return choicesOf(needed).map((value) => ({ ...plain, label: `${plain.label} ${value}`, fixed: { [needed.name]: value } }));
   }
   const variants = all.flatMap((argument) =>
     argument.shorthands.map((it) => ({ label: `${capitalised(it.name)}-${name}`, fixed: { [argument.name]: it.value } })),

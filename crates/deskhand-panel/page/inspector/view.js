@@ -1,6 +1,7 @@
 // The inspector: lays out its panes, and keeps the tree live.
 
 import { ask } from "../api.js";
+import { desktopPicker } from "../shell/desktop.js";
 import { button, changeDetector, fill, h, pane, segments, set } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { problemView, showError } from "../ui/problem.js";
@@ -11,6 +12,7 @@ import { Inspection } from "./inspection.js";
 import { picker } from "./picker.js";
 import { query } from "./query.js";
 import { screen } from "./screen.js";
+import { search } from "./search.js";
 import { tree } from "./tree.js";
 
 /** @import { Outline, Problem, View } from "../types.js" */
@@ -28,8 +30,9 @@ export function inspectorView() {
   const inspection = new Inspection();
   const choice = picker(inspection, () => isRefused && follow());
   const picture = screen(inspection);
-  const acting = actions(inspection, choice.processName);
+  const acting = actions(inspection, choice.stepTarget);
   const size = h("p", { class: "pane-foot" });
+  const elements = tree(inspection);
   const treeProblem = h("div", { role: "alert" });
   const frontProblem = h("div", { role: "alert" });
   const hasNewProblem = changeDetector();
@@ -50,18 +53,30 @@ export function inspectorView() {
     fill(size, "Reading…");
     followTree();
   });
+  const properties = h("div", { class: "scroll" }, details(inspection, acting.refine), acting.form);
+  const advice = h("p", { class: "help" }, "Act on an element. You can then add that step to the flow.");
   const element = h(
     "div",
     { class: "view inspector" },
-    pane("Application", "stage", [choice.select, front], frontProblem, choice.cards, ...picture.elements),
-    pane("Tree", "outline", [scope], treeProblem, tree(inspection), size),
+    pane("Application", "stage", [desktopPicker(), choice.select, front], frontProblem, choice.cards, ...picture.elements),
+    pane("Tree", "outline", [scope], search(inspection, elements), treeProblem, elements, size),
     query(inspection),
-    pane("Element", "element", [], h("div", { class: "scroll" }, details(inspection, acting.refine), acting.element)),
+    pane("Element", "element", [], properties),
+    pane("Last action", "outcome", [], h("div", { class: "scroll", tabindex: 0 }, acting.result, advice)),
   );
 
   /** @param {Problem | null} problem */
   function showProblem(problem) {
     if (hasNewProblem(problem)) fill(treeProblem, problem && problemView(problem));
+  }
+
+  function showSize() {
+    const { outline, found } = inspection;
+    if (!outline) return;
+    const all = count(outline.rows.filter(({ ref, isUnlisted }) => !isUnlisted || found?.has(ref)).length, "element");
+    const caveat = outline.isCut ? ", cut at a limit" : outline.isBuilding ? ", still loading" : "";
+    const advice = found?.size === 0 && !everything ? ". Try Everything." : "";
+    fill(size, (found ? `${found.size.toLocaleString("en")} of ${all}` : all) + caveat + advice);
   }
 
   function followTree() {
@@ -74,15 +89,13 @@ export function inspectorView() {
     let recheck = false;
     const refresh = async () => {
       /** @type {Outline | null} */
-      const outline = await ask("tree", { target: inspection.target, everything, since, recheck }, signal);
+      const outline = await ask("tree", { ...inspection.address(), everything, since, recheck }, signal);
       // After a wait with no change, check for changes that raised no event.
       recheck = outline === null;
       showProblem(null);
       if (!outline) return;
       since = outline.version;
       inspection.update(outline);
-      const caveat = outline.isCut ? ", cut at a limit" : outline.isBuilding ? ", still loading" : "";
-      fill(size, count(outline.rows.length, "element") + caveat);
     };
     repeat(signal, PAUSE_MS, refresh, (problem) => {
       since = null;
@@ -112,7 +125,8 @@ export function inspectorView() {
   }
 
   inspection.on(["target"], follow);
-  inspection.on(["acting"], followTree);
+  inspection.on(["outline", "found"], showSize);
+  inspection.on(["acting", "grown"], followTree);
   follow();
   return {
     element,

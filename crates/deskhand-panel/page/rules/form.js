@@ -1,6 +1,6 @@
 // The form of one rule. It returns only the edited fields, so all others stay as the file has them.
 
-import { checkbox, h } from "../ui/dom.js";
+import { checkbox, field as labelledField, h } from "../ui/dom.js";
 import { SECTIONS, isOn } from "./fields.js";
 
 /** @import { Field, Rule } from "./fields.js" */
@@ -85,8 +85,7 @@ function control(field, value) {
     input.checked = isOn(value);
     return { field, label, read: () => input.checked };
   }
-  const labelled = (/** @type {HTMLElement} */ input) =>
-    h("label", { class: `field ${kind}` }, h("span", {}, field.label), input);
+  const labelled = (/** @type {HTMLElement} */ input) => labelledField(field.label, input, kind);
   if (kind === "choice") {
     const fold = (/** @type {unknown} */ word) => String(word).toLowerCase().replace(/[-_ ]/g, "");
     const chosen = value ? (choices.find((choice) => fold(choice) === fold(value)) ?? String(value)) : choices[0];

@@ -4,6 +4,7 @@ import { onStatus } from "../shell/status.js";
 import { badge, button, fill, h } from "../ui/dom.js";
 import { count } from "../ui/format.js";
 import { isOn } from "./fields.js";
+import { inaction } from "./watchers.js";
 
 /** @import { Fault } from "../types.js" */
 /** @import { Rule } from "./fields.js" */
@@ -21,18 +22,23 @@ export function ruleList(onOpen, onSwitch) {
 
   /** @type {Map<string, number>} How often each has fired since its watcher started. */
   let firings = new Map();
+  /** @type {string | undefined} Why no rule acts. */
+  let idle;
 
-  function showFirings() {
+  function showState() {
+    element.classList.toggle("idle", idle !== undefined);
+    for (const note of element.querySelectorAll(".inaction")) fill(note, idle && badge(idle, "warn"));
     for (const tally of element.querySelectorAll("[data-key]")) {
       const times = firings.get(tally.getAttribute("data-key") ?? "");
       fill(tally, !!times && badge(`fired ${count(times, "time")}`, "good"));
     }
   }
 
-  onStatus(({ watchers }) => {
-    const rules = watchers.flatMap((watcher) => (watcher.otherConfig ? [] : watcher.rules));
+  onStatus((status) => {
+    idle = inaction(status)?.label;
+    const rules = status.watchers.flatMap((watcher) => (watcher.otherConfig ? [] : watcher.rules));
     firings = new Map(rules.map(({ key, executions }) => [key, executions]));
-    showFirings();
+    showState();
   });
 
   /**
@@ -41,6 +47,7 @@ export function ruleList(onOpen, onSwitch) {
    */
   function item(listed, isOpen) {
     const { index, key, rule, faults } = listed;
+    const checked = isOn(rule.enabled, true) && isOn(rule.isRunning, true);
     const facts = h(
       "span",
       { class: "facts" },
@@ -48,10 +55,10 @@ export function ruleList(onOpen, onSwitch) {
       faults.some(({ severity }) => severity === "error") && badge("faulty", "bad"),
       isOn(rule.dryRun) && badge("dry run", "warn"),
       isOn(rule.confirmBeforeAction) && badge("asks first", "info"),
+      checked && h("span", { class: "inaction" }),
       h("span", { "data-key": key }),
     );
     const attributes = { class: "plain", id: `rule-${index}`, "aria-current": isOpen ? "true" : null };
-    const checked = isOn(rule.enabled, true) && isOn(rule.isRunning, true);
     const toggle = h("input", {
       type: "checkbox",
       role: "switch",
@@ -74,7 +81,7 @@ export function ruleList(onOpen, onSwitch) {
     draw(rules, open) {
       const focused = element.contains(document.activeElement) ? document.activeElement?.id : null;
       fill(element, ...rules.map((listed) => item(listed, listed.index === open)));
-      showFirings();
+      showState();
       if (focused) document.getElementById(focused)?.focus();
     },
   };

@@ -1,9 +1,11 @@
 // The dry run: what a rule matches on the desktop now, and which guardrails would block it. Nothing is sent.
 
 import { ask } from "../api.js";
+import { onStatus } from "../shell/status.js";
 import { badge, empty, fill, h, pane } from "../ui/dom.js";
 import { count, moment } from "../ui/format.js";
 import { showError } from "../ui/problem.js";
+import { inaction } from "./watchers.js";
 
 /** @import { Rule } from "./fields.js" */
 
@@ -18,6 +20,7 @@ import { showError } from "../ui/problem.js";
 
 export function trial() {
   const body = h("div", { class: "scroll", role: "status", "aria-label": "Matches" });
+  const idle = h("p", { class: "warning" });
   let asking = new AbortController();
 
   function clear() {
@@ -26,19 +29,20 @@ export function trial() {
     fill(body, empty("Not tried yet", advice));
   }
 
-  /** @param {Rule} rule */
-  async function run(rule) {
+  /** @param {() => Promise<Rule>} readRule */
+  async function run(readRule) {
     asking.abort();
     asking = new AbortController();
     const { signal } = asking;
     fill(body, h("p", { class: "help" }, "Looking…"));
     try {
       /** @type {{ matches: Match[], warnings: string[] }} */
-      const { matches, warnings } = await ask("rules/try", rule, signal);
+      const { matches, warnings } = await ask("rules/try", await readRule(), signal);
       fill(
         body,
         h("p", { class: "help" }, `${count(matches.length, "match", "matches")} at ${moment(Date.now())}`),
         h("ul", {}, ...matches.map(matchView)),
+        idle,
         ...warnings.map((warning) => h("p", { class: "warning" }, warning)),
       );
     } catch (error) {
@@ -46,6 +50,10 @@ export function trial() {
     }
   }
 
+  onStatus((status) => {
+    fill(idle, inaction(status)?.text);
+    idle.hidden = !idle.textContent;
+  });
   clear();
   return { element: pane("Dry run", "trial", [], body), run, clear };
 }

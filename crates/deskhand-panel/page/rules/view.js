@@ -2,6 +2,7 @@
 
 import { ask, problemOf } from "../api.js";
 import { draft } from "../shell/drafts.js";
+import { taskButton } from "../ui/buttons.js";
 import { badge, button, changeDetector, checkbox, empty, fill, h, pane, set } from "../ui/dom.js";
 import { problemView } from "../ui/problem.js";
 import { debounce, repeat } from "../ui/work.js";
@@ -39,6 +40,8 @@ export function rulesView() {
   let config = { revision: "", rules: [], faults: [] };
   /** @type {Editing | null} */
   let editing = null;
+  /** Edits go one at a time, because each needs the revision that the one before it has made. */
+  let lastEdit = Promise.resolve(true);
 
   /** @param {Problem} problem */
   const fail = (problem) => fill(failure, problemView(problem));
@@ -60,13 +63,10 @@ export function rulesView() {
 
   const list = ruleList(
     (listed) => mayLeave() && open(listed),
-    async ({ index, rule }, enabled) => {
+    ({ index, rule }, enabled) => {
       const fields = enabled && !isOn(rule.isRunning, true) ? { enabled, isRunning: true } : { enabled };
-      const opened = editing?.listed?.index === index && same(editing.listed.rule, rule) ? editing : null;
-      if ((await edit({ edit: "change", index, fields })) && opened) {
-        opened.listed = config.rules[index] ?? null;
-        keepEdits();
-      }
+      if (editing?.listed?.index === index) tried.clear();
+      edit({ edit: "change", index, fields });
     },
   );
   const add = button("New rule", () => {
@@ -74,12 +74,12 @@ export function rulesView() {
     open(null);
     body.querySelector("input")?.focus();
   });
-  const save = button("Save", saveEdits, { class: "primary" });
-  const dryRun = button("Dry run", () => editing && tried.run(editing.form.edited()));
-  const remove = button("Delete", removeRule, { class: "danger" });
+  const save = taskButton("Save", saveEdits, { class: "primary" });
+  const dryRun = button("Dry run", () => tried.run(ruleToTry));
+  const remove = taskButton("Delete", removeRule, { class: "danger" });
   // A running watcher acts on a rule as soon as it is saved.
   const switchOn = checkbox("Switch it on", { title: "Otherwise the new rule is saved switched off" });
-  switchOn.input.addEventListener("change", keepEdits);
+  switchOn.input.addEventListener("change", onEdit);
   const foot = h("div", { class: "pane-foot tools" }, save, switchOn.label, dryRun, state, remove);
 
   /**
@@ -96,8 +96,25 @@ export function rulesView() {
     );
     [foot.hidden, remove.hidden, switchOn.label.hidden] = [!editing, !listed, !!listed];
     list.draw(config.rules, listed?.index);
-    tried.clear();
     onEdit();
+  }
+
+  /** The rule as Save would leave it, with its switch as it was last flipped. */
+  async function ruleToTry() {
+    await lastEdit;
+    const listed = editing?.listed?.rule;
+    const switches = listed ? { enabled: listed.enabled, isRunning: listed.isRunning } : { enabled: switchOn.input.checked };
+    return { ...editing?.form.edited(), ...switches };
+  }
+
+  /** The form has no field for the switch, so the open rule follows the file in that. */
+  function followSwitch() {
+    const [opened, now] = [editing?.listed, config.rules[editing?.listed?.index ?? -1]];
+    const unswitched = (/** @type {Rule} */ rule) => ({ ...rule, enabled: undefined, isRunning: undefined });
+    if (!editing || !opened || !now || same(opened.rule, now.rule)) return;
+    if (!same(unswitched(opened.rule), unswitched(now.rule))) return;
+    editing.listed = now;
+    keepEdits();
   }
 
   function restore() {
@@ -110,6 +127,7 @@ export function rulesView() {
   }
 
   function onEdit() {
+    tried.clear();
     keepEdits();
     fill(failure);
     fill(state, isEdited() && badge("not saved", "warn"));
@@ -120,6 +138,7 @@ export function rulesView() {
   /** @param {RuleList} fresh */
   function adopt(fresh) {
     config = { ...fresh, rules: fresh.rules.map((listed) => ({ ...listed, rule: listed.rule ?? {} })) };
+    followSwitch();
     const errors = fresh.faults.filter(({ severity }) => severity === "error").map(faultView);
     const none = fresh.rules.length === 0 && empty("No rules yet", "They are kept in `config.json`.");
     fill(listNotice, errors.length > 0 ? h("ul", { class: "faults" }, ...errors) : none);
@@ -130,16 +149,19 @@ export function rulesView() {
    * Returns whether the change was saved.
    * @param {{ edit: "add" | "change" | "remove", index?: number, rule?: Rule, fields?: Rule }} change
    */
-  async function edit(change) {
+  function edit(change) {
     fill(failure);
-    try {
-      adopt(await ask("rules/edit", { revision: config.revision, ...change }));
-      return true;
-    } catch (error) {
-      fail(problemOf(error));
-      adopt(config);
-      return false;
-    }
+    lastEdit = lastEdit.then(async () => {
+      try {
+        adopt(await ask("rules/edit", { revision: config.revision, ...change }));
+        return true;
+      } catch (error) {
+        fail(problemOf(error));
+        adopt(config);
+        return false;
+      }
+    });
+    return lastEdit;
   }
 
   /** The file may have been edited since the rule was opened, so its index may now be another rule's. */
@@ -177,12 +199,15 @@ export function rulesView() {
     /** @type {RuleList} */
     const fresh = await ask("rules", null, signal);
     // An edit that was saved meanwhile is newer than this answer.
-    if (config === before && hasNewList(fresh)) adopt(fresh);
+    if (config !== before || !hasNewList(fresh)) return;
+    const opened = editing?.listed;
+    adopt(fresh);
+    if (editing?.listed !== opened) tried.clear();
   }
 
   restore();
   unsaved.onChange(restore);
-  const listing = pane("Rules", "", [add], h("div", { class: "scroll" }, listNotice, list.element), ...watchers());
+  const listing = pane("Rules", "", [add], ...watchers(), h("div", { class: "scroll" }, listNotice, list.element));
   const editor = pane("Rule", "", [], body, faults, failure, foot);
   const failListing = (/** @type {Problem} */ problem) => hasNewList(problem) && fill(listNotice, problemView(problem));
   return {

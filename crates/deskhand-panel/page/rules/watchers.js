@@ -2,10 +2,25 @@
 
 import { ask } from "../api.js";
 import { askForStatus, onStatus } from "../shell/status.js";
-import { button, changeDetector, fill, h } from "../ui/dom.js";
+import { taskButton } from "../ui/buttons.js";
+import { changeDetector, fill, h } from "../ui/dom.js";
 import { problemView, showError } from "../ui/problem.js";
 
-/** @import { Watcher } from "../types.js" */
+/** @import { Status, Watcher } from "../types.js" */
+
+/**
+ * Why a rule that is switched on does not act now, if that is so.
+ * @param {Status} status
+ */
+export function inaction({ watchers, stopped }) {
+  const own = watchers.filter(({ otherConfig }) => !otherConfig);
+  const running = own.filter(({ paused }) => !paused);
+  if (own.length === 0) return { label: "not watched", text: "Nothing is watching, so no rule acts." };
+  if (running.length === 0) return { label: "paused", text: "Watching is paused, so no rule acts." };
+  if (stopped) return { label: "stopped", text: "The kill switch is set, so no rule acts." };
+  if (running.every(({ dryRun }) => dryRun)) return { label: "logs only", text: "Watching is a dry run, so no rule acts." };
+  return null;
+}
 
 export function watchers() {
   const lines = h("div", { class: "watchers", role: "group", "aria-label": "Watching", tabindex: -1 });
@@ -18,7 +33,7 @@ export function watchers() {
    * @param {unknown} [args]
    */
   function command(label, name, args) {
-    return button(label, async () => {
+    return taskButton(label, async () => {
       fill(failure);
       // The button is about to be replaced.
       lines.focus();

@@ -2,7 +2,7 @@
 
 import { problemOf } from "../api.js";
 import { badge, button, fill, h, withCode } from "../ui/dom.js";
-import { problemView } from "../ui/problem.js";
+import { offerReset, problemView } from "../ui/problem.js";
 import { askForStatus, onLoss, onStatus } from "./status.js";
 
 export function killSwitch() {
@@ -20,6 +20,8 @@ export function killSwitch() {
   const reset = button("Reset", () => press("reset").then(() => stop.focus()));
 
   onStatus(({ stopped, atTerminal, hotkey, dryRun, configError }) => {
+    const canReset = atTerminal && !dryRun;
+    offerReset(canReset);
     state.className = `state ${stopped ? "bad" : "good"}`;
     state.textContent = stopped ? "Stopped" : "Actions allowed";
     fill(notes, dryRun && badge("Dry run", "warn"), hotkey && h("kbd", { title: "The kill switch's hotkey" }, hotkey));
@@ -27,7 +29,7 @@ export function killSwitch() {
     const cause = h("span", {}, h("strong", {}, stopped), " Nothing acts until it is reset. Looking still works.");
     fill(
       alerts,
-      stopped && banner("bad", cause, atTerminal ? reset : elsewhere),
+      stopped && banner("bad", cause, canReset ? reset : elsewhere),
       configError && banner("warn", problemView(configError)),
     );
   });

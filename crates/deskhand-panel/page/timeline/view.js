@@ -1,10 +1,12 @@
 // The timeline: what deskhand did, newest first.
 
 import { ask } from "../api.js";
-import { badge, button, empty, fill, h, lazyDetails, pane, segments } from "../ui/dom.js";
+import { taskButton } from "../ui/buttons.js";
+import { badge, empty, fill, h, lazyDetails, pane, segments } from "../ui/dom.js";
 import { storedPicture } from "../ui/files.js";
 import { moment } from "../ui/format.js";
 import { problemView, showError } from "../ui/problem.js";
+import { resultBadge } from "../ui/result.js";
 import { repeat } from "../ui/work.js";
 
 /** @import { View } from "../types.js" */
@@ -30,27 +32,17 @@ const LINE_CHARS = 60;
 const KINDS = [null, "rule", "action", "flow", "guard", "change"];
 const KIND_LABELS = ["All", "Rules", "Actions", "Flows", "Guards", "Changes"];
 const NOTHING_YET = "Actions, flows, rules and guards appear here, from every deskhand process.";
-/** @type {Record<string, string>} */
-const TONES = {
-  fired: "good",
-  done: "good",
-  passed: "good",
-  failed: "bad",
-  error: "bad",
-  aborted: "bad",
-  broken: "bad",
-  unsent: "bad",
-  held: "warn",
-  asked: "info",
-};
 
 /** @returns {View} */
 export function timelineView() {
-  const search = h("input", { type: "search", "aria-label": "Search the timeline", placeholder: "Search" });
+  const search = h("input", { type: "search", "aria-label": "Search the timeline", placeholder: "Search, such as failed" });
   const list = h("ol", { class: "steps events", "aria-label": "Events" });
   const notice = h("div", { role: "status" });
-  const showOlder = () => addOlder().catch((error) => showError(notice, error));
-  const older = button("Show older", showOlder, { class: "older", hidden: true });
+  const showOlder = () => {
+    const { signal } = following;
+    return addOlder().catch((error) => signal.aborted || showError(notice, error));
+  };
+  const older = taskButton("Show older", showOlder, { class: "older", hidden: true });
   /** @type {string | null} */
   let kind = null;
   let shown = AbortSignal.abort();
@@ -61,13 +53,13 @@ export function timelineView() {
 
   /**
    * @param {{ before?: number | null, after?: number | null }} range
-   * @returns {Promise<TimelineEvent[]>}
+   * @returns {Promise<{ events: TimelineEvent[], newest: number }>}
    */
   const read = (range) =>
     ask("timeline", { ...range, kind, text: search.value || null, limit: PAGE }, following.signal);
 
   async function addOlder() {
-    const events = await read({ before: idOf(list.lastElementChild) });
+    const { events } = await read({ before: idOf(list.lastElementChild) });
     list.append(...events.map(eventView));
     older.hidden = events.length < PAGE;
   }
@@ -75,9 +67,12 @@ export function timelineView() {
   function follow() {
     following.abort();
     following = new AbortController();
-    let isFirst = true;
+    let [isFirst, after] = [true, 0];
+    // Until the first answer, the rows are those of the previous search.
+    older.hidden = true;
     const addNewer = async () => {
-      const events = await read({ after: isFirst ? null : (idOf(list.firstElementChild) ?? 0) });
+      const { events, newest } = await read({ after: isFirst ? null : after });
+      after = newest;
       if (!isFirst && events.length === 0) return;
       if (isFirst) fill(list);
       if (isFirst) older.hidden = events.length < PAGE;
@@ -116,13 +111,13 @@ export function timelineView() {
 
 /** @param {TimelineEvent} event */
 function eventView(event) {
-  const { id, time, kind, result, summary, hasPicture } = event;
+  const { id, time, kind, result, summary, detail, hasPicture } = event;
   const line = [
     h("time", { class: "quiet", datetime: time }, moment(time)),
     h("span", { class: "kind role" }, kind),
     h("bdi", { class: "subject" }, summary),
     hasPicture && badge("picture"),
-    badge(result.replaceAll("_", " "), kind === "guard" ? "warn" : TONES[result]),
+    resultBadge({ result, dryRun: kind === "flow" && detail?.dryRun === true }),
   ];
   return h("li", { "data-id": id }, lazyDetails(line, () => eventBody(event)));
 }

@@ -59,13 +59,23 @@ export function checkbox(text, attributes = {}) {
 }
 
 /**
+ * @param {string} text
+ * @param {HTMLElement} control
+ * @param {string} [kind] Its class.
+ */
+export function field(text, control, kind = "") {
+  return h("label", { class: `field ${kind}` }, h("span", {}, text), control);
+}
+
+/**
  * A `details` element whose body is built when it first opens.
  * @param {Child[]} summary
  * @param {() => Node} body
  */
 export function lazyDetails(summary, body, open = false) {
   const details = h("details", { open }, h("summary", {}, ...summary));
-  details.addEventListener("toggle", () => details.append(body()), { once: true });
+  if (open) details.append(body());
+  else details.addEventListener("toggle", () => details.append(body()), { once: true });
   return details;
 }
 

@@ -5,6 +5,14 @@ import { button, fill, h } from "./dom.js";
 
 /** @import { Candidate, Problem } from "../types.js" */
 
+const RESET_HERE = "Reset, at the top of this page, clears a stop. Looking still works.";
+let hasResetButton = false;
+
+/** @param {boolean} isOffered With the button, a refusal names that and not the command. */
+export function offerReset(isOffered) {
+  hasResetButton = isOffered;
+}
+
 /**
  * @param {Problem} problem
  * @param {(selector: string) => void} [onCandidate] Makes the candidates buttons.
@@ -15,11 +23,12 @@ export function problemView({ errorType, errorMessage, hint, candidates = [] }, 
     const shown = onCandidate ? button(code, () => onCandidate(selector), { class: "link" }) : code;
     return h("li", {}, shown, note && h("span", { class: "quiet" }, ` ${note}`));
   };
+  const isForReset = hasResetButton && errorType === "stopped" && hint?.includes("`deskhand reset`");
   return h(
     "div",
     { class: "problem" },
     h("p", {}, errorMessage, " ", h("code", { class: "quiet" }, errorType)),
-    hint && h("p", { class: "quiet" }, hint),
+    hint && h("p", { class: "quiet" }, isForReset ? RESET_HERE : hint),
     candidates.length > 0 && h("ul", { "aria-label": "Candidates" }, ...candidates.map(item)),
   );
 }

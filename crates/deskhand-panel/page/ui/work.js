@@ -50,16 +50,16 @@ export function debounce(delayMs, work, onFailure) {
  * Returns a function that polls the events of the server's background work, resuming from its last cursor.
  * @template Event
  * @param {string} name
- * @param {(news: { events: Event[], restart: boolean, busy: boolean }) => void} onNews
+ * @param {(news: { events: Event[], restart: boolean, busy: boolean, round: number }) => void} onNews
  */
 export function follower(name, onNews) {
-  /** @type {{ busy: boolean } | null} */
+  /** @type {{ busy: boolean, round: number } | null} */
   let cursor = null;
   return (/** @type {AbortSignal} */ signal) =>
     repeat(signal, 0, async () => {
-      /** @type {{ cursor: { busy: boolean }, restart: boolean, events: Event[] }} */
+      /** @type {{ cursor: { busy: boolean, round: number }, restart: boolean, events: Event[] }} */
       const news = await ask(name, cursor, signal);
       cursor = news.cursor;
-      onNews({ ...news, busy: cursor.busy });
+      onNews({ ...news, ...cursor });
     });
 }

@@ -72,8 +72,12 @@ impl Activity {
         self.change(|state| state.events.push(event));
     }
 
-    pub fn clear(&self) {
-        self.change(|state| (state.round, state.events) = (state.round + 1, Vec::new()));
+    /// Returns the round that begins.
+    pub fn clear(&self) -> u64 {
+        self.change(|state| {
+            (state.round, state.events) = (state.round + 1, Vec::new());
+            state.round
+        })
     }
 
     pub fn cancel(&self, reason: &str) {

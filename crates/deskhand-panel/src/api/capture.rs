@@ -17,6 +17,7 @@ pub struct LastCapture(Mutex<(i32, Option<WindowCapture>)>);
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
+    desktop: Option<String>,
     target: Target,
     since: Option<i32>,
 }
@@ -24,8 +25,9 @@ struct Arguments {
 /// The reply is empty if nothing has changed. Otherwise it is six little-endian 32-bit numbers (version, x, y,
 /// width, height, and 1 if a part is covered), and then RGBA.
 pub fn get(app: &App, call: &Call) -> Result<Reply> {
-    let Arguments { target, since } = call.arguments()?;
-    let capture = app.engine()?.capture_window(&target, &mut app.session(call))?;
+    let Arguments { desktop, target, since } = call.arguments()?;
+    let (engine, mut session) = app.open(desktop.as_deref(), call)?;
+    let capture = engine.capture_window(&target, &mut session)?;
     let (version, last) = &mut *lock(&app.last_capture.0);
     if last.as_ref() != Some(&capture) {
         *version = version.wrapping_add(1);

@@ -10,14 +10,16 @@ use serde_json::json;
 
 use super::{App, Call, Reply};
 
-/// `preferred` is the application that the command line named.
+/// The argument is a desktop's name, or `null`. `preferred` is the application that the command line named.
 pub fn windows(app: &App, call: &Call) -> Result<Reply> {
-    let engine = app.engine()?;
+    let desktop: Option<String> = call.arguments()?;
     let list = |target| {
-        engine.perform(verbs::Windows {}, target, &mut app.session(call)).map(|listed| listed.windows)
+        let (engine, mut session) = app.open(desktop.as_deref(), call)?;
+        engine.perform(verbs::Windows {}, target, &mut session).map(|listed| listed.windows)
     };
     let named = &app.setup.defaults.target;
-    let preferred = if *named == Target::default() { Vec::new() } else { list(named.clone())? };
+    let preferred =
+        if *named == Target::default() || desktop.is_some() { Vec::new() } else { list(named.clone())? };
     // An empty title fits every window, where no target at all would mean `DESKHAND_APP`.
     let windows = list(Target { title: Some(String::new()), ..Target::default() })?;
     Ok(Reply::Json(json!({"windows": windows, "preferred": preferred.first().map(|info| info.window.id)})))
@@ -27,6 +29,7 @@ pub fn windows(app: &App, call: &Call) -> Result<Reply> {
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Order {
     command: Command,
+    desktop: Option<String>,
     target: Target,
     #[serde(default)]
     background: bool,
@@ -37,7 +40,7 @@ struct Order {
 
 /// The reply is the command's result, as `--json` prints it.
 pub fn command(app: &App, call: &Call) -> Result<Reply> {
-    let Order { command, target, background, at_once } = call.arguments()?;
+    let Order { command, desktop, target, background, at_once } = call.arguments()?;
     if !is_offered(command.definition()) {
         return Err(ErrorType::NotAllowed
             .because(format!("The inspector does not offer `{}`.", command.verb()))
@@ -52,9 +55,10 @@ pub fn command(app: &App, call: &Call) -> Result<Reply> {
         dry_run: defaults.dry_run,
         ..Request::new(command, target)
     };
-    let (engine, started) = (app.engine()?, Instant::now());
+    let started = Instant::now();
     loop {
-        let outcome = engine.execute(&request, &mut app.session(call));
+        let (engine, mut session) = app.open(desktop.as_deref(), call)?;
+        let outcome = engine.execute(&request, &mut session);
         // With no time to wait, a query also gives up on its turn at a large tree that is being read.
         let was_busy = outcome.error.as_ref().is_some_and(|error| error.is(ErrorType::AppUnresponsive));
         if !(at_once && was_busy) || started.elapsed() >= Duration::from_millis(timeout_ms) {

@@ -3,6 +3,7 @@
 mod activity;
 mod capture;
 mod chat;
+mod desktops;
 mod drafts;
 mod flows;
 mod inspector;
@@ -10,6 +11,7 @@ mod outline;
 mod reports;
 mod rules;
 mod status;
+mod steps;
 mod timeline;
 mod watch;
 
@@ -18,7 +20,6 @@ use std::sync::Arc;
 use axum::body::Bytes;
 use deskhand_backend::Cancel;
 use deskhand_base::{Error, ErrorType, Result};
-use deskhand_client::{Client, Needs};
 use deskhand_engine::{Engine, Home, Session};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -47,6 +48,10 @@ pub const ROUTES: &[(&str, Handler)] = &[
     ("flows/run", flows::run),
     ("flows/follow", |app, call| Reply::json(&app.run.follow(call.arguments()?))),
     ("flows/cancel", |app, _| cancel(&app.run)),
+    ("steps/add", steps::add),
+    ("steps/locate", steps::locate),
+    ("steps/mend", steps::mend),
+    ("steps/python", steps::python),
     ("reports", reports::list),
     ("reports/get", reports::get),
     ("reports/picture", reports::picture),
@@ -76,7 +81,7 @@ fn cancel(activity: &Activity) -> Result<Reply> {
 pub struct App {
     setup: Setup,
     home: Home,
-    client: Client,
+    desktops: desktops::Desktops,
     last_capture: capture::LastCapture,
     run: Arc<Activity>,
     chat: chat::Chat,
@@ -87,7 +92,7 @@ impl App {
     pub fn new(setup: Setup) -> Self {
         Self {
             home: Home::of(&setup.caller),
-            client: Client::new(setup.defaults.setup.clone()),
+            desktops: desktops::Desktops::new(&setup.defaults.setup),
             setup,
             last_capture: capture::LastCapture::default(),
             run: Arc::default(),
@@ -107,12 +112,18 @@ impl App {
         self.run.await_idle();
         self.chat.end();
         self.watch.end();
-        self.client.disconnect();
+        self.desktops.disconnect();
     }
 
-    /// Connects on first use, because reports, rules and the kill switch need no desktop.
+    /// The engine of the panel's own desktop.
     fn engine(&self) -> Result<Arc<Engine>> {
-        Ok(self.client.connect(&self.setup.caller, Needs::Desktop)?.engine.clone())
+        Ok(self.desktops.connect(None, &self.setup.caller)?.engine.clone())
+    }
+
+    /// The engine of a named desktop, or else of the panel's own, and a session there that ends with the call.
+    fn open(&self, desktop: Option<&str>, call: &Call) -> Result<(Arc<Engine>, Session)> {
+        let connection = self.desktops.connect(desktop, &self.setup.caller)?;
+        Ok((connection.engine.clone(), Session::new(connection.caller.clone(), call.cancel.clone())))
     }
 
     /// Refuses an action that only a person may decide on, unless one started the panel.
@@ -133,10 +144,6 @@ impl App {
         Err(ErrorType::NotAllowed
             .because(format!("This panel was started with --dry-run, so it does not {action}."))
             .with_hint("Start it without that option."))
-    }
-
-    fn session(&self, call: &Call) -> Session {
-        Session::new(self.setup.caller.clone(), call.cancel.clone())
     }
 }
 

@@ -1,5 +1,6 @@
 //! The live tree, as the rows that the inspector lists.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use deskhand_backend::Window;
@@ -20,6 +21,7 @@ const ROW_CHARS: usize = 200;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
+    desktop: Option<String>,
     target: Target,
     /// Includes wrappers and off-screen elements, which a snapshot leaves out.
     everything: bool,
@@ -42,6 +44,7 @@ struct Outline<'a> {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct Row<'a> {
     #[serde(rename = "ref")]
     reference: u64,
@@ -62,15 +65,19 @@ struct Row<'a> {
     away: Option<&'static str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     window: Option<WindowId>,
+    /// An empty cell, which a snapshot leaves out. The page lists it only once it is chosen in the picture.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_unlisted: bool,
 }
 
 /// `null` if nothing has changed.
 pub fn follow(app: &App, call: &Call) -> Result<Reply> {
-    let Arguments { target, everything, since, recheck } = call.arguments()?;
+    let Arguments { desktop, target, everything, since, recheck } = call.arguments()?;
     let scope = if everything { Scope::All } else { Scope::OnScreen };
     let since = since.and_then(|version| version.parse().ok());
     let observe = Observe { since, wait: WAIT, recheck, ..Observe::new(target, scope) };
-    let Some(seen) = app.engine()?.observe(&observe, &mut app.session(call))? else { return Ok(Reply::DONE) };
+    let (engine, mut session) = app.open(desktop.as_deref(), call)?;
+    let Some(seen) = engine.observe(&observe, &mut session)? else { return Ok(Reply::DONE) };
     Reply::json(&Outline {
         version: seen.fingerprint.to_string(),
         windows: &seen.windows,
@@ -88,7 +95,16 @@ fn on_top(seen: &Observation) -> Vec<u64> {
 
 fn shown_rows(seen: &Observation) -> Vec<Row<'_>> {
     let lines = shown::lines(&seen.tree, None);
-    lines.iter().filter_map(|line| row(seen, line.id, line.node, line.depth)).collect()
+    let depths: HashMap<NodeId, usize> = lines.iter().map(|line| (line.id, line.depth)).collect();
+    let rows = seen.tree.iter().filter_map(|(id, node)| match depths.get(&id) {
+        Some(&depth) => row(seen, id, node, depth),
+        None if node.element.role == Role::DataItem && node.children.is_empty() && node.visible.is_some() => {
+            let above = seen.tree.ancestors(id).find_map(|(above, _)| depths.get(&above))?;
+            Some(Row { is_unlisted: true, ..row(seen, id, node, above + 1)? })
+        }
+        None => None,
+    });
+    rows.collect()
 }
 
 fn all_rows(seen: &Observation) -> Vec<Row<'_>> {
@@ -118,5 +134,6 @@ fn row<'a>(seen: &Observation, id: NodeId, node: &'a Node, depth: usize) -> Opti
             Presence::Hidden => Some("hidden"),
         },
         window: element.window,
+        is_unlisted: false,
     })
 }

@@ -1,6 +1,7 @@
 //! The state that every view shows: the kill switch, and what the panel may do.
 
 use deskhand_base::Result;
+use deskhand_client::platform;
 use deskhand_engine::config::Config;
 use deskhand_engine::guard::kill_switch::{self, HotkeyStatus};
 use deskhand_os::lock;
@@ -14,8 +15,11 @@ use crate::StartedBy;
 pub fn get(app: &App, _: &Call) -> Result<Reply> {
     let config = Config::load(&app.home);
     let agent = config.as_ref().ok().map(|config| &config.agent).filter(|agent| agent.endpoint.is_some());
-    let hotkey =
-        app.client.current().and_then(|connection| HotkeyStatus::read(&connection.engine.about().display));
+    let hotkey = app
+        .desktops
+        .own
+        .current()
+        .and_then(|connection| HotkeyStatus::read(&connection.engine.about().display));
     Ok(Reply::Json(json!({
         "stopped": kill_switch::check(&app.home).err().map(|error| error.message.clone()),
         "atTerminal": app.setup.started_by == StartedBy::Person,
@@ -23,6 +27,8 @@ pub fn get(app: &App, _: &Call) -> Result<Reply> {
         "dryRun": app.setup.defaults.dry_run,
         "background": app.setup.defaults.route == RouteChoice::Background,
         "hasPrivateDesktop": cfg!(target_os = "linux"),
+        "ownDesktop": app.setup.desktop_name,
+        "desktops": platform::named_desktops(&app.setup.caller),
         "model": agent.and_then(|agent| agent.model_id.as_ref()),
         "configError": config.as_ref().err(),
         "watchers": watch::describe_all(app),

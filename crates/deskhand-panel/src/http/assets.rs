@@ -9,19 +9,23 @@ macro_rules! page {
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = page![
     "api.js", "icon.svg", "index.html", "main.js", "types.js",
-    "agent/view.js",
-    "flows/draft.js", "flows/editor.js", "flows/report.js", "flows/results.js", "flows/view.js",
-    "inspector/actions.js", "inspector/details.js", "inspector/hit-test.js", "inspector/inspection.js",
+    "agent/markdown.js", "agent/view.js",
+    "flows/draft.js", "flows/editor.js", "flows/paste.js", "flows/report.js", "flows/results.js", "flows/step.js",
+    "flows/view.js",
+    "inspector/actions.js", "inspector/assertion.js", "inspector/buttons.js", "inspector/details.js",
+    "inspector/hit-test.js", "inspector/inspection.js", "inspector/outcome.js", "inspector/position.js",
+    "inspector/search.js", "inspector/selection.js", "inspector/sheet.js", "inspector/window-names.js",
     "inspector/picker.js", "inspector/query.js", "inspector/screen.js", "inspector/sketch.js",
     "inspector/tree.js", "inspector/verbs.js", "inspector/view.js",
     "rules/fields.js", "rules/form.js", "rules/list.js", "rules/trial.js", "rules/view.js",
     "rules/watchers.js",
-    "shell/confirmations.js", "shell/drafts.js", "shell/kill-switch.js", "shell/options.js", "shell/router.js",
-    "shell/status.js",
+    "shell/confirmations.js", "shell/desktop.js", "shell/drafts.js", "shell/kill-switch.js", "shell/options.js",
+    "shell/router.js", "shell/status.js",
     "styles/base.css", "styles/controls.css", "styles/inspector.css", "styles/shell.css",
     "styles/views.css",
     "timeline/view.js",
-    "ui/dom.js", "ui/files.js", "ui/format.js", "ui/problem.js", "ui/work.js",
+    "ui/buttons.js", "ui/dom.js", "ui/files.js", "ui/format.js", "ui/problem.js", "ui/result.js",
+    "ui/work.js",
 ];
 
 /// The media type and the content.

@@ -40,6 +40,7 @@ fn serve(arguments: &Arguments, options: &Options, shown: Caller) -> Result<Exit
     let at_terminal = terminal::is_interactive();
     let panel = Panel::bind(Setup {
         caller: shown,
+        desktop_name: options.desktop.clone(),
         defaults: options.defaults(),
         started_by: if at_terminal { StartedBy::Person } else { StartedBy::Unknown },
         port: arguments.port.unwrap_or(0),

@@ -1,4 +1,5 @@
 //! The panel in a real browser, on real applications. The checks themselves are in `fixtures/panel`.
+//! To see their screenshots, name a folder in `DESKHAND_TEST_PICTURES`.
 
 use std::env;
 use std::fs::{self, File};
@@ -7,11 +8,25 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::harness::{
-    Answer, App, DESKHAND, Desktop, ModelServer, PageServer, Sandbox, TIMEOUT, fixture_path,
+    Answer, App, DESKHAND, Desktop, ModelServer, PageServer, Sandbox, TIMEOUT, fixture_path, office,
 };
 use crate::panel_http::{Served, answers_and_refuses};
 
 const KEY: &str = "sk-panel-0123456789";
+const MARKDOWN: &str = r#"## What I did
+
+1. Checked `CheckBox#Gift`
+   - and clicked **Save order**
+2. Read [the manual](https://manual.invalid/a), *not* [this](javascript:alert(1)) or ![that](https://picture.invalid/a)
+
+| Field | State |
+|---|---|
+| Gift | checked |
+
+```html
+<b>as it is</b> **too**
+```
+> Edit#* and Button#* stay, and so do snake_case_names and <img src=x onerror="alert(1)">"#;
 
 fn use_panel(desktop: &Desktop, round: &str, shop: &App, pages: &PageServer) {
     let installed =
@@ -46,6 +61,7 @@ fn model(request: &Value) -> Answer {
             call("act", json!({"app": "Shop", "steps": steps, "timeoutMs": TIMEOUT}))
         }
         ("Make it a gift", true) => say(&format!("It is a gift. <img src=x onerror=\"alert(1)\"> {KEY}")),
+        ("Report", _) => say(MARKDOWN),
         ("Fail", _) => Answer::Status(401, "sk-panel-0123456789 is not a valid key"),
         ("Think", false) => call("list_reports", json!({})),
         ("Think", true) => Answer::Silence,
@@ -75,8 +91,16 @@ fn the_inspector_acts_among_five_thousand_elements_and_shows_a_covered_window() 
 }
 
 #[test]
-fn unsaved_work_outlasts_the_tab_and_the_panel_and_a_new_rule_starts_switched_off() {
+fn a_flow_is_built_in_the_inspector_and_mended_by_keyboard_and_a_named_desktop_is_used() {
     let (desktop, pages) = (Desktop::start(), PageServer::start(&[]));
+    let notes = desktop.fixture("panel/notes.py", &[]);
+    use_panel(&desktop, "notes", &notes, &pages);
+}
+
+#[test]
+fn unsaved_work_outlasts_the_panel_a_new_rule_starts_switched_off_and_an_empty_cell_is_found() {
+    let (desktop, pages) = (Desktop::start(), PageServer::start(&[]));
+    office::prepare(&desktop.sandbox, "stock.fods");
     let shop = desktop.fixture("panel/shop.py", &[]);
     use_panel(&desktop, "unsaved", &shop, &pages);
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use deskhand_base::{Error, ErrorType, Point, Rect, Result};
 use deskhand_tree::{Children, Detail, Element, NodeId};
 
-use crate::{Direction, Progress, TextPosition, TextRun, TextSelection};
+use crate::{Direction, EventLoop, Progress, TextPosition, TextRun, TextSelection};
 
 /// One application's accessibility tree.
 ///
@@ -35,6 +35,11 @@ pub trait Accessibility: Send + Sync {
 
     /// How far the reported changes can be relied on.
     fn watch(&self) -> Watch;
+
+    /// Starts to watch the application's event loop. `None` where the platform does not show it.
+    fn event_loop(&self) -> Option<Arc<dyn EventLoop>> {
+        None
+    }
 
     /// Whether the application's accessibility was just switched on and its tree is still filling.
     fn is_waking(&self) -> bool {

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Instant;
 
-use deskhand_backend::{Backend, Process, Progress};
+use deskhand_backend::{Backend, EventLoop, Process, Progress};
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::lock;
 use deskhand_protocol::results::Event;
@@ -42,6 +42,12 @@ pub(crate) struct History {
     pub last_input: Option<Instant>,
     /// The last action, unless its effect was read back.
     pub unconfirmed: Option<Unconfirmed>,
+    /// Watched since the last action began.
+    pub event_loop: Option<Arc<dyn EventLoop>>,
+    /// Until when a reaction may come to an action that changed nothing and returned early.
+    pub reads_wait_until: Option<Instant>,
+    /// The same, if the application's timers could not be seen.
+    pub next_action_waits_until: Option<Instant>,
 }
 
 pub(crate) struct Unconfirmed {

@@ -32,6 +32,8 @@ struct Contents {
     count: u64,
     watched_since: Option<Instant>,
     last_event: Option<Instant>,
+    /// What was painted before this needs no further reading.
+    paints_read_until: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -94,9 +96,15 @@ impl Inbox {
         last.map_or(Duration::ZERO, |when| when.elapsed())
     }
 
+    /// Call it when the application was idle at that time, and has been read since. It then owes no late report.
+    pub fn mark_paints_read(&self, until: Instant) {
+        lock(&self.contents).paints_read_until = Some(until);
+    }
+
     pub(super) fn take(&self) -> Pending {
         let mut contents = lock(&self.contents);
-        let painted = contents.painted.iter().map(|(area, _)| *area).collect();
+        let unread = contents.painted.iter().filter(|(_, when)| Some(*when) > contents.paints_read_until);
+        let painted = unread.map(|(area, _)| *area).collect();
         contents.painted.retain(|(_, when)| when.elapsed() < PAINT_LAG);
         Pending { painted, ..std::mem::take(&mut contents.pending) }
     }

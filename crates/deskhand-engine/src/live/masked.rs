@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use deskhand_backend::{
-    Accessibility, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextPosition, TextRun,
-    TextSelection, Watch, positions, text_before,
+    Accessibility, EventLoop, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, TextPosition,
+    TextRun, TextSelection, Watch, positions, text_before,
 };
 use deskhand_base::{Error, ErrorType, Point, Result, limits, text};
 use deskhand_os::lock;
@@ -156,6 +156,10 @@ impl Accessibility for Masked {
 
     fn watch(&self) -> Watch {
         self.application.watch()
+    }
+
+    fn event_loop(&self) -> Option<Arc<dyn EventLoop>> {
+        self.application.event_loop()
     }
 
     fn is_waking(&self) -> bool {

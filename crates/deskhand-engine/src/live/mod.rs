@@ -15,11 +15,12 @@ mod tests;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Instant;
 
 use deskhand_backend::{Accessibility, Progress, Reach, Watch};
 use deskhand_base::{Rect, Result, Role};
 use deskhand_tree::{Detail, Element, Node, NodeId, Patterns, Presence, States, Tree};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::application::{Application, TreeGuard, Unconfirmed};
 pub(crate) use self::exit_watch::{EndKind, ExitWatch, QuitIntent, stderr_tail};
@@ -62,6 +63,8 @@ pub(crate) struct LiveTree {
     found_items: VecDeque<(NodeId, NodeId)>,
     /// Something has moved since the bounds of what is scrolled away were read.
     layout_moved: bool,
+    /// The bounds of each element on screen, and when a refresh first found it there.
+    places: FxHashMap<NodeId, (Rect, Instant)>,
     /// The position of the rotating re-read of visible elements.
     sample_cursor: usize,
     /// The inbox's count of changes at the last refresh.
@@ -82,6 +85,7 @@ impl LiveTree {
             stale: FxHashSet::default(),
             found_items: VecDeque::new(),
             layout_moved: false,
+            places: FxHashMap::default(),
             sample_cursor: 0,
             changes_read: 0,
             is_whole: false,
@@ -95,6 +99,11 @@ impl LiveTree {
     /// The inbox's count while the tree has missed no change.
     pub fn changes_read(&self) -> u64 {
         self.changes_read
+    }
+
+    /// Since when every refresh has found the element on screen with these bounds.
+    pub fn unmoved_since(&self, id: NodeId, bounds: Option<Rect>) -> Option<Instant> {
+        self.places.get(&id).filter(|(known, _)| Some(*known) == bounds).map(|(_, since)| *since)
     }
 
     pub fn source(&self) -> &Arc<dyn Accessibility> {
@@ -128,8 +137,13 @@ impl LiveTree {
         progress: &Progress,
     ) -> Result<()> {
         self.source.flush_changes(progress)?;
-        let trust =
-            if self.is_whole && self.source.watch() != Watch::Nothing { trust } else { Trust::Nothing };
+        let trust = match self.source.watch() {
+            _ if !self.is_whole => Trust::Nothing,
+            Watch::Nothing => Trust::Nothing,
+            // The flush may have brought a paint.
+            Watch::EventsAndPaint if self.inbox.count() != self.changes_read => trust.min(Trust::Changes),
+            _ => trust,
+        };
         self.is_whole = false;
         self.tree.set_roots(self.roots.clone());
         self.changes_read = self.inbox.count();

@@ -1,7 +1,9 @@
 //! One pass from the roots down, which reads what is missing or stale in as few batches as it can.
 
+use std::time::Instant;
+
 use deskhand_backend::{Progress, Reach, Reading};
-use deskhand_base::{Result, limits};
+use deskhand_base::{Rect, Result, limits};
 use deskhand_tree::{Children, Detail, Element, Node, NodeId, Presence, States, Surroundings};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -41,6 +43,8 @@ struct Pass {
     /// Whether each one that was read has moved, appeared or disappeared.
     moved: FxHashMap<NodeId, bool>,
     reached: FxHashSet<NodeId>,
+    /// The bounds of those that are on screen.
+    shown: Vec<(NodeId, Rect)>,
     /// Visits that wait for the next batch.
     to_read: Vec<(Visit, Detail)>,
     to_probe: Vec<Visit>,
@@ -79,6 +83,9 @@ impl LiveTree {
         self.stale.retain(|id| pass.reached.contains(id));
         self.found_items.retain(|(_, item)| pass.reached.contains(item));
         self.tree.set_roots(self.roots.clone());
+        let now = Instant::now();
+        let place = |(id, bounds)| (id, (bounds, self.unmoved_since(id, Some(bounds)).unwrap_or(now)));
+        self.places = pass.shown.into_iter().map(place).collect();
         Ok(())
     }
 
@@ -193,6 +200,7 @@ impl LiveTree {
         }
 
         pass.reached.insert(id);
+        pass.shown.extend(node.element.bounds.filter(|_| is_shown).map(|bounds| (id, bounds)));
         if visit.depth >= limits::TREE_DEPTH
             || pass.reached.len() + visits.len() + pass.to_read.len() + node.children.len()
                 > limits::TREE_ELEMENTS

@@ -7,6 +7,7 @@ use deskhand_base::{Error, ErrorType, Rect, Role};
 use deskhand_protocol::Offset;
 use deskhand_tree::{Element, NodeId, Presence, States, Tree, WindowId};
 
+use super::idle::stays_idle;
 use super::{
     Abort, Attempt, Driver, Finder, Retry, describe, own_row, report_element, scroll_into_view, show_middle,
 };
@@ -168,13 +169,16 @@ pub fn check_stable(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> 
         return pages.is_still(resolved.id, driver.progress)?.then_some(()).ok_or_else(moving);
     }
     let sees_paint = driver.source()?.watch() == Watch::EventsAndPaint;
-    let started = Instant::now();
+    let since =
+        driver.lock()?.unmoved_since(resolved.id, resolved.element.bounds).unwrap_or_else(Instant::now);
     if driver.job.has(Capabilities::COSTLY_READS) {
-        driver.progress.pause(UNMOVED)?;
+        driver.progress.pause(UNMOVED.saturating_sub(since.elapsed()))?;
     }
     loop {
         let unpainted = driver.application.inbox.unpainted_for(visible);
-        let is_still = (sees_paint && unpainted >= UNPAINTED) || started.elapsed() >= UNMOVED;
+        let is_still = (sees_paint && unpainted >= UNPAINTED)
+            || since.elapsed() >= UNMOVED
+            || stays_idle(&driver.application, UNMOVED, driver.progress)?;
         if driver.read_now(resolved.id)?.map(|now| now.bounds) != Some(resolved.element.bounds) {
             return Err(moving());
         }

@@ -4,17 +4,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use deskhand_backend::keys::{Chord, Key, parse_chords};
-use deskhand_backend::{Exit, Window};
+use deskhand_backend::{Exit, Progress, Window};
 use deskhand_base::text::fold;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_protocol::{Command, Condition, verbs};
 
+use super::idle::stays_idle;
 use super::{Driver, Engine, Job, Session, same_process};
 use crate::live::{EndKind, ExitWatch, QuitIntent};
 
 /// A process exits shortly after its windows close, and only its exit status tells a crash from quitting.
 const ENDING_TIME: Duration = Duration::from_secs(1);
-/// A run lasts at least this long after its last action, in case the action crashes the application.
+/// A run lasts this long after its last action, in case that crashes the application, unless the application is idle.
 const GRACE_TIME: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(5);
 
@@ -130,7 +131,11 @@ impl Engine {
     pub fn check_applications_at_last(&self, session: &mut Session) -> Result<()> {
         for used in &session.used {
             let grace = GRACE_TIME.saturating_sub(used.since_last_action().unwrap_or(GRACE_TIME));
-            await_end(used, grace, || session.cancel.check().is_ok());
+            let (application, started) = (self.application(&used.process), Instant::now());
+            let progress = Progress::new(grace, session.cancel.clone());
+            let left = || grace.saturating_sub(started.elapsed());
+            let is_idle = || stays_idle(&application, left(), &progress).unwrap_or(false);
+            await_end(used, grace, || session.cancel.check().is_ok() && !is_idle());
             if used.may_yet_end() && !self.has_window(used) {
                 await_end(used, ENDING_TIME, || session.cancel.check().is_ok());
             }

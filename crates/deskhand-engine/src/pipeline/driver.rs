@@ -4,7 +4,7 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use deskhand_backend::{Accessibility, Capabilities, Operation, Process, Progress, Window};
+use deskhand_backend::{Accessibility, Capabilities, Operation, Process, Progress, Watch, Window};
 use deskhand_base::{Error, ErrorType, Rect, Result};
 use deskhand_os::lock;
 use deskhand_protocol::Route;
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::live::{Application, Scope, TreeGuard, Trust};
 
-/// Where reads are costly, a look this soon after a full one goes by events. Every wait for rest is longer.
+/// A look this soon after a full one goes by events, if nothing was sent or has changed. Every wait for rest is longer.
 const FRESH: Duration = Duration::from_millis(25);
 
 pub(crate) struct Driver<'a> {
@@ -71,8 +71,9 @@ impl<'a> Driver<'a> {
     }
 
     pub fn refresh(&self, live: &mut TreeGuard<'_>, scope: Scope, trust: Trust) -> Result<()> {
+        let sees_paint = live.source().watch() == Watch::EventsAndPaint;
         let is_fresh = trust == Trust::Changes
-            && self.job.has(Capabilities::COSTLY_READS)
+            && (sees_paint || self.job.has(Capabilities::COSTLY_READS))
             && self.last_read.get().is_some_and(|read| read.elapsed() < FRESH)
             && live.changes_read() == self.application.inbox.count();
         live.set_mask(current_mask(self));

@@ -15,6 +15,7 @@ mod evidence;
 mod gestures;
 mod guards;
 mod hit_test;
+mod idle;
 mod input;
 mod into_view;
 mod masking;

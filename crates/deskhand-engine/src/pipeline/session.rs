@@ -48,6 +48,7 @@ pub struct Session {
     pub(crate) withheld: Secrets,
     pub(crate) captures_click_targets: bool,
     pub(crate) captures_only_target: bool,
+    pub(crate) ignores_late_changes: bool,
     pub(crate) click_capture: Option<(Image, Rect)>,
     pub(crate) config: Option<Config>,
     pub(crate) effect_check: Option<EffectCheck>,
@@ -170,6 +171,12 @@ impl Session {
     /// From now on, keeps a picture of the application whenever the pointer has arrived at an element.
     pub fn capture_click_targets(&mut self) {
         self.captures_click_targets = true;
+    }
+
+    /// For a caller that does not decide by an action's `changes`. Its actions return once the application is idle, even if
+    /// a timer that cannot be seen may still change the screen.
+    pub fn ignore_late_changes(&mut self) {
+        self.ignores_late_changes = true;
     }
 
     /// From now on, a picture of an application is blank wherever the screen shows something else.

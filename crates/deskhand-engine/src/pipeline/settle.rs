@@ -11,6 +11,7 @@ use deskhand_protocol::results::Event;
 use deskhand_tree::Tree;
 use deskhand_tree::diff::View;
 
+use super::idle::{Idleness, watch_event_loop};
 use super::{Abort, Attempt, Driver, catch, fully_masked};
 use crate::live::Unconfirmed;
 
@@ -28,6 +29,8 @@ pub fn with_diff<T>(driver: &Driver<'_>, action: impl FnOnce() -> Attempt<T>) ->
     if let Some(live) = catch(ErrorType::AccessibilityOff, driver.on_screen())? {
         _ = driver.view_before.set(record_view(driver, live.tree()));
         driver.last_read.set(Some(Instant::now()));
+        drop(live);
+        watch_event_loop(driver)?;
     }
     let acted = action();
     let is_stuck = |abort: &Abort| abort.is(ErrorType::AppUnresponsive) || abort.is(ErrorType::Stopped);
@@ -69,36 +72,39 @@ fn await_settled(driver: &Driver<'_>, before: &View) -> Attempt<Vec<String>> {
     let (started, first_count) = (Instant::now(), inbox.count());
     let (mut last, mut same_since) = (Vec::new(), Instant::now());
     let is_costly = driver.job.has(Capabilities::COSTLY_READS);
+    let mut idleness = Idleness::new(driver);
     loop {
         if is_costly {
             await_quiet(driver, started + LONGEST)?;
         }
         let seen = inbox.count();
-        let live = driver.on_screen()?;
+        let live = idleness.ask_and_look()?;
         let view = View::of(&fully_masked(driver, live.tree()));
         let changes = driver.with_refs(live.tree(), |refs| view.summary_since(before, refs, CHANGE_LINES));
         if changes != last {
             (last, same_since) = (changes, Instant::now());
         }
         // A change of focus alone does not count: it happens on the press, before the click's effect.
-        let until = match view.differs_beyond_focus(before) {
+        let has_changed = view.differs_beyond_focus(before);
+        let until = match has_changed {
             true => (same_since + QUIET).min(started + LONGEST),
             false if inbox.count() == first_count => started + SILENT,
             false => started + LONGEST,
         };
         let left = until.saturating_duration_since(Instant::now());
         // A costly look came after the quiet time, and one more would only repeat it.
-        let was_quiet =
-            is_costly && view.differs_beyond_focus(before) && inbox.count() == live.changes_read();
-        if left.is_zero() || was_quiet || (inbox.count() == seen && left < Duration::from_millis(2)) {
+        let was_quiet = is_costly && has_changed && inbox.count() == live.changes_read();
+        let is_due = left.is_zero() || (inbox.count() == seen && left < Duration::from_millis(2));
+        if idleness.ends_wait(until, has_changed) || is_due || was_quiet {
             lock(&driver.application.history).shown = Some(record_view(driver, live.tree()));
             return Ok(last);
         }
         let read = live.changes_read();
         drop(live);
-        driver.progress.pause(left.min(QUIET / 3))?;
+        let (pause, next_look) = idleness.next_look(QUIET / 3, until);
+        driver.progress.pause(left.min(pause))?;
         let seen = if is_costly { seen.max(read) } else { seen };
-        inbox.wait(seen, until.saturating_duration_since(Instant::now()), driver.progress)?;
+        inbox.wait(seen, next_look.saturating_duration_since(Instant::now()), driver.progress)?;
     }
 }
 

@@ -146,7 +146,9 @@ impl Job<'_> {
         for name in target.app.iter().flat_map(|names| each_name(names)) {
             self.bind_name(name, main, process);
         }
-        Ok(Driver::new(self, process, main.clone(), excluded))
+        let driver = Driver::new(self, process, main.clone(), excluded);
+        super::idle::await_late_reaction(&driver)?;
+        Ok(driver)
     }
 
     pub fn is_target(&self, target: &Target, window: &Window, process: &Process) -> bool {
@@ -242,13 +244,17 @@ impl Job<'_> {
         last(&|process| self.session.borrow().is_current(process)).or_else(|| last(&|_| true))
     }
 
-    /// Retries, because a window may still open, unless the very process that is meant has crashed.
+    /// Retries, because a window may still open, unless the very process that is meant has ended.
     fn abort_without_window(&self, target: &Target) -> Abort {
-        let Some(watch) = self.last_meant(target) else { return Abort::NotYet(self.no_window(target)) };
-        let is_this_one =
-            target.pid.is_some() || self.session.borrow().used.iter().any(|used| Arc::ptr_eq(used, &watch));
-        let abort = if is_this_one && watch.crash().is_some() { Abort::Failed } else { Abort::NotYet };
-        self.exit_watch.replace(Some(watch));
+        let mut has_ended = self.has(Capabilities::PROGRAMS)
+            && target.pid.is_some_and(|pid| self.backend.processes().get(pid).is_none());
+        if let Some(watch) = self.last_meant(target) {
+            let is_this_one = target.pid.is_some()
+                || self.session.borrow().used.iter().any(|used| Arc::ptr_eq(used, &watch));
+            has_ended |= is_this_one && watch.crash().is_some();
+            self.exit_watch.replace(Some(watch));
+        }
+        let abort = if has_ended { Abort::Failed } else { Abort::NotYet };
         abort(self.no_window(target))
     }
 

@@ -70,6 +70,7 @@ impl<'a> Runner<'a> {
         let deadline = Deadline::start(flow.timeout, options.cancel);
         let mut session = Session::new(options.caller.clone(), deadline.cancel.clone());
         session.stop_reads_too();
+        session.ignore_late_changes();
         *session.secrets_mut() = flow.secrets.clone();
         if flow.target_lock {
             session.lock_target();

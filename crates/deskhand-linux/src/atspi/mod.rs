@@ -5,6 +5,7 @@ mod cache;
 mod client;
 mod editing;
 mod element;
+mod event_loop;
 mod events;
 mod frames;
 mod grid;
@@ -34,8 +35,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use deskhand_backend::{
-    Accessibility, ChangeSink, GridSize, Operation, Progress, Reach, Reading, ScrollPosition, Subscription,
-    TextRun, TextSelection, Watch, Window, WindowKind, Windows,
+    Accessibility, ChangeSink, EventLoop, GridSize, Operation, Progress, Reach, Reading, ScrollPosition,
+    Subscription, TextRun, TextSelection, Watch, Window, WindowKind, Windows,
 };
 use deskhand_base::{Error, Point, Rect, Result};
 use deskhand_os::lock;
@@ -43,6 +44,7 @@ use deskhand_tree::{Detail, NodeId};
 use rustc_hash::FxHashMap;
 
 use self::client::Client;
+use self::event_loop::ThreadWatch;
 use self::events::Events;
 pub(crate) use self::frames::{ListedWindow, WindowLister};
 use self::objects::{Object, Objects};
@@ -51,6 +53,7 @@ use self::roots::Placement;
 use self::surfaces::Surfaces;
 use self::toolkit::Toolkit;
 use crate::bus::Connection;
+use crate::process::threads::Children;
 use crate::wayland::Sway;
 use crate::x11::{Display, WindowWatch};
 
@@ -75,6 +78,7 @@ pub(crate) struct Application {
     /// Shared with the event thread. Never locked across a D-Bus call.
     objects: Arc<Mutex<Objects>>,
     events: Arc<Events>,
+    children: Arc<Mutex<Children>>,
     _window_watch: Option<Mutex<Subscription>>,
     paint: Option<WindowWatch>,
     attached: Instant,
@@ -143,6 +147,7 @@ impl Application {
             state,
             objects,
             events,
+            children: Arc::default(),
             _window_watch,
             paint,
             attached,
@@ -204,6 +209,11 @@ impl Accessibility for Application {
     fn watch(&self) -> Watch {
         let sees_paint = self.display.as_deref().is_some_and(Display::reports_painting);
         if sees_paint { Watch::EventsAndPaint } else { Watch::Events }
+    }
+
+    fn event_loop(&self) -> Option<Arc<dyn EventLoop>> {
+        let display = self.display.clone().filter(|_| self.toolkit.has_one_event_loop())?;
+        Some(Arc::new(ThreadWatch::start(self.pid, self.events.clone(), display, self.children.clone())))
     }
 
     fn is_waking(&self) -> bool {

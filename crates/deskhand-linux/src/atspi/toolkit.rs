@@ -54,6 +54,11 @@ impl Toolkit {
         matches!(self, Self::Atk | Self::Gtk2 | Self::Java)
     }
 
+    /// Whether the main thread handles input, timers and drawing. Browsers and Java spread them over many.
+    pub fn has_one_event_loop(self) -> bool {
+        !matches!(self, Self::Chromium | Self::Gecko | Self::Java)
+    }
+
     pub fn is_gtk4(self) -> bool {
         matches!(self, Self::Gtk4 | Self::LaterGtk4)
     }

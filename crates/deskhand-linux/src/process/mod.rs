@@ -7,6 +7,7 @@ pub(crate) mod mark;
 mod membership;
 pub(crate) mod socket_queue;
 pub(crate) mod suspension;
+pub(crate) mod threads;
 mod watch;
 
 use std::fs;
@@ -17,6 +18,7 @@ use deskhand_backend::{Launch, Launched, Process, ProcessWatch, Processes};
 use deskhand_base::{ErrorType, Result};
 use deskhand_os::Caller;
 
+use self::threads::Thread;
 use self::watch::Watch;
 
 /// Programs that run the script which their command line names. A version may follow the name.
@@ -187,31 +189,17 @@ pub(crate) struct Activity {
 }
 
 /// The main thread, and Java's own threads for events.
-pub(crate) fn input_threads(pid: u32) -> Vec<PathBuf> {
-    let threads =
-        fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten().map(|it| it.path());
-    let is_java_s =
-        |thread: &PathBuf| fs::read(thread.join("comm")).is_ok_and(|name| name.starts_with(b"AWT-"));
-    std::iter::once(format!("/proc/{pid}").into()).chain(threads.filter(is_java_s)).collect()
+pub(crate) fn input_threads(pid: u32) -> Vec<u32> {
+    let is_java_s = |thread: &Thread| thread.name.starts_with("AWT-");
+    std::iter::once(pid).chain(Thread::all(pid).into_iter().filter(is_java_s).map(|it| it.id)).collect()
 }
 
-pub(crate) fn activity(threads: &[PathBuf]) -> Option<Activity> {
-    threads.iter().filter_map(|thread| activity_of(thread)).reduce(|all, one| Activity {
-        is_asleep: all.is_asleep && one.is_asleep,
-        is_stopped: all.is_stopped,
-        times_slept: all.times_slept + one.times_slept,
-    })
-}
-
-fn activity_of(thread: &Path) -> Option<Activity> {
-    let status = fs::read(thread.join("status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
-    let state = field("State:")?.chars().next().filter(|&state| state != 'Z')?;
+pub(crate) fn activity(pid: u32, threads: &[u32]) -> Option<Activity> {
+    let threads: Vec<_> = threads.iter().filter_map(|&id| Thread::read(pid, id)).collect();
     Some(Activity {
-        is_asleep: state == 'S',
-        is_stopped: matches!(state, 'T' | 't'),
-        times_slept: field("voluntary_ctxt_switches:")?.parse().ok()?,
+        is_stopped: threads.first()?.is_stopped,
+        is_asleep: threads.iter().all(|thread| thread.is_asleep),
+        times_slept: threads.iter().map(|thread| thread.times_slept).sum(),
     })
 }
 

@@ -110,7 +110,7 @@ fn await_read(conn: &XConnection, window: Window, pid: u32, progress: &Progress)
     let (mut quiet_polls, mut has_read, mut first, mut last) = (0, false, None, None);
     // The program may be asleep waiting for the server. This round trip ensures that the server has answered it.
     while unless_gone(conn.get_window_attributes(window)?)?.is_some() {
-        let activity = activity(&threads);
+        let activity = activity(pid, &threads);
         if let Some(now) = activity.filter(|now| !now.is_stopped) {
             quiet_polls = if now.is_asleep && last == activity { quiet_polls + 1 } else { 0 };
             // A library may have a connection of its own, which it never reads.

@@ -4,6 +4,7 @@ mod applications;
 mod checks;
 mod faults;
 mod guards;
+mod idleness;
 mod kill_switch;
 mod mending;
 mod pictures;

@@ -53,6 +53,10 @@ impl ReportFolder {
         self.pictures == Pictures::All || (self.pictures == Pictures::Auto && secrets.is_empty())
     }
 
+    pub(crate) fn keeps_every_picture(&self) -> bool {
+        self.pictures == Pictures::All
+    }
+
     /// Whether a failed step's picture is omitted while a secret is on screen.
     pub(crate) fn avoids_secrets(&self) -> bool {
         self.pictures == Pictures::Auto

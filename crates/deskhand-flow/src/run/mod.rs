@@ -54,6 +54,7 @@ pub fn run(
     let steps = if flow.skip.is_some() { &[] } else { &flow.steps[..] };
     let last = steps.iter().rposition(|step| step.skip.is_none());
     let (mut is_halted, mut is_after) = (false, false);
+    let mut recent_pictures = pictures::RecentPictures::default();
     for (index, step) in steps.iter().enumerate() {
         if step.section == Some(Section::After) && !is_after {
             (is_after, is_halted) =
@@ -80,6 +81,9 @@ pub fn run(
         for (step, done) in std::mem::take(&mut runner.handled).into_iter().chain([(step, done)]) {
             on_step(&StepReport::new(&step, &done, record.backend_of(&step), runner.session.secrets_mut()));
             record.steps.push((step, done));
+            if !folder.keeps_every_picture() {
+                recent_pictures.add_last(&mut record.steps);
+            }
         }
     }
     // A later step may have revealed that some text is a password, so all steps are masked again.

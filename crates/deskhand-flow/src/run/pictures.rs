@@ -1,5 +1,7 @@
 //! Takes a step's picture before or after it, and outlines the element only where its position is known.
 
+use std::collections::VecDeque;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use deskhand_backend::{Cancel, Image};
@@ -12,6 +14,36 @@ use serde_json::json;
 
 use crate::flow::Step;
 use crate::report::{Moment, Picture, ReportFolder, StepRecord, is_failure};
+
+/// Deletes the oldest pictures of passed steps, so that a long flow's report stays small.
+#[derive(Default)]
+pub(super) struct RecentPictures {
+    /// Each step's index, with the size of its picture.
+    kept: VecDeque<(usize, u64)>,
+    bytes: u64,
+}
+
+impl RecentPictures {
+    const MOST_BYTES: u64 = 8 << 20;
+    /// This many stay, however large they are.
+    const FEWEST: usize = 100;
+
+    /// Call it after each step.
+    pub fn add_last<S>(&mut self, steps: &mut [(S, StepRecord)]) {
+        let passed =
+            steps.last().map(|(_, it)| it).filter(|it| it.error().is_none() && it.screenshot.is_none());
+        let Some(file) = passed.and_then(|it| fs::metadata(&it.picture.as_ref()?.path).ok()) else { return };
+        self.kept.push_back((steps.len() - 1, file.len()));
+        self.bytes += file.len();
+        while self.bytes > Self::MOST_BYTES
+            && self.kept.len() > Self::FEWEST
+            && let Some((index, size)) = self.kept.pop_front()
+        {
+            self.bytes -= size;
+            let _ = steps[index].1.picture.take().map(|picture| fs::remove_file(picture.path));
+        }
+    }
+}
 
 pub(super) fn of_screenshot(shot: &Outcome, target: Option<Rect>) -> Option<Picture> {
     let results::Picture { path, area } = saved(shot)?.clone();
@@ -123,4 +155,30 @@ pub(super) fn may_capture(error: &Error) -> bool {
         error.kind,
         NotAllowed | TargetLockViolation | Stopped | NoDesktop | BrowserUnavailable | PageCrashed
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_flow_keeps_its_last_pictures_and_those_of_failures() {
+        let folder = tempfile::tempdir().unwrap();
+        let (mut recent, mut steps) = (RecentPictures::default(), Vec::new());
+        for index in 0..130 {
+            let path = folder.path().join(index.to_string());
+            fs::File::create(&path).unwrap().set_len(1 << 20).unwrap();
+            let picture = Some(Picture { path, area: Rect::default(), target: None, moment: Moment::After });
+            let mut record = StepRecord { picture, ..StepRecord::default() };
+            if index == 3 {
+                record.fail(Error::element_gone());
+            }
+            steps.push(((), record));
+            recent.add_last(&mut steps);
+        }
+        let kept = |has: &dyn Fn(usize) -> bool| (0..130).filter(|&index| has(index)).collect::<Vec<_>>();
+        let expected: Vec<_> = [3].into_iter().chain(30..130).collect();
+        assert_eq!(kept(&|index| steps[index].1.picture.is_some()), expected);
+        assert_eq!(kept(&|index| folder.path().join(index.to_string()).exists()), expected);
+    }
 }

@@ -8,28 +8,41 @@ use anyhow::{Context, Result, ensure};
 use super::finding::{Finding, median, ms};
 use super::peers;
 use super::process::{Background, Timed, eventually, signal, timed};
-use super::stage::Stage;
+use super::stage::{App, Stage};
 
 /// Long enough for a client to have started and settled into waiting.
 const SETTLING: Duration = Duration::from_millis(400);
 /// So that no two clicks make a double click, which deskhand would wait to avoid.
 const BETWEEN_CLICKS: Duration = Duration::from_millis(600);
+const CLICK: &[&str] = &["click", "Button#Buy 3"];
 const FAR_ROW: u32 = 4321;
 
 pub fn click(stage: &Stage) -> Result<Vec<Finding>> {
-    let press = |command: &mut Command| {
-        let before = stage.app.title()?;
+    let theirs =
+        buy(stage, &stage.app, || peers::xa11y(stage, &["action", "press", "button[name='Buy 3']"]))?;
+    let ours = buy(stage, &stage.app, || stage.deskhand(CLICK))?;
+    ensure!(ours.output.contains("Orders, change"), "the click did not print its changes: {}", ours.output);
+    Ok(vec![Finding::faster(ours.time, "xa11y", theirs.time, 30.0)])
+}
+
+pub fn click_large(stage: &Stage) -> Result<Vec<Finding>> {
+    let small = buy(stage, &stage.app, || stage.deskhand(CLICK))?.time;
+    let larger = App::orders(5000)?;
+    // Chromium shows a large page well before it has built the page's tree.
+    timed(&mut stage.deskhand_on(&larger, &["wait", "Button#Buy 5000"]))?;
+    let large = buy(stage, &larger, || stage.deskhand_on(&larger, CLICK))?.time;
+    Ok(vec![Finding::at_most(large, "500 rows", small, 2.0)])
+}
+
+fn buy(stage: &Stage, orders: &App, command: impl Fn() -> Command) -> Result<Timed> {
+    stage.repeat(|| {
+        let before = orders.title()?;
         std::thread::sleep(BETWEEN_CLICKS);
-        let run = timed(command)?;
-        let title = stage.app.await_title_other_than(&before)?;
+        let run = timed(&mut command())?;
+        let title = orders.await_title_other_than(&before)?;
         ensure!(title.contains(": Buy 3 "), "the page says {title:?}");
         Ok(run)
-    };
-    let theirs =
-        stage.repeat(|| press(&mut peers::xa11y(stage, &["action", "press", "button[name='Buy 3']"])))?;
-    let ours = stage.repeat(|| press(&mut stage.deskhand(&["click", "Button#Buy 3"])))?;
-    ensure!(ours.output.contains("Orders, change"), "the click did not print its changes: {}", ours.output);
-    Ok(vec![Finding::faster(ours.time, "xa11y", theirs.time, 10.0)])
+    })
 }
 
 pub fn reveal(stage: &Stage) -> Result<Vec<Finding>> {

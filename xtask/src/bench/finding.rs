@@ -40,6 +40,12 @@ impl Finding {
             .beside(format!("{peer} {}", ms(theirs)), format!("{ratio:.1}×"))
     }
 
+    pub fn at_most(ours: Duration, other: &str, theirs: Duration, times: f64) -> Self {
+        let ratio = ours.div_duration_f64(theirs);
+        Self::new(ms(ours), format!("at most {times}×"), ratio <= times)
+            .beside(format!("{other} {}", ms(theirs)), format!("{ratio:.1}×"))
+    }
+
     pub fn within(ours: Duration, limit: Duration) -> Self {
         Self::new(ms(ours), format!("{} ms", limit.as_millis()), ours <= limit)
     }

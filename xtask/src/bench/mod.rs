@@ -4,6 +4,7 @@
 
 mod acting;
 mod attaching;
+mod baseline;
 mod calls;
 mod clients;
 mod finding;
@@ -12,6 +13,7 @@ mod process;
 mod reading;
 mod stage;
 mod steady;
+mod steps;
 mod suites;
 mod watching;
 mod web;
@@ -46,6 +48,12 @@ const ROWS: &[Row] = &[
     Row { name: "click", scene: Scene::Orders, measure: acting::click },
     Row { name: "xpath", scene: Scene::Orders, measure: clients::xpath },
     Row { name: "scale", scene: Scene::Orders, measure: reading::scale },
+    Row { name: "click-large", scene: Scene::Orders, measure: acting::click_large },
+    Row { name: "steps-gtk3", scene: Scene::Form("gtk3"), measure: steps::form },
+    Row { name: "steps-gtk4", scene: Scene::Form("gtk4"), measure: steps::form },
+    Row { name: "steps-qt", scene: Scene::Form("qt"), measure: steps::form },
+    Row { name: "scripts", scene: Scene::Form("qt"), measure: steps::scripts },
+    Row { name: "report", scene: Scene::Form("qt"), measure: steps::report },
     Row { name: "calc", scene: Scene::Calc, measure: reading::calc },
     Row { name: "reveal", scene: Scene::VirtualList, measure: acting::reveal },
     Row { name: "wait", scene: Scene::Target, measure: acting::wait },
@@ -57,6 +65,7 @@ const ROWS: &[Row] = &[
     Row { name: "rule-idle", scene: Scene::Target, measure: watching::idle },
     Row { name: "stop", scene: Scene::Target, measure: acting::stop },
     Row { name: "jobs", scene: Scene::Target, measure: suites::jobs },
+    Row { name: "steps-keepassxc", scene: Scene::Target, measure: steps::keepassxc },
     Row { name: "web-form", scene: Scene::Target, measure: web::form },
     Row { name: "soak", scene: Scene::Target, measure: steady::soak },
 ];
@@ -99,7 +108,7 @@ pub fn run(options: &Options) -> Result<()> {
         table += &format!("{line}\n");
     };
     if !rows.is_empty() {
-        let (binary, peers) = prepare(options)?;
+        let (binary, peers) = prepare(&rows, options)?;
         for together in rows.chunk_by(|a, b| a.scene == b.scene) {
             on_private_desktop(together, &binary, &peers, options, &mut report)?;
         }
@@ -119,10 +128,13 @@ pub fn run(options: &Options) -> Result<()> {
 }
 
 /// Gives the binary to measure, and the folder of its peers.
-fn prepare(options: &Options) -> Result<(PathBuf, PathBuf)> {
+fn prepare(rows: &[&Row], options: &Options) -> Result<(PathBuf, PathBuf)> {
     packages::install(&["demo", "lint", "test"])?;
     let peers = peers::install()?;
     web::install(&peers)?;
+    if rows.iter().any(|row| row.name.starts_with("steps-")) {
+        [baseline::FIRST_RELEASE, baseline::FIXED_WAITS].into_iter().try_for_each(baseline::build)?;
+    }
     let binary = match &options.binary {
         Some(path) => path.canonicalize().with_context(|| format!("there is no {}", path.display()))?,
         None => {

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use crate::shell;
 
-const PATIENCE: Duration = Duration::from_secs(180);
+const PATIENCE: Duration = Duration::from_secs(600);
 /// `/proc` counts processor time in hundredths of a second on every Linux.
 const TICK: Duration = Duration::from_millis(10);
 

@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::finding::{Finding, ms};
+use super::finding::Finding;
 use super::peers::{self, Witnessed};
 use super::process::{Timed, megabytes, timed};
-use super::stage::{App, SHEET_ROWS, Stage};
+use super::stage::{App, SHEET_ROWS, Scene, Stage};
 
 const EVERYTHING: &[&str] = &["snapshot", "--all", "--fresh"];
 /// Snapshots cut long names, so only this much of each is compared.
@@ -55,14 +55,19 @@ pub fn full(stage: &Stage) -> Result<Vec<Finding>> {
         lacking.first()
     );
     let (peer, time) = reads.fastest;
+    let target = match stage.scene {
+        Scene::Orders => 12.0,
+        Scene::Gtk4 | Scene::Qt => 10.0,
+        _ => 5.0,
+    };
     Ok(vec![
-        Finding::faster(ours.time, peer, time, 5.0).noting(format!("{count} elements; {}", reads.summary)),
+        Finding::faster(ours.time, peer, time, target).noting(format!("{count} elements; {}", reads.summary)),
     ])
 }
 
 pub fn first(stage: &Stage) -> Result<Vec<Finding>> {
     let (peer, time) = peers::full_reads(stage)?.fastest;
-    Ok(vec![Finding::faster(first_snapshot(stage, &["Buy 3".to_owned()])?, peer, time, 20.0)])
+    Ok(vec![Finding::faster(first_snapshot(stage, &["Buy 3".to_owned()])?, peer, time, 40.0)])
 }
 
 pub fn again(stage: &Stage) -> Result<Vec<Finding>> {
@@ -79,7 +84,7 @@ pub fn again(stage: &Stage) -> Result<Vec<Finding>> {
         ensure!(snapshot.output.contains(&heading), "the snapshot lacks the change {heading}");
         Ok(snapshot)
     })?;
-    Ok(vec![Finding::faster(ours.time, peer, time, 100.0)])
+    Ok(vec![Finding::faster(ours.time, peer, time, 200.0)])
 }
 
 pub fn scale(stage: &Stage) -> Result<Vec<Finding>> {
@@ -91,10 +96,9 @@ pub fn scale(stage: &Stage) -> Result<Vec<Finding>> {
     stage.stop_daemon()?;
     let large = stage.repeat(|| timed(&mut stage.deskhand_on(&larger, EVERYTHING)))?;
     ensure!(large.output.contains("\"Buy 5000\""), "the snapshot lacks the last row");
-    let (ratio, peak) = (large.time.div_duration_f64(small), megabytes(stage.daemon_pid()?, "VmHWM")?);
+    let peak = megabytes(stage.daemon_pid()?, "VmHWM")?;
     Ok(vec![
-        Finding::new(ms(large.time), "at most 12×", ratio <= 12.0)
-            .beside(format!("500 rows {}", ms(small)), format!("{ratio:.1}×"))
+        Finding::at_most(large.time, "500 rows", small, 12.0)
             .noting(format!("{} elements", element_count(&large.output))),
         Finding::new(format!("{peak:.0} MB"), "under 100 MB", peak < 100.0).noting("the daemon's peak"),
     ])

@@ -29,11 +29,14 @@ pub enum Scene {
     Orders,
     VirtualList,
     Calc,
+    /// form.py, in this toolkit.
+    Form(&'static str),
     /// target.py
     Target,
 }
 
 pub struct Stage {
+    pub scene: Scene,
     pub app: App,
     pub binary: PathBuf,
     pub peers: PathBuf,
@@ -54,12 +57,15 @@ impl Stage {
             Scene::Orders => App::orders(500),
             Scene::VirtualList => App::page("virtual_list.html", "Showing 1 to"),
             Scene::Calc => App::calc(),
+            Scene::Form(toolkit) => {
+                App::start(Command::new(PYTHON).arg(script("form.py")).args([toolkit, TARGET_LOG]), "Form")
+            }
             Scene::Target => {
                 App::start(Command::new(PYTHON).arg(script("target.py")).arg(TARGET_LOG), "Target")
             }
         }?;
         let (binary, peers, runs, actions) = (binary.into(), peers.into(), options.runs, options.actions);
-        Ok(Self { app, binary, peers, runs, actions, full_reads: OnceCell::new() })
+        Ok(Self { scene, app, binary, peers, runs, actions, full_reads: OnceCell::new() })
     }
 
     pub fn deskhand(&self, arguments: &[&str]) -> Command {
@@ -100,7 +106,7 @@ impl Stage {
         Ok(Timed { time: median(times), output })
     }
 
-    /// When target.py logged this event, each time.
+    /// When target.py or form.py logged this event, each time.
     pub fn logged(&self, event: &str) -> Vec<SystemTime> {
         let when = |line: &str| {
             let (nanoseconds, _) = line.split_once(' ').filter(|&(_, logged)| logged == event)?;
@@ -196,6 +202,6 @@ pub fn script(name: &str) -> PathBuf {
     shell::root().join("xtask/src/bench").join(name)
 }
 
-fn xdotool(arguments: &[&str]) -> Result<String> {
+pub fn xdotool(arguments: &[&str]) -> Result<String> {
     shell::read(Command::new("xdotool").args(arguments))
 }

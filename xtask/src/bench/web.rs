@@ -53,7 +53,7 @@ pub fn form(stage: &Stage) -> Result<Vec<Finding>> {
     // In turns, so that both meet the same machine. The first pair is not counted.
     let pairs = (0..=stage.runs).map(|_| Ok((once(&mut ours)?, once(&mut theirs)?)));
     let (ours, theirs) = pairs.collect::<Result<Vec<_>>>()?.into_iter().skip(1).unzip();
-    let finding = Finding::faster(median(ours), "playwright-core", median(theirs), 1.0);
+    let finding = Finding::faster(median(ours), "playwright-core", median(theirs), 2.5);
     Ok(vec![finding.noting("20 steps, with the browser's start and end")])
 }
 

@@ -214,7 +214,11 @@ impl Application {
             let is_tall = answers[5].rect().is_some_and(|extents| extents.height > extents.width);
             if (states.has(NativeStates::VERTICAL) || is_tall) == vertical && minimum < maximum {
                 let wanted = place(&Bar { minimum, maximum, current, step });
-                return set_number(cx, &object, wanted.clamp(minimum, maximum));
+                return match self.is_sheet_view(id) {
+                    // Its bar grows as it moves. A page costs Calc no more than a notch of the wheel does.
+                    true => step_bar_to(cx, &object, wanted),
+                    false => set_number(cx, &object, wanted.clamp(minimum, maximum)),
+                };
             }
         }
         Err(cannot("has no scroll bar to move"))

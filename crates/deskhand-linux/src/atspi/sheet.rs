@@ -66,6 +66,13 @@ impl Application {
         Ok(filled)
     }
 
+    /// Whether the element is a sheet, or the document that holds one.
+    pub(super) fn is_sheet_view(&self, id: NodeId) -> bool {
+        let objects = lock(&self.objects);
+        objects.get(id).is_some_and(|known| known.is_sheet)
+            || objects.all().any(|known| known.is_sheet && known.parent == Some(id))
+    }
+
     /// The address and extents of each cell that one of the points hits.
     fn edge_cells(
         &self,

@@ -124,6 +124,11 @@ pub trait Accessibility: Send + Sync {
         Err(lists_all())
     }
 
+    /// The cell of a sheet at this point, which the sheet does not list if it is empty.
+    fn cell_at(&self, _sheet: NodeId, _point: Point, _progress: &Progress) -> Result<Option<NodeId>> {
+        Ok(None)
+    }
+
     fn column_headers(&self, _grid: NodeId, _progress: &Progress) -> Result<Vec<String>> {
         Err(lists_all())
     }

@@ -223,6 +223,10 @@ impl Accessibility for Masked {
         self.application.grid_cells(grid, places, progress)
     }
 
+    fn cell_at(&self, sheet: NodeId, point: Point, progress: &Progress) -> Result<Option<NodeId>> {
+        self.application.cell_at(sheet, point, progress)
+    }
+
     fn find_item(&self, container: NodeId, name: &str, progress: &Progress) -> Result<Option<NodeId>> {
         self.application.find_item(container, name, progress)
     }

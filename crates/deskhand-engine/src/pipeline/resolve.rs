@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use deskhand_base::text::{excerpt, quote, same_name};
-use deskhand_base::{Error, ErrorType, Role};
+use deskhand_base::{Error, ErrorType, Point, Role};
 use deskhand_os::lock;
 use deskhand_tree::cell::Address;
 use deskhand_tree::selector::{self, Locator, Matches, Selector};
@@ -103,6 +103,7 @@ pub fn listed_matches(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &L
         }
         Locator::ElementId(id) => return Ok(single(id.find(live.tree()))),
         Locator::Point(point) => {
+            add_cell_at(driver, live, *point)?;
             let windows = driver.windows()?;
             let window = hit::topmost(&windows, *point);
             return Ok(single(window.and_then(|window| hit::element_at(live.tree(), window, *point))));
@@ -126,6 +127,19 @@ pub fn listed_matches(driver: &Driver<'_>, live: &mut TreeGuard<'_>, locator: &L
         driver.progress.warn("The tree is cut at a limit, so an element beyond it cannot be found.");
     }
     Ok(matches)
+}
+
+/// A sheet lists an empty cell only when it is asked for it.
+fn add_cell_at(driver: &Driver<'_>, live: &mut TreeGuard<'_>, point: Point) -> Attempt<()> {
+    for container in live.tree().virtual_containers(None) {
+        if live.tree().get(container).and_then(|node| node.visible).is_some_and(|area| area.contains(point))
+            && let Some(cell) = live.source().cell_at(container, point, driver.progress)?
+        {
+            live.add_found_item(container, cell);
+            driver.refresh(live, Scope::OnScreen, Trust::Changes)?;
+        }
+    }
+    Ok(())
 }
 
 /// Asks each virtual container for an item that is not in view, and tells whether one had it.

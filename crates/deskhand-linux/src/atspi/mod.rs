@@ -298,6 +298,10 @@ impl Accessibility for Application {
         self.cells_of(&mut self.context(progress), grid, places)
     }
 
+    fn cell_at(&self, sheet: NodeId, point: Point, progress: &Progress) -> Result<Option<NodeId>> {
+        self.sheet_cell_at(&mut self.context(progress), sheet, point)
+    }
+
     fn column_headers(&self, grid: NodeId, progress: &Progress) -> Result<Vec<String>> {
         self.header_names(&mut self.context(progress), grid)
     }

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 
 use deskhand_backend::{Capture, Image};
-use deskhand_base::{Rect, Result};
+use deskhand_base::{Point, Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
 use deskhand_tree::cell::Address;
@@ -64,6 +64,20 @@ impl Application {
             }
         }
         Ok(filled)
+    }
+
+    pub(super) fn sheet_cell_at(
+        &self,
+        cx: &mut Context,
+        sheet: NodeId,
+        point: Point,
+    ) -> Result<Option<NodeId>> {
+        if !lock(&self.objects).get(sheet).is_some_and(|known| known.is_sheet) {
+            return Ok(None);
+        }
+        let (object, point) = (self.object(sheet)?, self.placement(cx, sheet).to_toolkit(point));
+        let hit = self.edge_cells(cx, &object, &[point])?.pop();
+        Ok(hit.map(|(address, _)| lock(&self.objects).intern_cell(sheet, &object, address)))
     }
 
     /// Whether the element is a sheet, or the document that holds one.

@@ -101,6 +101,11 @@ fn calc_shows_its_filled_cells_and_adds_three_numbers() {
         "{cells:?}"
     );
 
+    let empty = &job.run(&["find", "#D9"])["elements"][0]["boundingRect"];
+    let moved = |key: &str, step: i64| empty[key].as_i64().unwrap() + step;
+    let point = format!("point:{},{}", moved("x", 9), moved("y", moved("height", 5)));
+    assert_eq!(job.run(&["find", &point])["elements"][0]["name"], "D10");
+
     for (cell, number) in [("#A1", "10"), ("#A2", "20"), ("#A3", "12")] {
         job.confirms(&["fill", cell, number]);
     }

@@ -15,15 +15,16 @@ export function words(list) {
 }
 
 const ROLE_BY_TAG =
-  table(`article aside=complementary blockquote button caption code dd=definition del=deletion
+  table(`address=group article aside=complementary blockquote button caption code dd=definition del=deletion
   details=group dfn=term dialog dt=term em=emphasis fieldset=group figure h1=heading h2=heading h3=heading h4=heading
-  h5=heading h6=heading hr=separator html=document ins=insertion li=listitem main mark math menu=list meter
+  h5=heading h6=heading hgroup=group hr=separator html=document ins=insertion li=listitem main mark math menu=list meter
   nav=navigation ol=list optgroup=group option output=status p=paragraph progress=progressbar search strong
   sub=subscript sup=superscript svg=img table tbody=rowgroup textarea=textbox tfoot=rowgroup thead=rowgroup time
   tr=row ul=list`);
 const ROLE_BY_INPUT = table(`button checkbox file=button image=button number=spinbutton radio range=slider
   reset=button search=searchbox submit=button`);
 const SECTIONS = "article, aside, main, nav, section";
+export const SHAPES = words("circle ellipse line path polygon polyline rect");
 
 /** @param {HTMLElement} element @returns {string} Empty if the element has no role. */
 export function ariaRole(element) {
@@ -41,7 +42,9 @@ export function ariaRole(element) {
   switch (element.localName) {
     case "a":
     case "area":
-      return element.hasAttribute("href") ? "link" : "";
+      return element.hasAttribute("href") || element.hasAttribute("xlink:href") ? "link" : "";
+    case "g":
+      return hasTitle(element) ? "group" : "";
     case "img":
       return element.getAttribute("alt") === "" && !isNamed() ? "presentation" : "img";
     case "header":
@@ -60,8 +63,13 @@ export function ariaRole(element) {
       return scope.startsWith("row") ? "rowheader" : "columnheader";
     }
     default:
-      return ROLE_BY_TAG.get(element.localName) ?? "";
+      return SHAPES.has(element.localName) && hasTitle(element) ? "img" : (ROLE_BY_TAG.get(element.localName) ?? "");
   }
+}
+
+/** @param {HTMLElement} drawing */
+function hasTitle(drawing) {
+  return [...drawing.children].some((child) => child.localName === "title");
 }
 
 /** @param {HTMLElement} element */

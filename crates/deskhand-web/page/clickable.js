@@ -1,12 +1,11 @@
 // Things that a person can click or drag, and that have neither a role nor any text: icons, handles and shapes.
 
-import { words } from "./aria.js";
+import { SHAPES } from "./aria.js";
 import { matches, parentOrHost, tidy } from "./dom.js";
 import { isSurface } from "./surfaces.js";
 
 const NO_ROLES = new Set(["", "img", "none", "presentation", "generic"]);
 const ACTIVE_CURSORS = /^(pointer|grab|grabbing|move|all-scroll|\w+-resize|zoom-in|zoom-out)$/;
-const SHAPES = words("circle ellipse line path polygon polyline rect");
 const HINT_ATTRIBUTES = ["title", "data-tooltip", "data-title", "data-icon", "data-testid", "name"];
 const HINT_CHARS = 60;
 /** Names that a build tool has made up, those of a passing state, and those too short to say anything. */

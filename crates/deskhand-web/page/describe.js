@@ -1,10 +1,11 @@
 // One element in deskhand's terms: UI Automation's roles, states and patterns.
 
 import { table, words } from "./aria.js";
-import { drawnChildren, is, isElement, isField, isReplacedSelect, tidy, matches } from "./dom.js";
-import { drawnLines, editorOf } from "./editors.js";
+import { drawnChildren, is, isElement, isField, isReplacedSelect, tidy, matches, referenced } from "./dom.js";
+import { drawnLines, editorOf, withoutCaretPlace } from "./editors.js";
 import { accessibleName, nameWithoutPictures } from "./names.js";
 import { descend } from "./recursion.js";
+import { drawnTick } from "./ticks.js";
 
 /** @import { Descent } from "./recursion.js" */
 
@@ -30,7 +31,8 @@ const CONTROL_TYPES = table(`alertdialog=Window button=Button cell=DataItem chec
 /** These roles are named by their content only if it is plain text. Otherwise each child has its own row. */
 const CONTAINERS = words("row cell gridcell");
 const TOGGLES = words("checkbox switch menuitemcheckbox menuitemradio");
-const TICKED_ITEMS = words("option treeitem");
+const TICKED_ITEMS = words("option treeitem gridcell");
+const NAMED_BY_TITLE = words("abbr footer header");
 const CHOICES = words("option radio tab treeitem");
 const PRESSED = words("button link menuitem");
 const RANGES = words("slider progressbar meter scrollbar spinbutton");
@@ -128,7 +130,8 @@ export function describe(element, role) {
       : isEditingHost(element)
         ? "Edit"
         : "Group";
-  const mayBeNamed = role || usual !== "Group" || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
+  const isTitled = NAMED_BY_TITLE.has(element.localName) && element.hasAttribute("title");
+  const mayBeNamed = role || usual !== "Group" || isTitled || element.hasAttribute("aria-label") || element.hasAttribute("aria-labelledby");
   /** @type {Description} */
   const described = {
     role: CONTROL_TYPES.get(role) ?? usual,
@@ -138,6 +141,7 @@ export function describe(element, role) {
     value: fieldValue(element, role),
     label: element.getAttribute("placeholder") ?? element.getAttribute("title") ?? (CONTAINERS.has(role) ? undefined : nameWithoutPictures(element, role)),
   };
+  if (editorOf(element)) described.name = withoutCaretPlace(described.name);
   // A style sheet may add a hint to the highlighted option.
   const written = role === "option" ? tidy(element.textContent ?? "") : "";
   if (written && described.name.startsWith(`${written} `)) described.label ??= written;
@@ -153,7 +157,7 @@ export function describe(element, role) {
   if (PRESSED.has(role) || element.hasAttribute("onclick")) patterns.push("Invoke");
 
   const isNativeTick = input?.type === "checkbox" || input?.type === "radio";
-  const ticked = isNativeTick ? String(input.checked) : (aria("checked") ?? aria("pressed"));
+  const ticked = isNativeTick ? String(input.checked) : (aria("checked") ?? aria("pressed") ?? drawnTick(element));
   if (TOGGLES.has(role) || aria("pressed") || (aria("checked") && TICKED_ITEMS.has(role))) patterns.push("Toggle");
   if (ticked === "mixed" || (input?.type === "checkbox" && input.indeterminate)) states.push("MIXED");
   else if (ticked === "true") states.push("CHECKED");
@@ -166,12 +170,19 @@ export function describe(element, role) {
   const expanded = isSummary ? String(element.parentElement?.hasAttribute("open")) : aria("expanded");
   if (expanded || (role === "button" && /^(listbox|menu|true)$/.test(aria("haspopup") ?? ""))) {
     patterns.push("ExpandCollapse");
-    states.push(expanded === "true" ? "EXPANDED" : "COLLAPSED");
+    states.push((expanded ? expanded === "true" : showsItsList(element)) ? "EXPANDED" : "COLLAPSED");
   }
   if (described.value !== undefined) patterns.push("Value");
   describeField(element, role, described);
   describeRange(element, role, described);
   return described;
+}
+
+/** Some menu buttons never set `aria-expanded`. @param {HTMLElement} button */
+function showsItsList(button) {
+  const isShown = (/** @type {HTMLElement} */ list) =>
+    list.offsetHeight > 0 && list.checkVisibility?.({ opacityProperty: true, visibilityProperty: true });
+  return referenced(button, "aria-controls").some((list) => matches(list, "[role=menu], [role=listbox]") && isShown(list));
 }
 
 /** @param {HTMLElement} element @param {string} role @param {Description} described */

@@ -13,6 +13,11 @@ export function editorOf(element) {
   return mayBeInput && matches(element, EDITOR_INPUTS) ? element.closest(EDITOR_ROOTS) : null;
 }
 
+/** Ace ends its name with the caret's row, so the name would change with each move. @param {string} name */
+export function withoutCaretPlace(name) {
+  return name.replace(/(^|, )Cursor at row \d+$/, "");
+}
+
 /** Monaco keeps its lines in any order. @param {HTMLElement} editor */
 export function drawnLines(editor) {
   const placed = [...editor.querySelectorAll(EDITOR_LINES)].map((line) => ({ line, top: line.getBoundingClientRect().top }));

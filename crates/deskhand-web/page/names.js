@@ -1,7 +1,7 @@
 // Accessible names, after the W3C's Accessible Name and Description Computation and HTML-AAM.
 
 import { ariaRole, isHiddenFromAria, table, words } from "./aria.js";
-import { drawnChildren, is, isElement, isField, isText, labelsOf, matches, perTask, referenced, tidy } from "./dom.js";
+import { drawnChildren, is, isElement, isField, isRendered, isText, labelsOf, matches, perTask, referenced, tidy } from "./dom.js";
 import { generatedText } from "./generated.js";
 import { descend } from "./recursion.js";
 
@@ -15,20 +15,26 @@ const PICTURES_WITH_NAMES = "img[alt], [role=img]";
 const SVG = "http://www.w3.org/2000/svg";
 /** Icon fonts use these characters, which print as nothing. */
 const PRIVATE_USE = /\p{Co}/gu;
+const STATEFUL = "[aria-selected], [aria-checked], [aria-pressed], [aria-expanded], [aria-sort], [aria-sort] *";
+/** Ticks, bullets, arrows and triangles. */
+const STATE_MARKS = /^[\s\u2022\u2190-\u21ff\u25a0-\u25ff\u2610-\u2612\u2713\u2714]+$/;
 
 /**
  * @typedef {object} Naming
  * @property {Set<HTMLElement>} seen
  * @property {boolean} isPart Whether the element's text is only a part of another element's name.
  * @property {boolean} isForTree Whether to leave out a submenu or a subtree, and to follow `text-transform`.
+ * @property {boolean} [omitsMarks] Whether to leave out what a style sheet draws to show a state.
  * @property {boolean} [isReferenced] Whether `aria-labelledby` led here.
  * @property {boolean} [countsHidden] Whether the label that led here is hidden itself.
  */
 
 /** @param {HTMLElement} element @param {string} role @param {boolean} isForTree */
 export function accessibleName(element, role, isForTree = false) {
-  const name = descend(nameOf(element, role, { seen: new Set(), isPart: false, isForTree }));
-  return tidy(name.replace(PRIVATE_USE, ""));
+  const name = (/** @type {boolean} */ omitsMarks) =>
+    tidy(descend(nameOf(element, role, { seen: new Set(), isPart: false, isForTree, omitsMarks })).replace(PRIVATE_USE, ""));
+  // A name that changed with the state would find its element only once.
+  return (isForTree && matches(element, STATEFUL) && name(true)) || name(false);
 }
 
 /** The name as a person would read it, if icons with names of their own are a part of it. @param {HTMLElement} element @param {string} role */
@@ -53,7 +59,13 @@ function* nameOf(element, role, naming) {
   const content = fromContent ? yield* contentOf(element, naming) : "";
   if (content.trim()) return content;
   const placeholder = (isField(element) && element.placeholder) || element.getAttribute("aria-placeholder");
-  return element.getAttribute("title")?.trim() || placeholder || content;
+  const title = isPresentational(role) ? "" : element.getAttribute("title")?.trim();
+  return title || placeholder || (is(element, "input") && element.type === "file" ? "Choose File" : content);
+}
+
+/** @param {string} role */
+function isPresentational(role) {
+  return role === "none" || role === "presentation";
 }
 
 /**
@@ -90,7 +102,7 @@ function* valueAsPart(element, role, naming) {
 
 /** @param {HTMLElement} element @param {string} role @param {Naming} naming @returns {Descent<string>} */
 function* nativeName(element, role, naming) {
-  if (role === "none" || role === "presentation") return "";
+  if (isPresentational(role)) return "";
   const labels = yield* textOfLabels(labelsOf(element), naming);
   if (labels.trim()) return labels;
   if (is(element, "input") && ["button", "submit", "reset"].includes(element.type)) {
@@ -103,14 +115,19 @@ function* nativeName(element, role, naming) {
   const caption = captionTag ? element.querySelector(`:scope > ${captionTag}`) : null;
   if (caption) return yield textOfLabels([/** @type {HTMLElement} */ (caption)], naming);
   if (is(element, "option") || is(element, "optgroup")) return element.label;
-  return element.getAttribute("alt") ?? (is(element, "input") && element.type === "file" ? "Choose File" : "");
+  return element.getAttribute("alt") ?? "";
 }
 
 /** The elements that `aria-owns` takes from their parents. */
 const ownedElements = perTask(() => {
   const owners = /** @type {HTMLElement[]} */ ([...document.querySelectorAll("[aria-owns]")]);
-  return new Set(owners.filter((owner) => !isHiddenFromAria(owner)).flatMap((owner) => referenced(owner, "aria-owns")));
+  return new Set(owners.filter((owner) => !isHiddenFromAria(owner)).flatMap(ownedBy));
 });
+
+/** @param {HTMLElement} owner */
+function ownedBy(owner) {
+  return referenced(owner, "aria-owns").filter((owned) => isRendered(owned, getComputedStyle(owned)));
+}
 
 /** @param {HTMLElement} element @param {Naming} naming @returns {Descent<string>} */
 function* contentOf(element, naming) {
@@ -118,8 +135,9 @@ function* contentOf(element, naming) {
   const showsText = own.visibility === "visible" || naming.countsHidden || !naming.isPart;
   const children = drawnChildren(element).filter((child) => !(isElement(child) && child.id && ownedElements().has(child)));
   let content = "";
-  for (const child of [...children, ...referenced(element, "aria-owns")]) {
+  for (const child of [...children, ...ownedBy(element)]) {
     if (isText(child) && showsText) content += naming.isForTree ? transformed(child.data, own.textTransform) : child.data;
+    if (isField(child) && naming.seen.has(child)) content += " ";
     if (!isElement(child) || naming.seen.has(child)) continue;
     if (naming.isForTree && matches(child, "[role=group], [role=menu]")) continue;
     const style = getComputedStyle(child);
@@ -130,7 +148,10 @@ function* contentOf(element, naming) {
     const text = yield isShown ? nameOf(child, ariaRole(child), part) : contentOf(child, part);
     content += ["inline", "contents"].includes(style.display) && !is(child, "br") ? text : ` ${text} `;
   }
-  return generatedText(element, "::before") + content + generatedText(element, "::after");
+  const [before, after] = [generatedText(element, "::before"), generatedText(element, "::after")].map((text) =>
+    naming.omitsMarks ? text.replace(STATE_MARKS, " ") : text,
+  );
+  return before + content + after;
 }
 
 /** @param {string} text @param {string} transform */

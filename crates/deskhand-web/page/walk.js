@@ -31,6 +31,7 @@ import {
 import { idOf } from "./ids.js";
 import { descend } from "./recursion.js";
 import { surfaceOf } from "./surfaces.js";
+import { drawnTick } from "./ticks.js";
 import { measureContent } from "./virtual.js";
 
 /** @import { Descent } from "./recursion.js" */
@@ -72,6 +73,7 @@ const wrappers = new WeakMap();
 const FRAMES = words("frame iframe object");
 const TEXT_CHARS = 4096;
 const HOLD_THEIR_TEXT = words("button checkbox heading link option radio switch tab textbox combobox img");
+const REGIONS = words("address article aside blockquote figure footer form header hgroup main nav search section");
 const ROLES_IN_PROSE = words("code deletion emphasis insertion mark strong subscript superscript time");
 
 /** @param {Placement} placement @returns {Walk} */
@@ -143,7 +145,7 @@ function isFoldedAway(node) {
  * @returns {Generator<Descent<Row[]>, Row, Row[]>}
  */
 function* readElement(element, around, walk) {
-  const [style, role] = [getComputedStyle(element), ariaRole(element)];
+  const [style, role] = [getComputedStyle(element), drawnTick(element) ? "checkbox" : ariaRole(element)];
   /** @type {Row} */
   const row = {
     id: idOf(element),
@@ -166,7 +168,9 @@ function* readElement(element, around, walk) {
     (!is(element, "fieldset") && matches(element, ":disabled"));
   const nodes = drawnChildren(element);
 
-  const prose = around.isTextCovered || row.name || row.value !== undefined ? undefined : proseOf(nodes, style);
+  // A region is not named by its text, which gets a row of its own unless markup would split it.
+  const isRegion = row.role === "Group" && REGIONS.has(element.localName) && nodes.length === 1;
+  const prose = around.isTextCovered || isRegion || row.name || row.value !== undefined ? undefined : proseOf(nodes, style);
   if (prose) row.name = prose;
   if (prose && row.role === "Group") row.role = "Text";
   // A drawing with no name of its own is known by the texts in it.

@@ -15,6 +15,7 @@ const MODULES: &[&str] = &[
     include_str!("../../page/names.js"),
     include_str!("../../page/editors.js"),
     include_str!("../../page/surfaces.js"),
+    include_str!("../../page/ticks.js"),
     include_str!("../../page/describe.js"),
     include_str!("../../page/clickable.js"),
     include_str!("../../page/geometry.js"),

@@ -114,6 +114,12 @@ fn text_button(tree: &Tree, cell: &Resolved) -> Option<Resolved> {
     }
 }
 
+/// The cell whose text is this button.
+pub fn cell_of_text_button(tree: &Tree, button: NodeId) -> Option<Resolved> {
+    let (cell, _) = tree.ancestors(button).find(|(_, node)| node.element.role == Role::DataItem)?;
+    Resolved::of(tree, cell).filter(|cell| text_button(tree, cell).is_some_and(|own| own.id == button))
+}
+
 /// Fills an item that is being renamed. Qt lists the editor nowhere. Returns `false` if there is none.
 pub fn fill_open_editor(driver: &Driver<'_>, item: &Resolved, text: &str) -> Attempt<bool> {
     let is_over = |editor: &Resolved| {
@@ -174,7 +180,7 @@ fn open_editor(
 /// The text field that has taken the focus from the cell.
 fn editor_over(driver: &Driver<'_>, cell: &Resolved) -> Attempt<Option<Resolved>> {
     let live = driver.look(Scope::OnScreen, Trust::OffScreen)?;
-    let listed = listed_editor(live.tree(), cell);
+    let listed = listed_editor(live.tree(), cell, driver.job.backend.pages().is_some());
     let unlisted =
         live.source().last_focused(cell.id, driver.progress)?.filter(|id| live.tree().get(*id).is_none());
     drop(live);
@@ -283,11 +289,13 @@ pub fn fill_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> A
 }
 
 /// The focused field over the cell. GTK 4's editable label has no focus while it is edited, but hides its text.
-fn listed_editor(tree: &Tree, cell: &Resolved) -> Option<NodeId> {
+fn listed_editor(tree: &Tree, cell: &Resolved, is_on_page: bool) -> Option<NodeId> {
     let focused = tree.subtree(cell.root).filter(|(_, node)| node.element.is(States::FOCUSED)).last();
     if let Some((id, node)) = focused {
         let places = node.element.bounds.zip(cell.element.bounds);
-        let is_over = places.is_some_and(|(own, cell)| cell.contains(own.center()));
+        // A page's cell may grow around its editor.
+        let is_over = places.is_some_and(|(own, cell)| cell.contains(own.center()))
+            || (is_on_page && tree.is_within(id, cell.id));
         return (is_over && (node.element.role == Role::Edit || is_number_field(&node.element)))
             .then_some(id);
     }

@@ -5,12 +5,12 @@ use deskhand_backend::{Button, Capabilities};
 use deskhand_base::text::same_name;
 use deskhand_base::{ErrorType, Role};
 use deskhand_protocol::Offset;
-use deskhand_tree::{Node, NodeId, Patterns, States, Tree};
+use deskhand_tree::{Node, NodeId, Patterns, Presence, States, Tree};
 
 use super::cell::EDITOR_TIME;
 use super::combo::select_in_combo;
 use super::field::wrong_text;
-use super::scripted_list::{has_scripted_list, select_in_scripted_list};
+use super::scripted_list::{has_scripted_list, select_in_scripted_list, shown_elements};
 use crate::pipeline::{
     Actionability, Attempt, Driver, Resolved, Verdict, acquire_input, finder_of_id, is_already,
     point_at_offset, read_back, report_element,
@@ -31,6 +31,21 @@ pub fn choice_cell(tree: &Tree, id: NodeId) -> Option<Resolved> {
     )
 }
 
+/// The drop-down that is all that a page's cell shows.
+pub fn drop_down_in_cell(tree: &Tree, cell: NodeId) -> Option<Resolved> {
+    tree.element(cell).filter(|it| it.role == Role::DataItem && it.name.is_empty())?;
+    let parts = || {
+        tree.subtree(cell).skip(1).filter(|(_, Node { element, presence, .. })| {
+            *presence != Presence::Hidden && (element.is_control() || !element.name.is_empty())
+        })
+    };
+    let (first, Node { element, .. }) = parts().next()?;
+    let opens =
+        element.role == Role::ComboBox || (element.role == Role::Button && has_scripted_list(element));
+    Resolved::of(tree, first)
+        .filter(|_| opens && parts().all(|(id, _)| id == first || tree.is_within(id, first)))
+}
+
 /// Opens the cell's editor, chooses in it and commits.
 pub fn choose_in_cell(driver: &Driver<'_>, cell: &Resolved, option: &str) -> Attempt<()> {
     if is_already(driver, cell, |now| Ok(same_name(option, now.text())))? {
@@ -39,6 +54,9 @@ pub fn choose_in_cell(driver: &Driver<'_>, cell: &Resolved, option: &str) -> Att
     if driver.job.in_background() {
         return Err(cell.cannot("has its options only while it is edited", "Leave out `--background`."));
     }
+    let pages = driver.job.backend.pages();
+    // A page's editor may open its list at once.
+    let earlier = pages.map(|_| driver.on_screen().map(|live| shown_elements(live.tree()))).transpose()?;
     // An offset lets the pointer go to the combo box inside, short of its arrow.
     let start = cell.element.bounds.map(|own| Offset::pixels(own.width / 4, own.height / 2));
     let (input, cell, hit) = point_at_offset(driver, &finder_of_id(cell.id), Actionability::Enabled, start)?;
@@ -53,8 +71,8 @@ pub fn choose_in_cell(driver: &Driver<'_>, cell: &Resolved, option: &str) -> Att
             || cell.not_yet(ErrorType::NotApplied, "opened no list of options", "It may be read-only.");
         editor_of(driver, cell)?.ok_or_else(closed)
     })?;
-    let chosen = match driver.job.backend.pages().filter(|_| has_scripted_list(&editor.element)) {
-        Some(pages) => select_in_scripted_list(driver, pages, &editor, &[option.to_owned()]),
+    let chosen = match pages.filter(|_| has_scripted_list(&editor.element)) {
+        Some(pages) => select_in_scripted_list(driver, pages, &editor, &[option.to_owned()], earlier),
         None => select_in_combo(driver, &editor, option),
     };
     // Outside the editor, either key could answer a dialog.
@@ -76,12 +94,13 @@ pub fn choose_in_cell(driver: &Driver<'_>, cell: &Resolved, option: &str) -> Att
     })
 }
 
-/// The combo box over the cell that has the focus, itself or in a part.
+/// The combo box over the cell that has the focus, itself or in a part. On a page it may be a plain field.
 fn editor_of(driver: &Driver<'_>, cell: &Resolved) -> Attempt<Option<Resolved>> {
     let live = driver.on_screen()?;
     let (tree, place) = (live.tree(), live.tree().element(cell.id).and_then(|now| now.bounds));
+    let is_on_page = driver.job.backend.pages().is_some();
     let is_editor = |(id, node): &(NodeId, &Node)| {
-        node.element.role == Role::ComboBox
+        (node.element.role == Role::ComboBox || (node.element.role == Role::Edit && is_on_page))
             && node.element.bounds.zip(place).is_some_and(|(own, place)| place.contains(own.center()))
             && tree
                 .subtree(*id)

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use deskhand_backend::Capabilities;
 use deskhand_base::text::{cut, excerpt};
 use deskhand_base::{Error, ErrorType, Role, limits};
 use deskhand_tree::selector::Locator;
@@ -28,7 +29,13 @@ pub fn field_finder<'f>(
         let is_exempt =
             element.role == Role::ComboBox || element.role.is_item() || element.is(States::DISABLED);
         if element.is(States::READONLY) && !is_exempt {
-            let hint = "Do what makes it editable first.";
+            let hint = match driver.job.has(Capabilities::OPAQUE_WIDGETS) {
+                true => {
+                    "Do what makes it editable first. If it opens a list, use `select`. If it opens a calendar, \
+                         write the date like 2030-12-31, or `click` the field and then the day."
+                }
+                false => "Do what makes it editable first.",
+            };
             return Err(field.not_yet(ErrorType::ElementDisabled, "is read-only", hint));
         }
         Ok(id)

@@ -7,8 +7,9 @@ use deskhand_protocol::verbs;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, NodeId, Patterns, Presence, States, Tree};
 
+use super::calendar::{Date, pick_date, takes_picked_date};
 use super::caret::{is_cell, select_all};
-use super::cell::{fill_cell, fill_open_editor, fill_sheet_cell, is_sheet_cell};
+use super::cell::{cell_of_text_button, fill_cell, fill_open_editor, fill_sheet_cell, is_sheet_cell};
 use super::choice_cell::{choice_cell, choose_in_cell};
 use super::document::{fill_paragraphs, read_paragraphs};
 use super::field::{check_takes_requests, confirm_text, field_finder, holds_only_part};
@@ -18,8 +19,8 @@ use super::paste::send_text;
 use super::select::select;
 use crate::look::text::plain_lines;
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run, fail, find_element, finder_of_id,
-    point_at_element, settle, upload,
+    Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Run, fail, find_element, finder_for,
+    finder_of_id, point_at_element, settle, upload,
 };
 
 /// A longer text is set in one call where the field allows it, as a person would paste it.
@@ -34,6 +35,13 @@ impl Run for verbs::Fill {
 
 pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
     let text = &plain_lines(text);
+    let may_pick = driver.job.has(Capabilities::OPAQUE_WIDGETS) && !driver.job.in_background();
+    if let Some(date) = Date::from_iso(text).filter(|_| may_pick) {
+        let field = find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?;
+        if takes_picked_date(&field.element) && pick_date(driver, &field, text, date)? {
+            return Ok(());
+        }
+    }
     let finder = &field_finder(driver, locator);
     let resolved = find_element(driver, finder, Actionability::Enabled)?;
     // On a page, the only button with a value is a file input.
@@ -47,6 +55,10 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
     let with_choices = choice_cell(driver.lock()?.tree(), resolved.id);
     if let Some(cell) = with_choices {
         return choose_in_cell(driver, &cell, text);
+    }
+    let around = cell_of_text_button(driver.lock()?.tree(), resolved.id);
+    if let Some(cell) = around.filter(|_| driver.job.backend.pages().is_some()) {
+        return fill_cell(driver, &finder_of_id(cell.id), &cell, text);
     }
     let is_editable = resolved.element.is(States::EDITABLE);
     let is_cell = driver.job.has(Capabilities::CELL_EDITORS) && is_cell(driver.lock()?.tree(), resolved.id);

@@ -3,6 +3,7 @@
 mod aim;
 mod arrange;
 mod browser;
+mod calendar;
 mod caret;
 mod cell;
 mod choice_cell;
@@ -30,6 +31,7 @@ mod select_text;
 mod sheet_range;
 mod shown_choices;
 mod startup;
+mod thumb;
 mod toggle;
 pub(crate) mod vision_fallback;
 mod window;

@@ -14,6 +14,7 @@ use super::field::wrong_text;
 use super::fill::cannot_select;
 use super::focus::{Focused, give_focus};
 use super::keyboard::keystrokes;
+use super::thumb::drag_thumb;
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, Finder, Resolved, Verdict, acquire_input, confirm, fail,
     is_already, point_at_element, read_back, settle,
@@ -45,6 +46,11 @@ pub fn fill_number(driver: &Driver<'_>, finder: Finder<'_>, resolved: &Resolved,
         drop(point_at_element(driver, finder, Actionability::Enabled)?);
         if !driver.try_operation(resolved, &Operation::SetNumber(wanted))? {
             key_in_number(driver, finder, text.trim(), wanted)?;
+            if is_page_slider(driver, resolved)
+                && driver.read_now(resolved.id)?.is_some_and(|now| !has_number(&now, wanted))
+            {
+                drag_thumb(driver, finder, wanted)?;
+            }
         }
     }
     confirm_number(driver, resolved, wanted)
@@ -108,8 +114,17 @@ fn confirm_number(driver: &Driver<'_>, resolved: &Resolved, wanted: f64) -> Atte
         now.role == Role::Spinner
             && shown_number(now).is_some_and(|shown| shown != wanted && (shown - wanted).abs() < 1.0)
     };
-    let mismatch = |now: &Element| wrong_text(resolved, &wanted.to_string(), now.text());
+    let mismatch = |now: &Element| match wrong_text(resolved, &wanted.to_string(), now.text()) {
+        error if is_page_slider(driver, resolved) => {
+            error.with_hint("The slider may take only some numbers, or another thumb may be in its way.")
+        }
+        error => error,
+    };
     confirm(driver, resolved, |now| Ok(has_number(now, wanted) && !is_rounded(now)), mismatch)
+}
+
+fn is_page_slider(driver: &Driver<'_>, resolved: &Resolved) -> bool {
+    resolved.element.role == Role::Slider && driver.job.has(Capabilities::OPAQUE_WIDGETS)
 }
 
 fn key_in_number(driver: &Driver<'_>, finder: Finder<'_>, text: &str, wanted: f64) -> Attempt<()> {

@@ -29,7 +29,8 @@ pub fn has_scripted_list(element: &Element) -> bool {
         Role::ComboBox => element.patterns.intersects(Patterns::ExpandCollapse | Patterns::Text),
         Role::Button => element.supports(Patterns::ExpandCollapse),
         Role::Edit => {
-            element.is(States::EDITABLE) && !element.states.intersects(States::PASSWORD | States::MULTILINE)
+            element.states.intersects(States::EDITABLE | States::READONLY)
+                && !element.states.intersects(States::PASSWORD | States::MULTILINE)
         }
         _ => false,
     }
@@ -54,21 +55,24 @@ pub(super) struct DropDown<'a> {
     earlier: FxHashSet<NodeId>,
 }
 
+pub fn shown_elements(tree: &Tree) -> FxHashSet<NodeId> {
+    tree.iter().filter(|(_, node)| node.presence != Presence::Hidden).map(|(id, _)| id).collect()
+}
+
+/// `earlier` is what was shown before the list could open, if the command has sent input since.
 pub fn select_in_scripted_list<'a>(
     driver: &'a Driver<'a>,
     pages: &'a dyn Pages,
     opener: &'a Resolved,
     options: &'a [String],
+    earlier: Option<FxHashSet<NodeId>>,
 ) -> Attempt<()> {
     let live = driver.on_screen()?;
     let tree = live.tree();
     let field = Resolved::of(tree, field_in_combo(tree, opener.id).unwrap_or(opener.id));
     let is_open = opener.element.is(States::EXPANDED);
-    let shown = tree.iter().filter(|(_, node)| node.presence != Presence::Hidden);
-    let earlier = shown
-        .filter(|(_, node)| !(is_open && node.element.role == Role::ListItem))
-        .map(|(id, _)| id)
-        .collect();
+    let mut earlier = earlier.unwrap_or_else(|| shown_elements(tree));
+    earlier.retain(|id| !(is_open && tree.element(*id).is_some_and(|it| it.role == Role::ListItem)));
     drop(live);
     let list = DropDown {
         driver,
@@ -262,10 +266,9 @@ impl DropDown<'_> {
             return self.is_expanded();
         }
         let live = self.driver.on_screen()?;
-        Ok(self
-            .parts(live.tree())?
-            .iter()
-            .any(|id| live.tree().element(*id).is_some_and(|it| is_option(it.role))))
+        let is_offered =
+            |it: &Element| is_option(it.role) || self.options.iter().any(|name| is_named(it, name));
+        Ok(self.parts(live.tree())?.iter().any(|id| live.tree().element(*id).is_some_and(is_offered)))
     }
 
     fn typed_text(&self) -> Attempt<Option<String>> {
@@ -296,8 +299,10 @@ impl DropDown<'_> {
             let nodes = parts.iter().filter_map(|id| Some((*id, tree.get(*id)?)));
             nodes.filter(|(_, node)| has_role(node.element.role)).collect::<Vec<_>>()
         };
-        let (options, texts) =
-            (with(&is_option), with(&|role| matches!(role, Role::Text | Role::Hyperlink | Role::Button)));
+        let (options, texts) = (
+            with(&is_option),
+            with(&|role| matches!(role, Role::Text | Role::Hyperlink | Role::Button | Role::Group)),
+        );
         for candidates in [&options, &texts] {
             let named = candidates.iter().filter(|(_, node)| is_named(&node.element, option));
             let named: Vec<_> = named.map(|(id, _)| *id).collect();

@@ -10,7 +10,7 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{Detail, Element, Node, NodeId, Patterns, Presence, States, Tree};
 
 use super::cell::is_plain_grid_cell;
-use super::choice_cell::{choice_cell, choose_in_cell};
+use super::choice_cell::{choice_cell, choose_in_cell, drop_down_in_cell};
 use super::combo::{drop_down_of, select_in_combo};
 use super::focus::point_in_focused_list;
 use super::options::option_finder;
@@ -40,11 +40,13 @@ impl Run for verbs::Select {
 
 pub fn select(driver: &Driver<'_>, locator: &Locator, options: &[String]) -> Attempt<()> {
     let container = find_element(driver, &finder_for(driver, locator), Actionability::Enabled)?;
+    let inner = drop_down_in_cell(driver.lock()?.tree(), container.id);
+    let container = inner.filter(|_| driver.job.backend.pages().is_some()).unwrap_or(container);
     if let Some(pages) = driver.job.backend.pages()
         && has_scripted_list(&container.element)
         && !driver.job.in_background()
     {
-        return select_in_scripted_list(driver, pages, &container, options);
+        return select_in_scripted_list(driver, pages, &container, options, None);
     }
     let is_leaf = driver.lock()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
     if let Some(ranges) = ranges_in_sheet(driver, &container, options)? {
@@ -99,6 +101,10 @@ fn select_one(driver: &Driver<'_>, list: &Locator, option: &str) -> Attempt<()> 
             Ok(match is_chosen(driver, item, now)? {
                 true => Verdict::Exact,
                 false if hides_selection(now) && now.is(States::FOCUSED) => Verdict::Plausible(None),
+                // A page's picker closes with the choice, and marks it only when it opens again.
+                false if driver.job.backend.pages().is_some() && now.is(States::HIDDEN) => {
+                    Verdict::Plausible(None)
+                }
                 false => Verdict::Wrong(wrong_state(item, "selected", "not selected")),
             })
         })

@@ -14,7 +14,7 @@ use crate::live::TreeGuard;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, confirm, find_element,
     finder_of_id, holds_until_caught_up, is_already, may_lag, point_at_element, point_at_offset,
-    popups_apart_from, resolve_one,
+    popups_apart_from, report_element, resolve_one, settle,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,9 +76,11 @@ impl Run for verbs::Collapse {
 }
 
 fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: CheckState) -> Attempt<()> {
+    let is_on_page = driver.job.backend.pages().is_some();
     let finder = &|live: &mut TreeGuard<'_>, retry: Retry| {
         let id = resolve_one(driver, live, locator, retry)?;
-        Ok(box_in_cell(live.tree(), id).unwrap_or(id))
+        let in_item = || box_in_item(live.tree(), id).filter(|_| is_on_page);
+        Ok(box_in_cell(live.tree(), id).or_else(in_item).unwrap_or(id))
     };
     let resolved = find_element(driver, finder, Actionability::Exists)?;
     let element = &resolved.element;
@@ -110,9 +112,15 @@ fn set_checked(driver: &Driver<'_>, locator: &Locator, wanted: CheckState) -> At
         }
         error => error,
     };
+    let may_open_editor = is_on_page
+        && element.role == Role::DataItem
+        && only_own_box(driver.lock()?.tree(), resolved.id).is_none();
     let Some(before) = toggle(driver, finder, &operation, wanted)? else {
         return set_checked(driver, locator, wanted);
     };
+    if may_open_editor {
+        toggle_in_editor(driver, &before, wanted)?;
+    }
     // A box with three states may pass through the third.
     let is_third = |now: &Element| ![wanted, CheckState::of(&before.element)].contains(&CheckState::of(now));
     confirm(driver, &before, |now| Ok(CheckState::of(now) == wanted || is_third(now)), mismatch)?;
@@ -149,6 +157,36 @@ fn toggle(
         (None, None) => return press_element(driver, finder, operation).map(Some),
     }
     Ok(Some(resolved))
+}
+
+/// In some of a page's grids, a click on a ticked cell only opens its editor, which is a check box.
+fn toggle_in_editor(driver: &Driver<'_>, cell: &Resolved, wanted: CheckState) -> Attempt<()> {
+    settle(driver);
+    if driver.read_now(cell.id)?.is_none_or(|now| CheckState::of(&now) == wanted) {
+        return Ok(());
+    }
+    let editor = only_own_box(driver.on_screen()?.tree(), cell.id);
+    if let Some(editor) = editor {
+        toggle(driver, &finder_of_id(editor), &Operation::Toggle, wanted)?;
+        report_element(driver, &*driver.on_screen()?, cell.id)?;
+    }
+    Ok(())
+}
+
+/// The check box of a tree's or a list's item that has no tick itself.
+fn box_in_item(tree: &Tree, id: NodeId) -> Option<NodeId> {
+    let item = tree.element(id)?;
+    let is_plain = matches!(item.role, Role::TreeItem | Role::ListItem) && !item.supports(Patterns::Toggle);
+    is_plain.then(|| only_own_box(tree, id))?
+}
+
+/// Those of nested items do not count.
+fn only_own_box(tree: &Tree, item: NodeId) -> Option<NodeId> {
+    let holder = |id: NodeId| tree.ancestors(id).find(|(_, it)| it.element.role.is_item()).map(|(id, _)| id);
+    let mut boxes = tree.subtree(item).filter(|(id, it)| {
+        it.element.role == Role::CheckBox && it.presence != Presence::Hidden && holder(*id) == Some(item)
+    });
+    boxes.next().filter(|_| boxes.next().is_none()).map(|(id, _)| id)
 }
 
 fn is_ticked_row(element: &Element) -> bool {

@@ -46,6 +46,48 @@ fn each_widget_takes_its_obvious_verb(browser: &'static str) {
     assert_eq!(faults.matches("has no role or name").count(), 4, "{faults}");
 }
 
+in_each_browser!(a_verb_reaches_the_part_that_a_widget_draws);
+
+fn a_verb_reaches_the_part_that_a_widget_draws(browser: &'static str) {
+    let web = Web::new(browser, &[]);
+    web.open("/web/patterns.html");
+    for (command, told) in [
+        (&["select", "Tools", "Awl", "Vice"][..], "Awl,Vice"),
+        (&["menu", "Style > Bold"], "Bold false"),
+        (&["check", "TreeItem#Frame"], "frame true"),
+        (&["check", "A wheel with spokes"], "wheel true"),
+        (&["uncheck", "A wheel with spokes"], "wheel false"),
+        (&["select", "#kind", "Food"], "Food"),
+        (&["select", "#payer", "Grace"], "Grace"),
+        (&["check", "#paid"], "Paid true"),
+        (&["fill", "Tea", "Milk"], "Milk"),
+        (&["select", "Rooms", "Hall"], "Hall"),
+        (&["select", "Edit#Size", "Large"], "Large"),
+        (&["fill", "Edit#Day", "2030-06-04"], "June 4, 2030"),
+        (&["fill", "Gain", "37"], "Gain 37"),
+    ] {
+        web.ok(command);
+        assert_eq!(web.told().last().unwrap(), told, "{command:?}");
+    }
+    web.fails(&["fill", "Edit#Day", "2030-07-01"], "not_applied", "does not offer that day");
+    web.fails(&["fill", "Edit#Day", "2030-05-13", "--timeout", "3000"], "not_applied", "June 4, 2030");
+    web.fails(&["fill", "Edit#Day", "soon", "--timeout", "500"], "element_disabled", "is read-only");
+}
+
+#[test]
+fn reveal_waits_for_a_feed_to_load_more() {
+    let page = "<!doctype html><div role=feed id=feed style='height: 200px; overflow: auto'></div><script>\
+        const add = () => { feed.innerHTML += `<article style='height: 300px'>Post ${feed.children.length + 1}</article>`; feed.ariaBusy = false };\
+        feed.onscroll = () => {\
+          if (feed.ariaBusy === 'true' || feed.children.length === 3 || feed.scrollTop + 210 < feed.scrollHeight) return;\
+          feed.ariaBusy = true; setTimeout(add, 1000) };\
+        add()</script>";
+    let web = Web::new("chromium", &[("/", page)]);
+    web.open("/");
+    web.ok(&["reveal", "Post 3"]);
+    web.fails(&["reveal", "Post 4"], "scroll_exhausted", "came to its end");
+}
+
 in_each_browser!(a_transformed_frame_is_clicked_where_it_is_drawn);
 
 fn a_transformed_frame_is_clicked_where_it_is_drawn(browser: &'static str) {
@@ -121,6 +163,14 @@ fn names_follow_the_specification(browser: &'static str) {
         ("<h2 ID style='text-transform: uppercase'>Call us</h2>", "CALL US"),
         ("<button ID aria-owns=c>Play </button><span id=c>all</span>", "Play all"),
         ("<fieldset ID><legend>Ship <img alt=fast></legend></fieldset>", "Ship fast"),
+        ("<button ID aria-owns=d>Stop</button><p hidden><span id=d>all</span></p>", "Stop"),
+        ("<address ID title=Office>Quay 4</address>", "Office"),
+        ("<abbr ID title=Kilogram>kg</abbr>", "Kilogram"),
+        ("<svg><circle ID r=9><title>Sun</title></circle></svg>", "Sun"),
+        ("<input ID type=file title=Receipt>", "Receipt"),
+        ("<label>From<input ID>on</label>", "From on"),
+        ("<a ID href=#>Home <img role=none title=Logo></a>", "Home"),
+        ("<nav ID>Nothing here</nav>", ""),
     ];
     let style = "<style>body { counter-reset: step } .alt::before { content: '*' / 'Save ' attr(data-what) } \
         .silent::before { content: '*' / '' } .step::before { counter-increment: step; content: '' / counter(step) }</style>";
@@ -128,8 +178,10 @@ fn names_follow_the_specification(browser: &'static str) {
         cases.iter().enumerate().map(|(at, (html, _))| html.replace(" ID", &format!(" id=case{at:02}")));
     let web = Web::new(browser, &[("/", &format!("<!doctype html>{style}{}", body.collect::<String>()))]);
     web.open("/");
-    let named = web
-        .json(&["sql", "SELECT name FROM elements WHERE automation_id LIKE 'case%' ORDER BY automation_id"]);
+    let named = web.json(&[
+        "sql",
+        "SELECT coalesce(name, '') FROM elements WHERE automation_id LIKE 'case%' ORDER BY automation_id",
+    ]);
     assert_eq!(named["rows"], Value::from_iter(cases.map(|(_, name)| [name])));
 }
 

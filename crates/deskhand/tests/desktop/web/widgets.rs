@@ -169,6 +169,27 @@ const BUNDLED_MONACO: &[Case] = &[
     (&["fill", "Monaco", CODE], "Monaco=if (a) {\n    b[\"c\"]\n}"),
 ];
 
+const PLUGINS: &[Case] = &[
+    (&["fill", "Edit#Due", "2030-04-09"], "Due=2030-04-09"),
+    (&["fill", "Edit#Due", "2029-11-30"], "Due=2029-11-30"),
+    (&["fill", "Edit#Due", "2030-06-25", "--timeout", "15000"], "!"),
+    (&["fill", "Gain", "37"], "Gain=37"),
+    (&["check", "TreeItem#Apple"], "Fruit=Apple"),
+    (&["check", "TreeItem#Fruit"], "Fruit=Apple,Pear"),
+    (&["check", "TreeItem#Pear"], ""),
+    (&["uncheck", "TreeItem#Apple"], "Fruit=Pear"),
+    (&["check", "TreeItem#Pecan"], "Nuts=Pecan"),
+    (&["uncheck", "TreeItem#Pecan"], "Nuts="),
+    (&["fill", "Ada", "Grace"], "Payer=Grace"),
+    (&["select", "Chile", "Niger"], "Country=Niger"),
+    (&["select", "Niger", "Atlantis", "--timeout", "4000"], "!"),
+    (&["check", "css=.tabulator-cell[tabulator-field=Paid]"], "Paid=true"),
+    (&["uncheck", "css=.tabulator-cell[tabulator-field=Paid]"], "Paid=false"),
+    (&["assert", "Edit#Ace", "--text", "line 399"], ""),
+    (&["type", " end", "--into", "Edit#Ace"], "Ace=LINES end"),
+    (&["fill", "Edit#Ace", CODE], "Ace=if (a) {\n    b[\"c\"]\n}"),
+];
+
 fn open(browser: &'static str, page: &str) -> Web {
     let folder =
         PathBuf::from(std::env::var_os("DESKHAND_TEST_WIDGETS").expect("`cargo xtask widgets` sets this"));
@@ -238,6 +259,7 @@ pages! {
     ant_design: "antd", ANTD;
     jquery_ui: "jquery", JQUERY;
     choices_tom_select_shoelace_and_flatpickr: "pickers", PICKERS;
+    jstree_tabulator_ace_and_others: "plugins", PLUGINS;
     ag_grid: "grid", GRID;
     react_select_and_sortables: "lists", LISTS;
     editors: "editors", EDITORS;

@@ -76,13 +76,13 @@ crate::macros::verbs! {
         Processes "processes" -> results::Processes {
             /// Only those whose name contains this
             text: Option<String> => .positional(),
-        }.reads().untargeted();
+        }.reads().untargeted().examples(&["mousepad"]);
 
         /// Start a program and wait for its window
         Launch "launch" -> () {
             /// The program. Put `--` before it
             program: String => .kind(Path).positional(),
-            /// Its arguments, each as it stands
+            /// Its arguments. No shell reads them
             args: Vec<String> => .positional(),
             /// A variable to add to its environment, as NAME=VALUE
             env: Vec<String> => .kind(Environment),
@@ -110,7 +110,7 @@ crate::macros::verbs! {
             bounds: Option<String> => .kind(Region),
             /// Fill the monitor
             maximize: bool,
-            /// Put it away
+            /// Minimise the window
             minimize: bool,
             /// Undo maximising and minimising
             restore: bool,
@@ -223,7 +223,7 @@ crate::macros::verbs! {
             gone: bool => .excludes(&["text", "title", "process", "url"]),
             /// Exactly this many elements match the selector
             count: Option<u32> => .excludes(&["gone", "text", "state"]).needs(&["selector"]),
-            /// The element is so
+            /// The element is in this state
             state: Option<ElementState> => .excludes(&["gone", "text"]).needs(&["selector"]),
             /// Its value, or else its name, holds this text in any case
             text: Option<String> => .kind(Expected).excludes(&["title", "process", "url"]),
@@ -231,13 +231,13 @@ crate::macros::verbs! {
             title: Option<String> => .kind(Expected),
             /// The web page's address holds this text in any case
             url: Option<String> => .kind(Expected),
-            /// The text, the title or the address must be the whole of it
+            /// Compare the whole text, title or address, instead of a part
             exact: bool => .needs(&["text", "title", "url"]),
             /// The text, the title or the address is a regular expression
             regex: bool => .needs(&["text", "title", "url"]).excludes(&["exact"]),
             /// Letter case counts
             case_sensitive: bool => .needs(&["text", "title", "url"]),
-            /// The text, the title or the address must not fit
+            /// The text, the title or the address must not match
             negate: bool => .needs(&["text", "title", "url"]),
             /// A process of this name runs
             process: Option<String> => .kind(Name),
@@ -247,7 +247,7 @@ crate::macros::verbs! {
             "--title notes.txt --timeout 20000",
         ]);
 
-        /// Check the same things, and on failure give the reason instead of `timeout`
+        /// Check what `wait` checks, and on failure give the reason instead of `timeout`
         Assert "assert" -> Option<results::Text> { ..Wait }
             .reads().one_of(&["selector", "title", "process", "url"]).examples(&[r#""Edit#*" --text Hello --app mousepad"#]);
     }
@@ -365,7 +365,7 @@ crate::macros::verbs! {
             on: Option<String> => .kind(Selector),
             /// Choose nothing, and say whether the item is enabled and checked
             state: bool,
-            /// Choose nothing, and fail unless the item is so
+            /// Choose nothing, and fail unless the item is in this state
             expect: Option<MenuState>,
         }.examples(&[r#""File > Save As" --app mousepad"#, "Rename --on e12", r#""View > Ruler" --state --app soffice"#]);
 

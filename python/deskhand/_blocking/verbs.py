@@ -144,7 +144,7 @@ class ApplicationVerbs(Handle):
 
         `bounds`: Its place and size, as X,Y,WIDTH,HEIGHT, in the terms of `windows`.
         `maximize`: Fill the monitor.
-        `minimize`: Put it away.
+        `minimize`: Minimise the window.
         `restore`: Undo maximising and minimising.
         `left`: Fill the left half of the monitor.
         `right`: Fill the right half of the monitor.
@@ -404,14 +404,14 @@ class ApplicationVerbs(Handle):
         `selector`: The element: a name (Save), a role and a name (Button#Save), or a ref from a snapshot (e12).
         `gone`: Nothing matches the selector. For a window that closes, give one such as "Window#Save As".
         `count`: Exactly this many elements match the selector.
-        `state`: The element is so.
+        `state`: The element is in this state.
         `text`: Its value, or else its name, holds this text in any case.
         `title`: A window's title holds this text in any case.
         `url`: The web page's address holds this text in any case.
-        `exact`: The text, the title or the address must be the whole of it.
+        `exact`: Compare the whole text, title or address, instead of a part.
         `regex`: The text, the title or the address is a regular expression.
         `case_sensitive`: Letter case counts.
-        `negate`: The text, the title or the address must not fit.
+        `negate`: The text, the title or the address must not match.
         `process`: A process of this name runs.
         """
         __tracebackhide__ = True
@@ -467,19 +467,19 @@ class ApplicationVerbs(Handle):
         process: str | None = None,
         timeout: int | None = None,
     ) -> results.Action:
-        """Check the same things, and on failure give the reason instead of `timeout`.
+        """Check what `wait` checks, and on failure give the reason instead of `timeout`.
 
         `selector`: The element: a name (Save), a role and a name (Button#Save), or a ref from a snapshot (e12).
         `gone`: Nothing matches the selector. For a window that closes, give one such as "Window#Save As".
         `count`: Exactly this many elements match the selector.
-        `state`: The element is so.
+        `state`: The element is in this state.
         `text`: Its value, or else its name, holds this text in any case.
         `title`: A window's title holds this text in any case.
         `url`: The web page's address holds this text in any case.
-        `exact`: The text, the title or the address must be the whole of it.
+        `exact`: Compare the whole text, title or address, instead of a part.
         `regex`: The text, the title or the address is a regular expression.
         `case_sensitive`: Letter case counts.
-        `negate`: The text, the title or the address must not fit.
+        `negate`: The text, the title or the address must not match.
         `process`: A process of this name runs.
         """
         __tracebackhide__ = True
@@ -702,7 +702,7 @@ class ApplicationVerbs(Handle):
         `path`: The names from the menu bar down, with > between them.
         `on`: In the context menu of this element.
         `state`: Choose nothing, and say whether the item is enabled and checked.
-        `expect`: Choose nothing, and fail unless the item is so.
+        `expect`: Choose nothing, and fail unless the item is in this state.
         """
         __tracebackhide__ = True
         reply = self._call("menu", {"path": path, "on": selector_of(on), "state": state, "expect": expect}, timeout)
@@ -1055,14 +1055,14 @@ class LocatorVerbs(Handle):
 
         `gone`: Nothing matches the selector. For a window that closes, give one such as "Window#Save As".
         `count`: Exactly this many elements match the selector.
-        `state`: The element is so.
+        `state`: The element is in this state.
         `text`: Its value, or else its name, holds this text in any case.
         `title`: A window's title holds this text in any case.
         `url`: The web page's address holds this text in any case.
-        `exact`: The text, the title or the address must be the whole of it.
+        `exact`: Compare the whole text, title or address, instead of a part.
         `regex`: The text, the title or the address is a regular expression.
         `case_sensitive`: Letter case counts.
-        `negate`: The text, the title or the address must not fit.
+        `negate`: The text, the title or the address must not match.
         `process`: A process of this name runs.
         """
         __tracebackhide__ = True
@@ -1117,18 +1117,18 @@ class LocatorVerbs(Handle):
         process: str | None = None,
         timeout: int | None = None,
     ) -> results.Action:
-        """Check the same things, and on failure give the reason instead of `timeout`.
+        """Check what `wait` checks, and on failure give the reason instead of `timeout`.
 
         `gone`: Nothing matches the selector. For a window that closes, give one such as "Window#Save As".
         `count`: Exactly this many elements match the selector.
-        `state`: The element is so.
+        `state`: The element is in this state.
         `text`: Its value, or else its name, holds this text in any case.
         `title`: A window's title holds this text in any case.
         `url`: The web page's address holds this text in any case.
-        `exact`: The text, the title or the address must be the whole of it.
+        `exact`: Compare the whole text, title or address, instead of a part.
         `regex`: The text, the title or the address is a regular expression.
         `case_sensitive`: Letter case counts.
-        `negate`: The text, the title or the address must not fit.
+        `negate`: The text, the title or the address must not match.
         `process`: A process of this name runs.
         """
         __tracebackhide__ = True
@@ -1313,7 +1313,7 @@ class LocatorVerbs(Handle):
 
         `path`: The names from the menu bar down, with > between them.
         `state`: Choose nothing, and say whether the item is enabled and checked.
-        `expect`: Choose nothing, and fail unless the item is so.
+        `expect`: Choose nothing, and fail unless the item is in this state.
         """
         __tracebackhide__ = True
         reply = self._call("menu", {"on": self.selector, "path": path, "state": state, "expect": expect}, timeout)

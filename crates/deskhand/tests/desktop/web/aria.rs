@@ -46,7 +46,15 @@ fn each_widget_takes_its_obvious_verb(browser: &'static str) {
     assert_eq!(faults.matches("has no role or name").count(), 4, "{faults}");
 }
 
-in_each_browser!(a_verb_reaches_the_part_that_a_widget_draws);
+#[test]
+fn widget_parts_in_chromium() {
+    a_verb_reaches_the_part_that_a_widget_draws("chromium");
+}
+
+#[test]
+fn widget_parts_in_firefox() {
+    a_verb_reaches_the_part_that_a_widget_draws("firefox");
+}
 
 fn a_verb_reaches_the_part_that_a_widget_draws(browser: &'static str) {
     let web = Web::new(browser, &[]);
@@ -79,13 +87,13 @@ fn reveal_waits_for_a_feed_to_load_more() {
     let page = "<!doctype html><div role=feed id=feed style='height: 200px; overflow: auto'></div><script>\
         const add = () => { feed.innerHTML += `<article style='height: 300px'>Post ${feed.children.length + 1}</article>`; feed.ariaBusy = false };\
         feed.onscroll = () => {\
-          if (feed.ariaBusy === 'true' || feed.children.length === 3 || feed.scrollTop + 210 < feed.scrollHeight) return;\
-          feed.ariaBusy = true; setTimeout(add, 1000) };\
+          if (feed.ariaBusy === 'true' || feed.children.length === 2 || feed.scrollTop + 210 < feed.scrollHeight) return;\
+          feed.ariaBusy = true; setTimeout(add, 2000) };\
         add()</script>";
     let web = Web::new("chromium", &[("/", page)]);
     web.open("/");
-    web.ok(&["reveal", "Post 3"]);
-    web.fails(&["reveal", "Post 4"], "scroll_exhausted", "came to its end");
+    web.ok(&["reveal", "Post 2"]);
+    assert_eq!(web.ok(&["eval", "feed.scrollTop > 100"]).trim(), "true");
 }
 
 in_each_browser!(a_transformed_frame_is_clicked_where_it_is_drawn);

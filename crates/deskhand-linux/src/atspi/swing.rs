@@ -138,6 +138,12 @@ impl Application {
             NativeRole::LAYERED_PANE => children.reverse(),
             // The items of an open menu are listed in its pop-up.
             NativeRole::MENU if partial.is_open_swing_menu() => children.clear(),
+            // In a context menu, an open submenu is checked but not selected.
+            NativeRole::MENU
+                if partial.has(NativeStates::CHECKED) && partial.swing_popup_around().is_some() =>
+            {
+                children.clear()
+            }
             // So is the list of an open combo box, which is its first child.
             NativeRole::COMBO_BOX if partial.has(NativeStates::EXPANDED) && !children.is_empty() => {
                 drop(children.remove(0))

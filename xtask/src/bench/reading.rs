@@ -37,7 +37,8 @@ pub fn full(stage: &Stage) -> Result<Vec<Finding>> {
     ensure!(count >= theirs, "deskhand gave {count} elements and pyatspi {theirs}");
     let strings: HashSet<_> = ours.output.lines().flat_map(strings_of).map(|text| name_key(&text)).collect();
     // GTK 4 names what has no name after its class or kind, and leaves mnemonic marks in. deskhand drops both.
-    let is_made_up = |name: &str| name.starts_with("Gtk") || name == "Tab" || name == "Tab list";
+    let is_made_up =
+        |name: &str| name.starts_with("Gtk") || ["MyTextView", "Tab", "Tab list"].contains(&name);
     let names = reads
         .elements
         .iter()

@@ -46,7 +46,13 @@ pub fn full(stage: &Stage) -> Result<Vec<Finding>> {
         .map(|element| name_key(&element.name));
     let lacking: Vec<_> = names
         .filter(|name| {
-            !name.is_empty() && !strings.contains(name) && !strings.contains(&name.replace('_', ""))
+            let plain = name.replace('_', "");
+            // It also says some captions twice, which deskhand gives once.
+            let is_doubled = |once: &String| plain.replace(' ', "") == once.replace(' ', "").repeat(2);
+            !name.is_empty()
+                && !strings.contains(name)
+                && !strings.contains(&plain)
+                && !strings.iter().any(is_doubled)
         })
         .collect();
     ensure!(

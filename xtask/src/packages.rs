@@ -100,3 +100,10 @@ mod tests {
         assert_eq!(in_groups(list, &["a", "c"]), ["w", "x", "y"]);
     }
 }
+
+/// As `--compositor` takes them. Each has a group of packages.
+pub const COMPOSITORS: [&str; 3] = ["sway", "kwin", "gnome"];
+
+pub fn for_compositor(name: Option<&str>) -> Vec<&str> {
+    name.into_iter().flat_map(|name| ["wayland", name]).collect()
+}

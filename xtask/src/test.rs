@@ -50,7 +50,11 @@ pub struct WineOptions {
 }
 
 pub fn run(quick: bool) -> Result<()> {
-    packages::install(if quick { &["lint"] } else { &["lint", "demo", "test", "wine"] })?;
+    packages::install(if quick {
+        &["lint"]
+    } else {
+        &["lint", "demo", "test", "wayland", "sway", "kwin", "gnome", "wine"]
+    })?;
     step("rustfmt", || shell::run(cargo().args(["fmt", "--all", "--check"])))?;
     step("ruff", || shell::run(python::ruff()?.arg("check")))?;
     step("mypy", || {

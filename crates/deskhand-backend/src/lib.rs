@@ -74,6 +74,21 @@ pub struct DesktopOptions {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compositor {
     Sway,
+    KWin,
+    Gnome,
+}
+
+impl Compositor {
+    pub const ALL: [Self; 3] = [Self::Sway, Self::KWin, Self::Gnome];
+
+    /// As `--compositor` takes it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sway => "sway",
+            Self::KWin => "kwin",
+            Self::Gnome => "gnome",
+        }
+    }
 }
 
 /// One desktop or one browser. A missing capability is an error that gives the reason and a remedy.
@@ -93,7 +108,7 @@ pub trait Backend: Send + Sync {
 
     fn processes(&self) -> &dyn Processes;
 
-    /// `input_unavailable` on a locked desktop or under most Wayland compositors. The engine asks before each action.
+    /// `input_unavailable` on a locked desktop or under some Wayland compositors. The engine asks before each action.
     fn input(&self) -> Result<&dyn Input>;
 
     fn capture(&self) -> Result<&dyn Capture>;

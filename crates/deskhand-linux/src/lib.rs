@@ -3,7 +3,8 @@
 //! - `backend`: joins the parts into an X11 or a Wayland desktop, and has the checks of `doctor`.
 //! - `atspi`: reads and operates an application's tree. `toolkit.rs` lists the quirks.
 //! - `x11`: windows, input, screenshots and the overlay.
-//! - `wayland`: windows, input and screenshots on sway.
+//! - `wayland`: windows, input and screenshots on sway, KWin and GNOME Shell.
+//! - `clipboard`: the formats and the owning process, for both.
 //! - `bus`: the D-Bus client.
 //! - `process`: lists, launches and watches processes.
 //! - `desktop`: starts and removes private desktops.
@@ -12,6 +13,7 @@
 mod atspi;
 mod backend;
 mod bus;
+mod clipboard;
 mod desktop;
 mod double_click;
 mod keysyms;
@@ -23,6 +25,7 @@ pub use backend::connect;
 use deskhand_backend::{Platform, PrivateDesktops};
 pub use desktop::{NamedDesktop, PrivateDesktop};
 pub use process::launch::{locate, status_number};
+pub use wayland::setup as wayland_setup;
 pub use x11::{Display, WindowWatch};
 
 pub static PLATFORM: Platform = Platform {
@@ -38,5 +41,8 @@ pub static PLATFORM: Platform = Platform {
             Ok((inner, Box::new(in_use)))
         },
     }),
-    helper: |job| (job == x11::CLIPBOARD_HELPER).then(x11::serve_clipboard),
+    helper: |name| {
+        let jobs = [&x11::CLIPBOARD_OWNER, &wayland::CLIPBOARD_OWNER];
+        jobs.into_iter().find(|job| job.name == name).map(clipboard::owner::Job::run_as_helper)
+    },
 };

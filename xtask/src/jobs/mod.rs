@@ -16,10 +16,11 @@ use clap::Parser;
 use self::catalog::Job;
 use self::place::Place;
 use self::play::{Played, Verdict};
-use crate::shell;
+use crate::{packages, shell};
 
 /// The share of the jobs that must be done on each release.
 const TARGET_PERCENT: usize = 95;
+const TARGET_PERCENT_ON_WAYLAND: usize = 85;
 
 #[derive(Parser)]
 pub struct Options {
@@ -31,6 +32,9 @@ pub struct Options {
     /// Do the few jobs that are part of the tests, with this machine's own applications
     #[arg(long, conflicts_with = "debian")]
     here: bool,
+    /// Do them on Wayland, with this compositor
+    #[arg(long, value_parser = packages::COMPOSITORS)]
+    compositor: Option<String>,
     /// How many desktops work at once [default: one more than there are processors]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     jobs: Option<u32>,
@@ -62,11 +66,11 @@ pub fn run(options: &Options) -> Result<()> {
     ensure!(!jobs.is_empty(), "no job has such a name; they are in xtask/jobs");
     // The tests may run on a loaded machine.
     jobs.iter_mut().for_each(|job| job.timeout_ms = options.here.then_some(90_000));
+    let compositor = options.compositor.as_deref();
+    let releases = options.debian.map_or(12..=13, |only| only..=only);
     let places = match options.here {
-        true => vec![Place::here()?],
-        false => {
-            options.debian.map_or(12..=13, |only| only..=only).map(Place::debian).collect::<Result<_>>()?
-        }
+        true => vec![Place::here(compositor)?],
+        false => releases.map(|release| Place::debian(release, compositor)).collect::<Result<_>>()?,
     };
     // Copies stay the same if the checkout is built again meanwhile.
     let programs = tempfile::Builder::new().prefix("jobs-").tempdir_in("/tmp")?;
@@ -83,8 +87,9 @@ pub fn run(options: &Options) -> Result<()> {
             "{}: a job's commands succeeded, and it is not done",
             place.title
         );
-        let is_enough = 100 * count(Verdict::Done) >= TARGET_PERCENT * jobs.len();
-        ensure!(is_enough, "{}: under {TARGET_PERCENT}% of the jobs are done", place.title);
+        let target = compositor.map_or(TARGET_PERCENT, |_| TARGET_PERCENT_ON_WAYLAND);
+        let is_enough = 100 * count(Verdict::Done) >= target * jobs.len();
+        ensure!(is_enough, "{}: under {target}% of the jobs are done", place.title);
     }
     Ok(())
 }

@@ -17,30 +17,34 @@ pub struct Place {
     pub title: String,
     /// `None` for this machine.
     system: Option<PathBuf>,
+    compositor: Option<String>,
     logs: PathBuf,
 }
 
 impl Place {
-    pub fn here() -> Result<Self> {
-        packages::install(&["demo", "test"])?;
-        Self::new("This machine".into(), None, "here")
+    pub fn here(compositor: Option<&str>) -> Result<Self> {
+        packages::install(&[&["demo", "test"][..], &packages::for_compositor(compositor)].concat())?;
+        Self::new("This machine".into(), None, "here", compositor)
     }
 
-    pub fn debian(release: u32) -> Result<Self> {
+    pub fn debian(release: u32, compositor: Option<&str>) -> Result<Self> {
         packages::install(&["systems"])?;
         let name = format!("debian-{release}");
         let folder = shell::cached(&name, |folder| {
             system::create(folder, if release == 12 { system::DEBIAN_12 } else { system::DEBIAN_13 })?;
             shell::run(system::enter(folder)?.args(["useradd", "--uid", USER_ID, "user"]))
         })?;
-        packages::install_in(&folder, &["demo", "jobs"])?;
-        Self::new(format!("Debian {release}"), Some(folder), &name)
+        packages::install_in(
+            &folder,
+            &[&["demo", "jobs"][..], &packages::for_compositor(compositor)].concat(),
+        )?;
+        Self::new(format!("Debian {release}"), Some(folder), &name, compositor)
     }
 
-    fn new(title: String, system: Option<PathBuf>, name: &str) -> Result<Self> {
-        let logs = shell::target_dir().join("jobs").join(name);
+    fn new(title: String, system: Option<PathBuf>, name: &str, compositor: Option<&str>) -> Result<Self> {
+        let logs = shell::target_dir().join("jobs").join(name).join(compositor.unwrap_or_default());
         fs::create_dir_all(&logs)?;
-        Ok(Self { title, system, logs })
+        Ok(Self { title, system, compositor: compositor.map(str::to_owned), logs })
     }
 
     pub fn log_of(&self, job: &Job) -> PathBuf {
@@ -57,7 +61,11 @@ impl Place {
             Some(system) => inside(system, folder.path(), programs),
             None => Command::new("env"),
         };
-        command.arg(&deskhand).args(["desktop", "--home"]).arg(&home).arg("--").arg(programs.join("xtask"));
+        command.arg(&deskhand).args(["desktop", "--home"]).arg(&home);
+        command
+            .args(self.compositor.iter().map(|name| format!("--compositor={name}")))
+            .arg("--")
+            .arg(programs.join("xtask"));
         command
             .args(["jobs", "--play", &serde_json::to_string(job)?, "--binary"])
             .arg(deskhand)

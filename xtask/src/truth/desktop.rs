@@ -36,12 +36,17 @@ pub struct Private {
 
 impl Private {
     /// What the desktop and its galleries print as errors goes to `log`.
-    pub fn start(binary: &Path, is_sway: bool, picture: Option<&Path>, log: &fs::File) -> Result<Self> {
+    pub fn start(
+        binary: &Path,
+        compositor: Option<&str>,
+        picture: Option<&Path>,
+        log: &fs::File,
+    ) -> Result<Self> {
         let home = tempfile::Builder::new().prefix("truth-").tempdir()?;
         let mut command = Command::new(binary);
         command
             .arg("desktop")
-            .args(is_sway.then_some("--compositor=sway"))
+            .args(compositor.map(|name| format!("--compositor={name}")))
             .arg("--")
             .arg(shell::own_program())
             .args(["truth", "--serve", "--binary"])

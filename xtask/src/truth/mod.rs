@@ -41,9 +41,9 @@ pub struct Options {
     /// Test the Windows build, under Wine with the stand-in for UI Automation
     #[arg(long)]
     wine: bool,
-    /// Test on Wayland, under sway
-    #[arg(long, conflicts_with = "wine")]
-    sway: bool,
+    /// Test on Wayland, with this compositor
+    #[arg(long, conflicts_with = "wine", value_parser = packages::COMPOSITORS)]
+    compositor: Option<String>,
     /// How many commands to send, shared among the galleries
     #[arg(long, default_value_t = 480, value_parser = clap::value_parser!(u32).range(1..))]
     commands: u32,
@@ -112,7 +112,9 @@ fn prepare(options: &Options) -> Result<PathBuf> {
         };
         return gallery::prepare_for_wine(&cross::binaries()).map(|()| binary);
     }
-    packages::install(&["demo", "truth"])?;
+    packages::install(
+        &[&["demo", "truth"][..], &packages::for_compositor(options.compositor.as_deref())].concat(),
+    )?;
     if options.galleries.is_empty() || options.galleries.iter().any(|name| name == "swing") {
         gallery::compile_swing()?;
     }
@@ -137,7 +139,7 @@ fn plan(options: &Options) -> Vec<Round> {
         let round = |&(number, commands)| Round {
             gallery: gallery.into(),
             is_under_wine: options.wine,
-            is_on_sway: options.sway,
+            compositor: options.compositor.clone(),
             seed: options.seed,
             number,
             commands,
@@ -161,7 +163,9 @@ fn play(options: &Options, jobs: usize, binary: &Path, picture: Option<&Path>) -
         for _ in 0..jobs.min(total) {
             let mut desktop = match options.wine {
                 true => Desktop::Wine(Wine::start(Automation::StandIn(&cross::binaries()))?),
-                false => Desktop::Private(Private::start(binary, options.sway, picture, &log)?),
+                false => {
+                    Desktop::Private(Private::start(binary, options.compositor.as_deref(), picture, &log)?)
+                }
             };
             let sender = sender.clone();
             scope.spawn(move || {

@@ -79,8 +79,11 @@ impl Report {
 pub fn replay(round: &Round, commands: u32) -> String {
     let Round { gallery, seed, number, .. } = round;
     let wine = if round.is_under_wine { " --wine" } else { "" };
-    let sway = if round.is_on_sway { " --sway" } else { "" };
-    format!("cargo xtask truth{wine}{sway} {gallery} --seed {seed} --round {number} --commands {commands}")
+    let compositor =
+        round.compositor.as_ref().map(|name| format!(" --compositor {name}")).unwrap_or_default();
+    format!(
+        "cargo xtask truth{wine}{compositor} {gallery} --seed {seed} --round {number} --commands {commands}"
+    )
 }
 
 pub fn print_commands(round: &Round, records: &[Record]) {

@@ -22,7 +22,7 @@ pub const COMMANDS: u32 = 40;
 pub struct Round {
     pub gallery: String,
     pub is_under_wine: bool,
-    pub is_on_sway: bool,
+    pub compositor: Option<String>,
     pub seed: u64,
     pub number: u32,
     pub commands: u32,

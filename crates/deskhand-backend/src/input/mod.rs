@@ -42,6 +42,11 @@ pub trait Input: Send + Sync {
     /// Moves there and turns the wheel.
     fn wheel(&self, at: Point, direction: Direction, notches: u32) -> Result<()>;
 
+    /// Whether keys can carry every character. They cannot where only those of the user's layout can be sent.
+    fn has_keys_for(&self, _text: &str) -> Result<bool> {
+        Ok(true)
+    }
+
     /// Sends one small batch, whatever the layout and Caps Lock, and leaves no key down. Fails with `focus_lost`,
     /// sending nothing, unless `focus` or a pop-up of its process has the focus.
     fn send_keys(&self, keys: &[Keystroke], focus: WindowId, progress: &Progress) -> Result<()>;

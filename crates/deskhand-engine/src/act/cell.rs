@@ -13,6 +13,7 @@ use super::field::wrong_text;
 use super::fill::{cannot_select, type_over_selection};
 use super::focus::Focused;
 use super::keyboard::keystrokes;
+use super::paste::send_text;
 use crate::live::{Scope, Trust};
 use crate::look::text::inner_text;
 use crate::pipeline::{
@@ -244,7 +245,7 @@ fn select_sheet_cell<'a>(
 pub fn add_to_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
     let (input, window, cell) = select_sheet_cell(driver, finder)?;
     input.press(&window, Key::Function(2))?;
-    input.keys(&window, &keystrokes(text))?;
+    send_text(driver, &input, &window, text)?;
     if !text.contains(['\t', '\n']) {
         input.press(&window, Key::Enter)?;
     }
@@ -264,7 +265,14 @@ pub fn add_to_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) ->
 pub fn fill_sheet_cell(driver: &Driver<'_>, finder: Finder<'_>, text: &str) -> Attempt<()> {
     check_one_line(text)?;
     let (input, window, cell) = select_sheet_cell(driver, finder)?;
-    let mut keys = keystrokes(text);
+    let mut keys = Vec::new();
+    if input.has_keys_for(text)? {
+        keys = keystrokes(text);
+    } else {
+        // Outside the cell's editor, a paste would open the import dialog.
+        input.keys(&window, &[Key::Delete, Key::Function(2)].map(|key| Keystroke::Chord(key.into())))?;
+        send_text(driver, &input, &window, text)?;
+    }
     // Delete empties a selected cell, and drops a completion in one that is being edited.
     keys.push(Keystroke::Chord(Key::Delete.into()));
     // Calc goes on giving an emptied cell's old text while it is the current one. Enter there would paste.

@@ -10,7 +10,7 @@ use super::caret::{move_caret_to_end, text_selection};
 use super::field::{field_content, wrong_text};
 use super::fill::cannot_select;
 use super::focus::{Focused, await_focus, not_focused};
-use super::keyboard::keystrokes;
+use super::paste::send_text;
 use crate::live::{Scope, Trust};
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Resolved, Typed, Verdict, acquire_input, check_neighbours,
@@ -216,7 +216,7 @@ fn replace_paragraph(driver: &Driver<'_>, focused: &mut Focused<'_>, line: &str)
     if line.is_empty() && !selection.selected.is_empty() {
         input.press(window, Key::Delete)?;
     }
-    input.keys(window, &keystrokes(line))?;
+    send_text(driver, input, window, line)?;
     Ok(Some(selection.before))
 }
 

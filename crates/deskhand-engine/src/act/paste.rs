@@ -9,6 +9,7 @@ use deskhand_base::ErrorType;
 use deskhand_protocol::verbs;
 use deskhand_tree::States;
 
+use super::focus::focused_field;
 use super::keyboard::{Entry, enter_text, keystrokes};
 use crate::look::text::plain_lines;
 use crate::pipeline::{Abort, Attempt, Driver, InputGuard, Job, Resolved, Run, fail, not_yet, settle};
@@ -57,18 +58,26 @@ impl Run for verbs::Paste {
     }
 }
 
-/// Types the text. The characters that the application's keys cannot carry are pasted.
+/// Types the text. What the keyboard or the application's keys cannot carry is pasted.
 pub fn send_text(driver: &Driver<'_>, input: &InputGuard<'_>, window: &Window, text: &str) -> Attempt<()> {
     let is_emoji = |character: &char| character.len_utf16() > 1;
     let characters: Vec<char> = text.chars().collect();
-    if !characters.iter().any(is_emoji) || driver.source().is_err() || driver.source()?.takes_emoji_keys() {
+    let lacks_keys = !input.has_keys_for(text)?;
+    let drops_emoji =
+        characters.iter().any(is_emoji) && driver.source().is_ok_and(|it| !it.takes_emoji_keys());
+    if !lacks_keys && !drops_emoji {
         return input.keys(window, &keystrokes(text));
     }
-    for run in characters.chunk_by(|one, next| is_emoji(one) == is_emoji(next)) {
+    // Tabs and line breaks stay keys. Between them it is one paste, since each borrows the clipboard.
+    let kind =
+        |character: &char| if lacks_keys { !matches!(character, '\t' | '\n') } else { is_emoji(character) };
+    for run in characters.chunk_by(|one, next| kind(one) == kind(next)) {
         let text = String::from_iter(run);
-        match is_emoji(&run[0]) {
-            true => press_paste(driver, input, window, None, &*put_on_clipboard(driver, window, &text)?)?,
-            false => input.keys(window, &keystrokes(&text))?,
+        if input.has_keys_for(&text)? && !(drops_emoji && run.iter().any(is_emoji)) {
+            input.keys(window, &keystrokes(&text))?;
+        } else {
+            let field = focused_field(driver, window)?;
+            press_paste(driver, input, window, field.as_ref(), &*put_on_clipboard(driver, window, &text)?)?;
         }
     }
     Ok(())

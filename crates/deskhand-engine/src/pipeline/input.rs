@@ -295,6 +295,10 @@ impl InputGuard<'_> {
         })
     }
 
+    pub fn has_keys_for(&self, text: &str) -> Result<bool> {
+        self.input.has_keys_for(text)
+    }
+
     /// `Some` if the window takes keys only one at a time, with this pause after each.
     pub fn key_interval(&self, window: &Window) -> Option<Duration> {
         self.input.key_interval(window.id)

@@ -54,7 +54,7 @@ use self::surfaces::Surfaces;
 use self::toolkit::Toolkit;
 use crate::bus::Connection;
 use crate::process::threads::Children;
-use crate::wayland::Sway;
+use crate::wayland::Wayland;
 use crate::x11::{Display, WindowWatch};
 
 /// A browser that has shown no page this long after waking is taken to have a blank page.
@@ -62,8 +62,9 @@ const WAKING_TIME: Duration = Duration::from_secs(3);
 
 /// What shows an application's windows.
 pub(crate) enum Screen {
+    /// An X server, which may be Xwayland.
     X11(Arc<Display>),
-    Sway(Arc<Sway>),
+    Wayland(Arc<Wayland>),
     /// A compositor that tells nothing.
     Unknown,
 }
@@ -71,9 +72,9 @@ pub(crate) enum Screen {
 pub(crate) struct Application {
     pid: u32,
     toolkit: Toolkit,
-    /// `None` under Wayland.
+    /// `None` for a Wayland program.
     display: Option<Arc<Display>>,
-    sway: Option<(Arc<Sway>, Arc<Surfaces>)>,
+    wayland: Option<(Arc<Wayland>, Arc<Surfaces>)>,
     state: Mutex<State>,
     /// Shared with the event thread. Never locked across a D-Bus call.
     objects: Arc<Mutex<Objects>>,
@@ -114,18 +115,18 @@ impl Application {
         let objects = Arc::new(Mutex::new(Objects::new(toolkit.reuses_newest_address())));
         let events =
             Arc::new(Events::listen(address, &client.root, objects.clone(), sink.clone(), progress)?);
-        let (display, sway) = match screen {
+        let (display, wayland) = match screen {
             Screen::X11(display) => (Some(display), None),
-            Screen::Sway(sway) => {
+            Screen::Wayland(wayland) => {
                 let bus = Connection::to_bus(address, progress)?;
                 let surfaces = Arc::new(Surfaces::new(bus, client.root.clone(), toolkit, events.clone()));
-                sway.add_source(pid, Arc::<Surfaces>::downgrade(&surfaces));
-                (None, Some((sway, surfaces)))
+                wayland.add_source(pid, Arc::<Surfaces>::downgrade(&surfaces));
+                (None, Some((wayland, surfaces)))
             }
             Screen::Unknown => (None, None),
         };
         let _window_watch =
-            sway.as_ref().map(|(sway, _)| sway.watch(sink.clone()).map(Mutex::new)).transpose()?;
+            wayland.as_ref().map(|(wayland, _)| wayland.watch(sink.clone()).map(Mutex::new)).transpose()?;
         let paint = display.as_ref().map(|display| display.watch(pid, sink)).transpose()?;
         if toolkit.has_useful_cache() {
             client.connect_directly(progress)?;
@@ -143,7 +144,7 @@ impl Application {
             pid,
             toolkit,
             display,
-            sway,
+            wayland,
             state,
             objects,
             events,
@@ -163,14 +164,17 @@ impl Application {
         Context { state: lock(&self.state), progress }
     }
 
-    /// The X windows of all processes, topmost first. Empty under Wayland.
-    fn x_windows(&self) -> Result<Vec<Window>> {
+    /// The windows of all processes, topmost first. Empty where the compositor tells nothing.
+    fn all_windows(&self) -> Result<Vec<Window>> {
+        if let Some((wayland, _)) = &self.wayland {
+            return Ok(wayland.views()?.into_iter().map(|view| view.window).collect());
+        }
         self.display.as_deref().map_or(Ok(Vec::new()), Windows::list)
     }
 
     /// The bounds of the application's pop-up windows, topmost first.
     fn popups(&self) -> Result<Vec<Rect>> {
-        let windows = self.x_windows()?.into_iter();
+        let windows = self.all_windows()?.into_iter();
         Ok(windows
             .filter(|it| it.pid == self.pid && it.kind == WindowKind::Popup)
             .map(|it| it.bounds)
@@ -212,7 +216,8 @@ impl Accessibility for Application {
     }
 
     fn event_loop(&self) -> Option<Arc<dyn EventLoop>> {
-        let display = self.display.clone().filter(|_| self.toolkit.has_one_event_loop())?;
+        let display =
+            self.display.clone().filter(|it| self.toolkit.has_one_event_loop() && !it.is_xwayland())?;
         Some(Arc::new(ThreadWatch::start(self.pid, self.events.clone(), display, self.children.clone())))
     }
 
@@ -316,7 +321,7 @@ impl Accessibility for Application {
 
     fn takes_emoji_keys(&self) -> bool {
         // On Wayland, Chromium cuts a key's character to 16 bits.
-        !(self.toolkit.drops_emoji() || (self.sway.is_some() && self.toolkit == Toolkit::Chromium))
+        !(self.toolkit.drops_emoji() || (self.wayland.is_some() && self.toolkit == Toolkit::Chromium))
     }
 
     fn all_items(&self, container: NodeId, most: usize, progress: &Progress) -> Result<Vec<NodeId>> {

@@ -146,7 +146,7 @@ impl Application {
     pub(super) fn read_roots(&self, cx: &mut Context) -> Result<Vec<NodeId>> {
         let application = cx.state.client.root.clone();
         let mut objects = cx.children(&application)?;
-        let mut windows = self.x_windows()?;
+        let mut windows = if self.wayland.is_some() { Vec::new() } else { self.all_windows()? };
         windows.retain(|window| window.pid == self.pid);
         let listed = objects.len();
         let may_have_popup =
@@ -171,9 +171,9 @@ impl Application {
         }
 
         let mut surfaces = Vec::new();
-        let shown_in = if let Some((sway, finder)) = &self.sway {
-            let top_levels = sway.top_levels(self.pid)?;
-            surfaces = finder.locate(&top_levels, cx.progress.reply_timeout(), cx.progress)?;
+        let shown_in = if let Some((wayland, finder)) = &self.wayland {
+            surfaces =
+                finder.locate(&wayland.views_of(self.pid)?, cx.progress.reply_timeout(), cx.progress)?;
             windows = surfaces.iter().map(|surface| surface.window.clone()).collect();
             frames.iter().map(|frame| surfaces.iter().position(|it| it.object == frame.object)).collect()
         } else if self.display.is_some() {
@@ -225,7 +225,7 @@ impl Application {
 
     /// Refuses to aim the pointer at a window whose place is a guess, or while GTK 4 shows a pop-over.
     pub(super) fn check_places_proven(&self, cx: &mut Context, root: NodeId) -> Result<()> {
-        if self.sway.is_none() {
+        if self.wayland.is_none() {
             return Ok(());
         }
         if self.toolkit == Toolkit::Chromium {

@@ -30,12 +30,15 @@ impl Application {
             }
         }
 
-        let windows = self.x_windows()?;
+        let windows = self.all_windows()?;
         let above = windows.iter().take_while(|window| Some(window.id) != placement.window);
         let covers: Vec<Rect> =
             above.filter(|window| !window.minimized).map(|window| window.bounds).collect();
         let view = placement.to_desktop(area).unwrap_or_default();
-        let screen = self.display.as_ref().and_then(|display| display.screen(view).ok());
+        let screen = match &self.wayland {
+            Some((wayland, _)) => wayland.screen(view).ok(),
+            None => self.display.as_ref().and_then(|display| display.screen(view).ok()),
+        };
         let may_hold_something = |cell: Rect| {
             let inside = Rect::from_edges(
                 cell.x + MARGIN,

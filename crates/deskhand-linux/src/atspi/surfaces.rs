@@ -16,7 +16,7 @@ use super::objects::{ACCESSIBLE, Object, Reference};
 use super::roles::{NativeRole, NativeStates};
 use super::toolkit::Toolkit;
 use crate::bus::{self, Call, Connection, Reply};
-use crate::wayland::WindowSource;
+use crate::wayland::{View, WindowSource};
 
 /// How long a listing of windows waits for an application that answered last time, and for one that did not.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(50)];
@@ -45,12 +45,7 @@ impl Surfaces {
     }
 
     /// Topmost first.
-    pub fn locate(
-        &self,
-        top_levels: &[Window],
-        patience: Duration,
-        progress: &Progress,
-    ) -> Result<Vec<Surface>> {
+    pub fn locate(&self, views: &[View], patience: Duration, progress: &Progress) -> Result<Vec<Surface>> {
         let ask = |calls: Vec<Call>| {
             lock(&self.bus).call_all_within(calls, patience, progress)?.ok_or_else(bus::unresponsive)
         };
@@ -76,7 +71,7 @@ impl Surfaces {
             frames.into_iter().chain(menus).filter(|frame| frame.states.has(shown)).collect();
 
         let mut surfaces = Vec::new();
-        for window in top_levels {
+        for View { window, .. } in views.iter().filter(|view| view.window.is_top_level()) {
             let Some(index) = self.frame_of(window, &frames, &ask)? else { continue };
             let frame = frames.remove(index);
             let content = self.content_of(&frame, window.client, &ask)?;
@@ -171,12 +166,15 @@ impl Surfaces {
 }
 
 impl WindowSource for Surfaces {
-    fn describe(&self, top_levels: &[Window]) -> Vec<Window> {
+    fn describe(&self, views: &[View]) -> Vec<Window> {
         let patience = PATIENCE[usize::from(lock(&self.last).1)];
-        let located = self.locate(top_levels, patience, &bus::starting());
+        let located = self.locate(views, patience, &bus::starting());
         let mut last = lock(&self.last);
         last.1 = located.map(|surfaces| last.0 = surfaces).is_err();
-        let current = |Surface { window, .. }: &Surface| match top_levels.iter().find(|it| it.id == window.id)
+        let current = |Surface { window, .. }: &Surface| match views
+            .iter()
+            .map(|view| &view.window)
+            .find(|it| it.id == window.id)
         {
             Some(listed) => Some(Window { kind: window.kind, modal: window.modal, ..listed.clone() }),
             None => (!window.is_top_level()).then(|| window.clone()),

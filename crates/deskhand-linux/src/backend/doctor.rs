@@ -1,12 +1,13 @@
 //! The checks of `deskhand doctor` on Linux.
 
-use deskhand_backend::{Capture, Check, CheckStatus, Input, Windows};
+use deskhand_backend::keys::{Chord, Key};
+use deskhand_backend::{Capture, Check, CheckStatus, Clipboard, Input, Windows};
 use deskhand_base::{ErrorType, Rect, Result};
 use deskhand_os::Caller;
 
-use super::{is_wayland, tree_only};
+use super::is_wayland;
 use crate::process::{bridges, launch};
-use crate::wayland::{self, Sway};
+use crate::wayland::{Wayland, WaylandClipboard};
 use crate::{Display, PrivateDesktop, bus};
 
 const TAKES_INPUT: &str = "the desktop takes input";
@@ -14,27 +15,7 @@ const TAKES_INPUT: &str = "the desktop takes input";
 pub fn checks(caller: &Caller) -> Vec<Check> {
     let display = Display::open(caller);
     let mut checks = match display {
-        _ if is_wayland(caller, &display)
-            && let Some(sway) = Sway::open(caller, None) =>
-        {
-            vec![
-                Check::of(
-                    "desktop",
-                    CheckStatus::Failed,
-                    monitors(&sway).map(|places| format!("sway; {places}")),
-                ),
-                Check::of("accessibility", CheckStatus::Failed, accessibility(caller, None)),
-                Check::of("input", CheckStatus::Failed, sway.plug_in().map(|()| TAKES_INPUT.to_owned())),
-                Check::of("screenshots", CheckStatus::Failed, screenshots(&sway)),
-                Check::of("hotkeys", CheckStatus::Warning, Err(wayland::no_hotkeys())),
-            ]
-        }
-        _ if is_wayland(caller, &display) => vec![
-            Check::of("desktop", CheckStatus::Failed, Ok("Wayland, through AT-SPI alone".to_owned())),
-            Check::of("accessibility", CheckStatus::Failed, accessibility(caller, None)),
-            Check::of("input", CheckStatus::Warning, Err(tree_only::no_input())),
-            Check::of("screenshots", CheckStatus::Warning, Err(tree_only::no_pixels())),
-        ],
+        _ if is_wayland(caller, &display) => wayland_checks(caller),
         Ok(display) => vec![
             Check::of("desktop", CheckStatus::Failed, desktop(&display)),
             Check::of("accessibility", CheckStatus::Failed, accessibility(caller, Some(&display))),
@@ -47,6 +28,36 @@ pub fn checks(caller: &Caller) -> Vec<Check> {
     checks.extend(bridge_checks(caller));
     checks.push(Check::of("private desktop", CheckStatus::Warning, private_desktop(caller)));
     checks
+}
+
+fn wayland_checks(caller: &Caller) -> Vec<Check> {
+    let tree = Check::of("accessibility", CheckStatus::Failed, accessibility(caller, None));
+    let wayland = match Wayland::open(caller, None) {
+        Ok(wayland) => wayland,
+        Err(refusal) => {
+            let desktop =
+                Check::of("desktop", CheckStatus::Failed, Ok("Wayland, through AT-SPI alone".to_owned()));
+            let lacking = ["input", "screenshots"]
+                .map(|name| Check::of(name, CheckStatus::Warning, Err(refusal.clone())));
+            return [desktop, tree].into_iter().chain(lacking).collect();
+        }
+    };
+    let clipboard = WaylandClipboard::new(caller).offer(&bus::starting());
+    // A chord that neither the desktop nor the kill switch is likely to hold.
+    let hotkey =
+        wayland.hotkey(&Chord::new(&[Key::Ctrl, Key::Shift, Key::Win], Key::Function(11)), Box::new(drop));
+    vec![
+        Check::of(
+            "desktop",
+            CheckStatus::Failed,
+            monitors(&wayland).map(|places| format!("{}; {places}", wayland.name())),
+        ),
+        tree,
+        Check::of("input", CheckStatus::Warning, wayland.plug_in().map(|()| TAKES_INPUT.to_owned())),
+        Check::of("screenshots", CheckStatus::Warning, screenshots(&wayland)),
+        Check::of("clipboard", CheckStatus::Warning, clipboard.map(|_| "it can be used".to_owned())),
+        Check::of("hotkeys", CheckStatus::Warning, hotkey.map(|_| "the desktop gives them".to_owned())),
+    ]
 }
 
 /// Java and GTK 2 need a package for their trees. Each is checked only if it is installed itself.

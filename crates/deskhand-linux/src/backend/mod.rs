@@ -1,8 +1,8 @@
 //! Joins AT-SPI and the display server into one desktop.
 
 mod doctor;
-mod sway;
 mod tree_only;
+mod wayland;
 
 use std::sync::{Arc, OnceLock};
 
@@ -17,7 +17,7 @@ use deskhand_tree::WindowId;
 pub(crate) use self::doctor::checks;
 use crate::atspi::{Application, Screen};
 use crate::process::ProcFs;
-use crate::wayland::Sway;
+use crate::wayland::Wayland;
 use crate::x11::X11Clipboard;
 use crate::{Display, bus};
 
@@ -25,11 +25,13 @@ use crate::{Display, bus};
 pub fn connect(caller: &Caller) -> Result<Arc<dyn Backend>> {
     let display = Display::open(caller);
     if is_wayland(caller, &display) {
-        if let Some(sway) = Sway::open(caller, display.ok()) {
-            return Ok(Arc::new(sway::Desktop::new(sway, caller)));
-        }
-        tracing::debug!("the desktop is Wayland, and not sway: using AT-SPI alone");
-        return Ok(Arc::new(tree_only::Desktop::open(caller)?));
+        return Ok(match Wayland::open(caller, display.ok()) {
+            Ok(wayland) => Arc::new(wayland::Desktop::new(wayland, caller)),
+            Err(refusal) => {
+                tracing::debug!(%refusal, "using AT-SPI alone");
+                Arc::new(tree_only::Desktop::open(caller, refusal)?)
+            }
+        });
     }
     let display = Arc::new(display?);
     Ok(Arc::new(Desktop {

@@ -13,38 +13,38 @@ use crate::atspi::{Application, ListedWindow, Screen, WindowLister};
 use crate::bus;
 use crate::process::ProcFs;
 
-const PRIVATE_DESKTOP: &str = "run the application on a private desktop: `deskhand desktop`";
-
 pub(crate) struct Desktop {
     processes: ProcFs,
     name: String,
+    /// Why the compositor gives nothing.
+    refusal: Error,
     bus_address: String,
     lister: Mutex<WindowLister>,
 }
 
 impl Desktop {
-    pub fn open(caller: &Caller) -> Result<Self> {
+    pub fn open(caller: &Caller, refusal: Error) -> Result<Self> {
         let bus_address = bus::accessibility_address(caller, None, &bus::starting())?;
         let lister = Mutex::new(WindowLister::open(&bus_address, &bus::starting())?);
         let name = caller.variable("WAYLAND_DISPLAY").or(caller.variable("DISPLAY")).unwrap_or_default();
-        Ok(Self { processes: ProcFs { desktop: caller.clone() }, name: name.to_owned(), bus_address, lister })
+        Ok(Self {
+            processes: ProcFs { desktop: caller.clone() },
+            name: name.to_owned(),
+            refusal,
+            bus_address,
+            lister,
+        })
     }
 
     fn listed_windows(&self) -> Result<Vec<ListedWindow>> {
         lock(&self.lister).list(&bus::starting())
     }
-}
 
-pub(crate) fn no_input() -> Error {
-    ErrorType::InputUnavailable
-        .because("On Wayland, deskhand can send pointer and key input only to sway.")
-        .with_hint(format!("Use `--background`, which needs neither, or {PRIVATE_DESKTOP}."))
-}
-
-pub(crate) fn no_pixels() -> Error {
-    ErrorType::NoDesktop
-        .because("On Wayland, deskhand can copy the screen only of sway.")
-        .with_hint(format!("Use `snapshot`, or {PRIVATE_DESKTOP}."))
+    fn refuse<T>(&self, kind: ErrorType) -> Result<T> {
+        let mut refusal = self.refusal.clone();
+        refusal.kind = kind;
+        Err(refusal)
+    }
 }
 
 impl Backend for Desktop {
@@ -61,11 +61,11 @@ impl Backend for Desktop {
     }
 
     fn input(&self) -> Result<&dyn Input> {
-        Err(no_input())
+        self.refuse(ErrorType::InputUnavailable)
     }
 
     fn capture(&self) -> Result<&dyn Capture> {
-        Err(no_pixels())
+        self.refuse(ErrorType::NoDesktop)
     }
 
     fn attach(&self, pid: u32, sink: ChangeSink, progress: &Progress) -> Result<Arc<dyn Accessibility>> {
@@ -79,7 +79,7 @@ impl Windows for Desktop {
     }
 
     fn at(&self, _: Point) -> Result<Option<Window>> {
-        Err(no_input())
+        self.refuse(ErrorType::InputUnavailable)
     }
 
     fn focused(&self) -> Result<Option<Window>> {
@@ -87,7 +87,7 @@ impl Windows for Desktop {
     }
 
     fn activate(&self, _: WindowId, _: &Progress) -> Result<()> {
-        Err(no_input())
+        self.refuse(ErrorType::InputUnavailable)
     }
 
     fn close(&self, _: WindowId, _: &Progress) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Method calls, one or thousands at a time.
 
+use std::collections::VecDeque;
 use std::io;
 use std::time::{Duration, Instant};
 
@@ -82,6 +83,10 @@ impl Reply {
         })
     }
 
+    pub fn error_name(&self) -> Option<String> {
+        Some(self.0.as_ref()?.header().error_name()?.to_string())
+    }
+
     pub fn error_text(&self) -> String {
         let text = self.0.as_ref().and_then(|message| message.body().deserialize::<String>().ok());
         text.unwrap_or_else(|| "no reason given".to_owned())
@@ -90,24 +95,41 @@ impl Reply {
 
 pub(crate) struct Connection {
     pub socket: Socket,
+    /// Its name on the bus.
+    pub name: String,
+    /// `Some` once it listens: the signals and calls that came while it waited for a reply.
+    unasked: Option<VecDeque<Message>>,
 }
 
 impl Connection {
     /// Joins a message bus.
     pub fn to_bus(address: &str, progress: &Progress) -> Result<Self> {
         let mut connection = Self::to_peer(address, progress)?;
-        connection.call(Call::to_bus("Hello", &()), progress)?;
+        connection.name = connection.call(Call::to_bus("Hello", &()), progress)?.value().unwrap_or_default();
         Ok(connection)
     }
 
     /// Connects straight to an application.
     pub fn to_peer(address: &str, progress: &Progress) -> Result<Self> {
-        let mut connection = Self { socket: Socket::connect(address).map_err(|error| lost(&error))? };
+        let socket = Socket::connect(address).map_err(|error| lost(&error))?;
+        let mut connection = Self { socket, name: String::new(), unasked: None };
         let give_up = Instant::now() + progress.reply_timeout();
         while !connection.socket.greeted {
             connection.wait(give_up, progress)?;
         }
         Ok(connection)
+    }
+
+    /// From now on, keeps the calls that come for `next_unasked`, and the signals that match `rule`.
+    pub fn listen(&mut self, rule: &str, progress: &Progress) -> Result<()> {
+        self.unasked.get_or_insert_default();
+        self.call(Call::to_bus("AddMatch", &rule), progress).map(drop)
+    }
+
+    /// The next signal or call that has arrived.
+    pub fn next_unasked(&mut self) -> io::Result<Option<Message>> {
+        let kept = self.unasked.as_mut().and_then(VecDeque::pop_front);
+        kept.map_or_else(|| self.socket.next_message(), |message| Ok(Some(message)))
     }
 
     pub fn call(&mut self, call: Call, progress: &Progress) -> Result<Reply> {
@@ -171,6 +193,8 @@ impl Connection {
                 if let Some(index) = serial.and_then(|serial| pending.remove(&serial)) {
                     replies[index] = Reply(Some(message));
                     give_up = Instant::now() + timeout();
+                } else if let Some(unasked) = self.unasked.as_mut().filter(|_| serial.is_none()) {
+                    unasked.push_back(message);
                 }
             }
         }

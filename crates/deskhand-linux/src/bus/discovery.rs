@@ -1,5 +1,6 @@
 //! Finds the accessibility bus, by way of the session bus.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use deskhand_backend::{Cancel, Progress};
@@ -41,6 +42,22 @@ pub(crate) fn accessibility_address(
             Ok(known.join(";"))
         }
     }
+}
+
+/// Joins the session's own bus.
+pub(crate) fn session(caller: &Caller) -> Result<Connection> {
+    let unreachable = || {
+        ErrorType::NoDesktop
+            .because("The desktop's D-Bus session does not answer.")
+            .with_hint("Run deskhand inside the desktop session, with its DBUS_SESSION_BUS_ADDRESS.")
+    };
+    Connection::to_bus(&session_address(caller).ok_or_else(unreachable)?, &starting())
+        .map_err(|_| unreachable())
+}
+
+/// Gives the variables to the programs that the session's bus starts from now on.
+pub(crate) fn export_variables(caller: &Caller, variables: &BTreeMap<String, String>) -> Result<()> {
+    session(caller)?.call(Call::to_bus("UpdateActivationEnvironment", variables), &starting()).map(drop)
 }
 
 pub(crate) fn session_address(caller: &Caller) -> Option<String> {

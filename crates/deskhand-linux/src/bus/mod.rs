@@ -9,5 +9,7 @@ mod socket;
 pub(crate) mod toast;
 
 pub(crate) use connection::{Call, Connection, Reply, lost, unresponsive};
-pub(crate) use discovery::{accessibility_address, enable_accessibility, starting};
+pub(crate) use discovery::{
+    accessibility_address, enable_accessibility, export_variables, session, starting,
+};
 pub(crate) use socket::Socket;

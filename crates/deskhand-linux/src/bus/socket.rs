@@ -1,6 +1,8 @@
 //! Whole messages over a Unix socket.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, ErrorKind, IoSlice, IoSliceMut};
+use std::mem::MaybeUninit;
+use std::os::fd::{AsFd, OwnedFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::{SocketAddr, UnixStream};
@@ -8,6 +10,10 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::net::{
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage,
+    SendFlags, recvmsg, sendmsg,
+};
 use zbus::address::Transport;
 use zbus::address::transport::UnixSocket;
 use zbus::message::PrimaryHeader;
@@ -15,6 +21,8 @@ use zbus::{Address, Message};
 
 const HEADER_BYTES: usize = 16;
 const READ_BYTES: usize = 64 * 1024;
+/// Room for the files that come or go with one read or write.
+const FILE_SPACE: usize = rustix::cmsg_space!(ScmRights(16));
 
 pub(crate) struct Socket {
     stream: UnixStream,
@@ -22,8 +30,16 @@ pub(crate) struct Socket {
     /// How many bytes of `incoming` have been parsed.
     taken: usize,
     outgoing: Vec<u8>,
+    incoming_files: Vec<OwnedFd>,
+    outgoing_files: Vec<OwnedFd>,
     /// The server's answer to authentication comes before any message.
     pub greeted: bool,
+}
+
+impl AsFd for Socket {
+    fn as_fd(&self) -> std::os::fd::BorrowedFd<'_> {
+        self.stream.as_fd()
+    }
 }
 
 impl Socket {
@@ -38,8 +54,9 @@ impl Socket {
         stream.set_nonblocking(true)?;
         let user = rustix::process::geteuid().as_raw().to_string();
         let user: String = user.bytes().map(|digit| format!("{digit:02x}")).collect();
-        let outgoing = format!("\0AUTH EXTERNAL {user}\r\n").into_bytes();
-        Ok(Self { stream, incoming: Vec::new(), taken: 0, outgoing, greeted: false })
+        let outgoing = format!("\0AUTH EXTERNAL {user}\r\nNEGOTIATE_UNIX_FD\r\n").into_bytes();
+        let (incoming, incoming_files, outgoing_files) = Default::default();
+        Ok(Self { stream, incoming, taken: 0, outgoing, incoming_files, outgoing_files, greeted: false })
     }
 
     /// A second handle, to write to or shut down while another thread reads.
@@ -49,6 +66,8 @@ impl Socket {
 
     pub fn queue(&mut self, message: &Message) {
         self.outgoing.extend_from_slice(message.data().bytes());
+        self.outgoing_files
+            .extend(message.data().fds().iter().flat_map(|it| it.as_fd().try_clone_to_owned()));
     }
 
     /// Writes what it can, and waits up to `timeout` for something to read.
@@ -70,7 +89,7 @@ impl Socket {
             let Some(header) = waiting.get(..HEADER_BYTES) else { break };
             let (_, length) = PrimaryHeader::parse_with_len(header).map_err(io::Error::other)?;
             let Some(bytes) = waiting.get(..length) else { break };
-            let parsed = Message::from_parts(bytes.to_vec(), &mut Vec::new());
+            let parsed = Message::from_parts(bytes.to_vec(), &mut self.incoming_files);
             self.taken += length;
             if let Ok(message) = parsed {
                 return Ok(Some(message));
@@ -81,8 +100,18 @@ impl Socket {
 
     fn write_some(&mut self) -> io::Result<()> {
         if !self.outgoing.is_empty() {
-            let written = unless_blocked(self.stream.write(&self.outgoing))?;
-            self.outgoing.drain(..written.unwrap_or(0));
+            let files: Vec<_> = self.outgoing_files.iter().map(AsFd::as_fd).collect();
+            let mut space = [MaybeUninit::uninit(); FILE_SPACE];
+            let mut control = SendAncillaryBuffer::new(&mut space);
+            if !files.is_empty() {
+                control.push(SendAncillaryMessage::ScmRights(&files));
+            }
+            let sent =
+                sendmsg(&self.stream, &[IoSlice::new(&self.outgoing)], &mut control, SendFlags::NOSIGNAL);
+            if let Some(written) = unless_blocked(sent)? {
+                self.outgoing.drain(..written);
+                self.outgoing_files.clear();
+            }
         }
         Ok(())
     }
@@ -92,8 +121,16 @@ impl Socket {
         if self.incoming.is_empty() {
             self.incoming.shrink_to(READ_BYTES);
         }
-        let mut chunk = [0; READ_BYTES];
-        match unless_blocked(self.stream.read(&mut chunk))? {
+        let (mut chunk, mut space) = ([0; READ_BYTES], [MaybeUninit::uninit(); FILE_SPACE]);
+        let mut control = RecvAncillaryBuffer::new(&mut space);
+        let read =
+            recvmsg(&self.stream, &mut [IoSliceMut::new(&mut chunk)], &mut control, RecvFlags::CMSG_CLOEXEC);
+        for message in control.drain() {
+            if let RecvAncillaryMessage::ScmRights(files) = message {
+                self.incoming_files.extend(files);
+            }
+        }
+        match unless_blocked(read.map(|read| read.bytes))? {
             Some(0) => return Err(ErrorKind::UnexpectedEof.into()),
             Some(count) => self.incoming.extend_from_slice(&chunk[..count]),
             None => {}
@@ -102,10 +139,12 @@ impl Socket {
     }
 
     fn take_greeting(&mut self) -> io::Result<()> {
-        let Some(end) = self.incoming.windows(2).position(|pair| pair == b"\r\n") else { return Ok(()) };
-        if !self.incoming.starts_with(b"OK ") {
+        let mut ends = (0..).zip(self.incoming.windows(2)).filter(|(_, pair)| pair == b"\r\n");
+        if ends.next().is_some() && !self.incoming.starts_with(b"OK ") {
             return Err(io::Error::new(ErrorKind::PermissionDenied, "it refused this user"));
         }
+        // The second line says whether files can be passed.
+        let Some((end, _)) = ends.next() else { return Ok(()) };
         self.taken = end + 2;
         self.greeted = true;
         self.outgoing.extend_from_slice(b"BEGIN\r\n");
@@ -127,8 +166,8 @@ fn connect_one(address: &str) -> io::Result<UnixStream> {
     }
 }
 
-fn unless_blocked(result: io::Result<usize>) -> io::Result<Option<usize>> {
-    match result {
+fn unless_blocked(result: rustix::io::Result<usize>) -> io::Result<Option<usize>> {
+    match result.map_err(io::Error::from) {
         Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => Ok(None),
         other => other.map(Some),
     }

@@ -1,12 +1,15 @@
-//! A private, invisible desktop: a session bus, an accessibility bus, and either sway or an X server with a window
-//! manager.
+//! A private, invisible desktop: a session bus, an accessibility bus, and either a Wayland compositor or an X
+//! server with a window manager.
 
 mod cleanup;
 mod environment;
+mod gnome;
 mod home;
+mod kwin;
 mod named;
 mod service;
 mod sway;
+mod wayland;
 
 use std::ffi::OsStr;
 use std::fs::{self, DirBuilder};
@@ -25,7 +28,7 @@ use self::service::Service;
 use crate::bus;
 use crate::process::launch;
 use crate::process::mark::Mark;
-use crate::wayland::Sway;
+use crate::wayland::Wayland;
 use crate::x11::address::{authority_file, socket_path};
 
 const SCREEN: (u16, u16) = (1600, 1000);
@@ -38,8 +41,15 @@ const DISPLAY_ATTEMPTS: u32 = 3;
 const LONGEST_TEMPORARY_PATH: usize = 32;
 
 /// The required programs, each with its Debian package.
-const FOR_X11: &[(&str, &str)] = &[("Xvfb", "xvfb"), ("dbus-daemon", "dbus"), ("openbox", "openbox")];
-const FOR_SWAY: &[(&str, &str)] = &[("sway", "sway"), ("dbus-daemon", "dbus")];
+const fn needed(compositor: Option<Compositor>) -> &'static [(&'static str, &'static str)] {
+    const BUS: (&str, &str) = ("dbus-daemon", "dbus");
+    match compositor {
+        None => &[("Xvfb", "xvfb"), BUS, ("openbox", "openbox")],
+        Some(Compositor::Sway) => &[("sway", "sway"), BUS],
+        Some(Compositor::KWin) => &[("kwin_wayland", "kwin-wayland"), BUS],
+        Some(Compositor::Gnome) => &[("gnome-shell", "gnome-shell"), BUS],
+    }
+}
 
 /// Dropping this ends every program on the desktop, moves files saved in a fresh home to the user's home, and removes
 /// the other files. The same happens when this process ends for any reason.
@@ -48,7 +58,7 @@ pub struct PrivateDesktop {
     cleanup: Cleanup,
     services: Vec<Service>,
     /// Holds the virtual devices, without which a headless seat gives no window the focus.
-    seat: Option<Sway>,
+    seat: Option<Wayland>,
     caller: Caller,
     folder: PathBuf,
 }
@@ -60,7 +70,7 @@ impl PrivateDesktop {
     }
 
     pub fn start_with(outer: &Caller, options: &DesktopOptions) -> Result<Self> {
-        let needed = if options.compositor.is_some() { FOR_SWAY } else { FOR_X11 };
+        let needed = needed(options.compositor);
         let missing = needed.iter().copied().filter(|(program, _)| launch::locate(program, outer).is_err());
         let (programs, packages): (Vec<_>, Vec<_>) = missing.unzip();
         if !programs.is_empty() {
@@ -75,7 +85,7 @@ impl PrivateDesktop {
         let mut desktop = Self::prepare(outer, home).map_err(cannot_set_up)?;
         let screen = options.screen.unwrap_or(SCREEN);
         match options.compositor {
-            Some(Compositor::Sway) => desktop.start_sway(screen)?,
+            Some(compositor) => desktop.start_wayland(compositor, screen)?,
             None => desktop.start_display(screen).and_then(|()| desktop.start_session())?,
         }
         tracing::debug!(services = ?desktop.service_pids(), "started a private desktop");

@@ -85,9 +85,7 @@ impl NamedDesktop {
         }
         let mut inner = environment::private(outer, &self.folder, &self.home, mark);
         inner.variables.insert("DISPLAY".to_owned(), self.display.clone());
-        if let Ok(sockets) = fs::read_to_string(self.folder.join(super::sway::SOCKETS)) {
-            super::sway::enter(&mut inner, &sockets);
-        }
+        super::wayland::join(&mut inner, &self.folder);
         Ok((inner, in_use))
     }
 

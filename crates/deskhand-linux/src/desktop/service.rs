@@ -36,10 +36,20 @@ impl Service {
 
     /// Each service is started with options that make it print a line when it is ready.
     pub fn await_ready(&mut self) -> Result<()> {
+        self.await_line().map(drop)
+    }
+
+    pub fn await_line(&mut self) -> Result<String> {
+        self.await_that(|output| Some(output.split_once('\n')?.0.to_owned()))
+    }
+
+    /// `ready` is given the whole lines that the service has printed so far.
+    pub fn await_that<T>(&mut self, ready: impl Fn(&str) -> Option<T>) -> Result<T> {
         let started = Instant::now();
         while !self.has_ended() {
-            if fs::read(&self.output).is_ok_and(|output| output.contains(&b'\n')) {
-                return Ok(());
+            let output = fs::read_to_string(&self.output).unwrap_or_default();
+            if let Some(found) = ready(output.trim_end_matches(|it| it != '\n')) {
+                return Ok(found);
             }
             if started.elapsed() > START_PATIENCE {
                 let cause = format!("it was not ready after {} s", START_PATIENCE.as_secs());

@@ -1,226 +1,174 @@
-//! A virtual pointer and a virtual keyboard.
+//! Pointer and key input, through the compositor's virtual devices.
 
-use std::fs::File;
-use std::io::Write;
-use std::os::fd::AsFd;
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use deskhand_backend::keys::{Chord, Key};
-use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress};
-use deskhand_base::{ErrorType, Point, Rect, Result};
+use deskhand_backend::{Button, Direction, Hotkey, Input, Keystroke, Press, Progress, WindowKind};
+use deskhand_base::{Error, ErrorType, Point, Result};
 use deskhand_os::lock;
 use deskhand_tree::WindowId;
-use rustix::fs::{MemfdFlags, memfd_create};
-use rustix::time::{ClockId, clock_gettime};
-use wayland_client::protocol::wl_keyboard::KeymapFormat;
-use wayland_client::protocol::wl_pointer::{Axis, AxisSource, ButtonState};
-use wayland_client::protocol::wl_seat::WlSeat;
-use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboard_manager_v1::ZwpVirtualKeyboardManagerV1;
-use wayland_protocols_misc::zwp_virtual_keyboard_v1::client::zwp_virtual_keyboard_v1::ZwpVirtualKeyboardV1;
-use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_manager_v1::ZwlrVirtualPointerManagerV1;
-use wayland_protocols_wlr::virtual_pointer::v1::client::zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1;
 
-use super::Sway;
-use super::connection::{Connection, lost};
-use super::keymap::{Keymap, mask_of};
+use super::Wayland;
+use super::compositor::{Devices, Event, Keyboard};
+use super::keymap::{Keymap, NUM_LOCK, Stroke};
 use crate::double_click::Click;
 use crate::process::socket_queue;
 
-/// What libinput reports for one notch of a wheel.
-const NOTCH: f64 = 15.0;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
-pub struct Devices {
-    connection: Connection,
-    pointer: ZwlrVirtualPointerV1,
-    keyboard: ZwpVirtualKeyboardV1,
-    keymap: Keymap,
-    /// The compositor does not say where the pointer is.
+pub struct Seat {
+    devices: Box<dyn Devices>,
+    /// sway does not say where the pointer is.
     last_place: Point,
     last_click: Option<Click>,
-    /// Each key's code, and its part of the modifiers.
-    down: Vec<(u32, u32)>,
+    /// The events that release the keys that are held.
+    releases: Vec<Event>,
 }
 
-impl Devices {
-    fn create(socket: &Path) -> Result<Self> {
-        let connection = Connection::open(socket)?;
-        let (seat, handle) = (connection.bind::<WlSeat>()?, connection.queue.handle());
-        let pointer = connection.bind::<ZwlrVirtualPointerManagerV1>()?.create_virtual_pointer(
-            Some(&seat),
-            &handle,
-            (),
-        );
-        let keyboard =
-            connection.bind::<ZwpVirtualKeyboardManagerV1>()?.create_virtual_keyboard(&seat, &handle, ());
-        let (keymap, last_place, last_click, down) = Default::default();
-        let mut devices = Self { connection, pointer, keyboard, keymap, last_place, last_click, down };
-        devices.set_keymap(Keymap::default())?;
-        Ok(devices)
-    }
-
-    fn set_keymap(&mut self, keymap: Keymap) -> Result<()> {
-        let (mut file, text) =
-            (File::from(memfd_create("keymap", MemfdFlags::CLOEXEC).map_err(lost)?), keymap.to_xkb());
-        file.write_all(text.as_bytes()).map_err(lost)?;
-        self.keyboard.keymap(KeymapFormat::XkbV1.into(), file.as_fd(), text.len() as u32);
-        self.keymap = keymap;
-        self.connection.sync()
-    }
-
-    /// The keymap must have the key.
-    fn press(&mut self, key: Key) {
-        let Some(press) = self.keymap.find(key) else { return };
-        self.down.push((press.code, press.mask));
-        if press.mask != 0 {
-            self.send_modifiers();
-        }
-        self.keyboard.key(now(), press.code, 1);
-        if mask_of(key) != 0 {
-            self.down.pop();
-            self.down.push((press.code, mask_of(key)));
-            self.send_modifiers();
+impl Keyboard {
+    fn find(&self, key: Key, is_shortcut: bool) -> Option<Stroke> {
+        match self {
+            Self::Own(keymap) => keymap.find(key),
+            Self::Shared(keyboard) => keyboard.find(key, is_shortcut),
         }
     }
 
-    /// Releases all but the first `kept` keys.
-    fn release_to(&mut self, kept: usize) {
-        while self.down.len() > kept
-            && let Some((code, mask)) = self.down.pop()
-        {
-            self.keyboard.key(now(), code, 0);
-            if mask != 0 {
-                self.send_modifiers();
+    /// The events that press the keys, and those that release them.
+    fn events(&self, keys: &[Key], is_shortcut: bool) -> Result<(Vec<Event>, Vec<Event>)> {
+        let (mut codes, mut toggle) = (Vec::new(), Vec::new());
+        for &key in keys {
+            let stroke = self.find(key, is_shortcut).ok_or_else(|| not_in_layout(key))?;
+            for code in stroke.held.into_iter().chain([stroke.code]) {
+                codes.extend((!codes.contains(&code)).then_some(code));
+            }
+            if stroke.needs_num_lock {
+                toggle = vec![Event::Key(NUM_LOCK, true), Event::Key(NUM_LOCK, false)];
             }
         }
-    }
-
-    /// A virtual keyboard's keys do not change the modifiers by themselves.
-    fn send_modifiers(&self) {
-        self.keyboard.modifiers(self.down.iter().fold(0, |all, (_, mask)| all | mask), 0, 0, 0);
-    }
-
-    fn button(&self, button: Button, state: ButtonState) {
-        let code = match button {
-            Button::Left => 0x110,
-            Button::Right => 0x111,
-            Button::Middle => 0x112,
-        };
-        self.pointer.button(now(), code, state);
-        self.pointer.frame();
+        let presses =
+            toggle.iter().copied().chain(codes.iter().map(|code| Event::Key(*code, true))).collect();
+        Ok((presses, codes.iter().rev().map(|code| Event::Key(*code, false)).chain(toggle).collect()))
     }
 }
 
-impl Sway {
+fn not_in_layout(key: Key) -> Error {
+    let name =
+        if matches!(key, Key::Char(_)) { "a character".to_owned() } else { Chord::from(key).to_string() };
+    ErrorType::InputUnavailable
+        .because(format!(
+            "The keyboard layout has no key for {name}, and this desktop lets no program add one."
+        ))
+        .with_hint("Use `type` or `fill`, which paste such characters, or switch the layout.")
+}
+
+impl Wayland {
     /// Gives the seat a pointer and a keyboard, which last as long as this does.
     pub fn plug_in(&self) -> Result<()> {
-        self.send(|_| {})
+        self.with_seat(|_| Ok(()))
     }
 
-    fn send(&self, events: impl FnOnce(&mut Devices)) -> Result<()> {
-        self.with_devices(|devices| {
-            events(devices);
-            Ok(())
-        })
+    fn send(&self, events: &[Event]) -> Result<()> {
+        self.with_seat(|seat| seat.devices.send(events))
     }
 
-    fn with_devices<T>(&self, work: impl FnOnce(&mut Devices) -> Result<T>) -> Result<T> {
-        let mut slot = lock(&self.devices);
-        let devices = match &mut *slot {
-            Some(devices) => devices,
-            empty => empty.insert(Devices::create(&self.socket)?),
+    fn with_seat<T>(&self, work: impl FnOnce(&mut Seat) -> Result<T>) -> Result<T> {
+        let mut slot = lock(&self.seat);
+        slot.take_if(|seat| !seat.devices.is_connected());
+        let seat = match &mut *slot {
+            Some(seat) => seat,
+            empty => {
+                let (last_place, last_click, releases) = Default::default();
+                empty.insert(Seat { devices: self.compositor.devices()?, last_place, last_click, releases })
+            }
         };
-        let done = work(devices)?;
-        devices.connection.sync().map(|()| done)
+        // A connection that has failed may yet bring a late answer.
+        work(seat).inspect_err(|error| drop(slot.take_if(|_| error.is(ErrorType::NoDesktop))))
     }
 
-    /// Loads a keymap that has `keys[0]`, unless the present one does. A shortcut needs its letter on the usual key.
-    fn provide(&self, keys: &[Key], is_shortcut: bool, focus: WindowId, progress: &Progress) -> Result<()> {
-        let wanted = Keymap::for_keys(keys.iter().copied());
-        let fits = |now: &Keymap| {
-            now.find(keys[0]).is_some() && (!is_shortcut || now.is_usual() || !wanted.is_usual())
-        };
-        if self.with_devices(|devices| Ok(fits(&devices.keymap)))? {
-            return Ok(());
-        }
+    fn keyboard(&self) -> Result<Keyboard> {
+        self.with_seat(|seat| seat.devices.keyboard())
+    }
+
+    /// The keymap to load for `keys[0]`, if the keyboard's own lacks it. A shortcut needs its letter on the usual key.
+    fn better_keymap(keyboard: &Keyboard, keys: &[Key], is_shortcut: bool) -> Option<Keymap> {
+        let Keyboard::Own(now) = keyboard else { return None };
+        let (has_it, wanted) = (now.find(keys[0]).is_some(), || Keymap::for_keys(keys.iter().copied()));
+        (!has_it || (is_shortcut && !now.is_usual() && wanted().is_usual())).then(wanted)
+    }
+
+    fn load(&self, keymap: Keymap, focus: WindowId, progress: &Progress) -> Result<Keyboard> {
         // A program under Xwayland would read its waiting keys with the new keymap.
         self.await_delivery(focus, progress)?;
-        self.with_devices(|devices| devices.set_keymap(wanted))
+        self.with_seat(|seat| seat.devices.load(keymap).and_then(|()| seat.devices.keyboard()))
     }
 
     fn check_focus(&self, focus: WindowId) -> Result<()> {
-        let tree = self.ipc.tree()?;
-        if tree.views().iter().any(|view| view.focused && view.id == focus.0) {
-            return Ok(());
-        }
-        Err(ErrorType::FocusLost.because("Another window has taken the keyboard's focus."))
+        let views = self.scene()?.views;
+        let wanted = views.iter().find(|view| view.window.id == focus).map(|view| &view.window);
+        let is_right = views.iter().find(|view| view.is_focused).zip(wanted).is_some_and(|(view, wanted)| {
+            let has_popup = !view.window.is_top_level() || !wanted.is_top_level();
+            view.window.id == focus || (has_popup && view.window.pid == wanted.pid)
+        });
+        is_right
+            .then_some(())
+            .ok_or_else(|| ErrorType::FocusLost.because("Another window has taken the keyboard's focus."))
     }
 }
 
-impl Input for Sway {
+impl Input for Wayland {
     fn pointer(&self) -> Result<Point> {
-        self.with_devices(|devices| Ok(devices.last_place))
+        self.compositor.scene()?.pointer.map_or_else(|| self.with_seat(|seat| Ok(seat.last_place)), Ok)
     }
 
     fn move_pointer(&self, to: Point) -> Result<()> {
-        let all =
-            self.ipc.tree()?.outputs().map(|output| output.rect).reduce(Rect::union).unwrap_or_default();
-        // In half pixels, to aim at the pixel's middle: rounding could move its corner into the one before.
-        let halves = |length: i32| length.max(0).cast_unsigned() * 2;
-        let Point { x, y } = to.relative_to(all);
-        self.send(|devices| {
-            devices.pointer.motion_absolute(
-                now(),
-                halves(x) + 1,
-                halves(y) + 1,
-                halves(all.width),
-                halves(all.height),
-            );
-            devices.pointer.frame();
-            devices.last_place = to;
-        })
+        self.with_seat(|seat| seat.devices.send(&[Event::Move(to)]).map(|()| seat.last_place = to))
     }
 
     fn click(&self, at: Point, button: Button, count: u8) -> Result<()> {
         self.move_pointer(at)?;
-        self.send(|devices| {
-            for _ in 0..count {
-                devices.button(button, ButtonState::Pressed);
-                devices.button(button, ButtonState::Released);
-            }
-            devices.last_click = Some(Click { at, time: Instant::now() });
+        let clicks = [Event::Button(button, true), Event::Button(button, false)].repeat(count.into());
+        self.with_seat(|seat| {
+            seat.devices.send(&clicks).map(|()| seat.last_click = Some(Click { at, time: Instant::now() }))
         })
     }
 
     fn double_click_wait(&self, at: Point) -> Duration {
-        let last = lock(&self.devices).as_ref().and_then(|devices| devices.last_click);
+        let last = lock(&self.seat).as_ref().and_then(|seat| seat.last_click);
         last.map_or(Duration::ZERO, |last| last.pairs_with(at))
     }
 
+    fn is_pointer_grabbed(&self) -> Result<bool> {
+        let scene = self.scene()?;
+        let Some(focused) = scene.views.iter().find(|view| view.is_focused) else { return Ok(false) };
+        if let Some(display) = self.xwayland.as_ref().filter(|_| focused.x_window.is_some()) {
+            return display.is_pointer_grabbed();
+        }
+        // No compositor tells, and nearly every pop-up has a grab.
+        Ok(self
+            .described(&scene, |pid| pid == focused.window.pid)
+            .iter()
+            .any(|it| it.kind == WindowKind::Popup))
+    }
+
     fn press_button(&self, button: Button) -> Result<()> {
-        self.send(|devices| devices.button(button, ButtonState::Pressed))
+        self.send(&[Event::Button(button, true)])
     }
 
     fn release_button(&self, button: Button) -> Result<()> {
-        self.send(|devices| devices.button(button, ButtonState::Released))
+        self.send(&[Event::Button(button, false)])
     }
 
     fn wheel(&self, at: Point, direction: Direction, notches: u32) -> Result<()> {
-        let (axis, sign) = match direction {
-            Direction::Up => (Axis::VerticalScroll, -1),
-            Direction::Down => (Axis::VerticalScroll, 1),
-            Direction::Left => (Axis::HorizontalScroll, -1),
-            Direction::Right => (Axis::HorizontalScroll, 1),
-        };
         self.move_pointer(at)?;
-        (0..notches).try_for_each(|_| {
-            self.send(|Devices { pointer, .. }| {
-                pointer.axis_discrete(now(), axis, NOTCH * f64::from(sign), sign);
-                pointer.axis_source(AxisSource::Wheel);
-                pointer.frame();
-            })
-        })
+        self.send(&vec![Event::Wheel(direction); notches as usize])
+    }
+
+    fn has_keys_for(&self, text: &str) -> Result<bool> {
+        let Keyboard::Shared(keyboard) = self.keyboard()? else { return Ok(true) };
+        let mut characters: Vec<char> = text.chars().filter(|it| !matches!(it, '\n' | '\t')).collect();
+        characters.sort_unstable();
+        characters.dedup();
+        Ok(characters.into_iter().all(|character| keyboard.find(Key::Char(character), false).is_some()))
     }
 
     fn send_keys(&self, keys: &[Keystroke], focus: WindowId, progress: &Progress) -> Result<()> {
@@ -240,38 +188,53 @@ impl Input for Sway {
         };
         let coming: Vec<_> =
             keys.iter().chain(later.iter().take(1000)).map(|stroke| chord(stroke).key).collect();
+        let (mut keyboard, mut events) = (self.keyboard()?, Vec::new());
         self.check_focus(focus)?;
         for (index, chord) in keys.iter().map(chord).enumerate() {
-            self.provide(&coming[index..], !chord.modifiers.is_empty(), focus, progress)?;
-            self.send(|devices| {
-                let held = devices.down.len();
-                chord.keys().into_iter().for_each(|key| devices.press(key));
-                devices.release_to(held);
-            })?;
+            let is_shortcut = !chord.modifiers.is_empty();
+            if let Some(keymap) = Self::better_keymap(&keyboard, &coming[index..], is_shortcut) {
+                self.send(&std::mem::take(&mut events))?;
+                keyboard = self.load(keymap, focus, progress)?;
+            }
+            let (presses, releases) = keyboard.events(&chord.keys(), is_shortcut)?;
+            events.extend(presses.into_iter().chain(releases));
         }
-        Ok(())
+        self.send(&events)
     }
 
     fn hold_keys(&self, keys: &[Key], focus: WindowId, progress: &Progress) -> Result<()> {
+        let mut keyboard = self.keyboard()?;
         self.check_focus(focus)?;
-        (0..keys.len()).try_for_each(|index| self.provide(&keys[index..], true, focus, progress))?;
-        self.send(|devices| keys.iter().for_each(|key| devices.press(*key)))
+        for index in 0..keys.len() {
+            if let Some(keymap) = Self::better_keymap(&keyboard, &keys[index..], true) {
+                keyboard = self.load(keymap, focus, progress)?;
+            }
+        }
+        let (presses, releases) = keyboard.events(keys, true)?;
+        self.with_seat(|seat| {
+            seat.releases.splice(..0, releases);
+            seat.devices.send(&presses)
+        })
     }
 
     fn release_keys(&self) -> Result<()> {
-        self.send(|devices| devices.release_to(0))
+        self.with_seat(|seat| seat.devices.send(&std::mem::take(&mut seat.releases)))
+    }
+
+    fn await_ready(&self, _: &Progress) -> Result<()> {
+        self.plug_in()
     }
 
     fn await_delivery(&self, window: WindowId, progress: &Progress) -> Result<()> {
         // The compositor writes to its clients before it answers a later request.
-        let tree = self.ipc.tree()?;
-        let views = tree.views();
-        let view = views.iter().find(|view| view.id == window.0).or(views.iter().find(|view| view.focused));
-        let Some((view, pid)) = view.and_then(|view| Some((view, view.pid?))) else { return Ok(()) };
-        if let Some((display, window)) = self.xwayland.as_ref().zip(view.window) {
+        let views = self.scene()?.views;
+        let view = views.iter().find(|view| view.window.id == window);
+        let Some(view) = view.or(views.iter().find(|view| view.is_focused)) else { return Ok(()) };
+        if let Some((display, window)) = self.xwayland.as_ref().zip(view.x_window) {
             display.pointer()?;
             return display.await_delivery(WindowId(window), progress);
         }
+        let pid = view.window.pid;
         let (started, connections) =
             (Instant::now(), socket_queue::connections(pid, &self.socket.to_string_lossy()));
         // A library may have a connection of its own, which it never reads.
@@ -286,18 +249,7 @@ impl Input for Sway {
         self.source(pid).map_or(Ok(()), |source| source.ping(progress))
     }
 
-    fn hotkey(&self, _: &Chord, _: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
-        Err(no_hotkeys())
+    fn hotkey(&self, chord: &Chord, pressed: Box<dyn Fn(Press) + Send>) -> Result<Box<dyn Hotkey>> {
+        self.compositor.hotkey(chord, pressed)
     }
-}
-
-pub(crate) fn no_hotkeys() -> deskhand_base::Error {
-    let error = ErrorType::InputUnavailable.because("sway gives programs no hotkeys.");
-    error.with_hint("For the kill switch, add `bindsym Ctrl+Alt+Escape exec deskhand stop` to its config.")
-}
-
-/// Milliseconds, on the clock of real devices.
-fn now() -> u32 {
-    let time = clock_gettime(ClockId::Monotonic);
-    (time.tv_sec * 1000 + time.tv_nsec / 1_000_000) as u32
 }

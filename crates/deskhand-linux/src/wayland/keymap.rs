@@ -1,4 +1,4 @@
-//! The virtual keyboard's own layout. It is the US one, until a character needs a key that has another symbol.
+//! The layout of a virtual keyboard that has its own. It is the US one, until a character needs a key that has another symbol.
 
 use std::fmt::Write;
 
@@ -27,14 +27,23 @@ const NAMED: [(Key, u32); 38] = [
     (Key::Win, 125), (Key::RightWin, 126), (Key::ContextMenu, 127), (Key::NextTrack, 163), (Key::PlayPause, 164),
     (Key::PreviousTrack, 165), (Key::MediaStop, 166),
 ];
-const SHIFT: u32 = 1;
-const NUM_LOCK: u32 = 1 << 4;
+pub const SHIFT: u32 = 42;
+pub const NUM_LOCK: u32 = 69;
 
-/// A key's code in Linux, and the modifiers that it needs.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Press {
+/// How a key is pressed, in the codes of Linux.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Stroke {
     pub code: u32,
-    pub mask: u32,
+    /// The modifiers that choose its symbol.
+    pub held: Vec<u32>,
+    /// Num Lock is off, and must be on for this key.
+    pub needs_num_lock: bool,
+}
+
+impl Stroke {
+    fn of(code: u32, is_shifted: bool) -> Self {
+        Self { code, held: Vec::from_iter(is_shifted.then_some(SHIFT)), needs_num_lock: false }
+    }
 }
 
 /// The symbols that replace those of the printing keys, in their order. Chromium drops keys that no keyboard has.
@@ -62,16 +71,16 @@ impl Keymap {
         self.0.is_empty()
     }
 
-    pub fn find(&self, key: Key) -> Option<Press> {
+    pub fn find(&self, key: Key) -> Option<Stroke> {
         let replaced = || {
             let index = self.0.iter().position(|symbol| *symbol == symbol_of_key(key))?;
-            Some(Press { code: printing_keys().nth(index)?.0, mask: 0 })
+            Some(Stroke::of(printing_keys().nth(index)?.0, false))
         };
         let usual = || {
             let (code, _, plain, _) = printing_keys()
                 .skip(self.0.len())
                 .find(|(_, _, plain, shifted)| [*plain, *shifted].map(Key::Char).contains(&key))?;
-            Some(Press { code, mask: if key == Key::Char(plain) { 0 } else { SHIFT } })
+            Some(Stroke::of(code, key != Key::Char(plain)))
         };
         fixed(key).or_else(replaced).or_else(usual)
     }
@@ -89,31 +98,34 @@ impl Keymap {
     }
 }
 
-pub fn mask_of(key: Key) -> u32 {
-    match key {
-        Key::Shift => SHIFT,
-        Key::Ctrl => 1 << 2,
-        Key::Alt => 1 << 3,
-        Key::Win | Key::RightWin => 1 << 6,
+/// The modifier that the key with this code sets.
+pub const fn mask_of(code: u32) -> u32 {
+    match code {
+        SHIFT => 1,
+        29 => 1 << 2,
+        56 => 1 << 3,
+        125 | 126 => 1 << 6,
         _ => 0,
     }
 }
 
 /// The keys that every keymap has.
-fn fixed(key: Key) -> Option<Press> {
-    let plain = |code| Some(Press { code, mask: 0 });
+fn fixed(key: Key) -> Option<Stroke> {
+    let plain = |code| Some(Stroke::of(code, false));
     match key {
         Key::Function(number @ 1..=10) => plain(58 + u32::from(number)),
         Key::Function(number @ 11..=12) => plain(76 + u32::from(number)),
-        Key::Numpad(digit) => Some(Press { code: *KEYPAD_DIGITS.get(usize::from(digit))?, mask: NUM_LOCK }),
+        Key::Numpad(digit) => {
+            Some(Stroke { needs_num_lock: true, ..plain(*KEYPAD_DIGITS.get(usize::from(digit))?)? })
+        }
         Key::Char(c) => {
             let (code, unshifted, _) =
                 OTHERS.into_iter().find(|(_, plain, shifted)| c == *plain || c == *shifted)?;
-            Some(Press { code, mask: if c == unshifted { 0 } else { SHIFT } })
+            Some(Stroke::of(code, c != unshifted))
         }
         _ => {
             let (_, code) = NAMED.into_iter().find(|(named, _)| *named == key)?;
-            Some(Press { code, mask: if key == Key::NumpadDecimal { NUM_LOCK } else { 0 } })
+            Some(Stroke { needs_num_lock: key == Key::NumpadDecimal, ..plain(code)? })
         }
     }
 }

@@ -1,71 +1,77 @@
-//! Windows and monitors, from sway's tree.
+//! Windows and monitors. The compositor's list is completed by Xwayland and by the applications.
+
+use std::sync::Arc;
 
 use deskhand_backend::{Arrangement, Monitor, Progress, Window, WindowKind, Windows};
 use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_tree::WindowId;
 
-use super::Sway;
-use super::ipc::Node;
+use super::Wayland;
+use super::compositor::{Command, Scene, View};
+use crate::Display;
+use crate::process::socket_queue;
 
-impl Node {
-    /// The scratchpad hangs from an output that does not exist.
-    pub(super) fn outputs(&self) -> impl Iterator<Item = &Self> {
-        self.nodes.iter().filter(|output| output.current_workspace.is_some())
+/// The most that a title bar and borders add to a window's width or height.
+const DECORATION: i32 = 100;
+
+impl Wayland {
+    /// The windows of Xwayland have their X ids, and the pop-ups that only it knows come first.
+    pub(super) fn scene(&self) -> Result<Scene> {
+        let mut scene = self.compositor.scene()?;
+        let has_x_windows = scene.views.iter().any(|view| view.x_window.is_some());
+        let Some(display) = self.xwayland.as_ref().filter(|_| has_x_windows) else { return Ok(scene) };
+        let (popups, managed): (Vec<_>, Vec<_>) =
+            display.list()?.into_iter().partition(|it| !it.is_top_level());
+        scene.views.retain_mut(|view| {
+            let Some(id) = view.x_window.map(WindowId) else { return true };
+            let Some(own) = managed.iter().find(|it| it.id == id) else {
+                view.window.id = id;
+                return view.window.is_top_level() && popups.iter().all(|it| it.id != id);
+            };
+            let Window { bounds, minimized, maximized, .. } = view.window;
+            view.is_misplaced = !frames(bounds, own.client);
+            view.window = Window { bounds, minimized, maximized, ..own.clone() };
+            true
+        });
+        let popup = |window: Window| {
+            let is_misplaced =
+                scene.views.iter().any(|view| view.is_misplaced && view.window.pid == window.pid);
+            View { x_window: Some(window.id.0), window, is_misplaced, ..View::default() }
+        };
+        let popups: Vec<_> = popups.into_iter().map(popup).collect();
+        scene.views.splice(..0, popups);
+        Ok(scene)
     }
 
-    /// The windows in it, topmost first. One that is not shown counts as minimised.
-    pub(super) fn views(&self) -> Vec<&Self> {
-        fn collect<'n>(node: &'n Node, is_floating: bool, views: &mut Vec<(&'n Node, bool)>) {
-            views.extend(node.pid.map(|_| (node, is_floating)));
-            node.floating_nodes.iter().rev().for_each(|child| collect(child, true, views));
-            node.nodes.iter().for_each(|child| collect(child, is_floating, views));
-        }
-        let mut views = Vec::new();
-        collect(self, false, &mut views);
-        views.sort_by_key(|(view, is_floating)| (!view.visible, !is_floating, view.fullscreen_mode == 0));
-        views.into_iter().map(|(view, _)| view).collect()
+    /// The windows, as the compositor knows them.
+    pub fn views(&self) -> Result<Vec<View>> {
+        Ok(self.scene()?.views)
     }
 
-    fn to_window(&self) -> Window {
-        let Rect { x, y, width, height } = self.rect;
-        let (title_bar, class) = (self.deco_rect.height, self.window_properties["class"].as_str());
-        Window {
-            id: WindowId(self.id),
-            title: self.name.clone().unwrap_or_default(),
-            pid: self.pid.unwrap_or(0),
-            app: self.app_id.as_deref().or(class).unwrap_or_default().to_owned(),
-            bounds: Rect::new(x, y - title_bar, width, height + title_bar),
-            client: self.window_rect.moved_by(x, y),
-            minimized: !self.visible,
-            maximized: self.fullscreen_mode != 0,
-            ..Window::default()
-        }
+    pub fn views_of(&self, pid: u32) -> Result<Vec<View>> {
+        Ok(self.views()?.into_iter().filter(|view| view.window.pid == pid).collect())
     }
-}
 
-impl Sway {
-    /// One process's windows, as the compositor knows them.
-    pub fn top_levels(&self, pid: u32) -> Result<Vec<Window>> {
-        Ok(self
-            .ipc
-            .tree()?
-            .views()
-            .into_iter()
-            .filter(|view| view.pid == Some(pid))
-            .map(Node::to_window)
-            .collect())
+    /// Xwayland, if the process shows its windows through it.
+    pub fn xwayland_of(&self, pid: u32) -> Result<Option<Arc<Display>>> {
+        let is_connected = |server: &str| !socket_queue::connections(pid, server).is_empty();
+        let is_of_x11 = match self.views_of(pid)?.first() {
+            Some(view) => view.x_window.is_some(),
+            None => is_connected("/.X11-unix/X") && !is_connected(&self.socket.to_string_lossy()),
+        };
+        Ok(self.xwayland.clone().filter(|_| is_of_x11))
     }
 
     /// `is_wanted` spares asking the applications whose windows do not matter.
-    fn described(&self, tree: &Node, is_wanted: impl Fn(u32) -> bool) -> Vec<Window> {
-        let mut windows: Vec<_> = tree.views().into_iter().map(Node::to_window).collect();
+    pub(super) fn described(&self, scene: &Scene, is_wanted: impl Fn(u32) -> bool) -> Vec<Window> {
+        let mut windows: Vec<_> = scene.views.iter().map(|view| view.window.clone()).collect();
         let mut pids: Vec<_> =
             windows.iter().map(|window| window.pid).filter(|pid| is_wanted(*pid)).collect();
         pids.sort_unstable();
         pids.dedup();
         let mut popups = Vec::new();
         for (pid, source) in pids.into_iter().filter_map(|pid| Some((pid, self.source(pid)?))) {
-            let own: Vec<_> = windows.iter().filter(|window| window.pid == pid).cloned().collect();
+            let own: Vec<_> = scene.views.iter().filter(|view| view.window.pid == pid).cloned().collect();
             for described in source.describe(&own) {
                 match windows.iter_mut().find(|window| window.id == described.id) {
                     Some(window) => *window = described,
@@ -76,89 +82,67 @@ impl Sway {
         [popups, windows].concat()
     }
 
-    /// A pop-up is not in the tree: it is on top already, and takes no commands.
-    fn command(&self, id: WindowId, command: &str, progress: &Progress) -> Result<()> {
+    /// A pop-up is on top already, and takes no commands.
+    fn command(&self, id: WindowId, command: Command, progress: &Progress) -> Result<()> {
+        let views = self.scene()?.views;
+        let view = views.iter().find(|view| view.window.id == id && view.window.is_top_level());
         progress.check()?;
-        let is_listed = self.ipc.tree()?.views().iter().any(|view| view.id == id.0);
-        if is_listed { self.ipc.run(&format!("[con_id={}] {command}", id.0)) } else { Ok(()) }
+        view.map_or(Ok(()), |view| self.compositor.command(view.handle, command))
     }
 }
 
-impl Windows for Sway {
+/// Whether `bounds` are those of a frame around `client`.
+fn frames(bounds: Rect, client: Rect) -> bool {
+    let outer = Rect::new(bounds.x - 1, bounds.y - 1, bounds.width + 2, bounds.height + 2);
+    outer.encloses(client) && (bounds.width - client.width).max(bounds.height - client.height) <= DECORATION
+}
+
+impl Windows for Wayland {
     fn list(&self) -> Result<Vec<Window>> {
-        Ok(self.described(&self.ipc.tree()?, |_| true))
+        Ok(self.described(&self.scene()?, |_| true))
     }
 
     fn at(&self, point: Point) -> Result<Option<Window>> {
-        let tree = self.ipc.tree()?;
-        let is_free = work_areas(&tree).any(|(_, free)| free.contains(point));
-        // A bar is no window of the tree, and lies over all but pop-ups and a full screen.
-        let is_hit = |window: &Window| {
-            let is_over_bars = !window.is_top_level() || window.maximized;
-            !window.minimized
-                && window.kind != WindowKind::ToolTip
-                && window.bounds.contains(point)
-                && (is_free || is_over_bars)
+        let scene = self.scene()?;
+        let handle = self.compositor.view_at(&scene, point)?;
+        let view_of = |window: &Window| scene.views.iter().find(|view| view.window.id == window.id);
+        let is_hit = |window: &Window| match view_of(window).filter(|view| view.handle != 0) {
+            Some(view) => Some(view.handle) == handle,
+            None => window.kind != WindowKind::ToolTip && window.bounds.contains(point),
         };
-        let hit = self.described(&tree, |_| true).into_iter().find(is_hit);
-        // Under Xwayland, clicks of a virtual pointer have been lost with no sign.
-        let is_of_x11 =
-            |hit: &Window| tree.views().iter().any(|view| view.id == hit.id.0 && view.window.is_some());
-        if hit.as_ref().is_some_and(is_of_x11) {
+        let hit = self.described(&scene, |_| true).into_iter().find(is_hit);
+        if hit.as_ref().and_then(view_of).is_some_and(|view| view.is_misplaced) {
             return Err(ErrorType::InputUnavailable
-                .because("deskhand aims no pointer at a window of Xwayland.")
+                .because("Xwayland and the compositor disagree on where this window is, as they do on a scaled monitor.")
                 .with_hint("Use keys or `--background`, or start the program as a Wayland one."));
         }
         Ok(hit)
     }
 
     fn focused(&self) -> Result<Option<Window>> {
-        let tree = self.ipc.tree()?;
-        let Some(view) = tree.views().into_iter().find(|view| view.focused) else { return Ok(None) };
-        Ok(self
-            .described(&tree, |pid| view.pid == Some(pid))
-            .into_iter()
-            .find(|window| window.id.0 == view.id))
+        let scene = self.scene()?;
+        let Some(View { window, .. }) = scene.views.iter().find(|view| view.is_focused) else {
+            return Ok(None);
+        };
+        Ok(self.described(&scene, |pid| pid == window.pid).into_iter().find(|it| it.id == window.id))
     }
 
     fn activate(&self, id: WindowId, progress: &Progress) -> Result<()> {
-        self.command(id, "focus", progress)
+        self.command(id, Command::Activate, progress)
     }
 
     fn close(&self, id: WindowId, progress: &Progress) -> Result<()> {
-        // In sway, this only asks.
-        self.command(id, "kill", progress)
+        self.command(id, Command::Close, progress)
     }
 
     fn arrange(&self, id: WindowId, change: Arrangement, progress: &Progress) -> Result<()> {
-        let command = match change {
-            Arrangement::Maximize => "focus, fullscreen enable".to_owned(),
-            Arrangement::Minimize => "move scratchpad".to_owned(),
-            Arrangement::Restore => "focus, fullscreen disable".to_owned(),
-            Arrangement::Bounds(bounds) if bounds.is_empty() => {
-                return Err(ErrorType::InvalidParameter.because("A window needs a width and a height."));
-            }
-            Arrangement::Bounds(Rect { x, y, width, height }) => {
-                format!(
-                    "floating enable, resize set {width} px {height} px, move absolute position {x} px {y} px"
-                )
-            }
-        };
-        self.command(id, &command, progress)
+        if matches!(change, Arrangement::Bounds(bounds) if bounds.is_empty()) {
+            return Err(ErrorType::InvalidParameter.because("A window needs a width and a height."));
+        }
+        self.command(id, change.into(), progress)
     }
 
     fn monitors(&self) -> Result<Vec<Monitor>> {
-        let tree = self.ipc.tree()?;
-        let monitor = |(index, (bounds, work_area))| Monitor { bounds, work_area, primary: index == 0 };
-        Ok(work_areas(&tree).enumerate().map(monitor).collect())
+        Ok(self.compositor.scene()?.monitors)
     }
-}
-
-/// Each output's bounds, and what its bars leave free.
-fn work_areas(tree: &Node) -> impl Iterator<Item = (Rect, Rect)> {
-    tree.outputs().map(|output| {
-        let shown =
-            output.nodes.iter().find(|it| it.kind == "workspace" && it.name == output.current_workspace);
-        (output.rect, shown.map_or(output.rect, |workspace| workspace.rect))
-    })
 }

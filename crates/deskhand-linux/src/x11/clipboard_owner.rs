@@ -1,18 +1,11 @@
-//! Owns the clipboard. X11 stores no content: the owner must stay to answer each request, so it is a helper process.
-//! In a program that uses the library it is a thread, and the content ends with that program.
-//!
-//! The owner reads its content from its input, and writes `OWNED`, `FETCHED` and `RESTORED` to its output. When its
-//! input closes, it goes over to the content that was saved. So that comes back even if deskhand is killed.
+//! Owns the clipboard of X11, and answers the requests for it.
 
-use std::cell::Cell;
-use std::io::{self, PipeReader, PipeWriter, Read, Write};
-use std::process::ExitCode;
-use std::sync::mpsc::{self, Receiver};
+use std::io::{self, PipeWriter};
 use std::time::Duration;
 
-use deskhand_backend::{Source, TemporaryText};
-use deskhand_base::{Error, ErrorType, Result};
-use deskhand_os::{Caller, detach, helper, spawn};
+use deskhand_backend::Source;
+use deskhand_base::Result;
+use deskhand_os::Caller;
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
@@ -22,111 +15,34 @@ use x11rb::protocol::xproto::{
 use x11rb::wrapper::ConnectionExt as _;
 
 use super::address::Address;
-use super::clipboard_transfer::{Item, SECRET_HINT};
-use super::connection::{SERVER_PATIENCE, XConnection, XResult};
+use super::clipboard_transfer::Item;
+use super::connection::{XConnection, XResult};
+use crate::clipboard::formats::SECRET_HINT;
+use crate::clipboard::owner::{Entry, FETCHED, Job, OWNED, Owner, RESTORED, Task, report};
 
-pub(crate) const HELPER: &str = "clipboard";
-const OWNED: u8 = b'o';
-const FETCHED: u8 = b'f';
-const RESTORED: u8 = b'r';
+pub(crate) static JOB: Job = Job { name: "clipboard", serve };
 /// Below the size of a request that every server takes.
 const PART_BYTES: usize = 256 * 1024 - 64;
 /// A requester that is silent for this long has given up a transfer.
 const TRANSFER_TIME: Duration = Duration::from_secs(5);
 
-/// An owner that has been started.
-pub(super) struct Owner {
-    input: Option<PipeWriter>,
-    reports: Receiver<u8>,
-    was_fetched: Cell<bool>,
-    restores: bool,
-}
-
-/// Returns once the clipboard offers `content`. `saved` takes its place when the result is dropped.
 pub(super) fn start(caller: &Caller, content: &[Item], saved: Option<&[Item]>) -> Result<Owner> {
-    let failed = |cause: &dyn std::fmt::Display| {
-        ErrorType::InternalError.because(format!("The clipboard cannot be set: {cause}."))
+    let entry = |Item { target, kind, bits, data }: &Item| {
+        ([*target, *kind, u32::from(*bits)].map(u32::to_ne_bytes).concat(), data.clone())
     };
-    let pipes = io::pipe().and_then(|input| Ok((input, io::pipe()?)));
-    let ((its_input, mut input), (output, its_output)) = pipes.map_err(|error| failed(&error))?;
-    run_owner(caller, its_input, its_output)?;
-    let (sender, reports) = mpsc::channel();
-    spawn("clipboard reports", move || {
-        io::BufReader::new(output).bytes().map_while(io::Result::ok).try_for_each(|byte| sender.send(byte))
-    })?;
-    write_items(&mut input, Some(content))
-        .and_then(|()| write_items(&mut input, saved))
-        .map_err(|error| failed(&error))?;
-    reports.recv_timeout(SERVER_PATIENCE).map_err(|_| failed(&"the X server did not give it over"))?;
-    Ok(Owner { input: Some(input), reports, was_fetched: false.into(), restores: saved.is_some() })
+    let entries = |items: &[Item]| Vec::from_iter(items.iter().map(entry));
+    JOB.start(caller, &entries(content), saved.map(entries).as_deref())
 }
 
-fn run_owner(caller: &Caller, input: PipeReader, output: PipeWriter) -> Result<()> {
-    let Some(mut command) = helper::command(HELPER) else {
-        let address = Address::of(caller)?;
-        return spawn("clipboard", move || serve(&address, input, output)).map(drop);
+fn serve(caller: &Caller, Task { content, saved, mut input, output }: Task) -> Result<()> {
+    let item = |(description, data): Entry| {
+        let numbers: [[u8; 4]; 3] = description.as_chunks().0.try_into().ok()?;
+        let [target, kind, bits] = numbers.map(u32::from_ne_bytes);
+        Some(Item { target, kind, bits: bits as u8, data })
     };
-    // It may run for days, so it keeps no other variable and no folder.
-    let needed =
-        ["DISPLAY", "XAUTHORITY", "HOME"].into_iter().filter_map(|name| Some((name, caller.variable(name)?)));
-    let child =
-        detach(&mut command).env_clear().envs(needed).current_dir("/").stdin(input).stdout(output).spawn();
-    let mut child =
-        child.map_err(|error| Error::bug(format!("The clipboard's helper cannot be started: {error}.")))?;
-    spawn("clipboard helper", move || child.wait()).map(drop)
-}
-
-impl TemporaryText for Owner {
-    fn was_fetched(&self) -> bool {
-        self.was_fetched.update(|earlier| earlier || self.reports.try_recv() == Ok(FETCHED));
-        self.was_fetched.get()
-    }
-}
-
-impl Drop for Owner {
-    fn drop(&mut self) {
-        self.input = None;
-        while self.restores
-            && self.reports.recv_timeout(SERVER_PATIENCE).is_ok_and(|report| report != RESTORED)
-        {}
-    }
-}
-
-fn write_items(output: &mut impl Write, items: Option<&[Item]>) -> io::Result<()> {
-    output.write_all(&items.map_or(u32::MAX, |items| items.len() as u32).to_ne_bytes())?;
-    items.into_iter().flatten().try_for_each(|Item { target, kind, bits, data }| {
-        output.write_all(
-            [*target, *kind, u32::from(*bits), data.len() as u32].map(u32::to_ne_bytes).as_flattened(),
-        )?;
-        output.write_all(data)
-    })
-}
-
-fn read_items(input: &mut impl Read) -> io::Result<Option<Vec<Item>>> {
-    fn number(input: &mut impl Read) -> io::Result<u32> {
-        let mut bytes = [0; 4];
-        input.read_exact(&mut bytes).map(|()| u32::from_ne_bytes(bytes))
-    }
-    let count = number(input)?;
-    let item = |_| {
-        let (target, kind, bits) = (number(input)?, number(input)?, number(input)? as u8);
-        let mut data = vec![0; number(input)? as usize];
-        input.read_exact(&mut data).map(|()| Item { target, kind, bits, data })
-    };
-    (count != u32::MAX).then(|| (0..count).map(item).collect()).transpose()
-}
-
-pub(crate) fn serve_as_helper() -> ExitCode {
-    let served =
-        Address::of(&Caller::current()).and_then(|address| serve(&address, io::stdin(), io::stdout()));
-    if served.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
-}
-
-fn serve(address: &Address, mut input: impl Read + Send, output: impl Write) -> Result<()> {
-    let lists =
-        read_items(&mut input).and_then(|content| Ok((content.unwrap_or_default(), read_items(&mut input)?)));
-    let (items, saved) = lists.map_err(|error| Error::bug(error.to_string()))?;
-    let conn = &XConnection::connect(address)?;
+    let items_of = |entries: Vec<Entry>| Vec::from_iter(entries.into_iter().filter_map(item));
+    let (items, saved, address) = (items_of(content), saved.map(items_of), Address::of(caller)?);
+    let conn = &XConnection::connect(&address)?;
     let mut server = Server { conn, output, items, since: 0, transfers: Vec::new() };
     let served = server.take_over(OWNED).and_then(|()| {
         conn.wait_for_ever();
@@ -138,9 +54,9 @@ fn serve(address: &Address, mut input: impl Read + Send, output: impl Write) -> 
     served.map_err(|error| error.on(&address.name))
 }
 
-struct Server<'a, W> {
+struct Server<'a> {
     conn: &'a XConnection,
-    output: W,
+    output: PipeWriter,
     items: Vec<Item>,
     /// The server's time when it took the clipboard.
     since: u32,
@@ -148,18 +64,13 @@ struct Server<'a, W> {
     transfers: Vec<(Window, Atom, Item)>,
 }
 
-impl<W: Write> Server<'_, W> {
-    fn report(&mut self, report: u8) {
-        // Nobody listens once the command has ended.
-        let _ = self.output.write_all(&[report]).and_then(|()| self.output.flush());
-    }
-
+impl Server<'_> {
     fn is_owner(&self) -> XResult<bool> {
         Ok(self.conn.get_selection_owner(self.conn.atoms.CLIPBOARD)?.reply()?.owner == self.conn.own_window)
     }
 
     /// Taking it again tells programs that the content is new.
-    fn take_over(&mut self, report: u8) -> XResult<()> {
+    fn take_over(&mut self, news: u8) -> XResult<()> {
         let owner = if self.items.is_empty() { x11rb::NONE } else { self.conn.own_window };
         // This brings the time as an event, ahead of any request.
         self.conn.change_property8(
@@ -171,7 +82,7 @@ impl<W: Write> Server<'_, W> {
         )?;
         self.conn.set_selection_owner(owner, self.conn.atoms.CLIPBOARD, x11rb::CURRENT_TIME)?;
         self.conn.sync()?;
-        self.report(report);
+        report(&self.output, news);
         Ok(())
     }
 
@@ -188,7 +99,7 @@ impl<W: Write> Server<'_, W> {
                 Some(Event::SelectionRequest(request)) => {
                     let is_given = self.answer(&request)?;
                     if is_given && saved.is_some() && !about.contains(&request.target) {
-                        self.report(FETCHED);
+                        report(&self.output, FETCHED);
                     }
                 }
                 Some(Event::PropertyNotify(it)) if it.window == conn.own_window => self.since = it.time,

@@ -3,16 +3,14 @@
 use std::time::Instant;
 
 use deskhand_backend::Progress;
-use deskhand_base::{ErrorType, limits};
+use deskhand_base::limits;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
     Atom, AtomEnum, ConnectionExt as _, CreateWindowAux, EventMask, Property, Window, WindowClass,
 };
 
 use super::connection::{XConnection, XResult};
-
-/// The format by which password managers mark a secret.
-pub(super) const SECRET_HINT: &str = "x-kde-passwordManagerHint";
+use crate::clipboard;
 
 /// The content in one format.
 #[derive(Clone, Debug, Default)]
@@ -75,11 +73,7 @@ fn fetch_into(
             part if item.data.len() + part.data.len() <= limits::CLIPBOARD_BYTES => {
                 item.data.extend(part.data)
             }
-            _ => {
-                let error = ErrorType::InvalidParameter
-                    .because("The clipboard's content is past the limit of 64 MB.");
-                return Err(error.with_hint("Copy less.").into());
-            }
+            _ => return Err(clipboard::too_large().into()),
         }
     }
 }
@@ -92,6 +86,5 @@ fn await_event<T>(conn: &XConnection, progress: &Progress, pick: impl Fn(Event) 
             return Ok(picked);
         }
     }
-    let error = ErrorType::AppUnresponsive.because("The program that holds the clipboard does not answer.");
-    Err(error.with_hint("Wait for it, or replace the content with `clipboard --set`.").into())
+    Err(clipboard::owner_is_silent().into())
 }

@@ -41,7 +41,7 @@ use x11rb::protocol::xproto::ConnectionExt as _;
 
 use self::address::Address;
 pub(crate) use self::clipboard::X11Clipboard;
-pub(crate) use self::clipboard_owner::{HELPER as CLIPBOARD_HELPER, serve_as_helper as serve_clipboard};
+pub(crate) use self::clipboard_owner::JOB as CLIPBOARD_OWNER;
 use self::connection::{Extensions, XConnection, XError, XResult, text, unless_gone, window_gone, x_window};
 pub(crate) use self::delivery::unresponsive;
 pub use self::watch::WindowWatch;

@@ -58,6 +58,7 @@ const OWN_SECTIONS: &[(&str, &[Entry])] = &[
         entry("reset", &[Json, DryRun], &[]),
         entry("daemon", &[Json, DryRun], &[]),
         entry("desktop", &[Json], &["desktop start work --screen 1920x1080", "desktop view work", "desktop stop work", "desktop -- bash", "desktop --home settings -- ./my-tests.sh"]),
+        entry("wayland", &[Json, DryRun], &["wayland install", "wayland remove"]),
         entry("completions", &[], &["completions bash > ~/.local/share/bash-completion/completions/deskhand"]),
     ]),
 ];

@@ -20,6 +20,7 @@ mod timeline;
 mod usage;
 mod verbs;
 mod watch;
+mod wayland;
 mod webdriver;
 
 use std::process::ExitCode;
@@ -96,6 +97,9 @@ enum Subcommand {
     /// With a command, the desktop and all that runs on it end with that command. One from `start` stays, and any
     /// command reaches it with `--desktop NAME`.
     Desktop(desktop::Arguments),
+    /// Let deskhand send input and take screenshots on KDE or GNOME under Wayland, or take that back (Linux)
+    #[command(subcommand)]
+    Wayland(wayland::Action),
     /// Check what works on this machine, and say how to mend the rest
     Doctor(doctor::Arguments),
     /// A window that `doctor --self-test` drives
@@ -160,6 +164,7 @@ impl Subcommand {
             Self::Desktop(arguments) => {
                 options.refuse_dry_run("desktop").and_then(|()| desktop::run(&arguments, options))
             }
+            Self::Wayland(action) => wayland::run(action, options),
             Self::Doctor(arguments) => doctor::run(&arguments, options),
             Self::SelfTestWindow { log, controls } => doctor::show_window(&log, controls),
             Self::Completions { shell } => help::completions(shell),

@@ -81,7 +81,7 @@ pub struct PrivateOptions {
     #[arg(long, value_name = "WxH", value_parser = screen_size)]
     pub screen: Option<(u16, u16)>,
 
-    /// Make the private desktop a Wayland one, with this compositor: sway
+    /// Make the private desktop a Wayland one, with this compositor: sway, kwin or gnome
     #[arg(long, value_name = "NAME", value_parser = compositor)]
     pub compositor: Option<Compositor>,
 }
@@ -227,9 +227,8 @@ fn browser_kind() -> impl TypedValueParser<Value = BrowserKind> {
 }
 
 fn compositor(name: &str) -> Result<Compositor, &'static str> {
-    (name == "sway")
-        .then_some(Compositor::Sway)
-        .ok_or("deskhand runs only sway; leave the option out for X11")
+    let named = Compositor::ALL.into_iter().find(|it| name.eq_ignore_ascii_case(it.name()));
+    named.ok_or("give sway, kwin or gnome, or leave the option out for X11")
 }
 
 fn screen_size(text: &str) -> Result<(u16, u16), &'static str> {

@@ -9,7 +9,6 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 use std::time::Duration;
 
-use deskhand_backend::Compositor;
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_client::Signals;
 use deskhand_engine::Home;
@@ -78,9 +77,7 @@ pub fn start(start: &Start, options: &Options) -> Result<ExitCode> {
             .iter()
             .flat_map(|(width, height)| ["--screen".into(), format!("{width}x{height}").into()]),
     );
-    words.extend(
-        start.private.compositor.iter().flat_map(|Compositor::Sway| ["--compositor".into(), "sway".into()]),
-    );
+    words.extend(start.private.compositor.iter().flat_map(|it| ["--compositor".into(), it.name().into()]));
     let keeper =
         detach(&mut own_program()?).args(words).args(["--", &start.name]).stdout(Stdio::piped()).spawn();
     let answer = keeper

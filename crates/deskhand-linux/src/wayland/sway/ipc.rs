@@ -11,7 +11,7 @@ use deskhand_base::{ErrorType, Rect, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::connection::lost;
+use crate::wayland::connection::lost;
 
 const RUN_COMMAND: u32 = 0;
 const SUBSCRIBE: u32 = 2;
@@ -47,6 +47,7 @@ pub struct Node {
     pub floating_nodes: Vec<Self>,
 }
 
+#[derive(Clone)]
 pub struct Ipc {
     path: PathBuf,
 }

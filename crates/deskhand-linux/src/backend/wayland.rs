@@ -1,9 +1,9 @@
-//! A desktop of sway.
+//! A desktop of sway, KWin or GNOME Shell.
 
 use std::sync::Arc;
 
 use deskhand_backend::{
-    About, Accessibility, Backend, Capabilities, Capture, ChangeSink, Input, Processes, Progress,
+    About, Accessibility, Backend, Capabilities, Capture, ChangeSink, Clipboard, Input, Processes, Progress,
     Subscription, Toast, Windows,
 };
 use deskhand_base::Result;
@@ -12,16 +12,21 @@ use deskhand_os::Caller;
 use crate::atspi::{Application, Screen};
 use crate::bus;
 use crate::process::ProcFs;
-use crate::wayland::Sway;
+use crate::wayland::{Wayland, WaylandClipboard};
 
 pub(super) struct Desktop {
-    sway: Arc<Sway>,
+    wayland: Arc<Wayland>,
+    clipboard: WaylandClipboard,
     processes: ProcFs,
 }
 
 impl Desktop {
-    pub fn new(sway: Sway, caller: &Caller) -> Self {
-        Self { sway: Arc::new(sway), processes: ProcFs { desktop: caller.clone() } }
+    pub fn new(wayland: Wayland, caller: &Caller) -> Self {
+        Self {
+            wayland: Arc::new(wayland),
+            clipboard: WaylandClipboard::new(caller),
+            processes: ProcFs { desktop: caller.clone() },
+        }
     }
 }
 
@@ -31,11 +36,13 @@ impl Backend for Desktop {
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities::DESKTOP | Capabilities::UNPLACED_POPUPS
+        let mut all = Capabilities::DESKTOP;
+        all.set(Capabilities::UNPLACED_POPUPS, !self.wayland.lists_popups());
+        all
     }
 
     fn windows(&self) -> &dyn Windows {
-        &*self.sway
+        &*self.wayland
     }
 
     fn processes(&self) -> &dyn Processes {
@@ -43,15 +50,19 @@ impl Backend for Desktop {
     }
 
     fn input(&self) -> Result<&dyn Input> {
-        Ok(&*self.sway)
+        Ok(&*self.wayland)
     }
 
     fn capture(&self) -> Result<&dyn Capture> {
-        Ok(&*self.sway)
+        Ok(&*self.wayland)
+    }
+
+    fn clipboard(&self) -> Result<&dyn Clipboard> {
+        Ok(&self.clipboard)
     }
 
     fn watch_windows(&self, sink: ChangeSink) -> Result<Subscription> {
-        self.sway.watch(sink)
+        self.wayland.watch(sink)
     }
 
     fn toast(&self, toast: &Toast, progress: &Progress) -> Result<()> {
@@ -60,6 +71,8 @@ impl Backend for Desktop {
 
     fn attach(&self, pid: u32, sink: ChangeSink, progress: &Progress) -> Result<Arc<dyn Accessibility>> {
         let address = bus::accessibility_address(&self.processes.desktop, None, progress)?;
-        Ok(Arc::new(Application::attach(&address, Screen::Sway(self.sway.clone()), pid, sink, progress)?))
+        let screen =
+            self.wayland.xwayland_of(pid)?.map_or_else(|| Screen::Wayland(self.wayland.clone()), Screen::X11);
+        Ok(Arc::new(Application::attach(&address, screen, pid, sink, progress)?))
     }
 }

@@ -90,6 +90,12 @@ pub trait Accessibility: Send + Sync {
         Ok(0)
     }
 
+    /// False if nothing tells where its menus and lists are. Their items may then have no bounds, and the pointer cannot
+    /// be aimed while one is open.
+    fn places_popups(&self) -> bool {
+        true
+    }
+
     /// Whether a key can give the application a character beyond U+FFFF.
     fn takes_emoji_keys(&self) -> bool {
         true

@@ -30,8 +30,8 @@ bitflags::bitflags! {
         const COSTLY_READS = 1 << 11;
         /// `Operation::Expand` opens a menu or a drop-down list, whose items are listed only then.
         const EXPANDS_POPUPS = 1 << 12;
-        /// Nothing tells where a pop-up is, or when it has appeared, so the pointer cannot be aimed while one is open.
-        const UNPLACED_POPUPS = 1 << 13;
+        /// A window's place may be a guess. `Accessibility::element_at` then fails with `input_unavailable`.
+        const UNCERTAIN_PLACES = 1 << 13;
     }
 }
 

@@ -45,10 +45,6 @@ pub fn drop_down_of(tree: &Tree, id: NodeId) -> Option<NodeId> {
 }
 
 pub fn select_in_combo(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
-    driver.job.with_popup(|| select_option(driver, combo, option))
-}
-
-fn select_option(driver: &Driver<'_>, combo: &Resolved, option: &str) -> Attempt<()> {
     let shows_it = |now: &Element| {
         Ok(current_choice(driver, combo.id, now)?.is_some_and(|chosen| same_name(option, &chosen)))
     };

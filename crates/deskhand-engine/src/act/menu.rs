@@ -22,7 +22,7 @@ use crate::look::ocr::{has_ocr, read_windows};
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, examine, find_element,
     finder_of_id, has_open_popup, named_within, not_among, not_yet, one_of_several, point_at_element,
-    popup_windows, report_element, settle, unplaced_popup, update_info,
+    popup_windows, report_element, settle, update_info,
 };
 
 /// Libraries wait about 100 ms before a menu opens under the pointer.
@@ -46,11 +46,8 @@ impl Run for verbs::Menu {
     fn run(&self, job: &Job<'_>) -> Attempt<Option<results::Text>> {
         let mut path = Path { names: menu_path(&self.path)?, outside: FxHashSet::default() };
         let Some(selector) = &self.on else {
-            return job.with_popup(|| job.on_application(&[], |driver| menu(driver, &path, self)));
+            return job.on_application(&[], |driver| menu(driver, &path, self));
         };
-        if job.has(Capabilities::UNPLACED_POPUPS) {
-            return Err(unplaced_popup().into());
-        }
         job.on_element(selector, |driver, locator| {
             let (input, hit) = point_at(driver, Aim { locator, offset: None }, Actionability::Enabled)?;
             let live = driver.on_screen()?;

@@ -33,5 +33,6 @@ mod shown_choices;
 mod startup;
 mod thumb;
 mod toggle;
+mod unplaced;
 pub(crate) mod vision_fallback;
 mod window;

@@ -6,8 +6,9 @@ use deskhand_base::Result;
 use deskhand_protocol::verbs;
 use deskhand_tree::{Patterns, States};
 
-use super::aim::{Aim, point_at};
+use super::aim::{Aim, is_area, point_at};
 use super::focus::point_in_focused_list;
+use super::unplaced::press_unplaced;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Run, find_element, finder_for, point_at_element,
 };
@@ -27,6 +28,12 @@ impl Run for verbs::Click {
                     ));
                 }
                 return invoke(driver, &resolved);
+            }
+            if is_plain
+                && !is_area(driver, locator)?
+                && press_unplaced(driver, &finder_for(driver, locator))?.is_some()
+            {
+                return Ok(());
             }
             let point = || point_at(driver, Aim::new(locator, self.at.as_deref())?, Actionability::Enabled);
             let (input, hit) = if keys.is_empty() { point() } else { point_in_focused_list(driver, point) }?;
@@ -56,6 +63,9 @@ pub fn press_element(driver: &Driver<'_>, finder: Finder<'_>, action: &Operation
         if !driver.try_operation(&resolved, action)? {
             invoke(driver, &resolved)?;
         }
+        return Ok(resolved);
+    }
+    if let Some(resolved) = press_unplaced(driver, finder)? {
         return Ok(resolved);
     }
     let (input, resolved, hit) = point_at_element(driver, finder, Actionability::Enabled)?;

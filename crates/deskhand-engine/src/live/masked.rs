@@ -186,6 +186,10 @@ impl Accessibility for Masked {
         self.application.finds_items_by_scrolling()
     }
 
+    fn places_popups(&self) -> bool {
+        self.application.places_popups()
+    }
+
     fn takes_emoji_keys(&self) -> bool {
         self.application.takes_emoji_keys()
     }

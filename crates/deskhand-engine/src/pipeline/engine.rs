@@ -117,7 +117,6 @@ impl Engine {
                 outcome: &outcome,
                 exit_watch: RefCell::default(),
                 has_noted_action: Cell::default(),
-                avoids_pointer: Cell::new(false),
                 secret_use: &secret_use,
             };
             let ran = work(&job);

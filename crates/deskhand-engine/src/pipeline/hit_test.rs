@@ -97,7 +97,7 @@ fn may_hit_a_part(driver: &Driver<'_>, resolved: &Resolved) -> bool {
 
 /// Fails where the element's bounds are a guess, for work that makes no hit test.
 pub fn check_placed(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
-    let Some(visible) = resolved.visible.filter(|_| driver.job.has(Capabilities::UNPLACED_POPUPS)) else {
+    let Some(visible) = resolved.visible.filter(|_| driver.job.has(Capabilities::UNCERTAIN_PLACES)) else {
         return Ok(());
     };
     match driver.lock()?.source().element_at(resolved.root, visible.center(), driver.progress) {
@@ -119,7 +119,7 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
     }
     let live = driver.lock()?;
     let tree = live.tree();
-    if driver.job.has(Capabilities::UNPLACED_POPUPS) {
+    if !live.source().places_popups() {
         let layer = tree.active_layer().filter(|layer| !tree.is_in_document(*layer));
         let is_open = layer.and_then(|layer| tree.element(layer)).is_some_and(|it| !it.is(States::MODAL));
         if is_open || is_popup || !popup_windows(driver)?.is_empty() {
@@ -160,6 +160,8 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
             driver.progress.log("no element hit test here: judged by window stacking and geometry");
             cover_by_geometry(tree, resolved, point).map(|cover| describe(&cover.element))
         }
+        // The window may be about to take its size.
+        Err(error) if error.is(ErrorType::InputUnavailable) => return Err(Abort::NotYet(error)),
         Err(error) => return Err(error.into()),
     };
     Ok(cover.map_or(HitResult::By(window), HitResult::Covered))

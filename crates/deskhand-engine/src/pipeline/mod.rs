@@ -120,8 +120,6 @@ pub(crate) struct Job<'a> {
     /// Watches the application that the target resolved to, now or last time. Its crash fails the command.
     pub exit_watch: RefCell<Option<Arc<ExitWatch>>>,
     pub has_noted_action: Cell<bool>,
-    /// It goes on in the background, because its pop-up is out of the pointer's reach.
-    pub avoids_pointer: Cell<bool>,
     pub secret_use: &'a SecretUse,
 }
 
@@ -159,6 +157,6 @@ impl Job<'_> {
     }
 
     pub fn in_background(&self) -> bool {
-        self.request.route == RouteChoice::Background || self.avoids_pointer.get()
+        self.request.route == RouteChoice::Background
     }
 }

@@ -97,25 +97,6 @@ fn is_opener(tree: &Tree, id: NodeId) -> bool {
 
 pub fn unplaced_popup() -> deskhand_base::Error {
     ErrorType::InputUnavailable
-        .because("On Wayland, deskhand cannot tell where a menu or a pop-up list is, so it aims no pointer while one is open.")
-        .with_hint("Use the arrow keys and Enter, or `--background`. `menu` and `select` need no open pop-up, and `press Escape` closes one.")
-}
-
-impl super::Job<'_> {
-    /// Runs work that would aim the pointer at a pop-up. Where that cannot be done, it runs in the background.
-    pub fn with_popup<T>(&self, work: impl FnOnce() -> Attempt<T>) -> Attempt<T> {
-        if !self.has(Capabilities::UNPLACED_POPUPS) || self.in_background() {
-            return work();
-        }
-        self.avoids_pointer.set(true);
-        let mut done = work();
-        self.avoids_pointer.set(false);
-        if let Err(super::Abort::Failed(error)) = &mut done
-            && error.is(ErrorType::PatternNotSupported)
-        {
-            error.hint =
-                Some("On Wayland, open it with `click`, and choose with `press` and the arrow keys.".into());
-        }
-        done
-    }
+        .because("This Wayland desktop does not tell where a menu or a pop-up is, so deskhand aims no pointer while one is open.")
+        .with_hint("A plain `click` on one of its items uses keys. `press Escape` closes it.")
 }

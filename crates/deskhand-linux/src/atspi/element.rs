@@ -59,6 +59,7 @@ impl PartialElement {
             // position either, but their page is on screen.
             element.states |= States::OFFSCREEN;
         }
+        element.bounds = element.bounds.filter(|_| !placement.is_nowhere);
         // Qt reports a hidden column's header as showing. GTK 3 does so for cell renderers that the row does not use.
         let is_part_of_cell = native == NativeRole::TABLE_CELL
             && self.parent.is_some_and(|parent| parent.role == Some(NativeRole::TABLE_CELL));

@@ -15,6 +15,7 @@ mod operations;
 mod paragraph_parts;
 mod paragraphs;
 mod partial;
+mod popup_shifts;
 mod queries;
 mod read;
 mod roles;
@@ -54,7 +55,7 @@ use self::surfaces::Surfaces;
 use self::toolkit::Toolkit;
 use crate::bus::Connection;
 use crate::process::threads::Children;
-use crate::wayland::Wayland;
+use crate::wayland::{View, Wayland};
 use crate::x11::{Display, WindowWatch};
 
 /// A browser that has shown no page this long after waking is taken to have a blank page.
@@ -94,6 +95,8 @@ struct State {
     placements: FxHashMap<NodeId, Placement>,
     /// The correction of the bounds inside each root pane or pop-over.
     shifts: FxHashMap<NodeId, shifts::Shift>,
+    /// On Wayland, for the length of one read.
+    popup_views: Option<Vec<View>>,
     unplaced_paragraphs: Vec<Object>,
 }
 
@@ -119,7 +122,13 @@ impl Application {
             Screen::X11(display) => (Some(display), None),
             Screen::Wayland(wayland) => {
                 let bus = Connection::to_bus(address, progress)?;
-                let surfaces = Arc::new(Surfaces::new(bus, client.root.clone(), toolkit, events.clone()));
+                let surfaces = Arc::new(Surfaces::new(
+                    bus,
+                    client.root.clone(),
+                    toolkit,
+                    events.clone(),
+                    wayland.lists_popups(),
+                ));
                 wayland.add_source(pid, Arc::<Surfaces>::downgrade(&surfaces));
                 (None, Some((wayland, surfaces)))
             }
@@ -137,6 +146,7 @@ impl Application {
             cache: Default::default(),
             placements: FxHashMap::default(),
             shifts: FxHashMap::default(),
+            popup_views: None,
             unplaced_paragraphs: Vec::new(),
         });
         let (attached, has_page) = (Instant::now(), AtomicBool::new(false));
@@ -317,6 +327,10 @@ impl Accessibility for Application {
 
     fn finds_items_by_scrolling(&self) -> bool {
         self.toolkit.recycles_rows()
+    }
+
+    fn places_popups(&self) -> bool {
+        self.wayland.as_ref().is_none_or(|(_, surfaces)| surfaces.places_popups())
     }
 
     fn takes_emoji_keys(&self) -> bool {

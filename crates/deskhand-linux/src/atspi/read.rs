@@ -30,6 +30,7 @@ impl Application {
         if cx.state.placements.values().any(|placement| placement.is_provisional) {
             self.read_roots(cx)?;
         }
+        cx.state.popup_views = None;
         self.refresh_cells(cx, ids)?;
         // No signal announces the end of a shift, so shifts are measured again at each read.
         let mut shifted: Vec<NodeId> = cx.state.shifts.keys().copied().collect();

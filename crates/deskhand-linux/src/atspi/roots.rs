@@ -1,6 +1,6 @@
 //! An application's windows: which X window shows each, and how its coordinates become desktop pixels.
 
-use deskhand_backend::{Window, WindowKind};
+use deskhand_backend::{Accessibility, Window, WindowKind};
 use deskhand_base::{ErrorType, Point, Rect, Result};
 use deskhand_os::lock;
 use deskhand_tree::{NodeId, WindowId};
@@ -33,6 +33,8 @@ pub(super) struct Placement {
     pub is_provisional: bool,
     /// On Wayland, the offset is only a guess.
     is_guess: bool,
+    /// In a pop-up of Wayland whose place is not known, so that nothing has bounds.
+    pub is_nowhere: bool,
     /// The bounds of the pop-up window that shows this subtree.
     pub popup: Option<Rect>,
     pub scale: f64,
@@ -52,6 +54,7 @@ impl Default for Placement {
             is_modal: false,
             is_provisional: false,
             is_guess: false,
+            is_nowhere: false,
             popup: None,
             scale: 1.0,
             shift: Point::default(),
@@ -91,7 +94,7 @@ impl Placement {
         placement
     }
 
-    fn of_surface(Surface { window, offset, is_proven, .. }: &Surface) -> Self {
+    fn of_surface(Surface { window, offset, scale, is_proven, .. }: &Surface) -> Self {
         Self {
             window: Some(window.id),
             title: window.title.clone(),
@@ -100,6 +103,8 @@ impl Placement {
             // The application may not have drawn at its new size yet.
             is_provisional: !is_proven,
             is_guess: !is_proven,
+            is_nowhere: !is_proven && !window.is_top_level(),
+            scale: f64::from(*scale),
             offset: *offset,
             ..Self::default()
         }
@@ -114,10 +119,15 @@ impl Placement {
     }
 
     pub fn shifted(&self, shift: Shift) -> Self {
-        Self { shift: shift.by, popup: shift.popup, ..self.clone() }
+        Self {
+            shift: shift.by,
+            popup: shift.popup,
+            is_nowhere: self.is_nowhere || shift.is_nowhere,
+            ..self.clone()
+        }
     }
 
-    fn scaled(&self, length: i32) -> i32 {
+    pub fn scaled(&self, length: i32) -> i32 {
         (f64::from(length) * self.scale).round() as i32
     }
 
@@ -223,25 +233,11 @@ impl Application {
         Ok(roots.into_iter().map(|(_, id)| id).collect())
     }
 
-    /// Refuses to aim the pointer at a window whose place is a guess, or while GTK 4 shows a pop-over.
+    /// Refuses to aim the pointer at a window whose place is a guess, or while it shows a pop-up whose place is unknown.
     pub(super) fn check_places_proven(&self, cx: &mut Context, root: NodeId) -> Result<()> {
-        if self.wayland.is_none() {
-            return Ok(());
-        }
-        if self.toolkit == Toolkit::Chromium {
-            return Err(ErrorType::InputUnavailable
-                .because("On Wayland, Chromium's tree shows neither its menus nor its shadow, so deskhand does not aim at it.")
-                .with_hint("Use keys or `--background`, or drive its page with `--connect`."));
-        }
-        let mut is_unknown = cx.state.placements.get(&root).is_some_and(|placement| placement.is_guess);
-        for id in Vec::from_iter(cx.state.shifts.keys().copied().filter(|_| self.toolkit.is_gtk4())) {
-            let Ok(popover) = self.object(id) else { continue };
-            is_unknown |= cx
-                .call(&popover, ACCESSIBLE, "GetState", &())?
-                .states()
-                .is_some_and(|it| it.has(NativeStates::VISIBLE));
-        }
-        if !is_unknown {
+        let is_guess = cx.state.placements.get(&root).is_some_and(|placement| placement.is_guess);
+        let has_popup = !self.places_popups() && cx.state.shifts.values().any(|shift| shift.is_nowhere);
+        if !is_guess && !has_popup {
             return Ok(());
         }
         Err(ErrorType::InputUnavailable

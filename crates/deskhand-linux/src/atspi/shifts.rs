@@ -17,10 +17,15 @@ pub(super) struct Shift {
     pub by: Point,
     /// The bounds of the pop-up window that shows the element.
     pub popup: Option<Rect>,
+    /// It is in a pop-up of Wayland whose place is not known, or not yet.
+    pub is_nowhere: bool,
 }
 
 impl Application {
     pub(super) fn measure_shift(&self, cx: &mut Context, partial: &PartialElement) -> Result<()> {
+        if self.wayland.is_some() && self.measure_popup_shift(cx, partial)? {
+            return Ok(());
+        }
         if !partial.is_popover && (partial.native != Some(NativeRole::ROOT_PANE) || self.toolkit.is_swing()) {
             return Ok(());
         }
@@ -64,12 +69,12 @@ impl Application {
 fn of_root_pane(own: Rect, around: Rect) -> Option<Shift> {
     let is_off = (own.width, own.height) == (around.width, around.height) && own != around;
     (is_off && own.intersection(around).is_some())
-        .then(|| Shift { by: Point::new(around.x - own.x, around.y - own.y), popup: None })
+        .then(|| Shift { by: Point::new(around.x - own.x, around.y - own.y), ..Shift::default() })
 }
 
 /// Matches a pop-over to the window nearest in size: they differ only by margins. `popups` are topmost first. A tie
 /// goes to the lowest, because a menu opens before its submenus.
-fn of_popover(own: Rect, opener: Rect, popups: &[Rect]) -> Option<Shift> {
+pub(super) fn of_popover(own: Rect, opener: Rect, popups: &[Rect]) -> Option<Shift> {
     let spare =
         |window: &Rect| (window.width.saturating_sub(own.width), window.height.saturating_sub(own.height));
     let misfit =
@@ -85,7 +90,7 @@ fn of_popover(own: Rect, opener: Rect, popups: &[Rect]) -> Option<Shift> {
         window.saturating_add(margin.unwrap_or(spare / 2)).saturating_sub(own)
     };
     let by = Point::new(by(window.x, own.x, opener.x, across), by(window.y, own.y, opener.y, down));
-    Some(Shift { by, popup: Some(window) })
+    Some(Shift { by, popup: Some(window), is_nowhere: false })
 }
 
 #[cfg(test)]

@@ -1,8 +1,9 @@
 //! Where an application's frames are on a Wayland desktop. A toolkit does not know, and counts from a corner of its own.
 //!
-//! A window's place is proven when a rectangle of the tree has the size that the compositor gives. A pop-up's never
-//! is: the compositor may move it, and GTK counts its shadow twice.
+//! A window's place is proven when a rectangle of the tree has a size that the compositor gives for it. sway lists no
+//! pop-ups, so there theirs is known only where the toolkit keeps track of it.
 
+use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -21,13 +22,57 @@ use crate::wayland::{View, WindowSource};
 /// How long a listing of windows waits for an application that answered last time, and for one that did not.
 const PATIENCE: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(50)];
 
+const LARGEST_SCALE: i32 = 4;
+const BORDER: RangeInclusive<i32> = 0..=4;
+const TITLE_BAR: RangeInclusive<i32> = 24..=50;
+/// How deep in a frame the box that leaves out its shadow may be.
+const CONTENT_DEPTH: usize = 5;
+
 #[derive(Clone)]
 pub(super) struct Surface {
     pub object: Object,
     pub window: Window,
     /// From the toolkit's coordinates to the desktop's.
     pub offset: Point,
+    /// GNOME may count a scaled monitor in its real pixels.
+    pub scale: i32,
     pub is_proven: bool,
+}
+
+/// How a frame lies on a window: the corner of each that coincide, and the scale.
+#[derive(Clone, Copy)]
+struct Fit {
+    offset: Point,
+    scale: i32,
+}
+
+impl Fit {
+    fn of(own: Rect, shown: Rect) -> Option<Self> {
+        let fits = |scale: &i32| {
+            let is_near =
+                |own: i32, shown: i32| own.saturating_mul(*scale).abs_diff(shown) <= scale.unsigned_abs();
+            !own.is_empty() && is_near(own.width, shown.width) && is_near(own.height, shown.height)
+        };
+        (1..=LARGEST_SCALE).find(fits).map(|scale| Self::at(own, shown, scale))
+    }
+
+    fn at(own: Rect, shown: Rect, scale: i32) -> Self {
+        let along = |shown: i32, own: i32| shown.saturating_sub(own.saturating_mul(scale));
+        Self { offset: Point::new(along(shown.x, own.x), along(shown.y, own.y)), scale }
+    }
+
+    /// Qt leaves its own title bar out of the tree. The border is the same on the other three sides.
+    fn inside_decoration(own: Rect, shown: Rect) -> Option<Self> {
+        (1..=LARGEST_SCALE).find_map(|scale| {
+            let across = shown.width.saturating_sub(own.width.saturating_mul(scale));
+            let top =
+                shown.height.saturating_sub(own.height.saturating_mul(scale)).saturating_sub(across / 2);
+            let is_decoration = across % 2 == 0
+                && BORDER.contains(&(across / 2 / scale))
+                && TITLE_BAR.contains(&(top / scale));
+            is_decoration.then(|| Self::at(own, shown.moved_by(across / 2, top), scale))
+        })
+    }
 }
 
 pub(super) struct Surfaces {
@@ -35,13 +80,20 @@ pub(super) struct Surfaces {
     root: Object,
     toolkit: Toolkit,
     events: Arc<Events>,
+    lists_popups: bool,
     /// The last answer, and whether the application has been silent since.
     last: Mutex<(Vec<Surface>, bool)>,
 }
 
 impl Surfaces {
-    pub fn new(bus: Connection, root: Object, toolkit: Toolkit, events: Arc<Events>) -> Self {
-        Self { bus: Mutex::new(bus), root, toolkit, events, last: Mutex::default() }
+    pub fn new(
+        bus: Connection,
+        root: Object,
+        toolkit: Toolkit,
+        events: Arc<Events>,
+        lists_popups: bool,
+    ) -> Self {
+        Self { bus: Mutex::new(bus), root, toolkit, events, lists_popups, last: Mutex::default() }
     }
 
     /// Topmost first.
@@ -63,48 +115,79 @@ impl Surfaces {
             frame.role == NativeRole::POPUP_MENU || (frame.role == NativeRole::FRAME && frame.name.is_empty())
         };
         let mut menus = frames.split_off(count);
-        menus.retain(is_menu);
-        menus.iter_mut().for_each(|menu| menu.role = NativeRole::POPUP_MENU);
+        menus.retain(|frame| {
+            is_menu(frame) || frame.role == NativeRole::TOOL_TIP || frame.role == NativeRole::MENU
+        });
+        menus.iter_mut().filter(|frame| is_menu(frame)).for_each(|menu| menu.role = NativeRole::POPUP_MENU);
         let shown =
             if self.toolkit.reports_showing() { NativeStates::SHOWING } else { NativeStates::VISIBLE };
         let mut frames: Vec<_> =
             frames.into_iter().chain(menus).filter(|frame| frame.states.has(shown)).collect();
 
         let mut surfaces = Vec::new();
-        for View { window, .. } in views.iter().filter(|view| view.window.is_top_level()) {
-            let Some(index) = self.frame_of(window, &frames, &ask)? else { continue };
+        for view @ View { window, .. } in views.iter().filter(|view| view.window.is_top_level()) {
+            let Some((index, fit)) = self.frame_of(view, &frames, &ask)? else { continue };
             let frame = frames.remove(index);
-            let content = self.content_of(&frame, window.client, &ask)?;
-            let corner = content.unwrap_or(frame.extents);
             // Qt tells nobody on the bus which dialogs are modal, and most are.
             let is_dialog = frame.kind() == WindowKind::Dialog;
-            let modal = frame.states.has(NativeStates::MODAL) || (is_dialog && self.toolkit == Toolkit::Qt);
-            let kind = if is_dialog || modal { WindowKind::Dialog } else { WindowKind::Normal };
-            surfaces.push(Surface {
-                object: frame.object,
-                window: Window { kind, modal, ..window.clone() },
-                offset: Point::new(window.client.x - corner.x, window.client.y - corner.y),
-                is_proven: content.is_some(),
-            });
+            let modal = frame.states.has(NativeStates::MODAL)
+                || window.modal
+                || (is_dialog && self.toolkit == Toolkit::Qt);
+            let kind = if is_dialog || modal { WindowKind::Dialog } else { window.kind };
+            let Fit { offset, scale } = fit.unwrap_or(Fit::at(frame.extents, window.client, 1));
+            let window = Window { kind, modal, ..window.clone() };
+            surfaces.push(Surface { object: frame.object, window, offset, scale, is_proven: fit.is_some() });
         }
-        let Some(parent) = surfaces.first().cloned() else { return Ok(surfaces) };
-        for frame in
-            frames.into_iter().filter(|frame| matches!(frame.kind(), WindowKind::Popup | WindowKind::ToolTip))
-        {
-            let bounds = frame.extents.moved_by(parent.offset.x, parent.offset.y);
+        let popups = match surfaces.first() {
+            Some(parent) if self.lists_popups => listed_popups(views, &frames, parent),
+            Some(parent) => self.unlisted_popups(frames, parent, &ask)?,
+            None => Vec::new(),
+        };
+        Ok([popups, surfaces].concat())
+    }
+
+    /// Whether the bounds in a pop-up are true.
+    pub const fn places_popups(&self) -> bool {
+        self.lists_popups || self.toolkit.tracks_popups()
+    }
+
+    fn unlisted_popups(
+        &self,
+        frames: Vec<Frame>,
+        parent: &Surface,
+        ask: &impl Fn(Vec<Call>) -> Result<Vec<Reply>>,
+    ) -> Result<Vec<Surface>> {
+        let mut popups = Vec::new();
+        for frame in frames.into_iter().rev() {
+            // Chromium calls frames showing that it keeps for later. It keeps no menus.
+            let holds_menu = || {
+                Result::Ok(self.inside(&frame.object, ask)?.iter().any(|it| it.role == NativeRole::MENU_BAR))
+            };
+            let kind = match frame.kind() {
+                kind @ (WindowKind::Popup | WindowKind::ToolTip) => kind,
+                _ if self.toolkit == Toolkit::Chromium && holds_menu()? => WindowKind::Popup,
+                _ => continue,
+            };
+            let is_proven = parent.is_proven && self.places_popups();
+            // Its place is none, so that it covers nothing.
+            let bounds = if is_proven {
+                frame.extents.moved_by(parent.offset.x, parent.offset.y)
+            } else {
+                Rect::default()
+            };
+            let Window { id: owner, pid, .. } = parent.window;
             let window = Window {
                 id: frame.window_id(),
-                pid: parent.window.pid,
-                kind: frame.kind(),
-                owner: Some(parent.window.id),
+                pid,
+                kind,
+                owner: Some(owner),
                 bounds,
                 client: bounds,
                 ..Window::default()
             };
-            surfaces
-                .insert(0, Surface { object: frame.object, window, offset: parent.offset, is_proven: false });
+            popups.push(Surface { object: frame.object, window, is_proven, ..parent.clone() });
         }
-        Ok(surfaces)
+        Ok(popups)
     }
 
     fn children_in(&self, reply: &Reply) -> Vec<Object> {
@@ -122,47 +205,74 @@ impl Surfaces {
         Ok(Frame::all(objects, &answers))
     }
 
+    fn inside(&self, object: &Object, ask: &impl Fn(Vec<Call>) -> Result<Vec<Reply>>) -> Result<Vec<Frame>> {
+        self.frames(self.children_in(&ask(vec![object.call(ACCESSIBLE, "GetChildren", &())])?[0]), ask)
+    }
+
     /// The frame with the window's title and size, or else with one of them. Among equals, the active one is on top.
     fn frame_of(
         &self,
-        window: &Window,
+        view: &View,
         frames: &[Frame],
         ask: &impl Fn(Vec<Call>) -> Result<Vec<Reply>>,
-    ) -> Result<Option<usize>> {
-        let mut best = None;
+    ) -> Result<Option<(usize, Option<Fit>)>> {
+        let mut candidates = Vec::new();
         for (index, frame) in frames.iter().enumerate() {
-            let has_title = !frame.name.is_empty() && window.title.starts_with(&frame.name);
-            let fits = self.content_of(frame, window.client, ask)?.is_some();
-            let rank = (
-                has_title && fits,
-                frame.name == window.title,
-                fits,
-                frame.states.has(NativeStates::ACTIVE),
-                index,
-            );
-            best = best.max((has_title || fits).then_some(rank));
+            let title = &view.window.title;
+            let has_title = !frame.name.is_empty()
+                && (title.starts_with(&frame.name) || (!title.is_empty() && frame.name.starts_with(title)));
+            let fit = self.fit(frame, view, ask)?;
+            let is_active = frame.states.has(NativeStates::ACTIVE) == view.is_focused;
+            let rank = (has_title && fit.is_some(), frame.name == *title, fit.is_some(), is_active, index);
+            candidates.extend((has_title || fit.is_some()).then_some((rank, fit)));
         }
-        Ok(best.map(|(.., index)| index))
+        Ok(candidates.into_iter().max_by_key(|(rank, _)| *rank).map(|((.., index), fit)| (index, fit)))
     }
 
-    /// The frame's own extents, or those of its children where it includes a shadow, if they have the size of `client`.
-    fn content_of(
+    /// A frame's extents may include its shadow. Where the compositor does not tell that size, what is inside the frame
+    /// has the window's.
+    fn fit(
         &self,
         frame: &Frame,
-        client: Rect,
+        view: &View,
         ask: &impl Fn(Vec<Call>) -> Result<Vec<Reply>>,
-    ) -> Result<Option<Rect>> {
-        let fits =
-            |area: &Rect| area.width.abs_diff(client.width).max(area.height.abs_diff(client.height)) <= 1;
-        if fits(&frame.extents) {
-            return Ok(Some(frame.extents));
+    ) -> Result<Option<Fit>> {
+        let (whole, client) = (frame.extents, view.window.client);
+        let direct = view.buffer.into_iter().chain([client]).find_map(|shown| Fit::of(whole, shown));
+        if direct.is_some() || self.toolkit == Toolkit::Qt {
+            return Ok(direct.or_else(|| Fit::inside_decoration(whole, client)));
         }
-        let children = self.children_in(&ask(vec![frame.object.call(ACCESSIBLE, "GetChildren", &())])?[0]);
-        let inside = self.frames(children, ask)?.into_iter().map(|child| child.extents);
-        let all =
-            inside.filter(|child| !child.is_empty() && frame.extents.encloses(*child)).reduce(Rect::union);
-        Ok(all.filter(fits))
+        let mut holder = frame.object.clone();
+        for _ in 0..CONTENT_DEPTH {
+            let mut inside = self.inside(&holder, ask)?;
+            inside.retain(|child| !child.extents.is_empty() && whole.encloses(child.extents));
+            let fills = inside.iter().position(|child| child.extents == whole);
+            let all = inside.iter().map(|child| child.extents).filter(|it| *it != whole).reduce(Rect::union);
+            match (all.and_then(|all| Fit::of(all, client)), fills) {
+                (None, Some(index)) => holder = inside.swap_remove(index).object,
+                (fit, _) => return Ok(fit),
+            }
+        }
+        Ok(None)
     }
+}
+
+/// Pairs pop-ups with the frames of their size, the newest of each first.
+fn listed_popups(views: &[View], frames: &[Frame], parent: &Surface) -> Vec<Surface> {
+    let mut free: Vec<_> = frames.iter().collect();
+    let surface = |view: &View| {
+        let fit = |frame: &&Frame| {
+            let sizes = view.buffer.into_iter().chain([view.window.bounds]);
+            sizes.filter_map(|shown| Fit::of(frame.extents, shown)).find(|fit| fit.scale == parent.scale)
+        };
+        let (index, Fit { offset, scale }) =
+            free.iter().enumerate().rev().find_map(|(index, frame)| Some((index, fit(frame)?)))?;
+        let frame = free.remove(index);
+        let kind = if frame.kind() == WindowKind::ToolTip { WindowKind::ToolTip } else { view.window.kind };
+        let window = Window { kind, ..view.window.clone() };
+        Some(Surface { object: frame.object.clone(), window, offset, scale, is_proven: true })
+    };
+    views.iter().filter(|view| !view.window.is_top_level()).filter_map(surface).collect()
 }
 
 impl WindowSource for Surfaces {
@@ -177,7 +287,7 @@ impl WindowSource for Surfaces {
             .find(|it| it.id == window.id)
         {
             Some(listed) => Some(Window { kind: window.kind, modal: window.modal, ..listed.clone() }),
-            None => (!window.is_top_level()).then(|| window.clone()),
+            None => (!window.is_top_level() && !self.lists_popups).then(|| window.clone()),
         };
         last.0.iter().filter_map(current).collect()
     }

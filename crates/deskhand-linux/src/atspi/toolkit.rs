@@ -239,6 +239,12 @@ impl Toolkit {
         matches!(self, Self::Qt | Self::Atk | Self::Gtk2)
     }
 
+    /// On Wayland, Qt asks for a pop-up's exact place and learns of any change. GTK 3 counts from the widget that opened
+    /// it, and GTK 4 does not tell.
+    pub const fn tracks_popups(self) -> bool {
+        matches!(self, Self::Qt)
+    }
+
     /// GTK 4 gives window-relative bounds whatever is asked for.
     pub fn is_window_relative(self) -> bool {
         self.is_gtk4()

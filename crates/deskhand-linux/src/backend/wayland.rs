@@ -36,9 +36,7 @@ impl Backend for Desktop {
     }
 
     fn capabilities(&self) -> Capabilities {
-        let mut all = Capabilities::DESKTOP;
-        all.set(Capabilities::UNPLACED_POPUPS, !self.wayland.lists_popups());
-        all
+        Capabilities::DESKTOP | Capabilities::UNCERTAIN_PLACES
     }
 
     fn windows(&self) -> &dyn Windows {

@@ -24,7 +24,7 @@ class Views {
   all() {
     const actors = shell.get_window_actors().filter((/** @type {any} */ actor) => !actor.is_destroyed());
     const windows = actors.map((/** @type {any} */ actor) => actor.meta_window);
-    return windows.filter((/** @type {any} */ own) => own?.get_frame_rect().width > 0).reverse();
+    return windows.filter((/** @type {any} */ own) => own?.get_frame_rect().width > 0 && !own.is_override_redirect()).reverse();
   }
 
   /** @returns {object} */
@@ -72,8 +72,15 @@ class Views {
     if ([types.TOOLTIP, types.DND].includes(type)) return "tooltip";
     if ([types.DESKTOP, types.DOCK].includes(type)) return "shell";
     const popups = [types.DROPDOWN_MENU, types.POPUP_MENU, types.COMBO, types.OVERRIDE_OTHER, types.SPLASHSCREEN];
-    if (popups.includes(type)) return "popup";
+    if (popups.includes(type)) return this.takesPointer(own) ? "popup" : "tooltip";
     return own.get_transient_for() || [types.DIALOG, types.MODAL_DIALOG].includes(type) ? "dialog" : "normal";
+  }
+
+  /** Wayland has no tool tips as such. GTK's let the pointer through to their window. @param {any} own */
+  takesPointer(own) {
+    const { x, y, width, height } = own.get_frame_rect();
+    const hit = this.pick({ x: x + width / 2, y: y + height / 2 });
+    return hit === null || hit !== own.get_transient_for()?.get_id();
   }
 
   /**

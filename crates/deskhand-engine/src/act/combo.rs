@@ -19,7 +19,7 @@ use crate::look::text::{current_choice, is_option, shown_option};
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, Resolved, Retry, acquire_input, ask_containers, confirm, examine,
     find_element, finder_of_id, holds_until_caught_up, is_already, named_within, point_at_element,
-    popups_apart_from, report_element,
+    popups_apart_from, report_element, shows_unplaced_popup,
 };
 
 /// How long an open list may take to show its items in the tree.
@@ -198,7 +198,8 @@ fn choose_by_pointer(
     // An open list would take the next command's click. Swing's is no window.
     let is_expanded =
         || driver.read_now(combo.id).is_ok_and(|now| now.is_some_and(|now| now.is(States::EXPANDED)));
-    if chosen.is_err() && (!popups_apart_from(driver, combo)?.is_empty() || is_expanded()) {
+    let is_unplaced = || driver.on_screen().is_ok_and(|live| shows_unplaced_popup(&live));
+    if chosen.is_err() && (!popups_apart_from(driver, combo)?.is_empty() || is_expanded() || is_unplaced()) {
         press_escape(driver)?;
     }
     chosen

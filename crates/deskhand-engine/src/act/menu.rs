@@ -22,7 +22,7 @@ use crate::look::ocr::{has_ocr, read_windows};
 use crate::pipeline::{
     Abort, Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, examine, find_element,
     finder_of_id, has_open_popup, named_within, not_among, not_yet, one_of_several, point_at_element,
-    popup_windows, report_element, settle, update_info,
+    popup_windows, report_element, settle, shows_unplaced_popup, update_info,
 };
 
 /// Libraries wait about 100 ms before a menu opens under the pointer.
@@ -109,7 +109,11 @@ fn shows_menu(driver: &Driver<'_>, path: &Path) -> Attempt<bool> {
             && (is_new
                 || (node.element.is(States::EXPANDED) && same_name(&path.names[0], &node.element.name)))
     };
-    Ok(has_open_popup(driver)? || driver.on_screen()?.tree().iter().any(|(id, node)| is_open(id, node)))
+    if has_open_popup(driver)? {
+        return Ok(true);
+    }
+    let live = driver.on_screen()?;
+    Ok(shows_unplaced_popup(&live) || live.tree().iter().any(|(id, node)| is_open(id, node)))
 }
 
 /// When Escape closes its menu, a menu bar of Windows Forms goes on taking the keyboard.
@@ -207,7 +211,7 @@ fn walk_menu(driver: &Driver<'_>, path: &Path, only_asks: bool) -> Attempt<Resol
         if expand_state(driver, &resolved, &now)? == ExpandState::Closed {
             let popups = popup_windows(driver)?.len();
             press_element(driver, finder, &Operation::Invoke)?;
-            if popups > 0 {
+            if popups > 0 && driver.source()?.places_popups() {
                 open_by_key_if_closed(driver, &resolved, popups)?;
             }
         }

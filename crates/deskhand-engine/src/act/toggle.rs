@@ -1,7 +1,7 @@
 //! `check`, `uncheck`, `expand` and `collapse`. They send nothing if the element is already in that state.
 
 use deskhand_backend::keys::Key;
-use deskhand_backend::{Button, Operation, Window};
+use deskhand_backend::{Capabilities, Button, Operation, Window};
 use deskhand_base::{Error, ErrorType, Rect, Role};
 use deskhand_protocol::{Offset, verbs};
 use deskhand_tree::selector::Locator;
@@ -14,7 +14,7 @@ use crate::live::TreeGuard;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, confirm, find_element,
     finder_of_id, holds_until_caught_up, is_already, may_lag, point_at_element, point_at_offset,
-    popups_apart_from, report_element, resolve_one, settle,
+    popups_apart_from, shows_unplaced_popup, report_element, resolve_one, settle,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -287,7 +287,13 @@ pub fn expand_state(driver: &Driver<'_>, resolved: &Resolved, now: &Element) -> 
                     now.bounds.map(|own| Rect::from_edges(own.x, own.y - 8, own.right(), own.bottom() + 8));
                 let is_its_list =
                     |window: &Window| near.and_then(|near| near.intersection(window.bounds)).is_some();
+                let shows_its_list = || -> Attempt<bool> {
+                    let live = driver.on_screen()?;
+                    let is_its = |layer| live.tree().is_within(layer, resolved.id);
+                    Ok(shows_unplaced_popup(&live) && live.tree().active_layer().is_some_and(is_its))
+                };
                 popups_apart_from(driver, resolved)?.iter().any(is_its_list)
+                    || (driver.job.has(Capabilities::UNCERTAIN_PLACES) && shows_its_list()?)
             }
             _ => false,
         };

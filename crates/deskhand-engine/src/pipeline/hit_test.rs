@@ -7,7 +7,7 @@ use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
 use super::{
     Abort, Attempt, Driver, HitTarget, Resolved, click_points, describe, fail, inner_targets, not_yet,
-    popup_windows, unplaced_popup,
+    popup_windows, shows_unplaced_popup, unplaced_popup,
 };
 
 /// The points to try, in eighths of the width and height, starting with the middle.
@@ -119,13 +119,9 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
     }
     let live = driver.lock()?;
     let tree = live.tree();
-    if !live.source().places_popups() {
-        let layer = tree.active_layer().filter(|layer| !tree.is_in_document(*layer));
-        let is_open = layer.and_then(|layer| tree.element(layer)).is_some_and(|it| !it.is(States::MODAL));
-        if is_open || is_popup || !popup_windows(driver)?.is_empty() {
-            // It may be closing.
-            return Err(Abort::NotYet(unplaced_popup()));
-        }
+    if shows_unplaced_popup(&live) || (!live.source().places_popups() && !popup_windows(driver)?.is_empty()) {
+        // It may be closing.
+        return Err(Abort::NotYet(unplaced_popup()));
     }
     if driver.job.has(Capabilities::POPUP_WINDOWS)
         && let Some(menu) = open_menu_elsewhere(tree, resolved.id)

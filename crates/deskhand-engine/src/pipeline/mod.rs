@@ -80,7 +80,7 @@ pub(crate) use self::neighbours::{check_neighbours, selected_outside};
 pub(crate) use self::page::{no_page, query_page, upload};
 pub(crate) use self::popups::{
     Popup, check_no_popup_takes, is_on_menu_bar, is_stray_drag, popup_in_the_way, popups_apart_from,
-    unplaced_popup,
+    shows_unplaced_popup, unplaced_popup,
 };
 pub(crate) use self::resolve::{
     Finder, ask_containers, containers_to_search, current_id, find_matches, finder_for, finder_of_id,

@@ -5,6 +5,7 @@ use deskhand_base::{ErrorType, Point, Role};
 use deskhand_tree::{Node, NodeId, Presence, States, Tree};
 
 use super::{Attempt, Driver, Resolved, not_yet, popup_windows};
+use crate::live::TreeGuard;
 
 pub enum Popup {
     /// A list of completions under the focused field, which is safe to close.
@@ -93,6 +94,13 @@ pub fn is_stray_drag(driver: &Driver<'_>, input: &dyn Input) -> Attempt<bool> {
 fn is_opener(tree: &Tree, id: NodeId) -> bool {
     let opens = |role| matches!(role, Role::Button | Role::SplitButton | Role::ComboBox);
     tree.lineage(id).take(2).any(|(_, node)| opens(node.element.role) && node.element.is(States::EXPANDED))
+}
+
+/// Whether the tree has an open menu or list that the list of windows may lack.
+pub fn shows_unplaced_popup(live: &TreeGuard<'_>) -> bool {
+    let tree = live.tree();
+    let layer = tree.active_layer().filter(|layer| !live.source().places_popups() && !tree.is_in_document(*layer));
+    layer.and_then(|layer| tree.element(layer)).is_some_and(|it| !it.is(States::MODAL))
 }
 
 pub fn unplaced_popup() -> deskhand_base::Error {

@@ -330,7 +330,7 @@ impl Accessibility for Application {
     }
 
     fn places_popups(&self) -> bool {
-        self.wayland.as_ref().is_none_or(|(_, surfaces)| surfaces.places_popups())
+        self.wayland.as_ref().is_none_or(|(wayland, _)| wayland.lists_popups())
     }
 
     fn takes_emoji_keys(&self) -> bool {

@@ -7,7 +7,7 @@ use deskhand_os::lock;
 
 use super::objects::COMPONENT;
 use super::partial::PartialElement;
-use super::roles::{NativeRole, NativeStates};
+use super::roles::NativeRole;
 use super::roots::Placement;
 use super::shifts::{Shift, of_popover};
 use super::toolkit::{Toolkit, WINDOW_COORDINATES};
@@ -25,13 +25,13 @@ enum Part {
 impl Application {
     /// Returns whether the element is one that a pop-up shows.
     pub(super) fn measure_popup_shift(&self, cx: &mut Context, partial: &PartialElement) -> Result<bool> {
-        let Some((wayland, surfaces)) = &self.wayland else { return Ok(false) };
-        let Some(part) = self.part_of_popup(partial) else { return Ok(false) };
+        let Some((wayland, _)) = &self.wayland else { return Ok(false) };
         cx.state.shifts.remove(&partial.id);
+        let Some(part) = self.part_of_popup(partial) else { return Ok(false) };
         let shown =
-            if self.toolkit.reports_showing() { NativeStates::SHOWING } else { NativeStates::VISIBLE };
+            self.toolkit.shown_state();
         if !partial.states.is_some_and(|states| states.has(shown))
-            || (surfaces.places_popups() && !wayland.lists_popups())
+           
         {
             return Ok(true);
         }

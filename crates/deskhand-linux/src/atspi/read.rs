@@ -33,6 +33,7 @@ impl Application {
         cx.state.popup_views = None;
         self.refresh_cells(cx, ids)?;
         // No signal announces the end of a shift, so shifts are measured again at each read.
+        cx.state.shifts.retain(|id, _| lock(&self.objects).get(*id).is_some());
         let mut shifted: Vec<NodeId> = cx.state.shifts.keys().copied().collect();
         shifted.sort_unstable();
         let others = ids.iter().filter(|id| !cx.state.shifts.contains_key(id));

@@ -110,10 +110,12 @@ impl Placement {
         }
     }
 
-    /// Qt goes on placing a frameless window at 0,0 after the window manager has put it elsewhere.
-    fn checked_against(mut self, extents: Rect, client: Rect) -> Self {
-        if self.offset == Point::default() && extents == Rect::new(0, 0, client.width, client.height) {
-            self.offset = Point::new(client.x, client.y);
+    /// Qt goes on placing a frameless window at 0,0 after the window manager has put it elsewhere. Java, which
+    /// `may_be_anywhere`, learns of no move at all under a window manager that adds no frame windows.
+    fn checked_against(mut self, extents: Rect, client: Rect, may_be_anywhere: bool) -> Self {
+        let is_suspect = may_be_anywhere || (extents.x, extents.y) == (0, 0);
+        if self.offset == Point::default() && is_suspect && (extents.width, extents.height) == (client.width, client.height) {
+            self.offset = Point::new(client.x.saturating_sub(extents.x), client.y.saturating_sub(extents.y));
         }
         self
     }
@@ -217,7 +219,7 @@ impl Application {
                 }
                 let placement =
                     Placement::of(frame.extents, &windows[index], self.toolkit.is_window_relative());
-                placement.checked_against(frame.extents, windows[index].client)
+                placement.checked_against(frame.extents, windows[index].client, self.toolkit.is_swing())
             };
             let may_show_it = |window: &&Window| {
                 window.kind != WindowKind::Popup || window.bounds.intersection(frame.extents).is_some()
@@ -236,7 +238,12 @@ impl Application {
     /// Refuses to aim the pointer at a window whose place is a guess, or while it shows a pop-up whose place is unknown.
     pub(super) fn check_places_proven(&self, cx: &mut Context, root: NodeId) -> Result<()> {
         let is_guess = cx.state.placements.get(&root).is_some_and(|placement| placement.is_guess);
-        let has_popup = !self.places_popups() && cx.state.shifts.values().any(|shift| shift.is_nowhere);
+        let unplaced = cx.state.shifts.iter().filter(|(_, shift)| shift.is_nowhere && !self.places_popups());
+        let mut has_popup = false;
+        for popup in Vec::from_iter(unplaced.flat_map(|(id, _)| self.object(*id))) {
+            let states = cx.call(&popup, ACCESSIBLE, "GetState", &())?.states();
+            has_popup |= states.is_some_and(|states| states.has(self.toolkit.shown_state()));
+        }
         if !is_guess && !has_popup {
             return Ok(());
         }
@@ -260,8 +267,7 @@ fn belongs_to_button(cx: &mut Context, menu: &Object) -> Result<bool> {
 /// For each frame, the index of the window that shows it. AT-SPI does not say, so the likeliest pairs go first.
 fn pair(frames: &[Frame], windows: &[Window], toolkit: Toolkit) -> Vec<Option<usize>> {
     let window_relative = toolkit.is_window_relative();
-    // GTK 4.8 sets SHOWING on a main window, and not on a dialog.
-    let shown = if toolkit.reports_showing() { NativeStates::SHOWING } else { NativeStates::VISIBLE };
+    let shown = toolkit.shown_state();
     let mut pairs = Vec::new();
     for (frame_index, frame) in frames.iter().enumerate() {
         for (window_index, window) in windows.iter().enumerate() {
@@ -324,7 +330,7 @@ mod tests {
     #[test]
     fn a_window_that_does_not_know_its_place_takes_the_system_s() {
         let (own, client) = (Rect::new(0, 0, 280, 90), Rect::new(500, 300, 280, 90));
-        let placement = Placement::of(own, &window(client), false).checked_against(own, client);
+        let placement = Placement::of(own, &window(client), false).checked_against(own, client, false);
         assert_eq!(placement.to_desktop(own), Some(client));
     }
 

@@ -32,7 +32,6 @@ impl Application {
         cx.state.shifts.remove(&partial.id);
         let placement = self.placement(cx, partial.id).shifted(Shift::default());
         let objects = lock(&self.objects);
-        cx.state.shifts.retain(|id, _| objects.get(*id).is_some());
         let around = objects.get(partial.id).and_then(|known| objects.get(known.parent?)?.extents);
         let [own, around] = [partial.extents, around].map(|extents| placement.to_desktop(extents?));
         let taken: Vec<Rect> =

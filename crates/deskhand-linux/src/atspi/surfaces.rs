@@ -1,7 +1,7 @@
 //! Where an application's frames are on a Wayland desktop. A toolkit does not know, and counts from a corner of its own.
 //!
 //! A window's place is proven when a rectangle of the tree has a size that the compositor gives for it. sway lists no
-//! pop-ups, so there theirs is known only where the toolkit keeps track of it.
+//! pop-ups, and toolkits only guess where the compositor has put one.
 
 use std::ops::RangeInclusive;
 use std::sync::{Arc, Mutex};
@@ -120,7 +120,7 @@ impl Surfaces {
         });
         menus.iter_mut().filter(|frame| is_menu(frame)).for_each(|menu| menu.role = NativeRole::POPUP_MENU);
         let shown =
-            if self.toolkit.reports_showing() { NativeStates::SHOWING } else { NativeStates::VISIBLE };
+            self.toolkit.shown_state();
         let mut frames: Vec<_> =
             frames.into_iter().chain(menus).filter(|frame| frame.states.has(shown)).collect();
 
@@ -146,11 +146,7 @@ impl Surfaces {
         Ok([popups, surfaces].concat())
     }
 
-    /// Whether the bounds in a pop-up are true.
-    pub const fn places_popups(&self) -> bool {
-        self.lists_popups || self.toolkit.tracks_popups()
-    }
-
+    /// They have no bounds.
     fn unlisted_popups(
         &self,
         frames: Vec<Frame>,
@@ -168,24 +164,15 @@ impl Surfaces {
                 _ if self.toolkit == Toolkit::Chromium && holds_menu()? => WindowKind::Popup,
                 _ => continue,
             };
-            let is_proven = parent.is_proven && self.places_popups();
-            // Its place is none, so that it covers nothing.
-            let bounds = if is_proven {
-                frame.extents.moved_by(parent.offset.x, parent.offset.y)
-            } else {
-                Rect::default()
-            };
             let Window { id: owner, pid, .. } = parent.window;
             let window = Window {
                 id: frame.window_id(),
                 pid,
                 kind,
                 owner: Some(owner),
-                bounds,
-                client: bounds,
                 ..Window::default()
             };
-            popups.push(Surface { object: frame.object, window, is_proven, ..parent.clone() });
+            popups.push(Surface { object: frame.object, window, is_proven: false, ..parent.clone() });
         }
         Ok(popups)
     }

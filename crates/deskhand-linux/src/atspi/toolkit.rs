@@ -2,6 +2,8 @@
 
 use deskhand_base::Role;
 
+use super::roles::NativeStates;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Toolkit {
     Chromium,
@@ -149,6 +151,11 @@ impl Toolkit {
         !self.is_gtk4()
     }
 
+    /// The state of a window or a pop-up that is open. GTK 4.8 sets SHOWING on a main window, and not on a dialog.
+    pub fn shown_state(self) -> u32 {
+        if self.reports_showing() { NativeStates::SHOWING } else { NativeStates::VISIBLE }
+    }
+
     /// GTK 3 gives the same meaningless bounds for everything that is not showing.
     pub fn places_what_is_not_showing(self) -> bool {
         !matches!(self, Self::Atk | Self::Gtk2)
@@ -237,12 +244,6 @@ impl Toolkit {
     /// Qt does not list a context menu among the application's windows, nor GTK 3 a menu that belongs to a button.
     pub fn omits_popups(self) -> bool {
         matches!(self, Self::Qt | Self::Atk | Self::Gtk2)
-    }
-
-    /// On Wayland, Qt asks for a pop-up's exact place and learns of any change. GTK 3 counts from the widget that opened
-    /// it, and GTK 4 does not tell.
-    pub const fn tracks_popups(self) -> bool {
-        matches!(self, Self::Qt)
     }
 
     /// GTK 4 gives window-relative bounds whatever is asked for.

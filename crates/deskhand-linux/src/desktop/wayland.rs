@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use deskhand_backend::Compositor;
@@ -10,6 +11,7 @@ use deskhand_os::Caller;
 
 use super::{PrivateDesktop, cannot_set_up};
 use crate::bus;
+use crate::process::bridges;
 use crate::wayland::Wayland;
 
 /// These replace the choices of an X11 desktop. A toolkit that lacks Wayland's part falls back on Xwayland.
@@ -25,6 +27,8 @@ const TOOLKITS: [(&str, &str); 6] = [
 /// In the desktop's folder: the variables that reach the compositor, as JSON.
 const SOCKETS: &str = "services/sockets.json";
 
+const X_SOCKETS: &str = "/tmp/.X11-unix";
+
 pub(super) type Variables = BTreeMap<String, String>;
 
 /// Turns the environment of a private X11 desktop into that of the Wayland one in `folder`, if it is one.
@@ -39,6 +43,7 @@ fn enter(caller: &mut Caller, sockets: Variables) {
     caller.variables.retain(|name, _| name != "DISPLAY" && name != "XAUTHORITY");
     caller.variables.extend(TOOLKITS.map(|(name, value)| (name.to_owned(), value.to_owned())));
     caller.variables.extend(sockets);
+    bridges::turn_on(caller);
 }
 
 /// From the line that a compositor's first program prints: their values, in this order.
@@ -53,6 +58,10 @@ pub(super) fn named(names: &[&str], line: &str) -> Variables {
 impl PrivateDesktop {
     pub(super) fn start_wayland(&mut self, compositor: Compositor, screen: (u16, u16)) -> Result<()> {
         enter(&mut self.caller, Variables::new());
+        // Mutter would make Xwayland's folder with the user's mask, and then refuse it.
+        if fs::create_dir(X_SOCKETS).is_ok() {
+            fs::set_permissions(X_SOCKETS, fs::Permissions::from_mode(0o1777)).map_err(cannot_set_up)?;
+        }
         let mut bus = self.start_bus()?;
         bus.await_ready()?;
         self.services.push(bus);

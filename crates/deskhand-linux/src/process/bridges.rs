@@ -22,6 +22,10 @@ pub(crate) fn turn_on(caller: &mut Caller) {
     }
     if let Some(options) = java_options() {
         add_to(caller, JAVA_OPTIONS, ' ', &options);
+        if caller.variable("SWAYSOCK").is_some() {
+            // Java would wait for a frame window that sway never adds, and so not learn where its windows are.
+            caller.variables.insert("_JAVA_AWT_WM_NONREPARENTING".to_owned(), "1".to_owned());
+        }
     }
 }
 

@@ -33,7 +33,7 @@ class Desktop(DesktopVerbs):
         *,
         home: FilePath | None = None,
         screen: tuple[int, int] | None = None,
-        compositor: Literal["sway"] | None = None,
+        compositor: Literal["sway", "kwin", "gnome"] | None = None,
         timeout: int | None = None,
     ) -> "Desktop":
         """A fresh, invisible desktop, on Linux. Its programs end with it, and have fresh settings or those in `home`."""

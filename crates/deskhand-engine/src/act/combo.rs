@@ -186,7 +186,11 @@ fn choose_by_pointer(
         // Firefox calls its open list hidden, and GTK 4 leaves it out of the tree.
         Err(abort)
             if abort.is(ErrorType::ElementNotFound)
-                && expand_state(driver, combo, &combo.element)? == ExpandState::Open =>
+                && expand_state(
+                    driver,
+                    combo,
+                    driver.read_now(combo.id)?.as_ref().unwrap_or(&combo.element),
+                )? == ExpandState::Open =>
         {
             match listed {
                 Some(item) => choose_by_keys(driver, combo, item),

@@ -209,10 +209,10 @@ fn walk_menu(driver: &Driver<'_>, path: &Path, only_asks: bool) -> Attempt<Resol
         let now = hover_on_page(driver, finder, &resolved)?;
         // A second click would close it again.
         if expand_state(driver, &resolved, &now)? == ExpandState::Closed {
-            let popups = popup_windows(driver)?.len();
+            let popups = popup_windows(driver)?;
             press_element(driver, finder, &Operation::Invoke)?;
-            if popups > 0 && driver.source()?.places_popups() {
-                open_by_key_if_closed(driver, &resolved, popups)?;
+            if !popups.is_empty() && driver.source()?.places_popups() {
+                open_by_key_if_closed(driver, &resolved, &popups)?;
             }
         }
         (opener, earlier) = (Some(resolved.id), shown);

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use deskhand_backend::Window;
 use deskhand_backend::keys::Key;
 use deskhand_base::text::same_name;
 use deskhand_base::{ErrorType, Role};
@@ -61,10 +62,10 @@ fn step_down(driver: &Driver<'_>, menu: &Resolved) -> Attempt<Option<(NodeId, El
     Ok(item)
 }
 
-/// In some GTK 3 menus, a quick click only highlights a submenu's title. `popups` is how many were open before it.
-pub fn open_by_key_if_closed(driver: &Driver<'_>, title: &Resolved, popups: usize) -> Attempt<()> {
+/// In some GTK 3 menus, a quick click only highlights a submenu's title. `popups` were open before it.
+pub fn open_by_key_if_closed(driver: &Driver<'_>, title: &Resolved, popups: &[Window]) -> Attempt<()> {
     let is_only_highlighted = || -> Attempt<bool> {
-        Ok(popup_windows(driver)?.len() == popups
+        Ok(popup_windows(driver)?.iter().map(|it| it.id).eq(popups.iter().map(|it| it.id))
             && driver.read_now(title.id)?.is_some_and(|now| now.is(States::SELECTED)))
     };
     let reason = ErrorType::NotApplied.because("The submenu has not opened.");

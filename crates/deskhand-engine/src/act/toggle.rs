@@ -1,7 +1,7 @@
 //! `check`, `uncheck`, `expand` and `collapse`. They send nothing if the element is already in that state.
 
 use deskhand_backend::keys::Key;
-use deskhand_backend::{Capabilities, Button, Operation, Window};
+use deskhand_backend::{Button, Capabilities, Operation, Window};
 use deskhand_base::{Error, ErrorType, Rect, Role};
 use deskhand_protocol::{Offset, verbs};
 use deskhand_tree::selector::Locator;
@@ -14,7 +14,7 @@ use crate::live::TreeGuard;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, acquire_input, confirm, find_element,
     finder_of_id, holds_until_caught_up, is_already, may_lag, point_at_element, point_at_offset,
-    popups_apart_from, shows_unplaced_popup, report_element, resolve_one, settle,
+    popups_apart_from, report_element, resolve_one, settle, shows_unplaced_popup,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

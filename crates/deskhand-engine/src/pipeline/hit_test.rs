@@ -119,7 +119,10 @@ pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attem
     }
     let live = driver.lock()?;
     let tree = live.tree();
-    if shows_unplaced_popup(&live) || (!live.source().places_popups() && !popup_windows(driver)?.is_empty()) {
+    if shows_unplaced_popup(&live)
+        || (!live.source().places_popups()
+            && popup_windows(driver)?.iter().any(|popup| popup.bounds.is_empty()))
+    {
         // It may be closing.
         return Err(Abort::NotYet(unplaced_popup()));
     }

@@ -99,7 +99,8 @@ fn is_opener(tree: &Tree, id: NodeId) -> bool {
 /// Whether the tree has an open menu or list that the list of windows may lack.
 pub fn shows_unplaced_popup(live: &TreeGuard<'_>) -> bool {
     let tree = live.tree();
-    let layer = tree.active_layer().filter(|layer| !live.source().places_popups() && !tree.is_in_document(*layer));
+    let layer =
+        tree.active_layer().filter(|layer| !live.source().places_popups() && !tree.is_in_document(*layer));
     layer.and_then(|layer| tree.element(layer)).is_some_and(|it| !it.is(States::MODAL))
 }
 

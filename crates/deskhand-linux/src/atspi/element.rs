@@ -1,6 +1,6 @@
 //! Builds an `Element` from the replies about it.
 
-use deskhand_base::{Role, limits};
+use deskhand_base::{Rect, Role, limits};
 use deskhand_tree::{Detail, Element, Patterns, Range, States};
 
 use super::partial::{EMBEDDED, PartialElement, is_out_of_view};
@@ -8,7 +8,20 @@ use super::roles::NativeRole;
 use super::roots::Placement;
 use super::toolkit::Toolkit;
 
+/// GTK's title bar is lower than a header bar with the application's own controls.
+const TITLE_BAR_HEIGHT: i32 = 40;
+
 impl PartialElement {
+    fn is_title_bar(&self, bounds: Option<Rect>, placement: &Placement) -> bool {
+        let is_in_window =
+            self.parent.and_then(|parent| parent.role).is_some_and(|role| role.role() == Role::Window);
+        let is_at_top = bounds.zip(placement.client).is_some_and(|(own, client)| {
+            (own.x, own.y, own.width) == (client.x, client.y, client.width)
+                && own.height <= placement.scaled(TITLE_BAR_HEIGHT)
+        });
+        placement.may_have_title_bar && is_in_window && is_at_top
+    }
+
     pub fn element(&self, toolkit: Toolkit, placement: &Placement) -> Element {
         let (native, native_states) = (self.native.unwrap_or_default(), self.states.unwrap_or_default());
         let role = self.role();
@@ -47,6 +60,12 @@ impl PartialElement {
         });
         if element.is(States::OFFSCREEN) && self.extents.is_some_and(is_out_of_view) {
             element.bounds = None;
+        }
+        if native == NativeRole::PANEL
+            && !toolkit.is_browser()
+            && self.is_title_bar(element.bounds, placement)
+        {
+            element.role = Role::TitleBar;
         }
         // No scrolling ancestor clips a pop-over.
         element.clip = placement.popup.filter(|_| self.is_popover);

@@ -6,10 +6,12 @@ use deskhand_base::{Point, Result};
 use deskhand_os::lock;
 use deskhand_tree::NodeId;
 
+use super::frames::Frame;
 use super::objects::{ACCESSIBLE, COMPONENT, Object, TEXT};
 use super::operations::cannot;
 use super::queries::{LINE, masks};
 use super::roles::NativeStates;
+use super::toolkit::Toolkit;
 use super::{Application, Context};
 
 /// Deeper than any real window. Bounds the walk if an application reports a cycle.
@@ -36,6 +38,10 @@ impl Application {
         };
         // Some toolkits answer with a child, and some with the deepest descendant.
         let mut path = vec![self.object(root)?];
+        if self.wayland.is_some() && self.toolkit == Toolkit::Gecko {
+            let panel = self.panel_at(cx, &path[0], Point::new(x, y))?;
+            path.extend(panel);
+        }
         while let Some(last) = path.last().filter(|_| path.len() < DEPTH) {
             match cx.follow(last, at(last))? {
                 Some(hit) if !path.contains(&hit) => path.push(hit),
@@ -57,6 +63,17 @@ impl Application {
             hit = parent;
         }
         Err(cannot("has no hit test"))
+    }
+
+    /// On Wayland, Firefox's panels are no windows, and its hit test names what is under them.
+    fn panel_at(&self, cx: &mut Context, window: &Object, point: Point) -> Result<Option<Object>> {
+        let children = cx.children(window)?;
+        let answers = cx.ask(
+            window,
+            children.iter().flat_map(|child| Frame::queries(child, self.toolkit.coordinates())),
+        )?;
+        let is_hit = |child: &Frame| child.states.has(NativeStates::SHOWING) && child.extents.contains(point);
+        Ok(Frame::all(children, &answers).into_iter().find(is_hit).map(|child| child.object))
     }
 
     /// Whether the object is a single-line field that draws dots without having the password role.

@@ -4,6 +4,7 @@
 use deskhand_backend::WindowKind;
 use deskhand_base::{Point, Rect, Result};
 use deskhand_os::lock;
+use deskhand_tree::States;
 
 use super::objects::COMPONENT;
 use super::partial::PartialElement;
@@ -28,10 +29,10 @@ impl Application {
         let Some((wayland, _)) = &self.wayland else { return Ok(false) };
         cx.state.shifts.remove(&partial.id);
         let Some(part) = self.part_of_popup(partial) else { return Ok(false) };
-        let shown =
-            self.toolkit.shown_state();
+        let shown = self.toolkit.shown_state();
+        // Qt calls the list of a closed combo box showing.
         if !partial.states.is_some_and(|states| states.has(shown))
-           
+            || partial.visibility(self.toolkit).contains(States::HIDDEN)
         {
             return Ok(true);
         }

@@ -31,6 +31,8 @@ pub(super) struct Placement {
     pub is_modal: bool,
     /// The toolkit had not yet laid the window out at its final size. No signal announces when it has.
     pub is_provisional: bool,
+    /// On Wayland, the toolkit may draw the title bar too.
+    pub may_have_title_bar: bool,
     /// On Wayland, the offset is only a guess.
     is_guess: bool,
     /// In a pop-up of Wayland whose place is not known, so that nothing has bounds.
@@ -53,6 +55,7 @@ impl Default for Placement {
             lacks_window: false,
             is_modal: false,
             is_provisional: false,
+            may_have_title_bar: false,
             is_guess: false,
             is_nowhere: false,
             popup: None,
@@ -102,6 +105,7 @@ impl Placement {
             is_modal: window.modal,
             // The application may not have drawn at its new size yet.
             is_provisional: !is_proven,
+            may_have_title_bar: window.is_top_level() && window.bounds == window.client,
             is_guess: !is_proven,
             is_nowhere: !is_proven && !window.is_top_level(),
             scale: f64::from(*scale),
@@ -114,7 +118,10 @@ impl Placement {
     /// `may_be_anywhere`, learns of no move at all under a window manager that adds no frame windows.
     fn checked_against(mut self, extents: Rect, client: Rect, may_be_anywhere: bool) -> Self {
         let is_suspect = may_be_anywhere || (extents.x, extents.y) == (0, 0);
-        if self.offset == Point::default() && is_suspect && (extents.width, extents.height) == (client.width, client.height) {
+        if self.offset == Point::default()
+            && is_suspect
+            && (extents.width, extents.height) == (client.width, client.height)
+        {
             self.offset = Point::new(client.x.saturating_sub(extents.x), client.y.saturating_sub(extents.y));
         }
         self
@@ -235,10 +242,14 @@ impl Application {
         Ok(roots.into_iter().map(|(_, id)| id).collect())
     }
 
-    /// Refuses to aim the pointer at a window whose place is a guess, or while it shows a pop-up whose place is unknown.
+    /// Refuses to aim the pointer at a window whose place is a guess, or while GTK 4 shows a pop-over whose place is unknown.
     pub(super) fn check_places_proven(&self, cx: &mut Context, root: NodeId) -> Result<()> {
         let is_guess = cx.state.placements.get(&root).is_some_and(|placement| placement.is_guess);
-        let unplaced = cx.state.shifts.iter().filter(|(_, shift)| shift.is_nowhere && !self.places_popups());
+        let unplaced = cx
+            .state
+            .shifts
+            .iter()
+            .filter(|(_, shift)| shift.is_nowhere && self.toolkit.is_gtk4() && !self.places_popups());
         let mut has_popup = false;
         for popup in Vec::from_iter(unplaced.flat_map(|(id, _)| self.object(*id))) {
             let states = cx.call(&popup, ACCESSIBLE, "GetState", &())?.states();

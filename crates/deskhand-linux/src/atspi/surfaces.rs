@@ -37,6 +37,22 @@ pub(super) struct Surface {
     /// GNOME may count a scaled monitor in its real pixels.
     pub scale: i32,
     pub is_proven: bool,
+    is_listed: bool,
+}
+
+impl Surface {
+    /// One of its pop-ups that the compositor does not list. Its place is unknown if `bounds` are empty.
+    fn popup(&self, frame: Frame, kind: WindowKind, bounds: Rect) -> Self {
+        let (id, pid, owner) = (frame.window_id(), self.window.pid, Some(self.window.id));
+        let window = Window { id, pid, kind, owner, bounds, client: bounds, ..Window::default() };
+        Self {
+            object: frame.object,
+            window,
+            is_listed: false,
+            is_proven: self.is_proven && !bounds.is_empty(),
+            ..*self
+        }
+    }
 }
 
 /// How a frame lies on a window: the corner of each that coincide, and the scale.
@@ -119,8 +135,7 @@ impl Surfaces {
             is_menu(frame) || frame.role == NativeRole::TOOL_TIP || frame.role == NativeRole::MENU
         });
         menus.iter_mut().filter(|frame| is_menu(frame)).for_each(|menu| menu.role = NativeRole::POPUP_MENU);
-        let shown =
-            self.toolkit.shown_state();
+        let shown = self.toolkit.shown_state();
         let mut frames: Vec<_> =
             frames.into_iter().chain(menus).filter(|frame| frame.states.has(shown)).collect();
 
@@ -136,13 +151,35 @@ impl Surfaces {
             let kind = if is_dialog || modal { WindowKind::Dialog } else { window.kind };
             let Fit { offset, scale } = fit.unwrap_or(Fit::at(frame.extents, window.client, 1));
             let window = Window { kind, modal, ..window.clone() };
-            surfaces.push(Surface { object: frame.object, window, offset, scale, is_proven: fit.is_some() });
+            surfaces.push(Surface {
+                object: frame.object,
+                window,
+                offset,
+                scale,
+                is_proven: fit.is_some(),
+                is_listed: true,
+            });
         }
-        let popups = match surfaces.first() {
-            Some(parent) if self.lists_popups => listed_popups(views, &frames, parent),
-            Some(parent) => self.unlisted_popups(frames, parent, &ask)?,
-            None => Vec::new(),
-        };
+        let Some(parent) = surfaces.first() else { return Ok(surfaces) };
+        let mut popups = listed_popups(views, &mut frames, parent);
+        if self.toolkit.lists_bubbles_twice() {
+            // A bubble is a part of its window to the compositor, and only Chromium places it.
+            let bubbles =
+                frames.extract_if(.., |frame| !frame.name.is_empty() && frame.role != NativeRole::FRAME);
+            popups.extend(bubbles.map(|frame| {
+                let Rect { x, y, width, height } = frame.extents;
+                let [x, y, width, height] =
+                    [x, y, width, height].map(|length| length.saturating_mul(parent.scale));
+                parent.popup(
+                    frame,
+                    WindowKind::Popup,
+                    Rect::new(x, y, width, height).moved_by(parent.offset.x, parent.offset.y),
+                )
+            }));
+        }
+        if !self.lists_popups {
+            popups.extend(self.unlisted_popups(frames, parent, &ask)?);
+        }
         Ok([popups, surfaces].concat())
     }
 
@@ -164,15 +201,7 @@ impl Surfaces {
                 _ if self.toolkit == Toolkit::Chromium && holds_menu()? => WindowKind::Popup,
                 _ => continue,
             };
-            let Window { id: owner, pid, .. } = parent.window;
-            let window = Window {
-                id: frame.window_id(),
-                pid,
-                kind,
-                owner: Some(owner),
-                ..Window::default()
-            };
-            popups.push(Surface { object: frame.object, window, is_proven: false, ..parent.clone() });
+            popups.push(parent.popup(frame, kind, Rect::default()));
         }
         Ok(popups)
     }
@@ -245,10 +274,9 @@ impl Surfaces {
 }
 
 /// Pairs pop-ups with the frames of their size, the newest of each first.
-fn listed_popups(views: &[View], frames: &[Frame], parent: &Surface) -> Vec<Surface> {
-    let mut free: Vec<_> = frames.iter().collect();
+fn listed_popups(views: &[View], free: &mut Vec<Frame>, parent: &Surface) -> Vec<Surface> {
     let surface = |view: &View| {
-        let fit = |frame: &&Frame| {
+        let fit = |frame: &Frame| {
             let sizes = view.buffer.into_iter().chain([view.window.bounds]);
             sizes.filter_map(|shown| Fit::of(frame.extents, shown)).find(|fit| fit.scale == parent.scale)
         };
@@ -257,7 +285,7 @@ fn listed_popups(views: &[View], frames: &[Frame], parent: &Surface) -> Vec<Surf
         let frame = free.remove(index);
         let kind = if frame.kind() == WindowKind::ToolTip { WindowKind::ToolTip } else { view.window.kind };
         let window = Window { kind, ..view.window.clone() };
-        Some(Surface { object: frame.object.clone(), window, offset, scale, is_proven: true })
+        Some(Surface { object: frame.object, window, offset, scale, is_proven: true, is_listed: true })
     };
     views.iter().filter(|view| !view.window.is_top_level()).filter_map(surface).collect()
 }
@@ -268,13 +296,13 @@ impl WindowSource for Surfaces {
         let located = self.locate(views, patience, &bus::starting());
         let mut last = lock(&self.last);
         last.1 = located.map(|surfaces| last.0 = surfaces).is_err();
-        let current = |Surface { window, .. }: &Surface| match views
+        let current = |Surface { window, is_listed, .. }: &Surface| match views
             .iter()
             .map(|view| &view.window)
             .find(|it| it.id == window.id)
         {
             Some(listed) => Some(Window { kind: window.kind, modal: window.modal, ..listed.clone() }),
-            None => (!window.is_top_level() && !self.lists_popups).then(|| window.clone()),
+            None => (!is_listed).then(|| window.clone()),
         };
         last.0.iter().filter_map(current).collect()
     }

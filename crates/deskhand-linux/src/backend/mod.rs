@@ -29,7 +29,7 @@ pub fn connect(caller: &Caller) -> Result<Arc<dyn Backend>> {
             Ok(wayland) => Arc::new(wayland::Desktop::new(wayland, caller)),
             Err(refusal) => {
                 tracing::debug!(%refusal, "using AT-SPI alone");
-                Arc::new(tree_only::Desktop::open(caller, refusal)?)
+                Arc::new(tree_only::Desktop::open(caller)?)
             }
         });
     }

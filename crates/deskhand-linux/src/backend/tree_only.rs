@@ -5,35 +5,28 @@ use std::sync::{Arc, Mutex};
 use deskhand_backend::{
     About, Accessibility, Backend, Capture, ChangeSink, Input, Monitor, Processes, Progress, Window, Windows,
 };
-use deskhand_base::{Error, ErrorType, Point, Result};
+use deskhand_base::{ErrorType, Point, Result};
 use deskhand_os::{Caller, lock};
 use deskhand_tree::WindowId;
 
 use crate::atspi::{Application, ListedWindow, Screen, WindowLister};
 use crate::bus;
 use crate::process::ProcFs;
+use crate::wayland::Wayland;
 
 pub(crate) struct Desktop {
     processes: ProcFs,
     name: String,
-    /// Why the compositor gives nothing.
-    refusal: Error,
     bus_address: String,
     lister: Mutex<WindowLister>,
 }
 
 impl Desktop {
-    pub fn open(caller: &Caller, refusal: Error) -> Result<Self> {
+    pub fn open(caller: &Caller) -> Result<Self> {
         let bus_address = bus::accessibility_address(caller, None, &bus::starting())?;
         let lister = Mutex::new(WindowLister::open(&bus_address, &bus::starting())?);
         let name = caller.variable("WAYLAND_DISPLAY").or(caller.variable("DISPLAY")).unwrap_or_default();
-        Ok(Self {
-            processes: ProcFs { desktop: caller.clone() },
-            name: name.to_owned(),
-            refusal,
-            bus_address,
-            lister,
-        })
+        Ok(Self { processes: ProcFs { desktop: caller.clone() }, name: name.to_owned(), bus_address, lister })
     }
 
     fn listed_windows(&self) -> Result<Vec<ListedWindow>> {
@@ -41,7 +34,10 @@ impl Desktop {
     }
 
     fn refuse<T>(&self, kind: ErrorType) -> Result<T> {
-        let mut refusal = self.refusal.clone();
+        let mut refusal = Wayland::open(&self.processes.desktop, None).err().unwrap_or_else(|| {
+            kind.because("The Wayland compositor did not let deskhand in when it connected, and now would.")
+                .with_hint("Run `deskhand daemon stop` or restart your program, and try again.")
+        });
         refusal.kind = kind;
         Err(refusal)
     }

@@ -60,6 +60,8 @@ struct Rank {
     disabled: bool,
     fit: Fit,
     scope_fit: Option<Fit>,
+    /// A dialog's own Close comes before the one that only some desktops put in the tree.
+    in_title_bar: bool,
 }
 
 impl Index<'_> {
@@ -70,7 +72,7 @@ impl Index<'_> {
 
     /// Like `rankings`, for `[nth=…]`: being disabled does not change a match's position.
     pub fn nth_rankings(&self, hits: &[Hit]) -> (Vec<Hit>, Vec<Hit>) {
-        self.rankings_by(hits, |hit| Rank { disabled: false, ..self.rank(hit) })
+        self.rankings_by(hits, |hit| Rank { disabled: false, in_title_bar: false, ..self.rank(hit) })
     }
 
     fn rankings_by(&self, hits: &[Hit], rank: impl Fn(&Hit) -> Rank) -> (Vec<Hit>, Vec<Hit>) {
@@ -115,6 +117,9 @@ impl Index<'_> {
             disabled: self.element(hit.at).is(States::DISABLED),
             fit: hit.fit,
             scope_fit: hit.scope_fit,
+            in_title_bar: std::iter::successors(self.entries[hit.at].parent, |at| self.entries[*at].parent)
+                .take(3)
+                .any(|at| self.element(at).role == Role::TitleBar),
         }
     }
 

@@ -48,7 +48,6 @@ mod selections;
 mod sight;
 mod slow_sql;
 mod suites;
-mod sway;
 mod upgrade;
 mod verbs;
 mod vision;

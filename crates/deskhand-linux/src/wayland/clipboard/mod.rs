@@ -36,6 +36,11 @@ trait Selection: Send {
     /// What has been asked of the owner so far. It does not wait.
     fn requests(&mut self) -> Result<Vec<Request>>;
 
+    /// Whether the compositor fetches each new text for itself.
+    fn keeps_copies(&self) -> bool {
+        false
+    }
+
     /// Readable when there may be more requests.
     fn socket(&self) -> BorrowedFd<'_>;
 }

@@ -100,6 +100,10 @@ impl Selection for Session {
         Ok(requests)
     }
 
+    fn keeps_copies(&self) -> bool {
+        true
+    }
+
     fn socket(&self) -> BorrowedFd<'_> {
         self.bus.socket.as_fd()
     }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, Scope};
 
 use deskhand_backend::Source;
@@ -18,44 +19,42 @@ pub static JOB: Job = Job { name: "wayland-clipboard", serve };
 
 fn serve(caller: &Caller, Task { content, saved, input, output }: Task) -> Result<()> {
     let selection = &mut *connect(caller)?;
-    let fetched = || report(&output, FETCHED);
+    // GNOME makes its own copy at once, which is no application's request.
+    let is_first_the_desktop_s = AtomicBool::new(selection.keeps_copies());
+    let fetched = || {
+        if !is_first_the_desktop_s.swap(false, Ordering::Relaxed) {
+            report(&output, FETCHED);
+        }
+    };
+    let names = |entries: &[Entry]| {
+        entries.iter().map(|(name, _)| String::from_utf8_lossy(name).into_owned()).collect()
+    };
     thread::scope(|scope| {
-        take_over(selection, scope, &content)?;
+        selection.own(names(&content))?;
         report(&output, OWNED);
-        let mut entries = &content;
         if let Some(saved) = &saved {
-            while answer(selection, scope, &content, Some(&fetched))? {
+            loop {
+                if !answer(selection, scope, &content, Some(&fetched))? {
+                    return Ok(());
+                }
                 let mut both = [
                     PollFd::new(&input, PollFlags::IN),
                     PollFd::from_borrowed_fd(selection.socket(), PollFlags::IN),
                 ];
                 let _ = poll(&mut both, None);
+                // The input has closed, and every request for the temporary content has been answered.
                 if !both[0].revents().is_empty() && both[1].revents().is_empty() {
-                    entries = saved;
                     break;
                 }
             }
-            if !std::ptr::eq(entries, saved) {
-                return Ok(());
-            }
-            take_over(selection, scope, saved)?;
+            selection.own(names(saved))?;
             report(&output, RESTORED);
         }
-        while answer(selection, scope, entries, None)? {
+        while answer(selection, scope, saved.as_ref().unwrap_or(&content), None)? {
             let _ = poll(&mut [PollFd::from_borrowed_fd(selection.socket(), PollFlags::IN)], None);
         }
         Ok(())
     })
-}
-
-/// GNOME makes its own copy at once, which is no application's request.
-fn take_over<'a>(
-    selection: &mut dyn Selection,
-    scope: &'a Scope<'a, '_>,
-    entries: &'a [Entry],
-) -> Result<()> {
-    selection.own(entries.iter().map(|(name, _)| String::from_utf8_lossy(name).into_owned()).collect())?;
-    answer(selection, scope, entries, None).map(drop)
 }
 
 /// Returns whether this still is the owner. Each transfer has a thread, so that a slow reader holds up no other.

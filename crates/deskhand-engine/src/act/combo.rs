@@ -78,8 +78,10 @@ pub fn select_in_combo(driver: &Driver<'_>, combo: &Resolved, option: &str) -> A
         }
         (Some(item), true) => driver.operate(item, &Operation::Select)?,
         // An opaque widget's list, such as that of a page's `select`, is drawn by the browser and gets no page input.
+        // On Wayland, nothing tells that Firefox's list is open.
         (Some(item), false)
-            if driver.job.has(Capabilities::OPAQUE_WIDGETS) && item.element.bounds.is_none() =>
+            if (driver.job.has(Capabilities::OPAQUE_WIDGETS) && item.element.bounds.is_none())
+                || (driver.job.has(Capabilities::UNCERTAIN_PLACES) && item.element.framework == "Gecko") =>
         {
             drop(point_at_element(driver, &finder_of_id(combo.id), Actionability::Enabled)?);
             driver.operate(item, &Operation::Select)?;
@@ -186,11 +188,7 @@ fn choose_by_pointer(
         // Firefox calls its open list hidden, and GTK 4 leaves it out of the tree.
         Err(abort)
             if abort.is(ErrorType::ElementNotFound)
-                && expand_state(
-                    driver,
-                    combo,
-                    driver.read_now(combo.id)?.as_ref().unwrap_or(&combo.element),
-                )? == ExpandState::Open =>
+                && expand_state(driver, combo, &combo.element)? == ExpandState::Open =>
         {
             match listed {
                 Some(item) => choose_by_keys(driver, combo, item),

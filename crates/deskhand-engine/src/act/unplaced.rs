@@ -8,6 +8,7 @@ use deskhand_base::{ErrorType, Role};
 use deskhand_tree::{NodeId, Presence, States, Tree};
 
 use super::pointer::invoke;
+use crate::look::text::is_option;
 use crate::pipeline::{Actionability, Attempt, Driver, Finder, Resolved, acquire_input, fail, find_element};
 
 /// The keys pass over some items, so counting them may take several tries.
@@ -22,7 +23,7 @@ pub fn press_unplaced(driver: &Driver<'_>, finder: Finder<'_>) -> Attempt<Option
     let target = find_element(driver, finder, Actionability::Enabled)?;
     let live = driver.lock()?;
     let (tree, holder) = (live.tree(), holder_of(live.tree(), target.id));
-    let is_option = target.element.role.is_item()
+    let is_option = is_option(target.element.role)
         && tree.ancestors(target.id).any(|(_, it)| it.element.role == Role::ComboBox);
     if target.presence == Presence::Hidden
         || (target.element.bounds.is_some() && !is_option)

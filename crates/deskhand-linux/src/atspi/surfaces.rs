@@ -23,6 +23,9 @@ use crate::wayland::{View, WindowSource};
 const PATIENCE: [Duration; 2] = [Duration::from_secs(1), Duration::from_millis(50)];
 
 const LARGEST_SCALE: i32 = 4;
+/// Above and below a window together.
+const LARGEST_SHADOW: i32 = 120;
+const LARGEST_MARGIN: i32 = 30;
 const BORDER: RangeInclusive<i32> = 0..=4;
 const TITLE_BAR: RangeInclusive<i32> = 24..=50;
 /// How deep in a frame the box that leaves out its shadow may be.
@@ -264,7 +267,20 @@ impl Surfaces {
             inside.retain(|child| !child.extents.is_empty() && whole.encloses(child.extents));
             let fills = inside.iter().position(|child| child.extents == whole);
             let all = inside.iter().map(|child| child.extents).filter(|it| *it != whole).reduce(Rect::union);
-            match (all.and_then(|all| Fit::of(all, client)), fills) {
+            // A dialog's contents have a margin, but its title bar spans the window.
+            let spare = whole.height.saturating_sub(client.height);
+            let bar = all.filter(|all| {
+                all.width == client.width
+                    && (0..=spare).contains(&(all.y - whole.y))
+                    && spare <= LARGEST_SHADOW
+            });
+            let by_bar = bar
+                .filter(|all| (0..=LARGEST_MARGIN).contains(&(client.height - all.height)))
+                .map(|bar| Fit::at(bar, client, 1));
+            match (
+                all.and_then(|all| Fit::of(all, client)).or(by_bar.filter(|_| self.toolkit == Toolkit::Atk)),
+                fills,
+            ) {
                 (None, Some(index)) => holder = inside.swap_remove(index).object,
                 (fit, _) => return Ok(fit),
             }

@@ -55,16 +55,20 @@ impl VirtualDevices {
     fn move_pointer(&self, to: Point) -> Result<()> {
         let all =
             self.ipc.tree()?.outputs().map(|output| output.rect).reduce(Rect::union).unwrap_or_default();
-        // In half pixels, to aim at the pixel's middle: rounding could move its corner into the one before.
-        let halves = |length: i32| length.max(0).cast_unsigned() * 2;
+        // In quarter pixels, to aim at the pixel's middle: rounding could move its corner into the one before.
+        let quarters = |length: i32| length.max(0).cast_unsigned() * 4;
         let Point { x, y } = to.relative_to(all);
-        self.pointer.motion_absolute(
-            now(),
-            halves(x) + 1,
-            halves(y) + 1,
-            halves(all.width),
-            halves(all.height),
-        );
+        // The first move may only enter a window. Xwayland would then send a click to where the pointer was before.
+        for part in [1, 2] {
+            self.pointer.motion_absolute(
+                now(),
+                quarters(x) + part,
+                quarters(y) + part,
+                quarters(all.width),
+                quarters(all.height),
+            );
+            self.pointer.frame();
+        }
         Ok(())
     }
 
@@ -104,7 +108,7 @@ impl Devices for VirtualDevices {
                 Event::Wheel(direction) => self.turn_wheel(direction),
                 Event::Key(code, is_down) => self.key(code, is_down),
             }
-            if !matches!(event, Event::Key(..)) {
+            if matches!(event, Event::Button(..) | Event::Wheel(_)) {
                 self.pointer.frame();
             }
         }

@@ -56,7 +56,11 @@ impl Compositor for Sway {
         let is_hit = |View { window, .. }: &&View| {
             !window.minimized && window.bounds.contains(point) && (is_free || window.maximized)
         };
-        Ok(scene.views.iter().filter(|view| view.window.is_top_level()).find(is_hit).map(|view| view.handle))
+        let hits: Vec<_> =
+            scene.views.iter().filter(|view| view.window.is_top_level()).filter(is_hit).collect();
+        // Over a full screen, sway gives a click to the lowest of the dialogs there, and does not draw them all.
+        let is_unclear = hits.len() > 2 && hits.iter().any(|view| view.window.maximized);
+        Ok(hits.first().filter(|_| !is_unclear).map(|view| view.handle))
     }
 
     fn command(&self, handle: u64, command: Command) -> Result<()> {
@@ -108,7 +112,8 @@ impl Node {
         }
         let mut views = Vec::new();
         collect(self, false, &mut views);
-        views.sort_by_key(|(view, is_floating)| (!view.visible, !is_floating, view.fullscreen_mode == 0));
+        // Beside a full screen, only its own dialogs are visible.
+        views.sort_by_key(|(view, is_floating)| (!view.visible, view.fullscreen_mode != 0, !is_floating));
         views.into_iter().map(|(view, _)| view).collect()
     }
 

@@ -55,11 +55,11 @@ impl VirtualDevices {
     fn move_pointer(&self, to: Point) -> Result<()> {
         let all =
             self.ipc.tree()?.outputs().map(|output| output.rect).reduce(Rect::union).unwrap_or_default();
-        // In quarter pixels, to aim at the pixel's middle: rounding could move its corner into the one before.
+        // In quarter pixels, to end inside the pixel whichever way a program rounds.
         let quarters = |length: i32| length.max(0).cast_unsigned() * 4;
         let Point { x, y } = to.relative_to(all);
         // The first move may only enter a window. Xwayland would then send a click to where the pointer was before.
-        for part in [1, 2] {
+        for part in [2, 1] {
             self.pointer.motion_absolute(
                 now(),
                 quarters(x) + part,

@@ -14,6 +14,7 @@ pub enum Condition {
     True,
     Property(i32, Value),
     And(Vec<Condition>),
+    Or(Vec<Condition>),
     Not(Box<Condition>),
 }
 
@@ -23,15 +24,48 @@ impl Condition {
             Self::True => true,
             Self::Property(id, wanted) => match node.property(*id)? {
                 // An unsupported property has its default.
-                Value::Missing => matches!(wanted, Value::Flag(false) | Value::Integer(0)),
+                Value::Missing => [Value::Flag(false), Value::Integer(0), Value::text("")].contains(wanted),
                 found => found == *wanted,
             },
             Self::And(parts) => {
                 let mut answers = parts.iter().map(|part| part.holds_for(node));
                 answers.find(|answer| !matches!(answer, Ok(true))).unwrap_or(Ok(true))?
             }
+            Self::Or(parts) => {
+                let mut answers = parts.iter().map(|part| part.holds_for(node));
+                answers.find(|answer| !matches!(answer, Ok(false))).unwrap_or(Ok(false))?
+            }
             Self::Not(part) => !part.holds_for(node)?,
         })
+    }
+
+    /// This and the next two move in the view that the condition defines, where the children of an element that is left
+    /// out take its place.
+    pub fn first_child(&self, parent: &Node) -> Result<Option<Node>> {
+        self.find(parent, TreeScope_Descendants.0)
+    }
+
+    pub fn next_sibling(&self, from: &Node) -> Result<Option<Node>> {
+        let mut at = from.clone();
+        loop {
+            at = match at.next_sibling()? {
+                Some(next) => match self.find(&next, TreeScope_Subtree.0)? {
+                    None => next,
+                    found => return Ok(found),
+                },
+                None => match at.parent()? {
+                    Some(parent) if !self.holds_for(&parent)? => parent,
+                    _ => return Ok(None),
+                },
+            };
+        }
+    }
+
+    pub fn parent(&self, child: &Node) -> Result<Option<Node>> {
+        match child.parent()? {
+            Some(parent) if !self.holds_for(&parent)? => self.parent(&parent),
+            parent => Ok(parent),
+        }
     }
 
     /// The first match in `scope`, in the order of the tree. Nothing after it is visited.

@@ -145,10 +145,6 @@ impl Node {
         std::iter::from_fn(move || step().transpose()).take(MOST_CHILDREN)
     }
 
-    pub fn first_child(&self) -> Result<Option<Self>> {
-        self.each_child().next().transpose()
-    }
-
     pub fn next_sibling(&self) -> Result<Option<Self>> {
         if let Some(next) = self.navigate(NavigateDirection_NextSibling)? {
             return Ok(Some(next));

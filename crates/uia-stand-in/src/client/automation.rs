@@ -36,7 +36,7 @@ impl CacheRequest {
     }
 }
 
-struct Walker;
+struct Walker(Condition);
 struct Factory;
 
 #[unsafe(no_mangle)]
@@ -64,7 +64,9 @@ impl Class for Automation {
         type Part = Argument<Condition>;
         table.set(slot!(I::ElementFromHandleBuildCache), Self::element_of);
         table.set(slot!(I::ElementFromPointBuildCache), Self::element_at);
-        table.set(slot!(I::CreateTreeWalker), |_: &Self, _: Part| Ok(create(Walker)));
+        table.set(slot!(I::CreateTreeWalker), |_: &Self, view: Part| {
+            Ok(create(Walker(Condition::clone(view))))
+        });
         table.set(slot!(I::CreateCacheRequest), |_: &Self| Ok(create(CacheRequest(Mutex::default()))));
         table.set(slot!(I::RawViewCondition), |_: &Self| Ok(create(Condition::True)));
         table.set(slot!(I::CreatePropertyCondition), |_: &Self, id: i32, value: &'static VARIANT| {
@@ -72,6 +74,17 @@ impl Class for Automation {
         });
         table.set(slot!(I::CreateAndCondition), |_: &Self, one: Part, other: Part| {
             Ok(create(Condition::And(vec![Condition::clone(one), Condition::clone(other)])))
+        });
+        fn parts(first: *const Part, count: i32) -> Vec<Condition> {
+            // SAFETY: the caller gives an array of this many conditions.
+            let parts = unsafe { std::slice::from_raw_parts(first, count as usize) };
+            parts.iter().map(|part| Condition::clone(part)).collect()
+        }
+        table.set(slot!(I::CreateAndConditionFromNativeArray), |_: &Self, first: *const Part, count: i32| {
+            Ok(create(Condition::And(parts(first, count))))
+        });
+        table.set(slot!(I::CreateOrConditionFromNativeArray), |_: &Self, first: *const Part, count: i32| {
+            Ok(create(Condition::Or(parts(first, count))))
         });
         table.set(slot!(I::CreateNotCondition), |_: &Self, part: Part| {
             Ok(create(Condition::Not(Condition::clone(part).into())))
@@ -123,9 +136,15 @@ impl Class for Walker {
             ($method:ident, $step:ident) => {
                 table.set(
                     slot!(IUIAutomationTreeWalker::$method),
-                    |_: &Self, from: Argument<Element>, request: Argument<CacheRequest>| {
+                    |this: &Self, from: Argument<Element>, request: Argument<CacheRequest>| {
                         let (name, request) = (stringify!($method), request.get());
-                        Element::fetch(from.server(), name, from.node, request, |from| from.node()?.$step())
+                        Element::fetch(
+                            from.server(),
+                            name,
+                            (from.node, this.0.clone()),
+                            request,
+                            |(from, view)| view.$step(&from.node()?),
+                        )
                     },
                 )
             };

@@ -17,7 +17,7 @@ use super::paste::send_text;
 use crate::live::{Scope, Trust};
 use crate::look::text::inner_text;
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict, acquire_input, catch, fail,
+    Abort, Actionability, Attempt, Driver, Finder, InputGuard, Resolved, Verdict, acquire_input, fail,
     point_at_element, read_back,
 };
 
@@ -35,11 +35,12 @@ pub fn fill_cell(driver: &Driver<'_>, finder: Finder<'_>, cell: &Resolved, text:
         driver.job.has(Capabilities::CELL_EDITORS) || is_plain_grid_cell(driver.lock()?.tree(), cell);
     let may_edit = !driver.job.in_background() && !has_tick && has_editors;
     // Windows Forms validates only what comes through an editor.
-    let is_edited = may_edit
-        && cell.element.framework == "WinForm"
-        && check_one_line(text).is_ok()
-        && catch(ErrorType::PatternNotSupported, edit_cell(driver, finder, text))?.is_some();
-    if !is_edited && !driver.try_operation(cell, &Operation::SetText(text.to_owned()))? {
+    let is_forms = cell.element.framework == "WinForm";
+    if is_forms && may_edit && cell.element.is(States::EDITABLE) {
+        edit_cell(driver, finder, text)?;
+    } else if is_forms && driver.job.in_background() {
+        return Err(cell.cannot("is validated only if its text is typed", "Leave out `--background`."));
+    } else if !driver.try_operation(cell, &Operation::SetText(text.to_owned()))? {
         if !may_edit {
             return Err(no_editor(cell));
         }
@@ -323,7 +324,7 @@ pub fn is_sheet_cell(element: &Element) -> bool {
     element.role == Role::DataItem && element.is(States::EDITABLE) && Address::parse(&element.name).is_some()
 }
 
-fn check_one_line(text: &str) -> Attempt<()> {
+pub fn check_one_line(text: &str) -> Attempt<()> {
     if !text.contains(['\t', '\n']) {
         return Ok(());
     }

@@ -14,6 +14,7 @@ use super::choice_cell::{choice_cell, choose_in_cell};
 use super::document::{fill_paragraphs, read_paragraphs};
 use super::field::{check_takes_requests, confirm_text, field_finder, holds_only_part};
 use super::focus::{Focused, give_focus};
+use super::forms_editors::{fill_date, fill_property, is_date_picker, property_row};
 use super::number::{commit_number_field, fill_number};
 use super::paste::send_text;
 use super::select::select;
@@ -51,6 +52,13 @@ pub fn fill(driver: &Driver<'_>, locator: &Locator, text: &str) -> Attempt<()> {
     }
     if !read_paragraphs(driver, resolved.id)?.is_empty() {
         return fill_paragraphs(driver, finder, &resolved, text);
+    }
+    let property = property_row(driver.lock()?.tree(), resolved.id);
+    if let Some(row) = property {
+        return fill_property(driver, &row, text);
+    }
+    if is_date_picker(&resolved.element) {
+        return fill_date(driver, &resolved, text);
     }
     let with_choices = choice_cell(driver.lock()?.tree(), resolved.id);
     if let Some(cell) = with_choices {

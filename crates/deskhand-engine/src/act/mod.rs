@@ -14,6 +14,7 @@ mod drag;
 mod field;
 mod fill;
 mod focus;
+mod forms_editors;
 mod invoke;
 pub(crate) mod keyboard;
 mod launch;

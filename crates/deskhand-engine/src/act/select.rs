@@ -13,6 +13,7 @@ use super::cell::is_plain_grid_cell;
 use super::choice_cell::{choice_cell, choose_in_cell, drop_down_in_cell};
 use super::combo::{drop_down_of, select_in_combo};
 use super::focus::point_in_focused_list;
+use super::forms_editors::{fill_property, property_row};
 use super::options::option_finder;
 use super::pointer::press_element;
 use super::scripted_list::{has_scripted_list, select_in_scripted_list};
@@ -47,6 +48,11 @@ pub fn select(driver: &Driver<'_>, locator: &Locator, options: &[String]) -> Att
         && !driver.job.in_background()
     {
         return select_in_scripted_list(driver, pages, &container, options, None);
+    }
+    let property =
+        property_row(driver.lock()?.tree(), container.id).filter(|row| row.element.value.is_some());
+    if let (Some(row), [option]) = (property, options) {
+        return fill_property(driver, &row, option);
     }
     let is_leaf = driver.lock()?.tree().get(container.id).is_some_and(|node| node.children.is_empty());
     if let Some(ranges) = ranges_in_sheet(driver, &container, options)? {

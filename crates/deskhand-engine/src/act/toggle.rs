@@ -8,6 +8,7 @@ use deskhand_tree::selector::Locator;
 use deskhand_tree::{Element, Node, NodeId, Patterns, Presence, States, Tree};
 
 use super::combo::drop_down_of;
+use super::forms_editors::tick_cell;
 use super::pointer::press_element;
 use super::select::hides_selection;
 use crate::live::TreeGuard;
@@ -147,6 +148,10 @@ fn toggle(
     }
     let cell = truth_cell(driver.lock()?.tree(), resolved.id);
     match (cell, pointer) {
+        (Some(cell), Some(pointer)) if cell.element.framework == "WinForm" => {
+            drop(pointer);
+            tick_cell(driver, &cell)?;
+        }
         (Some(cell), _) => {
             let value = if wanted == CheckState::On { "True" } else { "False" };
             driver.operate(&cell, &Operation::SetText(value.to_owned()))?;

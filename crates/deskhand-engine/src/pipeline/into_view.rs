@@ -15,6 +15,7 @@ use super::{
     towards_whole,
 };
 use crate::live::{Scope, Trust};
+use crate::look::unlisted::if_supported;
 
 /// The least time that `reveal` searches for. An endless list needs a limit.
 const SEARCH_TIME: Duration = Duration::from_secs(120);
@@ -167,6 +168,10 @@ pub fn scroll_until(
     is_found: &dyn Fn() -> Attempt<bool>,
 ) -> Attempt<bool> {
     let searching = searching(driver, Duration::ZERO);
+    // A list whose names lead to the item is searched first, so that the others stay where they are.
+    let (live, mut areas) = (driver.lock()?, Vec::from_iter(areas));
+    areas.sort_by_key(|area| name.and_then(|name| towards_name(live.tree(), area.id, name)).is_none());
+    drop(live);
     for area in areas {
         let estimate = || match is_found()? {
             true => Ok(None),
@@ -255,7 +260,7 @@ fn sweep(
                 );
             }
             let before = names()?;
-            if !scroll_step(driver, area, direction, notches)? {
+            if is_at_end(driver, area, direction)? || !scroll_step(driver, area, direction, notches)? {
                 break;
             }
             if is_found()? {
@@ -269,6 +274,16 @@ fn sweep(
         }
     }
     Ok(false)
+}
+
+/// WPF says so at once. Elsewhere the end shows only when a step moves nothing.
+fn is_at_end(driver: &Driver<'_>, area: &Resolved, direction: Direction) -> Attempt<bool> {
+    if area.element.framework != "WPF" {
+        return Ok(false);
+    }
+    let position = if_supported(driver.source()?.scroll_position(area.id, driver.progress))?;
+    Ok(position
+        .is_some_and(|at| if direction == Direction::Up { at.offset <= 0.0 } else { at.offset >= at.end }))
 }
 
 pub fn exhausted(sought: &str) -> Error {

@@ -9,6 +9,7 @@ use super::properties::{
 
 pub const WPF: &str = "WPF";
 pub const FORMS: &str = "WinForm";
+pub const DATE_PICKER: &str = "sysdatetimepick32";
 const EXPANDER_HEADER: &str = "HeaderSite";
 /// The value of an empty cell in Windows Forms.
 const NULL: &str = "(null)";
@@ -51,6 +52,8 @@ fn mend_wpf(get: &dyn Fn(i32) -> Value, parent: &Parent, element: &mut Element) 
             element.states |= if element.is(States::CHECKED) { States::EXPANDED } else { States::COLLAPSED };
             element.states -= States::CHECKED;
         }
+        // The cell of a list view's column that has no template.
+        (Role::Text, _) if element.supports(Patterns::GridItem) => element.role = Role::DataItem,
         // A caption keeps the mark of its access key.
         (Role::Text, _) if element.name.replacen('_', "", 1) == parent.name => {
             element.name = parent.name.into()
@@ -89,6 +92,21 @@ fn mend_forms(parent: &Parent, element: &mut Element) {
         Role::ListItem | Role::TreeItem if element.bounds.is_none() => element.states |= States::OFFSCREEN,
         _ => {}
     }
+}
+
+/// The text of a cell of WPF that has none of its own, from the elements of its template.
+pub fn text_of_template<'e>(parts: impl Iterator<Item = &'e Element> + Clone) -> Option<String> {
+    let parts = parts.filter(|part| !part.is(States::HIDDEN));
+    let holds_text = |part: &&Element| matches!(part.role, Role::Edit | Role::ComboBox);
+    if let Some(value) = parts.clone().filter(holds_text).find_map(|field| field.value.clone()) {
+        return Some(value);
+    }
+    let texts = parts.clone().filter(|part| part.role == Role::Text && !part.name.is_empty());
+    let text = texts.map(|part| part.name.as_str()).collect::<Vec<_>>().join(" ");
+    // In the words of a grid's own column of check boxes.
+    let tick = |part: &Element| if part.is(States::CHECKED) { "True" } else { "False" }.to_owned();
+    let mut boxes = parts.filter(|part| part.role == Role::CheckBox && !part.is(States::MIXED));
+    Some(text).filter(|text| !text.is_empty()).or_else(|| boxes.next().map(tick))
 }
 
 /// Whether it looks like `Shop.Customer`, which is what an object gives as its text by default.

@@ -73,6 +73,7 @@ pub const HORIZONTAL_SCROLL: i32 = 30053;
 pub const VERTICAL_SCROLL: i32 = 30055;
 pub const ROW_COUNT: i32 = 30062;
 pub const COLUMN_COUNT: i32 = 30063;
+pub const COLUMN: i32 = 30065;
 pub const EXPAND_STATE: i32 = 30070;
 pub const IS_MODAL: i32 = 30077;
 pub const IS_SELECTED: i32 = 30079;
@@ -110,7 +111,7 @@ pub const IDENTITY: [i32; 7] =
 pub fn all() -> impl Iterator<Item = i32> {
     let general = [BOUNDS, HAS_FOCUS, IS_FOCUSABLE, IS_ENABLED, HELP_TEXT, IS_PASSWORD, IS_OFFSCREEN];
     let values = [IS_REQUIRED, ARIA, VALUE, VALUE_IS_READ_ONLY, RANGE_VALUE, RANGE_MINIMUM, RANGE_MAXIMUM];
-    let states = [ROW_COUNT, COLUMN_COUNT, EXPAND_STATE, IS_MODAL, IS_SELECTED, TOGGLE_STATE];
+    let states = [ROW_COUNT, COLUMN_COUNT, COLUMN, EXPAND_STATE, IS_MODAL, IS_SELECTED, TOGGLE_STATE];
     (IDENTITY.into_iter().chain(general).chain(values).chain(states))
         .chain([LEGACY_VALUE, LEGACY_STATE, HORIZONTAL_SCROLL, VERTICAL_SCROLL, CLASS_NAME, IS_CONTROL])
         .chain(

@@ -38,6 +38,28 @@ pub fn scroll_position(view: Rect, percent: f64, share: f64) -> Option<ScrollPos
     })
 }
 
+/// For a list of WPF that scrolls by whole rows, whose percentages count the rows that fit in it and not its pixels.
+/// Also gives a row's height. `rows` are those on screen. `None` if the numbers do not fit such a list.
+pub fn position_by_rows(
+    list: Rect,
+    rows: &[Rect],
+    percent: f64,
+    share: f64,
+) -> Option<(ScrollPosition, f64)> {
+    let whole: Vec<_> = rows.iter().filter(|row| row.y >= list.y && row.bottom() < list.bottom()).collect();
+    let (first, last, fitting) = (whole.first()?, whole.last()?, whole.len() as f64);
+    let (all, height) = (fitting * 100.0 / share, f64::from(last.bottom() - first.y) / fitting);
+    let above = ((all - fitting) * percent / 100.0 + 0.01).floor();
+    let position = ScrollPosition {
+        offset: above * height,
+        end: (all.round() - fitting) * height,
+        view: Rect::from_edges(list.x, first.y, list.right(), last.bottom()),
+    };
+    let is_cut_above = rows.iter().any(|row| row.y < list.y);
+    let fits = (all - all.round()).abs() < 1e-6 && (0.0..=100.0).contains(&percent) && position.end >= 1.0;
+    (fits && !is_cut_above).then_some((position, height))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -52,6 +74,17 @@ mod tests {
         for (percent, share) in [(-1.0, 100.0), (0.0, 100.0), (0.0, 0.0), (f64::NAN, 10.0)] {
             assert_eq!(scroll_position(view, percent, share), None);
         }
+    }
+
+    #[test]
+    fn a_list_that_scrolls_by_rows_is_measured_by_them() {
+        let list = Rect::new(0, 0, 100, 90);
+        let rows: Vec<_> = (0..6).map(|row| Rect::new(2, 2 + 17 * row, 96, 17)).collect();
+        // Five of 60 rows fit, and 11 are above them.
+        let position = ScrollPosition { offset: 187.0, end: 935.0, view: Rect::new(0, 2, 100, 85) };
+        assert_eq!(position_by_rows(list, &rows, 20.0, 500.0 / 60.0), Some((position, 17.0)));
+        assert_eq!(position_by_rows(list, &rows, 20.0, 8.43), None);
+        assert_eq!(position_by_rows(list, &[], 20.0, 10.0), None);
     }
 
     #[test]

@@ -4,18 +4,16 @@ use deskhand_backend::{GridSize, Operation, Reach};
 use deskhand_base::{Error, ErrorType, Result};
 use deskhand_tree::{Children, Element, NodeId, States};
 use rustc_hash::FxHashSet;
-use windows::Win32::UI::Accessibility::{IUIAutomationCacheRequest, TreeScope_Children};
 
 use super::describe::properties_of;
 use super::element::UiElement;
 use super::grid::{self, Grid};
 use super::reader::{Pending, Reader, childless, tolerate};
-use super::registry::{self, Place};
+use super::registry::Place;
 use super::worker::Call;
 use super::{patterns, scrolling};
-use crate::logic::properties::{self, IS_OFFSCREEN, Value};
+use crate::logic::properties::{self, Value};
 use crate::logic::{dotnet, qt};
-use crate::win32::scroll_bars;
 use crate::win32::window::Handle;
 
 /// A huge grid with more children than this lists all its cells, not just those in view.
@@ -46,60 +44,6 @@ impl Reader {
                 first_children.map_or_else(|| self.walk(source, Reach::These, VIRTUAL_CHILDREN, call), Ok)
             }
         }
-    }
-
-    /// The children of a grid that are on screen, each with its subtree: those at its start, such as the headers, and
-    /// the run of rows that it is scrolled to.
-    pub(super) fn rows_in_view(&self, grid: &UiElement, call: &Call) -> Result<Vec<UiElement>> {
-        let (client, request) =
-            (&self.client, &self.client.bulk.as_ref().ok_or_else(Error::element_gone)?.subtree);
-        let run_from = |mut next: Option<UiElement>| {
-            let mut run = Vec::new();
-            while let Some(row) = next.filter(|it| it.cached(IS_OFFSCREEN) != Value::Flag(true)) {
-                call.check()?;
-                next = client.next_child(grid, Some(&row), request)?.filter(|_| run.len() < VIRTUAL_CHILDREN);
-                run.push(row);
-            }
-            Result::Ok(run)
-        };
-        let mut rows = run_from(client.next_child(grid, None, request)?)?;
-        if rows.iter().any(grid::holds_cells) {
-            return Ok(rows);
-        }
-        let mut later = run_from(self.first_row_in_view(grid, request, &rows)?)?;
-        later.retain(|row| rows.iter().all(|known| registry::runtime_id(known) != registry::runtime_id(row)));
-        rows.append(&mut later);
-        Ok(rows)
-    }
-
-    /// The scroll bar says where to look. A search is the last resort, because each step of it walks all earlier rows.
-    fn first_row_in_view(
-        &self,
-        grid: &UiElement,
-        request: &IUIAutomationCacheRequest,
-        headers: &[UiElement],
-    ) -> Result<Option<UiElement>> {
-        const NEARBY: u32 = 3;
-        let (client, cells) = (&self.client, Grid::of(grid)?);
-        let share = grid.window().and_then(scroll_bars::share_above).unwrap_or_default();
-        let guess = (share * f64::from(grid::cached_size(grid).0)) as u32;
-        let mut was_above = guess <= NEARBY;
-        for index in guess.saturating_sub(NEARBY)..=guess + NEARBY {
-            let Some(cell) = cells.item(index, 0)? else { break };
-            let Some(row) = client.parent_with(&cell, request)? else { break };
-            match row.cached(IS_OFFSCREEN) == Value::Flag(true) {
-                true => was_above = true,
-                false if was_above => return Ok(Some(row)),
-                false => break,
-            }
-        }
-        let mut is_it = client.condition(IS_OFFSCREEN, false)?;
-        for name in headers.iter().filter_map(|row| row.cached(properties::NAME).text()) {
-            is_it = client.except(&is_it, &client.condition(properties::NAME, name.as_str())?)?;
-        }
-        grid.find_first(TreeScope_Children, &is_it, &client.identity)?
-            .map(|row| row.fetch(request))
-            .transpose()
     }
 
     /// WPF scrolls to each cell that is asked for, and takes apart those that leave the view. So each is read as it
@@ -155,6 +99,14 @@ impl Reader {
                 &mut FxHashSet::default(),
                 call,
             )?;
+            if let [cell, parts @ ..] = &mut readings[..]
+                && cell.element.framework == dotnet::WPF
+                && cell.element.text().is_empty()
+                && let Some(text) = dotnet::text_of_template(parts.iter().map(|part| &part.element))
+            {
+                cell.element.value = Some(text);
+                cell.children.clear();
+            }
             for mut reading in readings {
                 // The row for new items holds no data.
                 reading

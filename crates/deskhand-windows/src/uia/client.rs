@@ -137,6 +137,22 @@ impl Client {
         com!(SET_UP, self.automation => CreateAndCondition(one, other))
     }
 
+    pub fn all(&self, parts: Vec<IUIAutomationCondition>) -> Result<IUIAutomationCondition> {
+        let parts: Vec<_> = parts.into_iter().map(Some).collect();
+        com!(SET_UP, self.automation => CreateAndConditionFromNativeArray(&parts))
+    }
+
+    pub fn any(&self, parts: Vec<IUIAutomationCondition>) -> Result<IUIAutomationCondition> {
+        let parts: Vec<_> = parts.into_iter().map(Some).collect();
+        com!(SET_UP, self.automation => CreateOrConditionFromNativeArray(&parts))
+    }
+
+    /// A client whose walker passes over the elements that `skipped` holds for, and visits their children.
+    pub fn without(&self, skipped: &IUIAutomationCondition) -> Result<Self> {
+        let view = com!(SET_UP, self.automation => CreateNotCondition(skipped))?;
+        Ok(Self { walker: com!(SET_UP, self.automation => CreateTreeWalker(&view))?, ..self.clone() })
+    }
+
     /// What `one` holds for, and `other` does not.
     pub fn except(
         &self,

@@ -126,7 +126,7 @@ impl UiElement {
         IUnknown::try_from(variant).ok()?.cast().ok().map(Self)
     }
 
-    fn cached_variant(&self, property: i32) -> Option<VARIANT> {
+    pub fn cached_variant(&self, property: i32) -> Option<VARIANT> {
         // The system derives these properties and no provider supplies them, so they may count as defaults.
         let is_derived = properties::PATTERNS.iter().any(|&(known, _)| known == property);
         com!(self.0 => GetCachedPropertyValueEx(UIA_PROPERTY_ID(property), !is_derived)).ok()

@@ -4,6 +4,7 @@ mod blocking;
 mod captions;
 mod cells;
 mod client;
+mod committing;
 mod describe;
 mod editing;
 mod element;
@@ -13,6 +14,8 @@ mod hit_test;
 mod patterns;
 mod reader;
 mod registry;
+mod row_changes;
+mod rows;
 mod scrolling;
 mod subtree;
 #[cfg(test)]
@@ -212,12 +215,7 @@ impl Accessibility for Application {
                     ErrorType::PatternNotSupported.because("The element can be marked, but not chosen.")
                 );
             }
-            patterns::perform(&reader.registry.element(id)?, &operation, call)?;
-            if matches!(operation, Operation::SetText(_) | Operation::AppendText(_)) {
-                reader.commit_row(id, call)
-            } else {
-                Ok(())
-            }
+            reader.perform_and_commit(id, &operation, call)
         });
         if outcome.is_ok() {
             // The operation's events may arrive after the next read.
@@ -259,12 +257,14 @@ impl Accessibility for Application {
     }
 
     fn scroll_position(&self, container: NodeId, progress: &Progress) -> Result<ScrollPosition> {
-        self.ask(progress, move |reader, _| scrolling::position(&reader.registry.element(container)?))
+        self.ask(progress, move |reader, _| {
+            Ok(scrolling::position(&reader.registry.element(container)?, &reader.client)?.0)
+        })
     }
 
     fn set_scroll_offset(&self, container: NodeId, offset: f64, progress: &Progress) -> Result<()> {
         self.ask(progress, move |reader, call| {
-            scrolling::set_offset(&reader.registry.element(container)?, offset, call)
+            scrolling::set_offset(&reader.registry.element(container)?, &reader.client, offset, call)
         })
     }
 }

@@ -13,6 +13,7 @@ use super::element::{UiElement, com, decode, if_supported, optional};
 use super::worker::{Apartment, Call};
 use super::{blocking, editing, scrolling, text_range};
 use crate::logic::{dotnet, properties, qt};
+use crate::win32::date_picker::DatePicker;
 use crate::win32::failure;
 use crate::win32::track_bar::TrackBar;
 
@@ -51,6 +52,9 @@ pub fn perform(element: &UiElement, operation: &Operation, call: &Call) -> Resul
         }
         Operation::SetText(_) | Operation::AppendText(_) if editing::spinner_field(element).is_some() => {
             ("Value", &[])
+        }
+        Operation::SetText(text) if let Some(picker) = element.window().and_then(DatePicker::of) => {
+            return call.permit().and_then(|()| picker.set(text, &call.progress));
         }
         Operation::SetNumber(number) if let Some(bar) = element.window().and_then(TrackBar::of) => {
             return call.permit().and_then(|()| bar.set(number.round() as i32, &call.progress));

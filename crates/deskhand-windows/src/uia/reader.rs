@@ -11,10 +11,12 @@ use super::client::Client;
 use super::element::UiElement;
 use super::grid;
 use super::registry::{self, Identities, Registry};
+use super::row_changes::Row;
+use super::rows::RowsInView;
 use super::subtree::{Outline, Subtree};
 use super::worker::Call;
 use crate::logic::window_kind::XAML_POPUPS;
-use crate::logic::{properties, qt};
+use crate::logic::{dotnet, properties, qt};
 use crate::win32::empty_popups;
 use crate::win32::session::PhysicalPixels;
 use crate::win32::window::Handle;
@@ -24,6 +26,8 @@ pub struct Reader {
     pub registry: Registry,
     /// Huge grids known to list every cell, so that their children are not walked again.
     pub(super) exhaustive_grids: FxHashSet<NodeId>,
+    /// The huge grids of Windows Forms.
+    pub(super) rows_in_view: FxHashMap<NodeId, RowsInView>,
     /// The rows and columns of grids that a subtree request may cover.
     pub(super) harmless_sizes: Vec<(i32, i32)>,
     /// For each root that has much out of view.
@@ -38,15 +42,17 @@ pub(super) enum Pending {
     Fetched(UiElement),
     /// The element's descendants are cached too.
     InSubtree(UiElement),
+    Row(Row),
 }
 
 impl Reader {
     pub fn new(client: Client, identities: Arc<Mutex<Identities>>) -> Self {
-        let (exhaustive_grids, harmless_sizes, outlines, fetched_cells) = Default::default();
+        let (exhaustive_grids, rows_in_view, harmless_sizes, outlines, fetched_cells) = Default::default();
         Self {
             client,
             registry: Registry::new(identities),
             exhaustive_grids,
+            rows_in_view,
             harmless_sizes,
             outlines,
             fetched_cells,
@@ -77,10 +83,24 @@ impl Reader {
         for id in others {
             match self.fetched_cells.remove(&id) {
                 Some(cell) => readings.push(cell),
+                None if !visited.contains(&id) && self.has_left(id, &visited) => {}
                 None => self.read_from((id, Pending::Unread), reach, &mut readings, &mut visited, call)?,
             }
         }
         Ok(readings)
+    }
+
+    /// Whether an element that this read has not `visited` is in a control that is now hidden, or is a row that has left
+    /// the view of a huge grid. Either would still answer.
+    fn has_left(&self, id: NodeId, visited: &FxHashSet<NodeId>) -> bool {
+        self.registry.lineage(id).into_iter().any(|above| {
+            let control =
+                self.registry.entry(above).ok().filter(|it| !it.is_root && it.element.is_of(dotnet::FORMS));
+            match visited.contains(&above) {
+                true => self.rows_in_view.contains_key(&above),
+                false => control.and_then(|it| it.element.window()).is_some_and(|it| !it.is_shown()),
+            }
+        })
     }
 
     /// `tree` is the read of `root`. Elements that an earlier root has listed are missing from it, but are its children.
@@ -110,6 +130,7 @@ impl Reader {
     pub fn forget(&mut self, id: NodeId) {
         self.registry.forget(id);
         self.exhaustive_grids.remove(&id);
+        self.rows_in_view.remove(&id);
         self.outlines.remove(&id);
         self.fetched_cells.remove(&id);
     }
@@ -171,49 +192,63 @@ impl Reader {
         // An element that vanishes meanwhile fails a whole request. Smaller ones then get the rest.
         let subtree = match &pending {
             Pending::InSubtree(element) => Some(Subtree::Whole(element.clone())),
-            _ => tolerate(self.subtree(id, reach, call))?.flatten(),
+            Pending::Row(row) => Some(Subtree::Listed(row.element.clone(), row.cells.clone())),
+            Pending::Fetched(element) => tolerate(self.subtree(id, Some(element), reach, call))?.flatten(),
+            Pending::Unread => tolerate(self.subtree(id, None, reach, call))?.flatten(),
         };
         let source = match (&subtree, pending) {
-            (Some(Subtree::Whole(source) | Subtree::Family(source)), _) => source.clone(),
+            (Some(Subtree::Whole(source) | Subtree::Family(source) | Subtree::Listed(source, _)), _) => {
+                source.clone()
+            }
             (None, Pending::Fetched(source)) => source,
             _ => self.client.fetch_in_full(&self.registry.element(id)?)?,
         };
         let mut element = self.describe(id, &source, call)?;
-        let (mut children, mut listed, wrap): (_, _, fn(UiElement) -> Pending) =
-            match (subtree, &self.client.bulk) {
-                (Some(Subtree::Whole(_)), _) => {
-                    (source.cached_children()?, Children::All, Pending::InSubtree)
-                }
-                (Some(Subtree::Family(_)), _) => (source.cached_children()?, Children::All, Pending::Fetched),
-                (None, Some(_)) if grid::lists_every_row(&source) => {
-                    (self.rows_in_view(&source, call)?, Children::InView, Pending::InSubtree)
-                }
-                (None, _) if grid::is_huge(&source) => {
-                    let (cells, listed) = self.cells_in_view(id, &source, &element, call)?;
-                    (cells, listed, |_| Pending::Unread)
-                }
-                (None, Some(bulk)) => {
-                    (source.fetch(&bulk.children)?.cached_children()?, Children::All, |_| Pending::Unread)
-                }
-                (None, None) => {
-                    let (children, listed) = self.walk(&source, reach, limits::TREE_ELEMENTS, call)?;
-                    (children, listed, Pending::Fetched)
-                }
-            };
-        let is_placed = |child: &UiElement| {
+        if !grid::lists_every_row(&source) {
+            self.rows_in_view.remove(&id);
+        }
+        let queued = |children: Vec<UiElement>, wrap: fn(UiElement) -> Pending| {
+            children.into_iter().map(|child| (child.clone(), wrap(child))).collect()
+        };
+        let (mut below, mut listed): (Vec<(UiElement, Pending)>, _) = match (subtree, &self.client.bulk) {
+            (Some(Subtree::Whole(_)), _) => {
+                (queued(source.cached_children()?, Pending::InSubtree), Children::All)
+            }
+            (Some(Subtree::Listed(_, children)), _) => (queued(children, Pending::InSubtree), Children::All),
+            (Some(Subtree::Family(_)), _) => {
+                (queued(source.cached_children()?, Pending::Fetched), Children::All)
+            }
+            (None, Some(_)) if grid::lists_every_row(&source) => {
+                let rows = self.rows_in_view(id, &source, call)?.into_iter();
+                (rows.map(|row| (row.element.clone(), Pending::Row(row))).collect(), Children::InView)
+            }
+            (None, _) if grid::is_huge(&source) => {
+                let (cells, listed) = self.cells_in_view(id, &source, &element, call)?;
+                (queued(cells, |_| Pending::Unread), listed)
+            }
+            (None, Some(bulk)) => {
+                (queued(source.fetch(&bulk.children)?.cached_children()?, |_| Pending::Unread), Children::All)
+            }
+            (None, None) => {
+                let (children, listed) = self.walk(&source, reach, limits::TREE_ELEMENTS, call)?;
+                (queued(children, Pending::Fetched), listed)
+            }
+        };
+        let is_placed = |(child, _): &(UiElement, _)| {
             child.cached(properties::BOUNDS).rect().filter(|_| element.framework == qt::QT)
         };
-        let places: Vec<_> = children.iter().filter_map(is_placed).collect();
+        let places: Vec<_> = below.iter().filter_map(is_placed).collect();
         if listed == Children::All && (is_virtual(&element, &source) || qt::may_have_more(&element, &places))
         {
             listed = Children::InView;
         }
         self.registry.note_overflow(id, qt::overflows(&element, &places), &mut element);
         // UI Automation hangs owned dialogs and pop-ups under their owners. Here each is a root.
-        children.retain(|child| !is_other_window(child, window));
+        below.retain(|(child, _)| !is_other_window(child, window));
+        let (children, pending): (Vec<_>, _) = below.into_iter().unzip();
         let ids = self.registry.register_children(&children, id, window);
         let reading = Reading { id, element, detail: Detail::Full, children: ids, listed };
-        Ok((reading, children.into_iter().map(wrap).collect()))
+        Ok((reading, pending))
     }
 
     pub(super) fn walk(

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use deskhand_base::{Error, Result, Role};
+use deskhand_base::{Error, Result, Role, limits};
 use deskhand_os::lock;
 use deskhand_tree::{Element, NodeId, Patterns, States};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -77,6 +77,10 @@ pub struct Entry {
     pub caption: Option<String>,
     /// Whether a child has such a caption, by which the provider cannot find it.
     pub holds_captions: bool,
+    /// Whether it could take the focus then.
+    pub takes_focus: bool,
+    /// Whether it had no children when they were last listed.
+    pub was_childless: bool,
     /// Whether its children have reached beyond it.
     overflows: bool,
     automation_id: Value,
@@ -97,6 +101,16 @@ impl Registry {
     pub fn entry(&self, id: NodeId) -> Result<&Entry> {
         let entry = self.entries.get(&id).filter(|entry| entry.window.exists());
         entry.ok_or_else(Error::element_gone)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (NodeId, &Entry)> {
+        self.entries.iter().map(|(id, entry)| (*id, entry))
+    }
+
+    /// The element and its ancestors, as they were last listed.
+    pub fn lineage(&self, id: NodeId) -> Vec<NodeId> {
+        let identities = lock(&self.identities);
+        std::iter::successors(Some(id), |id| identities.parent(*id)).take(limits::TREE_DEPTH).collect()
     }
 
     pub fn root_of(&self, window: Handle) -> Option<NodeId> {
@@ -133,6 +147,9 @@ impl Registry {
             self.enter(key, child.clone(), window, false)
         };
         let ids: Vec<_> = children.iter().enumerate().map(&mut register).collect();
+        if let Some(entry) = self.entries.get_mut(&parent) {
+            entry.was_childless = ids.is_empty();
+        }
         lock(&self.identities).parents.extend(ids.iter().map(|&child| (child, parent)));
         ids
     }
@@ -163,6 +180,8 @@ impl Registry {
     pub fn remember(&mut self, id: NodeId, element: &Element) {
         if let Some(entry) = self.entries.get_mut(&id) {
             (entry.mended_role, entry.is_offscreen) = (element.role, element.is(States::OFFSCREEN));
+            entry.takes_focus = element.is(States::FOCUSABLE)
+                && !element.states.intersects(States::DISABLED | States::OFFSCREEN);
         }
         let focused = &mut lock(&self.identities).focused;
         if element.is(States::FOCUSED) {
@@ -222,6 +241,8 @@ impl Registry {
             label: None,
             caption: None,
             holds_captions: false,
+            takes_focus: false,
+            was_childless: false,
             overflows: false,
             automation_id: element.cached(properties::AUTOMATION_ID),
             element,

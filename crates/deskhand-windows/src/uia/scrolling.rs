@@ -6,6 +6,7 @@ use deskhand_backend::{Direction, ScrollPosition};
 use deskhand_base::{ErrorType, Result};
 use windows::Win32::UI::Accessibility::*;
 
+use super::client::Client;
 use super::element::{UiElement, com};
 use super::patterns::require;
 use super::worker::Call;
@@ -72,17 +73,34 @@ pub fn scroll(element: &UiElement, direction: Direction, notches: u32, call: &Ca
     Ok(())
 }
 
-pub fn position(list: &UiElement) -> Result<ScrollPosition> {
+/// Also gives the height of a row, if the list scrolls by whole rows.
+pub fn position(list: &UiElement, client: &Client) -> Result<(ScrollPosition, Option<f64>)> {
     let scroller: IUIAutomationScrollPattern = require(list.pattern(UIA_ScrollPatternId)?, "Scroll")?;
     let percent = com!("read its scroll position", scroller => CurrentVerticalScrollPercent())?;
     let share = com!("read how much of it shows", scroller => CurrentVerticalViewSize())?;
     let view = list.current(properties::BOUNDS)?.rect();
-    view.and_then(|view| viewport::scroll_position(view, percent, share))
-        .ok_or_else(|| ErrorType::PatternNotSupported.because("The element does not scroll up and down."))
+    if let (Some(view), Some(bulk), true) = (view, &client.bulk, list.is_of(dotnet::WPF)) {
+        let is_row = |it: &&UiElement| {
+            properties::role(it.cached(properties::CONTROL_TYPE)).is_item()
+                && it.cached(properties::IS_OFFSCREEN).flag() != Some(true)
+        };
+        let children = list.fetch(&bulk.family)?.cached_children()?;
+        let rows: Vec<_> =
+            children.iter().filter(is_row).filter_map(|row| row.cached(properties::BOUNDS).rect()).collect();
+        if let Some((position, height)) = viewport::position_by_rows(view, &rows, percent, share) {
+            return Ok((position, Some(height)));
+        }
+    }
+    let position = view.and_then(|view| viewport::scroll_position(view, percent, share));
+    let refusal = || ErrorType::PatternNotSupported.because("The element does not scroll up and down.");
+    Ok((position.ok_or_else(refusal)?, None))
 }
 
-pub fn set_offset(list: &UiElement, offset: f64, call: &Call) -> Result<()> {
-    let percent = (100.0 * offset / position(list)?.end).clamp(0.0, 100.0);
+pub fn set_offset(list: &UiElement, client: &Client, offset: f64, call: &Call) -> Result<()> {
+    let (now, row_height) = position(list, client)?;
+    // A little past the row's top, so that no rounding gives the row before.
+    let offset = row_height.map_or(offset, |height| ((offset / height + 0.01).floor() + 0.001) * height);
+    let percent = (100.0 * offset / now.end).clamp(0.0, 100.0);
     let scroller: IUIAutomationScrollPattern = require(list.pattern(UIA_ScrollPatternId)?, "Scroll")?;
     call.permit()?;
     com!("scroll it", scroller => SetScrollPercent(UIA_ScrollPatternNoScroll, percent))

@@ -1,7 +1,7 @@
 //! Reading many elements in one request, without asking for more than an application can give.
 
 use deskhand_backend::{Reach, Reading};
-use deskhand_base::Result;
+use deskhand_base::{Result, Role};
 use deskhand_os::lock;
 use deskhand_tree::{Children, Detail, NodeId};
 use windows::Win32::UI::Accessibility::{IUIAutomationCacheRequest, TreeScope_Subtree};
@@ -23,6 +23,8 @@ pub enum Subtree {
     Whole(UiElement),
     /// Only its children.
     Family(UiElement),
+    /// With these children, each of which has its subtree cached.
+    Listed(UiElement, Vec<UiElement>),
 }
 
 /// A window's elements on screen, as its last whole read gave them.
@@ -32,9 +34,22 @@ pub struct Outline {
 }
 
 impl Reader {
-    /// `None` for a huge grid, and where a request covers only one element.
-    pub(super) fn subtree(&mut self, id: NodeId, reach: Reach, call: &Call) -> Result<Option<Subtree>> {
+    /// `None` for a huge grid, and where a request covers only one element. `fetched` has just come with its parent.
+    pub(super) fn subtree(
+        &mut self,
+        id: NodeId,
+        fetched: Option<&UiElement>,
+        reach: Reach,
+        call: &Call,
+    ) -> Result<Option<Subtree>> {
         let Some(bulk) = self.client.bulk.clone() else { return Ok(None) };
+        match fetched {
+            Some(grid) if grid::is_huge(grid) => return Ok(None),
+            Some(control) if self.registry.entry(id)?.was_childless && stays_childless(control) => {
+                return Ok(Some(Subtree::Listed(control.clone(), Vec::new())));
+            }
+            _ => {}
+        }
         if reach == Reach::Descendants && !self.holds_huge_grid(id, call)? {
             return self.fetch(id, &bulk.subtree).map(|whole| Some(Subtree::Whole(whole)));
         }
@@ -59,6 +74,17 @@ impl Reader {
         // No grid of WPF is huge, and any other framework's needs a window of its own.
         if top.element.is_of(dotnet::WPF) && top.window.descendants().is_empty() {
             return Ok(false);
+        }
+        // A grid of Windows Forms is a window.
+        if let Some(window) = top.element.window().filter(|_| top.element.is_of(dotnet::FORMS)) {
+            let inside: Vec<_> = window.descendants().into_iter().filter(|it| it.is_shown()).collect();
+            let mut known = self.rows_in_view.keys().filter_map(|id| self.registry.entry(*id).ok());
+            if known.any(|grid| grid.element.window().is_some_and(|grid| inside.contains(&grid))) {
+                return Ok(true);
+            }
+            if inside.is_empty() && !top.is_grid {
+                return Ok(false);
+            }
         }
         let (mut wanted, mut sizes) = (client.condition(HAS_GRID, true)?, self.harmless_sizes.clone());
         for _ in 0..KEPT_SIZES {
@@ -126,4 +152,17 @@ impl Reader {
         }
         Ok(stack.is_empty().then_some(readings))
     }
+}
+
+/// Whether it is a tab or a simple control of Windows Forms, which gains no children.
+fn stays_childless(element: &UiElement) -> bool {
+    use Role::*;
+    element.is_of(dotnet::FORMS)
+        && match properties::role(element.cached(properties::CONTROL_TYPE)) {
+            TabItem => true,
+            Button | CheckBox | RadioButton | Text | Edit => {
+                element.window().is_some_and(|window| window.descendants().is_empty())
+            }
+            _ => false,
+        }
 }

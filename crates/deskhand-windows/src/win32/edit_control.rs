@@ -43,6 +43,12 @@ impl EditControl {
         self.0.send(EM_REPLACESEL, CAN_UNDO, text.as_ptr() as isize, progress).map(drop)
     }
 
+    /// Unlike setting its text, this counts as the user's edit.
+    pub fn replace_all(&self, text: &str, progress: &Progress) -> Result<()> {
+        self.0.send(EM_SETSEL, 0, -1, progress)?;
+        self.0.send(EM_REPLACESEL, CAN_UNDO, HSTRING::from(text).as_ptr() as isize, progress).map(drop)
+    }
+
     /// A password's field gives no text to another process.
     pub fn text(&self, progress: &Progress) -> Result<String> {
         let text = self.0.text(progress)?;

@@ -5,6 +5,7 @@ mod caption;
 pub mod capture;
 pub mod clipboard;
 mod clipboard_access;
+pub mod date_picker;
 pub mod edit_control;
 pub mod empty_popups;
 mod error_output;

@@ -74,6 +74,14 @@ impl Handle {
         found
     }
 
+    /// The window that has the keyboard's focus among those of this one's thread. An inactive thread has none.
+    pub fn focus_of_thread(self) -> Option<Self> {
+        let mut info = GUITHREADINFO { cbSize: size_of::<GUITHREADINFO>() as u32, ..Default::default() };
+        // SAFETY: `info` states its size.
+        unsafe { GetGUIThreadInfo(GetWindowThreadProcessId(self.raw(), None), &mut info) }.ok()?;
+        Self::new(info.hwndFocus)
+    }
+
     pub fn descendants(self) -> Vec<Self> {
         let mut found = Vec::new();
         // SAFETY: `collect` gets `found`, which outlives the call.

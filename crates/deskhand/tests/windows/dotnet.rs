@@ -132,6 +132,83 @@ fn windows_forms_lists_are_read_and_ticked_and_its_grid_validates() {
 }
 
 #[test]
+fn a_long_grid_of_windows_forms_is_read_anew_and_can_be_left() {
+    let desk = Desk::take();
+    let app = desk.dotnet("forms", CURRENT, &["5000"]);
+    let with = |status, args: &[&str]| desk.json(status, &[args, &["--pid", &app.pid]].concat());
+    with(0, &["click", "TabItem#Grid"]);
+    with(1, &["fill", "DataItem#Part 2", "Nut", "--background"]);
+    with(1, &["check", "Cell[row=P3][column=Sold]", "--background"]);
+    with(0, &["click", "DataItem#Part 2"]);
+    with(0, &["press", "F5"]);
+    assert_eq!(with(0, &["text", "Cell[row=P5][column=Title]"])["text"], "Washer");
+    with(0, &["press", "F6"]);
+    let codes = with(0, &["sql", "SELECT name FROM elements WHERE name IN ('P6', 'P7', 'P8') ORDER BY y"]);
+    assert_eq!(codes["rows"], json!([["P6"], ["P8"]]));
+    // The first row is frozen now.
+    with(0, &["click", "DataItem#Part 40"]);
+    with(0, &["click", "TabItem#Form"]);
+    with(0, &["click", "Save"]);
+    expect_log(&app, &["P5 title 'Washer'", "rows 4999", "rows 5000", "click Save"]);
+}
+
+#[test]
+fn bound_fields_properties_and_dates_of_windows_forms_reach_the_data() {
+    let desk = Desk::take();
+    let app = desk.dotnet("forms", CURRENT, &[]);
+    let with = |status, args: &[&str]| desk.json(status, &[args, &["--pid", &app.pid]].concat());
+    with(0, &["click", "TabItem#Editors"]);
+    with(0, &["fill", "Note", "Nut", "--background"]);
+    with(0, &["select", "Kind", "Bolt", "--background"]);
+    with(0, &["check", "Sold", "--background"]);
+    with(1, &["fill", "Owner", "Eve", "--background"]);
+    with(0, &["fill", "Owner", "Bob"]);
+    with(0, &["select", "Day", "Saturday"]);
+    with(0, &["fill", "Due", "2030-12-31"]);
+    with(0, &["fill", "Due", "14:30", "--background"]);
+    with(1, &["fill", "Due", "2050-01-01"]);
+    assert_eq!(with(1, &["fill", "Note", "", "--background"])["errorType"], "not_applied");
+    let _in_front = desk.fixture("other");
+    with(0, &["fill", "Note", "Bolt", "--background"]);
+    app.await_line("P7 title 'Bolt'");
+    with(0, &["click", "Apply", "--background"]);
+    expect_log(
+        &app,
+        &[
+            "P7 title 'Nut'",
+            "P1 title 'Bolt'",
+            "P7 sold True",
+            "property Owner Bob",
+            "property Day Saturday",
+            "due 2030-12-31T07:08:00",
+            "due 2030-12-31T14:30:00",
+            "P7 title 'Bolt'",
+            "click Apply",
+        ],
+    );
+}
+
+#[test]
+fn bound_fields_and_templated_rows_of_wpf_are_filled_read_and_reached() {
+    let desk = Desk::take();
+    let app = desk.dotnet("wpf", CURRENT, &[]);
+    let with = |status, args: &[&str]| desk.json(status, &[args, &["--pid", &app.pid]].concat());
+    with(0, &["click", "TabItem#Editors"]);
+    with(0, &["fill", "Note", "Nut", "--background"]);
+    app.await_line("P7 title 'Nut'");
+    let rows = with(0, &["table", "Files", "--range", "A29:C30"])["rows"].take();
+    assert_eq!(rows, json!([["P29", "Part 29", "False"], ["P30", "Part 30", "True"]]));
+    with(0, &["click", "Cell[row=P20][column=Code]"]);
+    with(0, &["click", "ListItem#Stop 55"]);
+    let stops: Vec<_> = (1..=60).map(|number| [format!("Stop {number}")]).collect();
+    assert_eq!(with(0, &["table", "Stops"])["rows"], json!(stops));
+    let _in_front = desk.fixture("other");
+    with(1, &["fill", "Note", "Bolt", "--background"]);
+    assert_eq!(with(0, &["text", "Note"])["text"], "Nut");
+    expect_log(&app, &["P7 title 'Nut'", "file P20", "stop Stop 55"]);
+}
+
+#[test]
 fn keys_reach_a_field_after_a_menu_was_only_read() {
     for framework in FRAMEWORKS {
         let desk = Desk::take();

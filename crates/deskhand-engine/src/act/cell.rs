@@ -165,6 +165,9 @@ fn open_editor(
     if driver.read_now(cell.id)?.is_none_or(|now| now.name != cell.element.name) {
         return Err(no_editor(cell));
     }
+    // In Windows Forms, a panel scrolls to a grid that takes the focus.
+    let moved = Resolved::of(driver.lock()?.tree(), cell.id).filter(|_| cell.element.framework == "WinForm");
+    let cell = moved.as_ref().unwrap_or(cell);
     let clicks = if driver.job.has(Capabilities::CELL_EDITORS) { 1 } else { 2 };
     input.click(&input.find_hit(cell, cell.visible.unwrap_or_default())?, Button::Left, clicks)?;
     if editor_over(driver, cell)?.is_none() {
@@ -304,7 +307,7 @@ fn listed_editor(tree: &Tree, cell: &Resolved, is_on_page: bool) -> Option<NodeI
         let places = node.element.bounds.zip(cell.element.bounds);
         // A page's cell may grow around its editor.
         let is_over = places.is_some_and(|(own, cell)| cell.contains(own.center()))
-            || (is_on_page && tree.is_within(id, cell.id));
+            || ((is_on_page || cell.element.framework == "WinForm") && tree.is_within(id, cell.id));
         return (is_over && (node.element.role == Role::Edit || is_number_field(&node.element)))
             .then_some(id);
     }

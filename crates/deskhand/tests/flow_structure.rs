@@ -242,6 +242,26 @@ fn a_secret_stays_masked_as_a_pattern_an_argument_a_cell_and_a_part() {
 }
 
 #[test]
+fn a_program_cannot_print_a_secret_that_its_flow_has_not_used() {
+    let print = shell(if cfg!(windows) {
+        "echo %PW% %DESKHAND_SECRET_KEY%"
+    } else {
+        "echo $PW $DESKHAND_SECRET_KEY"
+    });
+    let folder = folder(&[
+        ("flows/a.json", json!({"steps": [print]})),
+        ("flows/b.json", json!({"steps": [log("{{secret:PW}}")]})),
+    ]);
+    let mut run = std::process::Command::new(PROGRAM);
+    run.args(["run", "flows", "--json"])
+        .envs([("PW", "correct-horse"), ("DESKHAND_SECRET_KEY", "battery-staple")]);
+    let ran = folder.finish(&mut run, b"");
+    ran.expect(0, &[]);
+    assert!(ran.stdout.contains("•••••••• ••••••••"), "{}", ran.stdout);
+    assert!(!ran.stdout.contains("correct") && !ran.stdout.contains("battery"), "{}", ran.stdout);
+}
+
+#[test]
 fn slips_that_would_pass_or_destroy_are_refused() {
     let folder = folder(&[
         ("pipe.json", json!({"steps": [{"action": "exec", "processPath": "echo a | grep b"}]})),

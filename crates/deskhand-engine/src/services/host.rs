@@ -33,6 +33,13 @@ impl Engine {
                 return Err(Error::bug("Only a program can be run."));
             };
             let finished = run_to_end(job, verb, input).map(|finished| {
+                // It may have printed its variables, with secrets that this session has not used.
+                let named = named::withheld(&job.config, &job.session.borrow().caller);
+                if !job.is_for_model()
+                    && [&finished.stdout, &finished.stderr].iter().any(|text| named.mask(text) != **text)
+                {
+                    job.session.borrow_mut().secrets.add_all(&named);
+                }
                 job.report(|outcome| outcome.output = Some(Output::Finished(finished.clone())));
                 let withheld = &job.session.borrow().withheld;
                 kept = Some(results::Finished { stdout: withheld.mask(&finished.stdout), ..finished });

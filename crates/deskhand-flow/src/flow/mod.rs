@@ -77,11 +77,14 @@ impl Flow {
         self.skip.is_none() && self.all_steps().any(|step| step.surface == Surface::Desktop && needs_it(step))
     }
 
-    /// Makes each flow mask the secrets of all, because a flow may see what an earlier one typed.
-    pub fn pool_secrets(flows: &mut [&mut Self]) {
+    /// Makes a flow mask the secrets of all, if it may see them. On a shared desktop it sees what an earlier flow typed,
+    /// and a program that it runs can print the variables.
+    pub fn pool_secrets(flows: &mut [&mut Self], share_a_desktop: bool) {
+        let may_see =
+            |flow: &Self| share_a_desktop || flow.all_steps().any(|step| matches!(step.work, Work::Exec(_)));
         let mut all = Secrets::default();
         flows.iter().for_each(|flow| all.adopt(&flow.secrets));
-        flows.iter_mut().for_each(|flow| flow.secrets.adopt(&all));
+        flows.iter_mut().filter(|flow| may_see(flow)).for_each(|flow| flow.secrets.adopt(&all));
     }
 
     /// Masks these secrets too.

@@ -54,9 +54,10 @@ impl Loaded {
         }
     }
 
-    pub fn pool_secrets(&mut self) {
+    pub fn pool_secrets(&mut self, share_a_desktop: bool) {
         Flow::pool_secrets(
             &mut self.files.iter_mut().filter_map(|file| file.tests.as_mut()).flatten().collect::<Vec<_>>(),
+            share_a_desktop,
         );
     }
 

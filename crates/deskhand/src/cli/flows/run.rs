@@ -147,9 +147,7 @@ fn run_flows(arguments: &RunArguments, options: &Options, format: Format) -> Res
     let shards = sources.choose(&Choice { filters, tags, excluded_tags, failed_in, shard: *shard })?;
     let mut loaded = Loaded::new(&sources, Purpose::Run);
     loaded.repeat(arguments.repeat.into());
-    if !arguments.is_private() {
-        loaded.pool_secrets();
-    }
+    loaded.pool_secrets(!arguments.is_private());
     let Some(entries) = loaded.entries() else { return loaded.print_verdict("run", format) };
     if arguments.jobs > 1 && entries.iter().any(|entry| entry.flow.needs_desktop()) {
         check_parallel()?;

@@ -90,6 +90,13 @@ fn in_groups<'a>(list: &'a str, groups: &[&str]) -> Vec<&'a str> {
     packages
 }
 
+/// As `--compositor` takes them. Each has a group of packages.
+pub const COMPOSITORS: [&str; 3] = ["sway", "kwin", "gnome"];
+
+pub fn for_compositor(name: Option<&str>) -> Vec<&str> {
+    name.into_iter().flat_map(|name| ["wayland", name]).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::in_groups;
@@ -99,11 +106,4 @@ mod tests {
         let list = "# about\n[a]\nx y\n# z\n[b]\nq\n\n[c]\ny w\n";
         assert_eq!(in_groups(list, &["a", "c"]), ["w", "x", "y"]);
     }
-}
-
-/// As `--compositor` takes them. Each has a group of packages.
-pub const COMPOSITORS: [&str; 3] = ["sway", "kwin", "gnome"];
-
-pub fn for_compositor(name: Option<&str>) -> Vec<&str> {
-    name.into_iter().flat_map(|name| ["wayland", name]).collect()
 }

@@ -169,10 +169,9 @@ pub fn check_stable(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> 
         return pages.is_still(resolved.id, driver.progress)?.then_some(()).ok_or_else(moving);
     }
     let sees_paint = driver.source()?.watch() == Watch::EventsAndPaint;
-    let since =
-        driver.lock()?.unmoved_since(resolved.id, resolved.element.bounds).unwrap_or_else(Instant::now);
+    let since = unmoved_since(driver, resolved)?;
     if driver.job.has(Capabilities::COSTLY_READS) {
-        driver.progress.pause(UNMOVED.saturating_sub(since.elapsed()))?;
+        await_time_to_move(driver, resolved)?;
     }
     loop {
         let unpainted = driver.application.inbox.unpainted_for(visible);
@@ -187,6 +186,15 @@ pub fn check_stable(driver: &Driver<'_>, resolved: &Resolved, visible: Rect) -> 
         }
         driver.progress.pause(FRAME)?;
     }
+}
+
+/// Waits so long that the element is stable if the next read gives the same bounds.
+pub fn await_time_to_move(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
+    Ok(driver.progress.pause(UNMOVED.saturating_sub(unmoved_since(driver, resolved)?.elapsed()))?)
+}
+
+fn unmoved_since(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<Instant> {
+    Ok(driver.lock()?.unmoved_since(resolved.id, resolved.element.bounds).unwrap_or_else(Instant::now))
 }
 
 /// Qt lists a dialog before the window manager shows it, and until then input would reach what lies under it.

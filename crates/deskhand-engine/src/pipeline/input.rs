@@ -11,9 +11,9 @@ use deskhand_tree::{Element, States, WindowId};
 
 use super::{
     Abort, Actionability, Attempt, Driver, Finder, HitResult, Popup, Resolved, Retry, SCREEN_EDGE,
-    capture_click_target, catch, check_not_blocked, check_stable, describe_window, examine_in_view, fail,
-    hit_in_window, hit_test, is_on_menu_bar, is_stray_drag, not_yet, points_on, popup_in_the_way, show_place,
-    unblocked_receiver, window_closed,
+    await_time_to_move, capture_click_target, catch, check_not_blocked, check_stable, describe_window,
+    examine_in_view, fail, hit_in_window, hit_test, is_on_menu_bar, is_stray_drag, not_yet, points_on,
+    popup_in_the_way, show_place, unblocked_receiver, window_closed,
 };
 use crate::guard::audit;
 use crate::guard::input_lock::{self, InputLock};
@@ -85,7 +85,12 @@ pub fn point_at_offset<'a>(
             (resolved, visible) = examine_in_view(driver, finder, level, Retry::OnChange)?;
         }
         let resolved = Resolved { offset, ..resolved };
-        check_stable(driver, &resolved, visible)?;
+        if driver.job.has(Capabilities::COSTLY_READS) {
+            // The read below compares the bounds.
+            await_time_to_move(driver, &resolved)?;
+        } else {
+            check_stable(driver, &resolved, visible)?;
+        }
         let input = acquire_input(driver)?;
         let hit = input.find_hit(&resolved, visible).or_else(|abort| {
             // A sticky header or banner may cover the element. Scrolling it to the middle of the view uncovers it.

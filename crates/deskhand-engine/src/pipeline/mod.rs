@@ -42,7 +42,8 @@ use deskhand_protocol::{Effect, Outcome, Request, Route, RouteChoice};
 
 pub use self::actionable::blocking_dialog;
 pub(crate) use self::actionable::{
-    Actionability, Resolved, check_stable, examine, examine_in_view, find_element, find_in_view,
+    Actionability, Resolved, await_time_to_move, check_stable, examine, examine_in_view, find_element,
+    find_in_view,
 };
 pub(crate) use self::app_name::title_names;
 pub(crate) use self::blanking::{Viewer, blank_secrets};

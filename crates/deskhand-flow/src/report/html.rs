@@ -11,10 +11,14 @@ use deskhand_base::{Rect, Result};
 use deskhand_json::schema::merged;
 use serde_json::{Value, json};
 
-use super::{Moment, Picture, Report, StepReport, SuiteReport, VERSION, template};
+use super::{Moment, Picture, Report, StepReport, StepStatus, SuiteReport, VERSION, template};
 
 /// The most picture data in a page. Browsers and CI servers can still open this much.
 const PICTURE_BYTES: u64 = 40 << 20;
+/// In a flow with more steps, those that need no attention take one line each, so that the page opens quickly.
+const LONG_FLOW: usize = 500;
+/// This many steps before a failure, a warning or the end are always shown in full.
+const LEAD_UP: usize = 20;
 const PNG_SIGNATURE: &[u8] = b"\x89PNG\r\n\x1a\n";
 
 pub fn of_flow(report: &Report) -> Result<String> {
@@ -73,7 +77,11 @@ impl PictureBudget {
 
     /// The report, with a `timeline` that holds extra values for each of its steps.
     fn run(&mut self, report: &Report, id: String) -> Value {
-        let timeline: Value = report.steps.iter().map(|step| self.step(step, report)).collect();
+        let view = |(index, step)| match is_brief(&report.steps, index) {
+            true => json!({"brief": true}),
+            false => self.step(step, report),
+        };
+        let timeline: Value = report.steps.iter().enumerate().map(view).collect();
         merged(json!({"id": id, "label": report.label().to_lowercase(), "timeline": timeline}), json!(report))
     }
 
@@ -113,6 +121,14 @@ impl PictureBudget {
             "place": step.place(),
         })
     }
+}
+
+fn is_brief(steps: &[StepReport], index: usize) -> bool {
+    let is_plain = |step: &StepReport| step.status == StepStatus::Passed;
+    let has_content = |step: &StepReport| step.picture.is_some() || step.output.is_some();
+    steps.len() > LONG_FLOW
+        && !has_content(&steps[index])
+        && steps.get(index..=index + LEAD_UP).is_some_and(|next| next.iter().all(is_plain))
 }
 
 fn size(path: &Path) -> Option<u64> {

@@ -70,3 +70,20 @@ fn the_report_works_by_keyboard_and_keeps_screen_text_as_text() {
     )
     .ok();
 }
+
+#[test]
+fn a_long_flow_shows_in_full_what_led_to_its_failure() {
+    let desktop = Desktop::start();
+    let mut steps = vec![json!({"action": "wait", "delayAfterMs": 1}); 600];
+    steps[99] = json!({"action": "processes", "name": "none"});
+    steps[549] = json!({"action": "click", "selector": "Button#Pay", "app": "Absent", "timeoutMs": 1});
+    write_flow(&desktop.sandbox, "long.json", "Long", json!(steps));
+    let report =
+        desktop.run(&["run", "long.json", "--json", "--pictures", "failures", "--html", "long.html"]).json();
+    assert_eq!(report["failedStep"], 550, "{}", report["errorMessage"]);
+    let page = std::fs::read_to_string(desktop.path("long.html")).unwrap();
+    let in_full: Vec<_> =
+        (1..=550).filter(|step| page.contains(&format!("id=\"run-step-{step}\""))).collect();
+    assert_eq!(in_full, [100].into_iter().chain(530..=550).collect::<Vec<_>>());
+    assert!(page.contains("<li class=\"brief\">✓ 529 wait"));
+}

@@ -22,7 +22,7 @@ pub fn click(stage: &Stage) -> Result<Vec<Finding>> {
         buy(stage, &stage.app, || peers::xa11y(stage, &["action", "press", "button[name='Buy 3']"]))?;
     let ours = buy(stage, &stage.app, || stage.deskhand(CLICK))?;
     ensure!(ours.output.contains("Orders, change"), "the click did not print its changes: {}", ours.output);
-    Ok(vec![Finding::faster(ours.time, "xa11y", theirs.time, 30.0)])
+    Ok(vec![Finding::faster(&ours, "xa11y", theirs.time, 30.0)])
 }
 
 pub fn click_large(stage: &Stage) -> Result<Vec<Finding>> {
@@ -30,8 +30,8 @@ pub fn click_large(stage: &Stage) -> Result<Vec<Finding>> {
     let larger = App::orders(5000)?;
     // Chromium shows a large page well before it has built the page's tree.
     timed(&mut stage.deskhand_on(&larger, &["wait", "Button#Buy 5000"]))?;
-    let large = buy(stage, &larger, || stage.deskhand_on(&larger, CLICK))?.time;
-    Ok(vec![Finding::at_most(large, "500 rows", small, 2.0)])
+    let large = buy(stage, &larger, || stage.deskhand_on(&larger, CLICK))?;
+    Ok(vec![Finding::at_most(&large, "500 rows", small, 2.0)])
 }
 
 fn buy(stage: &Stage, orders: &App, command: impl Fn() -> Command) -> Result<Timed> {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use super::process::Timed;
+
 pub struct Finding {
     ours: String,
     /// What it is compared with.
@@ -10,16 +12,16 @@ pub struct Finding {
     target: String,
     verdict: &'static str,
     note: String,
+    profile: String,
 }
 
 impl Finding {
-    pub const HEADING: &str =
-        "| Row | deskhand | Beside | Result | Target | | Note |\n|---|---|---|---|---|---|---|";
+    pub const HEADING: &str = "| Row | deskhand | Beside | Result | Target | | Note | Processor time |\n|---|---|---|---|---|---|---|---|";
     pub const MISSED: &str = "| MISSED |";
     pub const FAILED: &str = "| FAILED |";
 
     pub fn new(ours: String, target: impl Into<String>, is_met: bool) -> Self {
-        let (beside, result, note) = Default::default();
+        let (beside, result, note, profile) = Default::default();
         Self {
             ours,
             beside,
@@ -27,6 +29,7 @@ impl Finding {
             target: target.into(),
             verdict: if is_met { "met" } else { "MISSED" },
             note,
+            profile,
         }
     }
 
@@ -34,16 +37,20 @@ impl Finding {
         Self { verdict: "FAILED", ..Self::new(String::new(), "", false) }.noting(cause)
     }
 
-    pub fn faster(ours: Duration, peer: &str, theirs: Duration, times: f64) -> Self {
-        let ratio = theirs.div_duration_f64(ours);
-        Self::new(ms(ours), format!("{times}×"), ratio >= times)
+    pub fn faster(ours: &Timed, peer: &str, theirs: Duration, times: f64) -> Self {
+        let ratio = theirs.div_duration_f64(ours.time);
+        Self::of_run(ours, format!("{times}×"), ratio >= times)
             .beside(format!("{peer} {}", ms(theirs)), format!("{ratio:.1}×"))
     }
 
-    pub fn at_most(ours: Duration, other: &str, theirs: Duration, times: f64) -> Self {
-        let ratio = ours.div_duration_f64(theirs);
-        Self::new(ms(ours), format!("at most {times}×"), ratio <= times)
+    pub fn at_most(ours: &Timed, other: &str, theirs: Duration, times: f64) -> Self {
+        let ratio = ours.time.div_duration_f64(theirs);
+        Self::of_run(ours, format!("at most {times}×"), ratio <= times)
             .beside(format!("{other} {}", ms(theirs)), format!("{ratio:.1}×"))
+    }
+
+    fn of_run(run: &Timed, target: String, is_met: bool) -> Self {
+        Self { profile: run.profile.to_string(), ..Self::new(ms(run.time), target, is_met) }
     }
 
     pub fn within(ours: Duration, limit: Duration) -> Self {
@@ -59,9 +66,9 @@ impl Finding {
     }
 
     pub fn line(&self, row: &str) -> String {
-        let Self { ours, beside, result, target, verdict, note } = self;
+        let Self { ours, beside, result, target, verdict, note, profile } = self;
         let note = note.split_whitespace().collect::<Vec<_>>().join(" ").replace('|', "\\|");
-        format!("| {row} | {ours} | {beside} | {result} | {target} | {verdict} | {note} |")
+        format!("| {row} | {ours} | {beside} | {result} | {target} | {verdict} | {note} | {profile} |")
     }
 }
 
@@ -82,9 +89,10 @@ mod tests {
 
     #[test]
     fn a_ratio_just_short_of_its_target_is_a_miss() {
-        let ours = median([30, 10, 500, 20].map(Duration::from_millis).to_vec());
+        let ours =
+            Timed::median([30, 10, 500, 20].map(|time| Duration::from_millis(time).into()).into()).unwrap();
         let line =
-            Finding::faster(ours, "peer", Duration::from_millis(120), 5.0).noting("a |\nb").line("row");
-        assert_eq!(line, r"| row | 25.0 ms | peer 120 ms | 4.8× | 5× | MISSED | a \| b |");
+            Finding::faster(&ours, "peer", Duration::from_millis(120), 5.0).noting("a |\nb").line("row");
+        assert_eq!(line, r"| row | 25.0 ms | peer 120 ms | 4.8× | 5× | MISSED | a \| b |  |");
     }
 }

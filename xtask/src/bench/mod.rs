@@ -10,6 +10,7 @@ mod clients;
 mod finding;
 mod peers;
 mod process;
+mod profile;
 mod reading;
 mod stage;
 mod steady;
@@ -67,7 +68,7 @@ const ROWS: &[Row] = &[
     Row { name: "jobs", scene: Scene::Target, measure: suites::jobs },
     Row { name: "steps-keepassxc", scene: Scene::Target, measure: steps::keepassxc },
     Row { name: "web-form", scene: Scene::Target, measure: web::form },
-    Row { name: "soak", scene: Scene::Target, measure: steady::soak },
+    Row { name: "soak", scene: Scene::Form("qt"), measure: steady::soak },
 ];
 
 #[derive(clap::Args)]

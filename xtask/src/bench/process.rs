@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::finding::median;
+use super::profile::{Profile, Sample};
 use crate::shell;
 
 const PATIENCE: Duration = Duration::from_secs(600);
@@ -16,13 +18,30 @@ const TICK: Duration = Duration::from_millis(10);
 pub struct Timed {
     pub time: Duration,
     pub output: String,
+    pub profile: Profile,
+}
+
+/// For a time that is not that of a whole process.
+impl From<Duration> for Timed {
+    fn from(time: Duration) -> Self {
+        Self { time, output: String::new(), profile: Profile::default() }
+    }
+}
+
+impl Timed {
+    /// The median time, with the output and the profile of a run in the middle.
+    pub fn median(mut runs: Vec<Self>) -> Result<Self> {
+        runs.sort_by_key(|run| run.time);
+        let (time, middle) = (median(runs.iter().map(|run| run.time).collect()), runs.len() / 2);
+        Ok(Self { time, ..runs.into_iter().nth(middle).context("nothing was run")? })
+    }
 }
 
 /// From before its start until it has ended and all its output is read. It must succeed.
 pub fn timed(command: &mut Command) -> Result<Timed> {
     let program = command.get_program().to_owned();
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let started = Instant::now();
+    let (before, started) = (Sample::take(), Instant::now());
     let child = command.spawn().with_context(|| format!("cannot start {program:?}"))?;
     let (pid, (sender, ended)) = (child.id(), mpsc::channel());
     std::thread::spawn(move || sender.send((child.wait_with_output(), started.elapsed())).is_ok());
@@ -30,7 +49,7 @@ pub fn timed(command: &mut Command) -> Result<Timed> {
         signal(pid, "KILL")?;
         bail!("{program:?} gave no answer in {} s", PATIENCE.as_secs());
     };
-    let output = output?;
+    let (output, profile) = (output?, Sample::take().since(&before));
     let said = || {
         String::from_utf8_lossy(&[&*output.stderr, &output.stdout].concat())
             .chars()
@@ -38,7 +57,7 @@ pub fn timed(command: &mut Command) -> Result<Timed> {
             .collect::<String>()
     };
     ensure!(output.status.success(), "{program:?} failed ({}): {}", output.status, said());
-    Ok(Timed { time, output: String::from_utf8_lossy(&output.stdout).into_owned() })
+    Ok(Timed { time, output: String::from_utf8_lossy(&output.stdout).into_owned(), profile })
 }
 
 /// A process that is ended when this is dropped.
@@ -74,10 +93,20 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> Result
 }
 
 pub fn processor_time(pid: u32) -> Result<Duration> {
+    user_and_system_time(pid, 11)
+}
+
+/// The processor time of the children that this process has waited for.
+pub fn children_time() -> Result<Duration> {
+    user_and_system_time(std::process::id(), 13)
+}
+
+/// `field` counts from the one after the program's name.
+fn user_and_system_time(pid: u32, field: usize) -> Result<Duration> {
     let stat = fs::read_to_string(format!("/proc/{pid}/stat"))
         .with_context(|| format!("process {pid} has ended"))?;
-    let user_and_system = stat.rsplit(") ").next().unwrap_or_default().split(' ').skip(11).take(2);
-    Ok(TICK * user_and_system.map(str::parse::<u32>).sum::<Result<u32, _>>()?)
+    let both = stat.rsplit(") ").next().unwrap_or_default().split(' ').skip(field).take(2);
+    Ok(TICK * both.map(str::parse::<u32>).sum::<Result<u32, _>>()?)
 }
 
 /// Waits until it has all but stopped working, or for ten seconds if it animates.

@@ -68,13 +68,13 @@ pub fn full(stage: &Stage) -> Result<Vec<Finding>> {
         _ => 5.0,
     };
     Ok(vec![
-        Finding::faster(ours.time, peer, time, target).noting(format!("{count} elements; {}", reads.summary)),
+        Finding::faster(&ours, peer, time, target).noting(format!("{count} elements; {}", reads.summary)),
     ])
 }
 
 pub fn first(stage: &Stage) -> Result<Vec<Finding>> {
     let (peer, time) = peers::full_reads(stage)?.fastest;
-    Ok(vec![Finding::faster(first_snapshot(stage, &["Buy 3".to_owned()])?, peer, time, 40.0)])
+    Ok(vec![Finding::faster(&first_snapshot(stage, &["Buy 3".to_owned()])?, peer, time, 40.0)])
 }
 
 pub fn again(stage: &Stage) -> Result<Vec<Finding>> {
@@ -91,7 +91,7 @@ pub fn again(stage: &Stage) -> Result<Vec<Finding>> {
         ensure!(snapshot.output.contains(&heading), "the snapshot lacks the change {heading}");
         Ok(snapshot)
     })?;
-    Ok(vec![Finding::faster(ours.time, peer, time, 200.0)])
+    Ok(vec![Finding::faster(&ours, peer, time, 200.0)])
 }
 
 pub fn scale(stage: &Stage) -> Result<Vec<Finding>> {
@@ -105,7 +105,7 @@ pub fn scale(stage: &Stage) -> Result<Vec<Finding>> {
     ensure!(large.output.contains("\"Buy 5000\""), "the snapshot lacks the last row");
     let peak = megabytes(stage.daemon_pid()?, "VmHWM")?;
     Ok(vec![
-        Finding::at_most(large.time, "500 rows", small, 12.0)
+        Finding::at_most(&large, "500 rows", small, 12.0)
             .noting(format!("{} elements", element_count(&large.output))),
         Finding::new(format!("{peak:.0} MB"), "under 100 MB", peak < 100.0).noting("the daemon's peak"),
     ])
@@ -117,7 +117,7 @@ pub fn calc(stage: &Stage) -> Result<Vec<Finding>> {
         (1..=SHEET_ROWS).flat_map(|row| (1..=5).map(move |column| format!("r{row}c{column}"))).collect();
     let ours = first_snapshot(stage, &cells)?;
     Ok(vec![
-        Finding::faster(ours, "cua-driver", theirs.time, 1.0).noting(format!("with {} cells", cells.len())),
+        Finding::faster(&ours, "cua-driver", theirs.time, 1.0).noting(format!("with {} cells", cells.len())),
     ])
 }
 
@@ -169,7 +169,7 @@ pub fn ocr(stage: &Stage) -> Result<Vec<Finding>> {
 }
 
 /// With no daemon running before it. Each snapshot must show all these texts.
-fn first_snapshot(stage: &Stage, texts: &[String]) -> Result<Duration> {
+fn first_snapshot(stage: &Stage, texts: &[String]) -> Result<Timed> {
     let once = || -> Result<Timed> {
         stage.stop_daemon()?;
         let snapshot = stage.run(&["snapshot"])?;
@@ -177,7 +177,7 @@ fn first_snapshot(stage: &Stage, texts: &[String]) -> Result<Duration> {
         ensure!(lacking.is_none(), "the snapshot lacks {lacking:?}");
         Ok(snapshot)
     };
-    Ok(stage.repeat(once)?.time)
+    stage.repeat(once)
 }
 
 fn on_screen(stage: &Stage, roles: &[&str]) -> Result<Vec<Witnessed>> {

@@ -10,7 +10,6 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use super::Options;
-use super::finding::median;
 use super::peers::FullReads;
 use super::process::{Background, Timed, await_calm, eventually, timed};
 use crate::shell;
@@ -95,15 +94,10 @@ impl Stage {
         self.run(&["daemon", "stop"]).map(drop)
     }
 
-    /// The median time, with the last output, after one run that is not counted.
+    /// The median, after one run that is not counted.
     pub fn repeat(&self, mut once: impl FnMut() -> Result<Timed>) -> Result<Timed> {
-        let (mut output, mut times) = (once()?.output, Vec::new());
-        for _ in 0..self.runs {
-            let run = once()?;
-            times.push(run.time);
-            output = run.output;
-        }
-        Ok(Timed { time: median(times), output })
+        once()?;
+        Timed::median((0..self.runs).map(|_| once()).collect::<Result<_>>()?)
     }
 
     /// When target.py or form.py logged this event, each time.

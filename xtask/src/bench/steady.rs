@@ -1,15 +1,19 @@
 //! The rows about running for a long time.
 
+use std::collections::HashSet;
+use std::fs;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow, ensure};
 
 use super::finding::{Finding, median, ms};
-use super::process::{await_calm, megabytes, processor_time, timed};
-use super::stage::Stage;
+use super::process::{await_calm, megabytes, processor_time};
+use super::stage::{Stage, TARGET_LOG};
+use crate::shell;
 
 const IDLE_SPAN: Duration = Duration::from_secs(10);
-/// target.py has a button for each.
+/// form.py has a row for each.
 const CLIENTS: u32 = 8;
 /// The soak runs in this many equal parts. The first warms up, and the second is compared with the last.
 const PARTS: u32 = 5;
@@ -30,15 +34,22 @@ pub fn idle(stage: &Stage) -> Result<Vec<Finding>> {
     ])
 }
 
+/// Each client fills its own field with a new text, and clicks the button that logs it.
 pub fn soak(stage: &Stage) -> Result<Vec<Finding>> {
-    let each = stage.actions.div_ceil(CLIENTS * PARTS);
+    let pairs = stage.actions.div_ceil(2 * CLIENTS * PARTS);
     let mut parts = Vec::new();
-    for _ in 0..PARTS {
-        let client = |number| {
-            let mut click = stage.deskhand(&["click", &format!("Button#Count {number}")]);
-            std::thread::spawn(move || {
-                (0..each).map(|_| Ok(timed(&mut click)?.time)).collect::<Result<Vec<_>>>()
-            })
+    for part in 0..PARTS {
+        let client = |row| {
+            let (field, button) = (format!("Edit#Field {row}"), format!("Button#Keep {row}"));
+            let pair = |text: u32| {
+                [stage.deskhand(&["fill", &field, &text.to_string()]), stage.deskhand(&["click", &button])]
+            };
+            let actions: Vec<_> = (part * pairs..(part + 1) * pairs).flat_map(pair).collect();
+            let time = |mut action: Command| {
+                let started = Instant::now();
+                shell::read(&mut action).map(|_| started.elapsed())
+            };
+            std::thread::spawn(move || actions.into_iter().map(time).collect::<Result<Vec<_>>>())
         };
         let clients: Vec<_> = (0..CLIENTS).map(client).collect();
         let ended: Vec<_> = clients
@@ -51,9 +62,11 @@ pub fn soak(stage: &Stage) -> Result<Vec<Finding>> {
     ensure!(parts.iter().all(|part| part.1 == parts[0].1), "the daemon was replaced on the way");
     await_calm(stage.app.pid)?;
 
-    let (sent, total) = ((each * PARTS) as usize, each * PARTS * CLIENTS);
-    let arrived = (0..CLIENTS).map(|number| stage.logged(&format!("Count {number}")).len());
-    let wrong: usize = arrived.map(|count| count.abs_diff(sent)).sum();
+    let sent = (0..CLIENTS).flat_map(|row| (0..pairs * PARTS).map(move |text| format!("{row} {text}")));
+    let mut missing: HashSet<_> = sent.collect();
+    let (total, log) = (2 * missing.len(), fs::read_to_string(TARGET_LOG)?);
+    let kept = log.lines().filter_map(|line| Some(line.split_once(" kept ")?.1));
+    let wrong = kept.filter(|text| !missing.remove(*text)).count() + missing.len();
     let ((early_time, _, early_size), (late_time, _, late_size)) = (parts[1], parts[parts.len() - 1]);
     let flat = |late: String, early: String, growth: f64| {
         Finding::new(late, format!("at most {MOST_GROWTH}×"), growth <= MOST_GROWTH)
@@ -61,9 +74,9 @@ pub fn soak(stage: &Stage) -> Result<Vec<Finding>> {
     };
     Ok(vec![
         Finding::new(format!("{wrong} lost or doubled"), "none", wrong == 0)
-            .noting(format!("{total} clicks by {CLIENTS} clients")),
+            .noting(format!("{total} fills and clicks by {CLIENTS} clients")),
         flat(ms(late_time), ms(early_time), late_time.div_duration_f64(early_time))
-            .noting("a click, with its wait in the queue"),
+            .noting("an action, with its wait in the queue"),
         flat(format!("{late_size:.1} MB"), format!("{early_size:.1} MB"), late_size / early_size)
             .noting("the daemon"),
     ])

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::baseline::{self, FIRST_RELEASE, FIXED_WAITS};
 use super::finding::{Finding, median, ms};
-use super::process::{eventually, timed};
+use super::process::{Timed, eventually, timed};
 use super::stage::{Stage, xdotool};
 use crate::shell;
 
@@ -20,16 +20,16 @@ const LONG_FLOW_STEPS: u32 = 5_000;
 
 pub fn form(stage: &Stage) -> Result<Vec<Finding>> {
     let (old, mut round) = (baseline::path(&stage.peers, FIRST_RELEASE), 0);
-    let mut run = |binary: &Path| -> Result<Duration> {
+    let mut run = |binary: &Path| -> Result<Timed> {
         round += 1;
         let texts: Vec<_> = (0..ROWS).map(|row| (row, format!("Round {round} row {row}"))).collect();
-        let time = run_flow(stage, binary, texts.iter().flat_map(|(row, text)| keep(*row, text)))?.0;
+        let run = run_flow(stage, binary, texts.iter().flat_map(|(row, text)| keep(*row, text)))?.0;
         texts.iter().try_for_each(|(row, text)| check_kept(stage, *row, text))?;
-        Ok(time)
+        Ok(run)
     };
     let (ours, theirs) = in_turns(stage, &old, &mut run)?;
-    let note = format!("{} a step; the floor is {}", ms(ours / (2 * ROWS)), ms(floor(stage)?));
-    Ok(vec![Finding::faster(ours, FIRST_RELEASE, theirs, 4.0).noting(note)])
+    let note = format!("{} a step; the floor is {}", ms(ours.time / (2 * ROWS)), ms(floor(stage)?));
+    Ok(vec![Finding::faster(&ours, FIRST_RELEASE, theirs, 4.0).noting(note)])
 }
 
 /// From a click by xdotool until the form logs it.
@@ -63,23 +63,23 @@ pub fn scripts(stage: &Stage) -> Result<Vec<Finding>> {
     let ascii = fill(&Vec::from_iter('a'..='z'))?.time;
     let others = [("Russian", Vec::from_iter('а'..='я')), ("Chinese", ('一'..).take(SCRIPT_CHARS).collect())];
     let finding = |(name, letters): (&str, Vec<char>)| {
-        Ok(Finding::at_most(fill(&letters)?.time, "ASCII", ascii, 3.0).noting(name))
+        Ok(Finding::at_most(&fill(&letters)?, "ASCII", ascii, 3.0).noting(name))
     };
     others.into_iter().map(finding).collect()
 }
 
 pub fn keepassxc(stage: &Stage) -> Result<Vec<Finding>> {
     shell::run(Command::new("cp").arg("-r").arg(shell::root().join("examples/keepassxc")).arg("."))?;
-    let mut run = |binary: &Path| -> Result<Duration> {
+    let mut run = |binary: &Path| -> Result<Timed> {
         let arguments = ["run", "keepassxc", "--headless", "--update-baselines", "--json"];
         let suite: Value = serde_json::from_str(&timed(Command::new(binary).args(arguments))?.output)?;
         let reports = suite["reports"].as_array().context("the suite has no reports")?;
         let steps = reports.iter().filter_map(|report| report["steps"].as_array()).flatten();
         let own = steps.filter(|step| step["action"] != "launch" && step["action"] != "exec");
-        Ok(Duration::from_millis(own.filter_map(|step| step["timeMs"].as_u64()).sum()))
+        Ok(Duration::from_millis(own.filter_map(|step| step["timeMs"].as_u64()).sum()).into())
     };
     let (ours, theirs) = in_turns(stage, &baseline::path(&stage.peers, FIXED_WAITS), &mut run)?;
-    Ok(vec![Finding::faster(ours, FIXED_WAITS, theirs, 2.0)])
+    Ok(vec![Finding::faster(&ours, FIXED_WAITS, theirs, 2.0)])
 }
 
 pub fn report(stage: &Stage) -> Result<Vec<Finding>> {
@@ -107,7 +107,7 @@ pub fn report(stage: &Stage) -> Result<Vec<Finding>> {
         stage.repeat(|| open(&format!("file://{}", page.with_file_name("report.html").display())))?;
     Ok(vec![
         Finding::new(format!("{size:.0} MB"), "at most 40 MB", size <= 40.0).noting("the report's folder"),
-        Finding::at_most(opening.time, "a blank page", blank, 3.0).noting("Chromium starts and draws it"),
+        Finding::at_most(&opening, "a blank page", blank, 3.0).noting("Chromium starts and draws it"),
     ])
 }
 
@@ -115,12 +115,12 @@ pub fn report(stage: &Stage) -> Result<Vec<Finding>> {
 fn in_turns(
     stage: &Stage,
     old: &Path,
-    run: &mut dyn FnMut(&Path) -> Result<Duration>,
-) -> Result<(Duration, Duration)> {
+    run: &mut dyn FnMut(&Path) -> Result<Timed>,
+) -> Result<(Timed, Duration)> {
     let turns: Vec<_> =
-        (0..stage.runs).map(|_| Ok((run(&stage.binary)?, run(old)?))).collect::<Result<_>>()?;
+        (0..stage.runs).map(|_| Ok((run(&stage.binary)?, run(old)?.time))).collect::<Result<_>>()?;
     let (ours, theirs) = turns.into_iter().unzip();
-    Ok((median(ours), median(theirs)))
+    Ok((Timed::median(ours)?, median(theirs)))
 }
 
 fn keep(row: u32, text: &str) -> [Value; 2] {
@@ -136,11 +136,11 @@ fn check_kept(stage: &Stage, row: u32, text: &str) -> Result<()> {
     Ok(())
 }
 
-/// Gives the time of the whole process, and the report's path.
-fn run_flow(stage: &Stage, binary: &Path, steps: impl Iterator<Item = Value>) -> Result<(Duration, PathBuf)> {
+/// Gives the whole process, and the report's path.
+fn run_flow(stage: &Stage, binary: &Path, steps: impl Iterator<Item = Value>) -> Result<(Timed, PathBuf)> {
     fs::write("flow.json", json!({"timeoutSeconds": 0, "steps": Vec::from_iter(steps)}).to_string())?;
     let mut command = Command::new(binary);
     let run = timed(command.args(["run", "flow.json", "--json", "--pid", &stage.app.pid.to_string()]))?;
     let report: Value = serde_json::from_str(&run.output)?;
-    Ok((run.time, report["reportPath"].as_str().context("there is no report")?.into()))
+    Ok((run, report["reportPath"].as_str().context("there is no report")?.into()))
 }

@@ -2,13 +2,12 @@
 
 use std::fs;
 use std::process::Command;
-use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::finding::{Finding, median};
-use super::process::timed;
+use super::process::{Timed, timed};
 use super::stage::Stage;
 
 const FLOWS: u32 = 12;
@@ -23,7 +22,7 @@ pub fn jobs(stage: &Stage) -> Result<Vec<Finding>> {
         steps.push(json!({"action": "assert_text", "selector": "Edit#*", "contains": (left * right).to_string(), "exact": true}));
         fs::write(format!("suite/{number:02}.json"), json!({"steps": steps}).to_string())?;
     }
-    let run = |jobs: &str| -> Result<Duration> {
+    let run = |jobs: &str| -> Result<Timed> {
         let mut command = Command::new(&stage.binary);
         let run = timed(command.args([
             "run",
@@ -37,14 +36,14 @@ pub fn jobs(stage: &Stage) -> Result<Vec<Finding>> {
         ]))?;
         let passed = &serde_json::from_str::<Value>(&run.output)?["passedCount"];
         ensure!(*passed == FLOWS, "only {passed} flows passed");
-        Ok(run.time)
+        Ok(run)
     };
     // In turns, so that a machine that slows down counts against both.
     let (mut alone, mut paired) = (Vec::new(), Vec::new());
     for _ in 0..stage.runs {
         paired.push(run("2")?);
-        alone.push(run("1")?);
+        alone.push(run("1")?.time);
     }
-    let finding = Finding::faster(median(paired), "--jobs 1", median(alone), 1.5);
+    let finding = Finding::faster(&Timed::median(paired)?, "--jobs 1", median(alone), 1.5);
     Ok(vec![finding.noting(format!("--jobs 2 on {FLOWS} flows of 6 steps in galculator"))])
 }

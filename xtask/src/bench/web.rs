@@ -5,13 +5,12 @@ use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::mpsc::{self, Sender};
-use std::time::Duration;
 use std::{fs, thread};
 
 use anyhow::{Result, ensure};
 
 use super::finding::{Finding, median};
-use super::process::timed;
+use super::process::{Timed, timed};
 use super::stage::{Stage, script};
 use crate::{javascript, shell};
 
@@ -44,16 +43,16 @@ pub fn form(stage: &Stage) -> Result<Vec<Finding>> {
     theirs.arg(script("form.js")).arg(&flow).arg(&site).arg(&chromium);
     theirs.env("NODE_PATH", stage.peers.join("node_modules"));
 
-    let once = |command: &mut Command| -> Result<Duration> {
-        let time = timed(command)?.time;
+    let once = |command: &mut Command| -> Result<Timed> {
+        let run = timed(command)?;
         let received: Vec<String> = orders.try_iter().collect();
         ensure!(received == [ORDER], "the server received {received:?} from {:?}", command.get_program());
-        Ok(time)
+        Ok(run)
     };
     // In turns, so that both meet the same machine. The first pair is not counted.
-    let pairs = (0..=stage.runs).map(|_| Ok((once(&mut ours)?, once(&mut theirs)?)));
+    let pairs = (0..=stage.runs).map(|_| Ok((once(&mut ours)?, once(&mut theirs)?.time)));
     let (ours, theirs) = pairs.collect::<Result<Vec<_>>>()?.into_iter().skip(1).unzip();
-    let finding = Finding::faster(median(ours), "playwright-core", median(theirs), 2.5);
+    let finding = Finding::faster(&Timed::median(ours)?, "playwright-core", median(theirs), 2.5);
     Ok(vec![finding.noting("20 steps, with the browser's start and end")])
 }
 

@@ -11,9 +11,11 @@ from conftest import TIMEOUT, eventually, is_running, keys_down
 from deskhand import Desktop, errors
 
 TYPIST = f"""
-import sys
+import signal, sys
 from deskhand import Desktop
 
+# A shell's background job inherits an ignored SIGINT.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 with Desktop.current(end_launched=True, timeout={TIMEOUT}) as desktop:
     pad = desktop.launch(*sys.argv[1:], timeout={TIMEOUT})
     print(pad.pid, desktop._server.process.pid, flush=True)

@@ -257,7 +257,9 @@ fn a_program_cannot_print_a_secret_that_its_flow_has_not_used() {
         .envs([("PW", "correct-horse"), ("DESKHAND_SECRET_KEY", "battery-staple")]);
     let ran = folder.finish(&mut run, b"");
     ran.expect(0, &[]);
-    assert!(ran.stdout.contains("•••••••• ••••••••"), "{}", ran.stdout);
+    let suite: Value = serde_json::from_str(&ran.stdout).unwrap();
+    let printed = suite["reports"][0]["steps"][0]["output"]["stdout"].as_str().unwrap();
+    assert_eq!(printed.trim_end(), "•••••••• ••••••••");
     assert!(!ran.stdout.contains("correct") && !ran.stdout.contains("battery"), "{}", ran.stdout);
 }
 

@@ -21,11 +21,10 @@ use super::sheet_range::{ranges_in_sheet, select_ranges};
 use super::toggle::wrong_state;
 use crate::live::{Scope, Trust};
 use crate::look::text::inner_text;
-use crate::look::unlisted::if_supported;
 use crate::pipeline::{
     Actionability, Attempt, Driver, Finder, Job, Resolved, Retry, Run, Verdict, catch, current_id, examine,
-    find_element, find_in_view, finder_for, finder_of_item, is_already, point_at_element, read_back,
-    report_element, scroll_until, settle,
+    find_element, find_in_view, finder_for, finder_of_item, if_supported, is_already, point_at_element,
+    read_back, report_element, scroll_until, settle,
 };
 
 /// With more unwanted items than this, one plain click clears them.

@@ -11,10 +11,12 @@ use deskhand_tree::{NodeId, Presence, Tree};
 use super::ocr::text_is_absent;
 use super::pages::scroll_through_pages;
 use super::paging::{PageAction, Paged, Paging, page_through, search_time};
-use super::unlisted::{add_unlisted, add_whole_values, if_supported, lists_only_its_view};
+use super::unlisted::{add_unlisted, add_whole_values, lists_only_its_view};
 use super::wait::unmet;
 use crate::live::{Scope, TreeGuard, Trust};
-use crate::pipeline::{Abort, Attempt, Driver, Retry, containers_to_search, describe, listed_matches};
+use crate::pipeline::{
+    Abort, Attempt, Driver, Retry, containers_to_search, describe, if_supported, listed_matches,
+};
 
 const LISTED: usize = 8;
 const MOST_ITEMS: usize = 50_000;

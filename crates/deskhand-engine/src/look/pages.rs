@@ -7,9 +7,8 @@ use deskhand_tree::selector::{Locator, Selector};
 use deskhand_tree::{NodeId, Range, Tree};
 
 use super::paging::{Paged, search_time};
-use super::unlisted::if_supported;
 use crate::live::{Scope, TreeGuard, Trust};
-use crate::pipeline::{Attempt, Driver, containers_to_search};
+use crate::pipeline::{Attempt, Driver, containers_to_search, if_supported};
 
 /// The share of a view that one step passes.
 const STEP: f64 = 0.8;

@@ -6,9 +6,8 @@ use deskhand_backend::{Operation, Progress, ScrollPosition};
 use deskhand_base::{Rect, Role};
 use deskhand_tree::{Element, Node, NodeId, Presence, States, Tree};
 
-use super::unlisted::if_supported;
 use crate::live::{Scope, TreeGuard, Trust};
-use crate::pipeline::{Attempt, Driver, ScrollState};
+use crate::pipeline::{Attempt, Driver, ScrollState, if_supported};
 
 /// A whole list may take this long, or the rest of the timeout if that is longer.
 const SEARCH_TIME: Duration = Duration::from_secs(30);

@@ -10,10 +10,11 @@ use rustc_hash::FxHashMap;
 
 use super::paging::{PageAction, Paged, Paging, is_spacer, page_through, search_time};
 use super::text::inner_text;
-use super::unlisted::{if_supported, lists_only_its_view, report_partial, whole_tree};
+use super::unlisted::{lists_only_its_view, report_partial, whole_tree};
 use crate::live::{Scope, TreeGuard, Trust};
 use crate::pipeline::{
-    Actionability, Attempt, Driver, Job, Run, describe, find_element, finder_for, range_of_names,
+    Actionability, Attempt, Driver, Job, Run, describe, find_element, finder_for, if_supported,
+    range_of_names,
 };
 
 /// Past this many, a grid is a sheet, nearly all of it empty.

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 
 use deskhand_backend::Reach;
-use deskhand_base::{ErrorType, Result, Role};
+use deskhand_base::{Result, Role};
 use deskhand_tree::cell::Address;
 use deskhand_tree::selector::Locator;
 use deskhand_tree::{Children, Detail, Node, NodeId, Presence, States, Tree};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::live::TreeGuard;
-use crate::pipeline::{Attempt, Driver, containers_to_search, describe};
+use crate::pipeline::{Attempt, Driver, containers_to_search, describe, if_supported};
 
 /// Marks the result as partial, with a warning that gives the reason.
 pub fn report_partial(driver: &Driver<'_>, partial: Option<String>) {
@@ -163,14 +163,4 @@ pub fn lists_only_its_view(tree: &Tree, container: NodeId) -> String {
     let holder =
         holder.filter(|holder| holder.role.holds_items() || Some(*holder) == tree.element(container));
     format!("{} gives only what is in view", holder.map_or_else(|| "a virtual list".to_owned(), describe))
-}
-
-/// Turns "not supported" and "element gone" into `None`.
-pub fn if_supported<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.is(ErrorType::PatternNotSupported) || error.is(ErrorType::ElementStale) => {
-            Ok(None)
-        }
-        other => other.map(Some),
-    }
 }

@@ -11,11 +11,10 @@ use rustc_hash::FxHashSet;
 
 use super::{
     Abort, Actionability, Attempt, Driver, Estimate, Resolved, Retry, containers_to_search, examine_in_view,
-    fail, finder_of_id, has_match, scroll_step, scrollers_of, towards_element, towards_middle, towards_name,
-    towards_whole,
+    fail, finder_of_id, has_match, if_supported, scroll_step, scrollers_of, towards_element, towards_middle,
+    towards_name, towards_whole,
 };
 use crate::live::{Scope, Trust};
-use crate::look::unlisted::if_supported;
 
 /// The least time that `reveal` searches for. An endless list needs a limit.
 const SEARCH_TIME: Duration = Duration::from_secs(120);

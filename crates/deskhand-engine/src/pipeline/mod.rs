@@ -88,7 +88,7 @@ pub(crate) use self::resolve::{
     finder_of_item, has_match, listed_matches, missing_error, named_within, not_among, not_found,
     one_of_several, resolve_one,
 };
-pub(crate) use self::retry::{Abort, Attempt, Retry, catch, fail, not_yet};
+pub(crate) use self::retry::{Abort, Attempt, Retry, catch, fail, if_supported, not_yet};
 pub(crate) use self::scroll_estimate::{
     Estimate, range_of_names, scrollers_of, towards_element, towards_middle, towards_name, towards_whole,
 };

@@ -56,6 +56,16 @@ pub fn catch<T>(kind: ErrorType, attempt: Attempt<T>) -> Attempt<Option<T>> {
     attempt.map(Some).or_else(|abort| if abort.is(kind) { Ok(None) } else { Err(abort) })
 }
 
+/// Turns "not supported" and "element gone" into `None`.
+pub fn if_supported<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if error.is(ErrorType::PatternNotSupported) || error.is(ErrorType::ElementStale) => {
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}
+
 /// Why an attempt is being made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Retry {

@@ -74,8 +74,8 @@ fn the_report_works_by_keyboard_and_keeps_screen_text_as_text() {
 #[test]
 fn a_long_flow_shows_in_full_what_led_to_its_failure() {
     let desktop = Desktop::start();
-    let mut steps = vec![json!({"action": "wait", "delayAfterMs": 1}); 600];
-    steps[99] = json!({"action": "processes", "name": "none"});
+    let mut steps = vec![json!({"action": "wait", "timeoutMs": 1}); 600];
+    steps[99] = json!({"action": "processes", "text": "none"});
     steps[549] = json!({"action": "click", "selector": "Button#Pay", "app": "Absent", "timeoutMs": 1});
     write_flow(&desktop.sandbox, "long.json", "Long", json!(steps));
     let report =

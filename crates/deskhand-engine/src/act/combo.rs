@@ -17,8 +17,8 @@ use crate::live::{Scope, TreeGuard, Trust};
 use crate::look::ocr::{has_ocr, point_at_text_in};
 use crate::look::text::{current_choice, is_option, shown_option};
 use crate::pipeline::{
-    Abort, Actionability, Attempt, Driver, Resolved, Retry, acquire_input, ask_containers, confirm, examine,
-    find_element, finder_of_id, holds_until_caught_up, is_already, named_within, point_at_element,
+    Abort, Actionability, Attempt, Driver, Resolved, Retry, acquire_input, ask_containers, catch, confirm,
+    examine, find_element, finder_of_id, holds_until_caught_up, is_already, named_within, point_at_element,
     popups_apart_from, report_element, shows_unplaced_popup,
 };
 
@@ -166,7 +166,9 @@ fn choose_by_pointer(
     option: &str,
 ) -> Attempt<()> {
     let now = driver.read_now(combo.id)?;
-    if expand_state(driver, combo, now.as_ref().unwrap_or(&combo.element))? == ExpandState::Closed {
+    let was_closed =
+        expand_state(driver, combo, now.as_ref().unwrap_or(&combo.element))? == ExpandState::Closed;
+    if was_closed {
         open_by_click(driver, combo)?;
     }
     let finder = &|live: &mut TreeGuard<'_>, _: Retry| {
@@ -203,6 +205,17 @@ fn choose_by_pointer(
     let is_unplaced = || driver.on_screen().is_ok_and(|live| shows_unplaced_popup(&live));
     if chosen.is_err() && (!popups_apart_from(driver, combo)?.is_empty() || is_expanded() || is_unplaced()) {
         press_escape(driver)?;
+    } else if chosen.as_ref().is_err_and(|abort| abort.is(ErrorType::ElementNotFound))
+        && was_closed
+        && listed.is_none()
+        && !driver.source()?.places_popups()
+    {
+        // If the list is not open, Escape would close a dialog. A click is harmless, and is refused if it is known to be open.
+        if catch(ErrorType::InputUnavailable, open_by_click(driver, combo))?.is_none() {
+            press_escape(driver)?;
+        }
+        let hint = "Open it with `click`, and choose with `press Down` and `press Enter`.";
+        return Err(combo.cannot("does not list its options on this Wayland desktop", hint));
     }
     chosen
 }

@@ -12,10 +12,14 @@ use deskhand_tree::States;
 use super::focus::focused_field;
 use super::keyboard::{Entry, enter_text, keystrokes};
 use crate::look::text::plain_lines;
-use crate::pipeline::{Abort, Attempt, Driver, InputGuard, Job, Resolved, Run, fail, not_yet, settle};
+use crate::pipeline::{
+    Abort, Attempt, Driver, InputGuard, Job, Resolved, Run, fail, if_supported, not_yet, settle,
+};
 
 /// However little of the timeout is left, the application gets this long to fetch the text.
 const FETCH_TIME: Duration = Duration::from_secs(2);
+/// How long fetched text may take to show. It never does where the field cannot be read.
+const ARRIVAL_TIME: Duration = Duration::from_millis(500);
 
 impl Run for verbs::Paste {
     fn run(&self, job: &Job<'_>) -> Attempt<()> {
@@ -40,7 +44,8 @@ impl Run for verbs::Paste {
                 }
                 (false, _) => {
                     let temporary = put_on_clipboard(driver, window, text)?;
-                    press_paste(driver, input, window, field, &**on_clipboard.get_or_init(|| temporary))
+                    let hint = "Name a field that takes text, or use `type`.";
+                    press_paste(driver, input, window, field, &**on_clipboard.get_or_init(|| temporary), hint)
                 }
             };
             let entered = enter_text(driver, locator, &Entry { text, is_typed: false, send: &send });
@@ -76,11 +81,25 @@ pub fn send_text(driver: &Driver<'_>, input: &InputGuard<'_>, window: &Window, t
         if input.has_keys_for(&text)? && !(drops_emoji && run.iter().any(is_emoji)) {
             input.keys(window, &keystrokes(&text))?;
         } else {
-            let field = focused_field(driver, window)?;
-            press_paste(driver, input, window, field.as_ref(), &*put_on_clipboard(driver, window, &text)?)?;
+            paste_part(driver, input, window, &text)?;
         }
     }
     Ok(())
+}
+
+/// Keeps the text on the clipboard until it is in the field. If the clipboard changes while GTK 3 is still reading, it
+/// asks again and gets what was there before.
+fn paste_part(driver: &Driver<'_>, input: &InputGuard<'_>, window: &Window, text: &str) -> Attempt<()> {
+    let field = focused_field(driver, window)?;
+    let content = || -> Attempt<Option<String>> {
+        let Some(field) = &field else { return Ok(None) };
+        Ok(if_supported(driver.source()?.text(field.id, driver.progress))?.flatten())
+    };
+    let (before, on_clipboard) = (content()?, put_on_clipboard(driver, window, text)?);
+    let hint = "These characters have no keys here, so they are pasted. Name a field that takes a paste.";
+    press_paste(driver, input, window, field.as_ref(), &*on_clipboard, hint)?;
+    let reason = ErrorType::NotApplied.because("The pasted text has not arrived.");
+    driver.holds_within(ARRIVAL_TIME, reason, |_| Ok(content()? != before)).map(drop)
 }
 
 fn put_on_clipboard(driver: &Driver<'_>, window: &Window, text: &str) -> Attempt<Box<dyn TemporaryText>> {
@@ -103,14 +122,13 @@ fn press_paste(
     window: &Window,
     field: Option<&Resolved>,
     text: &dyn TemporaryText,
+    hint: &str,
 ) -> Attempt<()> {
     let mut chord = Chord::new(&[driver.job.backend.shortcut_key()], Key::Char('v'));
     chord.modifiers.extend(field.filter(|field| field.element.is(States::TERMINAL)).map(|_| Key::Shift));
     input.press(window, chord.clone())?;
     driver.job.retry(None, &driver.at_least(FETCH_TIME), |_| {
         let message = format!("The application got {chord}, and did not fetch the text.");
-        text.was_fetched().then_some(()).ok_or_else(|| {
-            not_yet(ErrorType::NotApplied, message, "Name a field that takes text, or use `type`.")
-        })
+        text.was_fetched().then_some(()).ok_or_else(|| not_yet(ErrorType::NotApplied, message, hint))
     })
 }

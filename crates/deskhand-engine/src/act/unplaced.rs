@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
-use deskhand_backend::keys::Key;
+use deskhand_backend::keys::{Chord, Key};
 use deskhand_backend::{Capabilities, Keystroke};
-use deskhand_base::{ErrorType, Role};
+use deskhand_base::{ErrorType, Rect, Role};
 use deskhand_tree::{NodeId, Presence, States, Tree};
 
 use super::pointer::invoke;
 use crate::look::text::is_option;
-use crate::pipeline::{Actionability, Attempt, Driver, Finder, Resolved, acquire_input, fail, find_element};
+use crate::pipeline::{
+    Actionability, Attempt, Driver, Finder, Resolved, acquire_input, fail, find_element, popup_windows,
+};
 
 /// The keys pass over some items, so counting them may take several tries.
 const TRIES: usize = 12;
@@ -17,18 +19,33 @@ const STEP_TIME: Duration = Duration::from_secs(1);
 
 /// `None`, with nothing sent, if the element is in no such pop-up.
 pub fn press_unplaced(driver: &Driver<'_>, finder: Finder<'_>) -> Attempt<Option<Resolved>> {
-    if !driver.job.has(Capabilities::UNCERTAIN_PLACES) || driver.source()?.places_popups() {
+    if !driver.job.has(Capabilities::UNCERTAIN_PLACES) {
         return Ok(None);
     }
+    let places_popups = driver.source()?.places_popups();
+    let popups = if places_popups { popup_windows(driver)? } else { Vec::new() };
+    if places_popups && popups.is_empty() {
+        return Ok(None);
+    }
+    let monitors = if places_popups { driver.job.backend.windows().monitors()? } else { Vec::new() };
+    // Qt's items may be wider than their list.
+    let spans = |area: Rect, bounds: Rect| area.encloses(Rect { width: 1, ..bounds });
+    let is_in_popup = |bounds: Rect| popups.iter().any(|popup| spans(popup.bounds, bounds));
+    let is_shown = |bounds: Rect| is_in_popup(bounds) && monitors.iter().any(|it| spans(it.bounds, bounds));
     let target = find_element(driver, finder, Actionability::Enabled)?;
     let live = driver.lock()?;
     let (tree, holder) = (live.tree(), holder_of(live.tree(), target.id));
     let is_option = is_option(target.element.role)
         && tree.ancestors(target.id).any(|(_, it)| it.element.role == Role::ComboBox);
-    if target.presence == Presence::Hidden
-        || (target.element.bounds.is_some() && !is_option)
-        || tree.is_in_document(target.id) && !is_option
-    {
+    let is_unplaced = match places_popups {
+        true => {
+            let takes_keys =
+                target.element.role == Role::MenuItem || (is_option && target.element.framework == "Qt");
+            takes_keys && holder.is_some_and(|menu| is_cut_off(tree, menu, is_shown))
+        }
+        false => is_option || (target.element.bounds.is_none() && !tree.is_in_document(target.id)),
+    };
+    if target.presence == Presence::Hidden || !is_unplaced {
         return Ok(None);
     }
     let Some(holder) = holder.filter(|_| is_option || target.element.role == Role::MenuItem) else {
@@ -43,10 +60,21 @@ pub fn press_unplaced(driver: &Driver<'_>, finder: Finder<'_>) -> Attempt<Option
     });
     let items: Vec<_> = steps.map(|(id, _)| id).collect();
     let opener = tree.lineage(holder).find(|(_, node)| node.element.role == Role::MenuItem);
-    let is_submenu = opener.is_some_and(|(_, node)| node.element.bounds.is_none());
+    let is_submenu = opener.is_some_and(|(_, node)| node.element.bounds.is_none_or(is_in_popup));
     drop(live);
     highlight(driver, &target, &items, is_submenu)?;
-    press(driver, Key::Enter, 1).map(|()| Some(target))
+    // Qt also gives the key to the list's dialog, which takes a plain Enter for its default button.
+    let held: &[Key] = if is_option && target.element.framework == "Qt" { &[Key::Shift] } else { &[] };
+    press(driver, Chord::new(held, Key::Enter), 1).map(|()| Some(target))
+}
+
+/// GTK 3 draws arrows over the ends of a menu that does not fit, and moves its items while the pointer is on those. Qt 5
+/// lets a list run off the screen.
+fn is_cut_off(tree: &Tree, menu: NodeId, is_shown: impl Fn(Rect) -> bool) -> bool {
+    let items = tree.children(menu).filter(|(_, item)| item.presence != Presence::Hidden);
+    let places: Vec<Rect> =
+        items.filter_map(|(_, item)| item.element.bounds).filter(|it| !it.is_empty()).collect();
+    places.iter().any(|it| is_shown(*it)) && !places.iter().all(|it| is_shown(*it))
 }
 
 /// The menu or list that the item is in.
@@ -67,7 +95,7 @@ fn highlight(driver: &Driver<'_>, target: &Resolved, items: &[NodeId], is_submen
             _ => Key::Down,
         };
         seen.push(now);
-        press(driver, key, count)?;
+        press(driver, key.into(), count)?;
         driver.holds_within(
             STEP_TIME,
             ErrorType::NotApplied.because("The highlight has not moved."),
@@ -101,7 +129,7 @@ fn highlighted(driver: &Driver<'_>, items: &[NodeId]) -> Attempt<Option<usize>> 
         .find_map(|mark| states.iter().position(|it| it.contains(mark))))
 }
 
-fn press(driver: &Driver<'_>, key: Key, count: usize) -> Attempt<()> {
+fn press(driver: &Driver<'_>, chord: Chord, count: usize) -> Attempt<()> {
     let input = acquire_input(driver)?;
-    input.keys(&input.take_focus(None)?, &vec![Keystroke::Chord(key.into()); count])
+    input.keys(&input.take_focus(None)?, &vec![Keystroke::Chord(chord); count])
 }

@@ -42,6 +42,7 @@ struct Shared {
     /// The objects most recently shown or focused that no container lists.
     unlisted: Vec<Object>,
     last_focused: Option<Object>,
+    focused_before: Option<Object>,
     /// Whether `last_focused` has announced that it lost the focus.
     has_lost_focus: bool,
     focus_count: u64,
@@ -120,6 +121,10 @@ impl Events {
         lock(&self.shared.0).last_focused.clone()
     }
 
+    pub fn focused_before(&self) -> Option<Object> {
+        lock(&self.shared.0).focused_before.clone()
+    }
+
     pub fn focus_count(&self) -> u64 {
         lock(&self.shared.0).focus_count
     }
@@ -188,7 +193,10 @@ impl Listener {
     fn note_focus(&self, source: &Object, is_gained: bool) {
         let mut shared = lock(&self.shared.0);
         if is_gained {
-            (shared.last_focused, shared.has_lost_focus) = (Some(source.clone()), false);
+            if shared.last_focused.as_ref() != Some(source) {
+                shared.focused_before = shared.last_focused.replace(source.clone());
+            }
+            shared.has_lost_focus = false;
             shared.focus_count += 1;
         } else if shared.last_focused.as_ref() == Some(source) {
             shared.has_lost_focus = true;

@@ -289,21 +289,25 @@ impl Surfaces {
     }
 }
 
-/// Pairs pop-ups with the frames of their size, the newest of each first.
+/// Pairs pop-ups with the frames of their size, the newest of each first. GTK 3 may have two frames for one pop-up: a
+/// menu, and the window around it.
 fn listed_popups(views: &[View], free: &mut Vec<Frame>, parent: &Surface) -> Vec<Surface> {
-    let surface = |view: &View| {
+    let mut surface = |view: &View, is_around_menu: bool| {
         let fit = |frame: &Frame| {
             let sizes = view.buffer.into_iter().chain([view.window.bounds]);
             sizes.filter_map(|shown| Fit::of(frame.extents, shown)).find(|fit| fit.scale == parent.scale)
         };
-        let (index, Fit { offset, scale }) =
-            free.iter().enumerate().rev().find_map(|(index, frame)| Some((index, fit(frame)?)))?;
+        let mut frames =
+            free.iter().enumerate().rev().filter(|(_, it)| !is_around_menu || it.role == NativeRole::WINDOW);
+        let (index, Fit { offset, scale }) = frames.find_map(|(index, frame)| Some((index, fit(frame)?)))?;
         let frame = free.remove(index);
         let kind = if frame.kind() == WindowKind::ToolTip { WindowKind::ToolTip } else { view.window.kind };
         let window = Window { kind, ..view.window.clone() };
         Some(Surface { object: frame.object, window, offset, scale, is_proven: true, is_listed: true })
     };
-    views.iter().filter(|view| !view.window.is_top_level()).filter_map(surface).collect()
+    let popups = || views.iter().filter(|view| !view.window.is_top_level());
+    let own: Vec<_> = popups().filter_map(|view| surface(view, false)).collect();
+    own.into_iter().chain(popups().filter_map(|view| surface(view, true))).collect()
 }
 
 impl WindowSource for Surfaces {

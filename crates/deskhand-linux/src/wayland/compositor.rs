@@ -18,6 +18,11 @@ pub trait Compositor: Send + Sync {
         true
     }
 
+    /// Whether a window goes without the keyboard from the end of its pop-up until the next key.
+    fn forgets_focus(&self) -> bool {
+        false
+    }
+
     fn scene(&self) -> Result<Scene>;
 
     /// The `View::handle` of what a click there would reach. `None` for the desktop's own parts, such as a panel.

@@ -9,12 +9,14 @@ use deskhand_os::lock;
 use deskhand_tree::WindowId;
 
 use super::Wayland;
-use super::compositor::{Devices, Event, Keyboard};
+use super::compositor::{Devices, Event, Keyboard, Scene};
 use super::keymap::{Keymap, NUM_LOCK, Stroke};
 use crate::double_click::Click;
 use crate::process::socket_queue;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
+/// Linux's `KEY_UNKNOWN`.
+const UNKNOWN_KEY: u32 = 240;
 
 pub struct Seat {
     devices: Box<dyn Devices>,
@@ -222,6 +224,11 @@ impl Input for Wayland {
     }
 
     fn await_ready(&self, _: &Progress) -> Result<()> {
+        let has_popup = |scene: Scene| scene.views.iter().any(|view| view.window.kind == WindowKind::Popup);
+        if self.compositor.forgets_focus() && !has_popup(self.compositor.scene()?) {
+            // No program gets the release of a key that is up.
+            return self.send(&[Event::Key(UNKNOWN_KEY, false)]);
+        }
         self.plug_in()
     }
 

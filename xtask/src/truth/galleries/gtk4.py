@@ -94,16 +94,23 @@ def multi_list(spec: Spec) -> Part:
 def canvas(spec: Spec) -> Part:
     area = Gtk.DrawingArea(height_request=CANVAS_HEIGHT, accessible_role=Gtk.AccessibleRole.IMG)
     area.update_property([Gtk.AccessibleProperty.LABEL], [spec.name])
-    drag = Gtk.GestureDrag(button=0)
+    drag, click = Gtk.GestureDrag(button=0), Gtk.GestureClick(button=0)
     events: list[str] = []
 
     def note(name: str, x: float, y: float) -> None:
         _, left, top = drag.get_start_point()
-        button, state = drag.get_current_button(), drag.get_current_event_state()
-        events.append(gtk.describe_event(name, button, left + x, top + y, state))
+        if button := drag.get_current_button():
+            events.append(gtk.describe_event(name, button, left + x, top + y, drag.get_current_event_state()))
+
+    def note_release(_: Any, x: float, y: float, button: int, _sequence: Any) -> None:
+        if events and events[-1].startswith("down"):
+            events.append(gtk.describe_event("up", button, x, y, click.get_current_event_state()))
 
     drag.connect("drag-begin", lambda *_: note("down", 0, 0))
     drag.connect("drag-end", lambda _, x, y: note("up", x, y))
+    # On Wayland, GTK 4.8 takes a held right button for the middle one, and so cancels the drag at its first move.
+    click.connect("unpaired-release", note_release)
+    area.add_controller(click)
     area.add_controller(drag)
     return Part(area, lambda: {"events": events})
 

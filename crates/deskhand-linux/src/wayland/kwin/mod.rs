@@ -35,6 +35,10 @@ impl Compositor for KWin {
         "KWin"
     }
 
+    fn forgets_focus(&self) -> bool {
+        true
+    }
+
     fn scene(&self) -> Result<Scene> {
         self.script.ask(json!({"method": "scene"}))
     }

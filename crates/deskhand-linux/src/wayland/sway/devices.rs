@@ -53,13 +53,15 @@ impl VirtualDevices {
     }
 
     fn move_pointer(&self, to: Point) -> Result<()> {
-        let all =
-            self.ipc.tree()?.outputs().map(|output| output.rect).reduce(Rect::union).unwrap_or_default();
-        // In quarter pixels, to end inside the pixel whichever way a program rounds.
+        let tree = self.ipc.tree()?;
+        let all = tree.outputs().map(|output| output.rect).reduce(Rect::union).unwrap_or_default();
+        // In quarter pixels, since sway may centre a window on half a pixel. Most programs round, and Xwayland truncates.
+        let under = tree.views().into_iter().find(|view| view.visible && view.rect.contains(to));
+        let last = if under.is_some_and(|view| view.window.is_some()) { 2 } else { 1 };
         let quarters = |length: i32| length.max(0).cast_unsigned() * 4;
         let Point { x, y } = to.relative_to(all);
         // The first move may only enter a window. Xwayland would then send a click to where the pointer was before.
-        for part in [2, 1] {
+        for part in [last + 1, last] {
             self.pointer.motion_absolute(
                 now(),
                 quarters(x) + part,

@@ -17,7 +17,8 @@ fn works(wayland: &Wayland) {
     on(&old, &["type", "Жa 世界!\n"]);
     wayland.await_line("text Жa 世界!");
     on(&new, &["fill", "Edit#Name", "Copied"]);
-    on(&new, &["press", "Ctrl+A, Ctrl+C"]);
+    on(&new, &["menu", "Select All", "--on", "Edit#Name"]);
+    on(&new, &["press", "Ctrl+C"]);
     assert_eq!(wayland.run(0, &["clipboard"])["text"], "Copied");
     let point = on(&old, &["click", "Lower half"])["clickPoint"].clone();
     wayland.await_line(&format!("press 1 at {},{}", point["x"], point["y"]));

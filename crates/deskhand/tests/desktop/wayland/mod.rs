@@ -81,6 +81,7 @@ impl Wayland {
                 {"action": "type", "selector": "Edit#Outer field", "text": " Жук 世界 🙂\n"},
                 {"action": "click", "selector": "#Outer pad", "at": at(7, 61)},
                 {"action": "menu", "path": "File > More > Ask"},
+                {"action": "select", "selector": "ComboBox#*", "text": "Size 44"},
                 {"action": "fill", "selector": "Edit#Inner field", "text": "Ωμέγα"},
                 {"action": "press", "keys": "Enter"},
                 {"action": "click", "selector": "#Inner pad", "at": at(190, 5)},
@@ -97,7 +98,7 @@ impl Wayland {
 
             let log = self.await_line("done True");
             let (presses, rest): (Vec<_>, Vec<_>) = log.iter().partition(|line| line.starts_with("at "));
-            assert_eq!(rest, ["text Zy@ü! Жук 世界 🙂", "text Ωμέγα", "done True"], "{script}");
+            assert_eq!(rest, ["text Zy@ü! Жук 世界 🙂", "Size 44", "text Ωμέγα", "done True"], "{script}");
             let places: Vec<i32> =
                 presses.iter().flat_map(|line| line.split(' ').flat_map(str::parse)).collect();
             let is_near = |(got, aim): (&i32, i32)| got.abs_diff(aim) <= 1;

@@ -139,6 +139,10 @@ fn read_page(
     let drawing = driver.progress.with_timeout(DRAWING_TIME);
     loop {
         let is_last = drawing.is_overdue();
+        // A busy browser may answer reads while the timer that draws the rows is overdue.
+        if is_last && let Some(pages) = driver.job.backend.pages() {
+            pages.settle(driver.progress)?;
+        }
         read_rows(driver, live, container, paging.reads_spare_rows)?;
         let Some(now) = if_supported(live.source().scroll_position(container, driver.progress))? else {
             return Ok(None);

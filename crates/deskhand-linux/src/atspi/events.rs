@@ -90,11 +90,12 @@ impl Events {
 
     /// The bus keeps order, so an answer from the application's main loop comes after all its earlier signals.
     pub fn flush(&self, progress: &Progress) -> Result<()> {
+        let (shared, arrived) = &*self.shared;
+        // The call gets its serial under the lock, so that the serials of several threads' answers only grow.
+        let mut shared = lock(shared);
         let call = self.root.call(ACCESSIBLE, "GetRole", &());
         let Some(message) = call.message() else { return Err(has_ended()) };
         let serial = message.primary_header().serial_num().get();
-        let (shared, arrived) = &*self.shared;
-        let mut shared = lock(shared);
         (&self.stream).write_all(message.data().bytes()).map_err(|error| lost(&error))?;
         let give_up = Instant::now() + progress.reply_timeout();
         loop {

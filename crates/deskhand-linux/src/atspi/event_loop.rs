@@ -8,7 +8,9 @@ use deskhand_base::Result;
 use deskhand_os::lock;
 
 use super::events::Events;
-use crate::process::threads::{Children, Thread, Wait, has_outside_sources, wait_of_main_thread};
+use crate::process::threads::{
+    Children, Thread, Wait, awaits_work, has_outside_sources, wait_of_main_thread,
+};
 use crate::x11::Display;
 
 /// The toolkits' threads that only carry messages to and from the X server and D-Bus.
@@ -51,7 +53,9 @@ impl ThreadWatch {
     }
 
     fn has_delegated(&self, workers: &[Thread]) -> bool {
-        workers.iter().any(|worker| !worker.is_asleep || !self.workers_before.contains(worker))
+        let has_job =
+            |worker: &Thread| !self.workers_before.contains(worker) && !awaits_work(self.pid, worker.id);
+        workers.iter().any(|worker| !worker.is_asleep || has_job(worker))
             || has_outside_sources(self.pid)
             || lock(&self.children).exist(self.pid)
     }
@@ -66,8 +70,12 @@ impl EventLoop for ThreadWatch {
         // The application may be waiting for the window manager to show a window.
         self.display.await_ready(progress)?;
         let (own, workers) = read_threads(self.pid);
+        let has_delegated = self.has_delegated(&workers);
+        // A worker may have handed its result on while the others were read.
+        let (own, workers_after) =
+            if workers == self.workers_before { (own, workers.clone()) } else { read_threads(self.pid) };
         let state = match wait {
-            _ if own.is_empty() || self.has_delegated(&workers) => LoopState::Unknown,
+            _ if own.is_empty() || has_delegated || workers_after != workers => LoopState::Unknown,
             Wait::Poll(timeout) if timeout <= FRAME => LoopState::Idle,
             // It was only waiting for the X server or the window manager.
             _ if own != asleep => LoopState::Busy,

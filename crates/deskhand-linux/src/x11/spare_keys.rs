@@ -1,7 +1,7 @@
 //! Spare key codes that stand for the symbols of a text that the layout lacks.
 //!
 //! Each change of the map makes every program reread it and the window manager rebind its keys, which takes about 0.1
-//! s. So one request fills every level of every spare key, with symbols from all the remaining text.
+//! s. So one request fills every level and group of every spare key, with symbols from all the remaining text.
 
 use std::borrow::Cow;
 
@@ -18,7 +18,10 @@ use super::connection::{XConnection, XResult, unless_gone};
 use super::keymap::{Keymap, Locks, core_keyboard};
 use crate::keysyms::symbol_of_stroke;
 
-/// The symbols for each key code, by level.
+/// XKB's limit on the layouts of one map.
+const GROUPS: usize = 4;
+
+/// The symbols for each key code, by group and then by level.
 type Assignment = Vec<(Keycode, Vec<Keysym>)>;
 
 /// Chooses key codes for as many of `keys`, from the first on, as there is room for. `borrowed` are used again.
@@ -29,7 +32,7 @@ pub(super) fn assign<'a>(
     now: Locks,
 ) -> Assignment {
     let spare = [borrowed, &keymap.spare_keys()].concat();
-    let room = spare.len() * keymap.widest_type().1;
+    let room = spare.len() * keymap.widest_type().1 * GROUPS;
     let (mut seen, mut lacking) = (FxHashSet::default(), Vec::new());
     for key in keys {
         let symbol = symbol_of_stroke(key);
@@ -57,12 +60,15 @@ pub(super) fn set(conn: &XConnection, keymap: &Keymap, assignment: &Assignment) 
         // A request covers a range, so the keys between the spare ones are rewritten unchanged.
         None => keymap.entry(code).cloned().unwrap_or_default(),
         Some((_, symbols)) if symbols.is_empty() => KeySymMap::default(),
-        Some((_, symbols)) => KeySymMap {
-            kt_index: [kind, 0, 0, 0],
-            group_info: 1,
-            width: width as u8,
-            syms: symbols.iter().cycle().take(width).map(|symbol| symbol.raw()).collect(),
-        },
+        Some((_, symbols)) => {
+            let groups = symbols.len().div_ceil(width);
+            KeySymMap {
+                kt_index: [kind; GROUPS],
+                group_info: groups as u8,
+                width: width as u8,
+                syms: symbols.iter().cycle().take(width * groups).map(|symbol| symbol.raw()).collect(),
+            }
+        }
     };
     let entries: Vec<_> = (first..=last).map(entry).collect();
     let has_arrived = |now: &Keymap| {

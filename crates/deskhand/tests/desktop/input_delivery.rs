@@ -68,7 +68,9 @@ fn a_click_after_any_script_has_arrived_when_it_returns_and_the_map_changes_seld
     let app = ledger(&desktop);
     ok(&desktop, &["fill", "Edit#Memo", "a"]);
     let before = keymap(&desktop);
-    for (text, most_changes) in [(RUSSIAN, 2), (GREEK, 2), (KOREAN, 2), (&chinese(200), 5)] {
+    for (text, most_changes) in
+        [(RUSSIAN, 2), (GREEK, 2), (KOREAN, 2), (&chinese(200), 2), (&chinese(600), 4)]
+    {
         let witness = desktop.x_client();
         ok(&desktop, &["fill", "Edit#Memo", text]);
         ok(&desktop, &["click", "Button#Post"]);

@@ -13,9 +13,10 @@ use crate::harness::{
     App, Desktop, PATIENCE, PageServer, code, eventually, progress, signal, strike_through,
 };
 
-/// It has enough strange characters to need every level of the spare keys.
+/// It has enough strange characters to need every level of the spare keys, and a second group.
 const TEXT: &str = "Hello, World! yz QAZ 0189 @{}[]\\|~^`'\"<>#$€ Grüße Éé çÇ Привет Ёж 世界 🙂 aa \
-    αβγδεζηθικλμνξοπρστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ 다람쥐헌쳇바퀴에타고파 天地玄黃宇宙洪荒";
+    αβγδεζηθικλμνξοπρστυφχψωΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ 다람쥐헌쳇바퀴에타고파 \
+    天地玄黃宇宙洪荒日月盈昃辰宿列張寒來暑往秋收冬藏閏餘成歲律呂調陽";
 
 fn characters(text: &str) -> Vec<Keystroke> {
     text.chars().map(Keystroke::Char).collect()
@@ -80,7 +81,7 @@ fn latin_text_and_shortcuts_work_while_the_russian_group_is_locked() {
 fn more_strange_characters_than_spare_keys_arrive_in_order() {
     let desktop = Desktop::start();
     let app = focused_fixture(&desktop, "Keys");
-    let text: String = ('一'..).take(150).collect();
+    let text: String = ('一'..).take(400).collect();
     desktop.display.send_keys(&characters(&text), app.window.id, &progress()).unwrap();
     type_line(&desktop, &app.window, "");
     assert_eq!(app.log().last().unwrap(), &format!("text {text}"));

@@ -157,7 +157,8 @@ impl XConnection {
             no_desktop(format!("The X display {name} cannot be reached: {error}."))
         };
         let (stream, cookie) = address.connect().map_err(|error| unreachable(&error))?;
-        let socket = Socket { stream, waits_for_ever: AtomicBool::new(false) };
+        let socket =
+            Socket { stream, waits_for_ever: AtomicBool::new(false), is_full: AtomicBool::new(false) };
         let (scheme, secret) = cookie.map(|secret| (COOKIE_SCHEME.to_vec(), secret)).unwrap_or_default();
         let connection =
             RustConnection::connect_to_stream_with_auth_info(socket, address.screen, scheme, secret)
@@ -329,6 +330,8 @@ pub(super) fn window_gone(id: WindowId) -> Error {
 pub(super) struct Socket {
     stream: DefaultStream,
     waits_for_ever: AtomicBool,
+    /// Whether the last write found no room.
+    is_full: AtomicBool,
 }
 
 impl Socket {
@@ -341,6 +344,10 @@ impl Socket {
 
 impl Stream for Socket {
     fn poll(&self, mode: PollMode) -> io::Result<()> {
+        // x11rb polls before each request, though most only go into its buffer.
+        if mode.writable() && !self.is_full.load(Ordering::Relaxed) {
+            return Ok(());
+        }
         let mut flags = PollFlags::empty();
         flags.set(PollFlags::IN, mode.readable());
         flags.set(PollFlags::OUT, mode.writable());
@@ -356,10 +363,12 @@ impl Stream for Socket {
     }
 
     fn write(&self, buffer: &[u8], fds: &mut Vec<RawFdContainer>) -> io::Result<usize> {
-        self.stream.write(buffer, fds)
+        self.write_vectored(&[IoSlice::new(buffer)], fds)
     }
 
     fn write_vectored(&self, buffers: &[IoSlice<'_>], fds: &mut Vec<RawFdContainer>) -> io::Result<usize> {
-        self.stream.write_vectored(buffers, fds)
+        let written = self.stream.write_vectored(buffers, fds);
+        self.is_full.store(written.is_err(), Ordering::Relaxed);
+        written
     }
 }

@@ -48,7 +48,7 @@ pub(super) fn top_levels(conn: &XConnection) -> XResult<Vec<TopLevel>> {
 
     let attributes: Vec<_> =
         children.iter().map(|&child| conn.get_window_attributes(child)).collect::<Result<_, _>>()?;
-    let frames = frames_of(conn, &clients)?;
+    let frames = climb(conn, &clients, &children)?;
     let mut found = Vec::new();
     for (&frame, attributes) in children.iter().zip(attributes) {
         let Some(attributes) = unless_gone(attributes)? else { continue };
@@ -90,6 +90,11 @@ pub(super) fn focused_frame(conn: &XConnection) -> XResult<Option<Window>> {
 
 /// For each window, its ancestor that is a child of the root.
 pub(super) fn frames_of(conn: &XConnection, windows: &[Window]) -> XResult<Vec<Option<Window>>> {
+    climb(conn, windows, &[])
+}
+
+/// Knowing the root's children spares a round trip.
+fn climb(conn: &XConnection, windows: &[Window], root_children: &[Window]) -> XResult<Vec<Option<Window>>> {
     let mut frames = vec![None; windows.len()];
     let mut climbing: Vec<_> = windows.iter().copied().enumerate().collect();
     while !climbing.is_empty() {
@@ -98,6 +103,7 @@ pub(super) fn frames_of(conn: &XConnection, windows: &[Window]) -> XResult<Vec<O
         for ((index, window), tree) in std::mem::take(&mut climbing).into_iter().zip(trees) {
             match unless_gone(tree)?.map(|tree| tree.parent) {
                 Some(parent) if parent == conn.root => frames[index] = Some(window),
+                Some(parent) if root_children.contains(&parent) => frames[index] = Some(parent),
                 Some(x11rb::NONE) | None => {}
                 Some(parent) => climbing.push((index, parent)),
             }

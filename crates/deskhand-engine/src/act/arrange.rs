@@ -1,6 +1,6 @@
 //! `arrange`: a window's place, size and state.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use deskhand_backend::{Arrangement, Window};
 use deskhand_base::text::counted;
@@ -140,14 +140,16 @@ fn request(
         let is_slow = number == REQUESTS && before == driver.main;
         let progress =
             if is_slow { driver.at_least(REQUEST_TIME) } else { driver.progress.with_timeout(REQUEST_TIME) };
+        let mut unchanged = (before, Instant::now());
         followed = job.retry(None, &progress, |retry| {
-            let first = current(driver)?;
-            if holds(&first) && retry != Retry::Last {
-                driver.progress.pause(REST_TIME)?;
-            }
             let now = current(driver)?;
-            if holds(&now) && now == first {
-                return Ok(());
+            if now != unchanged.0 {
+                unchanged = (now.clone(), Instant::now());
+            }
+            if holds(&now) {
+                let is_at_rest = unchanged.1.elapsed() >= REST_TIME || retry == Retry::Last;
+                let moving = || Abort::NotYet(ErrorType::NotApplied.because("The window may still move."));
+                return is_at_rest.then_some(()).ok_or_else(moving);
             }
             let state = if now.minimized {
                 "minimised"

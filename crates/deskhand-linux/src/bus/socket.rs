@@ -89,8 +89,15 @@ impl Socket {
             let Some(header) = waiting.get(..HEADER_BYTES) else { break };
             let (_, length) = PrimaryHeader::parse_with_len(header).map_err(io::Error::other)?;
             let Some(bytes) = waiting.get(..length) else { break };
-            let parsed = Message::from_parts(bytes.to_vec(), &mut self.incoming_files);
-            self.taken += length;
+            // One answer can be tens of megabytes, and is then not copied.
+            let bytes = if self.taken == 0 && length > READ_BYTES {
+                let rest = self.incoming.split_off(length);
+                std::mem::replace(&mut self.incoming, rest)
+            } else {
+                self.taken += length;
+                bytes.to_vec()
+            };
+            let parsed = Message::from_parts(bytes, &mut self.incoming_files);
             if let Ok(message) = parsed {
                 return Ok(Some(message));
             }

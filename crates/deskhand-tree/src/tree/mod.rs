@@ -57,7 +57,8 @@ pub struct Node {
 
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
-    nodes: FxHashMap<NodeId, Node>,
+    /// Boxed, so that the map's spare room and its growth cost little.
+    nodes: FxHashMap<NodeId, Box<Node>>,
     roots: Vec<NodeId>,
 }
 
@@ -80,7 +81,7 @@ impl Tree {
     }
 
     pub fn get(&self, id: NodeId) -> Option<&Node> {
-        self.nodes.get(&id)
+        self.nodes.get(&id).map(Box::as_ref)
     }
 
     pub fn element(&self, id: NodeId) -> Option<&Element> {
@@ -152,7 +153,7 @@ impl Tree {
     }
 
     pub fn get_mut(&mut self, id: NodeId) -> Option<&mut Node> {
-        self.nodes.get_mut(&id)
+        self.nodes.get_mut(&id).map(Box::as_mut)
     }
 
     /// Chromium lists a bubble both as a window and under its parent. It is kept once, under the parent.
@@ -163,7 +164,7 @@ impl Tree {
 
     /// The caller must ensure that `node.parent` lists `id`, and that no node becomes its own ancestor.
     pub fn insert(&mut self, id: NodeId, node: Node) {
-        self.nodes.insert(id, node);
+        self.nodes.insert(id, Box::new(node));
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(NodeId) -> bool) {

@@ -28,8 +28,6 @@ pub fn click(stage: &Stage) -> Result<Vec<Finding>> {
 pub fn click_large(stage: &Stage) -> Result<Vec<Finding>> {
     let small = buy(stage, &stage.app, || stage.deskhand(CLICK))?.time;
     let larger = App::orders(5000)?;
-    // Chromium shows a large page well before it has built the page's tree.
-    timed(&mut stage.deskhand_on(&larger, &["wait", "Button#Buy 5000"]))?;
     let large = buy(stage, &larger, || stage.deskhand_on(&larger, CLICK))?;
     Ok(vec![Finding::at_most(&large, "500 rows", small, 2.0)])
 }

@@ -98,9 +98,6 @@ pub fn scale(stage: &Stage) -> Result<Vec<Finding>> {
     let small = stage.repeat(|| stage.run(EVERYTHING))?.time;
     stage.stop_daemon()?;
     let larger = App::orders(5000)?;
-    // Chromium shows a large page well before it has built the page's tree.
-    timed(&mut stage.deskhand_on(&larger, &["wait", "Button#Buy 5000"]))?;
-    stage.stop_daemon()?;
     let large = stage.repeat(|| timed(&mut stage.deskhand_on(&larger, EVERYTHING)))?;
     ensure!(large.output.contains("\"Buy 5000\""), "the snapshot lacks the last row");
     let peak = megabytes(stage.daemon_pid()?, "VmHWM")?;

@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::Options;
 use super::peers::FullReads;
 use super::process::{Background, Timed, await_calm, eventually, timed};
+use super::profile::await_quiet_machine;
 use crate::shell;
 
 /// Debian's own, which has the GTK and AT-SPI bindings.
@@ -131,7 +132,11 @@ impl App {
     }
 
     pub fn orders(rows: u32) -> Result<Self> {
-        Self::page(&format!("orders.html?rows={rows}"), "Orders ready")
+        let page = Self::page(&format!("orders.html?rows={rows}"), "Orders ready")?;
+        // Chromium shows a large page well before it has built the page's tree, and caches only what it has built
+        // when the first client comes.
+        await_quiet_machine();
+        Ok(page)
     }
 
     fn page(page: &str, title: &str) -> Result<Self> {

@@ -1,6 +1,7 @@
 //! The rows that time the steps of flows, beside earlier builds. The form's log or the saved vault is the judge.
 
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 use super::baseline::{self, FIRST_RELEASE, FIXED_WAITS};
 use super::finding::{Finding, median, ms};
 use super::process::{Timed, eventually, timed};
+use super::profile::Recording;
 use super::stage::{Stage, xdotool};
 use crate::shell;
 
@@ -71,15 +73,28 @@ pub fn scripts(stage: &Stage) -> Result<Vec<Finding>> {
 pub fn keepassxc(stage: &Stage) -> Result<Vec<Finding>> {
     shell::run(Command::new("cp").arg("-r").arg(shell::root().join("examples/keepassxc")).arg("."))?;
     let mut run = |binary: &Path| -> Result<Timed> {
-        let arguments = ["run", "keepassxc", "--headless", "--update-baselines", "--json"];
-        let suite: Value = serde_json::from_str(&timed(Command::new(binary).args(arguments))?.output)?;
-        let reports = suite["reports"].as_array().context("the suite has no reports")?;
-        let steps = reports.iter().filter_map(|report| report["steps"].as_array()).flatten();
-        let own = steps.filter(|step| step["action"] != "launch" && step["action"] != "exec");
-        Ok(Duration::from_millis(own.filter_map(|step| step["timeMs"].as_u64()).sum()).into())
+        let times = vault_steps(binary)?.into_iter().map(|step| step.end.duration_since(step.start));
+        Ok(times.sum::<Result<Duration, _>>()?.into())
     };
     let (ours, theirs) = in_turns(stage, &baseline::path(&stage.peers, FIXED_WAITS), &mut run)?;
-    Ok(vec![Finding::faster(&ours, FIXED_WAITS, theirs, 2.0)])
+    let binary = &stage.binary;
+    let (steps, recording) = Recording::of(|| vault_steps(binary))?;
+    let profile = recording.profile(|at| steps.iter().any(|step| step.contains(&at)));
+    Ok(vec![Finding::faster(&Timed { profile, ..ours }, FIXED_WAITS, theirs, 2.0)])
+}
+
+/// Runs the KeePassXC suite, and gives the span of each step that starts no program.
+fn vault_steps(binary: &Path) -> Result<Vec<Range<SystemTime>>> {
+    let arguments = ["run", "keepassxc", "--headless", "--update-baselines", "--json"];
+    let suite: Value = serde_json::from_str(&timed(Command::new(binary).args(arguments))?.output)?;
+    let reports = suite["reports"].as_array().context("the suite has no reports")?;
+    let steps = reports.iter().filter_map(|report| report["steps"].as_array()).flatten();
+    let span = |step: &Value| {
+        let start: jiff::Timestamp = step["startTime"].as_str()?.parse().ok()?;
+        let start = SystemTime::UNIX_EPOCH + Duration::from_millis(start.as_millisecond().try_into().ok()?);
+        Some(start..start + Duration::from_millis(step["timeMs"].as_u64()?))
+    };
+    Ok(steps.filter(|step| step["action"] != "launch" && step["action"] != "exec").filter_map(span).collect())
 }
 
 pub fn report(stage: &Stage) -> Result<Vec<Finding>> {

@@ -11,6 +11,7 @@ use anyhow::{Result, ensure};
 
 use super::finding::{Finding, median};
 use super::process::{Timed, timed};
+use super::profile::Recording;
 use super::stage::{Stage, script};
 use crate::{javascript, shell};
 
@@ -51,8 +52,10 @@ pub fn form(stage: &Stage) -> Result<Vec<Finding>> {
     };
     // In turns, so that both meet the same machine. The first pair is not counted.
     let pairs = (0..=stage.runs).map(|_| Ok((once(&mut ours)?, once(&mut theirs)?.time)));
-    let (ours, theirs) = pairs.collect::<Result<Vec<_>>>()?.into_iter().skip(1).unzip();
-    let finding = Finding::faster(&Timed::median(ours)?, "playwright-core", median(theirs), 2.5);
+    let (runs, theirs) = pairs.collect::<Result<Vec<_>>>()?.into_iter().skip(1).unzip();
+    let profile = Recording::of(|| timed(&mut ours))?.1.profile(|_| true);
+    let ours = Timed { profile, ..Timed::median(runs)? };
+    let finding = Finding::faster(&ours, "playwright-core", median(theirs), 2.5);
     Ok(vec![finding.noting("20 steps, with the browser's start and end")])
 }
 

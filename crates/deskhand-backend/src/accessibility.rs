@@ -36,6 +36,11 @@ pub trait Accessibility: Send + Sync {
     /// How far the reported changes can be relied on.
     fn watch(&self) -> Watch;
 
+    /// Whether a read may still give the old state after the new one was painted. That is always assumed of a document.
+    fn may_lag_behind_paint(&self) -> bool {
+        true
+    }
+
     /// Starts to watch the application's event loop. `None` where the platform does not show it.
     fn event_loop(&self) -> Option<Arc<dyn EventLoop>> {
         None
@@ -54,6 +59,11 @@ pub trait Accessibility: Send + Sync {
 
     /// The element of `root`'s window that would get a click at `point`, then its ancestors, nearest first.
     fn element_at(&self, root: NodeId, point: Point, progress: &Progress) -> Result<Vec<NodeId>>;
+
+    /// A quicker `element_at`, which may be wrong. `None` where there is no quicker way.
+    fn guess_element_at(&self, _root: NodeId, _point: Point, _progress: &Progress) -> Option<Vec<NodeId>> {
+        None
+    }
 
     /// All of an element's text or value, masked for a password. `None` if it has neither.
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>>;

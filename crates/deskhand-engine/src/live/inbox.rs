@@ -96,9 +96,10 @@ impl Inbox {
         last.map_or(Duration::ZERO, |when| when.elapsed())
     }
 
-    /// Call it when the application was idle at that time, and has been read since. It then owes no late report.
+    /// Call it when the application owed no late report at that time, and has been read since.
     pub fn mark_paints_read(&self, until: Instant) {
-        lock(&self.contents).paints_read_until = Some(until);
+        let mut contents = lock(&self.contents);
+        contents.paints_read_until = contents.paints_read_until.max(Some(until));
     }
 
     pub(super) fn take(&self) -> Pending {

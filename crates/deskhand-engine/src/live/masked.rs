@@ -158,6 +158,10 @@ impl Accessibility for Masked {
         self.application.watch()
     }
 
+    fn may_lag_behind_paint(&self) -> bool {
+        self.application.may_lag_behind_paint()
+    }
+
     fn event_loop(&self) -> Option<Arc<dyn EventLoop>> {
         self.application.event_loop()
     }
@@ -176,6 +180,10 @@ impl Accessibility for Masked {
 
     fn element_at(&self, root: NodeId, point: Point, progress: &Progress) -> Result<Vec<NodeId>> {
         self.application.element_at(root, point, progress)
+    }
+
+    fn guess_element_at(&self, root: NodeId, point: Point, progress: &Progress) -> Option<Vec<NodeId>> {
+        self.application.guess_element_at(root, point, progress)
     }
 
     fn last_focused(&self, near: NodeId, progress: &Progress) -> Result<Option<NodeId>> {

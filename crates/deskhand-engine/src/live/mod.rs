@@ -59,6 +59,8 @@ pub(crate) struct LiveTree {
     roots: Vec<NodeId>,
     /// Elements to read again as soon as a refresh reaches them.
     stale: FxHashSet<NodeId>,
+    /// Long lists that may have changed out of view. Only a look beyond the screen reads them again.
+    deferred: FxHashSet<NodeId>,
     /// The latest items that virtual containers returned by name and do not list, as (container, item).
     found_items: VecDeque<(NodeId, NodeId)>,
     /// Something has moved since the bounds of what is scrolled away were read.
@@ -83,6 +85,7 @@ impl LiveTree {
             tree: Tree::default(),
             roots: Vec::new(),
             stale: FxHashSet::default(),
+            deferred: FxHashSet::default(),
             found_items: VecDeque::new(),
             layout_moved: false,
             places: FxHashMap::default(),
@@ -147,7 +150,7 @@ impl LiveTree {
         self.is_whole = false;
         self.tree.set_roots(self.roots.clone());
         self.changes_read = self.inbox.count();
-        let mut pending = self.inbox.take();
+        let (taken, mut pending) = (Instant::now(), self.inbox.take());
         pending.painted.extend(obscured);
         let roots_are_stale = self.invalidate(pending, scope, trust);
         if roots_are_stale {
@@ -157,7 +160,16 @@ impl LiveTree {
         let reach = if trust == Trust::Nothing { Reach::Descendants } else { Reach::These };
         self.walk(scope, reach, progress)?;
         self.is_whole = true;
+        if trust != Trust::Events && !self.may_lag_behind_paint() {
+            self.inbox.mark_paints_read(taken);
+        }
         Ok(())
+    }
+
+    /// A document may be an embedded browser's, or have a model that is updated later.
+    fn may_lag_behind_paint(&self) -> bool {
+        let is_document = |id| self.tree.element(id).is_some_and(|element| element.role == Role::Document);
+        self.source.may_lag_behind_paint() || self.on_screen().any(|(id, _)| is_document(id))
     }
 
     /// Whether a browser has yet to fill in a page that it shows.

@@ -81,6 +81,7 @@ impl LiveTree {
         });
         self.source.forget(&dropped);
         self.stale.retain(|id| pass.reached.contains(id));
+        self.deferred.retain(|id| pass.reached.contains(id) && !pass.moved.contains_key(id));
         self.found_items.retain(|(_, item)| pass.reached.contains(item));
         self.tree.set_roots(self.roots.clone());
         let now = Instant::now();
@@ -102,7 +103,11 @@ impl LiveTree {
         }
         self.fetch(pass, &full, Detail::Full, Reach::These, progress)?;
         outline.retain(|id| !pass.readings.contains_key(id));
-        self.fetch(pass, &outline, Detail::Outline, Reach::These, progress)
+        self.fetch(pass, &outline, Detail::Outline, Reach::These, progress)?;
+        let has_changed_in_view =
+            |id: &NodeId| !pass.requested.contains_key(id) && self.children_may_be_stale(*id, pass);
+        let lists: Vec<NodeId> = self.deferred.iter().copied().filter(has_changed_in_view).collect();
+        self.fetch(pass, &lists, Detail::Full, Reach::These, progress)
     }
 
     fn fetch(

@@ -161,3 +161,47 @@ fn a_cycle_ends_and_a_chain_is_cut_at_the_depth_limit() {
     assert_eq!(live.tree().iter().count(), limits::TREE_DEPTH);
     assert!(live.tree().is_cut());
 }
+
+/// The list of `list(2)`, as element 3 in a page.
+fn list_in_page() -> (Arc<Script>, LiveTree, impl Fn(&LiveTree, usize, usize)) {
+    let (script, mut live) = list(2);
+    let (window, rows) = script.nodes.lock().unwrap()[&1].clone();
+    script.set(1, window, &[2]);
+    script.set(2, Element { patterns: Patterns::Scroll, ..at(Role::Document, "page", 0, 20) }, &[3]);
+    script.set(3, at(Role::List, "rows", 0, 2000), &rows);
+    look(&mut live, Scope::Present);
+    script.reads.lock().unwrap().clear();
+    let source = script.clone();
+    let swap_without_event = move |live: &LiveTree, a: usize, b: usize| {
+        let mut rows = rows.clone();
+        rows.swap(a, b);
+        for place in [a, b] {
+            let name = (rows[place] - 100).to_string();
+            source.set(rows[place], at(Role::ListItem, &name, place as i32 * 10, 10), &[]);
+        }
+        source.set(3, at(Role::List, "rows", 0, 2000), &rows);
+        live.inbox.put(Change::Painted(Rect::new(0, 0, 100, 20)));
+    };
+    (script, live, swap_without_event)
+}
+
+#[test]
+fn a_long_list_in_a_page_is_listed_again_when_a_row_in_view_has_moved() {
+    for (other, shown) in [(1, ["1", "0"]), (150, ["150", "1"])] {
+        let (_, mut live, swap) = list_in_page();
+        swap(&live, 0, other);
+        assert_eq!(look(&mut live, Scope::OnScreen)[3..], shown);
+    }
+}
+
+#[test]
+fn a_change_out_of_view_in_a_long_list_is_left_to_a_look_beyond_the_screen() {
+    let (script, mut live, swap) = list_in_page();
+    swap(&live, 100, 150);
+    look(&mut live, Scope::OnScreen);
+    assert!(!script.reads.lock().unwrap().contains(&3));
+
+    live.inbox.mark_paints_read(Instant::now());
+    look(&mut live, Scope::Present);
+    assert_eq!(live.tree().get(NodeId(3)).unwrap().children[100], NodeId(250));
+}

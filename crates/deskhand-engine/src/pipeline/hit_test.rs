@@ -106,6 +106,17 @@ pub fn check_placed(driver: &Driver<'_>, resolved: &Resolved) -> Attempt<()> {
     }
 }
 
+/// The hit that a quicker test expects, if there is such a test and it names the element.
+pub fn guess_hit(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attempt<Option<HitTarget>> {
+    let live = driver.lock()?;
+    let hits = live.source().guess_element_at(resolved.root, point, driver.progress).unwrap_or_default();
+    if !hits.contains(&resolved.id) || part_among(live.tree(), resolved, &hits).is_some() {
+        return Ok(None);
+    }
+    let window = driver.job.backend.windows().at(point)?.filter(|window| Some(window.id) == resolved.window);
+    Ok(window.map(|window| HitTarget { point, window }))
+}
+
 pub fn hit_test(driver: &Driver<'_>, resolved: &Resolved, point: Point) -> Attempt<HitResult> {
     let Some(window) = driver.job.backend.windows().at(point)? else {
         return Ok(HitResult::Covered(SCREEN_EDGE.to_owned()));

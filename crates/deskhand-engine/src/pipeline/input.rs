@@ -12,8 +12,8 @@ use deskhand_tree::{Element, States, WindowId};
 use super::{
     Abort, Actionability, Attempt, Driver, Finder, HitResult, Popup, Resolved, Retry, SCREEN_EDGE,
     await_time_to_move, capture_click_target, catch, check_not_blocked, check_stable, describe_window,
-    examine_in_view, fail, hit_in_window, hit_test, is_on_menu_bar, is_stray_drag, not_yet, points_on,
-    popup_in_the_way, show_place, unblocked_receiver, window_closed,
+    examine_in_view, fail, guess_hit, hit_in_window, hit_test, is_on_menu_bar, is_stray_drag, not_yet,
+    points_on, popup_in_the_way, show_place, unblocked_receiver, window_closed,
 };
 use crate::guard::audit;
 use crate::guard::input_lock::{self, InputLock};
@@ -79,12 +79,13 @@ pub fn point_at_offset<'a>(
     level: Actionability,
     offset: Option<Offset>,
 ) -> Attempt<(InputGuard<'a>, Resolved, HitTarget)> {
+    let mut may_guess = true;
     driver.until(|retry| {
         let (mut resolved, mut visible) = examine_in_view(driver, finder, level, retry)?;
         if show_place(driver, &resolved, offset)? {
             (resolved, visible) = examine_in_view(driver, finder, level, Retry::OnChange)?;
         }
-        let resolved = Resolved { offset, ..resolved };
+        resolved.offset = offset;
         if driver.job.has(Capabilities::COSTLY_READS) {
             // The read below compares the bounds.
             await_time_to_move(driver, &resolved)?;
@@ -92,7 +93,9 @@ pub fn point_at_offset<'a>(
             check_stable(driver, &resolved, visible)?;
         }
         let input = acquire_input(driver)?;
-        let hit = input.find_hit(&resolved, visible).or_else(|abort| {
+        // The hit test is repeated once the pointer is there, so the first may be a guess.
+        let may_guess = std::mem::take(&mut may_guess);
+        let hit = input.find_or_guess_hit(&resolved, visible, may_guess).or_else(|abort| {
             // A sticky header or banner may cover the element. Scrolling it to the middle of the view uncovers it.
             if driver.job.has(Capabilities::EXACT_SCROLLING)
                 && abort.is(ErrorType::ElementCovered)
@@ -104,6 +107,10 @@ pub fn point_at_offset<'a>(
         })?;
         input.approach(&hit)?;
         capture_click_target(driver, visible);
+        // Qt makes a tree's cells anew each time that it lists them, so any look may have replaced the element.
+        if driver.lock()?.tree().get(resolved.id).is_none() {
+            resolved.id = finder(&mut driver.lock()?, retry)?;
+        }
         let is_unchanged = |now: &Element| {
             (now.bounds, &now.name) == (resolved.element.bounds, &resolved.element.name)
                 && (level < Actionability::Enabled || !now.is(States::DISABLED))
@@ -192,10 +199,20 @@ impl InputGuard<'_> {
     }
 
     pub fn find_hit(&self, resolved: &Resolved, visible: Rect) -> Attempt<HitTarget> {
+        self.find_or_guess_hit(resolved, visible, false)
+    }
+
+    fn find_or_guess_hit(&self, resolved: &Resolved, visible: Rect, may_guess: bool) -> Attempt<HitTarget> {
         let driver = self.driver;
         self.close_completions(resolved)?;
         let points = points_on(driver, resolved, visible)?;
         self.raise(driver, resolved.window, resolved.offset.map_or(visible.center(), |_| points[0]))?;
+        if may_guess
+            && self.input.double_click_wait(points[0]).is_zero()
+            && let Some(hit) = guess_hit(driver, resolved, points[0])?
+        {
+            return Ok(hit);
+        }
         let hit = self.first_hit(driver, resolved, points)?;
         if self.await_single_click(hit.point)? { self.find_hit(resolved, visible) } else { Ok(hit) }
     }

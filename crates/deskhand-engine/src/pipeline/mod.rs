@@ -65,7 +65,7 @@ pub(crate) use self::evidence::{
 };
 pub(crate) use self::gestures::DragOptions;
 pub(crate) use self::hit_test::{
-    HitResult, SCREEN_EDGE, hit_in_window, hit_test, point_inside, points_in, points_on,
+    HitResult, SCREEN_EDGE, guess_hit, hit_in_window, hit_test, point_inside, points_in, points_on,
 };
 pub(crate) use self::input::{
     HitTarget, InputGuard, acquire_input, bring_forward, has_open_popup, point_at_element, point_at_offset,

@@ -26,12 +26,14 @@ impl Application {
         }
         if self.toolkit.hit_test_lags() {
             self.descend_to(cx, root, point).ok();
+            self.await_pages(cx.progress)?;
             cx.progress.pause(PAGE_HIT_TEST)?;
         }
+        self.await_pages(cx.progress)?;
         self.descend_to(cx, root, point)
     }
 
-    fn descend_to(&self, cx: &mut Context, root: NodeId, point: Point) -> Result<Vec<NodeId>> {
+    pub(super) fn descend_to(&self, cx: &mut Context, root: NodeId, point: Point) -> Result<Vec<NodeId>> {
         let (x, y) = self.placement(cx, root).to_toolkit(point);
         let at = |object: &Object| {
             object.call(COMPONENT, "GetAccessibleAtPoint", &(x, y, self.toolkit.coordinates()))

@@ -54,6 +54,7 @@ use self::roots::Placement;
 use self::surfaces::Surfaces;
 use self::toolkit::Toolkit;
 use crate::bus::Connection;
+use crate::process::browser::Browser;
 use crate::process::threads::Children;
 use crate::wayland::{View, Wayland};
 use crate::x11::{Display, WindowWatch};
@@ -81,6 +82,7 @@ pub(crate) struct Application {
     objects: Arc<Mutex<Objects>>,
     events: Arc<Events>,
     children: Arc<Mutex<Children>>,
+    browser: Option<Mutex<Browser>>,
     _window_watch: Option<Mutex<Subscription>>,
     paint: Option<WindowWatch>,
     attached: Instant,
@@ -159,6 +161,7 @@ impl Application {
             objects,
             events,
             children: Arc::default(),
+            browser: toolkit.is_browser().then(|| Mutex::new(Browser::new(pid))),
             _window_watch,
             paint,
             attached,
@@ -191,6 +194,10 @@ impl Application {
             .collect())
     }
 
+    fn await_pages(&self, progress: &Progress) -> Result<()> {
+        self.browser.as_ref().map_or(Ok(()), |browser| lock(browser).catch_up(progress))
+    }
+
     fn object(&self, id: NodeId) -> Result<Object> {
         lock(&self.objects).get(id).map(|known| known.object.clone()).ok_or_else(Error::element_gone)
     }
@@ -216,6 +223,7 @@ impl Accessibility for Application {
     }
 
     fn flush_changes(&self, progress: &Progress) -> Result<()> {
+        self.await_pages(progress)?;
         self.events.flush(progress)?;
         self.paint.as_ref().map_or(Ok(()), WindowWatch::flush)
     }
@@ -223,6 +231,10 @@ impl Accessibility for Application {
     fn watch(&self) -> Watch {
         let sees_paint = self.display.as_deref().is_some_and(Display::reports_painting);
         if sees_paint { Watch::EventsAndPaint } else { Watch::Events }
+    }
+
+    fn may_lag_behind_paint(&self) -> bool {
+        !self.toolkit.has_one_event_loop()
     }
 
     fn event_loop(&self) -> Option<Arc<dyn EventLoop>> {
@@ -250,6 +262,12 @@ impl Accessibility for Application {
         let cx = &mut self.context(progress);
         self.check_places_proven(cx, root)?;
         self.hit_test(cx, root, point)
+    }
+
+    fn guess_element_at(&self, root: NodeId, point: Point, progress: &Progress) -> Option<Vec<NodeId>> {
+        self.toolkit
+            .hit_test_lags()
+            .then(|| self.descend_to(&mut self.context(progress), root, point).ok())?
     }
 
     fn text(&self, id: NodeId, progress: &Progress) -> Result<Option<String>> {

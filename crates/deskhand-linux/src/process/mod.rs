@@ -1,6 +1,7 @@
 //! Lists processes from `/proc`, launches them and watches them end.
 
 pub(crate) mod bridges;
+pub(crate) mod browser;
 mod error_output;
 pub(crate) mod launch;
 pub(crate) mod mark;

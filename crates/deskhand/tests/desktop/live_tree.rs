@@ -57,11 +57,20 @@ fn it_follows_random_changes_in_qt() {
     follows_toolkit("qt");
 }
 
-#[test]
-fn it_follows_random_changes_in_chromium() {
+fn follows_chromium(rows: u32) {
     let (desktop, server) =
         (Desktop::start(), PageServer::start(&[("/", include_str!("../fixtures/churn.html"))]));
-    let app = desktop.chromium(&server.url(&format!("/?seed={SEED}")));
+    let app = desktop.chromium(&server.url(&format!("/?seed={SEED}&rows={rows}")));
     desktop.window(|window| window.title.starts_with("Churn"));
     follows_changes(&desktop, &app, |burst| drop(server.await_request(&format!("/burst?{burst}."))));
+}
+
+#[test]
+fn it_follows_random_changes_in_chromium() {
+    follows_chromium(25);
+}
+
+#[test]
+fn it_follows_random_changes_in_a_long_list_in_chromium() {
+    follows_chromium(200);
 }

@@ -33,6 +33,11 @@ pub trait Accessibility: Send + Sync {
     /// Returns once the changes that the application has announced so far have reached the sink.
     fn flush_changes(&self, progress: &Progress) -> Result<()>;
 
+    /// Returns once the application has handled the keys that it has taken, for a toolkit that puts them aside first.
+    fn await_keys(&self, _progress: &Progress) -> Result<()> {
+        Ok(())
+    }
+
     /// How far the reported changes can be relied on.
     fn watch(&self) -> Watch;
 

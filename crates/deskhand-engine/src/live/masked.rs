@@ -158,6 +158,10 @@ impl Accessibility for Masked {
         self.application.watch()
     }
 
+    fn await_keys(&self, progress: &Progress) -> Result<()> {
+        self.application.await_keys(progress)
+    }
+
     fn may_lag_behind_paint(&self) -> bool {
         self.application.may_lag_behind_paint()
     }

@@ -354,6 +354,10 @@ impl InputGuard<'_> {
                 other => other?,
             }
         }
+        // The keys are sent either way, and they may have ended the application.
+        if let Some(Ok(source)) = driver.view_before.get().map(|_| driver.source()) {
+            let _ = source.await_keys(driver.progress);
+        }
         Ok(())
     }
 

@@ -61,6 +61,8 @@ use crate::x11::{Display, WindowWatch};
 
 /// A browser that has shown no page this long after waking is taken to have a blank page.
 const WAKING_TIME: Duration = Duration::from_secs(3);
+/// Qt itself waits 100 ms for the registry, and then handles the key.
+const REGISTRY_PATIENCE: Duration = Duration::from_millis(250);
 
 /// What shows an application's windows.
 pub(crate) enum Screen {
@@ -226,6 +228,19 @@ impl Accessibility for Application {
         self.await_pages(progress)?;
         self.events.flush(progress)?;
         self.paint.as_ref().map_or(Ok(()), WindowWatch::flush)
+    }
+
+    fn await_keys(&self, progress: &Progress) -> Result<()> {
+        if !self.toolkit.defers_keys() {
+            return Ok(());
+        }
+        // The bus keeps order. In turn, the answers show that the keys were offered, were let go, are queued, and are handled.
+        self.events.flush(progress)?;
+        let registry = Object::new(client::REGISTRY, objects::ROOT_PATH);
+        self.context(progress)
+            .call_within(registry.call(objects::ACCESSIBLE, "GetRole", &()), REGISTRY_PATIENCE)?;
+        self.events.flush(progress)?;
+        self.events.flush(progress)
     }
 
     fn watch(&self) -> Watch {

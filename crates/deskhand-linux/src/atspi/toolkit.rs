@@ -121,6 +121,11 @@ impl Toolkit {
         matches!(self, Self::Atk | Self::Gtk2)
     }
 
+    /// Qt offers each key to the registry, and on its answer gives the key to the widget that has the focus by then.
+    pub fn defers_keys(self) -> bool {
+        self == Self::Qt
+    }
+
     /// Qt rejects `GetAll`.
     pub fn gives_all_properties(self) -> bool {
         self != Self::Qt

@@ -84,6 +84,24 @@ fn a_click_after_any_script_has_arrived_when_it_returns_and_the_map_changes_seld
 }
 
 #[test]
+fn a_key_that_qt_offers_to_a_slow_registry_is_handled_when_the_command_returns() {
+    let desktop = Desktop::start();
+    let app = desktop.fixture("typed_text_qt.py", &[]);
+    let run = |args: &[&str]| desktop.ok(&[args, &["--pid", &app.id(), "--timeout", TIMEOUT]].concat());
+    run(&["wait", "Window#*"]);
+    run(&["type", "a"]);
+    let owner = r#"address=$(dbus-send --print-reply=literal --dest=org.a11y.Bus /org/a11y/bus org.a11y.Bus.GetAddress)
+        dbus-send --bus=$(echo $address) --print-reply=literal --dest=org.freedesktop.DBus / \
+            org.freedesktop.DBus.GetConnectionUnixProcessID string:org.a11y.atspi.Registry"#;
+    let registry = desktop.tool("sh", &["-c", owner]).split_whitespace().last().unwrap().parse().unwrap();
+    signal(registry, "STOP");
+    run(&["press", "Enter"]);
+    let log = app.log();
+    signal(registry, "CONT");
+    assert_eq!(log, ["a"]);
+}
+
+#[test]
 fn no_click_is_sent_to_a_stalled_window_manager_and_one_that_it_holds_is_an_error() {
     let desktop = Desktop::start();
     let app = ledger(&desktop);

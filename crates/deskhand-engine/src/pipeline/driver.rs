@@ -29,6 +29,8 @@ pub(crate) struct Driver<'a> {
     excluded: Vec<WindowId>,
     /// What was on screen before an action.
     pub(super) view_before: OnceCell<View>,
+    /// The application of an action, if it has a tree. It can be asked while the tree is locked.
+    pub(super) acted_on: OnceCell<Arc<dyn Accessibility>>,
     /// When all that is on screen was last read, unless a side effect has followed.
     pub(super) last_read: Cell<Option<Instant>>,
     /// Escape is sent only once, because a second one could close a dialog.
@@ -50,6 +52,7 @@ impl<'a> Driver<'a> {
             main,
             excluded,
             view_before: OnceCell::new(),
+            acted_on: OnceCell::new(),
             last_read: Cell::new(None),
             has_closed_completions: Cell::new(false),
             last_match: RefCell::default(),

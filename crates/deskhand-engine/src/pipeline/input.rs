@@ -355,7 +355,7 @@ impl InputGuard<'_> {
             }
         }
         // The keys are sent either way, and they may have ended the application.
-        if let Some(Ok(source)) = driver.view_before.get().map(|_| driver.source()) {
+        if let Some(source) = driver.acted_on.get() {
             let _ = source.await_keys(driver.progress);
         }
         Ok(())

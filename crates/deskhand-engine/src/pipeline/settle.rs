@@ -28,6 +28,7 @@ const KEPT_EVENTS: usize = 500;
 pub fn with_diff<T>(driver: &Driver<'_>, action: impl FnOnce() -> Attempt<T>) -> Attempt<T> {
     if let Some(live) = catch(ErrorType::AccessibilityOff, driver.on_screen())? {
         _ = driver.view_before.set(record_view(driver, live.tree()));
+        _ = driver.acted_on.set(live.source().clone());
         driver.last_read.set(Some(Instant::now()));
         drop(live);
         watch_event_loop(driver)?;

@@ -51,7 +51,12 @@ pub fn next<'a>(random: &mut Random, scene: &Scene<'a>) -> Command<'a> {
         Kind::EditableCombo if random.percent(50) => (None, on_field(random, widget, state, false)),
         Kind::Spinner | Kind::Slider => (None, on_number(random, widget, state, scene.has_focus(widget))),
         Kind::CheckBox | Kind::Switch | Kind::Toggle => {
-            (None, on_tick(random, widget, scene.access(&target)))
+            let is_in_popup = target.ancestors.iter().any(|above| above.kind == Kind::Popup);
+            match on_tick(random, widget, scene.access(&target)) {
+                // In GTK 4 it is the window that acts on a switch's Space, and a pop-over keeps the key from it.
+                Verb::Press(_) if widget.kind == Kind::Switch && is_in_popup => (None, Verb::Focus),
+                verb => (None, verb),
+            }
         }
         Kind::Button => {
             (None, random.pick(&[Verb::Click, Verb::Invoke, Verb::Press(Keys::Space), Verb::Focus]).clone())

@@ -200,8 +200,7 @@ fn act(command: &Command, scene: &Scene, before: &State) -> (Outlook, Vec<State>
         }
         (Verb::Fill(text), None) => return replace(widget, before, (0, usize::MAX), text),
         (Verb::Type(text) | Verb::TypeAtFocus(text) | Verb::Paste(text) | Verb::PasteByKeys(text), _) => {
-            let at_caret = scene.has_focus(widget) && !command.background;
-            let range = scene.dump.selection.filter(|_| at_caret).unwrap_or((length, length));
+            let range = scene.caret(widget).filter(|_| !command.background).unwrap_or((length, length));
             return replace(widget, before, range, text);
         }
         (Verb::SelectSeveral(options), _) => {

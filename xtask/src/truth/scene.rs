@@ -27,6 +27,12 @@ impl<'a> Scene<'a> {
         self.dump.focus.as_ref() == Some(&widget.id)
     }
 
+    /// The selection or caret of a field that has the focus of its window.
+    pub fn caret(&self, field: &Widget) -> Option<(usize, usize)> {
+        let active = self.dump.selection.filter(|_| self.has_focus(field));
+        active.or(self.dump.dormant.get(&field.id).copied())
+    }
+
     pub fn open_layer(&self) -> Option<&'a Widget> {
         let mut widgets = self.widgets.iter().map(|placed| placed.widget);
         widgets.find(|widget| widget.kind.is_layer() && self.state(widget).open)

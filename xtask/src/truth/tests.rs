@@ -37,6 +37,7 @@ impl Case {
             states: [(id.clone(), target), ("Other".into(), other)].into(),
             focus: self.selection.map(|_| id.clone()),
             selection: self.selection,
+            ..Dump::default()
         };
         let command = Command {
             target: placed[0].clone(),

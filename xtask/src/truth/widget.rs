@@ -140,6 +140,9 @@ pub struct Dump {
     pub focus: Option<String>,
     /// That widget's selection or caret, in characters.
     pub selection: Option<(usize, usize)>,
+    /// By id, the selection of each field that gets the focus back when its window becomes active.
+    #[serde(default)]
+    pub dormant: BTreeMap<String, (usize, usize)>,
 }
 
 /// A widget, and those that it is in, outermost first.

@@ -74,20 +74,32 @@ public final class Gallery {
 
   private static Map<String, Object> dump() {
     Map<String, Object> states = new HashMap<>();
+    Map<String, Object> dormant = new HashMap<>();
     Map<String, Object> dump = Part.state("states", states);
+    dump.put("dormant", dormant);
     Component owner = KeyboardFocusManager.getCurrentKeyboardFocusManager().getFocusOwner();
     PARTS.forEach((id, part) -> {
       states.put(id, part.read().get());
       boolean isInside = owner != null && !(part.control() instanceof JTabbedPane) && SwingUtilities.isDescendingFrom(owner, part.control());
       if (isInside || owner == part.control()) {
         dump.put("focus", id);
+      } else if (part.control() instanceof JTextComponent field && hasFocusOfItsWindow(field)) {
+        dormant.put(id, selection(field));
       }
     });
     if (owner instanceof JTextComponent field) {
-      String text = field.getText();
-      dump.put("selection", List.of(text.codePointCount(0, field.getSelectionStart()), text.codePointCount(0, field.getSelectionEnd())));
+      dump.put("selection", selection(field));
     }
     return dump;
+  }
+
+  private static boolean hasFocusOfItsWindow(Component field) {
+    return field.isShowing() && SwingUtilities.getWindowAncestor(field).getMostRecentFocusOwner() == field;
+  }
+
+  private static List<Integer> selection(JTextComponent field) {
+    String text = field.getText();
+    return List.of(text.codePointCount(0, field.getSelectionStart()), text.codePointCount(0, field.getSelectionEnd()));
   }
 
   private static void show(Spec[] columns) {

@@ -13,6 +13,7 @@ use zbus::Message;
 use zbus::message::Type;
 
 use super::client::{REGISTRY, has_ended};
+use super::focus::FocusHistory;
 use super::objects::{ACCESSIBLE, Object, Objects};
 use crate::bus::{Call, Connection, Socket, lost, unresponsive};
 
@@ -41,11 +42,7 @@ struct Shared {
     closed: bool,
     /// The objects most recently shown or focused that no container lists.
     unlisted: Vec<Object>,
-    last_focused: Option<Object>,
-    focused_before: Option<Object>,
-    /// Whether `last_focused` has announced that it lost the focus.
-    has_lost_focus: bool,
-    focus_count: u64,
+    focus: FocusHistory,
 }
 
 pub(super) struct Events {
@@ -118,22 +115,8 @@ impl Events {
         lock(&self.shared.0).unlisted.clone()
     }
 
-    pub fn last_focused(&self) -> Option<Object> {
-        lock(&self.shared.0).last_focused.clone()
-    }
-
-    pub fn focused_before(&self) -> Option<Object> {
-        lock(&self.shared.0).focused_before.clone()
-    }
-
-    pub fn focus_count(&self) -> u64 {
-        lock(&self.shared.0).focus_count
-    }
-
-    /// Whether the object announced the focus last, and has not announced its loss.
-    pub fn keeps_focus(&self, object: &Object) -> bool {
-        let shared = lock(&self.shared.0);
-        !shared.has_lost_focus && shared.last_focused.as_ref() == Some(object)
+    pub fn focus(&self) -> FocusHistory {
+        lock(&self.shared.0).focus.clone()
     }
 }
 
@@ -183,24 +166,11 @@ impl Listener {
             let body = message.body();
             let (detail, number) = body.deserialize_ignore_signature::<(&str, i32)>().unwrap_or_default();
             if (member.as_str(), detail) == ("StateChanged", "focused") {
-                self.note_focus(&source, number == 1);
+                lock(&self.shared.0).focus.note(&source, number == 1);
             }
             if let Some(change) = self.change(source, member.as_str(), detail, number) {
                 (self.sink)(change);
             }
-        }
-    }
-
-    fn note_focus(&self, source: &Object, is_gained: bool) {
-        let mut shared = lock(&self.shared.0);
-        if is_gained {
-            if shared.last_focused.as_ref() != Some(source) {
-                shared.focused_before = shared.last_focused.replace(source.clone());
-            }
-            shared.has_lost_focus = false;
-            shared.focus_count += 1;
-        } else if shared.last_focused.as_ref() == Some(source) {
-            shared.has_lost_focus = true;
         }
     }
 

@@ -7,6 +7,7 @@ mod editing;
 mod element;
 mod event_loop;
 mod events;
+mod focus;
 mod frames;
 mod grid;
 mod inspect;
@@ -315,13 +316,13 @@ impl Accessibility for Application {
 
     fn last_focused(&self, near: NodeId, progress: &Progress) -> Result<Option<NodeId>> {
         self.events.flush(progress)?;
-        let (object, mut objects) = (self.events.last_focused(), lock(&self.objects));
+        let (object, mut objects) = (self.events.focus().last().cloned(), lock(&self.objects));
         Ok(object.map(|object| objects.find_or_add(object, near)))
     }
 
     fn focus_count(&self, progress: &Progress) -> Result<u64> {
         self.events.flush(progress)?;
-        Ok(self.events.focus_count())
+        Ok(self.events.focus().count)
     }
 
     fn password_length(&self, id: NodeId, progress: &Progress) -> Result<Option<usize>> {

@@ -151,19 +151,18 @@ impl Application {
             self.refresh_paragraph_bounds(cx, partial)?;
         }
         let (children, listed) = self.children_of(cx, partial)?;
-        let keeps_focus = self.has_unreported_focus(cx, partial)?;
         let placement = self.placement(cx, partial.id);
         if let Some(label) = lock(&self.objects).labels.get(&partial.object) {
             partial.label.clone_from(label);
         }
         let mut element = partial.element(self.toolkit, &placement);
-        let is_field = matches!(element.role, Role::Edit | Role::Spinner) && element.bounds.is_some();
-        if is_field && keeps_focus {
-            element.states |= States::FOCUSED;
-        }
         let is_page = partial.native == Some(NativeRole::DOCUMENT_WEB) && partial.child_count > 0;
         if is_page && element.bounds.is_some() && placement.window.is_some() {
             self.has_page.store(true, Ordering::Relaxed);
+        }
+        let is_field = matches!(element.role, Role::Edit | Role::Spinner) && element.bounds.is_some();
+        if is_field && self.has_unreported_focus(cx, &partial.object)? {
+            element.states |= States::FOCUSED;
         }
         if partial.may_stand_in_for_combo() {
             let holder = lock(&self.objects).lineage(partial.id).nth(1);
@@ -192,20 +191,6 @@ impl Application {
             known.lacks_bounds = !self.toolkit.reports_showing() && visible && partial.extents.is_none();
         }
         Ok(Reading { id: partial.id, element, detail: partial.detail, children, listed })
-    }
-
-    /// When a menu closes, GTK announces the field that had the focus before it, even if a combo box has taken that
-    /// since. Only on X11 does it then correct that.
-    fn has_unreported_focus(&self, cx: &mut Context, partial: &PartialElement) -> Result<bool> {
-        if !self.toolkit.drops_focused_state() || !self.events.keeps_focus(&partial.object) {
-            return Ok(false);
-        }
-        let Some(before) = self.events.focused_before().filter(|_| self.wayland.is_some()) else {
-            return Ok(true);
-        };
-        let role =
-            cx.call(&before, ACCESSIBLE, "GetRole", &())?.value().map(|number| NativeRole(number).role());
-        Ok(role.is_some_and(|role| !matches!(role, Role::Menu | Role::MenuItem | Role::ComboBox)))
     }
 
     fn children_of(&self, cx: &mut Context, partial: &mut PartialElement) -> Result<(Vec<NodeId>, Children)> {

@@ -116,11 +116,14 @@ fn shows_menu(driver: &Driver<'_>, path: &Path) -> Attempt<bool> {
     Ok(shows_unplaced_popup(&live) || live.tree().iter().any(|(id, node)| is_open(id, node)))
 }
 
-/// When Escape closes its menu, a menu bar of Windows Forms goes on taking the keyboard.
+/// When Escape closes its menu, a menu bar of Windows Forms or Qt goes on taking the keyboard.
 fn bar_keeps_keys(driver: &Driver<'_>) -> bool {
     let Ok(live) = driver.on_screen() else { return false };
     let mut elements = live.tree().iter().map(|(_, node)| &node.element);
-    elements.any(|it| it.role == Role::MenuItem && it.is(States::FOCUSED) && it.framework == "WinForm")
+    elements.any(|it| {
+        it.is(States::FOCUSED)
+            && matches!((&*it.framework, it.role), ("WinForm", Role::MenuItem) | ("Qt", Role::MenuBar))
+    })
 }
 
 /// Such as `enabled, checked`. Many applications bring an item up to date only when its menu opens.

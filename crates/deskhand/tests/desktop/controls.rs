@@ -144,6 +144,27 @@ fn a_form_is_filled_in_the_background_while_another_window_keeps_the_focus() {
 }
 
 #[test]
+fn a_gtk_field_keeps_the_focus_while_menus_are_chosen_in_the_background() {
+    let form = Controls::start("controls_gtk.py", &[]);
+    form.confirms(&["fill", "Edit#Name", "Ada"], "name Ada");
+    form.run(&["--background", "menu", "View > Zoom > Larger"]);
+    form.logs("larger");
+    form.confirms(&["type", " King"], "name Ada King");
+}
+
+#[test]
+fn a_menu_that_was_opened_in_vain_gives_the_keys_back() {
+    for script in ["controls_gtk.py", "controls_qt.py"] {
+        let form = Controls::start(script, &[]);
+        form.confirms(&["fill", "Edit#Name", "Ada"], "name Ada");
+        form.run(&["menu", "View > Zoom > Larger", "--state"]);
+        form.confirms(&["type", " King"], "name Ada King");
+        form.fails(&["menu", "View > Nowhere"], "element_not_found");
+        form.confirms(&["type", "!"], "name Ada King!");
+    }
+}
+
+#[test]
 fn blank_space_is_scrolled_through_and_a_window_s_own_buttons_are_no_fault() {
     let form = Controls::start("sparse.py", &[]);
     form.logs("shows nothing");

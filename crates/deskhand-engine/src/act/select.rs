@@ -258,7 +258,13 @@ fn judge(driver: &Driver<'_>, list: &Locator, container: &Resolved, options: &[S
         items.push(item);
     }
     driver.job.report(|outcome| outcome.element = reported);
-    let (found, hint) = match (missing, unwanted(driver, &items, Scope::Present)?.first()) {
+    let mut others = Vec::new();
+    for other in unwanted(driver, &items, Scope::Present)? {
+        if !is_spare_row_of(driver, &other, options)? {
+            others.push(other);
+        }
+    }
+    let (found, hint) = match (missing, others.first()) {
         (Some(option), _) => {
             (format!("{} is not selected", excerpt(option, 60)), "It may take only one option at a time.")
         }
@@ -276,6 +282,15 @@ fn judge(driver: &Driver<'_>, list: &Locator, container: &Resolved, options: &[S
     Ok(Verdict::Wrong(
         error.with_mismatch(format!("exactly {}", counted(options.len(), "option")), found).with_hint(hint),
     ))
+}
+
+/// GTK 4 keeps a selected row that has scrolled away. It is hidden, so no search for an option finds it.
+fn is_spare_row_of(driver: &Driver<'_>, row: &Resolved, options: &[String]) -> Attempt<bool> {
+    let live = driver.lock()?;
+    let parts = live.tree().subtree(row.id).take_while(|(_, node)| node.presence == Presence::Hidden);
+    let parts: Vec<_> = parts.map(|(id, _)| id).collect();
+    let readings = live.source().read(&parts, Detail::Full, Reach::These, driver.progress)?;
+    Ok(readings.iter().any(|part| options.iter().any(|option| same_name(option, &part.element.name))))
 }
 
 /// On Windows, the cells of Qt 5's trees and tables do not say whether they are selected.

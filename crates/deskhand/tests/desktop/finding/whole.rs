@@ -53,6 +53,15 @@ fn a_gtk4_list_view_is_scrolled_through_and_put_back() {
 }
 
 #[test]
+fn a_gtk4_row_that_was_selected_and_scrolled_away_is_not_one_too_many() {
+    let desktop = Desktop::start();
+    let window = Target { app: desktop.fixture("widgets_gtk4.py", &["several"]), desktop };
+    window.run(&["select", "Jobs", "Job 419", "Job 380"]);
+    let log = window.app.log();
+    assert_eq!(log.iter().rfind(|line| line.starts_with("selected")).unwrap(), "selected Job 419, Job 380");
+}
+
+#[test]
 fn writer_gives_its_cells_and_its_paragraphs_out_of_view() {
     let desktop = Desktop::start();
     let paragraphs: Vec<_> = (1..=120).map(|number| format!("Paragraph {number}.")).collect();

@@ -249,9 +249,12 @@ fn remove_unwanted(driver: &Driver<'_>, wanted: &[Resolved]) -> Attempt<()> {
 fn judge(driver: &Driver<'_>, list: &Locator, container: &Resolved, options: &[String]) -> Attempt<Verdict> {
     let reported = driver.job.outcome.borrow().element.clone();
     driver.sought_items.borrow_mut().clear();
-    let (mut items, mut missing) = (Vec::new(), None);
+    let (mut items, mut unlisted, mut missing) = (Vec::new(), Vec::new(), None);
     for option in options {
-        let Some(item) = listed_option(driver, list, option)? else { continue };
+        let Some(item) = listed_option(driver, list, option)? else {
+            unlisted.push(option.clone());
+            continue;
+        };
         if !is_chosen(driver, &item, &item.element)? {
             missing.get_or_insert(option);
         }
@@ -260,7 +263,7 @@ fn judge(driver: &Driver<'_>, list: &Locator, container: &Resolved, options: &[S
     driver.job.report(|outcome| outcome.element = reported);
     let mut others = Vec::new();
     for other in unwanted(driver, &items, Scope::Present)? {
-        if !is_spare_row_of(driver, &other, options)? {
+        if !is_spare_row_of(driver, &other, &unlisted)? {
             others.push(other);
         }
     }
@@ -275,7 +278,7 @@ fn judge(driver: &Driver<'_>, list: &Locator, container: &Resolved, options: &[S
             (format!("{} is selected too", excerpt(&name, 60)), "Take a snapshot to see what is selected.")
         }
         // Those that a virtual list has dropped again were each seen to be selected.
-        _ if items.len() < options.len() => return Ok(Verdict::Plausible(None)),
+        _ if !unlisted.is_empty() => return Ok(Verdict::Plausible(None)),
         _ => return Ok(Verdict::Exact),
     };
     let error = ErrorType::NotApplied.because(format!("In {}, {found}.", container.described));
